@@ -1,0 +1,1 @@
+"""The built-in plugins. They use only public names, and load as any other package's would."""

@@ -1,0 +1,1 @@
+"""Basis functions: a unit's activation at r = distance / width."""

@@ -1,0 +1,1 @@
+"""Clustering methods: where the centres go."""

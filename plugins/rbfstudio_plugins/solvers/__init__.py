@@ -1,0 +1,1 @@
+"""Solvers: the weights from the units to the outputs."""

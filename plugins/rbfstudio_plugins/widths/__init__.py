@@ -1,0 +1,1 @@
+"""Width rules: how far each unit reaches."""

@@ -1,0 +1,1 @@
+"""The NumPy engine: arrays and callables in, arrays out."""

@@ -1,0 +1,1 @@
+"""Tables: reading, writing, and encoding them as arrays."""

@@ -1,0 +1,1 @@
+"""What a plugin is: decorators, parameters, contracts and discovery."""

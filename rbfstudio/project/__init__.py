@@ -1,0 +1,1 @@
+"""The open document: its table, recipe and runs, with undo. No Qt."""

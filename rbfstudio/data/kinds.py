@@ -1,19 +1,148 @@
 """What kind of thing a column's cells are, and the cells as that kind."""
 
+import re
+
 import polars as pl
 
+from rbfstudio.data.dates import dates_from_numbers, is_date, read_dates
+from rbfstudio.data.numerals import decimal_mark, is_number, read_numbers, shared_unit
 from rbfstudio.data.table import Kind
+
+PADDING = " \t\r\n\0\x1a\xa0\u2007\u200b\u202f\u3000\ufeff"
+MOST_CATEGORIES = 1000
+_GAPS = frozenset(
+    {"", "?", "??", "-", "--", "---", "–", "—", ".", "..", "...", "…", "*", "\\n", "missing", "unknown"}
+    | {"na", "n/a", "n.a.", "n.a", "<na>", "nan", "-nan", "nat", "nd", "n.d.", "null", "(null)", "none", "nil"}
+    | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+)
+_CODE = r"^\s*(?:0[0-9]+|[0-9]{19,})\s*$"
+_SAMPLE = 100
 
 
 def is_gap(text: str) -> bool:
-    """Whether `text` is empty, or one of the marks that stand for a missing number."""
-    return text.strip().lower() in ("", "?", "na", "n/a", "nan", "null")
+    """Whether `text` is empty, or one of the marks that stand for a missing number or date."""
+    return text.strip(PADDING).lower() in _GAPS
 
 
-def convert(cells: pl.Series, kind: Kind) -> pl.Series:
-    """The cells as `kind`. Those that cannot be read as it become null."""
-    if kind == "number":
-        return cells if cells.dtype.is_integer() else cells.cast(pl.Float64, strict=False).fill_nan(None)
-    if kind == "date":
-        return cells if cells.dtype.is_temporal() else cells.cast(pl.String).str.to_date("%F", strict=False)
-    return cells.cast(pl.String) if kind == "text" else cells
+def filled(cells: pl.Series) -> pl.Series:
+    """Where a column of numbers or dates has something other than a gap or a mark for one."""
+    if cells.dtype == pl.String:
+        return (~cells.str.strip_chars(PADDING).str.to_lowercase().is_in(list(_GAPS))).fill_null(False)
+    return cells.is_not_nan().fill_null(False) if cells.dtype.is_float() else cells.is_not_null()
+
+
+def sample(cells: pl.Series) -> list[str]:
+    """A few filled cells from all along a column of strings."""
+    cells = cells.drop_nulls()
+    if len(cells) <= _SAMPLE:
+        return [text.strip(PADDING) for text in cells.to_list() if not is_gap(text)]
+    # An odd step does not fall in with rows that alternate.
+    spread = sample(cells.gather_every(len(cells) // _SAMPLE + 1 | 1))
+    return spread or [text.strip(PADDING) for text in cells.filter(filled(cells)).head(_SAMPLE)]
+
+
+def simplified(cells: pl.Series) -> pl.Series:
+    """Cells of any dtype as numbers, booleans, dates or strings."""
+    dtype = cells.dtype
+    if dtype.is_integer() or dtype.is_float() or dtype in (pl.String, pl.Boolean, pl.Date, pl.Datetime):
+        return cells
+    if dtype.is_decimal():
+        return cells.cast(pl.String if getattr(dtype, "scale", 0) == 0 else pl.Float64)
+    if dtype == pl.Duration:
+        return cells.dt.total_microseconds() / 1e6
+    if dtype in (pl.Categorical, pl.Enum, pl.Null, pl.Time):
+        return cells.cast(pl.String)
+    return pl.Series(cells.name, [None if cell is None else str(cell) for cell in cells.to_list()], pl.String)
+
+
+def guess_kind(cells: pl.Series, decimal: str | None = None) -> tuple[Kind, pl.Series]:
+    """The kind of `simplified` cells, and the cells as that kind."""
+    if cells.dtype != pl.String:
+        kind: Kind = "number" if cells.dtype.is_numeric() else "date" if cells.dtype.is_temporal() else "category"
+        return kind, convert(cells, kind)
+    texts = sample(cells)
+    for kind, fits in (("number", is_number), ("date", is_date)):
+        if any(map(fits, texts[:5])):
+            values = convert(cells, kind, decimal)
+            if not _are_codes(cells, values) and _is_sound(cells, values):
+                return kind, values
+    labels = convert(cells, "category")
+    distinct = labels.n_unique()
+    is_text = distinct > MOST_CATEGORIES or distinct > max(30, labels.count() / 2)
+    return "text" if is_text else "category", labels
+
+
+def convert(cells: pl.Series, kind: Kind, decimal: str | None = None) -> pl.Series:
+    """The cells as `kind`. Those that cannot be read as it become null, as do NaN and infinities."""
+    cells = simplified(cells)
+    if cells.dtype.is_float():
+        cells = _finite(cells)
+    match kind:
+        case "number":
+            return _numbers(cells, decimal)
+        case "date":
+            return _dates(cells)
+        case "category" if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
+            return cells
+        case "category":
+            return _truths(_trimmed(cells.cast(pl.String)))
+        case "text":
+            return _trimmed(cells.cast(pl.String))
+
+
+def _finite(numbers: pl.Series) -> pl.Series:
+    # A sum is the cheapest way to learn that there is nothing to do.
+    if abs(numbers.sum()) < float("inf"):
+        return numbers
+    return numbers.set(~numbers.is_finite().fill_null(True), None)
+
+
+def _numbers(cells: pl.Series, decimal: str | None) -> pl.Series:
+    if cells.dtype == pl.String:
+        texts = sample(cells)
+        numbers = read_numbers(cells, decimal or decimal_mark(texts) or ".", shared_unit(texts))
+        return _finite(numbers) if numbers.dtype.is_float() else numbers
+    if cells.dtype.is_temporal():
+        return cells.clear(len(cells)).cast(pl.Float64)
+    return cells.cast(pl.Int64) if cells.dtype == pl.Boolean else cells
+
+
+def _dates(cells: pl.Series) -> pl.Series:
+    if cells.dtype.is_temporal():
+        return cells
+    if cells.dtype == pl.String and any(map(is_date, texts := sample(cells))):
+        return read_dates(cells.str.strip_chars(PADDING), texts)
+    return dates_from_numbers(_numbers(cells, None))
+
+
+def _trimmed(cells: pl.Series) -> pl.Series:
+    """Without padding, and with each accent spelled one way."""
+    if not cells.str.contains(r"^$|^[^!-~]|[^!-~]$|[^ -~]").any():
+        return cells
+    return cells.str.strip_chars(PADDING).str.normalize("NFC").replace("", None)
+
+
+def _truths(cells: pl.Series) -> pl.Series:
+    """Booleans, if every cell is `true` or `false` in any letter case."""
+    if not re.fullmatch("true|false", next(iter(cells.drop_nulls().head(1)), ""), re.I):
+        return cells
+    lower = cells.str.to_lowercase()
+    return lower == "true" if lower.is_in(["true", "false"]).all() else cells
+
+
+def _are_codes(cells: pl.Series, values: pl.Series) -> bool:
+    """Whether reading these as numbers would lose leading zeros, or digits that Int64 cannot hold."""
+    if not values.dtype.is_numeric() or not (values.dtype.is_integer() or (values == values.floor()).all()):
+        return False
+    suspects = cells.filter(cells.str.contains(_CODE))
+    return not suspects.is_empty() and (values.dtype.is_float() or suspects.str.contains(r"^\D*0").any())
+
+
+def _is_sound(cells: pl.Series, values: pl.Series) -> bool:
+    """Whether the cells that could not be read are a few damaged ones, and not labels among labels."""
+    if values.null_count() == cells.null_count():
+        return True
+    lost = cells.filter(values.is_null())
+    lost = lost.filter(filled(lost))
+    recurring_label = len(lost) > 2 * lost.n_unique() and values.n_unique() <= 10  # Such as `3+` after 0, 1 and 2.
+    return len(lost) <= max(values.count() / 4, values.n_unique() > 3) and values.count() > 0 and not recurring_label

@@ -1,0 +1,93 @@
+"""Dates as people write them. A cell's shape gives its format, and polars does the reading."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+import polars as pl
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+_DAYS = {
+    r"\d{4}([-/.])\d\d?\1\d\d?": r"%Y\1%m\1%d",
+    r"(?:19|20)\d\d([-/])(?:0\d|1[0-2])": r"%Y\1%m",
+    r"\d\d?([-/.])\d\d?\1\d{4}": r"%d\1%m\1%Y",
+    r"\d\d?([-/])\d\d?\1\d\d": r"%d\1%m\1%y",
+    r"\d\d(\.)\d\d\.\d\d": r"%d\1%m\1%y",
+    rf"\d\d?(\.? |[-/]?){_MONTH}(,? |[-/]?)\d{{4}}": r"%d\1%B\2%Y",
+    rf"\d\d?([- /]){_MONTH}\1\d\d": r"%d\1%B\1%y",
+    rf"{_MONTH}(\.? |-)\d\d?(,? |-)\d{{4}}": r"%B\1%d\2%Y",
+    rf"{_MONTH}([- ])\d{{4}}": r"%B\1%Y",
+}
+_CLOCK = re.compile(r"(T|,? +)\d\d?:\d\d(:\d\d(?:\.\d+)?)?( ?[AP]M)?(Z| UTC| GMT| ?[-+]\d\d(?::?\d\d)?)?$", re.I)
+_SHAPES = {re.compile(shape, re.I): template for shape, template in _DAYS.items()}
+
+
+def is_date(text: str) -> bool:
+    """Whether `text` has the shape of a date, with or without a time."""
+    return _format(text) is not None
+
+
+def read_dates(cells: pl.Series, sample: Sequence[str]) -> pl.Series:
+    """Strings as dates, or as datetimes if any has a time. Times with an offset are brought to UTC."""
+    formats = _formats(sample)
+    dates = _read(cells, formats)
+    if dates.null_count() > cells.null_count():
+        formats = _formats([*sample, *cells.filter(dates.is_null()).drop_nulls().head(1000)])
+        dates = _read(cells, formats)
+    if (swapped := _swapped(formats)) != formats:
+        other = _read(cells, swapped)
+        if (other.null_count(), not _looks_american(sample)) < (dates.null_count(), True):
+            dates = other
+    return dates if any("%M" in format for format in formats) else dates.cast(pl.Date)
+
+
+def either_order(cells: pl.Series, sample: Sequence[str]) -> int | None:
+    """The row of a date such as `03/04/2024`, if nothing in the column tells its day from its month."""
+    formats = _formats(sample)
+    if _swapped(formats) == formats or any(format.startswith("%d.") for format in formats):
+        return None
+    one, other = _read(cells, formats), _read(cells, _swapped(formats))
+    return next(iter((one != other).arg_true()), None) if one.null_count() == other.null_count() else None
+
+
+def dates_from_numbers(numbers: pl.Series) -> pl.Series:
+    """`20240131`, or a spreadsheet's count of days, as a date."""
+    number = pl.first().cast(pl.Float64)
+    compact = pl.first().cast(pl.Int64, strict=False).cast(pl.String).str.to_datetime("%Y%m%d", strict=False)
+    serial = pl.lit(datetime(1899, 12, 30)) + pl.duration(seconds=(number.clip(0, 1e5) * 86_400).round().cast(pl.Int64))
+    either = pl.when(number.is_between(1e4, 1e5)).then(serial).when(number > 1e7).then(compact)
+    dates = numbers.to_frame().select(either).to_series().alias(numbers.name)
+    return dates.cast(pl.Date) if numbers.dtype.is_integer() else dates
+
+
+def _format(text: str) -> str | None:
+    time = ""
+    if clock := _CLOCK.search(text):
+        gap, seconds, half, zone = clock.groups("")
+        time = gap + ("%I:%M" if half else "%H:%M") + (seconds and ":%S%.f") + (half and half[:-2] + "%p")
+        time += re.sub(r"[-+].*", "%#z", zone)
+        text = text[: clock.start()]
+    return next((day.expand(form) + time for shape, form in _SHAPES.items() if (day := shape.fullmatch(text))), None)
+
+
+def _formats(texts: Iterable[str]) -> list[str]:
+    """Two-digit years come first, since `%Y` would read `24` as the year 24."""
+    return sorted({format for text in texts if (format := _format(text))}, key=lambda f: ("%Y" in f, f))
+
+
+def _swapped(formats: list[str]) -> list[str]:
+    return [re.sub(r"^%d(.)%m", r"%m\1%d", format) for format in formats]
+
+
+def _looks_american(sample: Sequence[str]) -> bool:
+    """Spreadsheets that put the month first also leave out leading zeros."""
+    return any(re.match(r"\d/|\d\d/\d/", text) for text in sample)
+
+
+def _read(cells: pl.Series, formats: list[str]) -> pl.Series:
+    readings = [
+        pl.first().str.to_datetime(format, time_unit="us", strict=False).dt.replace_time_zone(None)
+        for format in formats
+    ]
+    nothing = pl.repeat(None, pl.len(), dtype=pl.Datetime("us"))
+    return cells.to_frame().select(pl.coalesce(*readings, nothing).alias(cells.name)).to_series()

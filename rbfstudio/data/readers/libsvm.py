@@ -1,0 +1,43 @@
+"""LIBSVM files: on each line a label, then `index:value` for the inputs that are not zero."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from rbfstudio.data.numerals import whole_if_possible
+from rbfstudio.data.readers.limits import MOST_COLUMNS, check_shape
+from rbfstudio.data.readers.source import Found, Source
+from rbfstudio.data.readers.text import lines_of
+
+
+def is_libsvm(head: bytes) -> bool:
+    lines = [line for raw in head.splitlines()[:20] if (line := raw.partition(b"#")[0].strip())][:5]
+    shaped = all(re.match(rb"[-+]?[\d.][-+\d.e,]*(\s+(qid|\d+):[-+\d.eE]+)*(\s+\S*)?$", line) for line in lines)
+    # `7 10:30` on every line is a number and a time of day.
+    pairs = [re.findall(rb"\s(\d+:\S+)", line) for line in lines]
+    return shaped and any(not re.fullmatch(rb"\d\d?:[0-5]\d(:\d\d)?", pair) for line in pairs for pair in line)
+
+
+def read_libsvm(source: Source, data: bytes) -> Found:
+    labels: list[float] = []
+    rows, indices, values = [], [], []
+    for number, line in enumerate(lines_of(data), 1):
+        if not (words := line.partition("#")[0].split()):
+            continue
+        try:
+            for index, value in (word.split(":") for word in words[1:] if not word.startswith("qid:")):
+                rows.append(len(labels))
+                indices.append(int(index.replace("-", "?")))
+                values.append(float(value))
+            labels.append(float(words[0]))
+        except ValueError:
+            raise source.fault(f"line {number} is not one label followed by index:value pairs") from None
+    # An input that a model needs may be zero, and so unwritten, in every row of a new file.
+    asked = [int(found[1]) for name in source.kinds if (found := re.fullmatch(r"x(\d+)", name))]
+    first, last = min(1, *indices, *asked), max(indices + [index for index in asked if index <= MOST_COLUMNS])
+    check_shape(source, len(labels), last - first + 2)
+    inputs = np.zeros((last - first + 1, len(labels)))
+    inputs[np.array(indices) - first, rows] = values
+    columns = [pl.Series(f"x{index}", cells) for index, cells in enumerate(inputs, first)]
+    return Found(pl.DataFrame([whole_if_possible(pl.Series("label", labels)), *columns]), targets=("label",))

@@ -1,0 +1,71 @@
+"""Excel and OpenDocument workbooks. Cells become text, so that a sheet is understood just as a CSV file is."""
+
+import zipfile
+import zlib
+from dataclasses import replace
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from rbfstudio.data.readers.body import gather, tidy
+from rbfstudio.data.readers.layout import HEAD_ROWS, Row, find_layout
+from rbfstudio.data.readers.limits import MOST_SHEET_CELLS, check_shape, check_zip
+from rbfstudio.data.readers.source import Found, Source
+from rbfstudio.errors import quoted, unknown
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet, CalamineWorkbook
+
+
+def read_workbook(source: Source) -> Found:
+    from python_calamine import CalamineError, CalamineWorkbook, PasswordError
+
+    try:
+        with source.path.open("rb") as file:
+            if file.read(2) == b"PK":
+                check_zip(source)
+            file.seek(0)
+            with CalamineWorkbook.from_filelike(file) as book:
+                sheet, notes = _choose(source, book)
+    except PasswordError:
+        raise source.fault("it is protected by a password. Save a copy without one") from None
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise source.fault(f"it is damaged, or is not a workbook ({error})") from None
+    check_shape(source, sheet.height, sheet.width, MOST_SHEET_CELLS)
+    decimal = source.decimal or "."
+    top = sheet.start[0] + 1 if sheet.start else 1
+    rows = [Row(line, [_text(cell, decimal) for cell in cells]) for line, cells in enumerate(sheet.to_python(), top)]
+    layout = find_layout(source, rows[: HEAD_ROWS + (source.header or 0)])
+    found = tidy(gather(source, rows, layout), layout)
+    return replace(found, notes=(*notes, *found.notes), decimal=decimal)
+
+
+def _choose(source: Source, book: "CalamineWorkbook") -> tuple["CalamineSheet", list[str]]:
+    """The sheet asked for, by name or by number from 1; or else the first that is not a mere cover or note."""
+    from python_calamine import SheetTypeEnum, SheetVisibleEnum
+
+    names = book.sheet_names
+    if source.sheet is not None:
+        known = {str(number): name for number, name in enumerate(names, 1)} | {name.casefold(): name for name in names}
+        if (name := known.get(str(source.sheet).casefold())) is None:
+            raise unknown(f"sheet in {source.path.name}", source.sheet, names)
+        return book.get_sheet_by_name(name, load_merged_cells=False), []
+    shown = [
+        book.get_sheet_by_name(sheet.name, load_merged_cells=False)
+        for sheet in book.sheets_metadata
+        if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+    ]
+    if not (sheets := [sheet for sheet in shown if sheet.height]):
+        raise source.fault("it is empty")
+    tables = [sheet for sheet in sheets if sheet.width > 1 and sheet.height > 1] or sheets
+    largest = max(sheet.height * sheet.width for sheet in tables)
+    chosen = next(sheet for sheet in tables if 5 * sheet.height * sheet.width >= largest)
+    others = [sheet.name for sheet in sheets if sheet is not chosen]
+    return chosen, [f"Read the sheet '{chosen.name}', and not {quoted(others)}."] if others else []
+
+
+def _text(cell: object, decimal: str) -> str:
+    if isinstance(cell, timedelta):
+        cell = cell.total_seconds()
+    if isinstance(cell, float):
+        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e16 else repr(cell).replace(".", decimal)
+    return str(cell)

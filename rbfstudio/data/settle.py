@@ -1,0 +1,91 @@
+"""Giving each column of a frame its kind, and saying what that lost or had to assume."""
+
+import unicodedata
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from rbfstudio.data.dates import either_order
+from rbfstudio.data.kinds import MOST_CATEGORIES, PADDING, convert, filled, guess_kind, sample, simplified
+from rbfstudio.data.numerals import decimal_mark, shared_unit, two_ways
+from rbfstudio.data.table import Kind, name_key
+from rbfstudio.errors import StudioError, counted, listed, quoted
+
+
+@dataclass(frozen=True)
+class Settled:
+    """One column as its kind."""
+
+    cells: pl.Series
+    kind: Kind
+    notes: tuple[str, ...]
+
+
+def forced_kind(kinds: Mapping[str, Kind], name: str) -> Kind | None:
+    """The kind asked for under exactly this name, or else under another spelling of it."""
+    if name in kinds:
+        return kinds[name]
+    key = name_key(name)
+    return next((kind for other, kind in kinds.items() if name_key(other) == key), None)
+
+
+def settle(
+    frame: pl.DataFrame, name: str, kinds: Mapping[str, Kind], decimal: str | None = None, likely: str = "."
+) -> list[Settled]:
+    """Every column as the kind in `kinds`, or else as guessed.
+
+    `1,500` is read by `decimal`, or else by the mark that its column shows, or else by the one that the other
+    columns agree on, or else by the `likely` one.
+    """
+    columns = [simplified(cells) for cells in frame]
+    shown = {cells.name: decimal or decimal_mark(sample(cells)) for cells in columns if cells.dtype == pl.String}
+    marks = {mark for mark in shown.values() if mark} | {"." for cells in columns if cells.dtype.is_float()}
+    usual = marks.pop() if len(marks) == 1 else likely
+    settled = []
+    for cells, dtype in zip(columns, frame.dtypes, strict=True):
+        mark = shown.get(cells.name) or usual
+        if kind := forced_kind(kinds, cells.name) or ("text" if dtype.is_nested() or dtype == pl.Binary else None):
+            values = convert(cells, kind, mark)
+        else:
+            kind, values = guess_kind(cells, mark)
+        notes = [*_losses(cells, values, kind, name)]
+        if cells.dtype == pl.String:
+            notes += _doubts(cells, values, kind, None if shown[cells.name] else mark)
+        settled.append(Settled(values, kind, tuple(notes)))
+    return settled
+
+
+def _losses(cells: pl.Series, values: pl.Series, kind: Kind, name: str) -> Iterator[str]:
+    if values.null_count() == cells.null_count():
+        return
+    rows = values.is_null().arg_true()
+    rows = rows.filter(filled(cells.gather(rows)))
+    if rows.is_empty():
+        return
+    shown = [f"row {row + 1:,} ('{str(cells[row])[:40]}')" for row in rows.head(10)]
+    where = listed([*shown, f"{len(rows) - len(shown):,} more"] if len(rows) > len(shown) else shown, 11)
+    if not values.count() and not cells.dtype.is_float():
+        raise StudioError(f"Column '{cells.name}' of {name} should hold {kind}s, but has none: see {shown[0]}.")
+    yield f"Column '{cells.name}' has {counted(len(rows), 'cell')} with no readable {kind}, left as missing: {where}."
+
+
+def _doubts(cells: pl.Series, values: pl.Series, kind: Kind, assumed_mark: str | None) -> Iterator[str]:
+    if kind == "number":
+        texts = sample(cells)
+        if unit := shared_unit(texts).strip():
+            yield f"Column '{cells.name}' was read as numbers, without the '{unit}' after them."
+        if assumed_mark and (text := two_ways(texts, assumed_mark)):
+            number = convert(pl.Series([text]), "number", assumed_mark).item()
+            yield f"In column '{cells.name}', '{text}' was read as {number}. If that is wrong, set the decimal mark."
+    elif kind == "date" and (row := either_order(cells.str.strip_chars(PADDING), sample(cells))) is not None:
+        yield (
+            f"The dates in column '{cells.name}' could have the day or the month first: '{cells[row]}' was read as "
+            f"{values[row]:%Y-%m-%d}. If that is wrong, write them year first."
+        )
+    elif kind == "category" and values.dtype == pl.String:
+        spellings: dict[str, list[str]] = {}
+        for label in values.unique().drop_nulls().head(MOST_CATEGORIES).to_list():
+            spellings.setdefault(name_key(unicodedata.normalize("NFKC", label)).rstrip("."), []).append(label)
+        if alike := sorted(sorted(labels) for key, labels in spellings.items() if len(labels) > 1 and len(key) > 1):
+            yield f"Column '{cells.name}' has labels that are nearly the same, and were kept apart: {quoted(alike[0])}."

@@ -1,5 +1,6 @@
 """What kind of thing a column's cells are, and the cells as that kind."""
 
+import math
 import re
 
 import polars as pl
@@ -92,7 +93,7 @@ def convert(cells: pl.Series, kind: Kind, decimal: str | None = None) -> pl.Seri
 
 def _finite(numbers: pl.Series) -> pl.Series:
     # A sum is the cheapest way to learn that there is nothing to do.
-    if abs(numbers.sum()) < float("inf"):
+    if math.isfinite(numbers.sum()):
         return numbers
     return numbers.set(~numbers.is_finite().fill_null(True), None)
 
@@ -117,9 +118,13 @@ def _dates(cells: pl.Series) -> pl.Series:
 
 def _trimmed(cells: pl.Series) -> pl.Series:
     """Without padding, and with each accent spelled one way."""
-    if not cells.str.contains(r"^$|^[^!-~]|[^!-~]$|[^ -~]").any():
-        return cells
-    return cells.str.strip_chars(PADDING).str.normalize("NFC").replace("", None)
+    labels = cells.unique()
+    return cells if _trim(labels).equals(labels) else _trim(cells)
+
+
+def _trim(cells: pl.Series) -> pl.Series:
+    trimmed = pl.first().str.strip_chars(PADDING).str.normalize("NFC").replace("", None)
+    return cells.to_frame().select(trimmed).to_series()
 
 
 def _truths(cells: pl.Series) -> pl.Series:

@@ -32,14 +32,17 @@ def describe(frame: pl.DataFrame, name: str = "table", kinds: Mapping[str, Kind]
     return with_roles(settle(frame, name, kinds or {}), name)
 
 
-def with_roles(settled: Sequence[Settled], name: str) -> Table:
-    """A table of these columns, with the roles, the target and the task guessed."""
+def with_roles(settled: Sequence[Settled], name: str, ignored: Sequence[str] = ()) -> Table:
+    """A table of these columns, with the target, the task and all roles but those of `ignored` guessed."""
     frame = pl.DataFrame([column.cells for column in settled])
-    columns = _inputs(frame, [column.kind for column in settled])
+    columns = tuple(
+        replace(column, role="ignored", why="marked so in the file") if column.name in ignored else column
+        for column in _inputs(frame, [column.kind for column in settled])
+    )
     table = Table(frame, columns, "regression", name, tuple(note for column in settled for note in column.notes))
     if (target := _target(columns)) is None:
         return table
-    return replace(table.with_column(target), task=guess_task(frame[target.name]))
+    return replace(table.with_column(target), task=_task(table, target.name))
 
 
 def with_targets(table: Table, names: Sequence[str]) -> Table:
@@ -50,7 +53,7 @@ def with_targets(table: Table, names: Sequence[str]) -> Table:
         Column(old.name, old.kind, "target") if old.name in targets else guess if old.role == "target" else old
         for old, guess in zip(table.columns, guesses, strict=True)
     )
-    task = guess_task(table.frame[next(iter(targets))]) if len(targets) == 1 else "regression"
+    task = _task(table, *targets) if len(targets) == 1 else "regression"
     return replace(table, columns=columns, task=task)
 
 
@@ -71,6 +74,10 @@ def guess_task(cells: pl.Series) -> Task:
     dense = codes[-1] - codes[0] < 1.5 * len(codes)
     numbered = len(codes) <= 4 or (dense and (len(codes) <= 10 or (codes[0] in (0, 1) and counts.mean() >= 5)))
     return "classification" if numbered and not _tails_off(counts) else "regression"
+
+
+def _task(table: Table, target: str) -> Task:
+    return "classification" if table.column(target).kind == "category" else guess_task(table.frame[target])
 
 
 def _tails_off(counts: np.ndarray) -> bool:

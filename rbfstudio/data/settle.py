@@ -39,19 +39,21 @@ def settle(
     columns agree on, or else by the `likely` one.
     """
     columns = [simplified(cells) for cells in frame]
-    shown = {cells.name: decimal or decimal_mark(sample(cells)) for cells in columns if cells.dtype == pl.String}
+    samples = {cells.name: sample(cells) for cells in columns if cells.dtype == pl.String}
+    shown = {column: decimal or decimal_mark(texts) for column, texts in samples.items()}
     marks = {mark for mark in shown.values() if mark} | {"." for cells in columns if cells.dtype.is_float()}
-    usual = marks.pop() if len(marks) == 1 else likely
+    agreed = marks.pop() if len(marks) == 1 else None
     settled = []
     for cells, dtype in zip(columns, frame.dtypes, strict=True):
-        mark = shown.get(cells.name) or usual
+        has_commas = "," in "".join(samples.get(cells.name, ()))
+        mark = shown.get(cells.name) or agreed or (likely if has_commas else ".")
         if kind := forced_kind(kinds, cells.name) or ("text" if dtype.is_nested() or dtype == pl.Binary else None):
             values = convert(cells, kind, mark)
         else:
             kind, values = guess_kind(cells, mark)
         notes = [*_losses(cells, values, kind, name)]
         if cells.dtype == pl.String:
-            notes += _doubts(cells, values, kind, None if shown[cells.name] else mark)
+            notes += _doubts(cells, samples[cells.name], values, kind, None if shown[cells.name] else mark)
         settled.append(Settled(values, kind, tuple(notes)))
     return settled
 
@@ -70,15 +72,16 @@ def _losses(cells: pl.Series, values: pl.Series, kind: Kind, name: str) -> Itera
     yield f"Column '{cells.name}' has {counted(len(rows), 'cell')} with no readable {kind}, left as missing: {where}."
 
 
-def _doubts(cells: pl.Series, values: pl.Series, kind: Kind, assumed_mark: str | None) -> Iterator[str]:
+def _doubts(
+    cells: pl.Series, texts: list[str], values: pl.Series, kind: Kind, assumed_mark: str | None
+) -> Iterator[str]:
     if kind == "number":
-        texts = sample(cells)
         if unit := shared_unit(texts).strip():
             yield f"Column '{cells.name}' was read as numbers, without the '{unit}' after them."
         if assumed_mark and (text := two_ways(texts, assumed_mark)):
             number = convert(pl.Series([text]), "number", assumed_mark).item()
             yield f"In column '{cells.name}', '{text}' was read as {number}. If that is wrong, set the decimal mark."
-    elif kind == "date" and (row := either_order(cells.str.strip_chars(PADDING), sample(cells))) is not None:
+    elif kind == "date" and (row := either_order(cells.str.strip_chars(PADDING), texts)) is not None:
         yield (
             f"The dates in column '{cells.name}' could have the day or the month first: '{cells[row]}' was read as "
             f"{values[row]:%Y-%m-%d}. If that is wrong, write them year first."

@@ -62,6 +62,8 @@ def _read(source: Source) -> Found:
         raise source.fault("it is a folder or a device, not a file")
     with source.path.open("rb") as file:
         magic = file.read(10)
+    if not magic:
+        raise source.fault("it is empty")
     if magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return read_workbook(source)
     if magic.startswith(b"PAR1\x15") or source.path.suffix.lower() == ".parquet":
@@ -83,9 +85,8 @@ def _table(source: Source, found: Found) -> Table:
     """The user's word comes first, then the file's, then the guess."""
     name = source.path.name
     kinds = {c: kind for c in found.frame.columns if (kind := forced_kind(source.kinds, c) or found.kinds.get(c))}
-    table = with_roles(settle(found.frame, name, kinds, source.decimal or found.decimal, found.likely_decimal), name)
-    for column in map(table.column, found.ignored):
-        table = table.with_column(replace(column, role="ignored", why="marked so in the file"))
+    settled = settle(found.frame, name, kinds, source.decimal or found.decimal, found.likely_decimal)
+    table = with_roles(settled, name, found.ignored)
     if found.targets:
         table = with_targets(table, found.targets)
     return replace(table, notes=(*found.notes, *table.notes))

@@ -30,7 +30,9 @@ class Body:
 def gather(source: Source, rows: Sequence[Row], layout: Layout) -> Body:
     """The body among `rows`. A short row is filled with gaps; a long one is left out, as its cells have no place."""
     width = len(layout.header)
-    kept, short, long = [], [], []
+    kept: list[Row] = []
+    long: list[Row] = []
+    short = []
     for row in rows:
         if row.line < layout.first_line:
             continue
@@ -126,7 +128,7 @@ def _strays(body: Body, layout: Layout) -> dict[int, Row]:
         comment = row.is_remark and (misplaced or bool(layout.valued)) and not has_values
         total = (_TOTAL.fullmatch(first) and has_values) or (_SUMMARY.fullmatch(first) and (misplaced or apart))
         footer = (alone and (apart or (" " in first and width > 2))) or (
-            (misplaced or row.is_remark) and apart and len(row.filled) < width
+            (misplaced or row.is_remark or row.line in body.short) and apart and len(row.filled) < width
         )
         if title or comment or (at_end and (footer or (total and _is_only(body, row)))):
             strays[index] = row

@@ -49,10 +49,10 @@ def find_dialect(source: Source, head: Sequence[str]) -> Dialect:
 
 def _sample(lines: Sequence[str]) -> str:
     """A few lines, with padding and quoted text cut down so that neither passes for structure."""
-    text = re.sub(r'"(?:[^"\\]|""|\\.?)*"', "q", "\n".join(lines), flags=re.S)
-    text = re.sub(r" *([,;\t|]) *| +", lambda found: found[1] or " ", text)
-    short = text.split("\n")
-    return "\n".join(short[-max(3, min(30, 4000 // (len(short[-1]) + 1))) :])
+    text = re.sub(r'"(?:[^"\\]|""|\\.?)*"', "q", "\n".join(lines).replace("\0", ""), flags=re.S)
+    rows = text.split("\n")
+    count = max(8, min(30, 3000 * len(rows) // (len(text) + 1)))
+    return re.sub(r" *([,;\t|]) *| +", lambda found: found[1] or " ", "\n".join(rows[-count:]))
 
 
 def _is_one_column(source: Source, lines: Sequence[str]) -> bool:
@@ -61,10 +61,11 @@ def _is_one_column(source: Source, lines: Sequence[str]) -> bool:
         return False
     if len(source.kinds) == 1 and forced_kind(source.kinds, lines[0].strip('"')):
         return True
-    return not is_value(lines[0]) and " " not in lines[0] and all(map(is_value, lines[1:]))
+    name, *cells = lines
+    return " " not in name and not is_value(name) and all(is_value(c) or not re.search(r"[\d,;\t|]", c) for c in cells)
 
 
 def _has_spaced_numbers(line: str) -> bool:
     """Whether spaces separate numbers inside what tabs would make one field."""
-    fields = (field.split() for field in line.split("\t") if not is_number(field))
-    return any(len(words) > 1 and all(map(is_number, words)) for words in fields)
+    fields = [field.strip() for field in line.split("\t") if not is_number(field)]
+    return any(sum(map(is_number, field.split())) > 1 and not re.search(r"[^\W\d] \S", field) for field in fields)

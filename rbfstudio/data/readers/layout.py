@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from statistics import median_high
 
@@ -25,7 +26,7 @@ class Row:
     line: int
     cells: list[str]
 
-    @property
+    @cached_property
     def filled(self) -> list[str]:
         return [text for cell in self.cells if (text := cell.strip(PADDING))]
 
@@ -99,7 +100,9 @@ def _tally(row: Row, valued: frozenset[int]) -> tuple[int, int]:
 def _is_subheading(row: Row, valued: frozenset[int]) -> bool:
     """Units or a rule, under the header."""
     words, values = _tally(row, valued)
-    return not values and (words > 1 or words == len(row.filled) > 0 or (row.is_remark and len(valued) > 0))
+    return (
+        bool(valued) and not values and (row.is_remark or (words > 0 and (len(valued) > 1 or words == len(row.filled))))
+    )
 
 
 def _header(source: Source, rows: list[Row], wide: list[Row], valued: frozenset[int]) -> Row | None:

@@ -8,7 +8,7 @@ import polars as pl
 from rbfstudio.data.numerals import whole_if_possible
 from rbfstudio.data.readers.limits import MOST_COLUMNS, check_shape
 from rbfstudio.data.readers.source import Found, Source
-from rbfstudio.data.readers.text import lines_of
+from rbfstudio.data.readers.text import Utf8, lines_of
 
 
 def is_libsvm(head: bytes) -> bool:
@@ -19,7 +19,7 @@ def is_libsvm(head: bytes) -> bool:
     return shaped and any(not re.fullmatch(rb"\d\d?:[0-5]\d(:\d\d)?", pair) for line in pairs for pair in line)
 
 
-def read_libsvm(source: Source, data: bytes) -> Found:
+def read_libsvm(source: Source, data: Utf8) -> Found:
     labels: list[float] = []
     rows, indices, values = [], [], []
     for number, line in enumerate(lines_of(data), 1):

@@ -1,6 +1,5 @@
 """MATLAB's `.mat` files: the variables that have a value for each row, side by side."""
 
-import math
 import re
 import zlib
 from collections import Counter
@@ -16,41 +15,39 @@ from rbfstudio.data.readers.limits import check_shape
 from rbfstudio.data.readers.source import Found, Source
 from rbfstudio.errors import StudioError, quoted
 
-_TARGET = re.compile(r"(?i)(y|t|.*(targets?|labels?|class(es)?|outputs?)|species)(_?train)?")
+_TARGETS = r"(?i)(y|.*(targets?|labels?|class(es)?|outputs?)|species)(_?train)?", r"(?i)t(_?train)?"
+_HELD_OUT = r"(?i)(test|valid).*|[xyt]_?(test|val|valid)"
 
 
 def read_matlab(source: Source) -> Found:
     variables = dict(_flattened(_load(source)))
     matrices = {name: matrix for name, value in variables.items() if (matrix := _matrix(value)) is not None}
+    matrices = {name: matrix for name, matrix in matrices.items() if not re.fullmatch(_HELD_OUT, name)} or matrices
     if not matrices:
         raise source.fault("it holds no matrix of numbers. Save a MATLAB table with writetable")
-    height = _height(matrices)
+    target = next((name for pattern in _TARGETS for name in matrices if re.fullmatch(pattern, name)), None)
+    height = _height(matrices, target)
     fitting = {name: m if len(m) == height else m.T for name, m in matrices.items() if height in m.shape}
     check_shape(source, height, sum(matrix.shape[1] for matrix in fitting.values()))
-    targets = [name for name in fitting if _TARGET.fullmatch(name)][-1:] if len(fitting) > 1 else []
-    columns, marked = [], []
-    for name in sorted(fitting, key=lambda name: name in targets):
-        matrix = fitting[name]
-        if name in targets and matrix.shape[1] > 1 and np.isin(matrix, (0, 1)).all() and (matrix.sum(1) == 1).all():
-            matrix = matrix.argmax(axis=1)[:, None] + 1  # MATLAB's networks take classes one to a column.
-        for number, cells in enumerate(matrix.T, 1):
-            marked.append(name in targets)
-            columns.append(_series(f"{name}{number}" if matrix.shape[1] > 1 else name, cells))
+    left = [name for name in variables if name not in fitting]
+    targets = _target_columns(target, fitting.pop(target)) if target and len(fitting) > 1 else []
+    columns = [cells for name, matrix in fitting.items() for cells in _columns(name, matrix)] + targets
     names, notes = distinct_names([cells.name for cells in columns])
-    if left := [name for name in variables if name not in fitting]:
-        notes.append(f"Skipped the variables that do not have {height:,} rows of numbers or labels: {quoted(left)}.")
+    if left:
+        notes.append(f"Skipped the variables that are not part of the table of {height:,} rows: {quoted(left)}.")
     frame = pl.DataFrame([cells.alias(name) for cells, name in zip(columns, names, strict=True)])
-    return Found(frame, tuple(notes), targets=tuple(name for name, mark in zip(names, marked, strict=True) if mark))
+    kinds = {cells.name for cells in targets if cells.dtype == pl.String}
+    return Found(frame, tuple(notes), dict.fromkeys(kinds, "category"), tuple(names[len(names) - len(targets) :]))
 
 
 def _load(source: Source) -> dict[str, Any]:
     from scipy.io import loadmat, whosmat
     from scipy.io.matlab import MatReadError
 
+    path = str(source.path)
     try:
-        with source.path.open("rb") as file:
-            check_shape(source, sum(math.prod(shape) for _, shape, _ in whosmat(file)), 1)
-            return {name: value for name, value in loadmat(file, spmatrix=False).items() if not name.startswith("__")}
+        check_shape(source, sum(int(np.prod(shape)) for _, shape, _ in whosmat(path)), 1)
+        return {name: value for name, value in loadmat(path, spmatrix=False).items() if not name.startswith("__")}
     except StudioError:
         raise
     except NotImplementedError:
@@ -71,21 +68,31 @@ def _flattened(variables: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
 def _matrix(value: Any) -> np.ndarray | None:
     """A variable as a matrix of numbers or strings, if it is one and not a scalar."""
     array = np.asarray(value.toarray() if hasattr(value, "toarray") else value)
-    if array.dtype == object and all(np.size(cell) == 1 and cell.dtype.kind in "Uiuf" for cell in array.flat):
-        array = np.array([str(cell.item()) for cell in array.flat]).reshape(array.shape)
+    if array.dtype == object and all(isinstance(cell, np.ndarray) and cell.size <= 1 for cell in array.flat):
+        array = np.array([str(cell.item()) if cell.size else "" for cell in array.flat]).reshape(array.shape)
     if array.dtype.kind not in "biufU" or array.ndim > 2 or array.size < 2:
         return None
     return array.reshape(len(array), -1)
 
 
-def _height(matrices: Mapping[str, np.ndarray]) -> int:
-    """The side of the largest matrix that most others share, or else its longer side."""
+def _height(matrices: Mapping[str, np.ndarray], target: str | None) -> int:
+    """Of the target or else the largest matrix, the side that most others share, or else the longer."""
     shared = Counter(side for matrix in matrices.values() for side in set(matrix.shape))
-    largest = max(matrices.values(), key=np.size)
-    return int(max((side for side in largest.shape if side > 1), key=lambda side: (shared[side], side)))
+    matrix = matrices[target] if target else max(matrices.values(), key=np.size)
+    return int(max((side for side in matrix.shape if side > 1), key=lambda side: (shared[side], side)))
 
 
-def _series(name: str, cells: np.ndarray) -> pl.Series:
-    if cells.dtype.kind == "U":
-        return pl.Series(name, cells.tolist(), pl.String)
-    return whole_if_possible(pl.Series(name, cells.astype(np.float64), nan_to_null=True))
+def _target_columns(name: str, matrix: np.ndarray) -> list[pl.Series]:
+    """MATLAB's networks take a column of 0 and 1 for each class, which become one column of class numbers."""
+    if matrix.shape[1] > 1 and np.isin(matrix, (0, 1)).all() and (matrix.sum(axis=1) == 1).all():
+        return [pl.Series(name, matrix.argmax(axis=1) + 1).cast(pl.String)]
+    return list(_columns(name, matrix))
+
+
+def _columns(name: str, matrix: np.ndarray) -> Iterator[pl.Series]:
+    for number, cells in enumerate(matrix.T, 1):
+        title = f"{name}{number}" if matrix.shape[1] > 1 else name
+        if cells.dtype.kind == "U":
+            yield pl.Series(title, cells.tolist(), pl.String)
+        else:
+            yield whole_if_possible(pl.Series(title, cells.astype(np.float64), nan_to_null=True))

@@ -10,7 +10,7 @@ from rbfstudio.data.readers.delimited import split
 from rbfstudio.data.readers.dialect import Dialect
 from rbfstudio.data.readers.layout import Layout
 from rbfstudio.data.readers.source import Found, Source
-from rbfstudio.data.readers.text import lines_of
+from rbfstudio.data.readers.text import Utf8, lines_of
 from rbfstudio.data.table import Kind
 
 _KINDS: dict[str, Kind] = {
@@ -34,7 +34,7 @@ def is_orange(head: bytes) -> bool:
     )
 
 
-def read_orange(source: Source, data: bytes) -> Found:
+def read_orange(source: Source, data: Utf8) -> Found:
     rows = split(source, lines_of(data), Dialect("\t"))
     header, types, flags = ([cell.strip() for cell in row.cells] for row in rows[:3])
     layout = Layout([name or f"column {i}" for i, name in enumerate(header, 1)], 4, frozenset(), (), ())

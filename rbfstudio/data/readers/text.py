@@ -1,39 +1,61 @@
-"""From the bytes of a text file to UTF-8."""
+"""From a text file's bytes to UTF-8, which is what polars reads."""
 
 import codecs
-import io
+import mmap
+import re
+from collections import deque
 from itertools import islice
 
+import numpy as np
+
 from rbfstudio.data.readers.source import Source
+
+# A file that is UTF-8 already stays mapped: copying it would take half as long as parsing it.
+Utf8 = bytes | mmap.mmap
 
 # What spreadsheets and editors save. With every encoding on offer, a file with one accent gets an exotic one.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1250", "cp1251", "cp932", "cp949", "gb18030", "big5hkscs"),
 )
+_BLOCK = 1 << 17
 
 
-def read_utf8(source: Source) -> bytes:
-    """The file's text, with no byte-order mark. It stays bytes, since that is what polars reads."""
+def read_utf8(source: Source) -> Utf8:
+    """The file's text, with no byte-order mark."""
     import chardet
 
-    data = source.path.read_bytes()
-    # An accent may come on the last line.
-    reach = 4096 if data.isascii() else len(data)
-    encoding = source.encoding or chardet.detect(data, max_bytes=reach, include_encodings=_ENCODINGS)["encoding"]
+    with source.path.open("rb") as file:
+        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    encoding = source.encoding or chardet.detect(_telling(data), include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
         raise source.fault("it is not text, nor a workbook, a Parquet file or a MATLAB file")
+    if encoding == "ascii" and not source.encoding:
+        return data
+    pieces = codecs.iterdecode((data[i : i + _BLOCK] for i in range(0, len(data), _BLOCK)), encoding)
     try:
-        if encoding != "ascii" or reach != 4096:
-            data = data.decode(encoding).encode()
+        b" ".decode(encoding, "ignore")  # Refuses a codec that is not for text.
+        if encoding == "utf-8" and data[:3] != codecs.BOM_UTF8:
+            deque(pieces, maxlen=0)
+            return data
+        return b"".join(piece.encode() for piece in pieces).removeprefix(codecs.BOM_UTF8)
     except LookupError:
         raise source.fault(f"there is no encoding named '{encoding}'") from None
     except UnicodeError as error:
-        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise source.fault(f"line {line} is not {encoding} text. Set the encoding") from None
-    return data.removeprefix(codecs.BOM_UTF8)
+        raise source.fault(f"it is not all {encoding} text ({error}). Set the encoding") from None
 
 
-def lines_of(data: bytes, most: int | None = None) -> list[str]:
+def lines_of(data: Utf8, most: int | None = None) -> list[str]:
     """The first lines, each ended by a line feed whatever ended it in the file."""
-    return list(islice(io.TextIOWrapper(io.BytesIO(data), encoding="utf-8"), most))
+    lines = re.finditer(rb"(?!\Z)([^\r\n]*)(?:\r\n?|\n|\Z)", data)
+    return [line[1].decode() + "\n" for line in islice(lines, most)]
+
+
+def _telling(data: mmap.mmap) -> bytes:
+    """The part that shows the encoding: the first accent may come on the last line."""
+    codes = np.frombuffer(data, np.uint8)
+    for start in range(0, len(data), _BLOCK):
+        if (block := codes[start : start + _BLOCK]).max() > 127:
+            start += int((block > 127).argmax()) // 1024 * 1024
+            return data[start : start + _BLOCK]
+    return data[:1024]

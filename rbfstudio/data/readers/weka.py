@@ -7,7 +7,7 @@ import polars as pl
 from rbfstudio.data.numerals import whole_if_possible
 from rbfstudio.data.readers.limits import check_shape
 from rbfstudio.data.readers.source import Found, Source
-from rbfstudio.data.readers.text import lines_of
+from rbfstudio.data.readers.text import Utf8, lines_of
 from rbfstudio.data.table import Kind
 
 _DECLARATION = re.compile(r"""(?i)^\s*@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)\s*(.*?)\s*$""")
@@ -17,7 +17,7 @@ def is_arff(head: bytes) -> bool:
     return re.match(rb"(?i)(?:\s|%[^\r\n]*+)*+@relation\s", head) is not None
 
 
-def read_arff(source: Source, data: bytes) -> Found:
+def read_arff(source: Source, data: Utf8) -> Found:
     import arff
 
     lines = [_plain(line) for line in lines_of(data)]

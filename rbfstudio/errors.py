@@ -1,6 +1,9 @@
 """What RBF Studio raises and warns of, and the phrases that its messages share."""
 
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
 
 
@@ -10,6 +13,27 @@ class StudioError(ValueError):
 
 class StudioWarning(UserWarning):
     """Something to know about these rows; the result stands."""
+
+
+_listener: ContextVar[list[str] | None] = ContextVar("listener", default=None)
+
+
+def warn(message: str) -> None:
+    if (heard := _listener.get()) is None:
+        warnings.warn(message, StudioWarning, stacklevel=3)
+    elif message not in heard:
+        heard.append(message)
+
+
+@contextmanager
+def listening() -> Iterator[list[str]]:
+    """Gather this thread's warnings in a list. `warnings.catch_warnings` would gather those of every thread."""
+    heard: list[str] = []
+    token = _listener.set(heard)
+    try:
+        yield heard
+    finally:
+        _listener.reset(token)
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

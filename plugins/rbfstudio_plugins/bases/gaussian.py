@@ -1,0 +1,12 @@
+import numpy as np
+
+from rbfstudio import Array, basis
+
+
+@basis
+def gaussian(r2: Array) -> Array:
+    """A bell: 1 at the centre, fading smoothly to nothing.
+
+    φ(r) = exp(−r²/2)
+    """
+    return np.exp(-0.5 * r2)

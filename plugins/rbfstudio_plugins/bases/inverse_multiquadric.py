@@ -1,0 +1,16 @@
+from typing import Annotated
+
+import numpy as np
+
+from rbfstudio import Array, Range, basis
+
+
+@basis
+def inverse_multiquadric(
+    r2: Array, c: Annotated[float, Range(0, exclusive=True), "A larger c gives a lower, flatter peak."] = 1.0
+) -> Array:
+    """A peak of height 1/c that fades slowly.
+
+    φ(r) = 1/√(r² + c²)
+    """
+    return 1 / np.sqrt(r2 + c**2)

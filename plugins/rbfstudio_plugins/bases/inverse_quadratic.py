@@ -1,0 +1,10 @@
+from rbfstudio import Array, basis
+
+
+@basis
+def inverse_quadratic(r2: Array) -> Array:
+    """A bell with heavier tails than the Gaussian.
+
+    φ(r) = 1/(1 + r²)
+    """
+    return 1 / (1 + r2)

@@ -1,0 +1,12 @@
+import numpy as np
+
+from rbfstudio import Array, basis
+
+
+@basis
+def laplacian(r: Array) -> Array:
+    """A sharp peak with long tails, for targets that change abruptly.
+
+    φ(r) = exp(−r)
+    """
+    return np.exp(-r)

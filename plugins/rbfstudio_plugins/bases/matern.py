@@ -1,0 +1,20 @@
+from typing import Annotated, Literal
+
+import numpy as np
+
+from rbfstudio import Array, basis
+
+Smoothness = Literal[0.5, 1.5, 2.5]  # type: ignore[valid-type]
+
+
+@basis
+def matern(r: Array, nu: Annotated[Smoothness, "The smoothness, ν."] = 1.5) -> Array:
+    """Between the Laplacian and the Gaussian: the larger ν, the smoother the peak.
+
+    φ(r) = p(s)·exp(−s), s = √(2ν)·r
+
+    p(s) is 1, 1 + s and 1 + s + s²/3 for the three values of ν.
+    """
+    s = (2 * nu) ** 0.5 * r
+    polynomial = 1 if nu == 0.5 else 1 + s if nu == 1.5 else 1 + s + s**2 / 3
+    return np.asarray(polynomial * np.exp(-s))

@@ -1,0 +1,13 @@
+import numpy as np
+
+from rbfstudio import Array, basis
+
+
+@basis
+def thin_plate(r2: Array) -> Array:
+    """The spline that bends least, as a thin sheet of metal would.
+
+    φ(r) = r² ln r
+    """
+    # The smallest float keeps the logarithm finite, so that φ(0) is its limit, 0.
+    return np.asarray(0.5 * r2 * np.log(r2 + np.finfo(r2.dtype).tiny))

@@ -1,0 +1,91 @@
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+import numpy as np
+
+from rbfstudio import Array, Step, clustering, distinct_rows, nearest_centres
+
+Start = Literal["k-means++", "partition", "rows"]
+
+SMALL = 4000
+
+
+@clustering
+def kmeans(
+    x: Array,
+    k: int,
+    rng: np.random.Generator,
+    start: Annotated[Start, "Spread-out rows, the means of a random partition, or random rows."] = "k-means++",
+) -> Iterator[Step]:
+    """Move each row to the nearest mean, and take the means again, until no row moves.
+
+    tᵢ = mean of the rows nearest to tᵢ
+
+    Beyond 4,000 rows it works on at most 128 rows per centre, and stops once a round gains less than 1%.
+    """
+    if len(x) <= SMALL:
+        yield from _lloyd(x, k, rng, start, rounds=1000, least_gain=-np.inf)
+        return
+    if len(x) > 128 * k:
+        x = x[np.union1d(rng.choice(len(x), 128 * k, replace=False), distinct_rows(x, k, rng))]
+    # About their mean and at unit size, the rows keep enough digits in float32.
+    middle, size = x.mean(axis=0), np.ptp(x, axis=0).max() or 1
+    for step in _lloyd(((x - middle) / size).astype(np.float32), k, rng, start, rounds=30, least_gain=0.01):
+        yield Step(middle + size * step.value, step.caption, step.progress)
+
+
+def _lloyd(x: Array, k: int, rng: np.random.Generator, start: Start, rounds: int, least_gain: float) -> Iterator[Step]:
+    columns = np.ascontiguousarray(x.T)
+    groups = None
+    if start == "partition":
+        groups = rng.permutation(len(x)) % k
+        centres = _means(columns, groups, k)
+    else:
+        centres = x[distinct_rows(x, k, rng)] if start == "rows" else _spread_out(x, k, rng)
+    k = len(centres)
+    yield Step(centres, f"Started from {'a random partition' if groups is not None else 'chosen rows'}", 0, groups)
+
+    inertia = np.inf
+    for done in range(1, rounds + 1):
+        nearest, distance2 = nearest_centres(x, centres)
+        _fill_empty(nearest, distance2, k)
+        moved = len(x) if groups is None else np.count_nonzero(nearest != groups)
+        groups, centres = nearest, _means(columns, nearest, k)
+        yield Step(centres, f"Round {done}: {moved:,} of {len(x):,} rows moved", done / (done + 5), groups)
+        if not moved or distance2.sum() > (1 - least_gain) * inertia:
+            return
+        inertia = distance2.sum()
+
+
+def _means(columns: Array, groups: Array, k: int) -> Array:
+    sums = np.array([np.bincount(groups, column, k) for column in columns])
+    return np.asarray((sums / np.bincount(groups, minlength=k)).T)
+
+
+def _fill_empty(groups: Array, distance2: Array, k: int) -> None:
+    """Give each empty cluster the worst-placed row that another cluster can spare."""
+    sizes = np.bincount(groups, minlength=k)
+    if sizes.all():
+        return
+    worst_first = iter(np.argsort(-distance2))
+    for empty in np.flatnonzero(sizes == 0):
+        row = next(row for row in worst_first if sizes[groups[row]] > 1)
+        sizes[groups[row]] -= 1
+        groups[row] = empty
+
+
+def _spread_out(x: Array, k: int, rng: np.random.Generator) -> Array:
+    """k-means++: draw each centre with a chance in proportion to its squared distance from those before it."""
+    pool = x[distinct_rows(x, max(4 * k, 500), rng)]
+    k = min(k, len(pool))
+    centred = pool - pool.mean(axis=0)
+    norms = (centred**2).sum(axis=1)
+    distance2 = np.full(len(pool), np.inf)
+    chosen = [0]
+    for draw in rng.random(k - 1):
+        last = chosen[-1]
+        np.minimum(distance2, abs(norms - 2 * (centred @ centred[last]) + norms[last]), out=distance2)
+        distance2[last] = 0
+        chances = distance2.cumsum()
+        chosen.append(int(chances.searchsorted(draw * chances[-1])))
+    return pool[chosen]

@@ -1,0 +1,12 @@
+import numpy as np
+
+from rbfstudio import Array, clustering, distinct_rows
+
+
+@clustering
+def random(x: Array, k: int, rng: np.random.Generator) -> Array:
+    """Distinct training rows, drawn at random.
+
+    tᵢ = a row of x
+    """
+    return x[distinct_rows(x, k, rng)]

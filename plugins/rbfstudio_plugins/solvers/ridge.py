@@ -1,0 +1,119 @@
+from dataclasses import replace
+from typing import Annotated
+
+import numpy as np
+
+from rbfstudio import Array, Design, Range, Solution, Task, solver
+from rbfstudio_plugins.solvers._least_squares import by_qr
+
+
+@solver
+def ridge(
+    design: Design,
+    task: Task,
+    rng: np.random.Generator,
+    alpha: Annotated[float | None, Range(0), "The penalty; auto picks it by leave-one-out error."] = None,
+) -> Solution:
+    """Least squares with a penalty on large weights, which steadies the fit.
+
+    w = (ΦᵀΦ + αI)⁻¹Φᵀy
+
+    The bias is not penalised, and `alpha` means what it does in scikit-learn.
+    """
+    biased = design.tail != "none"
+    # A free bias takes up the targets' mean exactly; leaving it out of the sums saves their digits.
+    mean = design.targets.mean(axis=0) * biased
+    design = replace(design, targets=design.targets - mean)
+    solution = _validated(design, task, rng) if alpha is None else Solution(_penalised(design, alpha))
+    solution.weights[-1] += mean
+    return solution
+
+
+def _penalised(design: Design, alpha: float) -> Array:
+    penalty = np.full(design.columns, alpha)
+    penalty[-1] *= design.tail == "none"
+    if (rough := design.rough(alpha)) is not design and (weights := _corrected(design, rough, penalty)) is not None:
+        return weights
+    gram = design.gram()
+    if alpha < _rounding(gram):
+        return by_qr(design, penalty)
+    return np.linalg.solve(gram + np.diag(penalty), design.cross())
+
+
+def _corrected(design: Design, rough: Design, penalty: Array) -> Array | None:
+    """Solve the rough problem, then correct by the exact residuals. None if the corrections do not die out."""
+    n, gram = design.columns, rough.gram() + np.diag(penalty)
+    weights = np.linalg.solve(gram, rough.cross())
+    scatter = (design.targets**2).sum(axis=0)
+    for _ in range(3):
+        signed = np.vstack([-weights, np.eye(weights.shape[1])])
+        slope = sum(design.map(lambda tile: tile[:, :n].T @ (tile @ signed))) - penalty[:, None] * weights  # noqa: B023
+        change = np.linalg.solve(gram, slope)
+        weights += change
+        # change · slope sums the squared shifts of the predictions. The error that is left is a few percent of them.
+        if (abs((change * slope).sum(axis=0)) <= 1e-3**2 * scatter).all():
+            return weights
+    return None
+
+
+def _rounding(gram: Array) -> float:
+    """A penalty below this drowns in the rounding of the Gram matrix."""
+    return 1e-14 * float(np.trace(gram)) + 1e-100
+
+
+def _validated(design: Design, task: Task, rng: np.random.Generator) -> Solution:
+    """Try many penalties with one eigendecomposition, ΦᵀΦ = VΛVᵀ, about the columns' means.
+
+    Leaving a row out would have turned its residual e into e / (1 − h), where h is the row's leverage.
+    """
+    gram, cross, total = design.gram(), design.cross(), design.row_weights.sum()
+    biased = design.tail != "none"
+    n = design.columns - biased
+    means, target_means = (gram[-1, :n] / total, cross[-1] / total) if biased else (np.zeros(n), 0 * cross[-1])
+    values, vectors = np.linalg.eigh(gram[:n, :n] - total * np.outer(means, means))
+    values, projected = np.maximum(values, 0), vectors.T @ (cross[:n] - total * np.outer(means, target_means))
+
+    least = 10 * _rounding(gram)
+    if len(design.targets) < 12:  # Too few rows to validate on: fit them.
+        alpha = float(f"{max(least, 1e-6 * values[-1]):.1g}")
+        return Solution(_penalised(design, alpha), chosen={"alpha": alpha})
+
+    rows = np.arange(len(design.targets))
+    if len(rows) > 4000:
+        rows = rng.choice(rows, 4000, replace=False)
+    targets, row_weights = design.targets[rows] - target_means, design.row_weights[rows, None]
+    z = (design.matrix(rows)[:, :n] - means) @ vectors
+    alphas = np.array([float(f"{a:.2g}") for a in np.geomspace(least, max(values[-1], least), 25)])
+    shrink = 1 / (values[:, None] + alphas)
+    leverage = row_weights * (z**2 @ shrink + biased / total)
+
+    def left_out(i: int) -> Array:
+        residuals = targets - z @ (shrink[:, i, None] * projected)
+        return np.asarray(residuals / np.maximum(1 - leverage[:, i, None], 1e-9))
+
+    # Numeric targets count alike whatever their units.
+    variance = 1 if task == "classification" else design.targets.var(axis=0) + 1e-300
+    errors = [float((row_weights * left_out(i) ** 2 / variance).mean()) for i in range(len(alphas))]
+    best = int(np.argmin(errors))
+    weights = vectors @ (shrink[:, best, None] * projected)
+    if biased:
+        weights = np.vstack([weights, target_means - means @ weights])
+    sharpness = None
+    if task == "classification":
+        truth = np.eye(targets.shape[1])[targets.argmax(axis=1)]
+        sharpness = _calibrate(truth - left_out(best), truth)
+    return Solution(weights, sharpness, {"alpha": float(alphas[best])}, errors[best])
+
+
+def _calibrate(outputs: Array, truth: Array) -> float:
+    """The s for which softmax(s · outputs) best foretells the classes, with a little doubt cast on each label."""
+    doubt = 1 / (len(truth) + 2)
+    truth = (1 - doubt) * truth + doubt / truth.shape[1]
+    outputs = outputs - outputs.max(axis=1, keepdims=True)
+    low, high = 0.1, 100.0
+    for _ in range(10):  # The loss is convex in s, so halve on the sign of its slope.
+        middle = (low * high) ** 0.5
+        odds = np.exp(middle * outputs)
+        slope = ((odds / odds.sum(axis=1, keepdims=True) - truth) * outputs).sum()
+        low, high = (low, middle) if slope > 0 else (middle, high)
+    return float((low * high) ** 0.5)

@@ -1,0 +1,92 @@
+"""The hidden layer: from rows to activations."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rbfstudio.core.geometry import Distances
+from rbfstudio.core.tiles import BLOCK, sweep
+from rbfstudio.plugin.basis import Basis
+from rbfstudio.plugin.types import Array
+
+_RADII = np.r_[0, np.geomspace(1e-3, 0.25, 5), np.arange(0.5, 4, 0.25), np.geomspace(4, 1e4, 12)][:, None]
+
+
+@dataclass(frozen=True, eq=False)
+class HiddenLayer:
+    """φᵢ(x) = φ(‖(x − tᵢ)P / σᵢ‖), divided by the sum over the units if `normalised`.
+
+    centres     t, (units, inputs), before the projection
+    widths      σ, (units,) or (units, inputs after the projection)
+    projection  P, a linear map that all units share; None for the identity
+    """
+
+    centres: Array
+    widths: Array
+    basis: Basis
+    projection: Array | None = None
+    normalised: bool = False
+
+    def __len__(self) -> int:
+        return len(self.centres)
+
+    def tiles(self, x: Array, single: bool = False) -> Iterator[tuple[slice, Array]]:
+        """Slices of the rows, each with its activations: in float32 if `single`, else in float64."""
+        if not len(self):
+            return
+        for rows, r2 in (self._single if single else self._double).tiles(self._project(x)):
+            yield rows, self._shares(r2) if self.normalised else self.basis(r2)
+
+    def activations(self, x: Array) -> Array:
+        """Φ, (rows, units)."""
+        phi = np.empty((len(x), len(self)))
+
+        def work(block: slice) -> None:
+            for rows, tile in self.tiles(x[block]):
+                phi[block][rows] = tile
+
+        for _ in sweep(work, len(x), self.block_height):
+            pass
+        return phi
+
+    @property
+    def block_height(self) -> int:
+        return BLOCK // max(self.centres.shape)
+
+    def single_error(self) -> Array:
+        """For each unit, the most by which float32 moves its activation, at any distance.
+
+        A row at the distance r from a centre of remoteness ρ has terms of up to (2ρ + r)² in its r². Their rounding
+        is passed through the basis itself, so a cusp or unbounded growth shows up with no declaration.
+        """
+        if self.normalised:
+            # Far from the centres tiny activations are divided by their sum, and float32 has lost them.
+            return np.full(len(self), np.inf)
+        eps = float(np.finfo(np.float32).eps)
+        phi = self.basis.at(_RADII)
+        moved = self.basis.at(np.sqrt(_RADII**2 + eps * (2 * self._double.remoteness + _RADII) ** 2))
+        with np.errstate(all="ignore"):
+            computed = self.basis((_RADII**2).astype(np.float32))
+            return np.asarray((abs(moved - phi) + abs(computed - phi) + 2 * eps * abs(phi)).max(axis=0))
+
+    def _shares(self, r2: Array) -> Array:
+        nearest = r2.argmin(axis=1)
+        phi = self.basis(r2)
+        total = phi.sum(axis=1, keepdims=True)
+        lost = np.flatnonzero(abs(total) < 1e-290)
+        phi[lost], total[lost] = 0, 1
+        phi[lost, nearest[lost]] = 1
+        return np.asarray(phi / total)
+
+    def _project(self, x: Array) -> Array:
+        return x if self.projection is None else x @ self.projection
+
+    @cached_property
+    def _double(self) -> Distances:
+        return Distances(self._project(self.centres), self.widths)
+
+    @cached_property
+    def _single(self) -> Distances:
+        return Distances(self._project(self.centres), self.widths, np.float32)

@@ -1,0 +1,105 @@
+"""Sweeps over rows, on every core, in blocks small enough that no rows × units matrix is ever held.
+
+Blocks depend only on the sizes of the problem and come back in order, so sums are the same on any number of threads.
+"""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from typing import TypeVar
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+T = TypeVar("T")
+
+TILE = 2**17
+"""Cells in a tile: it and a basis's temporaries stay near the L2 cache, yet outweigh the cost of the Python around it."""
+
+BLOCK = 8 * TILE
+"""Cells in the work that a thread takes at a time."""
+
+THREADS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+# glibc returns freed memory to the system, to be faulted in again for the next tile, until it has seen one larger
+# block freed. These pages are never touched, so showing it one costs nothing.
+np.empty(30 * 2**20, np.uint8)
+
+watcher: ContextVar[Callable[[float], None] | None] = ContextVar("watcher", default=None)
+"""Told the share of a sweep that is done, after each block. It may raise to end the sweep."""
+
+
+def slices(rows: int, height: int) -> list[slice]:
+    """`rows` cut evenly into pieces of at most `height`."""
+    pieces = -(-rows // max(1, height))
+    return [slice(rows * i // pieces, rows * (i + 1) // pieces) for i in range(pieces)]
+
+
+def sweep(work: Callable[[slice], T], rows: int, height: int) -> Iterator[T]:
+    """`work` of each block of rows, in order. Overflow is left for the caller to find in the results."""
+
+    def quietly(block: slice) -> T:
+        with np.errstate(all="ignore"):
+            return work(block)
+
+    blocks, tell = slices(rows, height), watcher.get()
+    for block, result in zip(blocks, (_threaded if len(blocks) > 1 else map)(quietly, blocks), strict=True):
+        if tell:
+            tell(block.stop / rows)
+        yield result
+
+
+def _threaded(work: Callable[[slice], T], blocks: list[slice]) -> Iterator[T]:
+    pending: deque[Future[T]] = deque()
+    with single_blas():
+        try:
+            for block in blocks:
+                pending.append(_pool().submit(work, block))
+                if len(pending) > 2 * THREADS:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            for future in pending:
+                future.cancel()
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(THREADS, thread_name_prefix="rbfstudio")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+class _BlasLimit:
+    """The limit is process-wide, so overlapping users share one, and the last to leave lifts it."""
+
+    def __init__(self) -> None:
+        self._blas = ThreadpoolController().select(user_api="blas")
+        self._lock = threading.RLock()
+        self._users = 0
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with self._lock:
+            if not self._users:
+                self._limit = self._blas.limit(limits=1)
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._limit.restore_original_limits()
+
+
+single_blas = _BlasLimit()
+"""Holds BLAS to one thread: its own threads would fight ours, and make sums depend on their number."""

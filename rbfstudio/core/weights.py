@@ -1,0 +1,57 @@
+"""The last stage of learning: a solver finds the output weights."""
+
+import inspect
+from dataclasses import replace
+
+import numpy as np
+
+from rbfstudio.core.hidden import HiddenLayer
+from rbfstudio.core.network import Network
+from rbfstudio.core.tiles import sweep
+from rbfstudio.errors import StudioError, counted
+from rbfstudio.plugin.contracts import solution_from
+from rbfstudio.plugin.design import Design, Rows, Solution
+from rbfstudio.plugin.method import Method
+from rbfstudio.plugin.step import Step, Steps
+from rbfstudio.plugin.types import Array, Tail, Task
+
+
+def design_of(hidden: HiddenLayer, tail: Tail, x: Array, targets: Array) -> Design:
+    units = len(hidden)
+
+    def fill(rows: Rows, out: Array) -> None:
+        part = x[rows]
+        for tile, phi in hidden.tiles(part, single=out.dtype == np.float32 and not hidden.normalised):
+            if not np.isfinite(np.vdot(phi, phi)):
+                raise StudioError(
+                    f"The {hidden.basis.method.plugin} gave NaN or an infinity on these rows. "
+                    "Check the basis, and that the widths suit the size of the inputs."
+                )
+            out[tile, :units] = phi
+        if tail == "linear":
+            out[:, units:-1] = part
+        if tail != "none":
+            out[:, -1] = 1
+
+    columns = units + {"none": 0, "bias": 1, "linear": x.shape[1] + 1}[tail]
+    return Design(targets, np.broadcast_to(1.0, len(x)), units, columns, tail, fill, sweep)
+
+
+def solve(
+    method: Method, hidden: HiddenLayer, tail: Tail, x: Array, targets: Array, task: Task, rng: np.random.Generator
+) -> Steps[tuple[Network, Solution]]:
+    """The network that `method` makes of this hidden layer. Each step's value is the network so far."""
+    design, spread = design_of(hidden, tail, x, targets), targets.std(axis=0)
+
+    def complete(result: object) -> tuple[Network, Solution]:
+        solution = solution_from(method, result, design)
+        return Network(hidden, tail, solution.weights, spread, solution.sharpness), solution
+
+    caption = f"Finding {counted(design.columns * len(spread), 'weight')} by {method.plugin.name}"
+    yield Step(caption=caption, stage="weights", span=0 if inspect.isgeneratorfunction(method.plugin.function) else 0.9)
+    found = None
+    for step in method.steps(design=design, task=task, rng=rng):
+        if step.value is not None:
+            found = complete(step.value)
+        yield replace(step, value=found and found[0], stage="weights")
+    return found or complete(None)

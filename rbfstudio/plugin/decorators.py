@@ -1,0 +1,80 @@
+"""The four decorators. Each turns a function into a plugin, and reads its settings from its signature."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, get_args, overload
+
+from rbfstudio.errors import StudioError, quoted
+from rbfstudio.plugin.method import NOUNS, Kind, Plugin, spelled
+from rbfstudio.plugin.parameters import from_signature
+from rbfstudio.plugin.types import Tail, Task
+
+Function = Callable[..., Any]
+
+_TRAITS: dict[str, tuple[object, ...]] = {
+    "tail": get_args(Tail),
+    "scale_free": (True, False),
+    "per_class": (True, False),
+    "task": get_args(Task),
+}
+
+
+class _Decorator:
+    """Used bare, as `@basis`, or with a `name` or traits, as `@basis(tail="linear")`."""
+
+    def __init__(self, kind: Kind, offered: tuple[str, ...], traits: tuple[str, ...] = ()) -> None:
+        self.kind, self.offered, self.traits = kind, offered, traits
+
+    @overload
+    def __call__(self, function: Function, /) -> Plugin: ...
+    @overload
+    def __call__(self, *, name: str = "", **traits: object) -> Callable[[Function], Plugin]: ...
+    def __call__(self, function: Function | None = None, /, *, name: str = "", **traits: Any) -> Any:
+        for trait, value in traits.items():
+            if trait not in self.traits:
+                raise StudioError(f"A {NOUNS[self.kind]} cannot declare '{trait}'.")
+            if value not in _TRAITS[trait]:
+                raise StudioError(f"'{trait}' must be one of {quoted(_TRAITS[trait])}.")
+        if function is None:
+            return lambda function: self._plugin(function, name, traits)
+        return self._plugin(function, name, traits)
+
+    def _plugin(self, function: Function, name: str, traits: dict[str, Any]) -> Plugin:
+        if not inspect.isfunction(inspect.unwrap(function)):
+            raise StudioError(f"A {NOUNS[self.kind]} must be a function.")
+        needs, parameters = [], []
+        for declared in inspect.signature(function).parameters.values():
+            if declared.name in self.offered:
+                needs.append(declared.name)
+            elif declared.default is declared.empty:
+                raise StudioError(
+                    f"'{function.__name__}' asks for '{declared.name}', but a {NOUNS[self.kind]} is offered only "
+                    f"{quoted(self.offered)}. Give it a default to make it a setting."
+                )
+            else:
+                parameters.append(from_signature(_evaluated(declared, function)))
+        if self.kind == "basis" and not needs:
+            raise StudioError(f"'{function.__name__}' must take 'r' or 'r2'.")
+        return Plugin(
+            self.kind, spelled(name or function.__name__), function, tuple(needs), tuple(parameters), **traits
+        )
+
+
+def _evaluated(declared: inspect.Parameter, function: Function) -> inspect.Parameter:
+    """Resolve a postponed annotation. Only settings' are needed: the others may name what only type checkers see."""
+    if isinstance(declared.annotation, str):
+        return declared.replace(annotation=eval(declared.annotation, inspect.unwrap(function).__globals__))
+    return declared
+
+
+basis = _Decorator("basis", ("r", "r2"), traits=("tail", "scale_free"))
+"""φ(r): from `r`, distance / width, or `r2`, its square, to activations of the same shape and dtype."""
+
+clustering = _Decorator("clustering", ("x", "k", "rng", "targets", "activate"), traits=("per_class",))
+"""From the rows `x` to at most `k` centres, (units, inputs). May yield its centres so far."""
+
+width_rule = _Decorator("widths", ("centres", "x"))
+"""From the `centres` and the rows `x` to widths: one number, (units,) or (units, inputs)."""
+
+solver = _Decorator("solver", ("design", "task", "rng"), traits=("task",))
+"""From a `Design` to weights, (columns, outputs), or a `Solution`. May yield its weights so far."""

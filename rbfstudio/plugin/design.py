@@ -1,0 +1,105 @@
+"""What a solver is given, and what it may give back."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from rbfstudio.plugin.parameters import Value
+from rbfstudio.plugin.types import Array, Tail
+
+T = TypeVar("T")
+Rows = slice | Array
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """The least-squares problem A·w ≈ Y, whose matrix is made a tile at a time and never kept.
+
+    A has a row for each training row. Its columns are the `units` activations, then the tail: the inputs if it is
+    "linear", and last a column of ones unless it is "none". Y is `targets`, (rows, outputs); for classes it is 1
+    in the column of the row's class and 0 elsewhere. W is the diagonal matrix of `row_weights`.
+    """
+
+    targets: Array
+    row_weights: Array
+    units: int
+    columns: int
+    tail: Tail
+    _fill: Callable[[Rows, Array], None] = field(repr=False)
+    _sweep: Callable[[Callable[[slice], Any], int, int], Iterator[Any]] = field(repr=False)
+    _dtype: type = np.float64
+
+    def gram(self) -> Array:
+        """AᵀWA, (columns, columns)."""
+        return self._products[: self.columns, : self.columns].copy()
+
+    def cross(self) -> Array:
+        """AᵀWY, (columns, outputs). It comes from the same sweep as `gram`."""
+        return self._products[: self.columns, self.columns :].copy()
+
+    def matrix(self, rows: Rows = slice(None)) -> Array:
+        """A itself, or the given rows of it. The whole takes 8 × rows × columns bytes."""
+        a = np.empty((len(self.targets[rows]), self.columns))
+        self._fill(rows, a)
+        return a
+
+    def tiles(self) -> Iterator[tuple[slice, Array]]:
+        """Consecutive slices of the rows, each with its part of A."""
+        return self._sweep(lambda rows: (rows, self.matrix(rows)), len(self.targets), self._height)
+
+    def map(self, function: Callable[[Array], T]) -> Iterator[T]:
+        """`function` of each tile of √W·[A Y], computed on all cores and returned in order."""
+
+        def work(rows: slice) -> T:
+            targets, weights = self.targets[rows], self.row_weights[rows]
+            tile = np.empty((len(targets), self.columns + targets.shape[1]), self._dtype)
+            self._fill(rows, tile[:, : self.columns])
+            tile[:, self.columns :] = targets
+            if (weights != 1).any():
+                tile *= np.sqrt(weights)[:, None]
+            return function(tile)
+
+        return self._sweep(work, len(self.targets), self._height)
+
+    def rough(self, ridge: float) -> "Design":
+        """The same problem in float32, at half the cost, if the `ridge` that the solver will add to the Gram matrix
+        hides its rounding; otherwise this design itself. Weights found from it need a correction in float64.
+        """
+        rows = len(self.targets)
+        if self.columns < 200 or rows < 8 * self.columns:  # The correction would cost more than float32 saves.
+            return self
+        diagonal = rows * float((self.matrix(slice(None, None, rows // 128)) ** 2).mean())
+        # Rounding errors are independent from entry to entry and from tile to tile.
+        rounding = 2 * np.finfo(np.float32).eps * diagonal * (self.columns * self._height / rows) ** 0.5
+        return replace(self, _dtype=np.float32) if rounding < ridge / 2 else self
+
+    @property
+    def _height(self) -> int:
+        # Tall enough that the product of a tile with itself outweighs adding that product to the sum.
+        return max(2048, 2**18 // (self.columns + self.targets.shape[1]))
+
+    @cached_property
+    def _products(self) -> Array:
+        products = self.map(lambda tile: tile.T @ tile)
+        total = next(products).astype(float, copy=False)
+        for product in products:
+            total += product
+        return total
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """A solver's weights, (columns, outputs), with what else it found.
+
+    sharpness  s, where the class probabilities are softmax(s · outputs); None where the outputs themselves estimate them
+    chosen     the values that it picked for parameters left on auto
+    error      its estimate of the error on new rows, by which a search may compare widths
+    """
+
+    weights: Array
+    sharpness: float | None = None
+    chosen: Mapping[str, Value] = field(default_factory=dict)
+    error: float | None = None

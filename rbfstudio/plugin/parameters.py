@@ -1,0 +1,122 @@
+"""A plugin's parameters: read from its signature, and checked whenever one is given a value."""
+
+import inspect
+import math
+from dataclasses import dataclass
+from numbers import Integral, Real
+from types import NoneType, UnionType
+from typing import Annotated, Literal, Union, get_args, get_origin
+
+from rbfstudio.errors import StudioError, listed
+
+Value = bool | int | float | str | None
+
+_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+@dataclass(frozen=True)
+class Range:
+    """The bounds of a number, as in `c: Annotated[float, Range(0, exclusive=True)] = 1.0`."""
+
+    low: float = -math.inf
+    high: float = math.inf
+    exclusive: bool = False
+
+    def __contains__(self, number: float) -> bool:
+        return self.low < number < self.high if self.exclusive else self.low <= number <= self.high
+
+    def __str__(self) -> str:
+        words = ("above", "below") if self.exclusive else ("of at least", "of at most")
+        bounds = zip(words, (self.low, self.high), strict=True)
+        return " and ".join(f"{word} {bound:.10g}" for word, bound in bounds if math.isfinite(bound))
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One setting. An `optional` one may be None, written `auto`, which leaves the choice to the plugin."""
+
+    name: str
+    type: type
+    default: Value
+    range: Range = Range()
+    choices: tuple[Value, ...] = ()
+    optional: bool = False
+    help: str = ""
+
+    def parse(self, given: object) -> Value:
+        """`given`, a value or its text, as a valid value."""
+        text = write(given).strip()
+        if self.optional and text.lower() in ("auto", "none", ""):
+            return None
+        try:
+            return self._read(text)
+        except (KeyError, ValueError):
+            raise StudioError(f"'{self.name}' must be {self._expected()}, not '{text}'.") from None
+
+    def _read(self, text: str) -> Value:
+        if self.choices:
+            return {write(choice): choice for choice in self.choices}[text]
+        if self.type is bool:
+            return _TRUTH[text.lower()]
+        if self.type is str:
+            if "," in text:
+                raise ValueError
+            return text
+        number = float(text)
+        if not math.isfinite(number) or number not in self.range:
+            raise ValueError
+        return number if self.type is float else int(text.removesuffix(".0"))
+
+    def _expected(self) -> str:
+        if self.choices:
+            return "one of " + listed(map(write, self.choices), 12)
+        noun = {bool: "true or false", int: "a whole number", float: "a number", str: "text with no comma"}[self.type]
+        return f"{noun} {self.range}".strip()
+
+
+def write(value: object) -> str:
+    """A value as it stands in `name:key=value`; reading it back gives the same value."""
+    match value:
+        case None:
+            return "auto"
+        case bool():
+            return str(value).lower()
+        case Real() if not isinstance(value, Integral):
+            return repr(float(value)).removesuffix(".0")
+    return str(value)
+
+
+def from_signature(declared: inspect.Parameter) -> Parameter:
+    """The setting that a parameter with a default stands for."""
+    default = declared.default
+    hint, extras, optional = _unwrap(declared.annotation)
+    choices = get_args(hint) if get_origin(hint) is Literal else ()
+    if choices:
+        hint = type(choices[0])
+    elif hint is inspect.Parameter.empty:
+        hint = type(default) if isinstance(default, bool | str | int) else float
+    if hint not in (bool, int, float, str):
+        raise StudioError(f"The parameter '{declared.name}' must be a bool, int, float, str or Literal.")
+    parameter = Parameter(
+        declared.name,
+        hint,
+        default,
+        range=next((extra for extra in extras if isinstance(extra, Range)), Range()),
+        choices=choices,
+        optional=optional or default is None,
+        help=next((extra for extra in extras if isinstance(extra, str)), ""),
+    )
+    parameter.parse(default)
+    return parameter
+
+
+def _unwrap(hint: object) -> tuple[object, tuple[object, ...], bool]:
+    """The type inside any nesting of `Annotated` and `| None`, the annotations, and whether None is allowed."""
+    arguments = get_args(hint)
+    if get_origin(hint) is Annotated:
+        inner, extras, optional = _unwrap(arguments[0])
+        return inner, extras + arguments[1:], optional
+    if get_origin(hint) in (Union, UnionType) and len(arguments) == 2 and NoneType in arguments:
+        inner, extras, _ = _unwrap(next(argument for argument in arguments if argument is not NoneType))
+        return inner, extras, True
+    return hint, (), False

@@ -1,0 +1,32 @@
+"""One moment of training. Progress bars, Stop and the list of steps all read the same stream of these."""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from rbfstudio.plugin.types import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """What a generator plugin may yield in place of its bare result so far.
+
+    value        the result so far: centres from a clustering method, weights from a solver
+    caption      what has just happened, as a short sentence
+    progress     the share of the work that is done, from 0 to 1, where that is known
+    assignments  each row's cluster, where every row has one
+
+    The engine fills in `stage`, and `span`: the share of the work that one sweep over the rows, begun after this
+    step, will add.
+    """
+
+    value: Any = None
+    caption: str = ""
+    progress: float | None = None
+    assignments: Array | None = None
+    stage: str = ""
+    span: float = 0.0
+
+
+Result = TypeVar("Result")
+Steps = Generator[Step, None, Result]

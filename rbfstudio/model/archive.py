@@ -1,0 +1,100 @@
+"""The .rbf container: a zip of JSON, .npy and Parquet members, with a format number. It never holds code."""
+
+import io
+import json
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rbfstudio.data.atomic import replacing
+from rbfstudio.errors import StudioError
+
+FORMAT = 1
+MOST_BYTES = 8 * 2**30
+
+Record = dict[str, Any]
+"""JSON values, arrays and frames by name. The record `name` is stored as `name.json`, with its arrays and frames
+beside it as `name/key.npy` and `name/key.parquet`."""
+
+
+@dataclass(frozen=True)
+class Writer:
+    zip: zipfile.ZipFile
+
+    def put(self, name: str, record: Record) -> None:
+        plain = {}
+        for key, value in record.items():
+            buffer = io.BytesIO()
+            if isinstance(value, np.ndarray):
+                np.save(buffer, value, allow_pickle=False)
+                self._write(f"{name}/{key}.npy", buffer.getvalue())
+            elif isinstance(value, pl.DataFrame):
+                value.write_parquet(buffer)
+                self._write(f"{name}/{key}.parquet", buffer.getvalue())
+            else:
+                plain[key] = value
+        self._write(f"{name}.json", json.dumps(plain, indent=1, default=str).encode())
+
+    def _write(self, member: str, content: bytes) -> None:
+        # With no date on its members, the same model always makes the same file.
+        self.zip.writestr(zipfile.ZipInfo(member), content)
+
+
+@dataclass(frozen=True)
+class Reader:
+    zip: zipfile.ZipFile
+
+    @property
+    def manifest(self) -> Record:
+        return self.get("rbf")
+
+    def get(self, name: str) -> Record:
+        record: Record = json.loads(self.zip.read(f"{name}.json"))
+        for member in self.zip.namelist():
+            folder, _, file = member.rpartition("/")
+            key, _, suffix = file.partition(".")
+            if folder == name and suffix in ("npy", "parquet"):
+                content = io.BytesIO(self.zip.read(member))
+                record[key] = np.load(content, allow_pickle=False) if suffix == "npy" else pl.read_parquet(content)
+        return record
+
+
+@contextmanager
+def writing(path: Path, model: str | None, project: str | None = None) -> Iterator[Writer]:
+    """`model` and `project` name the records that the caller will put."""
+    with replacing(path) as file, zipfile.ZipFile(file, "w") as zip:
+        writer = Writer(zip)
+        writer.put("rbf", {"format": FORMAT, "model": model, "project": project})
+        yield writer
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[Reader]:
+    """Whatever goes wrong in making sense of the file, inside the `with` block too, names it as damaged."""
+    try:
+        with zipfile.ZipFile(path) as zip:
+            if sum(member.file_size for member in zip.infolist()) > MOST_BYTES:
+                raise StudioError(
+                    f"{path} unpacks to more than {MOST_BYTES // 2**30} GiB, the most that can be opened."
+                )
+            reader = Reader(zip)
+            if (number := reader.manifest["format"]) > FORMAT:
+                raise StudioError(f"{path} is in format {number}, from a newer RBF Studio. Upgrade to open it.")
+            yield reader
+    except StudioError:
+        raise
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise StudioError(f"Cannot open {path}: {error.strerror}.") from error
+    except Exception as error:
+        raise StudioError(f"{path} is damaged, or is not a .rbf file.") from error
+
+
+def holds(path: Path) -> bool:
+    """Whether `path` is meant to be a .rbf file."""
+    return path.suffix.lower() == ".rbf"

@@ -1,0 +1,166 @@
+"""A trained model: a network with all that it needs to take raw rows and answer in the table's own terms."""
+
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from rbfstudio.core.hidden import HiddenLayer
+from rbfstudio.core.network import Network
+from rbfstudio.data.encoder import Encoder
+from rbfstudio.data.examples import Target
+from rbfstudio.data.fields import Field
+from rbfstudio.data.sources import Source
+from rbfstudio.data.table import Table, name_key
+from rbfstudio.errors import StudioError
+from rbfstudio.model import archive
+from rbfstudio.model.recipe import Recipe
+from rbfstudio.plugin.basis import Basis
+from rbfstudio.plugin.catalogue import catalogue, user_folder
+from rbfstudio.plugin.types import Array
+
+_ENCODING = ("sources", "codes", "fill", "offset", "scale")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """`recipe` has every choice filled in. `baseline` is the best guess that ignores the inputs, from the `rows` seen."""
+
+    network: Network
+    encoder: Encoder
+    target: Target
+    recipe: Recipe
+    rows: int
+    baseline: Array
+    notes: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<Model of {', '.join(self.target.names)}: {self.recipe}>"
+
+    @property
+    def classes(self) -> Array | None:
+        """The sorted labels, which is the order of outputs and probabilities; None for regression."""
+        return self.target.classes if self.target.labels else None
+
+    def predict(self, rows: Source) -> Array:
+        """The labels as they were given, or numbers in the target's units: (rows,), or (rows, targets) for several."""
+        return self._decide(self.outputs(rows))
+
+    def predict_proba(self, rows: Source) -> Array:
+        """Each class's probability, (rows, classes)."""
+        if not self.target.labels:
+            raise StudioError("This model predicts numbers, so it has no class probabilities.")
+        return self.network.probabilities(self.outputs(rows))
+
+    def outputs(self, rows: Source) -> Array:
+        """The output layer's sums, (rows, outputs)."""
+        return self.respond(self.encoder.read(rows))
+
+    def activations(self, rows: Source) -> Array:
+        """Φ, (rows, units)."""
+        return self.network.hidden.activations(self.encoder.encode(self.encoder.read(rows)))
+
+    def respond(self, values: Array) -> Array:
+        """`outputs`, for rows that the encoder has already read."""
+        outputs = self.network.outputs(self.encoder.encode(values))
+        if not np.isfinite(outputs).all():
+            raise StudioError(
+                f"Row {np.argwhere(~np.isfinite(outputs))[0, 0] + 1} cannot be predicted: it lies so far from the "
+                f"training rows that the {self.network.hidden.basis.method.plugin} gives no finite value."
+            )
+        return outputs
+
+    def annotate(self, table: Table) -> pl.DataFrame:
+        """The table's cells, then `prediction` and each class's probability. No column of the table is replaced."""
+        outputs = self.outputs(table)
+        if len(self.target.names) > 1:
+            added = {f"prediction_{name}": column for name, column in zip(self.target.names, outputs.T, strict=True)}
+        else:
+            added = {"prediction": self._decide(outputs)}
+        if self.target.labels:
+            chances = self.network.probabilities(outputs).round(6).T
+            added |= {f"probability_{name}": column for name, column in zip(self.target.outputs, chances, strict=True)}
+        frame = table.frame
+        for name, column in added.items():
+            taken, free, number = set(map(name_key, frame.columns)), name, 1
+            while name_key(free) in taken:
+                free = f"{name}_{(number := number + 1)}"
+            frame = frame.with_columns(pl.Series(free, column))
+        return frame
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model alone, with no table, as a .rbf file."""
+        with archive.writing(Path(path), model="model") as writer:
+            writer.put("model", self.record())
+
+    def record(self) -> archive.Record:
+        """The model as plain values and arrays."""
+        network, hidden = self.network, self.network.hidden
+        return {
+            "recipe": self.recipe.settings(),
+            "target": asdict(self.target),
+            "rows": self.rows,
+            "baseline": self.baseline,
+            "notes": self.notes,
+            "fields": [asdict(field) for field in self.encoder.fields],
+            "offered": self.encoder.offered,
+            **{name: getattr(self.encoder, name) for name in _ENCODING},
+            "centres": hidden.centres,
+            "widths": hidden.widths,
+            "projection": hidden.projection,
+            "basis": str(hidden.basis.method),
+            "signature": hidden.basis.signature,
+            "normalised": hidden.normalised,
+            "tail": network.tail,
+            "coefficients": network.coefficients,
+            "spread": network.spread,
+            "sharpness": network.sharpness,
+        }
+
+    @staticmethod
+    def from_record(record: archive.Record, file: str) -> "Model":
+        basis = _same_basis(record["basis"], record["signature"], file)
+        hidden = HiddenLayer(record["centres"], record["widths"], basis, record["projection"], record["normalised"])
+        fields = tuple(Field(field["name"], field["kind"], tuple(field["levels"])) for field in record["fields"])
+        model = Model(
+            Network(hidden, record["tail"], record["coefficients"], record["spread"], record["sharpness"]),
+            Encoder(fields, tuple(record["offered"]), *(record[name] for name in _ENCODING)),
+            Target(tuple(record["target"]["names"]), tuple(record["target"]["labels"])),
+            Recipe.of(record["recipe"]),
+            record["rows"],
+            record["baseline"],
+            tuple(record["notes"]),
+        )
+        # Predicting a row of gaps shows now, and not in use, whether the parts fit together.
+        model.respond(np.full((1, len(fields)), np.nan)).reshape(1, len(model.target.outputs))
+        return model
+
+    def _decide(self, outputs: Array) -> Array:
+        if self.target.labels:
+            return np.asarray(self.target.classes[outputs.argmax(axis=1)])
+        return outputs[:, 0] if outputs.shape[1] == 1 else outputs
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """The model of a .rbf file, whether it was saved alone or in a project."""
+    with archive.reading(Path(path)) as reader:
+        if not reader.manifest["model"]:
+            raise StudioError(f"{path} holds no trained model. Open it in the window and press Train.")
+        return Model.from_record(reader.get(reader.manifest["model"]), Path(path).name)
+
+
+def _same_basis(text: str, signature: Array, file: str) -> Basis:
+    """The basis that a model was trained with. No other will do, nor another version of it."""
+    try:
+        basis = Basis(catalogue().method("basis", text))
+    except StudioError as error:
+        folder = f"Put its plugin file in {user_folder()}."
+        raise StudioError(f"{file} needs the basis '{text}'. {folder} {error}") from None
+    if not np.allclose(basis.signature, signature, rtol=1e-9, atol=1e-12 * abs(signature[:10]).max()):
+        raise StudioError(
+            f"The {basis.method.plugin} has changed since {file} was trained with it. "
+            f"Restore {basis.method.plugin.file}, or train again."
+        )
+    return basis

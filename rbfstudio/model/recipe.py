@@ -1,0 +1,92 @@
+"""How to train: each choice is set, or left as None to the preset."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from rbfstudio.data.encoder import Scale
+from rbfstudio.data.sources import as_matrix
+from rbfstudio.errors import StudioError, unknown
+from rbfstudio.plugin.catalogue import catalogue
+from rbfstudio.plugin.method import Plugin
+from rbfstudio.plugin.parameters import write
+from rbfstudio.plugin.types import Tail, Task
+
+PresetName = Literal["auto", "quick", "classic"]
+
+MOST_UNITS = 10_000
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A method is `name` or `name:key=value,…`. `centres` are rows in the table's units; a width is in scaled units."""
+
+    preset: PresetName = "auto"
+    task: Task | None = None
+    scale: Scale | None = None
+    units: int | None = None
+    centres: tuple[tuple[Any, ...], ...] | None = None
+    clustering: str | None = None
+    per_class: bool | None = None
+    widths: str | float | None = None
+    basis: str | None = None
+    normalised: bool | None = None
+    solver: str | None = None
+    tail: Tail | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name, choices in (("preset", PresetName), ("task", Task), ("scale", Scale), ("tail", Tail)):
+            if (value := getattr(self, name)) is not None and value not in get_args(choices):
+                raise unknown(name, value, get_args(choices))
+        for name, most in (("units", MOST_UNITS), ("seed", 2**63 - 1)):
+            if (value := getattr(self, name)) is not None and not (isinstance(value, Integral) and 0 <= value <= most):
+                raise StudioError(f"'{name}' must be a whole number from 0 to {most:,}, not {value!r}.")
+        for name in ("clustering", "basis", "solver"):
+            if not isinstance(value := getattr(self, name), str | None):
+                raise StudioError(f"'{name}' must be a method's name or a plugin, not {value!r}.")
+        for name in ("per_class", "normalised"):
+            if not isinstance(value := getattr(self, name), bool | None):
+                raise StudioError(f"'{name}' must be True or False, not {value!r}.")
+        if not (
+            isinstance(self.widths, str | None) or (isinstance(self.widths, Real) and 1e-150 < self.widths < 1e150)
+        ):
+            raise StudioError(f"'widths' must be a rule or one number above 0, not {self.widths!r}.")
+        if self.centres is not None:
+            if not 1 <= len(self.centres) <= MOST_UNITS:
+                raise StudioError(f"Give from 1 to {MOST_UNITS:,} centres, not {len(self.centres):,}.")
+            if self.units not in (None, len(self.centres)):
+                raise StudioError(f"'units' is {self.units}, but {len(self.centres)} centres are given.")
+
+    @staticmethod
+    def of(settings: Mapping[str, object]) -> "Recipe":
+        """From settings as callers and files give them: arrays, plugins and numbers as text are welcome."""
+        names = [field.name for field in fields(Recipe)]
+        given: dict[str, Any] = {}
+        for name, value in settings.items():
+            if name not in names:
+                raise unknown("setting", name, names)
+            if isinstance(value, Plugin):
+                catalogue().adopt(value)
+                value = value.name
+            if value is not None:
+                given[name] = value.item() if isinstance(value, np.generic) else value
+        if "centres" in given:
+            given["centres"] = tuple(map(tuple, as_matrix(given["centres"]).tolist()))
+        if isinstance(widths := given.get("widths"), str) and widths.lstrip("+-.")[:1].isdigit():
+            try:
+                given["widths"] = float(widths)
+            except ValueError:
+                raise StudioError(f"'widths' must be a rule or one number above 0, not '{widths}'.") from None
+        return Recipe(**given)
+
+    def settings(self) -> dict[str, Any]:
+        """The choices that are set; `Recipe.of` and `train` take them back."""
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+    def __str__(self) -> str:
+        shown = self.settings() | ({"centres": "given"} if self.centres else {})
+        return " ".join(f"{name}={write(value)}" for name, value in shown.items())

@@ -1,0 +1,55 @@
+"""`inspect`."""
+
+import json
+from typing import Any
+
+from rbfstudio.cli.terminal import print_columns, say, working
+from rbfstudio.data.fields import figure
+from rbfstudio.data.table import Column, Table
+from rbfstudio.errors import counted, quoted
+from rbfstudio.project.files import open_document
+
+
+def show(file: str, as_json: bool) -> None:
+    with working():
+        document = open_document(file)
+    table, run = document.state.table, document.state.run
+    targets = table.names("target")
+    found: dict[str, Any] = {
+        "rows": run.model.rows if run and not document.is_project else len(table),
+        "task": document.state.task,
+        "target": targets[0] if len(targets) == 1 else targets or None,
+        "columns": [_facts(table, column) for column in table.columns],
+    }
+    if run:
+        found |= {"recipe": run.model.recipe.settings(), "score": run.score and run.score.summary()}
+    for note in run.model.notes if run else table.notes:
+        say(f"Note: {note}")
+    if as_json:
+        print(json.dumps(found, default=str))
+        return
+
+    goal = f"{found['task']} of {quoted(targets)}" if targets else "no target"
+    print(f"{table.name}: {counted(found['rows'], 'row')}, {goal}")
+    if document.sample:
+        print(document.sample.about, f"Credit: {document.sample.credit}", sep="\n")
+    if run:
+        print(f"Recipe: {run.model.recipe}", *filter(None, [run.score]), sep="\n")
+    print()
+    rows = [(*list(c.values())[:4], "" if c["mean"] is None else figure(c["mean"]), c["why"]) for c in found["columns"]]
+    print_columns(
+        [row if len(table) else row[:3] for row in [("column", "kind", "role", "missing", "mean", ""), *rows]]
+    )
+
+
+def _facts(table: Table, column: Column) -> dict[str, Any]:
+    cells = table.frame[column.name]
+    mean = cells.filter(cells.is_finite()).mean() if cells.dtype.is_numeric() else None
+    return {
+        "name": column.name,
+        "kind": column.kind,
+        "role": column.role,
+        "missing": cells.null_count(),
+        "mean": mean,
+        "why": column.why,
+    }

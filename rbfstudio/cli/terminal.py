@@ -1,0 +1,43 @@
+"""Results go to the standard output; messages and progress go to the standard error."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from typing import TypeVar
+
+from rbfstudio.core.stream import follow
+from rbfstudio.errors import listening
+from rbfstudio.plugin.step import Steps
+
+T = TypeVar("T")
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+@contextmanager
+def working() -> Iterator[None]:
+    """Keep what plugins print out of the results, and show warnings as plain lines."""
+    with redirect_stdout(sys.stderr), listening() as heard:
+        yield
+    for warning in heard:
+        say(f"Warning: {warning}")
+
+
+def with_progress(steps: Steps[T]) -> T:
+    if not sys.stderr.isatty():
+        return follow(steps)
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+    columns = BarColumn(24), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("", total=1)
+        return follow(steps, lambda step, progress: bar.update(task, completed=progress, description=step.caption))
+
+
+def print_columns(rows: Sequence[Sequence[object]], indent: str = "") -> None:
+    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print(indent + "  ".join(str(cell).ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())

@@ -1,0 +1,98 @@
+"""Opening samples, tables and .rbf files, and saving a project."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import polars as pl
+
+from rbfstudio.data.readers import read_table
+from rbfstudio.data.table import Column, Kind, Table
+from rbfstudio.errors import StudioError, unknown, warn
+from rbfstudio.model import archive
+from rbfstudio.model.model import Model, load
+from rbfstudio.model.recipe import Recipe
+from rbfstudio.model.score import Score
+from rbfstudio.project.samples import Sample, samples
+from rbfstudio.project.state import Document, Run, State
+
+_SCORE = ("on", "folds", "rows", "truth", "predicted", "guessed")
+
+
+def open_document(name: str | Path, kinds: Mapping[str, Kind] | None = None) -> Document:
+    """A .rbf file, a table in any format, or, where there is no such file, the sample of that name."""
+    path = Path(name)
+    if not path.is_file() and (sample := samples().get(str(name).lower().replace("_", "-").replace(" ", "-"))):
+        return open_sample(sample)
+    if not path.exists() and str(name) == path.stem:
+        raise unknown("file or sample", name, samples())
+    if archive.holds(path):
+        return _open_archive(path)
+    return Document(State(read_table(path, kinds=kinds), Recipe()), source=path)
+
+
+def open_sample(sample: Sample) -> Document:
+    return Document(State(sample.table(), Recipe.of(sample.recipe)), sample=sample)
+
+
+def open_rows(name: str | Path, kinds: Mapping[str, Kind]) -> Table:
+    """Rows for a trained model, read with its own `kinds`. What reading them mended becomes a warning."""
+    table = open_document(name, kinds).state.table
+    for note in table.notes:
+        warn(note)
+    return table
+
+
+def refuse_overwriting(output: Path, *inputs: str | Path | None) -> None:
+    if output.exists() and any(path and Path(path).exists() and output.samefile(path) for path in inputs):
+        raise StudioError(f"{output} is also an input. Choose another file to write.")
+
+
+def save_project(path: Path, state: State, runs: Sequence[Run]) -> None:
+    current = runs.index(state.run) if state.run else None
+    with archive.writing(path, None if current is None else f"runs/{current}/model", "project") as writer:
+        table = state.table
+        writer.put(
+            "project",
+            {
+                "name": table.name,
+                "table": table.frame,
+                "columns": [asdict(column) for column in table.columns],
+                "task": table.task,
+                "notes": table.notes,
+                "revision": state.revision,
+                "recipe": state.recipe.settings(),
+                "runs": [{"recipe": r.recipe.settings(), "revision": r.revision, "seconds": r.seconds} for r in runs],
+                "current": current,
+            },
+        )
+        for i, run in enumerate(runs):
+            writer.put(f"runs/{i}/model", run.model.record())
+            writer.put(f"runs/{i}/score", {name: getattr(run.score, name) for name in _SCORE} if run.score else {})
+
+
+def _open_archive(path: Path) -> Document:
+    with archive.reading(path) as reader:
+        if not reader.manifest["project"]:
+            return _around(load(path), path)
+        saved = reader.get(reader.manifest["project"])
+        runs = []
+        for i, entry in enumerate(saved["runs"]):
+            model, scored = Model.from_record(reader.get(f"runs/{i}/model"), path.name), reader.get(f"runs/{i}/score")
+            score = Score(model.target, **scored) if scored else None
+            runs.append(Run(model, score, Recipe.of(entry["recipe"]), entry["revision"], entry["seconds"]))
+        columns = tuple(Column(**column) for column in saved["columns"])
+        frame = saved["table"][[column.name for column in columns]]
+        table = Table(frame, columns, saved["task"], saved["name"], tuple(saved["notes"]))
+        run = None if saved["current"] is None else runs[saved["current"]]
+        return Document(State(table, Recipe.of(saved["recipe"]), run, saved["revision"]), tuple(runs), path, None, True)
+
+
+def _around(model: Model, path: Path) -> Document:
+    """A model that was saved alone, with an empty table of its columns."""
+    columns = [Column(field.name, field.kind, "input") for field in model.encoder.used]
+    columns += [Column(field.name, field.kind, "target") for field in model.target.fields]
+    types = {"number": pl.Float64, "date": pl.Date}
+    frame = pl.DataFrame(schema={column.name: types.get(column.kind, pl.String) for column in columns})
+    run = Run(model, None, model.recipe, 0, 0)
+    return Document(State(Table(frame, tuple(columns), model.target.task, path.name), model.recipe, run), (run,), path)

@@ -1,0 +1,93 @@
+"""The open project. Every change passes through `apply`, which is what makes it undoable and tells the views."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from rbfstudio.data.table import Table
+from rbfstudio.model.recipe import Recipe
+from rbfstudio.project.state import Document, Run, State
+
+
+@dataclass(frozen=True)
+class Edit:
+    """States are immutable and share what they have in common, so an edit is just the two of them."""
+
+    description: str
+    before: State
+    after: State
+
+
+class Project:
+    def __init__(self, document: Document, changed: Callable[[], None] = lambda: None) -> None:
+        self.state = document.state
+        self.runs = list(document.runs)
+        self.source, self.sample = document.source, document.sample
+        self.path = document.source if document.is_project else None
+        self.done: list[Edit] = []
+        self.undone: list[Edit] = []
+        self._changed = changed
+        self._saved = (self.state, len(self.runs))
+        self._revisions = max([self.state.revision, *(run.revision for run in self.runs)])
+
+    @property
+    def name(self) -> str:
+        return self.path.name if self.path else self.state.table.name
+
+    @property
+    def unsaved(self) -> bool:
+        """Whether closing would lose work. Trying settings on a sample is play, until it has been saved once."""
+        saved, runs = self._saved
+        if self.sample and not self.path:
+            return self.state.table.frame is not saved.table.frame
+        return self.state is not saved or len(self.runs) != runs
+
+    def apply(self, description: str, after: State) -> None:
+        self.done.append(Edit(description, self.state, after))
+        self.undone.clear()
+        self._become(after)
+
+    def undo(self) -> None:
+        if self.done:
+            self.undone.append(self.done.pop())
+            self._become(self.undone[-1].before)
+
+    def redo(self) -> None:
+        if self.undone:
+            self.done.append(self.undone.pop())
+            self._become(self.done[-1].after)
+
+    def edit_table(self, description: str, table: Table) -> None:
+        if table is not self.state.table:
+            self._revisions += 1
+            recipe = self.state.recipe
+            if table.names("target") != self.state.table.names("target"):
+                recipe = replace(recipe, task=None)  # It was a choice about the former target.
+            self.apply(description, State(table, recipe, self.state.run, self._revisions))
+
+    def edit_recipe(self, **settings: object) -> None:
+        recipe = Recipe.of(self.state.recipe.settings() | settings)
+        if recipe != self.state.recipe:
+            self.apply(f"Change {' and '.join(settings).replace('_', ' ')}", replace(self.state, recipe=recipe))
+
+    def add_run(self, run: Run, use: bool = True) -> None:
+        self.runs.append(run)
+        if not use:
+            self._changed()
+        elif self.sample and not self.state.run and not self.done:
+            self._become(replace(self.state, run=run))  # A sample opens trained: there is nothing to undo.
+        else:
+            self.apply("Train", replace(self.state, run=run))
+
+    def restore(self, run: Run) -> None:
+        """Make an earlier run the current one, with its recipe."""
+        if run is not self.state.run or run.recipe != self.state.recipe:
+            self.apply("Restore run", replace(self.state, run=run, recipe=run.recipe))
+
+    def mark_saved(self, path: Path, state: State, runs: int) -> None:
+        self.path, self._saved = path, (state, runs)
+        self._changed()
+
+    def _become(self, state: State) -> None:
+        self.state = state
+        self._changed()

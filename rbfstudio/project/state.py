@@ -1,0 +1,66 @@
+"""The immutable values that a project is made of."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from rbfstudio.data.examples import from_table
+from rbfstudio.data.table import Table
+from rbfstudio.model.model import Model
+from rbfstudio.model.recipe import Recipe
+from rbfstudio.model.score import Score
+from rbfstudio.model.validation import scored_training
+from rbfstudio.plugin.step import Steps
+from rbfstudio.plugin.types import Task
+from rbfstudio.project.samples import Sample
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One training: what was asked for, of which revision of the table, and what came of it.
+
+    A run that was stopped has the best model so far and no score.
+    """
+
+    model: Model
+    score: Score | None
+    recipe: Recipe
+    revision: int
+    seconds: float
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """All that undo brings back. `revision` tells one version of the table from another."""
+
+    table: Table
+    recipe: Recipe
+    run: Run | None = None
+    revision: int = 0
+
+    @property
+    def task(self) -> Task:
+        return self.recipe.task or self.table.task
+
+    @property
+    def outdated(self) -> str:
+        """What has changed since the model was trained; empty if nothing has."""
+        if self.run and self.run.revision != self.revision:
+            return "data"
+        return "settings" if self.run and self.run.recipe != self.recipe else ""
+
+    def train(self) -> Steps[Run]:
+        start = time.perf_counter()
+        model, score = yield from scored_training(from_table(self.table, self.task), self.recipe)
+        return Run(model, score, self.recipe, self.revision, time.perf_counter() - start)
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    """What opening gives: `source` is the file that it came from, unless it is a `sample`."""
+
+    state: State
+    runs: tuple[Run, ...] = ()
+    source: Path | None = None
+    sample: Sample | None = None
+    is_project: bool = False

@@ -22,6 +22,8 @@ class Preset:
     per_class: bool
     widths: str | None
     solver: str
+    clustering: str = "kmeans"
+    basis: str = "gaussian"
 
 
 _QUICK = Preset(
@@ -61,9 +63,9 @@ class Plan:
 
 def plan(recipe: Recipe, task: Task, rows: int, classes: int) -> Plan:
     preset, method = PRESETS[recipe.preset], catalogue().method
-    basis = Basis(method("basis", recipe.basis or "gaussian"))
+    basis = Basis(method("basis", recipe.basis or preset.basis))
     _ = basis.signature  # Values of its parameters that make it infinite are refused before any work.
-    clustering = method("clustering", recipe.clustering or "kmeans")
+    clustering = method("clustering", recipe.clustering or preset.clustering)
     solver = method("solver", recipe.solver or preset.solver)
     if solver.plugin.task not in (None, task):
         raise StudioError(f"The {solver.plugin} is only for {solver.plugin.task}, and this is {task}.")

@@ -62,18 +62,17 @@ class Score:
         return np.bincount(self.truth[known] * n + self.predicted[known], minlength=n * n).reshape(n, n)
 
     @property
-    def headline(self) -> str:
-        if self.target.labels:
-            return f"{self.accuracy:.1%}"
-        return f"RMSE {self._figures(self.rmse)}"
-
-    @property
-    def where(self) -> str:
-        return {
-            "held-out": "on held-out rows",
-            "training": "on the training rows, which are too few to hold any out",
-            "given": f"on {counted(len(self.rows), 'row')}",
+    def verdict(self) -> str:
+        where = {
+            "held-out": "held-out rows",
+            "training": "the training rows, too few to hold any out",
+            "given": counted(len(self.rows), "row"),
         }[self.on]
+        return (
+            f"{self.accuracy:.1%} correct on {where}"
+            if self.target.labels
+            else f"RMSE {self._figures(self.rmse)} on {where}"
+        )
 
     @property
     def comparison(self) -> str:
@@ -82,7 +81,7 @@ class Score:
         return f"always guessing the mean: {self._figures(self.baseline)}"
 
     def __str__(self) -> str:
-        return f"{self.headline}{' correct' if self.target.labels else ''} {self.where} ({self.comparison})"
+        return f"{self.verdict} ({self.comparison})"
 
     def __repr__(self) -> str:
         return f"<Score {self}>"

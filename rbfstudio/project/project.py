@@ -70,6 +70,10 @@ class Project:
         if recipe != self.state.recipe:
             self.apply(f"Change {' and '.join(settings).replace('_', ' ')}", replace(self.state, recipe=recipe))
 
+    def reset_recipe(self) -> None:
+        if self.state.recipe != Recipe():
+            self.apply("Reset settings", replace(self.state, recipe=Recipe()))
+
     def add_run(self, run: Run, use: bool = True) -> None:
         self.runs.append(run)
         if not use:

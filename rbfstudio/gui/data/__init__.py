@@ -1,0 +1,1 @@
+"""The Data dock: the columns and the editable table."""

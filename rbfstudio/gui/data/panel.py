@@ -1,0 +1,34 @@
+"""The columns above the cells."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSplitter
+
+from rbfstudio.errors import counted
+from rbfstudio.gui.data.cells import Cells
+from rbfstudio.gui.data.columns import Columns
+from rbfstudio.gui.studio import Studio
+from rbfstudio.gui.widgets import Line, card, column, plain, row
+
+
+class DataPanel(QSplitter):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(Qt.Orientation.Vertical, handleWidth=6, childrenCollapsible=False)
+        self._studio = studio
+        self.caption, self.columns, self.cells = Line("hint"), Columns(studio), Cells(studio)
+        self.addWidget(
+            card(column(row(self.caption, margins=(6, 0, 6, 0)), self.columns, margins=(4, 0, 0, 2), spacing=2))
+        )
+        self.addWidget(card(column(self.cells, margins=(0, 2, 0, 0))))
+        self.setStretchFactor(1, 1)
+        studio.changed.connect(self._describe)
+        studio.opened.connect(self._share_height)
+
+    def _describe(self) -> None:
+        table, sample = self._studio.state.table, self._studio.project.sample
+        self.caption.setText(f"{table.name} · {counted(len(table), 'row')} · {counted(len(table.columns), 'column')}")
+        self.caption.setToolTip(plain(f"{sample.about}\n{sample.credit}" if sample else "\n".join(table.notes)))
+
+    def _share_height(self) -> None:
+        line = self.columns.verticalHeader().defaultSectionSize()
+        wanted = min(round((len(self._studio.state.table.columns) + 2) * line), round(0.42 * self.height()))
+        self.setSizes([wanted, self.height() - wanted])

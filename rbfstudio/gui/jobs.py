@@ -1,0 +1,109 @@
+"""Work off the GUI thread.
+
+A worker touches no Qt object: it leaves its results in its own `_Job`, which a timer in the GUI thread looks at.
+Starting a new job drops the one before, so a late result can never be shown for the wrong data.
+"""
+
+import threading
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from rbfstudio.core.stream import Stopped
+from rbfstudio.core.tiles import watcher
+from rbfstudio.errors import StudioError
+
+T = TypeVar("T")
+
+
+@dataclass
+class _Job:
+    work: Callable[[], Any]
+    then: Callable[[Any], None]
+    otherwise: Callable[[str], None]
+    cancelled: bool = False
+    result: Any = None
+    error: str | None = None
+    ended: threading.Event = field(default_factory=threading.Event)
+
+    def run(self) -> None:
+        watcher.set(self.heed)
+        try:
+            self.result = self.work()
+        except Stopped:
+            pass
+        except StudioError as error:
+            self.error = str(error)
+        except Exception as error:
+            traceback.print_exc()
+            self.error = f"Something unexpected went wrong; your work is unharmed. {type(error).__name__}: {error}"
+        finally:
+            self.ended.set()
+
+    def heed(self, _share: float) -> None:
+        if self.cancelled:
+            raise Stopped
+
+
+class Worker(QObject):
+    """Runs one job at a time. `ticked` is emitted while it runs, and when it starts and ends."""
+
+    ticked = Signal()
+
+    def __init__(self, parent: QObject, otherwise: Callable[[str], None]) -> None:
+        super().__init__(parent)
+        self._job: _Job | None = None
+        self._unfinished: list[_Job] = []
+        self._otherwise = otherwise
+        self._timer = QTimer(self, interval=15)
+        self._timer.timeout.connect(self._look)
+
+    @property
+    def busy(self) -> bool:
+        return self._job is not None
+
+    def start(
+        self, work: Callable[[], T], then: Callable[[T], None], otherwise: Callable[[str], None] | None = None
+    ) -> None:
+        """Call `work` in a thread; then, in this one, `then` with its result or `otherwise` with its error's message."""
+        if self._job:
+            self._job.cancelled = True
+        self._job = _Job(work, then, otherwise or self._otherwise)
+        self._unfinished = [job for job in self._unfinished if not job.ended.is_set()] + [self._job]
+        threading.Thread(target=self._job.run, name="job", daemon=True).start()
+        self._timer.start()
+        self.ticked.emit()
+
+    def cancel(self) -> None:
+        """Drop the job at once. Its thread ends at its next step or block of rows."""
+        if self._job:
+            self._job.cancelled = True
+            self._job = None
+            self._timer.stop()
+            self.ticked.emit()
+
+    def close(self) -> None:
+        """Cancel, and give the threads a moment to end."""
+        self.cancel()
+        for job in self._unfinished:
+            job.ended.wait(0.5)
+
+    def finish(self) -> None:
+        """Wait for the job, and deliver its result."""
+        if self._job:
+            self._job.ended.wait()
+            self._look()
+
+    def _look(self) -> None:
+        job = self._job
+        if job and job.ended.is_set():
+            self._job = None
+            self._timer.stop()
+            if job.error is None:
+                job.then(job.result)
+            else:
+                job.otherwise(job.error)
+        self.ticked.emit()

@@ -1,0 +1,1 @@
+"""The middle of the window: the network diagram and the decision map."""

@@ -1,0 +1,71 @@
+"""The bottom dock, which folds down to its row of tabs."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QTabBar, QToolButton
+
+from rbfstudio.gui.reports.lists import Plugins, Runs, Steps
+from rbfstudio.gui.reports.predictions import Predictions
+from rbfstudio.gui.reports.results import Results
+from rbfstudio.gui.studio import Studio
+from rbfstudio.gui.widgets import card, icon, row
+from rbfstudio.plugin.catalogue import catalogue
+
+
+class Reports(QDockWidget):
+    def __init__(self, studio: Studio, save_predictions: Callable[[], None]) -> None:
+        super().__init__("Reports", objectName="reports", features=QDockWidget.DockWidgetFeature.DockWidgetMovable)
+        self._studio = studio
+        self.expanded = False
+        self.results, self.runs, self.steps, self.plugins = (
+            Results(studio),
+            Runs(studio),
+            Steps(studio),
+            Plugins(studio),
+        )
+        self.predictions = Predictions(studio, save_predictions)
+        self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False, accessibleName="Reports")
+        self._pages = QStackedWidget()
+        for page in (self.results, self.runs, self.steps, self.plugins, self.predictions):
+            self.tabs.addTab(type(page).__name__)
+            self._pages.addWidget(page)
+        self._fold = QToolButton(accessibleName="Show or hide the reports", toolTip="Show or hide (Ctrl+J)")
+        self.setTitleBarWidget(card(row(self.tabs, None, self._fold, margins=(2, 0, 6, 0))))
+        self.setWidget(self._pages)
+        self.setAllowedAreas(Qt.DockWidgetArea.TopDockWidgetArea | Qt.DockWidgetArea.BottomDockWidgetArea)
+
+        self.tabs.currentChanged.connect(self._pages.setCurrentIndex)
+        self.tabs.tabBarClicked.connect(lambda tab: self.expand(not self.expanded or tab != self.tabs.currentIndex()))
+        self._fold.clicked.connect(self.toggle)
+        studio.predicted.connect(self._on_predictions)
+        studio.opened.connect(self._count_failures)
+        studio.restyled.connect(self._point_arrow)
+        self._on_predictions()
+
+    def toggle(self) -> None:
+        self.expand(not self.expanded)
+
+    def expand(self, expanded: bool) -> None:
+        opening, self.expanded = expanded and not self.expanded, expanded
+        self._pages.setMaximumHeight(2000 if expanded else 0)
+        self._pages.setMinimumHeight(90 if expanded else 0)
+        self._pages.setEnabled(expanded)
+        self._point_arrow()
+        if opening and isinstance(window := self.parent(), QMainWindow):
+            window.resizeDocks([self], [max(190, window.height() // 5)], Qt.Orientation.Vertical)
+
+    def _point_arrow(self) -> None:
+        self._fold.setIcon(icon("caret-down" if self.expanded else "caret-up", self._studio.theme))
+
+    def _on_predictions(self) -> None:
+        tab, any_made = self._pages.indexOf(self.predictions), self._studio.predictions is not None
+        if any_made or self.tabs.currentIndex() == tab:
+            self.tabs.setCurrentIndex(tab if any_made else 0)
+        self.tabs.setTabVisible(tab, any_made)
+        if any_made:
+            self.expand(True)
+
+    def _count_failures(self) -> None:
+        if failures := len(catalogue().failures):
+            self.tabs.setTabText(self._pages.indexOf(self.plugins), f"Plugins ({failures} not loaded)")

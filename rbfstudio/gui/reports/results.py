@@ -1,0 +1,111 @@
+"""The current model's score, how it was measured, and its confusion matrix."""
+
+from typing import Any
+
+import polars as pl
+from PySide6.QtCore import QModelIndex, Qt
+from PySide6.QtWidgets import QFrame, QPlainTextEdit
+
+from rbfstudio.gui.grid import FrameModel, Grid, Index, Role
+from rbfstudio.gui.marks import marker_icon
+from rbfstudio.gui.studio import Studio
+from rbfstudio.gui.theme import faded
+from rbfstudio.gui.widgets import Line, Listing, column, row
+from rbfstudio.model.score import Score
+from rbfstudio.project.selection import Selection
+from rbfstudio.project.state import Run
+
+
+class _Confusion(FrameModel):
+    """A row for each true class, and a column for each predicted one."""
+
+    def __init__(self, parent: Grid, studio: Studio) -> None:
+        super().__init__(parent)
+        self._studio = studio
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        count, theme = self.series[index.column()][index.row()], self._studio.theme
+        if role == Role.BackgroundRole and count:
+            return faded(theme.accent, 0.25) if index.row() == index.column() else faded(theme.danger, 0.2)
+        if role == Role.ForegroundRole and not count:
+            return faded(theme.faint, 0.7)
+        return super().data(index, role)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if orientation == Qt.Orientation.Vertical and role == Role.DecorationRole:
+            return marker_icon(section)
+        if orientation == Qt.Orientation.Vertical and role == Role.TextAlignmentRole:
+            return None
+        return super().headerData(section, Qt.Orientation.Horizontal, role)
+
+
+class Results(QFrame):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self._studio = studio
+        self._run: Run | None = None
+        self.headline, self._caption = Line("title"), Line("hint")
+        self.text = QPlainTextEdit(
+            readOnly=True, frameShape=QFrame.Shape.NoFrame, accessibleName="About the score", acceptDrops=False
+        )
+        self.text.document().setDocumentMargin(0)
+        self.details, self.matrix = Listing("Score in detail"), Grid("Confusion matrix")
+        self._confusion = _Confusion(self.matrix, studio)
+        self.matrix.attach(self._confusion)
+        self.matrix.setAlternatingRowColors(False)
+        self.matrix.setTabKeyNavigation(False)
+        self.matrix.setSelectionMode(Grid.SelectionMode.SingleSelection)
+        layout = row(
+            column(self.headline, self.text),
+            self.details,
+            column(self._caption, self.matrix, spacing=0),
+            margins=(12, 8, 4, 2),
+            spacing=24,
+        )
+        for i, share in enumerate((5, 3, 6)):
+            layout.setStretch(i, share)
+        self.setLayout(layout)
+        self.matrix.clicked.connect(self._on_cell)
+        self.matrix.activated.connect(self._on_cell)
+        studio.changed.connect(self._refresh)
+        studio.selected.connect(lambda: studio.selection.cell or self.matrix.clearSelection())
+        studio.restyled.connect(self.matrix.fit)
+        self._show(None)
+
+    def _refresh(self) -> None:
+        if self._studio.state.run is not self._run:
+            self._show(self._studio.state.run)
+
+    def _show(self, run: Run | None) -> None:
+        self._run, score = run, run and run.score
+        self.headline.setText(score.verdict if score else "Not scored" if run else "No model yet")
+        lines = [_method(score), *run.model.notes, f"Recipe: {run.model.recipe}"] if run else []
+        self.text.setPlainText("\n".join(filter(None, lines)))
+        heading, *details = score.details() if score else [("",)]
+        self.details.fill(heading, details)
+        self.details.setVisible(bool(score))
+        counts = zip(score.target.outputs, score.confusion.T, strict=True) if score and score.target.labels else ()
+        self._confusion.show([pl.Series(name, column) for name, column in counts])
+        self.matrix.fit()
+        self.matrix.setVisible(bool(self._confusion.series))
+        self._caption.setText(
+            "True class down, predicted across. Click a count to find its rows." if self._confusion.series else ""
+        )
+        self.layout().setStretch(2, 6 if self._confusion.series else 0)  # type: ignore[union-attr]
+
+    def _on_cell(self, index: QModelIndex) -> None:
+        self._studio.select(Selection(cell=(index.row(), index.column())))
+
+
+def _method(score: Score | None) -> str:
+    if not score:
+        return ""
+    how = "This shows how well the network fits, not how well it predicts."
+    if score.on == "held-out":
+        rows = (
+            f"Each row was held out once, in {score.folds} folds"
+            if score.folds > 1
+            else f"{len(score.rows):,} rows were held out"
+        )
+        how = f"{rows}; the network shown then learned from all the rows."
+    return f"{score.comparison[0].upper()}{score.comparison[1:]}. {how}"

@@ -1,0 +1,45 @@
+"""The status bar: the score, or how far training has come."""
+
+from PySide6.QtWidgets import QProgressBar, QStatusBar
+
+from rbfstudio.errors import counted
+from rbfstudio.gui.studio import Studio
+from rbfstudio.gui.widgets import Line, label
+
+
+class Status(QStatusBar):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self._studio = studio
+        self.bar = QProgressBar(maximum=1000, textVisible=False, accessibleName="Progress", visible=False)
+        self.bar.setFixedWidth(180)
+        self.outdated = label("Out of date", "chip")
+        self.text = Line()
+        self.setContentsMargins(8, 0, 8, 2)
+        self.addWidget(self.bar)
+        self.addWidget(self.outdated)
+        self.addWidget(self.text, 1)
+        for signal in (studio.changed, studio.trainer.ticked, studio.reader.ticked, studio.writer.ticked):
+            signal.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        studio, run = self._studio, self._studio.state.run
+        progress = studio.progress if studio.trainer.busy else None
+        if progress:
+            self.bar.setValue(round(1000 * progress.share))
+            text = progress.caption
+        elif studio.reader.busy or studio.writer.busy:
+            text = "Reading…" if studio.reader.busy else "Saving…"
+        elif run:
+            parts = [str(run.score or "Not scored"), counted(run.model.network.units, "unit")]
+            text = " · ".join(
+                [*parts, f"{run.seconds:.2g} s" if run.seconds < 10 else f"{run.seconds:.0f} s"][
+                    : 3 if run.seconds else 2
+                ]
+            )
+        else:
+            text = "Choose the column to predict, and press Train."
+        self.bar.setVisible(bool(progress))
+        self.outdated.setVisible(bool(studio.state.outdated) and not progress)
+        self.text.setText(text)

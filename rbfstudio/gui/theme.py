@@ -1,0 +1,107 @@
+"""Colours and sizes. One class has one colour and one marker, everywhere."""
+
+from dataclasses import asdict, dataclass
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+import numpy as np
+from PySide6.QtGui import QColor, QPalette
+from PySide6.QtWidgets import QApplication
+
+from rbfstudio.plugin.types import Array
+
+RESOURCES = Path(str(files("rbfstudio_resources")))
+
+# Okabe and Ito's colours, then some of Paul Tol's: both sets are made for colour-blind eyes.
+_CLASS_COLOURS = (
+    "#2a8fd4",
+    "#e69f00",
+    "#009e73",
+    "#cc79a7",
+    "#d55e00",
+    "#7f6fd0",
+    "#999933",
+    "#56c4e0",
+    "#b0456f",
+    "#8c96a5",
+)
+# Seven markers against ten colours: a pair comes round again only after seventy classes.
+_MARKERS = ("o", "s", "t1", "d", "t", "p", "star")
+# Stops along viridis, which grows lighter evenly.
+_RAMP = np.array([(68, 1, 84), (65, 68, 135), (42, 120, 142), (34, 168, 132), (122, 209, 81), (253, 231, 37)])
+
+
+@dataclass(frozen=True)
+class Theme:
+    frame: str
+    surface: str
+    stripe: str
+    line: str
+    border: str
+    faint: str
+    muted: str
+    text: str
+    accent: str
+    tint: str
+    selected: str
+    caution: str
+    alarm: str
+    danger: str
+    zoom: float = 1.0
+
+    def apply(self, base_points: float) -> None:
+        roles = QPalette.ColorRole
+        palette = QPalette(QColor(self.surface), QColor(self.surface))
+        for colour, group in {
+            self.text: (roles.WindowText, roles.Text, roles.ButtonText, roles.HighlightedText),
+            self.surface: (roles.Base, roles.Window),
+            self.stripe: (roles.AlternateBase,),
+            self.muted: (roles.PlaceholderText,),
+            self.selected: (roles.Highlight,),
+        }.items():
+            for role in group:
+                palette.setColor(role, QColor(colour))
+        for role in (roles.WindowText, roles.Text, roles.ButtonText):
+            palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(self.faint))
+        app = QApplication.instance()
+        assert isinstance(app, QApplication)
+        app.setPalette(palette)
+        sheet = Template((RESOURCES / "window.qss").read_text(encoding="utf-8"))
+        rules = sheet.substitute(asdict(self), icons=(RESOURCES / "icons").as_posix())
+        app.setStyleSheet(f"* {{ font-size: {base_points * self.zoom:.1f}pt; }}\n{rules}")
+
+
+LIGHT = Theme(
+    frame="#eceff4", surface="#ffffff", stripe="#f7f9fb", line="#dfe3ea", border="#c8ced9", faint="#a3abb8",
+    muted="#626c7c", text="#1c2330", accent="#2f62d9", tint="#e9effd", selected="#d3e0fc", caution="#fdeec4",
+    alarm="#fde4e1", danger="#c02d1f",
+)  # fmt: skip
+DARK = Theme(
+    frame="#14171d", surface="#1f242c", stripe="#242a33", line="#2f3642", border="#434c5b", faint="#667082",
+    muted="#9ba5b5", text="#e6eaf0", accent="#4a7cf0", tint="#273350", selected="#30467a", caution="#57461a",
+    alarm="#542926", danger="#ff8f83",
+)  # fmt: skip
+
+
+def class_colour(place: int, alpha: float = 1.0) -> QColor:
+    return faded(_CLASS_COLOURS[place % len(_CLASS_COLOURS)], alpha)
+
+
+def class_marker(place: int) -> str:
+    return _MARKERS[place % len(_MARKERS)]
+
+
+def faded(colour: str | QColor, alpha: float) -> QColor:
+    result = QColor(colour)
+    result.setAlphaF(alpha)
+    return result
+
+
+def ramp(share: Array) -> Array:
+    """Red, green and blue, along a last axis, for numbers from 0 to 1."""
+    return np.stack([np.interp(share, np.linspace(0, 1, len(_RAMP)), channel) for channel in _RAMP.T], axis=-1)
+
+
+def ramp_colour(share: float) -> QColor:
+    return QColor(*ramp(np.array(share)).astype(int).tolist())

@@ -1,0 +1,1 @@
+"""The Training dock: the recipe as a form."""

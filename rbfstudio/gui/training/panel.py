@@ -1,0 +1,181 @@
+"""The recipe as a form. A newcomer needs only the target and Train."""
+
+from collections.abc import Callable
+from typing import get_args
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFormLayout, QFrame, QPushButton, QScrollArea
+
+from rbfstudio.data.encoder import Scale
+from rbfstudio.data.roles import with_targets
+from rbfstudio.errors import StudioError
+from rbfstudio.gui.studio import Studio
+from rbfstudio.gui.training.fields import Field, form
+from rbfstudio.gui.training.fold import Fold
+from rbfstudio.gui.training.method_form import MethodForm
+from rbfstudio.gui.widgets import Choice, card, column, label, plain
+from rbfstudio.model.presets import PRESETS
+from rbfstudio.model.recipe import MOST_UNITS, Recipe
+from rbfstudio.plugin.basis import Basis
+from rbfstudio.plugin.catalogue import catalogue
+from rbfstudio.plugin.method import Kind, split
+from rbfstudio.plugin.parameters import Parameter, Range, write
+from rbfstudio.plugin.types import Tail, Task
+from rbfstudio.project.state import State
+
+
+def _setting(name: str, type: type, help: str, choices: object = None, most: float = 0) -> Parameter:
+    return Parameter(name, type, None, Range(0, most), get_args(choices), optional=True, help=help)
+
+
+_TASK = _setting("task", str, "Whether the target is a class or a quantity.", Task)
+_SCALE = _setting("scale", str, "Standard gives each input mean 0 and deviation 1; range fits it into 0 … 1.", Scale)
+_UNITS = _setting("units", int, "More units follow finer detail. With none, the network is one layer.", most=MOST_UNITS)
+_PER_CLASS = _setting("per_class", bool, "Cluster each class apart, so that every unit belongs to one.")
+_NORMALISED = _setting("normalised", bool, "Divide each row's activations by their sum.")
+_TAIL = _setting("tail", str, "What is added to the units: nothing, a bias, or a bias and links from the inputs.", Tail)
+_SEED = Parameter("seed", int, 0, Range(0, 2**32 - 1), help="The same data, recipe and seed give the same network.")
+
+
+class TrainingPanel(QFrame):
+    def __init__(self, studio: Studio, train: Callable[[], None]) -> None:
+        super().__init__()
+        self._studio = studio
+        self.fields: dict[str, Field] = {}
+        self.methods: dict[Kind, MethodForm] = {}
+        self.target, self.preset, self._help = Choice("Column to predict"), Choice("Preset"), label("", "hint", True)
+        self.target.activated.connect(self._on_target)
+        self.preset.activated.connect(lambda: self._edit("preset", self.preset.value))
+        top = form()
+        top.addRow("Predict", self.target)
+        self._add(top, _TASK)
+        top.addRow("Preset", self.preset)
+        top.addRow(self._help)
+        top.setContentsMargins(2, 2, 2, 10)
+
+        self.folds = {title: Fold(title) for title in ("Inputs", "Centres", "Widths", "Basis", "Weights")}
+        inputs, centres, widths, basis, weights = (fold.form for fold in self.folds.values())
+        self._add(inputs, _SCALE)
+        inputs.addRow(label(_SCALE.help, "hint", wrap=True))
+        self._add(centres, _UNITS, _PER_CLASS, _SEED)
+        self._add_method(centres, "clustering", "Method")
+        self._add_method(widths, "widths", "Rule")
+        self._add(basis, _NORMALISED)
+        self._add_method(basis, "basis", "Function")
+        self._add(weights, _TAIL)
+        self._add_method(weights, "solver", "Solver")
+
+        scroll = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroll.setWidget(card(column(top, *self.folds.values(), None, margins=(8, 2, 8, 0), spacing=0)))
+        self.button = QPushButton("Train")
+        self.button.setProperty("role", "primary")
+        self.button.clicked.connect(lambda: studio.stop() if studio.trainer.busy else train())
+        self.setProperty("role", "card")
+        self.setLayout(column(scroll, column(self.button, margins=(10, 2, 10, 10))))
+        self.setMinimumWidth(260)
+        studio.changed.connect(self._refresh)
+        studio.opened.connect(self._forget_faults)
+        studio.trainer.ticked.connect(lambda: self.button.setText("Stop" if studio.trainer.busy else "Train"))
+
+    def fault(self) -> str:
+        """What is wrong with a value that was typed, if anything."""
+        return next(
+            (field.fault.text() for field in self._all_fields() if field.fault.text() and field.isEnabled()), ""
+        )
+
+    def _all_fields(self) -> list[Field]:
+        return [*self.fields.values(), *(field for method in self.methods.values() for field in method.fields.values())]
+
+    def _forget_faults(self) -> None:
+        for field in self._all_fields():
+            field.complain("")
+
+    def _add(self, layout: QFormLayout, *parameters: Parameter) -> None:
+        for parameter in parameters:
+            field = self.fields[parameter.name] = Field(parameter)
+            field.edited.connect(lambda value, name=parameter.name: self._edit(name, value))
+            layout.addRow(parameter.name.replace("_", " ").capitalize(), field)
+
+    def _add_method(self, layout: QFormLayout, kind: Kind, title: str) -> None:
+        self.methods[kind] = MethodForm(kind, title, layout)
+        self.methods[kind].edited.connect(lambda value: self._edit(kind, value))
+
+    def _edit(self, name: str, value: object) -> None:
+        self._studio.attempt(lambda: self._studio.project.edit_recipe(**{name: value}))
+
+    def _on_target(self) -> None:
+        studio, names = self._studio, self.target.value
+        if isinstance(names, tuple) and list(names) != studio.state.table.names("target"):
+            studio.attempt(lambda: studio.project.edit_table("Change target", with_targets(studio.state.table, names)))
+
+    def _refresh(self) -> None:
+        state = self._studio.state
+        recipe, preset = state.recipe, PRESETS[state.recipe.preset]
+        targets = tuple(state.table.names("target"))
+        choices = dict.fromkeys([targets] * (len(targets) > 1) + [(name,) for name in state.table.frame.columns])
+        self.target.offer(((", ".join(names), names) for names in choices), targets)
+        self.preset.offer(((name.capitalize(), name) for name in PRESETS), recipe.preset)
+        self._help.setText(preset.help)
+
+        picked = _picked(state)
+        for name, field in self.fields.items():
+            field.display(getattr(recipe, name), state.table.task if name == "task" else picked.get(name))
+        for kind, method in self.methods.items():
+            method.display(getattr(recipe, kind), getattr(preset, kind), picked.get(kind), state.task)
+        for title, name in {
+            "Inputs": "scale",
+            "Centres": "units",
+            "Widths": "widths",
+            "Basis": "basis",
+            "Weights": "solver",
+        }.items():
+            value, came_to = (
+                getattr(recipe, name),
+                picked.get(name, getattr(preset, name) if name in self.methods else None),
+            )
+            auto = "auto" if came_to is None else f"auto ({_brief(came_to)})"
+            self.folds[title].summary.setText(auto if value is None else _brief(value))
+        self._grey_out(recipe, state.task)
+
+    def _grey_out(self, recipe: Recipe, task: Task) -> None:
+        no_units = "There are no units." if recipe.units == 0 else ""
+        reasons: dict[Kind, str] = {
+            "clustering": no_units or ("The centres are given." if recipe.centres else ""),
+            "widths": no_units or ("This basis is the same at any width." if _ignores_width(recipe) else ""),
+            "basis": no_units,
+        }
+        for kind, reason in reasons.items():
+            method = self.methods[kind]
+            for widget in (method.choice, *method.fields.values()):
+                widget.setEnabled(not reason)
+            if reason:
+                method.help.setText(reason)
+        reason = reasons["clustering"] or ("A quantity has no classes." if task == "regression" else "")
+        self.fields["per_class"].setEnabled(not reason)
+        self.fields["per_class"].setToolTip(plain(reason or _PER_CLASS.help))
+
+
+def _picked(state: State) -> dict[str, str | float]:
+    """What the current model's preset chose. A choice that the user made then says nothing about auto."""
+    if not state.run or state.run.recipe.preset != state.recipe.preset:
+        return {}
+    asked, now = state.run.recipe.settings(), state.recipe.settings()
+    return {
+        name: value for name, value in state.run.model.recipe.settings().items() if asked.get(name) == now.get(name)
+    }
+
+
+def _brief(value: object) -> str:
+    return split(value)[0] if isinstance(value, str) else write(value)
+
+
+def _ignores_width(recipe: Recipe) -> bool:
+    try:
+        return (
+            recipe.widths is None
+            and bool(recipe.basis)
+            and Basis(catalogue().method("basis", recipe.basis or "")).scale_free
+        )
+    except StudioError:
+        return False

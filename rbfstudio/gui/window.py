@@ -1,0 +1,130 @@
+"""The main window: it lays the views out, and leaves the rest to them."""
+
+from importlib.metadata import version
+from pathlib import Path
+
+from platformdirs import user_config_path
+from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QShowEvent
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QSplitter, QWidget
+
+from rbfstudio.gui.actions import Actions
+from rbfstudio.gui.banner import Banner
+from rbfstudio.gui.data.panel import DataPanel
+from rbfstudio.gui.files import Files, commit_typing
+from rbfstudio.gui.look import Look
+from rbfstudio.gui.network.diagram_panel import DiagramPanel
+from rbfstudio.gui.network.map_panel import MapPanel
+from rbfstudio.gui.reports.dock import Reports
+from rbfstudio.gui.reports.inspector import Inspector
+from rbfstudio.gui.status import Status
+from rbfstudio.gui.studio import Studio
+from rbfstudio.gui.theme import RESOURCES
+from rbfstudio.gui.training.panel import TrainingPanel
+from rbfstudio.gui.widgets import column
+
+Area = Qt.DockWidgetArea
+
+
+class Window(QMainWindow):
+    def __init__(self, settings: Path | None = None) -> None:
+        super().__init__(acceptDrops=True)
+        file = settings or user_config_path("rbfstudio", appauthor=False) / "window.ini"
+        self._settings = QSettings(str(file), QSettings.Format.IniFormat, self)
+        self.studio = studio = Studio(self)
+        self.look = Look(studio, self._settings)
+        self.look.apply()
+        self.files = Files(self, studio, self._settings)
+
+        self.banner, self.status = Banner(studio), Status(studio)
+        self.data, self.diagram, self.map = DataPanel(studio), DiagramPanel(studio, self.train), MapPanel(studio)
+        self.training, self.inspector = TrainingPanel(studio, self.train), Inspector(studio)
+        self.reports = Reports(studio, self.files.save_predictions)
+        self._middle = QSplitter(Qt.Orientation.Vertical, handleWidth=6, childrenCollapsible=False)
+        self._middle.addWidget(self.diagram)
+        self._middle.addWidget(self.map)
+        self.setCentralWidget(QWidget())
+        self.centralWidget().setLayout(column(self.banner, self._middle))
+        self.setStatusBar(self.status)
+        self.docks = [_dock("Data", self.data), _dock("Training", self.training), _dock("Inspector", self.inspector)]
+        self.commands = Actions(self)
+
+        self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "rbfstudio.svg")))
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        if not self.restoreGeometry(self._saved("geometry")):
+            room = self.screen().availableSize()
+            self.resize(room.boundedTo(QSize(1920, 1200)))
+            if self.size() == room:  # With its frame it would hang over the edge of the screen.
+                self.setWindowState(Qt.WindowState.WindowMaximized)
+        self._laid_out = False
+        studio.changed.connect(self._retitle)
+        studio.restyled.emit()
+        self._retitle()
+
+    def train(self) -> None:
+        commit_typing()
+        if fault := self.training.fault():
+            self.studio.failed.emit(fault)
+        else:
+            self.studio.train()
+
+    def about(self) -> None:
+        sample = self.studio.project.sample
+        credit = f"{sample.title}: {sample.about} {sample.credit}\n" if sample else ""
+        self.studio.told.emit(f"{credit}RBF Studio {version('rbfstudio')}: radial basis function networks for tables.")
+
+    def reset_layout(self) -> None:
+        data, training, inspector = self.docks
+        areas = Area.LeftDockWidgetArea, Area.RightDockWidgetArea, Area.RightDockWidgetArea, Area.BottomDockWidgetArea
+        for dock, area in zip([*self.docks, self.reports], areas, strict=True):
+            dock.setFloating(False)
+            self.addDockWidget(area, dock)
+            dock.show()
+        width, height = self.width(), self.height()
+        self.reports.expand(height >= 900)
+        self.resizeDocks(
+            [data, training], [round(0.27 * width), max(300, round(0.2 * width))], Qt.Orientation.Horizontal
+        )
+        self.resizeDocks([training, inspector], [round(0.62 * height), round(0.22 * height)], Qt.Orientation.Vertical)
+        self._middle.setSizes([round(0.43 * height), round(0.57 * height)])
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if not self._laid_out:
+            self._laid_out = True
+            self.reset_layout()
+            if self.restoreState(self._saved("docks")):
+                self._middle.restoreState(self._saved("middle"))
+                self.reports.expand(bool(self._settings.value("reports", False, bool)))
+        super().showEvent(event)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self.files.may_discard():
+            event.ignore()
+            return
+        self.studio.close()
+        self._settings.setValue("geometry", self.saveGeometry())
+        self._settings.setValue("docks", self.saveState())
+        self._settings.setValue("middle", self._middle.saveState())
+        self._settings.setValue("reports", self.reports.expanded)
+        self._settings.sync()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.files.open(next(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()))
+
+    def _saved(self, key: str) -> QByteArray:
+        value = self._settings.value(key)
+        return value if isinstance(value, QByteArray) else QByteArray()
+
+    def _retitle(self) -> None:
+        project = self.studio.project
+        self.setWindowTitle(f"{project.name}[*] — RBF Studio")
+        self.setWindowModified(project.unsaved)
+
+
+def _dock(title: str, widget: QWidget) -> QDockWidget:
+    dock = QDockWidget(title, objectName=title.lower())
+    dock.setWidget(widget)
+    return dock

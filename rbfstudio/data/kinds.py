@@ -6,6 +6,7 @@ import re
 import polars as pl
 
 from rbfstudio.data.dates import dates_from_numbers, is_date, read_dates
+from rbfstudio.data.names import IDENTIFIER, suggests
 from rbfstudio.data.numerals import decimal_mark, is_number, read_numbers, shared_unit
 from rbfstudio.data.table import Kind
 
@@ -149,5 +150,7 @@ def _is_sound(cells: pl.Series, values: pl.Series) -> bool:
         return True
     lost = cells.filter(values.is_null())
     lost = lost.filter(filled(lost))
+    if not values.count() or (len(lost) and suggests(cells.name, IDENTIFIER)):
+        return False
     recurring_label = len(lost) > 2 * lost.n_unique() and values.n_unique() <= 10  # Such as `3+` after 0, 1 and 2.
-    return len(lost) <= max(values.count() / 4, values.n_unique() > 3) and values.count() > 0 and not recurring_label
+    return len(lost) <= max(values.count() / 4, 1 if values.n_unique() > 3 else 0) and not recurring_label

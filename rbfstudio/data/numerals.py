@@ -49,9 +49,9 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
     return max(votes, key=votes.__getitem__, default=None)
 
 
-def two_ways(texts: Iterable[str], decimal: str) -> str | None:
-    """A cell such as `1,500` that the other decimal mark would change, unless it is read as it plainly stands."""
-    return next((t for t in texts if (found := _TWO_WAYS.search(t)) and "," in (found[1], decimal)), None)
+def two_ways(texts: Iterable[str], marks: str) -> str | None:
+    """A cell such as `1,500`, in which one of `marks` could be for decimals or for thousands."""
+    return next((text for text in texts if (found := _TWO_WAYS.search(text)) and found[1] in marks), None)
 
 
 def shared_unit(texts: Sequence[str]) -> str:

@@ -1,29 +1,16 @@
 """What each column is for, and whether the target asks for classes or numbers."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
+from rbfstudio.data.names import CLASSES, COUNTER, COUNTS, IDENTIFIER, QUANTITY, TARGETS, suggests, unnamed, words
 from rbfstudio.data.settle import Settled, settle
 from rbfstudio.data.table import Column, Kind, Table
 from rbfstudio.plugin.types import Task
 
-# Each is matched against a name's `_words`.
-_TARGETS = "target", "class|classes|label|labels", "outcome|response|output|diagnosis|survived|species"
-_IDENTIFIER = re.compile(
-    r"(.* )?(id|uuid|guid|identifier)( no| number)?|id .*|unnamed 0|row ?names?"
-    r"|(.* )?(account|case|code|customer|invoice|order|patient|phone|record|sample|serial|ticket) (no|nr|number)"
-)
-_COUNTER = re.compile(r"(.* )?(|index|idx|row|obs|no|nr|num|number|sample|case|record)")
-_QUANTITY = re.compile(
-    r"[a-z]( \d+)?|(.* )?(age|cycle|day|depth|distance|dose|epoch|hour|input|length|level|load|minute|month|period"
-    r"|position|pressure|second|size|speed|step|temp|temperature|time|week|weight|year)s?( .*)?"
-)
-_CLASSES = re.compile(r"(.* )?(class|classes|label|category|type|group|cluster|digit|species)( id| code)?")
-_COUNTS = re.compile(r"(.* )?(count|counts|cnt|total|amount|quantity|qty|age|price)|(n|num|number|no) .+")
 _MOST_CODES = 30
 
 
@@ -66,11 +53,11 @@ def guess_task(cells: pl.Series) -> Task:
     if not len(values) or (values != np.round(values)).any():
         return "regression"
     codes, counts = np.unique(values, return_counts=True)
-    words = _words(cells.name)
-    if len(codes) <= 2 or (_CLASSES.fullmatch(words) and counts.mean() >= 2):
+    if len(codes) <= 2 or (suggests(cells.name, CLASSES) and counts.mean() >= 2):
         return "classification"
-    if len(codes) > _MOST_CODES or counts.mean() < 2 or _COUNTS.fullmatch(words):
+    if len(codes) > _MOST_CODES or counts.mean() < 2 or suggests(cells.name, COUNTS):
         return "regression"
+    # Codes are few, or are numbered with hardly a gap.
     dense = codes[-1] - codes[0] < 1.5 * len(codes)
     numbered = len(codes) <= 4 or (dense and (len(codes) <= 10 or (codes[0] in (0, 1) and counts.mean() >= 5)))
     return "classification" if numbered and not _tails_off(counts) else "regression"
@@ -88,11 +75,6 @@ def _tails_off(counts: np.ndarray) -> bool:
         if (side - lowest > 2.5 * np.sqrt(side + lowest)).any():
             return False
     return len(counts) > 3 and bool(min(counts[0], counts[-1]) <= counts[peak] / (5 if len(counts) > 4 else 20))
-
-
-def _words(name: str) -> str:
-    """`PassengerId` and `passenger_id` as `passenger id`."""
-    return " ".join(re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
 
 def _inputs(frame: pl.DataFrame, kinds: Sequence[Kind]) -> tuple[Column, ...]:
@@ -121,12 +103,12 @@ def _labels_rows(cells: pl.Series, names: list[str]) -> str:
     """Why a column names its rows and does not describe them, if it does."""
     if len(cells) < 3 or not (cells.dtype.is_numeric() or cells.dtype == pl.String):
         return ""
-    words, first = _words(cells.name), cells.name == names[0]
-    named = _IDENTIFIER.fullmatch(words) or (words == "column 1" and "column 2" not in names)
+    name = cells.name
+    named = suggests(name, IDENTIFIER) or (name == unnamed(0) and unnamed(1) not in names)
     if cells.dtype == pl.String:
         return "an identifier" if (named or len(cells) >= 10) and cells.n_unique() == len(cells) else ""
-    counter = named or _COUNTER.fullmatch(words)
-    may_count = counter or (first and len(cells) >= 10 and cells[0] in (0, 1) and not _QUANTITY.fullmatch(words))
+    leads = name == names[0] and len(cells) >= 10 and cells[0] in (0, 1) and not suggests(name, QUANTITY)
+    may_count = named or leads or suggests(name, COUNTER)
     if may_count and not cells.has_nulls() and (np.diff(cells.to_numpy()) == 1).all():
         return "row numbers"
     return "an identifier" if named and cells.n_unique() > len(cells) / 2 and (cells == cells.floor()).all() else ""
@@ -134,11 +116,11 @@ def _labels_rows(cells: pl.Series, names: list[str]) -> str:
 
 def _target(columns: Sequence[Column]) -> Column | None:
     """The column named as a target is, or else the last that could be one."""
-    words = {column: _words(column.name) for column in reversed(columns)}
-    usable = [column for column in words if column.role == "input" and column.kind != "date"]
-    # Beside an `x`, a `y` that is not last is a coordinate.
-    for pattern in _TARGETS if "x" in words.values() else (_TARGETS[0], "y", *_TARGETS[1:]):
-        for column in words if pattern == "target" else usable:
-            if re.fullmatch(pattern, words[column]):
-                return replace(column, role="target", why="its name")
-    return replace(usable[0], role="target", why="the last column that could be one") if usable else None
+    usable = [column for column in columns if column.role == "input" and column.kind != "date"]
+    has_x = any(words(column.name) == "x" for column in columns)
+    for pattern in TARGETS:
+        named = [c for c in (columns if pattern == "target" else usable) if suggests(c.name, pattern)]
+        # Beside an `x`, a `y` may be a coordinate.
+        if named and not (pattern == "y" and has_x):
+            return replace(named[-1], role="target", why="its name")
+    return replace(usable[-1], role="target", why="the last column that could be one") if usable else None

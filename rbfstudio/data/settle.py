@@ -45,17 +45,29 @@ def settle(
     agreed = marks.pop() if len(marks) == 1 else None
     settled = []
     for cells, dtype in zip(columns, frame.dtypes, strict=True):
-        has_commas = "," in "".join(samples.get(cells.name, ()))
-        mark = shown.get(cells.name) or agreed or (likely if has_commas else ".")
+        mark = shown.get(cells.name) or agreed or _likelier(samples.get(cells.name, []), likely)
         if kind := forced_kind(kinds, cells.name) or ("text" if dtype.is_nested() or dtype == pl.Binary else None):
             values = convert(cells, kind, mark)
         else:
             kind, values = guess_kind(cells, mark)
         notes = [*_losses(cells, values, kind, name)]
         if cells.dtype == pl.String:
-            notes += _doubts(cells, samples[cells.name], values, kind, None if shown[cells.name] else mark)
+            notes += _doubts(cells, samples[cells.name], values, kind)
+            if kind == "number" and not shown[cells.name]:
+                notes += _two_ways(cells.name, samples[cells.name], mark, (agreed or likely) == ",")
         settled.append(Settled(values, kind, tuple(notes)))
     return settled
+
+
+def _likelier(texts: list[str], likely: str) -> str:
+    """Where commas are likely, `1.250` beside `980` has a thousands point; on its own it has a decimal one."""
+    return likely if any("," in text or text.isdigit() for text in texts) else "."
+
+
+def _two_ways(name: str, texts: list[str], mark: str, doubt_points: bool) -> Iterator[str]:
+    if text := two_ways(texts, ".," if doubt_points else ","):
+        number = convert(pl.Series([text]), "number", mark).item()
+        yield f"In column '{name}', '{text}' was read as {number}. If that is wrong, set the decimal mark."
 
 
 def _losses(cells: pl.Series, values: pl.Series, kind: Kind, name: str) -> Iterator[str]:
@@ -72,15 +84,9 @@ def _losses(cells: pl.Series, values: pl.Series, kind: Kind, name: str) -> Itera
     yield f"Column '{cells.name}' has {counted(len(rows), 'cell')} with no readable {kind}, left as missing: {where}."
 
 
-def _doubts(
-    cells: pl.Series, texts: list[str], values: pl.Series, kind: Kind, assumed_mark: str | None
-) -> Iterator[str]:
-    if kind == "number":
-        if unit := shared_unit(texts).strip():
-            yield f"Column '{cells.name}' was read as numbers, without the '{unit}' after them."
-        if assumed_mark and (text := two_ways(texts, assumed_mark)):
-            number = convert(pl.Series([text]), "number", assumed_mark).item()
-            yield f"In column '{cells.name}', '{text}' was read as {number}. If that is wrong, set the decimal mark."
+def _doubts(cells: pl.Series, texts: list[str], values: pl.Series, kind: Kind) -> Iterator[str]:
+    if kind == "number" and (unit := shared_unit(texts).strip()):
+        yield f"Column '{cells.name}' was read as numbers, without the '{unit}' after them."
     elif kind == "date" and (row := either_order(cells.str.strip_chars(PADDING), texts)) is not None:
         yield (
             f"The dates in column '{cells.name}' could have the day or the month first: '{cells[row]}' was read as "

@@ -46,8 +46,23 @@ def test_spellings_of_a_number(text, number):
 
 @pytest.mark.parametrize(
     "text",
-    "2024-01-31|2024/1/31|31/01/2024|1/31/2024|31.01.2024|31.01.24|1/31/24|31 Jan 2024|31-JAN-24|31JAN2024"
-    "|31 January 2024|January 31, 2024|Jan 31 2024|20240131|45322".split("|"),
+    [
+        "2024-01-31",
+        "2024/1/31",
+        "31/01/2024",
+        "1/31/2024",
+        "31.01.2024",
+        "31.01.24",
+        "1/31/24",
+        "31 Jan 2024",
+        "31-JAN-24",
+        "31JAN2024",
+        "31 January 2024",
+        "January 31, 2024",
+        "Jan 31 2024",
+        "20240131",
+        "45322",
+    ],
 )
 def test_spellings_of_a_date(text):
     assert convert(pl.Series([text]), "date").item() == date(2024, 1, 31)
@@ -55,9 +70,13 @@ def test_spellings_of_a_date(text):
 
 @pytest.mark.parametrize(
     "text",
-    "2024-01-31 14:05|2024-01-31T14:05:00.000|2024-01-31T14:05:00Z|2024-01-31 15:05:00+01:00|1/31/2024 2:05 PM".split(
-        "|"
-    ),
+    [
+        "2024-01-31 14:05",
+        "2024-01-31T14:05:00.000",
+        "2024-01-31T14:05:00Z",
+        "2024-01-31 15:05:00+01:00",
+        "1/31/2024 2:05 PM",
+    ],
 )
 def test_spellings_of_a_moment(text):
     assert convert(pl.Series([text]), "date").item() == datetime(2024, 1, 31, 14, 5)
@@ -106,6 +125,11 @@ def test_what_is_lost_or_doubtful_is_reported():
     assert "row 2 ('inf')" in guessed([1.0, float("inf")])[2]
     assert "'kg'" in guessed(["1 kg", "2 kg"])[2]
     assert "'OSLO' and 'Oslo'" in guessed(["Oslo", "OSLO"])[2]
+
+
+def test_an_identifier_with_a_letter_is_not_a_damaged_number():
+    cells = [*map(str, range(500, 509)), "C509"]
+    assert describe(pl.DataFrame({"InvoiceNo": cells})).frame["InvoiceNo"].to_list() == cells
 
 
 def test_a_cell_in_another_unit_is_not_taken_for_the_usual_one():

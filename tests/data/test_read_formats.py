@@ -74,6 +74,8 @@ def test_a_sheet_is_understood_as_a_text_file_is(tmp_path):
 def test_a_decimal_mark_changes_only_numbers_typed_as_text(tmp_path):
     path = workbook(tmp_path / "t.xlsx", Data=[["x"], [1.234], ["1.234"]])
     assert read_table(path, decimal=",").frame["x"].to_list() == [1.234, 1234]
+    path = workbook(tmp_path / "t.xlsx", Data=[["x", "y"], [1.234, "2,5"], ["1.234", 3]])
+    assert read_table(path).frame.rows() == [(1.234, 2.5), (1234, 3)]
 
 
 def test_the_first_sheet_with_a_table_is_read_unless_another_is_asked_for(tmp_path):
@@ -132,7 +134,8 @@ def test_arff(tmp_path):
 
 
 def test_orange(tmp_path):
-    text = "y\tx\tname\tcolour\nd\tc\ts\tred dark\\ blue\nclass\t\tmeta\n0\t1.5\tAl\tred\n1\t?\tBo\t?\n1\t2\tCy\tdark blue\n"
+    text = "y\tx\tname\tcolour\nd\tc\ts\tred dark\\ blue\nclass\t\tmeta\n"
+    text += "0\t1.5\tAl\tred\n1\t?\tBo\t?\n1\t2\tCy\tdark blue\n"
     table = read_table(text_file(tmp_path / "t.tab", text))
     assert table.frame.rows() == [("0", 1.5, "Al", "red"), ("1", None, "Bo", None), ("1", 2, "Cy", "dark blue")]
     assert [column.role for column in table.columns] == ["target", "input", "ignored", "input"]
@@ -194,6 +197,9 @@ def test_a_small_file_that_spans_too_many_cells_is_refused(tmp_path):
         sheet = book.add_worksheet()
         sheet.write("A1", 1)
         sheet.write("XFD1048576", 1)
+    cell = '<table:table-cell table:number-columns-repeated="90" office:value-type="float" office:value="1"/>'
+    opendocument(tmp_path / "t.ods", f'<table:table-row table:number-rows-repeated="999999">{cell}</table:table-row>')
+    text_file(tmp_path / "ragged.csv", ("1," * 999 + "\n") * 300 + "1\n" * 300_000)
     text_file(tmp_path / "t.svm", "1 999999999:0.5\n")
     text_file(tmp_path / "t.csv", "1," * 20_001)
     scipy.io.savemat(tmp_path / "t.mat", {"x": scipy.sparse.csc_array((10**6, 10**3))})

@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from datetime import date
+from datetime import date, datetime
 
 import polars as pl
 import pytest
@@ -83,13 +83,14 @@ EXTRAS = {
     "separator line": (lambda t: "sep=;\n" + european(t), "sep="),
     "group names": (lambda t: "Where,What,What,What\n" + t, "line 1 ('Where"),
     "units": (under_header(",km,,"), "line 2 ('km')"),
+    "no units": (under_header("-,-,-,-"), "line 2"),
     "rule": (under_header("----,----,----,----"), "line 2"),
     "empty row": (near_end(""), "1 empty row"),
     "row of spaces": (near_end("   "), "1 empty row"),
     "repeated header": (near_end(HEADER), "('city size count grade')"),
     "second title and header": (near_end(f",,,\nNorth,,,\n{HEADER}"), "('North')"),
     "comment among the rows": (near_end("# checked"), "('# checked')"),
-    "long row": (near_end("Oslo,1,5,2,b"), "more than 4 fields"),
+    "long row": (near_end("Oslo,1,5,,b"), "more than 4 fields"),
     "footer": (lambda t: t + "\nSource: the census, 2020\n", "('Source"),
     "padded footer": (lambda t: t + "All figures are provisional,,,\n", "('All figures"),
     "total": (lambda t: t + "Total,1256.0,1227,\n", "('Total"),
@@ -134,7 +135,9 @@ def test_what_is_not_data_is_skipped_and_reported(read, clean, name):
         ("0,1,2\n0.5,0.1,0.7\n0.2,0.9,0.3\n", ["0", "1", "2"], (0.5, 0.1, 0.7)),
         ('"flow\n(l/s)",y\n1,2\n', ["flow (l/s)", "y"], (1, 2)),
         ("#,Na,y\n1,2,3\n", ["#", "Na", "y"], (1, 2, 3)),
-        ("x\n1,5\n2,5\n", ["x"], (1.5,)),
+        ("leaf size\n1,5\n2,5\n", ["leaf size"], (1.5,)),
+        ("1,,3\n4,,6\n", ["column 1", "column 2", "column 3"], (1, None, 3)),
+        ("Left,,Right,\nx,y,x,y\n1,2,3,5\n", ["x", "y", "x (2)", "y (2)"], (1, 2, 3, 5)),
         ("city\nNew York\nOslo\nLos Angeles\n", ["city"], ("New York",)),
         ("1.5\n2.5\n", ["column 1"], (1.5,)),
         ("when,x\n2024-01-31,2\n", ["when", "x"], (date(2024, 1, 31), 2)),
@@ -146,7 +149,11 @@ def test_what_is_not_data_is_skipped_and_reported(read, clean, name):
         ('a,b\n"say ""hi"", then\ngo",1\nx,2\n', ["a", "b"], ('say "hi", then\ngo', 1)),
         ('a,b\n"say \\"hi\\" now",1\nx,2\n', ["a", "b"], ('say "hi" now', 1)),
         ('a,b\n5" disk,1\nx,2\n', ["a", "b"], ('5" disk', 1)),
-        ("n,t\n7 ,10:30\n8 ,11:45\n", ["n", "t"], (7, "10:30")),
+        ("7 10:30\n8 11:45\n", ["column 1", "column 2"], (7, "10:30")),
+        ("2024-01-31 10:30:00,2\n", ["column 1", "column 2"], (datetime(2024, 1, 31, 10, 30), 2)),
+        ("who;x\nLee, Ann;1,5\nLi, Bo;2,5\n", ["who", "x"], ("Lee, Ann", 1.5)),
+        ("who\tx\nLee, Ann\t1,5\nLi, Bo\t2,5\n", ["who", "x"], ("Lee, Ann", 1.5)),
+        ("a,\tb\n1,\t2\n", ["a", "b"], (1, 2)),
     ],
 )
 def test_names_and_first_row(read, text, names, first):
@@ -193,7 +200,10 @@ def test_one_word_outside_ascii(read, word, encoding, rows):
         ('a,b\n"1,500",2\n', {}, 1500, True),
         ("a;b\n1,500;2\n", {}, 1.5, True),
         ("a;b\n1.500;2,5\n", {}, 1500, True),
-        ("a;b\n1.500;2\n", {}, 1.5, False),
+        ("a,b\n1.500,2\n", {}, 1.5, False),
+        ("a;b\n1.500;2.5\n", {}, 1.5, False),
+        ("a;b\n1.500;2\n", {}, 1.5, True),
+        ("a;b\n1.500;2\n980;3\n", {}, 1500, True),
         ("a;b\n1,500;2\n2,5;3\n", {}, 1.5, False),
         ("a;b\n1,500;2\n", {"decimal": "."}, 1500, False),
         ("a;b\n1.500;2\n", {"decimal": ","}, 1500, False),

@@ -12,9 +12,10 @@ from rbfstudio.data.readers.aligned import aligned_rows
 from rbfstudio.data.readers.body import gather, tidy
 from rbfstudio.data.readers.dialect import ALIGNED, Dialect, find_dialect
 from rbfstudio.data.readers.layout import HEAD_ROWS, Row, find_layout
+from rbfstudio.data.readers.limits import check_shape
 from rbfstudio.data.readers.regular import regular_body
 from rbfstudio.data.readers.source import Found, Source
-from rbfstudio.data.readers.text import Utf8, lines_of
+from rbfstudio.data.readers.text import Utf8, lines_of, occurrences
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -27,9 +28,11 @@ def read_delimited(source: Source, data: Utf8) -> Found:
     whole = len(lines) < most
     head = split(source, lines, dialect, whole)
     layout = find_layout(source, head)
+    check_shape(source, occurrences(data, "\n") or occurrences(data, "\r"), len(layout.header))
     body = None if whole else regular_body(source, data, dialect, head, layout)
     if body is None:
-        body = gather(source, head if whole else split(source, lines_of(data), dialect), layout)
+        rows = head if whole else split(source, lines_of(data), dialect)
+        body = gather(source, rows, layout, tabs=dialect.separator == "\t")
     found = tidy(body, layout)
     frame = found.frame
     if data.find(b"'") >= 0:

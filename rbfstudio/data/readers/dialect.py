@@ -48,11 +48,20 @@ def find_dialect(source: Source, head: Sequence[str]) -> Dialect:
 
 
 def _sample(lines: Sequence[str]) -> str:
-    """A few lines, with padding and quoted text cut down so that neither passes for structure."""
+    """The last few lines, which are past any title, without what could pass for structure and is not."""
     text = re.sub(r'"(?:[^"\\]|""|\\.?)*"', "q", "\n".join(lines).replace("\0", ""), flags=re.S)
     rows = text.split("\n")
-    count = max(8, min(30, 3000 * len(rows) // (len(text) + 1)))
-    return re.sub(r" *([,;\t|]) *| +", lambda found: found[1] or " ", "\n".join(rows[-count:]))
+    return "\n".join(map(_masked, rows[-max(8, min(30, 3000 * len(rows) // (len(text) + 1))) :]))
+
+
+def _masked(line: str) -> str:
+    """A line without its padding, and without the punctuation inside the fields that tabs or semicolons make."""
+    line = re.sub(r"([,;])\t", r"\1", line)
+    if "\t" in line:
+        line = re.sub(r"[,;|]", "", line)
+    elif ";" in line:
+        line = re.sub(r"(?<=[^\W\d]), (?=\w)|(?<![^;])-?[\d.]+,\d+(?![^;])", "0", line)
+    return re.sub(r" *([,;\t|]) *| +", lambda found: found[1] or " ", line)
 
 
 def _is_one_column(source: Source, lines: Sequence[str]) -> bool:
@@ -62,7 +71,9 @@ def _is_one_column(source: Source, lines: Sequence[str]) -> bool:
     if len(source.kinds) == 1 and forced_kind(source.kinds, lines[0].strip('"')):
         return True
     name, *cells = lines
-    return " " not in name and not is_value(name) and all(is_value(c) or not re.search(r"[\d,;\t|]", c) for c in cells)
+    if " " in name:
+        return bool(cells) and all(" " not in cell and is_value(cell) for cell in cells)
+    return not is_value(name) and all(is_value(cell) or not re.search(r"[\d,;\t|]", cell) for cell in cells)
 
 
 def _has_spaced_numbers(line: str) -> bool:

@@ -1,12 +1,11 @@
 """Where the table starts among the first rows of a text or a sheet, and what its columns are called."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from statistics import median_high
+from statistics import median_high, mode
 
 from rbfstudio.data.dates import is_date
 from rbfstudio.data.kinds import PADDING, is_gap
@@ -57,17 +56,15 @@ def is_value(text: str) -> bool:
 def find_layout(source: Source, head: Sequence[Row]) -> Layout:
     """The layout that the first rows of a file show."""
     rows = [Row(row.line, [cell.strip(PADDING) for cell in row.cells]) for row in head if row.filled]
-    if source.header:
-        above, rows = [r for r in rows if r.line < source.header], [r for r in rows if r.line >= source.header]
-        if not rows or rows[0].line != source.header:
-            raise source.fault(f"line {source.header} is to be the header, but there is nothing on it")
-    elif not rows:
+    if not rows:
         raise source.fault("it is empty")
-    else:
-        above = []
+    if source.header and all(row.line != source.header for row in rows):
+        raise source.fault(f"line {source.header} is to be the header, but there is nothing on it")
+    above = [row for row in rows if row.line < (source.header or 0)]
+    rows = rows[len(above) :]
     plain = [row for row in rows if not row.is_remark] or rows
     late = plain[len(plain) // 4 :]
-    width = max(Counter(len(row.cells) for row in late).items(), key=lambda pair: pair[::-1])[0]
+    width = mode(len(row.cells) for row in late + plain)
     check_shape(source, 1, width)
     usual = median_high(len(row.filled) for row in late)
     wide = [row for row in plain if 2 * len(row.filled) > usual]
@@ -98,11 +95,10 @@ def _tally(row: Row, valued: frozenset[int]) -> tuple[int, int]:
 
 
 def _is_subheading(row: Row, valued: frozenset[int]) -> bool:
-    """Units or a rule, under the header."""
+    """Units or a rule, under the header. A dash is the unit of what has none."""
     words, values = _tally(row, valued)
-    return (
-        bool(valued) and not values and (row.is_remark or (words > 0 and (len(valued) > 1 or words == len(row.filled))))
-    )
+    units = words > 0 and (len(valued) > 1 or words == len(row.filled))
+    return bool(valued) and not values and (units or row.is_remark or set(row.filled) == {"-"})
 
 
 def _header(source: Source, rows: list[Row], wide: list[Row], valued: frozenset[int]) -> Row | None:
@@ -125,10 +121,12 @@ def _header(source: Source, rows: list[Row], wide: list[Row], valued: frozenset[
             if candidates or not (len(row.filled) < full or apart) or row.line > wide[0].line + 20:
                 break
     lines = {row.line for row in candidates}
-    # The fullest; of equals, the first of the block of lines nearest to the data, since units come second.
-    return max(
-        candidates, key=lambda r: (-abs(len(set(r.filled)) - full), r.line - 1 not in lines, r.line), default=None
-    )
+
+    def merit(row: Row) -> tuple[int, bool, int]:
+        """A name of its own for each column; then, as units come second, the first of the lines nearest the data."""
+        return -abs(len(row.filled) - full) - abs(len(set(row.filled)) - full), row.line - 1 not in lines, row.line
+
+    return max(candidates, key=merit, default=None)
 
 
 def _uncommented(row: Row) -> Row:
@@ -148,7 +146,7 @@ def _header_of_labels(wide: list[Row]) -> Row | None:
 
 
 def _names_by_number(row: Row, below: list[Row], words: int) -> bool:
-    """Whether a row's numbers are names, such as years or wavelengths: it alone has years, or even steps."""
+    """Whether a row's numbers are names, such as years or wavelengths: it alone has years, or a steady rise or fall."""
 
     def are_years(row: Row) -> bool:
         return any(map(_YEAR.fullmatch, row.filled))
@@ -157,7 +155,8 @@ def _names_by_number(row: Row, below: list[Row], words: int) -> bool:
         numbers = [float(cell) for cell in row.filled if re.fullmatch(r"\d+(\.\d+)?", cell)]
         steps = {round(b - a, 6) for a, b in pairwise(numbers)}
         enough = 3 if words or numbers[:2] == [0, 1] else 5
-        return len(numbers) >= enough and len(steps) == 1 and steps != {0}
+        one_way = all(step > 0 for step in steps) or all(step < 0 for step in steps)
+        return one_way and len(numbers) >= (enough if len(steps) == 1 else 10)
 
     years = all(_YEAR.fullmatch(cell) for cell in row.filled if is_value(cell)) and len(row.filled) > 1
     return bool(below) and (

@@ -10,13 +10,17 @@ from rbfstudio.data.readers.limits import MOST_COLUMNS, check_shape
 from rbfstudio.data.readers.source import Found, Source
 from rbfstudio.data.readers.text import Utf8, lines_of
 
+# A long line may be cut anywhere.
+_LINE = re.compile(rb"[-+]?[\d.]+([eE][-+]?\d+)?(,\d+)*(\s+(qid|\d+):[-+\d.eE]*)*[\s\d]*")
+
 
 def is_libsvm(head: bytes) -> bool:
     lines = [line for raw in head.splitlines()[:20] if (line := raw.partition(b"#")[0].strip())][:5]
-    shaped = all(re.match(rb"[-+]?[\d.][-+\d.e,]*(\s+(qid|\d+):[-+\d.eE]+)*(\s+\S*)?$", line) for line in lines)
     # `7 10:30` on every line is a number and a time of day.
     pairs = [re.findall(rb"\s(\d+:\S+)", line) for line in lines]
-    return shaped and any(not re.fullmatch(rb"\d\d?:[0-5]\d(:\d\d)?", pair) for line in pairs for pair in line)
+    return all(map(_LINE.fullmatch, lines)) and any(
+        not re.fullmatch(rb"\d\d?:[0-5]\d", pair) for line in pairs for pair in line
+    )
 
 
 def read_libsvm(source: Source, data: Utf8) -> Found:

@@ -2,6 +2,8 @@
 
 import re
 import zipfile
+from collections.abc import Iterable, Iterator
+from functools import partial, reduce
 
 from rbfstudio.data.readers.source import Source
 
@@ -30,15 +32,33 @@ def check_zip(source: Source) -> None:
         if (size := sum(member.file_size for member in archive.infolist())) > MOST_INFLATED_BYTES:
             raise source.fault(f"it inflates to {size / 1e9:.1f} GB, and the limit is {MOST_INFLATED_BYTES / 1e9:g} GB")
         for member in archive.infolist():
-            rows = columns = 0
             # Python stops at the declared size, where a member that understates it fails its checksum.
             with archive.open(member) as file:
-                while block := file.read(1 << 24):
-                    cells = re.findall(rb'c r="([A-Z]{1,3})([0-9]+)"[^>/]*>', block)
-                    rows = max([rows, *(int(row) for row in {row for _, row in cells})])
-                    columns = max([columns, *map(_column_number, {letters for letters, _ in cells})])
-            check_shape(source, rows, columns, MOST_SHEET_CELLS)
+                blocks = iter(partial(file.read, 1 << 22), b"")
+                rows = columns = 0
+                for row, column in (_opendocument_reach if member.filename == "content.xml" else _excel_reach)(blocks):
+                    rows, columns = max(rows, row), max(columns, column)
+                    check_shape(source, rows, columns, MOST_SHEET_CELLS)
 
 
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * (1, 26, 676)[place] for place, letter in enumerate(reversed(letters)))
+def _excel_reach(blocks: Iterable[bytes]) -> Iterator[tuple[int, int]]:
+    """The last row and column that are filled in each block of a sheet's XML."""
+    for block in blocks:
+        if cells := re.findall(rb'c r="([A-Z]{1,3})([0-9]{1,18})"[^>/]*>', block):
+            names, rows = map(set, zip(*cells, strict=True))
+            last = max(names, key=lambda name: (len(name), name))
+            yield max(map(int, rows)), reduce(lambda number, letter: 26 * number + letter - 64, last, 0)
+
+
+def _opendocument_reach(blocks: Iterable[bytes]) -> Iterator[tuple[int, int]]:
+    """The row and column of each filled cell. One tag can stand for any number of rows or cells."""
+    row = column = 0
+    for block in blocks:
+        for tag, attributes in re.findall(rb"<table:table(|-row|-cell)([\s>][^<]*)", block):
+            repeats = int(found[1]) if (found := re.search(rb'-repeated="([0-9]{1,18})"', attributes)) else 1
+            if tag == b"-cell":
+                column += repeats
+                if b"value-type" in attributes:
+                    yield row, column
+            else:
+                row, column = row + repeats if tag else 0, 0

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from rbfstudio.data.names import unnamed
 from rbfstudio.data.readers.body import gather, tidy
 from rbfstudio.data.readers.delimited import split
 from rbfstudio.data.readers.dialect import Dialect
@@ -37,7 +38,7 @@ def is_orange(head: bytes) -> bool:
 def read_orange(source: Source, data: Utf8) -> Found:
     rows = split(source, lines_of(data), Dialect("\t"))
     header, types, flags = ([cell.strip() for cell in row.cells] for row in rows[:3])
-    layout = Layout([name or f"column {i}" for i, name in enumerate(header, 1)], 4, frozenset(), (), ())
+    layout = Layout([name or unnamed(i) for i, name in enumerate(header)], 4, frozenset(), (), ())
     found = tidy(gather(source, rows, layout), layout)
     names = found.frame.columns
     flagged = [(name, set(_words(cell))) for name, cell in zip(names, flags, strict=False)]

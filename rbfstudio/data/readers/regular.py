@@ -3,25 +3,24 @@
 import re
 from collections.abc import Iterator
 
-import numpy as np
 import polars as pl
 
+from rbfstudio.data.names import unnamed
 from rbfstudio.data.numerals import PLAIN, decimal_mark
 from rbfstudio.data.readers.body import Body
 from rbfstudio.data.readers.dialect import ALIGNED, Dialect
 from rbfstudio.data.readers.layout import Layout, Row
 from rbfstudio.data.readers.source import Source
-from rbfstudio.data.readers.text import Utf8
+from rbfstudio.data.readers.text import Utf8, blocks, occurrences
 from rbfstudio.data.settle import forced_kind
 
 Schema = dict[str, type[pl.DataType]]
 _INTEGER = re.compile(r"-?(0|[1-9][0-9]{0,17})")
-_BLOCK = 1 << 17
 
 
 def regular_body(source: Source, data: Utf8, dialect: Dialect, head: list[Row], layout: Layout) -> Body | None:
     """The body, if every row has its fields and the quoting and the line ends are standard."""
-    start = data[:_BLOCK]
+    start = data[:100_000]
     padded_quotes = f"{dialect.separator} {dialect.quote}".encode() in start
     if dialect.separator == ALIGNED or dialect.escape or padded_quotes or re.search(rb"\r[^\n]", start):
         return None
@@ -54,7 +53,7 @@ def _schemas(source: Source, data: Utf8, dialect: Dialect, rows: list[Row], layo
     floats: Schema = {}
     integers: Schema = {}
     for column in layout.valued:
-        if forced_kind(source.kinds, layout.header[column] or f"column {column + 1}") not in (None, "number"):
+        if forced_kind(source.kinds, layout.header[column] or unnamed(column)) not in (None, "number"):
             continue
         texts = [text for row in rows for text in row.cells[column : column + 1] if text]
         if all(map(_INTEGER.fullmatch, texts)):
@@ -70,9 +69,7 @@ def _schemas(source: Source, data: Utf8, dialect: Dialect, rows: list[Row], layo
 
 def _has_leading_zeros(data: Utf8, dialect: Dialect) -> bool:
     """Whether any field may be a code such as `007`, which polars would take for an integer."""
-    everything = np.frombuffer(data, np.uint8)
-    for start in range(0, len(data), _BLOCK):
-        block = everything[start : start + _BLOCK + 2]
+    for _, block in blocks(data, overlap=2):
         # Line ends, tabs, spaces, quotes and commas are all at or below the comma in ASCII.
         opens = block[:-2] <= ord(",")
         if dialect.separator > ",":
@@ -87,5 +84,4 @@ def _has_short_rows(frame: pl.DataFrame, data: Utf8, dialect: Dialect, head: lis
     above = sum(max(len(row.cells) - 1, 0) for row in head if row.line < layout.first_line)
     inside = sum(c.str.count_matches(dialect.separator, literal=True).sum() for c in frame.select(pl.col(pl.String)))
     filled = frame.select(pl.any_horizontal(pl.all().is_not_null()).sum()).item()
-    separators = np.count_nonzero(np.frombuffer(data, np.uint8) == ord(dialect.separator))
-    return bool(separators - above - inside < filled * (frame.width - 1))
+    return bool(occurrences(data, dialect.separator) - above - inside < filled * (frame.width - 1))

@@ -4,9 +4,11 @@ import codecs
 import mmap
 import re
 from collections import deque
+from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rbfstudio.data.readers.source import Source
 
@@ -32,7 +34,7 @@ def read_utf8(source: Source) -> Utf8:
         raise source.fault("it is not text, nor a workbook, a Parquet file or a MATLAB file")
     if encoding == "ascii" and not source.encoding:
         return data
-    pieces = codecs.iterdecode((data[i : i + _BLOCK] for i in range(0, len(data), _BLOCK)), encoding)
+    pieces = codecs.iterdecode((block.tobytes() for _, block in blocks(data)), encoding)
     try:
         b" ".decode(encoding, "ignore")  # Refuses a codec that is not for text.
         if encoding == "utf-8" and data[:3] != codecs.BOM_UTF8:
@@ -51,11 +53,20 @@ def lines_of(data: Utf8, most: int | None = None) -> list[str]:
     return [line[1].decode() + "\n" for line in islice(lines, most)]
 
 
-def _telling(data: mmap.mmap) -> bytes:
-    """The part that shows the encoding: the first accent may come on the last line."""
+def occurrences(data: Utf8, character: str) -> int:
+    return sum(int(np.count_nonzero(block == ord(character))) for _, block in blocks(data))
+
+
+def blocks(data: Utf8, overlap: int = 0) -> Iterator[tuple[int, NDArray[np.uint8]]]:
+    """Where each block starts, and its bytes: few enough for NumPy to scan them within the cache."""
     codes = np.frombuffer(data, np.uint8)
-    for start in range(0, len(data), _BLOCK):
-        if (block := codes[start : start + _BLOCK]).max() > 127:
+    return ((start, codes[start : start + _BLOCK + overlap]) for start in range(0, len(data), _BLOCK))
+
+
+def _telling(data: Utf8) -> bytes:
+    """The part that shows the encoding: the first accent may come on the last line."""
+    for start, block in blocks(data):
+        if block.max() > 127:
             start += int((block > 127).argmax()) // 1024 * 1024
             return data[start : start + _BLOCK]
     return data[:1024]

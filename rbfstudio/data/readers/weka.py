@@ -14,7 +14,7 @@ _DECLARATION = re.compile(r"""(?i)^\s*@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)\s*(
 
 
 def is_arff(head: bytes) -> bool:
-    return re.match(rb"(?i)(?:\s|%[^\r\n]*+)*+@relation\s", head) is not None
+    return b"@" in head and re.search(rb"(?i)(^|[\r\n])[ \t]*@relation\s", head) is not None
 
 
 def read_arff(source: Source, data: Utf8) -> Found:

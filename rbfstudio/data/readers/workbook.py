@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
+from rbfstudio.data.numerals import decimal_mark
 from rbfstudio.data.readers.body import gather, tidy
 from rbfstudio.data.readers.layout import HEAD_ROWS, Row, find_layout
 from rbfstudio.data.readers.limits import MOST_SHEET_CELLS, check_shape, check_zip
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def read_workbook(source: Source) -> Found:
-    from python_calamine import CalamineError, CalamineWorkbook, PasswordError
+    from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         with source.path.open("rb") as file:
@@ -26,14 +27,14 @@ def read_workbook(source: Source) -> Found:
             file.seek(0)
             with CalamineWorkbook.from_filelike(file) as book:
                 sheet, notes = _choose(source, book)
-    except PasswordError:
-        raise source.fault("it is protected by a password. Save a copy without one") from None
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise source.fault(f"it is damaged, or is not a workbook ({error})") from None
+        raise source.fault(f"it is damaged, protected by a password, or not a workbook ({error})") from None
     check_shape(source, sheet.height, sheet.width, MOST_SHEET_CELLS)
-    decimal = source.decimal or "."
+    grid = sheet.to_python()
+    # True numbers are spelled with the mark of those typed as text, so that neither is taken the wrong way.
+    decimal = source.decimal or decimal_mark(cell for cells in grid for cell in cells if isinstance(cell, str))
     top = sheet.start[0] + 1 if sheet.start else 1
-    rows = [Row(line, [_text(cell, decimal) for cell in cells]) for line, cells in enumerate(sheet.to_python(), top)]
+    rows = [Row(line, [_text(cell, decimal or ".") for cell in cells]) for line, cells in enumerate(grid, top)]
     layout = find_layout(source, rows[: HEAD_ROWS + (source.header or 0)])
     found = tidy(gather(source, rows, layout), layout)
     return replace(found, notes=(*notes, *found.notes), decimal=decimal)

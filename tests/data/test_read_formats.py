@@ -212,3 +212,12 @@ def test_too_large_a_file_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MOST_BYTES", 5)
     with pytest.raises(StudioError, match="the limit is"):
         read_table(text_file(tmp_path / "t.csv", "a,b\n1,2\n"))
+
+
+def test_a_zip_with_a_garbled_name_is_named_as_damaged(tmp_path):
+    path = tmp_path / "t.xlsx"
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("é.xml", "")
+    path.write_bytes(path.read_bytes().replace("é".encode(), b"\xfd\xfd"))
+    with pytest.raises(StudioError, match="damaged"):
+        read_table(path)

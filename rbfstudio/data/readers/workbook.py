@@ -27,7 +27,7 @@ def read_workbook(source: Source) -> Found:
             file.seek(0)
             with CalamineWorkbook.from_filelike(file) as book:
                 sheet, notes = _choose(source, book)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError) as error:
         raise source.fault(f"it is damaged, protected by a password, or not a workbook ({error})") from None
     check_shape(source, sheet.height, sheet.width, MOST_SHEET_CELLS)
     grid = sheet.to_python()

@@ -1,8 +1,10 @@
 """`rbfstudio`: the window, or one of the commands."""
 
 import sys
+from difflib import get_close_matches
+from pathlib import Path
 
-from rbfstudio.errors import StudioError
+from rbfstudio.errors import StudioError, unknown
 
 COMMANDS = ("train", "predict", "evaluate", "inspect", "plugins")
 
@@ -11,6 +13,8 @@ def main() -> None:
     words = sys.argv[1:]
     try:
         if not words or (len(words) == 1 and words[0] not in COMMANDS and not words[0].startswith("-")):
+            if words and get_close_matches(words[0], COMMANDS, cutoff=0.75) and not Path(words[0]).exists():
+                raise unknown("command or file", words[0], COMMANDS)
             from rbfstudio.gui.launch import launch
 
             sys.exit(launch(*words))

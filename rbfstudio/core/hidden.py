@@ -53,7 +53,7 @@ class HiddenLayer:
 
     @property
     def block_height(self) -> int:
-        return BLOCK // max(self.centres.shape)
+        return BLOCK // int(max(self.centres.shape))
 
     def single_error(self) -> Array:
         """For each unit, the most by which float32 moves its activation, at any distance.

@@ -19,7 +19,7 @@ from threadpoolctl import ThreadpoolController
 T = TypeVar("T")
 
 TILE = 2**17
-"""Cells in a tile: it and a basis's temporaries stay near the L2 cache, yet outweigh the cost of the Python around it."""
+"""Cells in a tile: few enough to stay near the L2 cache, and enough to outweigh the Python around them."""
 
 BLOCK = 8 * TILE
 """Cells in the work that a thread takes at a time."""

@@ -77,7 +77,7 @@ def figure(number: float) -> str:
 
 
 def values_of(table: Table, fields: Sequence[Field], wanted: Sequence[Field] | None = None) -> Array:
-    """(rows, fields). Columns are matched by name; only the `wanted` need be there, and the others come back as gaps."""
+    """(rows, fields). Columns are matched by name; only the `wanted` need be there, and the rest are gaps."""
     columns = {field: table.find(field.name) for field in (fields if wanted is None else wanted)}
     if absent := [field.name for field, column in columns.items() if column is None]:
         raise StudioError(

@@ -8,7 +8,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QToolBar, QToolButton
 
-from rbfstudio.gui.widgets import icon, plain
+from rbfstudio.gui.widgets import having, icon, plain
 from rbfstudio.project.samples import samples
 
 if TYPE_CHECKING:
@@ -138,7 +138,7 @@ class Actions(dict[str, QAction]):
         return menu
 
     def _toolbar(self) -> QToolBar:
-        bar = QToolBar("Toolbar", objectName="toolbar", movable=False)
+        bar = having(QToolBar("Toolbar"), objectName="toolbar", movable=False)
         bar.toggleViewAction().setVisible(False)
         bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         for name in _TOOLBAR:

@@ -4,18 +4,19 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QSizePolicy, QToolButton
 
 from rbfstudio.gui.studio import Studio
-from rbfstudio.gui.widgets import label, restyle, row
+from rbfstudio.gui.widgets import having, label, restyle, row
 
 _LONGEST = 600
 
 
 class Banner(QFrame):
     def __init__(self, studio: Studio) -> None:
-        super().__init__(visible=False, accessibleName="Message")
+        super().__init__()
+        having(self, visible=False, accessibleName="Message")
         self.message = label(wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        dismiss = QToolButton(text="✕", accessibleName="Dismiss the message")
+        dismiss = having(QToolButton(), text="✕", accessibleName="Dismiss the message")
         dismiss.clicked.connect(self.hide)
         layout = row(self.message, dismiss, margins=(12, 5, 6, 5))
         layout.setStretch(0, 1)

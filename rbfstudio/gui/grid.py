@@ -6,7 +6,7 @@ import polars as pl
 from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from rbfstudio.gui.widgets import plain
+from rbfstudio.gui.widgets import having, plain
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
@@ -71,7 +71,8 @@ class FrameModel(QAbstractTableModel):
 
 class Grid(QTableView):
     def __init__(self, name: str) -> None:
-        super().__init__(accessibleName=name, alternatingRowColors=True, showGrid=False, wordWrap=False)
+        super().__init__()
+        having(self, accessibleName=name, alternatingRowColors=True, showGrid=False, wordWrap=False)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideRight)

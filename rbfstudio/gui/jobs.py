@@ -68,7 +68,7 @@ class Worker(QObject):
     def start(
         self, work: Callable[[], T], then: Callable[[T], None], otherwise: Callable[[str], None] | None = None
     ) -> None:
-        """Call `work` in a thread; then, in this one, `then` with its result or `otherwise` with its error's message."""
+        """Call `work` in a thread; then, in this one, `then` with its result or `otherwise` with its error."""
         if self._job:
             self._job.cancelled = True
         self._job = _Job(work, then, otherwise or self._otherwise)

@@ -15,7 +15,7 @@ _NO_DISPLAY = (
 )
 
 
-def launch(file: str = "penguins") -> int:
+def launch(file: str | None = None) -> int:
     x11 = sys.platform == "linux" and not (os.environ.get("QT_QPA_PLATFORM") or os.environ.get("WAYLAND_DISPLAY"))
     if x11 and not os.environ.get("DISPLAY"):
         raise StudioError(_NO_DISPLAY)
@@ -45,7 +45,7 @@ def launch(file: str = "penguins") -> int:
     _collector = GarbageCollector(interval=2.0)
     window = Window()
     window.show()
-    window.studio.open(file, otherwise="penguins")
+    window.begin(file)
     return app.exec()
 
 

@@ -4,14 +4,14 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from rbfstudio.errors import counted
 from rbfstudio.gui.studio import Studio
-from rbfstudio.gui.widgets import Line, label
+from rbfstudio.gui.widgets import Line, having, label
 
 
 class Status(QStatusBar):
     def __init__(self, studio: Studio) -> None:
         super().__init__(sizeGripEnabled=False)
         self._studio = studio
-        self.bar = QProgressBar(maximum=1000, textVisible=False, accessibleName="Progress", visible=False)
+        self.bar = having(QProgressBar(), maximum=1000, textVisible=False, accessibleName="Progress", visible=False)
         self.bar.setFixedWidth(180)
         self.outdated = label("Out of date", "chip")
         self.text = Line()

@@ -201,7 +201,7 @@ class Studio(QObject):
             self.select(Selection())
         self.changed.emit()
         if state.table is not before.table or state.run is not before.run or state.task != before.task:
-            self.surveyor.start(lambda: survey(state.table, state.task, state.run and state.run.model), self._on_survey)
+            self.surveyor.start(lambda: survey(state.table, state.task, state.model), self._on_survey)
 
     def _on_survey(self, scene: Scene) -> None:
         self.scene = scene

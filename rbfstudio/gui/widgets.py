@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from html import escape
+from typing import TypeVar
 
 import qtawesome
 from PySide6.QtCore import QSize, Qt
@@ -22,6 +23,14 @@ from PySide6.QtWidgets import (
 from rbfstudio.gui.theme import Theme
 
 Margins = tuple[int, int, int, int]
+W = TypeVar("W", bound=QWidget)
+
+
+def having(widget: W, **properties: object) -> W:
+    """`widget`, with Qt properties set by name. Constructors take them too, but their stubs omit inherited ones."""
+    for name, value in properties.items():
+        getattr(widget, f"set{name[0].upper()}{name[1:]}")(value)
+    return widget
 
 
 def icon(name: str, theme: Theme, colour: str = "") -> QIcon:
@@ -107,7 +116,8 @@ class Choice(QComboBox):
     """A list of (text, value). `activated` fires only for the user's own choices."""
 
     def __init__(self, name: str) -> None:
-        super().__init__(accessibleName=name, maxVisibleItems=20)
+        super().__init__()
+        having(self, accessibleName=name, maxVisibleItems=20)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(6)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -139,7 +149,8 @@ class Listing(QTreeWidget):
     """Read-only lines of text in columns."""
 
     def __init__(self, name: str) -> None:
-        super().__init__(accessibleName=name, rootIsDecorated=False, uniformRowHeights=True)
+        super().__init__()
+        having(self, accessibleName=name, rootIsDecorated=False, uniformRowHeights=True)
 
     def fill(self, heading: Sequence[str], lines: Iterable[Sequence[str]]) -> None:
         self.clear()

@@ -3,7 +3,7 @@
 from importlib.metadata import version
 from pathlib import Path
 
-from platformdirs import user_config_path
+from platformdirs import user_state_path
 from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QShowEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QSplitter, QWidget
@@ -21,16 +21,19 @@ from rbfstudio.gui.status import Status
 from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.theme import RESOURCES
 from rbfstudio.gui.training.panel import TrainingPanel
-from rbfstudio.gui.widgets import column
+from rbfstudio.gui.widgets import column, having
 
 Area = Qt.DockWidgetArea
+FIRST_SAMPLE = "penguins"
 
 
 class Window(QMainWindow):
-    def __init__(self, settings: Path | None = None) -> None:
-        super().__init__(acceptDrops=True)
-        file = settings or user_config_path("rbfstudio", appauthor=False) / "window.ini"
-        self._settings = QSettings(str(file), QSettings.Format.IniFormat, self)
+    def __init__(self, home: Path | None = None) -> None:
+        """`home` is the folder for what the window remembers."""
+        super().__init__()
+        having(self, acceptDrops=True)
+        home = home or user_state_path("rbfstudio", appauthor=False)
+        self._settings = QSettings(str(home / "window.ini"), QSettings.Format.IniFormat, self)
         self.studio = studio = Studio(self)
         self.look = Look(studio, self._settings)
         self.look.apply()
@@ -43,8 +46,7 @@ class Window(QMainWindow):
         self._middle = QSplitter(Qt.Orientation.Vertical, handleWidth=6, childrenCollapsible=False)
         self._middle.addWidget(self.diagram)
         self._middle.addWidget(self.map)
-        self.setCentralWidget(QWidget())
-        self.centralWidget().setLayout(column(self.banner, self._middle))
+        self.setCentralWidget(having(QWidget(), layout=column(self.banner, self._middle)))
         self.setStatusBar(self.status)
         self.docks = [_dock("Data", self.data), _dock("Training", self.training), _dock("Inspector", self.inspector)]
         self.commands = Actions(self)
@@ -56,10 +58,16 @@ class Window(QMainWindow):
             self.resize(room.boundedTo(QSize(1920, 1200)))
             if self.size() == room:  # With its frame it would hang over the edge of the screen.
                 self.setWindowState(Qt.WindowState.WindowMaximized)
+        self.setCorner(Qt.Corner.BottomRightCorner, Area.RightDockWidgetArea)
+        self.diagram.view.setFocus()
         self._laid_out = False
         studio.changed.connect(self._retitle)
         studio.restyled.emit()
         self._retitle()
+
+    def begin(self, file: str | None = None) -> None:
+        """Open the first document: a trained sample, unless `file` can be opened."""
+        self.studio.open(file or FIRST_SAMPLE, otherwise=FIRST_SAMPLE)
 
     def train(self) -> None:
         commit_typing()
@@ -125,6 +133,6 @@ class Window(QMainWindow):
 
 
 def _dock(title: str, widget: QWidget) -> QDockWidget:
-    dock = QDockWidget(title, objectName=title.lower())
+    dock = having(QDockWidget(title), objectName=title.lower())
     dock.setWidget(widget)
     return dock

@@ -27,12 +27,23 @@ class Plane:
         return [*(self.scene.fields[axis] for axis in self.axes), Field(upwards)][:2]
 
     def rows(self, rows: Array) -> Array:
-        """Their points, (rows, 2). Along a category they are shaken apart, each row always by the same amount."""
+        """Their points, (rows, 2). Where they would pile up they are shaken apart, always by the same amount."""
         shake = (rows[:, None] * (0.7548776662, 0.5698402910)) % 1 - 0.5
-        points = self.scene.values[np.ix_(rows, self.axes)]
+        points = self.scene.values[rows][:, self.axes]
         if len(self.axes) == 1:
             points = np.c_[points, 0.08 * shake[:, 1] - 0.1 if self.scene.classes else self.scene.truth[rows, 0]]
-        return np.asarray(points + 0.6 * shake * [bool(field.levels) for field in self.fields])
+        return np.asarray(points + 0.7 * shake * self.shaken)
+
+    @cached_property
+    def shaken(self) -> list[bool]:
+        """For each direction, whether it is a category or a few whole numbers that many rows share."""
+        found = [False, False]
+        for side, axis in enumerate(self.axes):
+            values = self.scene.values[self.scene.drawn, axis]
+            distinct = np.unique(values[~np.isnan(values)])
+            crowded = len(values) > 50 * len(distinct) and not (distinct % 1).any() and np.ptp(distinct) < 40
+            found[side] = crowded or bool(self.fields[side].levels)
+        return found
 
     @cached_property
     def centres(self) -> Array:

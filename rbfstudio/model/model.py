@@ -26,7 +26,7 @@ _ENCODING = ("sources", "codes", "fill", "offset", "scale")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """`recipe` has every choice filled in. `baseline` is the best guess that ignores the inputs, from the `rows` seen."""
+    """`recipe` has every choice filled in. `baseline` is the best guess, over the `rows` seen, that needs no inputs."""
 
     network: Network
     encoder: Encoder

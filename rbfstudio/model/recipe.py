@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -43,7 +43,7 @@ class Recipe:
             if (value := getattr(self, name)) is not None and value not in get_args(choices):
                 raise unknown(name, value, get_args(choices))
         for name, most in (("units", MOST_UNITS), ("seed", 2**63 - 1)):
-            if (value := getattr(self, name)) is not None and not (isinstance(value, Integral) and 0 <= value <= most):
+            if (value := getattr(self, name)) is not None and not (isinstance(value, int) and 0 <= value <= most):
                 raise StudioError(f"'{name}' must be a whole number from 0 to {most:,}, not {value!r}.")
         for name in ("clustering", "basis", "solver"):
             if not isinstance(value := getattr(self, name), str | None):

@@ -72,7 +72,7 @@ class Scene:
 
 
 def survey(table: Table, task: Task, model: Model | None) -> Scene:
-    units, targets = model and _units(model), table.names("target")
+    units, targets = _units(model) if model else None, table.names("target")
     if model and not (
         (list(model.target.names), model.target.task) == (targets, task)
         and all(table.find(field.name) for field in model.encoder.used)

@@ -24,7 +24,7 @@ from rbfstudio.plugin.types import Array
 
 
 def training(examples: Examples, recipe: Recipe) -> Steps[Model]:
-    """Learn from every one of `examples`. From the moment that there is a model, each step's value is the best so far."""
+    """Learn from every one of `examples`. Once there is a model, each step's value is the best so far."""
     task, scale = examples.target.task, recipe.scale or "standard"
     plan = presets.plan(recipe, task, len(examples), len(examples.target.labels))
     yield Step(caption=f"Preparing {counted(len(examples), 'row')}", stage="inputs")

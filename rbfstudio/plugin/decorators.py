@@ -26,10 +26,10 @@ class _Decorator:
         self.kind, self.offered, self.traits = kind, offered, traits
 
     @overload
-    def __call__(self, function: Function, /) -> Plugin: ...
+    def __call__(self, function: Function) -> Plugin: ...
     @overload
-    def __call__(self, *, name: str = "", **traits: object) -> Callable[[Function], Plugin]: ...
-    def __call__(self, function: Function | None = None, /, *, name: str = "", **traits: Any) -> Any:
+    def __call__(self, function: None = None, *, name: str = "", **traits: object) -> Callable[[Function], Plugin]: ...
+    def __call__(self, function: Function | None = None, *, name: str = "", **traits: Any) -> Any:
         for trait, value in traits.items():
             if trait not in self.traits:
                 raise StudioError(f"A {NOUNS[self.kind]} cannot declare '{trait}'.")

@@ -94,7 +94,7 @@ class Design:
 class Solution:
     """A solver's weights, (columns, outputs), with what else it found.
 
-    sharpness  s, where the class probabilities are softmax(s · outputs); None where the outputs themselves estimate them
+    sharpness  s, where the class probabilities are softmax(s · outputs); None where the outputs estimate them
     chosen     the values that it picked for parameters left on auto
     error      its estimate of the error on new rows, by which a search may compare widths
     """

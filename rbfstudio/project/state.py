@@ -43,6 +43,10 @@ class State:
         return self.recipe.task or self.table.task
 
     @property
+    def model(self) -> Model | None:
+        return self.run.model if self.run else None
+
+    @property
     def outdated(self) -> str:
         """What has changed since the model was trained; empty if nothing has."""
         if self.run and self.run.revision != self.revision:

@@ -1,3 +1,5 @@
+import numpy as np
+
 from rbfstudio import Array, basis
 
 
@@ -7,4 +9,4 @@ def inverse_quadratic(r2: Array) -> Array:
 
     φ(r) = 1/(1 + r²)
     """
-    return 1 / (1 + r2)
+    return np.asarray(1 / (1 + r2))

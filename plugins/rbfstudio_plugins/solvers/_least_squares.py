@@ -17,4 +17,4 @@ def by_qr(design: Design, penalty: Array | None = None) -> Array:
         if len(r) > 4 * r.shape[1]:
             r = np.linalg.qr(r, mode="r")
     cutoff = np.finfo(float).eps * max(len(design.targets), n)
-    return np.linalg.lstsq(r[:, :n], r[:, n:], rcond=cutoff)[0]
+    return np.asarray(np.linalg.lstsq(r[:, :n], r[:, n:], rcond=cutoff)[0])

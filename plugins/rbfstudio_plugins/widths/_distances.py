@@ -8,7 +8,7 @@ from rbfstudio import Array
 
 
 def between(centres: Array) -> Iterator[Array]:
-    """For a few centres at a time, their squared distances to all the centres. Coincident centres are exactly 0 apart."""
+    """The squared distances from a few centres at a time to all of them; exactly 0 where two coincide."""
     t = centres - np.median(centres, axis=0)
     norms = (t**2).sum(axis=1)
     for first in range(0, len(t), 256):

@@ -24,7 +24,7 @@ def histogram(cells: pl.Series, kind: tables.Kind) -> Array:
     cells = cells.gather_every(max(1, len(cells) // 3000)).drop_nulls()
     if cells.is_empty() or cells.dtype.is_nested():
         return np.zeros(0)
-    if kind in ("number", "date") and cells.n_unique() > 14:
+    if kind in ("number", "date") and cells.n_unique() > 7:
         numbers = cells.to_physical().cast(pl.Float64).to_numpy().clip(-1e150, 1e150)
         counts = np.bincount(((numbers - numbers.min()) / (np.ptp(numbers) or 1) * 13.99).astype(int))
     else:
@@ -111,7 +111,7 @@ class Columns(Grid):
         self.setSelectionMode(Grid.SelectionMode.NoSelection)
         self.verticalHeader().hide()
         self.horizontalHeader().setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
-        self.clicked.connect(lambda index: index.column() == ROLE and self._offer_roles(index))
+        self.clicked.connect(lambda index: self._offer_roles(index) if index.column() == ROLE else None)
         studio.changed.connect(self._refresh)
         studio.restyled.connect(self.fit)
 

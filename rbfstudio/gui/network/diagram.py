@@ -21,6 +21,7 @@ class Diagram(QWidget):
         self.units: Units | None = None
         self.page = 0
         studio.surveyed.connect(self._on_scene)
+        studio.trainer.ticked.connect(lambda: self.units or self.update())
         studio.selected.connect(self._on_selection)
         studio.restyled.connect(lambda: self.turn(0))
 
@@ -40,7 +41,7 @@ class Diagram(QWidget):
     def layout_of(self, units: Units) -> Layout:
         model, metrics, line = units.model, self.fontMetrics(), self.fontMetrics().height()
         on_page = units.ranking[self.page * self.per_page :][: self.per_page].tolist()
-        on_page.sort(key=lambda unit: (units.leaning[unit], unit))
+        on_page.sort(key=lambda unit: (units.leaning[unit] if model.target.labels else 0, unit))
         room, inputs, outputs = self._room(1.1), model.encoder.used, model.target.outputs
         # Where not all the classes fit, those of this page's units come first.
         wanted = [int(units.leaning[unit]) for unit in on_page] if model.target.labels else []
@@ -62,9 +63,9 @@ class Diagram(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if self.units is None:
                 painter.setPen(QColor(self._studio.theme.muted))
-                painter.drawText(
-                    self.rect(), Qt.AlignmentFlag.AlignCenter, "Press Train, and the network appears here."
-                )
+                busy = self._studio.trainer.busy or self._studio.state.run
+                hint = "" if busy else "Press Train, and the network appears here."
+                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, hint)
             else:
                 studio, layout = self._studio, self.layout_of(self.units)
                 Drawing(painter, studio.theme, self.units, layout, studio.selection.unit, studio.reading).draw()
@@ -104,7 +105,7 @@ class Diagram(QWidget):
         return {node: QPointF(x, top + height / 2 + pitch * (i - (len(nodes) - 1) / 2)) for i, node in enumerate(nodes)}
 
     def _on_scene(self) -> None:
-        units = self._studio.scene and self._studio.scene.units
+        units = self._studio.scene.units if self._studio.scene else None
         if not (units and self.units and units.model is self.units.model):
             self.page = 0
         self.units = units

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QFrame, QToolButton
 
 from rbfstudio.gui.network.diagram import Diagram
 from rbfstudio.gui.studio import Studio
-from rbfstudio.gui.widgets import Line, column, label, row
+from rbfstudio.gui.widgets import Line, column, having, label, row
 
 
 class DiagramPanel(QFrame):
@@ -15,10 +15,10 @@ class DiagramPanel(QFrame):
         self._studio = studio
         self.view = Diagram(studio)
         self._key, self._page = Line("hint"), label(role="hint")
-        self.outdated = QToolButton(visible=False)
+        self.outdated = having(QToolButton(), visible=False)
         self.outdated.setProperty("role", "chip")
-        self.back = QToolButton(text="‹", accessibleName="Stronger units", toolTip="Stronger units")
-        self.forward = QToolButton(text="›", accessibleName="Weaker units", toolTip="Weaker units")
+        self.back = having(QToolButton(), text="‹", accessibleName="Stronger units", toolTip="Stronger units")
+        self.forward = having(QToolButton(), text="›", accessibleName="Weaker units", toolTip="Weaker units")
         heading = row(
             label("Network", "title"),
             self._key,

@@ -136,8 +136,8 @@ class Drawing:
             value = ""
             if self.reading:
                 answer = self.reading.answers[output]
-                value = f"{answer:.0%}  " if target.labels else f"{figure(answer)}  "
-            self._text(at, radius + 6, value + target.outputs[output], self.theme.text)
+                value = f": {answer:.0%}" if target.labels else f" = {figure(answer)}"
+            self._text(at, radius + 6, target.outputs[output] + value, self.theme.text)
 
     @property
     def _line(self) -> int:

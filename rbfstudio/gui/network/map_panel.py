@@ -9,7 +9,7 @@ from rbfstudio.gui.jobs import Worker
 from rbfstudio.gui.network.legend import Legend
 from rbfstudio.gui.network.plot import Plot
 from rbfstudio.gui.studio import Studio
-from rbfstudio.gui.widgets import Choice, Line, column, label, row
+from rbfstudio.gui.widgets import Choice, Line, column, having, label, row
 from rbfstudio.model.maps import Plane, decision_map, response_curves
 from rbfstudio.project.selection import Selection
 
@@ -25,7 +25,9 @@ class MapPanel(QFrame):
         self.choices = Choice("Column along the map"), Choice("Column up the map")
         self.worker = Worker(studio, studio.failed.emit)
         self._settle = QTimer(self, singleShot=True, interval=60)
-        fit = QToolButton(text="Fit", toolTip="Show all the rows. Drag the map to move it, and scroll to zoom.")
+        fit = having(
+            QToolButton(), text="Fit", toolTip="Show all the rows. Drag the map to move it, and scroll to zoom."
+        )
         self._against = label("against", "hint")
         heading = row(label("Map", "title"), None, self.choices[1], self._against, self.choices[0], fit)
         for choice in self.choices:
@@ -86,9 +88,10 @@ class MapPanel(QFrame):
         plot.name_axes(*(plane.fields if plane else (Field(""), Field(""))))
         for widget in (*self.choices, self._against):
             widget.setVisible(bool(plane and len(plane.scene.axes) > 2))
-        self.legend.scale = plane and plane.scale
+        self.legend.scale = plane.scale if plane else None
         self.legend.update()
         self.caption.setText(_caption(plane) if plane else "")
+        self.caption.setVisible(bool(self.caption.text()))
         for layer in ("rows", "centres", "widths"):
             plot.put(layer)
         if plane:
@@ -146,7 +149,9 @@ def _caption(plane: Plane) -> str:
     scene, parts = plane.scene, []
     if scene.model and (others := len(scene.axes) - len(plane.axes)):
         follow = "follows its" if others == 1 else "follow their"
-        parts.append(f"The {counted(others, 'other input')} {follow} linear trend along these two.")
+        parts.append(f"The {counted(others, 'other input')} {follow} linear trend.")
     if len(scene.drawn) < len(scene.table):
         parts.append(f"{len(scene.drawn):,} of {len(scene.table):,} rows are drawn.")
+    if any(plane.shaken):
+        parts.append("Equal rows are shaken apart.")
     return " ".join(parts)

@@ -133,14 +133,12 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         )
 
     def draw_map(self, found: Map, classes: int, scale: Span | None) -> None:
-        surface, ink = (
-            np.array(QColor(colour).getRgb()[:3], np.float32) for colour in (self.theme.surface, self.theme.text)
-        )  # type: ignore[index]
+        surface, ink = _rgb(QColor(self.theme.surface)), _rgb(QColor(self.theme.text))
         if scale:
             colours, strength = ramp(np.linspace(0, 1, 256)), 0.62 * found.confidence
             places = (255 * _share(found.value, scale)).astype(int)
         else:
-            colours = np.array([class_colour(place).getRgb()[:3] for place in range(classes)])  # type: ignore[index]
+            colours = np.array([_rgb(class_colour(place)) for place in range(classes)])
             places, strength = found.value, 0.06 + 0.25 * found.confidence
         rgb = surface + (colours.astype(np.float32) - surface)[places] * strength.astype(np.float32)[..., None]
         rgb += (ink - rgb) * (0.4 * found.boundary).astype(np.float32)[..., None]
@@ -155,6 +153,10 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.put(
             "response", [pg.PlotCurveItem(x, y, pen=pen, antialias=True) for y, pen in zip(curves.T, pens, strict=True)]
         )
+
+
+def _rgb(colour: QColor) -> Array:
+    return np.array([colour.red(), colour.green(), colour.blue()], np.float32)
 
 
 def _share(values: Array, scale: Span) -> Array:

@@ -9,13 +9,14 @@ from rbfstudio.gui.reports.lists import Plugins, Runs, Steps
 from rbfstudio.gui.reports.predictions import Predictions
 from rbfstudio.gui.reports.results import Results
 from rbfstudio.gui.studio import Studio
-from rbfstudio.gui.widgets import card, icon, row
+from rbfstudio.gui.widgets import card, having, icon, row
 from rbfstudio.plugin.catalogue import catalogue
 
 
 class Reports(QDockWidget):
     def __init__(self, studio: Studio, save_predictions: Callable[[], None]) -> None:
-        super().__init__("Reports", objectName="reports", features=QDockWidget.DockWidgetFeature.DockWidgetMovable)
+        super().__init__("Reports")
+        having(self, objectName="reports", features=QDockWidget.DockWidgetFeature.DockWidgetMovable)
         self._studio = studio
         self.expanded = False
         self.results, self.runs, self.steps, self.plugins = (
@@ -25,12 +26,14 @@ class Reports(QDockWidget):
             Plugins(studio),
         )
         self.predictions = Predictions(studio, save_predictions)
-        self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False, accessibleName="Reports")
+        self.tabs = having(
+            QTabBar(), drawBase=False, expanding=False, usesScrollButtons=False, accessibleName="Reports"
+        )
         self._pages = QStackedWidget()
         for page in (self.results, self.runs, self.steps, self.plugins, self.predictions):
             self.tabs.addTab(type(page).__name__)
             self._pages.addWidget(page)
-        self._fold = QToolButton(accessibleName="Show or hide the reports", toolTip="Show or hide (Ctrl+J)")
+        self._fold = having(QToolButton(), accessibleName="Show or hide the reports", toolTip="Show or hide (Ctrl+J)")
         self.setTitleBarWidget(card(row(self.tabs, None, self._fold, margins=(2, 0, 6, 0))))
         self.setWidget(self._pages)
         self.setAllowedAreas(Qt.DockWidgetArea.TopDockWidgetArea | Qt.DockWidgetArea.BottomDockWidgetArea)
@@ -59,12 +62,15 @@ class Reports(QDockWidget):
         self._fold.setIcon(icon("caret-down" if self.expanded else "caret-up", self._studio.theme))
 
     def _on_predictions(self) -> None:
-        tab, any_made = self._pages.indexOf(self.predictions), self._studio.predictions is not None
-        if any_made or self.tabs.currentIndex() == tab:
-            self.tabs.setCurrentIndex(tab if any_made else 0)
-        self.tabs.setTabVisible(tab, any_made)
-        if any_made:
-            self.expand(True)
+        """Their tab is there only while there are some."""
+        tab = self._pages.indexOf(self.predictions)
+        if self._studio.predictions is None:
+            self.tabs.removeTab(tab)
+            return
+        if self.tabs.count() == tab:
+            self.tabs.addTab("Predictions")
+        self.tabs.setCurrentIndex(tab)
+        self.expand(True)
 
     def _count_failures(self) -> None:
         if failures := len(catalogue().failures):

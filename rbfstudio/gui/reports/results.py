@@ -10,7 +10,7 @@ from rbfstudio.gui.grid import FrameModel, Grid, Index, Role
 from rbfstudio.gui.marks import marker_icon
 from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.theme import faded
-from rbfstudio.gui.widgets import Line, Listing, column, row
+from rbfstudio.gui.widgets import Line, Listing, column, having, row
 from rbfstudio.model.score import Score
 from rbfstudio.project.selection import Selection
 from rbfstudio.project.state import Run
@@ -45,8 +45,12 @@ class Results(QFrame):
         self._studio = studio
         self._run: Run | None = None
         self.headline, self._caption = Line("title"), Line("hint")
-        self.text = QPlainTextEdit(
-            readOnly=True, frameShape=QFrame.Shape.NoFrame, accessibleName="About the score", acceptDrops=False
+        self.text = having(
+            QPlainTextEdit(),
+            readOnly=True,
+            frameShape=QFrame.Shape.NoFrame,
+            accessibleName="About the score",
+            acceptDrops=False,
         )
         self.text.document().setDocumentMargin(0)
         self.details, self.matrix = Listing("Score in detail"), Grid("Confusion matrix")
@@ -68,8 +72,8 @@ class Results(QFrame):
         self.matrix.clicked.connect(self._on_cell)
         self.matrix.activated.connect(self._on_cell)
         studio.changed.connect(self._refresh)
-        studio.selected.connect(lambda: studio.selection.cell or self.matrix.clearSelection())
-        studio.restyled.connect(self.matrix.fit)
+        studio.selected.connect(lambda: None if studio.selection.cell else self.matrix.clearSelection())
+        studio.restyled.connect(self._fit)
         self._show(None)
 
     def _refresh(self) -> None:
@@ -77,7 +81,7 @@ class Results(QFrame):
             self._show(self._studio.state.run)
 
     def _show(self, run: Run | None) -> None:
-        self._run, score = run, run and run.score
+        self._run, score = run, run.score if run else None
         self.headline.setText(score.verdict if score else "Not scored" if run else "No model yet")
         lines = [_method(score), *run.model.notes, f"Recipe: {run.model.recipe}"] if run else []
         self.text.setPlainText("\n".join(filter(None, lines)))
@@ -86,12 +90,17 @@ class Results(QFrame):
         self.details.setVisible(bool(score))
         counts = zip(score.target.outputs, score.confusion.T, strict=True) if score and score.target.labels else ()
         self._confusion.show([pl.Series(name, column) for name, column in counts])
-        self.matrix.fit()
+        self._fit()
         self.matrix.setVisible(bool(self._confusion.series))
         self._caption.setText(
             "True class down, predicted across. Click a count to find its rows." if self._confusion.series else ""
         )
         self.layout().setStretch(2, 6 if self._confusion.series else 0)  # type: ignore[union-attr]
+
+    def _fit(self) -> None:
+        largest = max((str(column.max()) for column in self._confusion.series), key=len, default="")
+        self.matrix.horizontalHeader().setMinimumSectionSize(self.fontMetrics().horizontalAdvance(largest) + 14)
+        self.matrix.fit()
 
     def _on_cell(self, index: QModelIndex) -> None:
         self._studio.select(Selection(cell=(index.row(), index.column())))

@@ -4,7 +4,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QWidget
 
 from rbfstudio.errors import StudioError
-from rbfstudio.gui.widgets import Choice, column, label, plain, restyle
+from rbfstudio.gui.widgets import Choice, column, having, label, plain, restyle
 from rbfstudio.plugin.parameters import Parameter, Value, write
 
 
@@ -31,10 +31,10 @@ class Field(QWidget):
             choice = self.editor = Choice(parameter.name)
             choice.activated.connect(lambda: self.edited.emit(choice.value))
         elif parameter.type is bool:
-            self.editor = QCheckBox(accessibleName=parameter.name)
-            self.editor.clicked.connect(self.edited)
+            box = self.editor = having(QCheckBox(), accessibleName=parameter.name)
+            box.clicked.connect(lambda: self.edited.emit(box.isChecked()))
         else:
-            self.editor = QLineEdit(accessibleName=parameter.name, acceptDrops=False)
+            self.editor = having(QLineEdit(), accessibleName=parameter.name, acceptDrops=False)
             self.editor.editingFinished.connect(self._read)
         self.setLayout(column(self.editor, self.fault, spacing=2))
         self.setFocusProxy(self.editor)

@@ -1,18 +1,20 @@
 """A stage of training that is folded away until it is wanted."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from rbfstudio.gui.training.fields import form
-from rbfstudio.gui.widgets import Line, column, label, row
+from rbfstudio.gui.widgets import Line, column, having, label, row
 
 
 class Fold(QWidget):
     """A heading with a one-line summary, over a form."""
 
+    unfolded = Signal()
+
     def __init__(self, title: str) -> None:
         super().__init__()
-        self.button = QPushButton(checkable=True, accessibleName=title, focusPolicy=Qt.FocusPolicy.TabFocus)
+        self.button = having(QPushButton(), checkable=True, accessibleName=title, focusPolicy=Qt.FocusPolicy.TabFocus)
         self.button.setProperty("role", "fold")
         self.summary, self._arrow = Line("hint", right=True), label("▸", "hint")
         self.button.setLayout(row(self._arrow, label(title), self.summary, margins=(2, 0, 2, 0)))
@@ -26,3 +28,5 @@ class Fold(QWidget):
     def _unfold(self, open: bool) -> None:
         self._arrow.setText("▾" if open else "▸")
         self.body.setVisible(open)
+        if open:
+            QTimer.singleShot(20, self, self.unfolded.emit)  # Once the layouts around it have made room.

@@ -1,4 +1,4 @@
-"""Choosing a method: a list of the plugins of one kind, and a field for each parameter of the chosen one's signature."""
+"""Choosing a method: the plugins of one kind, and a field for each parameter in the chosen one's signature."""
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QStandardItemModel

@@ -13,7 +13,7 @@ from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.training.fields import Field, form
 from rbfstudio.gui.training.fold import Fold
 from rbfstudio.gui.training.method_form import MethodForm
-from rbfstudio.gui.widgets import Choice, card, column, label, plain
+from rbfstudio.gui.widgets import Choice, card, column, having, label, plain
 from rbfstudio.model.presets import PRESETS
 from rbfstudio.model.recipe import MOST_UNITS, Recipe
 from rbfstudio.plugin.basis import Basis
@@ -65,18 +65,20 @@ class TrainingPanel(QFrame):
         self._add(weights, _TAIL)
         self._add_method(weights, "solver", "Solver")
 
-        scroll = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        scroll = having(QScrollArea(), widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroll.setWidget(card(column(top, *self.folds.values(), None, margins=(8, 2, 8, 0), spacing=0)))
+        for fold in self.folds.values():
+            fold.unfolded.connect(lambda fold=fold: scroll.ensureWidgetVisible(fold, 0, 0))
         self.button = QPushButton("Train")
         self.button.setProperty("role", "primary")
-        self.button.clicked.connect(lambda: studio.stop() if studio.trainer.busy else train())
+        self.button.clicked.connect(train)
         self.setProperty("role", "card")
         self.setLayout(column(scroll, column(self.button, margins=(10, 2, 10, 10))))
         self.setMinimumWidth(260)
         studio.changed.connect(self._refresh)
         studio.opened.connect(self._forget_faults)
-        studio.trainer.ticked.connect(lambda: self.button.setText("Stop" if studio.trainer.busy else "Train"))
+        studio.trainer.ticked.connect(lambda: self.button.setEnabled(not studio.trainer.busy))
 
     def fault(self) -> str:
         """What is wrong with a value that was typed, if anything."""

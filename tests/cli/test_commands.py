@@ -1,0 +1,140 @@
+import io
+import json
+import os
+import subprocess
+import sys
+
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose
+
+import rbfstudio as rbf
+from rbfstudio.__main__ import COMMANDS, main
+from rbfstudio.cli.app import app
+from rbfstudio.project.samples import samples
+
+
+@pytest.fixture
+def run(capfd, monkeypatch, tmp_path, plant, graded):
+    """Run a command line in a folder that holds two tables; give its output, or its error if it `fails`."""
+    monkeypatch.chdir(tmp_path)
+    plant.write_csv("plant.csv")
+    graded.write_csv("graded.csv")
+
+    def run(line, fails=False):
+        monkeypatch.setattr(sys, "argv", ["rbfstudio", *line.split()])
+        with pytest.raises(SystemExit) as end:
+            main()
+        out, run.said = capfd.readouterr()
+        assert bool(end.value.code) == fails, end.value.code
+        return end.value.code if fails else out
+
+    return run
+
+
+def test_train_predict_evaluate(run, graded):
+    assert "correct on held-out rows (always guessing the commonest" in run("train graded.csv --target grade -o m.rbf")
+    model, written = rbf.load("m.rbf"), pl.read_csv(io.StringIO(run("predict m.rbf graded.csv")))
+    assert written.columns == [*graded.columns, "prediction", "probability_high", "probability_low"]
+    assert written[graded.columns].equals(graded)
+    assert written["prediction"].to_list() == model.predict(graded).tolist()
+    assert_allclose(written["probability_low"], model.predict_proba(graded)[:, 1], atol=1e-6)
+    assert (
+        json.loads(run("evaluate m.rbf graded.csv --json"))["accuracy"]
+        == (written["prediction"] == graded["grade"]).mean()
+    )
+
+
+def test_options_reach_the_recipe(run):
+    run("train plant.csv --target heat --target amount --units 9 --widths 1.5 --basis matern:nu=2.5 --seed 4 -o m.rbf")
+    found = json.loads(run("inspect m.rbf --json"))
+    assert found["target"] == ["heat", "amount"]
+    assert {"units": 9, "widths": 1.5, "basis": "matern:nu=2.5", "seed": 4}.items() <= found["recipe"].items()
+    assert run("predict m.rbf plant.csv").partition("\n")[0].endswith("prediction_heat,prediction_amount")
+
+
+def test_an_earlier_prediction_column_is_kept(run):
+    run("train plant.csv -o m.rbf")
+    run("predict m.rbf plant.csv -o once.csv")
+    assert run("predict m.rbf once.csv").partition("\n")[0].endswith("amount,prediction,prediction_2")
+
+
+@pytest.mark.parametrize("name", samples())
+def test_every_sample_trains_by_name_and_is_credited(run, name):
+    verdict = run(f"train {name} -o m.rbf")
+    assert ("training rows" if name == "xor" else "held-out rows") in verdict
+    score = json.loads(run(f"evaluate m.rbf {name} --json"))
+    assert score["accuracy"] > 0.95 if score["task"] == "classification" else score["r2"] > 0.5
+    assert samples()[name].credit in run(f"inspect {name}")
+
+
+def test_inspect(run, plant):
+    found = json.loads(run("inspect plant.csv --json"))
+    assert (found["rows"], found["task"], found["target"]) == (300, "regression", "amount")
+    assert [(c["kind"], c["role"]) for c in found["columns"][1:]] == [
+        ("number", "input"),
+        ("category", "input"),
+        ("number", "target"),
+    ]
+    assert found["columns"][0]["mean"] == pytest.approx(plant["flow"].mean())
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("train nothing.csv", "nothing.csv"),
+        ("train irs", "Did you mean 'iris'"),
+        ("trian", "Did you mean 'train'"),
+        ("train plant.csv --target amont", "Did you mean 'amount'"),
+        ("train plant.csv --solver ridge:alpha=-1", "'alpha' must be a number of at least 0"),
+        ("train plant.csv -o plant.csv", "also an input"),
+        ("train plant.csv -o graded.csv", "must end in .rbf"),
+        ("train plant.csv -o no/m.rbf", "no folder"),
+        ("predict plant.csv plant.csv", "not a .rbf file"),
+        ("predict m.rbf iris", "no column 'flow'"),
+        ("predict m.rbf plant.csv -o ./plant.csv", "also an input"),
+        ("evaluate m.rbf graded.csv", "no column 'amount'"),
+        ("plugins check nothing.py", "no file"),
+    ],
+)
+def test_a_fault_of_the_input_is_one_clear_message(run, plant, line, message):
+    rbf.train(plant, preset="classic").save("m.rbf")
+    assert message in run(line, fails=True)
+    assert pl.read_csv("plant.csv").equals(plant)
+
+
+def test_plugins_list_and_check(run, plugin_folder):
+    head = "import numpy as np\nfrom rbfstudio import *\nprint('loading')\n"
+    (plugin_folder / "good.py").write_text(head + "@basis\ndef tent(r):\n    return np.maximum(1 - r, 0)\n")
+    (plugin_folder / "pole.py").write_text(head + "@basis\ndef pole(r):\n    return r * np.log(r)\n")
+    (plugin_folder / "dice.py").write_text(head + "@width_rule\ndef dice():\n    return 1 + np.random.rand()\n")
+    found = json.loads(run("plugins list --json"))
+    assert {"tent", "kmeans"} <= {plugin["name"] for plugin in found["plugins"]}
+    assert [failure["file"] for failure in found["failures"]] == [str(plugin_folder / "pole.py")]
+    assert "Not loaded" in run("plugins list")
+    assert run("plugins check plugins/good.py") == "The basis 'tent' keeps its contract.\n"
+    assert "nan at r = 0" in run("plugins check plugins/pole.py", fails=True)
+    assert "another result each time" in run("plugins check plugins/dice.py", fails=True)
+
+
+def test_the_entry_point_knows_every_command():
+    names = [c.name or c.callback.__name__ for c in app.registered_commands] + [g.name for g in app.registered_groups]
+    assert sorted(names) == sorted(COMMANDS)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems always have a display.")
+@pytest.mark.parametrize(
+    ("prelude", "variables", "message"),
+    [
+        ("", {}, "There is no display"),
+        ("", {"QT_QPA_PLATFORM": "nonesuch"}, "Qt cannot use QT_QPA_PLATFORM=nonesuch"),
+        ("import sys; sys.modules['PySide6'] = None;", {"QT_QPA_PLATFORM": "offscreen"}, "pip install"),
+    ],
+)
+def test_a_window_that_cannot_open_says_what_to_do(prelude, variables, message):
+    kept = {k: v for k, v in os.environ.items() if k not in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")}
+    command = [sys.executable, "-c", f"{prelude}from rbfstudio.__main__ import main; main()"]
+    done = subprocess.run(command, env=kept | variables, capture_output=True, text=True, timeout=60)
+    assert done.returncode == 1
+    assert message in done.stderr
+    assert "Traceback" not in done.stderr

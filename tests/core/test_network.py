@@ -1,0 +1,109 @@
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
+
+import rbfstudio as rbf
+from rbfstudio.core import tiles
+from rbfstudio.core.hidden import HiddenLayer
+from rbfstudio.core.network import TOLERANCE, Network
+from rbfstudio.plugin.basis import Basis
+from rbfstudio.plugin.catalogue import catalogue
+
+BASES = ["gaussian", "multiquadric", "inverse-multiquadric", "inverse-quadratic", "thin-plate"]
+BASES += ["cubic", "linear", "laplacian", "matern", "wendland"]
+
+
+def layer(centres, widths, basis="gaussian", **rest):
+    return HiddenLayer(centres, widths, Basis(catalogue().method("basis", basis)), **rest)
+
+
+def test_a_width_for_each_input_and_a_shared_map(rng):
+    x, centres, projection = rng.normal(size=(50, 4)), rng.normal(size=(7, 4)), rng.normal(size=(4, 2))
+    widths = rng.uniform(0.5, 2, (7, 2))
+    r2 = ((((x[:, None] - centres) @ projection) / widths) ** 2).sum(axis=2)
+    assert_allclose(layer(centres, widths, projection=projection).activations(x), np.exp(-r2 / 2), atol=1e-12)
+
+
+def test_a_large_offset_costs_no_digits(rng):
+    x = rng.normal(size=(40, 3)) + 1.7e9
+    assert_allclose(layer(x[:9], np.ones(9)).activations(x), np.exp(-cdist(x, x[:9], "sqeuclidean") / 2), atol=1e-12)
+
+
+def test_units_far_narrower_than_their_spacing_still_peak_at_their_centres(rng):
+    centres = rng.normal(size=(20, 3))
+    assert_array_equal(layer(centres, np.full(20, 1e-9)).activations(centres), np.eye(20))
+
+
+def test_where_every_normalised_activation_underflows_the_nearest_centre_decides():
+    hidden = layer(np.array([[0.0], [1.0]]), np.full(2, 0.1), normalised=True)
+    assert_allclose(hidden.activations(np.array([[-500], [0.5], [500]])), [[1, 0], [0.5, 0.5], [0, 1]])
+
+
+@pytest.mark.parametrize("basis", BASES)
+@pytest.mark.parametrize("solver", ["ridge:alpha=1", "ridge", "pinv"])
+@pytest.mark.parametrize("width", [0.3, 1.0, 4.0])
+def test_predictions_agree_with_float64(wave, rng, basis, solver, width):
+    x, y = wave
+    model = rbf.train(x, y, centres=x[:60], widths=width, basis=basis, solver=solver, tail="bias", scale="none")
+    rows = np.vstack([x, rng.normal(size=(300, 3)) * 4])
+    exact = model.activations(rows) @ model.network.weights[:, 0] + model.network.bias
+    assert abs(model.predict(rows) - exact).max() < TOLERANCE * y.std()
+    assert abs(model.predict(rows[:1]) - exact[0]) < TOLERANCE * y.std()
+
+
+def test_float32_is_used_only_where_it_is_safe(wave):
+    x, y = wave
+
+    def single(**settings):
+        return rbf.train(x, y, centres=x[:60], **{"widths": 1.0, "solver": "ridge:alpha=1", **settings}).network.single
+
+    assert single()
+    assert not single(basis="laplacian")
+    assert not single(basis="cubic")
+    assert not single(widths=6.0, solver="pinv")
+
+
+@pytest.mark.parametrize("sharpness", [None, 3.0])
+def test_probabilities_add_up_to_one_and_keep_the_winner(rng, sharpness):
+    network = Network(layer(np.zeros((1, 1)), np.ones(1)), "none", np.ones((1, 4)), np.ones(4), sharpness)
+    outputs = rng.normal(size=(200, 4)) * rng.choice([0.01, 1, 1e6], (200, 1))
+    chances = network.probabilities(outputs)
+    assert_allclose(chances.sum(axis=1), 1)
+    assert chances.min() >= 0
+    assert_array_equal(chances.argmax(axis=1), outputs.argmax(axis=1))
+    assert_allclose(replace(network, sharpness=None).probabilities(chances), chances, atol=1e-12)
+
+
+def test_a_network_cannot_be_changed(wave):
+    network = rbf.train(*wave, preset="classic").network
+    for array in (network.centres, network.widths, network.weights, network.bias):
+        with pytest.raises(ValueError, match="read-only"):
+            array[0] = 0
+
+
+@pytest.mark.parametrize("solver", ["pinv", "ridge", "ridge:alpha=5", "lms:passes=1"])
+def test_memory_does_not_grow_with_rows_times_units(rng, solver, monkeypatch):
+    monkeypatch.setattr(tiles, "THREADS", 2)
+    x = rng.normal(size=(80_000, 2))
+    tracemalloc.start()
+    rbf.train(x, x[:, 0] ** 2, preset="classic", centres=x[:250], solver=solver).predict(x)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < len(x) * 250 * 8 / 3
+
+
+def test_the_number_of_threads_does_not_change_the_model(rng, monkeypatch):
+    x = rng.normal(size=(30_000, 3))
+    found = []
+    for threads in (1, 3):
+        monkeypatch.setattr(tiles, "THREADS", threads)
+        tiles._pool.cache_clear()
+        model = rbf.train(x, np.sin(x).sum(axis=1), units=80)
+        found.append((model.network.coefficients, model.predict(x)))
+    tiles._pool.cache_clear()
+    for one, other in zip(*found, strict=True):
+        assert_array_equal(one, other)

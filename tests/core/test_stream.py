@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+from threadpoolctl import threadpool_info
+
+from rbfstudio.core.stream import Stopped, follow
+from rbfstudio.core.tiles import slices, sweep
+from rbfstudio.data.examples import examples_of
+from rbfstudio.model.model import Model
+from rbfstudio.model.recipe import Recipe
+from rbfstudio.model.validation import scored_training
+
+
+def stream(x, y, **settings):
+    return scored_training(examples_of(x, y, None, None), Recipe.of(settings))
+
+
+@pytest.mark.parametrize(("rows", "height"), [(0, 5), (1, 5), (10, 5), (11, 5), (7, 0)])
+def test_slices_cover_every_row_once(rows, height):
+    pieces = [list(range(rows))[piece] for piece in slices(rows, height)]
+    assert [row for piece in pieces for row in piece] == list(range(rows))
+    assert all(0 < len(piece) <= max(1, height) for piece in pieces)
+
+
+def test_a_sweep_keeps_its_order():
+    assert list(sweep(lambda block: block.start, 1000, 10)) == list(range(0, 1000, 10))
+
+
+def test_progress_rises_through_the_stages(wave):
+    heard = []
+    follow(stream(*wave), lambda step, progress: heard.append((step.stage, progress)))
+    stages, progress = zip(*heard, strict=True)
+    assert list(dict.fromkeys(stages)) == ["inputs", "centres", "widths", "weights", "score"]
+    assert list(progress) == sorted(progress)
+    assert 0.95 < progress[-1] <= 1
+
+
+def test_a_run_can_be_stopped_inside_one_long_sweep(rng):
+    x, threads, heard = rng.normal(size=(60_000, 2)), threadpool_info(), []
+
+    def watch(step, progress):
+        heard.append(step)
+        if step.stage == "weights" and heard[-3] is step:
+            raise Stopped
+
+    with pytest.raises(Stopped):
+        follow(stream(x, x[:, 0], preset="classic", centres=x[:100]), watch)
+    assert heard[-1].value is None
+    assert threadpool_info() == threads
+
+
+def test_steps_carry_a_model_that_predicts(wave):
+    x, y = wave
+    best = next(step.value for step in stream(x, y) if isinstance(step.value, Model))
+    assert np.std(best.predict(x) - y) < 0.2 * y.std()

@@ -1,0 +1,150 @@
+import gc
+import threading
+
+import pytest
+from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
+
+from rbfstudio.gui.jobs import Worker
+from rbfstudio.gui.window import Window
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+class User:
+    """Works the real window with the mouse and the keyboard."""
+
+    def __init__(self, qtbot, window):
+        self.qtbot, self.window, self.studio = qtbot, window, window.studio
+
+    def wait(self):
+        workers = self.window.findChildren(Worker)
+        self.qtbot.waitUntil(lambda: not (self.window.map.busy or any(w.busy for w in workers)), timeout=60_000)
+
+    def click(self, widget, at=None, wait=True):
+        assert widget.isVisible()
+        assert widget.isEnabled()
+        self.qtbot.mouseClick(widget, LEFT, pos=at or widget.rect().center())
+        if wait:
+            self.wait()
+
+    def press(self, name, wait=True):
+        """A toolbar button, or else the entry of a menu."""
+        commands = self.window.commands
+        if button := commands.toolbar.widgetForAction(commands[name]):
+            self.click(button, wait=wait)
+        else:
+            assert commands[name].isEnabled()
+            commands[name].trigger()
+            self.wait()
+
+    def keys(self, *keys, modifier=Qt.KeyboardModifier.NoModifier):
+        for key in keys:
+            target = QApplication.focusWidget()
+            (self.qtbot.keyClicks if isinstance(key, str) else self.qtbot.keyClick)(target, key, modifier)
+        QApplication.processEvents()
+
+    def retype(self, editor, text):
+        self.click(editor)
+        editor.selectAll()
+        self.keys(Qt.Key.Key_Delete, text)
+
+    def pick(self, choice, text):
+        self.click(choice, wait=False)
+        row = choice.findText(text)
+        assert row >= 0, text
+        choice.view().setCurrentIndex(choice.model().index(row, 0))
+        self.qtbot.keyClick(choice.view(), Qt.Key.Key_Return)
+        self.window.activateWindow()
+        self.wait()
+
+    def click_cell(self, view, row, column):
+        index = view.model().index(row, column)
+        view.scrollTo(index)
+        view.setFocus()
+        self.click(view.viewport(), view.visualRect(index).center())
+
+    def choose_from_menu(self, text):
+        menu = QApplication.activePopupWidget()
+        action = next(action for action in menu.actions() if action.text() == text)
+        self.qtbot.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
+        self.window.activateWindow()
+        self.wait()
+
+    def will_answer(self, *answers):
+        """Answer the next dialogs in turn: with a path for a file dialog, or a button for a question."""
+        answer, *later = answers
+
+        def respond():
+            dialog = QApplication.activeModalWidget()
+            if not dialog:
+                QTimer.singleShot(5, self.window, respond)
+                return
+            if later:
+                QTimer.singleShot(20, self.window, lambda: self.will_answer(*later))
+            if isinstance(dialog, QFileDialog):
+                dialog.findChild(QLineEdit, "fileNameEdit").setText(str(answer))
+                dialog.accept()
+            else:
+                assert isinstance(dialog, QMessageBox)
+                self.qtbot.mouseClick(dialog.button(answer), LEFT)
+            self.window.activateWindow()
+
+        QTimer.singleShot(0, self.window, respond)
+
+    def open(self, path):
+        self.will_answer(path)
+        self.press("open")
+
+    def sample(self, name):
+        self.studio.open(name)
+        self.wait()
+
+    @property
+    def status(self):
+        return self.window.status.text.text()
+
+    @property
+    def message(self):
+        return self.window.banner.message.text() if self.window.banner.isVisible() else ""
+
+
+@pytest.fixture
+def launch(qtbot, tmp_path):
+    """Opens windows at 1366 × 768, and afterwards checks that they leave no thread behind."""
+    QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+    gc.disable()  # As in the application: a collection in a worker could destroy a Qt object.
+    windows = []
+
+    def launch(name="penguins"):
+        window = Window(tmp_path / "home")
+        windows.append(window)
+        window.setWindowState(Qt.WindowState.WindowNoState)
+        window.resize(1366, 768)
+        with qtbot.waitActive(window):
+            window.show()
+        user = User(qtbot, window)
+        window.begin(name)
+        user.wait()
+        return user
+
+    yield launch
+    for window in windows:
+        window.studio.close()
+        window.hide()
+        window.deleteLater()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.collect()
+    gc.enable()
+    qtbot.waitUntil(lambda: not any(thread.name == "job" for thread in threading.enumerate()))
+
+
+@pytest.fixture
+def user(launch):
+    return launch()
+
+
+@pytest.fixture
+def graded_csv(graded, tmp_path):
+    graded.write_csv(tmp_path / "graded.csv")
+    return tmp_path / "graded.csv"

@@ -1,0 +1,66 @@
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import metrics
+
+import rbfstudio as rbf
+from rbfstudio.core.stream import follow
+from rbfstudio.data.examples import examples_of
+from rbfstudio.model.recipe import Recipe
+from rbfstudio.model.validation import deal, scored_training
+
+
+def test_regression_figures_equal_scikit_learn(plant):
+    model, test = rbf.train(plant[:200], preset="classic"), plant[200:]
+    score, truth, predicted = rbf.evaluate(model, test), test["amount"].to_numpy(), model.predict(test)
+    expected = [
+        f(truth, predicted) for f in (metrics.root_mean_squared_error, metrics.mean_absolute_error, metrics.r2_score)
+    ]
+    assert_allclose([score.rmse, score.mae, score.r2], expected)
+    assert_allclose(score.baseline, np.sqrt(np.mean((truth - plant["amount"][:200].mean()) ** 2)))
+    assert rbf.evaluate(model, test.drop("amount"), truth).summary() == json.loads(json.dumps(score.summary()))
+
+
+def test_class_figures_equal_scikit_learn(graded):
+    model, test = rbf.train(graded[:200], preset="classic"), graded[200:]
+    score, truth = rbf.evaluate(model, test), test["grade"].to_list()
+    assert score.accuracy == metrics.accuracy_score(truth, model.predict(test))
+    assert_array_equal(score.confusion, metrics.confusion_matrix(truth, model.predict(test)))
+
+
+def test_an_unknown_class_is_wrong_and_a_gap_is_left_out(graded):
+    model = rbf.train(graded)
+    test = graded[:4].with_columns(grade=pl.Series([*model.predict(graded[:2]), "other", None]))
+    with pytest.warns(rbf.StudioWarning, match="'other'|Left out 1 row"):
+        assert rbf.evaluate(model, test).accuracy == 2 / 3
+
+
+def test_random_labels_score_at_chance_even_when_every_row_is_repeated(rng):
+    x, y = rng.normal(size=(300, 4)), rng.integers(2, size=300)
+    assert 0.4 < rbf.cross_validate(np.tile(x, (3, 1)), np.tile(y, 3), units=200, widths=0.2).accuracy < 0.6
+
+
+def test_folds_are_stratified(rng):
+    y = np.repeat([0, 1, 2], [50, 25, 5])
+    folds, _ = deal(examples_of(rng.normal(size=(80, 2)), y, None, None), 5, seed=0)
+    assert [np.bincount(y[folds == fold]).tolist() for fold in range(5)] == [[10, 5, 1]] * 5
+
+
+@pytest.mark.parametrize(
+    ("rows", "on", "scored"), [(8, "training", 8), (100, "held-out", 100), (3000, "held-out", 600)]
+)
+def test_the_score_says_which_rows_it_is_from(rng, rows, on, scored):
+    x = rng.normal(size=(rows, 2))
+    model, score = follow(scored_training(examples_of(x, x[:, 0], None, None), Recipe("classic")))
+    assert (score.on, len(set(score.rows)), model.rows) == (on, scored, rows)
+    assert on in str(score)
+
+
+def test_quick_gives_calibrated_probabilities(rng):
+    x = rng.normal(size=(6000, 2))
+    true = 1 / (1 + np.exp(-2 * x[:, 0]))
+    model = rbf.train(x[:3000], rng.random(3000) < true[:3000])
+    assert abs(model.predict_proba(x[3000:])[:, 1] - true[3000:]).mean() < 0.04

@@ -1,0 +1,111 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import rbfstudio as rbf
+from rbfstudio.plugin.catalogue import catalogue
+from rbfstudio.plugin.contracts import check
+
+HEAD = "import numpy as np\nfrom rbfstudio import basis, clustering, solver, width_rule, Step\n"
+GOOD = "@basis\ndef good(r):\n    return 1 / (1 + r)\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("def f(:\n", "SyntaxError"),
+        ("raise SystemExit(3)\n", "SystemExit: 3 (bad.py, line 6)"),
+        ("import no_such_module\n", "no_such_module"),
+        ("@basis\ndef pole(r):\n    return 1 / r\n", "inf at r = 0"),
+        ("@basis\ndef soar(r):\n    return np.exp(r)\n", "inf at r = 1000"),
+        ("@basis\ndef flat(r):\n    return 1.0\n", "in the shape of r"),
+        ("@basis\ndef gaussian(r):\n    return r\n", "already a basis 'gaussian'"),
+    ],
+)
+def test_a_broken_file_loads_not_at_all_and_harms_no_other(plugin_folder, source, message):
+    (plugin_folder / "bad.py").write_text(HEAD + GOOD.replace("good", "innocent") + source)
+    (plugin_folder / "good.py").write_text(HEAD + GOOD)
+    (failure,) = catalogue().failures
+    assert Path(failure.file).name == "bad.py"
+    assert message in failure.error
+    names = {plugin.name for plugin in catalogue().of_kind("basis")}
+    assert {"good", "gaussian"} <= names
+    assert "innocent" not in names
+
+
+def test_plugins_are_never_taken_from_the_working_directory(plugin_folder, tmp_path, monkeypatch):
+    (tmp_path / "good.py").write_text(HEAD + GOOD)
+    monkeypatch.chdir(tmp_path)
+    assert ("basis", "good") not in catalogue().plugins
+
+
+def test_an_installed_package_is_found_by_its_entry_point(plugin_folder, tmp_path, monkeypatch):
+    (tmp_path / "extra_bases.py").write_text(HEAD + GOOD)
+    info = tmp_path / "extra-1.0.dist-info"
+    info.mkdir()
+    (info / "METADATA").write_text("Name: extra\nVersion: 1.0\n")
+    (info / "entry_points.txt").write_text("[rbfstudio.plugins]\nextra = extra_bases\ngone = no_such_package\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert ("basis", "good") in catalogue().plugins
+    assert [failure.file for failure in catalogue().failures] == ["no_such_package"]
+
+
+def test_a_program_can_pass_its_own_plugins(plugin_folder, wave):
+    x, y = wave
+
+    @rbf.clustering
+    def liveliest(x, k, activate, targets):
+        order = np.argsort(-abs(activate(x).T @ targets)[:, 0])
+        yield rbf.Step(x[order[:1]], "The first")
+        return x[order[:k]]
+
+    @rbf.width_rule
+    def per_input(centres):
+        return np.ones_like(centres) * [1, 2, 3]
+
+    @rbf.solver
+    def tiled(design):
+        assert_allclose(sum(a.T @ design.targets[rows] for rows, a in design.tiles()), design.cross())
+        return np.linalg.solve(design.gram(), design.cross())[:, 0]
+
+    model = rbf.train(x, y, units=6, clustering=liveliest, widths=per_input, solver=tiled, scale="none")
+    phi = np.c_[np.exp(-(((x[:, None] - model.network.centres) / [1, 2, 3]) ** 2).sum(axis=2) / 2), np.ones(len(x))]
+    assert model.network.units == 6
+    assert_allclose(model.predict(x), phi @ np.linalg.lstsq(phi, y)[0], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("kind", "source", "message"),
+    [
+        ("clustering", "@clustering\ndef mine(x):\n    return 1 / 0\n", r"'mine' failed: ZeroDivision.*line 5"),
+        ("clustering", "@clustering\ndef mine(x, k):\n    return x[:k, :1]\n", "shape"),
+        ("clustering", "@clustering\ndef mine(x, k):\n    x += 1\n    return x[:k]\n", "read-only"),
+        ("clustering", "@clustering\ndef mine(x):\n    yield Step(caption='hm')\n", "as numbers"),
+        ("widths", "@width_rule\ndef mine(centres):\n    return 0\n", "above 0"),
+        ("solver", "@solver\ndef mine(design):\n    return design.cross() * np.nan\n", "NaN"),
+        ("solver", "@solver\ndef mine(design):\n    raise SystemExit\n", "SystemExit"),
+    ],
+)
+def test_a_plugin_that_breaks_its_contract_is_named(plugin_folder, wave, kind, source, message):
+    (plugin_folder / "mine.py").write_text(HEAD + source)
+    with pytest.raises(rbf.StudioError, match=message):
+        rbf.train(*wave, **{kind: "mine"})
+    with pytest.raises(rbf.StudioError, match=message):
+        check(catalogue().plugins[kind, "mine"])
+
+
+def test_a_basis_that_fails_between_the_probes_is_named(plugin_folder, wave):
+    (plugin_folder / "mine.py").write_text(HEAD + "@basis\ndef mine(r):\n    return np.sqrt((r - 1.1) * (r - 1.4))\n")
+    with pytest.raises(rbf.StudioError, match="basis 'mine' gave NaN"):
+        rbf.train(*wave, basis="mine")
+
+
+def test_importing_the_package_and_training_need_neither_qt_nor_scikit_learn():
+    code = "import sys, rbfstudio as r; assert 'numpy' not in sys.modules; r.train([[0], [1]], [0, 1]); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert "rbfstudio_plugins" in loaded
+    assert not {"PySide6", "sklearn", "scipy"} & set(loaded)

@@ -1,9 +1,11 @@
 """Starting the window, or saying what it would take to start it."""
 
 import ctypes
+import linecache
 import os
 import signal
 import sys
+from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
 
@@ -19,6 +21,8 @@ def launch(file: str | None = None) -> int:
     x11 = sys.platform == "linux" and not (os.environ.get("QT_QPA_PLATFORM") or os.environ.get("WAYLAND_DISPLAY"))
     if x11 and not os.environ.get("DISPLAY"):
         raise StudioError(_NO_DISPLAY)
+    # PySide6 reads and keeps the source of every module that is imported after it, which costs time and memory.
+    import_module("rbfstudio.project.files")
     try:
         from PySide6.QtCore import QtMsgType, qInstallMessageHandler
         from PySide6.QtWidgets import QApplication
@@ -41,6 +45,7 @@ def launch(file: str | None = None) -> int:
 
     from rbfstudio.gui.window import Window
 
+    linecache.clearcache()
     # A collection that ran in a worker thread and destroyed a Qt object would crash; this one runs on a timer.
     _collector = GarbageCollector(interval=2.0)
     window = Window()

@@ -1,8 +1,10 @@
 """Small widgets that several views share. None of them reads a user's text as markup."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from html import escape
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
 
 import qtawesome
 from PySide6.QtCore import QSize, Qt
@@ -33,8 +35,15 @@ def having(widget: W, **properties: object) -> W:
     return widget
 
 
+@cache
+def _glyphs() -> Any:
+    """Only the one font that is used: `qtawesome.icon` would load a dozen."""
+    folder = Path(qtawesome.__file__).with_name("fonts")
+    return qtawesome.IconicFont(("ph", *(next(folder.glob(f"phosphor*.{end}")).name for end in ("ttf", "json"))))
+
+
 def icon(name: str, theme: Theme, colour: str = "") -> QIcon:
-    made: QIcon = qtawesome.icon(f"ph.{name}", color=colour or theme.text, color_disabled=theme.faint)
+    made: QIcon = _glyphs().icon(f"ph.{name}", color=colour or theme.text, color_disabled=theme.faint)
     return made
 
 

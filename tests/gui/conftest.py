@@ -22,6 +22,7 @@ class User:
         self.qtbot.waitUntil(lambda: not (self.window.map.busy or any(w.busy for w in workers)), timeout=60_000)
 
     def click(self, widget, at=None, wait=True):
+        QApplication.processEvents()
         assert widget.isVisible()
         assert widget.isEnabled()
         self.qtbot.mouseClick(widget, LEFT, pos=at or widget.rect().center())

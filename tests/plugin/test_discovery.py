@@ -105,7 +105,8 @@ def test_a_basis_that_fails_between_the_probes_is_named(plugin_folder, wave):
 
 
 def test_importing_the_package_and_training_need_neither_qt_nor_scikit_learn():
-    code = "import sys, rbfstudio as r; assert 'numpy' not in sys.modules; r.train([[0], [1]], [0, 1]); print(*sys.modules)"
+    code = "import sys, rbfstudio as r; assert 'numpy' not in sys.modules; r.train([[0], [1]], [0, 1])"
+    code += "; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "rbfstudio_plugins" in loaded
     assert not {"PySide6", "sklearn", "scipy"} & set(loaded)

@@ -9,7 +9,7 @@ from rbfstudio.gui.grid import LEFT
 from rbfstudio.gui.marks import draw_marker
 from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.theme import ramp_colour
-from rbfstudio.model.maps import Span
+from rbfstudio.model.plane import Span
 
 
 class Legend(QWidget):

@@ -10,7 +10,8 @@ from rbfstudio.gui.network.legend import Legend
 from rbfstudio.gui.network.plot import Plot
 from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.widgets import Choice, Line, column, having, label, row
-from rbfstudio.model.maps import Plane, decision_map, response_curves
+from rbfstudio.model.maps import decision_map, response_curves
+from rbfstudio.model.plane import Plane
 from rbfstudio.project.selection import Selection
 
 MOST_CIRCLES = 30

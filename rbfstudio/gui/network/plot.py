@@ -15,7 +15,8 @@ from rbfstudio.data.fields import Field
 from rbfstudio.gui.marks import marker_scale
 from rbfstudio.gui.theme import LIGHT, class_colour, class_marker, faded, ramp, ramp_colour
 from rbfstudio.gui.widgets import plain
-from rbfstudio.model.maps import Map, Span
+from rbfstudio.model.maps import Map
+from rbfstudio.model.plane import Span
 from rbfstudio.plugin.types import Array
 
 _SHADES = 16
@@ -139,7 +140,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             places = (255 * _share(found.value, scale)).astype(int)
         else:
             colours = np.array([_rgb(class_colour(place)) for place in range(classes)])
-            places, strength = found.value, 0.06 + 0.25 * found.confidence
+            places, strength = found.value.astype(int), 0.06 + 0.25 * found.confidence
         rgb = surface + (colours.astype(np.float32) - surface)[places] * strength.astype(np.float32)[..., None]
         rgb += (ink - rgb) * (0.4 * found.boundary).astype(np.float32)[..., None]
         image = pg.ImageItem(rgb.astype(np.uint8), axisOrder="row-major", levels=None, autoLevels=False)

@@ -1,0 +1,26 @@
+"""Draw docs/window.png: `python scripts/screenshot.py`."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from rbfstudio.gui.jobs import Worker
+from rbfstudio.gui.window import Window
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+app = QApplication([])
+with tempfile.TemporaryDirectory() as home:
+    window = Window(Path(home))
+    window.setWindowState(Qt.WindowState.WindowNoState)
+    window.resize(1440, 860)
+    window.show()
+    window.begin()
+    while window.map.busy or any(worker.busy for worker in window.findChildren(Worker)):
+        QTest.qWait(20)
+    QTest.qWait(100)
+    window.grab().save(str(Path(__file__).parents[1] / "docs" / "window.png"))
+    window.close()

@@ -2,10 +2,10 @@
 
 import os
 import tempfile
+import time
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from rbfstudio.gui.jobs import Worker
@@ -20,7 +20,7 @@ with tempfile.TemporaryDirectory() as home:
     window.show()
     window.begin()
     while window.map.busy or any(worker.busy for worker in window.findChildren(Worker)):
-        QTest.qWait(20)
-    QTest.qWait(100)
+        time.sleep(0.02)
+        app.processEvents()
     window.grab().save(str(Path(__file__).parents[1] / "docs" / "window.png"))
     window.close()

@@ -20,6 +20,7 @@ class User:
     def wait(self):
         workers = self.window.findChildren(Worker)
         self.qtbot.waitUntil(lambda: not (self.window.map.busy or any(w.busy for w in workers)), timeout=60_000)
+        QApplication.processEvents()
 
     def click(self, widget, at=None, wait=True):
         QApplication.processEvents()
@@ -60,6 +61,7 @@ class User:
         self.wait()
 
     def click_cell(self, view, row, column):
+        QApplication.processEvents()
         index = view.model().index(row, column)
         view.scrollTo(index)
         view.setFocus()

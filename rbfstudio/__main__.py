@@ -1,5 +1,7 @@
 """`rbfstudio`: the window, or one of the commands."""
 
+import io
+import os
 import sys
 from difflib import get_close_matches
 from pathlib import Path
@@ -20,8 +22,13 @@ def main() -> None:
             sys.exit(launch(*words))
         from rbfstudio.cli.app import app
 
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace", line_buffering=True)
         app(words, prog_name="rbfstudio")
     except StudioError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or Python would try to flush a full output again as it ends.
         sys.exit(f"Error: {error}")
 
 

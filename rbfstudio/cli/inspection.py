@@ -1,26 +1,34 @@
 """`inspect`."""
 
 import json
+import shlex
+from collections.abc import Mapping
 from typing import Any
 
-from rbfstudio.cli.terminal import print_columns, say, working
+import polars as pl
+
+from rbfstudio.cli.terminal import print_columns, say, source, working
 from rbfstudio.data.fields import figure
+from rbfstudio.data.kinds import convert
+from rbfstudio.data.numerals import plain_numbers
 from rbfstudio.data.table import Column, Table
 from rbfstudio.errors import counted, quoted
 from rbfstudio.project.files import open_document
 
 
-def show(file: str, as_json: bool) -> None:
+def show(file: str, reading: Mapping[str, object], as_json: bool) -> None:
     with working():
-        document = open_document(file)
+        document = open_document(source(file), **reading)
     table, run = document.state.table, document.state.run
     targets = table.names("target")
     found: dict[str, Any] = {
-        "rows": run.model.rows if run and not document.is_project else len(table),
+        "rows": run.model.rows if run and not document.path else len(table),
         "task": document.state.task,
         "target": targets[0] if len(targets) == 1 else targets or None,
         "columns": [_facts(table, column) for column in table.columns],
     }
+    decided = {k: v for k, v in vars(table.decided).items() if v is not None and k != "sheets"} if table.decided else {}
+    found["read"] = decided
     if run:
         found |= {"recipe": run.model.recipe.settings(), "score": run.score and run.score.summary()}
     for note in run.model.notes if run else table.notes:
@@ -30,7 +38,9 @@ def show(file: str, as_json: bool) -> None:
         return
 
     goal = f"{found['task']} of {quoted(targets)}" if targets else "no target"
-    print(f"{table.name}: {counted(found['rows'], 'row')}, {goal}")
+    print(f"{table.name}: {counted(found['rows'], 'row')}, {goal}" + f": {table.task_why}" * bool(table.task_why))
+    if decided:
+        print("Read with", *(f"--{option} {shlex.quote(str(value))}" for option, value in decided.items()))
     if document.sample:
         print(document.sample.about, f"Credit: {document.sample.credit}", sep="\n")
     if run:
@@ -44,7 +54,8 @@ def show(file: str, as_json: bool) -> None:
 
 def _facts(table: Table, column: Column) -> dict[str, Any]:
     cells = table.frame[column.name]
-    mean = cells.filter(cells.is_finite()).mean() if cells.dtype.is_numeric() else None
+    numbers = plain_numbers(cells) if cells.dtype == pl.String else cells
+    mean = convert(numbers, "number").mean() if numbers is not None and numbers.dtype.is_numeric() else None
     return {
         "name": column.name,
         "kind": column.kind,

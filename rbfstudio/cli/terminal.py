@@ -3,13 +3,17 @@
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
-from typing import TypeVar
+from typing import BinaryIO, TypeVar
 
 from rbfstudio.core.stream import follow
 from rbfstudio.errors import listening
 from rbfstudio.plugin.step import Steps
 
 T = TypeVar("T")
+
+
+def source(data: str) -> str | BinaryIO:
+    return sys.stdin.buffer if data == "-" else data
 
 
 def say(message: str) -> None:

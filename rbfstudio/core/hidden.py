@@ -61,8 +61,8 @@ class HiddenLayer:
         A row at the distance r from a centre of remoteness ρ has terms of up to (2ρ + r)² in its r². Their rounding
         is passed through the basis itself, so a cusp or unbounded growth shows up with no declaration.
         """
-        if self.normalised:
-            # Far from the centres tiny activations are divided by their sum, and float32 has lost them.
+        # Normalised, tiny activations far from the centres are divided by their sum, and float32 has lost them.
+        if self.normalised or self.basis.jumps:
             return np.full(len(self), np.inf)
         eps = float(np.finfo(np.float32).eps)
         phi = self.basis.at(_RADII)

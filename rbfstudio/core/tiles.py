@@ -24,6 +24,7 @@ TILE = 2**17
 BLOCK = 8 * TILE
 """Cells in the work that a thread takes at a time."""
 
+_POOL = "rbfstudio-sweep"
 THREADS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 # glibc returns freed memory to the system, to be faulted in again for the next tile, until it has seen one larger
@@ -48,7 +49,9 @@ def sweep(work: Callable[[slice], T], rows: int, height: int) -> Iterator[T]:
             return work(block)
 
     blocks, tell = slices(rows, height), watcher.get()
-    for block, result in zip(blocks, (_threaded if len(blocks) > 1 else map)(quietly, blocks), strict=True):
+    # A sweep inside another stays in its thread: waiting there for the same pool would never end.
+    threaded = len(blocks) > 1 and not threading.current_thread().name.startswith(_POOL)
+    for block, result in zip(blocks, (_threaded if threaded else map)(quietly, blocks), strict=True):
         if tell:
             tell(block.stop / rows)
         yield result
@@ -71,7 +74,7 @@ def _threaded(work: Callable[[slice], T], blocks: list[slice]) -> Iterator[T]:
 
 @cache
 def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(THREADS, thread_name_prefix="rbfstudio")
+    return ThreadPoolExecutor(THREADS, thread_name_prefix=_POOL)
 
 
 if hasattr(os, "register_at_fork"):

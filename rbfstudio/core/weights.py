@@ -16,7 +16,8 @@ from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array, Tail, Task
 
 
-def design_of(hidden: HiddenLayer, tail: Tail, x: Array, targets: Array) -> Design:
+def design_of(hidden: HiddenLayer, tail: Tail, x: Array, targets: Array, middle: Array | float = 0) -> Design:
+    """A linear tail's columns are the inputs less `middle`."""
     units = len(hidden)
 
     def fill(rows: Rows, out: Array) -> None:
@@ -29,7 +30,7 @@ def design_of(hidden: HiddenLayer, tail: Tail, x: Array, targets: Array) -> Desi
                 )
             out[tile, :units] = phi
         if tail == "linear":
-            out[:, units:-1] = part
+            out[:, units:-1] = part - middle
         if tail != "none":
             out[:, -1] = 1
 
@@ -41,10 +42,14 @@ def solve(
     method: Method, hidden: HiddenLayer, tail: Tail, x: Array, targets: Array, task: Task, rng: np.random.Generator
 ) -> Steps[tuple[Network, Solution]]:
     """The network that `method` makes of this hidden layer. Each step's value is the network so far."""
-    design, spread = design_of(hidden, tail, x, targets), targets.std(axis=0)
+    # An input far from 0, such as a time stamp, would be all but parallel to the bias.
+    middle = x.mean(axis=0) if tail == "linear" else 0
+    design, spread = design_of(hidden, tail, x, targets, middle), targets.std(axis=0)
 
     def complete(result: object) -> tuple[Network, Solution]:
         solution = solution_from(method, result, design)
+        if tail == "linear":
+            solution.weights[-1] -= middle @ solution.weights[len(hidden) : -1]
         return Network(hidden, tail, solution.weights, spread, solution.sharpness), solution
 
     caption = f"Finding {counted(design.columns * len(spread), 'weight')} by {method.plugin.name}"

@@ -8,8 +8,9 @@ import numpy as np
 
 from rbfstudio.data.examples import Examples
 from rbfstudio.data.fields import Field, refuse_infinity, values_of
+from rbfstudio.data.names import unnamed
 from rbfstudio.data.sources import Source, as_matrix, has_names, named, new_rows
-from rbfstudio.data.table import Kind
+from rbfstudio.data.table import Kind, Table
 from rbfstudio.errors import StudioError, counted, quoted
 from rbfstudio.plugin.types import Array
 
@@ -43,22 +44,37 @@ class Encoder:
         return {field.name: field.kind for field in self.used}
 
     def read(self, rows: Source) -> Array:
-        """Raw rows as values, (rows, fields)."""
+        """Raw rows as values, (rows, fields). An array of just those is taken as it is."""
+        if not has_names(rows):
+            rows = as_matrix(rows)
+            if rows.shape[1] == len(self.fields) and rows.dtype != object and self._numeric:
+                return np.asarray(rows)
+        return values_of(self.table(rows), self.fields, self.used)
+
+    def table(self, rows: Source) -> Table:
+        """Raw rows as a table whose columns bear the fields' names."""
         if has_names(rows):
             table = new_rows(rows, self.kinds)
+            self._refuse_shifted(table)
             if self.offered or all(table.find(field.name) for field in self.used):
-                return values_of(table, self.fields, self.used)
+                return table
             rows = table.frame.to_numpy()  # The model was trained on an array, and knows its columns by place.
         matrix = as_matrix(rows)
-        if matrix.shape[1] == len(self.fields) and matrix.dtype != object and self._numeric:
-            return matrix
         for names in ([field.name for field in self.fields], self.offered):
-            if matrix.shape[1] == len(names):
-                return self.read(new_rows(named(matrix, names), self.kinds))
+            if matrix.shape[1] == len(names) > 0:
+                return new_rows(named(matrix, names), self.kinds)
         raise StudioError(
             f"The model takes {counted(len(self.fields), 'input')} ({quoted(field.name for field in self.fields)}), "
             f"but these rows have {matrix.shape[1]}."
         )
+
+    def unseen(self, table: Table, values: Array) -> dict[str, Array]:
+        """For each category, the rows of `table` whose level was not seen in training, given their `values`."""
+        return {
+            field.name: np.isnan(column) & table.frame[table.column(field.name).name].is_not_null().to_numpy()
+            for field, column in zip(self.fields, values.T, strict=True)
+            if field.levels and field in self.used
+        }
 
     def encode(self, values: Array) -> Array:
         """Values as inputs, (rows, inputs). Where nothing needs doing, it is the same array."""
@@ -82,6 +98,16 @@ class Encoder:
             )
         return values
 
+    def _refuse_shifted(self, table: Table) -> None:
+        """With no header, columns are named by place, so leaving out the target renames those after it."""
+        places = [unnamed(i) for i in range(len(self.offered) + 1)]
+        if table.frame.columns == places[:-1] != list(self.offered) and set(self.offered) < set(places):
+            (target,) = set(places) - set(self.offered)
+            raise StudioError(
+                f"{table.name} has no header, and one column fewer than the training table. "
+                f"Keep an empty column in the place of the target, '{target}'."
+            )
+
     @cached_property
     def _numeric(self) -> bool:
         return all(field.kind == "number" for field in self.fields)
@@ -103,7 +129,7 @@ def fit(examples: Examples, scaling: Scale) -> tuple[Encoder, list[str]]:
     if _tame(x):
         fill = np.einsum("ij->j", x) / len(x)
     else:
-        refuse_infinity(examples.values, [field.name for field in examples.fields])
+        refuse_infinity(examples.values, [field.name for field in examples.fields], examples.rows)
         fill = np.nanmean(x, axis=0)
         x = np.where(np.isnan(x), fill, x)
         gaps = {examples.fields[i].name: int(np.isnan(examples.values[:, i]).sum()) for i in np.unique(sources)}

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from os import PathLike
 
 import numpy as np
 import polars as pl
 
 from rbfstudio.data.fields import Field, refuse_infinity, spelling, values_of
-from rbfstudio.data.kinds import convert, is_gap
+from rbfstudio.data.kinds import convert, is_gap, simplified
 from rbfstudio.data.roles import describe, guess_task, with_targets
-from rbfstudio.data.sources import Source, as_matrix, as_table, columns_of, has_names, named
+from rbfstudio.data.sources import Source, as_frame, as_matrix, as_table, columns_of, has_names, is_categorical, named
 from rbfstudio.data.table import Kind, Table
 from rbfstudio.errors import StudioError, counted, quoted
 from rbfstudio.plugin.types import Array, Task
@@ -87,8 +88,12 @@ def examples_of(data: Source, y: Source, target: str | Sequence[str] | None, tas
             raise StudioError("An array has no target column. Give the targets too: train(x, y).")
         table = as_table(data)
         if target is not None:
-            table = with_targets(table, [target] if isinstance(target, str) else list(target))
-        return from_table(table, task)
+            table = with_targets(table, [str(name) for name in np.atleast_1d(np.array(target, object))])
+        if isinstance(data, str | PathLike | Table) or (task or table.task) == "regression":
+            return from_table(table, task)
+        # A caller's own labels come back exactly as they were given, padding and all.
+        given = [cells for cells in as_frame(data) if cells.name in table.names("target")]
+        return from_table(replace(table, frame=table.frame.with_columns(given)), task)
     if target is not None or isinstance(y, str):
         raise StudioError("Give either the targets themselves, as y, or their column's name, as target=.")
 
@@ -96,7 +101,8 @@ def examples_of(data: Source, y: Source, target: str | Sequence[str] | None, tas
     inputs = as_table(data) if has_names(data) else as_matrix(data)
     if len(inputs) != len(answers[0]):
         raise StudioError(f"There are {counted(len(inputs), 'row')} of inputs, but {len(answers[0]):,} of targets.")
-    task = task or (guess_task(answers[0]) if len(answers) == 1 else "regression")
+    task = task or ("classification" if is_categorical(y) else None)
+    task = task or (guess_task(answers[0])[0] if len(answers) == 1 else "regression")
     if not isinstance(inputs, Table):
         names = [f"x{i + 1}" for i in range(inputs.shape[1])]
         if inputs.dtype != object:
@@ -104,7 +110,15 @@ def examples_of(data: Source, y: Source, target: str | Sequence[str] | None, tas
             values = inputs if len(rows) == len(inputs) else inputs[rows]
             return Examples(tuple(map(Field, names)), values, wanted, truth, rows, notes=notes)
         inputs = describe(named(inputs, names))
-    return _with_inputs(with_targets(inputs, []), answers, task)
+    table = with_targets(inputs, [])
+    for column in table.columns:
+        if len(table.names("input")) > 1 and any(_same(table.frame[column.name], cells) for cells in answers):
+            table = table.with_column(replace(column, role="ignored", why="it is the target itself"))
+    return _with_inputs(table, answers, task)
+
+
+def _same(one: pl.Series, other: pl.Series) -> bool:
+    return all(spelling(one[:rows]).equals(spelling(other[:rows])) for rows in (20, None))
 
 
 def from_table(table: Table, task: Task | None = None) -> Examples:
@@ -125,9 +139,12 @@ def _with_inputs(table: Table, answers: list[pl.Series], task: Task) -> Examples
 
 def _answered(answers: list[pl.Series], task: Task) -> tuple[Target, Array, Array, tuple[str, ...]]:
     """The target, the truth of the rows that have one, those rows, and notes."""
-    target = _classes(answers) if task == "classification" else Target(tuple(cells.name for cells in answers))
-    if task == "regression":
+    if task == "classification":
+        answers = [_labels(cells) for cells in answers]
+        target = _classes(answers)
+    else:
         answers = [_numbers(cells) for cells in answers]
+        target = Target(tuple(cells.name for cells in answers))
     truth = np.column_stack([field.numbers(cells) for field, cells in zip(target.fields, answers, strict=True)])
     rows, notes = np.arange(len(truth)), []
     if not abs(truth).sum() < 1e150:
@@ -148,10 +165,7 @@ def _classes(answers: list[pl.Series]) -> Target:
     cells, *others = answers
     if others:
         raise StudioError("Classification takes one target column. Several can be predicted only as numbers.")
-    if cells.dtype.is_float():
-        cells = cells.drop_nans()
-    plain = cells.dtype.is_integer() or cells.dtype.is_float() or cells.dtype == pl.Boolean
-    labels = (cells if plain else spelling(cells)).drop_nulls().unique().sort()
+    labels = cells.drop_nulls().unique().sort()
     if len(labels) < 2:
         found = f"only {quoted(labels)}" if len(labels) else "nothing"
         raise StudioError(f"Classification needs at least two classes, but '{cells.name}' holds {found}.")
@@ -161,6 +175,16 @@ def _classes(answers: list[pl.Series]) -> Target:
             f"{MOST_CLASSES:,}. Choose another target, or regression if it is a quantity."
         )
     return Target((cells.name,), tuple(labels))
+
+
+def _labels(cells: pl.Series) -> pl.Series:
+    """As numbers, booleans or text, with null for every gap."""
+    if cells.dtype.is_float():
+        return cells.cast(pl.Float64).fill_nan(None)
+    if cells.dtype.is_integer() or cells.dtype == pl.Boolean:
+        return cells
+    texts = spelling(simplified(cells))
+    return texts.set(texts.str.strip_chars().eq_missing(""), None)
 
 
 def _numbers(cells: pl.Series) -> pl.Series:

@@ -66,9 +66,10 @@ def spelling(cells: pl.Series) -> pl.Series:
 def _loosely(level: str) -> str | float:
     """What another program's spelling of a level has in common with it: `TRUE` with `true`, `2.0` with `2`."""
     try:
-        return float(level)
+        number = float(level)
     except ValueError:
         return level.strip().casefold()
+    return number if number.is_integer() else float(f"{number:.7g}")
 
 
 def figure(number: float) -> str:
@@ -91,8 +92,11 @@ def values_of(table: Table, fields: Sequence[Field], wanted: Sequence[Field] | N
     return values
 
 
-def refuse_infinity(values: Array, names: Sequence[str]) -> None:
-    """Beyond 1e150 a number's square overflows, so it is no more use than an infinity."""
+def refuse_infinity(values: Array, names: Sequence[str], rows: Array | None = None) -> None:
+    """Beyond 1e150 a number's square overflows, so it is no better than infinity. `rows` are places in the table."""
     if len(found := np.argwhere(abs(values) > 1e150)):
         row, column = found[0]
-        raise StudioError(f"'{names[column]}' is {values[row, column]:g} in row {row + 1}. Correct or empty that cell.")
+        place = row if rows is None else rows[row]
+        raise StudioError(
+            f"'{names[column]}' is {values[row, column]:g} in row {place + 1}. Correct or empty that cell."
+        )

@@ -29,7 +29,7 @@ def with_roles(settled: Sequence[Settled], name: str, ignored: Sequence[str] = (
     table = Table(frame, columns, "regression", name, tuple(note for column in settled for note in column.notes))
     if (target := _target(columns)) is None:
         return table
-    return replace(table.with_column(target), task=_task(table, target.name))
+    return with_task(table.with_column(target))
 
 
 def with_targets(table: Table, names: Sequence[str]) -> Table:
@@ -40,31 +40,44 @@ def with_targets(table: Table, names: Sequence[str]) -> Table:
         Column(old.name, old.kind, "target") if old.name in targets else guess if old.role == "target" else old
         for old, guess in zip(table.columns, guesses, strict=True)
     )
-    task = _task(table, *targets) if len(targets) == 1 else "regression"
-    return replace(table, columns=columns, task=task)
+    return with_task(replace(table, columns=columns))
 
 
-def guess_task(cells: pl.Series) -> Task:
-    """Labels and integer class codes are classes; measurements, counts and scores are not."""
+def with_task(table: Table) -> Table:
+    """The table with its task guessed from its targets."""
+    task: Task
+    if len(targets := table.names("target")) != 1:
+        task, why = "regression", "there are several targets" if targets else ""
+    elif table.column(targets[0]).kind == "category":
+        task, why = "classification", "it holds labels"
+    else:
+        task, why = guess_task(table.frame[targets[0]])
+    return replace(table, task=task, task_why=why)
+
+
+def guess_task(cells: pl.Series) -> tuple[Task, str]:
+    """The task and why. Labels and integer class codes are classes; measurements, counts and scores are not."""
     if not cells.dtype.is_numeric():
-        return "regression" if cells.dtype.is_temporal() else "classification"
+        return ("regression", "it holds dates") if cells.dtype.is_temporal() else ("classification", "it holds labels")
     values = cells.drop_nulls().cast(pl.Float64).to_numpy()
     values = values[np.isfinite(values)]
     if not len(values) or (values != np.round(values)).any():
-        return "regression"
+        return "regression", "it holds measurements"
     codes, counts = np.unique(values, return_counts=True)
-    if len(codes) <= 2 or (suggests(cells.name, CLASSES) and counts.mean() >= 2):
-        return "classification"
-    if len(codes) > _MOST_CODES or counts.mean() < 2 or suggests(cells.name, COUNTS):
-        return "regression"
+    if len(codes) <= 2:
+        return "classification", "it has at most two values"
+    if suggests(cells.name, CLASSES) and counts.mean() >= 2:
+        return "classification", "it is named like a class"
+    if suggests(cells.name, COUNTS):
+        return "regression", "it is named like an amount"
     # Codes are few, or are numbered with hardly a gap.
     dense = codes[-1] - codes[0] < 1.5 * len(codes)
     numbered = len(codes) <= 4 or (dense and (len(codes) <= 10 or (codes[0] in (0, 1) and counts.mean() >= 5)))
-    return "classification" if numbered and not _tails_off(counts) else "regression"
-
-
-def _task(table: Table, target: str) -> Task:
-    return "classification" if table.column(target).kind == "category" else guess_task(table.frame[target])
+    if len(codes) > _MOST_CODES or counts.mean() < 2 or not numbered:
+        return "regression", "its whole numbers are too varied to be class codes"
+    if _tails_off(counts):
+        return "regression", "its whole numbers tail off as counts do"
+    return "classification", "its few whole numbers look like class codes"
 
 
 def _tails_off(counts: np.ndarray) -> bool:
@@ -122,5 +135,5 @@ def _target(columns: Sequence[Column]) -> Column | None:
         named = [c for c in (columns if pattern == "target" else usable) if suggests(c.name, pattern)]
         # Beside an `x`, a `y` may be a coordinate.
         if named and not (pattern == "y" and has_x):
-            return replace(named[-1], role="target", why="its name")
-    return replace(usable[-1], role="target", why="the last column that could be one") if usable else None
+            return replace(named[-1], role="target", why="it is named like one")
+    return replace(usable[-1], role="target", why="it is the last column that could be one") if usable else None

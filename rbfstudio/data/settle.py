@@ -9,17 +9,18 @@ import polars as pl
 from rbfstudio.data.dates import either_order
 from rbfstudio.data.kinds import MOST_CATEGORIES, PADDING, convert, filled, guess_kind, sample, simplified
 from rbfstudio.data.numerals import decimal_mark, shared_unit, two_ways
-from rbfstudio.data.table import Kind, name_key
+from rbfstudio.data.table import Kind, checked_name, name_key
 from rbfstudio.errors import StudioError, counted, listed, quoted
 
 
 @dataclass(frozen=True)
 class Settled:
-    """One column as its kind."""
+    """One column as its kind. `decimal` is the mark by which it was read, if it was text and is numbers."""
 
     cells: pl.Series
     kind: Kind
-    notes: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+    decimal: str | None = None
 
 
 def forced_kind(kinds: Mapping[str, Kind], name: str) -> Kind | None:
@@ -38,7 +39,7 @@ def settle(
     `1,500` is read by `decimal`, or else by the mark that its column shows, or else by the one that the other
     columns agree on, or else by the `likely` one.
     """
-    columns = [simplified(cells) for cells in frame]
+    columns = [simplified(frame[checked_name(name)]) for name in frame.columns]
     samples = {cells.name: sample(cells) for cells in columns if cells.dtype == pl.String}
     shown = {column: decimal or decimal_mark(texts) for column, texts in samples.items()}
     marks = {mark for mark in shown.values() if mark} | {"." for cells in columns if cells.dtype.is_float()}
@@ -55,8 +56,18 @@ def settle(
             notes += _doubts(cells, samples[cells.name], values, kind)
             if kind == "number" and not shown[cells.name]:
                 notes += _two_ways(cells.name, samples[cells.name], mark, (agreed or likely) == ",")
-        settled.append(Settled(values, kind, tuple(notes)))
+        settled.append(
+            Settled(values, kind, tuple(notes), mark if cells.dtype == pl.String and kind == "number" else None)
+        )
     return settled
+
+
+def unharmed(cells: pl.Series, settled: Settled) -> Settled:
+    """`settled`, or the `cells` as text if it dropped a damaged cell, a unit or a currency, or had to assume."""
+    if cells.dtype == pl.String and settled.kind in ("number", "date"):
+        harmed = settled.notes or cells.str.contains(r"\p{Sc}").any()
+        return Settled(cells, "text") if harmed else settled
+    return Settled(settled.cells, settled.kind)
 
 
 def _likelier(texts: list[str], likely: str) -> str:

@@ -20,7 +20,7 @@ Source = Any
 def has_names(source: Source) -> bool:
     if isinstance(source, np.ndarray):
         return False
-    records = isinstance(source, list) and bool(source) and isinstance(source[0], Mapping)
+    records = isinstance(source, list | tuple) and bool(source) and isinstance(source[0], Mapping)
     return records or isinstance(source, str | os.PathLike | Table | Mapping) or hasattr(source, "columns")
 
 
@@ -29,8 +29,20 @@ def as_table(source: Source, kinds: Mapping[str, Kind] | None = None) -> Table:
     if isinstance(source, Table):
         return source
     if isinstance(source, str | os.PathLike):
-        return read_table(source, kinds=kinds)
-    return describe(as_frame(source), kinds=kinds)
+        return read_table(source, kinds=kinds, as_given=kinds is not None)
+    frame = as_frame(source)
+    columns = (
+        source.get_columns() if isinstance(source, pl.DataFrame) else dict(getattr(source, "items", dict)()).values()
+    )
+    declared: dict[str, Kind] = {
+        n: "category" for n, cells in zip(frame.columns, columns, strict=False) if is_categorical(cells)
+    }
+    return describe(frame, kinds=declared | dict(kinds or {}))
+
+
+def is_categorical(cells: Any) -> bool:
+    """Whether pandas or polars has been told that these are categories."""
+    return str(getattr(cells, "dtype", "")).lower().startswith(("categor", "enum"))
 
 
 def new_rows(source: Source, kinds: Mapping[str, Kind]) -> Table:
@@ -44,7 +56,7 @@ def new_rows(source: Source, kinds: Mapping[str, Kind]) -> Table:
 def as_frame(source: Source) -> pl.DataFrame:
     if isinstance(source, pl.DataFrame):
         return source
-    if isinstance(source, list):
+    if isinstance(source, list | tuple):
         source = {name: [row.get(name) for row in source] for name in {name: None for row in source for name in row}}
     if not hasattr(source, "items"):
         raise StudioError(f"Cannot take rows from a {type(source).__name__}. Give a path, a frame or an array.")
@@ -60,13 +72,17 @@ def as_series(name: str, cells: Any) -> pl.Series:
     """One column, from polars, pandas, NumPy, a list or a single value, with null for every kind of gap."""
     if isinstance(cells, pl.Series):
         return cells.alias(name)
-    if hasattr(cells, "notna") and not (isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "fiub"):
-        cells = cells.astype(object).where(cells.notna(), None)
+    if hasattr(cells, "isna") and not (isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "fiub"):
+        cells = np.where(cells.isna(), np.array(None), np.asarray(cells.astype(object)))
+    elif isinstance(cells, np.ma.MaskedArray):
+        cells = cells.tolist()
     array = np.atleast_1d(np.asarray(cells, dtype=None if hasattr(cells, "dtype") else object))
     if array.ndim != 1:
         raise StudioError(f"'{name}' must be one column, but it has the shape {array.shape}.")
+    if array.dtype.kind == "c":
+        raise StudioError(f"'{name}' holds complex numbers. Give their real and imaginary parts as two columns.")
     if array.dtype.kind in "fiub":
-        return pl.Series(name, array, nan_to_null=True)
+        return pl.Series(name, array.astype(float) if array.itemsize > 8 else array, nan_to_null=True)
     values = (array.astype("datetime64[us]") if array.dtype.kind == "M" else array).tolist()
     values = [cell.item() if isinstance(cell, np.generic) else cell for cell in values]
     return pl.Series(name, [cell if cell == cell else None for cell in values], strict=False)
@@ -76,14 +92,18 @@ def columns_of(y: Source) -> list[pl.Series]:
     """Targets given apart from the inputs: one column, or several side by side."""
     if hasattr(y, "columns") or isinstance(y, Mapping):
         return as_frame(y).get_columns()
-    if np.ndim(y) == 2:
-        columns = as_matrix(y).T if np.shape(y)[1] > 1 else np.asarray(y).T
+    if len(getattr(y, "shape", ())) == 2 or (isinstance(y, list | tuple) and y and np.ndim(y[0])):
+        if not (width := as_matrix(y).shape[1]):
+            raise StudioError("y has no columns.")
+        columns = as_matrix(y).T if width > 1 else np.asarray(y).T
         return [as_series(f"y{i + 1}" if len(columns) > 1 else "y", cells) for i, cells in enumerate(columns)]
     return [as_series(str(getattr(y, "name", None) or "y"), y)]
 
 
 def as_matrix(source: Source) -> Array:
     """A source with no names as a 2-D array: of float64 if it holds only numbers, and otherwise of its own cells."""
+    if isinstance(source, np.ma.MaskedArray):
+        source = np.ma.filled(source.astype(float), np.nan)
     try:
         array = np.asarray(source)
     except ValueError:

@@ -1,11 +1,13 @@
 """A table: its cells, and what each column is and is for."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import Literal
 
 import polars as pl
 
-from rbfstudio.errors import unknown
+from rbfstudio.errors import StudioError, unknown
 from rbfstudio.plugin.types import Task
 
 Kind = Literal["number", "category", "date", "text"]
@@ -22,6 +24,18 @@ class Column:
     why: str = ""
 
 
+@dataclass(frozen=True)
+class Decided:
+    """How a file was read, in the terms of `read_table`'s keywords. None where the format leaves no choice."""
+
+    sheet: str | None = None
+    header: int | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    sheets: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """Immutable, so that an edit shares every untouched column with the table before it.
@@ -36,6 +50,8 @@ class Table:
     task: Task
     name: str = "table"
     notes: tuple[str, ...] = ()
+    task_why: str = ""
+    decided: Decided | None = None
 
     def __len__(self) -> int:
         return self.frame.height
@@ -68,3 +84,20 @@ class Table:
 def name_key(name: str) -> str:
     """What two spellings of one column's name have in common."""
     return " ".join(name.split()).casefold()
+
+
+def is_pattern(name: str) -> bool:
+    """polars takes these names to match other columns, even in the operations of a single one."""
+    return name == "*" or (name.startswith("^") and name.endswith("$"))
+
+
+def checked_name(name: str) -> str:
+    if is_pattern(name):
+        raise StudioError(f"A column cannot be named '{name}'. Give it another name.")
+    return name
+
+
+def free_name(wanted: str, names: Iterable[str]) -> str:
+    """`wanted`, or else the first of `wanted_2`, `wanted_3`, … that is unlike all of `names`."""
+    taken = set(map(name_key, names))
+    return next(name for n in count(1) if name_key(name := wanted if n == 1 else f"{wanted}_{n}") not in taken)

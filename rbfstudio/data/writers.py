@@ -25,14 +25,16 @@ def write_frame(frame: pl.DataFrame, path: Path) -> None:
         write(frame, file)
 
 
-def write_csv(frame: pl.DataFrame, file: BinaryIO, separator: str = ",") -> None:
+def write_csv(frame: pl.DataFrame, file: BinaryIO, separator: str = ",", names: bool = True) -> None:
     """Write `frame` as UTF-8 text in which a spreadsheet finds no formula."""
     columns = [guarded(cells) if cells.dtype == pl.String else cells for cells in map(simplified, frame)]
-    names = guarded(pl.Series(frame.columns, dtype=pl.String))
-    safe = pl.DataFrame([cells.alias(name) for cells, name in zip(columns, names, strict=True)])
+    header = guarded(pl.Series(frame.columns, dtype=pl.String))
+    safe = pl.DataFrame([cells.alias(name) for cells, name in zip(columns, header, strict=True)])
     # Python does the writing, so that a full disk or a closed pipe is an ordinary OSError.
     for start in range(0, max(safe.height, 1), 50_000):
-        file.write(safe.slice(start, 50_000).write_csv(separator=separator, include_header=start == 0).encode())
+        file.write(
+            safe.slice(start, 50_000).write_csv(separator=separator, include_header=names and start == 0).encode()
+        )
 
 
 def _write_parquet(frame: pl.DataFrame, file: BinaryIO) -> None:

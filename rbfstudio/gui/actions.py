@@ -1,13 +1,13 @@
-"""Every action of the window, in one table, and the menus and the toolbar that are made from it."""
+"""The menus and the toolbar, made from the table of actions."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QToolBar, QToolButton
 
+from rbfstudio.gui.menus import CONTEXT, TOOLBAR, Entry, menus
 from rbfstudio.gui.widgets import having, icon, plain
 from rbfstudio.project.samples import samples
 
@@ -15,82 +15,13 @@ if TYPE_CHECKING:
     from rbfstudio.gui.window import Window
 
 
-@dataclass(frozen=True)
-class Entry:
-    name: str
-    text: str
-    run: Callable[[], object]
-    shortcut: str = ""
-    icon: str = ""
-    enabled: Callable[[], object] = lambda: True
-
-
-def _table(window: "Window") -> dict[str, list[Entry | str]]:
-    """Each menu's entries; a text stands for a submenu, or "-" for a line."""
-    studio, files, look = window.studio, window.files, window.look
-
-    def trained() -> bool:
-        return studio.state.run is not None
-
-    return {
-        "&File": [
-            Entry("open", "&Open…", files.open, "Ctrl+O", "folder-open"),
-            "samples",
-            "-",
-            Entry("save", "&Save", files.save, "Ctrl+S", "floppy-disk"),
-            Entry("save as", "Save &As…", files.save_as, "Ctrl+Shift+S"),
-            Entry("save model", "Save &Model Only…", files.save_model, enabled=trained),
-            "-",
-            Entry("quit", "&Quit", window.close, "Ctrl+Q"),
-        ],
-        "&Edit": [
-            Entry(
-                "undo",
-                "&Undo",
-                lambda: studio.project.undo(),
-                "Ctrl+Z",
-                "arrow-counter-clockwise",
-                lambda: studio.project.done,
-            ),
-            Entry(
-                "redo",
-                "&Redo",
-                lambda: studio.project.redo(),
-                "Ctrl+Shift+Z; Ctrl+Y",
-                "arrow-clockwise",
-                lambda: studio.project.undone,
-            ),
-        ],
-        "&Network": [
-            Entry("train", "&Train", window.train, "Ctrl+R; F5", "play", lambda: not studio.trainer.busy),
-            Entry("stop", "&Stop", studio.stop, "Ctrl+.", "stop", lambda: studio.trainer.busy),
-            Entry("reset recipe", "&Reset Settings to Auto", lambda: studio.project.reset_recipe()),
-            "-",
-            Entry("predict", "&Predict…", files.predict, "Ctrl+P", "magic-wand", trained),
-            Entry("save predictions", "Save Pre&dictions…", files.save_predictions, enabled=lambda: studio.predictions),
-        ],
-        "&View": [
-            "docks",
-            Entry("reports", "&Results and Runs", window.reports.toggle, "Ctrl+J"),
-            Entry("fit", "&Fit Map to Rows", window.map.fit, "Ctrl+0"),
-            Entry("reset layout", "Reset &Layout", window.reset_layout),
-            "-",
-            "colours",
-            Entry("presentation", "&Presentation Mode", look.toggle_presentation, "Ctrl+Shift+P"),
-        ],
-        "&Help": [Entry("about", "&About This Sample and RBF Studio", window.about)],
-    }
-
-
-_TOOLBAR = ("open", "samples", "save", "-", "undo", "redo", "-", "train", "stop", "-", "predict")
-
-
 class Actions(dict[str, QAction]):
     def __init__(self, window: "Window") -> None:
         self._window = window
         self._entries: list[Entry] = []
         self["samples"], self["colours"] = self._samples().menuAction(), self._colours().menuAction()
-        for title, entries in _table(window).items():
+        self["recent"], self["paint"] = self._recent().menuAction(), window.map.tools.menu.menuAction()
+        for title, entries in menus(window).items():
             menu = window.menuBar().addMenu(title)
             for entry in entries:
                 if isinstance(entry, Entry):
@@ -102,10 +33,11 @@ class Actions(dict[str, QAction]):
                 else:
                     menu.addAction(self[entry])
         self["presentation"].setCheckable(True)
+        window.data.cells.offer(*([self[name] for name in names] for names in CONTEXT))
         self.toolbar = self._toolbar()
         window.addToolBar(self.toolbar)
         studio = window.studio
-        for signal in (studio.changed, studio.predicted, studio.trainer.ticked):
+        for signal in (studio.changed, studio.predicted, studio.imported, studio.trainer.ticked):
             signal.connect(self._refresh)
         studio.restyled.connect(self._restyle)
         self._refresh()
@@ -125,7 +57,20 @@ class Actions(dict[str, QAction]):
         for sample in samples().values():
             action = menu.addAction(sample.title)
             action.setToolTip(plain(f"{sample.about}\n{sample.credit}"))
-            action.triggered.connect(lambda _=False, sample=sample: self._window.files.open_sample(sample))
+            action.triggered.connect(lambda _=False, sample=sample: self._window.storage.open_sample(sample))
+        return menu
+
+    def _recent(self) -> QMenu:
+        menu, files = QMenu("Open &Recent", self._window), self._window.files
+
+        def fill() -> None:
+            menu.clear()
+            for path in files.recent:
+                menu.addAction(f"{path.name} — {path.parent}".replace("&", "&&"), partial(files.open, path))
+            menu.addSeparator()
+            menu.addAction("Clear the List", files.forget_recent).setEnabled(bool(files.recent))
+
+        menu.aboutToShow.connect(fill)
         return menu
 
     def _colours(self) -> QMenu:
@@ -141,7 +86,7 @@ class Actions(dict[str, QAction]):
         bar = having(QToolBar("Toolbar"), objectName="toolbar", movable=False)
         bar.toggleViewAction().setVisible(False)
         bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        for name in _TOOLBAR:
+        for name in TOOLBAR:
             if name == "-":
                 bar.addSeparator()
             else:

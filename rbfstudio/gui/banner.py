@@ -23,6 +23,7 @@ class Banner(QFrame):
         self.setLayout(layout)
         studio.failed.connect(lambda text: self._say(text, "problem"))
         studio.told.connect(lambda text: self._say(text, "notice"))
+        studio.succeeded.connect(lambda: self.hide() if self.property("role") == "problem" else None)
         studio.opened.connect(self.hide)
 
     def _say(self, text: str, role: str) -> None:

@@ -1,15 +1,15 @@
 """The only modal dialogs: those that choose a file, and those that ask before work is lost."""
 
+import json
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QWidget
 
 from rbfstudio.data.readers import SUFFIXES
-from rbfstudio.gui.studio import Studio
+from rbfstudio.gui.storage import Storage
 from rbfstudio.model import archive
-from rbfstudio.project.files import open_sample
-from rbfstudio.project.samples import Sample
 
 _TABLES = " ".join(f"*{suffix}" for suffix in SUFFIXES)
 _RBF = {"RBF Studio (*.rbf)": ".rbf"}
@@ -23,44 +23,47 @@ def commit_typing() -> None:
 
 
 class Files:
-    def __init__(self, window: QWidget, studio: Studio, settings: QSettings) -> None:
-        self._window, self._studio, self._settings = window, studio, settings
+    def __init__(self, window: QWidget, storage: Storage, settings: QSettings) -> None:
+        self._window, self._storage, self._studio, self._settings = window, storage, storage.studio, settings
+        storage.may_discard = self.may_discard
+        storage.used.connect(self._remember)
+
+    @property
+    def recent(self) -> list[Path]:
+        return [Path(name) for name in json.loads(str(self._settings.value("recent", "[]")))]
 
     def open(self, path: Path | None = None) -> None:
-        path = path or self._choose("Open", {f"Tables and projects (*.rbf {_TABLES})": "", "All files (*)": ""})
-        if path and self.may_discard():
-            self._studio.open(path)
-
-    def open_sample(self, sample: Sample) -> None:
-        if self.may_discard():
-            self._studio.reader.start(lambda: open_sample(sample), self._studio.show)
+        if path := path or self._choose("Open", {f"Tables and projects (*.rbf {_TABLES})": "", "All files (*)": ""}):
+            self._storage.open(path)
 
     def save(self) -> None:
         commit_typing()
         if path := self._studio.project.path:
-            self._studio.save(path)
+            self._storage.save(path)
         else:
             self.save_as()
 
     def save_as(self) -> None:
-        commit_typing()
-        if path := self._choose("Save the project", _RBF, Path(self._studio.project.name).stem):
-            self._studio.save(path)
+        self._write("Save the project", _RBF, self._stem, self._storage.save)
 
     def save_model(self) -> None:
-        if path := self._choose(
-            "Save the model, without the table", _RBF, f"{Path(self._studio.project.name).stem}-model"
-        ):
-            self._studio.save_model(path)
+        self._write("Save the model, without the table", _RBF, f"{self._stem}-model", self._storage.save_model)
+
+    def save_table(self) -> None:
+        self._write("Save the table", _SHEETS, f"{self._stem}-edited", self._storage.save_table)
 
     def predict(self) -> None:
         if path := self._choose("Choose the rows to predict", {f"Tables ({_TABLES})": "", "All files (*)": ""}):
-            self._studio.predict(path)
+            self._storage.predict(path)
 
     def save_predictions(self) -> None:
-        found = self._studio.predictions
-        if found and (path := self._choose("Save the predictions", _SHEETS, f"{found.source.stem}-predictions")):
-            self._studio.save_predictions(path)
+        if found := self._studio.predictions:
+            self._write(
+                "Save the predictions", _SHEETS, f"{found.source.stem}-predictions", self._storage.save_predictions
+            )
+
+    def forget_recent(self) -> None:
+        self._settings.remove("recent")
 
     def may_discard(self) -> bool:
         """Whether the project may be closed, having offered to save it."""
@@ -76,6 +79,19 @@ class Files:
             self.save()
             studio.writer.finish()
         return answer == buttons.Discard or not studio.project.unsaved
+
+    @property
+    def _stem(self) -> str:
+        return Path(self._studio.project.name).stem
+
+    def _remember(self, path: Path) -> None:
+        paths = list(dict.fromkeys([path.absolute(), *self.recent]))[:10]
+        self._settings.setValue("recent", json.dumps(list(map(str, paths))))
+
+    def _write(self, title: str, filters: dict[str, str], name: str, write: Callable[[Path], None]) -> None:
+        commit_typing()
+        if path := self._choose(title, filters, name):
+            write(path)
 
     def _ask(self, question: str, buttons: QMessageBox.StandardButton) -> int:
         box = QMessageBox(QMessageBox.Icon.NoIcon, "RBF Studio", question, buttons, self._window)

@@ -1,12 +1,15 @@
 """A table view that stays quick at a million rows, and the read-only model of a frame."""
 
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import polars as pl
-from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from rbfstudio.gui.widgets import having, plain
+from rbfstudio.plugin.types import Array
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
@@ -24,41 +27,66 @@ def cell_text(value: object, exact: bool = False) -> str:
 
 
 class FrameModel(QAbstractTableModel):
-    """`series` are the columns, all of one length."""
+    """`series` are the columns, all of one length. `order` gives the rows to show, or is None for all as they stand."""
+
+    spare_rows = 0
 
     def __init__(self, parent: QTableView) -> None:
         super().__init__(parent)
         self.series: list[pl.Series] = []
+        self.order: Array | None = None
+        self.length = self._rows = 0
 
-    def show(self, series: list[pl.Series]) -> bool:
-        """Show other columns, and say whether their names or length changed. If not, the view keeps its place."""
-        if [(s.name, len(s)) for s in series] == [(s.name, len(s)) for s in self.series]:
-            self.series = series
-            self.dataChanged.emit(
-                self.index(0, 0), self.index(self.rowCount() - 1, len(series) - 1), [Role.DecorationRole]
-            )
-            return False
-        self.beginResetModel()
-        self.series = series
-        self.endResetModel()
-        return True
+    def show(self, series: list[pl.Series], order: Array | None = None) -> bool:
+        """Show other columns, and say whether their names changed. If not, the view keeps its place."""
+        length = len(series[0]) if series and order is None else 0 if order is None else len(order)
+        old, new = self._rows, length + self.spare_rows
+        renamed = [cells.name for cells in series] != [cells.name for cells in self.series]
+        end: Callable[[], None] = self.endResetModel
+        if renamed:
+            self.beginResetModel()
+        elif new != old:
+            (self.beginInsertRows if new > old else self.beginRemoveRows)(ROOT, min(old, new), max(old, new) - 1)
+            end = self.endInsertRows if new > old else self.endRemoveRows
+        self.series, self.order, self.length, self._rows = series, order, length, new
+        if renamed or new != old:
+            end()
+        view = QObject.parent(self)
+        assert isinstance(view, QTableView)
+        # Repainting is enough; dataChanged over a million rows makes the view walk them.
+        for widget in (view.viewport(), view.verticalHeader().viewport()):
+            widget.update()
+        return renamed
+
+    def source(self, row: int) -> int:
+        """The place in `series` of a row of the view."""
+        return row if self.order is None else int(self.order[row]) if row < self.length else len(self.series[0])
+
+    def sources(self, rows: Array) -> Array:
+        rows = rows[rows < self.length]
+        return rows if self.order is None else self.order[rows]
+
+    def value(self, row: int, column: int) -> Any:
+        return self.series[column][self.source(row)] if row < self.length else None
 
     def rowCount(self, parent: Index = ROOT) -> int:
-        return len(self.series[0]) if self.series and not parent.isValid() else 0
+        return 0 if parent.isValid() else self._rows
 
     def columnCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.series)
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         if role in (Role.DisplayRole, Role.EditRole):
-            return cell_text(self.series[index.column()][index.row()], exact=role == Role.EditRole)
+            return cell_text(self.value(index.row(), index.column()), exact=role == Role.EditRole)
         if role == Role.TextAlignmentRole:
             return self._alignment(index.column())
         return None
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
         if orientation == Qt.Orientation.Vertical:
-            return str(section + 1) if role == Role.DisplayRole else RIGHT if role == Role.TextAlignmentRole else None
+            if role == Role.DisplayRole:
+                return str(self.source(section) + 1) if section < self.length else "+"
+            return RIGHT if role == Role.TextAlignmentRole else None
         if role == Role.DisplayRole:
             return " ".join(self.series[section].name.split())
         if role == Role.ToolTipRole:
@@ -82,6 +110,14 @@ class Grid(QTableView):
         # A header that shares the view's selection asks about every row of it on each repaint.
         for header in (self.horizontalHeader(), self.verticalHeader()):
             header.setSelectionModel(QItemSelectionModel(model, header))
+
+    def chosen(self) -> tuple[Array, list[int]]:
+        """The rows and the columns of the view that the selection touches, found from its ranges alone."""
+        rows, columns = np.zeros(self.model().rowCount(), bool), set[int]()
+        for part in self.selectionModel().selection().toList():
+            rows[part.top() : part.bottom() + 1] = True
+            columns.update(range(part.left(), part.right() + 1))
+        return np.flatnonzero(rows), sorted(columns)
 
     def fit(self) -> None:
         """Size the columns by their names and first cells, and the rows by the font."""

@@ -22,7 +22,7 @@ T = TypeVar("T")
 @dataclass
 class _Job:
     work: Callable[[], Any]
-    then: Callable[[Any], None]
+    then: Callable[[Any], object]
     otherwise: Callable[[str], None]
     cancelled: bool = False
     result: Any = None
@@ -66,7 +66,7 @@ class Worker(QObject):
         return self._job is not None
 
     def start(
-        self, work: Callable[[], T], then: Callable[[T], None], otherwise: Callable[[str], None] | None = None
+        self, work: Callable[[], T], then: Callable[[T], object], otherwise: Callable[[str], None] | None = None
     ) -> None:
         """Call `work` in a thread; then, in this one, `then` with its result or `otherwise` with its error."""
         if self._job:

@@ -12,12 +12,15 @@ from rbfstudio.gui.actions import Actions
 from rbfstudio.gui.banner import Banner
 from rbfstudio.gui.data.panel import DataPanel
 from rbfstudio.gui.files import Files, commit_typing
+from rbfstudio.gui.import_bar import ImportBar
 from rbfstudio.gui.look import Look
 from rbfstudio.gui.network.diagram_panel import DiagramPanel
 from rbfstudio.gui.network.map_panel import MapPanel
+from rbfstudio.gui.recovery import Recovery
 from rbfstudio.gui.reports.dock import Reports
 from rbfstudio.gui.reports.inspector import Inspector
 from rbfstudio.gui.status import Status
+from rbfstudio.gui.storage import Storage
 from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.theme import RESOURCES
 from rbfstudio.gui.training.panel import TrainingPanel
@@ -37,7 +40,10 @@ class Window(QMainWindow):
         self.studio = studio = Studio(self)
         self.look = Look(studio, self._settings)
         self.look.apply()
-        self.files = Files(self, studio, self._settings)
+        self.storage = Storage(studio)
+        self.files = Files(self, self.storage, self._settings)
+        self.recovery = Recovery(studio, home / "recovery", self.files.may_discard)
+        self.import_bar = ImportBar(studio)
 
         self.banner, self.status = Banner(studio), Status(studio)
         self.data, self.diagram, self.map = DataPanel(studio), DiagramPanel(studio, self.train), MapPanel(studio)
@@ -46,7 +52,9 @@ class Window(QMainWindow):
         self._middle = QSplitter(Qt.Orientation.Vertical, handleWidth=6, childrenCollapsible=False)
         self._middle.addWidget(self.diagram)
         self._middle.addWidget(self.map)
-        self.setCentralWidget(having(QWidget(), layout=column(self.banner, self._middle)))
+        self.setCentralWidget(
+            having(QWidget(), layout=column(self.recovery, self.import_bar, self.banner, self._middle))
+        )
         self.setStatusBar(self.status)
         self.docks = [_dock("Data", self.data), _dock("Training", self.training), _dock("Inspector", self.inspector)]
         self.commands = Actions(self)
@@ -67,13 +75,15 @@ class Window(QMainWindow):
 
     def begin(self, file: str | None = None) -> None:
         """Open the first document: a trained sample, unless `file` can be opened."""
-        self.studio.open(file or FIRST_SAMPLE, otherwise=FIRST_SAMPLE)
+        self.storage.open(file or FIRST_SAMPLE, instead=FIRST_SAMPLE)
+        self.recovery.offer()
 
     def train(self) -> None:
         commit_typing()
         if fault := self.training.fault():
             self.studio.failed.emit(fault)
         else:
+            self.import_bar.hide()
             self.studio.train()
 
     def about(self) -> None:
@@ -110,6 +120,7 @@ class Window(QMainWindow):
             event.ignore()
             return
         self.studio.close()
+        self.recovery.forget()
         self._settings.setValue("geometry", self.saveGeometry())
         self._settings.setValue("docks", self.saveState())
         self._settings.setValue("middle", self._middle.saveState())

@@ -45,6 +45,8 @@ def evaluate(model: Model, data: Source, y: Source = None) -> Score:
             raise StudioError("An array has no target column. Give the targets too: evaluate(model, x, y).")
         answers = data = new_rows(data, model.encoder.kinds | target.kinds)
     elif len(columns := columns_of(y)) == len(target.names):
+        if sorted(cells.name for cells in columns) == sorted(target.names):
+            columns.sort(key=lambda cells: target.names.index(cells.name))
         answers = as_table(as_frame(dict(zip(target.names, columns, strict=True))), target.kinds)
     else:
         raise StudioError(f"The model has {counted(len(target.names), 'target')}, but y has {len(columns)}.")

@@ -9,17 +9,21 @@ import polars as pl
 
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import Network
+from rbfstudio.core.territory import Territory
 from rbfstudio.data.encoder import Encoder
 from rbfstudio.data.examples import Target
 from rbfstudio.data.fields import Field
 from rbfstudio.data.sources import Source
-from rbfstudio.data.table import Table, name_key
-from rbfstudio.errors import StudioError
+from rbfstudio.data.table import free_name
+from rbfstudio.errors import StudioError, listed, warn
 from rbfstudio.model import archive
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.catalogue import catalogue, user_folder
 from rbfstudio.plugin.types import Array
+
+GIVES_AWAY = ", which anyone who has the saved model can read."
+"""How the note ends that says that centres are training rows."""
 
 _ENCODING = ("sources", "codes", "fill", "offset", "scale")
 
@@ -34,6 +38,7 @@ class Model:
     recipe: Recipe
     rows: int
     baseline: Array
+    territory: Territory
     notes: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
@@ -56,25 +61,21 @@ class Model:
 
     def outputs(self, rows: Source) -> Array:
         """The output layer's sums, (rows, outputs)."""
-        return self.respond(self.encoder.read(rows))
+        x = self.encoder.encode(self.encoder.read(rows))
+        outputs = self._outputs(x)
+        _warn_of(self.territory.outside(x))
+        return outputs
 
     def activations(self, rows: Source) -> Array:
         """Φ, (rows, units)."""
         return self.network.hidden.activations(self.encoder.encode(self.encoder.read(rows)))
 
-    def respond(self, values: Array) -> Array:
-        """`outputs`, for rows that the encoder has already read."""
-        outputs = self.network.outputs(self.encoder.encode(values))
-        if not np.isfinite(outputs).all():
-            raise StudioError(
-                f"Row {np.argwhere(~np.isfinite(outputs))[0, 0] + 1} cannot be predicted: it lies so far from the "
-                f"training rows that the {self.network.hidden.basis.method.plugin} gives no finite value."
-            )
-        return outputs
-
-    def annotate(self, table: Table) -> pl.DataFrame:
-        """The table's cells, then `prediction` and each class's probability. No column of the table is replaced."""
-        outputs = self.outputs(table)
+    def annotate(self, rows: Source) -> pl.DataFrame:
+        """The rows as given, then `prediction`, each class's probability and, if any row needs one, a `warning`."""
+        table = self.encoder.table(rows)
+        values = self.encoder.read(table)
+        x = self.encoder.encode(values)
+        outputs = self._outputs(x)
         if len(self.target.names) > 1:
             added = {f"prediction_{name}": column for name, column in zip(self.target.names, outputs.T, strict=True)}
         else:
@@ -82,13 +83,24 @@ class Model:
         if self.target.labels:
             chances = self.network.probabilities(outputs).round(6).T
             added |= {f"probability_{name}": column for name, column in zip(self.target.outputs, chances, strict=True)}
+        columns = [pl.Series(name, column) for name, column in added.items()]
+
+        far = self.territory.far(x)
+        _warn_of(np.flatnonzero(far))
+        doubts = {"far from every centre": far} | {
+            f"unseen {n}": u for n, u in self.encoder.unseen(table, values).items()
+        }
+        if marks := [pl.when(pl.Series(rows)).then(pl.lit(text)) for text, rows in doubts.items() if rows.any()]:
+            joined = pl.concat_str(marks, separator="; ", ignore_nulls=True).replace("", None)
+            columns.append(pl.select(warning=joined).to_series())
         frame = table.frame
-        for name, column in added.items():
-            taken, free, number = set(map(name_key, frame.columns)), name, 1
-            while name_key(free) in taken:
-                free = f"{name}_{(number := number + 1)}"
-            frame = frame.with_columns(pl.Series(free, column))
+        for column in columns:
+            frame = frame.with_columns(column.alias(free_name(column.name, frame.columns)))
         return frame
+
+    def respond(self, values: Array) -> Array:
+        """`outputs`, for rows that the encoder has already read, and with no warnings."""
+        return self._outputs(self.encoder.encode(values))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model alone, with no table, as a .rbf file."""
@@ -103,6 +115,7 @@ class Model:
             "target": asdict(self.target),
             "rows": self.rows,
             "baseline": self.baseline,
+            "reach": self.territory.reach,
             "notes": self.notes,
             "fields": [asdict(field) for field in self.encoder.fields],
             "offered": self.encoder.offered,
@@ -131,16 +144,32 @@ class Model:
             Recipe.of(record["recipe"]),
             record["rows"],
             record["baseline"],
+            Territory(hidden.centres, record["reach"]),
             tuple(record["notes"]),
         )
         # Predicting a row of gaps shows now, and not in use, whether the parts fit together.
         model.respond(np.full((1, len(fields)), np.nan)).reshape(1, len(model.target.outputs))
         return model
 
+    def _outputs(self, x: Array) -> Array:
+        outputs = self.network.outputs(x)
+        if not np.isfinite(outputs).all():
+            raise StudioError(
+                f"Row {np.argwhere(~np.isfinite(outputs))[0, 0] + 1} cannot be predicted: it lies so far from the "
+                f"training rows that the {self.network.hidden.basis.method.plugin} gives no finite value."
+            )
+        return outputs
+
     def _decide(self, outputs: Array) -> Array:
         if self.target.labels:
             return np.asarray(self.target.classes[outputs.argmax(axis=1)])
         return outputs[:, 0] if outputs.shape[1] == 1 else outputs
+
+
+def _warn_of(far: Array) -> None:
+    if len(far):
+        rows = f"Row {far[0] + 1} lies" if len(far) == 1 else f"Rows {listed(far + 1)} lie"
+        warn(f"{rows} far from every centre, where the network can only guess.")
 
 
 def load(path: str | os.PathLike[str]) -> Model:

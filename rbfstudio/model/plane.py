@@ -25,13 +25,21 @@ class Plane:
         upwards = "probability" if self.scene.classes else "".join(self.scene.table.names("target")[:1])
         return [*(self.scene.fields[axis] for axis in self.axes), Field(upwards)][:2]
 
+    @property
+    def shows_target(self) -> bool:
+        return len(self.axes) == 1 and not self.scene.classes
+
+    def values(self, rows: Array) -> Array:
+        """Their values along the two directions, (rows, 2). With the probabilities upwards, they lie below 0."""
+        values = self.scene.values
+        upwards = self.scene.truth[rows, 0] if self.shows_target else np.full(len(rows), -0.1)
+        return np.column_stack([*(values[rows, axis] for axis in self.axes), upwards][:2])
+
     def rows(self, rows: Array) -> Array:
-        """Their points, (rows, 2). Where they would pile up they are shaken apart, always by the same amount."""
+        """Their points. Where they would pile up they are shaken apart, each always by the same amount."""
         shake = (rows[:, None] * (0.7548776662, 0.5698402910)) % 1 - 0.5
-        points = self.scene.values[rows][:, self.axes]
-        if len(self.axes) == 1:
-            points = np.c_[points, 0.08 * shake[:, 1] - 0.1 if self.scene.classes else self.scene.truth[rows, 0]]
-        return np.asarray(points + 0.7 * shake * self.shaken)
+        band = len(self.axes) == 1 and not self.shows_target
+        return np.asarray(self.values(rows) + shake * (0.7 * np.array(self.shaken) + (0, 0.08 * band)))
 
     @cached_property
     def shaken(self) -> list[bool]:

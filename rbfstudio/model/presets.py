@@ -61,7 +61,7 @@ class Plan:
     tail: Tail
 
 
-def plan(recipe: Recipe, task: Task, rows: int, classes: int) -> Plan:
+def plan(recipe: Recipe, task: Task, rows: int, inputs: int, classes: int) -> Plan:
     preset, method = PRESETS[recipe.preset], catalogue().method
     basis = Basis(method("basis", recipe.basis or preset.basis))
     _ = basis.signature  # Values of its parameters that make it infinite are refused before any work.
@@ -73,7 +73,7 @@ def plan(recipe: Recipe, task: Task, rows: int, classes: int) -> Plan:
     units = len(recipe.centres) if recipe.centres else recipe.units
     if units is None:
         units = min(rows, max(round(preset.units(rows)), classes, 2))
-    tail = recipe.tail or ("linear" if basis.tail == "linear" or not units else "bias")
+    tail = recipe.tail or ("linear" if (basis.tail == "linear" and inputs < rows) or not units else "bias")
     if not units and tail == "none":
         raise StudioError("A network with no units needs a tail: choose 'linear'.")
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from rbfstudio.data.encoder import Scale
-from rbfstudio.data.sources import as_matrix
+from rbfstudio.data.sources import as_matrix, as_table, has_names
 from rbfstudio.errors import StudioError, unknown
 from rbfstudio.plugin.catalogue import catalogue
 from rbfstudio.plugin.method import Plugin
@@ -28,7 +28,7 @@ class Recipe:
     task: Task | None = None
     scale: Scale | None = None
     units: int | None = None
-    centres: tuple[tuple[Any, ...], ...] | None = None
+    centres: tuple[Any, ...] | None = None
     clustering: str | None = None
     per_class: bool | None = None
     widths: str | float | None = None
@@ -70,12 +70,14 @@ class Recipe:
             if name not in names:
                 raise unknown("setting", name, names)
             if isinstance(value, Plugin):
-                catalogue().adopt(value)
-                value = value.name
+                value = catalogue().adopt(value)
             if value is not None:
                 given[name] = value.item() if isinstance(value, np.generic) else value
         if "centres" in given:
-            given["centres"] = tuple(map(tuple, as_matrix(given["centres"]).tolist()))
+            rows = given["centres"]
+            given["centres"] = tuple(
+                as_table(rows).frame.to_dicts() if has_names(rows) else map(tuple, as_matrix(rows).tolist())
+            )
         if isinstance(widths := given.get("widths"), str) and widths.lstrip("+-.")[:1].isdigit():
             try:
                 given["widths"] = float(widths)

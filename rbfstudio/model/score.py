@@ -8,8 +8,8 @@ import numpy as np
 
 from rbfstudio.data.examples import Target
 from rbfstudio.data.fields import figure
-from rbfstudio.errors import counted
-from rbfstudio.plugin.types import Array
+from rbfstudio.errors import StudioError, counted
+from rbfstudio.plugin.types import Array, Task
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -18,6 +18,7 @@ class Score:
 
     `rows` are their places in the table. `on` says which they are: held out from training, in so many `folds`; the
     training rows themselves; or rows given to `evaluate`. A class that the model does not know has the place −1.
+    A `repetitive` table has so many rows with the same inputs that holding those out together changes the question.
     """
 
     target: Target
@@ -27,23 +28,28 @@ class Score:
     truth: Array
     predicted: Array
     guessed: Array
+    repetitive: bool = False
 
     @cached_property
     def accuracy(self) -> float:
+        self._only_for("classification")
         return float((self.predicted == self.truth).mean())
 
     @cached_property
     def rmse(self) -> Any:
         """The root mean square error: a float, or an array with one for each of several targets."""
+        self._only_for("regression")
         return self._per_target(np.sqrt(((self.predicted - self.truth) ** 2).mean(axis=0)))
 
     @cached_property
     def mae(self) -> Any:
+        self._only_for("regression")
         return self._per_target(abs(self.predicted - self.truth).mean(axis=0))
 
     @cached_property
     def r2(self) -> Any:
         """The share of the truth's variance that is explained; 0 where it has none."""
+        self._only_for("regression")
         variance = self.truth.var(axis=0)
         unexplained = np.divide(np.square(self.rmse), variance, out=np.ones_like(variance), where=variance > 0)
         return self._per_target(1 - unexplained)
@@ -58,14 +64,15 @@ class Score:
     @cached_property
     def confusion(self) -> Array:
         """Counts of rows, (true class, predicted class)."""
+        self._only_for("classification")
         n, known = len(self.target.labels), self.truth >= 0
         return np.bincount(self.truth[known] * n + self.predicted[known], minlength=n * n).reshape(n, n)
 
     @property
     def verdict(self) -> str:
         where = {
-            "held-out": "held-out rows",
-            "training": "the training rows, too few to hold any out",
+            "held-out": "held-out rows" + ", with repeated rows held out together" * self.repetitive,
+            "training": f"the training rows, too few{' distinct' * self.repetitive} to hold any out",
             "given": counted(len(self.rows), "row"),
         }[self.on]
         return (
@@ -102,6 +109,10 @@ class Score:
         figures = {name: np.asarray(getattr(self, name)).tolist() for name in names}
         classes = {"classes": list(self.target.labels)} if self.target.labels else {}
         return {"task": self.target.task, "on": self.on, "rows": len(self.rows), **classes, **figures}
+
+    def _only_for(self, task: Task) -> None:
+        if self.target.task != task:
+            raise StudioError(f"That figure is for {task}, and this is a score of {self.target.task}.")
 
     def _per_target(self, values: Array) -> Any:
         return float(values[0]) if len(values) == 1 else values

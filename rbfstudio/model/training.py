@@ -8,13 +8,14 @@ from rbfstudio.core.centres import cluster, cluster_per_class
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import Network
 from rbfstudio.core.stream import relay, within
+from rbfstudio.core.territory import Territory, copied_rows
 from rbfstudio.core.weights import solve
 from rbfstudio.data import encoder as encoding
 from rbfstudio.data.examples import Examples
 from rbfstudio.data.fields import figure
 from rbfstudio.errors import StudioError, counted
 from rbfstudio.model import presets
-from rbfstudio.model.model import Model
+from rbfstudio.model.model import GIVES_AWAY, Model
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.model.search import search_width
 from rbfstudio.plugin.contracts import widths_from
@@ -26,7 +27,7 @@ from rbfstudio.plugin.types import Array
 def training(examples: Examples, recipe: Recipe) -> Steps[Model]:
     """Learn from every one of `examples`. Once there is a model, each step's value is the best so far."""
     task, scale = examples.target.task, recipe.scale or "standard"
-    plan = presets.plan(recipe, task, len(examples), len(examples.target.labels))
+    plan = presets.plan(recipe, task, len(examples), len(examples.fields), len(examples.target.labels))
     yield Step(caption=f"Preparing {counted(len(examples), 'row')}", stage="inputs")
     encoder, notes = encoding.fit(examples, scale)
     x, targets = _read_only(encoder.encode(examples.values)), _read_only(examples.targets())
@@ -48,7 +49,9 @@ def training(examples: Examples, recipe: Recipe) -> Steps[Model]:
             solver=str(solver),
             tail=plan.tail,
         )
-        return Model(network, encoder, examples.target, chosen, len(examples), baseline, (*examples.notes, *notes))
+        return Model(
+            network, encoder, examples.target, chosen, len(examples), baseline, territory, (*examples.notes, *notes)
+        )
 
     def as_model(step: Step) -> Step:
         return replace(step, value=model_of(step.value)) if isinstance(step.value, Network) else step
@@ -65,7 +68,11 @@ def training(examples: Examples, recipe: Recipe) -> Steps[Model]:
             notes.append(
                 f"Made {counted(len(centres), 'unit')}, not {recipe.units:,}: no more distinct centres were found."
             )
+        if copies := copied_rows(centres, x):
+            are = "is itself a training row" if copies == 1 else "are themselves training rows"
+            notes.append(f"{copies:,} of the {len(centres):,} centres {are}{GIVES_AWAY}")
     centres = _read_only(centres)
+    territory = Territory.of(centres, x)
 
     if not plan.units:
         widths = np.empty(0)

@@ -49,6 +49,18 @@ class Basis:
         return "none" if far <= 1.1 * near else "bias" if far <= 11 * near else "linear"
 
     @cached_property
+    def jumps(self) -> bool:
+        """Whether it has a step, found by closing in on its sharpest bend."""
+        r = np.linspace(0, 16, 2049)
+        phi = self.at(r)
+        height = np.abs(phi).max()
+        for _ in range(4):
+            bend = np.abs(np.diff(phi, 2)).argmax()
+            r = np.linspace(r[bend], r[bend + 2], 257)
+            phi = self.at(r)
+        return not np.abs(np.diff(phi)).max() <= 1e-6 * height
+
+    @cached_property
     def scale_free(self) -> bool:
         """Whether a wider unit is only a multiple of a narrower one, as for any power of r."""
         if self.method.plugin.scale_free is not None:

@@ -16,6 +16,7 @@ from platformdirs import user_data_path
 
 from rbfstudio.errors import StudioError, listed, unknown
 from rbfstudio.plugin.contracts import probe
+from rbfstudio.plugin.decorators import made
 from rbfstudio.plugin.method import NOUNS, Kind, Method, Plugin, explain, split
 
 _discovering = threading.RLock()
@@ -25,6 +26,12 @@ _discovering = threading.RLock()
 class Failure:
     file: str
     error: str
+
+
+class _Adopted(str):
+    """A name that goes on meaning this plugin, though another thread adopts one of the same name."""
+
+    plugin: Plugin
 
 
 @dataclass
@@ -39,7 +46,8 @@ class Catalogue:
     def method(self, kind: Kind, text: str) -> Method:
         """The method that `name` or `name:key=value,…` stands for."""
         name, settings = split(text)
-        if plugin := self.plugins.get((kind, name)):
+        own = text.plugin if isinstance(text, _Adopted) and text.plugin.kind == kind else None
+        if plugin := own or self.plugins.get((kind, name)):
             return plugin.using(settings)
         message = str(unknown(NOUNS[kind], name, (plugin.name for plugin in self.of_kind(kind))))
         if self.failures:
@@ -47,27 +55,38 @@ class Catalogue:
             message += f" It may be in a file that did not load ({files}); 'rbfstudio plugins list' says why."
         raise StudioError(message)
 
-    def adopt(self, plugin: Plugin) -> None:
-        """Add a plugin that the running program defined. It may replace an earlier one of the program's own."""
+    def adopt(self, plugin: Plugin) -> str:
+        """Add a plugin that the running program defined, in place of any earlier one of its own, and name it."""
         probe(plugin)
         if self.plugins.get((plugin.kind, plugin.name)) not in self._adopted:
             self._refuse_twin(plugin)
         self._adopted.add(plugin)
         self.plugins[plugin.kind, plugin.name] = plugin
+        name = _Adopted(plugin.name)
+        name.plugin = plugin
+        return name
 
     def load(self, file: str, opener: Callable[[], ModuleType]) -> list[Plugin]:
         """Add all the plugins that a module defines, or none of them and a failure."""
+        found: list[Plugin] = []
+        token = made.set(found)
         try:
             module = opener()
-            found = [v for v in vars(module).values() if isinstance(v, Plugin)]
-            found = [plugin for plugin in dict.fromkeys(found) if plugin.function.__module__ == module.__name__]
+            # A module that was imported before makes nothing now.
+            held = (
+                v for v in vars(module).values() if isinstance(v, Plugin) and v.function.__module__ == module.__name__
+            )
+            found, trial = list(dict.fromkeys([*found, *held])), Catalogue(dict(self.plugins))
             for plugin in found:
-                self._refuse_twin(plugin)
+                trial._refuse_twin(plugin)
+                trial.plugins[plugin.kind, plugin.name] = plugin
                 probe(plugin)
         except (Exception, SystemExit) as error:
             self.failures.append(Failure(file, explain(error, file)))
             return []
-        self.plugins |= {(plugin.kind, plugin.name): plugin for plugin in found}
+        finally:
+            made.reset(token)
+        self.plugins = trial.plugins
         return found
 
     def load_file(self, path: Path) -> list[Plugin]:

@@ -1,7 +1,6 @@
 """What each kind of plugin must return. The engine holds every result to this, and `check` tries a plugin out."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -34,9 +33,19 @@ def solution_from(method: Method, result: Any, design: Design) -> Solution:
     weights, shape = _numbers(method, solution.weights, "weights"), (design.columns, design.targets.shape[1])
     if (weights[:, None] if weights.ndim == 1 else weights).shape != shape:
         raise _wrong_shape(method, weights, f"({shape[0]} columns, {shape[1]} outputs)")
-    if solution.sharpness is not None and not 0 < solution.sharpness < np.inf:
-        raise StudioError(f"The {method.plugin} gave a sharpness of {solution.sharpness}; it must be above 0.")
-    return replace(solution, weights=weights.reshape(shape))
+    sharpness, error = (_one_number(method, getattr(solution, name), name) for name in ("sharpness", "error"))
+    if sharpness is not None and sharpness <= 0:
+        raise StudioError(f"The {method.plugin} gave a sharpness of {sharpness}; it must be above 0.")
+    method.plugin.using(solution.chosen)
+    return Solution(weights.reshape(shape), sharpness, solution.chosen, error)
+
+
+def _one_number(method: Method, result: object, what: str) -> float | None:
+    if result is None:
+        return None
+    if (number := _numbers(method, result, f"values for its {what}")).ndim:
+        raise _wrong_shape(method, number, f"one number for its {what}")
+    return float(number)
 
 
 def _numbers(method: Method, result: object, what: str) -> Array:

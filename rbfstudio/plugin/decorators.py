@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any, get_args, overload
 
 from rbfstudio.errors import StudioError, quoted
@@ -10,6 +11,9 @@ from rbfstudio.plugin.parameters import from_signature
 from rbfstudio.plugin.types import Tail, Task
 
 Function = Callable[..., Any]
+
+made: ContextVar[list[Plugin] | None] = ContextVar("made", default=None)
+"""While a file loads, the list that hears of every plugin that it makes, whether or not it keeps a name for it."""
 
 _TRAITS: dict[str, tuple[object, ...]] = {
     "tail": get_args(Tail),
@@ -41,7 +45,9 @@ class _Decorator:
 
     def _plugin(self, function: Function, name: str, traits: dict[str, Any]) -> Plugin:
         if not inspect.isfunction(inspect.unwrap(function)):
-            raise StudioError(f"A {NOUNS[self.kind]} must be a function.")
+            raise StudioError(
+                f"A {NOUNS[self.kind]} must be a plain function of arrays, not {type(function).__name__}."
+            )
         needs, parameters = [], []
         for declared in inspect.signature(function).parameters.values():
             if declared.name in self.offered:
@@ -55,9 +61,12 @@ class _Decorator:
                 parameters.append(from_signature(_evaluated(declared, function)))
         if self.kind == "basis" and not needs:
             raise StudioError(f"'{function.__name__}' must take 'r' or 'r2'.")
-        return Plugin(
+        plugin = Plugin(
             self.kind, spelled(name or function.__name__), function, tuple(needs), tuple(parameters), **traits
         )
+        if (witness := made.get()) is not None:
+            witness.append(plugin)
+        return plugin
 
 
 def _evaluated(declared: inspect.Parameter, function: Function) -> inspect.Parameter:

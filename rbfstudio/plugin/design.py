@@ -18,9 +18,9 @@ Rows = slice | Array
 class Design:
     """The least-squares problem A·w ≈ Y, whose matrix is made a tile at a time and never kept.
 
-    A has a row for each training row. Its columns are the `units` activations, then the tail: the inputs if it is
-    "linear", and last a column of ones unless it is "none". Y is `targets`, (rows, outputs); for classes it is 1
-    in the column of the row's class and 0 elsewhere. W is the diagonal matrix of `row_weights`.
+    A has a row for each training row. Its columns are the `units` activations, then the tail: the inputs about
+    their mean if it is "linear", and last a column of ones unless it is "none". Y is `targets`, (rows, outputs); for
+    classes it is 1 in the column of the row's class and 0 elsewhere. W is the diagonal matrix of `row_weights`.
     """
 
     targets: Array

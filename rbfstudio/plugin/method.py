@@ -39,6 +39,10 @@ class Plugin:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.function(*args, **kwargs)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickled by name, as in a .rbf file."""
+        return _named, (self.kind, self.name)
+
     def __str__(self) -> str:
         return f"{NOUNS[self.kind]} '{self.name}'"
 
@@ -100,6 +104,12 @@ class Method:
         if isinstance(error, StudioError):
             return StudioError(str(error))
         return StudioError(f"The {self.plugin} failed: {explain(error, self.plugin.file)}")
+
+
+def _named(kind: Kind, name: str) -> Plugin:
+    from rbfstudio.plugin.catalogue import catalogue  # It imports this module.
+
+    return catalogue().method(kind, name).plugin
 
 
 def _yielded(generator: Any) -> Iterator[object]:

@@ -2,10 +2,12 @@
 
 import inspect
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from types import NoneType, UnionType
 from typing import Annotated, Literal, Union, get_args, get_origin
+
+import numpy as np
 
 from rbfstudio.errors import StudioError, listed
 
@@ -63,7 +65,7 @@ class Parameter:
                 raise ValueError
             return text
         number = float(text)
-        if not math.isfinite(number) or number not in self.range:
+        if not (math.isfinite(number) or number == self.default) or number not in self.range:
             raise ValueError
         return number if self.type is float else int(text.removesuffix(".0"))
 
@@ -88,7 +90,7 @@ def write(value: object) -> str:
 
 def from_signature(declared: inspect.Parameter) -> Parameter:
     """The setting that a parameter with a default stands for."""
-    default = declared.default
+    default = declared.default.item() if isinstance(declared.default, np.generic) else declared.default
     hint, extras, optional = _unwrap(declared.annotation)
     choices = get_args(hint) if get_origin(hint) is Literal else ()
     if choices:
@@ -106,8 +108,7 @@ def from_signature(declared: inspect.Parameter) -> Parameter:
         optional=optional or default is None,
         help=next((extra for extra in extras if isinstance(extra, str)), ""),
     )
-    parameter.parse(default)
-    return parameter
+    return replace(parameter, default=parameter.parse(default))
 
 
 def _unwrap(hint: object) -> tuple[object, tuple[object, ...], bool]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, TypeVar
 
 from rbfstudio.plugin.types import Array
@@ -26,6 +27,10 @@ class Step:
     assignments: Array | None = None
     stage: str = ""
     span: float = 0.0
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.caption, str) and isinstance(self.progress, float | Real | None)):
+            raise TypeError("a step's caption must be text, and its progress a number")
 
 
 Result = TypeVar("Result")

@@ -1,25 +1,93 @@
 """Changes to a table. Each takes a table and gives another, or the same one if nothing would change."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from rbfstudio.data.fields import spelling
-from rbfstudio.data.kinds import convert, is_gap
-from rbfstudio.data.roles import with_targets
-from rbfstudio.data.table import Column, Role, Table
-from rbfstudio.errors import StudioError
+from rbfstudio.data.kinds import convert, filled, guess_kind
+from rbfstudio.data.roles import with_targets, with_task
+from rbfstudio.data.table import Column, Kind, Role, Table, checked_name, free_name, name_key
+from rbfstudio.errors import StudioError, counted, warn
+from rbfstudio.plugin.types import Array
+
+Rows = Sequence[int] | Array
 
 
-def set_cell(table: Table, row: int, name: str, text: str) -> Table:
-    column, cells = table.column(name), table.frame[name]
-    cell = _typed(text, column, cells)
-    if cell.dtype != cells.dtype:
-        cells, cell = _together(cells, cell)
-    if cell.equals(cells[row : row + 1]):
+def blank_table() -> Table:
+    """Two inputs and a class, ready to be typed in, pasted over or painted."""
+    frame = pl.DataFrame(schema={"x1": pl.Float64, "x2": pl.Float64, "class": pl.String})
+    columns = Column("x1", "number", "input"), Column("x2", "number", "input"), Column("class", "category", "target")
+    return Table(frame, columns, "classification", "Untitled")
+
+
+def set_cells(table: Table, rows: Rows, name: str, texts: Sequence[str | None] | pl.Series) -> Table:
+    """Put `texts`, or one text for all, in those rows of a column. Rows past the end are added."""
+    if not len(rows):
         return table
-    # Unjoined, the cells before and after stay shared with the table that undo keeps.
-    return table.with_column(column, pl.concat([cells[:row], cell, cells[row + 1 :]], rechunk=False))
+    table = insert_rows(table, len(table), int(np.max(rows)) + 1 - len(table))
+    column, cells = table.column(name), table.frame[name]
+    typed = convert(pl.Series(name, texts, pl.String), "text")
+    if not cells.count() and typed.count() and column.role != "target":
+        # An empty column takes the kind of what is first put in it.
+        kind, sample = guess_kind(typed)
+        column, cells = replace(column, kind=kind), sample.clear(len(cells))
+    cells, new = _together(cells, _read(typed, column, cells.dtype))
+    if len(rows) == 1:
+        # Unjoined, the cells before and after stay shared with the table that undo keeps.
+        row = int(rows[0])
+        same, changed = new.equals(cells[row : row + 1]), pl.concat([cells[:row], new, cells[row + 1 :]], rechunk=False)
+    else:
+        changed = cells.clone().scatter(np.asarray(rows), new if len(new) > 1 else new.new_from_index(0, len(rows)))
+        same = changed.equals(cells)
+    return table if same else table.with_column(column, changed)
+
+
+def insert_rows(table: Table, before: int, count: int) -> Table:
+    if count <= 0:
+        return table
+    frame = table.frame
+    return replace(table, frame=pl.concat([frame[:before], frame.clear(count), frame[before:]], rechunk=False))
+
+
+def delete_rows(table: Table, rows: Rows) -> Table:
+    if not len(rows):
+        return table
+    frame, first, last = table.frame, int(np.min(rows)), int(np.max(rows))
+    kept = np.ones(last + 1 - first, bool)
+    kept[np.asarray(rows) - first] = False
+    parts = [frame[:first], frame[first : last + 1].filter(kept), frame[last + 1 :]]
+    return replace(table, frame=pl.concat(parts, rechunk=False))
+
+
+def reorder_rows(table: Table, order: Array) -> Table:
+    return replace(table, frame=table.frame[order])
+
+
+def insert_column(table: Table, before: int) -> Table:
+    column = Column(free_name("new column", table.frame.columns), "number", "input")
+    frame = table.frame.clone().insert_column(before, pl.Series(column.name, dtype=pl.Float64).clear(len(table)))
+    return replace(table, frame=frame, columns=(*table.columns[:before], column, *table.columns[before:]))
+
+
+def delete_columns(table: Table, names: Collection[str]) -> Table:
+    columns = tuple(column for column in table.columns if column.name not in names)
+    if not columns:
+        raise StudioError("A table needs at least one column.")
+    return with_task(replace(table, frame=table.frame.drop(names), columns=columns)) if names else table
+
+
+def rename_column(table: Table, old: str, new: str) -> Table:
+    if (new := checked_name(new.strip())) == old:
+        return table
+    if not new:
+        raise StudioError("A column needs a name.")
+    if name_key(new) in (name_key(name) for name in table.frame.columns if name != old):
+        raise StudioError(f"There is already a column named '{new}'.")
+    columns = tuple(replace(column, name=new) if column.name == old else column for column in table.columns)
+    return replace(table, frame=table.frame.rename({old: new}), columns=columns)
 
 
 def set_role(table: Table, name: str, role: Role) -> Table:
@@ -35,25 +103,42 @@ def set_role(table: Table, name: str, role: Role) -> Table:
     return table.with_column(replace(column, role=role, why=""))
 
 
-def _typed(text: str, column: Column, cells: pl.Series) -> pl.Series:
-    text = text.strip()
-    quantity = column.kind in ("number", "date")
-    if not text or (quantity and is_gap(text)):
-        return pl.Series([None], dtype=cells.dtype)
-    typed = pl.Series([text])
-    if cells.dtype == pl.Boolean and text.lower() in ("true", "false"):
-        return pl.Series([text.lower() == "true"])
-    if not quantity and not cells.dtype.is_numeric():
-        return typed
-    read = convert(typed, "date" if column.kind == "date" else "number")
-    if read.null_count() and quantity:
-        raise StudioError(f"'{text}' is not a {column.kind}, so '{column.name}' is unchanged.")
-    return typed if read.null_count() else read
+def set_kind(table: Table, name: str, kind: Kind) -> Table:
+    """Cells that cannot be read as the new kind become gaps, with a warning; if that is all of them, it is refused."""
+    column, cells = table.column(name), table.frame[name]
+    if column.kind == kind:
+        return table
+    converted = convert(spelling(cells) if kind == "text" else cells, kind)
+    if cells.count() and not converted.count():
+        raise StudioError(f"No cell of '{name}' is a {kind}.")
+    if lost := cells.count() - converted.count():
+        warn(f"{counted(lost, 'cell')} of '{name}' held no {kind}, and became gaps. Undo brings them back.")
+    return with_task(table.with_column(replace(column, kind=kind), converted))
 
 
-def _together(cells: pl.Series, cell: pl.Series) -> tuple[pl.Series, pl.Series]:
+def _read(texts: pl.Series, column: Column, dtype: pl.DataType) -> pl.Series:
+    if column.kind in ("number", "date"):
+        read = convert(texts, column.kind)
+        if len(wrong := texts.filter(read.is_null() & filled(texts))):
+            raise StudioError(f"'{wrong[0]}' is not a {column.kind}, so '{column.name}' is unchanged.")
+    elif dtype == pl.String:
+        return texts
+    else:  # Codes or booleans, which a word turns into text.
+        read = convert(texts, "category" if dtype == pl.Boolean else "number")
+        if read.count() < texts.count():
+            return texts
+    return read if read.count() else read.cast(dtype)
+
+
+def _together(cells: pl.Series, new: pl.Series) -> tuple[pl.Series, pl.Series]:
     """Both in a type that holds both: a fraction makes whole numbers floats, and a word makes codes text."""
-    if cell.dtype == pl.String:
-        return spelling(cells), cell
-    dtype = pl.concat([cells[:0].to_frame("c"), cell.to_frame("c")], how="vertical_relaxed")["c"].dtype
-    return cells.cast(dtype), cell.cast(dtype)
+    if cells.dtype == new.dtype:
+        return cells, new
+    if new.dtype == pl.String:
+        return spelling(cells), new
+    if zone := getattr(cells.dtype, "time_zone", None):
+        return cells, new.cast(pl.Datetime("us")).dt.replace_time_zone("UTC").dt.convert_time_zone(zone).cast(
+            cells.dtype
+        )
+    dtype = pl.concat([cells[:0].to_frame("c"), new.to_frame("c")], how="vertical_relaxed")["c"].dtype
+    return cells.cast(dtype), new.cast(dtype)

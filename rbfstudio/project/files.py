@@ -1,8 +1,10 @@
 """Opening samples, tables and .rbf files, and saving a project."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any, BinaryIO, TextIO
 
 import polars as pl
 
@@ -13,31 +15,38 @@ from rbfstudio.model import archive
 from rbfstudio.model.model import Model, load
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.model.score import Score
+from rbfstudio.plugin.method import spelled, split
 from rbfstudio.project.samples import Sample, samples
 from rbfstudio.project.state import Document, Run, State
 
-_SCORE = ("on", "folds", "rows", "truth", "predicted", "guessed")
+_SCORE = ("on", "folds", "rows", "truth", "predicted", "guessed", "repetitive")
 
 
-def open_document(name: str | Path, kinds: Mapping[str, Kind] | None = None) -> Document:
-    """A .rbf file, a table in any format, or, where there is no such file, the sample of that name."""
-    path = Path(name)
-    if not path.is_file() and (sample := samples().get(str(name).lower().replace("_", "-").replace(" ", "-"))):
-        return open_sample(sample)
-    if not path.exists() and str(name) == path.stem:
+def open_document(name: str | Path | TextIO | BinaryIO, **options: Any) -> Document:
+    """A .rbf file, a table in any format, or, where there is no such file, a sample such as `moons:noise=0.3`.
+
+    `options` are the keywords of `read_table`.
+    """
+    if not isinstance(name, str | Path):
+        return Document(State(read_table(name, **options), Recipe()))
+    path, word = Path(name).expanduser(), spelled(str(name).partition(":")[0].replace(" ", "-"))
+    if word in samples() and not os.path.isfile(path):  # noqa: PTH113 (it never raises)
+        sample, settings = samples()[word], split(str(name))[1]
+        return Document(State(sample.table(settings), Recipe.of(sample.recipe), generated=settings), sample=sample)
+    if str(name) == path.stem and not os.path.exists(path):  # noqa: PTH110
         raise unknown("file or sample", name, samples())
     if archive.holds(path):
         return _open_archive(path)
-    return Document(State(read_table(path, kinds=kinds), Recipe()), source=path)
+    return Document(State(read_table(path, **options), Recipe()), source=path)
 
 
 def open_sample(sample: Sample) -> Document:
     return Document(State(sample.table(), Recipe.of(sample.recipe)), sample=sample)
 
 
-def open_rows(name: str | Path, kinds: Mapping[str, Kind]) -> Table:
+def open_rows(name: str | Path | BinaryIO, kinds: Mapping[str, Kind], **options: Any) -> Table:
     """Rows for a trained model, read with its own `kinds`. What reading them mended becomes a warning."""
-    table = open_document(name, kinds).state.table
+    table = open_document(name, kinds=kinds, as_given=True, **options).state.table
     for note in table.notes:
         warn(note)
     return table
@@ -48,9 +57,11 @@ def refuse_overwriting(output: Path, *inputs: str | Path | None) -> None:
         raise StudioError(f"{output} is also an input. Choose another file to write.")
 
 
-def save_project(path: Path, state: State, runs: Sequence[Run]) -> None:
+def save_project(path: Path, state: State, runs: Sequence[Run], origin: archive.Record | None = None) -> None:
     current = runs.index(state.run) if state.run else None
     with archive.writing(path, None if current is None else f"runs/{current}/model", "project") as writer:
+        if origin:
+            writer.put("origin", origin)
         table = state.table
         writer.put(
             "project",
@@ -60,6 +71,7 @@ def save_project(path: Path, state: State, runs: Sequence[Run]) -> None:
                 "columns": [asdict(column) for column in table.columns],
                 "task": table.task,
                 "notes": table.notes,
+                "task_why": table.task_why,
                 "revision": state.revision,
                 "recipe": state.recipe.settings(),
                 "runs": [{"recipe": r.recipe.settings(), "revision": r.revision, "seconds": r.seconds} for r in runs],
@@ -83,9 +95,9 @@ def _open_archive(path: Path) -> Document:
             runs.append(Run(model, score, Recipe.of(entry["recipe"]), entry["revision"], entry["seconds"]))
         columns = tuple(Column(**column) for column in saved["columns"])
         frame = saved["table"][[column.name for column in columns]]
-        table = Table(frame, columns, saved["task"], saved["name"], tuple(saved["notes"]))
+        table = Table(frame, columns, saved["task"], saved["name"], tuple(saved["notes"]), saved["task_why"])
         run = None if saved["current"] is None else runs[saved["current"]]
-        return Document(State(table, Recipe.of(saved["recipe"]), run, saved["revision"]), tuple(runs), path, None, True)
+        return Document(State(table, Recipe.of(saved["recipe"]), run, saved["revision"]), tuple(runs), path, None, path)
 
 
 def _around(model: Model, path: Path) -> Document:

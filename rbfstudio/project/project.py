@@ -1,6 +1,6 @@
 """The open project. Every change passes through `apply`, which is what makes it undoable and tells the views."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -23,11 +23,11 @@ class Project:
         self.state = document.state
         self.runs = list(document.runs)
         self.source, self.sample = document.source, document.sample
-        self.path = document.source if document.is_project else None
+        self.path = document.path
         self.done: list[Edit] = []
         self.undone: list[Edit] = []
         self._changed = changed
-        self._saved = (self.state, len(self.runs))
+        self._saved = (self.state, -1 if document.unsaved else len(self.runs))
         self._revisions = max([self.state.revision, *(run.revision for run in self.runs)])
 
     @property
@@ -41,6 +41,10 @@ class Project:
         if self.sample and not self.path:
             return self.state.table.frame is not saved.table.frame
         return self.state is not saved or len(self.runs) != runs
+
+    def document(self) -> Document:
+        """The project as it is now, safe to hand to another thread."""
+        return Document(self.state, tuple(self.runs), self.source, self.sample, self.path, self.unsaved)
 
     def apply(self, description: str, after: State) -> None:
         self.done.append(Edit(description, self.state, after))
@@ -57,13 +61,15 @@ class Project:
             self.done.append(self.undone.pop())
             self._become(self.done[-1].after)
 
-    def edit_table(self, description: str, table: Table) -> None:
+    def edit_table(self, description: str, table: Table, generated: Mapping[str, object] | None = None) -> None:
         if table is not self.state.table:
             self._revisions += 1
             recipe = self.state.recipe
             if table.names("target") != self.state.table.names("target"):
                 recipe = replace(recipe, task=None)  # It was a choice about the former target.
-            self.apply(description, State(table, recipe, self.state.run, self._revisions))
+            self.apply(
+                description, State(table, recipe, self.state.run, self._revisions, generated or self.state.generated)
+            )
 
     def edit_recipe(self, **settings: object) -> None:
         recipe = Recipe.of(self.state.recipe.settings() | settings)

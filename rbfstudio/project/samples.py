@@ -1,6 +1,8 @@
 """The tables that ship with RBF Studio."""
 
+import inspect
 import tomllib
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
@@ -11,6 +13,8 @@ import polars as pl
 from rbfstudio.data.generators import GENERATORS
 from rbfstudio.data.roles import describe, with_targets
 from rbfstudio.data.table import Table
+from rbfstudio.errors import unknown
+from rbfstudio.plugin.parameters import Parameter, from_signature
 
 _FOLDER = files("rbfstudio_resources") / "samples"
 
@@ -23,9 +27,20 @@ class Sample:
     credit: str
     recipe: dict[str, Any] = field(default_factory=dict)
 
-    def table(self) -> Table:
+    @property
+    def parameters(self) -> dict[str, Parameter]:
+        """The settings of its generator, if it has one."""
+        declared = inspect.signature(GENERATORS[self.name]).parameters if self.name in GENERATORS else {}
+        return {name: from_signature(parameter) for name, parameter in declared.items()}
+
+    def table(self, settings: Mapping[str, object] | None = None) -> Table:
+        parameters, values = self.parameters, {}
+        for name, value in (settings or {}).items():
+            if name not in parameters:
+                raise unknown(f"setting of the sample '{self.name}'", name, parameters)
+            values[name] = parameters[name].parse(value)
         if self.name in GENERATORS:
-            frame = GENERATORS[self.name]()
+            frame = GENERATORS[self.name](**values)
         else:
             frame = pl.read_csv((_FOLDER / f"{self.name}.csv").read_bytes(), infer_schema_length=None)
         return with_targets(describe(frame, self.title), frame.columns[-1:])

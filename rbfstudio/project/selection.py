@@ -5,8 +5,13 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Selection:
-    """At most one of: a unit, a row of the table, and a (true class, predicted class) cell of the confusion matrix."""
+    """At most one of: a unit, rows of the table, and a (true class, predicted class) cell of the confusion matrix."""
 
     unit: int | None = None
-    row: int | None = None
+    rows: tuple[int, ...] = ()
     cell: tuple[int, int] | None = None
+
+    @property
+    def row(self) -> int | None:
+        """The row, if just one is selected."""
+        return self.rows[0] if len(self.rows) == 1 else None

@@ -1,7 +1,8 @@
 """The immutable values that a project is made of."""
 
 import time
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from rbfstudio.data.examples import from_table
@@ -31,12 +32,16 @@ class Run:
 
 @dataclass(frozen=True, eq=False)
 class State:
-    """All that undo brings back. `revision` tells one version of the table from another."""
+    """All that undo brings back. `revision` tells one version of the table from another.
+
+    `generated` are the settings with which a sample's generator made the table.
+    """
 
     table: Table
     recipe: Recipe
     run: Run | None = None
     revision: int = 0
+    generated: Mapping[str, object] = field(default_factory=dict)
 
     @property
     def task(self) -> Task:
@@ -61,10 +66,14 @@ class State:
 
 @dataclass(frozen=True, eq=False)
 class Document:
-    """What opening gives: `source` is the file that it came from, unless it is a `sample`."""
+    """What opening gives: `source` is the file that it came from, unless it is a `sample`.
+
+    `path` is the project file that Save writes. One that is `unsaved` exists nowhere else.
+    """
 
     state: State
     runs: tuple[Run, ...] = ()
     source: Path | None = None
     sample: Sample | None = None
-    is_project: bool = False
+    path: Path | None = None
+    unsaved: bool = False

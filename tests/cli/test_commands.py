@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -138,3 +139,31 @@ def test_a_window_that_cannot_open_says_what_to_do(prelude, variables, message):
     assert done.returncode == 1
     assert message in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_reading_options_overrule_what_is_detected(run):
+    Path("t.csv").write_text("title\na;b\n1,500;1\n2,250;2\n")
+    assert json.loads(run("inspect t.csv --json"))["read"] == {
+        "header": 2,
+        "separator": "semicolon",
+        "decimal": ",",
+        "encoding": "utf-8",
+    }
+    assert json.loads(run("inspect t.csv --decimal . --json"))["columns"][0]["mean"] == 1875
+
+
+def test_a_generator_takes_settings_and_rows_can_be_piped(run, monkeypatch):
+    assert json.loads(run("inspect moons:rows=40,seed=2 --json"))["rows"] == 40
+    run("train xor -o m.rbf")
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"X2\tx1\n1\t0\n")))
+    assert run("predict m.rbf -").splitlines()[1].startswith("1,0,1,")
+
+
+def test_columns_that_the_model_does_not_use_pass_through_unharmed(run):
+    run("train xor -o m.rbf")
+    extra = {"code": ["007", "010"] * 5, "share": ["12%"] * 10, "price": ["$3"] * 10, "size": [*"123456789", "big"]}
+    pl.DataFrame(extra).with_columns(x1=0, x2=1).write_csv("new.csv")
+    assert (
+        pl.read_csv(io.StringIO(run("predict m.rbf new.csv")), infer_schema=False)[list(extra)].to_dict(as_series=False)
+        == extra
+    )

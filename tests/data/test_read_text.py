@@ -1,5 +1,6 @@
 """A text file as people save it gives the same table as a clean one, or a message that names the cause."""
 
+import io
 import subprocess
 import sys
 from datetime import date, datetime
@@ -108,7 +109,7 @@ def test_a_clean_file_is_read_as_polars_reads_it(read, clean):
 def test_another_spelling_gives_the_same_table(read, clean, name):
     table = read(SPELLINGS[name](clean))
     assert_frame_equal(table.frame, pl.read_csv(clean.encode()))
-    assert table.notes == ()
+    assert [note for note in table.notes if "read as cp1252" not in note] == []
 
 
 @pytest.mark.parametrize("name", EXTRAS)
@@ -274,3 +275,14 @@ def test_importing_the_readers_loads_no_format_library():
     code = "import sys, rbfstudio.data.readers, rbfstudio.data.writers; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"chardet", "clevercsv", "python_calamine", "scipy", "arff", "xlsxwriter"}.intersection(loaded)
+
+
+@pytest.mark.parametrize("names", ["año;tamaño", "crème;prix à la pièce", "Größe;Länge", "T °C;µm", "m²;½", "€;Âge"])
+def test_a_few_accents_above_many_numbers_are_western(read, names):
+    table = read((names + "\n" + "1,5;2\n2,5;7\n" * 30).encode("cp1252"))
+    assert table.frame.columns == names.split(";")
+    assert "read as cp1252" in table.notes[0]
+
+
+def test_a_paste_reads_like_a_file():
+    assert read_table(io.StringIO("a\tb\r\n1,5\té\r\n2\tx\r\n")).frame.rows() == [(1.5, "é"), (2, "x")]

@@ -86,13 +86,13 @@ def test_target(names, target):
     ],
 )
 def test_task(cells, task):
-    assert guess_task(pl.Series("y", cells)) == task
+    assert guess_task(pl.Series("y", cells))[0] == task
 
 
 def test_a_name_tells_codes_from_counts():
     cells = np.arange(40) % 4
-    assert guess_task(pl.Series("n_children", cells)) == "regression"
-    assert guess_task(pl.Series("class", rng.poisson(3, 400))) == "classification"
+    assert guess_task(pl.Series("n_children", cells))[0] == "regression"
+    assert guess_task(pl.Series("class", rng.poisson(3, 400)))[0] == "classification"
 
 
 def test_changing_the_targets():

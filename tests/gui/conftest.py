@@ -2,7 +2,7 @@ import gc
 import threading
 
 import pytest
-from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
 
 from rbfstudio.gui.jobs import Worker
@@ -67,6 +67,36 @@ class User:
         view.setFocus()
         self.click(view.viewport(), view.visualRect(index).center())
 
+    def type_over(self, row, column, text):
+        self.click_cell(self.window.data.cells, row, column)
+        self.keys(text[0], text[1:], Qt.Key.Key_Return)
+        self.wait()
+
+    def select(self, top, left, bottom, right):
+        """A range of the table, by a click and a shifted click."""
+        view = self.window.data.cells
+        self.click_cell(view, top, left)
+        view.scrollTo(corner := view.model().index(bottom, right))
+        self.qtbot.mouseClick(
+            view.viewport(), LEFT, Qt.KeyboardModifier.ShiftModifier, view.visualRect(corner).center()
+        )
+
+    def stroke(self, tool, *points):
+        """Drag a tool of the map through points in the table's own units."""
+        panel = self.window.map
+        self.click(panel.tools.strip.widgetForAction(panel.tools.actions[tool]))
+        first, *rest = (panel.plot.box.mapViewToScene(QPointF(*point)).toPoint() for point in points)
+        self.qtbot.mousePress(panel.canvas, LEFT, pos=first)
+        for at in rest:
+            self.qtbot.mouseMove(panel.canvas, at)
+        panel.canvas.grab()
+        self.qtbot.mouseRelease(panel.canvas, LEFT, pos=[first, *rest][-1])
+        self.wait()
+
+    @property
+    def frame(self):
+        return self.studio.state.table.frame
+
     def choose_from_menu(self, text):
         menu = QApplication.activePopupWidget()
         action = next(action for action in menu.actions() if action.text() == text)
@@ -100,7 +130,7 @@ class User:
         self.press("open")
 
     def sample(self, name):
-        self.studio.open(name)
+        self.window.storage.open(name)
         self.wait()
 
     @property
@@ -134,6 +164,7 @@ def launch(qtbot, tmp_path):
     yield launch
     for window in windows:
         window.studio.close()
+        window.recovery.forget()
         window.hide()
         window.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

@@ -99,7 +99,7 @@ def test_saving_never_replaces_the_table_that_was_opened(user, graded, graded_cs
     user.press("predict")
     user.will_answer(graded_csv.with_name("graded.csv.rbf"))
     user.press("save")
-    user.studio.save_predictions(graded_csv)
+    user.window.storage.save_predictions(graded_csv)
     assert "also an input" in user.message
     assert pl.read_csv(graded_csv).equals(graded)
 

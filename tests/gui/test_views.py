@@ -23,7 +23,7 @@ def test_a_row_chosen_on_the_map_lights_up_in_the_table(launch):
     plot, frame = user.window.map.plot, user.studio.state.table.frame
     row = frame["y"].arg_max()
     user.click(plot.viewport(), plot.mapFromScene(plot.box.mapViewToScene(QPointF(*frame.row(row)))))
-    assert user.window.data.cells.cells.lit == {row}
+    assert user.window.data.cells.cells.lit.tolist() == [row]
     assert user.window.inspector.listing.headerItem().text(0) == f"Row {row + 1}"
 
 

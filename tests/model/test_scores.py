@@ -64,3 +64,23 @@ def test_quick_gives_calibrated_probabilities(rng):
     true = 1 / (1 + np.exp(-2 * x[:, 0]))
     model = rbf.train(x[:3000], rng.random(3000) < true[:3000])
     assert abs(model.predict_proba(x[3000:])[:, 1] - true[3000:]).mean() < 0.04
+
+
+def test_one_very_common_row_does_not_swamp_the_hold_out(rng):
+    x = np.vstack([np.zeros((3500, 2)), rng.normal(size=(1500, 2)) + 5])
+    y = np.r_[np.zeros(3500, int), rng.integers(1, 3, 1500)]
+    _, score = follow(scored_training(examples_of(x, y, None, None), Recipe("classic")))
+    assert len(score.rows) == 1000
+    assert 0.82 < score.accuracy < 0.88
+
+
+def test_few_distinct_rows_are_all_held_out_in_turn_and_the_score_says_so(rng):
+    x = np.repeat(np.arange(25.0), 120)[:, None]
+    _, score = follow(scored_training(examples_of(x, np.sin(x[:, 0] / 5), None, None), Recipe("classic")))
+    assert len(score.rows) == 3000
+    assert "repeated rows held out together" in str(score)
+
+
+def test_a_figure_of_the_other_task_is_refused(plant):
+    with pytest.raises(rbf.StudioError, match="for classification"):
+        _ = rbf.cross_validate(plant, folds=np.int64(2)).accuracy

@@ -1,4 +1,5 @@
 import datetime
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -80,7 +81,7 @@ def test_gaps_are_filled_from_the_training_rows_alone(plant):
     gappy = plant.with_columns(pl.when(pl.int_range(300) % 9 > 0).then(pl.col("heat", "site")))
     model = rbf.train(gappy)
     row, filled = {"flow": 1.0, "heat": None, "site": "NA"}, {"flow": 1.0, "heat": gappy["heat"].mean(), "site": "NA"}
-    assert_allclose(model.predict([row, filled | {"heat": 50.0}])[0], model.predict(filled)[0], atol=1e-4)
+    assert_allclose(model.predict([row, filled | {"heat": 2.0}])[0], model.predict(filled)[0], atol=1e-4)
     assert any("68 gaps in 'heat' and 'site'" in note for note in model.notes)
 
 
@@ -151,3 +152,87 @@ def test_an_unseen_category_is_predicted_with_a_warning(plant):
 def test_bad_input_gets_a_clear_error(wave, call, message):
     with pytest.raises(rbf.StudioError, match=message):
         call(*wave)
+
+
+@pytest.mark.parametrize("labels", [["1", "2"], ["True", "False"], [" <=50K", " >50K"], np.float32([0.1, 0.2])])
+def test_a_frames_labels_come_back_as_they_were_given(labels):
+    frame = pd.DataFrame({"x": np.linspace(-1, 1, 40), "t": np.repeat(labels, 20)})
+    model = rbf.train(frame, target="t", task="classification")
+    assert (model.predict(frame) == frame["t"]).all()
+    assert rbf.evaluate(model, frame).accuracy == 1
+
+
+def test_a_pandas_category_is_a_category(rng):
+    codes = pd.Categorical(rng.choice([10, 20, 999], 90))
+    frame = pd.DataFrame({0: rng.normal(size=90), 1: codes, 2: pd.Categorical(np.arange(90) % 45 * 7)})
+    model = rbf.train(frame, target=2)
+    assert (model.encoder.kinds["1"], len(model.classes)) == ("category", 45)
+    assert rbf.train(frame[[0]], codes).classes.tolist() == [10, 20, 999]
+
+
+def test_a_target_left_among_the_inputs_is_ignored(plant):
+    model = rbf.train(plant, plant["amount"].to_numpy())
+    assert "amount" not in model.encoder.kinds
+    assert "'amount' is ignored: it is the target itself." in model.notes
+
+
+def test_centres_and_targets_in_frames_are_matched_by_name(plant):
+    both = plant.select("amount", other=100 * pl.col("flow"))
+    model = rbf.train(plant["flow", "heat"], both, centres=plant["heat", "flow"][:40], scale="none")
+    assert_array_equal(model.network.centres, plant["flow", "heat"][:40])
+    assert_array_equal(rbf.evaluate(model, plant, both["other", "amount"]).rmse, rbf.evaluate(model, plant, both).rmse)
+
+
+def test_a_masked_cell_is_a_gap(wave):
+    model = rbf.train(*wave)
+    assert model.predict(np.ma.masked_equal([[1, -999, 1.0]], -999)) == model.predict([[1, np.nan, 1]])
+
+
+@pytest.mark.parametrize("solver", ["pinv", "ridge:alpha=1", "ridge"])
+def test_a_linear_tail_copes_with_an_unscaled_time_stamp(rng, solver):
+    x = np.c_[1.7e9 + 60 * np.arange(300), rng.normal(size=300)]
+    y = 2 * x[:, 1] + np.arange(300) / 100
+    assert np.std(rbf.train(x, y, units=0, scale="none", solver=solver).predict(x) - y) < 0.01
+
+
+def test_a_model_can_be_pickled(graded):
+    model = rbf.train(graded)
+    assert_array_equal(pickle.loads(pickle.dumps(model)).predict_proba(graded), model.predict_proba(graded))
+
+
+def test_doubtful_rows_are_predicted_and_flagged(plant):
+    model = rbf.train(plant)
+    rows = {"flow": [0, 50, 0, 50], "heat": [0, 0, 0, 0], "site": ["NA", "NA", "Mars", "Mars"]}
+    with pytest.warns(rbf.StudioWarning, match="Rows 2 and 4 lie far from every centre|Mars"):
+        found, predicted = model.annotate(rows), model.predict(rows)
+    assert found["warning"].to_list() == [
+        None,
+        "far from every centre",
+        "unseen site",
+        "far from every centre; unseen site",
+    ]
+    assert_array_equal(found["prediction"], predicted)
+    assert "warning" not in model.annotate(plant).columns
+
+
+def test_the_notes_say_when_centres_are_training_rows(wave):
+    assert any(
+        note.startswith("9 of the 9 centres are") for note in rbf.train(*wave, units=9, clustering="random").notes
+    )
+    assert not rbf.train(*wave, units=9).notes
+
+
+@pytest.mark.filterwarnings("ignore:There is no header")
+def test_a_headerless_file_without_its_first_column_is_not_read_one_place_off(plant, tmp_path):
+    table = plant.select("amount", "flow", "heat", spare=1.5)
+    table.write_csv(tmp_path / "old.csv", include_header=False)
+    table.drop("amount").write_csv(tmp_path / "new.csv", include_header=False)
+    with pytest.raises(rbf.StudioError, match="in the place of the target, 'column 1'"):
+        rbf.train(tmp_path / "old.csv", target="column 1").predict(tmp_path / "new.csv")
+
+
+def test_names_that_polars_takes_for_patterns_are_renamed_in_a_file_and_refused_in_a_frame(tmp_path):
+    (tmp_path / "odd.csv").write_text("*,^.*$,y\n0,0,a\n1,1,b\n")
+    assert list(rbf.train(tmp_path / "odd.csv").encoder.kinds) == ["column 1 *", "column 2 ^.*$"]
+    with pytest.raises(rbf.StudioError, match="cannot be named"):
+        rbf.train({"*": [0, 1], "y": [0, 1]})

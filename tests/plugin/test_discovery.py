@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import rbfstudio as rbf
+from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.catalogue import catalogue
 from rbfstudio.plugin.contracts import check
 
@@ -110,3 +111,35 @@ def test_importing_the_package_and_training_need_neither_qt_nor_scikit_learn():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "rbfstudio_plugins" in loaded
     assert not {"PySide6", "sklearn", "scipy"} & set(loaded)
+
+
+def test_plugins_made_in_a_loop_all_load_and_twins_are_refused(plugin_folder):
+    loop = "for p in (1, 2):\n    basis(lambda r, n=np.int64(p): 1 / (1 + r) ** n, name={})\n"
+    (plugin_folder / "family.py").write_text(HEAD + loop.format("f'power{p}'"))
+    (plugin_folder / "twins.py").write_text(HEAD + loop.format("'twin'"))
+    assert [str(catalogue().method("basis", f"power{p}")) for p in (1, 2)] == ["power1:n=1", "power2:n=2"]
+    assert "already a basis 'twin'" in catalogue().failures[0].error
+
+
+def test_a_recipe_keeps_its_own_plugin_when_another_takes_the_name(plugin_folder):
+    first, second = (rbf.basis(lambda r: r, name="mine") for _ in range(2))
+    recipe = Recipe.of({"basis": first})
+    Recipe.of({"basis": second})
+    assert catalogue().method("basis", recipe.basis).plugin is first
+
+
+def test_a_basis_with_a_step_predicts_in_float64(plugin_folder, wave):
+    box = rbf.basis(lambda r: (r < 1.3) * 1.0, name="box")
+    assert not rbf.train(*wave, basis=box, widths=1).network.single
+
+
+def test_a_solver_may_sweep_inside_a_sweep(plugin_folder, rng):
+    x = rng.normal(size=(9000, 2))
+
+    @rbf.solver
+    def nested(design):
+        counts = design.map(lambda tile: len(rbf.nearest_centres(tile[:, :2], x[:900])[0]))
+        return rbf.Solution(np.full(design.columns, sum(counts)), sharpness=np.float32(2))
+
+    network = rbf.train(x, x[:, 0], preset="classic", units=90, solver=nested).network
+    assert (network.bias, type(network.sharpness)) == (9000, float)

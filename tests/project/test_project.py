@@ -17,7 +17,7 @@ def project(graded, tmp_path):
 
 
 def type_in(project, row, name, text):
-    project.edit_table("Edit cell", edits.set_cell(project.state.table, row, name, text))
+    project.edit_table("Edit cell", edits.set_cells(project.state.table, [row], name, [text]))
 
 
 def test_the_model_is_out_of_date_until_the_edit_is_undone(project):

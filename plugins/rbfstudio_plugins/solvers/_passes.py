@@ -11,7 +11,7 @@ Passes = Annotated[int | None, Range(1), "The most passes over the rows; auto gi
 
 
 def enough_passes(design: Design) -> int:
-    return int(np.clip(100_000 // len(design.targets), 3, 1000))
+    return int(np.clip(40_000 // len(design.targets), 3, 1000))
 
 
 def shuffled(design: Design, rng: np.random.Generator) -> Iterator[tuple[Array, Array, Array]]:

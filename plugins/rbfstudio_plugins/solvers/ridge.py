@@ -87,13 +87,14 @@ def _validated(design: Design, task: Task, rng: np.random.Generator) -> Solution
     shrink = 1 / (values[:, None] + alphas)
     leverage = row_weights * (z**2 @ shrink + biased / total)
 
-    def left_out(i: int) -> Array:
-        residuals = targets - z @ (shrink[:, i, None] * projected)
+    def left_out(i: int, outputs: slice = slice(None)) -> Array:
+        residuals = targets[:, outputs] - z @ (shrink[:, i, None] * projected[:, outputs])
         return np.asarray(residuals / np.maximum(1 - leverage[:, i, None], 1e-9))
 
-    # Numeric targets count alike whatever their units.
-    variance = 1 if task == "classification" else design.targets.var(axis=0) + 1e-300
-    errors = [float((row_weights * left_out(i) ** 2 / variance).mean()) for i in range(len(alphas))]
+    # A few dozen outputs speak for the rest. Numeric targets count alike, whatever their units.
+    some = slice(None, None, 1 + targets.shape[1] // 40)
+    variance = 1 if task == "classification" else design.targets[:, some].var(axis=0) + 1e-300
+    errors = [float((row_weights * left_out(i, some) ** 2 / variance).mean()) for i in range(len(alphas))]
     best = int(np.argmin(errors))
     weights = vectors @ (shrink[:, best, None] * projected)
     if biased:

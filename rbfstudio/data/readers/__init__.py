@@ -5,10 +5,11 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import IO
 
 from rbfstudio.data.readers.delimited import read_delimited
 from rbfstudio.data.readers.libsvm import is_libsvm, read_libsvm
-from rbfstudio.data.readers.limits import check_bytes, check_shape
+from rbfstudio.data.readers.limits import MOST_BYTES, check_bytes, check_shape
 from rbfstudio.data.readers.matlab import read_matlab
 from rbfstudio.data.readers.orange import is_orange, read_orange
 from rbfstudio.data.readers.parquet import read_parquet
@@ -17,7 +18,7 @@ from rbfstudio.data.readers.text import read_utf8
 from rbfstudio.data.readers.weka import is_arff, read_arff
 from rbfstudio.data.readers.workbook import read_workbook
 from rbfstudio.data.roles import with_roles, with_targets
-from rbfstudio.data.settle import forced_kind, settle
+from rbfstudio.data.settle import forced_kind, settle, unharmed
 from rbfstudio.data.table import Kind, Table
 
 SUFFIXES: tuple[str, ...] = (
@@ -27,7 +28,7 @@ SUFFIXES: tuple[str, ...] = (
 
 
 def read_table(
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | IO[str] | IO[bytes],
     *,
     kinds: Mapping[str, Kind] | None = None,
     sheet: str | int | None = None,
@@ -35,28 +36,36 @@ def read_table(
     separator: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    as_given: bool = False,
 ) -> Table:
     """The table in a file, with its kinds, roles and task guessed, and notes on whatever was skipped or mended.
 
     `kinds` forces the kinds of the columns that it names. The other keywords override what is detected: `sheet` is
-    a name or a number from 1, `header` a line from 1 or else 0 for none, and `decimal` is `.` or `,`.
+    a name or a number from 1, `header` a line from 1 or else 0 for none, and `decimal` is `.` or `,`. With `as_given`,
+    a column that `kinds` does not name stays text wherever reading it as numbers or dates would lose anything.
+
+    `path` may also be an open file of text, such as `io.StringIO(pasted)`.
     """
-    source = Source(Path(path).expanduser(), kinds or {}, sheet, header, separator, decimal, encoding)
+    content = None
+    if not isinstance(path, str | os.PathLike):
+        text, path = path.read(MOST_BYTES + 1), "the pasted rows"
+        content, encoding = (text.encode(errors="replace"), "utf-8") if isinstance(text, str) else (text, encoding)
+    source = Source(Path(path).expanduser(), kinds or {}, sheet, header, separator, decimal, encoding, content)
     if decimal not in (None, ".", ","):
         raise source.fault(f"the decimal mark must be '.' or ',', not '{decimal}'")
     if header is not None and header < 0:
         raise source.fault(f"the header must be a line from 1, or 0 for none, not {header}")
     try:
-        found = _read(source)
+        found = _read_file(source) if content is None else _read_text(source)
     except OSError as error:
         raise source.fault((error.strerror or str(error)).lower()) from None
     if found.frame.is_empty():
         raise source.fault("it has no rows of data")
     check_shape(source, *found.frame.shape)
-    return _table(source, found)
+    return _table(source, found, as_given)
 
 
-def _read(source: Source) -> Found:
+def _read_file(source: Source) -> Found:
     check_bytes(source, source.path.stat().st_size)
     if not source.path.is_file():
         raise source.fault("it is a folder or a device, not a file")
@@ -70,23 +79,39 @@ def _read(source: Source) -> Found:
         return read_parquet(source)
     if re.match(rb"MATLAB \d\.", magic) or (source.path.suffix.lower() == ".mat" and b"\0" in magic):
         return read_matlab(source)
-    data = read_utf8(source)
+    return _read_text(source)
+
+
+def _read_text(source: Source) -> Found:
+    data, encoding = read_utf8(source)
+    check_bytes(source, len(data))
     head = data[:200_000]
     if re.match(rb'(?i)\s*(<(\?xml|!doctype|html|table)|\[\s*[\[{]|{\s*")', head):
         raise source.fault("it holds HTML, XML or JSON. Save the table as CSV or as a workbook")
-    if source.separator is None and source.header is None:
-        for is_format, read in ((is_arff, read_arff), (is_libsvm, read_libsvm), (is_orange, read_orange)):
-            if is_format(head):
-                return read(source, data)
-    return read_delimited(source, data)
+    formats = (is_arff, read_arff), (is_libsvm, read_libsvm), (is_orange, read_orange)
+    undecided = source.separator is None and source.header is None
+    found = next((read for is_format, read in formats if undecided and is_format(head)), read_delimited)(source, data)
+    guessed = not (source.encoding or encoding.startswith("utf"))
+    notes = (
+        f"The text is not Unicode, and was read as {encoding}. If letters look wrong, set the encoding.",
+    ) * guessed
+    return replace(found, notes=notes + found.notes, decided=replace(found.decided, encoding=encoding))
 
 
-def _table(source: Source, found: Found) -> Table:
+def _table(source: Source, found: Found, as_given: bool) -> Table:
     """The user's word comes first, then the file's, then the guess."""
     name = source.path.name
     kinds = {c: kind for c in found.frame.columns if (kind := forced_kind(source.kinds, c) or found.kinds.get(c))}
     settled = settle(found.frame, name, kinds, source.decimal or found.decimal, found.likely_decimal)
+    if as_given:
+        settled = [
+            new if old.name in kinds else unharmed(old, new) for old, new in zip(found.frame, settled, strict=True)
+        ]
     table = with_roles(settled, name, found.ignored)
     if found.targets:
         table = with_targets(table, found.targets)
-    return replace(table, notes=(*found.notes, *table.notes))
+    decided = found.decided
+    if decided.header is not None:
+        commas = any(column.decimal == "," for column in settled)
+        decided = replace(decided, decimal=source.decimal or ("," if commas else "."))
+    return replace(table, notes=(*found.notes, *table.notes), decided=decided)

@@ -11,6 +11,7 @@ from rbfstudio.data.names import unnamed
 from rbfstudio.data.readers.layout import Layout, Row
 from rbfstudio.data.readers.source import Found, Source
 from rbfstudio.data.readers.strays import find_strays
+from rbfstudio.data.table import Decided, is_pattern
 from rbfstudio.errors import counted, listed
 
 
@@ -74,7 +75,7 @@ def tidy(body: Body, layout: Layout) -> Found:
         kept = list(range(kept[-1] + 1))  # The positions are the names.
     names, renamed = distinct_names([layout.header[i] for i in kept])
     columns = [frame[:, i].alias(name) for i, name in zip(kept, names, strict=True)]
-    return Found(pl.DataFrame(columns), (*notes, *renamed))
+    return Found(pl.DataFrame(columns), (*notes, *renamed), decided=Decided(header=layout.header_line))
 
 
 def distinct_names(header: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -82,7 +83,9 @@ def distinct_names(header: Sequence[str]) -> tuple[list[str], list[str]]:
     names: dict[str, None] = {}
     changed, given = [], set(header)
     for position, cell in enumerate(header):
-        name = wanted = re.sub(r"\s*[\r\n]\s*", " ", cell) or unnamed(position)
+        name = wanted = re.sub(r"\s*[\r\n]\s*", " ", cell)
+        if not name or is_pattern(name):
+            name = wanted = f"{unnamed(position)} {name}".strip()
         copy = 1
         while name in names or (name != cell and name in given):
             copy += 1

@@ -40,7 +40,8 @@ def read_delimited(source: Source, data: Utf8) -> Found:
         frame = pl.DataFrame([unguarded(c) if c.dtype == pl.String else c for c in frame])
         if names.is_unique().all():
             frame.columns = names.to_list()
-    return replace(found, frame=frame, likely_decimal="," if dialect.separator == ";" else ".")
+    decided = replace(found.decided, separator=dialect.name)
+    return replace(found, frame=frame, decided=decided, likely_decimal="," if dialect.separator == ";" else ".")
 
 
 def split(source: Source, lines: Sequence[str], dialect: Dialect, whole: bool = True) -> list[Row]:

@@ -11,7 +11,7 @@ from rbfstudio.data.settle import forced_kind
 
 ALIGNED = " "
 ONE_COLUMN = "\x1f"
-_NAMED = {"tab": "\t", "\\t": "\t", "space": ALIGNED, "comma": ",", "semicolon": ";"}
+_NAMED = {"tab": "\t", "\\t": "\t", "space": ALIGNED, "comma": ",", "semicolon": ";", "bar": "|", "none": ONE_COLUMN}
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,10 @@ class Dialect:
     separator: str
     quote: str = '"'
     escape: str | None = None
+
+    @property
+    def name(self) -> str:
+        return next((name for name, character in _NAMED.items() if character == self.separator), self.separator)
 
 
 def find_dialect(source: Source, head: Sequence[str]) -> Dialect:

@@ -47,6 +47,7 @@ class Layout:
     valued: frozenset[int]
     skipped: tuple[Row, ...]
     notes: tuple[str, ...]
+    header_line: int | None = None
 
 
 def is_value(text: str) -> bool:
@@ -80,7 +81,7 @@ def find_layout(source: Source, head: Sequence[Row]) -> Layout:
         start = next((row for row in after if not _is_subheading(row, valued)), Row(header.line + 1, []))
         names, notes = _names(source, header, [row for row in after if len(row.cells) == width], width)
     skipped = [row for row in above + rows if row.line < start.line and (not header or row.line != header.line)]
-    return Layout(names, start.line, valued, tuple(skipped), tuple(notes))
+    return Layout(names, start.line, valued, tuple(skipped), tuple(notes), header.line if header else 0)
 
 
 def _holds_values(rows: Sequence[Row], column: int) -> bool:

@@ -6,13 +6,16 @@ from pathlib import Path
 
 import polars as pl
 
-from rbfstudio.data.table import Kind
+from rbfstudio.data.table import Decided, Kind
 from rbfstudio.errors import StudioError
 
 
 @dataclass(frozen=True)
 class Source:
-    """A file, and what the user has said about it. `None` is left to detection."""
+    """A file, and what the user has said about it. `None` is left to detection.
+
+    Text that comes from no file is its `content`, and `path` only names it.
+    """
 
     path: Path
     kinds: Mapping[str, Kind]
@@ -21,6 +24,7 @@ class Source:
     separator: str | None
     decimal: str | None
     encoding: str | None
+    content: bytes | None = None
 
     def fault(self, cause: str) -> StudioError:
         return StudioError(f"Cannot read {self.path.name}: {cause.rstrip('.')}.")
@@ -40,3 +44,4 @@ class Found:
     ignored: tuple[str, ...] = ()
     decimal: str | None = None
     likely_decimal: str = "."
+    decided: Decided = field(default_factory=Decided)

@@ -15,32 +15,34 @@ from rbfstudio.data.readers.source import Source
 # A file that is UTF-8 already stays mapped: copying it would take half as long as parsing it.
 Utf8 = bytes | mmap.mmap
 
-# What spreadsheets and editors save. With every encoding on offer, a file with one accent gets an exotic one.
-_ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1250", "cp1251", "cp932", "cp949", "gb18030", "big5hkscs"),
-)
+_WESTERN = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_OTHER_SCRIPTS = ("cp1251", "cp932", "cp949", "gb18030", "big5hkscs")
 _BLOCK = 1 << 17
 
 
-def read_utf8(source: Source) -> Utf8:
-    """The file's text, with no byte-order mark."""
+def read_utf8(source: Source) -> tuple[Utf8, str]:
+    """The file's text, with no byte-order mark, and the encoding that it was in."""
     import chardet
 
-    with source.path.open("rb") as file:
-        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    encoding = source.encoding or chardet.detect(_telling(data), include_encodings=_ENCODINGS)["encoding"]
+    data: Utf8 | None = source.content
+    if data is None:
+        with source.path.open("rb") as file:
+            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    sample = _telling(data)
+    # Offered other scripts, chardet takes a few accents among numbers for one of them. Real ones come in runs.
+    offered = _WESTERN + _OTHER_SCRIPTS * bool(re.search(rb"[\x80-\xff]{4}|(?:[\x81-\x9f].){3}", sample))
+    encoding = source.encoding or chardet.detect(sample, include_encodings=offered)["encoding"]
     if encoding is None:
         raise source.fault("it is not text, nor a workbook, a Parquet file or a MATLAB file")
     if encoding == "ascii" and not source.encoding:
-        return data
+        return data, "utf-8"
     pieces = codecs.iterdecode((block.tobytes() for _, block in blocks(data)), encoding)
     try:
         b" ".decode(encoding, "ignore")  # Refuses a codec that is not for text.
         if encoding == "utf-8" and data[:3] != codecs.BOM_UTF8:
             deque(pieces, maxlen=0)
-            return data
-        return b"".join(piece.encode() for piece in pieces).removeprefix(codecs.BOM_UTF8)
+            return data, encoding
+        return b"".join(piece.encode() for piece in pieces).removeprefix(codecs.BOM_UTF8), codecs.lookup(encoding).name
     except LookupError:
         raise source.fault(f"there is no encoding named '{encoding}'") from None
     except UnicodeError as error:

@@ -27,6 +27,7 @@ def read_workbook(source: Source) -> Found:
             file.seek(0)
             with CalamineWorkbook.from_filelike(file) as book:
                 sheet, notes = _choose(source, book)
+                sheets = tuple(book.sheet_names)
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError) as error:
         raise source.fault(f"it is damaged, protected by a password, or not a workbook ({error})") from None
     check_shape(source, sheet.height, sheet.width, MOST_SHEET_CELLS)
@@ -37,7 +38,8 @@ def read_workbook(source: Source) -> Found:
     rows = [Row(line, [_text(cell, decimal or ".") for cell in cells]) for line, cells in enumerate(grid, top)]
     layout = find_layout(source, rows[: HEAD_ROWS + (source.header or 0)])
     found = tidy(gather(source, rows, layout), layout)
-    return replace(found, notes=(*notes, *found.notes), decimal=decimal)
+    decided = replace(found.decided, sheet=sheet.name, sheets=sheets)
+    return replace(found, notes=(*notes, *found.notes), decimal=decimal, decided=decided)
 
 
 def _choose(source: Source, book: "CalamineWorkbook") -> tuple["CalamineSheet", list[str]]:

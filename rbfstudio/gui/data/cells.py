@@ -1,118 +1,152 @@
-"""The editable table: the targets first, the model's predictions beside them, then the other columns."""
+"""The view of the editable table: its sorting and filtering, and its part in the shared selection."""
 
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from PySide6.QtCore import QModelIndex, Qt
-from PySide6.QtGui import QColor, QKeyEvent
+from PySide6.QtCore import QItemSelectionModel, QModelIndex, QPoint, Qt, Signal
+from PySide6.QtGui import QAction, QKeyEvent
+from PySide6.QtWidgets import QMenu, QWidget
 
-from rbfstudio.data.fields import figure
-from rbfstudio.gui.grid import FrameModel, Grid, Index, Role
-from rbfstudio.gui.marks import marker_icon
+from rbfstudio.gui.data.cell_model import CellModel
+from rbfstudio.gui.grid import Grid
+from rbfstudio.gui.jobs import Worker
 from rbfstudio.gui.studio import Studio
-from rbfstudio.project import edits
+from rbfstudio.plugin.types import Array
+from rbfstudio.project.arrangement import Arrangement
 from rbfstudio.project.selection import Selection
 
-
-class CellModel(FrameModel):
-    def __init__(self, parent: Grid, studio: Studio) -> None:
-        super().__init__(parent)
-        self._studio = studio
-        self.computed = range(0)
-        self.lit: frozenset[int] = frozenset()
-        self._places: dict[str, int] = {}
-        self._ignored: set[str] = set()
-
-    def refresh(self) -> bool:
-        table, scene = self._studio.state.table, self._studio.scene
-        targets = table.names("target")
-        computed: list[pl.Series] = []
-        self._places, self._ignored = {}, set(table.names("ignored"))
-        if scene and (len(scene.table), scene.table.names("target")) == (len(table), targets):
-            self._places = {name: place for place, name in enumerate(scene.classes)}
-            if scene.predicted is not None and scene.classes:
-                computed = [pl.Series("predicted", scene.classes, pl.Enum(scene.classes)).gather(scene.predicted[:, 0])]
-            elif scene.predicted is not None:
-                for name, guess, truth in zip(targets, scene.predicted.T, scene.truth.T, strict=True):
-                    of = f" {name}" if len(targets) > 1 else ""
-                    computed += [
-                        pl.Series(f"predicted{of}", guess),
-                        pl.Series(f"error{of}", guess - truth, nan_to_null=True),
-                    ]
-        self.computed = range(len(targets), len(targets) + len(computed))
-        others = [cells for cells in table.frame if cells.name not in targets]
-        return self.show([*(table.frame[name] for name in targets), *computed, *others])
-
-    def flags(self, index: Index) -> Qt.ItemFlag:
-        flags = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
-        return flags if index.column() in self.computed else flags | Qt.ItemFlag.ItemIsEditable
-
-    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        row, column, theme = index.row(), index.column(), self._studio.theme
-        computed = column in self.computed
-        if role == Role.DisplayRole and computed and not self._places:
-            return "" if (value := self.series[column][row]) is None else figure(value)
-        if role == Role.DecorationRole and column < self.computed.stop:
-            place = self._places.get(self._label(row, column))
-            return None if place is None else marker_icon(place)
-        if role == Role.ForegroundRole and (computed or self.series[column].name in self._ignored):
-            return QColor(theme.muted if computed else theme.faint)
-        if role == Role.BackgroundRole:
-            if computed and self._places and self._label(row, 0) not in ("", self._label(row, column)):
-                return QColor(theme.alarm)
-            if not computed and self.series[column][row] is None:
-                return QColor(theme.caution)
-            return QColor(theme.tint) if row in self.lit else None
-        return super().data(index, role)
-
-    def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
-        studio, name = self._studio, self.series[index.column()].name
-        return studio.attempt(
-            lambda: studio.project.edit_table("Edit cell", edits.set_cell(studio.state.table, index.row(), name, value))
-        )
-
-    def _label(self, row: int, column: int) -> str:
-        value = self.series[column][row]
-        return (
-            str(value).lower() if isinstance(value, bool) else str(super().data(self.index(row, column), Role.EditRole))
-        )
+_INSTANT = 200_000
+"""Up to this many cells are arranged at once; more, in a worker."""
 
 
 class Cells(Grid):
+    arranged = Signal()
+    cleared = Signal()
+
     def __init__(self, studio: Studio) -> None:
         super().__init__("Table")
         self._studio = studio
+        self._following = False
+        self.arrangement = Arrangement()
+        self.worker = Worker(studio, studio.failed.emit)
         self.cells = CellModel(self, studio)
         self.attach(self.cells)
+        header = self.horizontalHeader()
+        header.sectionPressed.disconnect()  # A click sorts, and so does not select the column.
+        header.sectionEntered.disconnect()
+        header.sectionClicked.connect(self._cycle_sort)
         self.selectionModel().currentRowChanged.connect(self._on_move)
         self.clicked.connect(self._on_move)
         for signal in (studio.changed, studio.surveyed):
             signal.connect(self._refresh)
-        studio.opened.connect(self.scrollToTop)
+        studio.opened.connect(self._start_over)
         studio.selected.connect(self._follow)
         studio.restyled.connect(self.fit)
 
+    def arrange(self, arrangement: Arrangement) -> None:
+        self.arrangement = arrangement
+        self._refresh()
+
+    def go_to(self, row: int, column: int) -> None:
+        """Make a cell of the view the current one."""
+        self.selectionModel().setCurrentIndex(
+            self.cells.index(row, column), QItemSelectionModel.SelectionFlag.ClearAndSelect
+        )
+        self.scrollTo(self.currentIndex())
+
+    def offer(self, on_cells: Sequence[QAction], on_rows: Sequence[QAction], on_columns: Sequence[QAction]) -> None:
+        """The actions of the menus that a right click opens."""
+        widgets: dict[QWidget, Sequence[Sequence[QAction]]] = {
+            self: (on_cells, on_rows, on_columns),
+            self.verticalHeader(): (on_cells, on_rows),
+            self.horizontalHeader(): (on_columns, on_cells),
+        }
+        for widget, groups in widgets.items():
+            menu = QMenu(self)
+            for group in groups:
+                menu.addActions(group)
+                menu.addSeparator()
+            widget.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+            widget.customContextMenuRequested.connect(lambda at, widget=widget, menu=menu: self._pop(widget, menu, at))
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        index = self.currentIndex()
-        if event.key() == Qt.Key.Key_Delete and index.isValid() and index.column() not in self.cells.computed:
-            self.cells.setData(index, "")
+        if event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
+            self.cleared.emit()
         else:
             super().keyPressEvent(event)
 
+    def _pop(self, widget: QWidget, menu: QMenu, at: QPoint) -> None:
+        rows, columns = self.chosen()
+        if widget is self.horizontalHeader() and not (
+            self.columnAt(at.x()) in columns and len(rows) > self.cells.length
+        ):
+            self.selectColumn(self.columnAt(at.x()))
+        elif widget is self.verticalHeader() and self.rowAt(at.y()) not in rows:
+            self.selectRow(self.rowAt(at.y()))
+        menu.popup((self.viewport() if widget is self else widget).mapToGlobal(at))
+
+    def _start_over(self) -> None:
+        self.arrangement = Arrangement()
+        self.cells.show([])
+
     def _refresh(self) -> None:
-        if self.cells.refresh():
+        series, arrangement = self.cells.gather(), self.arrangement
+        length = len(series[0]) if series else 0
+        self.worker.cancel()
+        if arrangement == Arrangement() or length * len(series) <= _INSTANT:
+            self._show(series, arrangement.order(series))
+            return
+        same_rows = bool(self.cells.series) and len(self.cells.series[0]) == length
+        self._show(series, self.cells.order if same_rows else None)
+        self.worker.start(lambda: arrangement.order(series), lambda order: self._show(series, order))
+
+    def _show(self, series: list[pl.Series], order: Array | None) -> None:
+        names, had_predictions, across = (
+            [cells.name for cells in series],
+            bool(self.cells.computed),
+            self.horizontalScrollBar().value(),
+        )
+        at, down, was_empty = self.currentIndex(), self.verticalScrollBar().value(), not self.cells.length
+        row, column, self._following = at.row(), at.column(), True
+        if self.cells.show(series, order) or (was_empty and self.cells.length):
             self.fit()
+            self.doItemsLayout()
+            if row >= 0:
+                self.go_to(min(row, self.cells.length), min(column, len(series) - 1))
+            self.horizontalScrollBar().setValue(across)
+            self.verticalScrollBar().setValue(down)
+        self._following = False
+        if self.cells.computed and not had_predictions:
+            self.scrollTo(self.cells.index(max(0, self.rowAt(0)), self.cells.computed[-1]))
+        header, sort = self.horizontalHeader(), self.arrangement.sort
+        header.setSortIndicatorShown(sort in names)
+        way = Qt.SortOrder.DescendingOrder if self.arrangement.descending else Qt.SortOrder.AscendingOrder
+        header.setSortIndicator(names.index(sort) if sort in names else -1, way)
+        self.arranged.emit()
+
+    def _cycle_sort(self, column: int) -> None:
+        """Ascending, descending, and back to the table's own order."""
+        now, name = self.arrangement, self.cells.series[column].name
+        again = now.sort == name
+        self.arrange(
+            replace(now, sort=None if again and now.descending else name, descending=again and not now.descending)
+        )
 
     def _on_move(self, index: QModelIndex) -> None:
-        if index.isValid():
-            self._studio.select(Selection(row=index.row()))
+        if index.isValid() and not self._following:
+            rows = self.cells.sources(np.array([index.row()]))
+            self._following = True
+            self._studio.select(Selection(rows=tuple(rows.tolist())))
+            self._following = False
 
     def _follow(self) -> None:
-        rows = self._studio.selected_rows()
-        self.cells.lit = frozenset(rows.tolist())
-        if not np.isin(self.currentIndex().row(), rows):
-            self.selectionModel().clear()
-            if len(rows):
-                self.scrollTo(self.cells.index(int(rows[0]), max(0, self.columnAt(0))))
+        cells = self.cells
+        cells.lit = np.sort(self._studio.selected_rows())
+        if not self._following:
+            self.selectionModel().clearSelection()
+            shown = cells.lit if cells.order is None else np.flatnonzero(np.isin(cells.order, cells.lit))
+            if len(shown):
+                self.scrollTo(cells.index(int(shown[0]), max(0, self.columnAt(self.viewport().width() // 2))))
         self.viewport().update()

@@ -1,5 +1,6 @@
 """The list of columns: each one's role, kind, shape and gaps."""
 
+from collections.abc import Callable
 from typing import Any, get_args
 
 import numpy as np
@@ -15,8 +16,14 @@ from rbfstudio.gui.widgets import icon, plain
 from rbfstudio.plugin.types import Array
 from rbfstudio.project import edits
 
-NAME, ROLE, SHAPE, GAPS = range(4)
+KIND, NAME, ROLE, SHAPE, GAPS = range(5)
 _KIND_ICONS = {"number": "hash", "category": "tag", "date": "calendar-blank", "text": "text-aa"}
+_KIND_REASONS = {
+    "number": "its cells read as numbers",
+    "category": "its cells are labels that recur",
+    "date": "its cells read as dates",
+    "text": "its cells nearly all differ",
+}
 
 
 def histogram(cells: pl.Series, kind: tables.Kind) -> Array:
@@ -40,7 +47,7 @@ class ColumnModel(QAbstractTableModel):
 
     def refresh(self) -> None:
         table, self._bars = self._studio.state.table, {}
-        if table.frame.columns == self.table.frame.columns:
+        if len(table.columns) == len(self.table.columns):
             self.table = table
             self.dataChanged.emit(self.index(0, 0), self.index(self.rowCount() - 1, GAPS))
         else:
@@ -57,22 +64,40 @@ class ColumnModel(QAbstractTableModel):
         return 0 if parent.isValid() else len(self.table.columns)
 
     def columnCount(self, parent: Index = ROOT) -> int:
-        return 0 if parent.isValid() else 4
+        return 0 if parent.isValid() else 5
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        return super().flags(index) | (
+            Qt.ItemFlag.ItemIsEditable if index.column() == NAME else Qt.ItemFlag.NoItemFlags
+        )
+
+    def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
+        old = self.table.columns[index.row()].name
+        return self._studio.edit("Rename column", lambda table: edits.rename_column(table, old, value))
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
         if orientation == Qt.Orientation.Horizontal and role == Role.DisplayRole:
-            return ("column", "role", "values", "gaps")[section]
+            return ("", "column", "role", "values", "gaps")[section]
         return (RIGHT if section == GAPS else LEFT) if role == Role.TextAlignmentRole else None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         column, part, theme = self.table.columns[index.row()], index.column(), self._studio.theme
         if role == Role.DisplayRole:
             gaps = self.table.frame[column.name].null_count() if part == GAPS else 0
-            return (" ".join(column.name.split()), f"{column.role} ▾", "", f"{gaps:,}" if gaps else "")[part]
-        if role == Role.DecorationRole and part == NAME:
+            name = " ".join(column.name.split()) + (
+                f" · {column.why}" if column.role == "ignored" and column.why else ""
+            )
+            return ("", name, f"{column.role} ▾", "", f"{gaps:,}" if gaps else "")[part]
+        if role == Role.EditRole:
+            return column.name
+        if role == Role.AccessibleTextRole and part == KIND:
+            return column.kind
+        if role == Role.DecorationRole and part == KIND:
             return icon(_KIND_ICONS[column.kind], theme, theme.muted)
         if role == Role.ToolTipRole:
-            return plain(f"{column.name}\n{column.kind}, {column.role}" + (f": {column.why}" if column.why else ""))
+            if part == KIND:
+                return plain(f"{column.kind.capitalize()}: {_KIND_REASONS[column.kind]}. Click to change.")
+            return plain(f"{column.name}\n{column.role.capitalize()}" + f": {column.why}" * bool(column.why))
         if role == Role.ForegroundRole:
             usual = theme.text if part == NAME else theme.muted
             return QColor({"ignored": theme.faint, "target": theme.accent}.get(column.role, usual))
@@ -111,7 +136,7 @@ class Columns(Grid):
         self.setSelectionMode(Grid.SelectionMode.NoSelection)
         self.verticalHeader().hide()
         self.horizontalHeader().setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
-        self.clicked.connect(lambda index: self._offer_roles(index) if index.column() == ROLE else None)
+        self.clicked.connect(self._offer)
         studio.changed.connect(self._refresh)
         studio.restyled.connect(self.fit)
 
@@ -119,33 +144,40 @@ class Columns(Grid):
         metrics = self.fontMetrics()
         self.verticalHeader().setMinimumSectionSize(0)
         self.verticalHeader().setDefaultSectionSize(metrics.height() + 8)
+        self.horizontalHeader().setMinimumSectionSize(0)
+        self.setColumnWidth(KIND, metrics.height() + 9)
         for part, widest in ((ROLE, "ignored ▾"), (SHAPE, "0000000"), (GAPS, "9,999")):
             self.setColumnWidth(part, metrics.horizontalAdvance(widest) + 12)
 
+    def rename(self, name: str) -> None:
+        index = self.columns.index(self.columns.table.frame.columns.index(name), NAME)
+        self.setCurrentIndex(index)
+        self.edit(index)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Space, Qt.Key.Key_Return) and self.currentIndex().isValid():
-            self._offer_roles(self.currentIndex().siblingAtColumn(ROLE))
+        if event.key() == Qt.Key.Key_Space:
+            self._offer(self.currentIndex())
         else:
             super().keyPressEvent(event)
 
     def _refresh(self) -> None:
         if self._studio.state.table is not self.columns.table:
             self.columns.refresh()
-            self.fit()
 
-    def _offer_roles(self, index: QModelIndex) -> None:
-        studio, column = self._studio, self.columns.table.columns[index.row()]
+    def _offer(self, index: QModelIndex) -> None:
+        """The menu of kinds or of roles."""
+        if index.column() not in (KIND, ROLE):
+            return
+        column = self.columns.table.columns[index.row()]
+        what, choices = ("kind", tables.Kind) if index.column() == KIND else ("role", tables.Role)
+        change: Callable[..., tables.Table] = edits.set_kind if index.column() == KIND else edits.set_role
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        for role in get_args(tables.Role):
-            action = menu.addAction(role)
+        for choice in get_args(choices):
+            action = menu.addAction(choice)
             action.setCheckable(True)
-            action.setChecked(role == column.role)
+            action.setChecked(choice == getattr(column, what))
             action.triggered.connect(
-                lambda _=False, role=role: studio.attempt(
-                    lambda: studio.project.edit_table(
-                        "Change role", edits.set_role(studio.state.table, column.name, role)
-                    )
-                )
+                lambda _=False, to=choice: self._studio.edit(f"Change {what}", lambda t: change(t, column.name, to))
             )
         menu.popup(self.viewport().mapToGlobal(self.visualRect(index).bottomLeft()))

@@ -6,8 +6,10 @@ from PySide6.QtWidgets import QFrame, QToolButton
 from rbfstudio.data.fields import Field
 from rbfstudio.errors import counted
 from rbfstudio.gui.jobs import Worker
+from rbfstudio.gui.network.canvas import Canvas
 from rbfstudio.gui.network.legend import Legend
 from rbfstudio.gui.network.plot import Plot
+from rbfstudio.gui.network.tools import Tools
 from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.widgets import Choice, Line, column, having, label, row
 from rbfstudio.model.maps import decision_map, response_curves
@@ -30,12 +32,17 @@ class MapPanel(QFrame):
             QToolButton(), text="Fit", toolTip="Show all the rows. Drag the map to move it, and scroll to zoom."
         )
         self._against = label("against", "hint")
-        heading = row(label("Map", "title"), None, self.choices[1], self._against, self.choices[0], fit)
+        heading = row(
+            label("Map", "title"), None, self.choices[1], self._against, self.choices[0], fit, margins=(4, 0, 0, 0)
+        )
         for choice in self.choices:
             choice.setMinimumContentsLength(15)
             choice.activated.connect(lambda _, choice=choice: self._on_axis(choice))
         self.setProperty("role", "card")
-        self.setLayout(column(heading, self.legend, self.plot, self.caption, margins=(10, 5, 8, 5), spacing=3))
+        self.tools = Tools(studio, self)
+        self.canvas = Canvas(studio, self.plot, self.tools, lambda: self.plane)
+        body = column(self.legend, self.plot, self.caption, self.tools.options, spacing=3)
+        self.setLayout(column(heading, row(self.tools.strip, body, spacing=4), margins=(6, 5, 8, 5), spacing=3))
         self.plot.setMinimumHeight(120)
 
         fit.clicked.connect(self.fit)
@@ -113,7 +120,7 @@ class MapPanel(QFrame):
             self.plot.draw_selected(plane.centres[[unit]], None if plane.radii is None else plane.radii[unit])
         else:
             rows = self._studio.selected_rows()
-            self.plot.draw_selected(plane.rows(rows[rows < len(plane.scene.table)][:1000]))
+            self.plot.draw_selected(plane.rows(rows[rows < len(plane.scene.table)][:: 1 + len(rows) // 2000]))
 
     def _shade(self) -> None:
         self._settle.stop()
@@ -142,7 +149,9 @@ class MapPanel(QFrame):
                 self._studio.select(Selection())
             else:
                 self._studio.select(
-                    Selection(unit=unit) if to_unit <= to_row + 0.5 else Selection(row=int(plane.scene.drawn[place]))
+                    Selection(unit=unit)
+                    if to_unit <= to_row + 0.5
+                    else Selection(rows=(int(plane.scene.drawn[place]),))
                 )
 
 
@@ -151,6 +160,8 @@ def _caption(plane: Plane) -> str:
     if scene.model and (others := len(scene.axes) - len(plane.axes)):
         follow = "follows its" if others == 1 else "follow their"
         parts.append(f"The {counted(others, 'other input')} {follow} linear trend.")
+    if not len(scene.table) and not scene.model:
+        parts.append("Paint rows with the brush, or type or paste them into the table.")
     if len(scene.drawn) < len(scene.table):
         parts.append(f"{len(scene.drawn):,} of {len(scene.table):,} rows are drawn.")
     if any(plane.shaken):

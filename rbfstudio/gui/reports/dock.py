@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QTabBar,
 from rbfstudio.gui.reports.lists import Plugins, Runs, Steps
 from rbfstudio.gui.reports.predictions import Predictions
 from rbfstudio.gui.reports.results import Results
+from rbfstudio.gui.reports.typed_row import TypedRow
 from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.widgets import card, having, icon, row
 from rbfstudio.plugin.catalogue import catalogue
@@ -26,12 +27,13 @@ class Reports(QDockWidget):
             Plugins(studio),
         )
         self.predictions = Predictions(studio, save_predictions)
+        self.typed = TypedRow(studio)
         self.tabs = having(
             QTabBar(), drawBase=False, expanding=False, usesScrollButtons=False, accessibleName="Reports"
         )
         self._pages = QStackedWidget()
-        for page in (self.results, self.runs, self.steps, self.plugins, self.predictions):
-            self.tabs.addTab(type(page).__name__)
+        for page in (self.results, self.runs, self.steps, self.plugins, self.typed, self.predictions):
+            self.tabs.addTab(page.accessibleName())
             self._pages.addWidget(page)
         self._fold = having(QToolButton(), accessibleName="Show or hide the reports", toolTip="Show or hide (Ctrl+J)")
         self.setTitleBarWidget(card(row(self.tabs, None, self._fold, margins=(2, 0, 6, 0))))
@@ -45,6 +47,10 @@ class Reports(QDockWidget):
         studio.opened.connect(self._count_failures)
         studio.restyled.connect(self._point_arrow)
         self._on_predictions()
+
+    def try_row(self) -> None:
+        self.tabs.setCurrentIndex(self._pages.indexOf(self.typed))
+        self.expand(True)
 
     def toggle(self) -> None:
         self.expand(not self.expanded)

@@ -39,6 +39,8 @@ class Inspector(QFrame):
                 counted(len(studio.selected_rows()), "scored row"),
                 [("class", true), ("taken for", predicted)],
             )
+        elif selection.rows:
+            title, lines = "Selection", [("rows", f"{len(selection.rows):,}")]
         self.listing.fill((title, ""), lines)
         header = self.listing.header()
         header.setStretchLastSection(False)

@@ -2,7 +2,8 @@
 
 from PySide6.QtWidgets import QTreeWidgetItem
 
-from rbfstudio.gui.studio import Progress, Studio
+from rbfstudio.gui.progress import Progress
+from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.widgets import Listing
 from rbfstudio.plugin.catalogue import catalogue, user_folder
 from rbfstudio.plugin.method import NOUNS

@@ -14,6 +14,7 @@ class Predictions(QFrame):
     def __init__(self, studio: Studio, save: Callable[[], None]) -> None:
         super().__init__()
         self._studio = studio
+        self.setAccessibleName("Predictions")
         self.caption, self.grid, self.save = Line("hint"), Grid("Predictions"), QPushButton("Save Predictions…")
         self.rows = FrameModel(self.grid)
         self.grid.attach(self.rows)
@@ -26,7 +27,8 @@ class Predictions(QFrame):
         found, series = self._studio.predictions, []
         if found:
             columns = found.frame.get_columns()
-            series = columns[-found.added :] + columns[: -found.added]
+            added = sorted(columns[-found.added :], key=lambda cells: cells.name.startswith("probability"))
+            series = added + columns[: -found.added]
             self.caption.setText(f"{counted(len(found.frame), 'row')} of {found.source.name}")
         self.rows.show(series)
         self.grid.fit()

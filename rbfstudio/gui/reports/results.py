@@ -44,6 +44,7 @@ class Results(QFrame):
         super().__init__()
         self._studio = studio
         self._run: Run | None = None
+        self.setAccessibleName("Results")
         self.headline, self._caption = Line("title"), Line("hint")
         self.text = having(
             QPlainTextEdit(),

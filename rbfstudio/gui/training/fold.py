@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QPushButton, QWidget
 
-from rbfstudio.gui.training.fields import form
+from rbfstudio.gui.fields import form
 from rbfstudio.gui.widgets import Line, column, having, label, row
 
 

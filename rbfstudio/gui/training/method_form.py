@@ -5,7 +5,7 @@ from PySide6.QtGui import QStandardItemModel
 from PySide6.QtWidgets import QFormLayout
 
 from rbfstudio.errors import StudioError
-from rbfstudio.gui.training.fields import Field
+from rbfstudio.gui.fields import Field
 from rbfstudio.gui.widgets import Choice, label, plain
 from rbfstudio.plugin.catalogue import catalogue
 from rbfstudio.plugin.method import NOUNS, Kind, Method, join, split

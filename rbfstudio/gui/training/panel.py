@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QFormLayout, QFrame, QPushButton, QScrollArea
 from rbfstudio.data.encoder import Scale
 from rbfstudio.data.roles import with_targets
 from rbfstudio.errors import StudioError
+from rbfstudio.gui.fields import Field, form
 from rbfstudio.gui.studio import Studio
-from rbfstudio.gui.training.fields import Field, form
 from rbfstudio.gui.training.fold import Fold
 from rbfstudio.gui.training.method_form import MethodForm
 from rbfstudio.gui.widgets import Choice, card, column, having, label, plain
@@ -49,6 +49,8 @@ class TrainingPanel(QFrame):
         top = form()
         top.addRow("Predict", self.target)
         self._add(top, _TASK)
+        self._why = label("", "hint", wrap=True)
+        top.addRow(self._why)
         top.addRow("Preset", self.preset)
         top.addRow(self._help)
         top.setContentsMargins(2, 2, 2, 10)
@@ -109,7 +111,7 @@ class TrainingPanel(QFrame):
     def _on_target(self) -> None:
         studio, names = self._studio, self.target.value
         if isinstance(names, tuple) and list(names) != studio.state.table.names("target"):
-            studio.attempt(lambda: studio.project.edit_table("Change target", with_targets(studio.state.table, names)))
+            studio.edit("Change target", lambda table: with_targets(table, names))
 
     def _refresh(self) -> None:
         state = self._studio.state
@@ -119,6 +121,8 @@ class TrainingPanel(QFrame):
         self.target.offer(((", ".join(names), names) for names in choices), targets)
         self.preset.offer(((name.capitalize(), name) for name in PRESETS), recipe.preset)
         self._help.setText(preset.help)
+        self._why.setText(_why(state))
+        self._why.setVisible(bool(self._why.text()))
 
         picked = _picked(state)
         for name, field in self.fields.items():
@@ -156,6 +160,15 @@ class TrainingPanel(QFrame):
         reason = reasons["clustering"] or ("A quantity has no classes." if task == "regression" else "")
         self.fields["per_class"].setEnabled(not reason)
         self.fields["per_class"].setToolTip(plain(reason or _PER_CLASS.help))
+
+
+def _why(state: State) -> str:
+    """Why the target and the task were guessed as they were."""
+    table = state.table
+    reasons = [f"Target: {column.why}." for column in table.columns if column.role == "target" and column.why]
+    if table.task_why and not state.recipe.task:
+        reasons.append(f"{table.task.capitalize()}: {table.task_why}.")
+    return " ".join(reasons)
 
 
 def _picked(state: State) -> dict[str, str | float]:

@@ -1,0 +1,68 @@
+"""How long the window takes to answer on a large table, repainting included. Needs a display, such as Xvfb.
+
+python benchmarks/editing.py [ROWS]
+"""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from PySide6.QtWidgets import QApplication
+from reading import TABLES, table
+
+from rbfstudio.gui.jobs import Worker
+from rbfstudio.gui.window import Window
+from rbfstudio.project.arrangement import Arrangement
+
+
+def timed(action, busy=lambda: False):
+    start = time.perf_counter()
+    action()
+    QApplication.processEvents()
+    while busy():
+        time.sleep(0.002)
+        QApplication.processEvents()
+    return 1000 * (time.perf_counter() - start)
+
+
+def measure(window, rows):
+    view, workers = window.data.cells, window.findChildren(Worker)
+
+    def settle():
+        return timed(lambda: None, lambda: window.map.busy or any(worker.busy for worker in workers))
+
+    def sort(i):
+        view.arrange(Arrangement(view.cells.series[(0, 15, 19)[i % 3]].name, descending=i % 2 == 1))
+
+    print(f"{'open, to the drawn map':24} {settle():6.0f} ms")
+    actions = {
+        "scroll": lambda i: view.verticalScrollBar().setValue(rows * (i + 1) // 11),
+        "select all": lambda i: (view.clearSelection(), view.selectAll()),
+        "edit a cell": lambda i: view.cells.setData(view.cells.index(view.rowAt(30), i), "1.25"),
+        "undo": lambda i: window.commands["undo"].trigger(),
+        "sort": sort,
+    }
+    for name, action in actions.items():
+        times = []
+        for i in range(9):
+            times.append(timed(lambda: action(i), lambda: view.worker.busy))  # noqa: B023
+            settle()
+        print(f"{name:24} {median(times):6.0f} ms (slowest {max(times):.0f} ms)")
+
+
+def main(rows=1_000_000):
+    with tempfile.TemporaryDirectory() as folder:
+        table(rows, *TABLES["mixed"]).write_csv(path := Path(folder, "table.csv"))
+        window = Window(Path(folder))
+        window.show()
+        window.begin(str(path))
+        measure(window, rows)
+        window.studio.close()
+        window.recovery.forget()
+
+
+if __name__ == "__main__":
+    app = QApplication([])
+    main(*map(int, sys.argv[1:]))

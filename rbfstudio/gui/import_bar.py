@@ -1,0 +1,86 @@
+"""What was decided in reading a file, with a list to overrule each decision."""
+
+from PySide6.QtWidgets import QFrame, QToolButton
+
+from rbfstudio.data.table import Decided
+from rbfstudio.gui.studio import Studio
+from rbfstudio.gui.widgets import Choice, Line, column, having, row
+
+_CHOICES: dict[str, list[object]] = {
+    "sheet": [],
+    "header": list(range(21)),
+    "separator": ["comma", "semicolon", "tab", "bar", "space", ":", "none"],
+    "decimal": [".", ","],
+    "encoding": [
+        "utf-8",
+        "utf-16",
+        "cp1252",
+        "cp1250",
+        "cp1251",
+        "cp1253",
+        "cp1254",
+        "cp1255",
+        "cp1256",
+        "mac-roman",
+        "cp932",
+        "cp949",
+        "gb18030",
+        "big5hkscs",
+    ],
+}
+
+
+class ImportBar(QFrame):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        having(self, visible=False, accessibleName="Import settings")
+        self._studio = studio
+        self._table_read_as: Decided | None = None
+        self._options: dict[str, object] = {}
+        self._name = Line("hint")
+        self.choices = {option: Choice(option.capitalize()) for option in _CHOICES}
+        for option, choice in self.choices.items():
+            choice.activated.connect(lambda _, option=option: self._overrule(option))
+        dismiss = having(QToolButton(), text="✕", accessibleName="Hide the import settings")
+        dismiss.clicked.connect(self.hide)
+        self.setProperty("role", "card")
+        self.setLayout(column(row(self._name, dismiss), row(*self.choices.values()), margins=(10, 0, 6, 7), spacing=0))
+        studio.imported.connect(self._on_import)
+        studio.changed.connect(self._on_change)
+
+    def _on_import(self) -> None:
+        importing, decided = self._studio.importing, self._studio.state.table.decided
+        self.setVisible(importing is not None)
+        self._table_read_as = decided if importing and importing.decided is decided else None
+        if importing:
+            self._name.setText(f"How to read {importing.name}")
+            self._options = dict(importing.options)
+            self._display(importing.decided)
+
+    def _on_change(self) -> None:
+        """Undo may bring back an earlier reading."""
+        decided = self._studio.state.table.decided
+        if self._table_read_as and decided and decided is not self._table_read_as:
+            self._table_read_as, self._options = decided, {"sheet": decided.sheet} if decided.sheet else {}
+            self._display(decided)
+
+    def _display(self, decided: Decided) -> None:
+        for option, choice in self.choices.items():
+            current = self._options.get(option, getattr(decided, option))
+            values = dict.fromkeys([*(decided.sheets if option == "sheet" else _CHOICES[option]), current])
+            choice.offer(((f"{option.capitalize()}: {_word(option, value)}", value) for value in values), current)
+            choice.setVisible(current is not None)
+
+    def _overrule(self, option: str) -> None:
+        if importing := self._studio.importing:
+            # Another sheet has its own header and decimal mark.
+            options = ({} if option == "sheet" else self._options) | {option: self.choices[option].value}
+            importing.again({name: value for name, value in options.items() if value not in ("", -1)})
+
+
+def _word(option: str, value: object) -> object:
+    if value in ("", -1):
+        return "auto"
+    if option == "header":
+        return f"line {value}" if value else "none"
+    return {".": "point", ",": "comma"}.get(str(value), value) if option == "decimal" else value

@@ -1,0 +1,122 @@
+"""Every action of the window, in one table."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QApplication
+
+if TYPE_CHECKING:
+    from rbfstudio.gui.window import Window
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    text: str
+    run: Callable[[], object]
+    shortcut: str = ""
+    icon: str = ""
+    enabled: Callable[[], object] = lambda: True
+
+
+def menus(window: "Window") -> dict[str, list[Entry | str]]:
+    """Each menu's entries; a text stands for a submenu, or "-" for a line."""
+    studio, storage, files, look = window.studio, window.storage, window.files, window.look
+    editor, finder = window.data.editor, window.data.finder
+
+    def trained() -> bool:
+        return studio.state.run is not None
+
+    return {
+        "&File": [
+            Entry("new", "&New Table", storage.new, "Ctrl+N"),
+            Entry(
+                "new from clipboard",
+                "New from &Clipboard",
+                lambda: storage.paste(QApplication.clipboard().text()),
+                "Ctrl+Shift+V",
+            ),
+            Entry("open", "&Open…", files.open, "Ctrl+O", "folder-open"),
+            "recent",
+            "samples",
+            Entry("import", "&Import Settings", window.import_bar.show, enabled=lambda: studio.importing),
+            "-",
+            Entry("save", "&Save", files.save, "Ctrl+S", "floppy-disk"),
+            Entry("save as", "Save &As…", files.save_as, "Ctrl+Shift+S"),
+            Entry("save model", "Save &Model Only…", files.save_model, enabled=trained),
+            Entry("save table", "Save &Table As…", files.save_table, "Ctrl+E"),
+            "-",
+            Entry("quit", "&Quit", window.close, "Ctrl+Q"),
+        ],
+        "&Edit": [
+            Entry(
+                "undo",
+                "&Undo",
+                lambda: studio.project.undo(),
+                "Ctrl+Z",
+                "arrow-counter-clockwise",
+                lambda: studio.project.done,
+            ),
+            Entry(
+                "redo",
+                "&Redo",
+                lambda: studio.project.redo(),
+                "Ctrl+Shift+Z; Ctrl+Y",
+                "arrow-clockwise",
+                lambda: studio.project.undone,
+            ),
+            "-",
+            Entry("cut", "Cu&t", editor.cut, "Ctrl+X"),
+            Entry("copy", "&Copy", editor.copy, "Ctrl+C"),
+            Entry("copy with names", "Copy with &Names", lambda: editor.copy(names=True), "Ctrl+Shift+C"),
+            Entry("paste", "&Paste", lambda: editor.paste(storage.paste), "Ctrl+V"),
+            Entry("clear", "C&lear Cells", editor.clear),
+            "-",
+            Entry("find", "&Find", finder.take_focus, "Ctrl+F"),
+            Entry("find next", "Find Ne&xt", finder.find_next, "F3"),
+            Entry("filter", "Show &Only Matching Rows", finder.only.click, "Ctrl+Shift+F"),
+        ],
+        "&Table": [
+            Entry("insert rows", "&Insert Rows Above", editor.insert_rows, "Ctrl++; Ctrl+="),
+            Entry("delete rows", "&Delete Rows", editor.delete_rows, "Ctrl+-"),
+            "-",
+            Entry("insert left", "Insert Column &Left", lambda: editor.insert_column(0)),
+            Entry("insert right", "Insert Column &Right", lambda: editor.insert_column(1)),
+            Entry("rename column", "Re&name Column", editor.rename_column),
+            Entry("delete columns", "Delete &Columns", editor.delete_columns),
+            "-",
+            Entry("sort up", "Sort &Ascending", lambda: editor.sort(descending=False)),
+            Entry("sort down", "Sort D&escending", lambda: editor.sort(descending=True)),
+            Entry("keep order", "&Keep the Sorted Order", editor.keep_order),
+            "-",
+            "paint",
+        ],
+        "&Network": [
+            Entry("train", "&Train", window.train, "Ctrl+R; F5", "play", lambda: not studio.trainer.busy),
+            Entry("stop", "&Stop", studio.stop, "Ctrl+.", "stop", lambda: studio.trainer.busy),
+            Entry("reset recipe", "&Reset Settings to Auto", lambda: studio.project.reset_recipe()),
+            "-",
+            Entry("predict", "&Predict…", files.predict, "Ctrl+P", "magic-wand", trained),
+            Entry("try", "Predict a T&yped Row", window.reports.try_row, "Ctrl+T", enabled=trained),
+            Entry("save predictions", "Save Pre&dictions…", files.save_predictions, enabled=lambda: studio.predictions),
+        ],
+        "&View": [
+            "docks",
+            Entry("reports", "&Results and Runs", window.reports.toggle, "Ctrl+J"),
+            Entry("fit", "&Fit Map to Rows", window.map.fit, "Ctrl+0"),
+            Entry("reset layout", "Reset &Layout", window.reset_layout),
+            "-",
+            "colours",
+            Entry("presentation", "&Presentation Mode", look.toggle_presentation, "Ctrl+Shift+P"),
+        ],
+        "&Help": [Entry("about", "&About This Sample and RBF Studio", window.about)],
+    }
+
+
+CONTEXT = (
+    ("cut", "copy", "copy with names", "paste", "clear"),
+    ("insert rows", "delete rows"),
+    ("insert left", "insert right", "rename column", "delete columns", "sort up", "sort down", "keep order"),
+)
+TOOLBAR = ("open", "samples", "save", "-", "undo", "redo", "-", "train", "stop", "-", "predict")

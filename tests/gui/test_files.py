@@ -1,0 +1,104 @@
+import shutil
+
+import polars as pl
+import xlsxwriter
+from PySide6.QtWidgets import QMessageBox
+
+import rbfstudio as rbf
+
+
+def decided(user):
+    return [choice.currentText() for choice in user.window.import_bar.choices.values() if choice.isVisible()]
+
+
+def test_the_import_bar_shows_what_was_decided_and_changes_it(user, tmp_path):
+    (tmp_path / "t.csv").write_text("Mesures été\n\ntaille;catégorie\n1,500;é\n2,250;à\n3,750;é\n", encoding="cp1252")
+    user.open(tmp_path / "t.csv")
+    assert decided(user) == ["Header: line 3", "Separator: semicolon", "Decimal: comma", "Encoding: cp1252"]
+    assert "line 1 ('Mesures été')" in user.message
+    user.pick(user.window.import_bar.choices["decimal"], "Decimal: point")
+    assert user.frame["taille"].to_list() == [1500, 2250, 3750]
+    user.press("undo")
+    assert (user.frame[0, 0], decided(user)[2]) == (1.5, "Decimal: comma")
+
+
+def test_another_sheet_is_chosen(user, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        for name in ("First", "Second"):
+            pl.DataFrame({name: [1.5, 2, 3], "y": [4, 5, 6]}).write_excel(book, name)
+    user.open(tmp_path / "t.xlsx")
+    user.pick(user.window.import_bar.choices["sheet"], "Sheet: Second")
+    assert user.frame.columns == ["Second", "y"]
+
+
+def test_a_file_that_was_refused_can_be_tried_with_other_settings(user, tmp_path):
+    (tmp_path / "t.csv").write_text("a,c:b\n" + "x,1,2,3:1\ny,3,4,5:2\n" * 5)
+    user.open(tmp_path / "t.csv")
+    assert "Cannot read t.csv" in user.message
+    user.pick(user.window.import_bar.choices["separator"], "Separator: :")
+    assert user.frame.row(1) == ("y,3,4,5", 2)
+
+
+def test_recent_files_open_again(launch, graded_csv):
+    user = launch()
+    user.open(graded_csv)
+    user.window.close()
+    user = launch()
+    menu = user.window.commands["recent"].menu()
+    menu.aboutToShow.emit()
+    menu.actions()[0].trigger()
+    user.wait()
+    assert user.studio.state.table.name == "graded.csv"
+
+
+def test_unsaved_work_is_offered_back_after_a_crash(launch, qtbot, graded_csv, tmp_path):
+    folder, user = tmp_path / "home" / "recovery", launch()
+    user.open(graded_csv)
+    user.press("train")
+    user.type_over(0, 0, "1.25")
+    qtbot.waitUntil(lambda: not user.window.recovery.pending)
+    assert not launch().window.recovery.isVisible()  # That window is alive, and its copy is its own.
+
+    shutil.copy(next(folder.glob("*.rbf")), folder / "crashed.rbf")
+    again = launch()
+    assert again.window.recovery.text.text().startswith("Unsaved work on graded.csv")
+    again.click(again.window.recovery.restore)
+    assert again.frame.equals(user.frame)
+    assert (again.status, again.window.isWindowModified()) == (user.status, True)
+    assert len(list(folder.glob("*.rbf"))) == 2
+    again.will_answer(tmp_path / "kept")
+    again.press("save")
+    user.will_answer(QMessageBox.StandardButton.Discard)
+    user.window.close()
+    assert not list(folder.glob("*.rbf"))
+
+
+def test_saving_the_model_alone_says_when_it_holds_training_rows(launch, tmp_path):
+    user = launch("xor")
+    user.will_answer(tmp_path / "m")
+    user.press("save model")
+    assert "4 of the 4 centres are themselves training rows" in user.message
+    assert rbf.load(tmp_path / "m.rbf").predict([[0, 1]]) == 1
+
+
+def test_predictions_go_when_their_model_does(user, tmp_path):
+    user.frame.write_csv(tmp_path / "new.csv")
+    user.will_answer(tmp_path / "new.csv")
+    user.press("predict")
+    assert user.window.reports.predictions.isVisible()
+    user.press("train")
+    assert not user.window.reports.predictions.isVisible()
+    assert not user.window.commands["save predictions"].isEnabled()
+
+
+def test_a_row_is_typed_in_by_hand(user):
+    user.press("try")
+    form = user.window.reports.typed
+    for box, cell in zip(form.boxes.values(), user.frame.row(200), strict=False):
+        box.setText(str(cell))
+    assert (form.answer.text(), form.doubt.text()) == ("species: Gentoo", "")
+    form.boxes["island"].setText("Mars")
+    user.retype(form.boxes["bill length (mm)"], "4000")
+    assert form.doubt.text() == "Doubtful: far from every centre; unseen island."
+    user.retype(form.boxes["bill length (mm)"], "long")
+    assert form.answer.text() == "No prediction"

@@ -1,0 +1,145 @@
+import contextlib
+import datetime
+
+import numpy as np
+import polars as pl
+import pytest
+
+from rbfstudio.data.roles import describe
+from rbfstudio.errors import StudioError, listening
+from rbfstudio.model.recipe import Recipe
+from rbfstudio.model.scene import survey
+from rbfstudio.project import clipboard, edits
+from rbfstudio.project.arrangement import Arrangement, first_match
+from rbfstudio.project.files import open_document, save_project
+from rbfstudio.project.project import Project
+from rbfstudio.project.state import Document, State
+
+TEXTS = [
+    "",
+    "7",
+    "-2.5",
+    "1e300",
+    "NA",
+    "true",
+    "pear",
+    " two words ",
+    "=1+1",
+    'a "b"\tc\nd',
+    "2024-02-29",
+    "2024-02-29 13:05",
+]
+
+
+@pytest.fixture
+def table():
+    days = [datetime.date(2020, 1, day) for day in (3, 1, 2)]
+    frame = {"n": [3, None, 1], "f": [0.5, 1.25, -1.0], "ok": [True, False, None], "day": days, "c": ["b", "A", "=b"]}
+    return describe(pl.DataFrame(frame).with_columns(small=pl.Series([1, 2, 5], dtype=pl.UInt8)))
+
+
+def random_edit(table, rng):
+    name, text = str(rng.choice(table.frame.columns)), str(rng.choice(TEXTS))
+    rows = rng.permutation(len(table))[: rng.integers(1, 3)]
+    options = [
+        lambda: edits.set_cells(table, rows, name, [text]),
+        lambda: edits.set_cells(table, [len(table)], name, [text]),
+        lambda: edits.insert_rows(table, rng.integers(len(table) + 1), 2),
+        lambda: edits.delete_rows(table, rows),
+        lambda: edits.reorder_rows(table, rng.permutation(len(table))),
+        lambda: edits.insert_column(table, rng.integers(len(table.columns) + 1)),
+        lambda: edits.delete_columns(table, [name]),
+        lambda: edits.rename_column(table, name, rng.choice([text, "^.*$", "*"])),
+        lambda: edits.set_role(table, name, rng.choice(["input", "target", "ignored"])),
+        lambda: edits.set_kind(table, name, rng.choice(["number", "category", "date", "text"])),
+        lambda: clipboard.paste(table, f"1\t{text}\n2\t3", rows, table.frame.columns[-2:]),
+    ]
+    return options[rng.integers(len(options))]()
+
+
+def snapshot(table):
+    return table.frame.rows(), table.frame.schema, table.columns, table.task
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_any_edits_can_be_shown_saved_undone_and_redone(table, seed, tmp_path):
+    rng, project = np.random.default_rng(seed), Project(Document(State(table, Recipe())))
+    history = [snapshot(table)]
+    for _ in range(40):
+        with contextlib.suppress(StudioError), listening():
+            project.edit_table("Edit", random_edit(project.state.table, rng))
+        now = project.state.table
+        if len(project.done) == len(history):
+            history.append(snapshot(now))
+        assert now.frame.columns == [column.name for column in now.columns]
+        assert all(now.frame[c.name].dtype.is_numeric() for c in now.columns if c.kind == "number")
+        assert len(survey(now, now.task, None).values) == len(now)
+    save_project(tmp_path / "p.rbf", project.state, [])
+    assert snapshot(open_document(tmp_path / "p.rbf").state.table) == history[-1]
+    for expected in reversed(history[:-1]):
+        project.undo()
+        assert snapshot(project.state.table) == expected
+    for expected in history[1:]:
+        project.redo()
+        assert snapshot(project.state.table) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("n", "2,5", [2.5, None, 1]),
+        ("small", "-300", [-300, 2, 5]),
+        ("f", "n/a", [None, 1.25, -1]),
+        ("c", "NA", ["NA", "A", "=b"]),
+        ("ok", "FALSE", [False, False, None]),
+        ("ok", "maybe", ["maybe", "false", None]),
+    ],
+)
+def test_a_typed_cell_is_read_by_its_column(table, name, text, expected):
+    assert edits.set_cells(table, [0], name, [text]).frame[name].to_list() == expected
+
+
+def test_what_is_copied_pastes_back_the_same_and_holds_no_formula(table):
+    text = clipboard.copied(table.frame, names=True)
+    assert "\t=" not in text
+    pasted = clipboard.paste(table, text, np.empty(0, int), table.frame.columns)
+    assert pasted.frame.rows() == table.frame.rows() * 2
+
+
+def test_one_pasted_cell_fills_the_selection_and_a_wide_paste_adds_columns(table):
+    assert clipboard.paste(table, "9\n", np.array([2, 0]), ["n", "f"], (2, 2)).frame[:, :2].rows() == [
+        (9, 9),
+        (None, 1.25),
+        (9, 9),
+    ]
+    assert clipboard.paste(table, "1\tx", np.array([0]), ["small"]).frame.row(0)[-2:] == (1, "x")
+
+
+def test_changing_a_kind_says_what_it_loses(table):
+    mixed = edits.set_cells(table, [0], "c", ["4"])
+    with listening() as heard:
+        assert edits.set_kind(mixed, "c", "number").frame["c"].to_list() == [4, None, None]
+    assert heard[0].startswith("2 cells of 'c'")
+    with pytest.raises(StudioError, match="No cell"):
+        edits.set_kind(table, "c", "number")
+
+
+@pytest.mark.parametrize(
+    ("query", "columns"),
+    [
+        ("B", [4, -1, 4]),
+        ("1.2", [-1, 1, -1]),
+        ("n >= 3", [0, -1, -1]),
+        ("n=", [-1, 0, -1]),
+        ("C != a", [4, -1, 4]),
+        ("day < 2 Jan 2020", [-1, 3, -1]),
+        ("f > x", [-1] * 3),
+    ],
+)
+def test_finding(table, query, columns):
+    assert first_match(table.frame.get_columns(), query).tolist() == columns
+
+
+def test_gaps_sort_last_either_way(table):
+    orders = [Arrangement("n", descending).order(table.frame.get_columns()).tolist() for descending in (False, True)]
+    assert orders == [[2, 0, 1], [0, 2, 1]]

@@ -1,0 +1,73 @@
+import errno
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from numpy.testing import assert_allclose
+
+import rbfstudio as rbf
+from rbfstudio.model import archive
+from rbfstudio.project.files import open_document, save_project
+
+FIXTURES = Path(__file__).parent / "formats"
+
+STALLING_SAVE = """
+import sys, time
+from pathlib import Path
+from rbfstudio.model import archive
+from rbfstudio.project.files import open_document, save_project
+
+put = archive.Writer.put
+def put_then_stall(writer, name, record):
+    put(writer, name, record)
+    if name == "project":
+        writer.zip.fp.flush()
+        print("half written", flush=True)
+        time.sleep(60)
+archive.Writer.put = put_then_stall
+save_project(Path(sys.argv[1]), open_document("digits").state, [])
+"""
+
+
+@pytest.fixture
+def old(tmp_path):
+    save_project(tmp_path / "p.rbf", open_document("iris").state, [])
+    return tmp_path / "p.rbf"
+
+
+def test_a_save_that_is_killed_leaves_the_old_file_whole(old):
+    before = old.read_bytes()
+    with subprocess.Popen([sys.executable, "-c", STALLING_SAVE, old], stdout=subprocess.PIPE, text=True) as saver:
+        assert saver.stdout.readline() == "half written\n"
+        saver.kill()
+    assert old.read_bytes() == before
+    assert len(open_document(old).state.table) == 150
+
+
+def test_a_full_disk_leaves_the_old_file_whole_and_nothing_else(old, monkeypatch):
+    def full(_descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    before = old.read_bytes()
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(rbf.StudioError, match="No space left"):
+        save_project(old, open_document("wine").state, [])
+    assert [file.read_bytes() for file in old.parent.iterdir()] == [before]
+
+
+@pytest.mark.parametrize("number", range(1, archive.FORMAT + 1))
+def test_a_file_of_every_format_opens_whole(number):
+    """The files are never written again: they stand for what users have saved."""
+    document = open_document(FIXTURES / f"project-{number}.rbf")
+    table, (first, second) = document.state.table, document.runs
+    assert (table.frame.shape, table.names("target"), table.names("ignored")) == ((43, 8), ["species"], ["year"])
+    assert (first.model.target.names, first.model.network.tail, len(second.score.rows)) == (
+        ("body mass (g)",),
+        "linear",
+        43,
+    )
+    assert_allclose(first.model.predict(table)[:2], [3868.38, 3311.31], rtol=1e-4)
+    for file in (f"project-{number}.rbf", f"model-{number}.rbf"):
+        assert_allclose(rbf.load(FIXTURES / file).predict_proba(table)[0], [0.99011, 0.00596, 0.00394], atol=1e-4)

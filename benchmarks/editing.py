@@ -1,6 +1,8 @@
-"""How long the window takes to answer on a large table, repainting included. Needs a display, such as Xvfb.
+"""How long the window takes to answer on a large table with a trained network, repainting included.
 
 python benchmarks/editing.py [ROWS]
+
+It needs a display, such as Xvfb.
 """
 
 import sys
@@ -17,13 +19,14 @@ from rbfstudio.gui.window import Window
 from rbfstudio.project.arrangement import Arrangement
 
 
-def timed(action, busy=lambda: False):
+def timed(view, action, busy):
     start = time.perf_counter()
     action()
     QApplication.processEvents()
     while busy():
         time.sleep(0.002)
         QApplication.processEvents()
+    view.viewport().repaint()
     return 1000 * (time.perf_counter() - start)
 
 
@@ -31,12 +34,15 @@ def measure(window, rows):
     view, workers = window.data.cells, window.findChildren(Worker)
 
     def settle():
-        return timed(lambda: None, lambda: window.map.busy or any(worker.busy for worker in workers))
+        return timed(view, lambda: None, lambda: window.map.busy or any(worker.busy for worker in workers))
 
     def sort(i):
-        view.arrange(Arrangement(view.cells.series[(0, 15, 19)[i % 3]].name, descending=i % 2 == 1))
+        view.arrange(Arrangement(view.cells.series[(0, 15, 18)[i % 3]].name, descending=i % 2 == 1))
 
     print(f"{'open, to the drawn map':24} {settle():6.0f} ms")
+    window.studio.project.edit_recipe(preset="classic", units=50)
+    window.train()
+    settle()
     actions = {
         "scroll": lambda i: view.verticalScrollBar().setValue(rows * (i + 1) // 11),
         "select all": lambda i: (view.clearSelection(), view.selectAll()),
@@ -47,7 +53,7 @@ def measure(window, rows):
     for name, action in actions.items():
         times = []
         for i in range(9):
-            times.append(timed(lambda: action(i), lambda: view.worker.busy))  # noqa: B023
+            times.append(timed(view, lambda: action(i), lambda: view.worker.busy))  # noqa: B023
             settle()
         print(f"{name:24} {median(times):6.0f} ms (slowest {max(times):.0f} ms)")
 

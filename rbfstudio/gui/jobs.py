@@ -5,6 +5,7 @@ Starting a new job drops the one before, so a late result can never be shown for
 """
 
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -24,6 +25,7 @@ class _Job:
     work: Callable[[], Any]
     then: Callable[[Any], object]
     otherwise: Callable[[str], None]
+    delay: float
     cancelled: bool = False
     result: Any = None
     error: str | None = None
@@ -32,6 +34,8 @@ class _Job:
     def run(self) -> None:
         watcher.set(self.heed)
         try:
+            time.sleep(self.delay)
+            self.heed(0)
             self.result = self.work()
         except Stopped:
             pass
@@ -66,12 +70,16 @@ class Worker(QObject):
         return self._job is not None
 
     def start(
-        self, work: Callable[[], T], then: Callable[[T], object], otherwise: Callable[[str], None] | None = None
+        self,
+        work: Callable[[], T],
+        then: Callable[[T], object],
+        otherwise: Callable[[str], None] | None = None,
+        delay: float = 0,
     ) -> None:
         """Call `work` in a thread; then, in this one, `then` with its result or `otherwise` with its error."""
         if self._job:
             self._job.cancelled = True
-        self._job = _Job(work, then, otherwise or self._otherwise)
+        self._job = _Job(work, then, otherwise or self._otherwise, delay)
         self._unfinished = [job for job in self._unfinished if not job.ended.is_set()] + [self._job]
         threading.Thread(target=self._job.run, name="job", daemon=True).start()
         self._timer.start()

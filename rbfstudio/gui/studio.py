@@ -148,7 +148,9 @@ class Studio(QObject):
             self.predicted.emit()
         self.changed.emit()
         if state.table is not before.table or state.run is not before.run or state.task != before.task:
-            self.surveyor.start(lambda: survey(state.table, state.task, state.model), self._on_survey)
+            # Surveying a large table takes both cores, so it waits for a pause in the editing.
+            delay = 0.3 if self.scene and state.run is before.run and len(state.table) > 50_000 else 0
+            self.surveyor.start(lambda: survey(state.table, state.task, state.model), self._on_survey, delay=delay)
 
     def _on_survey(self, scene: Scene) -> None:
         self.scene = scene

@@ -43,10 +43,13 @@ class ColumnModel(QAbstractTableModel):
     def __init__(self, parent: Grid, studio: Studio) -> None:
         super().__init__(parent)
         self._studio, self.table = studio, studio.state.table
-        self._bars: dict[int, Array] = {}
+        self._bars: dict[str, Array] = {}
+        # Histograms catch up with the scene, and so cost an edit nothing.
+        studio.surveyed.connect(lambda: self._bars.clear())
+        studio.surveyed.connect(parent.viewport().update)
 
     def refresh(self) -> None:
-        table, self._bars = self._studio.state.table, {}
+        table = self._studio.state.table
         if len(table.columns) == len(self.table.columns):
             self.table = table
             self.dataChanged.emit(self.index(0, 0), self.index(self.rowCount() - 1, GAPS))
@@ -56,9 +59,10 @@ class ColumnModel(QAbstractTableModel):
             self.endResetModel()
 
     def bars(self, row: int) -> Array:
-        if row not in self._bars:
-            self._bars[row] = histogram(self.table.frame.to_series(row), self.table.columns[row].kind)
-        return self._bars[row]
+        column = self.table.columns[row]
+        if column.name not in self._bars:
+            self._bars[column.name] = histogram(self.table.frame[column.name], column.kind)
+        return self._bars[column.name]
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.table.columns)

@@ -74,7 +74,7 @@ def _loosely(level: str) -> str | float:
 
 def figure(number: float) -> str:
     """A number to four significant digits, or whole if it has more before the point."""
-    return f"{number:,.0f}" if 1000 <= abs(number) < 1e12 else f"{number:.4g}"
+    return f"{number:,.0f}" if 9999.5 <= abs(number) < 1e12 else f"{number:.4g}"
 
 
 def values_of(table: Table, fields: Sequence[Field], wanted: Sequence[Field] | None = None) -> Array:

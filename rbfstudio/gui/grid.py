@@ -27,7 +27,10 @@ def cell_text(value: object, exact: bool = False) -> str:
 
 
 class FrameModel(QAbstractTableModel):
-    """`series` are the columns, all of one length. `order` gives the rows to show, or is None for all as they stand."""
+    """`series` are the columns, all of one length. `order` gives the rows to show, or is None for all as they stand.
+
+    `marks` go in front of the names that they are keyed by.
+    """
 
     spare_rows = 0
 
@@ -35,6 +38,7 @@ class FrameModel(QAbstractTableModel):
         super().__init__(parent)
         self.series: list[pl.Series] = []
         self.order: Array | None = None
+        self.marks: dict[str | None, str] = {}
         self.length = self._rows = 0
 
     def show(self, series: list[pl.Series], order: Array | None = None) -> bool:
@@ -88,7 +92,8 @@ class FrameModel(QAbstractTableModel):
                 return str(self.source(section) + 1) if section < self.length else "+"
             return RIGHT if role == Role.TextAlignmentRole else None
         if role == Role.DisplayRole:
-            return " ".join(self.series[section].name.split())
+            name = self.series[section].name
+            return self.marks.get(name, "") + " ".join(name.split())
         if role == Role.ToolTipRole:
             return plain(self.series[section].name)
         return self._alignment(section) if role == Role.TextAlignmentRole else None
@@ -129,4 +134,4 @@ class Grid(QTableView):
             texts = [model.headerData(i, Qt.Orientation.Horizontal), *(model.index(row, i).data() for row in rows)]
             mark = metrics.height() + 4 if rows and model.index(0, i).data(Role.DecorationRole) else 0
             widest = max(metrics.horizontalAdvance(text) + (mark if n else 0) for n, text in enumerate(texts))
-            self.setColumnWidth(i, min(widest + 16, 28 * metrics.averageCharWidth()))
+            self.setColumnWidth(i, min(widest + 20, 28 * metrics.averageCharWidth()))

@@ -47,6 +47,8 @@ class Cells(Grid):
 
     def arrange(self, arrangement: Arrangement) -> None:
         self.arrangement = arrangement
+        self.cells.marks = {arrangement.sort: "↓ " if arrangement.descending else "↑ "}
+        self.horizontalHeader().viewport().update()
         self._refresh()
 
     def go_to(self, row: int, column: int) -> None:
@@ -88,7 +90,7 @@ class Cells(Grid):
         menu.popup((self.viewport() if widget is self else widget).mapToGlobal(at))
 
     def _start_over(self) -> None:
-        self.arrangement = Arrangement()
+        self.arrangement, self.cells.marks = Arrangement(), {}
         self.cells.show([])
 
     def _refresh(self) -> None:
@@ -103,11 +105,7 @@ class Cells(Grid):
         self.worker.start(lambda: arrangement.order(series), lambda order: self._show(series, order))
 
     def _show(self, series: list[pl.Series], order: Array | None) -> None:
-        names, had_predictions, across = (
-            [cells.name for cells in series],
-            bool(self.cells.computed),
-            self.horizontalScrollBar().value(),
-        )
+        had_predictions, across = bool(self.cells.computed), self.horizontalScrollBar().value()
         at, down, was_empty = self.currentIndex(), self.verticalScrollBar().value(), not self.cells.length
         row, column, self._following = at.row(), at.column(), True
         if self.cells.show(series, order) or (was_empty and self.cells.length):
@@ -120,10 +118,6 @@ class Cells(Grid):
         self._following = False
         if self.cells.computed and not had_predictions:
             self.scrollTo(self.cells.index(max(0, self.rowAt(0)), self.cells.computed[-1]))
-        header, sort = self.horizontalHeader(), self.arrangement.sort
-        header.setSortIndicatorShown(sort in names)
-        way = Qt.SortOrder.DescendingOrder if self.arrangement.descending else Qt.SortOrder.AscendingOrder
-        header.setSortIndicator(names.index(sort) if sort in names else -1, way)
         self.arranged.emit()
 
     def _cycle_sort(self, column: int) -> None:

@@ -14,6 +14,12 @@ if TYPE_CHECKING:
     from rbfstudio.data.table import Table as Table
     from rbfstudio.errors import StudioError as StudioError
     from rbfstudio.errors import StudioWarning as StudioWarning
+    from rbfstudio.model.api import compare as compare
+    from rbfstudio.model.api import diagnose as diagnose
+    from rbfstudio.model.api import sweep as sweep
+    from rbfstudio.model.diagnoses import Diagnosis as Diagnosis
+    from rbfstudio.model.trials import Trials as Trials
+    from rbfstudio.project.tables import open_table as open_table
     from rbfstudio.model.api import cross_validate as cross_validate
     from rbfstudio.model.api import evaluate as evaluate
     from rbfstudio.model.api import train as train
@@ -37,14 +43,17 @@ _EXPORTS = {
     "data.readers": ["read_table"],
     "data.table": ["Table"],
     "errors": ["StudioError", "StudioWarning"],
-    "model.api": ["cross_validate", "evaluate", "train"],
+    "model.api": ["compare", "cross_validate", "diagnose", "evaluate", "sweep", "train"],
+    "model.diagnoses": ["Diagnosis"],
     "model.model": ["Model", "load"],
     "model.score": ["Score"],
+    "model.trials": ["Trials"],
     "plugin.decorators": ["basis", "clustering", "solver", "width_rule"],
     "plugin.design": ["Design", "Solution"],
     "plugin.parameters": ["Range"],
     "plugin.step": ["Step"],
     "plugin.types": ["Array", "Task"],
+    "project.tables": ["open_table"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 

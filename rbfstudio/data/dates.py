@@ -17,6 +17,7 @@ _DAYS = {
     rf"\d\d?([- /]){_MONTH}\1\d\d": r"%d\1%B\1%y",
     rf"{_MONTH}(\.? |-)\d\d?(,? |-)\d{{4}}": r"%B\1%d\2%Y",
     rf"{_MONTH}([- ])\d{{4}}": r"%B\1%Y",
+    rf"{_MONTH}-\d\d": "%B-%y",
 }
 _CLOCK = re.compile(r"(T|,? +)\d\d?:\d\d(:\d\d(?:\.\d+)?)?( ?[AP]M)?(Z| UTC| GMT| ?[-+]\d\d(?::?\d\d)?)?$", re.I)
 _SHAPES = {re.compile(shape, re.I): template for shape, template in _DAYS.items()}
@@ -27,7 +28,7 @@ def is_date(text: str) -> bool:
     return _format(text) is not None
 
 
-def read_dates(cells: pl.Series, sample: Sequence[str]) -> pl.Series:
+def read_dates(cells: pl.Series, sample: Sequence[str], month_first: bool | None = None) -> pl.Series:
     """Strings as dates, or as datetimes if any has a time. Times with an offset are brought to UTC."""
     formats = _formats(sample)
     dates = _read(cells, formats)
@@ -36,7 +37,8 @@ def read_dates(cells: pl.Series, sample: Sequence[str]) -> pl.Series:
         dates = _read(cells, formats)
     if (swapped := _swapped(formats)) != formats:
         other = _read(cells, swapped)
-        if (other.null_count(), not _looks_american(sample)) < (dates.null_count(), True):
+        american = _looks_american(sample) if month_first is None else month_first
+        if (other.null_count(), not american) < (dates.null_count(), True):
             dates = other
     return dates if any("%M" in format for format in formats) else dates.cast(pl.Date)
 
@@ -48,6 +50,12 @@ def either_order(cells: pl.Series, sample: Sequence[str]) -> int | None:
         return None
     one, other = _read(cells, formats), _read(cells, _swapped(formats))
     return next(iter((one != other).arg_true()), None) if one.null_count() == other.null_count() else None
+
+
+def month_came_first(cells: pl.Series, sample: Sequence[str], dates: pl.Series) -> bool | None:
+    """How `cells` were read as `dates`, if their spelling allows both orders."""
+    formats = _formats(sample)
+    return None if _swapped(formats) == formats else not _read(cells, formats).cast(dates.dtype).equals(dates)
 
 
 def dates_from_numbers(numbers: pl.Series) -> pl.Series:
@@ -67,7 +75,12 @@ def _format(text: str) -> str | None:
         time = gap + ("%I:%M" if half else "%H:%M") + (seconds and ":%S%.f") + (half and half[:-2] + "%p")
         time += re.sub(r"[-+].*", "%#z", zone)
         text = text[: clock.start()]
-    return next((day.expand(form) + time for shape, form in _SHAPES.items() if (day := shape.fullmatch(text))), None)
+    weekday = ""
+    if named := re.match(r"(?i)(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*(,? )", text):
+        weekday, text = f"%A{named[1]}", text[named.end() :]
+    return next(
+        (weekday + day.expand(form) + time for shape, form in _SHAPES.items() if (day := shape.fullmatch(text))), None
+    )
 
 
 def _formats(texts: Iterable[str]) -> list[str]:

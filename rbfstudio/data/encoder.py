@@ -10,7 +10,7 @@ from rbfstudio.data.examples import Examples
 from rbfstudio.data.fields import Field, refuse_infinity, values_of
 from rbfstudio.data.names import unnamed
 from rbfstudio.data.sources import Source, as_matrix, has_names, named, new_rows
-from rbfstudio.data.table import Kind, Table
+from rbfstudio.data.table import Kind, Table, known
 from rbfstudio.errors import StudioError, counted, quoted
 from rbfstudio.plugin.types import Array
 
@@ -41,7 +41,7 @@ class Encoder:
 
     @property
     def kinds(self) -> dict[str, Kind]:
-        return {field.name: field.kind for field in self.used}
+        return {field.name: known(field.kind, field.habit) for field in self.used}
 
     def read(self, rows: Source) -> Array:
         """Raw rows as values, (rows, fields). An array of just those is taken as it is."""

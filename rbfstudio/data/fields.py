@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from rbfstudio.data.kinds import convert
-from rbfstudio.data.table import Column, Kind, Table
+from rbfstudio.data.table import Column, Habit, Kind, Table
 from rbfstudio.errors import StudioError, counted, quoted, warn
 from rbfstudio.plugin.types import Array
 
@@ -19,11 +19,12 @@ class Field:
     name: str
     kind: Kind = "number"
     levels: tuple[str, ...] = ()
+    habit: Habit = Habit()  # noqa: RUF009
 
     @staticmethod
     def of(column: Column, cells: pl.Series) -> "Field":
         if column.kind in ("number", "date"):
-            return Field(column.name, column.kind)
+            return Field(column.name, column.kind, habit=column.habit)
         return Field(column.name, "category", tuple(dict.fromkeys(spelling(cells.drop_nulls().unique().sort()))))
 
     def numbers(self, cells: pl.Series) -> Array:
@@ -31,7 +32,11 @@ class Field:
         if self.kind == "category":
             read = self._codes(cells)
         else:
-            read = cells if self.kind == "number" and cells.dtype.is_numeric() else convert(cells, self.kind)
+            read = (
+                cells
+                if self.kind == "number" and cells.dtype.is_numeric()
+                else convert(cells, self.kind, month_first=self.habit.month_first)
+            )
             if self.kind == "date":
                 read = read.cast(pl.Datetime("ms")).to_physical() / 86_400_000
         if read.null_count() > cells.null_count():
@@ -51,7 +56,7 @@ class Field:
     def text(self, number: float) -> str:
         """What `number` stands for, for people to read."""
         if self.kind == "category":
-            return self.levels[round(number)]
+            return self.levels[round(number)] if 0 <= round(number) < len(self.levels) else ""
         if self.kind == "date":
             return str(np.datetime64(round(number), "D"))
         return figure(number)

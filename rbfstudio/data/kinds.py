@@ -74,7 +74,7 @@ def guess_kind(cells: pl.Series, decimal: str | None = None) -> tuple[Kind, pl.S
     return "text" if is_text else "category", labels
 
 
-def convert(cells: pl.Series, kind: Kind, decimal: str | None = None) -> pl.Series:
+def convert(cells: pl.Series, kind: Kind, decimal: str | None = None, month_first: bool | None = None) -> pl.Series:
     """The cells as `kind`. Those that cannot be read as it become null, as do NaN and infinities."""
     cells = simplified(cells)
     if cells.dtype.is_float():
@@ -83,7 +83,7 @@ def convert(cells: pl.Series, kind: Kind, decimal: str | None = None) -> pl.Seri
         case "number":
             return _numbers(cells, decimal)
         case "date":
-            return _dates(cells)
+            return _dates(cells, month_first)
         case "category" if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
             return cells
         case "category":
@@ -109,11 +109,11 @@ def _numbers(cells: pl.Series, decimal: str | None) -> pl.Series:
     return cells.cast(pl.Int64) if cells.dtype == pl.Boolean else cells
 
 
-def _dates(cells: pl.Series) -> pl.Series:
+def _dates(cells: pl.Series, month_first: bool | None) -> pl.Series:
     if cells.dtype.is_temporal():
         return cells
     if cells.dtype == pl.String and any(map(is_date, texts := sample(cells))):
-        return read_dates(cells.str.strip_chars(PADDING), texts)
+        return read_dates(cells.str.strip_chars(PADDING), texts, month_first)
     return dates_from_numbers(_numbers(cells, None))
 
 

@@ -22,9 +22,9 @@ def describe(frame: pl.DataFrame, name: str = "table", kinds: Mapping[str, Kind]
 def with_roles(settled: Sequence[Settled], name: str, ignored: Sequence[str] = ()) -> Table:
     """A table of these columns, with the target, the task and all roles but those of `ignored` guessed."""
     frame = pl.DataFrame([column.cells for column in settled])
+    guesses = _inputs(frame, [Column(one.cells.name, one.kind, "input", habit=one.habit) for one in settled])
     columns = tuple(
-        replace(column, role="ignored", why="marked so in the file") if column.name in ignored else column
-        for column in _inputs(frame, [column.kind for column in settled])
+        replace(c, role="ignored", why="marked so in the file") if c.name in ignored else c for c in guesses
     )
     table = Table(frame, columns, "regression", name, tuple(note for column in settled for note in column.notes))
     if (target := _target(columns)) is None:
@@ -35,9 +35,9 @@ def with_roles(settled: Sequence[Settled], name: str, ignored: Sequence[str] = (
 def with_targets(table: Table, names: Sequence[str]) -> Table:
     """The table with these columns as its targets, and the task guessed again."""
     targets = {table.column(name).name for name in names}
-    guesses = _inputs(table.frame, [column.kind for column in table.columns])
+    guesses = _inputs(table.frame, table.columns)
     columns = tuple(
-        Column(old.name, old.kind, "target") if old.name in targets else guess if old.role == "target" else old
+        replace(old, role="target", why="") if old.name in targets else guess if old.role == "target" else old
         for old, guess in zip(table.columns, guesses, strict=True)
     )
     return with_task(replace(table, columns=columns))
@@ -90,15 +90,14 @@ def _tails_off(counts: np.ndarray) -> bool:
     return len(counts) > 3 and bool(min(counts[0], counts[-1]) <= counts[peak] / (5 if len(counts) > 4 else 20))
 
 
-def _inputs(frame: pl.DataFrame, kinds: Sequence[Kind]) -> tuple[Column, ...]:
+def _inputs(frame: pl.DataFrame, columns: Sequence[Column]) -> tuple[Column, ...]:
     """Every column as an input, or as ignored."""
-    faults = [_useless(cells, kind) for cells, kind in zip(frame, kinds, strict=True)]
+    faults = [_useless(cells, column.kind) for cells, column in zip(frame, columns, strict=True)]
     labels = [fault or _labels_rows(cells, frame.columns) for cells, fault in zip(frame, faults, strict=True)]
     # With nothing else to learn from, a column that counts the rows is the axis of a curve.
     whys = labels if labels.count("") > 1 else faults
     return tuple(
-        Column(name, kind, "ignored" if why else "input", why)
-        for name, kind, why in zip(frame.columns, kinds, whys, strict=True)
+        replace(column, role="ignored" if why else "input", why=why) for column, why in zip(columns, whys, strict=True)
     )
 
 

@@ -1,26 +1,28 @@
 """Giving each column of a frame its kind, and saying what that lost or had to assume."""
 
+import re
 import unicodedata
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import cast
 
 import polars as pl
 
-from rbfstudio.data.dates import either_order
+from rbfstudio.data.dates import either_order, month_came_first
 from rbfstudio.data.kinds import MOST_CATEGORIES, PADDING, convert, filled, guess_kind, sample, simplified
 from rbfstudio.data.numerals import decimal_mark, shared_unit, two_ways
-from rbfstudio.data.table import Kind, checked_name, name_key
+from rbfstudio.data.table import Habit, Kind, KnownKind, checked_name, name_key
 from rbfstudio.errors import StudioError, counted, listed, quoted
 
 
 @dataclass(frozen=True)
 class Settled:
-    """One column as its kind. `decimal` is the mark by which it was read, if it was text and is numbers."""
+    """One column as its kind."""
 
     cells: pl.Series
     kind: Kind
     notes: tuple[str, ...] = ()
-    decimal: str | None = None
+    habit: Habit = field(default_factory=Habit)
 
 
 def forced_kind(kinds: Mapping[str, Kind], name: str) -> Kind | None:
@@ -46,19 +48,24 @@ def settle(
     agreed = marks.pop() if len(marks) == 1 else None
     settled = []
     for cells, dtype in zip(columns, frame.dtypes, strict=True):
-        mark = shown.get(cells.name) or agreed or _likelier(samples.get(cells.name, []), likely)
-        if kind := forced_kind(kinds, cells.name) or ("text" if dtype.is_nested() or dtype == pl.Binary else None):
-            values = convert(cells, kind, mark)
-        else:
-            kind, values = guess_kind(cells, mark)
-        notes = [*_losses(cells, values, kind, name)]
+        kind = forced_kind(kinds, cells.name) or ("text" if dtype.is_nested() or dtype == pl.Binary else None)
+        before, texts = kind.habit if isinstance(kind, KnownKind) else Habit(), samples.get(cells.name, [])
+        mark = shown.get(cells.name) or agreed or before.decimal or _likelier(texts, likely)
+        kind, values = (kind, convert(cells, kind, mark, before.month_first)) if kind else guess_kind(cells, mark)
+        notes, habit = [*_losses(cells, values, kind, name)], Habit()
+        if cells.dtype == pl.String and kind == "number":
+            habit = Habit(mark, unit=shared_unit(texts).strip())
+            if before.unit and habit.unit not in ("", before.unit):
+                raise StudioError(
+                    f"'{cells.name}' is in {habit.unit} in {name}, but the model learned it in {before.unit}."
+                )
+            if not shown[cells.name]:
+                notes += _two_ways(cells.name, texts, mark, (agreed or likely) == ",")
+        elif cells.dtype == pl.String and kind == "date":
+            habit = Habit(month_first=month_came_first(cells.str.strip_chars(PADDING), texts, values))
         if cells.dtype == pl.String:
-            notes += _doubts(cells, samples[cells.name], values, kind)
-            if kind == "number" and not shown[cells.name]:
-                notes += _two_ways(cells.name, samples[cells.name], mark, (agreed or likely) == ",")
-        settled.append(
-            Settled(values, kind, tuple(notes), mark if cells.dtype == pl.String and kind == "number" else None)
-        )
+            notes += _doubts(cells, texts, values, kind, before)
+        settled.append(Settled(values, cast(Kind, str(kind)), tuple(notes), habit))
     return settled
 
 
@@ -95,10 +102,19 @@ def _losses(cells: pl.Series, values: pl.Series, kind: Kind, name: str) -> Itera
     yield f"Column '{cells.name}' has {counted(len(rows), 'cell')} with no readable {kind}, left as missing: {where}."
 
 
-def _doubts(cells: pl.Series, texts: list[str], values: pl.Series, kind: Kind) -> Iterator[str]:
-    if kind == "number" and (unit := shared_unit(texts).strip()):
+def _doubts(cells: pl.Series, texts: list[str], values: pl.Series, kind: Kind, before: Habit) -> Iterator[str]:
+    signs = sorted({sign for text in texts for sign in text if sign in "$€£¥₹₽₩₺"}) if kind == "number" else []
+    if len(signs) > 1:
+        yield f"Column '{cells.name}' mixes the currencies {listed(signs)}, and was read as plain numbers."
+    if kind == "date" and any(re.fullmatch(r"\w{1,3}[-/. ]\w+[-/. ][4-6]\d", text) for text in texts):
+        yield f"The years of column '{cells.name}' have two digits: up to 68 they were read as 20…, and from 69 as 19…."
+    if kind == "number" and (unit := shared_unit(texts).strip()) not in ("", before.unit):
         yield f"Column '{cells.name}' was read as numbers, without the '{unit}' after them."
-    elif kind == "date" and (row := either_order(cells.str.strip_chars(PADDING), texts)) is not None:
+    elif (
+        kind == "date"
+        and before.month_first is None
+        and (row := either_order(cells.str.strip_chars(PADDING), texts)) is not None
+    ):
         yield (
             f"The dates in column '{cells.name}' could have the day or the month first: '{cells[row]}' was read as "
             f"{values[row]:%Y-%m-%d}. If that is wrong, write them year first."

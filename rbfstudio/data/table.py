@@ -1,9 +1,9 @@
 """A table: its cells, and what each column is and is for."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import count
-from typing import Literal
+from typing import Literal, cast
 
 import polars as pl
 
@@ -15,6 +15,27 @@ Role = Literal["input", "target", "ignored"]
 
 
 @dataclass(frozen=True)
+class Habit:
+    """How a file spelled a column. It settles what is ambiguous in typed cells, and in new rows for a model."""
+
+    decimal: str | None = None
+    month_first: bool | None = None
+    unit: str = ""
+
+
+class KnownKind(str):
+    """A kind that brings the habit of the column that it was learned from."""
+
+    habit = Habit()
+
+
+def known(kind: Kind, habit: Habit) -> Kind:
+    result = KnownKind(kind)
+    result.habit = habit
+    return cast(Kind, result)
+
+
+@dataclass(frozen=True)
 class Column:
     """`why` says, in a few words, why the role was guessed; it is empty where there is nothing to explain."""
 
@@ -22,6 +43,7 @@ class Column:
     kind: Kind
     role: Role
     why: str = ""
+    habit: Habit = field(default_factory=Habit)
 
 
 @dataclass(frozen=True)
@@ -43,6 +65,7 @@ class Table:
     `columns` follows the order of `frame`. A gap is null, never NaN or an empty text. A number column holds
     integers or floats, a date column dates or datetimes, and a text column strings; a category column holds
     strings, booleans or numbers. `notes` are sentences on what reading skipped or mended.
+    Tables that share a `lineage` have the same rows in the same places, but for any added at the end.
     """
 
     frame: pl.DataFrame
@@ -52,6 +75,7 @@ class Table:
     notes: tuple[str, ...] = ()
     task_why: str = ""
     decided: Decided | None = None
+    lineage: object = field(default_factory=object)
 
     def __len__(self) -> int:
         return self.frame.height

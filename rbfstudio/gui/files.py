@@ -73,7 +73,7 @@ class Files:
         if not studio.project.unsaved:
             return True
         answer = self._ask(
-            f"Save the changes to {studio.project.name}?", buttons.Save | buttons.Discard | buttons.Cancel
+            f"Save your work on {studio.project.name} as a project?", buttons.Save | buttons.Discard | buttons.Cancel
         )
         if answer == buttons.Save:
             self.save()

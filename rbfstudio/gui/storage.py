@@ -144,8 +144,14 @@ class Storage(QObject):
         assert before
 
         def then(table: Table) -> None:
+            edited = any(
+                edit.description != "Read again" and edit.after.table is not edit.before.table
+                for edit in studio.project.done
+            )
             studio.project.edit_table("Read again", table)
-            studio.told.emit(" ".join(table.notes))
+            studio.told.emit(
+                " ".join(["This reading replaces your edits; Undo brings them back."] * edited + [*table.notes])
+            )
             self._offer(replace(before, options=options, decided=table.decided or before.decided))
 
         def otherwise(message: str) -> None:

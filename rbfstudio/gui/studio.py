@@ -141,7 +141,8 @@ class Studio(QObject):
     def _on_change(self) -> None:
         before, state = self._shown, self.state
         self._shown = state
-        if state.run is not before.run or len(state.table) != len(before.table):
+        moved = state.table.lineage is not before.table.lineage or len(state.table) < len(before.table)
+        if moved or state.run is not before.run:
             self.select(Selection())
         if state.run is not before.run and self.predictions:  # They were another model's.
             self.predictions = None

@@ -1,19 +1,26 @@
-"""`train`, `evaluate` and `cross_validate`."""
+"""The functions of the Python interface."""
 
-from collections.abc import Sequence
-
-import numpy as np
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
 
 from rbfstudio.core.stream import follow
 from rbfstudio.data.examples import examples_of
-from rbfstudio.data.fields import refuse_infinity, values_of
+from rbfstudio.data.roles import with_targets
 from rbfstudio.data.sources import Source, as_frame, as_table, columns_of, has_names, new_rows
-from rbfstudio.errors import StudioError, counted, quoted, warn
+from rbfstudio.errors import StudioError, counted
+from rbfstudio.model.diagnoses import Diagnosis, diagnoses
+from rbfstudio.model.folds import Folds, divide, known_truth
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
+from rbfstudio.model.rivals import comparing
 from rbfstudio.model.score import Score
+from rbfstudio.model.splits import CHOICES, FOLDS, Split
+from rbfstudio.model.sweep import sweeping
 from rbfstudio.model.training import training
-from rbfstudio.model.validation import FOLDS, answer, cross_validation
+from rbfstudio.model.trials import Trials
+from rbfstudio.model.validation import held_out, learner_of, score_of, scored_training
 
 Names = str | Sequence[str] | None
 
@@ -23,18 +30,40 @@ def train(data: Source, y: Source = None, *, target: Names = None, **settings: o
 
     Name the column to predict as `target` (several, for several numeric outputs), or give its values as `y`.
     `settings` are those of a recipe: preset, task, scale, units, centres, clustering, per_class, widths, basis,
-    normalised, solver, tail and seed. The preset chooses whatever is left unset.
+    normalised, solver, tail, seed, effort, balanced and spread. The preset chooses whatever is left unset.
     """
     recipe = Recipe.of(settings)
     return follow(training(examples_of(data, y, target, recipe.task), recipe))
 
 
-def cross_validate(
-    data: Source, y: Source = None, *, target: Names = None, folds: int = FOLDS, **settings: object
-) -> Score:
-    """The score of a recipe, with each row predicted by a model that never saw it. The rest is as for `train`."""
-    recipe = Recipe.of(settings)
-    return follow(cross_validation(examples_of(data, y, target, recipe.task), recipe, folds))
+def cross_validate(data: Source, y: Source = None, *, target: Names = None, **settings: object) -> Score:
+    """The score of a recipe, with each row predicted by a model that never saw it.
+
+    Besides those of `train`, `settings` choose the split: `folds` (5 by default) or a share to `hold_out`; a column
+    of `time` (or True, for the rows' order) or of each row's `group`; or else other rows to `test` on.
+    """
+    if all(settings.get(name) is None for name in (*CHOICES, "test")):
+        settings["folds"] = FOLDS
+    folds, recipe = _divided(data, y, target, settings)
+    return follow(held_out(folds, learner_of(recipe), weigh=True))
+
+
+def sweep(
+    data: Source, y: Source = None, *, setting: str, values: Iterable[object], target: Names = None, **settings: object
+) -> Trials:
+    """The score for each of the `values` of one `setting`, such as `units` or `solver.alpha`, on the same split."""
+    return follow(sweeping(*_divided(data, y, target, settings), setting, values))
+
+
+def compare(data: Source, y: Source = None, *, target: Names = None, **settings: object) -> Trials:
+    """The recipe's score and times beside those of a single-layer perceptron, an MLP and an SVM, on the same split."""
+    return follow(comparing(*_divided(data, y, target, settings)))
+
+
+def diagnose(data: Source, y: Source = None, *, target: Names = None, **settings: object) -> list[Diagnosis]:
+    """Train and score a recipe, and say what looks wrong with the result. Each finding prints with its fix."""
+    folds, recipe = _divided(data, y, target, settings)
+    return list(diagnoses(*follow(scored_training(folds.examples, recipe, folds)), folds.examples, recipe))
 
 
 def evaluate(model: Model, data: Source, y: Source = None) -> Score:
@@ -50,18 +79,24 @@ def evaluate(model: Model, data: Source, y: Source = None) -> Score:
         answers = as_table(as_frame(dict(zip(target.names, columns, strict=True))), target.kinds)
     else:
         raise StudioError(f"The model has {counted(len(target.names), 'target')}, but y has {len(columns)}.")
-    values, truth = model.encoder.read(data), values_of(answers, target.fields)
-    if len(values) != len(truth):
-        raise StudioError(f"There are {counted(len(values), 'row')} of inputs, but {len(truth):,} of targets.")
+    if len(values := model.encoder.read(data)) != len(answers):
+        raise StudioError(f"There are {counted(len(values), 'row')} of inputs, but {len(answers):,} of targets.")
+    rows, truth = known_truth(answers, target)
+    return score_of(model, values[rows], truth, rows)
 
-    refuse_infinity(truth, target.names)
-    known = ~np.isnan(truth).any(axis=1)
-    if target.labels:  # A class that the model has never seen is a wrong answer, and no gap.
-        known = answers.frame[answers.column(target.names[0]).name].is_not_null().to_numpy()
-        truth = np.nan_to_num(truth[:, 0], nan=-1).astype(np.intp)
-    if not known.any():
-        raise StudioError(f"No row has a value for {quoted(target.names)}, so there is nothing to score.")
-    if not known.all():
-        message = f"Left out {counted(int((~known).sum()), 'row')} with no {quoted(target.names)}."
-        warn(message)
-    return Score(target, "given", 0, np.flatnonzero(known), truth[known], *answer(model, values[known]))
+
+def _divided(data: Source, y: Source, target: Names, settings: dict[str, Any]) -> tuple[Folds, Recipe]:
+    test, split = settings.pop("test", None), Split(**{name: settings.pop(name, None) for name in CHOICES})
+    recipe, table = Recipe.of(settings), None
+    if has_names(data) and (split.group or isinstance(split.time, str)):
+        table = as_table(data)
+        if target is not None or y is not None:  # Or the groups' column might be taken for the target.
+            table = with_targets(table, [] if target is None else [target] if isinstance(target, str) else target)
+        data = split.without_group(table)
+    examples = examples_of(data, y, target, recipe.task)
+    if test is not None:
+        if not has_names(test):
+            raise StudioError("'test' must be a table that holds the inputs and the target under their names.")
+        rows = new_rows(test, {field.name: field.kind for field in examples.fields} | examples.target.kinds)
+        split = replace(split, test=rows if isinstance(test, str | os.PathLike) else replace(rows, name="the test rows"))
+    return divide(examples, split, recipe.seed, table), recipe

@@ -14,7 +14,7 @@ from rbfstudio.data.encoder import Encoder
 from rbfstudio.data.examples import Target
 from rbfstudio.data.fields import Field
 from rbfstudio.data.sources import Source
-from rbfstudio.data.table import free_name
+from rbfstudio.data.table import Habit, free_name
 from rbfstudio.errors import StudioError, listed, warn
 from rbfstudio.model import archive
 from rbfstudio.model.recipe import Recipe
@@ -136,7 +136,10 @@ class Model:
     def from_record(record: archive.Record, file: str) -> "Model":
         basis = _same_basis(record["basis"], record["signature"], file)
         hidden = HiddenLayer(record["centres"], record["widths"], basis, record["projection"], record["normalised"])
-        fields = tuple(Field(field["name"], field["kind"], tuple(field["levels"])) for field in record["fields"])
+        fields = tuple(
+            Field(field["name"], field["kind"], tuple(field["levels"]), Habit(**field["habit"]))
+            for field in record["fields"]
+        )
         model = Model(
             Network(hidden, record["tail"], record["coefficients"], record["spread"], record["sharpness"]),
             Encoder(fields, tuple(record["offered"]), *(record[name] for name in _ENCODING)),

@@ -48,7 +48,7 @@ class Plane:
         for side, axis in enumerate(self.axes):
             values = self.scene.values[self.scene.drawn, axis]
             distinct = np.unique(values[~np.isnan(values)])
-            crowded = len(values) > 50 * len(distinct) and not (distinct % 1).any() and np.ptp(distinct) < 40
+            crowded = len(values) > 50 * len(distinct) > 0 and not (distinct % 1).any() and np.ptp(distinct) < 40
             found[side] = crowded or bool(self.fields[side].levels)
         return found
 

@@ -1,87 +1,105 @@
 """Honest scores: every choice is made again on a part of the rows, and judged on the rest."""
 
+import time
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from rbfstudio.core.geometry import row_keys
 from rbfstudio.core.stream import relay, within
 from rbfstudio.data.examples import Examples
 from rbfstudio.errors import StudioError
+from rbfstudio.model import importance
+from rbfstudio.model.folds import Folds, divide
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.model.score import Score
+from rbfstudio.model.score import Answer, Score
+from rbfstudio.model.splits import Split
 from rbfstudio.model.training import training
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
 
-FOLDS = 5
-FEWEST_TO_HOLD_OUT = 20
-ENOUGH_FOR_ONE_FOLD = 2500
+Learner = Callable[[Examples], Steps[Answer]]
 
 
-def scored_training(examples: Examples, recipe: Recipe) -> Steps[tuple[Model, Score]]:
-    """The model from all the rows, and the recipe's score: on five folds, or on one where the rows are many."""
-    folds, distinct = deal(examples, FOLDS, recipe.seed)
-    tested = 0 if distinct < FEWEST_TO_HOLD_OUT else FOLDS if distinct < ENOUGH_FOR_ONE_FOLD else 1
-    share = 1 / (1 + 0.8 * tested)
+def scored_training(examples: Examples, recipe: Recipe, folds: Folds | None = None) -> Steps[tuple[Model, Score]]:
+    """The model from all the rows, and the recipe's score on `folds`, or else on the default split."""
+    folds = folds or divide(examples, Split(), recipe.seed)
+    share = 1 / (1 + 0.8 * folds.tested) if folds.test is None else 0.95
     model = yield from within(0, share, training(examples, recipe))
     yield Step(model, "Trained on all the rows", share, stage="score")
-    if tested:
-        score = yield from within(share, 1, held_out(examples, recipe, folds, tested))
-    else:
-        score = Score(model.target, "training", 0, examples.rows, examples.truth, *answer(model, examples.values))
-    return model, replace(score, repetitive=distinct < len(examples) / 2)
+    if not folds.tested:
+        score = score_of(model, examples.values, examples.truth, examples.rows)
+        return model, replace(score, on="training", repetitive=folds.repetitive)
+
+    def trained(_: Examples) -> Steps[Answer]:
+        yield Step(caption="Predicting")
+        return partial(answer, model)
+
+    learner = learner_of(recipe) if folds.test is None else trained
+    return model, (yield from within(share, 1, held_out(folds, learner, weigh=True)))
 
 
-def cross_validation(examples: Examples, recipe: Recipe, folds: int) -> Steps[Score]:
-    if not isinstance(folds, int | np.integer) or folds < 2:
-        raise StudioError(f"'folds' must be a whole number of at least 2, not {folds!r}.")
-    dealt, distinct = deal(examples, int(folds), recipe.seed)
-    if distinct < max(folds, 4):
-        raise StudioError(f"Only {distinct} rows have different inputs: too few for {folds} folds.")
-    score = yield from held_out(examples, recipe, dealt, int(folds))
-    return replace(score, repetitive=distinct < len(examples) / 2)
+def learner_of(recipe: Recipe, then: Callable[[Model], object] = lambda model: None) -> Learner:
+    """`then` is shown each model that is trained."""
+
+    def learn(examples: Examples) -> Steps[Answer]:
+        then(model := (yield from training(examples, recipe)))
+        return partial(answer, model)
+
+    return learn
 
 
-def deal(examples: Examples, folds: int, seed: int) -> tuple[Array, int]:
-    """Each row's fold, and the number of groups that were dealt.
-
-    Rows with the same inputs form a group and stay together. Groups are dealt by size and then by target, so that
-    every fold gets its share of the rows, of each class and of each range of values.
-    """
-    _, group, sizes = np.unique(row_keys(examples.values), return_inverse=True, return_counts=True)
-    if len(sizes) >= FEWEST_TO_HOLD_OUT:
-        # Inputs that over a tenth of the rows share are a common case and no copy; together they would swamp a fold.
-        common = sizes[group] > max(20, len(examples) / 10)
-        group[common] = len(sizes) + np.arange(common.sum())
-    _, first, group, sizes = np.unique(group, return_index=True, return_inverse=True, return_counts=True)
-    rng = np.random.default_rng(seed)
-    target = examples.truth.reshape(len(examples), -1)[first, 0]
-    order = np.lexsort((rng.random(len(first)), target, -np.log2(sizes).astype(int)))
-    rounds = np.tile(np.arange(folds), (-(-len(first) // folds), 1))
-    fold = np.empty(len(first), np.intp)
-    fold[order] = (rounds if examples.target.labels else rng.permuted(rounds, axis=1)).ravel()[: len(first)]
-    return fold[group], len(first)
-
-
-def held_out(examples: Examples, recipe: Recipe, folds: Array, tested: int) -> Steps[Score]:
-    parts = []
-    for fold in range(tested):
-        test, label = examples.take(folds == fold), f"Fold {fold + 1} of {tested}" if tested > 1 else "Hold-out"
+def held_out(folds: Folds, learn: Learner, weigh: bool = False) -> Steps[Score]:
+    """The score of whatever `learn` makes of each training part. To `weigh` is to find the inputs' importance too."""
+    if not (tested := folds.tested):
+        raise StudioError("The table has too few different rows to hold any out.")
+    examples, parts, chances, shuffled, learning, predicting = folds.examples, [], [], [], 0.0, 0.0
+    for fold, (train, test, groups) in enumerate(folds.parts()):
+        label = f"Fold {fold + 1} of {tested}" if tested > 1 else "Hold-out"
 
         def as_scoring(step: Step, label: str = label) -> Step:
             return replace(step, value=None, caption=f"{label}. {step.caption}", stage="score")
 
-        steps = relay(training(examples.take(folds != fold), recipe), as_scoring)
-        model = yield from within(fold / tested, (fold + 1) / tested, steps)
-        parts.append((test.rows, test.truth, *answer(model, test.values)))
-    rows, truth, predicted, guessed = map(np.concatenate, zip(*parts, strict=True))
-    return Score(examples.target, "held-out", tested, rows, truth, predicted, guessed)
+        start = time.perf_counter()
+        respond = yield from within(fold / tested, (fold + 1) / tested, relay(learn(train), as_scoring))
+        learned = time.perf_counter()
+        predicted, probabilities = respond(test.values)
+        learning, predicting = learning + learned - start, predicting + time.perf_counter() - learned
+        parts.append((test.rows, test.truth, predicted, np.broadcast_to(train.baseline, predicted.shape), groups))
+        chances += [] if probabilities is None else [probabilities]
+        if weigh and len(examples.fields) <= importance.MOST_COLUMNS:
+            shuffled.append(importance.shuffled_losses(respond, test, tested) * len(test))
+    rows, truth, predicted, guessed, groups = map(np.concatenate, zip(*parts, strict=True))
+    return Score(
+        examples.target,
+        "held-out" if folds.test is None else "test",
+        tested,
+        rows,
+        truth,
+        predicted,
+        guessed,
+        folds.repetitive,
+        np.concatenate(chances) if chances else None,
+        groups,
+        folds.where,
+        folds.how,
+        tuple(field.name for field in examples.fields) if shuffled else (),
+        importance.rises(np.sum(shuffled, axis=0) / len(rows), examples.target) if shuffled else None,
+        learning / tested,
+        predicting / len(rows),
+    )
 
 
-def answer(model: Model, values: Array) -> tuple[Array, Array]:
-    """The model's answers and its baseline's, in the form of the truth."""
+def score_of(model: Model, values: Array, truth: Array, rows: Array) -> Score:
+    predicted, probabilities = answer(model, values)
+    guessed = np.broadcast_to(model.baseline, predicted.shape)
+    return Score(model.target, "given", 0, rows, truth, predicted, guessed, probabilities=probabilities)
+
+
+def answer(model: Model, values: Array) -> tuple[Array, Array | None]:
     outputs = model.respond(values)
-    predicted = outputs.argmax(axis=1) if model.target.labels else outputs
-    return predicted, np.broadcast_to(model.baseline, predicted.shape)
+    if not model.target.labels:
+        return outputs, None
+    return outputs.argmax(axis=1), model.network.probabilities(outputs).astype(np.float32)

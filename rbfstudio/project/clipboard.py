@@ -11,7 +11,7 @@ import polars as pl
 from rbfstudio.data.formulas import unguarded
 from rbfstudio.data.table import Table, name_key
 from rbfstudio.data.writers import write_csv
-from rbfstudio.errors import StudioError
+from rbfstudio.errors import StudioError, warn
 from rbfstudio.plugin.types import Array
 from rbfstudio.project import edits
 
@@ -30,8 +30,14 @@ def paste(table: Table, text: str, rows: Array, names: Sequence[str], selected: 
         lines = [cells or [""] for cells in csv.reader(io.StringIO(text, newline=""), delimiter="\t", strict=True)]
     except csv.Error:  # Spreadsheets leave a quote as it is unless its cell has a tab or a line break.
         lines = [line.split("\t") for line in text.splitlines()]
-    if len(lines) > 1 and all(name_key(cell) == name_key(name) for cell, name in zip(lines[0], names, strict=False)):
-        lines = lines[1:] if names else lines
+    if (
+        len(lines) > 1
+        and names
+        and (len(lines[0]) > 1 or not rows[:1].any())
+        and list(map(name_key, lines[0][: len(names)])) == list(map(name_key, names[: len(lines[0])]))
+    ):
+        lines = lines[1:]
+        warn("The first line repeats the names of the columns, and was left out.")
     if not lines:
         raise StudioError("The clipboard holds no cells.")
     columns = [unguarded(pl.Series(cells, dtype=pl.String)) for cells in zip_longest(*lines)]

@@ -1,13 +1,18 @@
 """Changes to a table. Each takes a table and gives another, or the same one if nothing would change."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from rbfstudio.data.dates import either_order
 from rbfstudio.data.fields import spelling
-from rbfstudio.data.kinds import convert, filled, guess_kind
+from rbfstudio.data.kinds import convert, filled, guess_kind, sample
+from rbfstudio.data.numerals import decimal_mark, two_ways
+from rbfstudio.data.readers import read_table
 from rbfstudio.data.roles import with_targets, with_task
 from rbfstudio.data.table import Column, Kind, Role, Table, checked_name, free_name, name_key
 from rbfstudio.errors import StudioError, counted, warn
@@ -32,8 +37,8 @@ def set_cells(table: Table, rows: Rows, name: str, texts: Sequence[str | None] |
     typed = convert(pl.Series(name, texts, pl.String), "text")
     if not cells.count() and typed.count() and column.role != "target":
         # An empty column takes the kind of what is first put in it.
-        kind, sample = guess_kind(typed)
-        column, cells = replace(column, kind=kind), sample.clear(len(cells))
+        kind, like = guess_kind(typed)
+        column, cells = replace(column, kind=kind), like.clear(len(cells))
     cells, new = _together(cells, _read(typed, column, cells.dtype))
     if len(rows) == 1:
         # Unjoined, the cells before and after stay shared with the table that undo keeps.
@@ -49,7 +54,11 @@ def insert_rows(table: Table, before: int, count: int) -> Table:
     if count <= 0:
         return table
     frame = table.frame
-    return replace(table, frame=pl.concat([frame[:before], frame.clear(count), frame[before:]], rechunk=False))
+    return replace(
+        table,
+        frame=pl.concat([frame[:before], frame.clear(count), frame[before:]], rechunk=False),
+        lineage=table.lineage if before == len(table) else object(),
+    )
 
 
 def delete_rows(table: Table, rows: Rows) -> Table:
@@ -59,11 +68,11 @@ def delete_rows(table: Table, rows: Rows) -> Table:
     kept = np.ones(last + 1 - first, bool)
     kept[np.asarray(rows) - first] = False
     parts = [frame[:first], frame[first : last + 1].filter(kept), frame[last + 1 :]]
-    return replace(table, frame=pl.concat(parts, rechunk=False))
+    return replace(table, frame=pl.concat(parts, rechunk=False), lineage=object())
 
 
 def reorder_rows(table: Table, order: Array) -> Table:
-    return replace(table, frame=table.frame[order])
+    return replace(table, frame=table.frame[order], lineage=object())
 
 
 def insert_column(table: Table, before: int) -> Table:
@@ -103,11 +112,16 @@ def set_role(table: Table, name: str, role: Role) -> Table:
     return table.with_column(replace(column, role=role, why=""))
 
 
-def set_kind(table: Table, name: str, kind: Kind) -> Table:
-    """Cells that cannot be read as the new kind become gaps, with a warning; if that is all of them, it is refused."""
+def set_kind(table: Table, name: str, kind: Kind, source: Path | None = None) -> Table:
+    """Cells that cannot be read as the new kind become gaps, with a warning; if that is all of them, it is refused.
+
+    Labels are taken from the table's `source` where they can be: as numbers, `1.10` had become `1.1`, and `A` a gap.
+    """
     column, cells = table.column(name), table.frame[name]
     if column.kind == kind:
         return table
+    if source and column.kind in ("number", "date") and kind in ("category", "text"):
+        cells = _as_written(table, column, source)
     converted = convert(spelling(cells) if kind == "text" else cells, kind)
     if cells.count() and not converted.count():
         raise StudioError(f"No cell of '{name}' is a {kind}.")
@@ -116,16 +130,39 @@ def set_kind(table: Table, name: str, kind: Kind) -> Table:
     return with_task(table.with_column(replace(column, kind=kind), converted))
 
 
+def _as_written(table: Table, column: Column, source: Path) -> pl.Series:
+    """The column's text in the file, if that still reads as its cells; otherwise its cells."""
+    cells = table.frame[column.name]
+    if table.decided:
+        options = {key: value for key, value in vars(table.decided).items() if key != "sheets"}
+        with suppress(StudioError, pl.exceptions.ColumnNotFoundError):
+            written = read_table(source, kinds={column.name: "text"}, **options).frame[column.name]
+            if convert(written, column.kind, column.habit.decimal, column.habit.month_first).equals(cells):
+                return written
+    return cells
+
+
 def _read(texts: pl.Series, column: Column, dtype: pl.DataType) -> pl.Series:
     if column.kind in ("number", "date"):
-        read = convert(texts, column.kind)
+        read, some, habit = (
+            convert(texts, column.kind, month_first=column.habit.month_first),
+            sample(texts),
+            column.habit,
+        )
+        if column.kind == "date" and habit.month_first is None and (row := either_order(texts, some)) is not None:
+            raise StudioError(f"'{texts[row]}' could have the day or the month first. Write it year first.")
+        # The table shows decimal points, so only a comma is in doubt.
+        if column.kind == "number" and not decimal_mark(some) and (doubtful := two_ways(some, ",")):
+            if habit.decimal is None:
+                raise StudioError(f"The comma in '{doubtful}' could mark decimals or thousands. Use a point, or none.")
+            read = convert(texts, "number", habit.decimal)
         if len(wrong := texts.filter(read.is_null() & filled(texts))):
             raise StudioError(f"'{wrong[0]}' is not a {column.kind}, so '{column.name}' is unchanged.")
     elif dtype == pl.String:
         return texts
     else:  # Codes or booleans, which a word turns into text.
         read = convert(texts, "category" if dtype == pl.Boolean else "number")
-        if read.count() < texts.count():
+        if read.count() < texts.count() or (read.dtype.is_numeric() and not spelling(read).equals(texts)):
             return texts
     return read if read.count() else read.cast(dtype)
 

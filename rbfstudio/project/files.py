@@ -2,24 +2,26 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
 import polars as pl
 
 from rbfstudio.data.readers import read_table
-from rbfstudio.data.table import Column, Kind, Table
+from rbfstudio.data.table import Column, Habit, Kind, Table
 from rbfstudio.errors import StudioError, unknown, warn
 from rbfstudio.model import archive
+from rbfstudio.model.diagnoses import Diagnosis
 from rbfstudio.model.model import Model, load
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.model.score import Score
+from rbfstudio.model.splits import Split
 from rbfstudio.plugin.method import spelled, split
 from rbfstudio.project.samples import Sample, samples
 from rbfstudio.project.state import Document, Run, State
 
-_SCORE = ("on", "folds", "rows", "truth", "predicted", "guessed", "repetitive")
+_SCORE = [field.name for field in fields(Score) if field.name != "target"]
 
 
 def open_document(name: str | Path | TextIO | BinaryIO, **options: Any) -> Document:
@@ -52,6 +54,12 @@ def open_rows(name: str | Path | BinaryIO, kinds: Mapping[str, Kind], **options:
     return table
 
 
+def tested_on(path: Path, table: Table) -> Split:
+    """The split that scores a model of `table` on the rows of another file."""
+    kinds = {column.name: column.kind for column in table.columns if column.role != "ignored"}
+    return Split(test=open_rows(path, kinds), file=str(path.absolute()))
+
+
 def refuse_overwriting(output: Path, *inputs: str | Path | None) -> None:
     if output.exists() and any(path and Path(path).exists() and output.samefile(path) for path in inputs):
         raise StudioError(f"{output} is also an input. Choose another file to write.")
@@ -62,25 +70,52 @@ def save_project(path: Path, state: State, runs: Sequence[Run], origin: archive.
     with archive.writing(path, None if current is None else f"runs/{current}/model", "project") as writer:
         if origin:
             writer.put("origin", origin)
-        table = state.table
+        # Each once, since a split may hold a whole test table.
+        splits = list(dict.fromkeys([state.split, *(run.split for run in runs)]))
+        entries = [
+            {
+                "recipe": run.recipe.settings(),
+                "revision": run.revision,
+                "seconds": run.seconds,
+                "split": splits.index(run.split),
+                "diagnoses": [asdict(diagnosis) for diagnosis in run.diagnoses],
+            }
+            for run in runs
+        ]
         writer.put(
             "project",
             {
-                "name": table.name,
-                "table": table.frame,
-                "columns": [asdict(column) for column in table.columns],
-                "task": table.task,
-                "notes": table.notes,
-                "task_why": table.task_why,
+                **_table_record(state.table),
                 "revision": state.revision,
                 "recipe": state.recipe.settings(),
-                "runs": [{"recipe": r.recipe.settings(), "revision": r.revision, "seconds": r.seconds} for r in runs],
+                "splits": [{**each.settings(), "file": each.file} for each in splits],
+                "runs": entries,
                 "current": current,
             },
         )
+        for i, each in enumerate(splits):
+            if each.test is not None:
+                writer.put(f"tests/{i}", _table_record(each.test))
         for i, run in enumerate(runs):
             writer.put(f"runs/{i}/model", run.model.record())
             writer.put(f"runs/{i}/score", {name: getattr(run.score, name) for name in _SCORE} if run.score else {})
+
+
+def _table_record(table: Table) -> archive.Record:
+    return {
+        "name": table.name,
+        "table": table.frame,
+        "columns": [asdict(column) for column in table.columns],
+        "task": table.task,
+        "notes": table.notes,
+        "task_why": table.task_why,
+    }
+
+
+def _table_from(saved: archive.Record) -> Table:
+    columns = tuple(Column(**column) for column in saved["columns"])
+    frame = saved["table"][[column.name for column in columns]]
+    return Table(frame, columns, saved["task"], saved["name"], tuple(saved["notes"]), saved["task_why"])
 
 
 def _open_archive(path: Path) -> Document:
@@ -88,16 +123,18 @@ def _open_archive(path: Path) -> Document:
         if not reader.manifest["project"]:
             return _around(load(path), path)
         saved = reader.get(reader.manifest["project"])
-        runs = []
+        runs, splits = [], []
+        for i, entry in enumerate(saved.get("splits", [{"file": ""}])):
+            splits.append(Split(**entry, test=_table_from(reader.get(f"tests/{i}")) if entry["file"] else None))
         for i, entry in enumerate(saved["runs"]):
             model, scored = Model.from_record(reader.get(f"runs/{i}/model"), path.name), reader.get(f"runs/{i}/score")
-            score = Score(model.target, **scored) if scored else None
-            runs.append(Run(model, score, Recipe.of(entry["recipe"]), entry["revision"], entry["seconds"]))
-        columns = tuple(Column(**column) for column in saved["columns"])
-        frame = saved["table"][[column.name for column in columns]]
-        table = Table(frame, columns, saved["task"], saved["name"], tuple(saved["notes"]), saved["task_why"])
+            score = Score(model.target, **scored | {"inputs": tuple(scored.get("inputs", ()))}) if scored else None
+            found = tuple(Diagnosis(**d | {"ignore": tuple(d["ignore"])}) for d in entry.get("diagnoses", ()))
+            recipe, used = Recipe.of(entry["recipe"]), splits[entry.get("split", 0)]
+            runs.append(Run(model, score, recipe, entry["revision"], entry["seconds"], used, found))
         run = None if saved["current"] is None else runs[saved["current"]]
-        return Document(State(table, Recipe.of(saved["recipe"]), run, saved["revision"]), tuple(runs), path, None, path)
+        state = State(_table_from(saved), Recipe.of(saved["recipe"]), run, saved["revision"], split=splits[0])
+        return Document(state, tuple(runs), path, None, path)
 
 
 def _around(model: Model, path: Path) -> Document:

@@ -5,7 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rbfstudio.data.table import Table
+from rbfstudio.model.diagnoses import Diagnosis
 from rbfstudio.model.recipe import Recipe
+from rbfstudio.model.splits import Split
+from rbfstudio.project.edits import set_role
 from rbfstudio.project.state import Document, Run, State
 
 
@@ -42,9 +45,11 @@ class Project:
             return self.state.table.frame is not saved.table.frame
         return self.state is not saved or len(self.runs) != runs
 
-    def document(self) -> Document:
-        """The project as it is now, safe to hand to another thread."""
-        return Document(self.state, tuple(self.runs), self.source, self.sample, self.path, self.unsaved)
+    def document(self, run: Run | None = None) -> Document:
+        """The project, safe to hand to another thread: with the table that `run` learned from, if undo still has it."""
+        states = [self.state, *(state for edit in self.done + self.undone for state in (edit.before, edit.after))]
+        state = next((state for state in states if run and state.revision == run.revision), self.state)
+        return Document(state, tuple(self.runs), self.source, self.sample, self.path, self.unsaved)
 
     def apply(self, description: str, after: State) -> None:
         self.done.append(Edit(description, self.state, after))
@@ -67,18 +72,30 @@ class Project:
             recipe = self.state.recipe
             if table.names("target") != self.state.table.names("target"):
                 recipe = replace(recipe, task=None)  # It was a choice about the former target.
-            self.apply(
-                description, State(table, recipe, self.state.run, self._revisions, generated or self.state.generated)
-            )
+            after = replace(self.state, table=table, recipe=recipe, revision=self._revisions)
+            self.apply(description, replace(after, generated=generated or after.generated))
 
     def edit_recipe(self, **settings: object) -> None:
         recipe = Recipe.of(self.state.recipe.settings() | settings)
+        self.use_recipe(f"Change {' and '.join(settings).replace('_', ' ')}", recipe)
+
+    def edit_split(self, split: Split) -> None:
+        if split != self.state.split:
+            self.apply("Change split", replace(self.state, split=split))
+
+    def fix(self, diagnosis: Diagnosis) -> None:
+        table = self.state.table
+        for name in diagnosis.ignore:
+            table = set_role(table, table.column(name).name, "ignored")
+        self.edit_table(diagnosis.fix, table)
+        self.use_recipe(diagnosis.fix, Recipe.of(self.state.recipe.settings() | dict(diagnosis.settings)))
+
+    def use_recipe(self, description: str, recipe: Recipe) -> None:
         if recipe != self.state.recipe:
-            self.apply(f"Change {' and '.join(settings).replace('_', ' ')}", replace(self.state, recipe=recipe))
+            self.apply(description, replace(self.state, recipe=recipe))
 
     def reset_recipe(self) -> None:
-        if self.state.recipe != Recipe():
-            self.apply("Reset settings", replace(self.state, recipe=Recipe()))
+        self.use_recipe("Reset settings", Recipe())
 
     def add_run(self, run: Run, use: bool = True) -> None:
         self.runs.append(run)
@@ -90,9 +107,9 @@ class Project:
             self.apply("Train", replace(self.state, run=run))
 
     def restore(self, run: Run) -> None:
-        """Make an earlier run the current one, with its recipe."""
-        if run is not self.state.run or run.recipe != self.state.recipe:
-            self.apply("Restore run", replace(self.state, run=run, recipe=run.recipe))
+        """Make an earlier run the current one, with its recipe and its split."""
+        if run is not self.state.run or (run.recipe, run.split) != (self.state.recipe, self.state.split):
+            self.apply("Restore run", replace(self.state, run=run, recipe=run.recipe, split=run.split))
 
     def mark_saved(self, path: Path, state: State, runs: int) -> None:
         self.path, self._saved = path, (state, runs)

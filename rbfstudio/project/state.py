@@ -7,9 +7,12 @@ from pathlib import Path
 
 from rbfstudio.data.examples import from_table
 from rbfstudio.data.table import Table
+from rbfstudio.model.diagnoses import Diagnosis, diagnoses
+from rbfstudio.model.folds import Folds, divide
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.model.score import Score
+from rbfstudio.model.splits import Split
 from rbfstudio.model.validation import scored_training
 from rbfstudio.plugin.step import Steps
 from rbfstudio.plugin.types import Task
@@ -28,6 +31,12 @@ class Run:
     recipe: Recipe
     revision: int
     seconds: float
+    split: Split = field(default_factory=Split)
+    diagnoses: tuple[Diagnosis, ...] = ()
+
+    @property
+    def outcome(self) -> str:
+        return self.score.verdict if self.score else "stopped early" if self.seconds else "not scored"
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +51,7 @@ class State:
     run: Run | None = None
     revision: int = 0
     generated: Mapping[str, object] = field(default_factory=dict)
+    split: Split = field(default_factory=Split)
 
     @property
     def task(self) -> Task:
@@ -54,14 +64,21 @@ class State:
     @property
     def outdated(self) -> str:
         """What has changed since the model was trained; empty if nothing has."""
-        if self.run and self.run.revision != self.revision:
+        if not self.run:
+            return ""
+        if self.run.revision != self.revision:
             return "data"
-        return "settings" if self.run and self.run.recipe != self.recipe else ""
+        return "settings" if self.run.recipe != self.recipe else "split" if self.run.split != self.split else ""
+
+    def folds(self) -> Folds:
+        examples = from_table(self.split.without_group(self.table), self.task)
+        return divide(examples, self.split, self.recipe.seed, self.table)
 
     def train(self) -> Steps[Run]:
-        start = time.perf_counter()
-        model, score = yield from scored_training(from_table(self.table, self.task), self.recipe)
-        return Run(model, score, self.recipe, self.revision, time.perf_counter() - start)
+        start, folds = time.perf_counter(), self.folds()
+        model, score = yield from scored_training(folds.examples, self.recipe, folds)
+        found = diagnoses(model, score, folds.examples, self.recipe)
+        return Run(model, score, self.recipe, self.revision, time.perf_counter() - start, self.split, found)
 
 
 @dataclass(frozen=True, eq=False)

@@ -286,3 +286,18 @@ def test_a_few_accents_above_many_numbers_are_western(read, names):
 
 def test_a_paste_reads_like_a_file():
     assert read_table(io.StringIO("a\tb\r\n1,5\té\r\n2\tx\r\n")).frame.rows() == [(1.5, "é"), (2, "x")]
+
+
+def test_names_that_are_numbers_beside_a_class_are_a_header(read):
+    assert read("400,410,class\n" + "0.1,0.7,a\n0.3,0.2,b\n" * 4).frame.columns == ["400", "410", "class"]
+
+
+def test_ditto_marks_are_named(read):
+    with pytest.raises(StudioError, match="ditto"):
+        read("site,v\n" + 'A,0.5\n",1.5\n",2.5\n' * 7)
+
+
+def test_accounts_months_and_weekdays(read):
+    table = read("sum;month;day\n$(5.00);Jan-24;Mon Jan 1 2024\n€3.50;Feb-24;Tue Jan 2 2024\n")
+    assert [str(cell) for cell in table.frame.row(0)] == ["-5.0", "2024-01-01", "2024-01-01"]
+    assert "mixes the currencies" in table.notes[0]

@@ -85,3 +85,14 @@ def test_a_generator_takes_a_size_and_retrains(launch):
     user.press("undo")
     user.press("undo")
     assert (len(user.frame), field.editor.text()) == (300, "300")
+
+
+def test_a_row_keeps_the_coordinate_along_which_it_is_not_moved(user, tmp_path):
+    (tmp_path / "t.csv").write_text(
+        "when,y\n" + "".join(f"2024-01-{day:02} 13:30,{day % 3}.5\n" for day in range(1, 9))
+    )
+    user.open(tmp_path / "t.csv")
+    before, (x, y) = user.frame, user.window.map.plane.values(np.array([3]))[0]
+    user.stroke("move", (x, y), (x, y + 0.5))
+    assert user.frame["when"].equals(before["when"])
+    assert user.frame[3, "y"] == pytest.approx(2, abs=0.05)

@@ -160,3 +160,45 @@ def test_a_new_table_takes_a_paste_from_a_spreadsheet_whole(user):
     user.press("paste")
     assert (user.frame.columns, user.frame.row(2)) == (["Dose", "Effect"], (2.5, 4))
     assert user.window.isWindowModified()
+
+
+def test_typing_along_a_sorted_row_stays_in_that_row(user):
+    click_header(user, 0)
+    user.click_cell(user.window.data.cells, 0, 0)
+    user.keys("9", "9", Key.Key_Tab, "1", "1", Key.Key_Return)
+    user.click_cell(user.window.data.cells, 344, 0)
+    user.keys("1", Key.Key_Tab, "2", Key.Key_Return)
+    assert user.frame[[142, 344], :2].rows() == [(99, 11), (1, 2)]
+
+
+def test_a_selected_row_is_followed_through_a_sort_and_dropped_when_rows_move(user):
+    before = user.frame
+    user.click_cell(user.window.data.cells, 0, 0)
+    click_header(user, 0)
+    user.press("delete rows")
+    assert user.frame.equals(before[1:])
+    user.click_cell(user.window.data.cells, 5, 0)
+    user.press("keep order")
+    assert not user.studio.selection.rows
+
+
+def test_a_cell_being_typed_outlasts_the_first_training(user, graded_csv):
+    user.open(graded_csv)
+    user.click_cell(user.window.data.cells, 0, 0)
+    user.press("train", wait=False)
+    user.window.data.cells.setFocus()
+    user.keys("1", "2")
+    user.wait()
+    user.keys("3", Key.Key_Return)
+    assert user.frame[0, 0] == 123
+    assert user.window.data.cells.cells.computed
+
+
+def test_a_new_table_is_typed_in_cell_by_cell(user):
+    user.press("new")
+    user.click_cell(user.window.data.columns, 1, KIND)
+    user.choose_from_menu("category")
+    user.type_over(0, 0, "1.5")
+    user.window.grab()
+    user.type_over(0, 2, "yes")
+    assert user.frame.rows() == [(1.5, None, "yes")]

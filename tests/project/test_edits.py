@@ -5,6 +5,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+import rbfstudio as rbf
 from rbfstudio.data.roles import describe
 from rbfstudio.errors import StudioError, listening
 from rbfstudio.model.recipe import Recipe
@@ -99,6 +100,7 @@ def test_a_typed_cell_is_read_by_its_column(table, name, text, expected):
     assert edits.set_cells(table, [0], name, [text]).frame[name].to_list() == expected
 
 
+@pytest.mark.filterwarnings("ignore:The first line repeats")
 def test_what_is_copied_pastes_back_the_same_and_holds_no_formula(table):
     text = clipboard.copied(table.frame, names=True)
     assert "\t=" not in text
@@ -143,3 +145,31 @@ def test_finding(table, query, columns):
 def test_gaps_sort_last_either_way(table):
     orders = [Arrangement("n", descending).order(table.frame.get_columns()).tolist() for descending in (False, True)]
     assert orders == [[2, 0, 1], [0, 2, 1]]
+
+
+@pytest.fixture
+def foreign(tmp_path):
+    rows = "".join(f"03/{day}/2024;{day},5 kg;1.{day};{day}.25\n" for day in range(10, 29))
+    (tmp_path / "old.csv").write_text("day;mass;code;y\n" + rows)
+    return tmp_path / "old.csv"
+
+
+def test_typed_cells_follow_the_habits_of_their_file_or_are_refused(foreign, table):
+    read = rbf.read_table(foreign)
+    assert edits.set_cells(read, [0], "day", ["03/04/2024"]).frame[0, "day"] == datetime.date(2024, 3, 4)
+    assert edits.set_cells(read, [0], "mass", ["1,250"]).frame[0, "mass"] == 1.25
+    for name, text in (("day", "03/04/2024"), ("f", "1,250")):
+        with pytest.raises(StudioError, match="could"):
+            edits.set_cells(table, [0], name, [text])
+
+
+def test_new_rows_follow_the_habits_of_the_training_file(foreign, tmp_path):
+    rbf.train(foreign, preset="classic").save(tmp_path / "m.rbf")
+    model, row = rbf.load(tmp_path / "m.rbf"), {"day": ["03/12/2024"], "mass": ["12,5 kg"], "code": [1.12]}
+    assert model.annotate(row)[0, "day"] == datetime.date(2024, 3, 12)
+    with pytest.raises(StudioError, match=r"'mass' is in g .* learned it in kg"):
+        model.predict(row | {"mass": ["500 g"]})
+
+
+def test_numbers_that_become_labels_are_spelled_as_in_the_file(foreign):
+    assert edits.set_kind(rbf.read_table(foreign), "code", "category", foreign).frame[0, "code"] == "1.10"

@@ -112,6 +112,6 @@ def _table(source: Source, found: Found, as_given: bool) -> Table:
         table = with_targets(table, found.targets)
     decided = found.decided
     if decided.header is not None:
-        commas = any(column.decimal == "," for column in settled)
+        commas = any(column.habit.decimal == "," for column in settled)
         decided = replace(decided, decimal=source.decimal or ("," if commas else "."))
     return replace(table, notes=(*found.notes, *table.notes), decided=decided)

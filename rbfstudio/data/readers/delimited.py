@@ -35,6 +35,12 @@ def read_delimited(source: Source, data: Utf8) -> Found:
         body = gather(source, rows, layout, tabs=dialect.separator == "\t")
     found = tidy(body, layout)
     frame = found.frame
+    if data.find(dialect.quote.encode()) >= 0:
+        for cells in (cells for cells in frame if cells.dtype == pl.String):
+            if (cells.str.starts_with(dialect.separator) & cells.str.contains("\n", literal=True)).any():
+                raise source.fault(
+                    f"a lone {dialect.quote} in '{cells.name}' joins rows together. Write out any ditto marks"
+                )
     if data.find(b"'") >= 0:
         names = unguarded(pl.Series(frame.columns, dtype=pl.String))
         frame = pl.DataFrame([unguarded(c) if c.dtype == pl.String else c for c in frame])

@@ -9,6 +9,7 @@ from statistics import median_high, mode
 
 from rbfstudio.data.dates import is_date
 from rbfstudio.data.kinds import PADDING, is_gap
+from rbfstudio.data.names import CLASSES, TARGETS, suggests
 from rbfstudio.data.numerals import is_number
 from rbfstudio.data.readers.limits import check_shape
 from rbfstudio.data.readers.source import Source
@@ -159,9 +160,15 @@ def _names_by_number(row: Row, below: list[Row], words: int) -> bool:
         one_way = all(step > 0 for step in steps) or all(step < 0 for step in steps)
         return one_way and len(numbers) >= (enough if len(steps) == 1 else 10)
 
+    def heads_labels(column: int, cell: str) -> bool:
+        """A word such as `class`, above labels that recur and are never that word."""
+        labels = [label for other in below for label in other.cells[column : column + 1]]
+        return suggests(cell, "|".join([*TARGETS, CLASSES])) and cell not in labels and len(set(labels)) < len(labels)
+
     years = all(_YEAR.fullmatch(cell) for cell in row.filled if is_value(cell)) and len(row.filled) > 1
     return bool(below) and (
         (years and are_years(row) and not any(map(are_years, below)))
+        or any(heads_labels(column, cell) for column, cell in enumerate(row.cells))
         or (are_steps(row) and not any(map(are_steps, below)))
     )
 

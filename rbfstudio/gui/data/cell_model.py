@@ -26,18 +26,20 @@ class CellModel(FrameModel):
         super().__init__(parent)
         self._studio = studio
         self.lit = np.empty(0, int)
-        self._places: dict[str, int] = {}
+        self.places: dict[str, int] = {}
         self._roles: dict[str, str] = {}
         self.computed: list[int] = []
 
-    def gather(self) -> list[pl.Series]:
+    def gather(self, predictions: bool) -> list[pl.Series]:
         """The columns to show for the project as it is now."""
         table, scene = self._studio.state.table, self._studio.scene
         series, targets = table.frame.get_columns(), table.names("target")
-        self._places, self._roles = {}, {column.name: column.role for column in table.columns}
+        self.places, self._roles = {}, {column.name: column.role for column in table.columns}
         if not scene or scene.table.names("target") != targets:
             return series
-        self._places = {name: place for place, name in enumerate(scene.classes)}
+        self.places = {name: place for place, name in enumerate(scene.classes)}
+        if not predictions:
+            return series
         computed = []
         if scene.predicted is not None and scene.classes:
             computed = [pl.Series("predicted", scene.classes, pl.Enum(scene.classes)).gather(scene.predicted[:, 0])]
@@ -73,7 +75,7 @@ class CellModel(FrameModel):
         if role == Role.ForegroundRole:
             return QColor(theme.muted) if part == "computed" else QColor(theme.faint) if part == "ignored" else None
         if role == Role.DecorationRole:
-            place = self._places.get(self._label(row, column)) if part in ("target", "computed") else None
+            place = self.places.get(self._label(row, column)) if part in ("target", "computed") else None
             return None if place is None else marker_icon(place)
         value = self.value(row, column)
         if role == Role.DisplayRole:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from PySide6.QtCore import QItemSelectionModel, QModelIndex, QPoint, Qt, Signal
 from PySide6.QtGui import QAction, QKeyEvent
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QAbstractItemDelegate, QMenu, QWidget
 
 from rbfstudio.gui.data.cell_model import CellModel
 from rbfstudio.gui.grid import Grid
@@ -29,6 +29,7 @@ class Cells(Grid):
         super().__init__("Table")
         self._studio = studio
         self._following = False
+        self._arranged_for: tuple[object, Arrangement] | None = None
         self.arrangement = Arrangement()
         self.worker = Worker(studio, studio.failed.emit)
         self.cells = CellModel(self, studio)
@@ -39,8 +40,8 @@ class Cells(Grid):
         header.sectionClicked.connect(self._cycle_sort)
         self.selectionModel().currentRowChanged.connect(self._on_move)
         self.clicked.connect(self._on_move)
-        for signal in (studio.changed, studio.surveyed):
-            signal.connect(self._refresh)
+        studio.changed.connect(self._refresh)
+        studio.surveyed.connect(self._on_scene)
         studio.opened.connect(self._start_over)
         studio.selected.connect(self._follow)
         studio.restyled.connect(self.fit)
@@ -79,6 +80,11 @@ class Cells(Grid):
         else:
             super().keyPressEvent(event)
 
+    def closeEditor(self, editor: QWidget, hint: QAbstractItemDelegate.EndEditHint) -> None:
+        super().closeEditor(editor, hint)
+        if not self.cells.computed:
+            self._refresh()
+
     def _pop(self, widget: QWidget, menu: QMenu, at: QPoint) -> None:
         rows, columns = self.chosen()
         if widget is self.horizontalHeader() and not (
@@ -90,19 +96,38 @@ class Cells(Grid):
         menu.popup((self.viewport() if widget is self else widget).mapToGlobal(at))
 
     def _start_over(self) -> None:
-        self.arrangement, self.cells.marks = Arrangement(), {}
+        self.arrangement, self.cells.marks, self._arranged_for = Arrangement(), {}, None
         self.cells.show([])
 
+    def _on_scene(self) -> None:
+        had_markers = bool(self.cells.places)
+        self._refresh()
+        if self.cells.places and not had_markers:
+            self.fit()
+
     def _refresh(self) -> None:
-        series, arrangement = self.cells.gather(), self.arrangement
-        length = len(series[0]) if series else 0
-        self.worker.cancel()
-        if arrangement == Arrangement() or length * len(series) <= _INSTANT:
-            self._show(series, arrangement.order(series))
+        """As in a spreadsheet, editing a cell neither sorts nor filters again: the rows stay under the cursor."""
+        table, arrangement, order = self._studio.state.table, self.arrangement, self.cells.order
+        # New columns would close the editor, and lose what is being typed.
+        typing = self.state() == Grid.State.EditingState and not self.cells.computed
+        series = self.cells.gather(predictions=not typing)
+        if self._arranged_for == (table.lineage, arrangement):
+            if order is not None and (before := len(self.cells.series[0])) != len(table):
+                order = np.r_[order[order < len(table)], before : len(table)].astype(np.intp)
+            self._show(series, order)
             return
-        same_rows = bool(self.cells.series) and len(self.cells.series[0]) == length
-        self._show(series, self.cells.order if same_rows else None)
-        self.worker.start(lambda: arrangement.order(series), lambda order: self._show(series, order))
+        self.worker.cancel()
+        if arrangement == Arrangement() or len(table) * len(series) <= _INSTANT:
+            self._rearrange(series, arrangement.order(series))
+        else:
+            self._arranged_for = None
+            self._show(series, None)
+            self.worker.start(lambda: arrangement.order(series), lambda order: self._rearrange(series, order))
+
+    def _rearrange(self, series: list[pl.Series], order: Array | None) -> None:
+        self._arranged_for = (self._studio.state.table.lineage, self.arrangement)
+        self._show(series, order)
+        self._follow()  # The cells that were selected now show other rows.
 
     def _show(self, series: list[pl.Series], order: Array | None) -> None:
         had_predictions, across = bool(self.cells.computed), self.horizontalScrollBar().value()

@@ -1,6 +1,7 @@
 """The list of columns: each one's role, kind, shape and gaps."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, get_args
 
 import numpy as np
@@ -174,7 +175,9 @@ class Columns(Grid):
             return
         column = self.columns.table.columns[index.row()]
         what, choices = ("kind", tables.Kind) if index.column() == KIND else ("role", tables.Role)
-        change: Callable[..., tables.Table] = edits.set_kind if index.column() == KIND else edits.set_role
+        change: Callable[..., tables.Table] = (
+            partial(edits.set_kind, source=self._studio.project.source) if index.column() == KIND else edits.set_role
+        )
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         for choice in get_args(choices):

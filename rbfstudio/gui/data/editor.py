@@ -22,12 +22,15 @@ class Editor:
         view.cleared.connect(self.clear)
 
     def copy(self, names: bool = False) -> None:
-        """From the table, or from another grid that has the focus. Whole rows leave the predictions out."""
+        """From the table, or from another grid that has the focus. Predictions are left out, as Paste skips them,
+        unless the range is part of a row and ends in them.
+        """
         focus = QApplication.focusWidget()
         view = focus if isinstance(focus, Grid) and isinstance(focus.model(), FrameModel) else self._view
         model, (rows, columns) = view.model(), view.chosen()
         assert isinstance(model, FrameModel)
-        if view is self._view and len(columns) == len(model.series) and not names:
+        crosses = bool(columns) and (len(columns) == len(model.series) or columns[-1] not in self._model.computed)
+        if view is self._view and crosses and not names:
             columns = [i for i in columns if i not in self._model.computed]
         if columns:
             frame = pl.DataFrame([model.series[i] for i in columns])[model.sources(rows)]
@@ -53,7 +56,10 @@ class Editor:
     def paste(self, as_table: Callable[[str], None]) -> None:
         """At the top left of the selection, or else after the last row. Into a new table, `as_table` takes it all."""
         text, model, (rows, columns) = QApplication.clipboard().text(), self._model, self._view.chosen()
-        if not len(self._studio.state.table) and not self._studio.state.model and "\n" in text.strip():
+        if (
+            not (len(self._studio.state.table) or self._studio.state.model or self._studio.project.done)
+            and "\n" in text.strip()
+        ):
             as_table(text)
             return
         top, left = (rows[0], columns[0]) if columns else (model.length, 0)

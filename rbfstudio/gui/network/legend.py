@@ -52,7 +52,9 @@ class Legend(QWidget):
 
             x = 0.0
             if self.scale:
-                x = write(write(x, scene.table.names("target")[0]) + 0.3 * line, figure(self.scale[0]), theme.muted)
+                x = write(
+                    write(x, "".join(scene.table.names("target")[:1])) + 0.3 * line, figure(self.scale[0]), theme.muted
+                )
                 bar = QRectF(x, middle - 0.3 * line, 8 * line, 0.6 * line)
                 colours = QLinearGradient(bar.topLeft(), bar.topRight())
                 colours.setStops([(i / 5, ramp_colour(i / 5)) for i in range(6)])

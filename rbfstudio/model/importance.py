@@ -1,0 +1,36 @@
+"""How much a model leans on each column: the rise in its error when that column is shuffled among held-out rows."""
+
+import numpy as np
+
+from rbfstudio.data.examples import Examples, Target
+from rbfstudio.model.score import Answer, losses
+from rbfstudio.plugin.types import Array
+
+MOST_COLUMNS = 250
+"""The work grows as the square of the columns, and beyond this would outweigh the training."""
+
+_ROWS = 1000
+_CELLS = 2**18
+
+
+def shuffled_losses(respond: Answer, test: Examples, folds: int) -> Array:
+    """The mean loss as the rows are, then with each field shuffled: (1 + fields, targets).
+
+    A small part is used several times over, so that one lucky shuffle counts for little.
+    """
+    rng, fields = np.random.default_rng(0), len(test.fields)
+    wanted = max(20, _ROWS // folds)
+    sample = test.take(np.tile(rng.permutation(len(test))[:wanted], max(1, wanted // len(test))))
+    others = sample.values[rng.permutation(len(sample))]
+    means, batch = [], max(1, _CELLS // others.size)
+    for first in range(-1, fields, batch):
+        shuffled = np.arange(first, min(first + batch, fields))[:, None, None] == np.arange(fields)
+        predicted, _ = respond(np.where(shuffled, others, sample.values).reshape(-1, fields))
+        means += [losses(part, sample.truth).mean(axis=0) for part in np.split(predicted, len(shuffled))]
+    return np.array(means)
+
+
+def rises(mean_losses: Array, target: Target) -> Array:
+    """The fall in accuracy, or the rise in RMSE, (fields, targets)."""
+    errors = mean_losses if target.labels else np.sqrt(mean_losses)
+    return np.asarray(errors[1:] - errors[0])

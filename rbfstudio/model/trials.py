@@ -1,0 +1,92 @@
+"""Several ways of learning, scored on the same folds: what a sweep or a comparison gives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from rbfstudio.core.stream import relay, within
+from rbfstudio.errors import StudioError
+from rbfstudio.model.charts import Chart, Series
+from rbfstudio.model.folds import Folds
+from rbfstudio.model.score import Score
+from rbfstudio.model.validation import Learner, held_out
+from rbfstudio.plugin.parameters import write
+from rbfstudio.plugin.step import Step, Steps
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trials:
+    """`scores` has the score for each value of what was `varied`, in the order in which they were tried."""
+
+    varied: str
+    scores: dict[Any, Score]
+
+    @property
+    def best(self) -> Any:
+        """The value with the least error; the first, among equals."""
+        return min(self.scores, key=lambda value: _error(self.scores[value]))
+
+    def details(self) -> list[tuple[str, ...]]:
+        lines = [
+            (write(value), s.headline, _duration(s.training_time), _duration(s.prediction_time))
+            for value, s in self.scores.items()
+        ]
+        return [(self.varied, "score", "training", "predicting a row"), *lines]
+
+    def summary(self) -> list[dict[str, Any]]:
+        return [
+            {self.varied: value, **s.summary(), "training_time": s.training_time, "prediction_time": s.prediction_time}
+            for value, s in self.scores.items()
+        ]
+
+    def chart(self) -> Chart:
+        """The score, of the first target if there are several, against the values in the order that suits them."""
+        numeric = all(isinstance(value, Real) for value in self.scores)
+        values = sorted(self.scores) if numeric else list(self.scores)
+        scores = [self.scores[value] for value in values]
+        classes = bool(scores[0].target.labels)
+        figures = np.array([np.ravel([s.accuracy if classes else s.rmse, s.spread], "F")[:2] for s in scores])
+        level, spread = figures.T * (100 if classes else 1)
+        points = np.column_stack([np.arange(len(values)), level])
+        series = Series("score", "joined" if numeric else "dots", points, spread=spread)
+        return Chart("Score", self.varied, "correct (%)" if classes else "RMSE", (series,), tuple(map(write, values)))
+
+    def __repr__(self) -> str:
+        return in_columns(self.details())
+
+
+def trying(folds: Folds, varied: str, learners: Sequence[tuple[Any, Learner]]) -> Steps[Trials]:
+    """Score each learner in turn. After each, a step's value is the trials so far."""
+    scores: dict[Any, Score] = {}
+    for i, (value, learn) in enumerate(learners):
+        name = f"{varied} {write(value)}"
+
+        def as_trial(step: Step, name: str = name) -> Step:
+            return replace(step, caption=f"Trying {name}. {step.caption}")
+
+        done = (i + 1) / len(learners)
+        try:
+            scores[value] = yield from within(i / len(learners), done, relay(held_out(folds, learn), as_trial))
+        except StudioError as error:
+            raise StudioError(f"Cannot try {name}. {error}") from None
+        yield Step(Trials(varied, dict(scores)), progress=done, stage="score")
+    return Trials(varied, scores)
+
+
+def _error(score: Score) -> float:
+    """Several targets count alike, each against its own baseline."""
+    return -score.accuracy if score.target.labels else float(np.mean(score.rmse / np.maximum(score.baseline, 1e-150)))
+
+
+def _duration(seconds: float) -> str:
+    size, unit = next((pair for pair in ((1, "s"), (1e-3, "ms")) if seconds >= pair[0]), (1e-6, "µs"))
+    return f"{float(f'{seconds / size:.2g}'):g} {unit}"
+
+
+def in_columns(rows: Sequence[Sequence[object]], indent: str = "") -> str:
+    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    lines = ("  ".join(str(cell).ljust(width) for cell, width in zip(row, widths, strict=True)) for row in rows)
+    return "\n".join(indent + line.rstrip() for line in lines)

@@ -1,0 +1,102 @@
+"""A run as Python, or as a command, that repeats it."""
+
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from rbfstudio.data.roles import describe
+from rbfstudio.data.table import Table
+from rbfstudio.errors import StudioError, listening
+from rbfstudio.model.recipe import Recipe
+from rbfstudio.model.splits import SHARE, Split
+from rbfstudio.plugin.method import join
+from rbfstudio.plugin.parameters import write
+from rbfstudio.project.files import open_document
+from rbfstudio.project.state import Document, Run
+from rbfstudio.project.tables import arranged
+
+_UNSAVED = "edited.parquet"
+_SAVE_FIRST = f"# No file holds this table as it is. First write it with File › Save Table As, as {_UNSAVED}.\n"
+
+
+@dataclass(frozen=True)
+class _Origin:
+    """What `open_table` needs to give the run's table, and whether `name` `brings` a recipe or a split of its own."""
+
+    name: str
+    options: dict[str, Any]
+    brings: bool = False
+    remark: str = ""
+
+
+def as_python(document: Document, run: Run) -> str:
+    """`document` has the table that `run` learned from. Its file is read again, to see that it still gives that."""
+    origin, split = _origin(document, run), run.split.settings()
+    if run.split.test is not None:
+        split = {"test": run.split.file}
+    elif run.score and run.score.folds == 1 and not split:
+        split = {"hold_out": SHARE}
+    scoring = f"rbf.cross_validate(table{_keywords(split)}, **recipe)"
+    return (
+        f"{origin.remark}import rbfstudio as rbf\n\n"
+        f"table = rbf.open_table({origin.name!r}{_keywords(origin.options)})\n"
+        f"recipe = {run.recipe.settings()!r}\n"
+        "model = rbf.train(table, **recipe)\n"
+        f"print({'rbf.evaluate(model, table)' if run.score and run.score.on == 'training' else scoring})\n"
+    )
+
+
+def as_command(document: Document, run: Run) -> str:
+    """As `as_python`, for a POSIX shell."""
+    if run.recipe.centres:
+        raise StudioError("This run was given its centres, which no command takes. Copy it as Python.")
+    origin = _origin(document, run)
+    options = origin.options | run.recipe.settings() | run.split.settings() | {"test": run.split.file or None}
+    options["kind"] = [f"{name}={kind}" for name, kind in options.pop("kinds", {}).items()]
+    if options.get("time") is True:
+        options["in_order"] = options.pop("time")
+    words = ["rbfstudio", "train", origin.name, *["--fresh"] * origin.brings]
+    for name, values in options.items():
+        for value in values if isinstance(values, list) else [] if values is None else [values]:
+            flag = name.replace("_", "-")
+            words += [f"--{flag}" if value else f"--no-{flag}"] if isinstance(value, bool) else [f"--{flag}", write(value)]
+    return f"{origin.remark}{shlex.join(words)}\n"
+
+
+def _keywords(options: dict[str, Any]) -> str:
+    return "".join(f", {name}={value!r}" for name, value in options.items())
+
+
+def _origin(document: Document, run: Run) -> _Origin:
+    if run.revision != document.state.revision:
+        raise StudioError("That run learned from an earlier version of the table, which is no longer at hand.")
+    wanted = run.split.without_group(document.state.table)
+    for name, reading in _candidates(document):
+        with suppress(StudioError), listening():  # The file may have gone, or have changed since.
+            state = open_document(name, **reading).state
+            options = _differences(state.table, wanted)
+            if arranged(state.table, **options).frame.equals(wanted.frame):
+                return _Origin(name, reading | options, (state.recipe, state.split) != (Recipe(), Split()))
+    if not len(wanted):
+        raise StudioError("This model was saved without its table, so its training cannot be repeated.")
+    return _Origin(_UNSAVED, _differences(describe(wanted.frame), wanted), remark=_SAVE_FIRST)
+
+
+def _candidates(document: Document) -> Iterator[tuple[str, dict[str, Any]]]:
+    if document.sample:
+        yield join(document.sample.name, document.state.generated), {}
+    for path in filter(None, dict.fromkeys([document.source, document.path])):
+        yield (name := str(path.absolute())), {}
+        if decided := document.state.table.decided:
+            yield name, {key: value for key, value in vars(decided).items() if value is not None and key != "sheets"}
+
+
+def _differences(read: Table, wanted: Table) -> dict[str, Any]:
+    """The keywords of `arranged` that give `read` the kinds and roles of `wanted`."""
+    kinds = {column.name: column.kind for column in wanted.columns if read.column(column.name).kind != column.kind}
+    read = arranged(read, wanted.names("target"), kinds)
+    ignore, use = ([name for name in wanted.names(role) if read.column(name).role != role] for role in ("ignored", "input"))
+    options = {"target": wanted.names("target"), "kinds": kinds, "ignore": ignore, "use": use}
+    return {name: value for name, value in options.items() if value}

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 import numpy as np
 
 from rbfstudio import Array, Step, clustering, distinct_rows, nearest_centres
+from rbfstudio_plugins.clustering._groups import means, sample, unit_sized
 
 Start = Literal["k-means++", "partition", "rows"]
 
@@ -26,11 +27,9 @@ def kmeans(
     if len(x) <= SMALL:
         yield from _lloyd(x, k, rng, start, rounds=1000, least_gain=-np.inf)
         return
-    if len(x) > 128 * k:
-        x = x[np.union1d(rng.choice(len(x), 128 * k, replace=False), distinct_rows(x, k, rng))]
     # About their mean and at unit size, the rows keep enough digits in float32.
-    middle, size = x.mean(axis=0), np.ptp(x, axis=0).max() or 1
-    for step in _lloyd(((x - middle) / size).astype(np.float32), k, rng, start, rounds=30, least_gain=0.01):
+    x, middle, size = unit_sized(sample(x, 128 * k, k, rng))
+    for step in _lloyd(x.astype(np.float32), k, rng, start, rounds=30, least_gain=0.01):
         yield Step(middle + size * step.value, step.caption, step.progress)
 
 
@@ -39,7 +38,7 @@ def _lloyd(x: Array, k: int, rng: np.random.Generator, start: Start, rounds: int
     groups = None
     if start == "partition":
         groups = rng.permutation(len(x)) % k
-        centres = _means(columns, groups, k)
+        centres = means(columns, groups, k)
     else:
         centres = x[distinct_rows(x, k, rng)] if start == "rows" else _spread_out(x, k, rng)
     k = len(centres)
@@ -50,16 +49,11 @@ def _lloyd(x: Array, k: int, rng: np.random.Generator, start: Start, rounds: int
         nearest, distance2 = nearest_centres(x, centres)
         _fill_empty(nearest, distance2, k)
         moved = len(x) if groups is None else np.count_nonzero(nearest != groups)
-        groups, centres = nearest, _means(columns, nearest, k)
+        groups, centres = nearest, means(columns, nearest, k)
         yield Step(centres, f"Round {done}: {moved:,} of {len(x):,} rows moved", done / (done + 5), groups)
         if not moved or distance2.sum() > (1 - least_gain) * inertia:
             return
         inertia = distance2.sum()
-
-
-def _means(columns: Array, groups: Array, k: int) -> Array:
-    sums = np.array([np.bincount(groups, column, k) for column in columns])
-    return np.asarray((sums / np.bincount(groups, minlength=k)).T)
 
 
 def _fill_empty(groups: Array, distance2: Array, k: int) -> None:

@@ -1,0 +1,28 @@
+import numpy as np
+
+from rbfstudio import Array, clustering
+from rbfstudio_plugins.clustering._groups import means, sample, unit_sized
+
+
+@clustering
+def ward(x: Array, k: int, rng: np.random.Generator) -> Array:
+    """Start with a cluster for each row, and keep merging the pair that adds least to the squared error.
+
+    cost = ‖tᵢ − tⱼ‖²·nᵢnⱼ / (nᵢ + nⱼ)
+
+    It holds the distance between every two rows, so beyond 4,000 it works on a sample of 4,000 and one for each unit.
+    """
+    from scipy.cluster.hierarchy import linkage
+    from scipy.spatial.distance import pdist
+
+    x = sample(x, 4000, k, rng)
+    if len(x) <= k:
+        return x
+    x, middle, size = unit_sized(x)
+    # SciPy's own cuts of the tree are slow, or give too few clusters where merges tie.
+    merges = linkage(pdist(x), "ward")[: len(x) - k, :2].astype(int)
+    roots = np.arange(len(x) + len(merges))
+    for i in reversed(range(len(merges))):
+        roots[merges[i]] = roots[len(x) + i]
+    groups = np.unique(roots[: len(x)], return_inverse=True)[1]
+    return np.asarray(middle + size * means(x.T, groups, k))

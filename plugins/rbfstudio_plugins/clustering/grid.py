@@ -21,4 +21,4 @@ def grid(x: Array, k: int) -> Array:
     while (claims := spread / cells * (cells.prod() // cells * (cells + 1) <= k)).any():
         cells[claims.argmax()] += 1
     places = np.array(list(product(*map(range, cells)))) + 0.5
-    return np.where(cells > 1, low + places * span / cells, mean)
+    return np.asarray(np.where(cells > 1, low + places * span / cells, mean))

@@ -15,17 +15,16 @@ if TYPE_CHECKING:
     from rbfstudio.errors import StudioError as StudioError
     from rbfstudio.errors import StudioWarning as StudioWarning
     from rbfstudio.model.api import compare as compare
-    from rbfstudio.model.api import diagnose as diagnose
-    from rbfstudio.model.api import sweep as sweep
-    from rbfstudio.model.diagnoses import Diagnosis as Diagnosis
-    from rbfstudio.model.trials import Trials as Trials
-    from rbfstudio.project.tables import open_table as open_table
     from rbfstudio.model.api import cross_validate as cross_validate
+    from rbfstudio.model.api import diagnose as diagnose
     from rbfstudio.model.api import evaluate as evaluate
+    from rbfstudio.model.api import sweep as sweep
     from rbfstudio.model.api import train as train
+    from rbfstudio.model.diagnoses import Diagnosis as Diagnosis
     from rbfstudio.model.model import Model as Model
     from rbfstudio.model.model import load as load
     from rbfstudio.model.score import Score as Score
+    from rbfstudio.model.trials import Trials as Trials
     from rbfstudio.plugin.decorators import basis as basis
     from rbfstudio.plugin.decorators import clustering as clustering
     from rbfstudio.plugin.decorators import solver as solver
@@ -36,6 +35,7 @@ if TYPE_CHECKING:
     from rbfstudio.plugin.step import Step as Step
     from rbfstudio.plugin.types import Array as Array
     from rbfstudio.plugin.types import Task as Task
+    from rbfstudio.project.tables import open_table as open_table
 
 _EXPORTS = {
     "core.geometry": ["distinct_rows", "nearest_centres"],

@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from rbfstudio.cli.options import Options, columns, reading, recipe, split, taking
+
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 plugins = typer.Typer(no_args_is_help=True, help="List and check plugins.", rich_markup_mode=None)
 app.add_typer(plugins, name="plugins")
@@ -15,19 +17,7 @@ Data = Annotated[
 ]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A .rbf file.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
-Sheet = Annotated[str | None, Option(metavar="NAME|NUMBER", help="The sheet of a workbook to read.")]
-Header = Annotated[int | None, Option(metavar="LINE", help="The header's line, from 1; 0 for none.")]
-Separator = Annotated[str | None, Option(metavar="CHARACTER|tab|space", help="What sets fields apart.")]
-Decimal = Annotated[str | None, Option(metavar=".|,", help="The decimal mark.")]
-Encoding = Annotated[str | None, Option(metavar="NAME", help="The text's encoding, such as cp1252.")]
-METHOD = "NAME[:KEY=VALUE,...]"
-
-
-_READING = ("sheet", "header", "separator", "decimal", "encoding")
-
-
-def _reading(arguments: dict[str, object]) -> dict[str, object]:
-    return {name: arguments.get(name) for name in _READING}
+learning = taking(columns, recipe, split, reading)
 
 
 def _version(asked: bool) -> None:
@@ -49,84 +39,88 @@ def studio(
 
 
 @app.command()
+@learning
 def train(
+    options: Options,
     data: Data,
-    target: Annotated[list[str] | None, Option(metavar="COLUMN", help="What to predict; repeat for several.")] = None,
     output: Annotated[Path | None, Option("--output", "-o", help="The .rbf file to write.")] = None,
-    task: Annotated[str | None, Option(metavar="classification|regression", help="Guessed if unset.")] = None,
-    preset: Annotated[str | None, Option(metavar="auto|quick|classic", help="Fills in what is unset.")] = None,
-    units: Annotated[int | None, Option(help="The number of hidden units.")] = None,
-    basis: Annotated[str | None, Option(metavar=METHOD, help="See 'rbfstudio plugins list'.")] = None,
-    clustering: Annotated[str | None, Option(metavar=METHOD, help="How centres are placed.")] = None,
-    per_class: Annotated[bool | None, Option(help="Cluster each class apart.")] = None,
-    widths: Annotated[str | None, Option(metavar=METHOD, help="A rule, or one number in scaled units.")] = None,
-    normalised: Annotated[bool | None, Option(help="Divide the activations by their sum.")] = None,
-    solver: Annotated[str | None, Option(metavar=METHOD, help="How weights are found.")] = None,
-    scale: Annotated[str | None, Option(metavar="standard|range|none", help="How inputs are scaled.")] = None,
-    tail: Annotated[str | None, Option(metavar="none|bias|linear", help="What is added to the units.")] = None,
-    seed: Annotated[int | None, Option(help="The same seed gives the same model.")] = None,
-    sheet: Sheet = None,
-    header: Header = None,
-    separator: Separator = None,
-    decimal: Decimal = None,
-    encoding: Encoding = None,
+    report: Annotated[bool, Option("--report", help="Print the score in detail.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Train a network and score it on held-out rows."""
-    given = {name: value for name, value in locals().items() if value is not None}
     from rbfstudio.cli import models
 
-    settings = {name: value for name, value in given.items() if name not in ("data", "target", "output", *_READING)}
-    models.train(data, _reading(given), target, output, settings)
+    models.train(data, options, output, report, as_json)
 
 
 @app.command()
+@taking(reading)
 def predict(
+    options: Options,
     model: ModelFile,
     data: Data,
     output: Annotated[Path | None, Option("--output", "-o", help="A .csv, .tsv, .xlsx or .parquet file.")] = None,
-    sheet: Sheet = None,
-    header: Header = None,
-    separator: Separator = None,
-    decimal: Decimal = None,
-    encoding: Encoding = None,
 ) -> None:
     """Write the rows with their predictions, as CSV by default."""
     from rbfstudio.cli import models
 
-    models.predict(model, data, _reading(locals()), output)
+    models.predict(model, data, options["reading"], output)
 
 
 @app.command()
-def evaluate(
-    model: ModelFile,
-    data: Data,
-    as_json: Json = False,
-    sheet: Sheet = None,
-    header: Header = None,
-    separator: Separator = None,
-    decimal: Decimal = None,
-    encoding: Encoding = None,
-) -> None:
+@taking(reading)
+def evaluate(options: Options, model: ModelFile, data: Data, as_json: Json = False) -> None:
     """Score a model on rows whose target is known."""
     from rbfstudio.cli import models
 
-    models.evaluate(model, data, _reading(locals()), as_json)
+    models.evaluate(model, data, options["reading"], as_json)
 
 
 @app.command()
-def inspect(
-    file: Annotated[str, Argument(help="A table, a sample or a .rbf file.")],
+@learning
+def sweep(
+    options: Options,
+    data: Data,
+    setting: Annotated[str, Argument(help="Such as units, basis or solver.alpha.")],
+    values: Annotated[list[str], Argument(help="The values to try.")],
     as_json: Json = False,
-    sheet: Sheet = None,
-    header: Header = None,
-    separator: Separator = None,
-    decimal: Decimal = None,
-    encoding: Encoding = None,
+) -> None:
+    """Score one setting at several values."""
+    from rbfstudio.cli import studies
+
+    studies.sweep(data, options, setting, values, as_json)
+
+
+@app.command()
+@learning
+def compare(options: Options, data: Data, as_json: Json = False) -> None:
+    """Score a network beside a perceptron, an MLP and an SVM."""
+    from rbfstudio.cli import studies
+
+    studies.compare(data, options, as_json)
+
+
+@app.command()
+def runs(
+    project: Annotated[Path, Argument(help="A .rbf file that the window saved.")],
+    python: Annotated[int | None, Option(metavar="RUN", help="Print Python that repeats this run.")] = None,
+    command: Annotated[int | None, Option(metavar="RUN", help="Print a command that repeats this run.")] = None,
+) -> None:
+    """List a project's runs."""
+    from rbfstudio.cli import studies
+
+    studies.runs(project, python, command)
+
+
+@app.command()
+@taking(reading)
+def inspect(
+    options: Options, file: Annotated[str, Argument(help="A table, a sample or a .rbf file.")], as_json: Json = False
 ) -> None:
     """Show how a table is read, or what a .rbf file holds."""
     from rbfstudio.cli import inspection
 
-    inspection.show(file, _reading(locals()), as_json)
+    inspection.show(file, options["reading"], as_json)
 
 
 @plugins.command("list")

@@ -3,37 +3,53 @@
 import json
 import sys
 from collections.abc import Mapping
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+
+from rbfstudio.cli.options import Options
 from rbfstudio.cli.terminal import print_columns, say, source, with_progress, working
-from rbfstudio.data.roles import with_targets
+from rbfstudio.data.fields import figure
 from rbfstudio.data.writers import write_csv, write_frame
 from rbfstudio.errors import StudioError, counted, quoted
 from rbfstudio.model import api, archive
-from rbfstudio.model.model import load
+from rbfstudio.model.charts import charts
+from rbfstudio.model.model import Model, load
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.project.files import open_document, open_rows, refuse_overwriting
+from rbfstudio.model.score import Score
+from rbfstudio.project.files import open_document, open_rows, refuse_overwriting, tested_on
 from rbfstudio.project.state import State
+from rbfstudio.project.tables import arranged
 
 
-def train(
-    data: str,
-    reading: Mapping[str, object],
-    targets: list[str] | None,
-    output: Path | None,
-    settings: Mapping[str, object],
-) -> None:
+def state_of(data: str, options: Options) -> State:
+    """What a sample or a project brings, overridden by the options."""
+    document = open_document(source(data), **options["reading"])
+    columns, settings, split = (dict(options[group]) for group in ("columns", "recipe", "split"))
+    if wrong := [text for text in columns.get("kind", ()) if "=" not in text]:
+        raise StudioError(f"Write --kind as COLUMN=KIND, not '{wrong[0]}'.")
+    table = arranged(document, kinds=dict(text.rsplit("=", 1) for text in columns.pop("kind", ())), **columns)
+    brought = State(table, Recipe()) if settings.pop("fresh") else document.state
+    if split.pop("in_order") and split.setdefault("time", True) is not True:
+        raise StudioError("Give either --time or --in-order, not both.")
+    test = split.pop("test", None)
+    chosen = replace(tested_on(test, table), **split) if test else brought.split.but(split)
+    return State(table, Recipe.of(brought.recipe.settings() | settings), split=chosen)
+
+
+def train(data: str, options: Options, output: Path | None, report: bool, as_json: bool) -> None:
     if output:
-        refuse_overwriting(output, data)
+        refuse_overwriting(output, data, options["split"].get("test"))
         if not archive.holds(output):
             raise StudioError(f"A model's file must end in .rbf, and {output} does not.")
         if not output.parent.is_dir():
             raise StudioError(f"Cannot write {output}: there is no folder {output.parent}.")
     with working():
-        state = open_document(source(data), **reading).state
-        table = with_targets(state.table, targets) if targets else state.table
-        run = with_progress(State(table, Recipe.of(state.recipe.settings() | dict(settings))).train())
-    model = run.model
+        run = with_progress(state_of(data, options).train())
+    model, score = run.model, run.score
+    assert score
     if output:
         model.save(output)
     for note in model.notes:
@@ -41,7 +57,18 @@ def train(
     inputs = counted(len(model.encoder.used), "input")
     say(f"Learned {quoted(model.target.names)} from {inputs} and {counted(model.rows, 'row')} in {run.seconds:.1f} s.")
     say(f"Recipe: {model.recipe}")
-    print(run.score)
+    say(score.method)
+    if as_json:
+        diagnosed = [asdict(diagnosis) for diagnosis in run.diagnoses]
+        print(
+            json.dumps(
+                _summary(model, score) | {"recipe": model.recipe.settings(), "diagnoses": diagnosed}, default=str
+            )
+        )
+    else:
+        (_report if report else print)(score)
+    for diagnosis in run.diagnoses:
+        say(f"Diagnosis: {diagnosis}")
     say(f"Saved {output}." if output else "Add -o FILE.rbf to keep the model.")
 
 
@@ -64,7 +91,27 @@ def evaluate(model_file: Path, data: str, reading: Mapping[str, object], as_json
         model = load(model_file)
         score = api.evaluate(model, open_rows(source(data), model.encoder.kinds | model.target.kinds, **reading))
     if as_json:
-        print(json.dumps(score.summary()))
-        return
-    print(score, end="\n\n")
-    print_columns(score.details())
+        print(json.dumps(_summary(model, score)))
+    else:
+        _report(score)
+
+
+def _summary(model: Model, score: Score) -> dict[str, Any]:
+    return score.summary() | {"plots": {chart.title: chart.summary() for chart in charts(model, score)}}
+
+
+def _report(score: Score) -> None:
+    target, tables = score.target, [score.details()]
+    if target.labels:
+        counts = zip(target.outputs, score.confusion, strict=True)
+        tables.append([("true \\ predicted", *target.outputs), *((name, *map(str, line)) for name, line in counts)])
+    if score.importance:
+        heading = (
+            ["accuracy lost if shuffled"] if target.labels else [f"RMSE of {n} added if shuffled" for n in target.names]
+        )
+        text = "{:.1%}".format if target.labels else figure
+        tables.append([("input", *heading), *((n, *map(text, np.ravel(rise))) for n, rise in score.importance.items())])
+    print(score)
+    for table in tables:
+        print()
+        print_columns(table)

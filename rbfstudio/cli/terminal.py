@@ -7,6 +7,7 @@ from typing import BinaryIO, TypeVar
 
 from rbfstudio.core.stream import follow
 from rbfstudio.errors import listening
+from rbfstudio.model.trials import in_columns
 from rbfstudio.plugin.step import Steps
 
 T = TypeVar("T")
@@ -42,6 +43,4 @@ def with_progress(steps: Steps[T]) -> T:
 
 
 def print_columns(rows: Sequence[Sequence[object]], indent: str = "") -> None:
-    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print(indent + "  ".join(str(cell).ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+    print(in_columns(rows, indent))

@@ -37,7 +37,7 @@ class Actions(dict[str, QAction]):
         self.toolbar = self._toolbar()
         window.addToolBar(self.toolbar)
         studio = window.studio
-        for signal in (studio.changed, studio.predicted, studio.imported, studio.trainer.ticked):
+        for signal in (studio.changed, studio.predicted, studio.imported, studio.trainer.ticked, studio.studier.ticked):
             signal.connect(self._refresh)
         studio.restyled.connect(self._restyle)
         self._refresh()

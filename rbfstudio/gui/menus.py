@@ -23,7 +23,7 @@ class Entry:
 def menus(window: "Window") -> dict[str, list[Entry | str]]:
     """Each menu's entries; a text stands for a submenu, or "-" for a line."""
     studio, storage, files, look = window.studio, window.storage, window.files, window.look
-    editor, finder = window.data.editor, window.data.finder
+    editor, finder, reports = window.data.editor, window.data.finder, window.reports
 
     def trained() -> bool:
         return studio.state.run is not None
@@ -94,12 +94,25 @@ def menus(window: "Window") -> dict[str, list[Entry | str]]:
         ],
         "&Network": [
             Entry("train", "&Train", window.train, "Ctrl+R; F5", "play", lambda: not studio.trainer.busy),
-            Entry("stop", "&Stop", studio.stop, "Ctrl+.", "stop", lambda: studio.trainer.busy),
+            Entry("stop", "&Stop", studio.stop, "Ctrl+.", "stop", lambda: studio.trainer.busy or studio.studier.busy),
             Entry("reset recipe", "&Reset Settings to Auto", lambda: studio.project.reset_recipe()),
             "-",
             Entry("predict", "&Predict…", files.predict, "Ctrl+P", "magic-wand", trained),
-            Entry("try", "Predict a T&yped Row", window.reports.try_row, "Ctrl+T", enabled=trained),
+            Entry("try", "Predict a T&yped Row", lambda: reports.turn_to(reports.typed), "Ctrl+T", enabled=trained),
             Entry("save predictions", "Save Pre&dictions…", files.save_predictions, enabled=lambda: studio.predictions),
+        ],
+        "Ev&aluate": [
+            Entry("split", "&Results and the Split", lambda: reports.turn_to(reports.results)),
+            Entry("test file", "Score on a &Test File…", reports.split.choose_test_file),
+            Entry("plots", "&Plots", lambda: reports.turn_to(reports.plots)),
+            Entry("diagnoses", "&Diagnoses", lambda: reports.turn_to(reports.findings)),
+            "-",
+            Entry("sweep", "&Sweep a Setting", lambda: reports.turn_to(reports.sweep)),
+            Entry("compare", "&Compare with Other Models", lambda: reports.turn_to(reports.compare)),
+            "-",
+            Entry("runs", "R&uns", lambda: reports.turn_to(reports.history)),
+            Entry("copy as python", "Copy as P&ython", reports.history.copy_python, enabled=trained),
+            Entry("copy as command", "Copy as a Co&mmand", reports.history.copy_command, enabled=trained),
         ],
         "&View": [
             "docks",

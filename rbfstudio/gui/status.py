@@ -1,6 +1,6 @@
 """The status bar: the score, or how far training has come."""
 
-from PySide6.QtWidgets import QProgressBar, QStatusBar
+from PySide6.QtWidgets import QProgressBar, QStatusBar, QToolButton
 
 from rbfstudio.errors import counted
 from rbfstudio.gui.studio import Studio
@@ -15,9 +15,12 @@ class Status(QStatusBar):
         self.bar.setFixedWidth(180)
         self.outdated = label("Out of date", "chip")
         self.text = Line()
+        self.diagnosed = having(QToolButton(), toolTip="Show what looks wrong, and how to fix it")
+        self.diagnosed.setProperty("role", "chip")
         self.setContentsMargins(8, 0, 8, 2)
         self.addWidget(self.bar)
         self.addWidget(self.outdated)
+        self.addWidget(self.diagnosed)
         self.addWidget(self.text, 1)
         for signal in (studio.changed, studio.trainer.ticked, studio.reader.ticked, studio.writer.ticked):
             signal.connect(self._refresh)
@@ -42,4 +45,7 @@ class Status(QStatusBar):
             text = "Choose the column to predict, and press Train."
         self.bar.setVisible(bool(progress))
         self.outdated.setVisible(bool(studio.state.outdated) and not progress)
+        found = len(run.diagnoses) if run and not progress else 0
+        self.diagnosed.setText(counted(found, "diagnosis", "diagnoses"))
+        self.diagnosed.setVisible(bool(found))
         self.text.setText(text)

@@ -12,7 +12,7 @@ from PySide6.QtCore import QObject, Signal
 from rbfstudio.data.table import Decided, Table
 from rbfstudio.errors import StudioError, listening
 from rbfstudio.gui.jobs import Worker
-from rbfstudio.gui.progress import Progress
+from rbfstudio.gui.progress import Progress, Watch
 from rbfstudio.gui.theme import LIGHT
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.model.scene import Reading, Scene, survey
@@ -64,6 +64,8 @@ class Studio(QObject):
         self.importing: Importing | None = None
         self.theme = LIGHT
         self.reader, self.writer, self.trainer, self.surveyor = (Worker(self, self.failed.emit) for _ in range(4))
+        self.studier = Worker(self, self.failed.emit)
+        self.study: Watch | None = None
         self._shown = nothing
 
     @property
@@ -94,6 +96,7 @@ class Studio(QObject):
     def show(self, document: Document) -> None:
         self.writer.finish()
         self.trainer.cancel()
+        self.studier.cancel()
         self.project = Project(document, self._on_change)
         self.scene = self.progress = self.predictions = self.importing = None
         self.selection = Selection()
@@ -113,11 +116,12 @@ class Studio(QObject):
 
     def stop(self) -> None:
         """The last model stays in place, and the best so far goes to the list of runs."""
+        self.studier.cancel()
         if self.trainer.busy and (progress := self.progress):
             self.trainer.cancel()
             if best := progress.best:
                 state, seconds = progress.state, time.perf_counter() - progress.started
-                self.project.add_run(Run(best, None, state.recipe, state.revision, seconds), use=False)
+                self.project.add_run(Run(best, None, state.recipe, state.revision, seconds, state.split), use=False)
             self.told.emit("Stopped. The best network so far is under Runs." if best else "Stopped.")
 
     def select(self, selection: Selection) -> None:
@@ -128,7 +132,7 @@ class Studio(QObject):
     def selected_rows(self) -> Array:
         """The selected rows, or the scored rows that fall in the selected cell of the confusion matrix."""
         run, selection = self.state.run, self.selection
-        if selection.cell and run and run.score and run.revision == self.state.revision:
+        if selection.cell and run and run.score and run.score.on != "test" and run.revision == self.state.revision:
             score, (true, predicted) = run.score, selection.cell
             return np.sort(score.rows[(score.truth == true) & (score.predicted == predicted)])
         return np.array(selection.rows, int)

@@ -9,6 +9,7 @@ from rbfstudio.core.stream import follow
 from rbfstudio.data.examples import examples_of
 from rbfstudio.data.roles import with_targets
 from rbfstudio.data.sources import Source, as_frame, as_table, columns_of, has_names, new_rows
+from rbfstudio.data.table import known
 from rbfstudio.errors import StudioError, counted
 from rbfstudio.model.diagnoses import Diagnosis, diagnoses
 from rbfstudio.model.folds import Folds, divide, known_truth
@@ -97,6 +98,8 @@ def _divided(data: Source, y: Source, target: Names, settings: dict[str, Any]) -
     if test is not None:
         if not has_names(test):
             raise StudioError("'test' must be a table that holds the inputs and the target under their names.")
-        rows = new_rows(test, {field.name: field.kind for field in examples.fields} | examples.target.kinds)
-        split = replace(split, test=rows if isinstance(test, str | os.PathLike) else replace(rows, name="the test rows"))
+        rows = new_rows(test, {f.name: known(f.kind, f.habit) for f in examples.fields} | examples.target.kinds)
+        split = replace(
+            split, test=rows if isinstance(test, str | os.PathLike) else replace(rows, name="the test rows")
+        )
     return divide(examples, split, recipe.seed, table), recipe

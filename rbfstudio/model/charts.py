@@ -89,4 +89,4 @@ def _guide(start: tuple[float, ...], end: tuple[float, ...]) -> Series:
 
 
 def _thinned(points: Array) -> Array:
-    return points[np.linspace(0, len(points) - 1, min(len(points), _MOST_POINTS)).round().astype(int)]
+    return points.take(np.linspace(0, len(points) - 1, min(len(points), _MOST_POINTS)).round().astype(int), axis=0)

@@ -32,7 +32,9 @@ class Diagnosis:
 
     @property
     def advice(self) -> str:
-        changes = (f"{name} unset" if value is None else f"{name}={write(value)}" for name, value in self.settings.items())
+        changes = (
+            f"{name} unset" if value is None else f"{name}={write(value)}" for name, value in self.settings.items()
+        )
         return f"{self.fix}: {', '.join(changes)}." if self.settings else f"{self.fix}."
 
     def __str__(self) -> str:
@@ -72,9 +74,13 @@ def _of_units(model: Model, sample: Examples, asked: Recipe) -> Iterator[Diagnos
     elif found.idle >= 0.2 * units:
         finding = f"{found.idle:,} of the {units:,} units are idle: no training row comes near enough to wake them."
         if asked.centres or asked.clustering not in (None, "kmeans"):
-            yield Diagnosis("idle", finding, "Put the centres among the rows", _changes(asked, centres=None, clustering="kmeans"))
+            yield Diagnosis(
+                "idle", finding, "Put the centres among the rows", _changes(asked, centres=None, clustering="kmeans")
+            )
         else:
-            yield Diagnosis("idle", finding, "Use fewer units", {"units": max(units - found.idle, len(model.target.outputs))})
+            yield Diagnosis(
+                "idle", finding, "Use fewer units", {"units": max(units - found.idle, len(model.target.outputs))}
+            )
     if found.cancellation > 1e6 and (penalised := _changes(asked, solver="ridge")) and _validated(asked, "solver"):
         finding = (
             f"The weights are ill-conditioned: terms {found.cancellation:.0e} times the size of the output cancel "
@@ -87,11 +93,19 @@ def _of_score(model: Model, score: Score, sample: Examples, asked: Recipe) -> It
     if score.on == "training":
         return
     held, guessed = losses(score.predicted, score.truth), losses(score.guessed, score.truth)
-    error, baseline, trained = held.mean(axis=0), guessed.mean(axis=0), score_of(model, sample.values, sample.truth, sample.rows)
+    error, baseline, trained = (
+        held.mean(axis=0),
+        guessed.mean(axis=0),
+        score_of(model, sample.values, sample.truth, sample.rows),
+    )
     fitted = losses(trained.predicted, trained.truth).mean(axis=0)
     restrained = _validated(asked, "units", "centres", "clustering", "widths", "spread", "solver")
     if restrained and ((error > 2 * fitted) & (error - fitted > baseline / 3) & (baseline > 0)).any():
-        own = f"{trained.accuracy:.1%} correct" if model.target.labels else f"RMSE {', '.join(map(figure, np.ravel(trained.rmse)))}"
+        own = (
+            f"{trained.accuracy:.1%} correct"
+            if model.target.labels
+            else f"RMSE {', '.join(map(figure, np.ravel(trained.rmse)))}"
+        )
         finding = f"The network overfits: {own} on the rows that it learned from, but {score.headline} on others."
         yield Diagnosis("overfitting", finding, "Let validation choose how closely to fit", restrained)
     doubt = np.minimum(2 * standard_error(guessed - held, score.groups), 0.25 * baseline)
@@ -110,4 +124,4 @@ def _validated(asked: Recipe, *names: str) -> dict[str, object]:
 
 
 def _changes(asked: Recipe, **settings: object) -> dict[str, object]:
-    return {name: value for name, value in settings.items() if getattr(asked, name) != value}
+    return {name: value for name, value in settings.items() if asked.settings().get(name) != value}

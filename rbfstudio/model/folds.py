@@ -43,7 +43,11 @@ class Folds:
             return
         for fold in range(self.tested):
             held = self.fold == fold
-            yield self.examples.take(self.fold < fold if self.forward else ~held), self.examples.take(held), self.groups[held]
+            yield (
+                self.examples.take(self.fold < fold if self.forward else ~held),
+                self.examples.take(held),
+                self.groups[held],
+            )
 
 
 def divide(examples: Examples, split: Split, seed: int, table: Table | None = None) -> Folds:
@@ -167,4 +171,6 @@ def _on_file(folds: Folds, table: Table) -> Folds:
     if copies := int(np.isin(row_keys(values), row_keys(examples.values)).sum()):
         heard.append(f"{copies:,} of the test rows have the same inputs as a training row.")
     how = " ".join([f"The network was trained on the table, and tested on {counted(len(rows), 'other row')}.", *heard])
-    return replace(folds, tested=1, where=table.name, how=how, test=replace(examples, values=values, truth=truth, rows=rows))
+    return replace(
+        folds, tested=1, where=table.name, how=how, test=replace(examples, values=values, truth=truth, rows=rows)
+    )

@@ -1,6 +1,6 @@
 """How well predictions match the truth, beside a guess that ignores the inputs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -45,7 +45,7 @@ class Score:
     groups: Array | None = None
     where: str = ""
     how: str = ""
-    inputs: tuple[str, ...] = ()
+    inputs: Sequence[str] = ()
     rises: Array | None = None
     training_time: float = 0.0
     prediction_time: float = 0.0
@@ -159,6 +159,16 @@ class Score:
         if self.target.labels:
             return f"always guessing the commonest: {self.baseline:.1%}"
         return f"always guessing the mean: {self._named([figure(value) for value in np.ravel(self.baseline)])}"
+
+    @property
+    def method(self) -> str:
+        """How the score was measured."""
+        if self.on == "training":
+            return "This shows how well the network fits, not how well it predicts."
+        kept = (
+            "; the network that is kept then learned from all the rows." if self.on == "held-out" and self.how else ""
+        )
+        return f"{self.how}{kept} ± is one standard error.".strip()
 
     def __str__(self) -> str:
         return f"{self.verdict} ({self.comparison})"

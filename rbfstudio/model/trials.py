@@ -29,6 +29,11 @@ class Trials:
         """The value with the least error; the first, among equals."""
         return min(self.scores, key=lambda value: _error(self.scores[value]))
 
+    @property
+    def conclusion(self) -> str:
+        best = self.scores[self.best]
+        return f"Best: {write(self.best)}, with {best}."
+
     def details(self) -> list[tuple[str, ...]]:
         lines = [
             (write(value), s.headline, _duration(s.training_time), _duration(s.prediction_time))

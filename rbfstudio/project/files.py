@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, TextIO
 import polars as pl
 
 from rbfstudio.data.readers import read_table
-from rbfstudio.data.table import Column, Habit, Kind, Table
+from rbfstudio.data.table import Column, Habit, Kind, Table, known
 from rbfstudio.errors import StudioError, unknown, warn
 from rbfstudio.model import archive
 from rbfstudio.model.diagnoses import Diagnosis
@@ -56,7 +56,7 @@ def open_rows(name: str | Path | BinaryIO, kinds: Mapping[str, Kind], **options:
 
 def tested_on(path: Path, table: Table) -> Split:
     """The split that scores a model of `table` on the rows of another file."""
-    kinds = {column.name: column.kind for column in table.columns if column.role != "ignored"}
+    kinds = {column.name: known(column.kind, column.habit) for column in table.columns if column.role != "ignored"}
     return Split(test=open_rows(path, kinds), file=str(path.absolute()))
 
 
@@ -113,7 +113,7 @@ def _table_record(table: Table) -> archive.Record:
 
 
 def _table_from(saved: archive.Record) -> Table:
-    columns = tuple(Column(**column) for column in saved["columns"])
+    columns = tuple(Column(**column | {"habit": Habit(**column["habit"])}) for column in saved["columns"])
     frame = saved["table"][[column.name for column in columns]]
     return Table(frame, columns, saved["task"], saved["name"], tuple(saved["notes"]), saved["task_why"])
 
@@ -128,7 +128,7 @@ def _open_archive(path: Path) -> Document:
             splits.append(Split(**entry, test=_table_from(reader.get(f"tests/{i}")) if entry["file"] else None))
         for i, entry in enumerate(saved["runs"]):
             model, scored = Model.from_record(reader.get(f"runs/{i}/model"), path.name), reader.get(f"runs/{i}/score")
-            score = Score(model.target, **scored | {"inputs": tuple(scored.get("inputs", ()))}) if scored else None
+            score = Score(model.target, **scored) if scored else None
             found = tuple(Diagnosis(**d | {"ignore": tuple(d["ignore"])}) for d in entry.get("diagnoses", ()))
             recipe, used = Recipe.of(entry["recipe"]), splits[entry.get("split", 0)]
             runs.append(Run(model, score, recipe, entry["revision"], entry["seconds"], used, found))

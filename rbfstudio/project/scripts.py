@@ -14,7 +14,7 @@ from rbfstudio.model.splits import SHARE, Split
 from rbfstudio.plugin.method import join
 from rbfstudio.plugin.parameters import write
 from rbfstudio.project.files import open_document
-from rbfstudio.project.state import Document, Run
+from rbfstudio.project.state import Document, Run, State
 from rbfstudio.project.tables import arranged
 
 _UNSAVED = "edited.parquet"
@@ -53,7 +53,8 @@ def as_command(document: Document, run: Run) -> str:
     if run.recipe.centres:
         raise StudioError("This run was given its centres, which no command takes. Copy it as Python.")
     origin = _origin(document, run)
-    options = origin.options | run.recipe.settings() | run.split.settings() | {"test": run.split.file or None}
+    options = origin.options | run.recipe.settings() | run.split.settings()
+    options["test"] = run.split.file or None
     options["kind"] = [f"{name}={kind}" for name, kind in options.pop("kinds", {}).items()]
     if options.get("time") is True:
         options["in_order"] = options.pop("time")
@@ -61,7 +62,9 @@ def as_command(document: Document, run: Run) -> str:
     for name, values in options.items():
         for value in values if isinstance(values, list) else [] if values is None else [values]:
             flag = name.replace("_", "-")
-            words += [f"--{flag}" if value else f"--no-{flag}"] if isinstance(value, bool) else [f"--{flag}", write(value)]
+            words += (
+                [f"--{flag}" if value else f"--no-{flag}"] if isinstance(value, bool) else [f"--{flag}", write(value)]
+            )
     return f"{origin.remark}{shlex.join(words)}\n"
 
 
@@ -75,13 +78,15 @@ def _origin(document: Document, run: Run) -> _Origin:
     wanted = run.split.without_group(document.state.table)
     for name, reading in _candidates(document):
         with suppress(StudioError), listening():  # The file may have gone, or have changed since.
-            state = open_document(name, **reading).state
-            options = _differences(state.table, wanted)
-            if arranged(state.table, **options).frame.equals(wanted.frame):
-                return _Origin(name, reading | options, (state.recipe, state.split) != (Recipe(), Split()))
+            read = open_document(name, **reading)
+            options = _differences(read, wanted)
+            if arranged(read, **options).frame.equals(wanted.frame):
+                return _Origin(name, reading | options, (read.state.recipe, read.state.split) != (Recipe(), Split()))
     if not len(wanted):
         raise StudioError("This model was saved without its table, so its training cannot be repeated.")
-    return _Origin(_UNSAVED, _differences(describe(wanted.frame), wanted), remark=_SAVE_FIRST)
+    return _Origin(
+        _UNSAVED, _differences(Document(State(describe(wanted.frame), Recipe())), wanted), remark=_SAVE_FIRST
+    )
 
 
 def _candidates(document: Document) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -93,10 +98,13 @@ def _candidates(document: Document) -> Iterator[tuple[str, dict[str, Any]]]:
             yield name, {key: value for key, value in vars(decided).items() if value is not None and key != "sheets"}
 
 
-def _differences(read: Table, wanted: Table) -> dict[str, Any]:
-    """The keywords of `arranged` that give `read` the kinds and roles of `wanted`."""
+def _differences(document: Document, wanted: Table) -> dict[str, Any]:
+    """The keywords of `arranged` that give the document's table the kinds and roles of `wanted`."""
+    read = document.state.table
     kinds = {column.name: column.kind for column in wanted.columns if read.column(column.name).kind != column.kind}
-    read = arranged(read, wanted.names("target"), kinds)
-    ignore, use = ([name for name in wanted.names(role) if read.column(name).role != role] for role in ("ignored", "input"))
+    read = arranged(document, wanted.names("target"), kinds)
+    ignore, use = (
+        [name for name in wanted.names(role) if read.column(name).role != role] for role in ("ignored", "input")
+    )
     options = {"target": wanted.names("target"), "kinds": kinds, "ignore": ignore, "use": use}
     return {name: value for name, value in options.items() if value}

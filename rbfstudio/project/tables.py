@@ -9,6 +9,7 @@ from rbfstudio.data.table import Kind, Table
 from rbfstudio.errors import StudioError, unknown
 from rbfstudio.project.edits import set_kind, set_role
 from rbfstudio.project.files import open_document
+from rbfstudio.project.state import Document
 
 Names = str | Sequence[str]
 
@@ -26,19 +27,21 @@ def open_table(
 
     `use` makes inputs of columns that would be ignored. `reading` are the keywords of `read_table`.
     """
-    return arranged(open_document(name, **reading).state.table, target, kinds, ignore, use)
+    return arranged(open_document(name, **reading), target, kinds, ignore, use)
 
 
 def arranged(
-    table: Table, target: Names = (), kinds: Mapping[str, Kind] | None = None, ignore: Names = (), use: Names = ()
+    document: Document, target: Names = (), kinds: Mapping[str, Kind] | None = None, ignore: Names = (), use: Names = ()
 ) -> Table:
+    table = document.state.table
+
     def found(names: Names) -> list[str]:
         return [table.column(name).name for name in ([names] if isinstance(names, str) else names)]
 
     for name, kind in (kinds or {}).items():
         if kind not in get_args(Kind):
             raise unknown("kind", kind, get_args(Kind))
-        table = set_kind(table, table.column(name).name, kind)
+        table = set_kind(table, table.column(name).name, kind, document.source)
     if target:
         table = with_targets(table, found(target))
     if len(named := [*{*found(target)}, *{*found(ignore)}, *{*found(use)}]) > len(set(named)):

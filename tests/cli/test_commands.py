@@ -10,27 +10,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import rbfstudio as rbf
-from rbfstudio.__main__ import COMMANDS, main
+from rbfstudio.__main__ import COMMANDS
 from rbfstudio.cli.app import app
 from rbfstudio.project.samples import samples
-
-
-@pytest.fixture
-def run(capfd, monkeypatch, tmp_path, plant, graded):
-    """Run a command line in a folder that holds two tables; give its output, or its error if it `fails`."""
-    monkeypatch.chdir(tmp_path)
-    plant.write_csv("plant.csv")
-    graded.write_csv("graded.csv")
-
-    def run(line, fails=False):
-        monkeypatch.setattr(sys, "argv", ["rbfstudio", *line.split()])
-        with pytest.raises(SystemExit) as end:
-            main()
-        out, run.said = capfd.readouterr()
-        assert bool(end.value.code) == fails, end.value.code
-        return end.value.code if fails else out
-
-    return run
 
 
 def test_train_predict_evaluate(run, graded):

@@ -3,11 +3,17 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QTabBar, QToolButton
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QTabBar, QToolButton, QWidget
 
-from rbfstudio.gui.reports.lists import Plugins, Runs, Steps
+from rbfstudio.gui.files import Files
+from rbfstudio.gui.reports.findings import Findings
+from rbfstudio.gui.reports.lists import Plugins, Steps
+from rbfstudio.gui.reports.plots import Plots
 from rbfstudio.gui.reports.predictions import Predictions
 from rbfstudio.gui.reports.results import Results
+from rbfstudio.gui.reports.runs import Runs
+from rbfstudio.gui.reports.split_form import SplitForm
+from rbfstudio.gui.reports.studies import Compare, Sweep
 from rbfstudio.gui.reports.typed_row import TypedRow
 from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.widgets import card, having, icon, row
@@ -15,24 +21,21 @@ from rbfstudio.plugin.catalogue import catalogue
 
 
 class Reports(QDockWidget):
-    def __init__(self, studio: Studio, save_predictions: Callable[[], None]) -> None:
+    def __init__(self, studio: Studio, files: Files, train: Callable[[], None]) -> None:
         super().__init__("Reports")
         having(self, objectName="reports", features=QDockWidget.DockWidgetFeature.DockWidgetMovable)
         self._studio = studio
         self.expanded = False
-        self.results, self.runs, self.steps, self.plugins = (
-            Results(studio),
-            Runs(studio),
-            Steps(studio),
-            Plugins(studio),
-        )
-        self.predictions = Predictions(studio, save_predictions)
+        self.split = SplitForm(studio, lambda: files._choose("Choose the rows to score on", {"All files (*)": ""}))
+        self.results, self.plots, self.findings = Results(studio, self.split), Plots(studio), Findings(studio, train)
+        self.history, self.sweep, self.compare = Runs(studio), Sweep(studio), Compare(studio)
+        self.runs, self.steps, self.plugins = self.history.listing, Steps(studio), Plugins(studio)
+        self.predictions = Predictions(studio, files.save_predictions)
         self.typed = TypedRow(studio)
-        self.tabs = having(
-            QTabBar(), drawBase=False, expanding=False, usesScrollButtons=False, accessibleName="Reports"
-        )
+        self.tabs = having(QTabBar(), drawBase=False, expanding=False, usesScrollButtons=True, accessibleName="Reports")
         self._pages = QStackedWidget()
-        for page in (self.results, self.runs, self.steps, self.plugins, self.typed, self.predictions):
+        evaluation = self.results, self.plots, self.findings, self.history, self.sweep, self.compare
+        for page in (*evaluation, self.steps, self.plugins, self.typed, self.predictions):
             self.tabs.addTab(page.accessibleName())
             self._pages.addWidget(page)
         self._fold = having(QToolButton(), accessibleName="Show or hide the reports", toolTip="Show or hide (Ctrl+J)")
@@ -45,11 +48,12 @@ class Reports(QDockWidget):
         self._fold.clicked.connect(self.toggle)
         studio.predicted.connect(self._on_predictions)
         studio.opened.connect(self._count_failures)
+        studio.changed.connect(self._count_diagnoses)
         studio.restyled.connect(self._point_arrow)
         self._on_predictions()
 
-    def try_row(self) -> None:
-        self.tabs.setCurrentIndex(self._pages.indexOf(self.typed))
+    def turn_to(self, page: QWidget) -> None:
+        self.tabs.setCurrentIndex(self._pages.indexOf(page))
         self.expand(True)
 
     def toggle(self) -> None:
@@ -77,6 +81,10 @@ class Reports(QDockWidget):
             self.tabs.addTab("Predictions")
         self.tabs.setCurrentIndex(tab)
         self.expand(True)
+
+    def _count_diagnoses(self) -> None:
+        count = len(run.diagnoses) if (run := self._studio.state.run) else 0
+        self.tabs.setTabText(self._pages.indexOf(self.findings), f"Diagnoses ({count})" if count else "Diagnoses")
 
     def _count_failures(self) -> None:
         if failures := len(catalogue().failures):

@@ -1,43 +1,10 @@
-"""The tabs that are plain lists: runs, steps and plugins."""
-
-from PySide6.QtWidgets import QTreeWidgetItem
+"""The tabs that are plain lists: steps and plugins."""
 
 from rbfstudio.gui.progress import Progress
 from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.widgets import Listing
 from rbfstudio.plugin.catalogue import catalogue, user_folder
 from rbfstudio.plugin.method import NOUNS
-
-
-class Runs(Listing):
-    """Every run of the project, the latest first. Activating one restores it."""
-
-    def __init__(self, studio: Studio) -> None:
-        super().__init__("Runs")
-        self._studio = studio
-        self.itemActivated.connect(self._restore)
-        studio.changed.connect(self._refresh)
-
-    def _refresh(self) -> None:
-        state, lines = self._studio.state, []
-        for number, run in enumerate(self._studio.project.runs, start=1):
-            score = run.score.verdict if run.score else "stopped early" if run.seconds else "not scored"
-            remark = "in use" if run is state.run else "earlier data" if run.revision != state.revision else ""
-            lines.append(
-                (
-                    str(number),
-                    remark,
-                    ", ".join(run.model.target.names),
-                    score,
-                    f"{run.seconds:.1f} s",
-                    str(run.model.recipe),
-                )
-            )
-        self.fill(("run", "", "target", "score", "time", "recipe (double-click a run to restore it)"), reversed(lines))
-
-    def _restore(self, item: QTreeWidgetItem) -> None:
-        project = self._studio.project
-        project.restore(project.runs[int(item.text(0)) - 1])
 
 
 class Steps(Listing):

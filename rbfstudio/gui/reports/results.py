@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 from PySide6.QtCore import QModelIndex, Qt
-from PySide6.QtWidgets import QFrame, QPlainTextEdit
+from PySide6.QtWidgets import QFrame, QPlainTextEdit, QWidget
 
 from rbfstudio.gui.grid import FrameModel, Grid, Index, Role
 from rbfstudio.gui.marks import marker_icon
@@ -40,7 +40,7 @@ class _Confusion(FrameModel):
 
 
 class Results(QFrame):
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, studio: Studio, split: QWidget) -> None:
         super().__init__()
         self._studio = studio
         self._run: Run | None = None
@@ -61,13 +61,13 @@ class Results(QFrame):
         self.matrix.setTabKeyNavigation(False)
         self.matrix.setSelectionMode(Grid.SelectionMode.SingleSelection)
         layout = row(
-            column(self.headline, self.text),
+            column(self.headline, split, self.text),
             self.details,
             column(self._caption, self.matrix, spacing=0),
             margins=(12, 8, 4, 2),
-            spacing=24,
+            spacing=16,
         )
-        for i, share in enumerate((5, 3, 6)):
+        for i, share in enumerate((6, 5, 5)):
             layout.setStretch(i, share)
         self.setLayout(layout)
         self.matrix.clicked.connect(self._on_cell)
@@ -93,10 +93,8 @@ class Results(QFrame):
         self._confusion.show([pl.Series(name, column) for name, column in counts])
         self._fit()
         self.matrix.setVisible(bool(self._confusion.series))
-        self._caption.setText(
-            "True class down, predicted across. Click a count to find its rows." if self._confusion.series else ""
-        )
-        self.layout().setStretch(2, 6 if self._confusion.series else 0)  # type: ignore[union-attr]
+        self._caption.setText("True class down, predicted across. Click a count." if self._confusion.series else "")
+        self.layout().setStretch(2, 5 if self._confusion.series else 0)  # type: ignore[union-attr]
 
     def _fit(self) -> None:
         largest = max((str(column.max()) for column in self._confusion.series), key=len, default="")
@@ -108,14 +106,4 @@ class Results(QFrame):
 
 
 def _method(score: Score | None) -> str:
-    if not score:
-        return ""
-    how = "This shows how well the network fits, not how well it predicts."
-    if score.on == "held-out":
-        rows = (
-            f"Each row was held out once, in {score.folds} folds"
-            if score.folds > 1
-            else f"{len(score.rows):,} rows were held out"
-        )
-        how = f"{rows}; the network shown then learned from all the rows."
-    return f"{score.comparison[0].upper()}{score.comparison[1:]}. {how}"
+    return f"{score.comparison[0].upper()}{score.comparison[1:]}. {score.method}" if score else ""

@@ -1,0 +1,144 @@
+"""The tabs that score several ways of learning on the same split: Sweep and Compare."""
+
+import re
+from collections.abc import Callable
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QFrame, QLineEdit, QProgressBar, QPushButton, QTreeWidgetItem, QWidget
+
+from rbfstudio.gui.progress import Watch
+from rbfstudio.gui.reports.chart import ChartView
+from rbfstudio.gui.studio import Studio
+from rbfstudio.gui.widgets import Choice, Line, Listing, column, having, row
+from rbfstudio.model.rivals import comparing
+from rbfstudio.model.sweep import sweepable, sweeping, varied
+from rbfstudio.model.trials import Trials
+from rbfstudio.plugin.step import Steps
+from rbfstudio.project.state import State
+
+
+class _Study(QFrame):
+    """A button that starts and stops the work, and its trials as they come, in a list and a plot."""
+
+    def __init__(self, studio: Studio, name: str, about: str, *controls: QWidget) -> None:
+        super().__init__()
+        self._studio, self._about = studio, about
+        self.setAccessibleName(name)
+        self.trials: Trials | None = None
+        self.view: ChartView | None = None
+        self._watch: Watch | None = None
+        self._of: State | None = None
+        self.button, self.caption, self.listing = QPushButton(name), Line("hint"), Listing(f"{name}: scores")
+        self._bar = having(QProgressBar(), maximum=1000, textVisible=False, accessibleName="Progress", fixedWidth=100)
+        self._row = row(margins=(12, 6, 4, 2), spacing=16)
+        self._row.addLayout(
+            column(row(*controls, self.button, self._bar, self.caption, spacing=8), self.listing, spacing=2), 3
+        )
+        self.setLayout(self._row)
+        self.button.clicked.connect(lambda: studio.studier.cancel() if self._running else self.start())
+        studio.studier.ticked.connect(self._refresh)
+        studio.changed.connect(self._refresh)
+        studio.opened.connect(self._forget)
+        studio.restyled.connect(self._draw)
+        self._forget()
+
+    def start(self) -> None:
+        studio, state, work = self._studio, self._studio.state, self._work()
+        studio.succeeded.emit()
+        watch = self._watch = studio.study = Watch()
+        self._of = state
+        studio.studier.start(lambda: watch.follow(work(state)), lambda _: None)
+
+    def _work(self) -> Callable[[State], Steps[Trials]]:
+        raise NotImplementedError
+
+    @property
+    def _running(self) -> bool:
+        return self._studio.studier.busy and self._studio.study is self._watch
+
+    def _forget(self) -> None:
+        self._watch = self._of = None
+        self._refresh()
+
+    def _refresh(self) -> None:
+        watch, state, of = self._watch, self._studio.state, self._of
+        if (trials := watch.trials if watch else None) is not self.trials:
+            self.trials = trials
+            self._draw()
+        self.button.setText("Stop" if self._running else self.accessibleName())
+        self._bar.setVisible(self._running)
+        if watch and self._running:
+            self._bar.setValue(round(1000 * watch.share))
+            self.caption.setText(watch.caption)
+        elif trials and of:
+            changed = (of.revision, of.split, of.recipe) != (state.revision, state.split, state.recipe)
+            self.caption.setText("Out of date. " * changed + trials.conclusion)
+        else:
+            self.caption.setText(self._about)
+
+    def _draw(self) -> None:
+        heading, *lines = self.trials.details() if self.trials else [("",)]
+        self.listing.fill(heading, lines)
+        self.listing.setHeaderHidden(not lines)
+        if self.trials and not self.view:
+            self.view = ChartView()
+            self.view.title.hide()
+            self._row.addWidget(self.view, 2)
+        if self.view:
+            self.view.setVisible(bool(self.trials))
+            if self.trials:
+                self.view.draw(self.trials.chart(), self._studio.theme)
+
+
+class Compare(_Study):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio, "Compare", "Scores the recipe beside a single-layer perceptron, an MLP and an SVM.")
+        self.listing.setHeaderHidden(True)
+
+    def _work(self) -> Callable[[State], Steps[Trials]]:
+        return lambda state: comparing(state.folds(), state.recipe)
+
+
+class Sweep(_Study):
+    def __init__(self, studio: Studio) -> None:
+        setting = Choice("Setting to sweep")
+        values = having(QLineEdit(), accessibleName="Values to try", placeholderText="values", acceptDrops=False)
+        super().__init__(studio, "Sweep", "Scores each value. Double-click one to use it.", setting, values)
+        self.setting, self.values = setting, values
+        self._usual: dict[str, str] = {}
+        setting.setMinimumContentsLength(10)
+        values.setMaximumWidth(190)
+        self.listing.setHeaderHidden(True)
+        setting.activated.connect(self._suggest)
+        values.returnPressed.connect(self.start)
+        self.listing.itemActivated.connect(self._use)
+        studio.changed.connect(lambda: self._offer() if self.isVisible() else None)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._offer()
+
+    def _offer(self) -> None:
+        state, before = self._studio.state, self.setting.value
+        self._usual = sweepable(state.recipe, state.task)
+        self.setting.offer(((name, name) for name in self._usual), before if before in self._usual else "units")
+        if self.setting.value != before:
+            self._suggest()
+
+    def _suggest(self) -> None:
+        self.values.setText(self._usual[str(self.setting.value)])
+        self.values.setCursorPosition(0)
+
+    def _work(self) -> Callable[[State], Steps[Trials]]:
+        # A comma parts values, unless it leads to another key=value of one method.
+        setting, values = str(self.setting.value), re.sub(r",(?![\w-]+=)", " ", self.values.text()).split()
+        return lambda state: sweeping(state.folds(), state.recipe, setting, values)
+
+    def _use(self, item: QTreeWidgetItem) -> None:
+        if trials := self.trials:
+            project, value = self._studio.project, list(trials.scores)[self.listing.indexOfTopLevelItem(item)]
+            self._studio.attempt(
+                lambda: project.use_recipe(
+                    f"Change {trials.varied}", varied(project.state.recipe, trials.varied, value)
+                )
+            )

@@ -46,7 +46,7 @@ def recipe(
     spread: Annotated[float | None, Option(help="The width as MATLAB gives it.")] = None,
     normalised: Annotated[bool | None, Option(help="Divide the activations by their sum.")] = None,
     solver: Annotated[str | None, Option(metavar=_METHOD, help="How weights are found.")] = None,
-    scale: Annotated[str | None, Option(metavar="standard|range|none", help="How inputs are scaled.")] = None,
+    scale: Annotated[str | None, Option(metavar="standard|range|warped|none", help="How inputs are scaled.")] = None,
     tail: Annotated[str | None, Option(metavar="none|bias|linear", help="What is added to the units.")] = None,
     seed: Annotated[int | None, Option(help="The same seed gives the same model.")] = None,
     fresh: Annotated[bool, Option("--fresh", help="Drop the recipe and split of a sample or a project.")] = False,

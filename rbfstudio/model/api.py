@@ -11,7 +11,7 @@ from rbfstudio.data.roles import with_targets
 from rbfstudio.data.sources import Source, as_frame, as_table, columns_of, has_names, new_rows
 from rbfstudio.data.table import known
 from rbfstudio.errors import StudioError, counted
-from rbfstudio.model.diagnoses import Diagnosis, diagnoses
+from rbfstudio.model.diagnoses import Diagnosis, diagnosed_training
 from rbfstudio.model.folds import Folds, divide, known_truth
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
@@ -21,7 +21,7 @@ from rbfstudio.model.splits import CHOICES, FOLDS, Split
 from rbfstudio.model.sweep import sweeping
 from rbfstudio.model.training import training
 from rbfstudio.model.trials import Trials
-from rbfstudio.model.validation import held_out, learner_of, score_of, scored_training
+from rbfstudio.model.validation import held_out, learner_of, score_of
 
 Names = str | Sequence[str] | None
 
@@ -63,8 +63,8 @@ def compare(data: Source, y: Source = None, *, target: Names = None, **settings:
 
 def diagnose(data: Source, y: Source = None, *, target: Names = None, **settings: object) -> list[Diagnosis]:
     """Train and score a recipe, and say what looks wrong with the result. Each finding prints with its fix."""
-    folds, recipe = _divided(data, y, target, settings)
-    return list(diagnoses(*follow(scored_training(folds.examples, recipe, folds)), folds.examples, recipe))
+    _, _, found = follow(diagnosed_training(*_divided(data, y, target, settings)))
+    return list(found)
 
 
 def evaluate(model: Model, data: Source, y: Source = None) -> Score:

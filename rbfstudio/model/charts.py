@@ -50,7 +50,7 @@ def charts(model: Model, score: Score | None, output: int = 0) -> list[Chart]:
             order = np.argsort(-score.rises[:, output], kind="stable")
             rises = score.rises[order, output] * (100 if score.target.labels else 1)
             bars = Series("importance", "bars", np.column_stack([rises, np.arange(len(order))]))
-            measure = "accuracy lost if shuffled (%)" if score.target.labels else "RMSE added if shuffled"
+            measure = "accuracy lost (%)" if score.target.labels else "RMSE added"
             found.append(Chart("Importance", measure, "", (bars,), tuple(score.inputs[i] for i in order)))
     curves = {name: model.curve[:, [0, i]] for i, name in ((1, "training"), (2, "validation"))}
     lines = [Series(name, "line", _thinned(curve[np.isfinite(curve[:, 1])])) for name, curve in curves.items()]

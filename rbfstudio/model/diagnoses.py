@@ -8,16 +8,19 @@ import numpy as np
 from rbfstudio.data.examples import Examples
 from rbfstudio.data.fields import figure
 from rbfstudio.errors import quoted
+from rbfstudio.model.folds import Folds
 from rbfstudio.model.measures import standard_error
 from rbfstudio.model.model import Model
+from rbfstudio.model.presets import PRESETS
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.model.score import Score, losses
 from rbfstudio.model.symptoms import activity, leaks
-from rbfstudio.model.validation import score_of
+from rbfstudio.model.validation import score_of, scored_training
 from rbfstudio.plugin.parameters import write
+from rbfstudio.plugin.step import Steps
 
-_VALIDATING = ("auto", "quick")
-"""The presets that choose widths and penalty by validation."""
+_VALIDATING = ("auto", "quick", "pnn", "grnn")
+"""The presets that choose by validation how closely to fit."""
 
 
 @dataclass(frozen=True)
@@ -41,11 +44,17 @@ class Diagnosis:
         return f"{self.finding} {self.advice}"
 
 
-def diagnoses(model: Model, score: Score, examples: Examples, asked: Recipe) -> tuple[Diagnosis, ...]:
-    """`examples` are what the model learned from, by the recipe that was `asked` for. Causes come before effects."""
+def diagnosed_training(folds: Folds, asked: Recipe) -> Steps[tuple[Model, Score, tuple[Diagnosis, ...]]]:
+    """The model from all the rows, its recipe's score, and the diagnoses, with causes before their effects."""
+    examples = folds.examples
+    model, score = yield from scored_training(examples, asked, folds)
     rows = max(2000, 20 * model.network.units)
     sample = examples.take(np.random.default_rng(0).permutation(len(examples))[:rows])
-    return (*_of_inputs(sample), *_of_units(model, sample, asked), *_of_score(model, score, sample, asked))
+    return (
+        model,
+        score,
+        (*_of_inputs(sample), *_of_units(model, sample, asked), *_of_score(model, score, sample, asked)),
+    )
 
 
 def _of_inputs(sample: Examples) -> Iterator[Diagnosis]:
@@ -63,7 +72,8 @@ def _of_units(model: Model, sample: Examples, asked: Recipe) -> Iterator[Diagnos
         return
     found = activity(model, sample)
     # Widths that validation chose have earned their place, however they look.
-    searched = {} if model.network.hidden.basis.scale_free else _validated(asked, "widths", "spread")
+    ruled = asked.widths or asked.spread or PRESETS[asked.preset].widths
+    searched = _validated(asked, "widths", "spread") if ruled and not model.network.hidden.basis.scale_free else {}
     fix = "Let validation choose the widths"
     if searched and found.unreached > 0.5:
         finding = f"The widths are too narrow: {found.unreached:.0%} of the rows lie beyond the reach of the units."

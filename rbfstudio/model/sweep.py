@@ -37,7 +37,9 @@ def sweeping(folds: Folds, recipe: Recipe, setting: str, values: Iterable[object
     """`setting` is one of a recipe's, or `kind.parameter` for the method of that kind, such as `solver.alpha`."""
     if isinstance(values, str) or not isinstance(values, Iterable) or not (given := list(values)):
         raise StudioError(f"Give a list of values of '{setting}' to try.")
-    recipes = {value: varied(recipe, setting, value) for value in map(_read, given)}
+    # "auto" leaves any other setting unset, but is a preset's own name.
+    read = [_read(value) or "auto" if setting == "preset" else _read(value) for value in given]
+    recipes = {value: varied(recipe, setting, value) for value in read}
     return trying(folds, setting, [(value, learner_of(recipe)) for value, recipe in recipes.items()])
 
 
@@ -53,8 +55,6 @@ def varied(recipe: Recipe, setting: str, value: object) -> Recipe:
         value = str(method.plugin.using({**method.values, parameter: value}))
     elif kind and isinstance(value, str):
         catalogue().method(kind, value)  # A slip in the last value should not wait for all the others.
-    elif name == "preset" and value is None:
-        value = "auto"
     return Recipe.of(recipe.settings() | {name: value})
 
 

@@ -31,8 +31,7 @@ class Trials:
 
     @property
     def conclusion(self) -> str:
-        best = self.scores[self.best]
-        return f"Best: {write(self.best)}, with {best}."
+        return f"Best: {write(self.best)}. Baseline, {self.scores[self.best].comparison}."
 
     def details(self) -> list[tuple[str, ...]]:
         lines = [

@@ -7,13 +7,12 @@ from pathlib import Path
 
 from rbfstudio.data.examples import from_table
 from rbfstudio.data.table import Table
-from rbfstudio.model.diagnoses import Diagnosis, diagnoses
+from rbfstudio.model.diagnoses import Diagnosis, diagnosed_training
 from rbfstudio.model.folds import Folds, divide
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.model.score import Score
 from rbfstudio.model.splits import Split
-from rbfstudio.model.validation import scored_training
 from rbfstudio.plugin.step import Steps
 from rbfstudio.plugin.types import Task
 from rbfstudio.project.samples import Sample
@@ -75,9 +74,8 @@ class State:
         return divide(examples, self.split, self.recipe.seed, self.table)
 
     def train(self) -> Steps[Run]:
-        start, folds = time.perf_counter(), self.folds()
-        model, score = yield from scored_training(folds.examples, self.recipe, folds)
-        found = diagnoses(model, score, folds.examples, self.recipe)
+        start = time.perf_counter()
+        model, score, found = yield from diagnosed_training(self.folds(), self.recipe)
         return Run(model, score, self.recipe, self.revision, time.perf_counter() - start, self.split, found)
 
 

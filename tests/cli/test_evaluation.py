@@ -36,6 +36,14 @@ def test_the_report_has_the_classes_the_confusion_and_the_importance(run):
     assert [line.split()[0] for line in importance.splitlines()] == ["input", "heat", "flow"]
 
 
+def test_the_training_curve_is_given_only_where_there_were_gradient_steps(run):
+    plots = json.loads(run("train plant.csv --effort 0.3 --test plant.csv --json -o m.rbf"))["plots"]
+    assert plots["Training curve"]["validation"] == rbf.load("m.rbf").curve[:, [0, 2]].tolist()
+    found = json.loads(run("train graded.csv --preset pnn --spread 0.5 --balanced --json"))
+    assert "Training curve" not in found["plots"]
+    assert found["recipe"]["balanced"]
+
+
 def test_a_diagnosis_comes_with_its_fix(run):
     run("train plant.csv --preset quick --widths 0.01")
     assert "Diagnosis: The widths are too narrow" in run.said

@@ -82,6 +82,7 @@ def test_plots_are_built_when_shown_and_follow_the_run(start, graded):
     user.press("dark")
     user.window.grab()
     assert "actual &lt;b&gt;heat" in plots.views[0].plot.getAxis("bottom").labelText
+    assert {view.plot.getAxis("left").autoSIPrefixScale for view in plots.views} == {1}
     user.press("undo")
     assert plots.views[0].chart.title == "ROC"
 

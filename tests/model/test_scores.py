@@ -72,13 +72,15 @@ def test_importance_is_per_column_and_finds_the_idle_one(plant, rng):
     assert abs(importance["noise"]) < 0.1 * importance["site"]
 
 
-@pytest.mark.parametrize("preset", ["quick", "classic"])
+@pytest.mark.parametrize("preset", ["auto", "quick", "classic"])
 def test_shuffled_labels_score_at_chance(rng, preset):
     table = rbf.open_table("wine")
     (target,) = table.names("target")
     x, y = table.frame.drop(target), table.frame[target].to_numpy()
-    assert rbf.cross_validate(x, y, preset=preset).accuracy > 0.9
-    scores = [rbf.cross_validate(x, rng.permutation(y), preset=preset) for _ in range(4)]
+    real, *scores = (
+        rbf.cross_validate(x, labels, preset=preset, folds=2) for labels in (y, *rng.permuted([y] * 4, axis=1))
+    )
+    assert real.accuracy > 0.9
     assert np.mean([score.accuracy - score.baseline for score in scores]) < 0.03
     assert np.mean([score.auc for score in scores]) == pytest.approx(0.5, abs=0.06)
 

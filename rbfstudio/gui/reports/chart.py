@@ -1,5 +1,6 @@
 """Draws a `Chart`: the numbers come from the model layer, and only the colours are chosen here."""
 
+from html import escape
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,8 @@ class ChartView(QWidget):
         self.plot.getPlotItem().setContentsMargins(0, 6, 12, 0)
         having(self.plot, acceptDrops=False, minimumWidth=60, focusPolicy=Qt.FocusPolicy.NoFocus)
         self.plot.viewport().setAcceptDrops(False)
-        self._legend = self.plot.addLegend(offset=(-1, 1), verSpacing=-6)
+        for side in ("bottom", "left"):  # Once only: on an axis with a label, turning it off applies a prefix.
+            self.plot.getAxis(side).enableAutoSIPrefix(False)
         self.setLayout(column(self.title, self.plot, spacing=0))
 
     def draw(self, chart: Chart, theme: Theme) -> None:
@@ -37,25 +39,25 @@ class ChartView(QWidget):
         self.plot.setAccessibleName(chart.title)
         self.plot.clear()
         self.plot.setBackground(theme.surface)
-        self._legend.clear()
-        self._legend.setLabelTextColor(theme.text)
         for side, name in (("bottom", chart.x), ("left", chart.y)):
             axis = self.plot.getAxis(side)
-            axis.enableAutoSIPrefix(False)
             axis.setPen(theme.border)
             axis.setTextPen(theme.muted)
             axis.setStyle(tickFont=self.font(), maxTextLevel=0, maxTickLevel=0, tickLength=3, hideOverlappingLabels=20)
-            axis.setTickDensity(1.5)
+            axis.setTickDensity(1.5 / theme.zoom**2)
             axis.setTicks(None)
             axis.setLabel(plain(name[:40]), **{"color": theme.muted, "font-size": f"{self.font().pointSizeF()}pt"})
         self.plot.getAxis("left").setWidth(None)
         named = [series for series in chart.series if series.style == "line" and series.place is None]
+        key = []
         for series in chart.series:
-            items = _items(series, theme, theme.muted if series in named[:-1] else theme.accent)
-            for item in items:
+            colour = theme.muted if series in named[:-1] else theme.accent
+            for item in _items(series, theme, colour):
                 self.plot.addItem(item)
-            if series in named:
-                self._legend.addItem(items[0], plain(series.name))
+            key += [f'<span style="color: {colour}">{escape(series.name)}</span>'] * (series in named)
+        # Above the plot, which is too small to hold a legend without hiding a line.
+        self.plot.setTitle(" · ".join(key) or None, color=theme.faint, size=f"{self.font().pointSizeF()}pt")
+        self.plot.getPlotItem().layout.setRowFixedHeight(0, self.fontMetrics().height() if key else 0)
         self.plot.enableAutoRange()
         self._name_ticks()
 

@@ -1,10 +1,18 @@
 """The tabs that are plain lists: steps and plugins."""
 
+from PySide6.QtWidgets import QHeaderView
+
 from rbfstudio.gui.progress import Progress
 from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.widgets import Listing
 from rbfstudio.plugin.catalogue import catalogue, user_folder
 from rbfstudio.plugin.method import NOUNS
+
+
+def hug(listing: Listing) -> None:
+    """Give each column no more room than it needs, for a list that shares the dock's width."""
+    listing.header().setStretchLastSection(False)
+    listing.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
 
 
 class Steps(Listing):

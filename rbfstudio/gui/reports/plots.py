@@ -1,10 +1,12 @@
 """The plots of the current run, side by side or one at a time."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
 from rbfstudio.gui.marks import marker_icon
 from rbfstudio.gui.reports.chart import ChartView
+from rbfstudio.gui.reports.lists import hug
 from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.widgets import Choice, Listing, column, having, label, row
 from rbfstudio.model.charts import Chart, charts
@@ -21,8 +23,11 @@ class Plots(QFrame):
         self.setAccessibleName("Plots")
         self.views: list[ChartView] = []
         self.which, self.target, self.classes = Choice("Plot"), Choice("Target to plot"), Listing("Classes")
-        self._about = label("", "hint", wrap=True)
-        self._side = having(QWidget(), layout=column(self.which, self.target, self.classes, self._about, None))
+        hug(self.classes)
+        self.classes.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.classes.header().setStretchLastSection(True)
+        self._about = having(label("", "hint", wrap=True), alignment=Qt.AlignmentFlag.AlignTop)
+        self._side = having(QWidget(), layout=column(self.which, self.target, self.classes, self._about))
         self._row = row(self._side, margins=(12, 6, 4, 2), spacing=8)
         self.setLayout(column(self._row))
         for signal in (self.which.activated, self.target.activated, studio.restyled):

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFrame, QPlainTextEdit, QWidget
 
 from rbfstudio.gui.grid import FrameModel, Grid, Index, Role
 from rbfstudio.gui.marks import marker_icon
+from rbfstudio.gui.reports.lists import hug
 from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.theme import faded
 from rbfstudio.gui.widgets import Line, Listing, column, having, row
@@ -23,6 +24,11 @@ class _Confusion(FrameModel):
         super().__init__(parent)
         self._studio = studio
 
+    @property
+    def crowded(self) -> bool:
+        lengths = [len(column.name) for column in self.series]
+        return max(lengths) > 3 and sum(lengths) + max(lengths) > 32
+
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         count, theme = self.series[index.column()][index.row()], self._studio.theme
         if role == Role.BackgroundRole and count:
@@ -32,8 +38,12 @@ class _Confusion(FrameModel):
         return super().data(index, role)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
-        if orientation == Qt.Orientation.Vertical and role == Role.DecorationRole:
+        # Long names would push most of the columns out of sight, so then the markers alone head them.
+        marked = orientation == Qt.Orientation.Vertical or self.crowded
+        if marked and role == Role.DecorationRole:
             return marker_icon(section)
+        if orientation == Qt.Orientation.Horizontal and marked and role == Role.DisplayRole:
+            return ""
         if orientation == Qt.Orientation.Vertical and role == Role.TextAlignmentRole:
             return None
         return super().headerData(section, Qt.Orientation.Horizontal, role)
@@ -52,9 +62,11 @@ class Results(QFrame):
             frameShape=QFrame.Shape.NoFrame,
             accessibleName="About the score",
             acceptDrops=False,
+            horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff,
         )
         self.text.document().setDocumentMargin(0)
         self.details, self.matrix = Listing("Score in detail"), Grid("Confusion matrix")
+        hug(self.details)
         self._confusion = _Confusion(self.matrix, studio)
         self.matrix.attach(self._confusion)
         self.matrix.setAlternatingRowColors(False)
@@ -67,8 +79,8 @@ class Results(QFrame):
             margins=(12, 8, 4, 2),
             spacing=16,
         )
-        for i, share in enumerate((6, 5, 5)):
-            layout.setStretch(i, share)
+        layout.setStretch(0, 1)
+        layout.setStretch(1, 1)
         self.setLayout(layout)
         self.matrix.clicked.connect(self._on_cell)
         self.matrix.activated.connect(self._on_cell)
@@ -94,11 +106,11 @@ class Results(QFrame):
         self._fit()
         self.matrix.setVisible(bool(self._confusion.series))
         self._caption.setText("True class down, predicted across. Click a count." if self._confusion.series else "")
-        self.layout().setStretch(2, 5 if self._confusion.series else 0)  # type: ignore[union-attr]
+        self.layout().setStretch(2, 1 if self._confusion.series else 0)  # type: ignore[union-attr]
 
     def _fit(self) -> None:
-        largest = max((str(column.max()) for column in self._confusion.series), key=len, default="")
-        self.matrix.horizontalHeader().setMinimumSectionSize(self.fontMetrics().horizontalAdvance(largest) + 14)
+        largest = max((str(column.max()) for column in self._confusion.series), key=len, default="").rjust(2, "0")
+        self.matrix.horizontalHeader().setMinimumSectionSize(self.fontMetrics().horizontalAdvance(largest) + 16)
         self.matrix.fit()
 
     def _on_cell(self, index: QModelIndex) -> None:

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QPushButton, QTreeWidgetItem
 
 from rbfstudio.gui.jobs import Worker
 from rbfstudio.gui.studio import Studio
-from rbfstudio.gui.widgets import Listing, column, row
+from rbfstudio.gui.widgets import Listing, column, having, row
 from rbfstudio.plugin.parameters import write
 from rbfstudio.project.scripts import as_command, as_python
 from rbfstudio.project.state import Document, Run
@@ -19,7 +19,7 @@ class Runs(QFrame):
         super().__init__()
         self._studio, self._copier = studio, Worker(studio, studio.failed.emit)
         self.setAccessibleName("Runs")
-        self.listing = Listing("Runs")
+        self.listing = having(Listing("Runs"), allColumnsShowFocus=True)
         jobs = {"Restore": self._restore, "Copy as Python": self.copy_python, "Copy as a Command": self.copy_command}
         self.buttons = {text: QPushButton(text) for text in jobs}
         for text, job in jobs.items():

@@ -16,19 +16,23 @@ from rbfstudio.model.trials import Trials
 from rbfstudio.plugin.step import Steps
 from rbfstudio.project.state import State
 
+Work = Callable[[State], Steps[Trials]]
+
 
 class _Study(QFrame):
     """A button that starts and stops the work, and its trials as they come, in a list and a plot."""
 
-    def __init__(self, studio: Studio, name: str, about: str, *controls: QWidget) -> None:
+    def __init__(self, studio: Studio, name: str, about: str, work: Callable[[], Work], *controls: QWidget) -> None:
+        """`work` reads the controls, in this thread, and gives what the worker is to do."""
         super().__init__()
-        self._studio, self._about = studio, about
+        self._studio, self._about, self._work = studio, about, work
         self.setAccessibleName(name)
         self.trials: Trials | None = None
         self.view: ChartView | None = None
         self._watch: Watch | None = None
         self._of: State | None = None
         self.button, self.caption, self.listing = QPushButton(name), Line("hint"), Listing(f"{name}: scores")
+        having(self.listing, headerHidden=True, allColumnsShowFocus=True)
         self._bar = having(QProgressBar(), maximum=1000, textVisible=False, accessibleName="Progress", fixedWidth=100)
         self._row = row(margins=(12, 6, 4, 2), spacing=16)
         self._row.addLayout(
@@ -48,9 +52,6 @@ class _Study(QFrame):
         watch = self._watch = studio.study = Watch()
         self._of = state
         studio.studier.start(lambda: watch.follow(work(state)), lambda _: None)
-
-    def _work(self) -> Callable[[State], Steps[Trials]]:
-        raise NotImplementedError
 
     @property
     def _running(self) -> bool:
@@ -92,23 +93,21 @@ class _Study(QFrame):
 
 class Compare(_Study):
     def __init__(self, studio: Studio) -> None:
-        super().__init__(studio, "Compare", "Scores the recipe beside a single-layer perceptron, an MLP and an SVM.")
-        self.listing.setHeaderHidden(True)
-
-    def _work(self) -> Callable[[State], Steps[Trials]]:
-        return lambda state: comparing(state.folds(), state.recipe)
+        about = "Scores the recipe beside a single-layer perceptron, an MLP and an SVM."
+        super().__init__(studio, "Compare", about, lambda: lambda state: comparing(state.folds(), state.recipe))
 
 
 class Sweep(_Study):
     def __init__(self, studio: Studio) -> None:
         setting = Choice("Setting to sweep")
         values = having(QLineEdit(), accessibleName="Values to try", placeholderText="values", acceptDrops=False)
-        super().__init__(studio, "Sweep", "Scores each value. Double-click one to use it.", setting, values)
+        super().__init__(
+            studio, "Sweep", "Scores each value. Double-click one to use it.", self._asked, setting, values
+        )
         self.setting, self.values = setting, values
         self._usual: dict[str, str] = {}
         setting.setMinimumContentsLength(10)
-        values.setMaximumWidth(190)
-        self.listing.setHeaderHidden(True)
+        values.setFixedWidth(170)
         setting.activated.connect(self._suggest)
         values.returnPressed.connect(self.start)
         self.listing.itemActivated.connect(self._use)
@@ -129,7 +128,7 @@ class Sweep(_Study):
         self.values.setText(self._usual[str(self.setting.value)])
         self.values.setCursorPosition(0)
 
-    def _work(self) -> Callable[[State], Steps[Trials]]:
+    def _asked(self) -> Work:
         # A comma parts values, unless it leads to another key=value of one method.
         setting, values = str(self.setting.value), re.sub(r",(?![\w-]+=)", " ", self.values.text()).split()
         return lambda state: sweeping(state.folds(), state.recipe, setting, values)

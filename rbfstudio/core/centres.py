@@ -15,14 +15,16 @@ from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
 
 
-def cluster(method: Method, x: Array, targets: Array, k: int, basis: Basis, rng: np.random.Generator) -> Steps[Array]:
+def cluster(
+    method: Method, x: Array, targets: Array, k: int, basis: Basis, rng: np.random.Generator, width: float | None = None
+) -> Steps[Array]:
     """At most `k` centres for the rows `x`, and never more than there are distinct rows."""
     k = len(distinct_rows(x, k, rng))
 
     def activate(centres: Array, rows: Array = x) -> Array:
-        # Widths come after centres, so candidates get a provisional one: the radius of one of k equal clusters.
-        width = float(np.sqrt(x.var(axis=0).sum())) * k ** (-1 / x.shape[1]) or 1.0
-        return HiddenLayer(np.asarray(centres, float), np.full(len(centres), width), basis).activations(rows)
+        # Unless the width is known, candidates get a provisional one: the radius of one of k equal clusters.
+        sigma = width or float(np.sqrt(x.var(axis=0).sum())) * k ** (-1 / x.shape[1]) or 1.0
+        return HiddenLayer(np.asarray(centres, float), np.full(len(centres), sigma), basis).activations(rows)
 
     yield Step(caption=f"Placing {counted(k, 'centre')} by {method.plugin.name}", stage="centres")
     centres = None
@@ -34,7 +36,7 @@ def cluster(method: Method, x: Array, targets: Array, k: int, basis: Basis, rng:
 
 
 def cluster_per_class(
-    method: Method, x: Array, targets: Array, k: int, basis: Basis, rng: np.random.Generator
+    method: Method, x: Array, targets: Array, k: int, basis: Basis, rng: np.random.Generator, width: float | None = None
 ) -> Steps[Array]:
     """Each class clustered apart, with its share of the `k` centres, which must be at least one each."""
     labels = targets.argmax(axis=1)
@@ -47,7 +49,7 @@ def cluster_per_class(
         return replace(step, value=None if step.value is None else np.vstack([found, step.value]), assignments=None)
 
     for i, (rows, share) in enumerate(zip(members, shares, strict=True)):
-        steps = relay(cluster(method, x[rows], targets[rows], int(share), basis, rng), with_earlier_classes)
+        steps = relay(cluster(method, x[rows], targets[rows], int(share), basis, rng, width), with_earlier_classes)
         centres = yield from within(i / len(members), (i + 1) / len(members), steps)
         found = np.vstack([found, centres])
     return found

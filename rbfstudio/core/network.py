@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from rbfstudio.core.calibration import softmax
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.tiles import sweep
 from rbfstudio.plugin.types import Array, Tail
@@ -77,10 +78,9 @@ class Network:
 
     def probabilities(self, outputs: Array) -> Array:
         """The class probabilities that go with `outputs`. The largest output keeps the largest probability."""
-        outputs = outputs - outputs.max(axis=1, keepdims=True)
         if self.sharpness is not None:
-            odds = np.exp(self.sharpness * outputs)
-            return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+            return softmax(self.sharpness * outputs)
+        outputs = outputs - outputs.max(axis=1, keepdims=True)
         # The nearest point of the simplex: lower all outputs alike until those above 0 add up to 1.
         levels = (np.cumsum(-np.sort(-outputs), axis=1) - 1) / np.arange(1, outputs.shape[1] + 1)
         return np.asarray(np.maximum(outputs - levels.max(axis=1, keepdims=True), 0))

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from rbfstudio.core.calibration import calibrate
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import Network
 from rbfstudio.core.tiles import sweep
@@ -16,7 +17,14 @@ from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array, Tail, Task
 
 
-def design_of(hidden: HiddenLayer, tail: Tail, x: Array, targets: Array, middle: Array | float = 0) -> Design:
+def design_of(
+    hidden: HiddenLayer,
+    tail: Tail,
+    x: Array,
+    targets: Array,
+    middle: Array | float = 0,
+    row_weights: Array | None = None,
+) -> Design:
     """A linear tail's columns are the inputs less `middle`."""
     units = len(hidden)
 
@@ -35,22 +43,34 @@ def design_of(hidden: HiddenLayer, tail: Tail, x: Array, targets: Array, middle:
             out[:, -1] = 1
 
     columns = units + {"none": 0, "bias": 1, "linear": x.shape[1] + 1}[tail]
-    return Design(targets, np.broadcast_to(1.0, len(x)), units, columns, tail, fill, sweep)
+    row_weights = np.broadcast_to(1.0, len(x)) if row_weights is None else row_weights
+    return Design(targets, row_weights, units, columns, tail, fill, sweep)
 
 
 def solve(
-    method: Method, hidden: HiddenLayer, tail: Tail, x: Array, targets: Array, task: Task, rng: np.random.Generator
+    method: Method,
+    hidden: HiddenLayer,
+    tail: Tail,
+    x: Array,
+    targets: Array,
+    task: Task,
+    rng: np.random.Generator,
+    row_weights: Array,
 ) -> Steps[tuple[Network, Solution]]:
     """The network that `method` makes of this hidden layer. Each step's value is the network so far."""
     # An input far from 0, such as a time stamp, would be all but parallel to the bias.
     middle = x.mean(axis=0) if tail == "linear" else 0
-    design, spread = design_of(hidden, tail, x, targets, middle), targets.std(axis=0)
+    design, spread = design_of(hidden, tail, x, targets, middle, row_weights), targets.std(axis=0)
 
     def complete(result: object) -> tuple[Network, Solution]:
         solution = solution_from(method, result, design)
         if tail == "linear":
             solution.weights[-1] -= middle @ solution.weights[len(hidden) : -1]
-        return Network(hidden, tail, solution.weights, spread, solution.sharpness), solution
+        sharpness = solution.sharpness
+        if task == "classification" and solution.left_out and not sharpness:
+            rows, outputs = solution.left_out
+            sharpness = calibrate(outputs, targets[rows], row_weights[rows])
+        return Network(hidden, tail, solution.weights, spread, sharpness), solution
 
     caption = f"Finding {counted(design.columns * len(spread), 'weight')} by {method.plugin.name}"
     yield Step(caption=caption, stage="weights", span=0 if inspect.isgeneratorfunction(method.plugin.function) else 0.9)

@@ -11,17 +11,19 @@ from rbfstudio.data.fields import Field, refuse_infinity, values_of
 from rbfstudio.data.names import unnamed
 from rbfstudio.data.sources import Source, as_matrix, has_names, named, new_rows
 from rbfstudio.data.table import Kind, Table, known
+from rbfstudio.data.warps import choose_warp, unwarp, warp
 from rbfstudio.errors import StudioError, counted, quoted
 from rbfstudio.plugin.types import Array
 
-Scale = Literal["standard", "range", "none"]
+Scale = Literal["standard", "warped", "range", "none"]
 
-MOST_LEVELS = 64
+MOST_LEVELS = 200
 
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
     """Input j is (v − offset[j]) / scale[j], where v comes from the field sources[j], or is fill[j] for a gap.
+    Where softness[j] is above 0, v is first warped to asinh((v − pivot[j]) / softness[j]).
 
     For a number or a date, v is its value and codes[j] is −1. A category has an input for each level that it
     kept, where v is 1 for the level codes[j] and 0 for the other kept ones; any other level counts as a gap.
@@ -34,6 +36,8 @@ class Encoder:
     fill: Array
     offset: Array
     scale: Array
+    pivot: Array
+    softness: Array
 
     @cached_property
     def used(self) -> list[Field]:
@@ -82,6 +86,8 @@ class Encoder:
         if not _tame(x):
             refuse_infinity(x, [self.fields[i].name for i in self.sources])
             x = np.where(np.isnan(x), self.fill, x)
+        if self._warps:
+            x = warp(x, self.pivot, self.softness)
         if self._scales:
             x = np.subtract(x, self.offset, order="C")
             x /= self.scale
@@ -89,7 +95,7 @@ class Encoder:
 
     def decode(self, x: Array) -> Array:
         """Points of the input space, such as centres, as values. A category takes its likeliest level."""
-        raw = x * self.scale + self.offset
+        raw = unwarp(x * self.scale + self.offset, self.pivot, self.softness)
         values = np.full((len(x), len(self.fields)), np.nan)
         for source in np.unique(self.sources):
             own = np.flatnonzero(self.sources == source)
@@ -117,6 +123,10 @@ class Encoder:
         return len(self.sources) == len(self.fields) and bool((self.codes < 0).all())
 
     @cached_property
+    def _warps(self) -> bool:
+        return bool(self.softness.any())
+
+    @cached_property
     def _scales(self) -> bool:
         return bool(self.offset.any() or (self.scale != 1).any())
 
@@ -137,14 +147,21 @@ def fit(examples: Examples, scaling: Scale) -> tuple[Encoder, list[str]]:
             notes.append(f"Filled {counted(sum(gaps.values()), 'gap')} in {quoted(gapped)} with the column's average.")
 
     offset, scale = np.zeros(len(sources)), np.ones(len(sources))
+    pivot, softness = np.zeros((2, len(sources)))
+    if scaling == "warped":
+        for j in np.flatnonzero(codes < 0):
+            pivot[j], softness[j] = choose_warp(x[:, j])
+        x = warp(x, pivot, softness)
+        # The mean of a skewed column is far from typical of it; that of the warped one is not.
+        fill = unwarp(x.mean(axis=0), pivot, softness)
     if scaling != "none":
         low, size = x.min(axis=0), np.ptp(x, axis=0)
-        if scaling == "standard":
-            deviations = x - fill
+        if scaling != "range":
+            deviations = x - (mean := x.mean(axis=0))
             deviations /= size  # So that the squares of tiny numbers do not vanish.
-            low, size = fill, size * np.sqrt(np.einsum("ij,ij->j", deviations, deviations) / len(x))
+            low, size = mean, size * np.sqrt(np.einsum("ij,ij->j", deviations, deviations) / len(x))
         offset, scale = np.where(codes < 0, low, 0), np.where(codes < 0, size, 1)
-    return Encoder(examples.fields, examples.offered, sources, codes, fill, offset, scale), notes
+    return Encoder(examples.fields, examples.offered, sources, codes, fill, offset, scale, pivot, softness), notes
 
 
 def _choose_inputs(examples: Examples) -> tuple[Array, Array, list[str]]:

@@ -53,8 +53,11 @@ class Files:
         self._write("Save the table", _SHEETS, f"{self._stem}-edited", self._storage.save_table)
 
     def predict(self) -> None:
-        if path := self._choose("Choose the rows to predict", {f"Tables ({_TABLES})": "", "All files (*)": ""}):
+        if path := self.choose_table("Choose the rows to predict"):
             self._storage.predict(path)
+
+    def choose_table(self, title: str) -> Path | None:
+        return self._choose(title, {f"Tables ({_TABLES})": "", "All files (*)": ""})
 
     def save_predictions(self) -> None:
         if found := self._studio.predictions:

@@ -25,12 +25,15 @@ from rbfstudio.plugin.types import Array
 GIVES_AWAY = ", which anyone who has the saved model can read."
 """How the note ends that says that centres are training rows."""
 
-_ENCODING = ("sources", "codes", "fill", "offset", "scale")
+_ENCODING = ("sources", "codes", "fill", "offset", "scale", "pivot", "softness")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """`recipe` has every choice filled in. `baseline` is the best guess, over the `rows` seen, that needs no inputs."""
+    """`recipe` has every choice filled in. `baseline` is the best guess, over the `rows` seen, that needs no inputs.
+
+    `curve` has a row for each check of the refinement, if there was one: passes, training loss and validation loss.
+    """
 
     network: Network
     encoder: Encoder
@@ -39,6 +42,7 @@ class Model:
     rows: int
     baseline: Array
     territory: Territory
+    curve: Array
     notes: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
@@ -116,6 +120,7 @@ class Model:
             "rows": self.rows,
             "baseline": self.baseline,
             "reach": self.territory.reach,
+            "curve": self.curve,
             "notes": self.notes,
             "fields": [asdict(field) for field in self.encoder.fields],
             "offered": self.encoder.offered,
@@ -148,6 +153,7 @@ class Model:
             record["rows"],
             record["baseline"],
             Territory(hidden.centres, record["reach"]),
+            record["curve"],
             tuple(record["notes"]),
         )
         # Predicting a row of gaps shows now, and not in use, whether the parts fit together.

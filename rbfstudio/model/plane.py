@@ -67,9 +67,9 @@ class Plane:
         model = self.scene.model
         if not model or len(self.axes) < 2 or model.network.hidden.projection is not None:
             return None
-        if any(field.levels for field in self.fields):
-            return None
         inputs = np.searchsorted(model.encoder.sources, self.axes)
+        if any(field.levels for field in self.fields) or model.encoder.softness[inputs].any():
+            return None
         widths = np.broadcast_to(model.network.widths.T, model.network.centres.T.shape).T
         return np.asarray(widths[:, inputs] * model.encoder.scale[inputs])
 

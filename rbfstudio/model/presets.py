@@ -1,49 +1,76 @@
 """What each preset does with the choices that a recipe leaves unset."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from rbfstudio.data.encoder import Scale
 from rbfstudio.errors import StudioError
-from rbfstudio.model.recipe import PresetName, Recipe
+from rbfstudio.model.recipe import MOST_UNITS, PresetName, Recipe
 from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.catalogue import catalogue
 from rbfstudio.plugin.method import Method
 from rbfstudio.plugin.types import Tail, Task
 
 FEWEST_TO_SEARCH = 12
+FEWEST_TO_REFINE = 30
 
 
 @dataclass(frozen=True)
 class Preset:
-    """`widths` is a rule, or None to search for one width that all units share."""
+    """`widths` is a rule, or None to search for one width that all units share. `rare` ones are listed under More."""
 
     help: str
     units: Callable[[int], float]
-    per_class: bool
-    widths: str | None
     solver: str
+    widths: str | None = None
     clustering: str = "kmeans"
+    per_class: bool = False
     basis: str = "gaussian"
+    normalised: bool = False
+    tail: Tail = "bias"
+    task: Task | None = None
+    rare: bool = True
 
 
 _QUICK = Preset(
     "k-means within each class; the width and the ridge penalty are chosen by validation.",
-    units=lambda rows: min(4 * rows**0.5, 1000),
+    lambda rows: min(4 * rows**0.5, 1000),
+    "ridge",
     per_class=True,
-    widths=None,
-    solver="ridge",
+    rare=False,
+)
+_PNN = Preset(
+    "A unit on every row votes for its class, as in MATLAB's newpnn.",
+    float,
+    "targets",
+    clustering="all",
+    normalised=True,
+    tail="none",
+    task="classification",
 )
 
 PRESETS: dict[PresetName, Preset] = {
-    "auto": replace(_QUICK, help="Chooses the size, the widths and the penalty for you."),
+    "auto": replace(_QUICK, help="The most accurate: learns which inputs matter, and refines every unit."),
     "quick": _QUICK,
     "classic": Preset(
         "The textbook network: √N units by k-means, widths from 2 neighbours, the pseudo-inverse.",
-        units=lambda rows: min(rows**0.5, 1000),
-        per_class=False,
-        widths="neighbours",
-        solver="pinv",
+        lambda rows: min(rows**0.5, 1000),
+        "pinv",
+        "neighbours",
+        rare=False,
     ),
+    "exact": Preset(
+        "A unit on every row, and no error on any, as in MATLAB's newrbe.", float, "pinv", "neighbours", "all"
+    ),
+    "grow": Preset(
+        "Adds the row that helps most as a unit, again and again, as in MATLAB's newrb.",
+        lambda rows: min(2 * rows**0.5, 500),
+        "pinv",
+        clustering="ols",
+    ),
+    "pnn": _PNN,
+    "grnn": replace(_PNN, help="A weighted mean of the nearby rows' targets, as in MATLAB's newgrnn.", task=None),
 }
 
 
@@ -51,6 +78,8 @@ PRESETS: dict[PresetName, Preset] = {
 class Plan:
     """A recipe with its blanks filled and its methods found. Only a width that is to be searched for is still None."""
 
+    refines: bool
+    scale: Scale
     units: int
     clustering: Method
     per_class: bool
@@ -61,19 +90,38 @@ class Plan:
     tail: Tail
 
 
+def pinned(recipe: Recipe) -> list[str]:
+    """The settings that refinement would override. With any of them, `auto` does what `quick` does."""
+    names = [
+        name for name in ("centres", "clustering", "widths", "spread", "solver", "normalised") if getattr(recipe, name)
+    ]
+    return names + ["units"] * (recipe.units == 0)
+
+
 def plan(recipe: Recipe, task: Task, rows: int, inputs: int, classes: int) -> Plan:
     preset, method = PRESETS[recipe.preset], catalogue().method
     basis = Basis(method("basis", recipe.basis or preset.basis))
     _ = basis.signature  # Values of its parameters that make it infinite are refused before any work.
     clustering = method("clustering", recipe.clustering or preset.clustering)
     solver = method("solver", recipe.solver or preset.solver)
-    if solver.plugin.task not in (None, task):
-        raise StudioError(f"The {solver.plugin} is only for {solver.plugin.task}, and this is {task}.")
+    for what, only in ((f"preset '{recipe.preset}'", preset.task), (solver.plugin, solver.plugin.task)):
+        if only not in (None, task):
+            raise StudioError(f"The {what} is only for {only}, and this is {task}.")
 
     units = len(recipe.centres) if recipe.centres else recipe.units
     if units is None:
-        units = min(rows, max(round(preset.units(rows)), classes, 2))
-    tail = recipe.tail or ("linear" if (basis.tail == "linear" and inputs < rows) or not units else "bias")
+        # A method that is given a goal stops by itself.
+        unlimited = clustering.plugin.name == "all" or clustering.values.get("goal")
+        units = rows if unlimited else min(rows, max(round(preset.units(rows)), classes, 2))
+        if clustering.plugin.name == "all" and units > MOST_UNITS:
+            raise StudioError(
+                f"A unit on each of {rows:,} rows is more than the {MOST_UNITS:,} that a network can have. "
+                "Set the number of units, or choose another preset."
+            )
+        units = min(units, MOST_UNITS)
+    refines = recipe.preset == "auto" and not pinned(recipe) and rows >= max(FEWEST_TO_REFINE, recipe.units or 0)
+    linear = refines or not units or (basis.tail == "linear" and inputs < rows)
+    tail = recipe.tail or ("linear" if linear else preset.tail)
     if not units and tail == "none":
         raise StudioError("A network with no units needs a tail: choose 'linear'.")
 
@@ -83,8 +131,18 @@ def plan(recipe: Recipe, task: Task, rows: int, inputs: int, classes: int) -> Pl
     if per_class and 0 < units < classes:
         raise StudioError(f"Clustering per class needs a unit for each of the {classes} classes, but has {units}.")
 
-    widths = recipe.widths or preset.widths
+    widths = recipe.spread / math.sqrt(2 * math.log(2)) if recipe.spread else recipe.widths or preset.widths
     if widths is None and rows < FEWEST_TO_SEARCH:
         widths = "neighbours"
-    rule = method("widths", widths) if isinstance(widths, str) else widths
-    return Plan(units, clustering, per_class, rule, basis, bool(recipe.normalised), solver, tail)
+    return Plan(
+        refines,
+        recipe.scale or "standard",
+        units,
+        clustering,
+        per_class,
+        method("widths", widths) if isinstance(widths, str) else widths,
+        basis,
+        preset.normalised if recipe.normalised is None else recipe.normalised,
+        solver,
+        tail,
+    )

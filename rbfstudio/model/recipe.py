@@ -15,7 +15,7 @@ from rbfstudio.plugin.method import Plugin
 from rbfstudio.plugin.parameters import write
 from rbfstudio.plugin.types import Tail, Task
 
-PresetName = Literal["auto", "quick", "classic"]
+PresetName = Literal["auto", "quick", "classic", "exact", "grow", "pnn", "grnn"]
 
 MOST_UNITS = 10_000
 
@@ -36,6 +36,9 @@ class Recipe:
     normalised: bool | None = None
     solver: str | None = None
     tail: Tail | None = None
+    balanced: bool | None = None
+    effort: float | None = None
+    spread: float | None = None
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -48,13 +51,20 @@ class Recipe:
         for name in ("clustering", "basis", "solver"):
             if not isinstance(value := getattr(self, name), str | None):
                 raise StudioError(f"'{name}' must be a method's name or a plugin, not {value!r}.")
-        for name in ("per_class", "normalised"):
+        for name in ("per_class", "normalised", "balanced"):
             if not isinstance(value := getattr(self, name), bool | None):
                 raise StudioError(f"'{name}' must be True or False, not {value!r}.")
         if not (
             isinstance(self.widths, str | None) or (isinstance(self.widths, Real) and 1e-150 < self.widths < 1e150)
         ):
             raise StudioError(f"'widths' must be a rule or one number above 0, not {self.widths!r}.")
+        for name, low, high in (("effort", 0.01, 1000), ("spread", 1e-100, 1e100)):
+            if (value := getattr(self, name)) is not None and not (
+                isinstance(value, int | float) and low <= value <= high
+            ):
+                raise StudioError(f"'{name}' must be a number from {low:g} to {high:g}, not {value!r}.")
+        if self.spread and self.widths:
+            raise StudioError("'spread' and 'widths' both set the widths. Give only one.")
         if self.centres is not None:
             if not 1 <= len(self.centres) <= MOST_UNITS:
                 raise StudioError(f"Give from 1 to {MOST_UNITS:,} centres, not {len(self.centres):,}.")

@@ -11,14 +11,16 @@ from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array, Task
 
 
-def search_width(plan: Plan, centres: Array, x: Array, targets: Array, task: Task, seed: int) -> Steps[float]:
-    """Walk downhill from the rows' own radius in doublings, then try half a doubling to either side.
+def search_width(
+    plan: Plan, centres: Array, x: Array, targets: Array, row_weights: Array, task: Task, seed: int, fine: bool = True
+) -> Steps[float]:
+    """Walk downhill from the rows' own radius in doublings, then, if `fine`, try half a doubling to either side.
 
     Each step's value is the best network so far.
     """
     rng = np.random.default_rng(seed)
     sample = rng.choice(len(x), min(len(x), max(4000, 8 * len(centres))), replace=False)
-    x, targets = x[sample], targets[sample]
+    x, targets, row_weights = x[sample], targets[sample], row_weights[sample]
     radius = float(np.sqrt(x.var(axis=0).sum() / 2)) or 1.0
     errors: dict[float, float] = {}
     best: Network | None = None
@@ -34,7 +36,8 @@ def search_width(plan: Plan, centres: Array, x: Array, targets: Array, task: Tas
             *(n / (n + 3) for n in (len(errors), len(errors) + 1)),
         )
         trial = relay(
-            _trial(plan, hidden, x, targets, task, seed), lambda s: Step(best, caption, s.progress, stage="widths")
+            _trial(plan, hidden, x, targets, row_weights, task, seed),
+            lambda s: Step(best, caption, s.progress, stage="widths"),
         )
         network, error = yield from within(before, after, trial)
         if error < min(errors.values(), default=np.inf):
@@ -48,23 +51,27 @@ def search_width(plan: Plan, centres: Array, x: Array, targets: Array, task: Tas
     if plan.basis.scale_free:
         return width(0)
     yield from attempt(0)
-    for stride in (1, 0.5):
+    for stride in (1, 0.5)[: 1 + fine]:
         while untried := [p for p in (lowest() - stride, lowest() + stride) if p not in errors and -10 <= p <= 3]:
             yield from attempt(untried[0])
     return width(lowest())
 
 
 def _trial(
-    plan: Plan, hidden: HiddenLayer, x: Array, targets: Array, task: Task, seed: int
+    plan: Plan, hidden: HiddenLayer, x: Array, targets: Array, row_weights: Array, task: Task, seed: int
 ) -> Steps[tuple[Network, float]]:
     """Ridge on auto validates itself, by leaving each row out. Any other solver is scored on a quarter kept from it."""
     rng = np.random.default_rng(seed)
     validates = plan.solver.plugin.name == "ridge" and plan.solver.values["alpha"] is None
     kept = 0 if validates else len(x) // 4
-    network, solution = yield from solve(plan.solver, hidden, plan.tail, x[kept:], targets[kept:], task, rng)
+    network, solution = yield from solve(
+        plan.solver, hidden, plan.tail, x[kept:], targets[kept:], task, rng, row_weights[kept:]
+    )
     if solution.error is not None:
         return network, solution.error
     outputs = network.outputs(x[:kept])
     if task == "classification":
-        return network, float(((network.probabilities(outputs) - targets[:kept]) ** 2).mean())
-    return network, float(((outputs - targets[:kept]) ** 2 / (targets.var(axis=0) + 1e-300)).mean())
+        errors = network.probabilities(outputs) - targets[:kept]
+    else:
+        errors = (outputs - targets[:kept]) / (targets.std(axis=0) + 1e-150)
+    return network, float((row_weights[:kept, None] * errors**2).mean())

@@ -26,6 +26,18 @@ class Basis:
             raise StudioError(f"The {self.method.plugin} must return real numbers in the shape of r, not {got}.")
         return phi.astype(r2.dtype, copy=False)
 
+    def with_slope(self, r2: Array) -> tuple[Array, Array]:
+        """φ and dφ/d(r²) for a tile, which it may overwrite. Unless declared, the slope is a difference."""
+        if derivative := self.method.plugin.derivative:
+            phi = self(r2.copy() if "r" in self.method.plugin.needs else r2)
+            return phi, derivative(r2, phi, **self.method.values)
+        return self.by_difference(r2)
+
+    def by_difference(self, r2: Array) -> tuple[Array, Array]:
+        nudge = float(np.finfo(r2.dtype).eps) ** 0.4 * (r2 + 0.1)
+        beyond, phi = self(r2 + nudge), self(r2)
+        return phi, (beyond - phi) / nudge
+
     def at(self, r: Array) -> Array:
         """φ(r), for r of any shape."""
         with np.errstate(all="ignore"):

@@ -1,6 +1,7 @@
 """What each kind of plugin must return. The engine holds every result to this, and `check` tries a plugin out."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from rbfstudio.errors import StudioError
 from rbfstudio.plugin.basis import PROBES, Basis
 from rbfstudio.plugin.design import Design, Rows, Solution
-from rbfstudio.plugin.method import Method, Plugin
+from rbfstudio.plugin.method import Method, Plugin, explain
 from rbfstudio.plugin.types import Array, Task
 
 
@@ -37,7 +38,7 @@ def solution_from(method: Method, result: Any, design: Design) -> Solution:
     if sharpness is not None and sharpness <= 0:
         raise StudioError(f"The {method.plugin} gave a sharpness of {sharpness}; it must be above 0.")
     method.plugin.using(solution.chosen)
-    return Solution(weights.reshape(shape), sharpness, solution.chosen, error)
+    return replace(solution, weights=weights.reshape(shape), sharpness=sharpness, error=error)
 
 
 def _one_number(method: Method, result: object, what: str) -> float | None:
@@ -105,6 +106,15 @@ def _try_basis(method: Method) -> Array:
             raise StudioError(
                 f"The {method.plugin} must treat each r by itself, but at r = {r:g} it depends on the rest."
             )
+    r2 = PROBES[None, 2:-3] ** 2
+    try:
+        wrong = ~np.isclose(basis.with_slope(r2.copy())[1], basis.by_difference(r2.copy())[1], rtol=1e-3, atol=1e-6)
+    except Exception as error:
+        raise StudioError(
+            f"The derivative of the {method.plugin} failed: {explain(error, method.plugin.file)}"
+        ) from error
+    if wrong.any():
+        raise StudioError(f"The derivative of the {method.plugin} is not dφ/d(r²) at r = {r2[wrong][0] ** 0.5:g}.")
     return basis.at(PROBES)
 
 

@@ -37,7 +37,9 @@ class _Decorator:
         for trait, value in traits.items():
             if trait not in self.traits:
                 raise StudioError(f"A {NOUNS[self.kind]} cannot declare '{trait}'.")
-            if value not in _TRAITS[trait]:
+            if trait == "derivative" and not callable(value):
+                raise StudioError("'derivative' must be a function of r2, phi and the basis's settings.")
+            if value not in _TRAITS.get(trait, [value]):
                 raise StudioError(f"'{trait}' must be one of {quoted(_TRAITS[trait])}.")
         if function is None:
             return lambda function: self._plugin(function, name, traits)
@@ -76,7 +78,7 @@ def _evaluated(declared: inspect.Parameter, function: Function) -> inspect.Param
     return declared
 
 
-basis = _Decorator("basis", ("r", "r2"), traits=("tail", "scale_free"))
+basis = _Decorator("basis", ("r", "r2"), traits=("tail", "scale_free", "derivative"))
 """φ(r): from `r`, distance / width, or `r2`, its square, to activations of the same shape and dtype."""
 
 clustering = _Decorator("clustering", ("x", "k", "rng", "targets", "activate"), traits=("per_class",))

@@ -97,9 +97,11 @@ class Solution:
     sharpness  s, where the class probabilities are softmax(s · outputs); None where the outputs estimate them
     chosen     the values that it picked for parameters left on auto
     error      its estimate of the error on new rows, by which a search may compare widths
+    left_out   some rows, in order, and the outputs that each would have had if it had been left out
     """
 
     weights: Array
     sharpness: float | None = None
     chosen: Mapping[str, Value] = field(default_factory=dict)
     error: float | None = None
+    left_out: tuple[Array, Array] | None = None

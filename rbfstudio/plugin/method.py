@@ -24,7 +24,7 @@ NOUNS: dict[Kind, str] = {
 
 @dataclass(frozen=True, eq=False)
 class Plugin:
-    """A decorated function. `needs` are the names that it asks the engine for; the last four fields are its traits."""
+    """A decorated function. `needs` are the names that it asks the engine for; the later fields are its traits."""
 
     kind: Kind
     name: str
@@ -33,6 +33,7 @@ class Plugin:
     parameters: tuple[Parameter, ...]
     tail: Tail | None = None
     scale_free: bool | None = None
+    derivative: Callable[..., Any] | None = None
     per_class: bool = True
     task: Task | None = None
 

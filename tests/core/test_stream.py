@@ -29,7 +29,7 @@ def test_progress_rises_through_the_stages(wave):
     heard = []
     follow(stream(*wave), lambda step, progress: heard.append((step.stage, progress)))
     stages, progress = zip(*heard, strict=True)
-    assert list(dict.fromkeys(stages)) == ["inputs", "centres", "widths", "weights", "score"]
+    assert list(dict.fromkeys(stages)) == ["inputs", "centres", "refinement", "widths", "weights", "choice", "score"]
     assert list(progress) == sorted(progress)
     assert 0.95 < progress[-1] <= 1
 

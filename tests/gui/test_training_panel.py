@@ -119,5 +119,5 @@ def test_a_failed_run_names_the_plugin_and_keeps_the_last_model(user):
 
 def test_a_broken_file_is_listed(user):
     reports = user.window.reports
-    assert reports.tabs.tabText(3) == "Plugins (1 not loaded)"
+    assert reports.tabs.tabText(7) == "Plugins (1 not loaded)"
     assert reports.plugins.topLevelItem(0).text(1).endswith("typo.py")

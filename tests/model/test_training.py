@@ -41,11 +41,11 @@ def test_several_numeric_targets(plant):
 
 
 def test_the_chosen_recipe_gives_the_same_network_again(graded):
-    model = rbf.train(graded, seed=3)
+    model = rbf.train(graded, preset="quick", seed=3)
     again = rbf.train(graded, **model.recipe.settings())
     assert_array_equal(again.network.centres, model.network.centres)
     assert_allclose(again.outputs(graded), model.outputs(graded), atol=1e-4)
-    assert not np.array_equal(rbf.train(graded, seed=4).network.centres, model.network.centres)
+    assert not np.array_equal(rbf.train(graded, preset="quick", seed=4).network.centres, model.network.centres)
 
 
 @pytest.mark.parametrize("solver", ["pinv", "ridge:alpha=2", "lms:passes=20", "perceptron:passes=20"])
@@ -69,7 +69,10 @@ def test_quick_beats_classic(plant):
 
 def test_units_and_offsets_of_columns_do_not_matter(plant):
     moved = plant.with_columns(pl.col("flow") * 1e-170, pl.col("heat") + 1e6, pl.col("amount") + 1e9)
-    assert_allclose(rbf.train(moved).predict(moved) - 1e9, rbf.train(plant).predict(plant), atol=1e-3)
+    # Gradient steps magnify the rounding of the moved numbers.
+    for preset, slack in (("quick", 1e-3), ("auto", 0.02)):
+        one, other = (rbf.train(table, preset=preset).predict(table) for table in (moved, plant))
+        assert_allclose(one - 1e9, other, atol=slack)
 
 
 def test_given_centres_are_in_the_tables_units(plant):
@@ -104,10 +107,10 @@ def test_a_date_is_an_input():
 
 
 def test_only_the_commonest_levels_become_inputs(rng):
-    codes = np.r_[np.arange(3000) % 60, 100 + np.arange(400) % 40]
+    codes = np.r_[np.arange(3800) % 190, 200 + np.arange(400) % 40]
     model = rbf.train({"kind": [f"k{code}" for code in codes], "y": codes / 7}, preset="classic")
-    assert model.network.centres.shape[1] == 64
-    assert any("64 commonest of the 100" in note for note in model.notes)
+    assert model.network.centres.shape[1] == 200
+    assert any("200 commonest of the 230" in note for note in model.notes)
 
 
 def test_columns_are_matched_by_name(plant):

@@ -38,7 +38,7 @@ def test_there_are_never_more_centres_than_distinct_rows(method, copies):
 
 def test_each_class_gets_its_share_of_the_centres(rng):
     x = np.vstack([rng.normal(size=(90, 2)), rng.normal(size=(28, 2)) + 20, [[-20, -20]] * 2])
-    centres = rbf.train(x, [0] * 90 + [1] * 28 + [2] * 2, units=9, scale="none").network.centres
+    centres = rbf.train(x, [0] * 90 + [1] * 28 + [2] * 2, preset="quick", units=9, scale="none").network.centres
     assert np.bincount(np.digitize(centres[:, 0], [-10, 10])).tolist() == [1, 6, 2]
 
 

@@ -26,6 +26,8 @@ def ridge(
     design = replace(design, targets=design.targets - mean)
     solution = _validated(design, task, rng) if alpha is None else Solution(_penalised(design, alpha))
     solution.weights[-1] += mean
+    if solution.left_out:
+        solution.left_out[1][:] += mean
     return solution
 
 
@@ -80,7 +82,7 @@ def _validated(design: Design, task: Task, rng: np.random.Generator) -> Solution
 
     rows = np.arange(len(design.targets))
     if len(rows) > 4000:
-        rows = rng.choice(rows, 4000, replace=False)
+        rows = np.sort(rng.choice(rows, 4000, replace=False))
     targets, row_weights = design.targets[rows] - target_means, design.row_weights[rows, None]
     z = (design.matrix(rows)[:, :n] - means) @ vectors
     alphas = np.array([float(f"{a:.2g}") for a in np.geomspace(least, max(values[-1], least), 25)])
@@ -89,32 +91,18 @@ def _validated(design: Design, task: Task, rng: np.random.Generator) -> Solution
 
     def left_out(i: int, outputs: slice = slice(None)) -> Array:
         residuals = targets[:, outputs] - z @ (shrink[:, i, None] * projected[:, outputs])
-        return np.asarray(residuals / np.maximum(1 - leverage[:, i, None], 1e-9))
+        return np.asarray(residuals / (1 - leverage[:, i, None]))
 
     # A few dozen outputs speak for the rest. Numeric targets count alike, whatever their units.
     some = slice(None, None, 1 + targets.shape[1] // 40)
     variance = 1 if task == "classification" else design.targets[:, some].var(axis=0) + 1e-300
-    errors = [float((row_weights * left_out(i, some) ** 2 / variance).mean()) for i in range(len(alphas))]
-    best = int(np.argmin(errors))
+    # Where a row is all but interpolated, e / (1 − h) is rounding over rounding.
+    sound = [*np.flatnonzero(leverage.max(axis=0) < 1 - 1e-8), len(alphas) - 1]
+    errors = {i: float((row_weights * left_out(i, some) ** 2 / variance).mean()) for i in sound}
+    best = min(errors, key=errors.__getitem__)
     weights = vectors @ (shrink[:, best, None] * projected)
     if biased:
         weights = np.vstack([weights, target_means - means @ weights])
-    sharpness = None
-    if task == "classification":
-        truth = np.eye(targets.shape[1])[targets.argmax(axis=1)]
-        sharpness = _calibrate(truth - left_out(best), truth)
-    return Solution(weights, sharpness, {"alpha": float(alphas[best])}, errors[best])
-
-
-def _calibrate(outputs: Array, truth: Array) -> float:
-    """The s for which softmax(s · outputs) best foretells the classes, with a little doubt cast on each label."""
-    doubt = 1 / (len(truth) + 2)
-    truth = (1 - doubt) * truth + doubt / truth.shape[1]
-    outputs = outputs - outputs.max(axis=1, keepdims=True)
-    low, high = 0.1, 100.0
-    for _ in range(10):  # The loss is convex in s, so halve on the sign of its slope.
-        middle = (low * high) ** 0.5
-        odds = np.exp(middle * outputs)
-        slope = ((odds / odds.sum(axis=1, keepdims=True) - truth) * outputs).sum()
-        low, high = (low, middle) if slope > 0 else (middle, high)
-    return float((low * high) ** 0.5)
+    return Solution(
+        weights, None, {"alpha": float(alphas[best])}, errors[best], (rows, design.targets[rows] - left_out(best))
+    )

@@ -26,7 +26,7 @@ class Reports(QDockWidget):
         having(self, objectName="reports", features=QDockWidget.DockWidgetFeature.DockWidgetMovable)
         self._studio = studio
         self.expanded = False
-        self.split = SplitForm(studio, lambda: files._choose("Choose the rows to score on", {"All files (*)": ""}))
+        self.split = SplitForm(studio, lambda: files.choose_table("Choose the rows to score on"))
         self.results, self.plots, self.findings = Results(studio, self.split), Plots(studio), Findings(studio, train)
         self.history, self.sweep, self.compare = Runs(studio), Sweep(studio), Compare(studio)
         self.runs, self.steps, self.plugins = self.history.listing, Steps(studio), Plugins(studio)

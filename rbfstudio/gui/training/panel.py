@@ -3,18 +3,18 @@
 from collections.abc import Callable
 from typing import get_args
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFormLayout, QFrame, QPushButton, QScrollArea
 
 from rbfstudio.data.encoder import Scale
 from rbfstudio.data.roles import with_targets
-from rbfstudio.errors import StudioError
+from rbfstudio.errors import StudioError, listed
 from rbfstudio.gui.fields import Field, form
 from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.training.fold import Fold
 from rbfstudio.gui.training.method_form import MethodForm
 from rbfstudio.gui.widgets import Choice, card, column, having, label, plain
-from rbfstudio.model.presets import PRESETS
+from rbfstudio.model.presets import PRESETS, pinned
 from rbfstudio.model.recipe import MOST_UNITS, Recipe
 from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.catalogue import catalogue
@@ -29,11 +29,23 @@ def _setting(name: str, type: type, help: str, choices: object = None, most: flo
 
 
 _TASK = _setting("task", str, "Whether the target is a class or a quantity.", Task)
-_SCALE = _setting("scale", str, "Standard gives each input mean 0 and deviation 1; range fits it into 0 … 1.", Scale)
+_SCALE = _setting(
+    "scale",
+    str,
+    "Standard gives each input mean 0 and deviation 1; warped first tames skew and outliers; range fits it into 0 … 1.",
+    Scale,
+)
 _UNITS = _setting("units", int, "More units follow finer detail. With none, the network is one layer.", most=MOST_UNITS)
 _PER_CLASS = _setting("per_class", bool, "Cluster each class apart, so that every unit belongs to one.")
 _NORMALISED = _setting("normalised", bool, "Divide each row's activations by their sum.")
 _TAIL = _setting("tail", str, "What is added to the units: nothing, a bias, or a bias and links from the inputs.", Tail)
+_BALANCED = Parameter("balanced", bool, False, help="Give every class the same weight in all, however rare it is.")
+_EFFORT = Parameter(
+    "effort", float, 1.0, Range(0.01, 1000), help="Work, relative to the usual. More may be more accurate."
+)
+_SPREAD = Parameter(
+    "spread", float, None, Range(1e-100, 1e100), optional=True, help="MATLAB's spread, in place of a rule."
+)
 _SEED = Parameter("seed", int, 0, Range(0, 2**32 - 1), help="The same data, recipe and seed give the same network.")
 
 
@@ -45,14 +57,16 @@ class TrainingPanel(QFrame):
         self.methods: dict[Kind, MethodForm] = {}
         self.target, self.preset, self._help = Choice("Column to predict"), Choice("Preset"), label("", "hint", True)
         self.target.activated.connect(self._on_target)
-        self.preset.activated.connect(lambda: self._edit("preset", self.preset.value))
+        self.preset.activated.connect(self._on_preset)
         top = form()
         top.addRow("Predict", self.target)
         self._add(top, _TASK)
         self._why = label("", "hint", wrap=True)
         top.addRow(self._why)
         top.addRow("Preset", self.preset)
+        self._add(top, _EFFORT)
         top.addRow(self._help)
+        self._top, self._all_presets = top, False
         top.setContentsMargins(2, 2, 2, 10)
 
         self.folds = {title: Fold(title) for title in ("Inputs", "Centres", "Widths", "Basis", "Weights")}
@@ -61,10 +75,11 @@ class TrainingPanel(QFrame):
         inputs.addRow(label(_SCALE.help, "hint", wrap=True))
         self._add(centres, _UNITS, _PER_CLASS, _SEED)
         self._add_method(centres, "clustering", "Method")
+        self._add(widths, _SPREAD)
         self._add_method(widths, "widths", "Rule")
         self._add(basis, _NORMALISED)
         self._add_method(basis, "basis", "Function")
-        self._add(weights, _TAIL)
+        self._add(weights, _BALANCED, _TAIL)
         self._add_method(weights, "solver", "Solver")
 
         scroll = having(QScrollArea(), widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
@@ -106,7 +121,20 @@ class TrainingPanel(QFrame):
         self.methods[kind].edited.connect(lambda value: self._edit(kind, value))
 
     def _edit(self, name: str, value: object) -> None:
-        self._studio.attempt(lambda: self._studio.project.edit_recipe(**{name: value}))
+        settings = {
+            name: None if name in ("effort", "balanced") and value == self.fields[name].parameter.default else value
+        }
+        if value and name in ("spread", "widths"):  # Each replaces the other.
+            settings = {"spread": None, "widths": None} | settings
+        self._studio.attempt(lambda: self._studio.project.edit_recipe(**settings))
+
+    def _on_preset(self) -> None:
+        if self.preset.value:
+            self._edit("preset", self.preset.value)
+        else:
+            self._all_presets = True
+            self._refresh()
+            QTimer.singleShot(0, self, self.preset.showPopup)
 
     def _on_target(self) -> None:
         studio, names = self._studio, self.target.value
@@ -119,14 +147,25 @@ class TrainingPanel(QFrame):
         targets = tuple(state.table.names("target"))
         choices = dict.fromkeys([targets] * (len(targets) > 1) + [(name,) for name in state.table.frame.columns])
         self.target.offer(((", ".join(names), names) for names in choices), targets)
-        self.preset.offer(((name.capitalize(), name) for name in PRESETS), recipe.preset)
-        self._help.setText(preset.help)
+        shown = [name for name in PRESETS if self._all_presets or preset.rare or not PRESETS[name].rare]
+        options = [(name.upper() if name.endswith("nn") else name.capitalize(), name) for name in shown]
+        self.preset.offer([*options, *[("More…", "")] * (len(shown) < len(PRESETS))], recipe.preset)
+        fixed = pinned(recipe) if recipe.preset == "auto" else []
+        self._help.setText(
+            f"No unit is refined, as that would override your {listed(fixed)}." if fixed else preset.help
+        )
+        refines = recipe.preset == "auto" and not fixed
+        self._top.setRowVisible(self.fields["effort"], refines)
         self._why.setText(_why(state))
         self._why.setVisible(bool(self._why.text()))
 
         picked = _picked(state)
         for name, field in self.fields.items():
-            field.display(getattr(recipe, name), state.table.task if name == "task" else picked.get(name))
+            value = getattr(recipe, name)
+            field.display(
+                field.parameter.default if value is None else value,
+                state.table.task if name == "task" else picked.get(name),
+            )
         for kind, method in self.methods.items():
             method.display(getattr(recipe, kind), getattr(preset, kind), picked.get(kind), state.task)
         for title, name in {
@@ -140,6 +179,7 @@ class TrainingPanel(QFrame):
                 getattr(recipe, name),
                 picked.get(name, getattr(preset, name) if name in self.methods else None),
             )
+            came_to = "refined" if refines and name in ("widths", "solver") and name not in picked else came_to
             auto = "auto" if came_to is None else f"auto ({_brief(came_to)})"
             self.folds[title].summary.setText(auto if value is None else _brief(value))
         self._grey_out(recipe, state.task)
@@ -158,6 +198,7 @@ class TrainingPanel(QFrame):
             if reason:
                 method.help.setText(reason)
         reason = reasons["clustering"] or ("A quantity has no classes." if task == "regression" else "")
+        self.fields["balanced"].setEnabled(task == "classification")
         self.fields["per_class"].setEnabled(not reason)
         self.fields["per_class"].setToolTip(plain(reason or _PER_CLASS.help))
 

@@ -1,0 +1,6 @@
+"""The `auto` preset: the most accurate network that a budget of work can find.
+
+1. `inputs` chooses the scaling, and learns which inputs matter.
+2. `members` starts several small networks that share a projection, and refines them by gradient.
+3. `blending` solves more layers in the metric that they learned, and keeps the smallest of the best.
+"""

@@ -10,6 +10,7 @@ import rbfstudio as rbf
 from rbfstudio.core import tiles
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import TOLERANCE, Network
+from rbfstudio.core.thinning import thinned
 from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.catalogue import catalogue
 
@@ -108,3 +109,12 @@ def test_the_number_of_threads_does_not_change_the_model(rng, monkeypatch):
     tiles._pool.cache_clear()
     for one, other in zip(*found, strict=True):
         assert_array_equal(one, other)
+
+
+def test_thinning_finds_the_units_that_matter(wave, rng):
+    x, weights = wave[0], np.zeros((41, 2))
+    weights[[3, 17, 29, 40]] = rng.normal(size=(4, 2)) + 2
+    network = Network(layer(x[:40], np.full(40, 0.6)), "bias", weights, np.ones(2))
+    smallest = next(thinned(network, x))
+    assert smallest.units == 4
+    assert_allclose(smallest.outputs(x), network.outputs(x), atol=TOLERANCE)

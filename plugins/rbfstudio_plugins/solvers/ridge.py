@@ -89,20 +89,26 @@ def _validated(design: Design, task: Task, rng: np.random.Generator) -> Solution
     shrink = 1 / (values[:, None] + alphas)
     leverage = row_weights * (z**2 @ shrink + biased / total)
 
-    def left_out(i: int, outputs: slice = slice(None)) -> Array:
-        residuals = targets[:, outputs] - z @ (shrink[:, i, None] * projected[:, outputs])
-        return np.asarray(residuals / (1 - leverage[:, i, None]))
+    def left_out(which: Array, outputs: slice = slice(None)) -> Array:
+        """The residuals, (rows, penalties, outputs)."""
+        coefficients = shrink[:, which, None] * projected[:, None, outputs]
+        residuals = targets[:, None, outputs] - np.tensordot(z, coefficients, 1)
+        return np.asarray(residuals / (1 - leverage[:, which, None]))
 
     # A few dozen outputs speak for the rest. Numeric targets count alike, whatever their units.
     some = slice(None, None, 1 + targets.shape[1] // 40)
     variance = 1 if task == "classification" else design.targets[:, some].var(axis=0) + 1e-300
     # Where a row is all but interpolated, e / (1 − h) is rounding over rounding.
-    sound = [*np.flatnonzero(leverage.max(axis=0) < 1 - 1e-8), len(alphas) - 1]
-    errors = {i: float((row_weights * left_out(i, some) ** 2 / variance).mean()) for i in sound}
-    best = min(errors, key=errors.__getitem__)
+    sound = np.r_[np.flatnonzero(leverage[:, :-1].max(axis=0) < 1 - 1e-8), len(alphas) - 1]
+    errors = (np.tensordot(row_weights[:, 0], left_out(sound, some) ** 2, 1) / variance).mean(axis=1) / len(rows)
+    best = sound[errors.argmin()]
     weights = vectors @ (shrink[:, best, None] * projected)
     if biased:
         weights = np.vstack([weights, target_means - means @ weights])
     return Solution(
-        weights, None, {"alpha": float(alphas[best])}, errors[best], (rows, design.targets[rows] - left_out(best))
+        weights,
+        None,
+        {"alpha": float(alphas[best])},
+        errors.min(),
+        (rows, design.targets[rows] - left_out(np.array([best]))[:, 0]),
     )

@@ -44,7 +44,7 @@ class ChartView(QWidget):
             axis.setPen(theme.border)
             axis.setTextPen(theme.muted)
             axis.setStyle(tickFont=self.font(), maxTextLevel=0, maxTickLevel=0, tickLength=3, hideOverlappingLabels=20)
-            axis.setTickDensity(1.5 / theme.zoom**2)
+            axis.setTickDensity((1.5 if axis.orientation == "left" else 1) / theme.zoom**2)
             axis.setTicks(None)
             axis.setLabel(plain(name[:40]), **{"color": theme.muted, "font-size": f"{self.font().pointSizeF()}pt"})
         self.plot.getAxis("left").setWidth(None)

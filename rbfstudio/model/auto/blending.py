@@ -7,9 +7,11 @@ from typing import TypeVar
 import numpy as np
 
 from rbfstudio.core.calibration import calibrate, mean_loss, softmax
+from rbfstudio.core.geometry import nearest_centres
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import Network
 from rbfstudio.core.stream import relay, within
+from rbfstudio.core.thinning import thinned
 from rbfstudio.core.weights import solve
 from rbfstudio.model.auto.problem import Problem
 from rbfstudio.model.search import search_width
@@ -91,24 +93,38 @@ def blend(problem: Problem, one: Candidate, other: Candidate) -> Candidate:
     return Candidate(f"{one.name} with {other.name}", network, one.rows, outputs).on(problem, one.rows)
 
 
-def choose(problem: Problem, candidates: Sequence[Candidate]) -> Steps[Candidate]:
-    """The smallest that is as good as the last, which is the blend; without one, the best.
+def choose(problem: Problem, candidates: Sequence[Candidate], blends: bool) -> Steps[Candidate]:
+    """The blend of the two candidates, unless one is far better alone: on few rows a slightly lower loss is luck."""
+    weighed = [(candidate.loss(problem), candidate) for candidate in candidates]
+    if blends:
+        blended = blend(problem, *candidates)
+        weighed.append((blended.loss(problem), blended))
+    for loss, candidate in weighed:
+        yield Step(caption=f"{candidate.name}: validation loss {loss:.4g}", progress=0.2, stage="choice")
+    least, best = min(weighed, key=lambda pair: pair[0])
+    return weighed[-1][1] if blends and least > 0.7 * weighed[-1][0] else best
 
-    On few rows a lower loss is often luck. So a candidate must also answer as the blend does, unless it is far better.
-    """
-    losses = {candidate: candidate.loss(problem) for candidate in candidates}
-    for candidate, loss in losses.items():
-        yield Step(caption=f"{candidate.name}: validation loss {loss:.4g}", progress=1, stage="choice")
-    *rivals, last = candidates
-    best = min(candidates, key=losses.__getitem__)
-    if len(rivals) < 2 or losses[best] < 0.7 * losses[last]:
-        return best
-    slack = 0.5 / len(last.rows) if problem.classes else 1e-8
-    answers, row_weights = softmax(last.outputs) if problem.classes else last.outputs, problem.row_weights[last.rows]
-    equals = [
-        rival
-        for rival in rivals
-        if losses[rival] <= 1.01 * losses[last] + slack
-        and mean_loss(rival.outputs, answers, row_weights, problem.classes) <= 0.04 * losses[last] + slack
-    ]
-    return min([*equals, last], key=lambda candidate: candidate.network.units)
+
+def thin(problem: Problem, chosen: Candidate, rng: np.random.Generator) -> Steps[Network]:
+    """The fewest of its units that answer the same, to within 0.7% of its loss, at new points in among the rows."""
+    network, x = chosen.network, problem.x
+    # New points stray from the rows as far as rows do from their neighbours, which in many dimensions is far.
+    some, rest = np.split(x[:2000], [min(200, len(x) // 5)])
+    apart = np.sqrt(np.median(nearest_centres(some, rest)[1]) / (2 * x[:2000].var(axis=0).sum() + 1e-300))
+    jitter = max(0.3, 2 * apart)
+
+    def points(count: int) -> Array:
+        here, one, other = (x[rng.integers(len(x), size=count)] for _ in range(3))
+        return np.asarray(here + jitter * rng.random((count, 1)) * (one - other))
+
+    # Where there is hardly any loss, a fifth of one row's class may differ.
+    allowed = max(0.007 * chosen.loss(problem), 0.2 * problem.classes / len(x))
+    probes = points(1500)
+    answers = softmax(network.outputs(probes)) if problem.classes else network.outputs(probes)
+    for smaller in thinned(network, points(max(2000, 6 * network.units))):
+        if mean_loss(smaller.outputs(probes), answers, np.ones(len(probes)), problem.classes) <= allowed:
+            yield Step(
+                caption=f"{smaller.units} of its {network.units} units answer the same", progress=1, stage="choice"
+            )
+            return smaller
+    return network

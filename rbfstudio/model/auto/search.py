@@ -56,27 +56,18 @@ def search(examples: Examples, recipe: Recipe, plan: Plan, all_weights: Array) -
         return replace(step, value=step.value and found(step.value.network(plan.tail, spread), np.empty((0, 3))))
 
     refining = refine(committee, folded, plan.tail, size.schedule, rng)
-    committee, curve = yield from within(0.2, 0.8, relay(refining, so_far))
+    committee, curve = yield from within(0.2, 0.75, relay(refining, so_far))
     refined = committee.network(plan.tail, spread)
 
     projection, metric = committee.projection.astype(float), np.exp(np.log(refined.widths).mean(axis=0))
-    layers = [
-        (yield from within(0.8, 0.97, blending.solved(problem, projection, metric, size.solved_units, recipe.seed)))
-    ]
-    if not recipe.units and len(rows) < members.LARGE:
-        layers.append(
-            (
-                yield from within(
-                    0.97, 1, blending.solved(problem, projection, metric, round(2 * len(rows) ** 0.5), recipe.seed)
-                )
-            )
-        )
-    judged = layers[0].rows[folded.folds[layers[0].rows] < size.members]
+    solved = yield from within(0.75, 0.92, blending.solved(problem, projection, metric, size.solved_units, recipe.seed))
+    judged = solved.rows[folded.folds[solved.rows] < size.members]
     first = blending.Candidate(f"{refined.units} refined units", refined, judged, folded.outputs(committee, judged))
-    candidates = [candidate.on(problem, judged) for candidate in (first, *layers)]
-    if not recipe.units:
-        candidates.append(blending.blend(problem, *candidates[:2]))
-    return found((yield from blending.choose(problem, candidates)).network, curve)
+    candidates = [candidate.on(problem, judged) for candidate in (first, solved)]
+    chosen = yield from within(0.92, 1, blending.choose(problem, candidates, blends=not recipe.units))
+    return found(
+        chosen.network if recipe.units else (yield from within(0.92, 1, blending.thin(problem, chosen, rng))), curve
+    )
 
 
 def _distinct(examples: Examples, row_weights: Array, rng: np.random.Generator) -> tuple[Array, Array]:

@@ -1,0 +1,37 @@
+"""A smaller network that answers as a given one does: some of its units, with new weights."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from rbfstudio.core.network import Network
+from rbfstudio.core.weights import design_of
+from rbfstudio.plugin.types import Array
+
+
+def thinned(network: Network, x: Array) -> Iterator[Network]:
+    """Ever larger networks, each with the units that best reproduce this one's outputs at the points `x`.
+
+    This is forward selection as a Cholesky factorisation of the Gram matrix that pivots on the most useful column.
+    """
+    design, units = design_of(network.hidden, network.tail, x, network.outputs(x)), network.units
+    gram, cross = design.gram(), design.cross()
+    # A slight ridge keeps the weights from growing large and cancelling.
+    gram[np.diag_indices(design.columns)] += 1e-9 * gram.diagonal() + 1e-12
+    lengths, unexplained, factor = gram.diagonal().copy(), cross.copy(), np.zeros(gram.shape)
+    tail, chosen, size = list(range(units, design.columns)), list[int](), 4
+    for step in range(len(tail) + 4 * units // 5):
+        gains = (unexplained**2).sum(axis=1) / np.maximum(lengths, 1e-9 * gram.diagonal())
+        gains[chosen] = -1
+        column = tail[step] if step < len(tail) else int(gains[:units].argmax())
+        length = max(lengths[column], 1e-9 * gram[column, column]) ** 0.5
+        factor[step] = (gram[column] - factor[:step, column] @ factor[:step]) / length
+        unexplained -= np.outer(factor[step], unexplained[column] / length)
+        lengths -= factor[step] ** 2
+        if column < units:
+            chosen.append(column)
+        if len(chosen) == size:
+            size, kept = size + 1 + size // 4, [*chosen, *tail]
+            hidden = replace(network.hidden, centres=network.centres[chosen], widths=network.widths[chosen])
+            yield replace(network, hidden=hidden, coefficients=np.linalg.solve(gram[np.ix_(kept, kept)], cross[kept]))

@@ -27,11 +27,11 @@ class Budget:
 def budget(rows: int, inputs: int, outputs: int, effort: float, units: int | None) -> Budget:
     """Work grows in proportion to `effort`, most of it as more steps. `units`, if set, is the network's exact size."""
     if rows < LARGE:
-        members, each, folds = 5, min(48, rows // 4), 5
+        members, each, folds, solved = 5, min(48, rows // 4), 5, 500
         schedule = Schedule(min(1200, 200 + 6 * rows), batch=128, map_rate=0.05, decay=0.1)
     else:
-        members, each, folds = 2, max(152, min(10 * outputs, 400)), 12
-        schedule = Schedule(max(1300, min(rows // 8, 8000)), batch=256, map_rate=0.1, decay=0.04)
+        members, each, folds, solved = 2, max(152, min(10 * outputs, 400)), 12, 440
+        schedule = Schedule(max(1100, min(rows // 10, 8000)), batch=256, map_rate=0.1, decay=0.04)
     # A whole matrix can be learned only from many rows for each input.
     map_rate = schedule.map_rate * (rows >= 25 * inputs)
     schedule = replace(schedule, steps=max(20, round(schedule.steps * effort**0.7)), map_rate=map_rate)
@@ -39,7 +39,7 @@ def budget(rows: int, inputs: int, outputs: int, effort: float, units: int | Non
     if units:
         members = max(m for m in range(1, members + 1) if m == 1 or (units % m == 0 and units // m >= each / 2))
         each = units // members
-    return Budget(members, each, folds, schedule, units or round(500 * effort**0.3))
+    return Budget(members, each, folds, schedule, units or round(solved * effort**0.3))
 
 
 def assemble(

@@ -121,3 +121,27 @@ def test_a_broken_file_is_listed(user):
     reports = user.window.reports
     assert reports.tabs.tabText(7) == "Plugins (1 not loaded)"
     assert reports.plugins.topLevelItem(0).text(1).endswith("typo.py")
+
+
+def test_rarer_presets_sit_under_more(user):
+    panel = user.window.training
+    assert panel.preset.findText("PNN") < 0
+    user.pick(panel.preset, "More…")
+    panel.preset.hidePopup()
+    user.pick(panel.preset, "PNN")
+    unfold(user, "Widths", "widths")
+    user.retype(panel.fields["spread"].editor, "0.3")
+    user.press("train")
+    network = user.studio.state.model.network
+    assert (network.units, network.widths[0]) == (300, pytest.approx(0.3 / 1.1774, rel=1e-4))
+
+
+def test_auto_takes_an_effort_and_says_what_stops_it_refining(user):
+    panel = user.window.training
+    user.pick(panel.preset, "Auto")
+    user.retype(panel.fields["effort"].editor, "0.05")
+    user.press("train")
+    assert len(user.studio.state.model.curve)
+    assert panel.folds["Widths"].summary.text() == "auto (refined)"
+    user.pick(unfold(user, "Weights", "solver").choice, "pinv")
+    assert not panel.fields["effort"].isVisible()

@@ -1,52 +1,23 @@
 """The recipe as a form. A newcomer needs only the target and Train."""
 
 from collections.abc import Callable
-from typing import get_args
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFormLayout, QFrame, QPushButton, QScrollArea
 
-from rbfstudio.data.encoder import Scale
 from rbfstudio.data.roles import with_targets
-from rbfstudio.errors import StudioError, listed
+from rbfstudio.errors import listed
 from rbfstudio.gui.fields import Field, form
 from rbfstudio.gui.studio import Studio
+from rbfstudio.gui.training import remarks, settings
 from rbfstudio.gui.training.fold import Fold
 from rbfstudio.gui.training.method_form import MethodForm
 from rbfstudio.gui.widgets import Choice, card, column, having, label, plain
 from rbfstudio.model.presets import PRESETS, pinned
-from rbfstudio.model.recipe import MOST_UNITS, Recipe
-from rbfstudio.plugin.basis import Basis
-from rbfstudio.plugin.catalogue import catalogue
-from rbfstudio.plugin.method import Kind, split
-from rbfstudio.plugin.parameters import Parameter, Range, write
-from rbfstudio.plugin.types import Tail, Task
-from rbfstudio.project.state import State
-
-
-def _setting(name: str, type: type, help: str, choices: object = None, most: float = 0) -> Parameter:
-    return Parameter(name, type, None, Range(0, most), get_args(choices), optional=True, help=help)
-
-
-_TASK = _setting("task", str, "Whether the target is a class or a quantity.", Task)
-_SCALE = _setting(
-    "scale",
-    str,
-    "Standard gives each input mean 0 and deviation 1; warped first tames skew and outliers; range fits it into 0 … 1.",
-    Scale,
-)
-_UNITS = _setting("units", int, "More units follow finer detail. With none, the network is one layer.", most=MOST_UNITS)
-_PER_CLASS = _setting("per_class", bool, "Cluster each class apart, so that every unit belongs to one.")
-_NORMALISED = _setting("normalised", bool, "Divide each row's activations by their sum.")
-_TAIL = _setting("tail", str, "What is added to the units: nothing, a bias, or a bias and links from the inputs.", Tail)
-_BALANCED = Parameter("balanced", bool, False, help="Give every class the same weight in all, however rare it is.")
-_EFFORT = Parameter(
-    "effort", float, 1.0, Range(0.01, 1000), help="Work, relative to the usual. More may be more accurate."
-)
-_SPREAD = Parameter(
-    "spread", float, None, Range(1e-100, 1e100), optional=True, help="MATLAB's spread, in place of a rule."
-)
-_SEED = Parameter("seed", int, 0, Range(0, 2**32 - 1), help="The same data, recipe and seed give the same network.")
+from rbfstudio.model.recipe import Recipe
+from rbfstudio.plugin.method import Kind
+from rbfstudio.plugin.parameters import Parameter
+from rbfstudio.plugin.types import Task
 
 
 class TrainingPanel(QFrame):
@@ -60,26 +31,26 @@ class TrainingPanel(QFrame):
         self.preset.activated.connect(self._on_preset)
         top = form()
         top.addRow("Predict", self.target)
-        self._add(top, _TASK)
+        self._add(top, settings.TASK)
         self._why = label("", "hint", wrap=True)
         top.addRow(self._why)
         top.addRow("Preset", self.preset)
-        self._add(top, _EFFORT)
+        self._add(top, settings.EFFORT)
         top.addRow(self._help)
         self._top, self._all_presets = top, False
         top.setContentsMargins(2, 2, 2, 10)
 
         self.folds = {title: Fold(title) for title in ("Inputs", "Centres", "Widths", "Basis", "Weights")}
         inputs, centres, widths, basis, weights = (fold.form for fold in self.folds.values())
-        self._add(inputs, _SCALE)
-        inputs.addRow(label(_SCALE.help, "hint", wrap=True))
-        self._add(centres, _UNITS, _PER_CLASS, _SEED)
+        self._add(inputs, settings.SCALE)
+        inputs.addRow(label(settings.SCALE.help, "hint", wrap=True))
+        self._add(centres, settings.UNITS, settings.PER_CLASS, settings.SEED)
         self._add_method(centres, "clustering", "Method")
-        self._add(widths, _SPREAD)
+        self._add(widths, settings.SPREAD)
         self._add_method(widths, "widths", "Rule")
-        self._add(basis, _NORMALISED)
+        self._add(basis, settings.NORMALISED)
         self._add_method(basis, "basis", "Function")
-        self._add(weights, _BALANCED, _TAIL)
+        self._add(weights, settings.BALANCED, settings.TAIL)
         self._add_method(weights, "solver", "Solver")
 
         scroll = having(QScrollArea(), widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
@@ -121,12 +92,12 @@ class TrainingPanel(QFrame):
         self.methods[kind].edited.connect(lambda value: self._edit(kind, value))
 
     def _edit(self, name: str, value: object) -> None:
-        settings = {
+        changes = {
             name: None if name in ("effort", "balanced") and value == self.fields[name].parameter.default else value
         }
         if value and name in ("spread", "widths"):  # Each replaces the other.
-            settings = {"spread": None, "widths": None} | settings
-        self._studio.attempt(lambda: self._studio.project.edit_recipe(**settings))
+            changes = {"spread": None, "widths": None} | changes
+        self._studio.attempt(lambda: self._studio.project.edit_recipe(**changes))
 
     def _on_preset(self) -> None:
         if self.preset.value:
@@ -156,10 +127,10 @@ class TrainingPanel(QFrame):
         )
         refines = recipe.preset == "auto" and not fixed
         self._top.setRowVisible(self.fields["effort"], refines)
-        self._why.setText(_why(state))
+        self._why.setText(remarks.why(state))
         self._why.setVisible(bool(self._why.text()))
 
-        picked = _picked(state)
+        picked = remarks.picks(state)
         for name, field in self.fields.items():
             value = getattr(recipe, name)
             field.display(
@@ -180,15 +151,15 @@ class TrainingPanel(QFrame):
                 picked.get(name, getattr(preset, name) if name in self.methods else None),
             )
             came_to = "refined" if refines and name in ("widths", "solver") and name not in picked else came_to
-            auto = "auto" if came_to is None else f"auto ({_brief(came_to)})"
-            self.folds[title].summary.setText(auto if value is None else _brief(value))
+            auto = "auto" if came_to is None else f"auto ({remarks.brief(came_to)})"
+            self.folds[title].summary.setText(auto if value is None else remarks.brief(value))
         self._grey_out(recipe, state.task)
 
     def _grey_out(self, recipe: Recipe, task: Task) -> None:
         no_units = "There are no units." if recipe.units == 0 else ""
         reasons: dict[Kind, str] = {
             "clustering": no_units or ("The centres are given." if recipe.centres else ""),
-            "widths": no_units or ("This basis is the same at any width." if _ignores_width(recipe) else ""),
+            "widths": no_units or ("This basis is the same at any width." if remarks.ignores_width(recipe) else ""),
             "basis": no_units,
         }
         for kind, reason in reasons.items():
@@ -200,38 +171,4 @@ class TrainingPanel(QFrame):
         reason = reasons["clustering"] or ("A quantity has no classes." if task == "regression" else "")
         self.fields["balanced"].setEnabled(task == "classification")
         self.fields["per_class"].setEnabled(not reason)
-        self.fields["per_class"].setToolTip(plain(reason or _PER_CLASS.help))
-
-
-def _why(state: State) -> str:
-    """Why the target and the task were guessed as they were."""
-    table = state.table
-    reasons = [f"Target: {column.why}." for column in table.columns if column.role == "target" and column.why]
-    if table.task_why and not state.recipe.task:
-        reasons.append(f"{table.task.capitalize()}: {table.task_why}.")
-    return " ".join(reasons)
-
-
-def _picked(state: State) -> dict[str, str | float]:
-    """What the current model's preset chose. A choice that the user made then says nothing about auto."""
-    if not state.run or state.run.recipe.preset != state.recipe.preset:
-        return {}
-    asked, now = state.run.recipe.settings(), state.recipe.settings()
-    return {
-        name: value for name, value in state.run.model.recipe.settings().items() if asked.get(name) == now.get(name)
-    }
-
-
-def _brief(value: object) -> str:
-    return split(value)[0] if isinstance(value, str) else write(value)
-
-
-def _ignores_width(recipe: Recipe) -> bool:
-    try:
-        return (
-            recipe.widths is None
-            and bool(recipe.basis)
-            and Basis(catalogue().method("basis", recipe.basis or "")).scale_free
-        )
-    except StudioError:
-        return False
+        self.fields["per_class"].setToolTip(plain(reason or settings.PER_CLASS.help))

@@ -1,0 +1,43 @@
+"""What the training panel says about the choices."""
+
+from rbfstudio.errors import StudioError
+from rbfstudio.model.recipe import Recipe
+from rbfstudio.plugin.basis import Basis
+from rbfstudio.plugin.catalogue import catalogue
+from rbfstudio.plugin.method import split
+from rbfstudio.plugin.parameters import write
+from rbfstudio.project.state import State
+
+
+def why(state: State) -> str:
+    """Why the target and the task were guessed as they were."""
+    table = state.table
+    reasons = [f"Target: {column.why}." for column in table.columns if column.role == "target" and column.why]
+    if table.task_why and not state.recipe.task:
+        reasons.append(f"{table.task.capitalize()}: {table.task_why}.")
+    return " ".join(reasons)
+
+
+def picks(state: State) -> dict[str, str | float]:
+    """What the current model's preset chose. A choice that the user made then says nothing about auto."""
+    if not state.run or state.run.recipe.preset != state.recipe.preset:
+        return {}
+    asked, now = state.run.recipe.settings(), state.recipe.settings()
+    return {
+        name: value for name, value in state.run.model.recipe.settings().items() if asked.get(name) == now.get(name)
+    }
+
+
+def brief(value: object) -> str:
+    return split(value)[0] if isinstance(value, str) else write(value)
+
+
+def ignores_width(recipe: Recipe) -> bool:
+    try:
+        return (
+            recipe.widths is None
+            and bool(recipe.basis)
+            and Basis(catalogue().method("basis", recipe.basis or "")).scale_free
+        )
+    except StudioError:
+        return False

@@ -11,6 +11,7 @@ from rbfstudio.data.examples import Examples, Target
 from rbfstudio.data.fields import Field, refuse_infinity, values_of
 from rbfstudio.data.table import Table
 from rbfstudio.errors import StudioError, counted, listening, quoted, warn
+from rbfstudio.model.repeats import Repeats
 from rbfstudio.model.splits import FOLDS, SHARE, Split
 from rbfstudio.plugin.types import Array
 
@@ -52,7 +53,7 @@ class Folds:
 
 def divide(examples: Examples, split: Split, seed: int, table: Table | None = None) -> Folds:
     """`table` is where `examples` came from, and holds the column of times or groups."""
-    groups = _repeats(examples.values)
+    groups = _repeats(examples)
     distinct = int(groups.max()) + 1
     folds = Folds(examples, np.zeros(len(examples), np.intp), groups, 0, repetitive=distinct < len(examples) / 2)
     if split.test is not None:
@@ -92,13 +93,14 @@ def known_truth(table: Table, target: Target) -> tuple[Array, Array]:
     return np.flatnonzero(known), truth[known]
 
 
-def _repeats(values: Array) -> Array:
-    """A number for each row, the same for rows with the same inputs."""
-    _, group, sizes = np.unique(row_keys(values), return_inverse=True, return_counts=True)
-    if len(sizes) >= FEWEST_TO_HOLD_OUT:
-        # Inputs that over a tenth of the rows share are a common case and no copy; together they would swamp a fold.
-        common = sizes[group] > max(20, len(values) / 10)
-        group[common] = len(sizes) + np.arange(common.sum())
+def _repeats(examples: Examples) -> Array:
+    """A number for each row, the same for rows that stay together because they have the same inputs."""
+    found = Repeats.of(examples)
+    # Twenty rows whose targets differ are separate observations. Over a tenth of the rows would swamp a fold.
+    apart = found.mixed & (found.sizes >= 20)
+    if len(found.sizes) >= FEWEST_TO_HOLD_OUT:
+        apart |= found.sizes > max(20, len(examples) / 10)
+    group = np.where(apart[found.group], len(found.sizes) + np.arange(len(examples)), found.group)
     return np.unique(group, return_inverse=True)[1]
 
 

@@ -13,7 +13,10 @@ from rbfstudio.plugin.types import Array
 
 @dataclass(frozen=True, eq=False)
 class Found:
-    """`x` are the encoded training rows, and `chosen` the settings of the recipe that it filled in."""
+    """`x` are the encoded training rows, and `chosen` the settings of the recipe that it filled in.
+
+    `error` is the solver's own estimate of the error on new rows, if it gave one.
+    """
 
     network: Network
     encoder: Encoder
@@ -21,3 +24,4 @@ class Found:
     chosen: Mapping[str, Any]
     notes: Sequence[str]
     curve: Array = field(default_factory=lambda: np.empty((0, 3)))
+    error: float | None = None

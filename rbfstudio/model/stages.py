@@ -85,7 +85,8 @@ def by_stages(examples: Examples, recipe: Recipe, plan: Plan, row_weights: Array
     hidden = HiddenLayer(centres, widths, plan.basis, normalised=plan.normalised)
     solving = relay(solve(plan.solver, hidden, plan.tail, x, targets, task, rng, row_weights), so_far)
     network, solution = yield from within(midway, 1, solving)
-    return found(network, plan.solver.plugin.using({**plan.solver.values, **solution.chosen}))
+    solver = plan.solver.plugin.using({**plan.solver.values, **solution.chosen})
+    return replace(found(network, solver), error=solution.error)
 
 
 def _given_centres(recipe: Recipe, encoder: encoding.Encoder) -> Array:

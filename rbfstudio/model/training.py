@@ -29,6 +29,8 @@ def training(examples: Examples, recipe: Recipe) -> Steps[Model]:
     notes = list(examples.notes)
     if recipe.preset == "auto" and (pinned := presets.pinned(recipe)):
         notes.append(f"No gradient steps were taken, as they would override the setting of {quoted(pinned)}.")
+    elif recipe.preset == "auto" and not plan.refines:
+        notes.append("No gradient steps were taken, as the rows are too few for them.")
     yield Step(caption=f"Preparing {counted(len(examples), 'row')}", stage="inputs")
 
     def model_of(found: Found, final: bool = False) -> Model:

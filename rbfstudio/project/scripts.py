@@ -76,14 +76,14 @@ def _origin(document: Document, run: Run) -> _Origin:
     if run.revision != document.state.revision:
         raise StudioError("That run learned from an earlier version of the table, which is no longer at hand.")
     wanted = run.split.without_group(document.state.table)
+    if not len(wanted):
+        raise StudioError("This model was saved without its table, so its training cannot be repeated.")
     for name, reading in _candidates(document):
         with suppress(StudioError), listening():  # The file may have gone, or have changed since.
             read = open_document(name, **reading)
             options = _differences(read, wanted)
             if arranged(read, **options).frame.equals(wanted.frame):
                 return _Origin(name, reading | options, (read.state.recipe, read.state.split) != (Recipe(), Split()))
-    if not len(wanted):
-        raise StudioError("This model was saved without its table, so its training cannot be repeated.")
     return _Origin(
         _UNSAVED, _differences(Document(State(describe(wanted.frame), Recipe())), wanted), remark=_SAVE_FIRST
     )

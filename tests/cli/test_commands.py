@@ -149,3 +149,8 @@ def test_columns_that_the_model_does_not_use_pass_through_unharmed(run):
         pl.read_csv(io.StringIO(run("predict m.rbf new.csv")), infer_schema=False)[list(extra)].to_dict(as_series=False)
         == extra
     )
+
+
+def test_a_model_saved_without_its_table_cannot_be_copied_as_a_script(run):
+    run("train xor -o m.rbf")
+    assert "saved without its table" in run("runs m.rbf --python 1", fails=True)

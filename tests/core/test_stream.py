@@ -50,5 +50,5 @@ def test_a_run_can_be_stopped_inside_one_long_sweep(rng):
 
 def test_steps_carry_a_model_that_predicts(wave):
     x, y = wave
-    best = next(step.value for step in stream(x, y) if isinstance(step.value, Model))
+    best = next(step.value for step in stream(x, y, preset="quick") if isinstance(step.value, Model))
     assert np.std(best.predict(x) - y) < 0.2 * y.std()

@@ -124,3 +124,43 @@ def test_a_job_too_large_for_the_memory_is_refused_before_it_starts(wave, monkey
     monkeypatch.setattr(training_module, "_memory", lambda: 1e9)
     with pytest.raises(rbf.StudioError, match="GB of memory"):
         next(training(examples_of(*wave, None, None), Recipe("quick", units=9000)))
+
+
+def test_dropped_inputs_have_no_effect_at_all(rng):
+    x = rng.normal(size=(600, 300))
+    y = 2 * x[:, 0] + x[:, 1] + 0.1 * rng.normal(size=600)
+    model = rbf.train(x[:200], y[:200])
+    assert np.std(model.predict(x[200:]) - y[200:]) < 0.15
+    assert_array_equal(model.predict(np.c_[x[:9, :2], x[9:18, 2:]]), model.predict(x[:9]))
+
+
+@pytest.mark.parametrize("levels", [40, 400])
+def test_noisy_labels_on_repeated_inputs_give_their_frequencies(rng, levels):
+    level, chances = rng.integers(levels, size=20 * levels), np.where(np.arange(levels) // 10 % 2, 0.1, 0.9)
+    y = rng.random(len(level)) < chances[level]
+    x = np.c_[level % 10, level // 10]
+    assert abs(rbf.train(x, y).predict_proba(x)[:, 1] - chances[level]).mean() < 0.1
+
+
+def test_a_rule_that_every_repeat_confirms_is_learned(rng):
+    bits = rng.integers(2, size=(2000, 6))
+    assert_array_equal(rbf.train(bits, bits.sum(axis=1) % 2).predict(bits), bits.sum(axis=1) % 2)
+
+
+def test_many_inputs_that_add_up_are_fitted_by_the_tail_and_a_note_says_so(rng):
+    x = rng.normal(size=(600, 100))
+    y = x.sum(axis=1) + 0.1 * rng.normal(size=600)
+    model = rbf.train(x[:150], y[:150])
+    assert np.std(model.predict(x[150:]) - y[150:]) < 0.25
+    assert any("No gradient steps" in note for note in model.notes)
+
+
+def test_a_straight_line_needs_hardly_any_units(rng):
+    x = rng.normal(size=(200, 4))
+    assert rbf.train(x, 2 * x[:, 0]).network.units < 10
+
+
+def test_many_observations_of_a_few_levels_are_scored_as_such(rng):
+    level = rng.integers(12, size=6000)
+    y = rng.random(6000) < np.linspace(0.05, 0.95, 12)[level]
+    assert 0.72 < rbf.cross_validate({"month": [f"m{i}" for i in level]}, y).accuracy < 0.77

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QProgressBar, QPushButton, QTre
 from rbfstudio.gui.progress import Watch
 from rbfstudio.gui.reports.chart import ChartView
 from rbfstudio.gui.studio import Studio
-from rbfstudio.gui.widgets import Choice, Line, Listing, column, having, row
+from rbfstudio.gui.widgets import Choice, Listing, column, having, label, row
 from rbfstudio.model.rivals import comparing
 from rbfstudio.model.sweep import sweepable, sweeping, varied
 from rbfstudio.model.trials import Trials
@@ -31,7 +31,11 @@ class _Study(QFrame):
         self.view: ChartView | None = None
         self._watch: Watch | None = None
         self._of: State | None = None
-        self.button, self.caption, self.listing = QPushButton(name), Line("hint"), Listing(f"{name}: scores")
+        self.button, self.caption, self.listing = (
+            QPushButton(name),
+            label(role="hint", wrap=True),
+            Listing(f"{name}: scores"),
+        )
         having(self.listing, headerHidden=True, allColumnsShowFocus=True)
         self._bar = having(QProgressBar(), maximum=1000, textVisible=False, accessibleName="Progress", fixedWidth=100)
         self._row = row(margins=(12, 6, 4, 2), spacing=16)

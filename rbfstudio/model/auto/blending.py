@@ -94,7 +94,7 @@ def blend(problem: Problem, one: Candidate, other: Candidate) -> Candidate:
 
 
 def choose(problem: Problem, candidates: Sequence[Candidate], blends: bool) -> Steps[Candidate]:
-    """The blend of the two candidates, unless one is far better alone: on few rows a slightly lower loss is luck."""
+    """The blend of the two, unless one is far better alone: on few rows a slightly lower loss is luck."""
     weighed = [(candidate.loss(problem), candidate) for candidate in candidates]
     if blends:
         blended = blend(problem, *candidates)
@@ -117,8 +117,8 @@ def thin(problem: Problem, chosen: Candidate, rng: np.random.Generator) -> Steps
         here, one, other = (x[rng.integers(len(x), size=count)] for _ in range(3))
         return np.asarray(here + jitter * rng.random((count, 1)) * (one - other))
 
-    # Where there is hardly any loss, a fifth of one row's class may differ.
-    allowed = max(0.007 * chosen.loss(problem), 0.2 * problem.classes / len(x))
+    # Where there is hardly any loss, a fifth of one row's class may differ, or a number's fourth digit.
+    allowed = max(0.007 * chosen.loss(problem), 0.2 / len(x) if problem.classes else 1e-8)
     probes = points(1500)
     answers = softmax(network.outputs(probes)) if problem.classes else network.outputs(probes)
     for smaller in thinned(network, points(max(2000, 6 * network.units))):

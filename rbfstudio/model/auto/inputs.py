@@ -39,18 +39,22 @@ def settle(problem: Problem, found: Weighing, rng: np.random.Generator) -> Steps
     Then, unless the result gains more over even weights than naming its inputs costs, take even weights after all.
     """
     for attempt in range(3):
-        order = np.sort(found.relevance[found.relevance > 0])
+        order, options = np.sort(found.relevance[found.relevance > 0]), []
         gaps = np.where(order[:-1] < 0.35, order[1:] / order[:-1], 0)
-        if not gaps.any():
+        # An input that acts in a straight line has a low relevance too, so the widest gap may be one too high.
+        for cut in (cut for cut in np.argsort(-gaps)[:2] if gaps[cut]):
+            fewer = np.where(found.relevance > order[cut], found.relevance, 0)
+            again = yield from within(attempt / 4, (attempt + 1) / 4, _weigh(problem, fewer, rng))
+            if again.loss < found.loss - 0.04 * min(len(problem.x), ROWS) * _independent(problem) + 0.25 * (cut + 1):
+                options.append(again)
+        if not options:
             break
-        fewer = np.where(found.relevance > order[gaps.argmax()], found.relevance, 0)
-        again = yield from within(attempt / 4, (attempt + 1) / 4, _weigh(problem, fewer, rng))
-        if not again.loss < found.loss - 0.04 * min(len(problem.x), ROWS) * _independent(problem):
-            break
-        found = again
+        found = min(options, key=lambda option: option.loss)
     even = yield from within(0.75, 1, _weigh(problem, np.ones(len(found.relevance)), rng, even=True))
     inputs, power = len(found.relevance), found.relevance**2
     cost = 1.5 * min(inputs, power.sum() ** 2 / (power**2).sum() * (1 + np.log(inputs)))
+    # Squared error on 0s and 1s rewards detail that changes no class, so for classes the gain must be large too.
+    cost += 0.2 * problem.classes * min(len(problem.x), ROWS) * _independent(problem)
     return found if found.loss + cost < even.loss else even
 
 
@@ -67,8 +71,8 @@ def _weigh(problem: Problem, start: Array, rng: np.random.Generator, even: bool 
 
 
 def first_projection(problem: Problem, relevance: Array) -> Array:
-    """Each kept input stretched by its relevance, softened; or, if they are very many, their principal directions."""
-    projection = np.diag(relevance**0.5)[:, relevance > 0]
+    """Each input stretched by its relevance, softened; or, if they are very many, their principal directions."""
+    projection = np.diag(relevance**0.5)
     if projection.shape[1] > MOST_DIMENSIONS:
         projection = (
             projection @ np.linalg.svd(problem.x[:2000] @ projection, full_matrices=False)[2][:MOST_DIMENSIONS].T

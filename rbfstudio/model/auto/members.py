@@ -39,7 +39,7 @@ def budget(rows: int, inputs: int, outputs: int, effort: float, units: int | Non
     if units:
         members = max(m for m in range(1, members + 1) if m == 1 or (units % m == 0 and units // m >= each / 2))
         each = units // members
-    return Budget(members, each, folds, schedule, units or round(solved * effort**0.3))
+    return Budget(members, each, folds, schedule, units or max(2, round(min(solved * effort**0.3, 0.6 * rows))))
 
 
 def assemble(

@@ -15,7 +15,10 @@ from rbfstudio.plugin.types import Array, Task
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Inputs and numeric targets with mean 0 and deviation 1, whatever the recipe's scaling, in random order."""
+    """Inputs and numeric targets with mean 0 and deviation 1, whatever the recipe's scaling, in random order.
+
+    `x` has only the inputs that are `kept`; `x_middle` and `x_size` are for all.
+    """
 
     plan: Plan
     task: Task
@@ -26,6 +29,7 @@ class Problem:
     x_size: Array
     target_middle: Array
     target_size: Array
+    kept: Array
 
     @staticmethod
     def of(plan: Plan, task: Task, x: Array, numeric: Array, targets: Array, row_weights: Array) -> "Problem":
@@ -38,11 +42,25 @@ class Problem:
             size[size == 0] = 1
         x = x - x_middle
         x /= x_size
-        return Problem(plan, task, x, (targets - middle) / size, row_weights, x_middle, x_size, middle, size)
+        return Problem(
+            plan,
+            task,
+            x,
+            (targets - middle) / size,
+            row_weights,
+            x_middle,
+            x_size,
+            middle,
+            size,
+            np.ones(x.shape[1], bool),
+        )
 
     @property
     def classes(self) -> bool:
         return self.task == "classification"
+
+    def keeping(self, kept: Array) -> "Problem":
+        return self if kept.all() else replace(self, x=self.x[:, kept], kept=kept)
 
     def centres(self, k: int, projection: Array, rng: np.random.Generator, among: Array | None = None) -> Steps[Array]:
         """At most `k` centres, clustered after the projection on a sample of the rows, and given before it."""
@@ -63,10 +81,16 @@ class Problem:
         """The same network, for inputs as the encoder gives them and targets in their own units."""
         hidden, coefficients = network.hidden, network.coefficients * self.target_size
         assert hidden.projection is not None
+
+        def for_all_inputs(rows: Array) -> Array:
+            whole = np.zeros((len(self.kept), rows.shape[1]))
+            whole[self.kept] = rows
+            return whole
+
         if network.tail == "linear":
-            coefficients[network.units : -1] /= self.x_size[:, None]
-            coefficients[-1] -= self.x_middle @ coefficients[network.units : -1]
+            links = for_all_inputs(coefficients[network.units : -1]) / self.x_size[:, None]
+            coefficients = np.vstack([coefficients[: network.units], links, coefficients[-1] - self.x_middle @ links])
         coefficients[-1] += self.target_middle
-        centres, projection = hidden.centres * self.x_size + self.x_middle, hidden.projection / self.x_size[:, None]
-        hidden = replace(hidden, centres=centres, projection=projection)
+        centres = for_all_inputs(hidden.centres.T).T * self.x_size + self.x_middle
+        hidden = replace(hidden, centres=centres, projection=for_all_inputs(hidden.projection) / self.x_size[:, None])
         return replace(network, hidden=hidden, coefficients=coefficients, spread=network.spread * self.target_size)

@@ -16,66 +16,101 @@ from rbfstudio.model.auto.problem import Problem
 from rbfstudio.model.found import Found
 from rbfstudio.model.presets import FEWEST_TO_REFINE, Plan
 from rbfstudio.model.recipe import Recipe
+from rbfstudio.model.repeats import Repeats
 from rbfstudio.model.stages import by_stages
 from rbfstudio.plugin.step import Step, Steps
-from rbfstudio.plugin.types import Array
+from rbfstudio.plugin.types import Array, Tail
+
+MOST_TO_TABULATE = 300
+"""With so few different inputs, each often repeated, a unit for each is all that there is to learn."""
 
 
 def search(examples: Examples, recipe: Recipe, plan: Plan, all_weights: Array) -> Steps[Found]:
     """From the first check of the refinement on, a step's value is the best that has been found."""
-    rng = np.random.default_rng(recipe.seed)
-    rows, row_weights = _distinct(examples, all_weights, rng)
-    if len(rows) < FEWEST_TO_REFINE:
-        return (yield from by_stages(examples, recipe, replace(plan, tail=recipe.tail or "bias"), all_weights))
-    scale, encoder, notes, problem, weighing = yield from within(
-        0, 0.08, _scaling(examples, rows, row_weights, recipe, plan)
-    )
-    weighing = yield from within(0.08, 0.15, inputs.settle(problem, weighing, rng))
-    if (dimensions := int((weighing.relevance > 0).sum())) > max(inputs.MOST_DIMENSIONS, len(rows) / 3):
+    rng, repeats = np.random.default_rng(recipe.seed), Repeats.of(examples)
+    if len(repeats.sizes) < FEWEST_TO_REFINE or (repeats.natural and len(repeats.sizes) <= MOST_TO_TABULATE):
+        units = recipe.units or len(repeats.sizes)
+        why = f"only {len(repeats.sizes)} rows have different inputs"
+        return (yield from _unrefined(examples, recipe, replace(plan, units=units), all_weights, why))
+    rows, row_weights = _shuffled(examples, repeats, all_weights, rng)
+    scaling = _scaling(examples, rows, row_weights, recipe, plan)
+    scale, encoder, notes, problem, weighing = yield from within(0, 0.08, scaling)
+    relevance = (yield from within(0.08, 0.15, inputs.settle(problem, weighing, rng))).relevance
+    if (relevance > 0).sum() > max(inputs.MOST_DIMENSIONS, len(rows) / 3):
         # Directions found in so few rows fit those rows alone: round units on the inputs themselves do better.
-        units, tail = recipe.units or min(len(rows), 500), recipe.tail or "bias"
-        round_units = replace(plan, scale=scale, units=units, per_class=False, tail=tail)
-        return (yield from within(0.15, 1, by_stages(examples, recipe, round_units, all_weights)))
-    kept = {encoder.fields[source] for source in encoder.sources[weighing.relevance > 0]}
+        plain = replace(plan, scale=scale, units=recipe.units or min(len(rows), 500))
+        return (
+            yield from within(
+                0.15, 1, _unrefined(examples, recipe, plain, all_weights, "the inputs are too many for the rows")
+            )
+        )
+
+    kept = {encoder.fields[source] for source in encoder.sources[relevance > 0]}
     if dropped := [field.name for field in encoder.used if field not in kept]:
-        notes.append(f"No help was found in {quoted(dropped)}, so the units ignore {'them' if dropped[1:] else 'it'}.")
+        notes.append(
+            f"No help was found in {quoted(dropped)}, so the network ignores {'them' if dropped[1:] else 'it'}."
+        )
     yield Step(caption=f"Weighed the inputs, and kept {counted(len(kept), 'column')}", progress=0.15, stage="inputs")
+    x, problem = problem.x * problem.x_size + problem.x_middle, problem.keeping(relevance > 0)
 
-    size = members.budget(len(rows), dimensions, problem.targets.shape[1], recipe.effort or 1, recipe.units)
-    committee, folded = yield from within(
-        0.15, 0.2, members.assemble(problem, inputs.first_projection(problem, weighing.relevance), size, rng)
-    )
-    spread, sharpness = problem.targets.std(axis=0), 1.0 if problem.classes else None
-
-    x = problem.x * problem.x_size + problem.x_middle
-
-    def found(network: Network, curve: Array) -> Found:
-        return Found(problem.restore(replace(network, sharpness=sharpness)), encoder, x, {"scale": scale}, notes, curve)
+    def found(network: Network) -> Found:
+        network = problem.restore(replace(network, sharpness=1.0 if problem.classes else None))
+        return Found(
+            network, encoder, x, {"scale": scale if recipe.scale or encoder.softness.any() else "standard"}, notes
+        )
 
     def so_far(step: Step) -> Step:
-        return replace(step, value=step.value and found(step.value.network(plan.tail, spread), np.empty((0, 3))))
+        return replace(step, value=step.value and found(step.value))
 
-    refining = refine(committee, folded, plan.tail, size.schedule, rng)
-    committee, curve = yield from within(0.2, 0.75, relay(refining, so_far))
-    refined = committee.network(plan.tail, spread)
+    learning = _learn(problem, inputs.first_projection(problem, relevance[relevance > 0]), recipe, rng)
+    network, curve = yield from within(0.15, 1, relay(learning, so_far))
+    return replace(found(network), curve=curve)
+
+
+def _learn(problem: Problem, start: Array, recipe: Recipe, rng: np.random.Generator) -> Steps[tuple[Network, Array]]:
+    """From the first projection to the network and its training curve, in the problem's own units."""
+    tail, spread = problem.plan.tail, problem.targets.std(axis=0)
+    size = members.budget(len(problem.x), problem.x.shape[1], len(spread), recipe.effort or 1, recipe.units)
+    committee, folded = yield from within(0, 0.05, members.assemble(problem, start, size, rng))
+    refining = refine(committee, folded, tail, size.schedule, rng)
+    as_networks = relay(refining, lambda step: replace(step, value=step.value and step.value.network(tail, spread)))
+    committee, curve = yield from within(0.05, 0.7, as_networks)
+    refined = committee.network(tail, spread)
 
     projection, metric = committee.projection.astype(float), np.exp(np.log(refined.widths).mean(axis=0))
-    solved = yield from within(0.75, 0.92, blending.solved(problem, projection, metric, size.solved_units, recipe.seed))
+    solved = yield from within(0.7, 0.9, blending.solved(problem, projection, metric, size.solved_units, recipe.seed))
     judged = solved.rows[folded.folds[solved.rows] < size.members]
     first = blending.Candidate(f"{refined.units} refined units", refined, judged, folded.outputs(committee, judged))
     candidates = [candidate.on(problem, judged) for candidate in (first, solved)]
-    chosen = yield from within(0.92, 1, blending.choose(problem, candidates, blends=not recipe.units))
-    return found(
-        chosen.network if recipe.units else (yield from within(0.92, 1, blending.thin(problem, chosen, rng))), curve
+    chosen = yield from within(0.9, 1, blending.choose(problem, candidates, blends=not recipe.units))
+    return chosen.network if recipe.units else (yield from within(0.9, 1, blending.thin(problem, chosen, rng))), curve
+
+
+def _unrefined(examples: Examples, recipe: Recipe, plan: Plan, row_weights: Array, why: str) -> Steps[Found]:
+    """By stages, with a linear tail or without, whichever the solver expects to do better."""
+    tails: list[Tail] = (
+        [recipe.tail] if recipe.tail else ["bias", "linear"] if len(examples.fields) <= 2000 else ["bias"]
     )
+    options = []
+    for i, tail in enumerate(tails):
+        steps = by_stages(examples, recipe, replace(plan, tail=tail, per_class=bool(recipe.per_class)), row_weights)
+        options.append((yield from within(i / len(tails), (i + 1) / len(tails), steps)))
+    best = min(options, key=lambda found: found.error or 0)
+    return replace(best, notes=[*best.notes, f"No gradient steps were taken, as {why}."])
 
 
-def _distinct(examples: Examples, row_weights: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-    """One of each set of identical rows, with the weight of them all, shuffled: no row may vouch for its copy."""
-    keys = row_keys(np.c_[examples.values, examples.truth])
-    _, rows, group = np.unique(keys, return_index=True, return_inverse=True)
-    order, weights = rng.permutation(len(rows)), np.bincount(group, row_weights)
-    return rows[order], weights[order] / weights.mean()
+def _shuffled(
+    examples: Examples, repeats: Repeats, row_weights: Array, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """The rows in random order, with their weights. Copies become one row with the weight of them all."""
+    rows = np.arange(len(examples))
+    if not repeats.natural and len(repeats.sizes) < len(rows):
+        _, rows, group = np.unique(
+            row_keys(np.c_[repeats.group, examples.truth]), return_index=True, return_inverse=True
+        )
+        row_weights = np.bincount(group, row_weights)
+    order = rng.permutation(len(rows))
+    return rows[order], row_weights[order] / row_weights.mean()
 
 
 def _scaling(

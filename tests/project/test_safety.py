@@ -71,3 +71,4 @@ def test_a_file_of_every_format_opens_whole(number):
     assert_allclose(first.model.predict(table)[:2], [3868.38, 3311.31], rtol=1e-4)
     for file in (f"project-{number}.rbf", f"model-{number}.rbf"):
         assert_allclose(rbf.load(FIXTURES / file).predict_proba(table)[0], [0.99005, 0.00599, 0.00396], atol=1e-4)
+    assert_allclose(rbf.load(FIXTURES / f"refined-{number}.rbf").predict(table)[:2], [3862.67, 3288.11], rtol=1e-4)

@@ -163,7 +163,7 @@ def _caption(plane: Plane) -> str:
     if not len(scene.table) and not scene.model:
         parts.append("Paint rows with the brush, or type or paste them into the table.")
     if len(scene.drawn) < len(scene.table):
-        parts.append(f"{len(scene.drawn):,} of {len(scene.table):,} rows are drawn.")
+        parts.append(f"{len(scene.drawn):,} of {len(scene.table):,} rows shown.")
     if any(plane.shaken):
-        parts.append("Equal rows are shaken apart.")
+        parts.append("Ties are shaken apart.")
     return " ".join(parts)

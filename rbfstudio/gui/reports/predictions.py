@@ -27,8 +27,10 @@ class Predictions(QFrame):
         found, series = self._studio.predictions, []
         if found:
             columns = found.frame.get_columns()
-            added = sorted(columns[-found.added :], key=lambda cells: cells.name.startswith("probability"))
-            series = added + columns[: -found.added]
+            added = columns[-found.added :]
+            chances = [cells.round(4) for cells in added if cells.name.startswith("probability_")]
+            answers = [cells for cells in added if not cells.name.startswith("probability_")]
+            series = answers + columns[: -found.added] + chances
             self.caption.setText(f"{counted(len(found.frame), 'row')} of {found.source.name}")
         self.rows.show(series)
         self.grid.fit()

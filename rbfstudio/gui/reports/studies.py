@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame, QLineEdit, QProgressBar, QPushButton, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QFrame, QLineEdit, QProgressBar, QPushButton, QSizePolicy, QTreeWidgetItem, QWidget
 
 from rbfstudio.gui.progress import Watch
 from rbfstudio.gui.reports.chart import ChartView
@@ -43,6 +43,7 @@ class _Study(QFrame):
             column(row(*controls, self.button, self._bar, self.caption, spacing=8), self.listing, spacing=2), 3
         )
         self.setLayout(self._row)
+        self.caption.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.button.clicked.connect(lambda: studio.studier.cancel() if self._running else self.start())
         studio.studier.ticked.connect(self._refresh)
         studio.changed.connect(self._refresh)

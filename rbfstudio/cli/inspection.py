@@ -27,7 +27,7 @@ def show(file: str, reading: Mapping[str, object], as_json: bool) -> None:
         "target": targets[0] if len(targets) == 1 else targets or None,
         "columns": [_facts(table, column) for column in table.columns],
     }
-    decided = {k: v for k, v in vars(table.decided).items() if v is not None and k != "sheets"} if table.decided else {}
+    decided = table.decided.options() if table.decided else {}
     found["read"] = decided
     if run:
         found |= {"recipe": run.model.recipe.settings(), "score": run.score and run.score.summary()}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import count
-from typing import Literal, cast
+from typing import Any, Literal, cast
 
 import polars as pl
 
@@ -56,6 +56,10 @@ class Decided:
     decimal: str | None = None
     encoding: str | None = None
     sheets: tuple[str, ...] = ()
+
+    def options(self) -> dict[str, Any]:
+        """The keywords that read the file the same way again."""
+        return {name: value for name, value in vars(self).items() if value is not None and name != "sheets"}
 
 
 @dataclass(frozen=True, eq=False)

@@ -134,9 +134,8 @@ def _as_written(table: Table, column: Column, source: Path) -> pl.Series:
     """The column's text in the file, if that still reads as its cells; otherwise its cells."""
     cells = table.frame[column.name]
     if table.decided:
-        options = {key: value for key, value in vars(table.decided).items() if key != "sheets"}
         with suppress(StudioError, pl.exceptions.ColumnNotFoundError):
-            written = read_table(source, kinds={column.name: "text"}, **options).frame[column.name]
+            written = read_table(source, kinds={column.name: "text"}, **table.decided.options()).frame[column.name]
             if convert(written, column.kind, column.habit.decimal, column.habit.month_first).equals(cells):
                 return written
     return cells

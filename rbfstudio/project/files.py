@@ -33,8 +33,7 @@ def open_document(name: str | Path | TextIO | BinaryIO, **options: Any) -> Docum
         return Document(State(read_table(name, **options), Recipe()))
     path, word = Path(name).expanduser(), spelled(str(name).partition(":")[0].replace(" ", "-"))
     if word in samples() and not os.path.isfile(path):  # noqa: PTH113 (it never raises)
-        sample, settings = samples()[word], split(str(name))[1]
-        return Document(State(sample.table(settings), Recipe.of(sample.recipe), generated=settings), sample=sample)
+        return open_sample(samples()[word], split(str(name))[1])
     if str(name) == path.stem and not os.path.exists(path):  # noqa: PTH110
         raise unknown("file or sample", name, samples())
     if archive.holds(path):
@@ -42,8 +41,8 @@ def open_document(name: str | Path | TextIO | BinaryIO, **options: Any) -> Docum
     return Document(State(read_table(path, **options), Recipe()), source=path)
 
 
-def open_sample(sample: Sample) -> Document:
-    return Document(State(sample.table(), Recipe.of(sample.recipe)), sample=sample)
+def open_sample(sample: Sample, settings: Mapping[str, object] | None = None) -> Document:
+    return Document(State(sample.table(settings), Recipe.of(sample.recipe), generated=settings or {}), sample=sample)
 
 
 def open_rows(name: str | Path | BinaryIO, kinds: Mapping[str, Kind], **options: Any) -> Table:

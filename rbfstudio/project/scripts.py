@@ -95,7 +95,7 @@ def _candidates(document: Document) -> Iterator[tuple[str, dict[str, Any]]]:
     for path in filter(None, dict.fromkeys([document.source, document.path])):
         yield (name := str(path.absolute())), {}
         if decided := document.state.table.decided:
-            yield name, {key: value for key, value in vars(decided).items() if value is not None and key != "sheets"}
+            yield name, decided.options()
 
 
 def _differences(document: Document, wanted: Table) -> dict[str, Any]:

@@ -49,6 +49,7 @@ class Studio(QObject):
     predicted = Signal()
     imported = Signal()
     restyled = Signal()
+    reloaded = Signal()
     failed = Signal(str)
     succeeded = Signal()
     told = Signal(str)

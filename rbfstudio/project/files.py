@@ -65,6 +65,7 @@ def refuse_overwriting(output: Path, *inputs: str | Path | None) -> None:
 
 
 def save_project(path: Path, state: State, runs: Sequence[Run], origin: archive.Record | None = None) -> None:
+    runs = list(dict.fromkeys([*runs, *filter(None, [state.run])]))  # A network edited by hand is not among them.
     current = runs.index(state.run) if state.run else None
     with archive.writing(path, None if current is None else f"runs/{current}/model", "project") as writer:
         if origin:
@@ -78,6 +79,7 @@ def save_project(path: Path, state: State, runs: Sequence[Run], origin: archive.
                 "seconds": run.seconds,
                 "split": splits.index(run.split),
                 "diagnoses": [asdict(diagnosis) for diagnosis in run.diagnoses],
+                "by_hand": run.by_hand,
             }
             for run in runs
         ]
@@ -130,7 +132,8 @@ def _open_archive(path: Path) -> Document:
             score = Score(model.target, **scored) if scored else None
             found = tuple(Diagnosis(**d | {"ignore": tuple(d["ignore"])}) for d in entry.get("diagnoses", ()))
             recipe, used = Recipe.of(entry["recipe"]), splits[entry.get("split", 0)]
-            runs.append(Run(model, score, recipe, entry["revision"], entry["seconds"], used, found))
+            by_hand = entry.get("by_hand", False)
+            runs.append(Run(model, score, recipe, entry["revision"], entry["seconds"], used, found, by_hand))
         run = None if saved["current"] is None else runs[saved["current"]]
         state = State(_table_from(saved), Recipe.of(saved["recipe"]), run, saved["revision"], split=splits[0])
         return Document(state, tuple(runs), path, None, path)

@@ -30,6 +30,7 @@ class Project:
         self.done: list[Edit] = []
         self.undone: list[Edit] = []
         self._changed = changed
+        self._gesture: int | None = None
         self._saved = (self.state, -1 if document.unsaved else len(self.runs))
         self._revisions = max([self.state.revision, *(run.revision for run in self.runs)])
 
@@ -52,9 +53,19 @@ class Project:
         return Document(state, tuple(self.runs), self.source, self.sample, self.path, self.unsaved)
 
     def apply(self, description: str, after: State) -> None:
-        self.done.append(Edit(description, self.state, after))
+        if self._gesture is not None and len(self.done) > self._gesture:
+            self.done[-1] = replace(self.done[-1], after=after)
+        else:
+            self.done.append(Edit(description, self.state, after))
         self.undone.clear()
         self._become(after)
+
+    def begin_gesture(self) -> None:
+        """Until `end_gesture`, all edits are one step of undo, as those of one drag of a slider should be."""
+        self._gesture = len(self.done)
+
+    def end_gesture(self) -> None:
+        self._gesture = None
 
     def undo(self) -> None:
         if self.done:

@@ -22,7 +22,8 @@ from rbfstudio.project.samples import Sample
 class Run:
     """One training: what was asked for, of which revision of the table, and what came of it.
 
-    A run that was stopped has the best model so far and no score.
+    A run that was stopped has the best model so far and no score. One that was edited `by_hand` is scored only on
+    the rows that it was fitted to.
     """
 
     model: Model
@@ -32,6 +33,7 @@ class Run:
     seconds: float
     split: Split = field(default_factory=Split)
     diagnoses: tuple[Diagnosis, ...] = ()
+    by_hand: bool = False
 
     @property
     def outcome(self) -> str:

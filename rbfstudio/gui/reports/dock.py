@@ -6,8 +6,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QTabBar, QToolButton, QWidget
 
 from rbfstudio.gui.files import Files
+from rbfstudio.gui.plugins.panel import PluginsPanel
 from rbfstudio.gui.reports.findings import Findings
-from rbfstudio.gui.reports.lists import Plugins, Steps
+from rbfstudio.gui.reports.lists import Steps
 from rbfstudio.gui.reports.plots import Plots
 from rbfstudio.gui.reports.predictions import Predictions
 from rbfstudio.gui.reports.results import Results
@@ -29,7 +30,7 @@ class Reports(QDockWidget):
         self.split = SplitForm(studio, lambda: files.choose_table("Choose the rows to score on"))
         self.results, self.plots, self.findings = Results(studio, self.split), Plots(studio), Findings(studio, train)
         self.history, self.sweep, self.compare = Runs(studio), Sweep(studio), Compare(studio)
-        self.runs, self.steps, self.plugins = self.history.listing, Steps(studio), Plugins(studio)
+        self.runs, self.steps, self.plugins = self.history.listing, Steps(studio), PluginsPanel(studio)
         self.predictions = Predictions(studio, files.save_predictions)
         self.typed = TypedRow(studio)
         self.tabs = having(QTabBar(), drawBase=False, expanding=False, usesScrollButtons=True, accessibleName="Reports")
@@ -48,6 +49,7 @@ class Reports(QDockWidget):
         self._fold.clicked.connect(self.toggle)
         studio.predicted.connect(self._on_predictions)
         studio.opened.connect(self._count_failures)
+        studio.reloaded.connect(self._count_failures)
         studio.changed.connect(self._count_diagnoses)
         studio.restyled.connect(self._point_arrow)
         self._on_predictions()
@@ -87,5 +89,5 @@ class Reports(QDockWidget):
         self.tabs.setTabText(self._pages.indexOf(self.findings), f"Diagnoses ({count})" if count else "Diagnoses")
 
     def _count_failures(self) -> None:
-        if failures := len(catalogue().failures):
-            self.tabs.setTabText(self._pages.indexOf(self.plugins), f"Plugins ({failures} not loaded)")
+        count = len(catalogue().failures)
+        self.tabs.setTabText(self._pages.indexOf(self.plugins), f"Plugins ({count} broken)" if count else "Plugins")

@@ -5,8 +5,6 @@ from PySide6.QtWidgets import QHeaderView
 from rbfstudio.gui.progress import Progress
 from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.widgets import Listing
-from rbfstudio.plugin.catalogue import catalogue, user_folder
-from rbfstudio.plugin.method import NOUNS
 
 
 def hug(listing: Listing) -> None:
@@ -30,17 +28,3 @@ class Steps(Listing):
         if progress is not self._listed:
             self._listed = progress
             self.fill(("stage", "step"), progress.log.copy() if progress else ())
-
-
-class Plugins(Listing):
-    """The files that did not load, then every plugin."""
-
-    def __init__(self, studio: Studio) -> None:
-        super().__init__("Plugins")
-        studio.opened.connect(self._refresh)
-
-    def _refresh(self) -> None:
-        found = catalogue()
-        lines = [("not loaded", failure.file, failure.error) for failure in found.failures]
-        lines += [(NOUNS[kind], str(plugin.using({})), plugin.help) for kind in NOUNS for plugin in found.of_kind(kind)]
-        self.fill(("kind", "name", f"help (your own plugins go in {user_folder()})"), lines)

@@ -12,7 +12,9 @@ COMMANDS = ("train", "predict", "evaluate", "sweep", "compare", "runs", "inspect
 
 
 def main() -> None:
-    words = sys.argv[1:]
+    words = [word for word in sys.argv[1:] if word != "--skip-plugins"]
+    if "--skip-plugins" in sys.argv[1:]:
+        os.environ["RBFSTUDIO_SKIP_PLUGINS"] = "1"
     try:
         if not words or (len(words) == 1 and words[0] not in COMMANDS and not words[0].startswith("-")):
             if words and get_close_matches(words[0], COMMANDS, cutoff=0.75) and not Path(words[0]).exists():

@@ -34,7 +34,8 @@ def studio(
 ) -> None:
     """Radial basis function networks for tables.
 
-    With no command, `rbfstudio [FILE]` opens the window.
+    With no command, `rbfstudio [FILE]` opens the window. With or without one, `--skip-plugins` leaves the plugins in
+    your folder unloaded.
     """
 
 

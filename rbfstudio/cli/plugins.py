@@ -1,13 +1,15 @@
-"""`plugins list` and `plugins check`."""
+"""`plugins list`, `plugins new` and `plugins check`."""
 
 import json
-from dataclasses import asdict
+import shlex
 from pathlib import Path
 
-from rbfstudio.cli.terminal import print_columns, working
+from rbfstudio import testing
+from rbfstudio.cli.terminal import print_columns, say, working
 from rbfstudio.errors import StudioError
-from rbfstudio.plugin import contracts
-from rbfstudio.plugin.catalogue import catalogue, installed, user_folder
+from rbfstudio.plugin import authoring
+from rbfstudio.plugin.catalogue import catalogue
+from rbfstudio.plugin.discovery import user_folder
 from rbfstudio.plugin.method import NOUNS
 
 
@@ -20,7 +22,8 @@ def show(as_json: bool) -> None:
             for kind in NOUNS
             for p in found.of_kind(kind)
         ]
-        print(json.dumps({"plugins": plugins, "failures": [asdict(failure) for failure in found.failures]}))
+        failures = [{"file": failure.file, "error": failure.error, "line": failure.line} for failure in found.failures]
+        print(json.dumps({"plugins": plugins, "failures": failures}))
         return
     for kind in NOUNS:
         print(f"--{kind}")
@@ -31,24 +34,21 @@ def show(as_json: bool) -> None:
     print(f"Your own plugins go in {user_folder()}")
 
 
-def check(file: Path) -> None:
-    if not file.is_file():
-        raise StudioError(f"There is no file {file}.")
+def new(kind: str, name: str, copy: str | None = None) -> None:
     with working():
-        found = installed()
-        # A file that is itself installed does not clash with its own names.
-        found.plugins = {key: plugin for key, plugin in found.plugins.items() if Path(plugin.file) != file.resolve()}
-        found.failures.clear()
-        plugins = found.load_file(file)
-    if found.failures:
-        raise StudioError(f"{file} does not load. {found.failures[0].error}")
-    if not plugins:
-        raise StudioError(f"{file} has no function under @basis, @clustering, @width_rule or @solver.")
+        path = authoring.create(authoring.kind_of(kind), name, copy)
+    print(path)
+    say(f"It works as it is. Edit it, and try it with: rbfstudio plugins check {shlex.quote(str(path))}")
+
+
+def check(file: Path) -> None:
+    with working():
+        plugins = testing.plugins_in(file)
     faults = []
     for plugin in plugins:
         try:
             with working():
-                contracts.check(plugin)
+                testing.check(plugin)
         except StudioError as error:
             faults.append(str(error))
         else:

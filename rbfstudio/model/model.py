@@ -18,9 +18,9 @@ from rbfstudio.data.table import Habit, free_name
 from rbfstudio.errors import StudioError, listed, warn
 from rbfstudio.model import archive
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.plugin.basis import Basis
-from rbfstudio.plugin.catalogue import catalogue, user_folder
+from rbfstudio.plugin.method import at
 from rbfstudio.plugin.types import Array
+from rbfstudio.plugin.versions import Saved
 
 GIVES_AWAY = ", which anyone who has the saved model can read."
 """How the note ends that says that centres are training rows."""
@@ -52,6 +52,12 @@ class Model:
     def classes(self) -> Array | None:
         """The sorted labels, which is the order of outputs and probabilities; None for regression."""
         return self.target.classes if self.target.labels else None
+
+    @property
+    def lack(self) -> str:
+        """Why it cannot predict yet, if it came from a file and its basis is missing or has changed."""
+        basis = self.network.hidden.basis
+        return basis.lack if isinstance(basis, Saved) else ""
 
     def predict(self, rows: Source) -> Array:
         """The labels as they were given, or numbers in the target's units: (rows,), or (rows, targets) for several."""
@@ -130,6 +136,7 @@ class Model:
             "projection": hidden.projection,
             "basis": str(hidden.basis.method),
             "signature": hidden.basis.signature,
+            **({} if hidden.basis.fingerprint is None else {"fingerprint": hidden.basis.fingerprint}),
             "normalised": hidden.normalised,
             "tail": network.tail,
             "coefficients": network.coefficients,
@@ -139,7 +146,8 @@ class Model:
 
     @staticmethod
     def from_record(record: archive.Record, file: str) -> "Model":
-        basis = _same_basis(record["basis"], record["signature"], file)
+        """Its basis need not be there: see `lack`."""
+        basis = Saved(record["basis"], record["signature"], record.get("fingerprint"), file)
         hidden = HiddenLayer(record["centres"], record["widths"], basis, record["projection"], record["normalised"])
         fields = tuple(
             Field(field["name"], field["kind"], tuple(field["levels"]), Habit(**field["habit"]))
@@ -156,16 +164,19 @@ class Model:
             record["curve"],
             tuple(record["notes"]),
         )
-        # Predicting a row of gaps shows now, and not in use, whether the parts fit together.
-        model.respond(np.full((1, len(fields)), np.nan)).reshape(1, len(model.target.outputs))
+        if not model.lack:  # Predicting a row of gaps shows now, and not in use, whether the parts fit together.
+            model.respond(np.full((1, len(fields)), np.nan)).reshape(1, len(model.target.outputs))
         return model
 
     def _outputs(self, x: Array) -> Array:
         outputs = self.network.outputs(x)
         if not np.isfinite(outputs).all():
+            row, plugin = np.argwhere(~np.isfinite(outputs))[0, 0], self.network.hidden.basis.method.plugin
+            if not self.territory.far(x[row, None])[0]:
+                raise plugin.fault(f"gave NaN or an infinity for row {row + 1}")
             raise StudioError(
-                f"Row {np.argwhere(~np.isfinite(outputs))[0, 0] + 1} cannot be predicted: it lies so far from the "
-                f"training rows that the {self.network.hidden.basis.method.plugin} gives no finite value."
+                f"Row {row + 1} cannot be predicted: it lies so far from the training rows that the {plugin} "
+                f"gives no finite value{'' if plugin.built_in else at(plugin.file, plugin.line)}."
             )
         return outputs
 
@@ -186,19 +197,7 @@ def load(path: str | os.PathLike[str]) -> Model:
     with archive.reading(Path(path)) as reader:
         if not reader.manifest["model"]:
             raise StudioError(f"{path} holds no trained model. Open it in the window and press Train.")
-        return Model.from_record(reader.get(reader.manifest["model"]), Path(path).name)
-
-
-def _same_basis(text: str, signature: Array, file: str) -> Basis:
-    """The basis that a model was trained with. No other will do, nor another version of it."""
-    try:
-        basis = Basis(catalogue().method("basis", text))
-    except StudioError as error:
-        folder = f"Put its plugin file in {user_folder()}."
-        raise StudioError(f"{file} needs the basis '{text}'. {folder} {error}") from None
-    if not np.allclose(basis.signature, signature, rtol=1e-9, atol=1e-12 * abs(signature[:10]).max()):
-        raise StudioError(
-            f"The {basis.method.plugin} has changed since {file} was trained with it. "
-            f"Restore {basis.method.plugin.file}, or train again."
-        )
-    return basis
+        model = Model.from_record(reader.get(reader.manifest["model"]), Path(path).name)
+    if model.lack:
+        raise StudioError(model.lack)
+    return model

@@ -1,6 +1,6 @@
 """Several ways of learning, scored on the same folds: what a sweep or a comparison gives."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -13,6 +13,7 @@ from rbfstudio.model.charts import Chart, Series
 from rbfstudio.model.folds import Folds
 from rbfstudio.model.score import Score
 from rbfstudio.model.validation import Learner, held_out
+from rbfstudio.plugin.catalogue import catalogue
 from rbfstudio.plugin.parameters import write
 from rbfstudio.plugin.step import Step, Steps
 
@@ -32,6 +33,11 @@ class Trials:
     @property
     def conclusion(self) -> str:
         return f"Best: {write(self.best)}. Baseline, {self.scores[self.best].comparison}."
+
+    @property
+    def ranked(self) -> "Trials":
+        """The same, with the least error first."""
+        return replace(self, scores=dict(sorted(self.scores.items(), key=lambda item: _error(item[1]))))
 
     def details(self) -> list[tuple[str, ...]]:
         lines = [
@@ -62,8 +68,19 @@ class Trials:
         return in_columns(self.details())
 
 
-def trying(folds: Folds, varied: str, learners: Sequence[tuple[Any, Learner]]) -> Steps[Trials]:
-    """Score each learner in turn. After each, a step's value is the trials so far."""
+def trying(
+    folds: Folds, varied: str, learners: Sequence[tuple[Any, Learner]], optional: Container[Any] = ()
+) -> Steps[Trials]:
+    """Score each learner in turn. After each, a step's value is the trials so far.
+
+    An `optional` value that cannot be tried is left out. All use the plugins as they are now.
+    """
+    return catalogue().keep(_in_turn(folds, varied, learners, optional))
+
+
+def _in_turn(
+    folds: Folds, varied: str, learners: Sequence[tuple[Any, Learner]], optional: Container[Any]
+) -> Steps[Trials]:
     scores: dict[Any, Score] = {}
     for i, (value, learn) in enumerate(learners):
         name = f"{varied} {write(value)}"
@@ -75,6 +92,8 @@ def trying(folds: Folds, varied: str, learners: Sequence[tuple[Any, Learner]]) -
         try:
             scores[value] = yield from within(i / len(learners), done, relay(held_out(folds, learn), as_trial))
         except StudioError as error:
+            if value in optional:
+                continue
             raise StudioError(f"Cannot try {name}. {error}") from None
         yield Step(Trials(varied, dict(scores)), progress=done, stage="score")
     return Trials(varied, scores)

@@ -1,15 +1,17 @@
 """A basis as the engine calls it: a function of r², with the traits that its values reveal."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
-from rbfstudio.errors import StudioError
-from rbfstudio.plugin.method import Method
+from rbfstudio.plugin.method import Fault, Method
 from rbfstudio.plugin.types import Array, Tail
 
 PROBES = np.array([0, 1e-6, 0.01, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10, 30, 100, 1000])
+BETWEEN = np.r_[np.arange(0.013, 8, 0.025), np.geomspace(1.1e-4, 990, 80)].round(6)
+"""Closer probes, for a change that lies between those."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,23 +22,37 @@ class Basis:
         """φ for a tile of r², which it may overwrite."""
         needs = self.method.plugin.needs
         r = np.sqrt(r2, out=None if "r2" in needs else r2) if "r" in needs else None
-        phi = self.method(r=r, r2=r2)
-        if not isinstance(phi, np.ndarray) or phi.shape != r2.shape or phi.dtype.kind not in "fiub":
-            got = f"{phi.dtype} of shape {phi.shape}" if isinstance(phi, np.ndarray) else type(phi).__name__
-            raise StudioError(f"The {self.method.plugin} must return real numbers in the shape of r, not {got}.")
-        return phi.astype(r2.dtype, copy=False)
+        return self._like(r2, self.method(r=r, r2=r2), "must return")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickled as in a .rbf file, so that it never comes back as another version."""
+        return _same, (str(self.method), self.signature, self.fingerprint)
+
+    def __deepcopy__(self, _memo: object) -> "Basis":
+        return self
 
     def with_slope(self, r2: Array) -> tuple[Array, Array]:
         """φ and dφ/d(r²) for a tile, which it may overwrite. Unless declared, the slope is a difference."""
-        if derivative := self.method.plugin.derivative:
-            phi = self(r2.copy() if "r" in self.method.plugin.needs else r2)
-            return phi, derivative(r2, phi, **self.method.values)
-        return self.by_difference(r2)
+        method = self.method
+        if not (derivative := method.plugin.derivative):
+            return self.by_difference(r2)
+        phi = self(r2.copy() if "r" in method.plugin.needs else r2)
+        slope = np.asarray(method.run(partial(derivative, r2, phi, **method.values)))
+        slope = self._like(r2, slope if slope.ndim else np.full_like(r2, slope), "has a derivative that must return")
+        if not np.isfinite(np.vdot(slope, phi)):
+            slope = np.where(r2 == 0, 0, slope)  # A cusp has no slope at its tip.
+            self._refuse_nan(r2, phi, slope)
+        return phi, slope
 
     def by_difference(self, r2: Array) -> tuple[Array, Array]:
-        nudge = float(np.finfo(r2.dtype).eps) ** 0.4 * (r2 + 0.1)
-        beyond, phi = self(r2 + nudge), self(r2)
-        return phi, (beyond - phi) / nudge
+        step = float(np.finfo(r2.dtype).eps) ** 0.4
+        nudge = r2 + 0.1
+        nudge *= step
+        slope = self(r2 + nudge) - (phi := self(r2))
+        slope /= nudge
+        if not np.isfinite(np.vdot(slope, slope)):
+            self._refuse_nan(abs(nudge / step - 0.1), phi, slope)
+        return phi, slope
 
     def at(self, r: Array) -> Array:
         """φ(r), for r of any shape."""
@@ -45,12 +61,18 @@ class Basis:
 
     @cached_property
     def signature(self) -> Array:
-        """φ at fixed points: all finite, and enough to tell one version of a basis from another."""
+        """φ at the probes, all finite. With the `fingerprint`, it tells one version of a basis from another."""
         phi = self.at(PROBES)
         for r, value in zip(PROBES, phi.tolist(), strict=True):
             if not -np.inf < value < np.inf:
-                raise StudioError(f"The {self.method.plugin} gives {value} at r = {r:g}; it must be finite there.")
+                raise self.method.plugin.fault(f"gives {value} at r = {r:g}", "It must be finite there.")
+        _ = self.fingerprint  # Now, so that saving a model never has to wait for a plugin.
         return phi
+
+    @cached_property
+    def fingerprint(self) -> Array | None:
+        """φ between the probes; None only for a model that was saved without it."""
+        return self.at(BETWEEN)
 
     @cached_property
     def tail(self) -> Tail:
@@ -80,3 +102,23 @@ class Basis:
         with np.errstate(all="ignore"):
             ratio = self.at(2 * PROBES[2:]) / self.signature[2:]
             return bool(np.ptp(ratio) < 1e-9 * abs(ratio[0]))
+
+    def _like(self, r2: Array, result: object, must: str) -> Array:
+        if not isinstance(result, np.ndarray) or result.shape != r2.shape or result.dtype.kind not in "fiub":
+            got = f"{result.dtype} of shape {result.shape}" if isinstance(result, np.ndarray) else type(result).__name__
+            raise self.method.plugin.fault(f"{must} real numbers in the shape of r, not {got}")
+        return result.astype(r2.dtype, copy=False)
+
+    def _refuse_nan(self, r2: Array, phi: Array, slope: Array) -> None:
+        """Beyond the probes it is the descent that has run away, and not the basis that is at fault."""
+        for what, values in (("gave", phi), ("has a slope of", slope)):
+            if (wrong := ~np.isfinite(values) & (r2 <= PROBES[-1] ** 2)).any():
+                raise self.method.plugin.fault(f"{what} NaN or an infinity at r = {r2[wrong][0] ** 0.5:.3g}")
+
+
+def _same(text: str, signature: Array, fingerprint: Array | None) -> Basis:
+    from rbfstudio.plugin.versions import Saved  # It imports this module.
+
+    if lack := (basis := Saved(text, signature, fingerprint, "The pickled model")).lack:
+        raise Fault(lack)
+    return basis

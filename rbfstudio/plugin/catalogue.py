@@ -1,31 +1,21 @@
-"""Finding plugins: installed packages by their entry points, then the files of the user's folder."""
+"""The plugins that can be named, as they are at one moment. A reload makes a new catalogue."""
 
-import os
-import pkgutil
-import sys
-import threading
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import cache, partial
-from importlib import import_module
-from importlib.metadata import entry_points
 from pathlib import Path
-from types import ModuleType
-
-from platformdirs import user_data_path
+from typing import TypeVar
 
 from rbfstudio.errors import StudioError, listed, unknown
 from rbfstudio.plugin.contracts import probe
-from rbfstudio.plugin.decorators import made
-from rbfstudio.plugin.method import NOUNS, Kind, Method, Plugin, explain, split
+from rbfstudio.plugin.loading import Failure, Loaded
+from rbfstudio.plugin.method import NOUNS, Fault, Kind, Method, Plugin, split
+from rbfstudio.plugin.step import Steps
 
-_discovering = threading.RLock()
+T = TypeVar("T")
 
-
-@dataclass(frozen=True)
-class Failure:
-    file: str
-    error: str
+_kept: ContextVar["Catalogue | None"] = ContextVar("kept", default=None)
 
 
 class _Adopted(str):
@@ -34,14 +24,21 @@ class _Adopted(str):
     plugin: Plugin
 
 
-@dataclass
+@dataclass(eq=False)
 class Catalogue:
+    """`files` has the plugins in use from each file; for one with a failure, those of its last good version."""
+
     plugins: dict[tuple[Kind, str], Plugin] = field(default_factory=dict)
     failures: list[Failure] = field(default_factory=list)
-    _adopted: set[Plugin] = field(default_factory=set)
+    files: dict[str, tuple[Plugin, ...]] = field(default_factory=dict)
+    adopted: set[Plugin] = field(default_factory=set)
+    skipped: bool = False
 
     def of_kind(self, kind: Kind) -> list[Plugin]:
         return [plugin for key, plugin in sorted(self.plugins.items()) if key[0] == kind]
+
+    def failure(self, file: str) -> Failure | None:
+        return next((failure for failure in self.failures if failure.file == file), None)
 
     def method(self, kind: Kind, text: str) -> Method:
         """The method that `name` or `name:key=value,…` stands for."""
@@ -49,93 +46,70 @@ class Catalogue:
         own = text.plugin if isinstance(text, _Adopted) and text.plugin.kind == kind else None
         if plugin := own or self.plugins.get((kind, name)):
             return plugin.using(settings)
-        message = str(unknown(NOUNS[kind], name, (plugin.name for plugin in self.of_kind(kind))))
-        if self.failures:
-            files = listed(Path(failure.file).name for failure in self.failures)
-            message += f" It may be in a file that did not load ({files}); 'rbfstudio plugins list' says why."
-        raise StudioError(message)
+        known = (plugin.name for plugin in self.of_kind(kind))
+        raise StudioError(f"{unknown(NOUNS[kind], name, known)} {self.excuse}".strip())
+
+    @property
+    def excuse(self) -> str:
+        """Why a plugin may be missing though its file is in place."""
+        if self.skipped:
+            return "Your own plugins were skipped."
+        files = listed(Path(failure.file).name for failure in self.failures)
+        return files and f"It may be in a file that did not load ({files}); 'rbfstudio plugins list' says why."
 
     def adopt(self, plugin: Plugin) -> str:
         """Add a plugin that the running program defined, in place of any earlier one of its own, and name it."""
         probe(plugin)
-        if self.plugins.get((plugin.kind, plugin.name)) not in self._adopted:
+        if self.plugins.get((plugin.kind, plugin.name)) not in self.adopted:
             self._refuse_twin(plugin)
-        self._adopted.add(plugin)
+        self.adopted.add(plugin)
         self.plugins[plugin.kind, plugin.name] = plugin
         name = _Adopted(plugin.name)
         name.plugin = plugin
         return name
 
-    def load(self, file: str, opener: Callable[[], ModuleType]) -> list[Plugin]:
-        """Add all the plugins that a module defines, or none of them and a failure."""
-        found: list[Plugin] = []
-        token = made.set(found)
+    def add(self, loaded: Loaded) -> None:
+        """All the plugins of a module, or none of them and a failure."""
+        trial, failure = Catalogue(dict(self.plugins)), loaded.failure
         try:
-            module = opener()
-            # A module that was imported before makes nothing now.
-            held = (
-                v for v in vars(module).values() if isinstance(v, Plugin) and v.function.__module__ == module.__name__
-            )
-            found, trial = list(dict.fromkeys([*found, *held])), Catalogue(dict(self.plugins))
-            for plugin in found:
+            for plugin in loaded.plugins:
                 trial._refuse_twin(plugin)
                 trial.plugins[plugin.kind, plugin.name] = plugin
-                probe(plugin)
-        except (Exception, SystemExit) as error:
-            self.failures.append(Failure(file, explain(error, file)))
-            return []
+        except Fault as error:
+            failure = Failure(loaded.file, str(error), error.line)
+        if failure:
+            self.failures.append(failure)
+        else:
+            self.plugins, self.files[loaded.file] = trial.plugins, loaded.plugins
+
+    @contextmanager
+    def in_force(self) -> Iterator[None]:
+        """Make `catalogue()` give this one, in this thread."""
+        token = _kept.set(self)
+        try:
+            yield
         finally:
-            made.reset(token)
-        self.plugins = trial.plugins
-        return found
+            _kept.reset(token)
 
-    def load_file(self, path: Path) -> list[Plugin]:
-        return self.load(str(path), partial(_run, path))
-
-    def load_package(self, name: str) -> None:
-        """A module, or a package with every module in it whose name has no leading underscore."""
-        self.load(name, partial(import_module, name))
-        for inner in pkgutil.iter_modules(getattr(sys.modules.get(name), "__path__", [])):
-            if not inner.name.startswith("_"):
-                self.load_package(f"{name}.{inner.name}")
+    def keep(self, steps: Steps[T]) -> Steps[T]:
+        """The same stream, which goes on finding these plugins whatever is reloaded meanwhile."""
+        while True:
+            try:
+                with self.in_force():
+                    step = next(steps)
+            except StopIteration as end:
+                return end.value  # type: ignore[no-any-return]
+            yield step
 
     def _refuse_twin(self, plugin: Plugin) -> None:
         twin = self.plugins.get((plugin.kind, plugin.name), plugin)
         if twin is not plugin:
-            raise StudioError(f"There is already a {twin}, in {twin.file}. Give this one another name.")
-
-
-def user_folder() -> Path:
-    return Path(os.environ.get("RBFSTUDIO_PLUGINS") or user_data_path("rbfstudio", appauthor=False) / "plugins")
-
-
-def installed() -> Catalogue:
-    """The plugins of installed packages. Ours come first, so that no other can take a built-in name."""
-    found = Catalogue()
-    points = entry_points(group="rbfstudio.plugins")
-    for point in sorted(points, key=lambda point: (point.dist is None or point.dist.name != "rbfstudio", point.module)):
-        found.load_package(point.module)
-    return found
+            place = "built in" if twin.built_in else f"in {twin.file}"
+            raise Fault(f"There is already a {twin}, {place}. Give this one another name.", plugin.first_line)
 
 
 def catalogue() -> Catalogue:
     """Every plugin, discovered on first use."""
-    with _discovering:
-        return _discover(os.environ.get("RBFSTUDIO_PLUGINS"))
+    from rbfstudio.plugin.discovery import shelf  # It imports this module.
 
-
-@cache
-def _discover(_setting: str | None) -> Catalogue:
-    found = installed()
-    for path in sorted(user_folder().expanduser().glob("[!._]*.py")):
-        found.load_file(path)
-    return found
-
-
-def _run(path: Path) -> ModuleType:
-    """Compile the source into a fresh module: the ordinary loader serves stale bytecode after a quick edit."""
-    module = ModuleType(f"rbfstudio_user_plugin_{path.stem}")
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = module
-    exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
-    return module
+    return _kept.get() or shelf().current

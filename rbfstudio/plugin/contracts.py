@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from rbfstudio.errors import StudioError
+from rbfstudio.plugin import traits
 from rbfstudio.plugin.basis import PROBES, Basis
 from rbfstudio.plugin.design import Design, Rows, Solution
-from rbfstudio.plugin.method import Method, Plugin, explain
+from rbfstudio.plugin.method import Method, Plugin
 from rbfstudio.plugin.types import Array, Task
 
 
@@ -25,7 +26,7 @@ def widths_from(method: Method, result: object, centres: Array) -> Array:
     if widths.shape not in ((), centres.shape[:1], centres.shape):
         raise _wrong_shape(method, widths, f"one number, {centres.shape[:1]} or {centres.shape}")
     if (widths <= 0).any():
-        raise StudioError(f"The {method.plugin} gave a width of {widths.min():g}; widths must be above 0.")
+        raise method.plugin.fault(f"gave a width of {widths.min():g}", "Widths must be above 0.")
     return widths if widths.ndim else np.full(len(centres), widths)
 
 
@@ -36,7 +37,7 @@ def solution_from(method: Method, result: Any, design: Design) -> Solution:
         raise _wrong_shape(method, weights, f"({shape[0]} columns, {shape[1]} outputs)")
     sharpness, error = (_one_number(method, getattr(solution, name), name) for name in ("sharpness", "error"))
     if sharpness is not None and sharpness <= 0:
-        raise StudioError(f"The {method.plugin} gave a sharpness of {sharpness}; it must be above 0.")
+        raise method.plugin.fault(f"gave a sharpness of {sharpness}", "It must be above 0.")
     method.plugin.using(solution.chosen)
     return replace(solution, weights=weights.reshape(shape), sharpness=sharpness, error=error)
 
@@ -54,16 +55,14 @@ def _numbers(method: Method, result: object, what: str) -> Array:
     try:
         numbers = np.array(result).astype(float, casting="same_kind", order="C")
     except (TypeError, ValueError):
-        raise StudioError(
-            f"The {method.plugin} must give its {what} as numbers, not {type(result).__name__}."
-        ) from None
+        raise method.plugin.fault(f"must give its {what} as numbers, not {type(result).__name__}") from None
     if not np.isfinite(numbers).all():
-        raise StudioError(f"The {method.plugin} gave {what} that are NaN or infinite.")
+        raise method.plugin.fault(f"gave {what} that are NaN or infinite")
     return numbers
 
 
 def _wrong_shape(method: Method, result: Array, expected: str) -> StudioError:
-    return StudioError(f"The {method.plugin} gave the shape {result.shape}, where {expected} was expected.")
+    return method.plugin.fault(f"gave the shape {result.shape}, where {expected} was expected")
 
 
 def probe(plugin: Plugin) -> None:
@@ -72,15 +71,14 @@ def probe(plugin: Plugin) -> None:
         _ = Basis(plugin.using({})).signature
 
 
-def check(plugin: Plugin) -> None:
+def check(plugin: Plugin, /, **settings: object) -> None:
     """Run a plugin on a small problem, twice. A broken contract raises a StudioError that names the point."""
-    probe(plugin)
-    method = plugin.using({})
+    method = plugin.using(settings)
     trial = {"basis": _try_basis, "clustering": _try_clustering, "widths": _try_widths, "solver": _try_solver}
     with np.errstate(all="ignore"):
         first, second = (trial[plugin.kind](method) for _ in range(2))
     if first.shape != second.shape or not np.allclose(first, second):
-        raise StudioError(f"The {plugin} gives another result each time. Draw random numbers from 'rng' alone.")
+        raise plugin.fault("gives another result each time", "Draw random numbers from 'rng' alone.")
 
 
 def _problem() -> tuple[Array, Array]:
@@ -101,20 +99,8 @@ def _last(method: Method, **offered: object) -> object:
 
 def _try_basis(method: Method) -> Array:
     basis = Basis(method)
-    for r, expected in zip(PROBES, basis.signature, strict=True):
-        if not np.isclose(basis.at(np.array([r]))[0], expected):
-            raise StudioError(
-                f"The {method.plugin} must treat each r by itself, but at r = {r:g} it depends on the rest."
-            )
-    r2 = PROBES[None, 2:-3] ** 2
-    try:
-        wrong = ~np.isclose(basis.with_slope(r2.copy())[1], basis.by_difference(r2.copy())[1], rtol=1e-3, atol=1e-6)
-    except Exception as error:
-        raise StudioError(
-            f"The derivative of the {method.plugin} failed: {explain(error, method.plugin.file)}"
-        ) from error
-    if wrong.any():
-        raise StudioError(f"The derivative of the {method.plugin} is not dφ/d(r²) at r = {r2[wrong][0] ** 0.5:g}.")
+    for duty in traits.DUTIES.values():
+        duty(basis)
     return basis.at(PROBES)
 
 

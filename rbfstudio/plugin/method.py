@@ -1,18 +1,23 @@
 """A plugin, and a method: a plugin with a value for each of its parameters."""
 
+import dis
 import inspect
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Literal
 
 from rbfstudio.errors import StudioError, unknown
+from rbfstudio.plugin.calls import Interrupted, watched
 from rbfstudio.plugin.parameters import Parameter, Value, write
 from rbfstudio.plugin.step import Step
 from rbfstudio.plugin.types import Tail, Task
 
 Kind = Literal["basis", "clustering", "widths", "solver"]
+
+BUILT_IN = "rbfstudio_plugins"
 
 NOUNS: dict[Kind, str] = {
     "basis": "basis",
@@ -20,6 +25,14 @@ NOUNS: dict[Kind, str] = {
     "widths": "width rule",
     "solver": "solver",
 }
+
+
+class Fault(StudioError):
+    """A plugin's own fault. The message names the plugin, and the `line` of its file where that is known."""
+
+    def __init__(self, message: str, line: int | None = None) -> None:
+        super().__init__(message)
+        self.line = line
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +60,29 @@ class Plugin:
     def __str__(self) -> str:
         return f"{NOUNS[self.kind]} '{self.name}'"
 
-    @property
+    @cached_property
     def file(self) -> str:
         return str(inspect.unwrap(self.function).__code__.co_filename)
+
+    @property
+    def built_in(self) -> bool:
+        return self.function.__module__.startswith(f"{BUILT_IN}.")
+
+    @property
+    def first_line(self) -> int:
+        return int(inspect.unwrap(self.function).__code__.co_firstlineno)
+
+    @property
+    def line(self) -> int:
+        """Where its result comes from: its one `return` or `yield`, or else its first line."""
+        code = inspect.unwrap(self.function).__code__
+        ends = "YIELD_VALUE" if code.co_flags & inspect.CO_GENERATOR else "RETURN_"
+        lines = {i.positions.lineno for i in dis.get_instructions(code) if i.positions and i.opname.startswith(ends)}
+        return (len(lines) == 1 and lines.pop()) or self.first_line
+
+    def fault(self, what: str, advice: str = "") -> "Fault":
+        """The error for a result that breaks the contract. `what` goes on from the plugin's name."""
+        return Fault(f"The {self} {what}{at(self.file, self.line)}. {advice}".strip(), self.line)
 
     @property
     def help(self) -> str:
@@ -87,24 +120,26 @@ class Method:
         return join(self.plugin.name, self.values)
 
     def __call__(self, **offered: object) -> Any:
-        try:
-            return self.plugin.function(**{name: offered[name] for name in self.plugin.needs}, **self.values)
-        except (Exception, SystemExit) as error:
-            raise self._blame(error) from error
+        return self.run(partial(self.plugin.function, **{n: offered[n] for n in self.plugin.needs}, **self.values))
 
     def steps(self, **offered: object) -> Iterator[Step]:
         """The results so far, whether the function returns one or yields many. The last is the result."""
         result = self(**offered)
-        try:
-            for value in _yielded(result) if inspect.isgenerator(result) else [result]:
-                yield value if isinstance(value, Step) else Step(value)
-        except (Exception, SystemExit) as error:
-            raise self._blame(error) from error
+        values = _yielded(result) if inspect.isgenerator(result) else iter([result])
+        while (value := self.run(partial(next, values, values))) is not values:
+            yield value if isinstance(value, Step) else Step(value)
 
-    def _blame(self, error: BaseException) -> StudioError:
-        if isinstance(error, StudioError):
-            return StudioError(str(error))
-        return StudioError(f"The {self.plugin} failed: {explain(error, self.plugin.file)}")
+    def run(self, work: Callable[[], Any]) -> Any:
+        """Call some of the plugin's code. Whatever it raises becomes an error with its name and line."""
+        plugin = self.plugin
+        try:
+            return watched(plugin, plugin.file, work)
+        except (Exception, SystemExit) as error:
+            # Another plugin's fault, or one of the input that the engine or a built-in has put into words.
+            if isinstance(error, StudioError) and (plugin.built_in or _frames(error)[-1].filename != plugin.file):
+                raise
+            line = line_in(error, plugin.file) or plugin.line
+            raise Fault(f"The {plugin} failed: {cause(error)}{at(plugin.file, line)}", line) from error
 
 
 def _named(kind: Kind, name: str) -> Plugin:
@@ -119,11 +154,27 @@ def _yielded(generator: Any) -> Iterator[object]:
         yield returned
 
 
-def explain(error: BaseException, file: str) -> str:
-    """An exception in one line, with the last place in `file` that it passed through."""
-    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
-    cause = str(error) if isinstance(error, StudioError) else f"{type(error).__name__}: {error}"
-    return f"{cause} ({Path(file).name}, line {lines[-1]})" if lines else cause
+def cause(error: BaseException) -> str:
+    """An exception in one line."""
+    if isinstance(error, Interrupted):
+        return "it did not answer, and was interrupted"
+    text = error.msg if isinstance(error, SyntaxError) else str(error)
+    return text if isinstance(error, StudioError) else f"{type(error).__name__}: {text}".removesuffix(": ")
+
+
+def line_in(error: BaseException, file: str) -> int | None:
+    """The last line of `file` that an exception passed through."""
+    if isinstance(error, SyntaxError) and error.filename == file:
+        return error.lineno
+    return next((frame.lineno for frame in reversed(_frames(error)) if frame.filename == file), None)
+
+
+def at(file: str, line: int | None) -> str:
+    return f" ({Path(file).name}, line {line})" if line else ""
+
+
+def _frames(error: BaseException) -> traceback.StackSummary:
+    return traceback.extract_tb(error.__traceback__)
 
 
 def join(name: str, values: Mapping[str, object]) -> str:
@@ -141,6 +192,10 @@ def split(text: str) -> tuple[str, dict[str, str]]:
             raise StudioError(f"Cannot read '{text}': write a method as name or name:key=value,key=value.")
         settings[key.strip()] = value.strip()
     return spelled(name), settings
+
+
+def name_of(text: str) -> str:
+    return spelled(text.partition(":")[0])
 
 
 def spelled(name: str) -> str:

@@ -13,7 +13,8 @@ from rbfstudio.data.table import Column, Habit, Kind, Table, known
 from rbfstudio.errors import StudioError, unknown, warn
 from rbfstudio.model import archive
 from rbfstudio.model.diagnoses import Diagnosis
-from rbfstudio.model.model import Model, load
+from rbfstudio.model.model import Model
+from rbfstudio.model.readout import Readout
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.model.score import Score
 from rbfstudio.model.splits import Split
@@ -92,6 +93,7 @@ def save_project(path: Path, state: State, runs: Sequence[Run], origin: archive.
                 "splits": [{**each.settings(), "file": each.file} for each in splits],
                 "runs": entries,
                 "current": current,
+                "readout": asdict(state.readout),
             },
         )
         for i, each in enumerate(splits):
@@ -122,7 +124,7 @@ def _table_from(saved: archive.Record) -> Table:
 def _open_archive(path: Path) -> Document:
     with archive.reading(path) as reader:
         if not reader.manifest["project"]:
-            return _around(load(path), path)
+            return _around(Model.from_record(reader.get(reader.manifest["model"]), path.name), path)
         saved = reader.get(reader.manifest["project"])
         runs, splits = [], []
         for i, entry in enumerate(saved.get("splits", [{"file": ""}])):
@@ -132,10 +134,11 @@ def _open_archive(path: Path) -> Document:
             score = Score(model.target, **scored) if scored else None
             found = tuple(Diagnosis(**d | {"ignore": tuple(d["ignore"])}) for d in entry.get("diagnoses", ()))
             recipe, used = Recipe.of(entry["recipe"]), splits[entry.get("split", 0)]
-            by_hand = entry.get("by_hand", False)
+            by_hand = entry.get("by_hand", "")
             runs.append(Run(model, score, recipe, entry["revision"], entry["seconds"], used, found, by_hand))
         run = None if saved["current"] is None else runs[saved["current"]]
-        state = State(_table_from(saved), Recipe.of(saved["recipe"]), run, saved["revision"], split=splits[0])
+        table, recipe, readout = _table_from(saved), Recipe.of(saved["recipe"]), Readout(**saved.get("readout", {}))
+        state = State(table, recipe, run, saved["revision"], split=splits[0], readout=readout)
         return Document(state, tuple(runs), path, None, path)
 
 

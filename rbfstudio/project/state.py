@@ -4,17 +4,22 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from rbfstudio.data.examples import from_table
 from rbfstudio.data.table import Table
 from rbfstudio.model.diagnoses import Diagnosis, diagnosed_training
 from rbfstudio.model.folds import Folds, divide
 from rbfstudio.model.model import Model
+from rbfstudio.model.readout import Readout
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.model.score import Score
 from rbfstudio.model.splits import Split
+from rbfstudio.plugin.catalogue import catalogue
+from rbfstudio.plugin.method import NOUNS, Kind, Plugin, name_of
 from rbfstudio.plugin.step import Steps
 from rbfstudio.plugin.types import Task
+from rbfstudio.plugin.versions import superseded
 from rbfstudio.project.samples import Sample
 
 
@@ -23,7 +28,8 @@ class Run:
     """One training: what was asked for, of which revision of the table, and what came of it.
 
     A run that was stopped has the best model so far and no score. One that was edited `by_hand` is scored only on
-    the rows that it was fitted to.
+    the rows that it was fitted to; that is "weights" where they were typed, and so stay until they are solved again.
+    `plugins` are the versions that it used, where it was made in this process.
     """
 
     model: Model
@@ -33,7 +39,8 @@ class Run:
     seconds: float
     split: Split = field(default_factory=Split)
     diagnoses: tuple[Diagnosis, ...] = ()
-    by_hand: bool = False
+    by_hand: Literal["", "units", "weights"] = ""
+    plugins: tuple[Plugin, ...] = ()
 
     @property
     def outcome(self) -> str:
@@ -53,6 +60,7 @@ class State:
     revision: int = 0
     generated: Mapping[str, object] = field(default_factory=dict)
     split: Split = field(default_factory=Split)
+    readout: Readout = field(default_factory=Readout)
 
     @property
     def task(self) -> Task:
@@ -60,7 +68,17 @@ class State:
 
     @property
     def model(self) -> Model | None:
-        return self.run.model if self.run else None
+        """The model to predict with. There is none while its basis is missing, though the run is kept."""
+        return self.run.model if self.run and not self.run.model.lack else None
+
+    @property
+    def missing(self) -> list[str]:
+        """A sentence on each plugin that the model or the recipe needs, and does not find."""
+        model = self.run.model if self.run and not self.model else None
+        told = {("basis", model.network.hidden.basis.method.plugin.name)} if model else set()
+        absent = [key for key in _methods(self.recipe) if key not in catalogue().plugins and key not in told]
+        lines = [f"The settings name the {NOUNS[kind]} '{name}', which is missing." for kind, name in absent]
+        return [model.lack, *lines] if model else lines
 
     @property
     def outdated(self) -> str:
@@ -69,16 +87,30 @@ class State:
             return ""
         if self.run.revision != self.revision:
             return "data"
-        return "settings" if self.run.recipe != self.recipe else "split" if self.run.split != self.split else ""
+        if self.run.recipe != self.recipe:
+            return "settings"
+        if self.run.split != self.split:
+            return "split"
+        if superseded(self.run.model.network.hidden.basis):
+            return "basis"
+        now = catalogue().plugins
+        return next((NOUNS[p.kind] for p in self.run.plugins if now.get((p.kind, p.name), p) is not p), "")
 
     def folds(self) -> Folds:
         examples = from_table(self.split.without_group(self.table), self.task)
         return divide(examples, self.split, self.recipe.seed, self.table)
 
     def train(self) -> Steps[Run]:
-        start = time.perf_counter()
-        model, score, found = yield from diagnosed_training(self.folds(), self.recipe)
-        return Run(model, score, self.recipe, self.revision, time.perf_counter() - start, self.split, found)
+        start, known = time.perf_counter(), catalogue()
+        model, score, found = yield from known.keep(diagnosed_training(self.folds(), self.recipe))
+        # A basis is known by its values instead, so that a new comment does not make a model out of date.
+        used = tuple(known.plugins[key] for key in _methods(model.recipe) if key[0] != "basis")
+        seconds = time.perf_counter() - start
+        return Run(model, score, self.recipe, self.revision, seconds, self.split, found, plugins=used)
+
+
+def _methods(recipe: Recipe) -> list[tuple[Kind, str]]:
+    return [(kind, name_of(text)) for kind in NOUNS if isinstance(text := getattr(recipe, kind), str)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,8 @@
 
 from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.widgets import Listing
-from rbfstudio.plugin.catalogue import catalogue, user_folder
+from rbfstudio.plugin.catalogue import catalogue
+from rbfstudio.plugin.discovery import user_folder
 from rbfstudio.plugin.method import NOUNS
 
 

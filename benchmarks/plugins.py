@@ -1,0 +1,46 @@
+"""A Gaussian written naively as a plugin against the built-in one, and the time of a reload.
+
+python benchmarks/plugins.py
+"""
+
+import os
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+import rbfstudio as rbf
+from rbfstudio.plugin.discovery import shelf
+
+NAIVE = "import numpy as np\nfrom rbfstudio import basis\n\n@basis\ndef naive(r):\n    return np.exp(-r**2 / 2)\n"
+ROWS = {"auto": (500, 20_000), "quick": (20_000,), "classic": (100_000,), "exact": (1000,), "grow": (2000,)}
+ROWS |= {"pnn": (3000,), "grnn": (3000,)}
+
+
+def training(preset, rows):
+    """The best of three for each basis, taken in turns so that a busy moment hits both."""
+    x = np.random.default_rng(0).uniform(-2, 2, (rows, 6))
+    y = np.sin(2 * x[:, 0]) + x[:, 1] * x[:, 2]
+
+    def once(basis):
+        start = time.perf_counter()
+        rbf.train(x, y > 0 if preset == "pnn" else y, preset=preset, basis=basis)
+        return time.perf_counter() - start
+
+    return np.min([[once("gaussian"), once("naive")] for _ in range(3)], axis=0)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["RBFSTUDIO_PLUGINS"] = folder
+        file = Path(folder, "naive.py")
+        file.write_text(NAIVE)
+        for preset, sizes in ROWS.items():
+            for rows in sizes:
+                built_in, naive = training(preset, rows)
+                print(f"{preset:8}{rows:8,} rows  {built_in:.3f} s  naive {naive:.3f} s  {naive / built_in:.2f} ×")
+        file.write_text(NAIVE.replace("/ 2", "/ 3"))
+        start = time.perf_counter()
+        shelf().reload()
+        print(f"reloading an edited file: {1000 * (time.perf_counter() - start):.0f} ms")

@@ -1,0 +1,84 @@
+"""For a plugin's author: starting a file, and reading the plugins of one."""
+
+import builtins
+import keyword
+import os
+import re
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+from rbfstudio.errors import StudioError, unknown
+from rbfstudio.plugin.catalogue import catalogue
+from rbfstudio.plugin.discovery import built_in, user_folder
+from rbfstudio.plugin.loading import load_file, load_package
+from rbfstudio.plugin.method import NOUNS, Kind, Plugin, spelled
+
+_WORDS: dict[str, Kind] = {
+    **dict.fromkeys(("basis", "bases", "basis-function"), "basis"),
+    **dict.fromkeys(("clustering", "clustering-method", "cluster", "centres", "centers"), "clustering"),
+    **dict.fromkeys(("widths", "width", "width-rule", "width-rules"), "widths"),
+    **dict.fromkeys(("solver", "solvers", "weights"), "solver"),
+}
+
+
+def kind_of(word: str) -> Kind:
+    if not (kind := _WORDS.get(spelled("-".join(word.split())))):
+        raise unknown("kind of plugin", word, NOUNS)
+    return kind
+
+
+def create(kind: Kind, name: str, copy: str | None = None) -> Path:
+    """Write a working plugin into the user's folder, from its kind's template or as a `copy` of a built-in."""
+    name = spelled("-".join(name.removesuffix(".py").split()))
+    if not re.fullmatch(r"[a-z][a-z0-9-]{0,59}", name) or name == "auto":
+        raise StudioError(
+            f"'{name}' cannot be a plugin's name. Use up to 60 letters from a to z, digits and hyphens, "
+            "starting with a letter, and not 'auto'."
+        )
+    if twin := catalogue().plugins.get((kind, name)):
+        raise StudioError(f"There is already a {twin}. Choose another name.")
+    source = _copied(kind, copy) if copy else _template(kind)
+    function = stem = name.replace("-", "_")
+    # The function must hide no name that the file uses. A trailing underscore is no part of a plugin's name.
+    code = re.sub(r'(?s:""".*?""")|#.*', "", source)
+    while keyword.iskeyword(function) or hasattr(builtins, function) or re.search(rf"\b{function}\b", code):
+        function += "_"
+    path = user_folder() / f"{stem}.py"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("x", encoding="utf-8") as file:
+            file.write(Template(source).safe_substitute(name=name, function=function))
+    except OSError as error:
+        why = "it exists already" if os.path.lexists(path) else error.strerror
+        raise StudioError(f"Cannot write {path}: {why}.") from error
+    return path
+
+
+def _template(kind: Kind) -> str:
+    return (files("rbfstudio_resources") / "templates" / f"{kind}.txt").read_text(encoding="utf-8")
+
+
+def _copied(kind: Kind, original: str) -> str:
+    plugin = built_in().method(kind, original).plugin
+    source = Path(plugin.file).read_text(encoding="utf-8")
+    heading = f"# $name began as a copy of the built-in {plugin}. Change it as you like, and save.\n\n"
+    return heading + source.replace(f"def {plugin.function.__name__}(", "def $function(", 1)
+
+
+def plugins_in(source: str | os.PathLike[str]) -> list[Plugin]:
+    """The plugins of a .py file, or of a module or a package by its name. One that does not load raises."""
+    path, found = Path(source), built_in()
+    is_file = path.suffix == ".py" or not all(map(str.isidentifier, str(source).split(".")))
+    if is_file and not path.is_file():
+        raise StudioError(f"There is no file {source}.")
+    # A built-in's own file does not clash with itself.
+    found.plugins = {key: plugin for key, plugin in found.plugins.items() if Path(plugin.file) != path.resolve()}
+    modules = load_file(path) if is_file else load_package(str(source))
+    for loaded in modules:
+        found.add(loaded)
+        if failure := found.failure(loaded.file):
+            raise StudioError(f"{loaded.file} does not load. {failure.error}")
+    if not (plugins := [plugin for loaded in modules for plugin in loaded.plugins]):
+        raise StudioError(f"{source} has no function under @basis, @clustering, @width_rule or @solver.")
+    return plugins

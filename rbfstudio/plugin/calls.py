@@ -1,0 +1,80 @@
+"""Plugins' code may never return. This knows which of it is running, and can wait for it, or end it."""
+
+import ctypes
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextvars import copy_context
+from typing import Generic, NamedTuple, TypeVar
+
+T = TypeVar("T")
+
+
+class Interrupted(Exception):
+    """Raised inside a plugin to end it."""
+
+
+class Call(NamedTuple):
+    """`what` names the plugin. `since` is by `time.monotonic`."""
+
+    what: object
+    file: str
+    since: float
+
+
+_calls: dict[int, Call | None] = {}
+
+
+def watched(what: object, file: str, work: Callable[[], T]) -> T:
+    """`work()`, known meanwhile as this thread's call."""
+    thread = threading.get_ident()
+    outer, _calls[thread] = _calls.get(thread), Call(what, file, time.monotonic())
+    try:
+        return work()
+    finally:
+        _calls[thread] = outer
+
+
+def running() -> dict[int, Call]:
+    """The innermost call of each thread that is in one, but for errands, which have a limit of their own."""
+    errands = {thread.ident for thread in threading.enumerate() if isinstance(thread, Errand)}
+    return {thread: call for thread, call in _calls.copy().items() if call and thread not in errands}
+
+
+def line_of(thread: int, file: str) -> int | None:
+    """The line of `file` that a thread has reached."""
+    frame = sys._current_frames().get(thread)
+    return next((n for f, n in traceback.walk_stack(frame) if f.f_code.co_filename == file), None) if frame else None
+
+
+def interrupt(thread: int) -> None:
+    """Raise `Interrupted` at the thread's next line of Python. One that waits inside a library does not notice."""
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(Interrupted))
+
+
+class Errand(threading.Thread, Generic[T]):
+    """Work that starts at once, in a thread that nobody has to wait for. `result` is None until it is done."""
+
+    def __init__(self, work: Callable[[], T]) -> None:
+        super().__init__(name="errand", daemon=True)
+        self._work, self._within = work, copy_context()
+        self.result: T | None = None
+        self.since = time.monotonic()
+        self.start()
+
+    def run(self) -> None:
+        self.result = self._within.run(self._work)
+
+    def wait(self, seconds: float) -> T | None:
+        """Until it is done, or `seconds` old."""
+        self.join(max(0, self.since + seconds - time.monotonic()))
+        return self.result
+
+    def overdue(self, seconds: float) -> bool:
+        return self.is_alive() and time.monotonic() > self.since + seconds
+
+    def abandon(self) -> None:
+        if self.is_alive() and self.ident:
+            interrupt(self.ident)

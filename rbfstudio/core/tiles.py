@@ -77,8 +77,13 @@ def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(THREADS, thread_name_prefix=_POOL)
 
 
+def renew_pool() -> None:
+    """Give later sweeps fresh threads, where a plugin that hangs holds the present ones."""
+    _pool.cache_clear()
+
+
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_pool.cache_clear)
+    os.register_at_fork(after_in_child=renew_pool)
 
 
 class _BlasLimit:

@@ -12,7 +12,7 @@ from rbfstudio.data.table import Kind
 
 PADDING = " \t\r\n\0\x1a\xa0\u2007\u200b\u202f\u3000\ufeff"
 MOST_CATEGORIES = 1000
-_GAPS = frozenset(
+GAPS = frozenset(
     {"", "?", "??", "-", "--", "---", "–", "—", ".", "..", "...", "…", "*", "\\n", "missing", "unknown"}
     | {"na", "n/a", "n.a.", "n.a", "<na>", "nan", "-nan", "nat", "nd", "n.d.", "null", "(null)", "none", "nil"}
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
@@ -23,13 +23,13 @@ _SAMPLE = 100
 
 def is_gap(text: str) -> bool:
     """Whether `text` is empty, or one of the marks that stand for a missing number or date."""
-    return text.strip(PADDING).lower() in _GAPS
+    return text.strip(PADDING).lower() in GAPS
 
 
 def filled(cells: pl.Series) -> pl.Series:
     """Where a column of numbers or dates has something other than a gap or a mark for one."""
     if cells.dtype == pl.String:
-        return (~cells.str.strip_chars(PADDING).str.to_lowercase().is_in(list(_GAPS))).fill_null(False)
+        return (~cells.str.strip_chars(PADDING).str.to_lowercase().is_in(list(GAPS))).fill_null(False)
     return cells.is_not_nan().fill_null(False) if cells.dtype.is_float() else cells.is_not_null()
 
 

@@ -62,6 +62,7 @@ class Worker(QObject):
         self._job: _Job | None = None
         self._unfinished: list[_Job] = []
         self._otherwise = otherwise
+        self.since = 0.0
         self._timer = QTimer(self, interval=15)
         self._timer.timeout.connect(self._look)
 
@@ -81,6 +82,7 @@ class Worker(QObject):
             self._job.cancelled = True
         self._job = _Job(work, then, otherwise or self._otherwise, delay)
         self._unfinished = [job for job in self._unfinished if not job.ended.is_set()] + [self._job]
+        self.since = time.monotonic()
         threading.Thread(target=self._job.run, name="job", daemon=True).start()
         self._timer.start()
         self.ticked.emit()

@@ -67,7 +67,8 @@ class Studio(QObject):
         self.reader, self.writer, self.trainer, self.surveyor = (Worker(self, self.failed.emit) for _ in range(4))
         self.studier = Worker(self, self.failed.emit)
         self.study: Watch | None = None
-        self._shown = nothing
+        self._shown, self._surveying = nothing, nothing.model
+        self.reloaded.connect(self._on_change)
 
     @property
     def state(self) -> State:
@@ -153,10 +154,11 @@ class Studio(QObject):
             self.predictions = None
             self.predicted.emit()
         self.changed.emit()
-        if state.table is not before.table or state.run is not before.run or state.task != before.task:
+        if state.table is not before.table or state.model is not self._surveying or state.task != before.task:
+            self._surveying = model = state.model
             # Surveying a large table takes both cores, so it waits for a pause in the editing.
             delay = 0.3 if self.scene and state.run is before.run and len(state.table) > 50_000 else 0
-            self.surveyor.start(lambda: survey(state.table, state.task, state.model), self._on_survey, delay=delay)
+            self.surveyor.start(lambda: survey(state.table, state.task, model), self._on_survey, delay=delay)
 
     def _on_survey(self, scene: Scene) -> None:
         self.scene = scene

@@ -9,23 +9,11 @@ import numpy as np
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
+from rbfstudio.model.charts import CLASS_COLOURS
 from rbfstudio.plugin.types import Array
 
 RESOURCES = Path(str(files("rbfstudio_resources")))
 
-# Okabe and Ito's colours, then some of Paul Tol's: both sets are made for colour-blind eyes.
-_CLASS_COLOURS = (
-    "#2a8fd4",
-    "#e69f00",
-    "#009e73",
-    "#cc79a7",
-    "#d55e00",
-    "#7f6fd0",
-    "#999933",
-    "#56c4e0",
-    "#b0456f",
-    "#8c96a5",
-)
 # Seven markers against ten colours: a pair comes round again only after seventy classes.
 _MARKERS = ("o", "s", "t1", "d", "t", "p", "star")
 # Stops along viridis, which grows lighter evenly.
@@ -85,7 +73,7 @@ DARK = Theme(
 
 
 def class_colour(place: int, alpha: float = 1.0) -> QColor:
-    return faded(_CLASS_COLOURS[place % len(_CLASS_COLOURS)], alpha)
+    return faded(CLASS_COLOURS[place % len(CLASS_COLOURS)], alpha)
 
 
 def class_marker(place: int) -> str:

@@ -9,6 +9,20 @@ from rbfstudio.model.model import Model
 from rbfstudio.model.score import Score
 from rbfstudio.plugin.types import Array
 
+# Okabe and Ito's colours, then some of Paul Tol's: both sets are made for colour-blind eyes.
+CLASS_COLOURS = (
+    "#2a8fd4",
+    "#e69f00",
+    "#009e73",
+    "#cc79a7",
+    "#d55e00",
+    "#7f6fd0",
+    "#999933",
+    "#56c4e0",
+    "#b0456f",
+    "#8c96a5",
+)
+
 _MOST_POINTS = 2000
 _MOST_CURVES = 10
 

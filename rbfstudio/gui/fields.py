@@ -1,11 +1,16 @@
 """One form field for one parameter, whether a plugin's or the recipe's own."""
 
-from PySide6.QtCore import Signal
+from collections.abc import Mapping
+from contextlib import suppress
+
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QWidget
 
 from rbfstudio.errors import StudioError
-from rbfstudio.gui.widgets import Choice, column, having, label, plain, restyle
+from rbfstudio.gui.slider import Slider
+from rbfstudio.gui.widgets import Choice, column, having, label, plain, restyle, row
 from rbfstudio.plugin.parameters import Parameter, Value, write
+from rbfstudio.plugin.travel import Travel, travel
 
 
 def form() -> QFormLayout:
@@ -16,11 +21,15 @@ def form() -> QFormLayout:
 
 
 class Field(QWidget):
-    """Numbers are typed as text, since a spin box would turn 1e-6 into 0. `edited` carries only valid values."""
+    """Numbers are typed as text, since a spin box would turn 1e-6 into 0. `edited` carries only valid values.
+
+    With a `travel` it has a slider too, and `held` tells when that is taken and let go.
+    """
 
     edited = Signal(object)
+    held = Signal(bool)
 
-    def __init__(self, parameter: Parameter) -> None:
+    def __init__(self, parameter: Parameter, travel: Travel | None = None) -> None:
         super().__init__(toolTip=plain(parameter.help))
         self.parameter = parameter
         self.fault = label(role="fault", wrap=True)
@@ -36,7 +45,15 @@ class Field(QWidget):
         else:
             self.editor = having(QLineEdit(), accessibleName=parameter.name, acceptDrops=False)
             self.editor.editingFinished.connect(self._read)
-        self.setLayout(column(self.editor, self.fault, spacing=2))
+        self.slider = Slider(parameter, travel) if travel else None
+        line = row(self.editor)
+        if self.slider:
+            line.setStretch(0, 1)
+            line.addWidget(self.slider, 1)
+            self.slider.moved.connect(self._slide)
+            self.slider.sliderPressed.connect(lambda: self.held.emit(True))
+            self.slider.sliderReleased.connect(lambda: self.held.emit(False))
+        self.setLayout(column(line, self.fault, spacing=2))
         self.setFocusProxy(self.editor)
         self.display(parameter.default)
 
@@ -54,6 +71,11 @@ class Field(QWidget):
             if value != self._value or not (self.editor.isModified() or self.fault.text()):
                 self.editor.setText("" if value is None else write(value))
                 self.complain("")
+        if self.slider:
+            number = None
+            with suppress(ValueError):
+                number = float(write(picked if value is None else value))
+            self.slider.display(number, unset=value is None)
         self._value = value
 
     def complain(self, message: str) -> None:
@@ -61,6 +83,11 @@ class Field(QWidget):
             self.fault.setText(message)
             self.fault.setVisible(bool(message))
             restyle(self.editor, "faulty", bool(message))
+
+    def _slide(self, number: float) -> None:
+        assert isinstance(self.editor, QLineEdit)
+        self.editor.setText(write(number))
+        self._read()
 
     def _read(self) -> None:
         assert isinstance(self.editor, QLineEdit)
@@ -73,6 +100,47 @@ class Field(QWidget):
             self.complain("")
             if value != self._value:
                 self.edited.emit(value)
+
+
+class Settings(QObject):
+    """A field for each parameter of a plugin, kept at one place in a form. `edited` carries a name and its value."""
+
+    edited = Signal(str, object)
+    held = Signal(bool)
+
+    def __init__(self, layout: QFormLayout, after: QWidget) -> None:
+        """They come after the present rows, and after the given widget in the order of Tab."""
+        super().__init__(layout)
+        self._layout, self._first, self._after = layout, layout.rowCount(), after
+        self.fields: dict[str, Field] = {}
+
+    def display(
+        self, parameters: tuple[Parameter, ...], values: Mapping[str, Value], picked: Mapping[str, object] = {}
+    ) -> None:
+        if parameters != tuple(field.parameter for field in self.fields.values()):
+            self._build(parameters)
+        for name, field in self.fields.items():
+            field.display(values[name], picked.get(name))
+
+    def _build(self, parameters: tuple[Parameter, ...]) -> None:
+        for field in self.fields.values():
+            if field.slider:
+                field.slider.setSliderDown(False)
+            taken = self._layout.takeRow(field)
+            for item in (taken.labelItem, taken.fieldItem):
+                if widget := item.widget():
+                    widget.blockSignals(True)
+                    widget.hide()
+                    widget.deleteLater()
+        self.fields = {parameter.name: Field(parameter, travel(parameter)) for parameter in parameters}
+        previous = self._after
+        for i, (name, field) in enumerate(self.fields.items()):
+            title = label(name.replace("_", " "), "hint", wrap=len(name) > 12)
+            self._layout.insertRow(self._first + i, title, field)
+            field.edited.connect(lambda value, name=name: self.edited.emit(name, value))
+            field.held.connect(self.held)
+            for part in (field.editor, field.slider or field.editor):
+                Field.setTabOrder(previous, previous := part)
 
 
 def _word(value: object) -> str:

@@ -44,6 +44,7 @@ def launch(file: str | None = None) -> int:
     from pyqtgraph.util.garbage_collector import GarbageCollector
 
     from rbfstudio.gui.window import Window
+    from rbfstudio.plugin.calls import running
 
     linecache.clearcache()
     # A collection that ran in a worker thread and destroyed a Qt object would crash; this one runs on a timer.
@@ -51,7 +52,11 @@ def launch(file: str | None = None) -> int:
     window = Window()
     window.show()
     window.begin(file)
-    return app.exec()
+    status = app.exec()
+    if running():  # Python would wait for ever to join a thread of the engine in which a plugin hangs.
+        sys.stdout.flush()
+        os._exit(status)
+    return status
 
 
 def _why_qt_failed() -> str:

@@ -27,7 +27,7 @@ class Recovery(QFrame):
         having(self, visible=False, accessibleName="Recovered work")
         self._studio, self._folder, self._may_discard = studio, folder, may_discard
         self._copy = folder / f"{uuid.uuid4().hex}.rbf"
-        self._lock = _lock(self._copy)
+        self._lock = lock_of(self._copy)
         self._orphans: list[tuple[Path, QLockFile]] = []
         self._wanted = self._complained = False
         self.worker = Worker(studio, self._complain)
@@ -51,7 +51,7 @@ class Recovery(QFrame):
     def offer(self) -> None:
         """Look for the copies of windows that never closed; the latest is offered first."""
         for copy in backups.found_in(self._folder):
-            if (lock := _lock(copy)).tryLock(0):
+            if (lock := lock_of(copy)).tryLock(0):
                 self._orphans.append((copy, lock))
         self._show_offer()
 
@@ -123,7 +123,7 @@ class Recovery(QFrame):
             self._studio.failed.emit(f"No copy of your unsaved work can be kept against a crash. {message}")
 
 
-def _lock(copy: Path) -> QLockFile:
+def lock_of(copy: Path) -> QLockFile:
     lock = QLockFile(str(copy.with_suffix(".lock")))
     lock.setStaleLockTime(0)  # Only the death of its process frees it.
     return lock

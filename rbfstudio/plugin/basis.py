@@ -25,8 +25,8 @@ class Basis:
         return self._like(r2, self.method(r=r, r2=r2), "must return")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Pickled as in a .rbf file, so that it never comes back as another version."""
-        return _same, (str(self.method), self.signature, self.fingerprint)
+        """Pickled with its values, so that it never comes back as another version."""
+        return _unpickled, (self.method, self.signature, self.fingerprint)
 
     def __deepcopy__(self, _memo: object) -> "Basis":
         return self
@@ -74,6 +74,12 @@ class Basis:
         """φ between the probes; None only for a model that was saved without it."""
         return self.at(BETWEEN)
 
+    def matches(self, signature: Array, fingerprint: Array | None) -> bool:
+        """Whether it is the version that gave these values, to within the rounding of another machine."""
+        least = 1e-12 * abs(signature[:10]).max()
+        pairs = (self.signature, signature), (self.fingerprint, fingerprint)
+        return all(a is None or b is None or np.allclose(a, b, 1e-9, least, equal_nan=True) for a, b in pairs)
+
     @cached_property
     def tail(self) -> Tail:
         """The least tail that it needs: none if it is bounded, a bias if it grows like r, linear if faster."""
@@ -116,9 +122,7 @@ class Basis:
                 raise self.method.plugin.fault(f"{what} NaN or an infinity at r = {r2[wrong][0] ** 0.5:.3g}")
 
 
-def _same(text: str, signature: Array, fingerprint: Array | None) -> Basis:
-    from rbfstudio.plugin.versions import Saved  # It imports this module.
-
-    if lack := (basis := Saved(text, signature, fingerprint, "The pickled model")).lack:
-        raise Fault(lack)
+def _unpickled(method: Method, signature: Array, fingerprint: Array | None) -> Basis:
+    if not (basis := Basis(method)).matches(signature, fingerprint):
+        raise Fault(f"The {method.plugin} has changed since this model was trained with it.")
     return basis

@@ -7,7 +7,10 @@ import time
 import traceback
 from collections.abc import Callable
 from contextvars import copy_context
-from typing import Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+
+if TYPE_CHECKING:
+    from rbfstudio.plugin.method import Plugin
 
 T = TypeVar("T")
 
@@ -17,20 +20,19 @@ class Interrupted(Exception):
 
 
 class Call(NamedTuple):
-    """`what` names the plugin. `since` is by `time.monotonic`."""
+    """`since` is by `time.monotonic`."""
 
-    what: object
-    file: str
+    plugin: "Plugin"
     since: float
 
 
 _calls: dict[int, Call | None] = {}
 
 
-def watched(what: object, file: str, work: Callable[[], T]) -> T:
+def watched(plugin: "Plugin", work: Callable[[], T]) -> T:
     """`work()`, known meanwhile as this thread's call."""
     thread = threading.get_ident()
-    outer, _calls[thread] = _calls.get(thread), Call(what, file, time.monotonic())
+    outer, _calls[thread] = _calls.get(thread), Call(plugin, time.monotonic())
     try:
         return work()
     finally:

@@ -29,7 +29,7 @@ def user_folder() -> Path:
 
 def stamps() -> dict[Path, Stamp]:
     """The files of the user's folder, each with numbers that change when it does."""
-    found = {}
+    found: dict[Path, Stamp] = {}
     with suppress(OSError):
         for path in sorted(user_folder().glob("[!._]*.py")):
             with suppress(OSError):  # An editor may be replacing it this moment.
@@ -96,6 +96,11 @@ class Shelf:
             if not self._current or vars(found) != vars(before):
                 self._current = found
             return self._current
+
+    def give_up(self) -> None:
+        """Interrupt the files that are still loading."""
+        for reading in self._readings.copy().values():
+            reading.errand.abandon()
 
     def _read(self, retry: bool) -> list[Loaded]:
         sources: dict[str, tuple[bytes | None, Callable[[], list[Loaded]]]] = {}

@@ -2,9 +2,10 @@
 
 import dis
 import inspect
+import pickle
 import traceback
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Literal
@@ -54,8 +55,18 @@ class Plugin:
         return self.function(*args, **kwargs)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Pickled by name, as in a .rbf file."""
-        return _named, (self.kind, self.name)
+        """Pickled by name, as in a .rbf file, unless the running program defined it and no other could find it."""
+        from rbfstudio.plugin.catalogue import catalogue  # It imports this module.
+
+        found = catalogue()
+        if (twin := found.plugins.get((self.kind, self.name))) and twin not in found.adopted:
+            return _named, (self.kind, self.name)
+        import cloudpickle
+
+        return _rebuilt, (cloudpickle.dumps([getattr(self, field.name) for field in fields(self)]),)
+
+    def __deepcopy__(self, _memo: object) -> "Plugin":
+        return self
 
     def __str__(self) -> str:
         return f"{NOUNS[self.kind]} '{self.name}'"
@@ -133,7 +144,7 @@ class Method:
         """Call some of the plugin's code. Whatever it raises becomes an error with its name and line."""
         plugin = self.plugin
         try:
-            return watched(plugin, plugin.file, work)
+            return watched(plugin, work)
         except (Exception, SystemExit) as error:
             # Another plugin's fault, or one of the input that the engine or a built-in has put into words.
             if isinstance(error, StudioError) and (plugin.built_in or _frames(error)[-1].filename != plugin.file):
@@ -146,6 +157,10 @@ def _named(kind: Kind, name: str) -> Plugin:
     from rbfstudio.plugin.catalogue import catalogue  # It imports this module.
 
     return catalogue().method(kind, name).plugin
+
+
+def _rebuilt(pickled: bytes) -> Plugin:
+    return Plugin(*pickle.loads(pickled))
 
 
 def _yielded(generator: Any) -> Iterator[object]:

@@ -2,8 +2,6 @@
 
 from functools import lru_cache
 
-import numpy as np
-
 from rbfstudio.errors import StudioError
 from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.calls import Errand
@@ -52,12 +50,7 @@ def counterpart(basis: Basis) -> Basis | None:
     """The catalogue's basis of this name and these settings, if it has the same values."""
     plugin = catalogue().plugins.get(("basis", basis.method.plugin.name))
     found = plugin and _probed(plugin, str(basis.method)).wait(shelf().patience)
-    if not found:
-        return None
-    least = 1e-12 * abs(basis.signature[:10]).max()
-    pairs = (found.signature, basis.signature), (found.fingerprint, basis.fingerprint)
-    same = all(b is None or a is None or np.allclose(a, b, rtol=1e-9, atol=least, equal_nan=True) for a, b in pairs)
-    return found if same else None
+    return found if found and found.matches(basis.signature, basis.fingerprint) else None
 
 
 @lru_cache(256)

@@ -12,12 +12,12 @@ class Fold(QWidget):
 
     unfolded = Signal()
 
-    def __init__(self, title: str) -> None:
+    def __init__(self, title: str, *beside: QWidget) -> None:
         super().__init__()
         self.button = having(QPushButton(), checkable=True, accessibleName=title, focusPolicy=Qt.FocusPolicy.TabFocus)
         self.button.setProperty("role", "fold")
         self.summary, self._arrow = Line("hint", right=True), label("▸", "hint")
-        self.button.setLayout(row(self._arrow, label(title), self.summary, margins=(2, 0, 2, 0)))
+        self.button.setLayout(row(self._arrow, label(title), self.summary, *beside, margins=(2, 0, 2, 0)))
         self.form = form()
         self.form.setContentsMargins(2, 2, 2, 10)
         self.body = QWidget(visible=False)

@@ -2,13 +2,13 @@
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QStandardItemModel
-from PySide6.QtWidgets import QFormLayout
+from PySide6.QtWidgets import QFormLayout, QWidget
 
 from rbfstudio.errors import StudioError
-from rbfstudio.gui.fields import Field
-from rbfstudio.gui.widgets import Choice, label, plain
+from rbfstudio.gui.fields import Field, Settings
+from rbfstudio.gui.widgets import Choice, label, plain, row
 from rbfstudio.plugin.catalogue import catalogue
-from rbfstudio.plugin.method import NOUNS, Kind, Method, join, split
+from rbfstudio.plugin.method import NOUNS, Kind, Method, join, name_of, split
 from rbfstudio.plugin.parameters import Parameter, Range, Value
 from rbfstudio.plugin.types import Task
 
@@ -21,78 +21,67 @@ class MethodForm(QObject):
 
     edited = Signal(object)
 
-    def __init__(self, kind: Kind, title: str, layout: QFormLayout) -> None:
+    def __init__(self, kind: Kind, title: str, layout: QFormLayout, picture: QWidget | None = None) -> None:
         super().__init__(layout)
         self._kind, self._layout = kind, layout
         self.choice = Choice(NOUNS[kind].capitalize())
         self.formula, self.help = label(role="formula", wrap=True), label(role="hint", wrap=True)
-        self.fields: dict[str, Field] = {}
-        self._method: Method | None = None
+        self.method: Method | None = None
         self._picked: str | float | None = None
         layout.addRow(title, self.choice)
-        self._first_field = layout.rowCount()
-        layout.addRow(self.formula)
+        self.settings = Settings(layout, self.choice)
+        self._shown = row(self.formula, *filter(None, [picture]), spacing=8)
+        self._pictured = bool(picture)
+        for text in (self.formula, self.help):  # A long word, such as a path, must not widen the panel.
+            text.setMinimumWidth(1)
+        layout.addRow(self._shown)
         layout.addRow(self.help)
         self.choice.activated.connect(self._on_choice)
+        self.settings.edited.connect(self._on_field)
+
+    @property
+    def fields(self) -> dict[str, Field]:
+        return self.settings.fields
 
     def display(self, value: str | float | None, default: str | None, picked: str | float | None, task: Task) -> None:
         """`default` is the preset's method, or None where it searches; `picked` is what the last run used."""
         self._picked = picked
         self._offer(value, default, task)
         text = default if value is None else value
-        self._method, help, formula = None, "One width for all units, chosen by validation.", ""
+        self.method, help, formula = None, "One width for all units, chosen by validation.", ""
         if isinstance(text, str):
             try:
-                self._method = catalogue().method(self._kind, text)
-                help, formula = self._method.plugin.help, self._method.plugin.formula
+                self.method = catalogue().method(self._kind, text)
+                help, formula = self.method.plugin.help, self.method.plugin.formula
             except StudioError as error:
                 help = str(error)
         elif text is not None:
             help = "One width for all units, in scaled units."
         self.help.setText(help)
         self.formula.setText(formula)
-        self._layout.setRowVisible(self.formula, bool(formula))
+        self._layout.setRowVisible(self._shown, bool(formula or (self._pictured and self.method)))
+        self.formula.setVisible(bool(formula))
 
-        if self._method:
+        if method := self.method:
             name, used = split(picked) if isinstance(picked, str) else ("", {})
-            self._build(self._method.plugin.parameters)
-            for key, field in self.fields.items():
-                chosen = used.get(key) if name == self._method.plugin.name else None
-                field.display(self._method.values[key], None if chosen == "auto" else chosen)
-        elif isinstance(value, float | int):
-            self._build((_WIDTH,))
-            self.fields["width"].display(value)
+            chosen = {key: text for key, text in used.items() if name == method.plugin.name and text != "auto"}
+            self.settings.display(method.plugin.parameters, method.values, chosen)
         else:
-            self._build(())
+            self.settings.display((_WIDTH,) * isinstance(value, float | int), {"width": value})
 
     def _offer(self, value: str | float | None, default: str | None, task: Task) -> None:
         plugins = catalogue().of_kind(self._kind)
         options: list[tuple[str, object]] = [(f"auto ({default or 'searched'})", None)]
         options += [(p.name if p.task in (None, task) else f"{p.name} (only for {p.task})", p.name) for p in plugins]
         options += [(_FIXED, _FIXED)] * (self._kind == "widths")
-        self.choice.offer(options, split(value)[0] if isinstance(value, str) else value and _FIXED)
+        current = name_of(value) if isinstance(value, str) else value and _FIXED
+        options += [(f"{current} (missing)", current)] * all(current != name for _, name in options)
+        self.choice.offer(options, current)
         items = self.choice.model()
         assert isinstance(items, QStandardItemModel)
         for i, plugin in enumerate(plugins, start=1):
             items.item(i).setEnabled(plugin.task in (None, task))
             items.item(i).setToolTip(plain(plugin.help))
-
-    def _build(self, parameters: tuple[Parameter, ...]) -> None:
-        if parameters == tuple(field.parameter for field in self.fields.values()):
-            return
-        for field in self.fields.values():
-            taken = self._layout.takeRow(field)
-            for item in (taken.labelItem, taken.fieldItem):
-                if widget := item.widget():
-                    widget.blockSignals(True)
-                    widget.hide()
-                    widget.deleteLater()
-        self.fields = {parameter.name: Field(parameter) for parameter in parameters}
-        previous: Choice | Field = self.choice
-        for i, (name, field) in enumerate(self.fields.items()):
-            self._layout.insertRow(self._first_field + i, label(name.replace("_", " "), "hint"), field)
-            field.edited.connect(lambda value, name=name: self._on_field(name, value))
-            Field.setTabOrder(previous, previous := field)
 
     def _on_choice(self) -> None:
         name = self.choice.value
@@ -102,5 +91,5 @@ class MethodForm(QObject):
             self.edited.emit(name)
 
     def _on_field(self, name: str, value: Value) -> None:
-        method = self._method
+        method = self.method
         self.edited.emit(join(method.plugin.name, {**method.values, name: value}) if method else value)

@@ -1,16 +1,19 @@
 """The recipe as a form. A newcomer needs only the target and Train."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QFormLayout, QFrame, QPushButton, QScrollArea
+from PySide6.QtWidgets import QFormLayout, QFrame, QPushButton, QScrollArea, QWidget
 
 from rbfstudio.data.roles import with_targets
 from rbfstudio.errors import listed
 from rbfstudio.gui.fields import Field, form
+from rbfstudio.gui.plugins.latest import Latest
 from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.training import remarks, settings
 from rbfstudio.gui.training.fold import Fold
+from rbfstudio.gui.training.glimpse import Glimpse, Shape
 from rbfstudio.gui.training.method_form import MethodForm
 from rbfstudio.gui.widgets import Choice, card, column, having, label, plain
 from rbfstudio.model.presets import PRESETS, pinned
@@ -18,6 +21,9 @@ from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.method import Kind
 from rbfstudio.plugin.parameters import Parameter
 from rbfstudio.plugin.types import Task
+
+_SUMMED_UP = {"Inputs": "scale", "Centres": "units", "Widths": "widths", "Basis": "basis", "Weights": "solver"}
+"""Each fold, with the setting that its heading shows."""
 
 
 class TrainingPanel(QFrame):
@@ -40,7 +46,10 @@ class TrainingPanel(QFrame):
         self._top, self._all_presets = top, False
         top.setContentsMargins(2, 2, 2, 10)
 
-        self.folds = {title: Fold(title) for title in ("Inputs", "Centres", "Widths", "Basis", "Weights")}
+        self.glimpse, self._emblem = Glimpse(studio, 76, 40), Glimpse(studio, 26, 15)
+        self._shaping: Latest[Shape | None] = Latest(studio, self._on_shape, lambda _: self._on_shape(None))
+        self._shaped: object = None
+        self.folds = {title: Fold(title, *[self._emblem] * (title == "Basis")) for title in _SUMMED_UP}
         inputs, centres, widths, basis, weights = (fold.form for fold in self.folds.values())
         self._add(inputs, settings.SCALE)
         inputs.addRow(label(settings.SCALE.help, "hint", wrap=True))
@@ -49,7 +58,7 @@ class TrainingPanel(QFrame):
         self._add(widths, settings.SPREAD)
         self._add_method(widths, "widths", "Rule")
         self._add(basis, settings.NORMALISED)
-        self._add_method(basis, "basis", "Function")
+        self._add_method(basis, "basis", "Function", self.glimpse)
         self._add(weights, settings.BALANCED, settings.TAIL)
         self._add_method(weights, "solver", "Solver")
 
@@ -65,6 +74,7 @@ class TrainingPanel(QFrame):
         self.setLayout(column(scroll, column(self.button, margins=(10, 2, 10, 10))))
         self.setMinimumWidth(260)
         studio.changed.connect(self._refresh)
+        studio.reloaded.connect(self._refresh)
         studio.opened.connect(self._forget_faults)
         studio.trainer.ticked.connect(lambda: self.button.setEnabled(not studio.trainer.busy))
 
@@ -83,13 +93,29 @@ class TrainingPanel(QFrame):
 
     def _add(self, layout: QFormLayout, *parameters: Parameter) -> None:
         for parameter in parameters:
-            field = self.fields[parameter.name] = Field(parameter)
+            field = self.fields[parameter.name] = Field(parameter, settings.TRAVELS.get(parameter.name))
+            field.held.connect(self._hold)
             field.edited.connect(lambda value, name=parameter.name: self._edit(name, value))
             layout.addRow(parameter.name.replace("_", " ").capitalize(), field)
 
-    def _add_method(self, layout: QFormLayout, kind: Kind, title: str) -> None:
-        self.methods[kind] = MethodForm(kind, title, layout)
+    def _add_method(self, layout: QFormLayout, kind: Kind, title: str, picture: QWidget | None = None) -> None:
+        self.methods[kind] = MethodForm(kind, title, layout, picture)
+        self.methods[kind].settings.held.connect(self._hold)
         self.methods[kind].edited.connect(lambda value: self._edit(kind, value))
+
+    def _hold(self, held: bool) -> None:
+        (self._studio.project.begin_gesture if held else self._studio.project.end_gesture)()
+
+    def _on_shape(self, shape: Shape | None) -> None:
+        self.glimpse.display(shape)
+        self._emblem.display(shape)
+        self._refresh()
+
+    def _follow_basis(self) -> None:
+        method = self.methods["basis"].method
+        if (wanted := method and (method.plugin, str(method))) != self._shaped:
+            self._shaped = wanted
+            self._shaping.ask(partial(Shape.of, method) if method else lambda: None)
 
     def _edit(self, name: str, value: object) -> None:
         changes = {
@@ -139,13 +165,7 @@ class TrainingPanel(QFrame):
             )
         for kind, method in self.methods.items():
             method.display(getattr(recipe, kind), getattr(preset, kind), picked.get(kind), state.task)
-        for title, name in {
-            "Inputs": "scale",
-            "Centres": "units",
-            "Widths": "widths",
-            "Basis": "basis",
-            "Weights": "solver",
-        }.items():
+        for title, name in _SUMMED_UP.items():
             value, came_to = (
                 getattr(recipe, name),
                 picked.get(name, getattr(preset, name) if name in self.methods else None),
@@ -153,13 +173,15 @@ class TrainingPanel(QFrame):
             came_to = "refined" if refines and name in ("widths", "solver") and name not in picked else came_to
             auto = "auto" if came_to is None else f"auto ({remarks.brief(came_to)})"
             self.folds[title].summary.setText(auto if value is None else remarks.brief(value))
+        self._follow_basis()
         self._grey_out(recipe, state.task)
 
     def _grey_out(self, recipe: Recipe, task: Task) -> None:
         no_units = "There are no units." if recipe.units == 0 else ""
+        ignores_width = recipe.widths is None and self.glimpse.shape and self.glimpse.shape.scale_free
         reasons: dict[Kind, str] = {
             "clustering": no_units or ("The centres are given." if recipe.centres else ""),
-            "widths": no_units or ("This basis is the same at any width." if remarks.ignores_width(recipe) else ""),
+            "widths": no_units or ("This basis is the same at any width." if ignores_width else ""),
             "basis": no_units,
         }
         for kind, reason in reasons.items():

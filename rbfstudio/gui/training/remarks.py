@@ -1,9 +1,5 @@
 """What the training panel says about the choices."""
 
-from rbfstudio.errors import StudioError
-from rbfstudio.model.recipe import Recipe
-from rbfstudio.plugin.basis import Basis
-from rbfstudio.plugin.catalogue import catalogue
 from rbfstudio.plugin.method import split
 from rbfstudio.plugin.parameters import write
 from rbfstudio.project.state import State
@@ -30,14 +26,3 @@ def picks(state: State) -> dict[str, str | float]:
 
 def brief(value: object) -> str:
     return split(value)[0] if isinstance(value, str) else write(value)
-
-
-def ignores_width(recipe: Recipe) -> bool:
-    try:
-        return (
-            recipe.widths is None
-            and bool(recipe.basis)
-            and Basis(catalogue().method("basis", recipe.basis or "")).scale_free
-        )
-    except StudioError:
-        return False

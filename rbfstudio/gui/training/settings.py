@@ -5,6 +5,7 @@ from typing import get_args
 from rbfstudio.data.encoder import Scale
 from rbfstudio.model.recipe import MOST_UNITS
 from rbfstudio.plugin.parameters import Parameter, Range
+from rbfstudio.plugin.travel import Travel
 from rbfstudio.plugin.types import Tail, Task
 
 
@@ -31,3 +32,5 @@ SPREAD = Parameter(
     "spread", float, None, Range(1e-100, 1e100), optional=True, help="MATLAB's spread, in place of a rule."
 )
 SEED = Parameter("seed", int, 0, Range(0, 2**32 - 1), help="The same data, recipe and seed give the same network.")
+
+TRAVELS = {"units": Travel(1, 300, whole=True), "spread": Travel(0.03, 10), "effort": Travel(0.1, 10)}

@@ -1,0 +1,32 @@
+"""Following a slider with work that calls a plugin, and so must stay off the GUI thread."""
+
+import time
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from rbfstudio.gui.jobs import Worker
+from rbfstudio.gui.studio import Studio
+
+T = TypeVar("T")
+
+
+class Latest(Generic[T]):
+    """Lets quick work finish before it starts the latest that was asked for, so that results come during a drag."""
+
+    def __init__(self, studio: Studio, then: Callable[[T], object], otherwise: Callable[[str], None]) -> None:
+        self._worker, self._then = Worker(studio, otherwise), then
+        self._wanted: Callable[[], T] | None = None
+        self._worker.ticked.connect(self._start)
+
+    def ask(self, work: Callable[[], T]) -> None:
+        self._wanted = work
+        self._start()
+
+    def cancel(self) -> None:
+        self._wanted = None
+        self._worker.cancel()
+
+    def _start(self) -> None:
+        if self._wanted and not (self._worker.busy and time.monotonic() < self._worker.since + 0.4):
+            work, self._wanted = self._wanted, None
+            self._worker.start(work, self._then)

@@ -9,7 +9,7 @@ from rbfstudio.core.calibration import calibrate
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import Network
 from rbfstudio.core.tiles import sweep
-from rbfstudio.errors import StudioError, counted
+from rbfstudio.errors import counted
 from rbfstudio.plugin.contracts import solution_from
 from rbfstudio.plugin.design import Design, Rows, Solution
 from rbfstudio.plugin.method import Method
@@ -32,9 +32,9 @@ def design_of(
         part = x[rows]
         for tile, phi in hidden.tiles(part, single=out.dtype == np.float32 and not hidden.normalised):
             if not np.isfinite(np.vdot(phi, phi)):
-                raise StudioError(
-                    f"The {hidden.basis.method.plugin} gave NaN or an infinity on these rows. "
-                    "Check the basis, and that the widths suit the size of the inputs."
+                raise hidden.basis.method.plugin.fault(
+                    "gave NaN or an infinity on these rows",
+                    "Check the basis, and that the widths suit the size of the inputs.",
                 )
             out[tile, :units] = phi
         if tail == "linear":

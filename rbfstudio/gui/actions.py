@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QToolBar, QToolButton
 
-from rbfstudio.gui.menus import CONTEXT, TOOLBAR, Entry, menus
+from rbfstudio.gui.menus import CONTEXT, TOOLBAR, Entry, Submenu, menus
 from rbfstudio.gui.widgets import having, icon, plain
 from rbfstudio.project.samples import samples
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 class Actions(dict[str, QAction]):
     def __init__(self, window: "Window") -> None:
         self._window = window
-        self._entries: list[Entry] = []
+        self._entries: list[Entry | Submenu] = []
         self["samples"], self["colours"] = self._samples().menuAction(), self._colours().menuAction()
         self["recent"], self["paint"] = self._recent().menuAction(), window.map.tools.menu.menuAction()
         for title, entries in menus(window).items():
@@ -26,6 +26,12 @@ class Actions(dict[str, QAction]):
             for entry in entries:
                 if isinstance(entry, Entry):
                     menu.addAction(self._make(entry))
+                elif isinstance(entry, Submenu):
+                    inner = menu.addMenu(entry.text)
+                    inner.addActions([self._make(each) for each in entry.entries])
+                    self[entry.name] = inner.menuAction()
+                    self[entry.name].setIconVisibleInMenu(False)
+                    self._entries.append(entry)
                 elif entry == "docks":
                     menu.addActions([dock.toggleViewAction() for dock in window.docks])
                 elif entry == "-":
@@ -91,9 +97,8 @@ class Actions(dict[str, QAction]):
                 bar.addSeparator()
             else:
                 bar.addAction(self[name])
-        button = bar.widgetForAction(self["samples"])
-        assert isinstance(button, QToolButton)
-        button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        for button in bar.findChildren(QToolButton):
+            button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         return bar
 
     def _refresh(self) -> None:

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QApplication
+
+from rbfstudio.plugin.method import NOUNS
 
 if TYPE_CHECKING:
     from rbfstudio.gui.window import Window
@@ -20,10 +23,21 @@ class Entry:
     enabled: Callable[[], object] = lambda: True
 
 
-def menus(window: "Window") -> dict[str, list[Entry | str]]:
-    """Each menu's entries; a text stands for a submenu, or "-" for a line."""
+@dataclass(frozen=True)
+class Submenu:
+    name: str
+    text: str
+    entries: list[Entry]
+    icon: str = ""
+    enabled: Callable[[], object] = lambda: True
+
+
+def menus(window: "Window") -> dict[str, list[Entry | Submenu | str]]:
+    """Each menu's entries; a text stands for a submenu that is made elsewhere, or "-" for a line."""
     studio, storage, files, look = window.studio, window.storage, window.files, window.look
     editor, finder, reports = window.data.editor, window.data.finder, window.reports
+
+    plugins, exports = reports.plugins, window.exports
 
     def trained() -> bool:
         return studio.state.run is not None
@@ -46,6 +60,13 @@ def menus(window: "Window") -> dict[str, list[Entry | str]]:
             Entry("save as", "Save &As…", files.save_as, "Ctrl+Shift+S"),
             Entry("save model", "Save &Model Only…", files.save_model, enabled=trained),
             Entry("save table", "Save &Table As…", files.save_table, "Ctrl+E"),
+            Submenu(
+                "export",
+                "&Export",
+                [Entry(f"export {end}", text, partial(exports.export, end)) for end, text in exports.formats.items()],
+                "export",
+                trained,
+            ),
             "-",
             Entry("quit", "&Quit", window.close, "Ctrl+Q"),
         ],
@@ -114,6 +135,19 @@ def menus(window: "Window") -> dict[str, list[Entry | str]]:
             Entry("copy as python", "Copy as P&ython", reports.history.copy_python, enabled=trained),
             Entry("copy as command", "Copy as a Co&mmand", reports.history.copy_command, enabled=trained),
         ],
+        "&Plugins": [
+            Entry("plugins", "&List of Plugins", lambda: reports.turn_to(plugins)),
+            Submenu(
+                "new plugin",
+                "&New Plugin",
+                [Entry(f"new {kind}", f"{noun.title()}…", partial(plugins.new, kind)) for kind, noun in NOUNS.items()],
+            ),
+            Entry("edit plugin", "&Edit Plugin", plugins.edit),
+            Entry("bench", "Basis &Bench", plugins.bench, "Ctrl+B"),
+            "-",
+            Entry("reload plugins", "&Reload Plugins", plugins.reload),
+            Entry("plugin folder", "Open the Plugin &Folder", plugins.open_folder),
+        ],
         "&View": [
             "docks",
             Entry("reports", "&Results and Runs", window.reports.toggle, "Ctrl+J"),
@@ -132,4 +166,4 @@ CONTEXT = (
     ("insert rows", "delete rows"),
     ("insert left", "insert right", "rename column", "delete columns", "sort up", "sort down", "keep order"),
 )
-TOOLBAR = ("open", "samples", "save", "-", "undo", "redo", "-", "train", "stop", "-", "predict")
+TOOLBAR = ("open", "samples", "save", "-", "undo", "redo", "-", "train", "stop", "-", "predict", "export")

@@ -11,11 +11,13 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QSplitter, QWidget
 from rbfstudio.gui.actions import Actions
 from rbfstudio.gui.banner import Banner
 from rbfstudio.gui.data.panel import DataPanel
+from rbfstudio.gui.exports import Exports
 from rbfstudio.gui.files import Files, commit_typing
 from rbfstudio.gui.import_bar import ImportBar
 from rbfstudio.gui.look import Look
 from rbfstudio.gui.network.diagram_panel import DiagramPanel
 from rbfstudio.gui.network.map_panel import MapPanel
+from rbfstudio.gui.plugins.bar import PluginBar
 from rbfstudio.gui.recovery import Recovery
 from rbfstudio.gui.reports.dock import Reports
 from rbfstudio.gui.reports.inspector import Inspector
@@ -42,6 +44,7 @@ class Window(QMainWindow):
         self.look.apply()
         self.storage = Storage(studio)
         self.files = Files(self, self.storage, self._settings)
+        self.exports = Exports(self.files, self.storage)
         self.recovery = Recovery(studio, home / "recovery", self.files.may_discard)
         self.import_bar = ImportBar(studio)
 
@@ -49,12 +52,13 @@ class Window(QMainWindow):
         self.data, self.diagram, self.map = DataPanel(studio), DiagramPanel(studio, self.train), MapPanel(studio)
         self.training, self.inspector = TrainingPanel(studio, self.train), Inspector(studio)
         self.reports = Reports(studio, self.files, self.train)
+        self.plugin_bar = PluginBar(studio, self.reports.plugins, home / "recovery")
         self.status.diagnosed.clicked.connect(lambda: self.reports.turn_to(self.reports.findings))
         self._middle = QSplitter(Qt.Orientation.Vertical, handleWidth=6, childrenCollapsible=False)
         self._middle.addWidget(self.diagram)
         self._middle.addWidget(self.map)
         self.setCentralWidget(
-            having(QWidget(), layout=column(self.recovery, self.import_bar, self.banner, self._middle))
+            having(QWidget(), layout=column(self.recovery, self.plugin_bar, self.import_bar, self.banner, self._middle))
         )
         self.setStatusBar(self.status)
         self.docks = [_dock("Data", self.data), _dock("Training", self.training), _dock("Inspector", self.inspector)]
@@ -117,10 +121,11 @@ class Window(QMainWindow):
         super().showEvent(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self.files.may_discard():
+        if not (self.reports.plugins.may_close() and self.files.may_discard()):
             event.ignore()
             return
         self.studio.close()
+        self.plugin_bar.watchdog.close()
         self.recovery.forget()
         self._settings.setValue("geometry", self.saveGeometry())
         self._settings.setValue("docks", self.saveState())

@@ -164,6 +164,7 @@ def launch(qtbot, tmp_path):
     yield launch
     for window in windows:
         window.studio.close()
+        window.plugin_bar.watchdog.close()
         window.recovery.forget()
         window.hide()
         window.deleteLater()

@@ -48,6 +48,7 @@ class Field(QWidget):
         self.slider = Slider(parameter, travel) if travel else None
         line = row(self.editor)
         if self.slider:
+            self.editor.setMaximumWidth(16 * self.fontMetrics().averageCharWidth())
             line.setStretch(0, 1)
             line.addWidget(self.slider, 1)
             self.slider.moved.connect(self._slide)

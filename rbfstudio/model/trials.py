@@ -35,9 +35,11 @@ class Trials:
         return f"Best: {write(self.best)}. Baseline, {self.scores[self.best].comparison}."
 
     @property
-    def ranked(self) -> "Trials":
-        """The same, with the least error first."""
-        return replace(self, scores=dict(sorted(self.scores.items(), key=lambda item: _error(item[1]))))
+    def places(self) -> dict[Any, int]:
+        """Each value's place, from 1 for the least error, and in that order. Equals share a place."""
+        errors = {value: _error(score) for value, score in self.scores.items()}
+        ordered = sorted(errors, key=errors.__getitem__)
+        return {value: 1 + sum(error < errors[value] for error in errors.values()) for value in ordered}
 
     def details(self) -> list[tuple[str, ...]]:
         lines = [

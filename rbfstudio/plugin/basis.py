@@ -1,11 +1,12 @@
 """A basis as the engine calls it: a function of r², with the traits that its values reveal."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.method import Fault, Method
 from rbfstudio.plugin.types import Array, Tail
 
@@ -59,7 +60,7 @@ class Basis:
         with np.errstate(all="ignore"):
             return self(np.square(r, dtype=float).reshape(1, -1)).reshape(r.shape)
 
-    @cached_property
+    @cached
     def signature(self) -> Array:
         """φ at the probes, all finite. With the `fingerprint`, it tells one version of a basis from another."""
         phi = self.at(PROBES)
@@ -69,7 +70,7 @@ class Basis:
         _ = self.fingerprint  # Now, so that saving a model never has to wait for a plugin.
         return phi
 
-    @cached_property
+    @cached
     def fingerprint(self) -> Array | None:
         """φ between the probes; None only for a model that was saved without it."""
         return self.at(BETWEEN)
@@ -80,7 +81,7 @@ class Basis:
         pairs = (self.signature, signature), (self.fingerprint, fingerprint)
         return all(a is None or b is None or np.allclose(a, b, 1e-9, least, equal_nan=True) for a, b in pairs)
 
-    @cached_property
+    @cached
     def tail(self) -> Tail:
         """The least tail that it needs: none if it is bounded, a bias if it grows like r, linear if faster."""
         if self.method.plugin.tail:
@@ -88,7 +89,7 @@ class Basis:
         near, far = np.abs(self.signature[-2:])
         return "none" if far <= 1.1 * near else "bias" if far <= 11 * near else "linear"
 
-    @cached_property
+    @cached
     def jumps(self) -> bool:
         """Whether it has a step, found by closing in on its sharpest bend."""
         r = np.linspace(0, 16, 2049)
@@ -100,7 +101,7 @@ class Basis:
             phi = self.at(r)
         return not np.abs(np.diff(phi)).max() <= 1e-6 * height
 
-    @cached_property
+    @cached
     def scale_free(self) -> bool:
         """Whether a wider unit is only a multiple of a narrower one, as for any power of r."""
         if self.method.plugin.scale_free is not None:

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 
+from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.parameters import Value
 from rbfstudio.plugin.types import Array, Tail
 
@@ -81,7 +81,7 @@ class Design:
         # Tall enough that the product of a tile with itself outweighs adding that product to the sum.
         return max(2048, 2**18 // (self.columns + self.targets.shape[1]))
 
-    @cached_property
+    @cached
     def _products(self) -> Array:
         products = self.map(lambda tile: tile.T @ tile)
         total = next(products).astype(float, copy=False)

@@ -9,7 +9,6 @@ import numpy as np
 
 from rbfstudio.errors import StudioError
 from rbfstudio.plugin.basis import BETWEEN, PROBES, Basis
-from rbfstudio.plugin.types import Array
 
 
 @dataclass(frozen=True)
@@ -96,12 +95,12 @@ def _definite(basis: Basis) -> str:
 
 def _speed(basis: Basis, reference: Basis) -> str:
     tile = np.linspace(0, 25, 2**15).reshape(128, -1)
+    r2 = tile.copy()
 
     def seconds(each: Basis) -> float:
-        r2: Array = tile.copy()
-        return timeit.timeit(lambda: each(r2), number=1)
+        return min(timeit.repeat(lambda: each(r2), lambda: np.copyto(r2, tile), number=1, repeat=4))
 
-    own, other = np.min([(seconds(basis), seconds(reference)) for _ in range(7)], axis=0)
+    own, other = np.min([(seconds(basis), seconds(reference)) for _ in range(3)], axis=0)
     return f"{own / other:,.1f} × the time of {reference.method.plugin.name}, for φ alone."
 
 

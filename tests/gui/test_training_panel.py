@@ -1,8 +1,9 @@
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QLineEdit
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit
 
 from rbfstudio.gui.widgets import Choice
+from rbfstudio.plugin.catalogue import catalogue
 
 PLUGINS = '''
 import time
@@ -117,10 +118,41 @@ def test_a_failed_run_names_the_plugin_and_keeps_the_last_model(user):
     assert user.studio.state.run is last
 
 
-def test_a_broken_file_is_listed(user):
-    reports = user.window.reports
-    assert reports.tabs.tabText(7) == "Plugins (1 not loaded)"
-    assert reports.plugins.topLevelItem(0).text(1).endswith("typo.py")
+def test_a_drag_of_a_slider_edits_the_recipe_as_it_moves_and_is_one_step_of_undo(user, qtbot):
+    form, project = unfold(user, "Basis", "basis"), user.studio.project
+    user.pick(form.choice, "bump")
+    field, edits, seen = form.fields["power"], len(project.done), []
+    slider, picture = field.slider, user.window.training.glimpse.shape.phi
+    qtbot.mousePress(slider, Qt.MouseButton.LeftButton, pos=slider.rect().center())
+    for x in (slider.width() * 3 // 4, slider.width()):
+        qtbot.mouseMove(slider, QPoint(x, 5))
+        seen.append(user.studio.state.recipe.basis)
+    qtbot.mouseRelease(slider, Qt.MouseButton.LeftButton, pos=QPoint(slider.width(), 5))
+    user.wait()
+    assert seen[0] != seen[1] == "bump:power=9,soft=true,side=in"
+    assert (field.editor.text(), len(project.done)) == ("9", edits + 1)
+    assert user.window.training.glimpse.shape.phi == pytest.approx(picture**9)
+    user.press("undo")
+    assert (field.editor.text(), slider.number) == ("1", pytest.approx(1, abs=0.05))
+
+
+def test_the_arrow_keys_take_the_units_slider_past_numbers_that_round_alike(user):
+    unfold(user, "Centres", "clustering")
+    field = user.window.training.fields["units"]
+    field.slider.setFocus()
+    user.keys(Qt.Key.Key_Home, *[Qt.Key.Key_Right] * 10)
+    assert (user.studio.state.recipe.units, field.editor.text()) == (3, "3")
+
+
+def test_no_field_is_wider_than_the_panel(user):
+    panel = user.window.training
+    for fold in panel.folds.values():
+        fold.button.setChecked(True)
+    for kind, form in panel.methods.items():
+        for plugin in catalogue().of_kind(kind):
+            user.studio.project.edit_recipe(**{kind: plugin.name})
+            QApplication.processEvents()
+            assert form.choice.mapTo(panel, form.choice.rect().topRight()).x() < panel.width(), plugin.name
 
 
 def test_rarer_presets_sit_under_more(user):

@@ -54,6 +54,12 @@ class Editor(QPlainTextEdit):
         self.setTextCursor(cursor)
         self.ensureCursorVisible()
 
+    def reveal(self, line: int) -> None:
+        """Scroll to a line, and leave the cursor where the user is typing."""
+        bar = self.verticalScrollBar()
+        if not bar.value() < line <= bar.value() + bar.pageStep():
+            bar.setValue(line - 1 - bar.pageStep() // 2)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, cursor = event.key(), self.textCursor()
         before = cursor.block().text()[: cursor.positionInBlock()]

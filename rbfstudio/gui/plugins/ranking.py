@@ -3,6 +3,7 @@
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QProgressBar, QPushButton, QWidget
 
+from rbfstudio.errors import counted
 from rbfstudio.gui.progress import Watch
 from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.widgets import Line, Listing, column, having, label
@@ -31,6 +32,7 @@ class Ranking(QWidget):
         self.button.clicked.connect(lambda: studio.studier.cancel() if self._running else self._start())
         studio.studier.ticked.connect(self._refresh)
         studio.changed.connect(self._refresh)
+        studio.restyled.connect(self._list)
 
     def display(self, method: Method | None) -> None:
         self.method = method
@@ -62,7 +64,7 @@ class Ranking(QWidget):
         watch, running = self._watch, self._running
         if (trials := watch.trials if watch else None) is not self.trials:
             self.trials = trials
-            self._list(trials.ranked if trials else None)
+            self._list()
         self.button.setText("Stop Ranking" if running else "Rank on My Data")
         self.button.setEnabled(running or bool(self.method))
         self.listing.setHeaderHidden(not trials)
@@ -73,18 +75,24 @@ class Ranking(QWidget):
             self._bar.setValue(round(1000 * watch.share))
             self._doing.setText(watch.caption)
         elif trials:
-            order, stale = list(trials.ranked.scores), "Out of date. " * (self._of != self._facts())
-            place = f"{self._name} is number {order.index(self._name) + 1} of {len(order)}"
-            self.caption.setText(f"{stale}{place}, all on the same splits. {trials.conclusion}")
+            self.caption.setText("Out of date. " * (self._of != self._facts()) + _verdict(trials, self._name))
         else:
             about = "Trains your recipe with this and with each built-in one, on the same splits of the open data."
             self.caption.setText(self._error or about)
 
-    def _list(self, trials: Trials | None) -> None:
-        heading, *lines = trials.details() if trials else [("",)]
-        self.listing.fill(("", *heading[:3]), ((str(i), *line[:3]) for i, line in enumerate(lines, 1)))
-        for i, line in enumerate(lines):
-            if line[0] == self._name and (item := self.listing.topLevelItem(i)):
-                for place in range(4):
-                    item.setBackground(place, QColor(self._studio.theme.selected))
-                self.listing.scrollToItem(item)
+    def _list(self) -> None:
+        heading, *lines = self.trials.details() if self.trials else [("",)]
+        places, by_name = self.trials.places if self.trials else {}, {line[0]: line[:3] for line in lines}
+        self.listing.fill(("", *heading[:3]), ((str(place), *by_name[name]) for name, place in places.items()))
+        if places and (item := self.listing.topLevelItem(list(places).index(self._name))):
+            for i in range(self.listing.columnCount()):
+                item.setBackground(i, QColor(self._studio.theme.selected))
+            self.listing.scrollToItem(item)
+
+
+def _verdict(trials: Trials, name: str) -> str:
+    places = trials.places
+    equals = list(places.values()).count(places[name]) - 1
+    level = f", level with {counted(equals, 'other')}" * bool(equals)
+    baseline = f"Baseline, {trials.scores[name].comparison}."
+    return f"{name} is number {places[name]} of {len(places)} on the same splits{level}. {baseline}"

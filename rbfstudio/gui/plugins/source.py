@@ -1,5 +1,6 @@
 """A plugin's file in the editor. It follows changes on the disk, and never loses typing or another editor's work."""
 
+import re
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
@@ -52,8 +53,10 @@ class Source(QFrame):
         editor.setReadOnly(not entry.own or (text is None and other))
         failure, plugin = entry.failure, entry.plugin
         editor.mark(failure.line if failure and text == editor.text else None)
-        if editor.marked and (other or not before or before.failure != failure):
+        if editor.marked and other:
             editor.go_to(editor.marked)
+        elif editor.marked and before and before.failure != failure:
+            editor.reveal(editor.marked)
         elif other and plugin and plugin.first_line > 25:
             editor.go_to(plugin.first_line)
         if failure or not plugin:
@@ -67,6 +70,15 @@ class Source(QFrame):
         self.copy_button.setVisible(bool(plugin and plugin.built_in))
         self.save_button.setVisible(entry.own)
         self._retitle()
+
+    def point_at(self, message: str) -> None:
+        """Mark the line that an error from a run names, if it is in this file."""
+        if self.entry and not self.unsaved:
+            place = re.search(rf"\({re.escape(Path(self.entry.file).name)}, line (\d+)\)", message)
+            if place and not self.entry.failure:
+                self.editor.mark(int(place[1]))
+                self.editor.reveal(int(place[1]))
+                self._say(message, "problem")
 
     def save(self) -> bool:
         """Whether the disk now holds the text."""

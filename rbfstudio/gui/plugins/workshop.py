@@ -1,5 +1,6 @@
 """A window of its own for writing a plugin: the code on the left, and on the right the bench, which follows it."""
 
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -32,12 +33,13 @@ class Workshop(QMainWindow):
         self.starter, self.outcome = Starter(self.source.may_leave), Line("hint", right=True)
         self.new = having(QPushButton("New Plugin…"), toolTip="Ctrl+N")
         self.train = having(QPushButton("Train with It"), toolTip="Save, put it in the recipe, and train (Ctrl+Return)")
+        self.stop = having(QPushButton("Stop"), visible=False)
         self.train.setProperty("role", "primary")
-        halves = QSplitter(handleWidth=6, childrenCollapsible=False)
+        halves = QSplitter(handleWidth=6)
         halves.addWidget(self.source)
         halves.addWidget(self.bench)
         halves.setSizes([10_000, 10_000])
-        heading = row(self.choice, self.new, self.outcome, self.train, spacing=8)
+        heading = row(self.choice, self.new, self.outcome, self.stop, self.train, spacing=8)
         layout = column(heading, self.starter, halves, margins=(6, 6, 6, 6))
         layout.setStretch(2, 1)
         self.setCentralWidget(having(QWidget(), layout=layout))
@@ -46,6 +48,7 @@ class Workshop(QMainWindow):
         self.choice.activated.connect(lambda index: self.turn_to(self._entries[index]))
         self.new.clicked.connect(lambda: self.starter.begin(self._plugin.kind if self._plugin else "basis"))
         self.train.clicked.connect(self._save_and_train)
+        self.stop.clicked.connect(studio.stop)
         self.starter.created.connect(self._on_created)
         self.source.copy_button.clicked.connect(self._copy)
         self.source.saved.connect(reloader.reload)
@@ -135,6 +138,7 @@ class Workshop(QMainWindow):
         return self._studio.attempt(lambda: project.edit_recipe(**changes))
 
     def _save_and_train(self) -> None:
+        self.source.editor.setFocus()  # This takes in a value that is still being typed on the bench.
         if self.source.save():
             self._asked = True
             self._reloader.reload()
@@ -145,6 +149,7 @@ class Workshop(QMainWindow):
 
     def _on_problem(self, message: str) -> None:
         self._problem = message
+        self.source.point_at(message)
         self._report()
 
     def _report(self) -> None:
@@ -157,6 +162,7 @@ class Workshop(QMainWindow):
         else:
             text = ""
         problem = "" if self.entry and self.entry.failure else self._problem  # That is shown under the code.
+        self.stop.setVisible(studio.trainer.busy and time.monotonic() > studio.trainer.since + 0.5)
         self.outcome.setText(problem or text)
         if (role := "fault" if problem else "hint") != self.outcome.property("role"):
             restyle(self.outcome, "role", role)

@@ -1,0 +1,68 @@
+import zipfile
+
+import pytest
+from numpy.testing import assert_array_equal
+
+import rbfstudio as rbf
+from rbfstudio.core.stream import follow
+from rbfstudio.plugin.authoring import create
+from rbfstudio.plugin.discovery import shelf
+from rbfstudio.plugin.method import NOUNS
+from rbfstudio.project.files import open_document, save_project
+from rbfstudio.project.project import Project
+
+
+def saved_with(kind, path):
+    file = create(kind, "mine")
+    shelf().reload()
+    project = Project(open_document("moons:rows=60"))
+    project.edit_recipe(preset="classic", **{kind: "mine"})
+    project.add_run(follow(project.state.train()))
+    save_project(path, project.state, project.runs)
+    return file, project.state.model.outputs(project.state.table)
+
+
+def members(path):
+    with zipfile.ZipFile(path) as zip:
+        return {name: zip.read(name) for name in zip.namelist()}
+
+
+@pytest.mark.parametrize("kind", NOUNS)
+def test_a_project_opens_without_its_plugin_and_is_saved_back_unchanged(plugin_folder, tmp_path, kind):
+    file, outputs = saved_with(kind, tmp_path / "a.rbf")
+    file.unlink()
+    shelf().reload()
+    document = open_document(tmp_path / "a.rbf")
+    state = document.state
+    (said,) = state.missing
+    assert f"{NOUNS[kind]} 'mine" in said
+    assert state.run.score.accuracy > 0.5
+    if kind == "basis":
+        assert state.model is None
+    else:
+        assert_array_equal(state.model.outputs(state.table), outputs)
+    save_project(tmp_path / "b.rbf", state, document.runs)
+    assert members(tmp_path / "b.rbf") == members(tmp_path / "a.rbf")
+
+    project = Project(document)
+    project.edit_recipe(**{kind: None})
+    project.add_run(follow(project.state.train()))
+    assert (bool(project.state.model), project.state.missing) == (True, [])
+
+
+def test_a_model_waits_for_its_own_version_and_then_comes_alive(plugin_folder, tmp_path):
+    file, outputs = saved_with("basis", tmp_path / "a.rbf")
+    rbf.load(tmp_path / "a.rbf").save(tmp_path / "alone.rbf")
+    source = file.read_text(encoding="utf-8")
+    file.write_text(source.replace("1 + r**2", "2 + r**2"), encoding="utf-8")
+    shelf().reload()
+    state, alone = (open_document(tmp_path / name).state for name in ("a.rbf", "alone.rbf"))
+    assert (state.model, alone.model, state.outdated) == (None, None, "basis")
+    for use in (lambda: state.run.model.predict(state.table), lambda: rbf.load(tmp_path / "a.rbf")):
+        with pytest.raises(rbf.StudioError, match=r"basis 'mine' has changed since a\.rbf"):
+            use()
+    file.write_text(source, encoding="utf-8")
+    shelf().reload()
+    assert (state.missing, state.outdated) == ([], "")
+    for model in (state.model, alone.model):
+        assert_array_equal(model.outputs(state.table), outputs)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from rbfstudio.data.table import Table as Table
     from rbfstudio.errors import StudioError as StudioError
     from rbfstudio.errors import StudioWarning as StudioWarning
+    from rbfstudio.export.formats import export_model as export_model
     from rbfstudio.model.api import compare as compare
     from rbfstudio.model.api import cross_validate as cross_validate
     from rbfstudio.model.api import diagnose as diagnose
@@ -43,6 +44,7 @@ _EXPORTS = {
     "data.readers": ["read_table"],
     "data.table": ["Table"],
     "errors": ["StudioError", "StudioWarning"],
+    "export.formats": ["export_model"],
     "model.api": ["compare", "cross_validate", "diagnose", "evaluate", "sweep", "train"],
     "model.diagnoses": ["Diagnosis"],
     "model.model": ["Model", "load"],

@@ -9,7 +9,7 @@ from typer import Argument, Option
 from rbfstudio.cli.options import Options, columns, reading, recipe, split, taking
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-plugins = typer.Typer(no_args_is_help=True, help="List and check plugins.", rich_markup_mode=None)
+plugins = typer.Typer(no_args_is_help=True, help="List, start and check plugins.", rich_markup_mode=None)
 app.add_typer(plugins, name="plugins")
 
 Data = Annotated[
@@ -34,8 +34,8 @@ def studio(
 ) -> None:
     """Radial basis function networks for tables.
 
-    With no command, `rbfstudio [FILE]` opens the window. With or without one, `--skip-plugins` leaves the plugins in
-    your folder unloaded.
+    With no command, `rbfstudio [FILE]` opens the window. With or without one, `--skip-plugins` loads only the built-in
+    plugins.
     """
 
 
@@ -75,6 +75,17 @@ def evaluate(options: Options, model: ModelFile, data: Data, as_json: Json = Fal
     from rbfstudio.cli import models
 
     models.evaluate(model, data, options["reading"], as_json)
+
+
+@app.command()
+def export(
+    model: ModelFile,
+    output: Annotated[Path, Option("--output", "-o", help="A .py, .c, .xlsx, .onnx or .html file.")],
+) -> None:
+    """Write a model as Python, C, a workbook, ONNX or a report."""
+    from rbfstudio.cli import models
+
+    models.export(model, output)
 
 
 @app.command()
@@ -130,6 +141,18 @@ def list_plugins(as_json: Json = False) -> None:
     from rbfstudio.cli import plugins
 
     plugins.show(as_json)
+
+
+@plugins.command()
+def new(
+    kind: Annotated[str, Argument(help="basis, clustering, widths or solver.")],
+    name: Annotated[str, Argument(help="What to call it.")],
+    copy: Annotated[str | None, Option(metavar="BUILT-IN", help="Start from a copy of this method.")] = None,
+) -> None:
+    """Start a plugin in your folder."""
+    from rbfstudio.cli import plugins
+
+    plugins.new(kind, name, copy)
 
 
 @plugins.command()

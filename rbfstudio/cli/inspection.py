@@ -31,7 +31,7 @@ def show(file: str, reading: Mapping[str, object], as_json: bool) -> None:
     found["read"] = decided
     if run:
         found |= {"recipe": run.model.recipe.settings(), "score": run.score and run.score.summary()}
-    for note in run.model.notes if run else table.notes:
+    for note in (*(run.model.notes if run else table.notes), *document.state.missing):
         say(f"Note: {note}")
     if as_json:
         print(json.dumps(found, default=str))

@@ -1,4 +1,4 @@
-"""`train`, `predict` and `evaluate`."""
+"""`train`, `predict`, `evaluate` and `export`."""
 
 import json
 import sys
@@ -14,6 +14,8 @@ from rbfstudio.cli.terminal import print_columns, say, source, with_progress, wo
 from rbfstudio.data.fields import figure
 from rbfstudio.data.writers import write_csv, write_frame
 from rbfstudio.errors import StudioError, counted, quoted
+from rbfstudio.export import formats
+from rbfstudio.export.evidence import Evidence, gather, save_with
 from rbfstudio.model import api, archive
 from rbfstudio.model.charts import charts
 from rbfstudio.model.model import Model, load
@@ -47,11 +49,12 @@ def train(data: str, options: Options, output: Path | None, report: bool, as_jso
         if not output.parent.is_dir():
             raise StudioError(f"Cannot write {output}: there is no folder {output.parent}.")
     with working():
-        run = with_progress(state_of(data, options).train())
+        state = state_of(data, options)
+        run = with_progress(state.train())
     model, score = run.model, run.score
     assert score
     if output:
-        model.save(output)
+        save_with(model, gather(model, score, state.table), output)
     for note in model.notes:
         say(f"Note: {note}")
     inputs = counted(len(model.encoder.used), "input")
@@ -94,6 +97,22 @@ def evaluate(model_file: Path, data: str, reading: Mapping[str, object], as_json
         print(json.dumps(_summary(model, score)))
     else:
         _report(score)
+
+
+def export(model_file: Path, output: Path) -> None:
+    def evidence() -> Evidence:
+        state = open_document(model_file).state if archive.holds(model_file) else None
+        if not (state and (run := state.run)):
+            return gather(model)
+        return gather(model, run.score, state.table, bool(run.by_hand), state.outdated, model_file)
+
+    refuse_overwriting(output, model_file)
+    with working():
+        model = load(model_file)
+        formats.write(model, output, evidence)
+    if note := formats.given_away(model, output):
+        say(f"Note: {note}")
+    say(f"Wrote {output}.")
 
 
 def _summary(model: Model, score: Score) -> dict[str, Any]:

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QWidget
 
 from rbfstudio.data.readers import SUFFIXES
 from rbfstudio.gui.storage import Storage
-from rbfstudio.model import archive
 
 _TABLES = " ".join(f"*{suffix}" for suffix in SUFFIXES)
 _RBF = {"RBF Studio (*.rbf)": ".rbf"}
@@ -44,13 +43,13 @@ class Files:
             self.save_as()
 
     def save_as(self) -> None:
-        self._write("Save the project", _RBF, self._stem, self._storage.save)
+        self.write("Save the project", _RBF, self.stem, self._storage.save)
 
     def save_model(self) -> None:
-        self._write("Save the model, without the table", _RBF, f"{self._stem}-model", self._storage.save_model)
+        self.write("Save the model, without the table", _RBF, f"{self.stem}-model", self._storage.save_model)
 
     def save_table(self) -> None:
-        self._write("Save the table", _SHEETS, f"{self._stem}-edited", self._storage.save_table)
+        self.write("Save the table", _SHEETS, f"{self.stem}-edited", self._storage.save_table)
 
     def predict(self) -> None:
         if path := self.choose_table("Choose the rows to predict"):
@@ -61,7 +60,7 @@ class Files:
 
     def save_predictions(self) -> None:
         if found := self._studio.predictions:
-            self._write(
+            self.write(
                 "Save the predictions", _SHEETS, f"{found.source.stem}-predictions", self._storage.save_predictions
             )
 
@@ -84,14 +83,15 @@ class Files:
         return answer == buttons.Discard or not studio.project.unsaved
 
     @property
-    def _stem(self) -> str:
+    def stem(self) -> str:
         return Path(self._studio.project.name).stem
 
     def _remember(self, path: Path) -> None:
         paths = list(dict.fromkeys([path.absolute(), *self.recent]))[:10]
         self._settings.setValue("recent", json.dumps(list(map(str, paths))))
 
-    def _write(self, title: str, filters: dict[str, str], name: str, write: Callable[[Path], None]) -> None:
+    def write(self, title: str, filters: dict[str, str], name: str, write: Callable[[Path], None]) -> None:
+        """Ask for a file, suggesting `name`, and hand it to `write`."""
         commit_typing()
         if path := self._choose(title, filters, name):
             write(path)
@@ -107,8 +107,8 @@ class Files:
         """A file to read or, given a name to suggest, one to write. `filters` maps each filter to its suffix."""
         dialog = QFileDialog(self._window, title, str(self._settings.value("folder", str(Path.cwd()))))
         dialog.setNameFilters(list(filters))
+        suffix = next(iter(filters.values()))
         if save_as:
-            suffix = next(iter(filters.values()))
             dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
             dialog.setDefaultSuffix(suffix)
             dialog.filterSelected.connect(lambda name: dialog.setDefaultSuffix(filters[name]))
@@ -117,9 +117,9 @@ class Files:
             dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
         path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
         dialog.deleteLater()
-        if path and filters is _RBF and not archive.holds(path):
+        if path and save_as and len(filters) == 1 and path.suffix.lower() != suffix:
             # Under another suffix it would not open again, and might replace the very table that it came from.
-            path, buttons = path.with_name(f"{path.name}.rbf"), QMessageBox.StandardButton
+            path, buttons = path.with_name(path.name + suffix), QMessageBox.StandardButton
             if path.exists() and self._ask(f"Replace {path.name}?", buttons.Yes | buttons.No) != buttons.Yes:
                 return None
         if path:

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -10,9 +11,11 @@ from PySide6.QtCore import QObject, Signal
 from rbfstudio.data.table import Decided, Table
 from rbfstudio.data.writers import write_frame
 from rbfstudio.errors import listening
+from rbfstudio.export import formats
+from rbfstudio.export.evidence import Evidence, gather, save_with
+from rbfstudio.export.formats import given_away
 from rbfstudio.gui.studio import Importing, Predictions, Studio
 from rbfstudio.model import archive
-from rbfstudio.model.model import GIVES_AWAY
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.project import files
 from rbfstudio.project.edits import blank_table
@@ -101,8 +104,13 @@ class Storage(QObject):
 
     def save_model(self, path: Path) -> None:
         if model := self.studio.state.model:
-            caution = " ".join(note for note in model.notes if note.endswith(GIVES_AWAY))
-            self._write(path, model.save, [self.studio.project.path], caution)
+            evidence, inputs = self._evidence(), [self.studio.project.path]
+            self._write(path, lambda path: save_with(model, evidence(), path), inputs, given_away(model, path))
+
+    def export(self, path: Path) -> None:
+        if model := self.studio.state.model:
+            evidence, inputs = self._evidence(), [self.studio.project.path, self.studio.project.source]
+            self._write(path, lambda path: formats.write(model, path, evidence), inputs, given_away(model, path))
 
     def save_table(self, path: Path) -> None:
         frame = self.studio.state.table.frame
@@ -111,6 +119,12 @@ class Storage(QObject):
     def save_predictions(self, path: Path) -> None:
         if found := self.studio.predictions:
             self._write(path, lambda path: write_frame(found.frame, path), [found.source, self.studio.project.source])
+
+    def _evidence(self) -> Callable[[], Evidence]:
+        """Of the model as it is now, for a worker to gather."""
+        state, run, source = self.studio.state, self.studio.state.run, self.studio.project.source
+        assert run
+        return partial(gather, run.model, run.score, state.table, bool(run.by_hand), state.outdated, source)
 
     def _show(self, document: Document) -> bool:
         if not self.may_discard():
@@ -166,6 +180,12 @@ class Storage(QObject):
 
     def _write(self, path: Path, write: Callable[[Path], None], inputs: list[Path | None], caution: str = "") -> None:
         studio = self.studio
+
+        def work() -> str:
+            with listening() as heard:
+                write(path)
+            return " ".join([f"Saved {path}.", *heard, caution]).strip()
+
         if studio.attempt(lambda: files.refuse_overwriting(path, *inputs)):
             studio.writer.finish()
-            studio.writer.start(lambda: write(path), lambda _: studio.told.emit(f"Saved {path}. {caution}".strip()))
+            studio.writer.start(work, studio.told.emit)

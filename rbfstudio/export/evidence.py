@@ -1,0 +1,136 @@
+"""What a report says of a model's data and score, as plain values that hold no row of the table.
+
+`rbfstudio train` and Save Model Only keep it beside the model, so that a report can be made without the table.
+"""
+
+import hashlib
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rbfstudio.data.fields import figure
+from rbfstudio.data.table import Column, Table
+from rbfstudio.errors import StudioError, counted, quoted
+from rbfstudio.model import archive
+from rbfstudio.model.charts import Chart, Series, charts
+from rbfstudio.model.model import Model
+from rbfstudio.model.score import Score
+
+Rows = list[Any]
+"""A heading, then lines of text."""
+
+_GRID = 250
+_MOST_CONFUSED = 40
+_EDITED = "The network was edited by hand after it was trained."
+_OUTDATED = "The {} changed after the network was trained. This page is of the network as it was trained."
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """There are no `details` without a score, and no `columns` without a table."""
+
+    verdict: str = ""
+    comparison: str = ""
+    method: str = ""
+    details: Rows | None = None
+    confusion: Rows | None = None
+    charts: tuple[Chart, ...] = ()
+    columns: Rows | None = None
+    remarks: tuple[str, ...] = ()
+
+
+def gather(
+    model: Model,
+    score: Score | None = None,
+    table: Table | None = None,
+    edited: bool = False,
+    outdated: str = "",
+    source: Path | None = None,
+) -> Evidence:
+    """From the `score` and the `table`, or else from the file that was the model's `source`.
+
+    A network that was `edited` by hand has earned no held-out score. `outdated` says what has changed since training.
+    """
+    if score is None and not edited and (kept := _saved_for(model, source)):
+        return kept
+    found = Evidence(remarks=(_EDITED,) * edited + (_OUTDATED.format(outdated),) * bool(outdated))
+    if table and outdated != "data":
+        heading = ("column", "kind", "role", "gaps", "values")
+        found = replace(found, columns=[heading, *(_line(table, column) for column in table.columns)])
+    if score is None or (edited and score.on == "held-out"):
+        return found
+    if score.target != model.target:
+        raise StudioError(f"That score is not of this model, which predicts {quoted(model.target.names)}.")
+    outputs = range(len(model.target.names))
+    plots = [_blurred(chart) for i in outputs[:4] for chart in charts(replace(model, curve=np.empty((0, 3))), score, i)]
+    return replace(
+        found,
+        verdict=f"{score.headline} on the training rows" if edited and score.on == "training" else score.verdict,
+        comparison=score.comparison,
+        method=score.method + " These rows may include some that it learned from." * (score.on == "given"),
+        details=score.details(),
+        confusion=score.confusion.tolist() if 0 < len(model.target.labels) <= _MOST_CONFUSED else None,
+        charts=tuple(plots),
+    )
+
+
+def save_with(model: Model, evidence: Evidence, path: Path) -> None:
+    """As `Model.save`, with the record `evidence` added."""
+    plots = [
+        vars(chart) | {"series": [(s.name, s.style, s.points.tolist(), s.place) for s in chart.series]}
+        for chart in evidence.charts
+    ]
+    with archive.writing(path, model="model") as writer:
+        writer.put("model", model.record())
+        writer.put("evidence", asdict(replace(evidence, charts=())) | {"charts": plots, "of": _fingerprint(model)})
+
+
+def _saved_for(model: Model, path: Path | None) -> Evidence | None:
+    """The evidence that a .rbf file keeps, if it is of this very network."""
+    if not (path and archive.holds(path) and path.is_file()):
+        return None
+    with archive.reading(path) as reader:
+        kept = reader.get("evidence") if "evidence.json" in reader.zip.namelist() else {}
+        if kept.pop("of", None) != _fingerprint(model):
+            return None
+        plots = [
+            Chart(**chart | {"series": tuple(Series(n, s, np.array(p), place) for n, s, p, place in chart["series"])})
+            for chart in kept["charts"]
+        ]
+        return replace(Evidence(**kept), charts=tuple(plots))
+
+
+def _fingerprint(model: Model) -> str:
+    network = model.network
+    parts = (network.centres, network.widths, network.coefficients, model.encoder.offset)
+    return hashlib.sha256(b"".join(part.tobytes() for part in parts)).hexdigest()
+
+
+def _line(table: Table, column: Column) -> tuple[str, ...]:
+    cells = table.frame[column.name]
+    given, values = cells.drop_nulls(), column.why
+    if column.role != "ignored" and len(given):
+        if column.kind == "number":
+            numbers = given.cast(pl.Float64).to_numpy()
+            values = f"{figure(numbers.min())} to {figure(numbers.max())}, mean {figure(numbers.mean())}"
+        elif column.kind == "date":
+            values = f"{str(given.min())[:10]} to {str(given.max())[:10]}"
+        else:
+            values = counted(given.n_unique(), "different value")
+    return column.name, column.kind, column.role, f"{cells.null_count():,}", values
+
+
+def _blurred(chart: Chart) -> Chart:
+    """Dots are rows, so they move to a grid about as fine as the eye, and lose their order. Long curves shrink."""
+
+    def snapped(series: Series) -> Series:
+        low, step = series.points.min(axis=0), np.ptp(series.points, axis=0) / _GRID
+        places = np.unique(((series.points - low) / np.where(step > 0, step, 1)).round(), axis=0)
+        return replace(series, points=low + places * step)
+
+    return replace(
+        chart, series=tuple(snapped(s) if s.style == "dots" or len(s.points) > _GRID else s for s in chart.series)
+    )

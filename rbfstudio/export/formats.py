@@ -1,0 +1,65 @@
+"""The formats, and the one door to them. Each is imported when it is asked for, and SymPy with it."""
+
+import os
+from collections.abc import Callable
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+
+from rbfstudio.core.network import TOLERANCE
+from rbfstudio.data.atomic import replacing
+from rbfstudio.errors import StudioError, listed, warn
+from rbfstudio.export.evidence import Evidence, gather
+from rbfstudio.model.model import GIVES_AWAY, Model
+from rbfstudio.model.score import Score
+
+FORMATS = {
+    ".py": "Python with NumPy",
+    ".c": "C",
+    ".xlsx": "Workbook with live formulas",
+    ".onnx": "ONNX",
+    ".html": "Report",
+}
+_MODULES = {".py": "python", ".c": "c", ".xlsx": "workbook", ".onnx": "onnx"}
+
+
+def export_model(model: Model, path: str | os.PathLike[str], *, score: Score | None = None) -> None:
+    """Write the model in the format that the suffix names: .py, .c, .xlsx, .onnx, or .html for a report.
+
+    A report shows the `score`, from `cross_validate` or `evaluate`.
+    """
+    write(model, Path(path), lambda: gather(model, score))
+
+
+def write(model: Model, path: Path, evidence: Callable[[], Evidence]) -> None:
+    """The old file stays whole until the new one is. Only a report asks for the `evidence`."""
+    if (suffix := path.suffix.lower()) not in FORMATS:
+        raise StudioError(f"Cannot tell what to export as {path.name}. The known endings are {listed(FORMATS)}.")
+    if model.lack:
+        raise StudioError(f"The model cannot be exported. {model.lack}")
+    if suffix == ".onnx" and not find_spec("onnx"):
+        raise StudioError("Exporting to ONNX needs the package onnx. Install it with: pip install onnx")
+    with replacing(path) as file:
+        if suffix == ".html":
+            file.write(import_module("rbfstudio.export.report").write(model, evidence()))
+        else:
+            file.write(import_module(f"rbfstudio.export.{_MODULES[suffix]}").write(model))
+            _warn_of_rounding(model)
+
+
+def given_away(model: Model, path: Path) -> str:
+    """The note on centres that are training rows, for a file that holds the centres."""
+    return "" if path.suffix.lower() == ".html" else " ".join(note for note in model.notes if note.endswith(GIVES_AWAY))
+
+
+def _warn_of_rounding(model: Model) -> None:
+    network = model.network
+    if network.units:
+        terms = abs(network.hidden.activations(network.centres[:20])) @ abs(network.weights)
+        if (share := float((np.finfo(float).eps * terms / network.spread).max())) > TOLERANCE / 4:
+            warn(
+                "The weights are so large that they cancel, and rounding alone may move a prediction by "
+                f"{4 * share:.2g} of the target's spread. The ridge solver gives smaller ones."
+            )

@@ -1,0 +1,136 @@
+"""A model as an ONNX graph."""
+
+import json
+from collections.abc import Iterator
+
+import numpy as np
+import sympy as sp
+from onnx import TensorProto, ValueInfoProto, helper
+
+from rbfstudio.data.fields import Field
+from rbfstudio.data.table import free_name
+from rbfstudio.export.columns import input_columns
+from rbfstudio.export.computation import computation
+from rbfstudio.export.operators import Graph
+from rbfstudio.export.printing import headline
+from rbfstudio.export.steps import VALUES, Computation, Distances, Formula, Leading, Pick, Product, Reduce, Step
+from rbfstudio.model.model import Model
+from rbfstudio.plugin.types import Array
+
+_DOUBLE = TensorProto.DOUBLE
+
+
+def write(model: Model) -> bytes:
+    found, columns, target = computation(model), input_columns(model.encoder), model.target
+    taken = [column.name for column in columns]
+    graph = Graph("_" * (1 + max(len(name) - len(name.lstrip("_")) for name in taken)))
+    inputs = list(_inputs(graph, columns))
+    own = {name for step in found if isinstance(d := step.operation, Distances) for name in (d.centres, d.widths)}
+    graph.named |= {n: graph.constant(values.astype(float), n) for n, values in found.tables.items() if n not in own}
+    for step in found:
+        graph.named[step.name] = _tensor(graph, step, found)
+
+    def output(name: str, tensor: str, *shape: int, kind: int = _DOUBLE) -> ValueInfoProto:
+        shaped = graph.node("Reshape", tensor, graph.constant([-1, *shape]), name=free_name(name, taken))
+        return helper.make_tensor_value_info(shaped, kind, ["rows", *shape])
+
+    if target.labels:
+        labels = target.classes.astype(object) if target.classes.dtype.kind == "U" else target.classes
+        best = graph.node(
+            "Gather", graph.constant(labels), graph.node("Cast", graph.named["best"], to=TensorProto.INT64)
+        )
+        outputs = [
+            output("prediction", best, kind=helper.np_dtype_to_tensor_dtype(labels.dtype)),
+            output("probabilities", graph.named["probabilities"], len(labels)),
+        ]
+    else:
+        outputs = [output("prediction", graph.named["outputs"], *[len(target.names)] * (len(target.names) > 1))]
+    domains = [helper.make_opsetid("", 17)]
+    domains += [helper.make_opsetid("ai.onnx.ml", 2)] * any(column.levels for column in columns)
+    whole = helper.make_model(
+        helper.make_graph(graph.nodes, "rbf", inputs, outputs, graph.constants),
+        opset_imports=domains,
+        ir_version=8,
+        producer_name="RBF Studio",
+        doc_string=headline(model),
+    )
+    facts = {"inputs": taken, "targets": target.names, "classes": target.labels}
+    helper.set_model_props(whole, {name: json.dumps(value) for name, value in facts.items()})
+    return bytes(whole.SerializeToString())
+
+
+def _inputs(graph: Graph, columns: list[Field]) -> Iterator[ValueInfoProto]:
+    """One tensor of numbers or, where there is a category, a tensor for each column."""
+    if all(column.kind != "category" for column in columns):
+        graph.named[VALUES] = "inputs"
+        yield helper.make_tensor_value_info("inputs", _DOUBLE, ["rows", len(columns)])
+        return
+    values = []
+    for column in columns:
+        is_text, tensor = column.kind == "category", column.name
+        yield helper.make_tensor_value_info(tensor, TensorProto.STRING if is_text else _DOUBLE, ["rows", 1])
+        if is_text:
+            codes = _spellings(column.levels)
+            texts, places = list(codes), list(codes.values())  # Any other text gives −1.
+            code = graph.node("LabelEncoder", tensor, domain="ai.onnx.ml", keys_strings=texts, values_int64s=places)
+            tensor = graph.node("Cast", code, to=_DOUBLE)
+        values.append(tensor)
+    graph.named[VALUES] = graph.node("Concat", *values, axis=1)
+
+
+def _spellings(levels: tuple[str, ...]) -> dict[str, int]:
+    """Each level's code, also under the texts that other programs make of a truth value or a whole number."""
+    codes = {"": -1}
+    for code, level in enumerate(levels):
+        if level in ("true", "false"):
+            codes |= {level.capitalize(): code, level.upper(): code}
+        elif level.removeprefix("-").isdigit():
+            codes[f"{level}.0"] = code
+    return codes | {level: code for code, level in enumerate(levels)}
+
+
+def _tensor(graph: Graph, step: Step, found: Computation) -> str:
+    if isinstance(step.operation, Formula):
+        tensor = graph.value(step.operation.expression)
+        constant = not step.operation.expression.free_symbols
+        return graph.node("Expand", tensor, graph.node("Shape", graph.named["r2"])) if constant else tensor
+    of = graph.named[step.operation.of]
+    match step.operation:
+        case Pick(_, places):
+            return graph.node("Gather", of, graph.node("Cast", graph.named[places], to=TensorProto.INT64), axis=1)
+        case Product(_, matrix):
+            return graph.node("MatMul", of, graph.named[matrix])
+        case Distances(_, centres, widths, narrow):
+            return (_subtracted if narrow else _multiplied)(graph, of, found.tables[centres], found.tables[widths])
+        case Reduce(_, "sum"):
+            return graph.node("ReduceSum", of, graph.constant([1]))
+        case Reduce(_, "max"):
+            return graph.node("ReduceMax", of, axes=[1])
+        case Reduce(_, how):
+            return graph.node("Cast", graph.node({"argmin": "ArgMin", "argmax": "ArgMax"}[how], of, axis=1), to=_DOUBLE)
+        case Leading():
+            ranked = graph.node("TopK", of, graph.constant([step.size]), outputs=2, axis=1)
+            return graph.node("CumSum", ranked, graph.constant(1))
+
+
+def _multiplied(graph: Graph, of: str, centres: Array, widths: Array) -> str:
+    """r² = −2x·t/σ² + ‖x‖²/σ² + ‖t‖²/σ², about an origin among the centres."""
+    origin = np.median(centres, axis=0)
+    t, weight = centres - origin, widths**-2.0
+    x = graph.node("Sub", of, graph.constant(origin))
+    squares = graph.node("Mul", x, x)
+    if widths.shape[1] == 1:
+        squares = graph.node("ReduceSum", squares, graph.constant([1]))
+    matrix, rest = np.column_stack([-2 * t * weight, weight]).T, (t * t * weight).sum(axis=1)
+    lifted = graph.node("Concat", x, squares, axis=1)
+    return graph.node("Abs", graph.node("Gemm", lifted, graph.constant(matrix), graph.constant(rest)))
+
+
+def _subtracted(graph: Graph, of: str, centres: Array, widths: Array) -> str:
+    """An input at a time, which never holds rows × units × inputs."""
+    x, t, width, total = sp.symbols("x t width total")
+    r2 = graph.constant(0.0)
+    for j, (column, own) in enumerate(zip(centres.T, np.broadcast_to(widths, centres.shape).T, strict=True)):
+        given = {"x": graph.node("Gather", of, graph.constant([j]), axis=1), "t": graph.constant(column)}
+        r2 = graph.value(total + ((x - t) / width) ** 2, total=r2, width=graph.constant(own), **given)
+    return r2

@@ -1,0 +1,37 @@
+"""What the formats that are text share."""
+
+from collections.abc import Iterable
+from importlib.resources import files
+from string import Template
+from typing import Any
+
+from rbfstudio.errors import counted
+from rbfstudio.model.model import Model
+from rbfstudio.plugin.tracing import Expression
+
+
+class Floats:
+    """Makes a SymPy printer give every constant as the float64 nearest to it, with all its digits."""
+
+    def _print_Float(self, number: Expression) -> str:
+        return repr(float(number))
+
+    _print_Rational = _print_Half = _print_NumberSymbol = _print_Pi = _print_Exp1 = _print_Float
+
+
+def filled(template: str, **parts: Any) -> str:
+    text = files("rbfstudio_resources").joinpath("exports", template).read_text(encoding="utf-8")
+    return Template(text).substitute(parts)
+
+
+def headline(model: Model) -> str:
+    """What the network is, with none of the user's own text."""
+    network, target = model.network, model.target
+    gives = f"one of {len(target.labels):,} classes" if target.labels else counted(len(target.names), "number")
+    return f"An RBF network of {counted(network.units, 'unit')} that predicts {gives}, exported by RBF Studio."
+
+
+def number_lines(numbers: Iterable[float], separator: str, indent: str = "    ") -> str:
+    """Numbers with all their digits, four to a line."""
+    texts = list(map(repr, numbers))
+    return f"{separator.rstrip()}\n".join(indent + separator.join(texts[i : i + 4]) for i in range(0, len(texts), 4))

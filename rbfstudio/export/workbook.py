@@ -1,0 +1,118 @@
+"""A model as a workbook whose own formulas predict. It has no macros."""
+
+from collections.abc import Sequence
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+from xlsxwriter import Workbook
+
+from rbfstudio.core.network import TOLERANCE
+from rbfstudio.data.writers import CELL_LENGTH, SHEET_COLUMNS
+from rbfstudio.errors import StudioError, counted
+from rbfstudio.export.cells import ROW, Shelf, Span
+from rbfstudio.export.columns import made_up_rows
+from rbfstudio.export.computation import computation
+from rbfstudio.export.layout import EPOCH, Layout, lay_out, width
+from rbfstudio.export.printing import filled, headline
+from rbfstudio.model.model import Model
+from rbfstudio.plugin.types import Array
+
+CHECKS = 5
+
+_STYLES: dict[str, dict[str, object]] = {
+    "plain": {},
+    "input": {"bold": True, "bg_color": "#FFF3D1", "bottom": 1},
+    "answer": {"bold": True, "bg_color": "#DCEBFA", "bottom": 1},
+    "work": {"font_color": "#6B7280", "bottom": 1},
+    "faint": {"font_color": "#6B7280"},
+    "date": {"num_format": "yyyy-mm-dd"},
+    "category": {"num_format": "@"},
+    "prose": {"text_wrap": True, "valign": "top"},
+}
+
+
+def write(model: Model, rows: int | None = None) -> bytes:
+    """`rows` are ready to be filled in; by default, as many as keep the file quick to open."""
+    found = computation(model)
+    if (needed := width(model, found)) > SHEET_COLUMNS:
+        raise StudioError(
+            f"A spreadsheet has {SHEET_COLUMNS:,} columns, and a row of this network needs {needed:,}, for "
+            f"{counted(model.network.units, 'unit')} and {counted(len(model.encoder.sources), 'input')}. "
+            "Train a smaller one, or export to .py, .c or .onnx."
+        )
+    rows = rows or int(np.clip(100_000 // needed, 20, 500))
+    shelf, (values, outputs) = Shelf.of(found), made_up_rows(model, CHECKS)
+    with Workbook(content := BytesIO(), {"in_memory": True}) as workbook:
+        book = _Book(workbook)
+        predict, check, network, about = map(workbook.add_worksheet, ("Predict", "Check", "Network", "About"))
+        layout = lay_out(model, found, shelf)
+        book.predictions(predict, layout, values[:3], rows)
+        book.predictions(check, layout, values, CHECKS)
+        book.checks(check, layout, model, outputs, shelf)
+        first = len(layout.columns) + len(layout.answers)
+        predict.set_column(first, layout.start - 2, options={"hidden": True})
+        network.set_column(0, 0, 28)
+        for row, (caption, cells) in enumerate(shelf.rows):
+            book.put(network, row, 0, [caption[:250], *cells])
+        about.set_column(0, 0, 110)
+        for row, line in enumerate(filled("about.txt", headline=headline(model), rows=rows).split("\n\n")):
+            book.put(about, 2 * row, 0, [" ".join(line.split())], "prose")
+    return content.getvalue()
+
+
+class _Book:
+    def __init__(self, workbook: Workbook) -> None:
+        self._styles = {name: workbook.add_format(style) for name, style in _STYLES.items()}
+
+    def predictions(self, sheet: Any, layout: Layout, values: Array, rows: int) -> None:
+        sheet.freeze_panes(1, 0)
+        for i, column in enumerate(layout.columns):
+            sheet.set_column(i, i, min(max(len(column.name) + 3, 12), 40), self._styles.get(column.kind))
+            self.put(sheet, 0, i, [column.name], "input")
+            for row, value in enumerate(values[:, i].tolist(), 1):
+                if not np.isnan(value):
+                    cell = column.levels[int(value)] if column.levels else value + EPOCH * (column.kind == "date")
+                    self.put(sheet, row, i, [cell], column.kind)
+            if i in layout.levels:
+                choice = {"validate": "list", "source": f"={layout.levels[i]}", "show_error": False}
+                sheet.data_validation(1, i, rows, i, choice)
+        for i, (name, text) in enumerate(layout.answers, len(layout.columns)):
+            sheet.set_column(i, i, min(max(len(name) + 3, 14), 40))
+            self._formulas(sheet, i, name, text, rows, "answer")
+        for i, (name, text) in enumerate(layout.work, layout.start):
+            self._formulas(sheet, i, name, text, rows, "work", "faint")
+
+    def checks(self, sheet: Any, layout: Layout, model: Model, outputs: Array, shelf: Shelf) -> None:
+        """Beside the formulas' answers, those of the model itself, and whether they agree."""
+        labels, names = model.target.labels, [f"expected {name}" for name, _ in layout.answers[:-1]]
+        answered, first = len(layout.columns), len(layout.columns) + len(layout.answers)
+        numbers = model.network.probabilities(outputs) if labels else outputs
+        slack = np.full(len(labels), 10 * TOLERANCE) if labels else TOLERANCE * model.network.spread
+        got, wanted = (Span(start + bool(labels), numbers.shape[1]) for start in (answered, first))
+        test = f"SUMPRODUCT(--(ABS({got}-{wanted})>{shelf.put('Tolerance of the checks', slack.tolist())}))=0"
+        if labels:
+            test = f"AND({test},EXACT({Span(answered, 1)},{Span(first, 1)}))"
+        sheet.set_column(first, first + len(names), 22)
+        self.put(sheet, 0, first, names, "input")
+        for row, line in enumerate(numbers.tolist()):
+            self.put(sheet, row + 1, first, [labels[outputs[row].argmax()], *line] if labels else line)
+        self._formulas(sheet, first + len(names), "check", f'IF({test},"ok","DIFFERS")', len(numbers), "answer")
+
+    def put(self, sheet: Any, row: int, first: int, cells: Sequence[Any], style: str = "") -> None:
+        form = self._styles.get(style)
+        for column, cell in enumerate(cells, first):
+            if not isinstance(cell, str):
+                (sheet.write_boolean if isinstance(cell, bool) else sheet.write_number)(row, column, cell, form)
+            elif len(cell) > CELL_LENGTH:
+                raise StudioError(f"A workbook's cell holds {CELL_LENGTH:,} characters, and '{cell[:30]}…' has more.")
+            elif cell.startswith("<r>"):  # XlsxWriter would pass this on as markup.
+                sheet.write_rich_string(row, column, cell[:1], self._styles["plain"], cell[1:])
+            else:
+                sheet.write_string(row, column, cell, form)
+
+    def _formulas(self, sheet: Any, column: int, name: str, text: str, rows: int, top: str, style: str = "") -> None:
+        self.put(sheet, 0, column, [name], top)
+        for row in range(1, rows + 1):
+            # With no value stored, every program has to work it out.
+            sheet.write_formula(row, column, text.replace(ROW, str(row + 1)), self._styles.get(style), "")

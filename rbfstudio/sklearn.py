@@ -1,0 +1,138 @@
+"""RBF networks as scikit-learn estimators."""
+
+from typing import Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags, check_array, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from rbfstudio.data.encoder import Scale
+from rbfstudio.data.sources import Source
+from rbfstudio.errors import StudioError
+from rbfstudio.model.api import train
+from rbfstudio.model.recipe import PresetName
+from rbfstudio.plugin.method import Plugin
+from rbfstudio.plugin.types import Array, Tail, Task
+
+__all__ = ["RBFClassifier", "RBFRegressor"]
+
+
+class _Estimator(BaseEstimator):  # type: ignore[misc]
+    def __init__(
+        self,
+        preset: PresetName = "auto",
+        *,
+        scale: Scale | None = None,
+        units: int | None = None,
+        centres: Source = None,
+        clustering: str | Plugin | None = None,
+        per_class: bool | None = None,
+        widths: str | float | Plugin | None = None,
+        basis: str | Plugin | None = None,
+        normalised: bool | None = None,
+        solver: str | Plugin | None = None,
+        tail: Tail | None = None,
+        balanced: bool | None = None,
+        effort: float | None = None,
+        spread: float | None = None,
+        seed: int = 0,
+    ) -> None:
+        self.preset = preset
+        self.scale = scale
+        self.units = units
+        self.centres = centres
+        self.clustering = clustering
+        self.per_class = per_class
+        self.widths = widths
+        self.basis = basis
+        self.normalised = normalised
+        self.solver = solver
+        self.tail = tail
+        self.balanced = balanced
+        self.effort = effort
+        self.spread = spread
+        self.seed = seed
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _train(self, X: Source, y: Source, task: Task) -> None:
+        self.model_ = train(self._rows(X, reset=True), y, task=task, **self.get_params(deep=False))
+
+    def _outputs(self, X: Source) -> Array:
+        # scikit-learn's checks take longer than predicting a row, and have nothing to say of a plain array.
+        fitted = vars(self)
+        plain = type(X) is np.ndarray and X.dtype.kind == "f" and X.ndim == 2 and len(X) > 0
+        if not (
+            plain and "model_" in fitted and X.shape[1] == self.n_features_in_ and "feature_names_in_" not in fitted
+        ):
+            check_is_fitted(self, "model_")
+            X = self._rows(X, reset=False)
+        return self.model_.outputs(X)
+
+    def _rows(self, X: Source, reset: bool) -> Source:
+        """A frame stays whole, with its categories and dates. So does an array that holds text."""
+        if hasattr(X, "columns"):
+            return validate_data(self, X, reset=reset, skip_check_array=True)
+        checks = {"ensure_all_finite": False, "ensure_min_samples": 1 + reset}
+        rows = validate_data(self, X, reset=reset, dtype=None, **checks)
+        has_text = rows.dtype.kind in "OU" and any(isinstance(cell, str) for cell in rows.flat)
+        return rows if has_text else rows.astype(float, copy=False)
+
+    def _targets(self, y: Source) -> Array:
+        if y is None:
+            raise StudioError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        return np.asarray(check_array(y, ensure_2d=False, dtype=None, input_name="y"))
+
+
+class RBFClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
+    """An RBF network that predicts classes. The parameters are a recipe's settings; None leaves one to the preset.
+
+    `X` may hold gaps, categories and dates. After `fit`, `model_` is the `rbfstudio.Model`.
+    """
+
+    def fit(self, X: Source, y: Source) -> Self:
+        labels = column_or_1d(self._targets(y), warn=True)
+        check_classification_targets(labels)
+        classes = np.unique(labels)
+        if any(isinstance(label, str) and not label.strip() for label in classes):
+            raise StudioError("y holds an empty label. Leave those rows out, or give their class a name.")
+        self._train(X, {_name(y): labels}, "classification")
+        self.classes_ = classes
+        return self
+
+    def predict(self, X: Source) -> Array:
+        best = self._outputs(X).argmax(axis=1)
+        return np.asarray(self.classes_[best])
+
+    def predict_proba(self, X: Source) -> Array:
+        outputs = self._outputs(X)
+        return self.model_.network.probabilities(outputs)
+
+
+class RBFRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
+    """An RBF network that predicts one number or several. The parameters are those of `RBFClassifier`."""
+
+    def fit(self, X: Source, y: Source) -> Self:
+        numbers = self._targets(y).astype(float)
+        self._train(
+            X, y if hasattr(y, "columns") else {_name(y): numbers} if numbers.ndim == 1 else numbers, "regression"
+        )
+        self._shape = numbers.shape[1:]
+        return self
+
+    def predict(self, X: Source) -> Array:
+        return self._outputs(X).reshape(-1, *self._shape)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+
+def _name(y: Source) -> str:
+    return str(getattr(y, "name", None) or "y")

@@ -1,0 +1,137 @@
+"""Every format gives the answers of `Model.predict`."""
+
+from datetime import date, datetime, timedelta
+from functools import cache
+from typing import get_args
+
+import numpy as np
+import polars as pl
+from scipy import special
+
+import rbfstudio as rbf
+from rbfstudio.model.recipe import PresetName
+from rbfstudio.plugin.catalogue import catalogue
+
+AWKWARD = ['say "hi"', "it's", "*/ end /*", "two\nlines", "<script>alert(1)</script>", "=1+1", "a\\", "??/", "$x {y} §"]
+AWKWARD += ["'''\"\"\"", "温度 °C", "<r>&</r>", "prediction", "_x"]
+
+
+@cache
+def table(rows=120):
+    """Skewed numbers, a category and a date, all with gaps, and what can be predicted from them."""
+    rng = np.random.default_rng(0)
+    flow, size, days = rng.uniform(-2, 2, rows), rng.lognormal(0, 2, rows), rng.integers(0, 900, rows)
+    site = rng.choice(["north", "south", "NA"], rows)
+    amount = np.sin(2 * flow) + np.log(size) / 2 + (site == "NA") + days / 900
+    frame = pl.DataFrame(
+        {"flow": flow, "size": size, "site": site, "day": [date(2020, 1, 1) + timedelta(int(d)) for d in days]}
+    )
+    gapped = (
+        pl.when(pl.int_range(rows) % 17 != i).then(name) for i, name in enumerate(["flow", "size", "site", "day"])
+    )
+    return frame.with_columns(gapped), amount, np.array(["low", "mid", "high"])[np.digitize(amount, [0, 1.3])]
+
+
+def trained(y, **settings):
+    inputs = table()[0]
+    rows = inputs.head(6).to_dict(as_series=False)
+    rows["site"][4], rows["flow"][5] = "east", 900.0  # One is unseen; at the other, every activation underflows.
+    return rbf.train(inputs, y, **settings), rows
+
+
+@cache
+def presets():
+    _, amount, grade = table()
+    cases = {}
+    for preset in get_args(PresetName):
+        few = {"units": 8} if preset in ("quick", "classic", "grow") else {"effort": 0.1} if preset == "auto" else {}
+        for y in {"pnn": [grade], "grnn": [amount]}.get(preset, [amount, grade]):
+            cases[f"{preset} {y.dtype}"] = trained(y, preset=preset, **few)
+    return cases
+
+
+def test_every_preset_for_classes_and_numbers(agree):
+    refined = presets()["auto float64"][0]
+    assert refined.network.hidden.projection is not None
+    assert refined.encoder.softness.any()
+    agree(presets())
+
+
+def test_every_built_in_basis(agree, wave):
+    x, y = wave
+    bases = [plugin.name for plugin in catalogue().of_kind("basis") if plugin.built_in] + [
+        "matern:nu=2.5",
+        "multiquadric:c=0.3",
+    ]
+    # The first row lies on a centre.
+    rows = dict(zip(["x1", "x2", "x3"], x[[0, 20, 21, 22]].T.tolist(), strict=True))
+    agree({name: (rbf.train(x, y, preset="classic", centres=x[:5], basis=name), rows) for name in bases})
+
+
+@rbf.basis
+def cauchy(r, power=1.5):
+    return (1 + r**2) ** -power
+
+
+@rbf.basis
+def masked(r):
+    r = np.asarray(r, dtype=float)
+    phi, inside = np.zeros_like(r), (r > 0) & (r < 2)
+    phi[inside] = r[inside] ** 2 * np.log(r[inside] / 2) * (2 - r[inside]) ** 3
+    return phi
+
+
+@rbf.basis
+def motley(r, r2):
+    waves = np.sinc(r) + np.cos(r) / np.cosh(r) ** 2 + np.tan(np.tanh(r)) + np.sinh(np.clip(r, 0.5, 1)) - 2.0**-r
+    steps = (r < 1) + np.floor(r) / (1 + r2) + np.sign(1 - r) + np.where(~(r >= 3) | (r == 7), np.abs(r - 1), 0)
+    return waves + steps + np.arctan(r) + special.erfc(r - 1) + special.erf(r) + special.expit(-r2) + np.log1p(r)
+
+
+@rbf.basis
+def flat(r):
+    return np.ones_like(r)
+
+
+def test_a_users_basis(agree, plugin_folder):
+    amount = table()[1]
+    agree({b.name: trained(amount, preset="quick", units=5, basis=b) for b in (cauchy, masked, motley, flat)})
+
+
+def test_every_shape_of_network(agree, wave):
+    (x, y), (_, amount, grade) = wave, table()
+    small, rows = {"preset": "classic", "units": 4}, {"x1": [0.5, 1.5, -1.0]}
+    narrow = rbf.train(x[:9], y[:9], preset="exact", widths=1e-6)
+    moments = [datetime(2021, 3, 1) + timedelta(hours=7 * i) for i in range(40)]
+    many = {"code": [f"c{i % 230}" for i in range(660)], "on": [True, False, False] * 220, "n": [1, 2, 2, 30] * 165}
+    kinds = pl.DataFrame(many).with_columns(pl.col("code", "n").cast(pl.String).cast(pl.Categorical))
+    agree(
+        {
+            "no units": trained(grade, preset="classic", units=0, tail="linear"),
+            "no tail": trained(amount, tail="none", scale="range", **small),
+            "several targets": trained({"a": amount, "b": 1e6 * amount**2}, **small),
+            "normalised": trained(amount, normalised=True, tail="linear", **small),
+            "whole labels": trained(np.digitize(amount, [0, 1]) * 10 - 5, task="classification", **small),
+            "truths": trained(amount > 1, solver="logistic", **small),
+            "one of each": (rbf.train(x[:, :1], y, preset="classic", units=1, scale="none"), rows),
+            "a constant": (
+                rbf.train(np.c_[np.ones(300), x[:, 0]], y, **small),
+                {"x1": [1, None, 9], "x2": [0.5, 1, 0]},
+            ),
+            "narrow": (narrow, dict(zip(["x1", "x2", "x3"], (x[:3] + 3e-7).T.tolist(), strict=True))),
+            "times": (rbf.train({"at": moments}, y[:40], **small), {"at": moments[:3]}),
+            "many levels": (
+                rbf.train(kinds, np.arange(660.0) % 230, task="regression", **small),
+                {"code": ["c0", "c199", "c229"], "on": [True, False, None], "n": [30, 1, 2]},
+            ),
+        }
+    )
+
+
+def test_names_and_labels_stay_text(agree, rng):
+    texts = [*AWKWARD, "*", "a", "A"]
+    columns = {name: rng.normal(0, 0.01, 340).tolist() for name in AWKWARD[1:]} | {AWKWARD[0]: texts[::-1] * 20}
+    model = rbf.train(columns, texts * 20, preset="classic", units=3, tail="linear", scale="none")
+    rows = {name: cells[: len(texts)] for name, cells in columns.items()}
+    assert model.predict(rows).tolist() == texts
+    agree({"awkward": (model, rows)})

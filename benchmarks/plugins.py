@@ -1,6 +1,6 @@
 """A Gaussian written naively as a plugin against the built-in one, and the time of a reload.
 
-python benchmarks/plugins.py
+QT_QPA_PLATFORM=offscreen python benchmarks/plugins.py
 """
 
 import os
@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 
 import rbfstudio as rbf
-from rbfstudio.plugin.discovery import shelf
 
 NAIVE = "import numpy as np\nfrom rbfstudio import basis\n\n@basis\ndef naive(r):\n    return np.exp(-r**2 / 2)\n"
 ROWS = {"auto": (500, 20_000), "quick": (20_000,), "classic": (100_000,), "exact": (1000,), "grow": (2000,)}
@@ -31,6 +30,34 @@ def training(preset, rows):
     return np.min([[once("gaussian"), once("naive")] for _ in range(3)], axis=0)
 
 
+def reloading(file):
+    """With the workshop open on the file."""
+    from PySide6.QtTest import QTest
+    from PySide6.QtWidgets import QApplication
+
+    from rbfstudio.gui.window import Window
+
+    def until(condition):
+        while not condition():
+            QTest.qWait(1)
+            time.sleep(0.002)
+
+    _app, window, waits = QApplication([]), Window(file.with_name("home")), []
+    window.begin("moons")
+    until(lambda: window.studio.state.run)
+    window.reports.plugins.edit()
+    bench = window.reports.plugins.workshop.bench
+    for divisor in range(3, 13):
+        until(lambda: bench.study)
+        time.sleep(divisor % 4 * 0.04)
+        before, start = bench.study, time.perf_counter()
+        file.write_text(NAIVE.replace("/ 2", f"/ {divisor}"))
+        until(lambda before=before: bench.study is not before)
+        waits.append(time.perf_counter() - start)
+    window.close()
+    return waits
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.environ["RBFSTUDIO_PLUGINS"] = folder
@@ -40,7 +67,5 @@ if __name__ == "__main__":
             for rows in sizes:
                 built_in, naive = training(preset, rows)
                 print(f"{preset:8}{rows:8,} rows  {built_in:.3f} s  naive {naive:.3f} s  {naive / built_in:.2f} ×")
-        file.write_text(NAIVE.replace("/ 2", "/ 3"))
-        start = time.perf_counter()
-        shelf().reload()
-        print(f"reloading an edited file: {1000 * (time.perf_counter() - start):.0f} ms")
+        waits = reloading(file)
+        print(f"from another editor's save to the new plot: {np.median(waits):.2f} s (slowest {max(waits):.2f} s)")

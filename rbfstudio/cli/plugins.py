@@ -4,10 +4,9 @@ import json
 import shlex
 from pathlib import Path
 
-from rbfstudio import testing
 from rbfstudio.cli.terminal import print_columns, say, working
 from rbfstudio.errors import StudioError
-from rbfstudio.plugin import authoring
+from rbfstudio.plugin import authoring, contracts
 from rbfstudio.plugin.catalogue import catalogue
 from rbfstudio.plugin.discovery import user_folder
 from rbfstudio.plugin.method import NOUNS
@@ -43,12 +42,12 @@ def new(kind: str, name: str, copy: str | None = None) -> None:
 
 def check(file: Path) -> None:
     with working():
-        plugins = testing.plugins_in(file)
+        plugins = authoring.plugins_in(file)
     faults = []
     for plugin in plugins:
         try:
             with working():
-                testing.check(plugin)
+                contracts.check(plugin)
         except StudioError as error:
             faults.append(str(error))
         else:

@@ -71,6 +71,10 @@ class Shelf:
         self._lock = threading.RLock()
 
     @property
+    def stocked(self) -> bool:
+        return self._current is not None
+
+    @property
     def current(self) -> Catalogue:
         if self._current:
             return self._current

@@ -2,6 +2,7 @@
 
 import pkgutil
 import sys
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -60,7 +61,9 @@ def _load(file: str, opener: Callable[[], ModuleType]) -> Loaded:
             probe(plugin)
     except Fault as error:
         return Loaded(file, failure=Failure(file, str(error), error.line))
-    except (Exception, SystemExit) as error:
+    except BaseException as error:
+        if isinstance(error, KeyboardInterrupt) and threading.current_thread() is threading.main_thread():
+            raise
         line = line_in(error, file)
         return Loaded(file, failure=Failure(file, cause(error) + at(file, line), line))
     finally:

@@ -76,8 +76,12 @@ class Plugin:
         return str(inspect.unwrap(self.function).__code__.co_filename)
 
     @property
+    def package(self) -> str:
+        return str(self.function.__module__).partition(".")[0]
+
+    @property
     def built_in(self) -> bool:
-        return self.function.__module__.startswith(f"{BUILT_IN}.")
+        return self.package == BUILT_IN
 
     @property
     def first_line(self) -> int:

@@ -126,11 +126,13 @@ def _open_archive(path: Path) -> Document:
         if not reader.manifest["project"]:
             return _around(Model.from_record(reader.get(reader.manifest["model"]), path.name), path)
         saved = reader.get(reader.manifest["project"])
+        # A copy that was kept against a crash has a name that means nothing to the user.
+        name = reader.get("origin")["name"] if "origin.json" in reader.zip.namelist() else path.name
         runs, splits = [], []
         for i, entry in enumerate(saved.get("splits", [{"file": ""}])):
             splits.append(Split(**entry, test=_table_from(reader.get(f"tests/{i}")) if entry["file"] else None))
         for i, entry in enumerate(saved["runs"]):
-            model, scored = Model.from_record(reader.get(f"runs/{i}/model"), path.name), reader.get(f"runs/{i}/score")
+            model, scored = Model.from_record(reader.get(f"runs/{i}/model"), name), reader.get(f"runs/{i}/score")
             score = Score(model.target, **scored) if scored else None
             found = tuple(Diagnosis(**d | {"ignore": tuple(d["ignore"])}) for d in entry.get("diagnoses", ()))
             recipe, used = Recipe.of(entry["recipe"]), splits[entry.get("split", 0)]

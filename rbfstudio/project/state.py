@@ -104,7 +104,9 @@ class State:
         start, known = time.perf_counter(), catalogue()
         model, score, found = yield from known.keep(diagnosed_training(self.folds(), self.recipe))
         # A basis is known by its values instead, so that a new comment does not make a model out of date.
-        used = tuple(known.plugins[key] for key in _methods(model.recipe) if key[0] != "basis")
+        used = tuple(
+            p for key, p in known.plugins.copy().items() if p.kind != "basis" and key in _methods(model.recipe)
+        )
         seconds = time.perf_counter() - start
         return Run(model, score, self.recipe, self.revision, seconds, self.split, found, plugins=used)
 

@@ -167,6 +167,8 @@ def test_the_editor_indents_and_colours(user):
     spans = [editor.document().findBlockByNumber(line).layout().formats() for line in range(3)]
     keyword, quote, inside = (line[-1].format.foreground().color().name() for line in spans)
     assert keyword != quote == inside
+    user.keys(Qt.Key.Key_Tab, modifier=CTRL)
+    assert not editor.hasFocus()
 
 
 def test_a_broken_file_is_listed_and_opens_at_its_line(plugin_folder, launch):

@@ -3,9 +3,12 @@ import subprocess
 import sys
 import threading
 
+import numpy as np
 import pytest
 
-from rbfstudio.gui.plugins import watchdog
+from rbfstudio.errors import StudioError
+from rbfstudio.gui.plugins import reloader, watchdog
+from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.calls import running
 from rbfstudio.plugin.catalogue import catalogue
 from rbfstudio.project.files import open_document
@@ -67,6 +70,26 @@ def test_a_hang_is_named_the_work_is_saved_and_the_next_start_offers_to_skip(han
     assert user.window.training.methods["basis"].choice.findText("spin") > 0
     assert user.window.close()
     assert not launch("moons:rows=100").window.plugin_bar.isVisible()
+
+
+def test_a_hang_in_the_windows_own_thread_is_interrupted(hanging, launch):
+    launch("moons:rows=100")
+    with pytest.raises(StudioError, match=r"basis 'spin' failed: it did not answer.*hanging.py, line"):
+        Basis(catalogue().method("basis", "spin"))(np.ones((2, 2)))
+
+
+def test_a_file_that_never_loads_is_named_and_the_window_works_without_it(plugin_folder, launch, monkeypatch):
+    monkeypatch.setattr(reloader, "PATIENCE", 0.1)
+    (plugin_folder / "endless.py").write_text("import time\nwhile True: time.sleep(0.01)\n")
+    user = launch("moons:rows=100")
+    bar = user.window.plugin_bar
+    user.qtbot.waitUntil(bar.isVisible)
+    assert "endless.py has not finished loading (endless.py, line 2)" in bar.text.text()
+    assert user.studio.state.model
+    user.click(bar.stop)
+    user.qtbot.waitUntil(lambda: not bar.isVisible())
+    assert user.window.close()
+    assert "Last time, endless.py did not finish loading" in launch("moons:rows=100").window.plugin_bar.text.text()
 
 
 def test_work_goes_on_though_the_engines_threads_are_held(hanging, launch):

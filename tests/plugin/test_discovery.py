@@ -20,6 +20,7 @@ GOOD = "@basis\ndef good(r):\n    return 1 / (1 + r)\n"
     [
         ("def f(:\n", "SyntaxError"),
         ("raise SystemExit(3)\n", "SystemExit: 3 (bad.py, line 6)"),
+        ("raise KeyboardInterrupt\n", "KeyboardInterrupt (bad.py, line 6)"),
         ("import no_such_module\n", "no_such_module"),
         ("@basis\ndef pole(r):\n    return 1 / r\n", "inf at r = 0"),
         ("@basis\ndef soar(r):\n    return np.exp(r)\n", "inf at r = 1000"),

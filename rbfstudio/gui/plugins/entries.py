@@ -32,9 +32,7 @@ class Entry:
     @property
     def source(self) -> str:
         if self.plugin and not self.own:
-            return (
-                "built in" if self.plugin.built_in else f"package {self.plugin.function.__module__.partition('.')[0]}"
-            )
+            return "built in" if self.plugin.built_in else f"package {self.plugin.package}"
         return Path(self.file).name
 
     @property
@@ -54,16 +52,16 @@ class Entry:
 
 
 def entries() -> list[Entry]:
-    """The files that give no plugin; then by kind, with the built-in ones last."""
+    """What is broken, then the user's own, then the built-in ones; each by kind."""
     found = catalogue()
     homes = {plugin: file for file, plugins in found.files.items() for plugin in plugins}
     files = dict.fromkeys([*(failure.file for failure in found.failures), *map(str, stamps())])
     listed = [Entry(file, None, found.failure(file), found.skipped) for file in files if not found.files.get(file)]
     for kind in NOUNS:
-        for plugin in sorted(found.of_kind(kind), key=lambda plugin: plugin.built_in):
+        for plugin in found.of_kind(kind):
             file = homes.get(plugin, plugin.file)
             listed.append(Entry(file, plugin, found.failure(file)))
-    return listed
+    return sorted(listed, key=lambda entry: (not entry.failure, bool(entry.plugin and entry.plugin.built_in)))
 
 
 def successor(entry: Entry | None, among: list[Entry]) -> Entry | None:

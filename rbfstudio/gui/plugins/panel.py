@@ -51,8 +51,7 @@ class PluginsPanel(QFrame):
 
     def edit(self) -> None:
         """The selected plugin; or else a file that is broken, or the user's first plugin."""
-        own = sorted((entry for entry in entries() if entry.own), key=lambda entry: not entry.failure)
-        self._open(self._selected or next(iter(own), None)).source.editor.setFocus()
+        self._open(self._selected or next((entry for entry in entries() if entry.own), None)).source.editor.setFocus()
 
     def bench(self) -> None:
         """The selected plugin, or else the basis in use."""

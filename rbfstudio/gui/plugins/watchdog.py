@@ -1,5 +1,6 @@
 """Noticing a plugin that does not answer, ending it, and leaving word of it for the next start."""
 
+import threading
 import time
 import uuid
 from contextlib import suppress
@@ -39,7 +40,7 @@ class Watchdog(QObject):
         self._lock = lock_of(self._note)
         self._ended: set[calls.Call] = set()
         self._hung: dict[Plugin, str] = {}
-        self._loading: dict[str, str] = {}
+        self._loading: set[str] = set()
         self._foreign = bool(stamps() or len(packages()) > 1)
         self.complaint = ""
         self._timer = QTimer(self, interval=500)
@@ -48,6 +49,8 @@ class Watchdog(QObject):
         for worker in (loader, studio.trainer, studio.studier):
             worker.ticked.connect(self._leave_word)
         studio.reloaded.connect(self._on_reload)
+        self._closed = threading.Event()
+        threading.Thread(target=_guard, args=(threading.get_ident(), self._closed), name="guard", daemon=True).start()
 
     def word_left(self) -> str:
         """What an earlier window said of a plugin that hung, if anything. It is said only once."""
@@ -71,6 +74,7 @@ class Watchdog(QObject):
     def close(self) -> None:
         """The jobs have been cancelled and given a moment, so a call that goes on is one that hangs."""
         self._timer.stop()
+        self._closed.set()
         self._end(self._older_than(0))
         self._leave_word()
         self._lock.unlock()
@@ -83,14 +87,15 @@ class Watchdog(QObject):
         # A call that is older than every live job belongs to none of them.
         oldest = min((w.since for w in self._studio.findChildren(Worker) if w.busy), default=time.monotonic())
         self._end({thread: call for thread, call in self._older_than(GRACE).items() if call.since < oldest})
-        loading = {f.file: f.error for f in catalogue().failures if f.hangs} if not self._loader.busy else None
-        self._loading |= loading or {}
+        # Until the first load is over, asking for the catalogue would mean waiting for it.
+        loading = [failure for failure in catalogue().failures if failure.hangs] if shelf().stocked else []
+        self._loading |= {failure.file for failure in loading}
         lines = [
             f"The {call.plugin} has not answered for {time.monotonic() - call.since:.0f} s{_place(thread, call)}."
             for thread, call in self._older_than(SLOW).items()
         ]
-        lines += [f"{Path(file).name}: {error}" for file, error in (loading or {}).items()]
-        if (lines or loading is not None) and (complaint := next(iter(lines), "")) != self.complaint:
+        lines += [f"{Path(f.file).name} has not finished loading{at(f.file, f.line)}." for f in loading]
+        if (complaint := next(iter(lines), "")) != self.complaint:
             self.complaint = complaint
             self.changed.emit()
         self._leave_word()
@@ -104,18 +109,15 @@ class Watchdog(QObject):
             renew_pool()
 
     def _on_reload(self) -> None:
-        """A plugin that has been edited since it hung is trusted again."""
-        found, self._foreign = catalogue(), True
-        self._hung = {plugin: text for plugin, text in self._hung.items() if plugin in found.plugins.values()}
-        self._loading = {file: error for file, error in self._loading.items() if found.failure(file)}
+        self._foreign = True
+        self._loading = {file for file in self._loading if catalogue().failure(file)}
 
     def _leave_word(self) -> None:
         studio = self._studio
         working = self._loader.busy or studio.trainer.busy or studio.studier.busy
-        said = [
-            *self._hung.values(),
-            *(f"Last time, {Path(file).name} did not finish loading." for file in self._loading),
-        ]
+        # A plugin that has been edited since it hung is trusted again.
+        said = [text for plugin, text in self._hung.items() if plugin in catalogue().plugins.values()]
+        said += [f"Last time, {Path(file).name} did not finish loading." for file in self._loading]
         word = said[0] if said else _SUDDEN * (working and self._foreign and not shelf().skipping)
         if word != self._noted:
             self._noted = word
@@ -126,6 +128,13 @@ class Watchdog(QObject):
                     self._note.write_text(word, encoding="utf-8")
                 else:
                     self._note.unlink()
+
+
+def _guard(thread: int, closed: threading.Event) -> None:
+    """The GUI thread calls a model itself for a single row, and then no timer of its own can come to the rescue."""
+    while not closed.wait(0.5):
+        if (call := calls.running().get(thread)) and not call.plugin.built_in and time.monotonic() > call.since + SLOW:
+            calls.interrupt(thread)
 
 
 def _place(thread: int, call: calls.Call) -> str:

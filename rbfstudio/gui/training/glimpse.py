@@ -37,6 +37,7 @@ class Glimpse(QWidget):
 
     def display(self, shape: Shape | None) -> None:
         self.shape = shape
+        self.setVisible(bool(shape))
         self.update()
 
     def paintEvent(self, _event: QPaintEvent) -> None:

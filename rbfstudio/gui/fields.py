@@ -48,9 +48,9 @@ class Field(QWidget):
         self.slider = Slider(parameter, travel) if travel else None
         line = row(self.editor)
         if self.slider:
-            self.editor.setMaximumWidth(16 * self.fontMetrics().averageCharWidth())
-            line.setStretch(0, 1)
-            line.addWidget(self.slider, 1)
+            self.editor.setMaximumWidth(18 * self.fontMetrics().averageCharWidth())
+            line.setStretch(0, 3)
+            line.addWidget(self.slider, 2)
             self.slider.moved.connect(self._slide)
             self.slider.sliderPressed.connect(lambda: self.held.emit(True))
             self.slider.sliderReleased.connect(lambda: self.held.emit(False))

@@ -69,7 +69,7 @@ def _copied(kind: Kind, original: str) -> str:
 def plugins_in(source: str | os.PathLike[str]) -> list[Plugin]:
     """The plugins of a .py file, or of a module or a package by its name. One that does not load raises."""
     path, found = Path(source), built_in()
-    is_file = path.suffix == ".py" or not all(map(str.isidentifier, str(source).split(".")))
+    is_file = not isinstance(source, str) or path.suffix == ".py" or not all(map(str.isidentifier, source.split(".")))
     if is_file and not path.is_file():
         raise StudioError(f"There is no file {source}.")
     # A built-in's own file does not clash with itself.

@@ -1,7 +1,7 @@
 """A cached property with no lock."""
 
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 T = TypeVar("T")
 
@@ -11,5 +11,7 @@ class cached(cached_property[T]):
     while it works, so one plugin that hangs there would hold up every other.
     """
 
-    def __get__(self, instance: Any, owner: Any = None) -> Any:
-        return self if instance is None else vars(instance).setdefault(self.attrname, self.func(instance))
+    if not TYPE_CHECKING:  # The inherited signatures say more.
+
+        def __get__(self, instance, owner=None):
+            return self if instance is None else vars(instance).setdefault(self.attrname, self.func(instance))

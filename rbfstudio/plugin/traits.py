@@ -19,7 +19,7 @@ class Finding:
 
 
 def _finite(basis: Basis) -> str:
-    near, far = basis.signature[[0, -1]]
+    near, far = basis.signature[[0, -1]] + 0.0  # Never −0.
     r = np.r_[PROBES, BETWEEN]
     for precision, phi in (("", basis.at(r)), (" in float32", basis(np.square(r, dtype=np.float32)[None])[0])):
         if (wrong := ~np.isfinite(phi)).any():

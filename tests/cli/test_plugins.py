@@ -16,6 +16,7 @@ def test_a_new_plugin_passes_check(plugin_folder, run, kind):
 def test_what_cannot_be_made_is_explained(plugin_folder, run):
     assert "Did you mean 'solver'" in run("plugins new solvr a", fails=True)
     assert "Did you mean 'gaussian'" in run("plugins new basis a --copy gausian", fails=True)
+    assert "There is no file json" in run("plugins check json", fails=True)
     assert not list(plugin_folder.iterdir())
 
 

@@ -58,6 +58,7 @@ def test_a_plugin_is_created_edited_broken_mended_and_trained_with_without_a_res
     shop, form = new(user, "bump"), user.window.training.methods["basis"]
     assert listed(user)["bump"] == ["basis", "ready", "bump.py", "power=1", "A bell with heavy tails."]
     assert peak(shop) == pytest.approx(1)
+    assert not shop.bench.verticalScrollBar().maximum()
     user.click(shop.train)
     assert user.studio.state.model.recipe.basis == "bump:power=1"
 

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFrame, QMenu, QStackedWidget, QTabBar, QToolButton
+from PySide6.QtWidgets import QMenu, QScrollArea, QSizePolicy, QStackedWidget, QTabBar, QToolButton
 
 from rbfstudio.gui.fields import Settings, form
 from rbfstudio.gui.plugins.curves import Curves
@@ -13,7 +13,7 @@ from rbfstudio.gui.plugins.latest import Latest
 from rbfstudio.gui.plugins.ranking import Ranking
 from rbfstudio.gui.plugins.surfaces import Surfaces
 from rbfstudio.gui.studio import Studio
-from rbfstudio.gui.widgets import Line, column, having, row
+from rbfstudio.gui.widgets import Line, card, column, having, row
 from rbfstudio.model import bench
 from rbfstudio.plugin.catalogue import catalogue
 from rbfstudio.plugin.method import NOUNS, Kind, Method, Plugin
@@ -21,14 +21,14 @@ from rbfstudio.plugin.parameters import Value
 from rbfstudio.plugin.traits import Finding
 
 
-class Bench(QFrame):
+class Bench(QScrollArea):
     """`tuned` is emitted when the user changes a parameter of its `method`."""
 
     tuned = Signal()
 
     def __init__(self, studio: Studio) -> None:
         super().__init__()
-        self.setProperty("role", "card")
+        having(self, widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus, minimumWidth=360)
         self.method: Method | None = None
         self.study: bench.Study | None = None
         self._studied: object = None
@@ -55,7 +55,10 @@ class Bench(QFrame):
             margins=(12, 8, 10, 10),
         )
         layout.setStretch(3, 1)
-        self.setLayout(layout)
+        # The plots take what room is left; where many parameters leave too little, the whole scrolls.
+        pages.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        pages.setMinimumHeight(240)
+        self.setWidget(card(layout))
         self.tabs.currentChanged.connect(pages.setCurrentIndex)
         self.tabs.currentChanged.connect(lambda tab: self.findings.setVisible(tab != 2))
         self.ranking.button.clicked.connect(lambda: self.tabs.setCurrentIndex(2))

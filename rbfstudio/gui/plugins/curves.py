@@ -5,7 +5,7 @@ from html import escape
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLabel, QWidget
+from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from rbfstudio.gui.reports.chart import ChartView
 from rbfstudio.gui.studio import Studio
@@ -20,6 +20,8 @@ class Curves(QWidget):
         self._studio = studio
         self.study: Study | None = None
         self.views = ChartView(), ChartView()
+        for view in self.views:  # A plot asks for 480 pixels, which would push the findings out of sight.
+            view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.key = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True, alignment=Qt.AlignmentFlag.AlignCenter)
         layout = column(row(*self.views), self.key, spacing=0)
         layout.setStretch(0, 1)

@@ -1,7 +1,7 @@
 """Ranking a method against the built-in ones of its kind, on the open data."""
 
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QProgressBar, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QProgressBar, QPushButton, QWidget
 
 from rbfstudio.errors import counted
 from rbfstudio.gui.progress import Watch
@@ -27,7 +27,6 @@ class Ranking(QWidget):
         self.button = having(QPushButton(), toolTip="Score it beside the built-in ones, on the open data")
         self.caption, self._doing, self.listing = label(wrap=True), Line("hint"), Listing("Ranking")
         self.caption.setMinimumWidth(1)
-        self.listing.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._bar = having(QProgressBar(), maximum=1000, textVisible=False, accessibleName="Progress")
         self.setLayout(column(self.caption, self._doing, self._bar, self.listing, margins=(2, 8, 0, 0)))
         self.button.clicked.connect(lambda: studio.studier.cancel() if self._running else self._start())

@@ -27,11 +27,12 @@ def cluster(
         return HiddenLayer(np.asarray(centres, float), np.full(len(centres), sigma), basis).activations(rows)
 
     yield Step(caption=f"Placing {counted(k, 'centre')} by {method.plugin.name}", stage="centres")
-    centres = None
+    centres, formula = None, method.plugin.formula
     for step in method.steps(x=x, k=k, rng=rng, targets=targets, activate=activate):
         if step.value is not None:
             centres = centres_from(method, step.value, k, x.shape[1])
-        yield replace(step, value=centres, stage="centres")
+        groups = None if centres is None else _groups(step.assignments, len(x), len(centres))
+        yield replace(step, value=centres, assignments=groups, formula=step.formula or formula, stage="centres")
     return centres_from(method, centres, k, x.shape[1])
 
 
@@ -46,13 +47,26 @@ def cluster_per_class(
     found = np.empty((0, x.shape[1]))
 
     def with_earlier_classes(step: Step) -> Step:
-        return replace(step, value=None if step.value is None else np.vstack([found, step.value]), assignments=None)
+        if step.value is None:
+            return step
+        groups = None if step.assignments is None else step.assignments + len(found)
+        return replace(step, value=np.concatenate([found, step.value]), assignments=groups, rows=rows)
 
     for i, (rows, share) in enumerate(zip(members, shares, strict=True)):
         steps = relay(cluster(method, x[rows], targets[rows], int(share), basis, rng, width), with_earlier_classes)
         centres = yield from within(i / len(members), (i + 1) / len(members), steps)
         found = np.vstack([found, centres])
     return found
+
+
+def _groups(assignments: object, rows: int, k: int) -> Array | None:
+    """A copy, as the plugin may change its own. They are only for show, so any that make no sense are dropped."""
+    groups = np.array(assignments if isinstance(assignments, np.ndarray | list) else ())
+    return (
+        groups
+        if groups.shape == (rows,) and groups.dtype.kind in "iu" and 0 <= groups.min() <= groups.max() < k
+        else None
+    )
 
 
 def _apportion(k: int, sizes: Array, room: Array) -> Array:

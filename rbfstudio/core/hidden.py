@@ -1,7 +1,7 @@
 """The hidden layer: from rows to activations."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -32,11 +32,17 @@ class HiddenLayer:
     def __len__(self) -> int:
         return len(self.centres)
 
+    def only(self, units: Array) -> "HiddenLayer":
+        return replace(self, centres=self.centres[units], widths=self.widths[units])
+
+    def project(self, x: Array) -> Array:
+        return x if self.projection is None else x @ self.projection
+
     def tiles(self, x: Array, single: bool = False) -> Iterator[tuple[slice, Array]]:
         """Slices of the rows, each with its activations: in float32 if `single`, else in float64."""
         if not len(self):
             return
-        for rows, r2 in (self._single if single else self._double).tiles(self._project(x)):
+        for rows, r2 in (self._single if single else self._double).tiles(self.project(x)):
             yield rows, self._shares(r2) if self.normalised else self.basis(r2)
 
     def activations(self, x: Array) -> Array:
@@ -80,13 +86,10 @@ class HiddenLayer:
         phi[lost, nearest[lost]] = 1
         return np.asarray(phi / total)
 
-    def _project(self, x: Array) -> Array:
-        return x if self.projection is None else x @ self.projection
-
     @cached_property
     def _double(self) -> Distances:
-        return Distances(self._project(self.centres), self.widths)
+        return Distances(self.project(self.centres), self.widths)
 
     @cached_property
     def _single(self) -> Distances:
-        return Distances(self._project(self.centres), self.widths, np.float32)
+        return Distances(self.project(self.centres), self.widths, np.float32)

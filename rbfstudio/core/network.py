@@ -1,13 +1,13 @@
 """The one network that every way of training ends in."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from rbfstudio.core.calibration import softmax
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.tiles import sweep
+from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array, Tail
 
 TOLERANCE = 1e-4
@@ -85,7 +85,7 @@ class Network:
         levels = (np.cumsum(-np.sort(-outputs), axis=1) - 1) / np.arange(1, outputs.shape[1] + 1)
         return np.asarray(np.maximum(outputs - levels.max(axis=1, keepdims=True), 0))
 
-    @cached_property
+    @cached
     def single(self) -> bool:
         """Whether float32 keeps every output within the tolerance, the units' errors being independent."""
         if self.units < 32:  # So few that preparing the rows is most of the work.
@@ -95,6 +95,6 @@ class Network:
         in_range = all(size.min() > 1e-12 and size.max() < 1e12 for size in (self.widths, self.spread))
         return in_range and bool(error.max() * max(1, (self.sharpness or 0) / 2) < TOLERANCE)
 
-    @cached_property
+    @cached
     def _working_weights(self) -> Array:
         return self.weights.astype(np.float32 if self.single else np.float64)

@@ -84,7 +84,9 @@ def refine(
             if improved := loss < least:
                 best, least = committee.copy(), loss
             caption = f"Pass {curve[-1][0]:.0f}: validation loss {loss:.4g}"
-            yield Step(best if improved else None, caption, done / steps, stage="refinement")
+            outcome = "the best so far" if improved else f"no better than {least:.4g}, whose network is kept"
+            formula = f"θ ← θ − {rate:.2g}·m/√v (Adam); loss {curve[-1][1]:.4g} seen, {loss:.4g} unseen: {outcome}"
+            yield Step(best if improved else None, caption, done / steps, formula=formula, stage="refinement")
         elif done % 25 == 0:
             yield Step(progress=done / steps, stage="refinement")
     return best, np.array(curve).reshape(-1, 3)

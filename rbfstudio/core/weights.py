@@ -74,9 +74,9 @@ def solve(
 
     caption = f"Finding {counted(design.columns * len(spread), 'weight')} by {method.plugin.name}"
     yield Step(caption=caption, stage="weights", span=0 if inspect.isgeneratorfunction(method.plugin.function) else 0.9)
-    found = None
+    found, formula = None, method.plugin.formula
     for step in method.steps(design=design, task=task, rng=rng):
         if step.value is not None:
             found = complete(step.value)
-        yield replace(step, value=found and found[0], stage="weights")
+        yield replace(step, value=found and found[0], formula=step.formula or formula, stage="weights")
     return found or complete(None)

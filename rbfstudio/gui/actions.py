@@ -1,13 +1,14 @@
 """The menus and the toolbar, made from the table of actions."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu, QToolBar, QToolButton
+from PySide6.QtWidgets import QMenu, QToolBar, QToolButton, QWidget
 
-from rbfstudio.gui.menus import CONTEXT, TOOLBAR, Entry, Submenu, menus
+from rbfstudio.gui.menus import CONTEXT, ON_MAP, ON_UNITS, TOOLBAR, Entry, Submenu, menus
 from rbfstudio.gui.widgets import having, icon, plain
 from rbfstudio.project.samples import samples
 
@@ -21,6 +22,8 @@ class Actions(dict[str, QAction]):
         self._entries: list[Entry | Submenu] = []
         self["samples"], self["colours"] = self._samples().menuAction(), self._colours().menuAction()
         self["recent"], self["paint"] = self._recent().menuAction(), window.map.tools.menu.menuAction()
+        self["copy picture"] = self._pictures("Copy Pic&ture Of", window.pictures.copy).menuAction()
+        self["save picture"] = self._pictures("Sa&ve Picture Of", window.pictures.save).menuAction()
         for title, entries in menus(window).items():
             menu = window.menuBar().addMenu(title)
             for entry in entries:
@@ -38,13 +41,17 @@ class Actions(dict[str, QAction]):
                     menu.addSeparator()
                 else:
                     menu.addAction(self[entry])
-        self["presentation"].setCheckable(True)
+        window.diagram.view.addActions([self[name] for name in ON_UNITS])
+        window.map.picture.addActions([self[name] for name in ON_MAP])
         window.data.cells.offer(*([self[name] for name in names] for names in CONTEXT))
         self.toolbar = self._toolbar()
         window.addToolBar(self.toolbar)
         studio = window.studio
-        for signal in (studio.changed, studio.predicted, studio.imported, studio.trainer.ticked, studio.studier.ticked):
+        for signal in (studio.changed, studio.selected, studio.predicted, studio.imported, window.player.moved):
             signal.connect(self._refresh)
+        for signal in (studio.trainer.ticked, studio.studier.ticked, studio.fitter.ticked, studio.surveyed):
+            signal.connect(self._refresh)
+        window.menuBar().hovered.connect(self._refresh)
         studio.restyled.connect(self._restyle)
         self._refresh()
 
@@ -53,7 +60,9 @@ class Actions(dict[str, QAction]):
         action.setIconText(entry.text.replace("&", ""))
         action.setShortcuts(QKeySequence.listFromString(entry.shortcut) if entry.shortcut else [])
         action.setToolTip(f"{action.iconText()} ({action.shortcut().toString()})")
+        action.setCheckable(entry.checked is not None)
         action.triggered.connect(lambda: entry.run())
+        action.triggered.connect(self._refresh)
         self._entries.append(entry)
         return action
 
@@ -79,6 +88,17 @@ class Actions(dict[str, QAction]):
         menu.aboutToShow.connect(fill)
         return menu
 
+    def _pictures(self, title: str, take: Callable[[QWidget], None]) -> QMenu:
+        menu = QMenu(title, self._window)
+
+        def fill() -> None:
+            menu.clear()
+            for name, view in self._window.pictures.on_show().items():
+                menu.addAction(name, partial(take, view))
+
+        menu.aboutToShow.connect(fill)
+        return menu
+
     def _colours(self) -> QMenu:
         menu, look = QMenu("&Colours", self._window), self._window.look
         group = QActionGroup(menu)
@@ -92,11 +112,10 @@ class Actions(dict[str, QAction]):
         bar = having(QToolBar("Toolbar"), objectName="toolbar", movable=False)
         bar.toggleViewAction().setVisible(False)
         bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        for name in TOOLBAR:
-            if name == "-":
+        for names in TOOLBAR:
+            if bar.actions():
                 bar.addSeparator()
-            else:
-                bar.addAction(self[name])
+            bar.addActions([self[name] for name in names])
         for button in bar.findChildren(QToolButton):
             button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         return bar
@@ -104,6 +123,8 @@ class Actions(dict[str, QAction]):
     def _refresh(self) -> None:
         for entry in self._entries:
             self[entry.name].setEnabled(bool(entry.enabled()))
+            if isinstance(entry, Entry) and entry.checked:
+                self[entry.name].setChecked(entry.checked())
         project = self._window.studio.project
         for name, edits in (("undo", project.done), ("redo", project.undone)):
             text = f"{name.title()} {edits[-1].description}" if edits else name.title()

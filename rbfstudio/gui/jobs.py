@@ -56,14 +56,16 @@ class Worker(QObject):
     """Runs one job at a time. `ticked` is emitted while it runs, and when it starts and ends."""
 
     ticked = Signal()
+    cancelled = Signal()
 
-    def __init__(self, parent: QObject, otherwise: Callable[[str], None]) -> None:
+    def __init__(self, parent: QObject, otherwise: Callable[[str], None], interval: int = 15) -> None:
+        """It looks for the result every `interval` milliseconds."""
         super().__init__(parent)
         self._job: _Job | None = None
         self._unfinished: list[_Job] = []
         self._otherwise = otherwise
         self.since = 0.0
-        self._timer = QTimer(self, interval=15)
+        self._timer = QTimer(self, interval=interval)
         self._timer.timeout.connect(self._look)
 
     @property
@@ -93,6 +95,7 @@ class Worker(QObject):
             self._job.cancelled = True
             self._job = None
             self._timer.stop()
+            self.cancelled.emit()
             self.ticked.emit()
 
     def close(self) -> None:

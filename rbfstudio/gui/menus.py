@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 from PySide6.QtWidgets import QApplication
 
+from rbfstudio.model.units import Order
 from rbfstudio.plugin.method import NOUNS
+from rbfstudio.project.lessons import lessons
 
 if TYPE_CHECKING:
     from rbfstudio.gui.window import Window
@@ -21,6 +23,7 @@ class Entry:
     shortcut: str = ""
     icon: str = ""
     enabled: Callable[[], object] = lambda: True
+    checked: Callable[[], bool] | None = None
 
 
 @dataclass(frozen=True)
@@ -37,10 +40,25 @@ def menus(window: "Window") -> dict[str, list[Entry | Submenu | str]]:
     studio, storage, files, look = window.studio, window.storage, window.files, window.look
     editor, finder, reports = window.data.editor, window.data.finder, window.reports
 
-    plugins, exports = reports.plugins, window.exports
+    plugins, exports, sight = reports.plugins, window.exports, studio.sight
+    hands, player, live, diagram = window.hands, window.player, window.live, window.diagram
 
     def trained() -> bool:
         return studio.state.run is not None
+
+    def stoppable() -> bool:
+        return studio.trainer.busy or studio.studier.busy or studio.fitter.busy
+
+    def editable() -> bool:
+        return bool(studio.state.model and not studio.sight.moment)
+
+    def showing(layer: str, text: str) -> Entry:
+        return Entry(layer, text, partial(window.map.toggle, layer), checked=lambda: window.map.shows[layer])
+
+    def sorting(order: Order) -> Entry:
+        return Entry(
+            f"by {order}", f"By &{order.title()}", partial(sight.sort, order), checked=lambda: sight.order == order
+        )
 
     return {
         "&File": [
@@ -115,8 +133,33 @@ def menus(window: "Window") -> dict[str, list[Entry | Submenu | str]]:
         ],
         "&Network": [
             Entry("train", "&Train", window.train, "Ctrl+R; F5", "play", lambda: not studio.trainer.busy),
-            Entry("stop", "&Stop", studio.stop, "Ctrl+.", "stop", lambda: studio.trainer.busy or studio.studier.busy),
+            Entry("stop", "&Stop", studio.stop, "Ctrl+.", "stop", stoppable),
+            Entry("live", "&Live", lambda: live.turn(not live.on), "Ctrl+L", "lightning", checked=lambda: live.on),
             Entry("reset recipe", "&Reset Settings to Auto", lambda: studio.project.reset_recipe()),
+            "-",
+            Entry("step", "St&ep", partial(player.step, 1), "F8", "skip-forward"),
+            Entry("step back", "Step &Back", partial(player.step, -1), "F7"),
+            Entry("play", "Play or Pa&use the Steps", player.toggle, "F9"),
+            Entry("close steps", "&Close the Steps", player.close, "Shift+F8", enabled=lambda: sight.moment),
+            "-",
+            Entry("add unit", "&Add Unit", window.map.grip.add_unit, "Ctrl+U", enabled=editable),
+            Entry("delete unit", "Delete U&nit", hands.delete, enabled=lambda: editable() and sight.unit is not None),
+            Entry("prune", "Prune &Idle Units", hands.prune, enabled=editable),
+            Entry("solve", "Solve the &Weights Again", hands.solve, "Ctrl+Shift+R", enabled=editable),
+            Entry(
+                "signed",
+                "One Si&gned Output",
+                diagram.toggle_signed,
+                enabled=lambda: (model := studio.state.model) and len(model.target.labels) == 2,
+                checked=lambda: studio.state.readout.signed,
+            ),
+            Entry(
+                "threshold",
+                "Outputs Through a T&hreshold",
+                diagram.toggle_threshold,
+                enabled=lambda: studio.state.model,
+                checked=lambda: studio.state.readout.threshold is not None,
+            ),
             "-",
             Entry("predict", "&Predict…", files.predict, "Ctrl+P", "magic-wand", trained),
             Entry("try", "Predict a T&yped Row", lambda: reports.turn_to(reports.typed), "Ctrl+T", enabled=trained),
@@ -151,13 +194,44 @@ def menus(window: "Window") -> dict[str, list[Entry | Submenu | str]]:
         "&View": [
             "docks",
             Entry("reports", "&Results and Runs", window.reports.toggle, "Ctrl+J"),
+            *(
+                Entry(name.lower(), name, partial(window.views.turn_to, name), f"Alt+{number}")
+                for number, name in enumerate(window.views.names, start=1)
+            ),
+            "-",
             Entry("fit", "&Fit Map to Rows", window.map.fit, "Ctrl+0"),
+            showing("widths", "Outline the &Widths"),
+            showing("errors", "Ring the &Errors"),
+            Submenu("order", "&Sort Units", [sorting(order) for order in get_args(Order)]),
+            Entry("zoom in", "Zoom &In on the Units", partial(diagram.view.zoom, 2)),
+            Entry("zoom out", "Zoom &Out from the Units", partial(diagram.view.zoom, 0.5)),
+            "-",
+            "copy picture",
+            "save picture",
+            "-",
             Entry("reset layout", "Reset &Layout", window.reset_layout),
             "-",
             "colours",
-            Entry("presentation", "&Presentation Mode", look.toggle_presentation, "Ctrl+Shift+P"),
+            Entry(
+                "presentation",
+                "&Presentation Mode",
+                look.toggle_presentation,
+                "Ctrl+Shift+P",
+                checked=lambda: look.presenting,
+            ),
         ],
-        "&Help": [Entry("about", "&About This Sample and RBF Studio", window.about)],
+        "&Help": [
+            Submenu(
+                "lessons",
+                "&Lessons",
+                [
+                    Entry(f"lesson {name}", f"&{number}  {lesson.title}", partial(window.lesson.begin, lesson))
+                    for number, (name, lesson) in enumerate(lessons().items(), start=1)
+                ],
+                "graduation-cap",
+            ),
+            Entry("about", "&About This Sample and RBF Studio", window.about),
+        ],
     }
 
 
@@ -166,4 +240,12 @@ CONTEXT = (
     ("insert rows", "delete rows"),
     ("insert left", "insert right", "rename column", "delete columns", "sort up", "sort down", "keep order"),
 )
-TOOLBAR = ("open", "samples", "save", "-", "undo", "redo", "-", "train", "stop", "-", "predict", "export")
+ON_UNITS = ("add unit", "delete unit", "prune", "solve", "signed", "threshold")
+ON_MAP = (*ON_UNITS, "widths", "errors")
+TOOLBAR = (
+    ("open", "samples", "save"),
+    ("undo", "redo"),
+    ("train", "stop", "step", "live"),
+    ("predict", "export"),
+    ("lessons",),
+)

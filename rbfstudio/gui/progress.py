@@ -1,14 +1,17 @@
 """Following a stream of steps from another thread."""
 
 import time
-from collections import deque
 from dataclasses import dataclass, field
 from typing import TypeVar
 
 from rbfstudio.core.stream import follow
 from rbfstudio.core.tiles import watcher
+from rbfstudio.data.examples import from_table
+from rbfstudio.model.history import History
 from rbfstudio.model.model import Model
+from rbfstudio.model.training import training
 from rbfstudio.model.trials import Trials
+from rbfstudio.plugin.catalogue import catalogue
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.project.state import Run, State
 
@@ -24,7 +27,6 @@ class Watch:
     caption: str = ""
     best: Model | None = None
     trials: Trials | None = None
-    log: deque[tuple[str, str]] = field(default_factory=lambda: deque(maxlen=1000))
 
     def follow(self, steps: Steps[T]) -> T:
         heed, latest = watcher.get(), None
@@ -33,8 +35,8 @@ class Watch:
             nonlocal latest
             if heed:
                 heed(share)
-            if step is not latest and step.caption and step.stage != "score":
-                self.log.append((step.stage, step.caption))
+            if step is not latest:
+                self.hear(step)
             if isinstance(step.value, Model):
                 self.best = step.value
             elif isinstance(step.value, Trials):
@@ -43,12 +45,27 @@ class Watch:
 
         return follow(steps, watch)
 
+    def hear(self, step: Step) -> None:
+        """Told of each step once."""
+
 
 @dataclass
 class Progress(Watch):
-    """That of training."""
+    """That of training. It keeps the steps that led to its `result`."""
 
     state: State
+    history: History = field(default_factory=History)
+    result: Run | None = None
+
+    def hear(self, step: Step) -> None:
+        self.history.add(step)
 
     def run(self) -> Run:
-        return self.follow(self.state.train())
+        self.result = self.follow(self.state.train())
+        return self.result
+
+    def run_unscored(self) -> Run:
+        state = self.state
+        examples = from_table(state.split.without_group(state.table), state.task)
+        model = self.follow(catalogue().keep(training(examples, state.recipe)))
+        return Run(model, None, state.recipe, state.revision, 0, state.split)

@@ -22,8 +22,9 @@ class Status(QStatusBar):
         self.addWidget(self.outdated)
         self.addWidget(self.diagnosed)
         self.addWidget(self.text, 1)
-        for signal in (studio.changed, studio.trainer.ticked, studio.reader.ticked, studio.writer.ticked):
-            signal.connect(self._refresh)
+        studio.changed.connect(self._refresh)
+        for worker in (studio.trainer, studio.fitter, studio.reader, studio.writer):
+            worker.ticked.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
@@ -34,6 +35,8 @@ class Status(QStatusBar):
             text = progress.caption
         elif studio.reader.busy or studio.writer.busy:
             text = "Reading…" if studio.reader.busy else "Saving…"
+        elif studio.fitter.busy:
+            text = "Finding the weights…"
         elif run:
             parts = [str(run.score or "Not scored"), counted(run.model.network.units, "unit")]
             text = " · ".join(

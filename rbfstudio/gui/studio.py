@@ -13,9 +13,10 @@ from rbfstudio.data.table import Decided, Table
 from rbfstudio.errors import StudioError, listening
 from rbfstudio.gui.jobs import Worker
 from rbfstudio.gui.progress import Progress, Watch
+from rbfstudio.gui.sight import Sight
 from rbfstudio.gui.theme import LIGHT
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.model.scene import Reading, Scene, survey
+from rbfstudio.model.scene import Scene, survey
 from rbfstudio.plugin.types import Array
 from rbfstudio.project.project import Project
 from rbfstudio.project.selection import Selection
@@ -66,18 +67,16 @@ class Studio(QObject):
         self.theme = LIGHT
         self.reader, self.writer, self.trainer, self.surveyor = (Worker(self, self.failed.emit) for _ in range(4))
         self.studier = Worker(self, self.failed.emit)
+        self.fitter = Worker(self, self.failed.emit)
         self.study: Watch | None = None
+        self.recorded: Progress | None = None
+        self.sight = Sight(self)
         self._shown, self._surveying = nothing, nothing.model
         self.reloaded.connect(self._on_change)
 
     @property
     def state(self) -> State:
         return self.project.state
-
-    @property
-    def reading(self) -> Reading | None:
-        """The selected row's way through the network."""
-        return self.scene.read(self.selection.row) if self.scene and self.selection.row is not None else None
 
     def attempt(self, change: Callable[[], object]) -> bool:
         """Make a change; if it is refused, say why."""
@@ -95,30 +94,39 @@ class Studio(QObject):
     def edit(self, description: str, change: Callable[[Table], Table]) -> bool:
         return self.attempt(lambda: self.project.edit_table(description, change(self.state.table)))
 
-    def show(self, document: Document) -> None:
+    def show(self, document: Document, recorded: Progress | None = None) -> None:
+        """`recorded` is the training that gave its run."""
         self.writer.finish()
         self.trainer.cancel()
         self.studier.cancel()
         self.project = Project(document, self._on_change)
         self.scene = self.progress = self.predictions = self.importing = None
-        self.selection = Selection()
+        self.selection, self.recorded = Selection(), recorded
         self.opened.emit()
         for signal in (self.surveyed, self.selected, self.predicted, self.imported):
             signal.emit()
-        self._on_change()
+        self._on_change(anew=True)
         if document.sample and not document.state.run:
             self.train()
         elif not document.state.run:
             self.told.emit(" ".join(document.state.table.notes))
 
-    def train(self) -> None:
-        self.told.emit("")
-        self.progress = Progress(self.state)
-        self.trainer.start(self.progress.run, self.project.add_run)
+    def train(self, then: Callable[[Run], None] | None = None) -> None:
+        """Unless `then` takes the run, it becomes the project's."""
+
+        def done(run: Run) -> None:
+            self.recorded = progress
+            (then or self.project.add_run)(run)
+
+        if not then:
+            self.told.emit("")
+        self.progress = progress = Progress(self.state)
+        self.trainer.start(progress.run, done)
 
     def stop(self) -> None:
         """The last model stays in place, and the best so far goes to the list of runs."""
         self.studier.cancel()
+        self.fitter.cancel()
         if self.trainer.busy and (progress := self.progress):
             self.trainer.cancel()
             if best := progress.best:
@@ -144,17 +152,21 @@ class Studio(QObject):
         for worker in self.findChildren(Worker):
             worker.close()
 
-    def _on_change(self) -> None:
+    def _on_change(self, anew: bool = False) -> None:
         before, state = self._shown, self.state
         self._shown = state
         moved = state.table.lineage is not before.table.lineage or len(state.table) < len(before.table)
-        if moved or state.run is not before.run:
+        if moved:
             self.select(Selection())
+        elif state.run is not before.run:
+            self.select(
+                Selection(self.selection.unit if _same_units(state.run, before.run) else None, self.selection.rows)
+            )
         if state.run is not before.run and self.predictions:  # They were another model's.
             self.predictions = None
             self.predicted.emit()
         self.changed.emit()
-        if state.table is not before.table or state.model is not self._surveying or state.task != before.task:
+        if anew or state.table is not before.table or state.model is not self._surveying or state.task != before.task:
             self._surveying = model = state.model
             # Surveying a large table takes both cores, so it waits for a pause in the editing.
             delay = 0.3 if self.scene and state.run is before.run and len(state.table) > 50_000 else 0
@@ -163,3 +175,10 @@ class Studio(QObject):
     def _on_survey(self, scene: Scene) -> None:
         self.scene = scene
         self.surveyed.emit()
+
+
+def _same_units(one: Run | None, other: Run | None) -> bool:
+    """Whether one was made from the other by hand, with each unit keeping its number."""
+    return bool(
+        one and other and (one.by_hand or other.by_hand) and one.model.network.units == other.model.network.units
+    )

@@ -6,7 +6,7 @@ from pathlib import Path
 from string import Template
 
 import numpy as np
-from PySide6.QtGui import QColor, QPalette
+from PySide6.QtGui import QColor, QImage, QPalette
 from PySide6.QtWidgets import QApplication
 
 from rbfstudio.model.charts import CLASS_COLOURS
@@ -36,6 +36,7 @@ class Theme:
     caution: str
     alarm: str
     danger: str
+    negative: str
     zoom: float = 1.0
 
     def apply(self, base_points: float) -> None:
@@ -63,12 +64,12 @@ class Theme:
 LIGHT = Theme(
     frame="#eceff4", surface="#ffffff", stripe="#f7f9fb", line="#dfe3ea", border="#c8ced9", faint="#a3abb8",
     muted="#626c7c", text="#1c2330", accent="#2f62d9", tint="#e9effd", selected="#d3e0fc", caution="#fdeec4",
-    alarm="#fde4e1", danger="#c02d1f",
+    alarm="#fde4e1", danger="#c02d1f", negative="#d9772b",
 )  # fmt: skip
 DARK = Theme(
     frame="#14171d", surface="#1f242c", stripe="#242a33", line="#2f3642", border="#434c5b", faint="#667082",
     muted="#9ba5b5", text="#e6eaf0", accent="#4a7cf0", tint="#273350", selected="#30467a", caution="#57461a",
-    alarm="#542926", danger="#ff8f83",
+    alarm="#542926", danger="#ff8f83", negative="#e08a42",
 )  # fmt: skip
 
 
@@ -86,10 +87,31 @@ def faded(colour: str | QColor, alpha: float) -> QColor:
     return result
 
 
-def ramp(share: Array) -> Array:
+def ramp(shares: Array) -> Array:
     """Red, green and blue, along a last axis, for numbers from 0 to 1."""
-    return np.stack([np.interp(share, np.linspace(0, 1, len(_RAMP)), channel) for channel in _RAMP.T], axis=-1)
+    return np.stack([np.interp(shares, np.linspace(0, 1, len(_RAMP)), channel) for channel in _RAMP.T], axis=-1)
 
 
-def ramp_colour(share: float) -> QColor:
-    return QColor(*ramp(np.array(share)).astype(int).tolist())
+def ramp_colour(along: float) -> QColor:
+    return QColor(*ramp(np.array(along)).astype(int).tolist())
+
+
+def share(values: Array, scale: tuple[float, float]) -> Array:
+    """How far along `scale` each value lies, from 0 to 1."""
+    return np.asarray(((values - scale[0]) / (scale[1] - scale[0] or 1)).clip(0, 1))
+
+
+def rgb(colour: str) -> Array:
+    made = QColor(colour)
+    return np.array([made.red(), made.green(), made.blue()], np.float32)
+
+
+def palette(places: Array) -> Array:
+    """Red, green and blue, along a last axis, for places among the classes."""
+    return np.take([rgb(colour) for colour in CLASS_COLOURS], places, axis=0, mode="wrap")
+
+
+def image_of(pixels: Array) -> QImage:
+    """From (down, across, 4) bytes: red, green, blue and alpha."""
+    down, across, _ = pixels.shape
+    return QImage(pixels.astype(np.uint8).tobytes(), across, down, QImage.Format.Format_RGBA8888).copy()

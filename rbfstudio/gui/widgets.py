@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
     QFrame,
+    QHeaderView,
     QLabel,
     QLayout,
     QSizePolicy,
@@ -160,6 +161,11 @@ class Listing(QTreeWidget):
     def __init__(self, name: str) -> None:
         super().__init__()
         having(self, accessibleName=name, rootIsDecorated=False, uniformRowHeights=True)
+
+    def hug(self) -> None:
+        """Give each column no more room than it needs, for a list that shares the dock's width."""
+        self.header().setStretchLastSection(False)
+        self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
 
     def fill(self, heading: Sequence[str], lines: Iterable[Sequence[str]]) -> None:
         self.clear()

@@ -11,17 +11,23 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QSplitter, QWidget
 from rbfstudio.gui.actions import Actions
 from rbfstudio.gui.banner import Banner
 from rbfstudio.gui.data.panel import DataPanel
+from rbfstudio.gui.diagram.panel import DiagramPanel
 from rbfstudio.gui.exports import Exports
 from rbfstudio.gui.files import Files, commit_typing
+from rbfstudio.gui.hands import Hands
 from rbfstudio.gui.import_bar import ImportBar
+from rbfstudio.gui.inspector import Inspector
+from rbfstudio.gui.lessons import LessonPanel
+from rbfstudio.gui.live import Live
 from rbfstudio.gui.look import Look
-from rbfstudio.gui.network.diagram_panel import DiagramPanel
-from rbfstudio.gui.network.map_panel import MapPanel
+from rbfstudio.gui.network.tabs import Views
+from rbfstudio.gui.pictures import Pictures
 from rbfstudio.gui.plugins.bar import PluginBar
 from rbfstudio.gui.recovery import Recovery
 from rbfstudio.gui.reports.dock import Reports
-from rbfstudio.gui.reports.inspector import Inspector
 from rbfstudio.gui.status import Status
+from rbfstudio.gui.steps.bar import StepBar
+from rbfstudio.gui.steps.player import Player
 from rbfstudio.gui.storage import Storage
 from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.theme import RESOURCES
@@ -49,16 +55,26 @@ class Window(QMainWindow):
         self.import_bar = ImportBar(studio)
 
         self.banner, self.status = Banner(studio), Status(studio)
-        self.data, self.diagram, self.map = DataPanel(studio), DiagramPanel(studio, self.train), MapPanel(studio)
-        self.training, self.inspector = TrainingPanel(studio, self.train), Inspector(studio)
-        self.reports = Reports(studio, self.files, self.train)
+        self.hands, self.live, self.player = Hands(studio), Live(studio), Player(studio, self.train)
+        self.pictures, self.step_bar = Pictures(self, studio, self.files), StepBar(studio, self.player)
+        self.data, self.diagram = DataPanel(studio), DiagramPanel(studio, self.hands, self.train)
+        self.views = Views(studio, self.hands, lambda: self.live.on)
+        self.map = self.views.map
+        self.training, self.inspector = TrainingPanel(studio, self.train), Inspector(studio, self.hands)
+        self.reports = Reports(studio, self.files, self.player, self.train)
+        self.lesson = LessonPanel(studio, self.player, self.views.turn_to, self.files.may_discard)
         self.plugin_bar = PluginBar(studio, self.reports.plugins, home / "recovery")
         self.status.diagnosed.clicked.connect(lambda: self.reports.turn_to(self.reports.findings))
         self._middle = QSplitter(Qt.Orientation.Vertical, handleWidth=6, childrenCollapsible=False)
         self._middle.addWidget(self.diagram)
-        self._middle.addWidget(self.map)
+        self._middle.addWidget(self.views)
         self.setCentralWidget(
-            having(QWidget(), layout=column(self.recovery, self.plugin_bar, self.import_bar, self.banner, self._middle))
+            having(
+                QWidget(),
+                layout=column(
+                    self.recovery, self.plugin_bar, self.import_bar, self.banner, self._middle, self.step_bar
+                ),
+            )
         )
         self.setStatusBar(self.status)
         self.docks = [_dock("Data", self.data), _dock("Training", self.training), _dock("Inspector", self.inspector)]
@@ -103,12 +119,15 @@ class Window(QMainWindow):
             dock.setFloating(False)
             self.addDockWidget(area, dock)
             dock.show()
+        self.lesson.setFloating(False)
+        self.addDockWidget(Area.LeftDockWidgetArea, self.lesson)
+        self.addDockWidget(Area.LeftDockWidgetArea, data)
         width, height = self.width(), self.height()
         self.reports.expand(height >= 900)
         self.resizeDocks(
             [data, training], [round(0.27 * width), max(300, round(0.2 * width))], Qt.Orientation.Horizontal
         )
-        self.resizeDocks([training, inspector], [round(0.62 * height), round(0.22 * height)], Qt.Orientation.Vertical)
+        self.resizeDocks([training, inspector], [round(0.54 * height), round(0.3 * height)], Qt.Orientation.Vertical)
         self._middle.setSizes([round(0.43 * height), round(0.57 * height)])
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -118,6 +137,7 @@ class Window(QMainWindow):
             if self.restoreState(self._saved("docks")):
                 self._middle.restoreState(self._saved("middle"))
                 self.reports.expand(bool(self._settings.value("reports", False, bool)))
+            self.lesson.hide()
         super().showEvent(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:

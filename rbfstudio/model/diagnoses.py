@@ -70,7 +70,7 @@ def _of_inputs(sample: Examples) -> Iterator[Diagnosis]:
 def _of_units(model: Model, sample: Examples, asked: Recipe) -> Iterator[Diagnosis]:
     if not (units := model.network.units):
         return
-    found = activity(model, sample)
+    found = activity(model.network, model.encoder.encode(sample.values))
     # Widths that validation chose have earned their place, however they look.
     ruled = asked.widths or asked.spread or PRESETS[asked.preset].widths
     searched = _validated(asked, "widths", "spread") if ruled and not model.network.hidden.basis.scale_free else {}

@@ -8,6 +8,7 @@ import numpy as np
 
 from rbfstudio.core.network import Network
 from rbfstudio.data.encoder import Encoder
+from rbfstudio.plugin.method import Method
 from rbfstudio.plugin.types import Array
 
 
@@ -25,3 +26,18 @@ class Found:
     notes: Sequence[str]
     curve: Array = field(default_factory=lambda: np.empty((0, 3)))
     error: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """A network that has no weights yet, and perhaps no widths.
+
+    `rule` gave the widths. Some `rows`, by their places in the table, may each belong to one of the units' `groups`.
+    """
+
+    encoder: Encoder
+    centres: Array
+    widths: Array | None = None
+    rule: Method | None = None
+    rows: Array | None = None
+    groups: Array | None = None

@@ -1,4 +1,4 @@
-"""A network's response over one or two columns."""
+"""A network's response over a plane, and each unit's."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,8 +8,15 @@ import numpy as np
 from rbfstudio.core.network import Network
 from rbfstudio.core.tiles import slices
 from rbfstudio.model.model import Model
-from rbfstudio.model.plane import Plane, Span
+from rbfstudio.model.plane import Span
+from rbfstudio.model.readout import Readout
+from rbfstudio.model.section import Section
 from rbfstudio.plugin.types import Array
+
+FINE, ROUGH = 1.5e8, 4e6
+"""The work that a map may take: at rest, and in a frame of a drag."""
+
+MOST_PARTS = 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,8 +24,8 @@ class Map:
     """Arrays of (y, x) cells over `spans`.
 
     value       the winning class's place, or the first output
-    confidence  how far the winner's probability exceeds the runner-up's; 1 for numbers
-    boundary    how much of each cell a line between the classes covers
+    confidence  how far the winner's probability exceeds the runner-up's, or 1; 0 where no output passes a threshold
+    boundary    how much of each cell a line between the regions covers
     """
 
     spans: Sequence[Span]
@@ -27,32 +34,89 @@ class Map:
     boundary: Array
 
 
-def decision_map(plane: Plane, model: Model, spans: Sequence[Span], size: tuple[int, int]) -> Map:
-    """About a cell for each pixel of `size`, or fewer for a network that is costly to evaluate."""
-    network, respond = model.network, _responder(plane, model)
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """Along `x`: the `answers`, which are the class probabilities or the first output, and for some `units` their
+    `parts` of one output, w·φ(x).
+    """
+
+    x: Array
+    answers: Array
+    units: Array
+    parts: Array
+
+
+def decision_map(
+    respond: Callable[[Array], Array],
+    model: Model,
+    readout: Readout,
+    spans: Sequence[Span],
+    size: tuple[int, int],
+    work: float = FINE,
+) -> Map:
+    """About a cell for each pixel of `size`, or fewer for a costly network. `respond` takes points to outputs."""
+    network = model.network
     breadth = network.centres.shape[1] + len(network.spread)
-    shrink = min(1, (1.5e8 / (network.units + 20 * breadth) / (size[0] * size[1])) ** 0.5)
+    shrink = min(1, (work / (network.units + 100 + 20 * breadth) / (size[0] * size[1])) ** 0.5)
     nx, ny = (max(16, round(pixels * shrink)) for pixels in size)
     layers = np.empty((3, ny, nx))
     for strip in slices(ny, max(4, 2**16 // (nx * breadth))):
         # With a cell more on every side, for the slopes.
         cells = np.arange(-1, nx + 1) / nx, np.arange(strip.start - 1, strip.stop + 1) / ny
         ticks = [low + (high - low) * (c + 0.5 / n) for (low, high), c, n in zip(spans, cells, (nx, ny), strict=True)]
-        outputs = respond(np.stack(np.meshgrid(*ticks), axis=-1).reshape(-1, 2)).reshape(len(ticks[1]), nx + 2, -1)
-        found = _contest(network, outputs) if model.target.labels else np.broadcast_arrays(outputs[..., 0], 1, 0)
-        layers[:, strip] = np.array(found)[:, 1:-1, 1:-1]
+        points = np.stack(np.meshgrid(*ticks), axis=-1).reshape(-1, 2)
+        outputs = np.nan_to_num(respond(points)).reshape(len(ticks[1]), nx + 2, -1)
+        layers[:, strip] = np.array(np.broadcast_arrays(*_regions(model, readout, outputs)))[:, 1:-1, 1:-1]
+    layers[2] *= shrink**0.5  # A coarse cell is far wider than the line.
     return Map(spans, *layers)
 
 
-def response_curves(plane: Plane, model: Model, span: Span) -> tuple[Array, Array]:
-    """Points along one column, and at each the class probabilities or the first output."""
-    x = np.linspace(*span, 600)
-    outputs = _responder(plane, model)(x[:, None])
-    return x, model.network.probabilities(outputs) if model.target.labels else outputs[:, :1]
+def response_curves(section: Section, model: Model, readout: Readout, span: Span) -> Curves:
+    """With the parts of the units that add most: each to its own class, or else to the first output as it is shown."""
+    network, target, along = model.network, model.target, np.linspace(*span, 400)
+    x = section.lift(along[:, None])
+    outputs = np.nan_to_num(network.outputs(x))
+    weights = readout.shown(target, network.weights)
+    own = network.outputs(network.centres).argmax(axis=1) if target.labels and not readout.merges(target) else 0
+    parts = network.hidden.activations(x) * weights[np.arange(network.units), own]
+    units = np.argsort(-abs(parts).max(axis=0), kind="stable")[:MOST_PARTS]
+    if readout.threshold is None or not target.labels:
+        answers = network.probabilities(outputs) if target.labels else outputs[:, :1]
+    else:
+        passed = readout.shown(target, outputs) > readout.threshold
+        answers = 1.0 * (np.c_[~passed, passed] if readout.merges(target) else passed)
+    return Curves(along, answers, units, parts[:, units])
+
+
+def pictures(section: Section, model: Model, units: Array, spans: Sequence[Span], size: int) -> Array:
+    """Each unit's response over the map, from 0 to 1: (units, size, size) from the top, or (units, size) along one."""
+    hidden = model.network.hidden
+    ticks = [np.linspace(*spans[0], size), *(np.linspace(*span, size)[::-1] for span in spans[1:])]
+    phi = section.responses(hidden.only(units), np.stack(np.meshgrid(*ticks), axis=-1).reshape(-1, len(spans))).T
+    # Each against its own range, so that a wide unit still shows where it is, but not so far that a flat one does.
+    low, high = phi.min(axis=1, keepdims=True), phi.max(axis=1, keepdims=True)
+    least = 0.15 * np.ptp(hidden.basis.signature[:11]) + 1e-300
+    levels = np.where(high - low < least, 1 - (high - phi) / least, (phi - low) / np.maximum(high - low, least))
+    # Most of a wide unit's picture is near its peak; the power keeps its bright part about a third of the tile.
+    levels **= np.clip(1 / (1.001 - levels.mean(axis=1, keepdims=True)) - 0.5, 1, 4)
+    levels *= abs(high) > 1e-3 * least
+    return np.asarray(np.nan_to_num(levels)).reshape(len(units), *[size] * len(spans))
+
+
+def _regions(model: Model, readout: Readout, grid: Array) -> tuple[Array | float, ...]:
+    """A map's three layers, from outputs over a grid of (y, x) cells."""
+    target, threshold = model.target, readout.threshold
+    if threshold is None:
+        return _contest(model.network, grid) if target.labels else (grid[..., 0], 1, 0)
+    shown = readout.shown(target, grid)
+    lead = (shown.max(axis=2) if target.labels else shown[..., 0]) - threshold
+    boundary = _line(abs(lead), np.hypot(*np.gradient(lead)))
+    if readout.merges(target):
+        return lead > 0, 1, boundary
+    return shown.argmax(axis=2) if target.labels else shown[..., 0], lead > 0, boundary
 
 
 def _contest(network: Network, grid: Array) -> tuple[Array, Array, Array]:
-    """The winner, its confidence and the boundary, from outputs over a grid of (y, x) cells."""
     outputs = grid.reshape(-1, grid.shape[2])
     cells, first, others = np.arange(len(outputs)), outputs.argmax(axis=1), outputs.copy()
     others[cells, first] = -np.inf
@@ -62,30 +126,10 @@ def _contest(network: Network, grid: Array) -> tuple[Array, Array, Array]:
         of = of.reshape(outputs.shape)
         return np.asarray(of[cells, first] - of[cells, second]).reshape(grid.shape[:2])
 
-    # The winner's lead over its slope is the distance to the boundary, in cells: that gives a smooth line.
-    slope = np.hypot(*map(lead, np.gradient(grid, axis=(0, 1))))
-    boundary = np.clip(1.1 - lead(outputs) / (slope + 1e-100), 0, 1)
+    boundary = _line(lead(outputs), np.hypot(*map(lead, np.gradient(grid, axis=(0, 1)))))
     return first.reshape(grid.shape[:2]), lead(network.probabilities(outputs)), boundary
 
 
-def _responder(plane: Plane, model: Model) -> Callable[[Array], Array]:
-    """From points of the plane to outputs. The inputs that are not shown follow their linear trend along those that
-    are, and so stay near the rows.
-    """
-    scene, encoder = plane.scene, model.encoder
-    shown = np.isin(encoder.sources, plane.axes)
-    rows = encoder.encode(scene.values[scene.drawn]) if len(scene.drawn) else model.network.centres
-    middle = rows.mean(axis=0) if len(rows) else (encoder.fill - encoder.offset) / encoder.scale
-    trend = np.linalg.lstsq((rows - middle)[:, shown], rows - middle, rcond=None)[0]
-
-    def respond(points: Array) -> Array:
-        values = np.zeros((len(points), len(scene.fields)))
-        for axis, along in zip(plane.axes, points.T, strict=True):
-            levels = len(scene.fields[axis].levels)
-            values[:, axis] = along.round().clip(0, levels - 1) if levels else along
-        given = encoder.encode(values)[:, shown]
-        x = middle + (given - middle[shown]) @ trend
-        x[:, shown] = given
-        return np.nan_to_num(model.network.outputs(x))
-
-    return respond
+def _line(lead: Array, slope: Array) -> Array:
+    """A lead over its slope is the distance to the boundary, in cells: that gives a smooth line."""
+    return np.asarray(np.clip(1.1 - lead / (slope + 1e-100), 0, 1))

@@ -1,6 +1,7 @@
 """What the views show of a table and a model, worked out once for all of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -9,34 +10,12 @@ from rbfstudio.data.fields import Field, spelling, values_of
 from rbfstudio.data.table import Table
 from rbfstudio.errors import listening
 from rbfstudio.model.model import Model
+from rbfstudio.model.units import Learned, Units
 from rbfstudio.plugin.types import Array, Task
 
 MOST_DRAWN = 2500
-
-
-@dataclass(frozen=True, eq=False)
-class Units:
-    """The hidden units as people see them.
-
-    centres  (units, fields), in the table's own units
-    leaning  what the network predicts at each centre: a place in the labels, or its first output
-    ranking  the units from the strongest weights to the weakest, the classes taking turns
-    profile  φ from the centre outwards, stretched to run from 0 to 1
-    """
-
-    model: Model
-    centres: Array
-    leaning: Array
-    ranking: Array
-    profile: Array
-
-
-@dataclass(frozen=True, eq=False)
-class Reading:
-    """One row's way through the network: its `answers` are the class probabilities, or the predicted numbers."""
-
-    activations: Array
-    answers: Array
+_PASSING = 2_000_000
+"""The most cells of Φ that are worth computing for something that is on the screen for a moment."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +25,10 @@ class Scene:
     values     (rows, fields), with NaN for gaps
     axes       the fields that can be plotted, the two that tell the target best first
     truth      (rows, targets): places in `classes`, or numbers; NaN for gaps
-    predicted  likewise, by the model
     drawn      the rows to plot: all, or a fair sample
+    seen       those rows as the model's inputs
+    guessed    what the model makes of them, in the form of the truth
+    predicted  likewise for every row, unless that would take too long for a passing network
     """
 
     table: Table
@@ -58,21 +39,70 @@ class Scene:
     axes: list[int]
     classes: tuple[str, ...]
     truth: Array
-    predicted: Array | None
     drawn: Array
+    seen: Array
+    guessed: Array | None = None
+    predicted: Array | None = None
 
-    def read(self, row: int) -> Reading | None:
-        if not self.model or row >= len(self.values):
+    @property
+    def sized(self) -> bool:
+        """Whether there is a model whose units have their widths."""
+        return bool(self.model and self.units and self.units.learned != "centres")
+
+    @property
+    def weighted(self) -> bool:
+        return bool(self.model and self.units and self.units.learned == "weights")
+
+    @cached_property
+    def scale(self) -> tuple[float, float] | None:
+        """The values of the first numeric target that the ends of a colour scale stand for."""
+        if self.classes or not self.table.names("target"):
             return None
-        network, x = self.model.network, self.model.encoder.encode(self.values[row : row + 1])
-        outputs = network.outputs(x)
-        return Reading(
-            network.hidden.activations(x)[0], (network.probabilities(outputs) if self.classes else outputs)[0]
-        )
+        values = self.truth[self.drawn, 0] if len(self.drawn) or not self.units else self.units.leaning
+        values = values[np.isfinite(values)]
+        low, high = np.quantile(values, [0.01, 0.99], method="nearest") if len(values) else (0, 1)
+        return float(low), float(high)
+
+    @cached_property
+    def wrong(self) -> Array:
+        """The drawn rows of the wrong class, or with an error above three times the root mean square of them all."""
+        if self.guessed is None:
+            return np.empty(0, int)
+        errors = np.nan_to_num(abs(self.guessed - self.truth[self.drawn])[:, 0])
+        typical = np.linalg.norm(errors) / max(1, len(errors)) ** 0.5
+        return np.asarray(self.drawn[errors > (0 if self.classes else 3 * typical + 1e-9 * np.ptp(self.scale or 0))])
+
+    def encoded(self, rows: Array | slice) -> Array:
+        assert self.model
+        return self.model.encoder.encode(self.values[rows])
+
+    def nearest_rows(self, unit: int, count: int) -> tuple[Array, Array, bool]:
+        """The rows nearest to a unit's centre, their distances in its widths, and whether only the drawn were tried."""
+        assert self.model
+        hidden = self.model.network.hidden
+        rows = np.arange(len(self.values)) if len(self.values) * hidden.centres.shape[1] <= _PASSING else self.drawn
+        away = (self.seen if len(rows) == len(self.drawn) else self.encoded(rows)) - hidden.centres[unit]
+        r = np.linalg.norm(hidden.project(away) / hidden.widths[unit], axis=1)
+        nearest = np.argsort(r, kind="stable")[:count]
+        return rows[nearest], r[nearest], len(rows) < len(self.values)
+
+    def showing(self, model: Model | None, learned: Learned = "weights", steady: bool = False) -> "Scene":
+        """The same rows with a network that is only passing. If `steady`, its units keep their colours and order."""
+        if not model:
+            return replace(self, model=None, units=None, seen=self.seen[:0], guessed=None, predicted=None)
+        same = self.model and model.encoder is self.model.encoder
+        seen = self.seen if same else model.encoder.encode(self.values[self.drawn])
+        units = replace(self.units, model=model) if steady and self.units else Units.of(model, seen, learned)
+        guessed = predicted = None
+        if learned == "weights" and len(self.values) * max(1, *model.network.centres.shape) <= _PASSING:
+            guessed = (predicted := _answers(model, model.encoder.encode(self.values)))[self.drawn]
+        elif learned == "weights":
+            guessed = _answers(model, seen)
+        return replace(self, model=model, units=units, seen=seen, guessed=guessed, predicted=predicted)
 
 
 def survey(table: Table, task: Task, model: Model | None) -> Scene:
-    units, targets = _units(model) if model else None, table.names("target")
+    trained, targets = model, table.names("target")
     if model and not (
         (list(model.target.names), model.target.task) == (targets, task)
         and all(table.find(field.name) for field in model.encoder.used)
@@ -96,28 +126,20 @@ def survey(table: Table, task: Task, model: Model | None) -> Scene:
     for numbers in (values, truth):
         numbers[abs(numbers) > 1e150] = np.nan
 
-    predicted = None
-    if model:
-        outputs = model.respond(values)
-        predicted = outputs.argmax(axis=1)[:, None] if classes else outputs
     drawn = np.sort(np.random.default_rng(0).choice(len(table), min(len(table), MOST_DRAWN), replace=False))
     axes = _rank_axes(fields, [fields.index(field) for field in usable], values[drawn], truth[drawn, 0], bool(classes))
-    return Scene(table, model, units, fields, values, axes, classes, truth, predicted, drawn)
+    seen = model.encoder.encode(values[drawn]) if model else np.empty((0, 0))
+    units = Units.of(trained, seen) if trained else None
+    scene = Scene(table, model, units, fields, values, axes, classes, truth, drawn, seen)
+    if not model:
+        return scene
+    predicted = _answers(model, model.encoder.encode(values))
+    return replace(scene, guessed=predicted[drawn], predicted=predicted)
 
 
-def _units(model: Model) -> Units:
-    network = model.network
-    outputs = network.outputs(network.centres)
-    ranking = np.argsort(-np.linalg.norm(network.weights / (network.spread + 1e-300), axis=1), kind="stable")
-    leaning = outputs.argmax(axis=1) if model.target.labels else outputs[:, 0]
-    if model.target.labels:
-        turn = np.zeros(network.units, int)
-        for label in np.unique(leaning):
-            own = leaning[ranking] == label
-            turn[own] = np.arange(own.sum())
-        ranking = ranking[np.argsort(turn, kind="stable")]
-    phi = network.hidden.basis.at(np.linspace(0, 2.5, 24))
-    return Units(model, model.encoder.decode(network.centres), leaning, ranking, (phi - phi.min()) / (np.ptp(phi) or 1))
+def _answers(model: Model, x: Array) -> Array:
+    outputs = model.network.outputs(x)
+    return outputs.argmax(axis=1)[:, None] if model.target.labels else outputs
 
 
 def _rank_axes(fields: tuple[Field, ...], usable: list[int], values: Array, truth: Array, classes: bool) -> list[int]:

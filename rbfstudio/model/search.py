@@ -37,13 +37,16 @@ def search_width(
         )
         trial = relay(
             _trial(plan, hidden, x, targets, row_weights, task, seed),
-            lambda s: Step(best, caption, s.progress, stage="widths"),
+            lambda s: Step(None, caption, s.progress, stage="widths"),
         )
         network, error = yield from within(before, after, trial)
         if error < min(errors.values(), default=np.inf):
             best = network
         errors[power] = error
-        yield Step(best, f"Width {width(power):g}: validation error {error:.4g}", after, stage="widths")
+        formula = f"σ = argmin error(σ): so far {width(lowest()):g}, with {errors[lowest()]:.4g}"
+        yield Step(
+            best, f"Width {width(power):g}: validation error {error:.4g}", after, formula=formula, stage="widths"
+        )
 
     def lowest() -> float:
         return min(errors, key=errors.__getitem__)

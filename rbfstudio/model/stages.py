@@ -14,7 +14,7 @@ from rbfstudio.data import encoder as encoding
 from rbfstudio.data.examples import Examples
 from rbfstudio.data.fields import figure
 from rbfstudio.errors import StudioError, counted
-from rbfstudio.model.found import Found
+from rbfstudio.model.found import Draft, Found
 from rbfstudio.model.presets import Plan
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.model.search import search_width
@@ -49,11 +49,20 @@ def by_stages(examples: Examples, recipe: Recipe, plan: Plan, row_weights: Array
     def so_far(step: Step) -> Step:
         return replace(step, value=found(step.value)) if isinstance(step.value, Network) else step
 
+    def drafted(step: Step) -> Step:
+        rows = None if step.assignments is None else examples.rows if step.rows is None else examples.rows[step.rows]
+        return (
+            step
+            if step.value is None
+            else replace(step, value=Draft(encoder, step.value, None, None, rows, step.assignments))
+        )
+
     def searched(centres: Array) -> Steps[float]:
         return relay(search_width(plan, centres, x, targets, row_weights, task, recipe.seed), so_far)
 
     if recipe.centres:
         centres = _given_centres(recipe, encoder)
+        yield Step(Draft(encoder, centres), f"{counted(len(centres), 'centre')} given", stage="centres")
     elif not plan.units:
         centres = np.empty((0, x.shape[1]))
     elif plan.normalised and plan.clustering.plugin.name == "all" and plan.units >= len(x):
@@ -65,7 +74,8 @@ def by_stages(examples: Examples, recipe: Recipe, plan: Plan, row_weights: Array
                 0, 0.1, searched(x[distinct_rows(x, min(plan.units, round(2 * len(x) ** 0.5)), rng)])
             )
         place, width = cluster_per_class if plan.per_class else cluster, None if isinstance(rule, Method) else rule
-        centres = yield from within(0.1, 0.3, place(plan.clustering, x, targets, plan.units, plan.basis, rng, width))
+        placing = place(plan.clustering, x, targets, plan.units, plan.basis, rng, width)
+        centres = yield from within(0.1, 0.3, relay(placing, drafted))
         if len(centres) < (recipe.units or 0):
             notes.append(
                 f"Made {counted(len(centres), 'unit')}, not {recipe.units:,}: no more distinct centres were found."
@@ -80,7 +90,9 @@ def by_stages(examples: Examples, recipe: Recipe, plan: Plan, row_weights: Array
         widths = np.full(len(centres), float(rule or (yield from within(0.3, midway, searched(centres)))))
     if plan.units:
         extremes = dict.fromkeys(map(figure, (widths.min(), widths.max())))
-        yield Step(caption=f"Widths set to {' … '.join(extremes)}", progress=midway, stage="widths")
+        method = rule if isinstance(rule, Method) else None
+        draft, formula = Draft(encoder, centres, widths, method), method.plugin.formula if method else "σᵢ = σ"
+        yield Step(draft, f"Widths set to {' … '.join(extremes)}", midway, formula=formula, stage="widths")
 
     hidden = HiddenLayer(centres, widths, plan.basis, normalised=plan.normalised)
     solving = relay(solve(plan.solver, hidden, plan.tail, x, targets, task, rng, row_weights), so_far)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from rbfstudio.core.geometry import row_keys
+from rbfstudio.core.network import Network
 from rbfstudio.core.tiles import BLOCK, slices
 from rbfstudio.data.examples import Examples
-from rbfstudio.model.model import Model
 from rbfstudio.plugin.types import Array
 
 _LEAK_ROWS = 2000
@@ -21,17 +21,18 @@ class Activity:
     unreached     the share of the rows that wake no unit, other than one centred on the row itself
     variation     how much the median unit's activation changes over the rows, as a share of its largest
     idle          the number of units that no row wakes
+    useful        the units that some row wakes, and that move an output by a hundredth of its spread or more
     cancellation  the size of the terms of an output's sum, against the target's own spread
     """
 
     unreached: float
     variation: float
     idle: int
+    useful: Array
     cancellation: float
 
 
-def activity(model: Model, sample: Examples) -> Activity:
-    network, x = model.network, model.encoder.encode(sample.values)
+def activity(network: Network, x: Array) -> Activity:
     peak, far = abs(network.hidden.basis.at(np.array([0.0, 1e3])))
     # Only a basis that fades has a reach, and normalising hands every row to some unit however far it lies.
     fades = far < 1e-2 * peak and not network.hidden.normalised
@@ -42,12 +43,14 @@ def activity(model: Model, sample: Examples) -> Activity:
         low, high, sizes = np.minimum(low, phi.min(axis=0)), np.maximum(high, phi.max(axis=0)), sizes + phi.sum(axis=0)
         unreached += int((~((phi > 1e-2 * peak) & (phi < (1 - 1e-6) * peak)).any(axis=1)).sum())
     variation = float(np.median(1 - low / np.maximum(high, 1e-300)))
-    terms = sizes @ abs(network.weights) / len(x) / np.where(network.spread > 0, network.spread, np.inf)
+    weights = abs(network.weights) / np.where(network.spread > 0, network.spread, np.inf)
+    idle = (high < 1e-3 * peak) & fades
     return Activity(
         unreached / len(x) if fades and variation > 0.5 else 0,
         variation,
-        int((high < 1e-3 * peak).sum()) if fades else 0,
-        float(terms.max()),
+        int(idle.sum()),
+        np.flatnonzero(~idle & (high * weights.max(axis=1) >= 0.01)),
+        float((sizes @ weights).max() / len(x)),
     )
 
 

@@ -33,16 +33,18 @@ def training(examples: Examples, recipe: Recipe) -> Steps[Model]:
         notes.append("No gradient steps were taken, as the rows are too few for them.")
     yield Step(caption=f"Preparing {counted(len(examples), 'row')}", stage="inputs")
 
-    def model_of(found: Found, final: bool = False) -> Model:
-        network, own = found.network, list(found.notes)
-        if final and network.units and not recipe.centres and (copies := copied_rows(network.centres, found.x)):
-            are = "is itself a training row" if copies == 1 else "are themselves training rows"
-            own.append(f"{copies:,} of the {network.units:,} centres {are}{GIVES_AWAY}")
+    territory, told = Territory(np.empty((0, 0)), 0), list[str]()
+
+    def model_of(found: Found) -> Model:
+        nonlocal territory, told
+        network = found.network
+        if territory.centres is not network.centres:  # They stand still while the widths and the weights are found.
+            territory = Territory.of(network.centres, found.x)
+            told = [] if recipe.centres else disclosure(network.centres, found.x)
         hidden = network.hidden
         chosen = replace(
             recipe, task=task, units=network.units, basis=str(hidden.basis.method), tail=network.tail, **found.chosen
         )
-        territory = Territory.of(network.centres, found.x)
         return Model(
             network,
             found.encoder,
@@ -52,29 +54,37 @@ def training(examples: Examples, recipe: Recipe) -> Steps[Model]:
             baseline,
             territory,
             found.curve,
-            (*notes, *own),
+            (*notes, *found.notes, *told),
         )
 
     def as_model(step: Step) -> Step:
         return replace(step, value=model_of(step.value)) if isinstance(step.value, Found) else step
 
     learn = search if plan.refines else by_stages
-    found = yield from relay(learn(examples, recipe, plan, _row_weights(examples, recipe)), as_model)
+    found = yield from relay(learn(examples, recipe, plan, row_weights_of(examples.truth, recipe)), as_model)
     if not all(
         np.isfinite(array).all() for array in (found.network.coefficients, found.network.widths, found.network.spread)
     ):
         raise StudioError(
             "Training ran into numbers too large to hold. Check the table for extreme values, and scale the inputs."
         )
-    return model_of(found, final=True)
+    return model_of(found)
 
 
-def _row_weights(examples: Examples, recipe: Recipe) -> Array:
+def row_weights_of(truth: Array, recipe: Recipe) -> Array:
     """Balanced, every class weighs the same in all."""
-    if not (recipe.balanced and examples.target.labels):
-        return np.broadcast_to(1.0, len(examples))
-    weights = 1 / np.bincount(examples.truth)[examples.truth]
+    if not (recipe.balanced and truth.ndim == 1):
+        return np.broadcast_to(1.0, len(truth))
+    weights = 1 / np.bincount(truth)[truth]
     return np.asarray(weights / weights.mean())
+
+
+def disclosure(centres: Array, x: Array) -> list[str]:
+    """The note that some centres are rows of `x`, if any are."""
+    if not (len(centres) and len(x) and (copies := copied_rows(centres, x))):
+        return []
+    are = "is itself a training row" if copies == 1 else "are themselves training rows"
+    return [f"{copies:,} of the {len(centres):,} centres {are}{GIVES_AWAY}"]
 
 
 def _refuse_too_large(examples: Examples, plan: presets.Plan) -> None:

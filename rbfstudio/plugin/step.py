@@ -16,21 +16,28 @@ class Step:
     caption      what has just happened, as a short sentence
     progress     the share of the work that is done, from 0 to 1, where that is known
     assignments  each row's cluster, where every row has one
+    formula      what was computed, with this step's numbers; by default, the formula in the plugin's docstring
 
-    The engine fills in `stage`, and `span`: the share of the work that one sweep over the rows, begun after this
-    step, will add.
+    The engine fills in `stage`; `span`, the share of the work that one sweep over the rows, begun after this step,
+    will add; and `rows`, where the assignments are for only some.
     """
 
     value: Any = None
     caption: str = ""
     progress: float | None = None
     assignments: Array | None = None
+    formula: str = ""
     stage: str = ""
     span: float = 0.0
+    rows: Array | None = None
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.caption, str) and isinstance(self.progress, float | Real | None)):
-            raise TypeError("a step's caption must be text, and its progress a number")
+        if not (
+            isinstance(self.caption, str)
+            and isinstance(self.formula, str)
+            and isinstance(self.progress, float | Real | None)
+        ):
+            raise TypeError("a step's caption and formula must be text, and its progress a number")
 
 
 Result = TypeVar("Result")

@@ -39,6 +39,8 @@ def _rounded(plane: Plane, points: Array, pixel: Array) -> Array:
 
 
 def _place(plane: Plane, rows: Array, points: Array, along: Iterable[bool] = (True, True)) -> Table:
+    if not plane.axes:
+        raise StudioError("A point of a projection says too little about a row. Choose two columns to paint on.")
     table, fields = plane.scene.table, plane.fields[: 2 if plane.shows_target else len(plane.axes)]
     for field, values, changes in zip(fields, points.T, along, strict=False):
         if changes:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from rbfstudio.data.table import Table
 from rbfstudio.model.diagnoses import Diagnosis
+from rbfstudio.model.readout import Readout
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.model.splits import Split
 from rbfstudio.project.edits import set_role
@@ -46,6 +47,11 @@ class Project:
             return self.state.table.frame is not saved.table.frame
         return self.state is not saved or len(self.runs) != runs
 
+    @property
+    def all_runs(self) -> list[Run]:
+        """With the current one, which joins `runs` only when it is replaced if it was made by hand or in Live mode."""
+        return list(dict.fromkeys([*self.runs, *filter(None, [self.state.run])]))
+
     def document(self, run: Run | None = None) -> Document:
         """The project, safe to hand to another thread: with the table that `run` learned from, if undo still has it."""
         states = [self.state, *(state for edit in self.done + self.undone for state in (edit.before, edit.after))]
@@ -53,11 +59,15 @@ class Project:
         return Document(state, tuple(self.runs), self.source, self.sample, self.path, self.unsaved)
 
     def apply(self, description: str, after: State) -> None:
-        if self._gesture is not None and len(self.done) > self._gesture:
-            self.done[-1] = replace(self.done[-1], after=after)
-        else:
+        if self._gesture is None or len(self.done) <= self._gesture:
             self.done.append(Edit(description, self.state, after))
         self.undone.clear()
+        self.amend(after)
+
+    def amend(self, after: State) -> None:
+        """Make `after` the outcome of the latest edit, so that undo takes back both at once."""
+        if self.done:
+            self.done[-1] = replace(self.done[-1], after=after)
         self._become(after)
 
     def begin_gesture(self) -> None:
@@ -94,6 +104,10 @@ class Project:
         if split != self.state.split:
             self.apply("Change split", replace(self.state, split=split))
 
+    def edit_readout(self, readout: Readout) -> None:
+        if readout != self.state.readout:
+            self.apply("Change how outputs are shown", replace(self.state, readout=readout))
+
     def fix(self, diagnosis: Diagnosis) -> None:
         table = self.state.table
         for name in diagnosis.ignore:
@@ -109,7 +123,7 @@ class Project:
         self.use_recipe("Reset settings", Recipe())
 
     def add_run(self, run: Run, use: bool = True) -> None:
-        self.runs.append(run)
+        self.runs = [*(self.all_runs if use else self.runs), run]
         if not use:
             self._changed()
         elif self.sample and not self.state.run and not self.done:
@@ -120,6 +134,7 @@ class Project:
     def restore(self, run: Run) -> None:
         """Make an earlier run the current one, with its recipe and its split."""
         if run is not self.state.run or (run.recipe, run.split) != (self.state.recipe, self.state.split):
+            self.runs = self.all_runs
             self.apply("Restore run", replace(self.state, run=run, recipe=run.recipe, split=run.split))
 
     def mark_saved(self, path: Path, state: State, runs: int) -> None:

@@ -73,6 +73,8 @@ def _keywords(options: dict[str, Any]) -> str:
 
 
 def _origin(document: Document, run: Run) -> _Origin:
+    if run.by_hand:
+        raise StudioError("This network was edited by hand, so no recipe gives it. Save or export the model instead.")
     if run.revision != document.state.revision:
         raise StudioError("That run learned from an earlier version of the table, which is no longer at hand.")
     wanted = run.split.without_group(document.state.table)

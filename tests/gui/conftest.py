@@ -19,7 +19,10 @@ class User:
 
     def wait(self):
         workers = self.window.findChildren(Worker)
-        self.qtbot.waitUntil(lambda: not (self.window.map.busy or any(w.busy for w in workers)), timeout=60_000)
+        self.qtbot.waitUntil(
+            lambda: not (self.window.map.busy or self.window.inspector.busy or any(w.busy for w in workers)),
+            timeout=60_000,
+        )
         QApplication.processEvents()
 
     def click(self, widget, at=None, wait=True):

@@ -3,16 +3,16 @@ import pytest
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QToolButton
 
+from rbfstudio.model.units import named
 from rbfstudio.project.selection import Selection
 
 
 def test_a_unit_chosen_in_the_diagram_shows_on_the_map_and_in_the_inspector(user):
     diagram = user.window.diagram.view
-    user.click(user.window.diagram.forward)
-    unit, at = next(iter(diagram.layout_of(diagram.units).units.items()))
-    user.click(diagram, at.toPoint())
+    unit = diagram.lanes[1].shown[5]
+    user.click(diagram, diagram.arranged().tile_of(unit).center().toPoint())
     assert user.studio.selection == Selection(unit=unit)
-    assert user.window.inspector.listing.headerItem().text(0) == f"Unit {unit + 1}"
+    assert user.window.inspector.lines[0].name == f"Centre of {named('φ', unit)}"
     ring = user.window.map.plot.layers["selected"][0]
     model = user.studio.state.model
     assert ring.getData()[0][0] == pytest.approx(model.encoder.decode(model.network.centres)[unit, 0])
@@ -24,7 +24,7 @@ def test_a_row_chosen_on_the_map_lights_up_in_the_table(launch):
     row = frame["y"].arg_max()
     user.click(plot.viewport(), plot.mapFromScene(plot.box.mapViewToScene(QPointF(*frame.row(row)))))
     assert user.window.data.cells.cells.lit.tolist() == [row]
-    assert user.window.inspector.listing.headerItem().text(0) == f"Row {row + 1}"
+    assert user.window.inspector.title.text() == f"Row {row + 1}: y"
 
 
 def test_a_cell_of_the_confusion_matrix_finds_its_rows(launch):

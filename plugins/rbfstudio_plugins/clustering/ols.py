@@ -29,19 +29,20 @@ def ols(
         x, targets = x[rows], targets[rows]
     pool = x[np.sort(distinct_rows(x, size, rng))]
     chosen = []
-    for best, error in _forward(activate(pool, x), targets):
+    for best, gain, error in _forward(activate(pool, x), targets):
         chosen.append(best)
         if seen < 1:  # The other rows fare worse than those that were fitted, by the factor of generalised validation.
             error *= seen + (1 - seen) / (1 - len(chosen) / len(x)) ** 2
-        yield Step(pool[chosen], f"Unit {len(chosen)}: mean squared error {error:.4g}", len(chosen) / k)
+        caption = f"Unit {len(chosen)}: mean squared error {error:.4g}"
+        yield Step(pool[chosen], caption, len(chosen) / k, formula=f"gain = ‖qᵀY‖² / qᵀq = {gain:.4g}")
         if error <= goal or len(chosen) == k:
             return
     if not chosen:
         yield Step(pool[:1], "No unit improves on the bias", 1)
 
 
-def _forward(columns: Array, targets: Array) -> Iterator[tuple[int, float]]:
-    """The best of the `columns`, which it overwrites, then the next best, each with the mean squared error left.
+def _forward(columns: Array, targets: Array) -> Iterator[tuple[int, float, float]]:
+    """The best of the `columns`, which it overwrites, then the next best, each with its gain and the error left.
 
     Taking each chosen direction out of every column would rewrite the matrix for each unit. Only the columns' lengths
     and products with the residuals are kept up to date, and the matrix catches up a batch of directions at a time.
@@ -70,6 +71,6 @@ def _forward(columns: Array, targets: Array) -> Iterator[tuple[int, float]]:
             lengths -= overlap**2
             free[best] = False
             directions, overlaps = np.vstack([directions, q]), np.vstack([overlaps, overlap])
-            yield best, float((residuals**2).mean())
+            yield best, float(gains[best]), float((residuals**2).mean())
         for first in range(0, len(columns), 128):
             columns[first : first + 128] -= directions[:, first : first + 128].T @ overlaps

@@ -37,4 +37,5 @@ def lms(
             if not squares <= 1e4 * len(design.targets) * (1 + float((y**2).max())) and rate > safe:
                 raise StudioError(f"LMS diverges at rate={rate:g}. These rows are safe with rate={safe:g} or less.")
         caption = f"Pass {done}: root mean square error {(squares / design.targets.size) ** 0.5:.4g}"
-        yield Step(Solution(mean, chosen={"rate": rate, "passes": passes}), caption, done / passes)
+        solution = Solution(mean, chosen={"rate": rate, "passes": passes})
+        yield Step(solution, caption, done / passes, formula=f"w ← w + {rate:g}·φ·(y − φᵀw)")

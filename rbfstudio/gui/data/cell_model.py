@@ -40,17 +40,22 @@ class CellModel(FrameModel):
         self.places = {name: place for place, name in enumerate(scene.classes)}
         if not predictions:
             return series
-        computed = []
-        if scene.predicted is not None and scene.classes:
-            computed = [pl.Series("predicted", scene.classes, pl.Enum(scene.classes)).gather(scene.predicted[:, 0])]
-        elif scene.predicted is not None:
-            for name, guess, truth in zip(targets, scene.predicted.T, scene.truth.T, strict=True):
+        computed, shown = [], self._studio.sight.scene or scene
+        predicted, truth = (
+            (np.empty((0, len(targets))),) * 2 if shown.predicted is None else (shown.predicted, scene.truth)
+        )
+        if scene.model and scene.classes:
+            computed = [
+                pl.Series("predicted", scene.classes, pl.Enum(scene.classes)).gather(predicted[:, 0].astype(int))
+            ]
+        elif scene.model:
+            for name, guess, true in zip(targets, predicted.T, truth.T, strict=True):
                 of = f" {name}" if len(targets) > 1 else ""
                 computed += [
                     pl.Series(f"predicted{of}", guess),
-                    pl.Series(f"error{of}", guess - truth, nan_to_null=True),
+                    pl.Series(f"error{of}", guess - true, nan_to_null=True),
                 ]
-        # Once rows have come or gone, they stay blank until the scene has caught up.
+        # They are blank for a passing network on a large table, and until the scene has caught up with new rows.
         computed = [cells if len(cells) == len(table) else cells.clear(len(table)) for cells in computed]
         after = table.frame.columns.index(targets[-1]) + 1 if targets else 0
         series[after:after] = [cells.alias(free_name(cells.name, table.frame.columns)) for cells in computed]

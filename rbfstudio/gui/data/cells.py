@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from PySide6.QtCore import QItemSelectionModel, QModelIndex, QPoint, Qt, Signal
+from PySide6.QtCore import QItemSelectionModel, QModelIndex, QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QKeyEvent
 from PySide6.QtWidgets import QAbstractItemDelegate, QMenu, QWidget
 
@@ -41,7 +41,9 @@ class Cells(Grid):
         self.selectionModel().currentRowChanged.connect(self._on_move)
         self.clicked.connect(self._on_move)
         studio.changed.connect(self._refresh)
-        studio.surveyed.connect(self._on_scene)
+        self._pace = QTimer(self, singleShot=True, interval=120)
+        self._pace.timeout.connect(self._refresh)
+        studio.sight.changed.connect(self._on_scene)
         studio.opened.connect(self._start_over)
         studio.selected.connect(self._follow)
         studio.restyled.connect(self.fit)
@@ -100,6 +102,10 @@ class Cells(Grid):
         self.cells.show([])
 
     def _on_scene(self) -> None:
+        if self._studio.sight.passing:  # No one reads a table thirty times a second, and it is slow to paint.
+            if not self._pace.isActive():
+                self._pace.start()
+            return
         had_markers = bool(self.cells.places)
         self._refresh()
         if self.cells.places and not had_markers:

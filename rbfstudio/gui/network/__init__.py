@@ -1,1 +1,1 @@
-"""The middle of the window: the network diagram and the decision map."""
+"""The views under the diagram: the map, the hidden space and the activations."""

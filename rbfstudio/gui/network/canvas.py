@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt
+from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QWidget
 
@@ -22,19 +22,27 @@ GRIP = 12
 
 
 class Canvas(QWidget):
-    """The stroke and the dots that it sprays are in this widget's pixels."""
+    """The stroke and the dots that it sprays are in this widget's pixels.
 
-    def __init__(self, studio: Studio, plot: Plot, tools: Tools, plane: Callable[[], Plane | None]) -> None:
+    In Live mode the stroke so far is made an edit again and again, each time from the plane that it began on.
+    """
+
+    def __init__(self, studio: Studio, plot: Plot, tools: Tools, live: Callable[[], bool]) -> None:
         super().__init__(plot.viewport())
         having(self, visible=False, mouseTracking=True, cursor=Qt.CursorShape.CrossCursor, accessibleName="Painting")
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self._studio, self._plot, self._tools, self._plane = studio, plot, tools, plane
+        self._studio, self._plot, self._tools, self._live = studio, plot, tools, live
+        self._plane: Plane | None = None
+        self._pace = QTimer(self, singleShot=True, interval=80)
+        self._pace.timeout.connect(self._commit)
         self._rng = np.random.default_rng()
         self._stroke: list[QPointF] = []
         self._dots: list[QPointF] = []
         self._held = np.empty(0, int)
         self._pointer: QPointF | None = None
+        self._table, self._committing = studio.state.table, False
         plot.viewport().installEventFilter(self)
+        studio.changed.connect(self._on_change)
         tools.chosen.connect(lambda: self.setVisible(tools.tool != "select"))
 
     def eventFilter(self, _watched: QObject, event: QEvent) -> bool:
@@ -44,10 +52,12 @@ class Canvas(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._studio.surveyor.finish()
-        plane, at = self._plane(), event.position()
+        plane, at = self._studio.sight.plane, event.position()
         if not (plane and event.button() == Qt.MouseButton.LeftButton and self._area.contains(at)):
             return
-        self._stroke, self._dots, self._held = [at], [], np.empty(0, int)
+        self._plane, self._stroke, self._dots, self._held = plane, [at], [], np.empty(0, int)
+        self._table = plane.scene.table
+        self._studio.project.begin_gesture()
         if self._tools.tool == "move":
             place, distance = self._plot.nearest(plane.rows(plane.scene.drawn), QPointF(*self._to_values([at])[0]))
             if distance <= GRIP:
@@ -60,14 +70,14 @@ class Canvas(QWidget):
         if self._stroke and (at - self._stroke[-1]).manhattanLength() >= (8 if self._tools.tool == "brush" else 1):
             self._stroke.append(at)
             self._spray(at)
+            if self._live() and not self._pace.isActive():
+                self._pace.start()
         self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self._stroke and event.button() == Qt.MouseButton.LeftButton:
             self._stroke.append(event.position())
-            self._studio.surveyor.finish()
-            if plane := self._plane():
-                self._commit(plane)
+            self._commit()
             self._drop_stroke()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -83,7 +93,7 @@ class Canvas(QWidget):
         self.update()
 
     def paintEvent(self, _event: QPaintEvent) -> None:
-        theme, tool, plane = self._studio.theme, self._tools.tool, self._plane()
+        theme, tool, plane = self._studio.theme, self._tools.tool, self._plane
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setClipRect(self._area)
@@ -107,9 +117,12 @@ class Canvas(QWidget):
             self._dots += [dot for x, y in scatter if self._area.contains(dot := at + QPointF(x, y))]
         self.update()
 
-    def _commit(self, plane: Plane) -> None:
-        studio, tool, label = self._studio, self._tools.tool, self._tools.label.currentText()
-        pixel = np.array(self._plot.box.viewPixelSize())
+    def _commit(self) -> None:
+        studio, tool, label, plane = self._studio, self._tools.tool, self._tools.label.currentText(), self._plane
+        if not plane:
+            return
+        pixel, table = np.array(self._plot.box.viewPixelSize()), plane.scene.table
+        self._committing = True
         if tool in ("brush", "place"):
             studio.edit("Paint rows", lambda _: painting.add_points(plane, self._to_values(self._dots), pixel, label))
         elif tool == "move":
@@ -118,12 +131,20 @@ class Canvas(QWidget):
         elif tool == "lasso":
             studio.select(Selection(rows=tuple(self._covered(plane).tolist())))
         elif tool == "relabel":
-            studio.edit("Relabel rows", lambda table: painting.relabel(table, self._covered(plane), label))
+            studio.edit("Relabel rows", lambda _: painting.relabel(table, self._covered(plane), label))
         else:
-            studio.edit("Erase rows", lambda table: edits.delete_rows(table, self._covered(plane)))
+            studio.edit("Erase rows", lambda _: edits.delete_rows(table, self._covered(plane)))
+        self._committing, self._table = False, studio.state.table
+
+    def _on_change(self) -> None:
+        """A stroke cannot outlive the table that it began on, as when Undo is pressed in the middle of one."""
+        if self._plane and not self._committing and self._studio.state.table is not self._table:
+            self._drop_stroke()
 
     def _drop_stroke(self) -> None:
-        self._stroke, self._dots = [], []
+        self._pace.stop()
+        self._studio.project.end_gesture()
+        self._plane, self._stroke, self._dots = None, [], []
         self.update()
 
     def _cover(self, painter: QPainter, colour: QColor) -> None:

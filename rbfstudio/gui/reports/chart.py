@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QWidget
 # After PySide6, or it would prefer PyQt.
 import pyqtgraph as pg
 
+from rbfstudio.gui import pictures
 from rbfstudio.gui.theme import Theme, class_colour, faded
 from rbfstudio.gui.widgets import Line, column, having, plain
 from rbfstudio.model.charts import Chart, Series
@@ -32,11 +33,14 @@ class ChartView(QWidget):
         for side in ("bottom", "left"):  # Once only: on an axis with a label, turning it off applies a prefix.
             self.plot.getAxis(side).enableAutoSIPrefix(False)
         self.setLayout(column(self.title, self.plot, spacing=0))
+        self.plot.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        pictures.offer(self, "Plot")
 
     def draw(self, chart: Chart, theme: Theme) -> None:
         self.chart = chart
         self.title.setText(chart.title)
         self.plot.setAccessibleName(chart.title)
+        self.setProperty("picture", chart.title)
         self.plot.clear()
         self.plot.setBackground(theme.surface)
         for side, name in (("bottom", chart.x), ("left", chart.y)):
@@ -52,6 +56,8 @@ class ChartView(QWidget):
         key = []
         for series in chart.series:
             colour = theme.muted if series in named[:-1] else theme.accent
+            if len(named) > 2 and series in named:
+                colour = class_colour(named.index(series)).name()
             for item in _items(series, theme, colour):
                 self.plot.addItem(item)
             key += [f'<span style="color: {colour}">{escape(series.name)}</span>'] * (series in named)

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QTabBar,
 from rbfstudio.gui.files import Files
 from rbfstudio.gui.plugins.panel import PluginsPanel
 from rbfstudio.gui.reports.findings import Findings
-from rbfstudio.gui.reports.lists import Steps
 from rbfstudio.gui.reports.plots import Plots
 from rbfstudio.gui.reports.predictions import Predictions
 from rbfstudio.gui.reports.results import Results
@@ -16,13 +15,15 @@ from rbfstudio.gui.reports.runs import Runs
 from rbfstudio.gui.reports.split_form import SplitForm
 from rbfstudio.gui.reports.studies import Compare, Sweep
 from rbfstudio.gui.reports.typed_row import TypedRow
+from rbfstudio.gui.steps.listing import StepList
+from rbfstudio.gui.steps.player import Player
 from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.widgets import card, having, icon, row
 from rbfstudio.plugin.catalogue import catalogue
 
 
 class Reports(QDockWidget):
-    def __init__(self, studio: Studio, files: Files, train: Callable[[], None]) -> None:
+    def __init__(self, studio: Studio, files: Files, player: Player, train: Callable[[], None]) -> None:
         super().__init__("Reports")
         having(self, objectName="reports", features=QDockWidget.DockWidgetFeature.DockWidgetMovable)
         self._studio = studio
@@ -30,7 +31,7 @@ class Reports(QDockWidget):
         self.split = SplitForm(studio, lambda: files.choose_table("Choose the rows to score on"))
         self.results, self.plots, self.findings = Results(studio, self.split), Plots(studio), Findings(studio, train)
         self.history, self.sweep, self.compare = Runs(studio), Sweep(studio), Compare(studio)
-        self.runs, self.steps, self.plugins = self.history.listing, Steps(studio), PluginsPanel(studio)
+        self.runs, self.steps, self.plugins = self.history.listing, StepList(studio, player), PluginsPanel(studio)
         self.predictions = Predictions(studio, files.save_predictions)
         self.typed = TypedRow(studio)
         self.tabs = having(QTabBar(), drawBase=False, expanding=False, usesScrollButtons=True, accessibleName="Reports")

@@ -6,7 +6,6 @@ from PySide6.QtWidgets import QFrame, QWidget
 
 from rbfstudio.gui.marks import marker_icon
 from rbfstudio.gui.reports.chart import ChartView
-from rbfstudio.gui.reports.lists import hug
 from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.widgets import Choice, Listing, column, having, label, row
 from rbfstudio.model.charts import Chart, charts
@@ -23,7 +22,7 @@ class Plots(QFrame):
         self.setAccessibleName("Plots")
         self.views: list[ChartView] = []
         self.which, self.target, self.classes = Choice("Plot"), Choice("Target to plot"), Listing("Classes")
-        hug(self.classes)
+        self.classes.hug()
         self.classes.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.classes.header().setStretchLastSection(True)
         self._about = having(label("", "hint", wrap=True), alignment=Qt.AlignmentFlag.AlignTop)

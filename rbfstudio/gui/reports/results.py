@@ -6,9 +6,9 @@ import polars as pl
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QWidget
 
+from rbfstudio.gui import pictures
 from rbfstudio.gui.grid import FrameModel, Grid, Index, Role
 from rbfstudio.gui.marks import marker_icon
-from rbfstudio.gui.reports.lists import hug
 from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.theme import faded
 from rbfstudio.gui.widgets import Line, Listing, column, having, row
@@ -66,7 +66,7 @@ class Results(QFrame):
         )
         self.text.document().setDocumentMargin(0)
         self.details, self.matrix = Listing("Score in detail"), Grid("Confusion matrix")
-        hug(self.details)
+        self.details.hug()
         self._confusion = _Confusion(self.matrix, studio)
         self.matrix.attach(self._confusion)
         self.matrix.setAlternatingRowColors(False)
@@ -82,6 +82,7 @@ class Results(QFrame):
         layout.setStretch(0, 1)
         layout.setStretch(1, 1)
         self.setLayout(layout)
+        pictures.offer(self.matrix, "Confusion matrix")
         self.matrix.clicked.connect(self._on_cell)
         self.matrix.activated.connect(self._on_cell)
         studio.changed.connect(self._refresh)

@@ -36,16 +36,16 @@ class Runs(QFrame):
 
     @property
     def _chosen(self) -> Run | None:
-        runs, selected = self._studio.project.runs, self.listing.selectedItems()
+        runs, selected = self._studio.project.all_runs, self.listing.selectedItems()
         if selected and self.isVisible():
             return self._run_of(selected[0])
         return self._studio.state.run or (runs[-1] if runs else None)
 
     def _run_of(self, item: QTreeWidgetItem) -> Run:
-        return self._studio.project.runs[int(item.text(0)) - 1]
+        return self._studio.project.all_runs[int(item.text(0)) - 1]
 
     def _refresh(self) -> None:
-        state, runs, lines = self._studio.state, self._studio.project.runs, []
+        state, runs, lines = self._studio.state, self._studio.project.all_runs, []
         asked = [run.recipe.settings() for run in runs]
         differing = [name for name in dict.fromkeys(n for each in asked for n in each) if name != "centres"]
         differing = [name for name in differing if len({each.get(name) for each in asked}) > 1]
@@ -59,13 +59,15 @@ class Runs(QFrame):
                     str(run.split),
                     f"{run.model.network.units:,}",
                     f"{run.seconds:.1f} s",
-                    " ".join(f"{name}={write(settings.get(name))}" for name in differing),
+                    "edited by hand"
+                    if run.by_hand
+                    else " ".join(f"{name}={write(settings.get(name))}" for name in differing),
                     str(run.model.recipe),
                 )
             )
         heading = ("run", "", "target", "score", "split", "units", "time", "what differs", "recipe")
         self.listing.fill(heading, reversed(lines))
-        self.listing.setColumnHidden(heading.index("what differs"), not differing)
+        self.listing.setColumnHidden(heading.index("what differs"), not (differing or any(run.by_hand for run in runs)))
         for button in self.buttons.values():
             button.setEnabled(bool(runs))
 
@@ -77,7 +79,7 @@ class Runs(QFrame):
         if not (run := self._chosen):
             return
         project = self._studio.project
-        document, number = project.document(run), project.runs.index(run) + 1
+        document, number = project.document(run), project.all_runs.index(run) + 1
 
         def then(text: str) -> None:
             QApplication.clipboard().setText(text)

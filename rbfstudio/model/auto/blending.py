@@ -78,7 +78,7 @@ def solved(problem: Problem, projection: Array, metric: Array, units: int, seed:
 
 def _unseen(start: float, end: float, steps: Steps[T]) -> Steps[T]:
     """The networks of these steps are only trials, and no one's best so far."""
-    return within(start, end, relay(steps, lambda step: replace(step, value=None)))
+    return within(start, end, relay(steps, lambda step: replace(step, value=None, formula="")))
 
 
 def blend(problem: Problem, one: Candidate, other: Candidate) -> Candidate:
@@ -100,7 +100,8 @@ def choose(problem: Problem, candidates: Sequence[Candidate], blends: bool) -> S
         blended = blend(problem, *candidates)
         weighed.append((blended.loss(problem), blended))
     for loss, candidate in weighed:
-        yield Step(caption=f"{candidate.name}: validation loss {loss:.4g}", progress=0.2, stage="choice")
+        formula = f"loss = Σ ‖answer − y‖² / {len(candidate.rows):,} unseen rows = {loss:.4g}"
+        yield Step(candidate.network, f"Trying {candidate.name}", 0.2, formula=formula, stage="choice")
     least, best = min(weighed, key=lambda pair: pair[0])
     return weighed[-1][1] if blends and least > 0.7 * weighed[-1][0] else best
 
@@ -123,8 +124,7 @@ def thin(problem: Problem, chosen: Candidate, rng: np.random.Generator) -> Steps
     answers = softmax(network.outputs(probes)) if problem.classes else network.outputs(probes)
     for smaller in thinned(network, points(max(2000, 6 * network.units))):
         if mean_loss(smaller.outputs(probes), answers, np.ones(len(probes)), problem.classes) <= allowed:
-            yield Step(
-                caption=f"{smaller.units} of its {network.units} units answer the same", progress=1, stage="choice"
-            )
+            caption = f"{smaller.units} of its {network.units} units answer the same"
+            yield Step(smaller, caption, 1, formula=f"Σ ‖change of answer‖² / N ≤ {allowed:.3g}", stage="choice")
             return smaller
     return network

@@ -50,7 +50,10 @@ def search(examples: Examples, recipe: Recipe, plan: Plan, all_weights: Array) -
         notes.append(
             f"No help was found in {quoted(dropped)}, so the network ignores {'them' if dropped[1:] else 'it'}."
         )
-    yield Step(caption=f"Weighed the inputs, and kept {counted(len(kept), 'column')}", progress=0.15, stage="inputs")
+    strongest = dict.fromkeys(encoder.sources[np.argsort(-relevance)])
+    shares = [f"{encoder.fields[i].name} {relevance[encoder.sources == i].max():.2f}" for i in list(strongest)[:5]]
+    caption = f"Weighed the inputs, and kept {counted(len(kept), 'column')}"
+    yield Step(None, caption, 0.15, formula=f"relevance: {', '.join(shares)}", stage="inputs")
     x, problem = problem.x * problem.x_size + problem.x_middle, problem.keeping(relevance > 0)
 
     def found(network: Network) -> Found:

@@ -1,0 +1,151 @@
+"""Taking hold of the trained network. Each change is one step of undo; a drag shows its frames on the way."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+from PySide6.QtCore import QObject
+
+from rbfstudio.core import surgery
+from rbfstudio.core.network import Network
+from rbfstudio.errors import StudioError, counted
+from rbfstudio.gui.jobs import Worker
+from rbfstudio.gui.progress import Watch
+from rbfstudio.gui.studio import Studio
+from rbfstudio.model.scene import Scene
+from rbfstudio.model.symptoms import activity
+from rbfstudio.plugin.types import Array
+from rbfstudio.project.handwork import Change, Handwork
+from rbfstudio.project.selection import Selection
+from rbfstudio.project.state import Run
+
+
+@dataclass
+class _Drag:
+    frame: Callable[[Change], Scene]
+    latest: Change | None = None
+    shown: Change | None = None
+
+
+class Hands(QObject):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self._studio = studio
+        self._work: Handwork | None = None
+        self._drag: _Drag | None = None
+        self.frames = Worker(self, self._fail, interval=2)
+        studio.changed.connect(self._on_change)
+        studio.fitter.cancelled.connect(self.drop)
+
+    @property
+    def free(self) -> bool:
+        """Whether there is a network on show that can be changed now."""
+        studio, scene = self._studio, self._studio.sight.scene
+        return bool(studio.state.model and scene and scene.model and not (studio.sight.moment or studio.fitter.busy))
+
+    def grab(self, unit: int) -> None:
+        work = self._work = Handwork(self._studio.state, self._studio.scene)
+        follower = cache(lambda: work.follower(unit))
+        self._drag = _Drag(lambda change: work.frame(follower()(change(work.model.network))))
+
+    def drag(self, change: Change) -> None:
+        """`change` is from the network as it was grabbed. Frames that cannot be kept up with are skipped."""
+        if self._drag:
+            self._drag.latest = change
+            self._next_frame()
+
+    def release(self, description: str) -> None:
+        drag, self._drag = self._drag, None
+        self.frames.cancel()
+        if drag and drag.latest:
+            self.edit(description, drag.latest)
+
+    def drop(self) -> None:
+        """Give up the drag, or the solving that follows one."""
+        work, self._work, self._drag = self._work, None, None
+        self.frames.cancel()
+        self._studio.fitter.cancel()
+        if work and self._studio.sight.passing:
+            self._studio.sight.show(None)
+
+    def edit(
+        self, description: str, change: Change, typed: bool | None = None, select: Selection | None = None
+    ) -> None:
+        """`typed` is whether the weights are now the user's own; unless it is given, they stay whose they were."""
+        studio = self._studio
+        if not self.free:
+            stepping = "Close the steps to edit the network." if studio.sight.moment else ""
+            studio.failed.emit(stepping or "Wait for the weights of the last edit, or press Stop.")
+            return
+        work = self._work = Handwork(studio.state, studio.scene)
+
+        def then(run: Run) -> None:
+            self._work, fewer = None, work.model.network.units - run.model.network.units
+            studio.succeeded.emit()
+            studio.project.apply(description, replace(studio.state, run=run))
+            studio.select(select or studio.selection)
+            if fewer and not select:
+                studio.told.emit(f"Took out {counted(fewer, 'idle unit')}.")
+
+        studio.fitter.start(lambda: Watch().follow(work.finish(change, typed)), then, self._fail)
+
+    def add(self, centre: Array) -> None:
+        if (scene := self._studio.sight.scene) and scene.model:
+            width = float(np.sqrt(scene.seen.var(axis=0).sum() / 2)) if len(scene.seen) else 0
+            newest = Selection(unit=scene.model.network.units)
+            self.edit("Add unit", lambda network: surgery.added(network, centre, width or 1), select=newest)
+
+    def delete(self) -> None:
+        if (unit := self._studio.sight.unit) is not None:
+            self.edit(
+                "Delete unit",
+                lambda network: surgery.keeping(network, np.delete(np.arange(network.units), unit)),
+                select=Selection(),
+            )
+
+    def prune(self) -> None:
+        scene = self._studio.sight.scene
+
+        def pruned(network: Network) -> Network:
+            if not (scene and len(scene.values)):
+                raise StudioError("The table has no rows to tell which units are idle.")
+            useful = activity(network, scene.encoded(slice(None))).useful if network.units else ()
+            if len(useful) == network.units:
+                raise StudioError("No unit is idle: each moves an output by a hundredth of its spread on some row.")
+            return surgery.keeping(network, np.asarray(useful))
+
+        self.edit("Prune idle units", pruned)
+
+    def type_weight(self, column: int, output: int, value: float) -> None:
+        """From a column of the design to a shown output."""
+        state = self._studio.state
+
+        def typed(network: Network) -> Network:
+            assert state.model
+            weights = state.readout.with_weight(state.model.target, network.coefficients[column], output, value)
+            return surgery.weighted(network, column, weights)
+
+        self.edit("Type weight", typed, typed=True)
+
+    def solve(self) -> None:
+        self.edit("Solve weights", lambda network: network, typed=False)
+
+    def _next_frame(self) -> None:
+        drag = self._drag
+        if drag and (change := drag.latest) and change is not drag.shown and not self.frames.busy:
+            drag.shown = change
+            self.frames.start(lambda: drag.frame(change), self._on_frame)
+
+    def _on_frame(self, scene: Scene) -> None:
+        self._studio.sight.show(scene)
+        self._next_frame()
+
+    def _on_change(self) -> None:
+        work, state = self._work, self._studio.state
+        if work and (work.state.run is not state.run or work.state.table is not state.table):
+            self.drop()
+
+    def _fail(self, message: str) -> None:
+        self.drop()
+        self._studio.failed.emit(message)

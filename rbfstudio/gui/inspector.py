@@ -1,0 +1,197 @@
+"""The selected unit or row, or the point under the mouse, in numbers."""
+
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRectF, Qt, QTimer
+from PySide6.QtGui import QColor, QFont, QPainter
+from PySide6.QtWidgets import QFrame, QHeaderView, QStyledItemDelegate, QStyleOptionViewItem
+
+from rbfstudio.errors import counted
+from rbfstudio.gui import pictures
+from rbfstudio.gui.grid import LEFT, RIGHT, ROOT, Grid, Index, Role
+from rbfstudio.gui.hands import Hands
+from rbfstudio.gui.marks import marker_icon
+from rbfstudio.gui.studio import Studio
+from rbfstudio.gui.theme import faded
+from rbfstudio.gui.widgets import Choice, Line, column, having, label, plain, row
+from rbfstudio.model.particulars import Particular, of_reading, of_unit, retyped, typed_number
+from rbfstudio.project.selection import Selection
+
+_TYPED = ("centre", "width", "weight")
+
+
+class _Lines(QAbstractTableModel):
+    def __init__(self, parent: Grid, studio: Studio, hands: Hands) -> None:
+        super().__init__(parent)
+        self._view, self._studio, self._hands = parent, studio, hands
+        self.lines: list[Particular] = []
+
+    def show(self, lines: list[Particular]) -> None:
+        if len(lines) == len(self.lines):  # The view keeps its place, and any editor that is open.
+            self.lines = lines
+            self._view.viewport().update()
+        else:
+            self.beginResetModel()
+            self.lines = lines
+            self.endResetModel()
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else len(self.lines)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else 3
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        typed = index.column() == 1 and self.lines[index.row()].part in _TYPED
+        return super().flags(index) | Qt.ItemFlag.ItemIsEditable if typed else super().flags(index)
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        line = self.lines[index.row()]
+        if role == Role.ToolTipRole:
+            return plain("Double-click to type it." if index.column() == 1 and line.part in _TYPED else line.name)
+        if role == Role.EditRole:
+            return f"{line.number:.6g}"
+        return (line.name, line.value, line.beside)[index.column()] if role == Role.DisplayRole else None
+
+    def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
+        line, unit, model = self.lines[index.row()], self._studio.sight.unit, self._studio.state.model
+        if value == self.data(index, role) or unit is None or not model:
+            return False
+
+        def take() -> None:
+            number = typed_number(value)
+            if line.part == "weight":
+                self._hands.type_weight(unit, line.index, number)
+            else:
+                self._hands.edit(f"Type {line.part}", lambda _: retyped(model, unit, line, number))
+
+        return self._studio.attempt(take)
+
+
+class _Painter(QStyledItemDelegate):
+    """Headings in bold, a bar behind each share, and the numbers that can be typed over in the accent colour."""
+
+    def __init__(self, parent: Grid, studio: Studio, lines: _Lines) -> None:
+        super().__init__(parent)
+        self._view, self._studio, self._lines = parent, studio, lines
+
+    def paint(self, painter: QPainter, _option: QStyleOptionViewItem, index: Index) -> None:
+        line, column, theme = self._lines.lines[index.row()], index.column(), self._studio.theme
+        box, heading = QRectF(self._view.visualRect(index)), line.part == "heading"
+        if heading or (index == self._view.currentIndex() and self._view.hasFocus()):
+            painter.fillRect(box, QColor(theme.stripe if heading else theme.selected))
+        if column == 1 and line.bar:
+            bar = QRectF(box.center().x(), box.top() + 2, line.bar * box.width() / 2, box.height() - 4)
+            painter.fillRect(bar.normalized(), faded(theme.accent if line.bar > 0 else theme.muted, 0.25))
+        box.adjust(6, 0, -4, 0)
+        if column == 0 and line.place is not None:
+            marker_icon(line.place).paint(painter, box.adjusted(-3, 1, 0, -1).toRect(), LEFT)
+            box.adjust(box.height() - 4, 0, 0, 0)
+        font = QFont(self._view.font())
+        font.setBold(heading and (column == 0 or bool(line.number)))
+        painter.setFont(font)
+        quiet = (column == 2 or (heading and column == 1)) and not font.bold()
+        painter.setPen(
+            QColor(theme.muted if quiet else theme.accent if column == 1 and line.part in _TYPED else theme.text)
+        )
+        text = " ".join((line.name, line.value, line.beside)[column].split())
+        text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(box.width()))
+        painter.drawText(box, RIGHT if column else LEFT, text)
+
+
+class Inspector(QFrame):
+    def __init__(self, studio: Studio, hands: Hands) -> None:
+        super().__init__()
+        self._studio = studio
+        self.title, self.output, self._hint = Line(), Choice("Output to explain"), label(role="hint", wrap=True)
+        self.table = having(Grid("Inspector"), alternatingRowColors=False, tabKeyNavigation=False)
+        self._model = _Lines(self.table, studio, hands)
+        self.table.attach(self._model)
+        self.table.setItemDelegate(_Painter(self.table, studio, self._model))
+        self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.table.horizontalHeader().hide()
+        self.table.verticalHeader().hide()
+        self._hint.setContentsMargins(6, 2, 6, 2)
+        self.output.setMinimumContentsLength(11)
+        self.setProperty("role", "card")
+        heading = row(self.title, self.output, margins=(6, 0, 8, 0))
+        layout = column(heading, self.table, self._hint, None, margins=(4, 0, 0, 2), spacing=2)
+        layout.setStretchFactor(self.table, 100)
+        self.setLayout(layout)
+        pictures.offer(self.table, "Inspector")
+        self._asked: int | None = None
+        self._pace = QTimer(self, singleShot=True, interval=60)
+        self._pace.timeout.connect(self._refresh)
+
+        self.table.clicked.connect(self._follow)
+        self.table.activated.connect(self._follow)
+        self.output.activated.connect(self._on_output)
+        studio.selected.connect(self._on_selection)
+        studio.sight.changed.connect(lambda: self._soon() if studio.sight.passing else self._refresh())
+        studio.sight.pointed.connect(lambda: self._soon() if studio.selection == Selection() else None)
+        studio.restyled.connect(self._restyle)
+        self._refresh()
+
+    @property
+    def lines(self) -> list[Particular]:
+        return self._model.lines
+
+    @property
+    def busy(self) -> bool:
+        return self._pace.isActive()
+
+    def _soon(self) -> None:
+        if not self.busy:
+            self._pace.start()
+
+    def _on_selection(self) -> None:
+        self._asked = None
+        self.table.scrollToTop()
+        self._refresh()
+
+    def _on_output(self) -> None:
+        self._asked = self.output.currentIndex()
+        self._refresh()
+
+    def _follow(self, index: QModelIndex) -> None:
+        line = self.lines[index.row()]
+        if line.part in ("row", "unit"):
+            self._studio.select(Selection(rows=(line.index,)) if line.part == "row" else Selection(unit=line.index))
+
+    def _refresh(self) -> None:
+        studio, sight, selection = self._studio, self._studio.sight, self._studio.selection
+        scene, title, lines, names = sight.scene, "", [], tuple[str, ...]()
+        reading = sight.read(selection.row) if selection.rows else sight.reading
+        if scene and sight.unit is not None:
+            lines = of_unit(scene, sight.unit, sight.readout)
+        elif scene and scene.units and scene.weighted and reading and not selection.cell:
+            names = sight.readout.names(scene.units.model.target)
+            likeliest = int(reading.outputs.argmax()) if scene.classes and len(names) > 1 else 0
+            output = likeliest if self._asked is None or self._asked >= len(names) else self._asked
+            self.output.offer(zip(names, range(len(names)), strict=True), output)
+            title = "Under the pointer" if selection.row is None else f"Row {selection.row + 1:,}"
+            title += f": {names[0]}" * (len(names) == 1)
+            lines = of_reading(scene.units, reading, sight.readout, output)
+        elif selection.cell and studio.state.run:
+            true, predicted = (studio.state.run.model.target.outputs[place] for place in selection.cell)
+            title = counted(len(studio.selected_rows()), "scored row")
+            lines = [Particular("class", true), Particular("taken for", predicted)]
+        elif selection.rows:
+            title = f"Row {selection.rows[0] + 1:,}" if selection.row is not None else f"{len(selection.rows):,} rows"
+        self._model.show(lines)
+        self.title.setText(title)
+        self._hint.setText("Click a unit or a row, in any view, to see its numbers here.")
+        for widget, shown in (
+            (self.title, title),
+            (self.output, names[1:]),
+            (self.table, lines),
+            (self._hint, not lines),
+        ):
+            widget.setVisible(bool(shown))
+
+    def _restyle(self) -> None:
+        metrics = self.fontMetrics()
+        self.table.verticalHeader().setMinimumSectionSize(0)
+        self.table.verticalHeader().setDefaultSectionSize(metrics.height() + 4)
+        self.table.setColumnWidth(1, metrics.horizontalAdvance("−0.000000") + 10)
+        self.table.setColumnWidth(2, metrics.horizontalAdvance("± 0.0000") + 10)

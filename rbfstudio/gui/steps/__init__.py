@@ -1,0 +1,1 @@
+"""Stepping through a run: the player, its bar, and the list of steps."""

@@ -1,0 +1,107 @@
+"""Playing the current run back, a moment at a time."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from rbfstudio.gui.studio import Studio
+from rbfstudio.model.moments import Moment, moments
+from rbfstudio.project.state import Run
+
+
+class Player(QObject):
+    """`place` is that of the moment on show, or None when the views show the finished network."""
+
+    moved = Signal()
+    listed = Signal()
+
+    def __init__(self, studio: Studio, train: Callable[[], None]) -> None:
+        super().__init__(studio)
+        self._studio, self._train = studio, train
+        self.moments: list[Moment] = []
+        self.place: int | None = None
+        self._of: Run | None = None
+        self._waiting = False
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self._advance)
+        studio.changed.connect(self._on_change)
+        studio.surveyed.connect(self._on_scene)
+        studio.failed.connect(self._give_up)
+        studio.trainer.cancelled.connect(self._give_up)
+
+    @property
+    def playing(self) -> bool:
+        return self._timer.isActive()
+
+    def go(self, place: int) -> None:
+        self._timer.stop()
+        self._show(place)
+
+    def step(self, by: int) -> None:
+        """From the finished network, forwards is to the beginning. A run with no record is first trained again."""
+        if not self.moments:
+            self._waiting = True
+            self._train()
+        elif self.place is None:
+            self.go(0 if by > 0 else len(self.moments) - 2)
+        else:
+            self.go(self.place + by)
+
+    def skip(self, by: int) -> None:
+        """To where the next stage begins, or back to where this or the former one does."""
+        stages, place = [moment.stage for moment in self.moments], self.place or 0
+        starts = [i for i, stage in enumerate(stages) if not i or stage != stages[i - 1]]
+        beyond = [start for start in starts[::by] if (start - place) * by > 0]
+        self.go(beyond[0] if beyond else len(stages) * by)
+
+    def toggle(self) -> None:
+        if self.playing:
+            self._timer.stop()
+            self.moved.emit()
+        elif self.moments:
+            self._play_from(0 if self.place in (None, len(self.moments) - 1) else (self.place or 0) + 1)
+        else:
+            self.step(1)
+
+    def close(self) -> None:
+        self._timer.stop()
+        if self.place is not None:
+            self.place = None
+            self._studio.sight.show(None)
+            self.moved.emit()
+
+    def _advance(self) -> None:
+        self._play_from((self.place or 0) + 1)
+
+    def _play_from(self, place: int) -> None:
+        if place + 1 < len(self.moments):
+            # A long stretch of like moments gathers speed.
+            stage = self.moments[place].stage
+            alike = sum(moment.stage == stage for moment in self.moments[:place])
+            self._timer.start(max(30, round(1300 / (1 + alike / 5))))
+        self._show(place)
+
+    def _show(self, place: int) -> None:
+        scene = self._studio.scene
+        if self.moments and scene and self._of and scene.model is self._of.model:
+            self.place = min(max(place, 0), len(self.moments) - 1)
+            moment = self.moments[self.place]
+            self._studio.sight.show(moment.scene(scene), moment)
+        self.moved.emit()
+
+    def _on_change(self) -> None:
+        state, recorded = self._studio.state, self._studio.recorded
+        run = state.run if recorded and recorded.result is state.run and recorded.state.table is state.table else None
+        if run is not self._of:
+            self.close()
+            self._of, self.moments = run, moments(recorded.history.steps, run.model) if recorded and run else []
+            self.listed.emit()
+
+    def _on_scene(self) -> None:
+        self.close()
+        if self._waiting and self.moments:
+            self._waiting = False
+            self.go(0)
+
+    def _give_up(self) -> None:
+        self._waiting = False

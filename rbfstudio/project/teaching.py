@@ -1,0 +1,98 @@
+"""Working a page of a lesson out: its network, its experiment, and the numbers in its text."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from string import Formatter
+from typing import Any
+
+import numpy as np
+
+from rbfstudio.core.network import Network
+from rbfstudio.core.stream import relay
+from rbfstudio.model import experiments
+from rbfstudio.model.charts import Chart
+from rbfstudio.model.rivals import comparing
+from rbfstudio.model.scene import survey
+from rbfstudio.model.sweep import sweeping
+from rbfstudio.model.trials import Trials
+from rbfstudio.plugin.step import Step, Steps
+from rbfstudio.project.handwork import Handwork
+from rbfstudio.project.lessons import Page
+from rbfstudio.project.state import Run, State
+
+
+@dataclass(frozen=True, eq=False)
+class Worked:
+    """`lines` are a heading and then the rows of a small table."""
+
+    state: State
+    text: str
+    chart: Chart | None
+    lines: list[tuple[str, ...]]
+
+
+class _Minus(Formatter):
+    def format_field(self, value: Any, format_spec: str) -> str:
+        text = format(value, format_spec)
+        return text.replace("-", "−") if isinstance(value, float) else text
+
+
+def worked(page: Page, state: State, run: Run) -> Steps[Worked]:
+    """`run` is the training of the page's own `state`."""
+    state = replace(state, run=run)
+    if page.weights:
+
+        def typed(network: Network) -> Network:
+            rows = zip(network.coefficients, page.weights, strict=True)
+            weights = [state.readout.with_weight(run.model.target, row, len(row) - 1, value) for row, value in rows]
+            return replace(network, coefficients=np.array(weights))
+
+        state = replace(state, run=(yield from Handwork(state).finish(typed, typed=True)))
+    chart, lines, found = yield from relay(_measured(state, **(page.measure or {})), _unrecorded)
+    text = _Minus().vformat(page.text, (), {**facts(state), **found})
+    return Worked(state, "\n\n".join(" ".join(part.split()) for part in text.split("\n\n")), chart, lines)
+
+
+def facts(state: State) -> dict[str, Any]:
+    """`sums` and `weights` are those of the last output as it is shown; `wrong` and `rmse` are on the training rows."""
+    assert state.run
+    model, scene = state.run.model, survey(state.table, state.task, state.run.model)
+    assert scene.predicted is not None
+    network, x = model.network, scene.encoded(slice(None))
+    weights = state.readout.shown(model.target, network.coefficients)[:, -1]
+    return {
+        "rows": len(x),
+        "units": network.units,
+        "wrong": int((scene.predicted != scene.truth).sum()),
+        "rmse": float(np.sqrt(((scene.predicted - scene.truth) ** 2).mean())),
+        "score": state.run.score,
+        "phi": network.hidden.activations(x),
+        "sums": state.readout.shown(model.target, network.outputs(x))[:, -1],
+        "weights": weights,
+        "largest": float(abs(weights).max()),
+        "widths": network.widths,
+    }
+
+
+def _measured(
+    state: State, kind: str = "", **settings: Any
+) -> Steps[tuple[Chart | None, list[tuple[str, ...]], Mapping[str, Any]]]:
+    if not kind:
+        return None, [], {}
+    if kind == "bases":
+        chart = experiments.shapes(**settings)
+        return chart, [], {"at": {series.name: series.points[::20, 1] for series in chart.series}}
+    if kind == "separability":
+        chart = yield from experiments.separability(state.folds().examples, state.recipe, **settings)
+        return chart, [], {"share": dict(zip(settings["units"], chart.series[0].points[:, 1] / 100, strict=True))}
+    folds = state.folds()
+    trials: Trials = (
+        yield from comparing(folds, state.recipe) if kind == "compare" else sweeping(folds, state.recipe, **settings)
+    )
+    found = {"best": trials.best, "scores": list(trials.scores.values())}
+    return (None, trials.details(), found) if kind == "compare" else (trials.chart(), [], found)
+
+
+def _unrecorded(step: Step) -> Step:
+    """An experiment's networks are no part of the page's own run."""
+    return replace(step, value=None, stage="score")

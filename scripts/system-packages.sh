@@ -1,11 +1,13 @@
 #!/bin/sh
-# Install the Debian packages that are missing for `qt` or for `venv`. Without root, print the command that would.
+# Install the Debian packages that are missing for `qt`, for `venv`, or for the tests of `exports`.
+# Without root, print the command that would.
 # Other systems are left alone: there, `rbfstudio` itself names a library that it cannot load.
 set -eu
 command -v dpkg-query >/dev/null && command -v apt-get >/dev/null || exit 0
 
 case "$1" in
     qt) wanted=$(cat "$(dirname "$0")/../resources/rbfstudio_resources/qt-packages.txt") ;;
+    exports) wanted=$(printf '%s\n' gcc libc6-dev libreoffice-calc) ;;
     venv) wanted=python3-venv ;;
 esac
 

@@ -50,7 +50,8 @@ class _Printer(Floats, C99CodePrinter):  # type: ignore[misc]
         return f"{symbol.name}[{'i' if self._sizes[symbol.name] > 1 else 0}]"
 
     def _print_Piecewise(self, cases: Expression) -> str:
-        tests = "".join(f"{self._print(test)} ? {self._print(value)} : " for value, test in cases.args[:-1])
+        gap = "\n        " if len(cases.args) > 2 else " "
+        tests = "".join(f"{self._print(test)} ? {self._print(value)} :{gap}" for value, test in cases.args[:-1])
         return f"({tests}{self._print(cases.args[-1].expr)})"
 
     def _print_Or(self, test: Expression) -> str:

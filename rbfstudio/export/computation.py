@@ -109,8 +109,9 @@ def _output_layer(draft: _Draft, network: Network) -> Iterator[Step]:
     total = draft.table("BIAS", network.bias)
     terms = [("weighted", "phi", "WEIGHTS", network.weights, "The units' weighted sum, for each output.")]
     terms = terms * bool(network.units)
-    if network.links is not None:
-        terms.append(("linked", "x", "LINKS", network.links, "The direct links from the inputs."))
+    if network.links is not None or not terms:  # Even a constant answer is given once for each row.
+        links = np.zeros((draft.sizes["x"], len(network.bias))) if network.links is None else network.links
+        terms.append(("linked", "x", "LINKS", links, "The direct links from the inputs."))
     for name, of, matrix, values, about in terms:
         draft.table(matrix, values)
         yield draft.step(name, len(network.bias), Product(of, matrix), about)

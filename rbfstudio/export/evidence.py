@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rbfstudio.data.fields import figure
+from rbfstudio.data.fields import figure, spelling
 from rbfstudio.data.table import Column, Table
-from rbfstudio.errors import StudioError, counted, quoted
+from rbfstudio.errors import StudioError, listed, quoted
 from rbfstudio.model import archive
 from rbfstudio.model.charts import Chart, Series, charts
 from rbfstudio.model.model import Model
@@ -119,7 +119,7 @@ def _line(table: Table, column: Column) -> tuple[str, ...]:
         elif column.kind == "date":
             values = f"{str(given.min())[:10]} to {str(given.max())[:10]}"
         else:
-            values = counted(given.n_unique(), "different value")
+            values = listed(spelling(given.unique().sort())) if column.kind == "category" else "text"
     return column.name, column.kind, column.role, f"{cells.null_count():,}", values
 
 

@@ -6,6 +6,7 @@ import sympy as sp
 from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.str import StrPrinter
 
+from rbfstudio.export.printing import Natural
 from rbfstudio.export.steps import Distances, Formula, Leading, Operation, Pick, Product, Reduce
 from rbfstudio.plugin.tracing import R2, Expression, R
 
@@ -37,7 +38,7 @@ def symbol(name: str) -> str:
     return {"r2": "<var>r</var><sup>2</sup>", "phi": "<var>φ</var>"}.get(name, f"<var>{escape(name)}</var>")
 
 
-class _Printer(StrPrinter):  # type: ignore[misc]
+class _Printer(Natural, StrPrinter):  # type: ignore[misc]
     def text(self, expression: Expression) -> str:
         return str(self._print(expression).replace("*", "·").replace("-", "−"))
 

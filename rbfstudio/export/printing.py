@@ -10,7 +10,14 @@ from rbfstudio.model.model import Model
 from rbfstudio.plugin.tracing import Expression
 
 
-class Floats:
+class Natural:
+    """Makes a SymPy printer write x − a, and not −a + x."""
+
+    def _as_ordered_terms(self, total: Expression, order: object = None) -> list[Expression]:
+        return sorted(total.as_ordered_terms(), key=lambda term: term.could_extract_minus_sign())
+
+
+class Floats(Natural):
     """Makes a SymPy printer give every constant as the float64 nearest to it, with all its digits."""
 
     def _print_Float(self, number: Expression) -> str:
@@ -27,7 +34,8 @@ def filled(template: str, **parts: Any) -> str:
 def headline(model: Model) -> str:
     """What the network is, with none of the user's own text."""
     network, target = model.network, model.target
-    gives = f"one of {len(target.labels):,} classes" if target.labels else counted(len(target.names), "number")
+    numbers = f"{len(target.names):,} numbers" if len(target.names) > 1 else "a number"
+    gives = f"one of {len(target.labels):,} classes" if target.labels else numbers
     return f"An RBF network of {counted(network.units, 'unit')} that predicts {gives}, exported by RBF Studio."
 
 

@@ -34,11 +34,11 @@ def write(model: Model) -> bytes:
         "model.py.txt",
         headline=headline(model),
         columns="".join(f"    {column!r},\n" for column in columns),
-        offered=_literal(list(model.encoder.offered)),
-        targets=_literal(list(target.names)),
-        classes=f"np.array({_literal(list(target.labels))})" if target.labels else None,
-        gaps=_literal(set(GAPS)),
-        block=max(16, 2**16 // max(step.size for step in found)),
+        offered=_literal(model.encoder.offered),
+        targets=_literal(target.names),
+        classes=f"np.array({_literal(target.labels)})" if target.labels else None,
+        gaps=_literal(sorted(GAPS)),
+        block=_block(max(step.size for step in found)),
         answers=answers,
         steps=_body(found.steps),
         helpers="".join(f"{helper}\n\n" for helper in helpers),
@@ -72,17 +72,20 @@ class _Printer(Floats, NumPyPrinter):  # type: ignore[misc]
     def _print_erf(self, call: Expression) -> str:
         return f"np.vectorize(math.{call.func}, otypes=[float])({self._print(call.args[0])})"
 
-    def _print_Gap(self, gap: Expression) -> str:
-        return f"np.isnan({self._print(gap.args[0])})"
-
     _print_Or, _print_Min, _print_erfc = _print_And, _print_Max, _print_erf
+
+
+def _block(widest: int) -> int:
+    """How many rows to take at once. Arrays under 128 kB are the cheapest to make; a large product needs more rows."""
+    return 16_000 // widest if widest <= 1000 else 128
 
 
 def _body(steps: Iterable[Step]) -> str:
     def lines() -> Iterator[str]:
         for step in steps:
             yield from textwrap.wrap(step.about, 116, initial_indent="# ", subsequent_indent="# ")
-            yield f"{step.name} = {_code(step.operation)}"
+            line = f"{step.name} = {_code(step.operation)}"
+            yield line if len(line) < 116 else line.replace(", np.where(", ",\n        np.where(")
 
     return "\n".join(f"    {line}" for line in lines())
 
@@ -111,5 +114,5 @@ def _table(name: str, values: Array) -> str:
     return f'{name} = _table({values.shape}, {kind}, """\n{lines}\n""")'
 
 
-def _literal(values: list[object] | list[str] | set[str] | list[str | float | bool]) -> str:
-    return pformat(sorted(values) if isinstance(values, set) else values, compact=True, width=100)
+def _literal(values: Iterable[object]) -> str:
+    return pformat(list(values), compact=True, width=100)

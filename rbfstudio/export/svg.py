@@ -74,8 +74,8 @@ def _ticks(values: Array) -> Array:
     low, high = float(values.min()), float(values.max())
     if not high - low > 1e-12 * abs(high):
         low, high = low - (abs(low) or 1), high + (abs(high) or 1)
-    steps = 10 ** np.floor(np.log10((high - low) / 5)) * np.array([1, 2, 5, 10])
-    step = steps[steps >= (high - low) / 5.5][0]
+    steps = 10 ** np.floor(np.log10((high - low) / 7)) * np.array([1, 2, 5, 10])
+    step = steps[steps >= (high - low) / 7][0]
     return np.asarray(np.arange(np.floor(low / step + 1e-6), np.ceil(high / step - 1e-6) + 1) * step + 0.0)
 
 

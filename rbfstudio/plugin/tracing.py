@@ -3,7 +3,7 @@
 import inspect
 import operator
 from collections.abc import Callable
-from functools import reduce
+from functools import lru_cache, reduce
 from types import FunctionType, SimpleNamespace
 from typing import Any, NoReturn
 
@@ -23,10 +23,16 @@ R, R2 = sp.symbols("r r2", nonnegative=True)
 
 # Off the round numbers, at which a step may fall either way by rounding.
 _RADII = np.r_[0, np.geomspace(1e-5, 1e3, 200), np.linspace(0.01, 12, 400)] * 1.0001234
+_MOST_TERMS = 5000
 
 
 class Gap(BooleanFunction):  # type: ignore[misc]
     """Whether its argument is NaN."""
+
+    def _numpycode(self, printer: Any) -> str:
+        return f"{printer._module_format('numpy.isnan')}({printer._print(self.args[0])})"
+
+    _pythoncode = _numpycode
 
 
 def trace(basis: Basis) -> Expression:
@@ -36,7 +42,7 @@ def trace(basis: Basis) -> Expression:
         result = _without_casts(plugin.function)(**{n: offered[n] for n in plugin.needs}, **basis.method.values)
         phi = _number(result).replace(sp.ITE, lambda test, yes, no: (test & yes) | (~test & no))
         with np.errstate(all="ignore"):
-            traced = sp.lambdify([R, R2], phi, [{"Gap": np.isnan}, "scipy", "numpy"], cse=True)(_RADII, _RADII**2)
+            traced = sp.lambdify([R, R2], phi, ["scipy", "numpy"], cse=True)(_RADII, _RADII**2)
         actual = basis.at(_RADII)
         wrong = ~np.isclose(traced, actual, rtol=1e-9, atol=1e-11 * abs(actual[_RADII < 3]).max())
         if wrong.any():
@@ -56,6 +62,8 @@ class _Traced(NDArrayOperatorsMixin):
     dtype, shape, ndim = np.dtype(float), (1, 1), 2
 
     def __init__(self, expression: Expression) -> None:
+        if _size(expression) > _MOST_TERMS:  # A loop can double it at every turn.
+            raise StudioError(f"written out, it has more than {_MOST_TERMS:,} terms")
         self.expression = expression
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> "_Traced":
@@ -121,6 +129,11 @@ def _without_casts(function: Any) -> Any:
         n: twin(v) for n, v in scope.items() if isinstance(v, FunctionType) and v.__globals__ is function.__globals__
     }
     return twin(function)
+
+
+@lru_cache(4096)
+def _size(expression: Expression) -> int:
+    return 1 + sum(map(_size, expression.args))
 
 
 def _apply(name: str, *args: Any, **options: Any) -> _Traced:

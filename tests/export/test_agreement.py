@@ -89,13 +89,19 @@ def motley(r, r2):
 
 
 @rbf.basis
+def mended(r):
+    with np.errstate(all="ignore"):
+        return np.nan_to_num(np.sqrt(1 - r / 3)) + np.exp(-(r**2)) * 1e-3 ** (1 / (1 + r)) - (1 + r) ** -3 / 7
+
+
+@rbf.basis
 def flat(r):
     return np.ones_like(r)
 
 
 def test_a_users_basis(agree, plugin_folder):
     amount = table()[1]
-    agree({b.name: trained(amount, preset="quick", units=5, basis=b) for b in (cauchy, masked, motley, flat)})
+    agree({b.name: trained(amount, preset="quick", units=5, basis=b) for b in (cauchy, masked, motley, mended, flat)})
 
 
 def test_every_shape_of_network(agree, wave):
@@ -108,6 +114,7 @@ def test_every_shape_of_network(agree, wave):
     agree(
         {
             "no units": trained(grade, preset="classic", units=0, tail="linear"),
+            "only a bias": trained(amount, preset="classic", units=0),
             "no tail": trained(amount, tail="none", scale="range", **small),
             "several targets": trained({"a": amount, "b": 1e6 * amount**2}, **small),
             "normalised": trained(amount, normalised=True, tail="linear", **small),

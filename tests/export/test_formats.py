@@ -1,0 +1,120 @@
+"""What is particular to each format."""
+
+import runpy
+import subprocess
+import sys
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from scipy import special
+
+import rbfstudio as rbf
+from rbfstudio.export import formats, workbook
+
+
+@pytest.fixture
+def model(plant):
+    return rbf.train(plant, target="amount", preset="classic", units=6)
+
+
+@pytest.fixture
+def predict(model, tmp_path):
+    rbf.export_model(model, tmp_path / "m.py")
+    return runpy.run_path(tmp_path / "m.py")["predict"]
+
+
+def test_the_module_takes_rows_in_every_form(model, predict, plant):
+    rows = plant.head(4).with_columns(plant["heat"].head(4).scatter(1, None), plant["site"].head(4).scatter(2, None))
+    columns, inputs = rows.to_dict(as_series=False), rows.drop("amount")
+    shouted = {f" {name.upper()}": cells for name, cells in reversed(columns.items())}
+    marked = columns | {"heat": [str(cell or "?") for cell in columns["heat"]]}
+    frames = [rows, pd.DataFrame(columns), pd.DataFrame(columns).convert_dtypes()]
+    for form in (*frames, shouted, marked, rows.to_dicts(), inputs.rows(), inputs.to_numpy()):
+        np.testing.assert_allclose(predict(form), model.predict(rows))
+    assert predict({"flow": 1, "heat": 2, "site": " North"}) == pytest.approx(model.predict([[1, 2, "north"]]))
+    assert predict(rows.clear()).shape == (0,)
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([[1, 2]], "takes 3 inputs, but these rows have 2"),
+        ([1, 2, "north"], "2-D array"),
+        ({"flow": [1], "site": ["north"]}, "no column 'heat'"),
+        ({"flow": [1, 2], "heat": [1], "site": ["north"]}, "different lengths"),
+        ([["1,5", 2, "north"]], "'flow' holds what is not a number"),
+        ([[1, 2, "north"], [np.inf, 2, "north"]], "Row 2 holds an infinity"),
+    ],
+)
+def test_the_module_names_bad_rows(predict, rows, message):
+    with pytest.raises(ValueError, match=message):
+        predict(rows)
+
+
+def test_a_workbook_works_as_it_is_written_and_holds_no_training_row(wave, tmp_path, recalculate):
+    x, y = wave[0][:30], wave[1][:30]
+    model = rbf.train({"=a": x[:, 0], "<r>b</r>": x[:, 1]}, y, preset="exact")
+    (tmp_path / "m.xlsx").write_bytes(workbook.write(model, rows=4))
+    (tmp_path / "altered.xlsx").write_bytes(workbook.write(model, rows=4))
+    altered = openpyxl.load_workbook(tmp_path / "altered.xlsx")
+    next(row for row in altered["Network"].rows if row[0].value == "BIAS")[1].value += 0.01
+    altered["Predict"]["A2"] = "many"
+    altered.save(tmp_path / "altered.xlsx")
+
+    book, altered = recalculate([tmp_path / "m.xlsx", tmp_path / "altered.xlsx"])
+    heading, *rows = (row[:6] for row in book["Check"].values)
+    assert heading == ("=a", "<r>b</r>", "prediction", "warning", "expected prediction", "check")
+    inputs = np.array([row[:2] for row in rows], float)
+    np.testing.assert_allclose([row[2] for row in rows], model.predict(inputs), atol=1e-6)
+    assert np.nanmax(abs(inputs[:, None] - x[:, :2]), axis=2)[:-1].min() > 0.01
+    assert {row[5] for row in rows} == {"ok"}
+    assert {row[5] for row in altered["Check"].values} == {"check", "DIFFERS"}
+    assert [altered["Predict"][cell].value or "" for cell in ("D2", "D3")] == [
+        "a cell is not understood, and counts as a gap",
+        "",
+    ]
+    assert not [name for name in zipfile.ZipFile(tmp_path / "m.xlsx").namelist() if "vba" in name.lower()]
+
+
+def test_a_network_too_wide_for_a_spreadsheet_is_refused_and_the_old_file_stays(rng, tmp_path):
+    model = rbf.train(x := rng.normal(size=(6000, 1)), x[:, 0], preset="grnn", widths=0.1)
+    (tmp_path / "m.xlsx").write_text("old")
+    with pytest.raises(rbf.StudioError, match=r"16,384 columns, and a row of this network needs 18,0\d\d, for 6,000"):
+        rbf.export_model(model, tmp_path / "m.xlsx")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_onnx_is_optional(model, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnx", None)
+    with pytest.raises(rbf.StudioError, match="pip install onnx"):
+        rbf.export_model(model, tmp_path / "m.onnx")
+
+
+def test_a_basis_that_cannot_be_traced_leaves_only_the_report(wave, tmp_path, plugin_folder):
+    @rbf.basis
+    def ripple(r):
+        return special.j0(r)
+
+    model = rbf.train(*wave, preset="classic", basis=ripple)
+    for suffix in formats.FORMATS.keys() - {".html"}:
+        with pytest.raises(rbf.StudioError, match="'ripple' cannot be written as a formula"):
+            rbf.export_model(model, tmp_path / f"m{suffix}")
+    rbf.export_model(model, tmp_path / "m.html")
+    assert "cannot be written as a formula" in (tmp_path / "m.html").read_text(encoding="utf-8")
+    assert [path.name for path in tmp_path.glob("m.*")] == ["m.html"]
+
+
+def test_weights_that_cancel_are_warned_of(wave, rng, tmp_path):
+    model = rbf.train(wave[0], rng.normal(size=300), preset="classic", units=200, widths=10)
+    with pytest.warns(rbf.StudioWarning, match="so large that they cancel"):
+        rbf.export_model(model, tmp_path / "m.c")
+
+
+def test_nothing_heavy_is_imported_until_it_is_used():
+    program = "import sys, rbfstudio.cli.app, rbfstudio.cli.models, rbfstudio.gui.window; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
+    assert "rbfstudio.export.formats" in loaded
+    assert not {"sympy", "onnx", "sklearn", "xlsxwriter"} & set(loaded)

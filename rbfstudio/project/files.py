@@ -18,9 +18,10 @@ from rbfstudio.model.readout import Readout
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.model.score import Score
 from rbfstudio.model.splits import Split
+from rbfstudio.plugin.catalogue import catalogue
 from rbfstudio.plugin.method import spelled, split
 from rbfstudio.project.samples import Sample, samples
-from rbfstudio.project.state import Document, Run, State
+from rbfstudio.project.state import Document, Run, State, versions
 
 _SCORE = [field.name for field in fields(Score) if field.name != "target"]
 
@@ -136,8 +137,8 @@ def _open_archive(path: Path) -> Document:
             score = Score(model.target, **scored) if scored else None
             found = tuple(Diagnosis(**d | {"ignore": tuple(d["ignore"])}) for d in entry.get("diagnoses", ()))
             recipe, used = Recipe.of(entry["recipe"]), splits[entry.get("split", 0)]
-            by_hand = entry.get("by_hand", "")
-            runs.append(Run(model, score, recipe, entry["revision"], entry["seconds"], used, found, by_hand))
+            by_hand, plugins = entry.get("by_hand", ""), versions(model, catalogue())
+            runs.append(Run(model, score, recipe, entry["revision"], entry["seconds"], used, found, by_hand, plugins))
         run = None if saved["current"] is None else runs[saved["current"]]
         table, recipe, readout = _table_from(saved), Recipe.of(saved["recipe"]), Readout(**saved.get("readout", {}))
         state = State(table, recipe, run, saved["revision"], split=splits[0], readout=readout)

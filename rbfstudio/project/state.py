@@ -15,7 +15,7 @@ from rbfstudio.model.readout import Readout
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.model.score import Score
 from rbfstudio.model.splits import Split
-from rbfstudio.plugin.catalogue import catalogue
+from rbfstudio.plugin.catalogue import Catalogue, catalogue
 from rbfstudio.plugin.method import NOUNS, Kind, Plugin, name_of
 from rbfstudio.plugin.step import Steps
 from rbfstudio.plugin.types import Task
@@ -29,7 +29,7 @@ class Run:
 
     A run that was stopped has the best model so far and no score. One that was edited `by_hand` is scored only on
     the rows that it was fitted to; that is "weights" where they were typed, and so stay until they are solved again.
-    `plugins` are the versions that it used, where it was made in this process.
+    `plugins` are the versions that it used or, for a run from a file, that were there when it was opened.
     """
 
     model: Model
@@ -103,12 +103,13 @@ class State:
     def train(self) -> Steps[Run]:
         start, known = time.perf_counter(), catalogue()
         model, score, found = yield from known.keep(diagnosed_training(self.folds(), self.recipe))
-        # A basis is known by its values instead, so that a new comment does not make a model out of date.
-        used = tuple(
-            p for key, p in known.plugins.copy().items() if p.kind != "basis" and key in _methods(model.recipe)
-        )
-        seconds = time.perf_counter() - start
+        seconds, used = time.perf_counter() - start, versions(model, known)
         return Run(model, score, self.recipe, self.revision, seconds, self.split, found, plugins=used)
+
+
+def versions(model: Model, known: Catalogue) -> tuple[Plugin, ...]:
+    """The plugins that a model names. Its basis is known by its values instead, so a new comment changes nothing."""
+    return tuple(plugin for key in _methods(model.recipe) if key[0] != "basis" and (plugin := known.plugins.get(key)))
 
 
 def _methods(recipe: Recipe) -> list[tuple[Kind, str]]:

@@ -95,6 +95,23 @@ def test_the_other_kinds_are_pictured_checked_and_trained_with(user, kind):
     assert getattr(user.studio.state.model.recipe, shop.entry.plugin.kind).startswith("mine:")
 
 
+@pytest.mark.parametrize(
+    ("kind", "old", "new_text"), [("basis", "+ r**2", "+ r**4"), ("solver", "+= penalty", "+= 9e3 * penalty")]
+)
+def test_in_live_mode_the_network_follows_a_save_and_the_benchs_slider(user, kind, old, new_text):
+    shop = new(user, "mine", kind)
+    user.click(shop.train)
+    user.press("live")
+    networks = [user.studio.scene.model.network]
+    change(user, shop, old, new_text)
+    networks.append(user.studio.scene.model.network)
+    next(iter(shop.bench.settings.fields.values())).slider.setValue(30)
+    user.wait()
+    networks.append(user.studio.scene.model.network)
+    assert len({network.weights.tobytes() for network in networks}) == 3
+    assert not user.studio.state.outdated
+
+
 def test_a_fault_in_mid_run_is_marked_in_the_editor(user):
     shop = new(user, "mine", "solver")
     change(user, shop, "+= penalty", "+= penalty[0]", save=False)

@@ -50,6 +50,15 @@ def test_a_project_opens_without_its_plugin_and_is_saved_back_unchanged(plugin_f
     assert (bool(project.state.model), project.state.missing) == (True, [])
 
 
+def test_an_opened_run_goes_out_of_date_when_its_solver_is_edited(plugin_folder, tmp_path):
+    file, _ = saved_with("solver", tmp_path / "a.rbf")
+    state = open_document(tmp_path / "a.rbf").state
+    assert not state.outdated
+    file.write_bytes(file.read_bytes().replace(b"+= penalty", b"+= 2 * penalty"))
+    shelf().reload()
+    assert state.outdated == "solver"
+
+
 def test_a_model_waits_for_its_own_version_and_then_comes_alive(plugin_folder, tmp_path):
     file, outputs = saved_with("basis", tmp_path / "a.rbf")
     rbf.load(tmp_path / "a.rbf").save(tmp_path / "alone.rbf")

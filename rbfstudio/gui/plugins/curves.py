@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
+from rbfstudio.gui import pictures
 from rbfstudio.gui.reports.chart import ChartView
 from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.theme import class_colour
@@ -22,6 +23,9 @@ class Curves(QWidget):
         self.views = ChartView(), ChartView()
         for view in self.views:  # A plot asks for 480 pixels, which would push the findings out of sight.
             view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+            view.setProperty("picture", None)  # The two are one picture, with their key.
+            view.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        pictures.offer(self, "Bench")
         self.key = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True, alignment=Qt.AlignmentFlag.AlignCenter)
         layout = column(row(*self.views), self.key, spacing=0)
         layout.setStretch(0, 1)

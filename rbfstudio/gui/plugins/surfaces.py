@@ -5,6 +5,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
+from rbfstudio.gui.pictures import offer
 from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.theme import faded, ramp, ramp_colour
 from rbfstudio.model.bench import Picture, Study
@@ -17,6 +18,7 @@ class Surfaces(QWidget):
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self.setAccessibleName("The plugin in two dimensions")
+        offer(self, "Bench")
         self._studio = studio
         self.study: Study | None = None
 

@@ -31,7 +31,7 @@ class Shape:
 class Glimpse(QWidget):
     def __init__(self, studio: Studio, width: int, height: int) -> None:
         super().__init__()
-        having(self, accessibleName="Picture of the basis", fixedSize=QSize(width, height))
+        having(self, accessibleName="Picture of the basis", fixedSize=QSize(width, height), visible=False)
         self._studio = studio
         self.shape: Shape | None = None
 

@@ -129,7 +129,7 @@ class Inspector(QFrame):
         studio.selected.connect(self._on_selection)
         studio.sight.changed.connect(lambda: self._soon() if studio.sight.passing else self._refresh())
         studio.sight.pointed.connect(lambda: self._soon() if studio.selection == Selection() else None)
-        studio.restyled.connect(self._restyle)
+        studio.restyled.connect(self._fit)
         self._refresh()
 
     @property
@@ -179,6 +179,7 @@ class Inspector(QFrame):
         elif selection.rows:
             title = f"Row {selection.rows[0] + 1:,}" if selection.row is not None else f"{len(selection.rows):,} rows"
         self._model.show(lines)
+        self._fit()
         self.title.setText(title)
         self._hint.setText("Click a unit or a row, in any view, to see its numbers here.")
         for widget, shown in (
@@ -189,9 +190,18 @@ class Inspector(QFrame):
         ):
             widget.setVisible(bool(shown))
 
-    def _restyle(self) -> None:
-        metrics = self.fontMetrics()
+    def _fit(self) -> None:
+        """Each column of numbers is as wide as its first few need, and a heading with none takes their room."""
+        metrics, first = self.fontMetrics(), self.lines[:60]
         self.table.verticalHeader().setMinimumSectionSize(0)
         self.table.verticalHeader().setDefaultSectionSize(metrics.height() + 4)
-        self.table.setColumnWidth(1, metrics.horizontalAdvance("−0.000000") + 10)
-        self.table.setColumnWidth(2, metrics.horizontalAdvance("± 0.0000") + 10)
+        for place, texts, least in (
+            (1, [line.value for line in first], "−0.00000"),
+            (2, [line.beside for line in first], ""),
+        ):
+            widest = max(map(metrics.horizontalAdvance, [least, *texts]))
+            self.table.setColumnWidth(place, min(round(1.1 * widest) + 11, round(0.34 * self.width())))
+        self.table.clearSpans()
+        for place, line in enumerate(self.lines[:600]):
+            if line.part == "heading" and not line.value:
+                self.table.setSpan(place, 0, 1, 3)

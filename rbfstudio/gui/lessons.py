@@ -33,13 +33,13 @@ class LessonPanel(QDockWidget):
         self.listing = Listing("Measured")
         self.chart: ChartView | None = None
         self.back, self.next = QPushButton("Back"), QPushButton("Next")
-        self.next.setProperty("role", "primary")
+        self.next.setProperty("role", "lead")
         self._page = column(self.title, self.text, self.listing, None, margins=(10, 0, 10, 0))
         self._scroll = having(QScrollArea(), widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
         self._scroll.setWidget(card(self._page))
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        buttons = row(self._count, None, self.back, self.next, margins=(10, 0, 10, 8))
-        self.setWidget(card(column(self._scroll, buttons)))
+        buttons = row(self._count, None, self.back, self.next, margins=(10, 0, 10, 0))
+        self.setWidget(card(column(buttons, self._scroll)))  # Above the text, they stay put from page to page.
         self.back.clicked.connect(lambda: self._go(self.lesson, self.place - 1))
         self.next.clicked.connect(self._go_on)
         studio.opened.connect(self._on_opened)
@@ -107,10 +107,11 @@ class LessonPanel(QDockWidget):
             if found.chart:
                 self.chart.draw(found.chart, self._studio.theme)
         self.show()
+        self._page.invalidate()
         self.next.setEnabled(True)
         self.next.setFocus()
         if isinstance(window := self.parent(), QMainWindow):
-            wanted = self._page.totalHeightForWidth(self.width()) + self.next.sizeHint().height() + 3 * line
+            wanted = self._page.totalHeightForWidth(self.width() - line) + self.next.sizeHint().height() + 4 * line
             window.resizeDocks([self], [wanted], Qt.Orientation.Vertical)
 
     def _on_opened(self) -> None:

@@ -1,12 +1,16 @@
-"""A class's marker, drawn the same in the table, the diagram and the legend as on the map."""
+"""A class's marker and a unit's colour, the same in every view."""
 
 from functools import cache
 
+import numpy as np
 from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QIcon, QPainter, QPixmap, QTransform
 
-from rbfstudio.gui.theme import class_colour, class_marker
+from rbfstudio.gui.theme import Theme, class_colour, class_marker, palette, ramp, rgb, share
+from rbfstudio.model.scene import Scene
+from rbfstudio.model.units import Units
+from rbfstudio.plugin.types import Array
 
 
 def draw_marker(painter: QPainter, place: int, at: QPointF, size: float) -> None:
@@ -29,3 +33,14 @@ def marker_icon(place: int) -> QIcon:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         draw_marker(painter, place, QPointF(24, 24), 26)
     return QIcon(pixmap)
+
+
+def unit_colours(units: Units, scene: Scene, theme: Theme) -> Array:
+    """Red, green and blue for each unit: its class's, or the map's for the output at its centre."""
+    if units.classed:
+        return palette(units.leaning)
+    if units.learned == "weights" and scene.model and scene.scale:
+        return ramp(
+            0.2 + 0.7 * share(units.leaning, scene.scale)
+        )  # Its very ends are lost on one background or the other.
+    return np.tile(rgb(theme.accent), (units.count, 1))

@@ -127,7 +127,11 @@ class Window(QMainWindow):
         self.resizeDocks(
             [data, training], [round(0.27 * width), max(300, round(0.2 * width))], Qt.Orientation.Horizontal
         )
-        self.resizeDocks([training, inspector], [round(0.54 * height), round(0.3 * height)], Qt.Orientation.Vertical)
+        self.resizeDocks(
+            [training, inspector],
+            [max(430, round(0.45 * height)), max(200, round(0.45 * height) - 140)],
+            Qt.Orientation.Vertical,
+        )
         self._middle.setSizes([round(0.43 * height), round(0.57 * height)])
 
     def showEvent(self, event: QShowEvent) -> None:

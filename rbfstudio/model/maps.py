@@ -97,8 +97,9 @@ def pictures(section: Section, model: Model, units: Array, spans: Sequence[Span]
     low, high = phi.min(axis=1, keepdims=True), phi.max(axis=1, keepdims=True)
     least = 0.15 * np.ptp(hidden.basis.signature[:11]) + 1e-300
     levels = np.where(high - low < least, 1 - (high - phi) / least, (phi - low) / np.maximum(high - low, least))
-    # Most of a wide unit's picture is near its peak; the power keeps its bright part about a third of the tile.
-    levels **= np.clip(1 / (1.001 - levels.mean(axis=1, keepdims=True)) - 0.5, 1, 4)
+    # A power keeps a wide unit from filling its picture, and a narrow one from vanishing in it.
+    filled = levels.mean(axis=1, keepdims=True)
+    levels **= np.clip(1 / (1.001 - filled) - 0.5, 1, 4) * np.clip(filled * size**2 / 25, 0.1, 1) ** (len(spans) - 1)
     levels *= abs(high) > 1e-3 * least
     return np.asarray(np.nan_to_num(levels)).reshape(len(units), *[size] * len(spans))
 

@@ -46,14 +46,15 @@ class Matrices:
 
     @staticmethod
     def of(scene: Scene, order: Order, readout: Readout, chosen: int | None, inverse: bool) -> "Matrices":
-        """The rows are sorted by their target, unless they are a handful, and the `chosen` one is among them."""
+        """The rows are sorted, unless they are a handful, and the `chosen` one is among them."""
         assert scene.model and scene.units
         model, units, network = scene.model, scene.units, scene.model.network
         rows = scene.drawn[:: 1 + (len(scene.drawn) - 1) // MOST_ROWS] if len(scene.drawn) else scene.drawn
         if chosen is not None and chosen < len(scene.values):
             rows = np.union1d(rows, [chosen])
+        by = "class" if scene.classes else "input" if scene.seen.shape[1] == 1 else "target"
         if len(rows) > 12:
-            rows = rows[np.argsort(scene.truth[rows, 0], kind="stable")]
+            rows = rows[np.argsort(scene.encoded(rows)[:, 0] if by == "input" else scene.truth[rows, 0], kind="stable")]
         tail = np.arange(network.units, len(network.coefficients))
         columns = np.r_[units.ordered(order), tail if len(tail) <= MOST_LINKS + 1 or not units.count else tail[-1:]]
         whole = len(rows) == len(scene.values) > 0
@@ -75,7 +76,7 @@ class Matrices:
         elif len(outputs) == 1:
             sums_title, sum_names = "", ["Σ w·φ"]
         some = counted(len(rows), "row") if whole else f"{len(rows):,} of {len(scene.values):,} rows"
-        sorting = f" by {'class' if scene.classes else 'target'}" * (len(rows) > 12)
+        sorting = f" by {by}" * (len(rows) > 12)
         return Matrices(
             model,
             rows,

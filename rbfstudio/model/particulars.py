@@ -100,7 +100,7 @@ def of_reading(units: Units, reading: Reading, readout: Readout, output: int) ->
             bar = max(-1, min(1, share / largest))
             name, value = column_name(model, column), _signed(share)
             lines.append(Particular(name, value, beside, "unit" if unit else "", column, share, bar, own))
-    return [Particular("Sum of the shares", _signed(total), answer, "heading", number=total), *lines]
+    return [Particular("Sum", _signed(total), answer, "heading", number=total), *lines]
 
 
 def retyped(model: Model, unit: int, line: Particular, number: float) -> Network:
@@ -147,4 +147,7 @@ def _sigma(network: Network, unit: int) -> float:
 
 
 def _signed(number: float) -> str:
-    return ("−" if number < 0 else "+") + figure(abs(number))
+    size = abs(number)
+    return ("−" if number < 0 else "+") + (
+        f"{size:.4f}" if 5e-5 <= size < 1 else f"{size:.0e}" if 0 < size < 1 else figure(size)
+    )

@@ -20,7 +20,9 @@ class Readout:
 
     def names(self, target: Target) -> tuple[str, ...]:
         """Of the outputs as they are shown."""
-        return (f"{target.outputs[1]} against {target.outputs[0]}",) if self.merges(target) else target.outputs
+        if not self.merges(target):
+            return target.outputs
+        return target.names if target.labels == (0, 1) else (f"{target.outputs[1]}, not {target.outputs[0]}",)
 
     def shown(self, target: Target, values: Array) -> Array:
         """Weights or outputs, whose last axis is the network's outputs, as they are shown."""

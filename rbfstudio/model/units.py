@@ -51,10 +51,12 @@ class Units:
         return bool(self.model.target.labels) and self.learned == "weights"
 
     def ordered(self, by: Order) -> Array:
-        """By "class" is, for a quantity, by the output at the centre. A handful always keep their numbers' order."""
+        """For a quantity, "class" means along its only input, or else by output. A handful stay in order."""
         if by == "number" or self.learned != "weights" or (by == "class" and self.count <= 4):
             return np.arange(self.count)
-        return np.lexsort((-self.importance, self.leaning) if by == "class" else (-self.importance,))
+        centres = self.model.network.centres
+        first = centres[:, 0] if centres.shape[1] == 1 and not self.classed else self.leaning
+        return np.lexsort((-self.importance, first) if by == "class" else (-self.importance,))
 
     def extents(self, unit: int) -> Array:
         """How far the unit's width reaches along each input, in the table's units; infinite for one that it ignores."""

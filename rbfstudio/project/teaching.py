@@ -69,7 +69,6 @@ def facts(state: State) -> dict[str, Any]:
         "phi": network.hidden.activations(x),
         "sums": state.readout.shown(model.target, network.outputs(x))[:, -1],
         "weights": weights,
-        "largest": float(abs(weights).max()),
         "widths": network.widths,
     }
 

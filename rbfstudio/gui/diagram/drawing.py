@@ -57,11 +57,12 @@ class Drawing:
         if own:
             self._fan([Node([], own).left], QColor(self.theme.muted))
 
-    def weights(self, links: list[Link]) -> None:
+    def weights(self, links: list[Link], least: float = 0.3) -> None:
+        """`least` is the opacity of a weight of 0."""
         for link in links:
             if link.size > 0.02 or len(links) <= 3 * MOST_NUMBERED:
                 positive = link.value >= 0
-                alpha = (0.25 + 0.7 * link.size) * (0.2 if link.faint else 1) * (1 if positive else 0.75)
+                alpha = (least + (0.95 - least) * link.size) * (0.2 if link.faint else 1) * (1 if positive else 0.75)
                 width = self.theme.zoom * (0.6 + (3.2 if positive else 2.2) * link.size)
                 pen = QPen(faded(self._colour(link.output) if positive else self.theme.muted, alpha), width)
                 pen.setCapStyle(Qt.PenCapStyle.FlatCap)
@@ -70,12 +71,14 @@ class Drawing:
                 self.painter.strokePath(link.path, pen)
 
     def numbers(self, links: list[Link]) -> None:
-        """On the links that stand out, where they are few, each as near its source as leaves the others clear."""
+        """On the links that stand out, where they are few, each where it leaves the others clear."""
         links, taken = [link for link in links if not link.faint], list[QRectF]()
-        for link in reversed(links if len(links) <= MOST_NUMBERED else []):
+        single = all(len(node.members) == 1 for node in self.layout.units)
+        fanned = len(self.layout.outputs) > 1
+        for link in reversed(links if single and len(links) <= MOST_NUMBERED else []):
             text = f"{link.value:+.3g}".replace("-", "−") if abs(link.value) < 999 else figure(link.value)
             box = QRectF(0, 0, self.painter.fontMetrics().horizontalAdvance(text) + 6, self._line - 2)
-            for along in (0.3, 0.5, 0.7, 0.15, 0.85):
+            for along in (0.72, 0.5, 0.3, 0.87, 0.15) if fanned else (0.3, 0.5, 0.7, 0.15, 0.85):
                 box.moveCenter(link.path.pointAtPercent(along))
                 if box.left() > link.start.x() and not any(box.intersects(other) for other in taken):
                     taken.append(box)
@@ -90,21 +93,25 @@ class Drawing:
             self._node(node, QColor(self.theme.muted))
             self._text(node.left, -7, _spanning([fields[i].name for i in node.members]), self.theme.text)
             if values is not None and len(node.members) == 1:
-                value = fields[node.members[0]].text(values[places[node.members[0]]])[:12]
+                value = fields[node.members[0]].text(values[places[node.members[0]]])
+                room = int(0.6 * (self.layout.middle - node.right.x()) - 20)
+                value = self.painter.fontMetrics().elidedText(value, Qt.TextElideMode.ElideRight, room)
                 self._text(node.right, 4, value, self.theme.text, backed=True)
 
     def hidden(self, levels: Array, colours: Array, chosen: int | None, hovered: int | None) -> None:
         """`levels` are the pictures of the units on show, in order."""
         layout, reading, done = self.layout, self.reading, 0
-        lit = np.ones(self.units.count)
+        lit, glow = np.ones(self.units.count), np.zeros(self.units.count)
         if reading and self.units.count:
             sizes = abs(reading.activations)
-            lit = 0.1 + 0.9 * (sizes / (sizes.max() or 1)) ** (1 if self.units.count <= 10 else 2)
+            sizes = (sizes / (sizes.max() or 1)) ** (1 if self.units.count <= 10 else 1.5)
+            lit, glow = 0.18 + 0.82 * sizes, (0.3 if self.units.count <= 10 else 0.9) * sizes
         pixels = round(layout.tile * self.painter.device().devicePixelRatioF())
         for node in layout.units:
             own, done = levels[done : done + len(node.members)], done + len(node.members)
             self.painter.fillRect(node.box.adjusted(1, 1, -1, -1), QColor(self.theme.surface))
             size = own.shape[1] if own.shape[1] > 1 else pixels
+            own = np.maximum(own, glow[node.members, None, None])
             self.painter.drawImage(node.box, tiles.box_image(node, own, colours[node.members], lit[node.members], size))
             if node.across == len(node.members) == 1:
                 unit = node.members[0]
@@ -138,15 +145,14 @@ class Drawing:
                 self._text(node.right, 6, _spanning([names[i] for i in node.members]), self.theme.text)
                 continue
             total, threshold = figure(sums[output]).replace("-", "−"), self.readout.threshold
-            answer = f"= {total}" if place is None else f"{reading.answers[place]:.0%}"
+            answer = f"{reading.answers[place]:.0%}" if place is not None else "" if roomy else f"= {total}"
             if threshold is not None:
                 answer = f"→ {int(sums[output] > threshold)}"
             beaten = place is not None and len(names) > 1 and sums[output] < sums.max()
-            summed = roomy and (place is not None or threshold is not None)
-            shift = QPointF(0, line / 2 * summed)
+            shift = QPointF(0, line / 2 * roomy)
             colour = self.theme.muted if beaten else self.theme.text
             self._text(node.right - shift, 6, names[output], colour, after=f" {answer}")
-            if summed:
+            if roomy:
                 self._text(node.right + shift, 6, f"Σ = {total}", self.theme.muted)
 
     @property

@@ -1,5 +1,6 @@
 """Where each node of the diagram goes. Members for which there is no room share a node with their neighbours."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -46,11 +47,8 @@ class Layout:
         model, line = units.model, metrics.height()
         names = [field.name for field in model.encoder.used]
         left, right = (
-            min(
-                _widest(metrics, texts, len(lane.shown) * 1.1 > size.height() / line - 2) + extra * line,
-                0.29 * size.width(),
-            )
-            for texts, lane, extra in ((names, lanes[0], 1.2), (outputs, lanes[2], 5.5))
+            min(max(_widest(metrics, texts, len(lane.shown), size) + extra * line, least * line), 0.29 * size.width())
+            for texts, lane, extra, least in ((names, lanes[0], 1.2, 2.5), (outputs, lanes[2], 4, 7.5))
         )
         area = QRectF(left, 1.35 * line, size.width() - left - right, size.height() - 1.6 * line)
         network, middle = model.network, area.center().x()
@@ -58,8 +56,8 @@ class Layout:
         boxes, tile = _hidden(area.adjusted(0, 0, 0, -1.4 * line * tailed), line, units, lanes[1].shown, by_class)
         tail = None
         if tailed:
-            text = tail_name(units)
-            box = QRectF(0, 0, metrics.horizontalAdvance(text) + 12, line + 2)
+            breadth = max([metrics.horizontalAdvance(tail_name(units)) + 12, *(node.box.width() - 2 for node in boxes)])
+            box = QRectF(0, 0, breadth, line + 2)
             box.moveCenter(
                 QPointF(middle, min(area.bottom(), boxes[-1].box.bottom() + 2 * line if boxes else 1e9) - line / 2)
             )
@@ -95,9 +93,13 @@ def tail_name(units: Units) -> str:
     return "linear + bias" if units.model.network.tail == "linear" and units.count else "bias"
 
 
-def _widest(metrics: QFontMetrics, texts: list[str] | tuple[str, ...], grouped: bool) -> float:
-    widest = max(map(metrics.horizontalAdvance, sorted(texts, key=len)[-20:]))
-    return 2 * widest + metrics.horizontalAdvance(" … ") if grouped else widest
+def _widest(metrics: QFontMetrics, names: Sequence[str], shown: int, size: QSize) -> float:
+    """Of a layer's labels, which are two names long where its nodes are shared."""
+    widest, room = (
+        max(map(metrics.horizontalAdvance, sorted(names, key=len)[-20:])),
+        size.height() / metrics.height() - 2,
+    )
+    return widest if 1.1 * shown < room else 1.2 * widest if shown < 1.2 * room else 2 * widest + metrics.height()
 
 
 def _stack(members: list[int], area: QRectF, x: float, line: int, radius: float, widest: float) -> list[Node]:
@@ -126,7 +128,7 @@ def _hidden(area: QRectF, line: int, units: Units, shown: list[int], by_class: b
             each = -(-len(shown) // count)
             groups = [shown[first : first + each] for first in range(0, len(shown), each)]
     sizes = np.array([len(group) for group in groups])
-    for tile in range(round((5 if sizes.max() == 1 else 2.6) * line), 0, -1):
+    for tile in range(round((5.5 if sizes.max() == 1 else 2.6) * line), 0, -1):
         across = int(min(max(1, breadth // tile), sizes.max()))
         heights = -(-sizes // across) * tile
         if heights.sum() + gap * (len(groups) - 1) <= height:

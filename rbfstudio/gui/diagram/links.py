@@ -11,6 +11,8 @@ from rbfstudio.gui.diagram.layout import Layout, Node
 from rbfstudio.model.readout import Readout
 from rbfstudio.model.units import Reading, Units
 
+MOST_LINKS = 40
+
 
 @dataclass(frozen=True)
 class Link:
@@ -46,11 +48,13 @@ def curve(start: QPointF, end: QPointF) -> QPainterPath:
 
 
 def links(layout: Layout, units: Units, readout: Readout, reading: Reading | None, chosen: int | None) -> list[Link]:
-    """The weakest first."""
+    """The weakest first. Of a great many, the weakest are left out."""
     model, network = units.model, units.model.network
     if units.learned != "weights":
         return []
-    sources = [*layout.units, *filter(None, [layout.tail])]
+    # A linear tail's weights have no meaningful sum, so until a row is read its link is the bias's.
+    tail = layout.tail and (layout.tail if reading else Node(layout.tail.members[-1:], layout.tail.box))
+    sources = [*layout.units, *filter(None, [tail])]
     if not network.units and network.tail == "linear":
         fields = np.unique(model.encoder.sources)
         for node in layout.inputs:
@@ -66,8 +70,10 @@ def links(layout: Layout, units: Units, readout: Readout, reading: Reading | Non
     # Classes' outputs compare with each other; numeric targets each have units of their own.
     axis = None if model.target.labels else 0
     # A bias in the target's own units would dwarf every other link.
-    rest = sums[[i for i, node in enumerate(sources) if node is not layout.tail or len(sources) == 1]]
+    rest = sums[[i for i, node in enumerate(sources) if node is not tail or len(sources) == 1]]
     sizes = np.minimum(abs(sums) / (abs(rest).max(axis=axis) + 1e-300), 1)
+    if tail and len(layout.outputs) > 4:  # It feeds them all, and at full size would hide the rest.
+        sizes[len(layout.units)] *= 0.3
     if apart:  # Beside the sums of whole boxes, one unit's weights would not show.
         sizes[-1] = abs(sums[-1]) / (abs(matrix[: network.units]).max(axis=axis) + 1e-300)
     found = []
@@ -76,4 +82,4 @@ def links(layout: Layout, units: Units, readout: Readout, reading: Reading | Non
         for node in layout.outputs:
             output = max(node.members, key=shares.__getitem__)
             found.append(Link(source.right, node.left, source.members, output, values[output], shares[output], faint))
-    return sorted(found, key=lambda link: (not link.faint, link.size))
+    return sorted(found, key=lambda link: (not link.faint, link.size * (1 + (link.value > 0))))[-MOST_LINKS:]

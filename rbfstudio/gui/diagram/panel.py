@@ -31,7 +31,7 @@ class DiagramPanel(QFrame):
         self.typed.setText("Weights set by hand: solve again")
         for chip in (self.outdated, self.typed):
             chip.setProperty("role", "chip")
-        self.threshold, self._above = having(Field(_THRESHOLD), maximumWidth=64), label("1 above", "hint")
+        self.threshold, self._above = having(Field(_THRESHOLD), maximumWidth=64), label("threshold", "hint")
         self.fit = having(
             QToolButton(), text="Fit", toolTip="Show everything. Scroll to zoom a layer, and drag to pan."
         )
@@ -39,6 +39,7 @@ class DiagramPanel(QFrame):
         chips = row(self.outdated, self.typed, self._above, self.threshold, self.order, self.fit)
         self.setProperty("role", "card")
         heading = row(label("Network", "title"), self._key, chips, spacing=10)
+        heading.setStretch(1, 1)
         self.setLayout(column(heading, self.view, margins=(10, 4, 8, 2), spacing=1))
         pictures.offer(self.view, "Network diagram")
 
@@ -76,8 +77,9 @@ class DiagramPanel(QFrame):
         flowing = sight.pointer is not None or self._studio.selection.row is not None
         key = f"links: {'w·φ' if flowing else 'weights'}, dashed if negative"
         self._key.setText(key if units and units.learned == "weights" and not (changed or typed) else "")
-        classes = not units or units.model.target.labels
-        names = {order: "output" if order == "class" and not classes else order for order in get_args(Order)}
+        names: dict[str, str] = {order: order for order in get_args(Order)}
+        if units and not units.model.target.labels:
+            names["class"] = "centre" if units.model.network.centres.shape[1] == 1 else "output"
         self.order.offer(((f"by {name}", order) for order, name in names.items()), sight.order)
         self.order.setVisible(bool(units and units.count > 4))
         self.fit.setEnabled(any(lane.zoomed for lane in self.view.lanes))

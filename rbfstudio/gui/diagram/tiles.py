@@ -6,11 +6,9 @@ import numpy as np
 from PySide6.QtGui import QImage
 
 from rbfstudio.gui.diagram.layout import Node
-from rbfstudio.gui.theme import Theme, image_of, palette, ramp, rgb, share
+from rbfstudio.gui.theme import image_of
 from rbfstudio.model.maps import pictures
 from rbfstudio.model.plane import Plane, spans_of
-from rbfstudio.model.scene import Scene
-from rbfstudio.model.units import Units
 from rbfstudio.plugin.types import Array
 
 SMALLEST = 9
@@ -28,15 +26,6 @@ def levels_of(plane: Plane | None, shown: list[int], size: int) -> Array:
         return levels
     # Along one input: the area under the curve.
     return np.asarray(np.clip((0.8 * levels[:, None] + 0.08) * size - np.arange(size)[::-1, None], 0, 1) * 0.85)
-
-
-def colours_of(units: Units, scene: Scene, theme: Theme) -> Array:
-    """Red, green and blue for each unit: its class's, or the map's for the output at its centre."""
-    if units.classed:
-        return palette(units.leaning)
-    if units.learned == "weights" and scene.model and scene.scale:
-        return ramp(0.9 * share(units.leaning, scene.scale))
-    return np.tile(rgb(theme.accent), (units.count, 1))
 
 
 def box_image(node: Node, levels: Array, colours: Array, lit: Array, size: int) -> QImage:

@@ -15,6 +15,7 @@ from rbfstudio.gui.diagram.lane import Lane
 from rbfstudio.gui.diagram.layout import Layout, Node
 from rbfstudio.gui.diagram.links import Link, links
 from rbfstudio.gui.hands import Hands
+from rbfstudio.gui.marks import unit_colours
 from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.typist import Typist
 from rbfstudio.gui.widgets import having, plain
@@ -79,12 +80,12 @@ class Diagram(QWidget):
                 return
             layout = self.arranged()
             drawing = Drawing(painter, self.size(), studio.theme, units, sight.readout, layout, sight.reading)
-            weights, colours = self.links(layout), tiles.colours_of(units, sight.scene, studio.theme)
+            weights, colours = self.links(layout), unit_colours(units, sight.scene, studio.theme)
             drawing.headings(self.lanes)
             drawing.feeds(sight.unit)
             drawing.weights([link for link in weights if link.faint or sight.unit is None])
             drawing.hidden(self._pictures(layout), colours, sight.unit, self._hovered)
-            drawing.weights([link for link in weights if not (link.faint or sight.unit is None)])
+            drawing.weights([link for link in weights if not (link.faint or sight.unit is None)], least=0.7)
             drawing.numbers(weights)
             drawing.inputs()
             drawing.outputs()

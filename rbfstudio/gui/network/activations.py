@@ -57,7 +57,7 @@ class ActivationsView(View):
         names = [*found.outputs[:40], *(found.labels if len(found.rows) * line < self.height() else ()), "0000"]
         left = min(max(map(metrics.horizontalAdvance, names)) + 2 * line, 0.25 * self.width())
         room = self.width() - left - 0.5 * line - 2
-        beside = min(4.2 * line * found.sums.shape[1], max(0.22, 1 / (2 + len(found.columns) / 2)) * room)
+        beside = min(5 * line * found.sums.shape[1], max(0.22, 1 / (2 + len(found.columns) / 2)) * room)
         width = min(room - beside, 6 * line * len(found.columns))
         height = self.height() - (4.8 if outputs else 3) * line
         below = min(1.5 * line * outputs, max(0.3, outputs / (outputs + len(found.rows) + 1e-9)) * height)

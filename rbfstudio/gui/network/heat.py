@@ -36,14 +36,16 @@ class Heat:
         down, across = (min(int(share * n), n - 1) for share, n in zip(shares, self.values.shape, strict=True))
         return down, across
 
-    def paint(self, painter: QPainter, theme: Theme, full: float | None = None) -> None:
-        """`full` is the size that gets the full colour."""
+    def paint(self, painter: QPainter, theme: Theme) -> None:
+        """The few largest values are all given the full colour, or they would leave none for the rest."""
         if not self.values.size:
             return
         metrics, cell, sizes = painter.fontMetrics(), self.cell(0, 0), abs(self.values)
         digits = min(4, int((cell.width() - 4) / metrics.horizontalAdvance("0")) - 3 + bool(self.values.min() >= 0))
         numbered = digits >= 2 and cell.height() >= metrics.height() - 1
-        alpha = np.minimum(sizes / (full or float(np.quantile(sizes, 0.99 if sizes.size > 200 else 1)) or 1), 1)
+        alpha = np.minimum(
+            sizes / (float(np.quantile(sizes, 0.99 if sizes.size > 1000 else 1 if numbered else 0.9)) or 1), 1
+        )
         negative = self.values < 0
         if not numbered and cell.height() >= 4 and negative.any():
             stripes = 2 * int(cell.height() // 4)

@@ -14,7 +14,6 @@ from rbfstudio.gui.marks import marker_scale
 from rbfstudio.gui.theme import Theme, class_colour, class_marker, faded, palette, ramp, ramp_colour, rgb, share
 from rbfstudio.model.maps import Curves, Map
 from rbfstudio.model.scene import Scene
-from rbfstudio.model.units import Units
 from rbfstudio.plugin.types import Array
 
 Items = list[Any]
@@ -40,7 +39,7 @@ def rows(points: Array, scene: Scene, theme: Theme, shaded: bool = True) -> Item
 
 
 def errors(points: Array, theme: Theme, among: int) -> Items:
-    alpha = float(np.interp(len(points), [30, 400], [0.95, 0.45]))
+    alpha = float(np.interp(len(points), [30, 300], [0.95, 0.35]))
     pen = pg.mkPen(faded(theme.danger, alpha), width=1.4 if len(points) < 100 else 1)
     return [_scatter(points, "o", 1.35 * _row_size(among, theme) + 2, pen)]
 
@@ -96,10 +95,10 @@ def regions(found: Map, scene: Scene, theme: Theme) -> Items:
 
 
 def curves(found: Curves, classes: bool, threshold: float | None, theme: Theme) -> Items:
-    pens = (pg.mkPen(class_colour(i) if classes else theme.accent, width=2.4 * theme.zoom) for i in range(10**6))
-    items = [
-        pg.PlotCurveItem(found.x, y, pen=pen, antialias=True) for y, pen in zip(found.answers.T, pens, strict=False)
-    ]
+    items = []
+    for place, answer in enumerate(found.answers.T):
+        pen = pg.mkPen(class_colour(place) if classes else theme.accent, width=2.4 * theme.zoom)
+        items.append(pg.PlotCurveItem(found.x, answer, pen=pen, antialias=True))
     if threshold is not None and not classes:
         items += _lines(
             np.c_[found.x[[0, -1]], [threshold] * 2][None], pg.mkPen(theme.muted, style=Qt.PenStyle.DashLine)
@@ -107,11 +106,11 @@ def curves(found: Curves, classes: bool, threshold: float | None, theme: Theme) 
     return items
 
 
-def parts(found: Curves, units: Units, chosen: int | None, theme: Theme) -> Items:
+def parts(found: Curves, colours: Array, chosen: int | None, theme: Theme) -> Items:
     """Each unit's weighted basis, filled down or up to 0."""
     items = []
     for unit, part in zip(found.units.tolist(), found.parts.T, strict=True):
-        colour = class_colour(units.leaning[unit]) if units.classed else theme.accent if part.sum() > 0 else theme.muted
+        colour = QColor(*colours[unit].astype(int).tolist())
         pen = pg.mkPen(theme.text, width=2) if unit == chosen else pg.mkPen(faded(colour, 0.8))
         fill = {"fillLevel": 0, "brush": faded(colour, 0.3 if unit == chosen else 0.1)}
         filled = unit == chosen or len(found.units) <= 20

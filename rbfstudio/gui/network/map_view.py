@@ -11,6 +11,7 @@ from rbfstudio.data.fields import Field
 from rbfstudio.gui import pictures
 from rbfstudio.gui.hands import Hands
 from rbfstudio.gui.jobs import Worker
+from rbfstudio.gui.marks import unit_colours
 from rbfstudio.gui.network import layers
 from rbfstudio.gui.network.canvas import Canvas
 from rbfstudio.gui.network.grip import Grip
@@ -151,7 +152,9 @@ class MapView(View):
 
     def _draw_network(self, plane: Plane) -> None:
         scene, plot, theme, moment = plane.scene, self.plot, self._studio.theme, self._sight.moment
-        units = np.arange(len(plane.centres) if self.shows["widths"] and len(plane.centres) <= MOST_OUTLINED else 0)
+        # Along one column, the parts beneath show the widths better.
+        outlined = self.shows["widths"] and len(plane.centres) <= MOST_OUTLINED and (plane.flat or not scene.weighted)
+        units = np.arange(len(plane.centres) * outlined)
         if moment or not self._sight.passing:
             self._reach = plane.uncluttered(units)
         if moment and moment.unit is not None:
@@ -186,7 +189,9 @@ class MapView(View):
             plot.put("response", layers.curves(curves, bool(scene.classes), readout.threshold, theme))
             if self.parts and scene.units:
                 self.parts.name_axes(theme, plane.fields[0], Field("w·φ"))
-                self.parts.put("response", layers.parts(curves, scene.units, self._sight.unit, theme))
+                self.parts.put(
+                    "response", layers.parts(curves, unit_colours(scene.units, scene, theme), self._sight.unit, theme)
+                )
                 self.parts.box.setYRange(min(0, curves.parts.min(initial=0)), max(0, curves.parts.max(initial=1e-9)))
             return
         size = max(16, int(plot.box.width())), max(16, int(plot.box.height()))

@@ -64,15 +64,18 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         self.model_ = train(self._rows(X, reset=True), y, task=task, **self.get_params(deep=False))
 
     def _outputs(self, X: Source) -> Array:
-        # scikit-learn's checks take longer than predicting a row, and have nothing to say of a plain array.
-        fitted = vars(self)
-        plain = type(X) is np.ndarray and X.dtype.kind == "f" and X.ndim == 2 and len(X) > 0
-        if not (
-            plain and "model_" in fitted and X.shape[1] == self.n_features_in_ and "feature_names_in_" not in fitted
-        ):
+        if not self._as_in_fit(X):
             check_is_fitted(self, "model_")
             X = self._rows(X, reset=False)
         return self.model_.outputs(X)
+
+    def _as_in_fit(self, X: Source) -> bool:
+        """Whether scikit-learn's checks, which take longer than predicting a row, would have nothing to say."""
+        if not hasattr(self, "model_"):
+            return False
+        if hasattr(self, "feature_names_in_"):
+            return list(getattr(X, "columns", ())) == list(self.feature_names_in_)
+        return type(X) is np.ndarray and X.dtype.kind == "f" and X.shape[1:] == (self.n_features_in_,) and len(X) > 0
 
     def _rows(self, X: Source, reset: bool) -> Source:
         """A frame stays whole, with its categories and dates. So does an array that holds text."""
@@ -119,9 +122,8 @@ class RBFRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
 
     def fit(self, X: Source, y: Source) -> Self:
         numbers = self._targets(y).astype(float)
-        self._train(
-            X, y if hasattr(y, "columns") else {_name(y): numbers} if numbers.ndim == 1 else numbers, "regression"
-        )
+        named = {_name(y): numbers} if numbers.ndim == 1 else y if hasattr(y, "columns") else numbers
+        self._train(X, named, "regression")
         self._shape = numbers.shape[1:]
         return self
 

@@ -1,4 +1,4 @@
-"""The columns that an export takes, and made-up rows of them."""
+"""The columns that an export takes, and made-up rows with which to check it."""
 
 from dataclasses import replace
 
@@ -45,6 +45,12 @@ def made_up_rows(model: Model, count: int) -> tuple[Array, Array]:
     if len(encoder.used) > 1:
         values[-1, encoder.sources[0]] = own[-1, encoder.sources[0]] = np.nan
     return values, model.respond(own)
+
+
+def spread_of(model: Model) -> Array:
+    """What an error in each output is measured against. A target that never varies has only its size."""
+    spread = model.network.spread
+    return np.where(spread > 0, spread, np.maximum(abs(model.baseline), 1))
 
 
 def _kept(encoder: Encoder, source: int) -> Array:

@@ -60,7 +60,7 @@ def gather(
     if table and outdated != "data":
         heading = ("column", "kind", "role", "gaps", "values")
         found = replace(found, columns=[heading, *(_line(table, column) for column in table.columns)])
-    if score is None or (edited and score.on == "held-out"):
+    if score is None or (edited and score.on != "training"):
         return found
     if score.target != model.target:
         raise StudioError(f"That score is not of this model, which predicts {quoted(model.target.names)}.")
@@ -68,7 +68,7 @@ def gather(
     plots = [_blurred(chart) for i in outputs[:4] for chart in charts(replace(model, curve=np.empty((0, 3))), score, i)]
     return replace(
         found,
-        verdict=f"{score.headline} on the training rows" if edited and score.on == "training" else score.verdict,
+        verdict=score.verdict,
         comparison=score.comparison,
         method=score.method + " These rows may include some that it learned from." * (score.on == "given"),
         details=score.details(),

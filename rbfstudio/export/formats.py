@@ -11,6 +11,7 @@ import numpy as np
 from rbfstudio.core.network import TOLERANCE
 from rbfstudio.data.atomic import replacing
 from rbfstudio.errors import StudioError, listed, warn
+from rbfstudio.export.columns import spread_of
 from rbfstudio.export.evidence import Evidence, gather
 from rbfstudio.model.model import GIVES_AWAY, Model
 from rbfstudio.model.score import Score
@@ -58,8 +59,8 @@ def _warn_of_rounding(model: Model) -> None:
     network = model.network
     if network.units:
         terms = abs(network.hidden.activations(network.centres[:20])) @ abs(network.weights)
-        if (share := float((np.finfo(float).eps * terms / network.spread).max())) > TOLERANCE / 4:
+        if (share := float((4 * np.finfo(float).eps * terms / spread_of(model)).max())) > TOLERANCE:
             warn(
                 "The weights are so large that they cancel, and rounding alone may move a prediction by "
-                f"{4 * share:.2g} of the target's spread. The ridge solver gives smaller ones."
+                f"{share:.2g} of the target's spread. The ridge solver gives smaller ones."
             )

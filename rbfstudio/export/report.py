@@ -49,7 +49,8 @@ def _score(model: Model, evidence: Evidence) -> Iterator[str]:
     yield _table(evidence.details, figures=range(1, 5))
     if evidence.confusion:
         names = [escape(name) for name in model.target.outputs]
-        yield '<div class="scroll"><table class="confusion"><tr><th>true ↓ predicted →</th>'
+        yield f'<div class="scroll"><table class="confusion{" dense" * (len(names) > 12)}">'
+        yield "<tr><th>true&nbsp;↓ predicted&nbsp;→</th>"
         yield "".join(f"<th>{name}</th>" for name in names) + "</tr>"
         for name, counts in zip(names, evidence.confusion, strict=True):
             cells = (f'<td style="--share:{n / (sum(counts) or 1):.2f}">{f"{n:,}" if n else "·"}</td>' for n in counts)

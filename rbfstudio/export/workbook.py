@@ -11,7 +11,7 @@ from rbfstudio.core.network import TOLERANCE
 from rbfstudio.data.writers import CELL_LENGTH, SHEET_COLUMNS
 from rbfstudio.errors import StudioError, counted
 from rbfstudio.export.cells import ROW, Shelf, Span
-from rbfstudio.export.columns import made_up_rows
+from rbfstudio.export.columns import made_up_rows, spread_of
 from rbfstudio.export.computation import computation
 from rbfstudio.export.layout import EPOCH, Layout, lay_out, width
 from rbfstudio.export.printing import filled, headline
@@ -41,7 +41,7 @@ def write(model: Model, rows: int | None = None) -> bytes:
             f"{counted(model.network.units, 'unit')} and {counted(len(model.encoder.sources), 'input')}. "
             "Train a smaller one, or export to .py, .c or .onnx."
         )
-    rows = rows or int(np.clip(100_000 // needed, 20, 500))
+    rows = rows or int(np.clip(200_000 // needed, 20, 500))
     shelf, (values, outputs) = Shelf.of(found), made_up_rows(model, CHECKS)
     with Workbook(content := BytesIO(), {"in_memory": True}) as workbook:
         book = _Book(workbook)
@@ -78,7 +78,7 @@ class _Book:
                 choice = {"validate": "list", "source": f"={layout.levels[i]}", "show_error": False}
                 sheet.data_validation(1, i, rows, i, choice)
         for i, (name, text) in enumerate(layout.answers, len(layout.columns)):
-            sheet.set_column(i, i, min(max(len(name) + 3, 14), 40))
+            sheet.set_column(i, i, 42 if name.startswith("warning") else min(max(len(name) + 3, 18), 40))
             self._formulas(sheet, i, name, text, rows, "answer")
         for i, (name, text) in enumerate(layout.work, layout.start):
             self._formulas(sheet, i, name, text, rows, "work", "faint")
@@ -88,7 +88,7 @@ class _Book:
         labels, names = model.target.labels, [f"expected {name}" for name, _ in layout.answers[:-1]]
         answered, first = len(layout.columns), len(layout.columns) + len(layout.answers)
         numbers = model.network.probabilities(outputs) if labels else outputs
-        slack = np.full(len(labels), 10 * TOLERANCE) if labels else TOLERANCE * model.network.spread
+        slack = np.full(len(labels), 10 * TOLERANCE) if labels else TOLERANCE * spread_of(model)
         got, wanted = (Span(start + bool(labels), numbers.shape[1]) for start in (answered, first))
         test = f"SUMPRODUCT(--(ABS({got}-{wanted})>{shelf.put('Tolerance of the checks', slack.tolist())}))=0"
         if labels:

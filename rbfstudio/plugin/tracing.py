@@ -4,7 +4,7 @@ import inspect
 import operator
 from collections.abc import Callable
 from functools import lru_cache, reduce
-from types import FunctionType, SimpleNamespace
+from types import FunctionType, ModuleType
 from typing import Any, NoReturn
 
 import numpy as np
@@ -123,11 +123,16 @@ def _without_casts(function: Any) -> Any:
         new.__kwdefaults__ = old.__kwdefaults__
         return new
 
-    numpy = SimpleNamespace(**vars(np) | dict.fromkeys(("array", "asarray", "asanyarray"), cast))
-    scope = {name: numpy if value is np else value for name, value in function.__globals__.items()}
-    scope |= {
-        n: twin(v) for n, v in scope.items() if isinstance(v, FunctionType) and v.__globals__ is function.__globals__
-    }
+    def swapped(value: object) -> object:
+        if isinstance(value, FunctionType) and value.__globals__ is function.__globals__:
+            return twin(value)
+        return (
+            numpy if value is np else cast if any(value is c for c in (np.array, np.asarray, np.asanyarray)) else value
+        )
+
+    numpy, scope = ModuleType("numpy"), dict(function.__globals__)
+    vars(numpy).update({name: swapped(value) for name, value in vars(np).items()})
+    scope.update({name: swapped(value) for name, value in function.__globals__.items()})
     return twin(function)
 
 

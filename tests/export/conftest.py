@@ -50,7 +50,7 @@ class Case:
             expected = self.model.predict(self.rows)
             assert np.shape(predicted) == expected.shape
             if self.model.classes is None:
-                assert (abs(np.array(predicted) - expected) <= slack * self.model.network.spread).all()
+                assert (abs(np.array(predicted) - expected) <= slack * self.model.network.spread + 1e-13).all()
             else:
                 assert np.array(predicted).tolist() == expected.tolist()
                 np.testing.assert_allclose(probabilities, self.model.predict_proba(self.rows), rtol=0, atol=slack)

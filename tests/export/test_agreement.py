@@ -115,6 +115,7 @@ def test_every_shape_of_network(agree, wave):
         {
             "no units": trained(grade, preset="classic", units=0, tail="linear"),
             "only a bias": trained(amount, preset="classic", units=0),
+            "always the same": trained(np.full(120, 3.0), task="regression", **small),
             "no tail": trained(amount, tail="none", scale="range", **small),
             "several targets": trained({"a": amount, "b": 1e6 * amount**2}, **small),
             "normalised": trained(amount, normalised=True, tail="linear", **small),

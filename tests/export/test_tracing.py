@@ -4,6 +4,7 @@ from functools import reduce
 import numpy as np
 import pytest
 import sympy as sp
+from numpy import asarray
 from scipy import special
 
 import rbfstudio as rbf
@@ -38,6 +39,7 @@ def test_a_basis_becomes_its_formula_with_its_settings():
         lambda r: np.divide(np.sin(r), r, out=np.ones_like(r), where=r > 0),
         lambda r: np.piecewise(r, [r < 2, r < 1], [lambda r: 2 - r, 1, 0]),
         lambda r: np.select([r < 1, r < 2], [1, 2 - r], default=np.full_like(r, 0.25)),
+        lambda r: np.polynomial.polynomial.polyval(np.minimum(asarray(r), 1), [1, 0, -3, 2]),
         lambda r: np.polyval([1, -2, 0.1], r.clip(max=2)) + (r <= 1).astype(float),
         lambda r: np.where(np.where(r < 1, r, 2 - r) > 0.5, 1.0, np.heaviside(3 - r, 0.5) / 3),
         lambda r: special.xlogy(r, r) + np.hypot(r, 2) + np.cbrt(r - 1) + r % 3 + np.ceil(r) + np.logaddexp(0, -r),

@@ -15,10 +15,15 @@ def thinned(network: Network, x: Array) -> Iterator[Network]:
 
     This is forward selection as a Cholesky factorisation of the Gram matrix that pivots on the most useful column.
     """
-    design, units = design_of(network.hidden, network.tail, x, network.outputs(x)), network.units
+    # A column that the points hardly touch could take any weight, to the ruin of a row that does touch it. So every
+    # unit is seen at its centre, and the tail only changes, at a small cost, to make up for the units that go.
+    x, units = np.vstack([x, network.centres]), network.units
+    of_units = replace(network, tail="none", coefficients=network.weights).outputs(x)
+    design = design_of(network.hidden, network.tail, x, of_units)
     gram, cross = design.gram(), design.cross()
     # A slight ridge keeps the weights from growing large and cancelling.
     gram[np.diag_indices(design.columns)] += 1e-9 * gram.diagonal() + 1e-12
+    gram[np.diag_indices(design.columns)] += 0.01 * (np.arange(design.columns) >= units)
     lengths, unexplained, factor = gram.diagonal().copy(), cross.copy(), np.zeros(gram.shape)
     tail, chosen, size = list(range(units, design.columns)), list[int](), 4
     for step in range(len(tail) + 4 * units // 5):
@@ -33,5 +38,6 @@ def thinned(network: Network, x: Array) -> Iterator[Network]:
             chosen.append(column)
         if len(chosen) == size:
             size, kept = size + 1 + size // 4, [*chosen, *tail]
-            hidden = replace(network.hidden, centres=network.centres[chosen], widths=network.widths[chosen])
-            yield replace(network, hidden=hidden, coefficients=np.linalg.solve(gram[np.ix_(kept, kept)], cross[kept]))
+            coefficients = np.linalg.solve(gram[np.ix_(kept, kept)], cross[kept])
+            coefficients[len(chosen) :] += network.coefficients[units:]
+            yield replace(network, hidden=network.hidden.only(np.array(chosen)), coefficients=coefficients)

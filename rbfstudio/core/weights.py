@@ -56,11 +56,18 @@ def solve(
     task: Task,
     rng: np.random.Generator,
     row_weights: Array,
+    start: Array | None = None,
 ) -> Steps[tuple[Network, Solution]]:
-    """The network that `method` makes of this hidden layer. Each step's value is the network so far."""
+    """The network that `method` makes of this hidden layer, from a former one's coefficients if it has a `start`.
+
+    Each step's value is the network so far.
+    """
     # An input far from 0, such as a time stamp, would be all but parallel to the bias.
     middle = x.mean(axis=0) if tail == "linear" else 0
     design, spread = design_of(hidden, tail, x, targets, middle, row_weights), targets.std(axis=0)
+    if start is not None and tail == "linear":
+        start = np.vstack([start[:-1], start[-1] + middle @ start[len(hidden) : -1]])
+    design = replace(design, _start=start)
 
     def complete(result: object) -> tuple[Network, Solution]:
         solution = solution_from(method, result, design)

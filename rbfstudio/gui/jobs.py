@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from rbfstudio.core.stream import Stopped
-from rbfstudio.core.tiles import watcher
+from rbfstudio.core.tiles import single_blas, watcher
 from rbfstudio.errors import StudioError
 
 T = TypeVar("T")
@@ -36,7 +36,8 @@ class _Job:
         try:
             time.sleep(self.delay)
             self.heed(0)
-            self.result = self.work()
+            with single_blas():  # Its spinning threads would take the core that the window paints on.
+                self.result = self.work()
         except Stopped:
             pass
         except StudioError as error:

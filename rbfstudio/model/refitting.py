@@ -121,7 +121,8 @@ class Refitting:
         if not (solver := self._solver):
             return refitted(network, x, targets, row_weights), catalogue().method("solver", "logistic")
         task, rng = self.model.target.task, np.random.default_rng(self.asked.seed)
-        found, solution = yield from solve(solver, network.hidden, network.tail, x, targets, task, rng, row_weights)
+        hidden, tail, start = network.hidden, network.tail, network.coefficients
+        found, solution = yield from solve(solver, hidden, tail, x, targets, task, rng, row_weights, start)
         # With its penalty fixed, ridge leaves no row out to calibrate on.
         found = replace(found, sharpness=found.sharpness or network.sharpness)
         return found, solver.plugin.using({**solver.values, **solution.chosen})

@@ -21,6 +21,7 @@ class Design:
     A has a row for each training row. Its columns are the `units` activations, then the tail: the inputs about
     their mean if it is "linear", and last a column of ones unless it is "none". Y is `targets`, (rows, outputs); for
     classes it is 1 in the column of the row's class and 0 elsewhere. W is the diagonal matrix of `row_weights`.
+    `start` are weights for a solver that goes by steps to begin from: 0, unless a network is being edited by hand.
     """
 
     targets: Array
@@ -31,6 +32,11 @@ class Design:
     _fill: Callable[[Rows, Array], None] = field(repr=False)
     _sweep: Callable[[Callable[[slice], Any], int, int], Iterator[Any]] = field(repr=False)
     _dtype: type = np.float64
+    _start: Array | None = field(default=None, repr=False)
+
+    @property
+    def start(self) -> Array:
+        return np.zeros((self.columns, self.targets.shape[1])) if self._start is None else self._start.copy()
 
     def gram(self) -> Array:
         """AᵀWA, (columns, columns)."""

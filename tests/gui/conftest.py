@@ -3,6 +3,7 @@ import threading
 
 import pytest
 from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
+from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
 
 from rbfstudio.gui.jobs import Worker
@@ -95,6 +96,48 @@ class User:
         panel.canvas.grab()
         self.qtbot.mouseRelease(panel.canvas, LEFT, pos=[first, *rest][-1])
         self.wait()
+
+    def on_map(self, *point):
+        """The pixel of the map's viewport at a point in the table's own units."""
+        plot = self.window.map.plot
+        return plot.mapFromScene(plot.box.mapViewToScene(QPointF(*point)))
+
+    def point_at(self, widget, at):
+        """Offscreen, moving the cursor with no button down sends no event."""
+        at, none = QPointF(at), Qt.MouseButton.NoButton
+        event = QMouseEvent(
+            QEvent.Type.MouseMove, at, widget.mapToGlobal(at), none, none, Qt.KeyboardModifier.NoModifier
+        )
+        QApplication.sendEvent(widget, event)
+        self.wait()
+
+    def hold(self, start, *path):
+        """Press on the map and drag through points, without letting go."""
+        viewport = self.window.map.plot.viewport()
+        self.qtbot.mousePress(viewport, LEFT, pos=self.on_map(*start))
+        for point in path:
+            self._held = self.on_map(*point)
+            self.qtbot.mouseMove(viewport, self._held)
+            self.wait()
+
+    def let_go(self):
+        self.qtbot.mouseRelease(self.window.map.plot.viewport(), LEFT, pos=self._held)
+        self.wait()
+
+    def double_click(self, widget, at):
+        self.qtbot.mouseDClick(widget, LEFT, pos=at)
+        self.qtbot.mouseRelease(widget, LEFT, pos=at)
+        self.wait()
+
+    def turn_to(self, name):
+        views = self.window.views
+        self.click(views.tabs, views.tabs.tabRect(views.names.index(name)).center())
+        return views.current
+
+    def train(self, **recipe):
+        self.studio.project.edit_recipe(**recipe)
+        self.press("train")
+        return self.studio.state.model
 
     @property
     def frame(self):

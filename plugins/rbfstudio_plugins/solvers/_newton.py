@@ -37,7 +37,8 @@ def minimise(
     # Two classes have the same Hessian. Too many to keep share their mean, and then the last digits come too slowly.
     crowded = outputs > 2 and outputs * design.columns**2 > KEPT
     shared, tolerance = crowded or outputs == 2, 1e-6 if crowded else 1e-9
-    here = evaluate(np.zeros((design.columns, outputs)))
+    start = design.start
+    here = evaluate(start - centred * start.mean(axis=1, keepdims=True))
     history: deque[tuple[Array, Array]] = deque(maxlen=20)
 
     def newton(slope: Array) -> Array:
@@ -47,8 +48,10 @@ def minimise(
     inverses, due = np.empty(0), 0
     for done in range(1000):
         if done == due:
-            # At the start, every output's Hessian is the same.
-            curvatures = here.curvatures if done and not shared else here.curvatures.mean(axis=0, keepdims=True)
+            # At 0, every output's Hessian is the same.
+            curvatures = (
+                here.curvatures if here.weights.any() and not shared else here.curvatures.mean(axis=0, keepdims=True)
+            )
             inverses = np.empty((len(curvatures), design.columns, design.columns))
             for i, each in enumerate(curvatures):
                 inverses[i] = inverse_hessian(design, each, alpha, rng)

@@ -24,7 +24,7 @@ def lms(
     longest = max(design.map(lambda tile: float((tile[:, : design.columns] ** 2).sum(axis=1).max())))
     safe = float(f"{1 / (longest or 1):.2g}")
     rate, passes = rate or safe, passes or enough_passes(design)
-    w = np.zeros((design.columns, design.targets.shape[1]))
+    w = design.start
     for done in range(1, passes + 1):
         mean, squares = np.zeros_like(w), 0.0
         for a, y, row_weights in shuffled(design, rng):

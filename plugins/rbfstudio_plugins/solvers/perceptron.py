@@ -16,7 +16,7 @@ def perceptron(design: Design, rng: np.random.Generator, passes: Passes = None) 
     passes, the later ones counting more.
     """
     passes = passes or enough_passes(design)
-    w = np.zeros((design.columns, design.targets.shape[1]))
+    w = design.start
     total, count = np.zeros_like(w), 0
     for done in range(1, passes + 1):
         mistakes = 0

@@ -50,8 +50,11 @@ def centres(points: Array, theme: Theme) -> Items:
     return [_scatter(points, _CROSS, size, pg.mkPen(faded(theme.text, alpha), width=size / 6))]
 
 
-def outlines(lines: Array, theme: Theme) -> Items:
-    return _lines(lines, pg.mkPen(faded(theme.text, float(np.interp(len(lines), [8, 100], [0.35, 0.24])))))
+def outlines(lines: Array, classes: Array | None, theme: Theme) -> Items:
+    if classes is None:
+        return _lines(lines, pg.mkPen(faded(theme.text, float(np.interp(len(lines), [8, 100], [0.35, 0.24])))))
+    pens = {place: pg.mkPen(class_colour(place, 0.6)) for place in set(classes[: len(lines)].tolist())}
+    return [item for place, pen in pens.items() for item in _lines(lines[classes[: len(lines)] == place], pen)]
 
 
 def rim(lines: Array, theme: Theme) -> Items:

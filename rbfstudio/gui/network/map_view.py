@@ -160,7 +160,8 @@ class MapView(View):
         if moment and moment.unit is not None:
             units = units[: moment.unit]
         outlines, wrong = plane.outlines(units, self._reach), scene.wrong[: None if self.shows["errors"] else 0]
-        plot.put("widths", layers.outlines(plot.within(outlines), theme))
+        classes = scene.units.leaning if scene.units and scene.units.classed else None
+        plot.put("widths", layers.outlines(plot.within(outlines), classes, theme))
         plot.put("centres", layers.centres(plane.centres, theme))
         plot.put("errors", layers.errors(plane.rows(wrong), theme, len(scene.drawn)))
         draft, spokes = moment.now if moment else None, []

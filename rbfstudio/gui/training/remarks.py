@@ -1,5 +1,6 @@
 """What the training panel says about the choices."""
 
+from rbfstudio.data.fields import figure
 from rbfstudio.plugin.method import split
 from rbfstudio.plugin.parameters import write
 from rbfstudio.project.state import State
@@ -25,4 +26,4 @@ def picks(state: State) -> dict[str, str | float]:
 
 
 def brief(value: object) -> str:
-    return split(value)[0] if isinstance(value, str) else write(value)
+    return split(value)[0] if isinstance(value, str) else figure(value) if isinstance(value, float) else write(value)

@@ -1,0 +1,98 @@
+"""Frames a second while a unit is dragged over the map of the real window, and the wait after letting go.
+
+A frame counts once the weights have been found for a new position and the map has been painted with them.
+Run it on a display, or with QT_QPA_PLATFORM=offscreen.
+"""
+
+import gc
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from rbfstudio.gui.jobs import Worker
+from rbfstudio.gui.window import Window
+
+CASES = [
+    (10_000, {"preset": "classic", "units": 100}),
+    (10_000, {"preset": "quick", "units": 100}),
+    (10_000, {"preset": "auto", "units": 100}),
+    (600, {"preset": "quick", "units": 10}),
+    (500_000, {"preset": "quick", "units": 1000}),
+]
+
+
+class Frames(QObject):
+    def __init__(self, window):
+        super().__init__(window)
+        self.sight, self.shown, self.times = window.studio.sight, None, []
+        window.map.plot.viewport().installEventFilter(self)
+
+    def eventFilter(self, _watched, event):
+        if event.type() == QEvent.Type.Paint and self.sight.passing and self.sight.scene is not self.shown:
+            self.shown = self.sight.scene
+            self.times.append(time.perf_counter())
+        return False
+
+
+def pause():
+    QApplication.processEvents()
+    time.sleep(0.001)
+
+
+def settle(window):
+    pause()
+    while window.map.busy or any(worker.busy for worker in window.findChildren(Worker)):
+        pause()
+
+
+def drag(window, frames, seconds=3):
+    plot, left = window.map.plot, Qt.MouseButton.LeftButton
+    start = plot.mapFromScene(plot.box.mapViewToScene(QPointF(*window.map.plane.centres[0])))
+    frames.times.clear()
+    QTest.mousePress(plot.viewport(), left, pos=start)
+    began = time.perf_counter()
+    while (t := time.perf_counter() - began) < seconds:
+        QTest.mouseMove(plot.viewport(), start + QPoint(round(90 * np.sin(9 * t)), round(50 * np.sin(7 * t))))
+        pause()
+    QTest.mouseRelease(plot.viewport(), left, pos=start)
+    released = time.perf_counter()
+    while window.studio.fitter.busy:
+        pause()
+    gaps = np.diff(frames.times)
+    return 1 / gaps.mean(), gaps.max(), frames.times[0] - began, time.perf_counter() - released
+
+
+def main():
+    app = QApplication([])
+    gc.disable()
+    with tempfile.TemporaryDirectory() as home:
+        window = Window(Path(home))
+        window.setWindowState(Qt.WindowState.WindowNoState)
+        window.resize(1366, 768)
+        window.show()
+        frames = Frames(window)
+        print(
+            "| rows | network | frames a second | slowest frame | first frame | after release |\n" + "| --- " * 6 + "|"
+        )
+        for rows, recipe in CASES:
+            window.storage.open(f"spirals:rows={rows},noise=0.25")
+            while window.studio.reader.busy:
+                pause()
+            window.studio.project.edit_recipe(**recipe)
+            window.train()
+            settle(window)
+            rate, *waits = drag(window, frames)
+            times = " | ".join(f"{1000 * wait:,.0f} ms" for wait in waits)
+            print(f"| {rows:,} | {recipe['preset']}, {recipe['units']:,} units | {rate:.0f} | {times} |", flush=True)
+            settle(window)
+        window.close()
+    app.quit()
+
+
+if __name__ == "__main__":
+    main()

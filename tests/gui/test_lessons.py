@@ -1,0 +1,55 @@
+import pytest
+from PySide6.QtWidgets import QMessageBox
+
+from rbfstudio.project.lessons import lessons
+
+SAID = {
+    "single-layer": ["0 of the 4 corners are wrong", "and 0 corners are wrong", "gets 2 of the 4 corners wrong"],
+    "bases": ["is 1 at the centre, 0.6065 one width away and 0.0111", "1.4142 at one width, 3.1623", "0.7071 at one"],
+    "xor-two-units": ["φ₁ = 1 and φ₂ = 0.1353", "φ₁ = 0.3679 and φ₂ = 0.3679", "0 rows are wrong", "2 of the 4 rows"],
+    "xor-four-units": [
+        "σ = 1.",
+        "to 0.6065, and the opposite one to 0.3679",
+        "−0.1548, +0.1548, +0.1548 and −0.1548",
+        "",
+    ],
+    "kmeans": ["the 80 rows at random into 5", "", "", "", "σ = 2.251", "gets 2 of its 80 rows wrong"],
+    "pseudo-inverse": ["", "", "−3.0359, 3.4233, 3.4233 and −3.0359", "−3.0359, 3.4233, 3.4233 and −3.0359"],
+    "separability": ["With 2 units", "With 30 units", "in 0% of the draws with 2 units, 25% with 8 and 100% with 24"],
+    "widths": ["RMSE is 0.347", "RMSE is 0.337", "1 does best, with an RMSE of 0.127"],
+    "rivals": ["", "The network scores 98.3%"],
+}
+
+
+@pytest.mark.parametrize("name", lessons())
+def test_a_lesson_runs_to_its_end_with_the_numbers_of_the_theory(user, name):
+    panel, window = user.window.lesson, user.window
+    user.press(f"lesson {name}")
+    for place, (page, said) in enumerate(zip(lessons()[name].pages, SAID[name], strict=True)):
+        if place:
+            user.click(panel.next)
+        window.grab()
+        assert (panel.place, user.message) == (place, "")
+        assert said in panel.text.text()
+        assert window.views.current.accessibleName() == page.view
+        assert window.step_bar.isVisible() == bool(page.step)
+    assert panel.next.text() in ("Next Lesson", "Finish")
+
+
+def test_a_lesson_goes_back_and_ends_when_something_else_is_opened(user):
+    panel = user.window.lesson
+    user.press("lesson single-layer")
+    user.click(panel.next)
+    assert user.frame["or"].to_list() == [0, 1, 1, 1]
+    user.click(panel.back)
+    assert user.frame["and"].to_list() == [0, 0, 0, 1]
+    user.sample("xor")
+    assert not panel.isVisible()
+
+
+def test_a_lesson_asks_before_it_replaces_unsaved_work(user):
+    user.type_over(0, 0, "40")
+    user.will_answer(QMessageBox.StandardButton.Cancel)
+    user.press("lesson bases")
+    assert user.frame[0, 0] == 40
+    assert not user.window.lesson.isVisible()

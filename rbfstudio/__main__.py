@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rbfstudio.errors import StudioError, unknown
 
-COMMANDS = ("train", "predict", "evaluate", "export", "sweep", "compare", "runs", "inspect", "plugins")
+COMMANDS = ("train", "predict", "evaluate", "export", "sweep", "compare", "runs", "inspect", "plugins", "desktop")
 
 
 def main() -> None:

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication
 
 from rbfstudio.gui.jobs import Worker
 from rbfstudio.gui.window import Window
+from rbfstudio.project.selection import Selection
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 app = QApplication([])
@@ -22,5 +23,7 @@ with tempfile.TemporaryDirectory() as home:
     while window.map.busy or any(worker.busy for worker in window.findChildren(Worker)):
         time.sleep(0.02)
         app.processEvents()
+    window.studio.select(Selection(rows=(4,)))
+    app.processEvents()
     window.grab().save(str(Path(__file__).parents[1] / "docs" / "window.png"))
     window.close()

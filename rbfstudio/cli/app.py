@@ -161,3 +161,11 @@ def check(file: Annotated[Path, Argument(help="A Python file of plugins.")]) -> 
     from rbfstudio.cli import plugins
 
     plugins.check(file)
+
+
+@app.command()
+def desktop(remove: Annotated[bool, Option("--remove", help="Take it out again.")] = False) -> None:
+    """Add the window to a Linux desktop's menu, and let it open .rbf files."""
+    from rbfstudio.cli.desktop import run
+
+    run(remove)

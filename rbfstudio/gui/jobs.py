@@ -4,9 +4,9 @@ A worker touches no Qt object: it leaves its results in its own `_Job`, which a 
 Starting a new job drops the one before, so a late result can never be shown for the wrong data.
 """
 
+import sys
 import threading
 import time
-import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -29,6 +29,7 @@ class _Job:
     cancelled: bool = False
     result: Any = None
     error: str | None = None
+    mishap: BaseException | None = None
     ended: threading.Event = field(default_factory=threading.Event)
 
     def run(self) -> None:
@@ -42,9 +43,10 @@ class _Job:
             pass
         except StudioError as error:
             self.error = str(error)
-        except Exception as error:
-            traceback.print_exc()
-            self.error = f"Something unexpected went wrong; your work is unharmed. {type(error).__name__}: {error}"
+        except MemoryError:
+            self.error = "The computer ran out of memory. Use fewer units, rows or columns."
+        except BaseException as error:  # A panic in a compiled library is no Exception.
+            self.error, self.mishap = "", error
         finally:
             self.ended.set()
 
@@ -120,4 +122,6 @@ class Worker(QObject):
                 job.then(job.result)
             else:
                 job.otherwise(job.error)
+            if mishap := job.mishap:
+                sys.excepthook(type(mishap), mishap, mishap.__traceback__)
         self.ticked.emit()

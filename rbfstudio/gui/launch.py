@@ -39,6 +39,7 @@ def launch(file: str | None = None) -> int:
     qInstallMessageHandler(None)
     app.setOrganizationName("rbfstudio")
     app.setApplicationName("RBF Studio")
+    app.setDesktopFileName("rbfstudio")
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     from pyqtgraph.util.garbage_collector import GarbageCollector
@@ -50,6 +51,7 @@ def launch(file: str | None = None) -> int:
     # A collection that ran in a worker thread and destroyed a Qt object would crash; this one runs on a timer.
     _collector = GarbageCollector(interval=2.0)
     window = Window()
+    sys.excepthook = window.mishaps.catch
     window.show()
     window.begin(file)
     status = app.exec()

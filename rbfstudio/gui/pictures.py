@@ -1,17 +1,17 @@
-"""Any view as a picture: PNG, SVG, or on the clipboard."""
+"""Saving or copying any view as a picture."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QObject, QPoint, Qt
-from PySide6.QtGui import QAction, QImage, QPainter
-from PySide6.QtWidgets import QApplication, QGraphicsView, QMenu, QWidget
+from PySide6.QtCore import QObject, QPoint, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from rbfstudio.data.atomic import replacing
 from rbfstudio.errors import StudioError
 from rbfstudio.gui.files import Files
+from rbfstudio.gui.rendering import image, png, svg
 from rbfstudio.gui.studio import Studio
 
 _FORMATS = {"PNG picture (*.png)": ".png", "SVG drawing (*.svg)": ".svg"}
@@ -51,7 +51,7 @@ class Pictures(QObject):
         return self._popup
 
     def copy(self, view: QWidget) -> None:
-        QApplication.clipboard().setImage(self._image(view))
+        QApplication.clipboard().setImage(image(view, self._studio.theme.surface))
         self._studio.told.emit(f"Copied the {view.property('picture').lower()} as a picture.")
 
     def save(self, view: QWidget) -> None:
@@ -63,50 +63,9 @@ class Pictures(QObject):
         self._files.write("Save the picture", _FORMATS, name, write)
 
     def _write(self, view: QWidget, path: Path) -> None:
-        from PySide6.QtSvg import QSvgGenerator
-
-        buffer = QBuffer()
-        if path.suffix.lower() == ".png":
-            self._image(view).save(buffer, "PNG")  # type: ignore[call-overload]
-        elif path.suffix.lower() == ".svg":
-            drawing = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
-            drawing.setOutputDevice(buffer)
-            drawing.setResolution(view.logicalDpiX())
-            drawing.setSize(view.size())
-            drawing.setViewBox(view.rect())
-            drawing.setTitle(view.property("picture"))
-            with QPainter(drawing) as painter:
-                self._paint(view, painter)
-        else:
+        if not (draw := {".png": png, ".svg": svg}.get(path.suffix.lower())):
             raise StudioError(f"A picture is saved as .png or .svg, not as '{path.suffix}'.")
+        content = draw(view, self._studio.theme.surface)
         with replacing(path) as file:
-            file.write(bytes(buffer.data().data()))
+            file.write(content)
         self._studio.told.emit(f"Saved {path}.")
-
-    def _image(self, view: QWidget) -> QImage:
-        """At twice the screen's size, to stay sharp in a slide."""
-        image = QImage(view.size() * 2, QImage.Format.Format_RGB32)
-        image.setDevicePixelRatio(2)
-        with QPainter(image) as painter:
-            self._paint(view, painter)
-        return image
-
-    def _paint(self, view: QWidget, painter: QPainter) -> None:
-        painter.fillRect(view.rect(), self._studio.theme.surface)
-        with _as_shapes(view):
-            view.render(painter, QPoint(), renderFlags=QWidget.RenderFlag.DrawChildren)
-
-
-@contextmanager
-def _as_shapes(view: QWidget) -> Iterator[None]:
-    """On the screen, pyqtgraph stamps its markers from small bitmaps."""
-    items = [
-        item for plot in view.findChildren(QGraphicsView) for item in plot.items() if hasattr(item, "setExportMode")
-    ]
-    for item in items:
-        item.setExportMode(True, {"antialias": True})
-    try:
-        yield
-    finally:
-        for item in items:
-            item.setExportMode(False)

@@ -20,6 +20,7 @@ from rbfstudio.gui.inspector import Inspector
 from rbfstudio.gui.lessons import LessonPanel
 from rbfstudio.gui.live import Live
 from rbfstudio.gui.look import Look
+from rbfstudio.gui.mishaps import Mishaps
 from rbfstudio.gui.network.tabs import Views
 from rbfstudio.gui.pictures import Pictures
 from rbfstudio.gui.plugins.bar import PluginBar
@@ -54,7 +55,7 @@ class Window(QMainWindow):
         self.recovery = Recovery(studio, home / "recovery", self.files.may_discard)
         self.import_bar = ImportBar(studio)
 
-        self.banner, self.status = Banner(studio), Status(studio)
+        self.banner, self.status, self.mishaps = Banner(studio), Status(studio), Mishaps()
         self.hands, self.live, self.player = Hands(studio), Live(studio), Player(studio, self.train)
         self.pictures, self.step_bar = Pictures(self, studio, self.files), StepBar(studio, self.player)
         self.data, self.diagram = DataPanel(studio), DiagramPanel(studio, self.hands, self.train)
@@ -68,14 +69,8 @@ class Window(QMainWindow):
         self._middle = QSplitter(Qt.Orientation.Vertical, handleWidth=6, childrenCollapsible=False)
         self._middle.addWidget(self.diagram)
         self._middle.addWidget(self.views)
-        self.setCentralWidget(
-            having(
-                QWidget(),
-                layout=column(
-                    self.recovery, self.plugin_bar, self.import_bar, self.banner, self._middle, self.step_bar
-                ),
-            )
-        )
+        bars = self.mishaps, self.recovery, self.plugin_bar, self.import_bar, self.banner
+        self.setCentralWidget(having(QWidget(), layout=column(*bars, self._middle, self.step_bar)))
         self.setStatusBar(self.status)
         self.docks = [_dock("Data", self.data), _dock("Training", self.training), _dock("Inspector", self.inspector)]
         self.commands = Actions(self)

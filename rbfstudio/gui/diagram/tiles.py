@@ -17,10 +17,16 @@ SMALLEST = 9
 
 def levels_of(plane: Plane | None, shown: list[int], size: int) -> Array:
     """How strongly each pixel of each unit's tile is coloured, (units, size, size)."""
-    if not (shown and size >= SMALLEST and plane and plane.section and plane.scene.model and plane.scene.sized):
+    if not (shown and size >= SMALLEST and plane and plane.section and plane.scene.model):
         return np.full((len(shown), 1, 1), 0.75 if size < SMALLEST else 0.3)
     drawn = plane.scene.drawn
     spans = spans_of(plane.rows(drawn) if len(drawn) else plane.centres)[: 1 + plane.flat]
+    if not plane.scene.sized:  # With no width yet, a unit is only a place.
+        low, high = np.transpose(spans)
+        at = np.c_[(plane.centres[shown, : len(spans)] - low) / (high - low), np.full(len(shown), 0.5)] * size
+        ticks = np.arange(size) + 0.5
+        away = np.hypot(ticks - at[:, 0, None, None], ticks[::-1, None] - at[:, 1, None, None])
+        return np.asarray(np.clip(size / 12 + 1 - away, 0, 1))
     levels = pictures(plane.section, plane.scene.model, np.array(shown), spans, size)
     if plane.flat:
         return levels

@@ -12,10 +12,10 @@ from rbfstudio.gui import pictures
 from rbfstudio.gui.grid import LEFT, RIGHT
 from rbfstudio.gui.hands import Hands
 from rbfstudio.gui.marks import draw_marker
-from rbfstudio.gui.network.heat import Heat
+from rbfstudio.gui.network.heat import Heat, draw_cells
 from rbfstudio.gui.network.view import View
 from rbfstudio.gui.studio import Studio
-from rbfstudio.gui.theme import image_of, palette
+from rbfstudio.gui.theme import palette
 from rbfstudio.gui.typist import Typist
 from rbfstudio.gui.widgets import Choice, having, plain, row
 from rbfstudio.model.matrices import Matrices
@@ -91,7 +91,6 @@ class ActivationsView(View):
             for heat in (phi, sums, weights):
                 heat.paint(painter, theme)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
             names = [column_name(found.model, column) for column in found.columns[:60]]
             self._margin(painter, Heat(np.empty((1, len(found.columns))), phi.box), names, found.leanings, top=True)
             self._margin(painter, sums, found.sum_names, found.sum_places, top=True)
@@ -165,7 +164,7 @@ class ActivationsView(View):
             if top
             else QRectF(cell.x() - 9, cell.y(), 6, heat.box.height())
         )
-        painter.drawImage(box, image_of(strip[None] if top else strip[:, None]))
+        draw_cells(painter, box, strip[None] if top else strip[:, None])
 
     def _write(self, painter: QPainter, box: QRectF, text: str, alignment: Qt.AlignmentFlag) -> None:
         text = self.fontMetrics().elidedText(" ".join(text.split()), Qt.TextElideMode.ElideRight, int(box.width()) + 1)

@@ -52,14 +52,20 @@ class Heat:
             alpha, negative = (np.repeat(array, stripes, axis=0) for array in (alpha, negative))
             alpha[1::2] *= np.where(negative[1::2], 0.25, 1)
         colours = np.where(negative[..., None], rgb(theme.negative), rgb(theme.accent))
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, cell.width() < 1)
-        painter.drawImage(self.box, image_of(np.dstack([colours, alpha * (120 if numbered else 255)])))
+        draw_cells(painter, self.box, np.dstack([colours, alpha * (120 if numbered else 255)]))
         painter.setPen(QColor(theme.line))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawRect(self.box)
         painter.setPen(QColor(theme.text))
         for place, value in np.ndenumerate(self.values) if numbered else ():
             painter.drawText(self.cell(*place), Qt.AlignmentFlag.AlignCenter, _short(value, digits))
+
+
+def draw_cells(painter: QPainter, box: QRectF, pixels: Array) -> None:
+    """Enlarged here, since whoever shows an SVG would blur them; where they are too many, neighbours are averaged."""
+    image, size = image_of(pixels), box.size().toSize() * 2
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+    painter.drawImage(box, image.scaled(size.expandedTo(image.size())))
 
 
 def _short(value: float, digits: int) -> str:

@@ -47,8 +47,12 @@ def is_categorical(cells: Any) -> bool:
 
 def new_rows(source: Source, kinds: Mapping[str, Kind]) -> Table:
     """As `as_table`, for rows that a trained model is given: what reading them mended becomes a warning."""
-    table = as_table(source, kinds)
-    for note in () if table is source else table.notes:
+    return source if isinstance(source, Table) else warned_of(as_table(source, kinds))
+
+
+def warned_of(table: Table) -> Table:
+    """The table, with each of its notes given as a warning."""
+    for note in table.notes:
         warn(note)
     return table
 

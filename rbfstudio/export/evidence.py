@@ -4,9 +4,9 @@
 """
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -18,8 +18,9 @@ from rbfstudio.model import archive
 from rbfstudio.model.charts import Chart, Series, charts
 from rbfstudio.model.model import Model
 from rbfstudio.model.score import Score
+from rbfstudio.model.stored import built, numbers, require
 
-Rows = list[Any]
+Rows = Sequence[Sequence[str]]
 """A heading, then lines of text."""
 
 _GRID = 250
@@ -36,7 +37,7 @@ class Evidence:
     comparison: str = ""
     method: str = ""
     details: Rows | None = None
-    confusion: Rows | None = None
+    confusion: Sequence[Sequence[int]] | None = None
     charts: tuple[Chart, ...] = ()
     columns: Rows | None = None
     remarks: tuple[str, ...] = ()
@@ -93,14 +94,25 @@ def _saved_for(model: Model, path: Path | None) -> Evidence | None:
     if not (path and archive.holds(path) and path.is_file()):
         return None
     with archive.reading(path) as reader:
-        kept = reader.get("evidence") if "evidence.json" in reader.zip.namelist() else {}
+        kept = reader.get("evidence") if reader.has("evidence") else {}
         if kept.pop("of", None) != _fingerprint(model):
             return None
-        plots = [
-            Chart(**chart | {"series": tuple(Series(n, s, np.array(p), place) for n, s, p, place in chart["series"])})
-            for chart in kept["charts"]
-        ]
-        return replace(Evidence(**kept), charts=tuple(plots))
+        evidence = built(Evidence, kept, charts=tuple(map(_chart_from, kept["charts"])))
+        if counts := evidence.confusion:
+            square = {len(counts), *map(len, counts)} == {len(model.target.labels)}
+            require(square and min(map(min, counts)) >= 0, "'confusion' does not fit the classes")
+        return evidence
+
+
+def _chart_from(saved: archive.Record) -> Chart:
+    series = []
+    for name, style, pairs, place in saved["series"]:
+        points = numbers({"points": np.array(pairs)}, "points", None, 2)
+        series.append(built(Series, {"name": name, "style": style, "place": place}, points=points))
+    chart = built(Chart, saved, series=tuple(series))
+    require(series and all(len(s.points) == len(chart.ticks) for s in series if s.style == "bars"), "a chart has gaps")
+    require(len(series) == 1 or all(s.style != "bars" for s in series), "a chart mixes bars with other plots")
+    return chart
 
 
 def _fingerprint(model: Model) -> str:

@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ import polars as pl
 
 from rbfstudio.data.atomic import replacing
 from rbfstudio.errors import StudioError
+from rbfstudio.model.stored import Damage, require
 
 FORMAT = 1
 MOST_BYTES = 8 * 2**30
@@ -50,12 +52,19 @@ class Writer:
 class Reader:
     zip: zipfile.ZipFile
 
-    @property
+    @cached_property
     def manifest(self) -> Record:
         return self.get("rbf")
 
+    def has(self, name: str) -> bool:
+        return f"{name}.json" in self.zip.namelist()
+
     def get(self, name: str) -> Record:
-        record: Record = json.loads(self.zip.read(f"{name}.json"))
+        require(self.has(name), f"it has no record {name!a}")
+        record: Record = json.loads(text := self.zip.read(f"{name}.json"))
+        require(isinstance(record, dict), f"'{name}' is not a record")
+        if b"\\ud" in text:  # JSON can spell half a character, which nothing can print. A file's name may have some.
+            json.dumps(record, ensure_ascii=False).encode(errors="surrogateescape")
         for member in self.zip.namelist():
             folder, _, file = member.rpartition("/")
             key, _, suffix = file.partition(".")
@@ -80,18 +89,20 @@ def reading(path: Path) -> Iterator[Reader]:
     try:
         with zipfile.ZipFile(path) as zip:
             if sum(member.file_size for member in zip.infolist()) > MOST_BYTES:
-                raise StudioError(
-                    f"{path} unpacks to more than {MOST_BYTES // 2**30} GiB, the most that can be opened."
-                )
+                raise StudioError(f"it unpacks to more than {MOST_BYTES // 2**30} GiB, the most that can be opened.")
             reader = Reader(zip)
             if (number := reader.manifest["format"]) > FORMAT:
-                raise StudioError(f"{path} is in format {number}, from a newer RBF Studio. Upgrade to open it.")
+                raise StudioError(f"it is in format {number}, from a newer RBF Studio. Upgrade to open it.")
             yield reader
-    except StudioError:
-        raise
+    except Damage as damage:
+        raise StudioError(f"{path} is damaged: {damage}.") from None
+    except StudioError as error:
+        raise StudioError(f"Cannot open {path}: {error}") from error
+    except MemoryError:
+        raise StudioError(f"{path} is damaged, or needs more memory than there is.") from None
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise StudioError(f"Cannot open {path}: {error.strerror}.") from error
-    except Exception as error:
+    except (Exception, pl.exceptions.PanicException) as error:
         raise StudioError(f"{path} is damaged, or is not a .rbf file.") from error
 
 

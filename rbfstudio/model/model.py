@@ -3,6 +3,7 @@
 import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -14,12 +15,14 @@ from rbfstudio.data.encoder import Encoder
 from rbfstudio.data.examples import Target
 from rbfstudio.data.fields import Field
 from rbfstudio.data.sources import Source
-from rbfstudio.data.table import Habit, free_name
+from rbfstudio.data.table import free_name
 from rbfstudio.errors import StudioError, listed, warn
 from rbfstudio.model import archive
 from rbfstudio.model.recipe import Recipe
+from rbfstudio.model.stored import ABOVE_ZERO, LARGEST, numbers, places, require, value
+from rbfstudio.plugin.basis import BETWEEN, PROBES
 from rbfstudio.plugin.method import at
-from rbfstudio.plugin.types import Array
+from rbfstudio.plugin.types import Array, Tail
 from rbfstudio.plugin.versions import Saved
 
 GIVES_AWAY = ", which anyone who has the saved model can read."
@@ -147,25 +150,24 @@ class Model:
     @staticmethod
     def from_record(record: archive.Record, file: str) -> "Model":
         """Its basis need not be there: see `lack`."""
-        basis = Saved(record["basis"], record["signature"], record.get("fingerprint"), file)
-        hidden = HiddenLayer(record["centres"], record["widths"], basis, record["projection"], record["normalised"])
-        fields = tuple(
-            Field(field["name"], field["kind"], tuple(field["levels"]), Habit(**field["habit"]))
-            for field in record["fields"]
-        )
+        encoder, target = _stored_encoder(record), _stored_target(record)
+        network = _stored_network(record, len(encoder.sources), len(target.outputs), file)
+        classes = len(target.labels)
         model = Model(
-            Network(hidden, record["tail"], record["coefficients"], record["spread"], record["sharpness"]),
-            Encoder(fields, tuple(record["offered"]), *(record[name] for name in _ENCODING)),
-            Target(tuple(record["target"]["names"]), tuple(record["target"]["labels"])),
-            Recipe.of(record["recipe"]),
-            record["rows"],
-            record["baseline"],
-            Territory(hidden.centres, record["reach"]),
-            record["curve"],
-            tuple(record["notes"]),
+            network,
+            encoder,
+            target,
+            Recipe.of(value(record, "recipe", dict[str, Any])),
+            value(record, "rows", int),
+            places(record, "baseline", below=classes) if classes else numbers(record, "baseline", len(target.names)),
+            Territory(network.centres, value(record, "reach", float)),
+            numbers(record, "curve", None, 3, gaps=True),
+            value(record, "notes", tuple[str, ...]),
         )
-        if not model.lack:  # Predicting a row of gaps shows now, and not in use, whether the parts fit together.
-            model.respond(np.full((1, len(fields)), np.nan)).reshape(1, len(model.target.outputs))
+        require(np.isfinite(model.curve[:, 0]).all(), "'curve' holds a gap in its passes")
+        if not model.lack:  # Predicting a row of gaps shows now, and not in use, whether the numbers make sense.
+            typical = encoder.encode(np.full((1, len(encoder.fields)), np.nan))
+            require(np.isfinite(network.outputs(typical)).all(), "its network gives no finite value for a typical row")
         return model
 
     def _outputs(self, x: Array) -> Array:
@@ -186,6 +188,46 @@ class Model:
         return outputs[:, 0] if outputs.shape[1] == 1 else outputs
 
 
+def _stored_encoder(record: archive.Record) -> Encoder:
+    fields = value(record, "fields", tuple[Field, ...])
+    require(len({field.name for field in fields}) == len(fields), "two inputs have the same name")
+    sources = places(record, "sources", None, below=len(fields))
+    codes = places(record, "codes", len(sources), low=-1)
+    levels = np.array([len(field.levels) for field in fields])[sources]
+    categories = np.array([field.kind == "category" for field in fields])[sources]
+    fitting = (codes < levels) & ((codes >= 0) == categories) & (categories == (levels > 0))
+    require(len(sources) and fitting.all(), "the inputs do not fit their fields")
+    lows = {"scale": ABOVE_ZERO, "softness": 0}
+    arrays = (numbers(record, name, len(sources), low=lows.get(name, -LARGEST)) for name in _ENCODING[2:])
+    return Encoder(fields, value(record, "offered", tuple[str, ...]), sources, codes, *arrays)
+
+
+def _stored_target(record: archive.Record) -> Target:
+    target: Target = value(record, "target", Target)
+    names, labels = target.names, target.labels
+    classes = len(names) == 1 < len(labels) and len(set(map(type, labels))) == 1
+    require(
+        (classes if labels else names) and len(set(labels or names)) == len(target.outputs), "'target' is not sound"
+    )
+    return target
+
+
+def _stored_network(record: archive.Record, inputs: int, outputs: int, file: str) -> Network:
+    fingerprint = numbers(record, "fingerprint", len(BETWEEN), gaps=True) if "fingerprint" in record else None
+    basis = Saved(value(record, "basis", str), numbers(record, "signature", len(PROBES), gaps=True), fingerprint, file)
+    centres = numbers(record, "centres", None, inputs)
+    projection = None if record["projection"] is None else numbers(record, "projection", inputs, None)
+    axes = inputs if projection is None else projection.shape[1]
+    require(axes, "'projection' is empty")
+    shape = (len(centres), axes) if np.ndim(record.get("widths", 0)) == 2 else (len(centres),)
+    widths = numbers(record, "widths", *shape, low=ABOVE_ZERO)
+    hidden = HiddenLayer(centres, widths, basis, projection, value(record, "normalised", bool))
+    tail = value(record, "tail", Tail)
+    columns = len(centres) + {"none": 0, "bias": 1, "linear": inputs + 1}[tail]
+    coefficients, spread = numbers(record, "coefficients", columns, outputs), numbers(record, "spread", outputs, low=0)
+    return Network(hidden, tail, coefficients, spread, value(record, "sharpness", float | None))
+
+
 def _warn_of(far: Array) -> None:
     if len(far):
         rows = f"Row {far[0] + 1} lies" if len(far) == 1 else f"Rows {listed(far + 1)} lie"
@@ -195,9 +237,10 @@ def _warn_of(far: Array) -> None:
 def load(path: str | os.PathLike[str]) -> Model:
     """The model of a .rbf file, whether it was saved alone or in a project."""
     with archive.reading(Path(path)) as reader:
-        if not reader.manifest["model"]:
-            raise StudioError(f"{path} holds no trained model. Open it in the window and press Train.")
-        model = Model.from_record(reader.get(reader.manifest["model"]), Path(path).name)
+        name = reader.manifest["model"]
+        model = Model.from_record(reader.get(name), Path(path).name) if name else None
+    if not model:
+        raise StudioError(f"{path} holds no trained model. Open it in the window and press Train.")
     if model.lack:
         raise StudioError(model.lack)
     return model

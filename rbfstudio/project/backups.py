@@ -1,21 +1,28 @@
 """Copies of unsaved work. Each is an ordinary project file with a record of where the work came from."""
 
 import time
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rbfstudio.errors import StudioError
 from rbfstudio.model import archive
-from rbfstudio.project.files import open_document, save_project
+from rbfstudio.model.stored import built
+from rbfstudio.project.files import open_document
+from rbfstudio.project.records import save_project
 from rbfstudio.project.state import Document
 
 
+@dataclass(frozen=True)
+class _Origin:
+    name: str
+    source: str | None
+    path: str | None
+
+
 def keep(copy: Path, document: Document) -> None:
-    places = {
-        name: path and str(path.absolute()) for name, path in (("source", document.source), ("path", document.path))
-    }
+    source, path = (str(place.absolute()) if place else None for place in (document.source, document.path))
     name = document.path.name if document.path else document.state.table.name
-    save_project(copy, document.state, document.runs, origin={"name": name, **places})
+    save_project(copy, document.state, document.runs, origin=vars(_Origin(name, source, path)))
 
 
 def found_in(folder: Path) -> list[Path]:
@@ -25,17 +32,18 @@ def found_in(folder: Path) -> list[Path]:
 
 def describe(copy: Path) -> str:
     try:
-        name = _origin(copy)["name"]
+        name = _origin(copy).name
     except StudioError:
         name = "a project"
     return f"{name}, from {time.strftime('%d %b %H:%M', time.localtime(copy.stat().st_mtime))},"
 
 
 def recover(copy: Path) -> Document:
-    source, path = (place and Path(place) for place in map(_origin(copy).get, ("source", "path")))
+    origin = _origin(copy)
+    source, path = (Path(place) if place else None for place in (origin.source, origin.path))
     return replace(open_document(copy), source=source, path=path, unsaved=True)
 
 
-def _origin(copy: Path) -> archive.Record:
+def _origin(copy: Path) -> _Origin:
     with archive.reading(copy) as reader:
-        return reader.get("origin")
+        return built(_Origin, reader.get("origin"))

@@ -1,0 +1,103 @@
+"""Taking values from a .rbf file's records, each checked to be what the code that uses it counts on."""
+
+import math
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import is_dataclass
+from functools import cache
+from reprlib import repr as briefly
+from types import UnionType
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+
+import numpy as np
+
+from rbfstudio.plugin.types import Array
+
+T = TypeVar("T")
+
+LARGEST = 1e300
+ABOVE_ZERO = math.ulp(0)
+
+
+class Damage(Exception):
+    """What is wrong with a file, as a clause. `archive.reading` adds the file's name."""
+
+
+def require(sound: object, otherwise: str) -> None:
+    if not sound:
+        raise Damage(otherwise)
+
+
+def value(record: Mapping[str, Any], key: str, hint: Any) -> Any:
+    """A JSON value as the type `hint`: lists become tuples, and objects become dataclasses."""
+    require(key in record, f"'{key}' is missing")
+    return _reader(hint)(record[key], key)
+
+
+def built(kind: Callable[..., T], record: Mapping[str, Any], **ready: Any) -> T:
+    """The dataclass `kind`, with each field that is not `ready` taken from the record as its annotation says."""
+    hints = _hints(kind)
+    return kind(**{key: _reader(hints[key])(item, key) for key, item in record.items() if key not in ready}, **ready)
+
+
+def numbers(
+    record: Mapping[str, Any], key: str, *shape: int | None, low: float = -LARGEST, gaps: bool = False
+) -> Array:
+    """An array of floats, where None in the `shape` is any length. Only with `gaps` may it hold NaN or infinities."""
+    array = _array(record, key, shape, "fiu")
+    array = array if array.dtype in (np.float32, np.float64) else array.astype(float)
+    sound = gaps or not array.size or (low <= float(array.min()) and float(array.max()) <= LARGEST)
+    require(sound, f"'{key}' holds NaN, or a number out of range")
+    return array
+
+
+def places(record: Mapping[str, Any], key: str, *shape: int | None, low: int = 0, below: int = sys.maxsize) -> Array:
+    """An array of indices."""
+    array = _array(record, key, shape, "iu")
+    require(not array.size or (low <= array.min() and array.max() < below), f"'{key}' holds a number out of range")
+    return array.astype(np.intp, copy=False)
+
+
+def _array(record: Mapping[str, Any], key: str, shape: Sequence[int | None], kinds: str) -> Array:
+    if not isinstance(array := record.get(key), np.ndarray):
+        raise Damage(f"the array '{key}' is missing")
+    if array.dtype.kind not in kinds:
+        raise Damage(f"'{key}' holds the wrong type, {array.dtype}")
+    if array.ndim != len(shape) or any(wanted not in (None, n) for wanted, n in zip(shape, array.shape, strict=True)):
+        raise Damage(f"'{key}' has the shape {array.shape}, which does not fit the rest")
+    return array
+
+
+_hints: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
+
+
+@cache
+def _reader(hint: Any) -> Callable[[Any, str], Any]:
+    """Worked out once for each type, since a model may have thousands of fields."""
+    options = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
+    plain = {option for option in options if option in (str, bool, type(None))}
+    words = [word for option in options if get_origin(option) is Literal for word in get_args(option)]
+    makers = dict(map(_maker, options))
+
+    def read(item: Any, key: str) -> Any:
+        if type(item) in plain or item in words or hint in (Any, object):
+            return item
+        if type(item) in (int, float) and abs(item) <= LARGEST and (float in options or type(item) in options):
+            return item
+        if make := makers.get(type(item)):
+            return make(item, key)
+        raise Damage(f"'{key}' cannot be {briefly(item)}")
+
+    return read
+
+
+def _maker(hint: Any) -> tuple[type | None, Callable[[Any, str], Any] | None]:
+    """The JSON container that stands for `hint`, if one does, and how to make the one from the other."""
+    if is_dataclass(hint):
+        return dict, lambda item, _: built(hint, item)
+    if get_origin(hint) in (Mapping, dict):
+        return dict, lambda item, _: item
+    if get_origin(hint) in (tuple, Sequence):
+        read = _reader(get_args(hint)[0])
+        return list, lambda items, key: tuple([read(item, key) for item in items])
+    return None, None

@@ -1,0 +1,152 @@
+"""A project as the records of a .rbf file, and back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, fields
+from pathlib import Path
+
+import polars as pl
+
+from rbfstudio.data.examples import Target
+from rbfstudio.data.kinds import convert
+from rbfstudio.data.table import Column, Table, is_pattern
+from rbfstudio.model import archive
+from rbfstudio.model.model import Model
+from rbfstudio.model.readout import Readout
+from rbfstudio.model.recipe import Recipe
+from rbfstudio.model.score import Score
+from rbfstudio.model.splits import Split
+from rbfstudio.model.stored import built, numbers, places, require, value
+from rbfstudio.plugin.catalogue import catalogue
+from rbfstudio.project.state import Document, Run, State, versions
+
+_SCORE = [field.name for field in fields(Score) if field.name != "target"]
+_EMPTY = {"number": pl.Float64, "date": pl.Date}
+
+
+def save_project(path: Path, state: State, runs: Sequence[Run], origin: archive.Record | None = None) -> None:
+    runs = list(dict.fromkeys([*runs, *filter(None, [state.run])]))  # A network edited by hand is not among them.
+    current = runs.index(state.run) if state.run else None
+    with archive.writing(path, None if current is None else f"runs/{current}/model", "project") as writer:
+        if origin:
+            writer.put("origin", origin)
+        # Each once, since a split may hold a whole test table.
+        splits = list(dict.fromkeys([state.split, *(run.split for run in runs)]))
+        entries = [
+            {
+                "recipe": run.recipe.settings(),
+                "revision": run.revision,
+                "seconds": run.seconds,
+                "split": splits.index(run.split),
+                "diagnoses": [asdict(diagnosis) for diagnosis in run.diagnoses],
+                "by_hand": run.by_hand,
+            }
+            for run in runs
+        ]
+        writer.put(
+            "project",
+            {
+                **_table_record(state.table),
+                "revision": state.revision,
+                "recipe": state.recipe.settings(),
+                "splits": [{**each.settings(), "file": each.file} for each in splits],
+                "runs": entries,
+                "current": current,
+                "readout": asdict(state.readout),
+            },
+        )
+        for i, each in enumerate(splits):
+            if each.test is not None:
+                writer.put(f"tests/{i}", _table_record(each.test))
+        for i, run in enumerate(runs):
+            writer.put(f"runs/{i}/model", run.model.record())
+            writer.put(f"runs/{i}/score", {name: getattr(run.score, name) for name in _SCORE} if run.score else {})
+
+
+def _table_record(table: Table) -> archive.Record:
+    return {
+        "name": table.name,
+        "table": table.frame,
+        "columns": [asdict(column) for column in table.columns],
+        "task": table.task,
+        "notes": table.notes,
+        "task_why": table.task_why,
+    }
+
+
+def open_archive(path: Path) -> Document:
+    with archive.reading(path) as reader:
+        if not reader.manifest["project"]:
+            return _around(Model.from_record(reader.get(reader.manifest["model"]), path.name), path)
+        saved = {"splits": [{"file": ""}], "readout": {}} | reader.get(reader.manifest["project"])
+        # A copy that was kept against a crash has a name that means nothing to the user.
+        name = value(reader.get("origin"), "name", str) if reader.has("origin") else path.name
+        splits = [
+            built(Split, entry, test=_table_from(reader.get(f"tests/{i}")) if entry["file"] else None)
+            for i, entry in enumerate(saved["splits"])
+        ]
+        runs = [_run_from(reader, f"runs/{i}", entry, splits, name) for i, entry in enumerate(saved["runs"])]
+        current, revision = value(saved, "current", int | None), value(saved, "revision", int)
+        table, recipe, readout = _table_from(saved), Recipe.of(saved["recipe"]), value(saved, "readout", Readout)
+        for run in runs:
+            if run.score and run.score.on != "test" and run.revision == revision and not run.by_hand:
+                require(run.score.rows.max() < len(table), "a score is of rows that the table does not have")
+        run = None if current is None else runs[current]
+        return Document(State(table, recipe, run, revision, {}, splits[0], readout), tuple(runs), path, None, path)
+
+
+def _table_from(saved: archive.Record) -> Table:
+    columns = value(saved, "columns", tuple[Column, ...])
+    found = {cells.name: cells for cells in saved["table"]}
+    frame = pl.DataFrame([_cells_of(column, found) for column in columns])
+    plain = {key: saved[key] for key in ("task", "name", "notes", "task_why")}
+    return built(Table, plain, frame=frame, columns=columns)
+
+
+def _cells_of(column: Column, found: Mapping[str, pl.Series]) -> pl.Series:
+    require(column.name in found and not is_pattern(column.name), f"the column '{column.name}' is missing")
+    cells = found[column.name]
+    number, text = cells.dtype.is_integer() or cells.dtype.is_float(), cells.dtype == pl.String
+    date, category = cells.dtype in (pl.Date, pl.Datetime), number or text or cells.dtype == pl.Boolean
+    if not {"number": number, "date": date, "category": category, "text": text}[column.kind]:
+        require(not cells.count(), f"the {column.kind} column '{column.name}' holds {cells.dtype}")
+        return pl.Series(column.name, [None] * len(cells), _EMPTY.get(column.kind, pl.String))
+    return cells if text else convert(cells, column.kind)
+
+
+def _run_from(reader: archive.Reader, name: str, entry: archive.Record, splits: Sequence[Split], file: str) -> Run:
+    model, scored = Model.from_record(reader.get(f"{name}/model"), file), reader.get(f"{name}/score")
+    return built(
+        Run,
+        entry,
+        model=model,
+        score=_score_from(scored, model.target) if scored else None,
+        recipe=Recipe.of(entry["recipe"]),
+        split=splits[entry.get("split", 0)],
+        plugins=versions(model, catalogue()),
+    )
+
+
+def _score_from(saved: archive.Record, target: Target) -> Score:
+    arrays = {"rows": places(saved, "rows", None)}
+    rows, classes, targets = len(arrays["rows"]), len(target.labels), len(target.names)
+    require(rows, "a score has no rows")
+    for key, low in (("truth", -1), ("predicted", 0), ("guessed", 0)):
+        arrays[key] = (
+            places(saved, key, rows, low=low, below=classes) if classes else numbers(saved, key, rows, targets)
+        )
+    if saved.get("probabilities") is not None:
+        arrays["probabilities"] = numbers(saved, "probabilities", rows, classes, low=0)
+    if saved.get("groups") is not None:
+        arrays["groups"] = places(saved, "groups", rows)
+    if saved.get("rises") is not None:
+        arrays["rises"] = numbers(saved, "rises", len(saved["inputs"]), targets, gaps=True)
+    return built(Score, saved, target=target, **arrays)
+
+
+def _around(model: Model, path: Path) -> Document:
+    """A model that was saved alone, with an empty table of its columns."""
+    columns = [Column(field.name, field.kind, "input") for field in model.encoder.used]
+    columns += [Column(field.name, field.kind, "target") for field in model.target.fields]
+    frame = pl.DataFrame(schema={column.name: _EMPTY.get(column.kind, pl.String) for column in columns})
+    run = Run(model, None, model.recipe, 0, 0)
+    return Document(State(Table(frame, tuple(columns), model.target.task, path.name), model.recipe, run), (run,), path)

@@ -13,7 +13,7 @@ from rbfstudio.export.computation import computation
 from rbfstudio.export.printing import Floats, filled, headline, number_lines
 from rbfstudio.export.steps import VALUES, Computation, Distances, Formula, Leading, Pick, Product, Reduce, Step
 from rbfstudio.model.model import Model
-from rbfstudio.plugin.tracing import Expression
+from rbfstudio.plugin.expressions import Expression
 from rbfstudio.plugin.types import Array
 
 
@@ -66,8 +66,10 @@ class _Printer(Floats, C99CodePrinter):  # type: ignore[misc]
 def _body(steps: Iterable[Step], sizes: Mapping[str, int], *declared: str) -> str:
     lines, known = [], set(declared)
     for step in steps:
-        lines += ["", *textwrap.wrap(f"/* {_harmless(step.about)} */", 116, subsequent_indent="   ")] * bool(step.about)
-        lines += [f"double {step.name}[{step.size}];"] * (step.name not in known)
+        if step.about:
+            lines += ["", *textwrap.wrap(f"/* {_harmless(step.about)} */", 116, subsequent_indent="   ")]
+        if step.name not in known:
+            lines.append(f"double {step.name}[{step.size}];")
         lines += _code(step, sizes)
         known.add(step.name)
     return textwrap.indent("\n".join(lines).strip(), "    ")

@@ -8,7 +8,7 @@ import sympy as sp
 from xlsxwriter.utility import xl_col_to_name
 
 from rbfstudio.export.steps import Computation, Distances, Formula, Leading, Pick, Product, Reduce, Step
-from rbfstudio.plugin.tracing import Expression, Gap
+from rbfstudio.plugin.expressions import Expression, Gap
 
 ROW = "§"
 """Stands in a formula for the number of its own row."""
@@ -125,8 +125,16 @@ def _product(node: Expression) -> str:
         if exponent == 2:  # LibreOffice's POWER takes an underflow for an error.
             text += f"{_text(base)}{'/' if _divides(factor) else '*'}{_text(base)}"
         else:
-            text += _text(base) if exponent == 1 else f"POWER({_text(base)},{_text(exponent)})"
+            text += _text(base) if exponent == 1 else _power(base, exponent)
     return f"({text})"
+
+
+def _power(base: Expression, exponent: Expression) -> str:
+    text = f"POWER({_text(base)},{_text(exponent)})"
+    if exponent.is_number and abs(exponent) < 1:
+        return text
+    # As with EXP, a result beyond the range of floats would be an error.
+    return f"IFERROR({text},EXP(MEDIAN(-709,{_text(exponent)}*LN({_text(base)}),709)))"
 
 
 def _divides(factor: Expression) -> bool:

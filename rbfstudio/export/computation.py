@@ -23,7 +23,8 @@ from rbfstudio.export.steps import (
     Step,
 )
 from rbfstudio.model.model import Model
-from rbfstudio.plugin.tracing import Expression, Gap, R, trace
+from rbfstudio.plugin.expressions import Expression, Gap, R
+from rbfstudio.plugin.tracing import trace
 from rbfstudio.plugin.types import Array
 
 
@@ -106,16 +107,15 @@ def _hidden_layer(draft: _Draft, network: Network, phi: Expression) -> Iterator[
 
 
 def _output_layer(draft: _Draft, network: Network) -> Iterator[Step]:
-    total = draft.table("BIAS", network.bias)
-    terms = [("weighted", "phi", "WEIGHTS", network.weights, "The units' weighted sum, for each output.")]
-    terms = terms * bool(network.units)
-    if network.links is not None or not terms:  # Even a constant answer is given once for each row.
-        links = np.zeros((draft.sizes["x"], len(network.bias))) if network.links is None else network.links
-        terms.append(("linked", "x", "LINKS", links, "The direct links from the inputs."))
-    for name, of, matrix, values, about in terms:
-        draft.table(matrix, values)
-        yield draft.step(name, len(network.bias), Product(of, matrix), about)
-        total += sp.Symbol(name)
+    total, outputs = draft.table("BIAS", network.bias), len(network.bias)
+    if network.units:
+        draft.table("WEIGHTS", network.weights)
+        yield draft.step("weighted", outputs, Product("phi", "WEIGHTS"), "The units' weighted sum, for each output.")
+        total += sp.Symbol("weighted")
+    if network.links is not None or not network.units:  # Even a constant answer is given once for each row.
+        draft.table("LINKS", np.zeros((draft.sizes["x"], outputs)) if network.links is None else network.links)
+        yield draft.step("linked", outputs, Product("x", "LINKS"), "The direct links from the inputs.")
+        total += sp.Symbol("linked")
     yield draft.formula("outputs", total, "The outputs.")
 
 

@@ -8,7 +8,7 @@ from sympy.printing.str import StrPrinter
 
 from rbfstudio.export.printing import Natural
 from rbfstudio.export.steps import Distances, Formula, Leading, Operation, Pick, Product, Reduce
-from rbfstudio.plugin.tracing import R2, Expression, R
+from rbfstudio.plugin.expressions import R2, Expression, R
 
 _SIGNS = {"==": "=", "!=": "≠", "<": "&lt;", ">": "&gt;", "<=": "≤", ">=": "≥"}
 

@@ -36,17 +36,17 @@ def write(model: Model) -> bytes:
 
     if target.labels:
         labels = target.classes.astype(object) if target.classes.dtype.kind == "U" else target.classes
-        best = graph.node(
-            "Gather", graph.constant(labels), graph.node("Cast", graph.named["best"], to=TensorProto.INT64)
-        )
+        best = graph.gather(graph.constant(labels), graph.named["best"])
         outputs = [
             output("prediction", best, kind=helper.np_dtype_to_tensor_dtype(labels.dtype)),
             output("probabilities", graph.named["probabilities"], len(labels)),
         ]
     else:
-        outputs = [output("prediction", graph.named["outputs"], *[len(target.names)] * (len(target.names) > 1))]
+        shape = [len(target.names)] if len(target.names) > 1 else []
+        outputs = [output("prediction", graph.named["outputs"], *shape)]
     domains = [helper.make_opsetid("", 17)]
-    domains += [helper.make_opsetid("ai.onnx.ml", 2)] * any(column.levels for column in columns)
+    if any(column.kind == "category" for column in columns):
+        domains.append(helper.make_opsetid("ai.onnx.ml", 2))
     whole = helper.make_model(
         helper.make_graph(graph.nodes, "rbf", inputs, outputs, graph.constants),
         opset_imports=domains,
@@ -97,7 +97,7 @@ def _tensor(graph: Graph, step: Step, found: Computation) -> str:
     of = graph.named[step.operation.of]
     match step.operation:
         case Pick(_, places):
-            return graph.node("Gather", of, graph.node("Cast", graph.named[places], to=TensorProto.INT64), axis=1)
+            return graph.gather(of, graph.named[places], axis=1)
         case Product(_, matrix):
             return graph.node("MatMul", of, graph.named[matrix])
         case Distances(_, centres, widths, narrow):

@@ -14,7 +14,7 @@ import numpy as np
 import sympy as sp
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-from rbfstudio.plugin.tracing import Expression, Gap
+from rbfstudio.plugin.expressions import Expression, Gap
 
 _NAMES = {
     sp.Add: "Add",
@@ -59,6 +59,9 @@ class Graph:
     def constant(self, values: object, name: str = "constant") -> str:
         self.constants.append(numpy_helper.from_array(np.asarray(values), f"{self.prefix}{name}{len(self.constants)}"))
         return self.constants[-1].name
+
+    def gather(self, of: str, places: str, axis: int = 0) -> str:
+        return self.node("Gather", of, self.node("Cast", places, to=TensorProto.INT64), axis=axis)
 
     def value(self, expression: Expression, **bound: str) -> str:
         """The tensor that holds an expression. `bound` gives the tensors of some symbols."""

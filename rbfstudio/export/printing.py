@@ -7,7 +7,7 @@ from typing import Any
 
 from rbfstudio.errors import counted
 from rbfstudio.model.model import Model
-from rbfstudio.plugin.tracing import Expression
+from rbfstudio.plugin.expressions import Expression
 
 
 class Natural:

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import reduce
 from pprint import pformat
 
@@ -15,7 +15,7 @@ from rbfstudio.export.computation import computation
 from rbfstudio.export.printing import Floats, filled, headline, number_lines
 from rbfstudio.export.steps import Distances, Formula, Leading, Operation, Pick, Product, Reduce, Step
 from rbfstudio.model.model import Model
-from rbfstudio.plugin.tracing import Expression
+from rbfstudio.plugin.expressions import Expression
 from rbfstudio.plugin.types import Array
 
 
@@ -81,13 +81,12 @@ def _block(widest: int) -> int:
 
 
 def _body(steps: Iterable[Step]) -> str:
-    def lines() -> Iterator[str]:
-        for step in steps:
-            yield from textwrap.wrap(step.about, 116, initial_indent="# ", subsequent_indent="# ")
-            line = f"{step.name} = {_code(step.operation)}"
-            yield line if len(line) < 116 else line.replace(", np.where(", ",\n        np.where(")
-
-    return "\n".join(f"    {line}" for line in lines())
+    lines = []
+    for step in steps:
+        lines += textwrap.wrap(step.about, 116, initial_indent="# ", subsequent_indent="# ")
+        line = f"{step.name} = {_code(step.operation)}"
+        lines.append(line if len(line) < 116 else line.replace(", np.where(", ",\n    np.where("))
+    return textwrap.indent("\n".join(lines), "    ")
 
 
 def _code(operation: Operation) -> str:

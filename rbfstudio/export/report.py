@@ -15,8 +15,9 @@ from rbfstudio.export.printing import filled, headline
 from rbfstudio.export.svg import draw
 from rbfstudio.model.charts import Chart, Series, charts
 from rbfstudio.model.model import Model
+from rbfstudio.plugin.expressions import R
 from rbfstudio.plugin.parameters import write as setting_text
-from rbfstudio.plugin.tracing import R, trace
+from rbfstudio.plugin.tracing import trace
 
 _UNSCORED = "No held-out score is known for this network, so nothing here says how well it predicts."
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from rbfstudio.plugin.tracing import Expression
+from rbfstudio.plugin.expressions import Expression
 from rbfstudio.plugin.types import Array
 
 VALUES = "values"

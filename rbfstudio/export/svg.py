@@ -17,7 +17,7 @@ def draw(chart: Chart) -> str:
     """A `<figure>`, with the title and the key."""
     bars = chart.series[0].style == "bars"
     points = np.vstack([series.points[: _MOST_BARS if bars else None] for series in chart.series])
-    across, along = _ticks(np.r_[points[:, 0], [0] * bars]), _ticks(points[:, 1])
+    across, along = _ticks(np.r_[points[:, 0], 0] if bars else points[:, 0]), _ticks(points[:, 1])
     rows = np.arange(len(points)) if bars else along
     names = [_cut(name, 22) for name in chart.ticks[: len(rows)]] if bars else _labels(along)
     left = 14 + 6.4 * max(map(len, names)) + 18 * (not bars)
@@ -32,7 +32,8 @@ def draw(chart: Chart) -> str:
     for (x, y), text in zip(place(np.c_[across, np.full(len(across), low[1])]), _labels(across), strict=True):
         marks.append(f'<path class="grid" d="M{x} {y}V{_TOP}"/><text x="{x}" y="{y + 16}">{text}</text>')
     for (x, y), text in zip(place(np.c_[np.full(len(rows), low[0]), rows]), names, strict=True):
-        marks += [f'<path class="grid" d="M{x} {y}H{_WIDTH - _RIGHT}"/>'] * (not bars)
+        if not bars:
+            marks.append(f'<path class="grid" d="M{x} {y}H{_WIDTH - _RIGHT}"/>')
         marks.append(f'<text class="left" x="{x - 6:.1f}" y="{y + 4:.1f}">{escape(text)}</text>')
     marks.append(
         f'<text class="axis" x="{left + size[0] / 2:.0f}" y="{_HEIGHT - 6}">{escape(_cut(chart.x, 50))}</text>'
@@ -47,9 +48,9 @@ def draw(chart: Chart) -> str:
         marks += _marks(series, place(series.points[: len(points)]), place(np.zeros(2))[0], colour)
         if series in lines and len(lines) > 1:
             key.append(f'<span><i style="background:{colour}"></i>{escape(series.name)}</span>')
-    title = escape(chart.title) + f" (top {_MOST_BARS} of {len(chart.ticks)})" * (
-        bars and len(chart.ticks) > _MOST_BARS
-    )
+    title = escape(chart.title)
+    if bars and len(chart.ticks) > _MOST_BARS:
+        title += f" (top {_MOST_BARS} of {len(chart.ticks)})"
     picture = f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{title}">{"".join(marks)}</svg>'
     return f'<figure><figcaption>{title}</figcaption>{picture}<p class="key">{"".join(key)}</p></figure>'
 

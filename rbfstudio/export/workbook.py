@@ -18,7 +18,9 @@ from rbfstudio.export.printing import filled, headline
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.types import Array
 
-CHECKS = 5
+CHECKS, _EXAMPLES = 5, 3
+
+Cells = Sequence[Sequence[Any]]
 
 _STYLES: dict[str, dict[str, object]] = {
     "plain": {},
@@ -47,9 +49,10 @@ def write(model: Model, rows: int | None = None) -> bytes:
         book = _Book(workbook)
         predict, check, network, about = map(workbook.add_worksheet, ("Predict", "Check", "Network", "About"))
         layout = lay_out(model, found, shelf)
-        book.predictions(predict, layout, values[:3], rows)
-        book.predictions(check, layout, values, CHECKS)
-        book.checks(check, layout, model, outputs, shelf)
+        answers = _answers(model, outputs)
+        book.predictions(predict, layout, values[:_EXAMPLES], rows, stored=answers[:_EXAMPLES])
+        book.predictions(check, layout, values, CHECKS)  # Nothing is stored, so a check is always worked out.
+        book.checks(check, layout, model, answers, shelf)
         first = len(layout.columns) + len(layout.answers)
         predict.set_column(first, layout.start - 2, options={"hidden": True})
         network.set_column(0, 0, 28)
@@ -61,11 +64,20 @@ def write(model: Model, rows: int | None = None) -> bytes:
     return content.getvalue()
 
 
+def _answers(model: Model, outputs: Array) -> Cells:
+    """For each row, the numbers, or else the label and the probabilities."""
+    if not (labels := model.target.labels):
+        return list(outputs.tolist())
+    chances = model.network.probabilities(outputs).tolist()
+    return [[labels[best], *row] for best, row in zip(outputs.argmax(axis=1), chances, strict=True)]
+
+
 class _Book:
     def __init__(self, workbook: Workbook) -> None:
         self._styles = {name: workbook.add_format(style) for name, style in _STYLES.items()}
 
-    def predictions(self, sheet: Any, layout: Layout, values: Array, rows: int) -> None:
+    def predictions(self, sheet: Any, layout: Layout, values: Array, rows: int, stored: Cells = ()) -> None:
+        """The `stored` answers are for previews and other readers, which work nothing out."""
         sheet.freeze_panes(1, 0)
         for i, column in enumerate(layout.columns):
             sheet.set_column(i, i, min(max(len(column.name) + 3, 12), 40), self._styles.get(column.kind))
@@ -80,24 +92,26 @@ class _Book:
         for i, (name, text) in enumerate(layout.answers, len(layout.columns)):
             sheet.set_column(i, i, 42 if name.startswith("warning") else min(max(len(name) + 3, 18), 40))
             self._formulas(sheet, i, name, text, rows, "answer")
+        for row, answers in enumerate(stored[:rows], 1):
+            for i, ((_, text), answer) in enumerate(zip(layout.answers, answers, strict=False), len(layout.columns)):
+                sheet.write_formula(row, i, text.replace(ROW, str(row + 1)), None, _storable(answer))
         for i, (name, text) in enumerate(layout.work, layout.start):
             self._formulas(sheet, i, name, text, rows, "work", "faint")
 
-    def checks(self, sheet: Any, layout: Layout, model: Model, outputs: Array, shelf: Shelf) -> None:
+    def checks(self, sheet: Any, layout: Layout, model: Model, answers: Cells, shelf: Shelf) -> None:
         """Beside the formulas' answers, those of the model itself, and whether they agree."""
         labels, names = model.target.labels, [f"expected {name}" for name, _ in layout.answers[:-1]]
         answered, first = len(layout.columns), len(layout.columns) + len(layout.answers)
-        numbers = model.network.probabilities(outputs) if labels else outputs
         slack = np.full(len(labels), 10 * TOLERANCE) if labels else TOLERANCE * spread_of(model)
-        got, wanted = (Span(start + bool(labels), numbers.shape[1]) for start in (answered, first))
+        got, wanted = (Span(start + bool(labels), len(slack)) for start in (answered, first))
         test = f"SUMPRODUCT(--(ABS({got}-{wanted})>{shelf.put('Tolerance of the checks', slack.tolist())}))=0"
         if labels:
             test = f"AND({test},EXACT({Span(answered, 1)},{Span(first, 1)}))"
         sheet.set_column(first, first + len(names), 22)
         self.put(sheet, 0, first, names, "input")
-        for row, line in enumerate(numbers.tolist()):
-            self.put(sheet, row + 1, first, [labels[outputs[row].argmax()], *line] if labels else line)
-        self._formulas(sheet, first + len(names), "check", f'IF({test},"ok","DIFFERS")', len(numbers), "answer")
+        for row, line in enumerate(answers, 1):
+            self.put(sheet, row, first, line)
+        self._formulas(sheet, first + len(names), "check", f'IF({test},"ok","DIFFERS")', len(answers), "answer")
 
     def put(self, sheet: Any, row: int, first: int, cells: Sequence[Any], style: str = "") -> None:
         form = self._styles.get(style)
@@ -116,3 +130,8 @@ class _Book:
         for row in range(1, rows + 1):
             # With no value stored, every program has to work it out.
             sheet.write_formula(row, column, text.replace(ROW, str(row + 1)), self._styles.get(style), "")
+
+
+def _storable(answer: object) -> object:
+    """XlsxWriter would store `#N/A` as an error, and its older versions do not escape a control character."""
+    return "" if isinstance(answer, str) and (answer.startswith("#") or not answer.isprintable()) else answer

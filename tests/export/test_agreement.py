@@ -99,9 +99,15 @@ def flat(r):
     return np.ones_like(r)
 
 
+@rbf.basis
+def steep(r):
+    """Far out, its powers are beyond the range of floats."""
+    return (1 + r) ** -(1 + r) + (1 + r**2 / 400) ** -200.0
+
+
 def test_a_users_basis(agree, plugin_folder):
-    amount = table()[1]
-    agree({b.name: trained(amount, preset="quick", units=5, basis=b) for b in (cauchy, masked, motley, mended, flat)})
+    amount, bases = table()[1], (cauchy, masked, motley, mended, flat, steep)
+    agree({b.name: trained(amount, preset="quick", units=5, basis=b) for b in bases})
 
 
 def test_every_shape_of_network(agree, wave):

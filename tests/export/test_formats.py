@@ -79,6 +79,16 @@ def test_a_workbook_works_as_it_is_written_and_holds_no_training_row(wave, tmp_p
     assert not [name for name in zipfile.ZipFile(tmp_path / "m.xlsx").namelist() if "vba" in name.lower()]
 
 
+def test_a_reader_that_works_nothing_out_sees_the_examples_answers(graded, tmp_path):
+    model = rbf.train(graded, target="grade", preset="classic", units=6)
+    (tmp_path / "m.xlsx").write_bytes(workbook.write(model, rows=4))
+    sheets = pd.read_excel(tmp_path / "m.xlsx", None, engine="openpyxl", keep_default_na=False, na_values=[""])
+    examples = sheets["Predict"].head(3)
+    assert examples["prediction"].tolist() == model.predict(examples).tolist()
+    np.testing.assert_allclose(examples.filter(like="probability_"), model.predict_proba(examples), atol=1e-6)
+    assert sheets["Check"]["check"].isna().all()
+
+
 def test_a_network_too_wide_for_a_spreadsheet_is_refused_and_the_old_file_stays(rng, tmp_path):
     model = rbf.train(x := rng.normal(size=(6000, 1)), x[:, 0], preset="grnn", widths=0.1)
     (tmp_path / "m.xlsx").write_text("old")

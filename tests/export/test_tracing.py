@@ -9,7 +9,8 @@ from scipy import special
 
 import rbfstudio as rbf
 from rbfstudio.plugin.basis import Basis
-from rbfstudio.plugin.tracing import R2, R, trace
+from rbfstudio.plugin.expressions import R2, R
+from rbfstudio.plugin.tracing import trace
 
 
 def traced(function, **settings):
@@ -26,6 +27,24 @@ def helped(r):
     return np.array(in_place(r), dtype=float).astype(r.dtype) / 2
 
 
+def shaped(r):
+    assert (r >= 0).all()
+    phi, ones, near = np.zeros(r.shape), np.ones(np.shape(r), dtype=r.dtype), r < 2
+    if near.any():
+        phi[near] = ones[near] - r[near] / 2
+    phi[...] = phi**2
+    return phi.ravel().reshape(r.shape)
+
+
+def overwritten(r):
+    phi, floor = 2 - r, np.empty_like(r)
+    floor.fill(0.1)
+    np.clip(phi, None, 1.5, out=phi)
+    np.putmask(phi, phi < 0, 0)
+    np.copyto(phi, floor, where=r > 4)
+    return phi
+
+
 def test_a_basis_becomes_its_formula_with_its_settings():
     assert traced(lambda r, power=1.0: (1 + r**2) ** -power, power=2) == 1 / (1 + R**2) ** 2
     assert traced(lambda r2: np.exp(-0.5 * r2)) == sp.exp(-R2 / 2)
@@ -35,7 +54,14 @@ def test_a_basis_becomes_its_formula_with_its_settings():
 @pytest.mark.parametrize(
     "function",
     [
+        shaped,
+        overwritten,
         lambda r: np.nan_to_num(r**2 * np.log(r)),
+        lambda r: r**2 * np.nan_to_num(np.log(r)) + np.nan_to_num(1 / r, posinf=0.0),
+        lambda r: np.where(np.isfinite(np.log(r)) & ~np.isclose(r, 5), r, 1.0),
+        lambda r: np.where((r > 0.5) * (r < 2) + ((r < 3) ^ (r < 4)), r, (r < 1).astype(int)),
+        lambda r: np.arccos(np.minimum(r, 1)) + np.arctan2(1, r) + np.arccosh(2 + r) + np.arctanh(1 / (2 + r)),
+        lambda r: np.round(r) + np.round(r, 1) + r // 2 + r.astype(int) + np.copysign(r, 1 - r) + special.ndtr(r),
         lambda r: np.divide(np.sin(r), r, out=np.ones_like(r), where=r > 0),
         lambda r: np.piecewise(r, [r < 2, r < 1], [lambda r: 2 - r, 1, 0]),
         lambda r: np.select([r < 1, r < 2], [1, 2 - r], default=np.full_like(r, 0.25)),

@@ -1,15 +1,19 @@
 """RBF networks as scikit-learn estimators."""
 
+from dataclasses import replace
+from datetime import date
 from typing import Self
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags, check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from rbfstudio.data.encoder import Scale
-from rbfstudio.data.sources import Source
+from rbfstudio.data.sources import Source, as_table
+from rbfstudio.data.table import Table
 from rbfstudio.errors import StudioError
 from rbfstudio.model.api import train
 from rbfstudio.model.recipe import PresetName
@@ -57,11 +61,14 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
     def _train(self, X: Source, y: Source, task: Task) -> None:
-        self.model_ = train(self._rows(X, reset=True), y, task=task, **self.get_params(deep=False))
+        rows = self._rows(X, reset=True)
+        if hasattr(rows, "columns"):
+            rows = _with_every_number(as_table(rows))
+        self.model_ = train(rows, y, task=task, **self.get_params(deep=False))
 
     def _outputs(self, X: Source) -> Array:
         if not self._as_in_fit(X):
@@ -78,13 +85,13 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         return type(X) is np.ndarray and X.dtype.kind == "f" and X.shape[1:] == (self.n_features_in_,) and len(X) > 0
 
     def _rows(self, X: Source, reset: bool) -> Source:
-        """A frame stays whole, with its categories and dates. So does an array that holds text."""
+        """A frame stays whole, with its categories and dates. So does an array that holds such."""
         if hasattr(X, "columns"):
-            return validate_data(self, X, reset=reset, skip_check_array=True)
+            validate_data(self, X, reset=reset, skip_check_array=True)
+            # Where the fit knew no names, scikit-learn's columns count by place.
+            return X if reset or hasattr(self, "feature_names_in_") else _cells(X.to_numpy())
         checks = {"ensure_all_finite": False, "ensure_min_samples": 1 + reset}
-        rows = validate_data(self, X, reset=reset, dtype=None, **checks)
-        has_text = rows.dtype.kind in "OU" and any(isinstance(cell, str) for cell in rows.flat)
-        return rows if has_text else rows.astype(float, copy=False)
+        return _cells(validate_data(self, X.toarray() if issparse(X) else X, reset=reset, dtype=None, **checks))
 
     def _targets(self, y: Source) -> Array:
         if y is None:
@@ -134,6 +141,21 @@ class RBFRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         return tags
+
+
+def _cells(rows: Array) -> Array:
+    """As floats, unless some are text or dates."""
+    if rows.dtype.kind == "O":
+        rows = np.frompyfunc(lambda cell: None if type(cell).__name__ == "NAType" else cell, 1, 1)(rows)
+    if rows.dtype.kind in "OU" and any(isinstance(cell, str | date) for cell in rows.flat):
+        return rows
+    return rows.astype(float, copy=False)
+
+
+def _with_every_number(table: Table) -> Table:
+    """The caller has chosen the inputs, so one that counts the rows is used, as it would be in any shuffled fold."""
+    used = (replace(column, role="input", why="") if column.kind == "number" else column for column in table.columns)
+    return replace(table, columns=tuple(used))
 
 
 def _name(y: Source) -> str:

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 import rbfstudio as rbf
@@ -124,3 +124,27 @@ def test_a_search_on_a_dask_cluster_with_a_users_plugins(plugin_folder):
     np.testing.assert_allclose(far, near)
     assert min(far) > 0.8
     assert far[0] != far[1]
+
+
+def test_a_column_that_counts_the_rows_is_an_input_as_in_an_array(wave):
+    frame, y = pd.DataFrame(wave[0], columns=["a", "b", "c"]).reset_index(), np.sin(np.arange(300) / 50)
+    fits = [RBFRegressor("classic").fit(rows, y).predict(rows) for rows in (frame, frame.to_numpy())]
+    np.testing.assert_allclose(*fits, atol=1e-6)
+
+
+def test_columns_with_no_names_count_by_place(wave):
+    x, y = wave
+    fitted = RBFRegressor("classic").fit(pd.DataFrame(x, columns=[2, 1, 0]), y)
+    np.testing.assert_allclose(fitted.predict(pd.DataFrame(x)), fitted.predict(x))
+
+
+def test_sparse_rows_and_pandas_own_gaps_are_taken(plant):
+    sites, y = as_pandas(plant)[["site"]], plant["amount"].to_numpy()
+    sparse, dense = (make_pipeline(OneHotEncoder(sparse_output=s), RBFRegressor("classic")) for s in (True, False))
+    np.testing.assert_allclose(sparse.fit(sites, y).predict(sites), dense.fit(sites, y).predict(sites))
+
+    frame = as_pandas(plant)[["flow", "site"]].convert_dtypes()
+    frame.iloc[::7] = pd.NA
+    for rows in (frame, frame[["flow"]]):
+        fits = [RBFRegressor("classic").fit(x, y).predict(x) for x in (rows, rows.astype(object).to_numpy())]
+        np.testing.assert_allclose(*fits, atol=1e-6)

@@ -94,7 +94,9 @@ class _Book:
             self._formulas(sheet, i, name, text, rows, "answer")
         for row, answers in enumerate(stored[:rows], 1):
             for i, ((_, text), answer) in enumerate(zip(layout.answers, answers, strict=False), len(layout.columns)):
-                sheet.write_formula(row, i, text.replace(ROW, str(row + 1)), None, _storable(answer))
+                # LibreOffice trusts a stored answer unless it is volatile, though a script may have changed the inputs.
+                volatile = f"IF(TODAY(),{text.replace(ROW, str(row + 1))})"
+                sheet.write_formula(row, i, volatile, None, _storable(answer))
         for i, (name, text) in enumerate(layout.work, layout.start):
             self._formulas(sheet, i, name, text, rows, "work", "faint")
 

@@ -1,5 +1,6 @@
 """What is particular to each format."""
 
+import re
 import runpy
 import subprocess
 import sys
@@ -64,7 +65,13 @@ def test_a_workbook_works_as_it_is_written_and_holds_no_training_row(wave, tmp_p
     altered["Predict"]["A2"] = "many"
     altered.save(tmp_path / "altered.xlsx")
 
-    book, altered = recalculate([tmp_path / "m.xlsx", tmp_path / "altered.xlsx"])
+    # Unlike openpyxl, some programs change an input and leave the stored answer.
+    with zipfile.ZipFile(tmp_path / "m.xlsx") as old, zipfile.ZipFile(tmp_path / "stale.xlsx", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, re.sub(rb'(<c r="A2"><v>)[^<]*', rb"\g<1>1.5", old.read(name)))
+
+    book, altered, stale = recalculate([tmp_path / f"{name}.xlsx" for name in ("m", "altered", "stale")])
+    assert stale["Predict"]["C2"].value == pytest.approx(model.predict([[1.5, stale["Predict"]["B2"].value]])[0])
     heading, *rows = (row[:6] for row in book["Check"].values)
     assert heading == ("=a", "<r>b</r>", "prediction", "warning", "expected prediction", "check")
     inputs = np.array([row[:2] for row in rows], float)

@@ -5,7 +5,6 @@ from datetime import date
 from typing import Self
 
 import numpy as np
-from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags, check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
@@ -91,7 +90,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             # Where the fit knew no names, scikit-learn's columns count by place.
             return X if reset or hasattr(self, "feature_names_in_") else _cells(X.to_numpy())
         checks = {"ensure_all_finite": False, "ensure_min_samples": 1 + reset}
-        return _cells(validate_data(self, X.toarray() if issparse(X) else X, reset=reset, dtype=None, **checks))
+        dense = X.toarray() if hasattr(X, "toarray") else X
+        return _cells(validate_data(self, dense, reset=reset, dtype=None, **checks))
 
     def _targets(self, y: Source) -> Array:
         if y is None:

@@ -148,3 +148,13 @@ def test_sparse_rows_and_pandas_own_gaps_are_taken(plant):
     for rows in (frame, frame[["flow"]]):
         fits = [RBFRegressor("classic").fit(x, y).predict(x) for x in (rows, rows.astype(object).to_numpy())]
         np.testing.assert_allclose(*fits, atol=1e-6)
+
+
+def test_a_worker_is_not_sent_the_folders_plugin_for_the_scripts_own(plugin_folder):
+    (plugin_folder / "cauchy.py").write_text(CAUCHY)
+
+    @rbf.basis
+    def cauchy(r):
+        return np.exp(-r)
+
+    assert pickle.loads(pickle.dumps(RBFRegressor(basis=cauchy))).basis(1.0) == np.exp(-1.0)

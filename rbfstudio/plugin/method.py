@@ -59,7 +59,8 @@ class Plugin:
         from rbfstudio.plugin.catalogue import catalogue  # It imports this module.
 
         found = catalogue()
-        if (twin := found.plugins.get((self.kind, self.name))) and twin not in found.adopted:
+        twin = found.plugins.get((self.kind, self.name))
+        if twin and twin.file == self.file and twin not in found.adopted:
             return _named, (self.kind, self.name)
         import cloudpickle
 

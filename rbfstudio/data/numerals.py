@@ -76,7 +76,10 @@ def read_numbers(cells: pl.Series, decimal: str, unit: str) -> pl.Series:
     if decimal == "." and (numbers := plain_numbers(cells)) is not None:
         return numbers
     # Most cells of a damaged column are sound, and respelling costs ten times a cast.
-    sound = cells.cast(pl.Float64 if decimal == "." else pl.Int64, strict=False).is_not_null()
+    if decimal == ".":
+        pointed, sound = cells, cells.cast(pl.Float64, strict=False).is_not_null()
+    else:
+        pointed, sound = cells.str.replace(",", ".", literal=True), cells.str.contains(r"^[-+]?[0-9]+(?:,[0-9]+)?$")
     odd = (~sound).arg_true()
     text = pl.first().str.normalize("NFKC").str.strip_chars().str.strip_suffix(unit)
     for pattern, template in _RESPELLINGS.items():
@@ -88,7 +91,7 @@ def read_numbers(cells: pl.Series, decimal: str, unit: str) -> pl.Series:
         for mark in (decimal, _OTHER[decimal])
     ]
     respelled = cells.gather(odd).to_frame().select(text).select(pl.coalesce(readings)).to_series()
-    cells = cells.clone().scatter(odd, respelled)
+    cells = pointed.clone().scatter(odd, respelled)
     return numbers if (numbers := plain_numbers(cells)) is not None else cells.cast(pl.Float64, strict=False)
 
 

@@ -4,25 +4,27 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from rbfstudio.data.readers.layout import HEAD_ROWS, Row
+from rbfstudio.data.readers.layout import HEAD_ROWS
 
 _WORD = re.compile(r""""[^"]*"(?!\S)|'[^']*'(?!\S)|\S+""")
 _PHRASE = re.compile(r"\S+(?: \S+)*")
 
 
-def aligned_rows(lines: Sequence[str]) -> list[Row]:
-    """Each line cut at every space, or only at wider gaps if that gives more lines the same number of cells."""
-    head = [line for line in lines[:HEAD_ROWS] if line.strip() and not line.lstrip().startswith(("#", "%"))]
-    pattern = max(_WORD, _PHRASE, key=lambda pattern: _agreement(pattern, head)[0])
-    width = _agreement(pattern, head)[1]
-    spans = _spans(pattern, [line for line in head if len(pattern.findall(line)) == width])
-    rows = []
-    for number, line in enumerate(lines, 1):
-        cells = line.split() if pattern is _WORD and '"' not in line and "'" not in line else pattern.findall(line)
-        if len(cells) != width and cells:
-            cells = _recut(line, cells, width, spans)
-        rows.append(Row(number, [_unquoted(cell) for cell in cells] if '"' in line or "'" in line else cells))
-    return rows
+class Alignment:
+    """Lines are cut at every space, or only at wider gaps if that gives more of the first ones the same `width`."""
+
+    def __init__(self, lines: Sequence[str]) -> None:
+        head = [line for line in lines[:HEAD_ROWS] if line.strip() and not line.lstrip().startswith(("#", "%"))]
+        self._pattern = pattern = max(_WORD, _PHRASE, key=lambda pattern: _agreement(pattern, head)[0])
+        self.by_words, self.width = pattern is _WORD, _agreement(pattern, head)[1]
+        self._spans = _spans(pattern, [line for line in head if len(pattern.findall(line)) == self.width])
+
+    def cut(self, line: str) -> list[str]:
+        quoted = '"' in line or "'" in line
+        cells = line.split() if self.by_words and not quoted else self._pattern.findall(line)
+        if len(cells) != self.width and cells:
+            cells = _recut(line, cells, self.width, self._spans)
+        return [_unquoted(cell) for cell in cells] if quoted else cells
 
 
 def _agreement(pattern: re.Pattern[str], lines: Sequence[str]) -> tuple[int, int]:

@@ -25,10 +25,12 @@ class Body:
     short: frozenset[int] = frozenset()
 
 
-def gather(source: Source, rows: Sequence[Row], layout: Layout, tabs: bool = False) -> Body:
+def gather(
+    source: Source, rows: Sequence[Row], layout: Layout, separator: str = "", ordinary: Body | None = None
+) -> Body:
     """The body among `rows`. A short row is filled with gaps; a long one is left out, as its cells have no place.
 
-    With `tabs`, a row may be long only because its tabs were doubled to line it up.
+    A row may be long only because its tabs were doubled to line it up. `ordinary` holds any rows that were cut already.
     """
     width = len(layout.header)
     kept: list[Row] = []
@@ -39,14 +41,14 @@ def gather(source: Source, rows: Sequence[Row], layout: Layout, tabs: bool = Fal
         if row.line < layout.first_line:
             continue
         if len(row.cells) > width and Row(row.line, row.cells[width:]).filled:
-            (kept if tabs and len(row.filled) == width else long).append(Row(row.line, row.filled))
+            (kept if separator == "\t" and len(row.filled) == width else long).append(Row(row.line, row.filled))
         elif len(row.cells) != width:
             kept.append(Row(row.line, (row.cells + [""] * width)[:width]))
             if len(row.cells) < named:
                 short.append(row.line)
         else:
             kept.append(row)
-    if len(long) > max(2, len(kept) / 4):
+    if len(long) > max(2, (len(kept) + (len(ordinary.lines) if ordinary else 0)) / 4):
         raise source.fault(
             f"{_lines([row.line for row in long])} have more than {counted(width, 'field')}. If cells hold the "
             "separator, put them in quotes; otherwise set the separator or the header line"
@@ -54,7 +56,11 @@ def gather(source: Source, rows: Sequence[Row], layout: Layout, tabs: bool = Fal
     columns = list(zip(*(row.cells for row in kept), strict=True)) or [()] * width
     frame = pl.DataFrame([pl.Series(str(i), [c or None for c in cells], pl.String) for i, cells in enumerate(columns)])
     notes = _skipped(long, f"with more than {counted(width, 'field')}")
-    return Body(frame, pl.Series([row.line for row in kept], dtype=pl.Int64), tuple(notes), frozenset(short))
+    lines = pl.Series("line", [row.line for row in kept], pl.Int64)
+    if ordinary:
+        lines = pl.concat([ordinary.lines, lines])
+        frame, lines = pl.concat([ordinary.frame, frame])[lines.arg_sort()], lines.sort()
+    return Body(frame, lines, tuple(notes), frozenset(short))
 
 
 def tidy(body: Body, layout: Layout) -> Found:

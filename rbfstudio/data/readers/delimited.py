@@ -1,4 +1,4 @@
-"""Delimited and aligned text. Python's `csv` reads what is small or irregular, and polars the rest."""
+"""Delimited and aligned text. Python's `csv` reads what is small or oddly quoted, and polars the rest."""
 
 import csv
 from collections.abc import Sequence
@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from rbfstudio.data.formulas import unguarded
-from rbfstudio.data.readers.aligned import aligned_rows
-from rbfstudio.data.readers.body import gather, tidy
+from rbfstudio.data.readers.aligned import Alignment
+from rbfstudio.data.readers.body import Body, gather, tidy
 from rbfstudio.data.readers.dialect import ALIGNED, Dialect, find_dialect
-from rbfstudio.data.readers.layout import HEAD_ROWS, Row, find_layout
+from rbfstudio.data.readers.layout import HEAD_ROWS, Layout, Row, find_layout
 from rbfstudio.data.readers.limits import check_shape
 from rbfstudio.data.readers.regular import regular_body
 from rbfstudio.data.readers.source import Found, Source
 from rbfstudio.data.readers.text import Utf8, lines_of, occurrences
+from rbfstudio.data.readers.uneven import ordinary_lines
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -29,10 +30,10 @@ def read_delimited(source: Source, data: Utf8) -> Found:
     head = split(source, lines, dialect, whole)
     layout = find_layout(source, head)
     check_shape(source, occurrences(data, "\n") or occurrences(data, "\r"), len(layout.header))
-    body = None if whole else regular_body(source, data, dialect, head, layout)
-    if body is None:
-        rows = head if whole else split(source, lines_of(data), dialect)
-        body = gather(source, rows, layout, tabs=dialect.separator == "\t")
+    if whole:
+        body = gather(source, head, layout, dialect.separator)
+    else:
+        body = regular_body(source, data, dialect, head, layout) or _uneven_body(source, data, dialect, lines, layout)
     found = tidy(body, layout)
     frame = found.frame
     if data.find(dialect.quote.encode()) >= 0:
@@ -50,10 +51,24 @@ def read_delimited(source: Source, data: Utf8) -> Found:
     return replace(found, frame=frame, decided=decided, likely_decimal="," if dialect.separator == ";" else ".")
 
 
+def _uneven_body(source: Source, data: Utf8, dialect: Dialect, head: list[str], layout: Layout) -> Body:
+    alignment = Alignment(head) if dialect.separator == ALIGNED else None
+    if alignment and alignment.by_words and alignment.width == len(layout.header):
+        ordinary, odd = ordinary_lines(data, dialect, layout)
+        rows = [Row(number, alignment.cut(line)) for number, line in odd.items()]
+    elif not (alignment or dialect.escape) and data.find(dialect.quote.encode()) < 0:
+        ordinary, odd = ordinary_lines(data, dialect, layout)
+        cells = ([cell.lstrip(" ") for cell in line[:-1].split(dialect.separator)] for line in odd.values())
+        rows = list(map(Row, odd, cells))
+    else:
+        ordinary, rows = None, split(source, lines_of(data), dialect)
+    return gather(source, rows, layout, dialect.separator, ordinary)
+
+
 def split(source: Source, lines: Sequence[str], dialect: Dialect, whole: bool = True) -> list[Row]:
     """The rows of these lines. Unless they are the `whole` file, the last may be cut short, and is left out."""
     if dialect.separator == ALIGNED:
-        return aligned_rows(lines)
+        return [Row(number, cells) for number, cells in enumerate(map(Alignment(lines).cut, lines), 1)]
 
     def records(lines: Sequence[str], strict: bool) -> "Reader":
         return csv.reader(

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import date, datetime
 
 import polars as pl
 
@@ -20,6 +20,8 @@ _DAYS = {
     rf"{_MONTH}-\d\d": "%B-%y",
 }
 _CLOCK = re.compile(r"(T|,? +)\d\d?:\d\d(:\d\d(?:\.\d+)?)?( ?[AP]M)?(Z| UTC| GMT| ?[-+]\d\d(?::?\d\d)?)?$", re.I)
+_EPOCH = date(1970, 1, 1)
+_TICKS_A_SECOND = {"ms": 10**3, "us": 10**6, "ns": 10**9}
 _SHAPES = {re.compile(shape, re.I): template for shape, template in _DAYS.items()}
 
 
@@ -65,7 +67,17 @@ def dates_from_numbers(numbers: pl.Series) -> pl.Series:
     serial = pl.lit(datetime(1899, 12, 30)) + pl.duration(seconds=(number.clip(0, 1e5) * 86_400).round().cast(pl.Int64))
     either = pl.when(number.is_between(1e4, 1e5)).then(serial).when(number > 1e7).then(compact)
     dates = numbers.to_frame().select(either).to_series().alias(numbers.name)
-    return dates.cast(pl.Date) if numbers.dtype.is_integer() else dates
+    return within_calendar(dates.cast(pl.Date) if numbers.dtype.is_integer() else dates)
+
+
+def within_calendar(dates: pl.Series) -> pl.Series:
+    """With null outside the years 1 to 9999, where Python has no dates."""
+    ticks = dates.to_physical()
+    day = 86_400 * _TICKS_A_SECOND[dates.dtype.time_unit] if isinstance(dates.dtype, pl.Datetime) else 1
+    margin = bool(getattr(dates.dtype, "time_zone", None))  # The local day may be the one before or after.
+    first, last = (date.min - _EPOCH).days + margin, (date.max - _EPOCH).days - margin
+    inside = (ticks // day).is_between(first, last)
+    return dates if inside.all() else dates.zip_with(inside.fill_null(False), dates.clear(len(dates)))
 
 
 def _format(text: str) -> str | None:
@@ -103,4 +115,4 @@ def _read(cells: pl.Series, formats: list[str]) -> pl.Series:
         for format in formats
     ]
     nothing = pl.repeat(None, pl.len(), dtype=pl.Datetime("us"))
-    return cells.to_frame().select(pl.coalesce(*readings, nothing).alias(cells.name)).to_series()
+    return within_calendar(cells.to_frame().select(pl.coalesce(*readings, nothing).alias(cells.name)).to_series())

@@ -5,7 +5,7 @@ import re
 
 import polars as pl
 
-from rbfstudio.data.dates import dates_from_numbers, is_date, read_dates
+from rbfstudio.data.dates import dates_from_numbers, is_date, read_dates, within_calendar
 from rbfstudio.data.names import IDENTIFIER, suggests
 from rbfstudio.data.numerals import decimal_mark, is_number, read_numbers, shared_unit
 from rbfstudio.data.table import Kind
@@ -46,6 +46,8 @@ def sample(cells: pl.Series) -> list[str]:
 def simplified(cells: pl.Series) -> pl.Series:
     """Cells of any dtype as numbers, booleans, dates or strings."""
     dtype = cells.dtype
+    if dtype in (pl.Int128, pl.UInt128):  # NumPy has no such types.
+        return cells.cast(pl.String)
     if dtype.is_integer() or dtype.is_float() or dtype in (pl.String, pl.Boolean, pl.Date, pl.Datetime):
         return cells
     if dtype.is_decimal():
@@ -111,7 +113,7 @@ def _numbers(cells: pl.Series, decimal: str | None) -> pl.Series:
 
 def _dates(cells: pl.Series, month_first: bool | None) -> pl.Series:
     if cells.dtype.is_temporal():
-        return cells
+        return within_calendar(cells)
     if cells.dtype == pl.String and any(map(is_date, texts := sample(cells))):
         return read_dates(cells.str.strip_chars(PADDING), texts, month_first)
     return dates_from_numbers(_numbers(cells, None))

@@ -22,7 +22,8 @@ def describe(frame: pl.DataFrame, name: str = "table", kinds: Mapping[str, Kind]
 def with_roles(settled: Sequence[Settled], name: str, ignored: Sequence[str] = ()) -> Table:
     """A table of these columns, with the target, the task and all roles but those of `ignored` guessed."""
     frame = pl.DataFrame([column.cells for column in settled])
-    guesses = _inputs(frame, [Column(one.cells.name, one.kind, "input", habit=one.habit) for one in settled])
+    named = zip(frame.columns, settled, strict=True)  # polars gives a name to a column that has none.
+    guesses = _inputs(frame, [Column(title, one.kind, "input", habit=one.habit) for title, one in named])
     columns = tuple(
         replace(c, role="ignored", why="marked so in the file") if c.name in ignored else c for c in guesses
     )

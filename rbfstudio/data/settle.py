@@ -95,7 +95,8 @@ def _losses(cells: pl.Series, values: pl.Series, kind: Kind, name: str) -> Itera
     rows = rows.filter(filled(cells.gather(rows)))
     if rows.is_empty():
         return
-    shown = [f"row {row + 1:,} ('{str(cells[row])[:40]}')" for row in rows.head(10)]
+    spelled = cells.to_physical() if kind == "date" else cells  # A date that was lost is one that Python cannot hold.
+    shown = [f"row {row + 1:,} ('{str(spelled[row])[:40]}')" for row in rows.head(10)]
     where = listed([*shown, f"{len(rows) - len(shown):,} more"] if len(rows) > len(shown) else shown, 11)
     if not values.count() and not cells.dtype.is_float():
         raise StudioError(f"Column '{cells.name}' of {name} should hold {kind}s, but has none: see {shown[0]}.")

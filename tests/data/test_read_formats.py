@@ -2,6 +2,7 @@
 
 import zipfile
 from datetime import date, datetime
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -221,3 +222,15 @@ def test_a_zip_with_a_garbled_name_is_named_as_damaged(tmp_path):
     path.write_bytes(path.read_bytes().replace("é".encode(), b"\xfd\xfd"))
     with pytest.raises(StudioError, match="damaged"):
         read_table(path)
+
+
+def test_the_old_excel_format():
+    """LibreOffice saved the file, from a table written for this test."""
+    table = read_table(Path(__file__).parent / "files" / "plant.xls")
+    assert table.frame.columns == ["batch", "made", "dose", "site", "passed", "yield"]
+    assert table.frame.rows() == [
+        ("A-1", date(2024, 1, 31), 1.5, "Zürich", True, 10),
+        ("A-2", date(2024, 2, 1), 1.5e-11, "north", False, 12),
+        ("A-3", date(2024, 2, 29), None, "north", True, 9),
+        ("A-4", date(2024, 3, 4), -4, "Zürich", False, 15),
+    ]

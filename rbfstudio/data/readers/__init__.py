@@ -7,6 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
+import polars as pl
+
+from rbfstudio.data.readers.body import distinct_names
 from rbfstudio.data.readers.delimited import read_delimited
 from rbfstudio.data.readers.libsvm import is_libsvm, read_libsvm
 from rbfstudio.data.readers.limits import MOST_BYTES, check_bytes, check_shape
@@ -19,7 +22,7 @@ from rbfstudio.data.readers.weka import is_arff, read_arff
 from rbfstudio.data.readers.workbook import read_workbook
 from rbfstudio.data.roles import with_roles, with_targets
 from rbfstudio.data.settle import forced_kind, settle, unharmed
-from rbfstudio.data.table import Kind, Table
+from rbfstudio.data.table import Kind, Table, is_pattern
 
 SUFFIXES: tuple[str, ...] = (
     *(".csv", ".tsv", ".txt", ".dat", ".data", ".xlsx", ".xlsm", ".xls", ".ods"),
@@ -62,7 +65,7 @@ def read_table(
     if found.frame.is_empty():
         raise source.fault("it has no rows of data")
     check_shape(source, *found.frame.shape)
-    return _table(source, found, as_given)
+    return _table(source, _well_named(found), as_given)
 
 
 def _read_file(source: Source) -> Found:
@@ -96,6 +99,15 @@ def _read_text(source: Source) -> Found:
         f"The text is not Unicode, and was read as {encoding}. If letters look wrong, set the encoding.",
     ) * guessed
     return replace(found, notes=notes + found.notes, decided=replace(found.decided, encoding=encoding))
+
+
+def _well_named(found: Found) -> Found:
+    """The formats that declare their columns may give one no name, or one that polars takes for a pattern."""
+    if all(old := found.frame.columns) and not any(map(is_pattern, old)):
+        return found
+    new = dict(zip(old, distinct_names(old)[0], strict=True))
+    frame = pl.DataFrame([cells.alias(new[cells.name]) for cells in found.frame.get_columns()])
+    return replace(found, frame=frame, kinds={new[name]: kind for name, kind in found.kinds.items()})
 
 
 def _table(source: Source, found: Found, as_given: bool) -> Table:

@@ -12,6 +12,8 @@ MOST_INFLATED_BYTES = 1_000_000_000
 MOST_COLUMNS = 20_000
 MOST_CELLS = 250_000_000
 MOST_SHEET_CELLS = 50_000_000
+MOST_SPACES = 10_000_000
+_COUNT = rb"""\s*=\s*["']\+?0*([0-9]{1,18})"""
 
 
 def check_bytes(source: Source, size: int) -> None:
@@ -54,8 +56,10 @@ def _opendocument_reach(blocks: Iterable[bytes]) -> Iterator[tuple[int, int]]:
     """The row and column of each filled cell. One tag can stand for any number of rows or cells."""
     row = column = 0
     for block in blocks:
+        if sum(map(int, re.findall(rb":c" + _COUNT, block))) > MOST_SPACES:
+            raise zipfile.BadZipFile("its cells hold millions of spaces")
         for tag, attributes in re.findall(rb"<table:table(|-row|-cell)([\s>][^<]*)", block):
-            repeats = int(found[1]) if (found := re.search(rb'-repeated="([0-9]{1,18})"', attributes)) else 1
+            repeats = int(found[1]) if (found := re.search(rb"-repeated" + _COUNT, attributes)) else 1
             if tag == b"-cell":
                 column += repeats
                 if b"value-type" in attributes:

@@ -1,27 +1,27 @@
 """MATLAB's `.mat` files: the variables that have a value for each row, side by side."""
 
 import re
-import zlib
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 import numpy as np
 import polars as pl
 
+from rbfstudio.data.apart import TooLarge, Unreadable, apart
+from rbfstudio.data.apart.variables import load_variables
 from rbfstudio.data.numerals import whole_if_possible
 from rbfstudio.data.readers.body import distinct_names
-from rbfstudio.data.readers.limits import check_shape
+from rbfstudio.data.readers.limits import MOST_CELLS, check_shape
 from rbfstudio.data.readers.source import Found, Source
-from rbfstudio.errors import StudioError, quoted
+from rbfstudio.errors import quoted
 
 _TARGETS = r"(?i)(y|.*(targets?|labels?|class(es)?|outputs?)|species)(_?train)?", r"(?i)t(_?train)?"
 _HELD_OUT = r"(?i)(test|valid).*|[xyt]_?(test|val|valid)"
 
 
 def read_matlab(source: Source) -> Found:
-    variables = dict(_flattened(_load(source)))
-    matrices = {name: matrix for name, value in variables.items() if (matrix := _matrix(value)) is not None}
+    variables = _load(source)
+    matrices = {name: matrix for name, matrix in variables.items() if matrix is not None}
     matrices = {name: matrix for name, matrix in matrices.items() if not re.fullmatch(_HELD_OUT, name)} or matrices
     if not matrices:
         raise source.fault("it holds no matrix of numbers. Save a MATLAB table with writetable")
@@ -40,39 +40,15 @@ def read_matlab(source: Source) -> Found:
     return Found(frame, tuple(notes), dict.fromkeys(kinds, "category"), tuple(names[len(names) - len(targets) :]))
 
 
-def _load(source: Source) -> dict[str, Any]:
-    from scipy.io import loadmat, whosmat
-    from scipy.io.matlab import MatReadError
-
-    path = str(source.path)
+def _load(source: Source) -> dict[str, np.ndarray | None]:
     try:
-        check_shape(source, sum(int(np.prod(shape)) for _, shape, _ in whosmat(path)), 1)
-        return {name: value for name, value in loadmat(path, spmatrix=False).items() if not name.startswith("__")}
-    except StudioError:
-        raise
-    except NotImplementedError:
-        raise source.fault("it is in MATLAB's 7.3 format. Save it again with the option -v7") from None
-    except (MatReadError, OSError, ValueError, TypeError, IndexError, zlib.error) as error:
+        return apart(load_variables, source.path, MOST_CELLS)
+    except TooLarge as size:
+        raise source.fault(f"it holds {size.args[0]:,} cells, and the limit is {MOST_CELLS:,}") from None
+    except Unreadable as error:
+        if "v7.3" in str(error):
+            raise source.fault("it is in MATLAB's 7.3 format. Save it again with the option -v7") from None
         raise source.fault(f"it is a damaged MATLAB file ({error})") from None
-
-
-def _flattened(variables: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    """The variables, with a struct's fields in place of the struct."""
-    for name, value in variables.items():
-        if value.dtype.names and value.size == 1:
-            yield from ((field, value.flat[0][field]) for field in value.dtype.names)
-        else:
-            yield name, value
-
-
-def _matrix(value: Any) -> np.ndarray | None:
-    """A variable as a matrix of numbers or strings, if it is one and not a scalar."""
-    array = np.asarray(value.toarray() if hasattr(value, "toarray") else value)
-    if array.dtype == object and all(isinstance(cell, np.ndarray) and cell.size <= 1 for cell in array.flat):
-        array = np.array([str(cell.item()) if cell.size else "" for cell in array.flat]).reshape(array.shape)
-    if array.dtype.kind not in "biufU" or array.ndim > 2 or array.size < 2:
-        return None
-    return array.reshape(len(array), -1)
 
 
 def _height(matrices: Mapping[str, np.ndarray], target: str | None) -> int:

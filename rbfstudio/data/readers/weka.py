@@ -30,7 +30,7 @@ def read_arff(source: Source, data: Utf8) -> Found:
     series = []
     kinds: dict[str, Kind] = {}
     for (name, declared), cells in zip(content["attributes"], columns, strict=True):
-        if declared in ("NUMERIC", "REAL"):
+        if declared in ("NUMERIC", "REAL", "INTEGER"):
             series.append(whole_if_possible(pl.Series(name, cells, pl.Float64, strict=False)))
         else:
             series.append(pl.Series(name, cells, pl.String))

@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -65,13 +66,29 @@ class Reader:
         require(isinstance(record, dict), f"'{name}' is not a record")
         if b"\\ud" in text:  # JSON can spell half a character, which nothing can print. A file's name may have some.
             json.dumps(record, ensure_ascii=False).encode(errors="surrogateescape")
+        for key, suffix, member in self._folders.get(name, ()):
+            content = io.BytesIO(self.zip.read(member))
+            record[key] = np.lib.format.read_array(content, allow_pickle=False) if suffix == "npy" else _frame(content)
+        return record
+
+    @cached_property
+    def _folders(self) -> dict[str, list[tuple[str, str, str]]]:
+        """For each record, the key, suffix and member of each of its arrays and frames."""
+        folders = defaultdict(list)
         for member in self.zip.namelist():
             folder, _, file = member.rpartition("/")
             key, _, suffix = file.partition(".")
-            if folder == name and suffix in ("npy", "parquet"):
-                content = io.BytesIO(self.zip.read(member))
-                record[key] = np.load(content, allow_pickle=False) if suffix == "npy" else pl.read_parquet(content)
-        return record
+            if suffix in ("npy", "parquet"):
+                folders[folder].append((key, suffix, member))
+        return folders
+
+
+def _frame(content: io.BytesIO) -> pl.DataFrame:
+    """A few bytes of Parquet can stand for billions of cells, and polars aborts when it runs out of memory."""
+    scan = pl.scan_parquet(content)
+    cells = scan.select(pl.len()).collect().item() * len(scan.collect_schema())
+    require(8 * cells <= MOST_BYTES, f"it declares a table of {cells:,} cells")
+    return scan.collect()
 
 
 @contextmanager

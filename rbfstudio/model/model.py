@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +16,11 @@ from rbfstudio.data.encoder import Encoder
 from rbfstudio.data.examples import Target
 from rbfstudio.data.fields import Field
 from rbfstudio.data.sources import Source
-from rbfstudio.data.table import free_name
+from rbfstudio.data.table import Habit, free_name, is_pattern
 from rbfstudio.errors import StudioError, listed, warn
 from rbfstudio.model import archive
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.model.stored import ABOVE_ZERO, LARGEST, numbers, places, require, value
+from rbfstudio.model.stored import ABOVE_ZERO, LARGEST, built, numbers, places, require, value
 from rbfstudio.plugin.basis import BETWEEN, PROBES
 from rbfstudio.plugin.method import at
 from rbfstudio.plugin.types import Array, Tail
@@ -29,6 +30,8 @@ GIVES_AWAY = ", which anyone who has the saved model can read."
 """How the note ends that says that centres are training rows."""
 
 _ENCODING = ("sources", "codes", "fill", "offset", "scale", "pivot", "softness")
+_FURTHEST = 1e153
+"""The square of a distance much beyond this overflows."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -164,6 +167,7 @@ class Model:
             numbers(record, "curve", None, 3, gaps=True),
             value(record, "notes", tuple[str, ...]),
         )
+        require(0 <= model.territory.reach <= _FURTHEST, "'reach' is out of range")
         require(np.isfinite(model.curve[:, 0]).all(), "'curve' holds a gap in its passes")
         if not model.lack:  # Predicting a row of gaps shows now, and not in use, whether the numbers make sense.
             typical = encoder.encode(np.full((1, len(encoder.fields)), np.nan))
@@ -189,8 +193,9 @@ class Model:
 
 
 def _stored_encoder(record: archive.Record) -> Encoder:
-    fields = value(record, "fields", tuple[Field, ...])
+    fields = tuple(built(Field, field, habit=_stored_habit(**field["habit"])) for field in record["fields"])
     require(len({field.name for field in fields}) == len(fields), "two inputs have the same name")
+    require(not any(is_pattern(field.name) for field in fields), "an input has a name that no column can have")
     sources = places(record, "sources", None, below=len(fields))
     codes = places(record, "codes", len(sources), low=-1)
     levels = np.array([len(field.levels) for field in fields])[sources]
@@ -202,9 +207,16 @@ def _stored_encoder(record: archive.Record) -> Encoder:
     return Encoder(fields, value(record, "offered", tuple[str, ...]), sources, codes, *arrays)
 
 
+@lru_cache(typed=True)
+def _stored_habit(**saved: Any) -> Habit:
+    """Thousands of fields may share one."""
+    return built(Habit, saved)
+
+
 def _stored_target(record: archive.Record) -> Target:
     target: Target = value(record, "target", Target)
     names, labels = target.names, target.labels
+    require(not any(map(is_pattern, names)), "a target has a name that no column can have")
     classes = len(names) == 1 < len(labels) and len(set(map(type, labels))) == 1
     require(
         (classes if labels else names) and len(set(labels or names)) == len(target.outputs), "'target' is not sound"
@@ -215,7 +227,7 @@ def _stored_target(record: archive.Record) -> Target:
 def _stored_network(record: archive.Record, inputs: int, outputs: int, file: str) -> Network:
     fingerprint = numbers(record, "fingerprint", len(BETWEEN), gaps=True) if "fingerprint" in record else None
     basis = Saved(value(record, "basis", str), numbers(record, "signature", len(PROBES), gaps=True), fingerprint, file)
-    centres = numbers(record, "centres", None, inputs)
+    centres = numbers(record, "centres", None, inputs, low=-_FURTHEST, high=_FURTHEST)
     projection = None if record["projection"] is None else numbers(record, "projection", inputs, None)
     axes = inputs if projection is None else projection.shape[1]
     require(axes, "'projection' is empty")

@@ -2,12 +2,12 @@
 
 import math
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import is_dataclass
 from functools import cache
 from reprlib import repr as briefly
 from types import UnionType
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -34,19 +34,24 @@ def value(record: Mapping[str, Any], key: str, hint: Any) -> Any:
     return _reader(hint)(record[key], key)
 
 
-def built(kind: Callable[..., T], record: Mapping[str, Any], **ready: Any) -> T:
+def built(kind: type[T], record: Mapping[str, Any], **ready: Any) -> T:
     """The dataclass `kind`, with each field that is not `ready` taken from the record as its annotation says."""
-    hints = _hints(kind)
-    return kind(**{key: _reader(hints[key])(item, key) for key, item in record.items() if key not in ready}, **ready)
+    readers = _field_readers(cast(Hashable, kind))
+    return kind(**{key: readers[key](item, key) for key, item in record.items() if key not in ready}, **ready)
 
 
 def numbers(
-    record: Mapping[str, Any], key: str, *shape: int | None, low: float = -LARGEST, gaps: bool = False
+    record: Mapping[str, Any],
+    key: str,
+    *shape: int | None,
+    low: float = -LARGEST,
+    high: float = LARGEST,
+    gaps: bool = False,
 ) -> Array:
     """An array of floats, where None in the `shape` is any length. Only with `gaps` may it hold NaN or infinities."""
     array = _array(record, key, shape, "fiu")
     array = array if array.dtype in (np.float32, np.float64) else array.astype(float)
-    sound = gaps or not array.size or (low <= float(array.min()) and float(array.max()) <= LARGEST)
+    sound = gaps or not array.size or (low <= float(array.min()) and float(array.max()) <= high)
     require(sound, f"'{key}' holds NaN, or a number out of range")
     return array
 
@@ -68,7 +73,9 @@ def _array(record: Mapping[str, Any], key: str, shape: Sequence[int | None], kin
     return array
 
 
-_hints: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
+@cache
+def _field_readers(kind: Any) -> dict[str, Callable[[Any, str], Any]]:
+    return {name: _reader(hint) for name, hint in get_type_hints(kind).items()}
 
 
 @cache
@@ -77,10 +84,10 @@ def _reader(hint: Any) -> Callable[[Any, str], Any]:
     options = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
     plain = {option for option in options if option in (str, bool, type(None))}
     words = [word for option in options if get_origin(option) is Literal for word in get_args(option)]
-    makers = dict(map(_maker, options))
+    makers, anything = dict(map(_maker, options)), hint in (Any, object)
 
     def read(item: Any, key: str) -> Any:
-        if type(item) in plain or item in words or hint in (Any, object):
+        if type(item) in plain or item in words or anything:
             return item
         if type(item) in (int, float) and abs(item) <= LARGEST and (float in options or type(item) in options):
             return item
@@ -93,7 +100,7 @@ def _reader(hint: Any) -> Callable[[Any, str], Any]:
 
 def _maker(hint: Any) -> tuple[type | None, Callable[[Any, str], Any] | None]:
     """The JSON container that stands for `hint`, if one does, and how to make the one from the other."""
-    if is_dataclass(hint):
+    if isinstance(hint, type) and is_dataclass(hint):
         return dict, lambda item, _: built(hint, item)
     if get_origin(hint) in (Mapping, dict):
         return dict, lambda item, _: item

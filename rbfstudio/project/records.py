@@ -77,7 +77,7 @@ def open_archive(path: Path) -> Document:
     with archive.reading(path) as reader:
         if not reader.manifest["project"]:
             return _around(Model.from_record(reader.get(reader.manifest["model"]), path.name), path)
-        saved = {"splits": [{"file": ""}], "readout": {}} | reader.get(reader.manifest["project"])
+        saved: archive.Record = {"splits": [{"file": ""}], "readout": {}} | reader.get(reader.manifest["project"])
         # A copy that was kept against a crash has a name that means nothing to the user.
         name = value(reader.get("origin"), "name", str) if reader.has("origin") else path.name
         splits = [
@@ -90,14 +90,15 @@ def open_archive(path: Path) -> Document:
         for run in runs:
             if run.score and run.score.on != "test" and run.revision == revision and not run.by_hand:
                 require(run.score.rows.max() < len(table), "a score is of rows that the table does not have")
-        run = None if current is None else runs[current]
-        return Document(State(table, recipe, run, revision, {}, splits[0], readout), tuple(runs), path, None, path)
+        state = State(table, recipe, None if current is None else runs[current], revision, {}, splits[0], readout)
+        return Document(state, tuple(runs), path, None, path)
 
 
 def _table_from(saved: archive.Record) -> Table:
     columns = value(saved, "columns", tuple[Column, ...])
     found = {cells.name: cells for cells in saved["table"]}
-    frame = pl.DataFrame([_cells_of(column, found) for column in columns])
+    frame = pl.DataFrame({column.name: _cells_of(column, found) for column in columns})
+    require(frame.width == len(columns), "two columns have the same name")
     plain = {key: saved[key] for key in ("task", "name", "notes", "task_why")}
     return built(Table, plain, frame=frame, columns=columns)
 
@@ -105,7 +106,7 @@ def _table_from(saved: archive.Record) -> Table:
 def _cells_of(column: Column, found: Mapping[str, pl.Series]) -> pl.Series:
     require(column.name in found and not is_pattern(column.name), f"the column '{column.name}' is missing")
     cells = found[column.name]
-    number, text = cells.dtype.is_integer() or cells.dtype.is_float(), cells.dtype == pl.String
+    number, text = cells.dtype.is_numeric(), cells.dtype == pl.String
     date, category = cells.dtype in (pl.Date, pl.Datetime), number or text or cells.dtype == pl.Boolean
     if not {"number": number, "date": date, "category": category, "text": text}[column.kind]:
         require(not cells.count(), f"the {column.kind} column '{column.name}' holds {cells.dtype}")
@@ -145,8 +146,10 @@ def _score_from(saved: archive.Record, target: Target) -> Score:
 
 def _around(model: Model, path: Path) -> Document:
     """A model that was saved alone, with an empty table of its columns."""
-    columns = [Column(field.name, field.kind, "input") for field in model.encoder.used]
-    columns += [Column(field.name, field.kind, "target") for field in model.target.fields]
+    named = {field.name: Column(field.name, field.kind, "input") for field in model.encoder.used}
+    # A target that was given apart from the inputs may share its name with one.
+    named |= {field.name: Column(field.name, field.kind, "target") for field in model.target.fields}
+    columns = named.values()
     frame = pl.DataFrame(schema={column.name: _EMPTY.get(column.kind, pl.String) for column in columns})
     run = Run(model, None, model.recipe, 0, 0)
     return Document(State(Table(frame, tuple(columns), model.target.task, path.name), model.recipe, run), (run,), path)

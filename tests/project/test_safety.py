@@ -8,7 +8,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import rbfstudio as rbf
+from rbfstudio.export.evidence import gather
 from rbfstudio.model import archive
+from rbfstudio.model.readout import Readout
 from rbfstudio.project.files import open_document, save_project
 
 FIXTURES = Path(__file__).parent / "formats"
@@ -72,3 +74,26 @@ def test_a_file_of_every_format_opens_whole(number):
     for file in (f"project-{number}.rbf", f"model-{number}.rbf"):
         assert_allclose(rbf.load(FIXTURES / file).predict_proba(table)[0], [0.99005, 0.00599, 0.00396], atol=1e-4)
     assert_allclose(rbf.load(FIXTURES / f"refined-{number}.rbf").predict(table)[:2], [3862.67, 3288.11], rtol=1e-4)
+
+
+def test_a_project_with_edited_runs_a_test_file_and_a_readout_opens_whole():
+    document = open_document(FIXTURES / "edited-1.rbf")
+    state, runs = document.state, document.runs
+    assert [(run.by_hand, run.outcome) for run in runs] == [
+        ("", "100.0% ± 6.2% correct on test.csv"),
+        ("units", "100.0% correct on the training rows, after editing by hand"),
+        ("weights", "62.5% correct on the training rows, after editing by hand"),
+    ]
+    assert (state.run, state.readout, len(state.split.test)) == (runs[2], Readout(signed=True, threshold=0.25), 15)
+    assert_allclose([run.model.outputs(state.table)[0, 0] for run in runs], [0.94287, 0.89531, -0.46301], rtol=1e-4)
+
+
+def test_a_model_with_evidence_and_a_fingerprint_opens_whole():
+    model = rbf.load(FIXTURES / "evidence-1.rbf")
+    evidence = gather(model, source=FIXTURES / "evidence-1.rbf")
+    assert (evidence.verdict, evidence.confusion) == ("100.0% ± 6.2% correct on test.csv", ((9, 0), (0, 6)))
+    assert [chart.title for chart in evidence.charts] == ["ROC", "Calibration", "Importance"]
+    assert evidence.columns[1] == ("flow", "number", "input", "0", "-1.831 to 1.768, mean -0.3227")
+    assert model.network.hidden.basis.fingerprint.shape == (400,)
+    table = open_document(FIXTURES / "edited-1.rbf").state.table
+    assert_allclose(model.outputs(table)[0], [0.94287, 0.05713], rtol=1e-4)

@@ -1,0 +1,102 @@
+"""A .rbf file whose zip is sound, but whose values are not."""
+
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+import rbfstudio as rbf
+from rbfstudio.export.evidence import gather
+from rbfstudio.model import archive
+from rbfstudio.project.files import open_document
+
+FIXTURES = Path(__file__).parent / "formats"
+MODEL, SCORE = "runs/0/model", "runs/0/score"
+
+
+@pytest.fixture
+def changed(tmp_path):
+    def write(name, key, change, file="edited-1.rbf"):
+        with archive.reading(FIXTURES / file) as reader:
+            names = [member.removesuffix(".json") for member in reader.zip.namelist() if member.endswith(".json")]
+            records = {name: reader.get(name) for name in names}
+        records[name][key] = change(records[name][key]) if callable(change) else change
+        with zipfile.ZipFile(tmp_path / "p.rbf", "w") as zip:
+            for item in records.items():
+                archive.Writer(zip).put(*item)
+        return tmp_path / "p.rbf"
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "change", "cause"),
+    [
+        ("rbf", "project", "other", "no record 'other'"),
+        (MODEL, "widths", lambda widths: widths * np.nan, "'widths' holds NaN"),
+        (MODEL, "widths", lambda widths: widths * 0, "'widths' holds NaN, or a number out of range"),
+        (MODEL, "centres", lambda centres: centres.astype(complex), "'centres' holds the wrong type"),
+        (MODEL, "centres", lambda centres: centres * 1e200, "'centres' holds NaN, or a number out of range"),
+        (MODEL, "coefficients", lambda weights: weights[1:], "'coefficients' has the shape"),
+        (MODEL, "pivot", None, "the array 'pivot' is missing"),
+        (MODEL, "sources", lambda sources: sources - 1, "'sources' holds a number out of range"),
+        (MODEL, "codes", lambda codes: codes + 1, "the inputs do not fit their fields"),
+        (MODEL, "reach", {}, "'reach' cannot be {}"),
+        (MODEL, "tail", "long", "'tail' cannot be 'long'"),
+        (MODEL, "fields", lambda fields: [fields[0] | {"name": 1}, *fields[1:]], "'name' cannot be 1"),
+        (MODEL, "target", {"names": ["grade"], "labels": ["a", "a"]}, "'target' is not sound"),
+        (MODEL, "notes", ["\ud800"], "is damaged"),
+        (MODEL, "recipe", {"units": -1}, "'units' must be a whole number"),
+        (SCORE, "predicted", lambda places: places + 2, "'predicted' holds a number out of range"),
+        (SCORE, "truth", lambda truth: truth[1:], "'truth' has the shape"),
+        (SCORE, "inputs", ["flow"], "'rises' has the shape"),
+        ("project", "readout", {"threshold": "high"}, "'threshold' cannot be 'high'"),
+        ("project", "revision", None, "'revision' cannot be None"),
+        ("project", "table", lambda frame: frame.drop("flow"), "the column 'flow' is missing"),
+        ("project", "table", lambda frame: frame.with_columns(flow="site"), "the number column 'flow' holds String"),
+    ],
+)
+def test_the_file_and_its_fault_are_named(changed, name, key, change, cause):
+    with pytest.raises(rbf.StudioError, match=r"p\.rbf") as raised:
+        open_document(changed(name, key, change))
+    assert cause in str(raised.value)
+
+
+def test_a_score_of_rows_beyond_the_table_is_refused(changed):
+    with pytest.raises(rbf.StudioError, match="rows that the table does not have"):
+        open_document(changed("project", "table", lambda frame: frame[:5], "project-1.rbf"))
+
+
+def test_an_infinite_cell_becomes_a_gap(changed):
+    path = changed("project", "table", lambda frame: frame.with_columns(flow=np.inf))
+    assert open_document(path).state.table.frame["flow"].null_count() == 40
+
+
+def test_a_table_counts_towards_the_limit_by_its_cells(changed, monkeypatch):
+    path = changed("project", "table", pl.DataFrame({"flow": np.zeros(200_000)}))
+    monkeypatch.setattr(archive, "MOST_BYTES", 10**6)
+    with pytest.raises(rbf.StudioError, match="a table of 200,000 cells"):
+        open_document(path)
+
+
+@pytest.mark.parametrize(
+    ("key", "change", "cause"),
+    [
+        ("verdict", 0.5, "'verdict' cannot be 0.5"),
+        ("confusion", [[1]], "'confusion' does not fit"),
+        ("charts", lambda charts: [charts[0] | {"series": [["a", "line", [1, 2], None]]}], "'points' has the shape"),
+    ],
+)
+def test_damaged_evidence_stops_a_report_but_not_the_model(changed, key, change, cause):
+    path = changed("evidence", key, change, "evidence-1.rbf")
+    model = rbf.load(path)
+    with pytest.raises(rbf.StudioError, match=cause):
+        gather(model, source=path)
+
+
+def test_a_model_whose_target_is_named_like_an_input_opens(plant, tmp_path):
+    rbf.train(plant.rename({"heat": "y"}), np.arange(300) / 7, preset="classic").save(tmp_path / "m.rbf")
+    table = open_document(tmp_path / "m.rbf").state.table
+    assert [column.name for column in table.columns] == table.frame.columns == ["flow", "y", "site", "amount"]

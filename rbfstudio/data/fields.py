@@ -57,7 +57,7 @@ class Field:
         """What `number` stands for, for people to read."""
         if self.kind == "category":
             return self.levels[round(number)] if 0 <= round(number) < len(self.levels) else ""
-        if self.kind == "date":
+        if self.kind == "date" and abs(number) < 1e15:
             return str(np.datetime64(round(number), "D"))
         return figure(number)
 

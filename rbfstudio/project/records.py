@@ -136,7 +136,7 @@ def _score_from(saved: archive.Record, target: Target) -> Score:
             places(saved, key, rows, low=low, below=classes) if classes else numbers(saved, key, rows, targets)
         )
     if saved.get("probabilities") is not None:
-        arrays["probabilities"] = numbers(saved, "probabilities", rows, classes, low=0)
+        arrays["probabilities"] = numbers(saved, "probabilities", rows, classes, low=0, high=1.001)
     if saved.get("groups") is not None:
         arrays["groups"] = places(saved, "groups", rows)
     if saved.get("rises") is not None:

@@ -12,6 +12,7 @@ import scipy.sparse
 
 import rbfstudio as rbf
 from rbfstudio.data.apart import Unreadable, apart
+from rbfstudio.data.fields import Field
 
 
 def parquet(tmp_path, **columns):
@@ -30,6 +31,10 @@ def test_a_stored_date_beyond_the_calendar_is_a_gap(tmp_path, dtype):
 def test_a_written_date_beyond_the_calendar_is_a_gap(tmp_path):
     (tmp_path / "t.csv").write_text("day\n" + "0001-01-01\n9999-12-31\n" * 5 + "-12024-01-01\n0000-01-01\n")
     assert rbf.read_table(tmp_path / "t.csv").frame["day"][-4:].to_list() == [date.min, date.max, None, None]
+
+
+def test_a_number_beyond_any_calendar_is_shown_as_a_number():
+    assert [Field("day", "date").text(days) for days in (31, 1e140)] == ["1970-02-01", "1e+140"]
 
 
 def test_integers_of_128_bits_are_read(tmp_path):
@@ -85,8 +90,10 @@ def test_a_matlab_file_of_version_7_3_is_named(tmp_path):
     [
         (f'table:number-columns-repeated="{"9" * 19}"', "", "the limit is"),
         ("table:number-columns-repeated = '+0999999'", "", "the limit is"),
-        ("", '<text:s text:c="2000000000"/>', "millions of spaces"),
+        ("", '<text:s text:c="2000000000"/>', "inflates to 2.0 GB"),
+        ('table:number-columns-repeated="10000"', "a" * 200_000, "inflates to 2.0 GB"),
     ],
+    ids=["columns", "spelling", "spaces", "text"],
 )
 def test_no_count_makes_a_small_opendocument_file_huge(tmp_path, attribute, text, cause):
     cell = f'<table:table-cell {attribute} office:value-type="string"><text:p>a{text}</text:p></table:table-cell>'

@@ -51,6 +51,7 @@ def changed(tmp_path):
         (MODEL, "recipe", {"units": -1}, "'units' must be a whole number"),
         (SCORE, "predicted", lambda places: places + 2, "'predicted' holds a number out of range"),
         (SCORE, "truth", lambda truth: truth[1:], "'truth' has the shape"),
+        (SCORE, "probabilities", lambda chances: chances * 2, "'probabilities' holds NaN, or a number out of range"),
         (SCORE, "inputs", ["flow"], "'rises' has the shape"),
         ("project", "readout", {"threshold": "high"}, "'threshold' cannot be 'high'"),
         ("project", "revision", None, "'revision' cannot be None"),

@@ -12,8 +12,8 @@ MOST_INFLATED_BYTES = 1_000_000_000
 MOST_COLUMNS = 20_000
 MOST_CELLS = 250_000_000
 MOST_SHEET_CELLS = 50_000_000
-MOST_SPACES = 10_000_000
 _COUNT = rb"""\s*=\s*["']\+?0*([0-9]{1,18})"""
+_REPEATS, _SPACES = re.compile(b"-repeated" + _COUNT), re.compile(b":c" + _COUNT)
 
 
 def check_bytes(source: Source, size: int) -> None:
@@ -31,16 +31,21 @@ def check_shape(source: Source, rows: int, columns: int, most_cells: int = MOST_
 def check_zip(source: Source) -> None:
     """Refuse a workbook that inflates too far, whatever sizes it declares, or whose cells lie too far apart."""
     with zipfile.ZipFile(source.path) as archive:
-        if (size := sum(member.file_size for member in archive.infolist())) > MOST_INFLATED_BYTES:
-            raise source.fault(f"it inflates to {size / 1e9:.1f} GB, and the limit is {MOST_INFLATED_BYTES / 1e9:g} GB")
+        _check_inflated(source, sum(member.file_size for member in archive.infolist()))
         for member in archive.infolist():
             # Python stops at the declared size, where a member that understates it fails its checksum.
             with archive.open(member) as file:
                 blocks = iter(partial(file.read, 1 << 22), b"")
                 rows = columns = 0
-                for row, column in (_opendocument_reach if member.filename == "content.xml" else _excel_reach)(blocks):
+                opendocument = member.filename == "content.xml"
+                for row, column in _opendocument_reach(source, blocks) if opendocument else _excel_reach(blocks):
                     rows, columns = max(rows, row), max(columns, column)
                     check_shape(source, rows, columns, MOST_SHEET_CELLS)
+
+
+def _check_inflated(source: Source, size: int) -> None:
+    if size > MOST_INFLATED_BYTES:
+        raise source.fault(f"it inflates to {size / 1e9:.1f} GB, and the limit is {MOST_INFLATED_BYTES / 1e9:g} GB")
 
 
 def _excel_reach(blocks: Iterable[bytes]) -> Iterator[tuple[int, int]]:
@@ -52,17 +57,19 @@ def _excel_reach(blocks: Iterable[bytes]) -> Iterator[tuple[int, int]]:
             yield max(map(int, rows)), reduce(lambda number, letter: 26 * number + letter - 64, last, 0)
 
 
-def _opendocument_reach(blocks: Iterable[bytes]) -> Iterator[tuple[int, int]]:
-    """The row and column of each filled cell. One tag can stand for any number of rows or cells."""
-    row = column = 0
+def _opendocument_reach(source: Source, blocks: Iterable[bytes]) -> Iterator[tuple[int, int]]:
+    """The row and column of each filled cell. One tag can stand for any number of rows, cells or spaces."""
+    row = column = size = 0
+    height = 1
     for block in blocks:
-        if sum(map(int, re.findall(rb":c" + _COUNT, block))) > MOST_SPACES:
-            raise zipfile.BadZipFile("its cells hold millions of spaces")
-        for tag, attributes in re.findall(rb"<table:table(|-row|-cell)([\s>][^<]*)", block):
-            repeats = int(found[1]) if (found := re.search(rb"-repeated" + _COUNT, attributes)) else 1
-            if tag == b"-cell":
-                column += repeats
-                if b"value-type" in attributes:
-                    yield row, column
-            else:
-                row, column = row + repeats if tag else 0, 0
+        parts = iter(re.split(rb"<table:table(|-row|-cell)(?=[\s>])", block)[1:])
+        for tag, content in zip(parts, parts, strict=True):
+            repeats = int(found[1]) if (found := _REPEATS.search(content)) else 1
+            if tag != b"-cell":
+                row, column, height = row + repeats if tag else 0, 0, repeats
+                continue
+            column += repeats
+            if b"value-type" in content:
+                yield row, column
+                size += height * repeats * (len(content) + sum(map(int, _SPACES.findall(content))))
+        _check_inflated(source, size)

@@ -1,21 +1,16 @@
 """Frames a second while a unit is dragged over the map of the real window, and the wait after letting go.
 
 A frame counts once the weights have been found for a new position and the map has been painted with them.
-Run it on a display, or with QT_QPA_PLATFORM=offscreen.
+
+python benchmarks/dragging.py
 """
 
-import gc
-import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
+from driving import a_window, pause, settle
 from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
-
-from rbfstudio.gui.jobs import Worker
-from rbfstudio.gui.window import Window
 
 CASES = [
     (10_000, {"preset": "classic", "units": 100}),
@@ -39,17 +34,6 @@ class Frames(QObject):
         return False
 
 
-def pause():
-    QApplication.processEvents()
-    time.sleep(0.001)
-
-
-def settle(window):
-    pause()
-    while window.map.busy or any(worker.busy for worker in window.findChildren(Worker)):
-        pause()
-
-
 def drag(window, frames, seconds=3):
     plot, left = window.map.plot, Qt.MouseButton.LeftButton
     start = plot.mapFromScene(plot.box.mapViewToScene(QPointF(*window.map.plane.centres[0])))
@@ -68,13 +52,7 @@ def drag(window, frames, seconds=3):
 
 
 def main():
-    app = QApplication([])
-    gc.disable()
-    with tempfile.TemporaryDirectory() as home:
-        window = Window(Path(home))
-        window.setWindowState(Qt.WindowState.WindowNoState)
-        window.resize(1366, 768)
-        window.show()
+    with a_window() as (window, _):
         frames = Frames(window)
         print(
             "| rows | network | frames a second | slowest frame | first frame | after release |\n" + "| --- " * 6 + "|"
@@ -90,8 +68,6 @@ def main():
             times = " | ".join(f"{1000 * wait:,.0f} ms" for wait in waits)
             print(f"| {rows:,} | {recipe['preset']}, {recipe['units']:,} units | {rate:.0f} | {times} |", flush=True)
             settle(window)
-        window.close()
-    app.quit()
 
 
 if __name__ == "__main__":

@@ -1,21 +1,17 @@
 """How long the window takes to answer on a large table with a trained network, repainting included.
 
 python benchmarks/editing.py [ROWS]
-
-It needs a display, such as Xvfb.
 """
 
 import sys
-import tempfile
 import time
-from pathlib import Path
 from statistics import median
 
+from driving import a_window
 from PySide6.QtWidgets import QApplication
 from reading import TABLES, table
 
 from rbfstudio.gui.jobs import Worker
-from rbfstudio.gui.window import Window
 from rbfstudio.project.arrangement import Arrangement
 
 
@@ -59,16 +55,11 @@ def measure(window, rows):
 
 
 def main(rows=1_000_000):
-    with tempfile.TemporaryDirectory() as folder:
-        table(rows, *TABLES["mixed"]).write_csv(path := Path(folder, "table.csv"))
-        window = Window(Path(folder))
-        window.show()
-        window.begin(str(path))
+    with a_window() as (window, folder):
+        table(rows, *TABLES["mixed"]).write_csv(folder / "table.csv")
+        window.begin(str(folder / "table.csv"))
         measure(window, rows)
-        window.studio.close()
-        window.recovery.forget()
 
 
 if __name__ == "__main__":
-    app = QApplication([])
     main(*map(int, sys.argv[1:]))

@@ -74,9 +74,17 @@ def nearest_centres(x: Array, centres: Array) -> tuple[Array, Array]:
 
 
 def row_keys(x: Array) -> Array:
-    """One sortable value for each row, equal exactly where the rows are."""
-    packed = np.ascontiguousarray(x + 0.0)  # Adding zero turns −0 into 0.
-    return packed.view(f"V{packed.itemsize * packed.shape[1]}").ravel()
+    """A 64-bit hash of each row, which sorts far faster than the rows. Two of a million collide once in 10⁷ tables."""
+    odd = np.cumprod(np.full(x.shape[1], 0x9E3779B97F4A7C15, np.uint64))
+
+    def work(rows: slice) -> Array:
+        bits = np.add(x[rows], 0.0, dtype=float).view(np.uint64)  # Adding zero turns −0 into 0.
+        for _ in range(2):
+            bits ^= bits >> np.uint64(32)
+            bits *= odd
+        return np.asarray((bits ^ (bits >> np.uint64(29))).sum(axis=1))
+
+    return np.concatenate([np.empty(0, np.uint64), *sweep(work, len(x), TILE // max(1, x.shape[1]))])
 
 
 def distinct_rows(x: Array, k: int, rng: np.random.Generator) -> Array:

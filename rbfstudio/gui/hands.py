@@ -41,8 +41,11 @@ class Hands(QObject):
     @property
     def free(self) -> bool:
         """Whether there is a network on show that can be changed now."""
-        studio, scene = self._studio, self._studio.sight.scene
-        return bool(studio.state.model and scene and scene.model and not (studio.sight.moment or studio.fitter.busy))
+        studio, scene, model = self._studio, self._studio.sight.scene, self._studio.state.model
+        if not (model and scene and scene.model) or studio.sight.moment or studio.fitter.busy:
+            return False
+        # Until a survey is done, the views show the former network, or the last frame of a drag.
+        return scene.model.encoder is model.encoder and scene.model.network.units == model.network.units
 
     def grab(self, unit: int) -> None:
         work = self._work = Handwork(self._studio.state, self._studio.scene)

@@ -92,6 +92,14 @@ class Worker(QObject):
         self._timer.start()
         self.ticked.emit()
 
+    def get(self, work: Callable[[], T], then: Callable[[T], object], slow: bool) -> None:
+        """As `start` if the work is `slow`; otherwise here and now, so that nothing flickers."""
+        if slow:
+            self.start(work, then)
+        else:
+            self.cancel()
+            then(work())
+
     def cancel(self) -> None:
         """Drop the job at once. Its thread ends at its next step or block of rows."""
         if self._job:

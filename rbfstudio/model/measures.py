@@ -10,12 +10,13 @@ _FEWEST_IN_A_BIN = 5
 
 def standard_error(values: Array, groups: Array | None) -> Array:
     """Of each column's mean. Rows of one group count as one draw, since they err together."""
-    group = (
-        np.arange(len(values)) if groups is None or not np.ptp(groups) else np.unique(groups, return_inverse=True)[1]
+    sums, draws = (values - values.mean(axis=0)).T, len(values)
+    if groups is not None and np.ptp(groups):
+        sums, draws = np.array([np.bincount(groups, column) for column in sums]), np.count_nonzero(np.bincount(groups))
+    size = np.maximum(abs(sums).max(axis=1, keepdims=True), 1e-300)  # So that no square overflows.
+    return np.asarray(
+        size[:, 0] * np.linalg.norm(sums / size, axis=1) * np.sqrt(draws / max(1, draws - 1)) / len(values)
     )
-    sums = np.array([np.bincount(group, column) for column in (values - values.mean(axis=0)).T])
-    draws = sums.shape[1]
-    return np.asarray(np.hypot.reduce(sums, axis=1, initial=0) * np.sqrt(draws / max(1, draws - 1)) / len(values))
 
 
 def roc(chances: Array, members: Array) -> Array:

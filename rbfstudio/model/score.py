@@ -50,6 +50,11 @@ class Score:
     training_time: float = 0.0
     prediction_time: float = 0.0
 
+    @property
+    def large(self) -> bool:
+        """Whether its curves take long enough to be noticed."""
+        return len(self.rows) * len(self.target.outputs) > 50_000
+
     @cached_property
     def accuracy(self) -> float:
         self._only_for("classification")

@@ -31,6 +31,7 @@ class Grip(QObject):
         plot.viewport().installEventFilter(self)
         plot.installEventFilter(self)
         plot.clicked.connect(self._pick)
+        studio.surveyed.connect(self._lose_hold)
 
     def add_unit(self) -> None:
         """Where the map was last pressed, or else in its middle."""
@@ -63,6 +64,11 @@ class Grip(QObject):
             self._studio.select(Selection(unit=hold[1]))
         return bool(hold and left)
 
+    def _lose_hold(self) -> None:
+        """A unit that was pressed, but not yet moved, may be another network's by now."""
+        if self._from is not None:
+            self._held = self._from = None
+
     def _on_key(self, key: Qt.Key) -> bool:
         if key == Qt.Key.Key_Escape and self._held:
             self._held = None
@@ -86,6 +92,9 @@ class Grip(QObject):
         (how, unit), point = self._held, _point(at)
         if self._from is not None:
             if (event.position() - self._from).manhattanLength() < 4:
+                return True
+            if not self._hands.free:
+                self._lose_hold()
                 return True
             self._from = None
             self._studio.select(Selection(unit=unit))

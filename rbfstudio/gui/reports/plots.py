@@ -1,9 +1,12 @@
 """The plots of the current run, side by side or one at a time."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
+from rbfstudio.gui.jobs import Worker
 from rbfstudio.gui.marks import marker_icon
 from rbfstudio.gui.reports.chart import ChartView
 from rbfstudio.gui.studio import Studio
@@ -17,7 +20,7 @@ class Plots(QFrame):
 
     def __init__(self, studio: Studio) -> None:
         super().__init__()
-        self._studio = studio
+        self._studio, self._worker = studio, Worker(studio, studio.failed.emit)
         self._drawn: Run | None = None
         self.setAccessibleName("Plots")
         self.views: list[ChartView] = []
@@ -46,7 +49,12 @@ class Plots(QFrame):
             zip(names, range(len(names)), strict=True), min(max(0, self.target.currentIndex()), len(names) - 1)
         )
         self.target.setVisible(len(names) > 1)
-        found = charts(run.model, run.score, self.target.currentIndex()) if run else []
+        output, slow = self.target.currentIndex(), bool(run and run.score and run.score.large)
+        for view in self.views if slow else ():
+            view.hide()
+        self._worker.get(lambda: charts(run.model, run.score, output) if run else [], partial(self._show, run), slow)
+
+    def _show(self, run: Run | None, found: list[Chart]) -> None:
         chosen = [chart for chart in found if chart.title == self.which.value]
         self.which.offer(
             [("All plots", None), *((c.title, c.title) for c in found)], chosen[0].title if chosen else None

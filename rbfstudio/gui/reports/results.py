@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFrame, QPlainTextEdit, QWidget
 
 from rbfstudio.gui import pictures
 from rbfstudio.gui.grid import FrameModel, Grid, Index, Role
+from rbfstudio.gui.jobs import Worker
 from rbfstudio.gui.marks import marker_icon
 from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.theme import faded
@@ -52,7 +53,7 @@ class _Confusion(FrameModel):
 class Results(QFrame):
     def __init__(self, studio: Studio, split: QWidget) -> None:
         super().__init__()
-        self._studio = studio
+        self._studio, self._worker = studio, Worker(studio, studio.failed.emit)
         self._run: Run | None = None
         self.setAccessibleName("Results")
         self.headline, self._caption = Line("title"), Line("hint")
@@ -99,8 +100,12 @@ class Results(QFrame):
         self.headline.setText(score.verdict if score else "Not scored" if run else "No model yet")
         lines = [_method(score), *run.model.notes, f"Recipe: {run.model.recipe}"] if run else []
         self.text.setPlainText("\n".join(filter(None, lines)))
-        heading, *details = score.details() if score else [("",)]
-        self.details.fill(heading, details)
+        self.details.clear()
+        self._worker.get(
+            lambda: score.details() if score else [("",)],
+            lambda lines: self.details.fill(lines[0], lines[1:]),
+            slow=bool(score and score.large),
+        )
         self.details.setVisible(bool(score))
         counts = zip(score.target.outputs, score.confusion.T, strict=True) if score and score.target.labels else ()
         self._confusion.show([pl.Series(name, column) for name, column in counts])

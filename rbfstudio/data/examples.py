@@ -122,6 +122,8 @@ def _same(one: pl.Series, other: pl.Series) -> bool:
 
 
 def from_table(table: Table, task: Task | None = None) -> Examples:
+    if not len(table):
+        raise StudioError(f"{table.name} has no rows to learn from.")
     if not (names := table.names("target")):
         raise StudioError(f"Choose the column of {table.name} to predict.")
     return _with_inputs(table, [table.frame[name] for name in names], task or table.task)

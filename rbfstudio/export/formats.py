@@ -1,6 +1,7 @@
 """The formats, and the one door to them. Each is imported when it is asked for, and SymPy with it."""
 
 import os
+import sys
 from collections.abc import Callable
 from importlib import import_module
 from importlib.util import find_spec
@@ -41,7 +42,7 @@ def write(model: Model, path: Path, evidence: Callable[[], Evidence]) -> None:
     if model.lack:
         raise StudioError(f"The model cannot be exported. {model.lack}")
     if suffix == ".onnx" and not find_spec("onnx"):
-        raise StudioError("Exporting to ONNX needs the package onnx. Install it with: pip install onnx")
+        raise StudioError(f"Exporting to ONNX needs the package onnx: {sys.executable} -m pip install onnx")
     with replacing(path) as file:
         if suffix == ".html":
             file.write(import_module("rbfstudio.export.report").write(model, evidence()))

@@ -118,6 +118,9 @@ class Actions(dict[str, QAction]):
             bar.addActions([self[name] for name in names])
         for button in bar.findChildren(QToolButton):
             button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+            if (action := button.defaultAction()) and isinstance(menu := action.menu(), QMenu):
+                # The menu takes the event that would have told the button that the mouse has left.
+                menu.aboutToHide.connect(partial(button.setAttribute, Qt.WidgetAttribute.WA_UnderMouse, False))
         return bar
 
     def _refresh(self) -> None:

@@ -77,19 +77,15 @@ class Hands(QObject):
     ) -> None:
         """`typed` is whether the weights are now the user's own; unless it is given, they stay whose they were."""
         studio = self._studio
-        if not self.free:
-            stepping = "Close the steps to edit the network." if studio.sight.moment else ""
-            studio.failed.emit(stepping or "Wait for the weights of the last edit, or press Stop.")
+        if not self._may_edit():
             return
         work = self._work = Handwork(studio.state, studio.scene)
 
         def then(run: Run) -> None:
-            self._work, fewer = None, work.model.network.units - run.model.network.units
+            self._work = None
             studio.succeeded.emit()
             studio.project.apply(description, replace(studio.state, run=run))
             studio.select(select or studio.selection)
-            if fewer and not select:
-                studio.told.emit(f"Took out {counted(fewer, 'idle unit')}.")
 
         studio.fitter.start(lambda: Watch().follow(work.finish(change, typed)), then, self._fail)
 
@@ -108,17 +104,25 @@ class Hands(QObject):
             )
 
     def prune(self) -> None:
-        scene = self._studio.sight.scene
+        studio, scene = self._studio, self._studio.sight.scene
 
-        def pruned(network: Network) -> Network:
-            if not (scene and len(scene.values)):
+        def find() -> Array:
+            if not (scene and scene.model and len(scene.values)):
                 raise StudioError("The table has no rows to tell which units are idle.")
-            useful = activity(network, scene.encoded(slice(None))).useful if network.units else ()
-            if len(useful) == network.units:
-                raise StudioError("No unit is idle: each moves an output by a hundredth of its spread on some row.")
-            return surgery.keeping(network, np.asarray(useful))
+            network = scene.model.network
+            return activity(network, scene.encoded(slice(None))).useful if network.units else np.empty(0, int)
 
-        self.edit("Prune idle units", pruned)
+        def then(useful: Array) -> None:
+            idle = studio.state.model.network.units - len(useful) if studio.state.model else 0
+            studio.told.emit(
+                f"Pruned {counted(idle, 'idle unit')}." if idle else "No unit is idle: each matters to some row."
+            )
+            if idle:
+                self.edit("Prune idle units", lambda network: surgery.keeping(network, useful))
+
+        if self._may_edit():
+            self._work = Handwork(studio.state)
+            studio.fitter.start(find, then, self._fail)
 
     def type_weight(self, column: int, output: int, value: float) -> None:
         """From a column of the design to a shown output."""
@@ -133,6 +137,18 @@ class Hands(QObject):
 
     def solve(self) -> None:
         self.edit("Solve weights", lambda network: network, typed=False)
+
+    def _may_edit(self) -> bool:
+        studio, scene = self._studio, self._studio.sight.scene
+        if self.free:
+            return True
+        if studio.sight.moment:
+            studio.failed.emit("Close the steps to edit the network.")
+        elif scene and not scene.model and not studio.surveyor.busy:
+            studio.failed.emit("There is no network for this table's target and columns. Train one to edit it.")
+        else:
+            studio.failed.emit("Wait for the last edit to finish, or press Stop.")
+        return False
 
     def _next_frame(self) -> None:
         drag = self._drag

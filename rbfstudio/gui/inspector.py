@@ -69,7 +69,7 @@ class _Lines(QAbstractTableModel):
 
 
 class _Painter(QStyledItemDelegate):
-    """Headings in bold, a bar behind each share, and the numbers that can be typed over in the accent colour."""
+    """Headings in bold, a bar under each share, and the numbers that can be typed over in the accent colour."""
 
     def __init__(self, parent: Grid, studio: Studio, lines: _Lines) -> None:
         super().__init__(parent)
@@ -81,8 +81,8 @@ class _Painter(QStyledItemDelegate):
         if heading or (index == self._view.currentIndex() and self._view.hasFocus()):
             painter.fillRect(box, QColor(theme.stripe if heading else theme.selected))
         if column == 1 and line.bar:
-            bar = QRectF(box.center().x(), box.top() + 2, line.bar * box.width() / 2, box.height() - 4)
-            painter.fillRect(bar.normalized(), faded(theme.accent if line.bar > 0 else theme.muted, 0.25))
+            bar = QRectF(box.center().x(), box.bottom() - 3, line.bar * box.width() / 2, 3)
+            painter.fillRect(bar.normalized(), faded(theme.accent if line.bar > 0 else theme.muted, 0.7))
         box.adjust(6, 0, -4, 0)
         if column == 0 and line.place is not None:
             marker_icon(line.place).paint(painter, box.adjusted(-3, 1, 0, -1).toRect(), LEFT)

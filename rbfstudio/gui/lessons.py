@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QPushButton, QScrollArea
 
@@ -43,6 +43,7 @@ class LessonPanel(QDockWidget):
         self.back.clicked.connect(lambda: self._go(self.lesson, self.place - 1))
         self.next.clicked.connect(self._go_on)
         studio.opened.connect(self._on_opened)
+        studio.restyled.connect(lambda: QTimer.singleShot(0, self, self._fit))
         studio.trainer.ticked.connect(lambda: self.next.setEnabled(not studio.trainer.busy))
 
     def begin(self, lesson: Lesson) -> None:
@@ -72,7 +73,8 @@ class LessonPanel(QDockWidget):
         studio.progress = progress = Progress(page.state())
 
         def then(found: Worked) -> None:
-            if not self._may_discard():
+            # A lesson invites playing with its network; only a change to its table is asked about.
+            if not ((self.lesson and not studio.state.revision) or self._may_discard()):
                 return
             self.lesson, self.place = lesson, place
             studio.show(Document(found.state, sample=lesson.sample), progress)
@@ -107,12 +109,21 @@ class LessonPanel(QDockWidget):
             if found.chart:
                 self.chart.draw(found.chart, self._studio.theme)
         self.show()
-        self._page.invalidate()
         self.next.setEnabled(True)
         self.next.setFocus()
+        self._fit()
+
+    def _fit(self) -> None:
+        """The whole page is in view, unless that would leave the table no room at all."""
         if isinstance(window := self.parent(), QMainWindow):
-            wanted = self._page.totalHeightForWidth(self.width() - line) + self.next.sizeHint().height() + 4 * line
-            window.resizeDocks([self], [wanted], Qt.Orientation.Vertical)
+            parts = [self.title, self.text, self.listing, *filter(None, [self.chart])]
+            heights = [
+                max(part.heightForWidth(self.width() - 22), part.minimumHeight())
+                for part in parts
+                if not part.isHidden()
+            ]
+            self._scroll.setMinimumHeight(min(sum(heights) + 8 * len(heights), round(0.5 * window.height())))
+            window.resizeDocks([self], [1], Qt.Orientation.Vertical)
 
     def _on_opened(self) -> None:
         if not (self.lesson and self._studio.project.sample == self.lesson.sample):

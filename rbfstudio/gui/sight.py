@@ -1,5 +1,6 @@
 """What the views of the network are looking at: the project's own network or a passing one, and along which columns."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
@@ -32,15 +33,12 @@ class Sight(QObject):
         self.moment: Moment | None = None
         self.pointer: Array | None = None
         self.order: Order = "class"
-        self.readout = Readout()
+        self.readout, self.passing, self._output = Readout(), False, 0
         self._chosen: tuple[list[str], list[str]] | None = None
         studio.opened.connect(self._start_over)
         studio.surveyed.connect(self._on_survey)
         studio.changed.connect(self._on_change)
-
-    @property
-    def passing(self) -> bool:
-        return self.scene is not self._studio.scene
+        studio.selected.connect(lambda: self.point(None))
 
     @property
     def unit(self) -> int | None:
@@ -59,7 +57,7 @@ class Sight(QObject):
         scene = self.scene
         if row is None or not (scene and scene.model and scene.sized and row < len(scene.values)):
             return None
-        return Reading.of(scene.model, scene.encoded(slice(row, row + 1))[0])
+        return Reading.of(scene.model, scene.encoded(slice(row, row + 1))[0], scene.values[row])
 
     def look(self, axes: tuple[int, ...]) -> None:
         """Along these fields; with none, along the rows' main directions."""
@@ -67,6 +65,11 @@ class Sight(QObject):
             self._chosen = scene.table.names("target"), [scene.fields[axis].name for axis in axes]
             self.plane = Plane.of(scene, axes)
             self.changed.emit()
+
+    def turn_to(self, output: int) -> None:
+        """One of several numeric targets."""
+        self._output = output
+        self.show(self.scene if self.passing else None, self.moment)
 
     def sort(self, order: Order) -> None:
         self.order = order
@@ -79,7 +82,9 @@ class Sight(QObject):
 
     def show(self, scene: Scene | None, moment: Moment | None = None) -> None:
         """A passing scene of the same rows; with None, the studio's own again."""
-        self.scene, self.moment, self.pointer = scene or self._studio.scene, moment, None
+        self.passing, self.moment, self.pointer, scene = scene is not None, moment, None, scene or self._studio.scene
+        output = self._output if scene and self._output < scene.truth.shape[1] else 0
+        self.scene = replace(scene, output=output) if scene and scene.output != output else scene
         plane, axes = self.plane, self._axes()
         if not (self.scene and self.scene.axes):
             self.plane = None
@@ -102,7 +107,7 @@ class Sight(QObject):
         return tuple(scene.axes[:2])
 
     def _start_over(self) -> None:
-        self._chosen = None
+        self._chosen, self._output = None, 0
 
     def _on_survey(self) -> None:
         self.plane = None

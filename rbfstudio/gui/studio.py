@@ -116,7 +116,13 @@ class Studio(QObject):
 
         def done(run: Run) -> None:
             self.recorded = progress
-            (then or self.project.add_run)(run)
+            if then:
+                then(run)
+            elif self.project.overtaken(progress.state):
+                self.project.add_run(run, use=False)
+                self.told.emit("The project changed while it was training, so the new network is under Runs.")
+            else:
+                self.project.add_run(run)
 
         if not then:
             self.told.emit("")
@@ -170,9 +176,14 @@ class Studio(QObject):
             self._surveying = model = state.model
             # Surveying a large table takes both cores, so it waits for a pause in the editing.
             delay = 0.3 if self.scene and state.run is before.run and len(state.table) > 50_000 else 0
-            self.surveyor.start(lambda: survey(state.table, state.task, model), self._on_survey, delay=delay)
+            self.surveyor.start(lambda: survey(state.table, state.task, model), self._on_survey, self._on_blind, delay)
 
-    def _on_survey(self, scene: Scene) -> None:
+    def _on_blind(self, message: str) -> None:
+        """Better no scene than that of another table."""
+        self._on_survey(None)
+        self.failed.emit(message)
+
+    def _on_survey(self, scene: Scene | None) -> None:
         self.scene = scene
         self.surveyed.emit()
 

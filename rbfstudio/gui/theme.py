@@ -36,7 +36,7 @@ class Theme:
     caution: str
     alarm: str
     danger: str
-    negative: str
+    heat: str
     zoom: float = 1.0
 
     def apply(self, base_points: float) -> None:
@@ -64,12 +64,12 @@ class Theme:
 LIGHT = Theme(
     frame="#eceff4", surface="#ffffff", stripe="#f7f9fb", line="#dfe3ea", border="#c8ced9", faint="#a3abb8",
     muted="#626c7c", text="#1c2330", accent="#2f62d9", tint="#e9effd", selected="#d3e0fc", caution="#fdeec4",
-    alarm="#fde4e1", danger="#c02d1f", negative="#d9772b",
+    alarm="#fde4e1", danger="#c02d1f", heat="#6f4fd8",
 )  # fmt: skip
 DARK = Theme(
     frame="#14171d", surface="#1f242c", stripe="#242a33", line="#2f3642", border="#434c5b", faint="#667082",
     muted="#9ba5b5", text="#e6eaf0", accent="#4a7cf0", tint="#273350", selected="#30467a", caution="#57461a",
-    alarm="#542926", danger="#ff8f83", negative="#e08a42",
+    alarm="#542926", danger="#ff8f83", heat="#9d86f5",
 )  # fmt: skip
 
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import qtawesome
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QIcon, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtGui import QIcon, QPainter, QPaintEvent, QStandardItemModel, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -142,6 +142,12 @@ class Choice(QComboBox):
             self.addItems([text for text, _ in options])
         values = [value for _, value in options]
         self.setCurrentIndex(values.index(current) if current in values else -1)
+
+    def allow(self, place: int, allowed: bool, tip: str) -> None:
+        items = self.model()
+        assert isinstance(items, QStandardItemModel)
+        items.item(place).setEnabled(allowed)
+        items.item(place).setToolTip(plain(tip))
 
     @property
     def value(self) -> object:

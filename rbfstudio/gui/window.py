@@ -6,7 +6,7 @@ from pathlib import Path
 from platformdirs import user_state_path
 from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QShowEvent
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QSplitter, QWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
 
 from rbfstudio.gui.actions import Actions
 from rbfstudio.gui.banner import Banner
@@ -20,6 +20,7 @@ from rbfstudio.gui.inspector import Inspector
 from rbfstudio.gui.lessons import LessonPanel
 from rbfstudio.gui.live import Live
 from rbfstudio.gui.look import Look
+from rbfstudio.gui.middle import Middle
 from rbfstudio.gui.mishaps import Mishaps
 from rbfstudio.gui.network.tabs import Views
 from rbfstudio.gui.pictures import Pictures
@@ -66,9 +67,7 @@ class Window(QMainWindow):
         self.lesson = LessonPanel(studio, self.player, self.views.turn_to, self.files.may_discard)
         self.plugin_bar = PluginBar(studio, self.reports.plugins, home / "recovery")
         self.status.diagnosed.clicked.connect(lambda: self.reports.turn_to(self.reports.findings))
-        self._middle = QSplitter(Qt.Orientation.Vertical, handleWidth=6, childrenCollapsible=False)
-        self._middle.addWidget(self.diagram)
-        self._middle.addWidget(self.views)
+        self._middle = Middle(self.diagram, self.views)
         bars = self.mishaps, self.recovery, self.plugin_bar, self.import_bar, self.banner
         self.setCentralWidget(having(QWidget(), layout=column(*bars, self._middle, self.step_bar)))
         self.setStatusBar(self.status)
@@ -127,14 +126,14 @@ class Window(QMainWindow):
             [max(430, round(0.45 * height)), max(200, round(0.45 * height) - 140)],
             Qt.Orientation.Vertical,
         )
-        self._middle.setSizes([round(0.43 * height), round(0.57 * height)])
+        self._middle.divide(0.43)
 
     def showEvent(self, event: QShowEvent) -> None:
         if not self._laid_out:
             self._laid_out = True
             self.reset_layout()
             if self.restoreState(self._saved("docks")):
-                self._middle.restoreState(self._saved("middle"))
+                self._middle.divide(float(str(self._settings.value("diagram", 0.43))))
                 self.reports.expand(bool(self._settings.value("reports", False, bool)))
             self.lesson.hide()
         super().showEvent(event)
@@ -148,7 +147,7 @@ class Window(QMainWindow):
         self.recovery.forget()
         self._settings.setValue("geometry", self.saveGeometry())
         self._settings.setValue("docks", self.saveState())
-        self._settings.setValue("middle", self._middle.saveState())
+        self._settings.setValue("diagram", self._middle.share)
         self._settings.setValue("reports", self.reports.expanded)
         self._settings.sync()
 

@@ -98,6 +98,8 @@ def _repeats(examples: Examples) -> Array:
     found = Repeats.of(examples)
     # Twenty rows whose targets differ are separate observations. Over a tenth of the rows would swamp a fold.
     apart = found.mixed & (found.sizes >= 20)
+    # So are all the rows of a table that is made of such cells, however the few happen to fall.
+    apart |= found.sizes.mean() >= 8 and found.sizes[found.mixed].sum() > len(examples) / 4
     if len(found.sizes) >= FEWEST_TO_HOLD_OUT:
         apart |= found.sizes > max(20, len(examples) / 10)
     group = np.where(apart[found.group], len(found.sizes) + np.arange(len(examples)), found.group)

@@ -1,7 +1,7 @@
 """A network's response over a plane, and each unit's."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from rbfstudio.core.tiles import slices
 from rbfstudio.model.model import Model
 from rbfstudio.model.plane import Span
 from rbfstudio.model.readout import Readout
+from rbfstudio.model.scene import Scene
 from rbfstudio.model.section import Section
 from rbfstudio.plugin.types import Array
 
@@ -23,7 +24,7 @@ MOST_PARTS = 60
 class Map:
     """Arrays of (y, x) cells over `spans`.
 
-    value       the winning class's place, or the first output
+    value       the winning class's place, or the numeric output
     confidence  how far the winner's probability exceeds the runner-up's, or 1; 0 where no output passes a threshold
     boundary    how much of each cell a line between the regions covers
     """
@@ -36,7 +37,7 @@ class Map:
 
 @dataclass(frozen=True, eq=False)
 class Curves:
-    """Along `x`: the `answers`, which are the class probabilities or the first output, and for some `units` their
+    """Along `x`: the `answers`, which are the class probabilities or the numeric output, and for some `units` their
     `parts` of one output, w·φ(x).
     """
 
@@ -48,14 +49,15 @@ class Curves:
 
 def decision_map(
     respond: Callable[[Array], Array],
-    model: Model,
+    scene: Scene,
     readout: Readout,
     spans: Sequence[Span],
     size: tuple[int, int],
     work: float = FINE,
 ) -> Map:
     """About a cell for each pixel of `size`, or fewer for a costly network. `respond` takes points to outputs."""
-    network = model.network
+    assert scene.model
+    model, network = scene.model, scene.model.network
     breadth = network.centres.shape[1] + len(network.spread)
     shrink = min(1, (work / (network.units + 100 + 20 * breadth) / (size[0] * size[1])) ** 0.5)
     nx, ny = (max(16, round(pixels * shrink)) for pixels in size)
@@ -66,22 +68,28 @@ def decision_map(
         ticks = [low + (high - low) * (c + 0.5 / n) for (low, high), c, n in zip(spans, cells, (nx, ny), strict=True)]
         points = np.stack(np.meshgrid(*ticks), axis=-1).reshape(-1, 2)
         outputs = np.nan_to_num(respond(points)).reshape(len(ticks[1]), nx + 2, -1)
+        outputs = outputs[..., scene.output :]
         layers[:, strip] = np.array(np.broadcast_arrays(*_regions(model, readout, outputs)))[:, 1:-1, 1:-1]
     layers[2] *= shrink**0.5  # A coarse cell is far wider than the line.
     return Map(spans, *layers)
 
 
-def response_curves(section: Section, model: Model, readout: Readout, span: Span) -> Curves:
-    """With the parts of the units that add most: each to its own class, or else to the first output as it is shown."""
-    network, target, along = model.network, model.target, np.linspace(*span, 400)
+def response_curves(section: Section, scene: Scene, readout: Readout, span: Span) -> Curves:
+    """With the parts of the units that add most: each to its own class, or else to the output that is shown."""
+    assert scene.model
+    network, target, along = scene.model.network, scene.model.target, np.linspace(*span, 400)
     x = section.lift(along[:, None])
     outputs = np.nan_to_num(network.outputs(x))
     weights = readout.shown(target, network.weights)
-    own = network.outputs(network.centres).argmax(axis=1) if target.labels and not readout.merges(target) else 0
+    own = (
+        network.outputs(network.centres).argmax(axis=1)
+        if target.labels and not readout.merges(target)
+        else scene.output
+    )
     parts = network.hidden.activations(x) * weights[np.arange(network.units), own]
     units = np.argsort(-abs(parts).max(axis=0), kind="stable")[:MOST_PARTS]
     if readout.threshold is None or not target.labels:
-        answers = network.probabilities(outputs) if target.labels else outputs[:, :1]
+        answers = network.probabilities(outputs) if target.labels else outputs[:, [scene.output]]
     else:
         passed = readout.shown(target, outputs) > readout.threshold
         answers = 1.0 * (np.c_[~passed, passed] if readout.merges(target) else passed)
@@ -90,17 +98,20 @@ def response_curves(section: Section, model: Model, readout: Readout, span: Span
 
 def pictures(section: Section, model: Model, units: Array, spans: Sequence[Span], size: int) -> Array:
     """Each unit's response over the map, from 0 to 1: (units, size, size) from the top, or (units, size) along one."""
-    hidden = model.network.hidden
+    hidden = model.network.hidden.only(units)
+    if section.smooth:  # A unit narrower than a pixel or two would be hit or missed by chance.
+        pixels = size * (np.ptp(section.outlines(hidden), axis=1) / np.ptp(spans, axis=1)).min(axis=1)
+        hidden = replace(hidden, widths=(hidden.widths.T * np.fmax(1, 3.5 / np.maximum(pixels, 1e-100))).T)
     ticks = [np.linspace(*spans[0], size), *(np.linspace(*span, size)[::-1] for span in spans[1:])]
-    phi = section.responses(hidden.only(units), np.stack(np.meshgrid(*ticks), axis=-1).reshape(-1, len(spans))).T
+    phi = section.responses(hidden, np.stack(np.meshgrid(*ticks), axis=-1).reshape(-1, len(spans))).T
     # Each against its own range, so that a wide unit still shows where it is, but not so far that a flat one does.
     low, high = phi.min(axis=1, keepdims=True), phi.max(axis=1, keepdims=True)
-    least = 0.15 * np.ptp(hidden.basis.signature[:11]) + 1e-300
-    levels = np.where(high - low < least, 1 - (high - phi) / least, (phi - low) / np.maximum(high - low, least))
-    # A power keeps a wide unit from filling its picture, and a narrow one from vanishing in it.
-    filled = levels.mean(axis=1, keepdims=True)
-    levels **= np.clip(1 / (1.001 - filled) - 0.5, 1, 4) * np.clip(filled * size**2 / 25, 0.1, 1) ** (len(spans) - 1)
-    levels *= abs(high) > 1e-3 * least
+    least = 0.3 * np.ptp(hidden.basis.signature[:11]) + 1e-300
+    levels = (1 - (high - phi) / np.maximum(high - low, least)).clip(0) * np.minimum(
+        abs(phi).max(axis=1, keepdims=True) / least, 1
+    )
+    # A power keeps a wide unit from filling its picture.
+    levels **= np.clip(1 / (1.001 - levels.mean(axis=1, keepdims=True)) - 0.5, 1, 3)
     return np.asarray(np.nan_to_num(levels)).reshape(len(units), *[size] * len(spans))
 
 

@@ -54,7 +54,11 @@ class Matrices:
             rows = np.union1d(rows, [chosen])
         by = "class" if scene.classes else "input" if scene.seen.shape[1] == 1 else "target"
         if len(rows) > 12:
-            rows = rows[np.argsort(scene.encoded(rows)[:, 0] if by == "input" else scene.truth[rows, 0], kind="stable")]
+            rows = rows[
+                np.argsort(
+                    scene.encoded(rows)[:, 0] if by == "input" else scene.truth[rows, scene.output], kind="stable"
+                )
+            ]
         tail = np.arange(network.units, len(network.coefficients))
         columns = np.r_[units.ordered(order), tail if len(tail) <= MOST_LINKS + 1 or not units.count else tail[-1:]]
         whole = len(rows) == len(scene.values) > 0

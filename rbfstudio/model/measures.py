@@ -12,7 +12,10 @@ def standard_error(values: Array, groups: Array | None) -> Array:
     """Of each column's mean. Rows of one group count as one draw, since they err together."""
     sums, draws = (values - values.mean(axis=0)).T, len(values)
     if groups is not None and np.ptp(groups):
-        sums, draws = np.array([np.bincount(groups, column) for column in sums]), np.count_nonzero(np.bincount(groups))
+        sums, draws = (
+            np.array([np.bincount(groups, column) for column in sums]),
+            int(np.count_nonzero(np.bincount(groups))),
+        )
     size = np.maximum(abs(sums).max(axis=1, keepdims=True), 1e-300)  # So that no square overflows.
     return np.asarray(
         size[:, 0] * np.linalg.norm(sums / size, axis=1) * np.sqrt(draws / max(1, draws - 1)) / len(values)

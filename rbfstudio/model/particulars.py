@@ -76,7 +76,7 @@ def of_unit(scene: Scene, unit: int, readout: Readout) -> list[Particular]:
         rows, distances, sampled = scene.nearest_rows(unit, 5)
         lines.append(Particular("Nearest drawn rows" if sampled else "Nearest rows", "target", "r" * sized, "heading"))
         for row, r in zip(rows.tolist(), distances, strict=True):
-            truth = scene.truth[row, 0]
+            truth = scene.truth[row, scene.output]
             place = int(truth) if scene.classes and not np.isnan(truth) else None
             target = "" if np.isnan(truth) else figure(truth) if place is None else scene.classes[place]
             lines.append(Particular(f"row {row + 1:,}", target, f"{r:.2f}" * sized, "row", row, place=place))

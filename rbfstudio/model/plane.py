@@ -56,7 +56,7 @@ class Plane:
     def fields(self) -> list[Field]:
         if not self.axes:
             return [Field("first main direction"), Field("second main direction")]
-        upwards = "probability" if self.scene.classes else "".join(self.scene.table.names("target")[:1])
+        upwards = "probability" if self.scene.classes else self.scene.target
         return [*(self.scene.fields[axis] for axis in self.axes), Field(upwards)][:2]
 
     @property
@@ -79,7 +79,7 @@ class Plane:
         scene = self.scene
         if not self.axes and self.section and scene.model:
             return self.section.locate(scene.seen if rows is scene.drawn else scene.encoded(rows))
-        upwards = scene.truth[rows, 0] if self.shows_target else np.full(len(rows), _BELOW)
+        upwards = scene.truth[rows, scene.output] if self.shows_target else np.full(len(rows), _BELOW)
         return np.column_stack([*(scene.values[rows, axis] for axis in self.axes), upwards][:2])
 
     def rows(self, rows: Array) -> Array:
@@ -98,7 +98,7 @@ class Plane:
         points = self.section.locate(network.centres)
         if self.flat:
             return points
-        heights = np.full(len(points), _ABOVE) if scene.classes else network.outputs(network.centres)[:, 0]
+        heights = np.full(len(points), _ABOVE) if scene.classes else network.outputs(network.centres)[:, scene.output]
         return np.column_stack([points, heights])
 
     def outlines(self, units: Array, reach: float = 1) -> Array:
@@ -118,7 +118,10 @@ class Plane:
 
     def spans(self) -> list[Span]:
         """Ranges that hold the rows and the centres, with a margin."""
-        spans = spans_of(np.vstack([self.rows(self.scene.drawn), self.centres]))
+        points = [self.rows(self.scene.drawn), self.centres]
+        if not len(self.scene.drawn):  # A model without its table has only its widths to tell how far the rows went.
+            points.append(self.outlines(np.arange(len(self.centres)), 0.5).reshape(-1, 2))
+        spans = spans_of(np.vstack(points))
         return [spans[0], (-0.2, 1.15)] if not self.flat and self.scene.classes else spans
 
 

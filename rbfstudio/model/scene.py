@@ -29,6 +29,7 @@ class Scene:
     seen       those rows as the model's inputs
     guessed    what the model makes of them, in the form of the truth
     predicted  likewise for every row, unless that would take too long for a passing network
+    output     which of several numeric targets the colours and the curves are of
     """
 
     table: Table
@@ -43,6 +44,12 @@ class Scene:
     seen: Array
     guessed: Array | None = None
     predicted: Array | None = None
+    output: int = 0
+
+    @property
+    def target(self) -> str:
+        """The name of the one that is shown, if there is any."""
+        return "".join(self.table.names("target")[self.output :][:1])
 
     @property
     def sized(self) -> bool:
@@ -55,10 +62,10 @@ class Scene:
 
     @cached_property
     def scale(self) -> tuple[float, float] | None:
-        """The values of the first numeric target that the ends of a colour scale stand for."""
-        if self.classes or not self.table.names("target"):
+        """The values of the numeric target that the ends of a colour scale stand for."""
+        if self.classes or not self.target:
             return None
-        values = self.truth[self.drawn, 0] if len(self.drawn) or not self.units else self.units.leaning
+        values = self.truth[self.drawn, self.output] if len(self.drawn) or not self.units else self.units.leaning
         values = values[np.isfinite(values)]
         low, high = np.quantile(values, [0.01, 0.99], method="nearest") if len(values) else (0, 1)
         return float(low), float(high)
@@ -68,7 +75,7 @@ class Scene:
         """The drawn rows of the wrong class, or with an error above three times the root mean square of them all."""
         if self.guessed is None:
             return np.empty(0, int)
-        errors = np.nan_to_num(abs(self.guessed - self.truth[self.drawn])[:, 0])
+        errors = np.nan_to_num(abs(self.guessed - self.truth[self.drawn])[:, self.output])
         typical = np.linalg.norm(errors) / max(1, len(errors)) ** 0.5
         return np.asarray(self.drawn[errors > (0 if self.classes else 3 * typical + 1e-9 * np.ptp(self.scale or 0))])
 

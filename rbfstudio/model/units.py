@@ -74,24 +74,28 @@ class Units:
 class Reading:
     """One point's way through a network.
 
+    values   its fields, in the table's units, with NaN for a gap
     shares   what each column of the design adds to each output, (columns, outputs)
     answers  the class probabilities, or the predicted numbers
     """
 
-    x: Array
+    values: Array
     activations: Array
     shares: Array
     answers: Array
 
     @staticmethod
-    def of(model: Model, x: Array) -> "Reading":
-        """`x` is one encoded row."""
+    def of(model: Model, x: Array, values: Array | None = None) -> "Reading":
+        """`x` is one encoded row, and `values` are those that it came from, if any."""
         network = model.network
         activations = network.hidden.activations(x[None])[0]
         tail = {"none": [], "bias": [1.0], "linear": [*x, 1.0]}[network.tail]
         shares = np.r_[activations, tail][:, None] * network.coefficients
         outputs = shares.sum(axis=0, keepdims=True)
-        return Reading(x, activations, shares, (network.probabilities(outputs) if model.target.labels else outputs)[0])
+        values = model.encoder.decode(x[None])[0] if values is None else values
+        return Reading(
+            values, activations, shares, (network.probabilities(outputs) if model.target.labels else outputs)[0]
+        )
 
     @property
     def outputs(self) -> Array:

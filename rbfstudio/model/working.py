@@ -19,7 +19,8 @@ def working(moment: Moment, scene: Scene, readout: Readout) -> tuple[str, str]:
     """`scene` is the moment's own. Centres are in the table's units, and distances and widths in scaled ones."""
     now, before, model = moment.now, moment.before, scene.model
     if not model or moment.event == "note":
-        return moment.formula, ""
+        formula, _, numbers = moment.formula.partition("; ")
+        return formula, numbers
     if isinstance(now, Model):
         if moment.event == "invert":
             rows, columns = now.rows, len(now.network.coefficients)

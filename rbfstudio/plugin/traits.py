@@ -75,7 +75,7 @@ def _reach(basis: Basis) -> str:
     end = np.flatnonzero(size)[-1]
     if end < len(r) - 1 and size[end] > 1e-30:  # Rather than by underflow.
         return f"Local: exactly 0 from about r = {r[end + 1]:.2g}."
-    return f"Local: under 1% of its peak from r = {r[last + 1]:.2g}."
+    return f"Local: under 1% of its peak from about r = {r[last + 1]:.2g}."
 
 
 def _definite(basis: Basis) -> str:

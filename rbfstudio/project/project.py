@@ -44,7 +44,8 @@ class Project:
         """Whether closing would lose work. Trying settings on a sample is play, until it has been saved once."""
         saved, runs = self._saved
         if self.sample and not self.path:
-            return self.state.table.frame is not saved.table.frame
+            edited = self.state.run is not saved.run and bool(self.state.run and self.state.run.by_hand)
+            return edited or self.state.table.frame is not saved.table.frame
         return self.state is not saved or len(self.runs) != runs
 
     @property
@@ -121,6 +122,10 @@ class Project:
 
     def reset_recipe(self) -> None:
         self.use_recipe("Reset settings", Recipe())
+
+    def overtaken(self, since: State) -> bool:
+        """Whether a run that began then would now undo the user's later work: another network, or edits to redo."""
+        return self.state is not since and (self.state.run is not since.run or bool(self.undone))
 
     def add_run(self, run: Run, use: bool = True) -> None:
         self.runs = [*(self.all_runs if use else self.runs), run]

@@ -54,7 +54,7 @@ def worked(page: Page, state: State, run: Run) -> Steps[Worked]:
 
 
 def facts(state: State) -> dict[str, Any]:
-    """`sums` and `weights` are those of the last output as it is shown; `wrong` and `rmse` are on the training rows."""
+    """`sums` and `weights` are those of the last output as it is shown; `wrong` counts training rows."""
     assert state.run
     model, scene = state.run.model, survey(state.table, state.task, state.run.model)
     assert scene.predicted is not None
@@ -64,7 +64,6 @@ def facts(state: State) -> dict[str, Any]:
         "rows": len(x),
         "units": network.units,
         "wrong": int((scene.predicted != scene.truth).sum()),
-        "rmse": float(np.sqrt(((scene.predicted - scene.truth) ** 2).mean())),
         "score": state.run.score,
         "phi": network.hidden.activations(x),
         "sums": state.readout.shown(model.target, network.outputs(x))[:, -1],
@@ -89,7 +88,13 @@ def _measured(
         yield from comparing(folds, state.recipe) if kind == "compare" else sweeping(folds, state.recipe, **settings)
     )
     found = {"best": trials.best, "scores": list(trials.scores.values())}
-    return (None, trials.details(), found) if kind == "compare" else (trials.chart(), [], found)
+    if kind == "sweep":
+        return trials.chart(), [], found
+    short = [
+        (name.split()[-1] if "-" in name else name, score.split()[0], *times)
+        for name, score, *times in trials.details()[1:]
+    ]
+    return None, [("model", "correct", "training", "a row"), *short], found
 
 
 def _unrecorded(step: Step) -> Step:

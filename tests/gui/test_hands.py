@@ -83,7 +83,7 @@ def test_units_are_added_deleted_and_pruned(moons):
 
     type_in_inspector(user, "x1", "40")
     user.press("prune")
-    assert user.message == "Took out 1 idle unit."
+    assert user.message == "Pruned 1 idle unit."
     user.click(viewport, user.on_map(*centres[0]))
     user.qtbot.keyClick(user.window.map.plot, Qt.Key.Key_Delete)
     user.wait()
@@ -213,3 +213,20 @@ def test_live_mode_follows_a_slider(moons):
     user.keys(*[Qt.Key.Key_PageUp] * 2)
     user.wait()
     assert user.studio.state.model.network.units == user.studio.state.recipe.units > 5
+
+
+def test_work_by_hand_on_a_sample_is_asked_about_and_outlasts_steps_and_training(moons):
+    user, studio = moons, moons.studio
+    user.press("add unit")
+    edited = studio.state.run
+    assert user.window.isWindowModified()
+    user.press("step")
+    user.press("close steps")
+    assert studio.state.run is edited
+
+    user.press("train", wait=False)
+    studio.project.undo()
+    user.wait()
+    assert "under Runs" in user.message
+    user.press("redo")
+    assert studio.state.run is edited

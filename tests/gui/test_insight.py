@@ -7,6 +7,7 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QImage, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
+from rbfstudio.data.roles import with_targets
 from rbfstudio.gui.progress import Progress
 from rbfstudio.project.selection import Selection
 
@@ -164,3 +165,28 @@ def test_every_view_saves_and_copies_as_a_picture(user, tmp_path, name):
     assert len({image.pixel(x, image.height() // 2) for x in range(image.width())}) > 1
     assert "Adelie" in "".join(drawing.itertext()) or name == "Inspector"
     assert len(drawing.findall(".//{*}image")) < 12
+
+
+def test_the_map_turns_to_any_of_several_targets(launch, tmp_path, rng):
+    x = rng.uniform(0, 3, 50)
+    pl.DataFrame({"x": x, "up": x**2, "down": 100 - x}).write_csv(tmp_path / "two.csv")
+    user = launch(str(tmp_path / "two.csv"))
+    user.studio.edit("Two targets", lambda table: with_targets(table, ["up", "down"]))
+    user.train(preset="classic")
+    user.pick(user.window.map.output, "down")
+    along, curve = user.window.map.plot.layers["response"][0].getData()
+    assert curve == pytest.approx(100 - along, abs=0.3)
+
+
+def test_a_row_that_is_clicked_is_the_one_that_lights_up_gaps_and_all(user):
+    row = user.frame["sex"].is_null().arg_true()[1]
+    at = user.on_map(*user.window.map.plane.rows(np.array([row]))[0])
+    user.click(user.window.map.plot.viewport(), at)
+    user.point_at(user.window.map.plot.viewport(), at)
+    assert user.studio.selection.row == row
+    assert np.isnan(user.studio.sight.reading.values).sum() == 1
+
+
+def test_a_network_in_the_tables_own_units_is_mapped_with_equal_scales(launch):
+    across, up = launch("xor").window.map.plot.box.viewPixelSize()
+    assert across == pytest.approx(up, rel=0.01)

@@ -16,7 +16,7 @@ SAID = {
     "kmeans": ["the 80 rows at random into 5", "", "", "", "σ = 2.251", "gets 2 of its 80 rows wrong"],
     "pseudo-inverse": ["", "", "−3.0359, 3.4233, 3.4233 and −3.0359", "−3.0359, 3.4233, 3.4233 and −3.0359"],
     "separability": ["With 2 units", "With 30 units", "in 0% of the draws with 2 units, 25% with 8 and 100% with 24"],
-    "widths": ["RMSE is 0.347", "RMSE is 0.337", "1 does best, with an RMSE of 0.127"],
+    "widths": ["RMSE is 0.347", "With σ = 40", "1 does best, with an RMSE of 0.127"],
     "rivals": ["", "The network scores 98.3%"],
 }
 

@@ -77,7 +77,7 @@ def test_the_steps_play_pause_scrub_and_close(launch):
     [
         ({"preset": "grow", "units": 4}, "centres", "gain = ‖qᵀY‖² / qᵀq = ", 4),
         ({"preset": "classic", "units": 3, "solver": "lms:rate=0.05,passes=5"}, "weights", "w ← w + 0.05·φ", 5),
-        ({"preset": "auto", "effort": 0.2}, "refinement", "(Adam); loss ", 12),
+        ({"preset": "auto", "effort": 0.2}, "refinement", "·m/√v (Adam)", 12),
     ],
 )
 def test_each_unit_of_ols_and_each_pass_is_a_step(launch, recipe, stage, formula, count):
@@ -119,3 +119,14 @@ def test_a_long_run_keeps_its_first_and_last_steps_within_the_cap(launch, monkey
     captions = [moment.caption for moment in user.window.player.moments if moment.stage == "weights"]
     assert len(captions) <= 30
     assert (captions[0][:7], captions[-1][:9]) == ("Pass 1:", "Pass 200:")
+
+
+def test_step_plays_the_settings_as_they_are_now_and_step_back_never_trains(launch):
+    user = launch("curve:rows=30")
+    user.pick(user.window.training.preset, "Classic")
+    assert user.studio.state.recipe.units is None
+    user.press("step back")
+    assert user.studio.state.outdated
+    user.press("step")
+    assert "invert" in [moment.event for moment in user.window.player.moments]
+    assert user.window.player.place == 0

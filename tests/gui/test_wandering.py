@@ -169,7 +169,7 @@ class Wanderer:
         state, scene, sight = studio.state, studio.scene, studio.sight
         assert scene.table is state.table
         assert (scene.units and scene.units.model) is state.model
-        assert sight.scene is scene or sight.moment
+        assert sight.moment or not sight.passing
         assert bool(sight.moment) == window.step_bar.isVisible()
         assert window.diagram.view.units is sight.scene.units
         if scene.model and len(state.table):

@@ -107,3 +107,10 @@ def test_a_split_that_cannot_be_made_says_why(plant, split, message):
     frame = plant.with_columns(gappy=pl.col("flow").shift(-1), level=1)
     with pytest.raises(rbf.StudioError, match=message):
         rbf.cross_validate(frame, target="amount", preset="classic", **split)
+
+
+def test_a_table_of_a_few_noisy_cells_is_scored_row_by_row(rng):
+    a, b = rng.integers(3, size=(2, 150))
+    y = ((a + b) % 2 == 0) ^ (rng.random(150) < 0.1)
+    frame = pl.DataFrame({"a": np.array(list("pqr"))[a], "b": np.array(list("stu"))[b], "y": y})
+    assert rbf.cross_validate(frame, target="y", preset="quick").accuracy > 0.85

@@ -30,7 +30,7 @@ def kmeans(
     # About their mean and at unit size, the rows keep enough digits in float32.
     x, middle, size = unit_sized(sample(x, 128 * k, k, rng))
     for step in _lloyd(x.astype(np.float32), k, rng, start, rounds=30, least_gain=0.01):
-        yield Step(middle + size * step.value, step.caption, step.progress)
+        yield Step(middle + size * step.value, step.caption, step.progress, formula=step.formula)
 
 
 def _lloyd(x: Array, k: int, rng: np.random.Generator, start: Start, rounds: int, least_gain: float) -> Iterator[Step]:
@@ -42,7 +42,10 @@ def _lloyd(x: Array, k: int, rng: np.random.Generator, start: Start, rounds: int
     else:
         centres = x[distinct_rows(x, k, rng)] if start == "rows" else _spread_out(x, k, rng)
     k = len(centres)
-    yield Step(centres, f"Started from {'a random partition' if groups is not None else 'chosen rows'}", 0, groups)
+    if groups is None:
+        yield Step(centres, "Started from chosen rows", 0, formula="tᵢ = a row of x")
+    else:
+        yield Step(centres, "Started from a random partition", 0, groups, "tᵢ = mean of the rows dealt to group i")
 
     inertia = np.inf
     for done in range(1, rounds + 1):

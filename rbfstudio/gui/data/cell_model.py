@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor
 
 from rbfstudio.data.fields import figure
 from rbfstudio.data.table import free_name
-from rbfstudio.gui.grid import FrameModel, Grid, Index, Role, cell_text
+from rbfstudio.gui.grid import LEFT, FrameModel, Grid, Index, Role, cell_text
 from rbfstudio.gui.marks import marker_icon
 from rbfstudio.gui.studio import Studio
 from rbfstudio.plugin.types import Array
@@ -97,6 +97,11 @@ class CellModel(FrameModel):
             return False
         row, name = self.source(index.row()), self.series[index.column()].name
         return self._studio.edit("Edit cell", lambda table: edits.set_cells(table, [row], name, [value]))
+
+    def _alignment(self, column: int) -> Qt.AlignmentFlag:
+        """A class stays beside its marker, though it be a number."""
+        marked = self.places and self._roles.get(self.series[column].name) == "target"
+        return LEFT if marked else super()._alignment(column)
 
     def _label(self, row: int, column: int) -> str:
         value = self.value(row, column)

@@ -1,6 +1,6 @@
 """The columns above the cells."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QSplitter
 
 from rbfstudio.errors import counted
@@ -34,7 +34,7 @@ class DataPanel(QSplitter):
         self.addWidget(card(column(self.finder, self.cells, spacing=0)))
         self.setStretchFactor(1, 1)
         studio.changed.connect(self._describe)
-        studio.opened.connect(self._share_height)
+        studio.opened.connect(lambda: QTimer.singleShot(0, self, self._share_height))  # Once a lesson has come or gone.
 
     def _describe(self) -> None:
         table, sample = self._studio.state.table, self._studio.project.sample

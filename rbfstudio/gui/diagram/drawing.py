@@ -75,7 +75,7 @@ class Drawing:
         links, taken = [link for link in links if not link.faint], list[QRectF]()
         single = all(len(node.members) == 1 for node in self.layout.units)
         fanned = len(self.layout.outputs) > 1
-        for link in reversed(links if single and len(links) <= MOST_NUMBERED else []):
+        for link in reversed(links if single and len(links) <= MOST_NUMBERED / (1 + fanned) else []):
             text = f"{link.value:+.3g}".replace("-", "−") if abs(link.value) < 999 else figure(link.value)
             box = QRectF(0, 0, self.painter.fontMetrics().horizontalAdvance(text) + 6, self._line - 2)
             for along in (0.72, 0.5, 0.3, 0.87, 0.15) if fanned else (0.3, 0.5, 0.7, 0.15, 0.85):
@@ -88,12 +88,13 @@ class Drawing:
     def inputs(self) -> None:
         encoder = self.units.model.encoder
         fields, places = encoder.used, np.unique(encoder.sources)
-        values = encoder.decode(self.reading.x[None])[0] if self.reading else None
+        values = self.reading.values if self.reading else None
         for node in self.layout.inputs:
             self._node(node, QColor(self.theme.muted))
             self._text(node.left, -7, _spanning([fields[i].name for i in node.members]), self.theme.text)
             if values is not None and len(node.members) == 1:
-                value = fields[node.members[0]].text(values[places[node.members[0]]])
+                number = values[places[node.members[0]]]
+                value = "gap" if np.isnan(number) else fields[node.members[0]].text(number)
                 room = int(0.6 * (self.layout.middle - node.right.x()) - 20)
                 value = self.painter.fontMetrics().elidedText(value, Qt.TextElideMode.ElideRight, room)
                 self._text(node.right, 4, value, self.theme.text, backed=True)

@@ -67,15 +67,16 @@ class DiagramPanel(QFrame):
 
     def _refresh(self) -> None:
         state, sight, units = self._studio.state, self._studio.sight, self.view.units
-        changed, typed = state.outdated, bool(state.run and state.run.by_hand == "weights")
+        changed, typed = state.outdated, bool(state.run and state.run.by_hand == "weights" and len(state.table))
         self.outdated.setText(f"The {changed} changed: train again")
         self.outdated.setVisible(bool(changed))
         self.typed.setVisible(typed and not changed)
         for widget in (self._above, self.threshold):
             widget.setVisible(state.readout.threshold is not None)
         self.threshold.display(state.readout.threshold or 0.0)
-        flowing = sight.pointer is not None or self._studio.selection.row is not None
-        key = f"links: {'w·φ' if flowing else 'weights'}, dashed if negative"
+        picked = self._studio.selection.row
+        at = "under the pointer" if sight.pointer is not None else "" if picked is None else f"for row {picked + 1:,}"
+        key = f"links: w·φ {at}" if at else "links: weights, dashed if negative"
         self._key.setText(key if units and units.learned == "weights" and not (changed or typed) else "")
         names: dict[str, str] = {order: order for order in get_args(Order)}
         if units and not units.model.target.labels:

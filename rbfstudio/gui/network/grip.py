@@ -87,6 +87,9 @@ class Grip(QObject):
             hold, inside = self._hold_at(at), self._plot.box.viewRect().contains(at)
             shapes = {"Move": Qt.CursorShape.SizeAllCursor, "Resize": Qt.CursorShape.SizeFDiagCursor}
             self._plot.viewport().setCursor(shapes[hold[0]] if hold else Qt.CursorShape.ArrowCursor)
+            # A row that has just been picked stays lit until the mouse leaves it.
+            picked = np.array(self._studio.selection.rows[:1], int)
+            inside &= self._plot.nearest(plane.rows(picked[picked < len(plane.scene.values)]), at)[1] > 2 * NEAR
             self._sight.point(section.lift(_point(at)[None])[0] if inside and not event.buttons() else None)
             return False
         (how, unit), point = self._held, _point(at)

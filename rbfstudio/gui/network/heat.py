@@ -12,7 +12,7 @@ from rbfstudio.plugin.types import Array
 
 @dataclass(frozen=True, eq=False)
 class Heat:
-    """`values` fill `box`. Negative ones are warm and striped, so that they differ in more than hue."""
+    """`values` fill `box`. Negative ones are grey and striped, like the diagram's links."""
 
     values: Array
     box: QRectF
@@ -51,7 +51,7 @@ class Heat:
             stripes = 2 * int(cell.height() // 4)
             alpha, negative = (np.repeat(array, stripes, axis=0) for array in (alpha, negative))
             alpha[1::2] *= np.where(negative[1::2], 0.25, 1)
-        colours = np.where(negative[..., None], rgb(theme.negative), rgb(theme.accent))
+        colours = np.where(negative[..., None], rgb(theme.muted), rgb(theme.heat))
         draw_cells(painter, self.box, np.dstack([colours, alpha * (120 if numbered else 255)]))
         painter.setPen(QColor(theme.line))
         painter.setBrush(Qt.BrushStyle.NoBrush)

@@ -122,7 +122,7 @@ class HiddenSpaceView(View):
             self.plot.put("response")
             return
         size, work = (max(16, int(box.width())), max(16, int(box.height()))), ROUGH if self._sight.passing else FINE / 5
-        found = decision_map(space.respond, space.model, self._sight.readout, self.plot.spans, size, work)
+        found = decision_map(space.respond, scene, self._sight.readout, self.plot.spans, size, work)
         self.plot.put("response", layers.regions(found, scene, self._studio.theme))
 
     def _pick(self, at: QPointF) -> None:

@@ -27,14 +27,19 @@ for _reach in (QPointF(0.5, 0), QPointF(0, 0.5)):
 
 def rows(points: Array, scene: Scene, theme: Theme, shaded: bool = True) -> Items:
     """The drawn rows, as one item for each class or shade: a colour for each point would be twenty times slower."""
-    truth, scale, size = scene.truth[scene.drawn, 0], scene.scale if shaded else None, _row_size(len(points), theme)
+    truth, scale, size = (
+        scene.truth[scene.drawn, scene.output],
+        scene.scale if shaded else None,
+        _row_size(len(points), theme),
+    )
     groups = truth if scene.classes else (share(truth, scale) * (_SHADES - 1)).round() if scale else truth * np.nan
     groups, items = np.nan_to_num(groups, nan=-1).astype(int), []
+    rim = pg.mkPen(faded("white", 0.55) if scale else faded(theme.surface, 0.85), width=0.7)
     for group in np.unique(groups).tolist():
         shape, colour = ("o", size), QColor(theme.faint) if group < 0 else ramp_colour(group / (_SHADES - 1))
         if scene.classes and group >= 0:
             shape, colour = (class_marker(group), size * marker_scale(group)), class_colour(group)
-        items.append(_scatter(points[groups == group], *shape, pg.mkPen(faded(theme.surface, 0.85), width=0.7), colour))
+        items.append(_scatter(points[groups == group], *shape, rim, colour))
     return items
 
 

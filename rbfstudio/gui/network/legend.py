@@ -25,9 +25,13 @@ class Legend(QWidget):
     def show_key(self, scene: Scene | None, shaded: bool = False, wrong: int = 0, reach: float | None = None) -> None:
         """`reach` is the share of their widths at which the centres are outlined; None where there are no centres."""
         self._classes, self._scale = (scene.classes, scene.scale if shaded else None) if scene else ((), None)
-        self._target = "".join(scene.table.names("target")[:1]) if scene else ""
-        self.wrong = f"{wrong:,} {'wrong' if self._classes else 'far off'}" * bool(wrong)
-        outlined = f", with {Fraction(reach).limit_denominator(10**4)} of their widths" if reach and reach < 1 else ""
+        self._target = scene.target if scene else ""
+        among = f" of {len(scene.drawn):,}" if scene and len(scene.drawn) < len(scene.values) else ""
+        self.wrong = f"{wrong:,}{among} {'wrong' if self._classes else 'far off'}" * bool(wrong)
+        self.setToolTip(
+            "The rings are the network's errors on the table's own rows, not on held-out ones." * bool(wrong)
+        )
+        outlined = f", at {Fraction(reach).limit_denominator(10**4)} width" if reach and reach < 1 else ""
         self.centres = "" if reach is None else f"centres{outlined}"
         self.update()
 

@@ -8,6 +8,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QToolButton, QWidget
 
 from rbfstudio.data.fields import Field
+from rbfstudio.errors import counted
 from rbfstudio.gui import pictures
 from rbfstudio.gui.hands import Hands
 from rbfstudio.gui.jobs import Worker
@@ -24,6 +25,7 @@ from rbfstudio.gui.widgets import Choice, Line, column, having, label, row
 from rbfstudio.model.found import Draft
 from rbfstudio.model.maps import FINE, ROUGH, decision_map, response_curves
 from rbfstudio.model.plane import Plane
+from rbfstudio.model.readout import Readout
 
 MOST_OUTLINED = 400
 _PROJECTION = "a projection"
@@ -39,15 +41,15 @@ class MapView(View):
         self.shows = {"widths": True, "errors": True}
         self.worker = Worker(studio, studio.failed.emit)
         self._settle = QTimer(self, singleShot=True, interval=100)
-        self._fitted: list[str] = []
+        self._fitted: tuple[list[str], bool] | None = None
         self._rows_of: tuple[object, ...] = ()
         self._reach = 1.0
         self.choices = Choice("Column along the map"), Choice("Column up the map")
-        self._against = label("against", "hint")
+        self._against, self.output = label("against", "hint"), Choice("Target to map")
         fit = having(
             QToolButton(), text="Fit", toolTip="Show all the rows. Drag the map to move it, and scroll to zoom."
         )
-        self.controls.setLayout(row(self.choices[1], self._against, self.choices[0], fit))
+        self.controls.setLayout(row(self.output, self.choices[1], self._against, self.choices[0], fit))
         for choice in self.choices:
             choice.setMinimumContentsLength(13)
             choice.setMinimumWidth(70)
@@ -62,10 +64,11 @@ class MapView(View):
         pictures.offer(self.picture, "Map")
 
         fit.clicked.connect(self.fit)
+        self.output.activated.connect(self._sight.turn_to)
         self._settle.timeout.connect(self._shade)
         self.plot.box.sigRangeChanged.connect(lambda *_: self._settle.start())
         self.plot.box.sigResized.connect(lambda *_: self._settle.start())
-        studio.opened.connect(lambda: self._fitted.clear())
+        studio.opened.connect(self._start_over)
 
     @property
     def plane(self) -> Plane | None:
@@ -86,12 +89,18 @@ class MapView(View):
     def draw(self) -> None:
         plane, plot, theme = self.plane, self.plot, self._studio.theme
         names = [field.name for field in plane.fields] if plane else []
-        if names != self._fitted:
-            self._fitted = names
+        # Where distances are measured in the table's own units, a circle should look like one.
+        model = plane.scene.model if plane and plane.flat and len(plane.scene.axes) == 2 else None
+        true = bool(
+            plane and model and model.recipe.scale == "none" and 0.1 < np.divide(*np.ptp(plane.spans(), axis=1)) < 10
+        )
+        if (names, true) != self._fitted and not (self._sight.passing and self._fitted and names == self._fitted[0]):
+            self._fitted = names, true
+            plot.box.setAspectLocked(true)
             self.fit()
             plot.put("response")
         # Thousands of markers are slow to make, and stay as they are while a network is dragged or stepped through.
-        rows_of = (plane.scene.values, plane.axes or plane.section, theme) if plane else (theme,)
+        rows_of = (plane.scene.values, plane.axes or plane.section, plane.scene.output, theme) if plane else (theme,)
         if list(map(id, rows_of)) != list(map(id, self._rows_of)):
             self._rows_of = rows_of
             self._draw_rows(plane)
@@ -103,7 +112,7 @@ class MapView(View):
             self._draw_network(plane)
             self.draw_selected()
             self._shade(rough=self._sight.passing)
-        self.caption.setText(_caption(plane) if plane else "")
+        self.caption.setText(_caption(plane, self._sight.readout) if plane else "")
         self.caption.setVisible(bool(self.caption.text()))
 
     def draw_selected(self) -> None:
@@ -123,6 +132,9 @@ class MapView(View):
         if self.parts and self.parts.isVisible():
             self._shade()
 
+    def _start_over(self) -> None:
+        self._fitted = None
+
     def _on_axis(self, changed: Choice) -> None:
         if not (plane := self.plane):
             return
@@ -138,6 +150,9 @@ class MapView(View):
     def _draw_rows(self, plane: Plane | None) -> None:
         theme = self._studio.theme
         self.plot.name_axes(theme, *(plane.fields if plane else (Field(""), Field(""))))
+        targets = plane.scene.table.names("target") if plane and not plane.scene.classes else []
+        self.output.offer(zip(targets, range(len(targets)), strict=True), plane and plane.scene.output)
+        self.output.setVisible(len(targets) > 1)
         many = bool(plane and len(plane.scene.axes) > 2)
         self.choices[1].setVisible(many)
         for widget in (self.choices[0], self._against):
@@ -186,7 +201,7 @@ class MapView(View):
             return
         scene, spans = plane.scene, plot.spans
         if not plane.flat:
-            curves = response_curves(section, model, readout, spans[0])
+            curves = response_curves(section, scene, readout, spans[0])
             plot.put("response", layers.curves(curves, bool(scene.classes), readout.threshold, theme))
             if self.parts and scene.units:
                 self.parts.name_axes(theme, plane.fields[0], Field("w·φ"))
@@ -197,7 +212,7 @@ class MapView(View):
             return
         size = max(16, int(plot.box.width())), max(16, int(plot.box.height()))
         work = partial(
-            decision_map, lambda points: model.network.outputs(section.lift(points)), model, readout, spans, size
+            decision_map, lambda points: model.network.outputs(section.lift(points)), scene, readout, spans, size
         )
         if rough:
             plot.put("response", layers.regions(work(ROUGH), scene, theme))
@@ -221,12 +236,16 @@ class MapView(View):
                 plot.getAxis("left").setWidth(4 * self.fontMetrics().height() if shown else None)
 
 
-def _caption(plane: Plane) -> str:
+def _caption(plane: Plane, readout: Readout) -> str:
     scene, parts = plane.scene, [plane.holding]
     if not len(scene.table) and not scene.model:
         parts.append("Paint rows with the brush, or type or paste them into the table.")
     if len(scene.drawn) < len(scene.table):
         parts.append(f"{len(scene.drawn):,} of {len(scene.table):,} rows shown.")
+    if gaps := int(np.isnan(scene.values[np.ix_(scene.drawn, np.array(plane.axes, int))]).any(axis=1).sum()):
+        parts.append(f"{counted(gaps, 'row')} with a gap here not shown.")
+    if readout.threshold is not None and scene.weighted:
+        parts.append("The threshold changes what is shown, not what is predicted.")
     if any(plane.shaken):
         parts.append("Ties are shaken apart.")
     return " ".join(parts).strip()

@@ -53,6 +53,10 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
         self.layers: dict[str, list[Any]] = {name: [] for name in LAYERS}
         self._named: tuple[object, ...] = ()
+        self._framed: Sequence[Span] | None = None
+        # With equal scales a new shape would crop the view, so until the user moves it, it is framed again.
+        self.box.sigResized.connect(lambda: self._framed and self.frame(self._framed))
+        self.box.sigRangeChangedManually.connect(lambda _: setattr(self, "_framed", None))
         self.scene().sigMouseClicked.connect(self._on_click)
 
     @property
@@ -60,6 +64,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         return [tuple(span) for span in self.box.viewRange()]
 
     def frame(self, spans: Sequence[Span]) -> None:
+        self._framed = spans
         self.box.setRange(xRange=spans[0], yRange=spans[1], padding=0)
 
     def name_axes(self, theme: Theme, x: Field, y: Field) -> None:

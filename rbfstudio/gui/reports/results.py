@@ -4,6 +4,7 @@ from typing import Any
 
 import polars as pl
 from PySide6.QtCore import QModelIndex, Qt
+from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QWidget
 
 from rbfstudio.gui import pictures
@@ -100,6 +101,7 @@ class Results(QFrame):
         self.headline.setText(score.verdict if score else "Not scored" if run else "No model yet")
         lines = [_method(score), *run.model.notes, f"Recipe: {run.model.recipe}"] if run else []
         self.text.setPlainText("\n".join(filter(None, lines)))
+        self.text.moveCursor(QTextCursor.MoveOperation.Start)
         self.details.clear()
         self._worker.get(
             lambda: score.details() if score else [("",)],

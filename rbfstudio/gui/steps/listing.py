@@ -25,7 +25,7 @@ class StepList(Listing):
             return
         moments, recorded = self._player.moments, self._studio.recorded
         thinned = " (a long run keeps only some)" * bool(recorded and recorded.history.thinned)
-        about = f"what happened{thinned}" if moments else "Press Step to train again and keep the steps."
+        about = f"what happened{thinned}" if moments else "Press Step to go through a run of these settings."
         lines = ((str(i), moment.stage, moment.caption) for i, moment in enumerate(moments, start=1))
         self.fill(("step", "stage", about), lines)
         self._follow()

@@ -25,7 +25,7 @@ class Player(QObject):
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._advance)
         studio.changed.connect(self._on_change)
-        studio.surveyed.connect(self._on_scene)
+        studio.sight.changed.connect(self._on_sight)
         studio.failed.connect(self._give_up)
         studio.trainer.cancelled.connect(self._give_up)
 
@@ -38,10 +38,14 @@ class Player(QObject):
         self._show(place)
 
     def step(self, by: int) -> None:
-        """From the finished network, forwards is to the beginning. A run with no record is first trained again."""
+        """From the finished network, forwards is to the beginning. With no record of these settings, it makes one."""
+        studio = self._studio
         if not self.moments:
-            self._waiting = True
-            self._train()
+            self._waiting = by > 0
+            if by > 0 and studio.state.model and not studio.state.outdated:
+                studio.train(self._on_record)  # The network in use, which may have been edited by hand, stays.
+            elif by > 0:
+                self._train()
         elif self.place is None:
             self.go(0 if by > 0 else len(self.moments) - 2)
         else:
@@ -66,9 +70,7 @@ class Player(QObject):
     def close(self) -> None:
         self._timer.stop()
         if self.place is not None:
-            self.place = None
             self._studio.sight.show(None)
-            self.moved.emit()
 
     def _advance(self) -> None:
         self._play_from((self.place or 0) + 1)
@@ -82,24 +84,33 @@ class Player(QObject):
         self._show(place)
 
     def _show(self, place: int) -> None:
-        scene = self._studio.scene
-        if self.moments and scene and self._of and scene.model is self._of.model:
+        studio, scene = self._studio, self._studio.scene
+        if self.moments and scene and scene.model and not studio.surveyor.busy:
             self.place = min(max(place, 0), len(self.moments) - 1)
             moment = self.moments[self.place]
-            self._studio.sight.show(moment.scene(scene), moment)
+            studio.sight.show(moment.scene(scene), moment)
         self.moved.emit()
 
     def _on_change(self) -> None:
-        state, recorded = self._studio.state, self._studio.recorded
-        run = state.run if recorded and recorded.result is state.run and recorded.state.table is state.table else None
+        state, recorded, run = self._studio.state, self._studio.recorded, None
+        if recorded and state.run and not state.outdated and recorded.state.table is state.table:
+            run = recorded.result if recorded.state.recipe == state.recipe else None
         if run is not self._of:
             self.close()
             self._of, self.moments = run, moments(recorded.history.steps, run.model) if recorded and run else []
             self.listed.emit()
 
-    def _on_scene(self) -> None:
-        self.close()
-        if self._waiting and self.moments:
+    def _on_record(self, _run: Run) -> None:
+        self._on_change()
+        self._on_sight()
+
+    def _on_sight(self) -> None:
+        studio = self._studio
+        if self.place is not None and not studio.sight.moment:  # Something else has taken the views over.
+            self._timer.stop()
+            self.place = None
+            self.moved.emit()
+        if self._waiting and not (studio.trainer.busy or studio.surveyor.busy):
             self._waiting = False
             self.go(0)
 

@@ -1,12 +1,11 @@
 """Choosing a method: the plugins of one kind, and a field for each parameter in the chosen one's signature."""
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QStandardItemModel
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 from rbfstudio.errors import StudioError
 from rbfstudio.gui.fields import Field, Settings
-from rbfstudio.gui.widgets import Choice, label, plain, row
+from rbfstudio.gui.widgets import Choice, label, row
 from rbfstudio.plugin.catalogue import catalogue
 from rbfstudio.plugin.method import NOUNS, Kind, Method, join, name_of, split
 from rbfstudio.plugin.parameters import Parameter, Range, Value
@@ -77,11 +76,8 @@ class MethodForm(QObject):
         current = name_of(value) if isinstance(value, str) else value and _FIXED
         options += [(f"{current} (missing)", current)] * all(current != name for _, name in options)
         self.choice.offer(options, current)
-        items = self.choice.model()
-        assert isinstance(items, QStandardItemModel)
         for i, plugin in enumerate(plugins, start=1):
-            items.item(i).setEnabled(plugin.task in (None, task))
-            items.item(i).setToolTip(plain(plugin.help))
+            self.choice.allow(i, plugin.task in (None, task), plugin.help)
 
     def _on_choice(self) -> None:
         name = self.choice.value

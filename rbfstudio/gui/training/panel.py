@@ -7,7 +7,6 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFormLayout, QFrame, QPushButton, QScrollArea, QWidget
 
 from rbfstudio.data.roles import with_targets
-from rbfstudio.errors import listed
 from rbfstudio.gui.fields import Field, form
 from rbfstudio.gui.plugins.latest import Latest
 from rbfstudio.gui.studio import Studio
@@ -56,6 +55,7 @@ class TrainingPanel(QFrame):
         self._add(centres, settings.UNITS, settings.PER_CLASS, settings.SEED)
         self._add_method(centres, "clustering", "Method")
         self._add(widths, settings.SPREAD)
+        widths.addRow(label(settings.SPREAD.help, "hint", wrap=True))
         self._add_method(widths, "widths", "Rule")
         self._add(basis, settings.NORMALISED)
         self._add_method(basis, "basis", "Function", self.glimpse)
@@ -127,7 +127,12 @@ class TrainingPanel(QFrame):
 
     def _on_preset(self) -> None:
         if self.preset.value:
-            self._edit("preset", self.preset.value)
+            # A sample's own settings were made for its own preset.
+            project = self._studio.project
+            brought, now = project.sample.recipe if project.sample else {}, project.state.recipe.settings()
+            dropped = {name: None for name, value in brought.items() if now.get(name) == value}
+            if self.preset.value != now["preset"]:
+                project.use_recipe("Change preset", Recipe.of(now | dropped | {"preset": self.preset.value}))
         else:
             self._all_presets = True
             self._refresh()
@@ -147,11 +152,10 @@ class TrainingPanel(QFrame):
         shown = [name for name in PRESETS if self._all_presets or preset.rare or not PRESETS[name].rare]
         options = [(name.upper() if name.endswith("nn") else name.capitalize(), name) for name in shown]
         self.preset.offer([*options, *[("More…", "")] * (len(shown) < len(PRESETS))], recipe.preset)
-        fixed = pinned(recipe) if recipe.preset == "auto" else []
-        self._help.setText(
-            f"No unit is refined, as that would override your {listed(fixed)}." if fixed else preset.help
-        )
-        refines = recipe.preset == "auto" and not fixed
+        self._help.setText(remarks.about_preset(recipe))
+        for place, only in enumerate(PRESETS[name].task for name in shown):
+            self.preset.allow(place, only in (None, state.task), f"Only for {only}." * bool(only))
+        refines = recipe.preset == "auto" and not pinned(recipe)
         self._top.setRowVisible(self.fields["effort"], refines)
         self._why.setText(remarks.why(state))
         self._why.setVisible(bool(self._why.text()))
@@ -172,6 +176,10 @@ class TrainingPanel(QFrame):
             )
             came_to = "refined" if refines and name in ("widths", "solver") and name not in picked else came_to
             auto = "auto" if came_to is None else f"auto ({remarks.brief(came_to)})"
+            if name == "widths" and recipe.spread:
+                auto = f"spread {remarks.brief(recipe.spread)}"
+            elif name == "units" and recipe.centres:
+                auto = f"{len(recipe.centres):,} given"
             self.folds[title].summary.setText(auto if value is None else remarks.brief(value))
         self._follow_basis()
         self._grey_out(recipe, state.task)

@@ -29,7 +29,12 @@ EFFORT = Parameter(
     "effort", float, 1.0, Range(0.01, 1000), help="Work, relative to the usual. More may be more accurate."
 )
 SPREAD = Parameter(
-    "spread", float, None, Range(1e-100, 1e100), optional=True, help="MATLAB's spread, in place of a rule."
+    "spread",
+    float,
+    None,
+    Range(1e-100, 1e100),
+    optional=True,
+    help="MATLAB's spread, the distance at which a Gaussian is ½, can replace the rule.",
 )
 SEED = Parameter("seed", int, 0, Range(0, 2**32 - 1), help="The same data, recipe and seed give the same network.")
 

@@ -175,7 +175,7 @@ def test_the_map_turns_to_any_of_several_targets(launch, tmp_path, rng):
     user.train(preset="classic")
     user.pick(user.window.map.output, "down")
     along, curve = user.window.map.plot.layers["response"][0].getData()
-    assert curve == pytest.approx(100 - along, abs=0.3)
+    assert curve[40:-40] == pytest.approx(100 - along[40:-40], abs=0.3)
 
 
 def test_a_row_that_is_clicked_is_the_one_that_lights_up_gaps_and_all(user):

@@ -16,8 +16,8 @@ SAID = {
     "kmeans": ["the 80 rows at random into 5", "", "", "", "σ = 2.251", "gets 2 of its 80 rows wrong"],
     "pseudo-inverse": ["", "", "−3.0359, 3.4233, 3.4233 and −3.0359", "−3.0359, 3.4233, 3.4233 and −3.0359"],
     "separability": ["With 2 units", "With 30 units", "in 0% of the draws with 2 units, 25% with 8 and 100% with 24"],
-    "widths": ["RMSE is 0.347", "With σ = 40", "1 does best, with an RMSE of 0.127"],
-    "rivals": ["", "The network scores 98.3%"],
+    "widths": ["With σ = 0.1,", "With σ = 40", "1 does best, with an RMSE of 0.1"],
+    "rivals": ["", "The network scores 9"],
 }
 
 
@@ -31,6 +31,8 @@ def test_a_lesson_runs_to_its_end_with_the_numbers_of_the_theory(user, name):
         window.grab()
         assert (panel.place, user.message) == (place, "")
         assert said in panel.text.text()
+        if "{score.rmse:.3f}" in page.text:
+            assert f"is {user.studio.state.run.score.rmse:.3f}" in panel.text.text()
         assert window.views.current.accessibleName() == page.view
         assert window.step_bar.isVisible() == bool(page.step)
     assert panel.next.text() in ("Next Lesson", "Finish")

@@ -164,6 +164,7 @@ class Wanderer:
     def check(self):
         """At rest, all that is shown is of the table and the network that are open."""
         window, studio = self.user.window, self.user.studio
+        QApplication.processEvents()  # An editor hands its text over a moment after Enter.
         studio.studier.cancel()
         self.user.wait()
         state, scene, sight = studio.state, studio.scene, studio.sight

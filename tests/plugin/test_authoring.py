@@ -62,7 +62,7 @@ def findings(function, **traits):
 @pytest.mark.parametrize(
     ("function", "reach", "definite"),
     [
-        (lambda r: np.exp(-r * r / 2), "Local: under 1% of its peak from r = 3", "Yes"),
+        (lambda r: np.exp(-r * r / 2), "Local: under 1% of its peak from about r = 3", "Yes"),
         (lambda r: np.maximum(1 - r, 0), "Local: exactly 0 from about r = 1", "No: a negative eigenvalue .* 2-D"),
         (lambda r: np.sqrt(1 + r * r), "Global: .* bias tail", "No: a negative eigenvalue .* 1-D"),
         (lambda r: r**3, "Global: .* linear tail", "No"),

@@ -38,7 +38,7 @@ def follow(steps: Steps[T], watch: Callable[[Step, float], None] = lambda step, 
     `watch(step, progress)` hears of each step, and of the same step again as long sweeps go by. Progress never
     falls. It may raise `Stopped`.
     """
-    latest, progress = Step(), 0.0
+    latest, progress = Step(stage="inputs"), 0.0
 
     def swept(share: float) -> None:
         nonlocal progress

@@ -19,7 +19,7 @@ class Middle(QSplitter):
 
     def divide(self, share: float) -> None:
         self.share, room = share, self.height() - self.handleWidth()
-        below = max(round((1 - share) * room), min(19 * self.fontMetrics().height(), round(1.25 * (1 - share) * room)))
+        below = max(round((1 - share) * room), min(21 * self.fontMetrics().height(), round(1.25 * (1 - share) * room)))
         self.setSizes([max(1, room - below), below])
 
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -10,7 +10,7 @@ from sklearn.utils import Tags, check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from rbfstudio.data.encoder import Scale
+from rbfstudio.data.scaling import Scale
 from rbfstudio.data.sources import Source, as_table
 from rbfstudio.data.table import Table
 from rbfstudio.errors import StudioError

@@ -2,6 +2,7 @@
 
 import inspect
 from dataclasses import replace
+from typing import Protocol
 
 import numpy as np
 
@@ -17,10 +18,19 @@ from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array, Tail, Task
 
 
+class Inputs(Protocol):
+    """Rows that can be read some at a time, as those of an array can."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    def __len__(self) -> int: ...
+    def __getitem__(self, rows: Rows, /) -> Array: ...
+
+
 def design_of(
     hidden: HiddenLayer,
     tail: Tail,
-    x: Array,
+    x: Inputs,
     targets: Array,
     middle: Array | float = 0,
     row_weights: Array | None = None,
@@ -51,7 +61,7 @@ def solve(
     method: Method,
     hidden: HiddenLayer,
     tail: Tail,
-    x: Array,
+    x: Inputs,
     targets: Array,
     task: Task,
     rng: np.random.Generator,
@@ -63,8 +73,8 @@ def solve(
     Each step's value is the network so far.
     """
     # An input far from 0, such as a time stamp, would be all but parallel to the bias.
-    middle = x.mean(axis=0) if tail == "linear" else 0
-    design, spread = design_of(hidden, tail, x, targets, middle, row_weights), targets.std(axis=0)
+    middle = x[:: 1 + len(x) // 100_000].mean(axis=0) if tail == "linear" else 0
+    design, spread = design_of(hidden, tail, x, targets, middle, row_weights), _spread(targets, task)
     if start is not None and tail == "linear":
         start = np.vstack([start[:-1], start[-1] + middle @ start[len(hidden) : -1]])
     design = replace(design, _start=start)
@@ -87,3 +97,11 @@ def solve(
             found = complete(step.value)
         yield replace(step, value=found and found[0], formula=step.formula or formula, stage="weights")
     return found or complete(None)
+
+
+def _spread(targets: Array, task: Task) -> Array:
+    """Each column's standard deviation. That of 0s and 1s follows from their mean, and so needs no copy of them."""
+    if task == "regression":
+        return np.asarray(targets.std(axis=0))
+    shares = np.einsum("ij->j", targets) / len(targets)
+    return np.asarray(np.sqrt(shares * (1 - shares)))

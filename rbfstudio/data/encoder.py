@@ -2,22 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
-from rbfstudio.data.examples import Examples
 from rbfstudio.data.fields import Field, refuse_infinity, values_of
 from rbfstudio.data.names import unnamed
 from rbfstudio.data.sources import Source, as_matrix, has_names, named, new_rows
 from rbfstudio.data.table import Kind, Table, known
-from rbfstudio.data.warps import choose_warp, unwarp, warp
+from rbfstudio.data.warps import unwarp, warp
 from rbfstudio.errors import StudioError, counted, quoted
 from rbfstudio.plugin.types import Array
-
-Scale = Literal["standard", "warped", "range", "none"]
-
-MOST_LEVELS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,8 +76,8 @@ class Encoder:
 
     def encode(self, values: Array) -> Array:
         """Values as inputs, (rows, inputs). Where nothing needs doing, it is the same array."""
-        x = values if self._direct else _expand(values, self.sources, self.codes)
-        if not _tame(x):
+        x = values if self._direct else expand(values, self.sources, self.codes)
+        if not is_tame(x):
             refuse_infinity(x, [self.fields[i].name for i in self.sources])
             x = np.where(np.isnan(x), self.fill, x)
         if self._warps:
@@ -131,72 +125,30 @@ class Encoder:
         return bool(self.offset.any() or (self.scale != 1).any())
 
 
-def fit(examples: Examples, scaling: Scale) -> tuple[Encoder, list[str]]:
-    """The encoder for these rows, and notes on what it leaves out or fills in."""
-    sources, codes, notes = _choose_inputs(examples)
-    direct = len(sources) == len(examples.fields) and (codes < 0).all()
-    x = examples.values if direct else _expand(examples.values, sources, codes)
-    if _tame(x):
-        fill = np.einsum("ij->j", x) / len(x)
-    else:
-        refuse_infinity(examples.values, [field.name for field in examples.fields], examples.rows)
-        fill = np.nanmean(x, axis=0)
-        x = np.where(np.isnan(x), fill, x)
-        gaps = {examples.fields[i].name: int(np.isnan(examples.values[:, i]).sum()) for i in np.unique(sources)}
-        if gapped := [name for name in gaps if gaps[name]]:
-            notes.append(f"Filled {counted(sum(gaps.values()), 'gap')} in {quoted(gapped)} with the column's average.")
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    """Stands for `encoder.encode(values)` where that is only ever read some rows at a time, and so need not be held."""
 
-    offset, scale = np.zeros(len(sources)), np.ones(len(sources))
-    pivot, softness = np.zeros((2, len(sources)))
-    if scaling == "warped":
-        for j in np.flatnonzero(codes < 0):
-            pivot[j], softness[j] = choose_warp(x[:, j])
-        x = warp(x, pivot, softness)
-        # The mean of a skewed column is far from typical of it; that of the warped one is not.
-        fill = unwarp(x.mean(axis=0), pivot, softness)
-    if scaling != "none":
-        low, size = x.min(axis=0), np.ptp(x, axis=0)
-        if scaling != "range":
-            deviations = x - (mean := x.mean(axis=0))
-            deviations /= size  # So that the squares of tiny numbers do not vanish.
-            low, size = mean, size * np.sqrt(np.einsum("ij,ij->j", deviations, deviations) / len(x))
-        offset, scale = np.where(codes < 0, low, 0), np.where(codes < 0, size, 1)
-    return Encoder(examples.fields, examples.offered, sources, codes, fill, offset, scale, pivot, softness), notes
+    encoder: Encoder
+    values: Array
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.values), len(self.encoder.sources)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: slice | Array) -> Array:
+        return self.encoder.encode(self.values[rows])
 
 
-def _choose_inputs(examples: Examples) -> tuple[Array, Array, list[str]]:
-    inputs: list[tuple[int, int]] = []
-    notes = []
-    # The first rows nearly always settle that a column varies.
-    varies = _varies(examples.values[:64])
-    for i, field in enumerate(examples.fields):
-        column = examples.values[:, i]
-        if not (varies[i] or _varies(column)):
-            notes.append(f"'{field.name}' is ignored: the same in every row.")
-        elif field.kind != "category":
-            inputs.append((i, -1))
-        else:
-            levels, rows = np.unique(column[~np.isnan(column)], return_counts=True)
-            kept = np.sort(levels[np.argsort(-rows, kind="stable")[:MOST_LEVELS]])
-            inputs += [(i, int(code)) for code in kept]
-            if len(levels) > MOST_LEVELS:
-                notes.append(f"Only the {MOST_LEVELS} commonest of the {len(levels):,} values of '{field.name}' count.")
-    if not inputs:
-        raise StudioError("There is nothing to learn from: the table has no input column whose values vary.")
-    sources, codes = np.array(inputs).T
-    return sources, codes, notes
-
-
-def _varies(values: Array) -> Array:
-    return np.asarray(np.fmax.reduce(values) > np.fmin.reduce(values))
-
-
-def _tame(x: Array) -> bool:
+def is_tame(x: Array) -> bool:
     """Whether `x` has no gap and no enormous number, found in one quick pass."""
     return bool(np.einsum("ij,ij->", x, x) < 1e300)
 
 
-def _expand(values: Array, sources: Array, codes: Array) -> Array:
+def expand(values: Array, sources: Array, codes: Array) -> Array:
     x = values[:, sources]
     for source in np.unique(sources[codes >= 0]):
         own = np.flatnonzero(sources == source)

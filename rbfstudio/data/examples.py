@@ -17,6 +17,7 @@ from rbfstudio.errors import StudioError, counted, quoted
 from rbfstudio.plugin.types import Array, Task
 
 MOST_CLASSES = 1000
+_FEWEST_OF_A_CLASS = 100
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,15 @@ class Examples:
 
     def take(self, which: Array) -> "Examples":
         return replace(self, values=self.values[which], truth=self.truth[which], rows=self.rows[which])
+
+    def some(self, most: int, seed: int) -> Array | None:
+        """The places of about `most` random rows, with some of every class; None if there are no more than that."""
+        if len(self) <= most:
+            return None
+        sizes = np.bincount(self.truth) if self.target.labels else np.array([len(self)])
+        chances = np.maximum(most / len(self), _FEWEST_OF_A_CLASS / np.maximum(sizes, 1)).astype(np.float32)
+        draws = np.random.default_rng(seed).random(len(self), np.float32)
+        return np.flatnonzero(draws < (chances[self.truth] if self.target.labels else chances))
 
     def targets(self) -> Array:
         """What the outputs should be, (rows, outputs)."""

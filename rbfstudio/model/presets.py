@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from rbfstudio.data.encoder import Scale
+from rbfstudio.data.scaling import Scale
 from rbfstudio.errors import StudioError
 from rbfstudio.model.recipe import MOST_UNITS, PresetName, Recipe
 from rbfstudio.plugin.basis import Basis

@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from rbfstudio.data.encoder import Scale
+from rbfstudio.data.scaling import Scale
 from rbfstudio.data.sources import as_matrix, as_table, has_names
 from rbfstudio.errors import StudioError, unknown
 from rbfstudio.plugin.catalogue import catalogue

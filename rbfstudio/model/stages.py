@@ -10,9 +10,10 @@ from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import Network
 from rbfstudio.core.stream import relay, within
 from rbfstudio.core.weights import solve
-from rbfstudio.data import encoder as encoding
+from rbfstudio.data.encoder import Encoded, Encoder
 from rbfstudio.data.examples import Examples
 from rbfstudio.data.fields import figure
+from rbfstudio.data.scaling import fit
 from rbfstudio.errors import StudioError, counted
 from rbfstudio.model.found import Draft, Found
 from rbfstudio.model.presets import Plan
@@ -23,10 +24,16 @@ from rbfstudio.plugin.method import Method
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
 
+MOST_CLUSTERED = 500_000
+
 
 def by_stages(examples: Examples, recipe: Recipe, plan: Plan, row_weights: Array) -> Steps[Found]:
     task, rng, rule = examples.target.task, np.random.default_rng(recipe.seed), plan.widths
-    encoder, notes = encoding.fit(examples, plan.scale)
+    encoder, notes = fit(examples, plan.scale)
+    # The weights come from all the rows. Of a great many, the centres and widths need only some.
+    everything, all_weights = examples, row_weights
+    if (some := examples.some(MOST_CLUSTERED, recipe.seed)) is not None:
+        examples, row_weights = examples.take(some), row_weights[some]
     x, targets = _read_only(encoder.encode(examples.values)), _read_only(examples.targets())
 
     def found(network: Network, solver: Method = plan.solver) -> Found:
@@ -95,13 +102,15 @@ def by_stages(examples: Examples, recipe: Recipe, plan: Plan, row_weights: Array
         yield Step(draft, f"Widths set to {' … '.join(extremes)}", midway, formula=formula, stage="widths")
 
     hidden = HiddenLayer(centres, widths, plan.basis, normalised=plan.normalised)
-    solving = relay(solve(plan.solver, hidden, plan.tail, x, targets, task, rng, row_weights), so_far)
+    rows = x if some is None else Encoded(encoder, everything.values)
+    targets = targets if some is None else _read_only(everything.targets())
+    solving = relay(solve(plan.solver, hidden, plan.tail, rows, targets, task, rng, all_weights), so_far)
     network, solution = yield from within(midway, 1, solving)
     solver = plan.solver.plugin.using({**plan.solver.values, **solution.chosen})
     return replace(found(network, solver), error=solution.error)
 
 
-def _given_centres(recipe: Recipe, encoder: encoding.Encoder) -> Array:
+def _given_centres(recipe: Recipe, encoder: Encoder) -> Array:
     try:
         values = encoder.read(recipe.centres)
         if np.isnan(values[:, encoder.sources]).any():

@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from rbfstudio.data.encoder import Scale
+from rbfstudio.data.scaling import Scale
 from rbfstudio.errors import StudioError, unknown
 from rbfstudio.model.folds import Folds
 from rbfstudio.model.presets import PRESETS

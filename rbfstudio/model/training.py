@@ -8,15 +8,15 @@ import numpy as np
 from rbfstudio.core.stream import relay
 from rbfstudio.core.territory import Territory, copied_rows
 from rbfstudio.core.tiles import THREADS
-from rbfstudio.data.encoder import MOST_LEVELS
 from rbfstudio.data.examples import Examples
+from rbfstudio.data.scaling import MOST_LEVELS
 from rbfstudio.errors import StudioError, counted, quoted
 from rbfstudio.model import presets
 from rbfstudio.model.auto.search import search
 from rbfstudio.model.found import Found
 from rbfstudio.model.model import GIVES_AWAY, Model
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.model.stages import by_stages
+from rbfstudio.model.stages import MOST_CLUSTERED, by_stages
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
 
@@ -92,7 +92,8 @@ def _refuse_too_large(examples: Examples, plan: presets.Plan) -> None:
     inputs = sum(min(len(field.levels), MOST_LEVELS) or 1 for field in examples.fields)
     columns = plan.units + inputs * (plan.tail == "linear")
     squares = 0 if plan.solver.plugin.name in ("targets", "lms", "perceptron") else (2 * THREADS + 4) * columns**2
-    needed = 8 * ((2 + 2 * plan.refines) * len(examples) * (inputs + len(examples.target.outputs)) + squares)
+    outputs, encoded = len(examples.target.outputs), min(len(examples), MOST_CLUSTERED)
+    needed = 8 * ((2 + 2 * plan.refines) * encoded * (inputs + outputs) + len(examples) * outputs + squares)
     if needed > (memory := _memory()):
         raise StudioError(
             f"This needs about {needed / 1e9:,.1f} GB of memory, and the computer has {memory / 1e9:,.1f} GB. "

@@ -13,7 +13,7 @@ SAID = {
         "−0.1548, +0.1548, +0.1548 and −0.1548",
         "",
     ],
-    "kmeans": ["the 80 rows at random into 5", "", "", "", "σ = 2.251", "gets 2 of its 80 rows wrong"],
+    "kmeans": ["the 60 rows at random into 6", "", "", "", "σ = 0.919", "gets 1 of its 60 rows wrong"],
     "pseudo-inverse": ["", "", "−3.0359, 3.4233, 3.4233 and −3.0359", "−3.0359, 3.4233, 3.4233 and −3.0359"],
     "separability": ["With 2 units", "With 30 units", "in 0% of the draws with 2 units, 25% with 8 and 100% with 24"],
     "widths": ["With σ = 0.1,", "With σ = 40", "1 does best, with an RMSE of 0.1"],

@@ -22,8 +22,9 @@ def ridge(
     """
     biased = design.tail != "none"
     # A free bias takes up the targets' mean exactly; leaving it out of the sums saves their digits.
-    mean = design.targets.mean(axis=0) * biased
-    design = replace(design, targets=design.targets - mean)
+    mean = 0
+    if biased and task == "regression":
+        design = replace(design, targets=design.targets - (mean := design.targets.mean(axis=0)))
     solution = _validated(design, task, rng) if alpha is None else Solution(_penalised(design, alpha))
     solution.weights[-1] += mean
     if solution.left_out:
@@ -46,7 +47,7 @@ def _corrected(design: Design, rough: Design, penalty: Array) -> Array | None:
     """Solve the rough problem, then correct by the exact residuals. None if the corrections do not die out."""
     n, gram = design.columns, rough.gram() + np.diag(penalty)
     weights = np.linalg.solve(gram, rough.cross())
-    scatter = (design.targets**2).sum(axis=0)
+    scatter = np.einsum("ij,ij->j", design.targets, design.targets)
     for _ in range(3):
         signed = np.vstack([-weights, np.eye(weights.shape[1])])
         slope = sum(design.map(lambda tile: tile[:, :n].T @ (tile @ signed))) - penalty[:, None] * weights  # noqa: B023

@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from rbfstudio.data.encoder import Scale
+from rbfstudio.data.scaling import Scale
 from rbfstudio.model.recipe import MOST_UNITS
 from rbfstudio.plugin.parameters import Parameter, Range
 from rbfstudio.plugin.travel import Travel

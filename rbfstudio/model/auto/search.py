@@ -8,8 +8,9 @@ from rbfstudio.core.geometry import row_keys
 from rbfstudio.core.network import Network
 from rbfstudio.core.refinement import refine
 from rbfstudio.core.stream import relay, within
-from rbfstudio.data import encoder as encoding
+from rbfstudio.data.encoder import Encoder
 from rbfstudio.data.examples import Examples
+from rbfstudio.data.scaling import Scale, fit
 from rbfstudio.errors import counted, quoted
 from rbfstudio.model.auto import blending, inputs, members
 from rbfstudio.model.auto.problem import Problem
@@ -21,12 +22,24 @@ from rbfstudio.model.stages import by_stages
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array, Tail
 
+MOST_ROWS = 500_000
+"""At the usual effort, the refinement goes through so many four times. More would be seen only in passing."""
+
 MOST_TO_TABULATE = 300
 """With so few different inputs, each often repeated, a unit for each is all that there is to learn."""
 
 
 def search(examples: Examples, recipe: Recipe, plan: Plan, all_weights: Array) -> Steps[Found]:
     """From the first check of the refinement on, a step's value is the best that has been found."""
+    given, most = len(examples), round(MOST_ROWS * max(1, recipe.effort or 1))
+    if (some := examples.some(most, recipe.seed)) is not None:
+        found = yield from _search(examples.take(some), recipe, plan, all_weights[some])
+        note = f"It learned from a random {len(some):,} of the {given:,} rows. A greater effort takes more."
+        return replace(found, notes=[*found.notes, note])
+    return (yield from _search(examples, recipe, plan, all_weights))
+
+
+def _search(examples: Examples, recipe: Recipe, plan: Plan, all_weights: Array) -> Steps[Found]:
     rng, repeats = np.random.default_rng(recipe.seed), Repeats.of(examples)
     if len(repeats.sizes) < FEWEST_TO_REFINE or (repeats.natural and len(repeats.sizes) <= MOST_TO_TABULATE):
         units = recipe.units or len(repeats.sizes)
@@ -118,12 +131,12 @@ def _shuffled(
 
 def _scaling(
     examples: Examples, rows: Array, row_weights: Array, recipe: Recipe, plan: Plan
-) -> Steps[tuple[encoding.Scale, encoding.Encoder, list[str], Problem, inputs.Weighing]]:
+) -> Steps[tuple[Scale, Encoder, list[str], Problem, inputs.Weighing]]:
     """Weigh the inputs warped and plain, and keep them warped unless plain is clearly better."""
     options, targets = [], examples.targets()[rows]
-    scales: list[encoding.Scale] = [recipe.scale] if recipe.scale else ["warped", "standard"]
+    scales: list[Scale] = [recipe.scale] if recipe.scale else ["warped", "standard"]
     for i, scale in enumerate(scales):
-        encoder, notes = encoding.fit(examples, scale)
+        encoder, notes = fit(examples, scale)
         x = encoder.encode(examples.values[rows])
         problem = Problem.of(plan, examples.target.task, x, encoder.codes < 0, targets, row_weights)
         weighing = yield from within(i / 2, (i + 1) / 2, inputs.weigh(problem, np.random.default_rng(recipe.seed)))

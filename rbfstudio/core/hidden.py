@@ -42,8 +42,9 @@ class HiddenLayer:
         """Slices of the rows, each with its activations: in float32 if `single`, else in float64."""
         if not len(self):
             return
-        for rows, r2 in (self._single if single else self._double).tiles(self.project(x)):
-            yield rows, self._shares(r2) if self.normalised else self.basis(r2)
+        z = self.project(x)
+        for rows, r2 in (self._single if single else self._double).tiles(z):
+            yield rows, self._shares(self.basis(r2), z[rows]) if self.normalised else self.basis(r2)
 
     def activations(self, x: Array) -> Array:
         """Φ, (rows, units)."""
@@ -77,14 +78,14 @@ class HiddenLayer:
             computed = self.basis((_RADII**2).astype(np.float32))
             return np.asarray((abs(moved - phi) + abs(computed - phi) + 2 * eps * abs(phi)).max(axis=0))
 
-    def _shares(self, r2: Array) -> Array:
-        nearest = r2.argmin(axis=1)
-        phi = self.basis(r2)
+    def _shares(self, phi: Array, z: Array) -> Array:
+        """Where every activation underflows, the nearest centre decides."""
         total = phi.sum(axis=1, keepdims=True)
+        shares = phi * (1 / np.where(abs(total) < 1e-290, np.inf, total))
         lost = np.flatnonzero(abs(total) < 1e-290)
-        phi[lost], total[lost] = 0, 1
-        phi[lost, nearest[lost]] = 1
-        return np.asarray(phi / total)
+        for rows, r2 in self._double.tiles(z[lost]) if len(lost) else ():
+            shares[lost[rows], r2.argmin(axis=1)] = 1
+        return np.asarray(shares)
 
     @cached_property
     def _double(self) -> Distances:

@@ -58,7 +58,7 @@ def copied_rows(centres: Array, x: Array) -> int:
     along, wanted = x @ direction, centres @ direction
     order = np.argsort(along)
     starts, ends = (np.searchsorted(along[order], wanted + side * slack) for side in (-1, 1))
-    return sum(
-        bool((abs(x[order[starts[i] : ends[i]]] - centres[i]) <= slack).all(axis=1).any())
-        for i in np.flatnonzero(ends > starts)
-    )
+    found = (ends > starts) & (abs(x[order[starts % len(x)]] - centres) <= slack).all(axis=1)
+    for i in np.flatnonzero(~found & (ends > starts + 1)):
+        found[i] = (abs(x[order[starts[i] : ends[i]]] - centres[i]) <= slack).all(axis=1).any()
+    return int(found.sum())

@@ -77,7 +77,8 @@ def solve(
     design, spread = design_of(hidden, tail, x, targets, middle, row_weights), _spread(targets, task)
     if start is not None and tail == "linear":
         start = np.vstack([start[:-1], start[-1] + middle @ start[len(hidden) : -1]])
-    design = replace(design, _start=start)
+    on_rows = len(x) == len(hidden) and np.array_equal(x[:], hidden.centres)
+    design = replace(design, _start=start, on_rows=on_rows)
 
     def complete(result: object) -> tuple[Network, Solution]:
         solution = solution_from(method, result, design)

@@ -18,9 +18,11 @@ def search_width(
 
     Each step's value is the best network so far.
     """
-    rng = np.random.default_rng(seed)
+    rng, on_rows = np.random.default_rng(seed), plan.normalised and np.array_equal(centres, x)
     sample = rng.choice(len(x), min(len(x), max(4000, 8 * len(centres))), replace=False)
     x, targets, row_weights = x[sample], targets[sample], row_weights[sample]
+    if on_rows and not _validates(plan):  # The rows that are kept back must not have units of their own.
+        centres = x[len(x) // 4 :]
     radius = float(np.sqrt(x.var(axis=0).sum() / 2)) or 1.0
     errors: dict[float, float] = {}
     best: Network | None = None
@@ -65,8 +67,7 @@ def _trial(
 ) -> Steps[tuple[Network, float]]:
     """Ridge on auto validates itself, by leaving each row out. Any other solver is scored on a quarter kept from it."""
     rng = np.random.default_rng(seed)
-    validates = plan.solver.plugin.name == "ridge" and plan.solver.values["alpha"] is None
-    kept = 0 if validates else len(x) // 4
+    kept = 0 if _validates(plan) else len(x) // 4
     network, solution = yield from solve(
         plan.solver, hidden, plan.tail, x[kept:], targets[kept:], task, rng, row_weights[kept:]
     )
@@ -78,3 +79,7 @@ def _trial(
     else:
         errors = (outputs - targets[:kept]) / (targets.std(axis=0) + 1e-150)
     return network, float((row_weights[:kept, None] * errors**2).mean())
+
+
+def _validates(plan: Plan) -> bool:
+    return plan.solver.plugin.name == "ridge" and plan.solver.values["alpha"] is None

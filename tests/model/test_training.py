@@ -239,3 +239,16 @@ def test_names_that_polars_takes_for_patterns_are_renamed_in_a_file_and_refused_
     assert list(rbf.train(tmp_path / "odd.csv").encoder.kinds) == ["column 1 *", "column 2 ^.*$"]
     with pytest.raises(rbf.StudioError, match="cannot be named"):
         rbf.train({"*": [0, 1], "y": [0, 1]})
+
+
+def test_a_table_too_long_to_copy_gives_the_weights_of_all_its_rows(rng, monkeypatch):
+    x = rng.normal(size=(3000, 2)) * (1, 100)
+    y = np.where(np.arange(3000) < 3, 2, x[:, 0] > 0)
+    recipe = {"task": "classification", "preset": "classic", "tail": "linear", "centres": x[:8]}
+    whole = rbf.train(x, y, **recipe)
+    monkeypatch.setattr("rbfstudio.model.stages.MOST_CLUSTERED", 200)
+    monkeypatch.setattr("rbfstudio.model.auto.search.MOST_ROWS", 200)
+    assert rbf.train(x, y, **recipe).outputs(x) == pytest.approx(whole.outputs(x))
+    sampled = rbf.train(x, y, task="classification", effort=0.1)
+    assert any("of the 3,000 rows" in note for note in sampled.notes)
+    assert (sampled.predict(x) == y).mean() > 0.95

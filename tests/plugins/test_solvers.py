@@ -101,3 +101,18 @@ def test_the_perceptron_separates_what_can_be_separated(rng):
 def test_the_perceptron_refuses_numbers(wave):
     with pytest.raises(rbf.StudioError, match="only for classification"):
         fit(*wave, solver="perceptron")
+
+
+@pytest.mark.parametrize("tail", ["none", "bias", "linear"])
+@pytest.mark.parametrize(("rows", "units", "width"), [(30, 30, 0.4), (30, 30, 30.0), (30, 45, 0.4), (300, 40, 3.0)])
+def test_every_way_to_the_pseudo_inverse_gives_numpys(rng, tail, rows, units, width):
+    points = rng.normal(size=(300, 3))
+    x, y = points[:rows], np.sin(points[:rows, 0])
+    model = rbf.train(x, y, preset="classic", scale="none", centres=points[:units], widths=width, tail=tail)
+    a = np.c_[
+        model.activations(x), (x - x.mean(axis=0))[:, : 3 * (tail == "linear")], np.ones((rows, int(tail != "none")))
+    ]
+    shortest = np.linalg.lstsq(a, y)[0]
+    assert model.predict(x) == pytest.approx(a @ shortest, abs=1e-3)
+    if np.linalg.cond(a) < 1e8:
+        assert model.network.weights[:, 0] == pytest.approx(shortest[:units], rel=1e-5, abs=1e-6)

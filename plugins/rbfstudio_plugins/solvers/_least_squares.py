@@ -5,6 +5,19 @@ import numpy as np
 from rbfstudio import Array, Design
 
 
+def if_sound(matrix: Array, right: Array, condition: float = 1e10) -> Array | None:
+    """matrix⁻¹·right, or None if the matrix's condition number may exceed `condition`.
+
+    The inverse stretches a random vector by about its norm, so a few more right-hand sides give that for nothing.
+    """
+    probes = np.random.default_rng(0).normal(size=(len(matrix), 4))
+    try:
+        solved = np.linalg.solve(matrix, np.c_[right, probes])
+    except np.linalg.LinAlgError:
+        return None
+    return solved[:, :-4] if np.linalg.norm(matrix) * np.linalg.norm(solved[:, -4:]) / 2 < condition else None
+
+
 def by_qr(design: Design, penalty: Array | None = None) -> Array:
     """The shortest w that minimises ‖Aw − Y‖² + Σ penaltyᵢ·wᵢ², without squaring A's condition number.
 
@@ -17,4 +30,8 @@ def by_qr(design: Design, penalty: Array | None = None) -> Array:
         if len(r) > 4 * r.shape[1]:
             r = np.linalg.qr(r, mode="r")
     cutoff = np.finfo(float).eps * max(len(design.targets), n)
+    if len(r) >= n:  # Only where a direction may have to be cut off is the slow decomposition needed.
+        r = np.linalg.qr(r, mode="r") if np.tril(r, -1).any() else r
+        if (weights := if_sound(r[:n, :n], r[:n, n:], 0.1 / cutoff)) is not None:
+            return weights
     return np.asarray(np.linalg.lstsq(r[:, :n], r[:, n:], rcond=cutoff)[0])

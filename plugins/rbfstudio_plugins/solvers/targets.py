@@ -21,6 +21,10 @@ def targets(
     """
     if not design.units:
         raise StudioError("The solver 'targets' needs at least one unit.")
+    tail = np.zeros((design.columns - design.units, design.targets.shape[1]))
+    if design.on_rows and not np.ptp(design.row_weights):
+        yield Step(np.vstack([design.targets, tail]), "Copied the targets", 1)
+        return
     middle = np.average(design.targets, axis=0, weights=design.row_weights)
     # About their mean, the targets keep their digits. The last column sums the rows themselves.
     y = np.c_[design.targets - middle, np.ones(len(design.targets))] * design.row_weights[:, None]
@@ -31,7 +35,6 @@ def targets(
         np.add.at(own, unit, y[rows][row] / np.bincount(row)[row, None])
         near += phi.T @ y[rows]
     weights, counts = _means(np.where(own[:, -1:] > 0, own, near)), own[:, -1]
-    tail = np.zeros((design.columns - design.units, len(middle)))
     yield Step(np.vstack([middle + weights, tail]), "Copied the targets", 1 / (rounds + 1))
 
     if np.allclose(counts, counts[0]):

@@ -10,8 +10,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import ParamSpec, TypeVar
 
-from rbfstudio.errors import StudioError
-
 P = ParamSpec("P")
 T = TypeVar("T")
 

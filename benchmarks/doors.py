@@ -38,7 +38,7 @@ def measure(window, folder, rows, inputs, categories, classes, recipe):
     x, y = problem(rows, inputs, classes)
     frame, path = pl.DataFrame(x.round(5)), folder / "table.csv"
     frame = frame.with_columns(
-        ("level " + (5 * pl.col(name)).round().cast(pl.String)) for name in frame.columns[:categories]
+        ("level " + (5 * pl.col(name)).round().cast(pl.String)).alias(name) for name in frame.columns[:categories]
     )
     frame.with_columns(target=np.char.add("class ", y.astype(str)) if classes else y).write_csv(path)
     model, estimator = rbf.train(path, **recipe), (RBFClassifier if classes else RBFRegressor)(**recipe)

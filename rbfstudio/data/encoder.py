@@ -76,9 +76,19 @@ class Encoder:
 
     def encode(self, values: Array) -> Array:
         """Values as inputs, (rows, inputs). Where nothing needs doing, it is the same array."""
+        height = max(64, 2**17 // len(self.sources))
+        if len(values) <= height or (self._direct and not self._scales and not self._warps):
+            return self._encode(values)
+        # In blocks, which stay in the cache, and between which other threads can run.
+        x = np.empty((len(values), len(self.sources)))
+        for first in range(0, len(values), height):
+            x[first : first + height] = self._encode(values[first : first + height], first)
+        return x
+
+    def _encode(self, values: Array, first: int = 0) -> Array:
         x = values if self._direct else expand(values, self.sources, self.codes)
         if not is_tame(x):
-            refuse_infinity(x, [self.fields[i].name for i in self.sources])
+            refuse_infinity(x, [self.fields[i].name for i in self.sources], first + np.arange(len(x)))
             x = np.where(np.isnan(x), self.fill, x)
         if self._warps:
             x = warp(x, self.pivot, self.softness)

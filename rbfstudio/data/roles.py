@@ -19,15 +19,22 @@ def describe(frame: pl.DataFrame, name: str = "table", kinds: Mapping[str, Kind]
     return with_roles(settle(frame, name, kinds or {}), name)
 
 
-def with_roles(settled: Sequence[Settled], name: str, ignored: Sequence[str] = ()) -> Table:
-    """A table of these columns, with the target, the task and all roles but those of `ignored` guessed."""
+def all_inputs(settled: Sequence[Settled], name: str) -> Table:
+    """A table of these columns with no role guessed, which is all that a trained model needs."""
     frame = pl.DataFrame([column.cells for column in settled])
     named = zip(frame.columns, settled, strict=True)  # polars gives a name to a column that has none.
-    guesses = _inputs(frame, [Column(title, one.kind, "input", habit=one.habit) for title, one in named])
+    columns = tuple(Column(title, one.kind, "input", habit=one.habit) for title, one in named)
+    return Table(frame, columns, "regression", name, tuple(note for column in settled for note in column.notes))
+
+
+def with_roles(settled: Sequence[Settled], name: str, ignored: Sequence[str] = ()) -> Table:
+    """A table of these columns, with the target, the task and all roles but those of `ignored` guessed."""
+    table = all_inputs(settled, name)
+    guesses = _inputs(table.frame, table.columns)
     columns = tuple(
         replace(c, role="ignored", why="marked so in the file") if c.name in ignored else c for c in guesses
     )
-    table = Table(frame, columns, "regression", name, tuple(note for column in settled for note in column.notes))
+    table = replace(table, columns=columns)
     if (target := _target(columns)) is None:
         return table
     return with_task(table.with_column(target))

@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from rbfstudio.data.readers import read_table
-from rbfstudio.data.roles import describe
+from rbfstudio.data.roles import all_inputs, describe
+from rbfstudio.data.settle import settle
 from rbfstudio.data.table import Kind, Table
 from rbfstudio.errors import StudioError, warn
 from rbfstudio.plugin.types import Array
@@ -37,7 +38,11 @@ def as_table(source: Source, kinds: Mapping[str, Kind] | None = None) -> Table:
     declared: dict[str, Kind] = {
         n: "category" for n, cells in zip(frame.columns, columns, strict=False) if is_categorical(cells)
     }
-    return describe(frame, kinds=declared | dict(kinds or {}))
+    return (
+        describe(frame, kinds=declared)
+        if kinds is None
+        else all_inputs(settle(frame, "table", declared | dict(kinds)), "table")
+    )
 
 
 def is_categorical(cells: Any) -> bool:

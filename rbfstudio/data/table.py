@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import count
 from typing import Any, Literal, cast
 
@@ -89,10 +90,14 @@ class Table:
 
     def find(self, name: str) -> Column | None:
         """The column of exactly that name, or else the only one that differs from it in letter case or padding."""
-        found = [c for c in self.columns if c.name == name] or [
-            c for c in self.columns if name_key(c.name) == name_key(name)
-        ]
+        if name in self._by_name:
+            return self._by_name[name]
+        found = [column for column in self.columns if name_key(column.name) == name_key(name)]
         return found[0] if len(found) == 1 else None
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
 
     def column(self, name: str) -> Column:
         """As `find`, but a missing column is an error."""

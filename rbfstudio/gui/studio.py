@@ -1,5 +1,6 @@
 """What the views observe and act on: the project, its scene, the selection and the running jobs. It has no widgets."""
 
+import sys
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -57,6 +58,8 @@ class Studio(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
+        # Each time that the GUI thread needs the interpreter back from a worker, it may have to wait this long.
+        sys.setswitchinterval(0.0005)
         nothing = State(Table(pl.DataFrame(), (), "classification", "Untitled"), Recipe())
         self.project = Project(Document(nothing), self._on_change)
         self.scene: Scene | None = None

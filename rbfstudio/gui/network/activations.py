@@ -101,7 +101,7 @@ class ActivationsView(View):
             for across in np.flatnonzero(found.columns == self._sight.unit).tolist():
                 for heat in (phi, weights):
                     painter.drawRect(heat.strip(across=across))
-            for down in np.flatnonzero(np.isin(found.rows, self._studio.selected_rows()))[:30].tolist():
+            for down in np.flatnonzero(np.isin(found.rows, self._studio.selected_rows(), kind="table"))[:30].tolist():
                 for heat in (phi, sums):
                     painter.drawRect(heat.strip(down=down))
 

@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from rbfstudio.core.calibration import calibrate
+from rbfstudio.core.geometry import row_keys
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import Network
 from rbfstudio.core.tiles import sweep
@@ -78,6 +79,7 @@ def solve(
     if start is not None and tail == "linear":
         start = np.vstack([start[:-1], start[-1] + middle @ start[len(hidden) : -1]])
     on_rows = len(x) == len(hidden) and np.array_equal(x[:], hidden.centres)
+    on_rows = on_rows and len(np.unique(row_keys(hidden.centres))) == len(x)
     design = replace(design, _start=start, on_rows=on_rows)
 
     def complete(result: object) -> tuple[Network, Solution]:

@@ -17,7 +17,7 @@ from onnx import NodeProto, TensorProto, helper, numpy_helper
 from rbfstudio.plugin.expressions import Expression, Gap
 
 _NAMES = {
-    sp.Add: "Add",
+    sp.Add: "Sum",  # ONNX Runtime drops an Add of what is 0 in float32, such as the 1e-308 that guards a logarithm.
     sp.Max: "Max",
     sp.Min: "Min",
     sp.And: "And",

@@ -22,7 +22,7 @@ class Design:
     their mean if it is "linear", and last a column of ones unless it is "none". Y is `targets`, (rows, outputs); for
     classes it is 1 in the column of the row's class and 0 elsewhere. W is the diagonal matrix of `row_weights`.
     `start` are weights for a solver that goes by steps to begin from: 0, unless a network is being edited by hand.
-    If the units are `on_rows`, each sits on the row of its own number.
+    If the units are `on_rows`, each sits on the row of its own number, and no two rows are alike.
     """
 
     targets: Array

@@ -46,7 +46,8 @@ class ColumnModel(QAbstractTableModel):
         self._studio, self.table = studio, studio.state.table
         self._bars: dict[str, Array] = {}
         # Histograms catch up with the scene, and so cost an edit nothing.
-        studio.surveyed.connect(lambda: self._bars.clear())
+        self._counted: tables.Table | None = None
+        studio.surveyed.connect(self._on_scene)
         studio.surveyed.connect(parent.viewport().update)
 
     def refresh(self) -> None:
@@ -58,6 +59,10 @@ class ColumnModel(QAbstractTableModel):
             self.beginResetModel()
             self.table = table
             self.endResetModel()
+
+    def _on_scene(self) -> None:
+        if self._counted is not self.table:
+            self._counted, self._bars = self.table, {}
 
     def bars(self, row: int) -> Array:
         column = self.table.columns[row]

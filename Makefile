@@ -7,7 +7,7 @@ run: .venv/installed libraries
 	$(BIN)/rbfstudio $(FILE)
 
 test: .venv/installed-dev libraries
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal -rfEs
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist worksteal -rfEs
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

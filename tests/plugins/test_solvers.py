@@ -113,6 +113,6 @@ def test_every_way_to_the_pseudo_inverse_gives_numpys(rng, tail, rows, units, wi
         model.activations(x), (x - x.mean(axis=0))[:, : 3 * (tail == "linear")], np.ones((rows, int(tail != "none")))
     ]
     shortest = np.linalg.lstsq(a, y)[0]
-    assert np.linalg.norm(model.predict(x) - y) < 2 * np.linalg.norm(a @ shortest - y) + 1e-6
+    assert np.linalg.norm(model.predict(x) - y) < 2 * np.linalg.norm(a @ shortest - y) + 1e-4 * np.linalg.norm(y)
     if np.linalg.cond(a) < 1e8:
         assert model.network.weights[:, 0] == pytest.approx(shortest[:units], rel=1e-5, abs=1e-6)

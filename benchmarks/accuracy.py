@@ -22,7 +22,7 @@ from sklearn.model_selection import GridSearchCV, KFold
 
 import rbfstudio as rbf
 from rbfstudio.core.stream import follow
-from rbfstudio.data import encoder
+from rbfstudio.data import scaling
 from rbfstudio.data.examples import from_table
 from rbfstudio.data.fields import figure
 from rbfstudio.data.roles import with_targets
@@ -58,7 +58,7 @@ def peers(classes):
 
 def by_peer(make, train, test):
     """Peers get standardised inputs and targets, with categories and gaps encoded as ours are."""
-    encode = encoder.fit(train, "standard")[0].encode
+    encode = scaling.fit(train, "standard")[0].encode
     x, y = encode(train.values), train.truth.ravel()
     middle, size = (0, 1) if train.target.labels else (y.mean(), y.std())
     y = (y - middle) / size

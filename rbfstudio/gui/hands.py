@@ -1,8 +1,9 @@
 """Taking hold of the trained network. Each change is one step of undo; a drag shows its frames on the way."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 from PySide6.QtCore import QObject
@@ -10,7 +11,7 @@ from PySide6.QtCore import QObject
 from rbfstudio.core import surgery
 from rbfstudio.core.network import Network
 from rbfstudio.errors import StudioError, counted
-from rbfstudio.gui.jobs import Worker
+from rbfstudio.gui.latest import Latest
 from rbfstudio.gui.progress import Watch
 from rbfstudio.gui.studio import Studio
 from rbfstudio.model.scene import Scene
@@ -21,20 +22,14 @@ from rbfstudio.project.selection import Selection
 from rbfstudio.project.state import Run
 
 
-@dataclass
-class _Drag:
-    frame: Callable[[Change], Scene]
-    latest: Change | None = None
-    shown: Change | None = None
-
-
 class Hands(QObject):
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
         self._studio = studio
         self._work: Handwork | None = None
-        self._drag: _Drag | None = None
-        self.frames = Worker(self, self._fail, interval=2)
+        self._frame: Callable[[Change], Scene] | None = None
+        self._latest: Change | None = None
+        self._frames: Latest[Scene] = Latest(studio, studio.sight.show, self._fail, patience=math.inf)
         studio.changed.connect(self._on_change)
         studio.fitter.cancelled.connect(self.drop)
 
@@ -50,24 +45,26 @@ class Hands(QObject):
     def grab(self, unit: int) -> None:
         work = self._work = Handwork(self._studio.state, self._studio.scene)
         follower = cache(lambda: work.follower(unit))
-        self._drag = _Drag(lambda change: work.frame(follower()(change(work.model.network))))
+        self._frame, self._latest = lambda change: work.frame(follower()(change(work.model.network))), None
 
     def drag(self, change: Change) -> None:
         """`change` is from the network as it was grabbed. Frames that cannot be kept up with are skipped."""
-        if self._drag:
-            self._drag.latest = change
-            self._next_frame()
+        if self._frame:
+            self._latest = change
+            self._frames.ask(partial(self._frame, change))
 
     def release(self, description: str) -> None:
-        drag, self._drag = self._drag, None
-        self.frames.cancel()
-        if drag and drag.latest:
-            self.edit(description, drag.latest)
+        if self._frame and self._latest and self.free:
+            self._frame = None
+            self._frames.cancel()
+            self.edit(description, self._latest)
+        elif self._frame:
+            self.drop()
 
     def drop(self) -> None:
         """Give up the drag, or the solving that follows one."""
-        work, self._work, self._drag = self._work, None, None
-        self.frames.cancel()
+        work, self._work, self._frame = self._work, None, None
+        self._frames.cancel()
         self._studio.fitter.cancel()
         if work and self._studio.sight.passing:
             self._studio.sight.show(None)
@@ -149,16 +146,6 @@ class Hands(QObject):
         else:
             studio.failed.emit("Wait for the last edit to finish, or press Stop.")
         return False
-
-    def _next_frame(self) -> None:
-        drag = self._drag
-        if drag and (change := drag.latest) and change is not drag.shown and not self.frames.busy:
-            drag.shown = change
-            self.frames.start(lambda: drag.frame(change), self._on_frame)
-
-    def _on_frame(self, scene: Scene) -> None:
-        self._studio.sight.show(scene)
-        self._next_frame()
 
     def _on_change(self) -> None:
         work, state = self._work, self._studio.state

@@ -63,6 +63,14 @@ class Plane:
     def shows_target(self) -> bool:
         return not self.flat and not self.scene.classes
 
+    @cached
+    def even(self) -> bool:
+        """Whether distances are measured in the table's own units, so that a circle can and should look like one."""
+        model = self.scene.model
+        if not (model and model.recipe.scale == "none" and len(self.axes) == len(self.scene.axes) == 2):
+            return False
+        return bool(0.1 < np.divide(*np.ptp(self.spans(), axis=1)) < 10)
+
     @property
     def holding(self) -> str:
         """What becomes of the inputs that are not shown."""

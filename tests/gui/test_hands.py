@@ -133,13 +133,13 @@ def test_the_textbook_xor_is_weighted_by_hand_in_the_diagram(launch):
         user.keys(weight, Qt.Key.Key_Return)
         user.wait()
     view = user.turn_to("Activations")
-    assert view.matrices.sums[:, 0] == pytest.approx([-0.1548, 0.1548, 0.1548, -0.1548], abs=1e-4)
-    assert view.matrices.sums[:, 1].tolist() == [0, 1, 1, 0]
+    assert view.matrices.sums.values[:, 0] == pytest.approx([-0.1548, 0.1548, 0.1548, -0.1548], abs=1e-4)
+    assert view.matrices.sums.values[:, 1].tolist() == [0, 1, 1, 0]
 
-    user.double_click(view, view.heats()[2].cell(0, 0).center().toPoint())
+    user.double_click(view, view.heats()["weights"].cell(0, 0).center().toPoint())
     user.keys("0", Qt.Key.Key_Return)
     user.wait()
-    assert view.matrices.sums[:, 1].tolist() == [1, 1, 1, 1]
+    assert view.matrices.sums.values[:, 1].tolist() == [1, 1, 1, 1]
     assert user.studio.state.run.score.accuracy == 0.5
     for _ in range(6):
         user.press("undo")

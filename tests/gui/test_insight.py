@@ -50,7 +50,7 @@ def test_the_pointer_lights_up_the_network(launch):
 def test_one_selection_runs_through_every_view(user):
     studio, window, model = user.studio, user.window, user.studio.state.model
     view = user.turn_to("Activations")
-    phi, _, weights = view.heats()
+    weights = view.heats()["weights"]
     user.click(view, weights.cell(0, 2).center().toPoint())
     unit = studio.selection.unit
     assert unit == window.diagram.view.lanes[1].shown[2]
@@ -62,7 +62,8 @@ def test_one_selection_runs_through_every_view(user):
     user.click_cell(window.inspector.table, nearest, 0)
     row = model.activations(user.frame)[:, unit].argmax()
     assert window.data.cells.cells.lit.tolist() == [row]
-    assert phi.values[view.matrices.rows == row, 2] == pytest.approx(model.activations(user.frame[int(row)])[0, unit])
+    phi = view.matrices.phi
+    assert phi.values[phi.down.numbers == row, 2] == pytest.approx(model.activations(user.frame[int(row)])[0, unit])
 
     view = user.turn_to("Hidden space")
     user.pick(view.choices[1], "φ₂")
@@ -88,7 +89,7 @@ def test_an_outline_is_where_its_unit_is_one_width_away(launch, projected):
     user = launch("iris")
     model = user.train(effort=0.1, scale="warped")
     if projected:
-        user.pick(user.window.map.choices[1], "a projection")
+        user.pick(user.window.map.axes.choices[1], "a projection")
         assert "of the inputs' variance" in user.window.map.caption.text()
     plane, network = user.window.map.plane, model.network
     (outline,) = plane.outlines(np.array([1]))
@@ -102,7 +103,7 @@ def test_the_map_rings_the_errors_and_the_parts_add_up_to_a_curve(launch):
     assert sorted(user.window.map.plot.layers["errors"][0].getData()[0]) == sorted(user.frame["x1"].filter(wrong))
     user.sample("curve")
     panel, bias = user.window.map, user.studio.state.model.network.bias
-    parts = sum(item.getData()[1] for item in panel.parts.layers["response"])
+    parts = sum(item.getData()[1] for item in panel.response.parts.layers["response"])
     assert parts + bias == pytest.approx(panel.plot.layers["response"][0].getData()[1][::2])
 
 
@@ -173,7 +174,7 @@ def test_the_map_turns_to_any_of_several_targets(launch, tmp_path, rng):
     user = launch(str(tmp_path / "two.csv"))
     user.studio.edit("Two targets", lambda table: with_targets(table, ["up", "down"]))
     user.train(preset="classic")
-    user.pick(user.window.map.output, "down")
+    user.pick(user.window.map.axes.output, "down")
     along, curve = user.window.map.plot.layers["response"][0].getData()
     assert curve[40:-40] == pytest.approx(100 - along[40:-40], abs=0.3)
 

@@ -37,9 +37,9 @@ def test_each_step_of_the_textbook_run_shows_its_own_numbers(launch):
             _, a, b = np.sort(np.linalg.norm(network.centres - network.centres[moment.unit], axis=1))
             assert numbers.endswith(f"√(({figure(a)}² + {figure(b)}²) / 2) = {figure(np.sqrt((a * a + b * b) / 2))}")
         elif moment.event == "invert":
-            found = user.window.views.current.matrices
-            design = np.c_[final.activations(x), np.ones(40)][found.rows]
-            assert found.phi.T @ design == pytest.approx(np.eye(4), abs=1e-9)
+            found = user.window.views.current.matrices.phi
+            design = np.c_[final.activations(x), np.ones(40)][found.down.numbers]
+            assert found.values.T @ design == pytest.approx(np.eye(4), abs=1e-9)
     assert events[:3] == ["place", "assign", "place"]
     assert events[-8:] == ["assign", "size", "size", "size", "widths", "activate", "invert", "weigh"]
     assert scene.model.network is final.network

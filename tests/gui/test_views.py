@@ -39,7 +39,7 @@ def test_a_cell_of_the_confusion_matrix_finds_its_rows(launch):
 
 def test_the_map_follows_the_chosen_columns(user):
     panel = user.window.map
-    user.pick(panel.choices[0], "island")
+    user.pick(panel.axes.choices[0], "island")
     assert [field.name for field in panel.plane.fields] == ["island", "bill depth (mm)"]
     assert panel.plot.getAxis("bottom").tickStrings([0, 2], 1, 1) == ["Biscoe", "Torgersen"]
     assert panel.plot.layers["response"]

@@ -31,7 +31,8 @@ def by_qr(design: Design, penalty: Array | None = None) -> Array:
             r = np.linalg.qr(r, mode="r")
     cutoff = np.finfo(float).eps * max(len(design.targets), n)
     if len(r) >= n:  # Only where a direction may have to be cut off is the slow decomposition needed.
-        r = np.linalg.qr(r, mode="r") if np.tril(r, -1).any() else r
+        if np.tril(r, -1).any():
+            r = np.linalg.qr(r, mode="r")
         if (weights := if_sound(r[:n, :n], r[:n, n:], 0.1 / cutoff)) is not None:
             return weights
     return np.asarray(np.linalg.lstsq(r[:, :n], r[:, n:], rcond=cutoff)[0])

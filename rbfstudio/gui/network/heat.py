@@ -1,4 +1,4 @@
-"""A matrix as a heat map, with its numbers where they fit."""
+"""A matrix as a heat map, with its numbers and names where they fit."""
 
 from dataclasses import dataclass
 
@@ -6,62 +6,90 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
-from rbfstudio.gui.theme import Theme, image_of, rgb
+from rbfstudio.gui.grid import RIGHT
+from rbfstudio.gui.marks import draw_marker
+from rbfstudio.gui.theme import Theme, image_of, palette, rgb
+from rbfstudio.model.matrices import Matrix
 from rbfstudio.plugin.types import Array
+
+CENTRE = Qt.AlignmentFlag.AlignCenter
 
 
 @dataclass(frozen=True, eq=False)
 class Heat:
-    """`values` fill `box`. Negative ones are grey and striped, like the diagram's links."""
+    """A matrix that is not empty, filling `box`. Negative values are grey and striped, like the diagram's links."""
 
-    values: Array
+    matrix: Matrix
     box: QRectF
 
     def cell(self, down: int, across: int) -> QRectF:
-        height, width = self.box.height() / self.values.shape[0], self.box.width() / self.values.shape[1]
+        height, width = self.box.height() / len(self.matrix.down), self.box.width() / len(self.matrix.across)
         return QRectF(self.box.x() + across * width, self.box.y() + down * height, width, height)
 
-    def strip(self, down: int | None = None, across: int = 0) -> QRectF:
-        """A whole row, or else a whole column."""
-        if not self.values.size:
-            return QRectF()
-        last = np.array(self.values.shape) - 1
-        ends = ((0, across), (last[0], across)) if down is None else ((down, 0), (down, last[1]))
-        return self.cell(*ends[0]).united(self.cell(*ends[1]))
+    def row(self, down: int) -> QRectF:
+        return self.cell(down, 0).united(self.cell(down, len(self.matrix.across) - 1))
+
+    def column(self, across: int) -> QRectF:
+        return self.cell(0, across).united(self.cell(len(self.matrix.down) - 1, across))
 
     def place(self, at: QPointF) -> tuple[int, int] | None:
-        if not (self.values.size and self.box.contains(at)):
+        if not self.box.contains(at):
             return None
         shares = (at.y() - self.box.y()) / self.box.height(), (at.x() - self.box.x()) / self.box.width()
-        down, across = (min(int(share * n), n - 1) for share, n in zip(shares, self.values.shape, strict=True))
+        down, across = (min(int(share * n), n - 1) for share, n in zip(shares, self.matrix.values.shape, strict=True))
         return down, across
 
     def paint(self, painter: QPainter, theme: Theme) -> None:
         """The few largest values are all given the full colour, or they would leave none for the rest."""
-        if not self.values.size:
-            return
-        metrics, cell, sizes = painter.fontMetrics(), self.cell(0, 0), abs(self.values)
-        digits = min(4, int((cell.width() - 4) / metrics.horizontalAdvance("0")) - 3 + bool(self.values.min() >= 0))
+        values, metrics, cell = self.matrix.values, painter.fontMetrics(), self.cell(0, 0)
+        digits = min(4, int((cell.width() - 4) / metrics.horizontalAdvance("0")) - 3 + bool(values.min() >= 0))
         numbered = digits >= 2 and cell.height() >= metrics.height() - 1
-        alpha = np.minimum(
-            sizes / (float(np.quantile(sizes, 0.99 if sizes.size > 1000 else 1 if numbered else 0.9)) or 1), 1
-        )
-        negative = self.values < 0
+        full = np.quantile(abs(values), 0.99 if values.size > 1000 else 1 if numbered else 0.9)
+        alpha, negative = np.minimum(abs(values) / (full or 1), 1), values < 0
         if not numbered and cell.height() >= 4 and negative.any():
-            stripes = 2 * int(cell.height() // 4)
-            alpha, negative = (np.repeat(array, stripes, axis=0) for array in (alpha, negative))
+            alpha, negative = (np.repeat(array, 2 * int(cell.height() // 4), axis=0) for array in (alpha, negative))
             alpha[1::2] *= np.where(negative[1::2], 0.25, 1)
         colours = np.where(negative[..., None], rgb(theme.muted), rgb(theme.heat))
-        draw_cells(painter, self.box, np.dstack([colours, alpha * (120 if numbered else 255)]))
+        _draw_cells(painter, self.box, np.dstack([colours, alpha * (120 if numbered else 255)]))
         painter.setPen(QColor(theme.line))
-        painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawRect(self.box)
         painter.setPen(QColor(theme.text))
-        for place, value in np.ndenumerate(self.values) if numbered else ():
-            painter.drawText(self.cell(*place), Qt.AlignmentFlag.AlignCenter, _short(value, digits))
+        for place, value in np.ndenumerate(values) if numbered else ():
+            painter.drawText(self.cell(*place), CENTRE, _short(value, digits))
+
+    def name_rows(self, painter: QPainter) -> None:
+        """Beside them where that fits, and otherwise by a strip of their classes' colours."""
+        side, line, left = self.matrix.down, painter.fontMetrics().height(), self.box.left()
+        if self.cell(0, 0).height() < line - 1:
+            _draw_cells(painter, QRectF(left - 9, self.box.top(), 6, self.box.height()), _strip(side.places)[:, None])
+            return
+        for down, (name, place) in enumerate(zip(side.names, side.places.tolist(), strict=True)):
+            cell = self.cell(down, 0)
+            write(painter, QRectF(0, cell.top(), left - (0.3 if place < 0 else 1.2) * line, cell.height()), name, RIGHT)
+            if place >= 0:
+                draw_marker(painter, place, QPointF(left - 0.6 * line, cell.center().y()), 0.6 * line)
+
+    def name_columns(self, painter: QPainter) -> None:
+        """Likewise, above them."""
+        side, metrics, top = self.matrix.across, painter.fontMetrics(), self.box.top()
+        line, width = metrics.height(), self.cell(0, 0).width()
+        if width < min(metrics.horizontalAdvance(max(side.names, key=len)), 2.2 * line):
+            _draw_cells(painter, QRectF(self.box.left(), top - 9, self.box.width(), 6), _strip(side.places)[None])
+            return
+        for across, name in enumerate(side.names):
+            write(painter, QRectF(self.cell(0, across).left(), top - 1.1 * line, width, line), name, CENTRE)
 
 
-def draw_cells(painter: QPainter, box: QRectF, pixels: Array) -> None:
+def write(painter: QPainter, box: QRectF, text: str, alignment: Qt.AlignmentFlag) -> None:
+    text = painter.fontMetrics().elidedText(" ".join(text.split()), Qt.TextElideMode.ElideRight, int(box.width()) + 1)
+    painter.drawText(box, alignment | Qt.TextFlag.TextDontClip, text)
+
+
+def _strip(places: Array) -> Array:
+    return np.column_stack([palette(places), 255 * (places >= 0)])
+
+
+def _draw_cells(painter: QPainter, box: QRectF, pixels: Array) -> None:
     """Enlarged here, since whoever shows an SVG would blur them; where they are too many, neighbours are averaged."""
     image, size = image_of(pixels), box.size().toSize() * 2
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)

@@ -26,21 +26,21 @@ for _reach in (QPointF(0.5, 0), QPointF(0, 0.5)):
 
 
 def rows(points: Array, scene: Scene, theme: Theme, shaded: bool = True) -> Items:
-    """The drawn rows, as one item for each class or shade: a colour for each point would be twenty times slower."""
-    truth, scale, size = (
-        scene.truth[scene.drawn, scene.output],
-        scene.scale if shaded else None,
-        _row_size(len(points), theme),
-    )
+    """The drawn rows. Those of a class or a shade share one brush: a brush for each would be twenty times slower."""
+    placed = np.isfinite(points).all(axis=1)
+    truth, scale = scene.truth[scene.drawn[placed], scene.output], scene.scale if shaded else None
     groups = truth if scene.classes else (share(truth, scale) * (_SHADES - 1)).round() if scale else truth * np.nan
-    groups, items = np.nan_to_num(groups, nan=-1).astype(int), []
-    rim = pg.mkPen(faded("white", 0.55) if scale else faded(theme.surface, 0.85), width=0.7)
-    for group in np.unique(groups).tolist():
-        shape, colour = ("o", size), QColor(theme.faint) if group < 0 else ramp_colour(group / (_SHADES - 1))
+    groups, which = np.unique(np.nan_to_num(groups, nan=-1).astype(int), return_inverse=True)
+    looks = np.empty((len(groups), 3), object)
+    for look, group in zip(looks, groups.tolist(), strict=True):
         if scene.classes and group >= 0:
-            shape, colour = (class_marker(group), size * marker_scale(group)), class_colour(group)
-        items.append(_scatter(points[groups == group], *shape, rim, colour))
-    return items
+            look[:] = class_marker(group), marker_scale(group), pg.mkBrush(class_colour(group))
+        else:
+            look[:] = "o", 1, pg.mkBrush(theme.faint if group < 0 else ramp_colour(group / (_SHADES - 1)))
+    symbols, sizes, brushes = looks[which].T
+    sizes = sizes.astype(float) * _row_size(len(points), theme)
+    rim = pg.mkPen(faded("white", 0.55) if scale else faded(theme.surface, 0.85), width=0.7)
+    return [pg.ScatterPlotItem(*points[placed].T, symbol=symbols, size=sizes, pen=rim, brush=brushes, antialias=True)]
 
 
 def errors(points: Array, theme: Theme, among: int) -> Items:

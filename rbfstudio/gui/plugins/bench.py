@@ -7,9 +7,9 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QScrollArea, QSizePolicy, QStackedWidget, QTabBar, QToolButton
 
 from rbfstudio.gui.fields import Settings, form
+from rbfstudio.gui.latest import Latest
 from rbfstudio.gui.plugins.curves import Curves
 from rbfstudio.gui.plugins.findings import Findings
-from rbfstudio.gui.plugins.latest import Latest
 from rbfstudio.gui.plugins.ranking import Ranking
 from rbfstudio.gui.plugins.surfaces import Surfaces
 from rbfstudio.gui.studio import Studio

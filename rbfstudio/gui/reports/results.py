@@ -15,6 +15,7 @@ from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.theme import faded
 from rbfstudio.gui.widgets import Line, Listing, column, having, row
 from rbfstudio.model.score import Score
+from rbfstudio.plugin.types import Array
 from rbfstudio.project.selection import Selection
 from rbfstudio.project.state import Run
 
@@ -26,10 +27,10 @@ class _Confusion(FrameModel):
         super().__init__(parent)
         self._studio = studio
 
-    @property
-    def crowded(self) -> bool:
-        lengths = [len(column.name) for column in self.series]
-        return max(lengths) > 3 and sum(lengths) + max(lengths) > 32
+    def show(self, series: list[pl.Series], order: Array | None = None) -> bool:
+        lengths = [len(column.name) for column in series] or [0]
+        self.crowded = max(lengths) > 3 and sum(lengths) + max(lengths) > 32
+        return super().show(series, order)
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         count, theme = self.series[index.column()][index.row()], self._studio.theme

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFormLayout, QFrame, QPushButton, QScrollArea, QWi
 
 from rbfstudio.data.roles import with_targets
 from rbfstudio.gui.fields import Field, form
-from rbfstudio.gui.plugins.latest import Latest
+from rbfstudio.gui.latest import Latest
 from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.training import remarks, settings
 from rbfstudio.gui.training.fold import Fold

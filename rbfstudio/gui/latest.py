@@ -1,4 +1,4 @@
-"""Following a slider with work that calls a plugin, and so must stay off the GUI thread."""
+"""Following a drag with work that must stay off the GUI thread."""
 
 import time
 from collections.abc import Callable
@@ -11,10 +11,15 @@ T = TypeVar("T")
 
 
 class Latest(Generic[T]):
-    """Lets quick work finish before it starts the latest that was asked for, so that results come during a drag."""
+    """Lets work finish before it starts the latest that was asked for, so that results come during a drag.
 
-    def __init__(self, studio: Studio, then: Callable[[T], object], otherwise: Callable[[str], None]) -> None:
-        self._worker, self._then = Worker(studio, otherwise), then
+    Work that has taken `patience` seconds is dropped for the newer.
+    """
+
+    def __init__(
+        self, studio: Studio, then: Callable[[T], object], otherwise: Callable[[str], None], patience: float = 0.4
+    ) -> None:
+        self._worker, self._then, self._patience = Worker(studio, otherwise, interval=2), then, patience
         self._wanted: Callable[[], T] | None = None
         self._worker.ticked.connect(self._start)
 
@@ -27,6 +32,6 @@ class Latest(Generic[T]):
         self._worker.cancel()
 
     def _start(self) -> None:
-        if self._wanted and not (self._worker.busy and time.monotonic() < self._worker.since + 0.4):
+        if self._wanted and not (self._worker.busy and time.monotonic() < self._worker.since + self._patience):
             work, self._wanted = self._wanted, None
             self._worker.start(work, self._then)

@@ -1,0 +1,49 @@
+"""The controls that say what the map is of."""
+
+from PySide6.QtWidgets import QWidget
+
+from rbfstudio.gui.sight import Sight
+from rbfstudio.gui.widgets import Choice, label, row
+
+
+class Axes(QWidget):
+    """`choices` are the columns along the map and up it. Each control shows only where there is a choice to make."""
+
+    def __init__(self, sight: Sight) -> None:
+        super().__init__()
+        self._sight = sight
+        self.choices = Choice("Column along the map"), Choice("Column up the map")
+        self._against, self.output = label("against", "hint"), Choice("Target to map")
+        self.setLayout(row(self.output, self.choices[1], self._against, self.choices[0]))
+        for side, choice in enumerate(self.choices):
+            choice.setMinimumContentsLength(13)
+            choice.setMinimumWidth(70)
+            choice.activated.connect(lambda _, side=side: self._on_choice(side))
+        self.output.activated.connect(sight.turn_to)
+
+    def refresh(self) -> None:
+        self.setVisible(bool(plane := self._sight.plane))
+        if not plane:
+            return
+        scene = plane.scene
+        targets = [] if scene.classes else scene.table.names("target")
+        self.output.offer(zip(targets, range(len(targets)), strict=True), scene.output)
+        options: list[tuple[str, object]] = [("a projection", None)] if scene.model else []
+        options += [(scene.fields[axis].name, axis) for axis in sorted(scene.axes)]
+        for choice, axis in zip(self.choices, plane.axes or (None, None), strict=False):
+            choice.offer(options, axis)
+        self.output.setVisible(len(targets) > 1)
+        self.choices[1].setVisible(len(scene.axes) > 2)
+        for widget in (self.choices[0], self._against):
+            widget.setVisible(len(scene.axes) > 2 and bool(plane.axes))
+
+    def _on_choice(self, side: int) -> None:
+        plane, axis = self._sight.plane, self.choices[side].value
+        if not (plane and isinstance(axis, int)):
+            self._sight.look(())
+            return
+        axes = list(plane.axes or plane.scene.axes[:2])
+        if axis in axes:
+            axes[axes.index(axis)] = axes[side]
+        axes[side] = axis
+        self._sight.look(tuple(axes))

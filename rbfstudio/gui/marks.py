@@ -40,7 +40,6 @@ def unit_colours(units: Units, scene: Scene, theme: Theme) -> Array:
     if units.classed:
         return palette(units.leaning)
     if units.learned == "weights" and scene.model and scene.scale:
-        return ramp(
-            0.2 + 0.7 * share(units.leaning, scene.scale)
-        )  # Its very ends are lost on one background or the other.
+        # Drawn towards the text's colour, since each end of the ramp is lost on one background or the other.
+        return 0.8 * ramp(0.1 + 0.85 * share(units.leaning, scene.scale)) + 0.2 * rgb(theme.text)
     return np.tile(rgb(theme.accent), (units.count, 1))

@@ -76,7 +76,7 @@ class Drawing:
         single = all(len(node.members) == 1 for node in self.layout.units)
         fanned = len(self.layout.outputs) > 1
         for link in reversed(links if single and len(links) <= MOST_NUMBERED / (1 + fanned) else []):
-            text = f"{link.value:+.3g}".replace("-", "−") if abs(link.value) < 999 else figure(link.value)
+            text = (f"{link.value:+.3g}" if abs(link.value) < 999 else figure(link.value)).replace("-", "−")
             box = QRectF(0, 0, self.painter.fontMetrics().horizontalAdvance(text) + 6, self._line - 2)
             for along in (0.72, 0.5, 0.3, 0.87, 0.15) if fanned else (0.3, 0.5, 0.7, 0.15, 0.85):
                 box.moveCenter(link.path.pointAtPercent(along))

@@ -28,3 +28,18 @@ def mean_loss(outputs: Array, targets: Array, row_weights: Array, classes: bool)
     errors = (softmax(outputs) if classes else outputs) - targets
     loss = float(np.average((errors**2).sum(axis=1), weights=row_weights))
     return loss if np.isfinite(loss) else np.inf
+
+
+def discriminant(outputs: Array, targets: Array, row_weights: Array) -> tuple[Array, Array]:
+    """A and b, for which outputs·A + b are the logits of linear discriminant analysis on those outputs.
+
+    Least squares on 0s and 1s masks a class that lies between two others: its output is flat, and never the largest.
+    The outputs together still tell where a row is, and this reads them so.
+    """
+    members = targets * row_weights[:, None]
+    sizes = members.sum(axis=0) + 1e-9
+    means = members.T @ outputs / sizes[:, None]
+    within = outputs - targets @ means
+    scatter = (within.T * row_weights) @ within / sizes.sum()
+    mixing = np.linalg.solve(scatter + (1e-3 * np.trace(scatter) + 1e-12) * np.eye(len(scatter)), means.T)
+    return mixing, np.log(sizes / sizes.sum()) - (means.T * mixing).sum(axis=0) / 2

@@ -7,6 +7,7 @@ import numpy as np
 from rbfstudio.core.calibration import softmax
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.tiles import sweep
+from rbfstudio.errors import StudioError
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array, Tail
 
@@ -90,8 +91,11 @@ class Network:
         """Whether float32 keeps every output within the tolerance, the units' errors being independent."""
         if self.units < 32:  # So few that preparing the rows is most of the work.
             return False
-        with np.errstate(all="ignore"):
-            error = np.linalg.norm(self.hidden.single_error()[:, None] * (self.weights / self.spread), axis=0)
+        try:
+            with np.errstate(all="ignore"):
+                error = np.linalg.norm(self.hidden.single_error()[:, None] * (self.weights / self.spread), axis=0)
+        except StudioError:  # The bound tries the basis further out than it has to answer.
+            return False
         in_range = all(size.min() > 1e-12 and size.max() < 1e12 for size in (self.widths, self.spread))
         return in_range and bool(error.max() * max(1, (self.sharpness or 0) / 2) < TOLERANCE)
 

@@ -65,7 +65,7 @@ class Worker(QObject):
         """It looks for the result every `interval` milliseconds."""
         super().__init__(parent)
         self._job: _Job | None = None
-        self._unfinished: list[_Job] = []
+        self._endings: list[threading.Event] = []
         self._otherwise = otherwise
         self.since = 0.0
         self._timer = QTimer(self, interval=interval)
@@ -86,7 +86,7 @@ class Worker(QObject):
         if self._job:
             self._job.cancelled = True
         self._job = _Job(work, then, otherwise or self._otherwise, delay)
-        self._unfinished = [job for job in self._unfinished if not job.ended.is_set()] + [self._job]
+        self._endings = [ended for ended in self._endings if not ended.is_set()] + [self._job.ended]
         self.since = time.monotonic()
         threading.Thread(target=self._job.run, name="job", daemon=True).start()
         self._timer.start()
@@ -112,8 +112,8 @@ class Worker(QObject):
     def close(self) -> None:
         """Cancel, and give the threads a moment to end."""
         self.cancel()
-        for job in self._unfinished:
-            job.ended.wait(0.5)
+        for ended in self._endings:
+            ended.wait(0.5)
 
     def finish(self) -> None:
         """Wait for the job, and deliver its result."""

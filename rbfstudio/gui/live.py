@@ -25,10 +25,14 @@ class Live(QObject):
         self._unscored: Run | None = None
         studio.changed.connect(self._follow)
         studio.reloaded.connect(self._try_again)
+        studio.opened.connect(self._forget)
 
     def turn(self, on: bool) -> None:
         self.on = on
         self._try_again()
+
+    def _forget(self) -> None:
+        self._tried = self._hurried = self._unscored = None
 
     def _try_again(self) -> None:
         self._tried = None
@@ -36,6 +40,8 @@ class Live(QObject):
 
     def _follow(self) -> None:
         studio, state, progress = self._studio, self._studio.state, self._studio.progress
+        if state is not self._tried:
+            studio.waiting = ""
         if not self.on or state is self._tried or state.missing or len(state.table) < 2:
             return
         if state.outdated or not state.run:
@@ -60,5 +66,6 @@ class Live(QObject):
             self._studio.project.amend(replace(self._studio.state, run=run))
 
     def _on_failure(self, message: str) -> None:
-        self._studio.failed.emit(message)
+        """Half-painted tables cannot be trained on, and a bar that said so would move the map under the brush."""
+        self._studio.waiting = f"Live is waiting. {message}"
         self._follow()

@@ -3,12 +3,15 @@
 import platform
 import sys
 import traceback
+from functools import partial
 from importlib.metadata import version
 from types import TracebackType
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QFrame, QPushButton, QToolButton
 
+from rbfstudio.errors import StudioError
+from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.widgets import Line, having, row
 
 _PACKAGES = ("rbfstudio", "numpy", "polars", "PySide6-Essentials", "pyqtgraph")
@@ -17,8 +20,9 @@ _PACKAGES = ("rbfstudio", "numpy", "polars", "PySide6-Essentials", "pyqtgraph")
 class Mishaps(QFrame):
     """`catch` is made to stand for `sys.excepthook`. The project's state is immutable, so no exception can harm it."""
 
-    def __init__(self) -> None:
+    def __init__(self, studio: Studio) -> None:
         super().__init__()
+        self._studio = studio
         having(self, visible=False, accessibleName="Unexpected fault")
         self.setProperty("role", "problem")
         self.report = ""
@@ -29,6 +33,9 @@ class Mishaps(QFrame):
         dismiss.clicked.connect(self.hide)
 
     def catch(self, kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        if isinstance(error, StudioError):  # Such as a user's basis that fails while a view draws it.
+            QTimer.singleShot(0, self, partial(self._studio.failed.emit, str(error)))
+            return
         versions = ", ".join(f"{name} {version(name)}" for name in _PACKAGES)
         lines = "".join(traceback.format_exception(kind, error, trace))
         report = f"{versions}\nPython {platform.python_version()} on {platform.platform()}\n\n{lines}"

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
+from rbfstudio.errors import StudioError
 from rbfstudio.model.moments import Moment
 from rbfstudio.model.plane import Plane
 from rbfstudio.model.readout import Readout
@@ -51,7 +52,10 @@ class Sight(QObject):
         """The way through the network of the point under the mouse, or else of the selected row."""
         if self.pointer is None or not (self.scene and self.scene.model):
             return self.read(self._studio.selection.row)
-        return Reading.of(self.scene.model, self.pointer) if self.scene.sized else None
+        try:
+            return Reading.of(self.scene.model, self.pointer) if self.scene.sized else None
+        except StudioError:  # A user's basis may fail far from the rows. The map, which it fails too, says so.
+            return None
 
     def read(self, row: int | None) -> Reading | None:
         scene = self.scene

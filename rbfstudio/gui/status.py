@@ -23,6 +23,7 @@ class Status(QStatusBar):
         self.addWidget(self.diagnosed)
         self.addWidget(self.text, 1)
         studio.changed.connect(self._refresh)
+        studio.surveyed.connect(self._refresh)
         for worker in (studio.trainer, studio.fitter, studio.reader, studio.writer):
             worker.ticked.connect(self._refresh)
         self._refresh()
@@ -35,8 +36,8 @@ class Status(QStatusBar):
             text = progress.caption
         elif studio.reader.busy or studio.writer.busy:
             text = "Reading…" if studio.reader.busy else "Saving…"
-        elif studio.fitter.busy:
-            text = "Finding the weights…"
+        elif studio.fitter.busy or studio.waiting:
+            text = "Finding the weights…" if studio.fitter.busy else studio.waiting
         elif run:
             parts = [str(run.score or "Not scored"), counted(run.model.network.units, "unit")]
             text = " · ".join(

@@ -17,6 +17,7 @@ from rbfstudio.export.formats import given_away
 from rbfstudio.gui.studio import Importing, Predictions, Studio
 from rbfstudio.model import archive
 from rbfstudio.model.recipe import Recipe
+from rbfstudio.plugin.versions import superseded
 from rbfstudio.project import files
 from rbfstudio.project.edits import blank_table
 from rbfstudio.project.samples import Sample
@@ -98,6 +99,11 @@ class Storage(QObject):
         def then(_: None) -> None:
             project.mark_saved(path, state, len(runs))
             self.used.emit(path)
+            if state.model and superseded(state.model.network.hidden.basis):
+                studio.told.emit(
+                    "Saved, but the network's basis has been edited since it was trained, and the file can use only "
+                    "the former version. Train again and save, or put that version back."
+                )
 
         studio.writer.finish()
         studio.writer.start(lambda: files.save_project(path, state, runs), then)

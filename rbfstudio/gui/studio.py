@@ -67,7 +67,7 @@ class Studio(QObject):
         self.progress: Progress | None = None
         self.predictions: Predictions | None = None
         self.importing: Importing | None = None
-        self.theme = LIGHT
+        self.theme, self.waiting = LIGHT, ""
         self.reader, self.writer, self.trainer, self.surveyor = (Worker(self, self.failed.emit) for _ in range(4))
         self.studier = Worker(self, self.failed.emit)
         self.fitter = Worker(self, self.failed.emit)

@@ -56,7 +56,7 @@ class Window(QMainWindow):
         self.recovery = Recovery(studio, home / "recovery", self.files.may_discard)
         self.import_bar = ImportBar(studio)
 
-        self.banner, self.status, self.mishaps = Banner(studio), Status(studio), Mishaps()
+        self.banner, self.status, self.mishaps = Banner(studio), Status(studio), Mishaps(studio)
         self.hands, self.live, self.player = Hands(studio), Live(studio), Player(studio, self.train)
         self.pictures, self.step_bar = Pictures(self, studio, self.files), StepBar(studio, self.player)
         self.data, self.diagram = DataPanel(studio), DiagramPanel(studio, self.hands, self.train)
@@ -95,7 +95,7 @@ class Window(QMainWindow):
 
     def train(self) -> None:
         commit_typing()
-        if fault := self.training.fault():
+        if fault := self.training.fault() or " ".join(self.studio.state.untrainable):
             self.studio.failed.emit(fault)
         else:
             self.import_bar.hide()

@@ -16,7 +16,7 @@ from rbfstudio.plugin.types import Array
 class Found:
     """`x` are the encoded training rows, and `chosen` the settings of the recipe that it filled in.
 
-    `error` is the solver's own estimate of the error on new rows, if it gave one.
+    `error` and `left_out` are those of the solver's `Solution`.
     """
 
     network: Network
@@ -26,6 +26,7 @@ class Found:
     notes: Sequence[str]
     curve: Array = field(default_factory=lambda: np.empty((0, 3)))
     error: float | None = None
+    left_out: tuple[Array, Array] | None = None
 
 
 @dataclass(frozen=True, eq=False)

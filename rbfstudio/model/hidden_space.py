@@ -46,7 +46,7 @@ class HiddenSpace:
             directions = _main(centred)
             held = ((centred @ directions) ** 2).sum() / ((centred**2).sum() or 1)
             about = f"These two hold {held:.0%} of the variance of the {counted(units, 'activation')}."
-            return HiddenSpace(model, middle, directions, ("first main direction", "second main direction"), about)
+            return HiddenSpace(model, middle, directions, ("main direction 1", "main direction 2"), about)
         weights = network.weights - network.weights.mean(axis=1, keepdims=True) * bool(model.target.labels)
         directions = weights @ principal(centred @ weights).T
         if weights.shape[1] - bool(model.target.labels) > 1:

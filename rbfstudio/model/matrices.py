@@ -65,9 +65,10 @@ class Matrices:
         design = design_of(network.hidden, network.tail, scene.encoded(rows.numbers), np.empty((len(rows), 0))).matrix()
         weights = readout.shown(target, network.coefficients)[:, outputs.numbers]
         whole = len(rows) == len(scene.values) > 0
+        tail = ", then the tail" * (len(columns) > network.units + 1)
         name, phi = ("Φ⁺, transposed", np.linalg.pinv(design).T) if inverse and whole else ("Φ", design)
         return Matrices(
-            Matrix(f"{name}: {which} × {counted(network.units, 'unit')}", phi[:, columns.numbers], rows, columns),
+            Matrix(f"{name}: {which} × {counted(network.units, 'unit')}{tail}", phi[:, columns.numbers], rows, columns),
             _through(readout.threshold, Matrix("Σ w·φ", design @ weights, rows, outputs)),
             Matrix("Weights; double-click one to type it", weights[columns.numbers].T, outputs, columns),
             whole,

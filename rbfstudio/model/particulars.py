@@ -56,7 +56,13 @@ def of_unit(scene: Scene, unit: int, readout: Readout) -> list[Particular]:
     lines = [Particular(f"Centre of {named('φ', unit)}", "at", "width" * sized, "heading")]
     for source, first in zip(*np.unique(encoder.sources, return_index=True), strict=True):
         field, extent = encoder.fields[source], extents[first]
-        beside = "" if field.levels or not sized else f"± {figure(extent)}" if extent < 1e100 else "ignored"
+        beside = (
+            ""
+            if field.levels or not sized
+            else f"± {figure(extent)}{' days' * (field.kind == 'date')}"
+            if extent < 1e100
+            else "ignored"
+        )
         part: Part = "centre" if field.kind == "number" else ""
         lines.append(Particular(field.name, field.text(centre[source]), beside, part, source, centre[source]))
     if sized:

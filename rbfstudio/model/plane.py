@@ -55,7 +55,7 @@ class Plane:
     @property
     def fields(self) -> list[Field]:
         if not self.axes:
-            return [Field("first main direction"), Field("second main direction")]
+            return [Field("main direction 1"), Field("main direction 2")]
         upwards = "probability" if self.scene.classes else self.scene.target
         return [*(self.scene.fields[axis] for axis in self.axes), Field(upwards)][:2]
 
@@ -81,6 +81,16 @@ class Plane:
             return f"These two hold {self.section.held:.0%} of the inputs' variance; the rest is held at its mean."
         follow = "follows its" if others == 1 else "follow their"
         return f"The {counted(others, 'other input')} {follow} linear trend."
+
+    @cached
+    def fidelity(self) -> float:
+        """The share of some rows whose predicted class is that of the slice where they appear."""
+        scene, section = self.scene, self.section
+        if not (section and scene.model and scene.classes and scene.guessed is not None and len(scene.drawn)):
+            return 1
+        some = slice(None, None, 1 + len(scene.drawn) // 200)
+        outputs = scene.model.network.outputs(section.lift(section.locate(scene.seen[some])))
+        return float((outputs.argmax(axis=1) == scene.guessed[some, 0]).mean())
 
     def values(self, rows: Array) -> Array:
         """Their values along the two directions, (rows, 2)."""
@@ -120,7 +130,7 @@ class Plane:
     def uncluttered(self, units: Array) -> float:
         """The largest round share of their widths at which these units' outlines leave the rows to be seen."""
         outlines = self.outlines(units[:: 1 + len(units) // 50])
-        sizes = (np.ptp(outlines, axis=1) / np.ptp(self.spans(), axis=1))[:, : 1 + self.flat].mean(axis=1)
+        sizes = (np.ptp(outlines, axis=1) / np.ptp(self.spans(), axis=1))[:, : 1 + self.flat].clip(max=1.5).mean(axis=1)
         ink = len(units) * float(np.median(sizes[np.isfinite(sizes)])) if np.isfinite(sizes).any() else 0
         return next((1 / n for n in (1, 2, 4, 10, 20, 50) if ink <= 7 * n), 0.01)
 

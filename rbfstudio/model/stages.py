@@ -57,6 +57,10 @@ def by_stages(examples: Examples, recipe: Recipe, plan: Plan, row_weights: Array
         return replace(step, value=found(step.value)) if isinstance(step.value, Network) else step
 
     def drafted(step: Step) -> Step:
+        if step.rows is not None:
+            step = replace(
+                step, caption=f"Class {examples.target.outputs[examples.truth[step.rows[0]]]}. {step.caption}"
+            )
         rows = None if step.assignments is None else examples.rows if step.rows is None else examples.rows[step.rows]
         return (
             step
@@ -107,7 +111,7 @@ def by_stages(examples: Examples, recipe: Recipe, plan: Plan, row_weights: Array
     solving = relay(solve(plan.solver, hidden, plan.tail, rows, targets, task, rng, all_weights), so_far)
     network, solution = yield from within(midway, 1, solving)
     solver = plan.solver.plugin.using({**plan.solver.values, **solution.chosen})
-    return replace(found(network, solver), error=solution.error)
+    return replace(found(network, solver), error=solution.error, left_out=solution.left_out)
 
 
 def _given_centres(recipe: Recipe, encoder: Encoder) -> Array:

@@ -107,7 +107,7 @@ class Basis:
         if self.method.plugin.scale_free is not None:
             return self.method.plugin.scale_free
         with np.errstate(all="ignore"):
-            ratio = self.at(2 * PROBES[2:]) / self.signature[2:]
+            ratio = self.at(PROBES[2:] / 2) / self.signature[2:]
             return bool(np.ptp(ratio) < 1e-9 * abs(ratio[0]))
 
     def _like(self, r2: Array, result: object, must: str) -> Array:

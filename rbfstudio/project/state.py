@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -79,6 +79,11 @@ class State:
         absent = [key for key in _methods(self.recipe) if key not in catalogue().plugins and key not in told]
         lines = [f"The settings name the {NOUNS[kind]} '{name}', which is missing." for kind, name in absent]
         return [model.lack, *lines] if model else lines
+
+    @property
+    def untrainable(self) -> list[str]:
+        """Those of them that the recipe needs."""
+        return replace(self, run=None).missing
 
     @property
     def outdated(self) -> str:

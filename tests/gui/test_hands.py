@@ -230,3 +230,22 @@ def test_work_by_hand_on_a_sample_is_asked_about_and_outlasts_steps_and_training
     assert "under Runs" in user.message
     user.press("redo")
     assert studio.state.run is edited
+
+
+def test_step_does_not_train_over_an_edited_network_that_is_out_of_date(moons):
+    moons.press("add unit")
+    edited = moons.studio.state.run
+    moons.type_over(0, 0, "0.5")
+    moons.press("step")
+    assert "Train first" in moons.message
+    assert moons.studio.state.run is edited
+
+
+def test_live_mode_waits_quietly_for_a_second_class(user):
+    user.press("new")
+    user.press("live")
+    user.stroke("brush", (0.2, 0.2), (0.3, 0.3))
+    assert (user.message, user.status[:16]) == ("", "Live is waiting.")
+    user.click(user.window.map.tools.add_class)
+    user.stroke("brush", (0.7, 0.7), (0.8, 0.8))
+    assert "correct" in user.status

@@ -208,9 +208,9 @@ def test_random_actions_raise_nothing_show_nothing_stale_and_leak_nothing(
             gc.collect()
             return len(walker.user.window.findChildren(QObject))
 
-        former = weakref.ref(walker.user.studio.project)
+        former = [weakref.ref(kept) for kept in (walker.user.studio.project, walker.user.studio.state.table)]
         assert start_afresh() >= start_afresh()
-        assert former() is None
+        assert [kept() for kept in former] == [None, None]
     finally:
         walker.timer.stop()
         print(*walker.log[-25:], sep="\n")

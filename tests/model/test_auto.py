@@ -164,3 +164,10 @@ def test_many_observations_of_a_few_levels_are_scored_as_such(rng):
     level = rng.integers(12, size=6000)
     y = rng.random(6000) < np.linspace(0.05, 0.95, 12)[level]
     assert 0.72 < rbf.cross_validate({"month": [f"m{i}" for i in level]}, y).accuracy < 0.77
+
+
+def test_on_a_wide_table_a_class_between_two_others_is_not_masked(rng):
+    y = np.arange(840) % 3
+    x = rng.normal(size=(840, 300)) + np.outer(y, np.arange(300) < 30)
+    model = rbf.train(x[:240], y[:240], task="classification")
+    assert rbf.evaluate(model, x[240:], y[240:]).recall.min() > 0.9

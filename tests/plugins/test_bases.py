@@ -65,3 +65,14 @@ def test_every_basis_learns(graded, preset):
     for plugin in catalogue().of_kind("basis"):
         model = rbf.train(graded[:220], preset=preset, basis=plugin.name, units=50)
         assert rbf.evaluate(model, graded[220:]).accuracy > 0.75, plugin.name
+
+
+def test_a_basis_need_answer_only_as_far_as_it_is_checked(wave):
+    @rbf.basis
+    def near(r):
+        if r.max() > 1001:
+            raise ValueError("too far")
+        return 1 / (1 + r**2)
+
+    x, y = wave
+    assert rbf.evaluate(rbf.train(x, y, preset="quick", units=40, basis=near), x, y).r2 > 0.9

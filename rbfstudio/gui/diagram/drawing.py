@@ -116,7 +116,8 @@ class Drawing:
             self.painter.drawImage(node.box, tiles.box_image(node, own, colours[node.members], lit[node.members], size))
             if node.across == len(node.members) == 1:
                 unit = node.members[0]
-                value = f" = {reading.activations[unit]:.4f}" if reading else ""
+                phi = reading.activations[unit] if reading else 0
+                value = (f" = {phi:.4f}" if abs(phi) < 10 else f" = {figure(phi)}") if reading else ""
                 self._text(
                     node.left, -2, named("φ", unit) + value, self.theme.text if value else self.theme.muted, True
                 )
@@ -193,7 +194,7 @@ class Drawing:
         width = metrics.horizontalAdvance(text) + 2
         box = QRectF(x - width if offset < 0 else x, at.y() - self._line / 2, width, self._line)
         if backed:
-            self.painter.fillRect(box.adjusted(-1, 1, 1, 0), faded(self.theme.surface, 0.88))
+            self.painter.fillRect(box.adjusted(-1, 1, 1, 0), faded(self.theme.surface, 0.95))
         self.painter.setPen(QColor(colour))
         self.painter.drawText(box, CENTRE, text)
 

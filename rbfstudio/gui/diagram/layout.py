@@ -99,7 +99,13 @@ def _widest(metrics: QFontMetrics, names: Sequence[str], shown: int, size: QSize
         max(map(metrics.horizontalAdvance, sorted(names, key=len)[-20:])),
         size.height() / metrics.height() - 2,
     )
-    return widest if 1.1 * shown < room else 1.2 * widest if shown < 1.2 * room else 2 * widest + metrics.height()
+    return (
+        widest
+        if 1.1 * shown < room
+        else 1.2 * widest
+        if shown < 1.2 * room
+        else 2 * widest + metrics.horizontalAdvance(" … ") + 4
+    )
 
 
 def _stack(members: list[int], area: QRectF, x: float, line: int, radius: float, widest: float) -> list[Node]:

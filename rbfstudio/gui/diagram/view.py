@@ -76,6 +76,7 @@ class Diagram(QWidget):
                 painter.setPen(QColor(studio.theme.muted))
                 waiting = studio.trainer.busy or studio.state.run
                 hint = "" if waiting else "Press Train, and the network appears here."
+                hint = "The network waits for its basis." if studio.state.run and not studio.state.model else hint
                 painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "No units yet." if sight.moment else hint)
                 return
             layout = self.arranged()
@@ -195,6 +196,7 @@ class Diagram(QWidget):
         return self._pictured[1]
 
     def _on_sight(self) -> None:
+        self._pictured = None
         self.units = units = self._sight.scene.units if self._sight.scene else None
         if units:
             outputs = self._sight.readout.names(units.model.target)

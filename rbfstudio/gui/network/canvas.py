@@ -140,6 +140,7 @@ class Canvas(QWidget):
         """A stroke cannot outlive the table that it began on, as when Undo is pressed in the middle of one."""
         if self._plane and not self._committing and self._studio.state.table is not self._table:
             self._drop_stroke()
+        self._table = self._studio.state.table
 
     def _drop_stroke(self) -> None:
         self._pace.stop()

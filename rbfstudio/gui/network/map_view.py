@@ -148,6 +148,8 @@ class MapView(View):
 
 def _caption(plane: Plane, readout: Readout) -> str:
     scene, parts = plane.scene, [plane.holding]
+    if plane.holding and plane.fidelity < 0.6:
+        parts.append(f"The shading fits only {plane.fidelity:.0%} of the rows' predictions.")
     if not len(scene.table) and not scene.model:
         parts.append("Paint rows with the brush, or type or paste them into the table.")
     if len(scene.drawn) < len(scene.table):

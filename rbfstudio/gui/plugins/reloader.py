@@ -51,7 +51,7 @@ class Reloader(QObject):
         if fresh := [failure for failure in now.failures if failure not in before.failures and not failure.hangs]:
             kept = " Its last good version stays in use." * bool(now.files.get(fresh[0].file))
             studio.failed.emit(f"{Path(fresh[0].file).name} did not load. {fresh[0].error.rstrip('.')}.{kept}")
-        elif len(now.failures) < len(before.failures):
+        elif len(now.failures) < len(before.failures) or now.plugins.keys() - before.plugins.keys():
             studio.succeeded.emit()
 
     def _drop_lost_settings(self, before: Catalogue, now: Catalogue) -> None:

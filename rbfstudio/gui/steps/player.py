@@ -44,6 +44,10 @@ class Player(QObject):
             self._waiting = by > 0
             if by > 0 and studio.state.model and not studio.state.outdated:
                 studio.train(self._on_record)  # The network in use, which may have been edited by hand, stays.
+            elif by > 0 and studio.state.model and studio.state.run and studio.state.run.by_hand:
+                studio.failed.emit(
+                    f"The {studio.state.outdated} changed since this network was edited by hand. Train first."
+                )
             elif by > 0:
                 self._train()
         elif self.place is None:

@@ -33,11 +33,14 @@ def about_preset(recipe: Recipe) -> str:
 
 def picks(state: State) -> dict[str, str | float]:
     """What the current model's preset chose. A choice that the user made then says nothing about auto."""
-    if not state.run or state.run.by_hand or state.run.recipe.preset != state.recipe.preset:
+    if not state.run or state.run.recipe.preset != state.recipe.preset:
         return {}
     asked, now = state.run.recipe.settings(), state.recipe.settings()
+    used = state.run.model.recipe.settings().items()
     return {
-        name: value for name, value in state.run.model.recipe.settings().items() if asked.get(name) == now.get(name)
+        name: value
+        for name, value in used
+        if asked.get(name) == now.get(name) and not (state.run.by_hand and name == "units")
     }
 
 

@@ -14,13 +14,13 @@ from rbfstudio.data.scaling import Scale, fit
 from rbfstudio.errors import counted, quoted
 from rbfstudio.model.auto import blending, inputs, members
 from rbfstudio.model.auto.problem import Problem
+from rbfstudio.model.auto.unrefined import unrefined
 from rbfstudio.model.found import Found
 from rbfstudio.model.presets import FEWEST_TO_REFINE, Plan
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.model.repeats import Repeats
-from rbfstudio.model.stages import by_stages
 from rbfstudio.plugin.step import Step, Steps
-from rbfstudio.plugin.types import Array, Tail
+from rbfstudio.plugin.types import Array
 
 MOST_ROWS = 500_000
 """At the usual effort, the refinement goes through so many four times. More would be seen only in passing."""
@@ -44,7 +44,7 @@ def _search(examples: Examples, recipe: Recipe, plan: Plan, all_weights: Array) 
     if len(repeats.sizes) < FEWEST_TO_REFINE or (repeats.natural and len(repeats.sizes) <= MOST_TO_TABULATE):
         units = recipe.units or len(repeats.sizes)
         why = f"only {len(repeats.sizes)} rows have different inputs"
-        return (yield from _unrefined(examples, recipe, replace(plan, units=units), all_weights, why))
+        return (yield from unrefined(examples, recipe, replace(plan, units=units), all_weights, why))
     rows, row_weights = _shuffled(examples, repeats, all_weights, rng)
     scaling = _scaling(examples, rows, row_weights, recipe, plan)
     scale, encoder, notes, problem, weighing = yield from within(0, 0.08, scaling)
@@ -54,7 +54,7 @@ def _search(examples: Examples, recipe: Recipe, plan: Plan, all_weights: Array) 
         plain = replace(plan, scale=scale, units=recipe.units or min(len(rows), 500))
         return (
             yield from within(
-                0.15, 1, _unrefined(examples, recipe, plain, all_weights, "the inputs are too many for the rows")
+                0.15, 1, unrefined(examples, recipe, plain, all_weights, "the inputs are too many for the rows")
             )
         )
 
@@ -100,19 +100,6 @@ def _learn(problem: Problem, start: Array, recipe: Recipe, rng: np.random.Genera
     candidates = [candidate.on(problem, judged) for candidate in (first, solved)]
     chosen = yield from within(0.9, 1, blending.choose(problem, candidates, blends=not recipe.units))
     return chosen.network if recipe.units else (yield from within(0.9, 1, blending.thin(problem, chosen, rng))), curve
-
-
-def _unrefined(examples: Examples, recipe: Recipe, plan: Plan, row_weights: Array, why: str) -> Steps[Found]:
-    """By stages, with a linear tail or without, whichever the solver expects to do better."""
-    tails: list[Tail] = (
-        [recipe.tail] if recipe.tail else ["bias", "linear"] if len(examples.fields) <= 2000 else ["bias"]
-    )
-    options = []
-    for i, tail in enumerate(tails):
-        steps = by_stages(examples, recipe, replace(plan, tail=tail, per_class=bool(recipe.per_class)), row_weights)
-        options.append((yield from within(i / len(tails), (i + 1) / len(tails), steps)))
-    best = min(options, key=lambda found: found.error or 0)
-    return replace(best, notes=[*best.notes, f"No gradient steps were taken, as {why}."])
 
 
 def _shuffled(

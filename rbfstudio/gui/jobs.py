@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -26,17 +27,18 @@ class _Job:
     then: Callable[[Any], object]
     otherwise: Callable[[str], None]
     delay: float
-    cancelled: bool = False
+    cancelled: threading.Event = field(default_factory=threading.Event)
     result: Any = None
     error: str | None = None
     mishap: BaseException | None = None
     ended: threading.Event = field(default_factory=threading.Event)
 
     def run(self) -> None:
-        watcher.set(self.heed)
+        # Copies of a thread's context can outlive it, so the watcher must not hold the job and its result.
+        watcher.set(partial(_heed, self.cancelled))
         try:
             time.sleep(self.delay)
-            self.heed(0)
+            _heed(self.cancelled)
             with single_blas():  # Its spinning threads would take the core that the window paints on.
                 self.result = self.work()
         except Stopped:
@@ -50,9 +52,10 @@ class _Job:
         finally:
             self.ended.set()
 
-    def heed(self, _share: float) -> None:
-        if self.cancelled:
-            raise Stopped
+
+def _heed(cancelled: threading.Event, _share: float = 0) -> None:
+    if cancelled.is_set():
+        raise Stopped
 
 
 class Worker(QObject):
@@ -84,7 +87,7 @@ class Worker(QObject):
     ) -> None:
         """Call `work` in a thread; then, in this one, `then` with its result or `otherwise` with its error."""
         if self._job:
-            self._job.cancelled = True
+            self._job.cancelled.set()
         self._job = _Job(work, then, otherwise or self._otherwise, delay)
         self._endings = [ended for ended in self._endings if not ended.is_set()] + [self._job.ended]
         self.since = time.monotonic()
@@ -103,7 +106,7 @@ class Worker(QObject):
     def cancel(self) -> None:
         """Drop the job at once. Its thread ends at its next step or block of rows."""
         if self._job:
-            self._job.cancelled = True
+            self._job.cancelled.set()
             self._job = None
             self._timer.stop()
             self.cancelled.emit()

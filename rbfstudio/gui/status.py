@@ -23,7 +23,7 @@ class Status(QStatusBar):
         self.addWidget(self.diagnosed)
         self.addWidget(self.text, 1)
         studio.changed.connect(self._refresh)
-        studio.surveyed.connect(self._refresh)
+        studio.sight.changed.connect(self._refresh)
         for worker in (studio.trainer, studio.fitter, studio.reader, studio.writer):
             worker.ticked.connect(self._refresh)
         self._refresh()
@@ -38,6 +38,10 @@ class Status(QStatusBar):
             text = "Reading…" if studio.reader.busy else "Saving…"
         elif studio.fitter.busy or studio.waiting:
             text = "Finding the weights…" if studio.fitter.busy else studio.waiting
+        elif studio.sight.passing:  # The score is not that of the network on show.
+            text = (
+                "Stepping through the run." if studio.sight.moment else "Let go to keep the change; Escape gives it up."
+            )
         elif run:
             parts = [str(run.score or "Not scored"), counted(run.model.network.units, "unit")]
             text = " · ".join(

@@ -31,6 +31,7 @@ def test_the_weights_and_the_views_follow_a_drag_and_undo_takes_it_back(moons):
     user.hold(before.model.network.centres[2], (0.2, 0.3), (0.5, 0.25))
     passing = studio.sight.scene.model
     assert studio.state is before
+    assert "correct" not in user.status
     assert passing.network.centres[2] == pytest.approx([0.5, 0.25], abs=0.02)
     assert passing.network.coefficients == pytest.approx(least_squares(user, passing))
     assert user.window.map.plot.layers["centres"][0].getData()[0][2] == passing.network.centres[2, 0]

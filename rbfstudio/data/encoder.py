@@ -76,7 +76,7 @@ class Encoder:
 
     def encode(self, values: Array) -> Array:
         """Values as inputs, (rows, inputs). Where nothing needs doing, it is the same array."""
-        height = max(64, 2**17 // len(self.sources))
+        height = block_height(len(self.sources))
         if len(values) <= height or (self._direct and not self._scales and not self._warps):
             return self._encode(values)
         # In blocks, which stay in the cache, and between which other threads can run.
@@ -151,6 +151,11 @@ class Encoded:
 
     def __getitem__(self, rows: slice | Array) -> Array:
         return self.encoder.encode(self.values[rows])
+
+
+def block_height(inputs: int) -> int:
+    """The rows to work on at a time: few enough to stay in the cache."""
+    return max(64, 2**17 // inputs)
 
 
 def is_tame(x: Array) -> bool:

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from rbfstudio.data.encoder import Encoder, expand, is_tame
+from rbfstudio.data.encoder import Encoder, block_height, expand, is_tame
 from rbfstudio.data.examples import Examples
 from rbfstudio.data.fields import refuse_infinity
 from rbfstudio.data.warps import choose_warp, unwarp, warp
@@ -15,7 +15,6 @@ from rbfstudio.plugin.types import Array
 Scale = Literal["standard", "warped", "range", "none"]
 
 MOST_LEVELS = 200
-_CELLS = 2**17
 
 
 def fit(examples: Examples, scaling: Scale) -> tuple[Encoder, list[str]]:
@@ -24,7 +23,7 @@ def fit(examples: Examples, scaling: Scale) -> tuple[Encoder, list[str]]:
     values, rows = examples.values, len(examples)
     direct = len(sources) == len(examples.fields) and (codes < 0).all()
     offset, pivot, softness = np.zeros((3, len(sources)))
-    scale, height = np.ones(len(sources)), max(64, _CELLS // len(sources))
+    scale, height = np.ones(len(sources)), block_height(len(sources))
     blocks = [values[first : first + height] for first in range(0, rows, height)]
 
     def raw() -> Iterator[Array]:

@@ -6,7 +6,6 @@ from typing import TypeVar
 
 from rbfstudio.core.stream import follow
 from rbfstudio.core.tiles import watcher
-from rbfstudio.data.examples import from_table
 from rbfstudio.model.history import History
 from rbfstudio.model.model import Model
 from rbfstudio.model.training import training
@@ -66,6 +65,5 @@ class Progress(Watch):
 
     def run_unscored(self) -> Run:
         state = self.state
-        examples = from_table(state.split.without_group(state.table), state.task)
-        model = self.follow(catalogue().keep(training(examples, state.recipe)))
+        model = self.follow(catalogue().keep(training(state.examples(), state.recipe)))
         return Run(model, None, state.recipe, state.revision, 0, state.split)

@@ -97,8 +97,10 @@ class Refitting:
         used = self.model.recipe.solver
         if not used:
             return None if self.model.target.labels else catalogue().method("solver", "ridge")
-        same = self.asked.solver and name_of(self.asked.solver) == name_of(used) != "ridge"
-        return catalogue().method("solver", self.asked.solver or used if same else used)
+        asked = self.asked.solver
+        if asked and name_of(asked) == name_of(used) != "ridge":
+            return catalogue().method("solver", asked)
+        return catalogue().method("solver", used)
 
     @cached_property
     def _rows(self) -> Array:

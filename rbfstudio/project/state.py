@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from rbfstudio.data.examples import from_table
+from rbfstudio.data.examples import Examples, from_table
 from rbfstudio.data.table import Table
 from rbfstudio.model.diagnoses import Diagnosis, diagnosed_training
 from rbfstudio.model.folds import Folds, divide
@@ -101,9 +101,11 @@ class State:
         now = catalogue().plugins
         return next((NOUNS[p.kind] for p in self.run.plugins if now.get((p.kind, p.name), p) is not p), "")
 
+    def examples(self) -> Examples:
+        return from_table(self.split.without_group(self.table), self.task)
+
     def folds(self) -> Folds:
-        examples = from_table(self.split.without_group(self.table), self.task)
-        return divide(examples, self.split, self.recipe.seed, self.table)
+        return divide(self.examples(), self.split, self.recipe.seed, self.table)
 
     def train(self) -> Steps[Run]:
         start, known = time.perf_counter(), catalogue()

@@ -39,21 +39,23 @@ class Player(QObject):
 
     def step(self, by: int) -> None:
         """From the finished network, forwards is to the beginning. With no record of these settings, it makes one."""
-        studio = self._studio
         if not self.moments:
             self._waiting = by > 0
-            if by > 0 and studio.state.model and not studio.state.outdated:
-                studio.train(self._on_record)  # The network in use, which may have been edited by hand, stays.
-            elif by > 0 and studio.state.model and studio.state.run and studio.state.run.by_hand:
-                studio.failed.emit(
-                    f"The {studio.state.outdated} changed since this network was edited by hand. Train first."
-                )
-            elif by > 0:
-                self._train()
+            if self._waiting:
+                self._make_record()
         elif self.place is None:
             self.go(0 if by > 0 else len(self.moments) - 2)
         else:
             self.go(self.place + by)
+
+    def _make_record(self) -> None:
+        studio, state = self._studio, self._studio.state
+        if state.model and not state.outdated:
+            studio.train(self._on_record)  # The network in use, which may have been edited by hand, stays.
+        elif state.model and state.run and state.run.by_hand:
+            studio.failed.emit(f"The {state.outdated} changed since this network was edited by hand. Train first.")
+        else:
+            self._train()
 
     def skip(self, by: int) -> None:
         """To where the next stage begins, or back to where this or the former one does."""

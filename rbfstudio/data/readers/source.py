@@ -35,6 +35,7 @@ class Found:
     """A file's cells, typed or still strings, and whatever the file itself declares about them.
 
     `decimal` is the mark that the numbers are known to have, and `likely_decimal` the one to fall back on.
+    `weight` names the column that holds the rows' weights.
     """
 
     frame: pl.DataFrame
@@ -45,3 +46,4 @@ class Found:
     decimal: str | None = None
     likely_decimal: str = "."
     decided: Decided = field(default_factory=Decided)
+    weight: str | None = None

@@ -11,6 +11,7 @@ from typer import Option
 Options = dict[str, Any]
 Columns = list[str] | None
 _METHOD = "NAME[:KEY=VALUE,...]"
+_RULES = "missing-codes, missing-labels, limits, percent, spellings, subtotals, merged-cells, comment-names or all"
 _PRESETS = "auto|quick|classic|exact|grow|pnn|grnn"
 
 
@@ -20,6 +21,8 @@ def reading(
     separator: Annotated[str | None, Option(metavar="CHARACTER|tab|space", help="What sets fields apart.")] = None,
     decimal: Annotated[str | None, Option(metavar=".|,", help="The decimal mark.")] = None,
     encoding: Annotated[str | None, Option(metavar="NAME", help="The text's encoding, such as cp1252.")] = None,
+    dates: Annotated[str | None, Option(metavar="day-first|month-first", help="How to read 03/04/2024.")] = None,
+    literal: Annotated[Columns, Option(metavar="RULE[:COLUMN]", help=f"Turn off a rule of reading: {_RULES}.")] = None,
 ) -> None:
     """How a file is read."""
 
@@ -29,6 +32,7 @@ def columns(
     ignore: Annotated[Columns, Option(metavar="COLUMN", help="A column that is to be no input.")] = None,
     use: Annotated[Columns, Option(metavar="COLUMN", help="An input that would otherwise be ignored.")] = None,
     kind: Annotated[Columns, Option(metavar="COLUMN=KIND", help="KIND is number, category, date or text.")] = None,
+    weight: Annotated[str | None, Option(metavar="COLUMN", help="How much each row counts in training.")] = None,
 ) -> None:
     """What the columns are, and are for."""
 

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from rbfstudio.core.geometry import nearest_centres
+from rbfstudio.core.tiles import BLOCK, sweep
 from rbfstudio.plugin.types import Array
 
 
@@ -24,30 +25,34 @@ class Territory:
         sample = x[:: max(1, len(x) // max(256, len(centres)))]
         return Territory(centres, float(nearest_centres(sample, centres)[1].max()) ** 0.5 if len(centres) else 0.0)
 
-    def far(self, x: Array) -> Array:
-        """Whether each row is far from every centre."""
-        if not len(self.centres):
-            return np.zeros(len(x), bool)
-        with np.errstate(all="ignore"):
-            return np.asarray(~(nearest_centres(x, self.centres)[1] <= self._limit**2))
-
-    def outside(self, x: Array) -> Array:
-        """The indices of the rows that one input alone makes far. Finding that there are none costs almost nothing."""
+    def far_rows(self, x: Array) -> Array:
+        """The indices of the rows that are far from every centre."""
         if not (len(self.centres) and len(x)):
             return np.empty(0, int)
-        low, high, inner = self._box
-        if inner[0] <= x.min() and x.max() <= inner[1]:
-            return np.empty(0, int)
-        return np.unique(np.flatnonzero((x < low) | (x > high)) // x.shape[1])
+        # Most rows are near enough to the most central centre, and need not be compared with the others.
+        central, limit = self._central, self._limit**2
+
+        def beyond_central(rows: slice) -> Array:
+            away = x[rows] - central
+            return np.asarray(np.einsum("ij,ij->i", away, away) > limit)
+
+        height = BLOCK // (8 * x.shape[1]) + 1
+        beyond = (
+            beyond_central(slice(None))
+            if len(x) <= height
+            else np.concatenate([*sweep(beyond_central, len(x), height)])
+        )
+        if len(rows := beyond.nonzero()[0]):
+            rows = rows[~(nearest_centres(x[rows], self.centres)[1] <= limit)]
+        return rows
 
     @cached_property
     def _limit(self) -> float:
         return max(3 * self.reach, 2 * float(np.sqrt(self.centres.var(axis=0).sum())))
 
     @cached_property
-    def _box(self) -> tuple[Array, Array, tuple[float, float]]:
-        low, high = self.centres.min(axis=0) - self._limit, self.centres.max(axis=0) + self._limit
-        return low, high, (low.max(), high.min())
+    def _central(self) -> Array:
+        return np.asarray(self.centres[np.square(self.centres - self.centres.mean(axis=0)).sum(axis=1).argmin()])
 
 
 def copied_rows(centres: Array, x: Array) -> int:

@@ -54,6 +54,15 @@ def either_order(cells: pl.Series, sample: Sequence[str]) -> int | None:
     return next(iter((one != other).arg_true()), None) if one.null_count() == other.null_count() else None
 
 
+def shows_month_first(cells: pl.Series, sample: Sequence[str]) -> bool | None:
+    """Whether the month comes first, if a date such as `03/25/2024` among the cells settles that."""
+    formats = _formats(sample)
+    if _swapped(formats) == formats:
+        return None
+    day_first, month_first = _read(cells, formats).count(), _read(cells, _swapped(formats)).count()
+    return None if day_first == month_first else month_first > day_first
+
+
 def month_came_first(cells: pl.Series, sample: Sequence[str], dates: pl.Series) -> bool | None:
     """How `cells` were read as `dates`, if their spelling allows both orders."""
     formats = _formats(sample)

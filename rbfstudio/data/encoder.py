@@ -1,11 +1,14 @@
 """From raw rows to a network's inputs. All that it knows, it learned from the training rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 
 from rbfstudio.data.fields import Field, refuse_infinity, values_of
+from rbfstudio.data.missing_codes import blank_codes
 from rbfstudio.data.names import unnamed
 from rbfstudio.data.sources import Source, as_matrix, has_names, named, new_rows
 from rbfstudio.data.table import Kind, Table, known
@@ -37,16 +40,18 @@ class Encoder:
     def used(self) -> list[Field]:
         return [self.fields[i] for i in np.unique(self.sources)]
 
-    @property
+    @cached_property
     def kinds(self) -> dict[str, Kind]:
-        return {field.name: known(field.kind, field.habit) for field in self.used}
+        """The kinds with which new rows are read."""
+        typical = self.fill[np.unique(self.sources, return_index=True)[1]]
+        return {f.name: known(f.kind, f.habit.beside(value)) for f, value in zip(self.used, typical, strict=True)}
 
     def read(self, rows: Source) -> Array:
         """Raw rows as values, (rows, fields). An array of just those is taken as it is."""
         if not has_names(rows):
             rows = as_matrix(rows)
             if rows.shape[1] == len(self.fields) and rows.dtype != object and self._numeric:
-                return np.asarray(rows)
+                return blank_codes(np.asarray(rows), self._missing_codes)
         return values_of(self.table(rows), self.fields, self.used)
 
     def table(self, rows: Source) -> Table:
@@ -66,13 +71,17 @@ class Encoder:
             f"but these rows have {matrix.shape[1]}."
         )
 
-    def unseen(self, table: Table, values: Array) -> dict[str, Array]:
-        """For each category, the rows of `table` whose level was not seen in training, given their `values`."""
+    def unseen(self, table: Table, values: Array) -> dict[Field, Array]:
+        """For each category, the rows of `table` whose level was not learned, given their `values`."""
         return {
-            field.name: np.isnan(column) & table.frame[table.column(field.name).name].is_not_null().to_numpy()
+            field: field.unplaced(table.frame[table.column(field.name).name], pl.Series(np.isnan(column))).to_numpy()
             for field, column in zip(self.fields, values.T, strict=True)
-            if field.levels and field in self.used
+            if any(field.levels)
         }
+
+    def usable(self, values: Array) -> Array:
+        """Whether each input has a value of its own, and not a stand-in for a missing one: (rows, inputs)."""
+        return np.asarray(~np.isnan(expand(values, self.sources, self.codes)))
 
     def encode(self, values: Array) -> Array:
         """Values as inputs, (rows, inputs). Where nothing needs doing, it is the same array."""
@@ -119,6 +128,10 @@ class Encoder:
             )
 
     @cached_property
+    def _missing_codes(self) -> dict[int, tuple[float, ...]]:
+        return {i: field.habit.missing for i, field in enumerate(self.fields) if field.habit.missing}
+
+    @cached_property
     def _numeric(self) -> bool:
         return all(field.kind == "number" for field in self.fields)
 
@@ -151,6 +164,13 @@ class Encoded:
 
     def __getitem__(self, rows: slice | Array) -> Array:
         return self.encoder.encode(self.values[rows])
+
+
+def forget_dropped_levels(fields: Sequence[Field], sources: Array, codes: Array) -> tuple[Field, ...]:
+    """The fields without the names of the levels that have no input. Those are cells, which a model must not keep."""
+    return tuple(
+        field.keeping(set(codes[sources == i].tolist())) if field.levels else field for i, field in enumerate(fields)
+    )
 
 
 def block_height(inputs: int) -> int:

@@ -2,60 +2,35 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from os import PathLike
 
 import numpy as np
 import polars as pl
 
-from rbfstudio.data.fields import Field, refuse_infinity, spelling, values_of
-from rbfstudio.data.kinds import convert, is_gap, simplified
-from rbfstudio.data.roles import describe, guess_task, with_targets
+from rbfstudio.data.cleaning import Settled
+from rbfstudio.data.fields import Field, spelling, values_of
+from rbfstudio.data.missing_codes import blank_codes, codes_note, find_codes
+from rbfstudio.data.notes import public_notes
+from rbfstudio.data.ranges import extremes
+from rbfstudio.data.roles import describe, guess_task, with_group, with_targets, with_weight, without_subjects
+from rbfstudio.data.rules import Rules
+from rbfstudio.data.settle import Hints
 from rbfstudio.data.sources import Source, as_frame, as_matrix, as_table, columns_of, has_names, is_categorical, named
-from rbfstudio.data.table import Kind, Table
-from rbfstudio.errors import StudioError, counted, quoted
+from rbfstudio.data.subtotals import subtotal_rows, subtotals_note
+from rbfstudio.data.table import Habit, Table
+from rbfstudio.data.targets import Target, answered, clean_answers
+from rbfstudio.errors import StudioError, counted
 from rbfstudio.plugin.types import Array, Task
 
-MOST_CLASSES = 1000
 _FEWEST_OF_A_CLASS = 100
-
-
-@dataclass(frozen=True)
-class Target:
-    """What is predicted: one column of classes, or columns of numbers. `labels` are the sorted classes, as given."""
-
-    names: tuple[str, ...]
-    labels: tuple[str | float | bool, ...] = ()
-
-    @property
-    def task(self) -> Task:
-        return "classification" if self.labels else "regression"
-
-    @cached_property
-    def classes(self) -> Array:
-        return np.array(self.labels)
-
-    @cached_property
-    def fields(self) -> tuple[Field, ...]:
-        if self.labels:
-            return (Field(self.names[0], "category", tuple(spelling(pl.Series(self.labels)))),)
-        return tuple(Field(name) for name in self.names)
-
-    @property
-    def kinds(self) -> dict[str, Kind]:
-        return {field.name: field.kind for field in self.fields}
-
-    @property
-    def outputs(self) -> tuple[str, ...]:
-        """The name of each of the network's outputs."""
-        return self.fields[0].levels if self.labels else self.names
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
     """`values` is (rows, fields), with NaN for gaps. `truth` is (rows,) places in the labels, or (rows, targets).
 
-    `rows` are their places in the table. `offered` names all its columns but the targets, or nothing for an array.
+    `rows` are their places in the `table`. `offered` names all its columns but the targets, or nothing for an array.
+    The `notes` quote no cell, since they go into the model.
     """
 
     fields: tuple[Field, ...]
@@ -65,12 +40,15 @@ class Examples:
     rows: Array
     offered: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    weights: Array | None = None
+    table: Table | None = None
 
     def __len__(self) -> int:
         return len(self.values)
 
     def take(self, which: Array) -> "Examples":
-        return replace(self, values=self.values[which], truth=self.truth[which], rows=self.rows[which])
+        weights = None if self.weights is None else self.weights[which]
+        return replace(self, values=self.values[which], truth=self.truth[which], rows=self.rows[which], weights=weights)
 
     def some(self, most: int, seed: int) -> Array | None:
         """The places of about `most` random rows, with some of every class; None if there are no more than that."""
@@ -91,119 +69,138 @@ class Examples:
         return np.asarray(np.bincount(self.truth).argmax() if self.target.labels else self.truth.mean(axis=0))
 
 
-def examples_of(data: Source, y: Source, target: str | Sequence[str] | None, task: Task | None) -> Examples:
-    """From rows that hold their `target`, or from inputs and a separate `y`."""
+def examples_of(
+    data: Source,
+    y: Source,
+    target: str | Sequence[str] | None,
+    task: Task | None,
+    rules: Rules | None = None,
+    weight: str | None = None,
+    group: str | None = None,
+) -> Examples:
+    """From rows that hold their `target`, or from inputs and a separate `y`.
+
+    `weight` names a column of row weights, and `group` one that only says which rows are scored together.
+    """
+    rules = rules or Rules()
     if y is None:
-        if not has_names(data):
-            raise StudioError("An array has no target column. Give the targets too: train(x, y).")
-        table = as_table(data)
-        if target is not None:
-            table = with_targets(table, [str(name) for name in np.atleast_1d(np.array(target, object))])
-        if isinstance(data, str | PathLike | Table) or (task or table.task) == "regression":
-            return from_table(table, task)
-        # A caller's own labels come back exactly as they were given, padding and all.
-        given = [cells for cells in as_frame(data) if cells.name in table.names("target")]
-        return from_table(replace(table, frame=table.frame.with_columns(given)), task)
+        return _from_one_table(data, target, task, rules, weight, group)
     if target is not None or isinstance(y, str):
         raise StudioError("Give either the targets themselves, as y, or their column's name, as target=.")
 
-    answers = columns_of(y)
-    inputs = as_table(data) if has_names(data) else as_matrix(data)
-    if len(inputs) != len(answers[0]):
-        raise StudioError(f"There are {counted(len(inputs), 'row')} of inputs, but {len(answers[0]):,} of targets.")
+    given = columns_of(y)
+    answers = [clean_answers(cells, task, rules) for cells in given]
+    input_rules = rules.apart_from([cells.name for cells in given])
+    inputs = as_table(data, hints=Hints(rules=input_rules)) if has_names(data) else as_matrix(data)
+    if len(inputs) != len(given[0]):
+        raise StudioError(f"There are {counted(len(inputs), 'row')} of inputs, but {len(given[0]):,} of targets.")
     task = task or ("classification" if is_categorical(y) else None)
-    task = task or (guess_task(answers[0])[0] if len(answers) == 1 else "regression")
+    task = task or (guess_task(answers[0].cells)[0] if len(answers) == 1 else "regression")
     if not isinstance(inputs, Table):
         names = [f"x{i + 1}" for i in range(inputs.shape[1])]
+        if weight:
+            raise StudioError(f"An array has no column '{weight}' of weights. Give a table or a frame.")
         if inputs.dtype != object:
-            wanted, truth, rows, notes = _answered(answers, task)
-            values = inputs if len(rows) == len(inputs) else inputs[rows]
-            return Examples(tuple(map(Field, names)), values, wanted, truth, rows, notes=notes)
-        inputs = describe(named(inputs, names))
-    table = with_targets(inputs, [])
+            return _from_array(inputs, names, answers, task, input_rules)
+        inputs = describe(named(inputs, names), hints=Hints(rules=input_rules))
+    table = with_group(with_weight(with_targets(inputs, []), weight), group)
+    table = without_subjects(table, [answer.cells for answer in answers])
     for column in table.columns:
-        if len(table.names("input")) > 1 and any(_same(table.frame[column.name], cells) for cells in answers):
+        if len(table.names("input")) > 1 and any(_same(table.frame[column.name], cells) for cells in given):
             table = table.with_column(replace(column, role="ignored", why="it is the target itself"))
-    return _with_inputs(table, answers, task)
+    table = replace(table, notes=(*table.notes, *(note for answer in answers for note in answer.notes)))
+    return _with_inputs(table, answers, task, data, rules)
+
+
+def from_table(table: Table, task: Task | None = None) -> Examples:
+    return _with_inputs(table, _answers_in(table), task or table.task, table, Rules())
+
+
+def _from_one_table(
+    data: Source,
+    target: str | Sequence[str] | None,
+    task: Task | None,
+    rules: Rules,
+    weight: str | None,
+    group: str | None,
+) -> Examples:
+    if not has_names(data):
+        raise StudioError("An array has no target column. Give the targets too: train(x, y).")
+    if isinstance(data, Table) and rules.off:
+        raise StudioError("This table has been read already. Give 'literal' to read_table or open_table.")
+    table = with_weight(as_table(data, hints=Hints(rules=rules)), weight)
+    if target is not None:
+        table = with_targets(table, [str(name) for name in np.atleast_1d(np.array(target, object))])
+    table = with_group(table, group)
+    answers, task = _answers_in(table), task or table.task
+    if task == "classification" and not isinstance(data, str | PathLike | Table):
+        frame = as_frame(data)
+        answers = [_as_given(answer, frame[answer.cells.name]) for answer in answers]
+    return _with_inputs(table, answers, task, data, rules)
+
+
+def _as_given(answer: Settled, given: pl.Series) -> Settled:
+    """A caller's own labels come back exactly as they were given, padding and all, unless some had to be cleaned."""
+    joined = given.drop_nulls().n_unique() > answer.cells.drop_nulls().n_unique()
+    cleaned = answer.habit.missing or (joined and answer.kind == "category")
+    return answer if cleaned else replace(answer, cells=given)
+
+
+def _answers_in(table: Table) -> list[Settled]:
+    if not len(table):
+        raise StudioError(f"{table.name} has no rows to learn from.")
+    if not (columns := [column for column in table.columns if column.role == "target"]):
+        raise StudioError(f"Choose the column of {table.name} to predict.")
+    return [Settled(table.frame[column.name], column.kind, habit=column.habit) for column in columns]
 
 
 def _same(one: pl.Series, other: pl.Series) -> bool:
     return all(spelling(one[:rows]).equals(spelling(other[:rows])) for rows in (20, None))
 
 
-def from_table(table: Table, task: Task | None = None) -> Examples:
-    if not len(table):
-        raise StudioError(f"{table.name} has no rows to learn from.")
-    if not (names := table.names("target")):
-        raise StudioError(f"Choose the column of {table.name} to predict.")
-    return _with_inputs(table, [table.frame[name] for name in names], task or table.task)
+def _from_array(inputs: Array, names: list[str], answers: list[Settled], task: Task, rules: Rules) -> Examples:
+    rules.check_columns(names)
+    target, truth, rows, notes = answered(answers, task)
+    values = inputs if len(rows) == len(inputs) else inputs[rows]
+    low, high = (end.tolist() for end in extremes(values))
+    searched = [i for i, name in enumerate(names) if not rules.off or "missing-codes" not in rules.off_for(name)]
+    codes = find_codes(((i, low[i], high[i]) for i in searched), lambda i: values[:, i])
+    fields = [Field(name) for name in names]
+    for i, own in codes.items():
+        fields[i] = Field(names[i], habit=Habit(missing=own))
+        notes.append(codes_note(names[i], own, int(np.isin(values[:, i], own).sum())).public)
+    notes = [*public_notes(note for answer in answers for note in answer.notes), *notes]
+    return Examples(tuple(fields), blank_codes(values, codes), target, truth, rows, notes=tuple(notes))
 
 
-def _with_inputs(table: Table, answers: list[pl.Series], task: Task) -> Examples:
-    target, truth, rows, notes = _answered(answers, task)
-    if len(rows) < len(table):
-        table = replace(table, frame=table.frame[rows])
-    fields = tuple(Field.of(column, table.frame[column.name]) for column in table.columns if column.role == "input")
+def _with_inputs(table: Table, answers: list[Settled], task: Task, source: Source, rules: Rules) -> Examples:
+    """`source` is what the table was made from. A file's subtotals were skipped as it was read, but not a frame's."""
+    notes, kept = public_notes(table.notes), np.ones(len(table), bool)
+    unsearched = rules.applies("subtotals") and not isinstance(source, str | PathLike | Table)
+    if unsearched and (subtotals := subtotal_rows([*table.frame, *(answer.cells for answer in answers)])):
+        kept[subtotals] = False
+        notes.append(subtotals_note("row", [row + 1 for row in subtotals]).public)
+    if (weights := row_weights_in(table)) is not None:
+        kept &= weights > 0
+        notes.append(f"Each row counts by its '{table.names('weight')[0]}' in training, and alike in the score.")
+    if not kept.all():
+        answers = [replace(answer, cells=answer.cells.filter(kept)) for answer in answers]
+    target, truth, answered_rows, target_notes = answered(answers, task)
+    rows = np.flatnonzero(kept)[answered_rows]
+    used = table if len(rows) == len(table) else replace(table, frame=table.frame[rows])
+    fields = tuple(Field.of(column, used.frame[column.name]) for column in table.columns if column.role == "input")
     offered = tuple(column.name for column in table.columns if column.role != "target")
-    ignored = (f"'{c.name}' is ignored: {c.why}." for c in table.columns if c.role == "ignored" and c.why)
-    return Examples(fields, values_of(table, fields), target, truth, rows, offered, (*table.notes, *ignored, *notes))
+    notes += (f"'{c.name}' is ignored: {c.why}." for c in table.columns if c.role == "ignored" and c.why)
+    notes += target_notes
+    weights = None if weights is None else weights[rows]
+    return Examples(fields, values_of(used, fields), target, truth, rows, offered, tuple(notes), weights, table)
 
 
-def _answered(answers: list[pl.Series], task: Task) -> tuple[Target, Array, Array, tuple[str, ...]]:
-    """The target, the truth of the rows that have one, those rows, and notes."""
-    if task == "classification":
-        answers = [_labels(cells) for cells in answers]
-        target = _classes(answers)
-    else:
-        answers = [_numbers(cells) for cells in answers]
-        target = Target(tuple(cells.name for cells in answers))
-    truth = np.column_stack([field.numbers(cells) for field, cells in zip(target.fields, answers, strict=True)])
-    rows, notes = np.arange(len(truth)), []
-    if not abs(truth).sum() < 1e150:
-        refuse_infinity(truth, target.names)
-        rows = np.flatnonzero(~np.isnan(truth).any(axis=1))
-        notes.append(f"Left out {counted(len(truth) - len(rows), 'row')} with no {quoted(target.names)}.")
-        truth = truth[rows]
-    if len(rows) < 2:
-        raise StudioError(f"Training needs at least 2 rows that have {quoted(target.names)}, and got {len(rows)}.")
-    if task == "classification":
-        truth = truth[:, 0].astype(np.intp)
-        if lone := [name for name, rows in zip(target.outputs, np.bincount(truth), strict=True) if rows == 1]:
-            notes.append(f"There is only one row of {quoted(lone)}: too few to learn a class from, or to score it.")
-    return target, truth, rows, tuple(notes)
-
-
-def _classes(answers: list[pl.Series]) -> Target:
-    cells, *others = answers
-    if others:
-        raise StudioError("Classification takes one target column. Several can be predicted only as numbers.")
-    labels = cells.drop_nulls().unique().sort()
-    if len(labels) < 2:
-        found = f"only {quoted(labels)}" if len(labels) else "nothing"
-        raise StudioError(f"Classification needs at least two classes, but '{cells.name}' holds {found}.")
-    if len(labels) > MOST_CLASSES:
-        raise StudioError(
-            f"'{cells.name}' has {len(labels):,} different values, and classification takes at most "
-            f"{MOST_CLASSES:,}. Choose another target, or regression if it is a quantity."
-        )
-    return Target((cells.name,), tuple(labels))
-
-
-def _labels(cells: pl.Series) -> pl.Series:
-    """As numbers, booleans or text, with null for every gap."""
-    if cells.dtype.is_float():
-        return cells.cast(pl.Float64).fill_nan(None)
-    if cells.dtype.is_integer() or cells.dtype == pl.Boolean:
-        return cells
-    texts = spelling(simplified(cells))
-    return texts.set(texts.str.strip_chars().eq_missing(""), None)
-
-
-def _numbers(cells: pl.Series) -> pl.Series:
-    if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
-        return cells.cast(pl.Float64)
-    numbers = convert(spelling(cells), "number")
-    lost = spelling(cells).filter(numbers.is_null()).drop_nulls().unique(maintain_order=True)
-    if words := [text for text in lost if not is_gap(text)]:
-        raise StudioError(f"Regression needs numbers, but '{cells.name}' holds {quoted(words, 3)}.")
-    return numbers
+def row_weights_in(table: Table) -> Array | None:
+    """The numbers of the column whose role is `weight`, if there is one. An empty cell weighs 1."""
+    if not (names := table.names("weight")):
+        return None
+    cells = table.frame[names[0]]
+    if not cells.dtype.is_numeric() or (cells < 0).any():
+        raise StudioError(f"The weights in '{cells.name}' must be numbers of at least 0.")
+    return cells.cast(pl.Float64).fill_null(1).to_numpy()

@@ -1,57 +1,91 @@
 """Columns as numbers: a number is itself, a date is days since 1970, and a category is the place of its level."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from rbfstudio.data.kinds import convert
-from rbfstudio.data.table import Column, Habit, Kind, Table
+from rbfstudio.data.cleaning import without_codes
+from rbfstudio.data.kinds import convert, is_gap
+from rbfstudio.data.labels import label_key, missing_labels
+from rbfstudio.data.notes import Note
+from rbfstudio.data.table import NO_HABIT, Column, Habit, Kind, Table
 from rbfstudio.errors import StudioError, counted, quoted, warn
 from rbfstudio.plugin.types import Array
 
 
 @dataclass(frozen=True)
 class Field:
-    """A column as a model knows it. A category has `levels`, each as the text that `spelling` gives it."""
+    """A column as a model knows it.
+
+    A category has `levels`, each as the text that `spelling` gives it. One that the model dropped is an empty text.
+    """
 
     name: str
     kind: Kind = "number"
     levels: tuple[str, ...] = ()
-    habit: Habit = Habit()  # noqa: RUF009
+    habit: Habit = NO_HABIT
 
     @staticmethod
     def of(column: Column, cells: pl.Series) -> "Field":
         if column.kind in ("number", "date"):
             return Field(column.name, column.kind, habit=column.habit)
-        return Field(column.name, "category", tuple(dict.fromkeys(spelling(cells.drop_nulls().unique().sort()))))
+        levels = tuple(dict.fromkeys(spelling(cells.drop_nulls().unique().sort())))
+        return Field(column.name, "category", levels, column.habit)
+
+    def keeping(self, codes: Collection[int]) -> "Field":
+        """The category with the names of all other levels forgotten. Each level keeps its code."""
+        if len(codes) == len(self.levels):
+            return self
+        return replace(self, levels=tuple(level if code in codes else "" for code, level in enumerate(self.levels)))
 
     def numbers(self, cells: pl.Series) -> Array:
         """The cells as float64, with NaN for a gap. A cell that cannot be placed is a gap too, and is warned of."""
         if self.kind == "category":
             read = self._codes(cells)
+        elif self.kind == "date":
+            read = convert(cells, "date", self.habit).cast(pl.Datetime("ms")).to_physical() / 86_400_000
         else:
-            read = (
-                cells
-                if self.kind == "number" and cells.dtype.is_numeric()
-                else convert(cells, self.kind, month_first=self.habit.month_first)
-            )
-            if self.kind == "date":
-                read = read.cast(pl.Datetime("ms")).to_physical() / 86_400_000
-        if read.null_count() > cells.null_count():
-            lost = cells.filter(read.is_null()).drop_nulls()
-            what = "was not seen in training" if self.kind == "category" else f"is not a {self.kind}"
-            message = f"In {counted(len(lost), 'row')}, '{self.name}' holds what {what}: "
-            warn(message + f"{quoted(lost.unique(maintain_order=True))}.")
-        return read.cast(pl.Float64).to_numpy()
+            read = cells if cells.dtype.is_numeric() else convert(cells, "number", self.habit)
+        if read.null_count() > cells.null_count() and len(lost := cells.filter(self.unplaced(cells, read.is_null()))):
+            what = f"is not a {self.kind}"
+            if self.kind == "category":
+                what = "was not seen in training" + (", or was too rare to learn" if "" in self.levels else "")
+            fact = f"In {counted(len(lost), 'row')}, '{self.name}' holds what {what}"
+            warn(Note(f"{fact}: {quoted(lost.unique(maintain_order=True))}.", f"{fact}."))
+        return without_codes(read, self.habit.missing if self.kind == "number" else ()).cast(pl.Float64).to_numpy()
+
+    def unplaced(self, cells: pl.Series, unread: pl.Series) -> pl.Series:
+        """Those of the `unread` cells that hold something, and not just a mark for a missing value."""
+        unread = unread & cells.is_not_null()
+        if self.kind != "category" or cells.dtype != pl.String or "missing-labels" in self.habit.literal:
+            return unread
+        levels = set(filter(None, self.levels))
+        marks = [text for text in cells.filter(unread).unique() if is_gap(text)]
+        return unread & ~cells.is_in([mark for mark in marks if mark in missing_labels({*levels, mark})]).fill_null(
+            False
+        )
+
+    @cached_property
+    def codes_by_key(self) -> dict[str, int]:
+        """Each level's code, under what all its spellings share."""
+        return {label_key(level): code for code, level in enumerate(self.levels) if level}
 
     def _codes(self, cells: pl.Series) -> pl.Series:
         texts = spelling(cells)
-        exact = {level: code for code, level in enumerate(self.levels)}
-        loose = {_loosely(level): code for level, code in exact.items()}
-        codes = {text: exact.get(text, loose.get(_loosely(text))) for text in texts.drop_nulls().unique()}
+        exact = {level: code for code, level in enumerate(self.levels) if level}
+        codes = {
+            text: exact[text] if text in exact else self.codes_by_key.get(label_key(text))
+            for text in texts.drop_nulls().unique()
+        }
         return texts.replace_strict(list(codes), pl.Series(list(codes.values()), dtype=pl.Int32), default=None)
+
+    def span(self, low: float, high: float) -> str:
+        """A range of this column, for people to read."""
+        ends = (self.text(end) if self.kind == "date" else f"{end + 0.0:,.12g}" for end in (low, high))
+        return " to ".join(ends)
 
     def text(self, number: float) -> str:
         """What `number` stands for, for people to read."""
@@ -66,15 +100,6 @@ def spelling(cells: pl.Series) -> pl.Series:
     """Cells as text, in which 2 and 2.0 are alike."""
     texts = cells.cast(pl.String)
     return texts.str.strip_suffix(".0") if cells.dtype.is_float() else texts
-
-
-def _loosely(level: str) -> str | float:
-    """What another program's spelling of a level has in common with it: `TRUE` with `true`, `2.0` with `2`."""
-    try:
-        number = float(level)
-    except ValueError:
-        return level.strip().casefold()
-    return number if number.is_integer() else float(f"{number:.7g}")
 
 
 def figure(number: float) -> str:

@@ -1,24 +1,35 @@
 """What kind of thing a column's cells are, and the cells as that kind."""
 
 import math
-import re
 
 import polars as pl
 
 from rbfstudio.data.dates import dates_from_numbers, is_date, read_dates, within_calendar
+from rbfstudio.data.labels import SPREADSHEET_ERRORS
 from rbfstudio.data.names import IDENTIFIER, suggests
-from rbfstudio.data.numerals import decimal_mark, is_number, read_numbers, shared_unit
-from rbfstudio.data.table import Kind
+from rbfstudio.data.numerals import (
+    LIMIT,
+    NOT_DETECTED,
+    as_fractions,
+    decimal_mark,
+    is_number,
+    read_numbers,
+    shared_unit,
+)
+from rbfstudio.data.table import NO_HABIT, Habit, Kind
 
 PADDING = " \t\r\n\0\x1a\xa0\u2007\u200b\u202f\u3000\ufeff"
 MOST_CATEGORIES = 1000
 GAPS = frozenset(
     {"", "?", "??", "-", "--", "---", "–", "—", ".", "..", "...", "…", "*", "\\n", "missing", "unknown"}
     | {"na", "n/a", "n.a.", "n.a", "<na>", "nan", "-nan", "nat", "nd", "n.d.", "null", "(null)", "none", "nil"}
-    | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+    | SPREADSHEET_ERRORS
 )
 _CODE = r"^\s*(?:0[0-9]+|[0-9]{19,})\s*$"
 _SAMPLE = 100
+_BAND = r"^\s*[0-9.,]+ ?(?:-|–|to) ?[0-9.,]+\s*\D{0,8}$"
+_TRUTHS = {"true": True, "1": True, "1.0": True, "false": False, "0": False, "0.0": False}
+_FEW_VALUES = 10
 
 
 def is_gap(text: str) -> bool:
@@ -59,16 +70,18 @@ def simplified(cells: pl.Series) -> pl.Series:
     return pl.Series(cells.name, [None if cell is None else str(cell) for cell in cells.to_list()], pl.String)
 
 
-def guess_kind(cells: pl.Series, decimal: str | None = None) -> tuple[Kind, pl.Series]:
+def guess_kind(cells: pl.Series, habit: Habit = NO_HABIT) -> tuple[Kind, pl.Series]:
     """The kind of `simplified` cells, and the cells as that kind."""
     if cells.dtype != pl.String:
         kind: Kind = "number" if cells.dtype.is_numeric() else "date" if cells.dtype.is_temporal() else "category"
         return kind, convert(cells, kind)
     texts = sample(cells)
+    if _has_truths(texts) and (truths := convert(cells, "category")).dtype == pl.Boolean:
+        return "category", truths
     for kind, fits in (("number", is_number), ("date", is_date)):
         if any(map(fits, texts[:5])):
-            values = convert(cells, kind, decimal)
-            if not _are_codes(cells, values) and _is_sound(cells, values):
+            values = convert(cells, kind, habit)
+            if not _are_codes(cells, values) and _is_sound(cells, values) and not _are_bands(cells, values):
                 return kind, values
     labels = convert(cells, "category")
     distinct = labels.n_unique()
@@ -76,16 +89,16 @@ def guess_kind(cells: pl.Series, decimal: str | None = None) -> tuple[Kind, pl.S
     return "text" if is_text else "category", labels
 
 
-def convert(cells: pl.Series, kind: Kind, decimal: str | None = None, month_first: bool | None = None) -> pl.Series:
-    """The cells as `kind`. Those that cannot be read as it become null, as do NaN and infinities."""
+def convert(cells: pl.Series, kind: Kind, habit: Habit = NO_HABIT) -> pl.Series:
+    """The cells as `kind`, spelled by `habit`. Unreadable ones become null, as do NaN and infinities."""
     cells = simplified(cells)
     if cells.dtype.is_float():
         cells = _finite(cells)
     match kind:
         case "number":
-            return _numbers(cells, decimal)
+            return _numbers(cells, habit)
         case "date":
-            return _dates(cells, month_first)
+            return _dates(cells, habit.month_first)
         case "category" if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
             return cells
         case "category":
@@ -101,10 +114,15 @@ def _finite(numbers: pl.Series) -> pl.Series:
     return numbers.set(~numbers.is_finite().fill_null(True), None)
 
 
-def _numbers(cells: pl.Series, decimal: str | None) -> pl.Series:
+def _numbers(cells: pl.Series, habit: Habit) -> pl.Series:
     if cells.dtype == pl.String:
         texts = sample(cells)
-        numbers = read_numbers(cells, decimal or decimal_mark(texts) or ".", shared_unit(texts))
+        if _has_truths(texts):
+            cells = cells.str.replace(r"(?i)^\s*true\s*$", "1").str.replace(r"(?i)^\s*false\s*$", "0")
+        mark = habit.decimal or decimal_mark(texts) or "."
+        numbers = read_numbers(cells, mark, shared_unit(texts), limits="limits" not in habit.literal)
+        if "percent" not in habit.literal:
+            numbers = as_fractions(cells, numbers)
         return _finite(numbers) if numbers.dtype.is_float() else numbers
     if cells.dtype.is_temporal():
         return cells.clear(len(cells)).cast(pl.Float64)
@@ -116,7 +134,7 @@ def _dates(cells: pl.Series, month_first: bool | None) -> pl.Series:
         return within_calendar(cells)
     if cells.dtype == pl.String and any(map(is_date, texts := sample(cells))):
         return read_dates(cells.str.strip_chars(PADDING), texts, month_first)
-    return dates_from_numbers(_numbers(cells, None))
+    return dates_from_numbers(_numbers(cells, NO_HABIT))
 
 
 def _trimmed(cells: pl.Series) -> pl.Series:
@@ -130,12 +148,35 @@ def _trim(cells: pl.Series) -> pl.Series:
     return cells.to_frame().select(trimmed).to_series()
 
 
+def _has_truths(texts: list[str]) -> bool:
+    """Whether some of these are `true` or `false`, and any others are 1 or 0."""
+    return all(text.lower() in _TRUTHS for text in texts) and any(map(str.isalpha, texts))
+
+
 def _truths(cells: pl.Series) -> pl.Series:
-    """Booleans, if every cell is `true` or `false` in any letter case."""
-    if not re.fullmatch("true|false", next(iter(cells.drop_nulls().head(1)), ""), re.I):
+    """Booleans, if the cells are `true` and `false` in any letter case, perhaps among 1 and 0."""
+    first = next(iter(cells.drop_nulls().head(1)), "")
+    if first.lower() not in _TRUTHS or not _has_truths(cells.drop_nulls().unique().to_list()):
         return cells
-    lower = cells.str.to_lowercase()
-    return lower == "true" if lower.is_in(["true", "false"]).all() else cells
+    return cells.str.to_lowercase().replace_strict(_TRUTHS, return_dtype=pl.Boolean)
+
+
+def limit_cells(cells: pl.Series) -> pl.Series:
+    """Where a column of strings holds a limit, such as `<0.6` or `<LOD`."""
+    return cells.str.contains(f"{LIMIT}|(?:{NOT_DETECTED})").fill_null(False)
+
+
+def _are_bands(cells: pl.Series, values: pl.Series) -> bool:
+    """Whether limits here name groups, as in `<18`, `18-40` or in `0`, `1`, `>1`, and are no measurements."""
+    if not values.dtype.is_numeric() or not (limits := limit_cells(cells)).any():
+        return False
+    plain = values.filter(~limits).drop_nulls()
+    distinct = plain.n_unique()
+    if cells.filter(values.is_null()).str.contains(_BAND).sum() > distinct or distinct < 2:
+        return True
+    if distinct > _FEW_VALUES or len(plain) < 2 * distinct:
+        return False
+    return distinct < 4 or values.filter(limits).is_in(plain.unique().to_list()).any()
 
 
 def _are_codes(cells: pl.Series, values: pl.Series) -> bool:

@@ -9,6 +9,27 @@ IDENTIFIER = (
     r"(.* )?(id|uuid|guid|identifier)( no| number)?|id .*|unnamed 0|row ?names?"
     r"|(.* )?(account|case|code|customer|invoice|order|patient|phone|record|sample|serial|ticket) (no|nr|number)"
 )
+RUN_ORDER = (
+    r"(std|standard|run|random|trial|test|experiment|exp) ?(order|seq|sequence)( no)?"
+    r"|(std|run|trial|experiment|expt?)( no| nr| num| number)?"
+)
+POINT_TYPE = r"(pt|point) type|cent(er|re) (pt|point)"
+_SUBJECTS = (
+    "patient|patno|ptno|pid|subject|subj|participant|individual|volunteer|respondent|donor|proband|paciente|sujet"
+    "|sujeto|student|customer|client|user|employee|driver|player|athlete|speaker|writer|person|animal|mouse|rat|cow"
+    "|dog|pig|horse|sheep|bird|chick|specimen|mrn|usubjid|subjid"
+)
+SUBJECT = rf"{_SUBJECTS}|name|full name"
+SUBJECT_CODE = rf"({_SUBJECTS}|child|infant|fish|household|family) ?(id|no|nr|num|number|code|name|key|identifier)"
+# An identifier of one of these stands for a lasting kind of thing, which new rows will have too.
+KINDS_OF_THING = (
+    r".*\b(store|shop|branch|product|item|sku|article|brand|model|category|type|class|label|group|status|region|city"
+    r"|country|state|area|zone|zip|postal|location|site|station|dept|department|source|channel|supplier|vendor"
+    r"|material|grade|level|month|day|week|year|hour|time|season|weather|diagnosis|disposition)\b.*"
+)
+CALENDAR = r"(date|datetime|timestamp|time stamp|year|quarter|month|week|day|period)( no| number| index)?"
+CLOCK = r"t|time|time ?step|step|hour|minute|second|epoch"
+BIRTH = r".*\b(birth|birthday|birthdate|born|dob)\b.*"
 COUNTER = r"|(.* )?(index|idx|row|obs|no|nr|num|number|sample|case|record)"
 QUANTITY = (
     r"[a-z]( \d+)?|(.* )?(age|cycle|day|depth|distance|dose|epoch|hour|input|length|level|load|minute|month|period"

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from statistics import median
 
 import polars as pl
 
@@ -17,6 +18,10 @@ _RESPELLINGS = {
     rf"^([-+]?){_CURRENCY} ?": "{}",
     r"([0-9.])[dD]([-+][0-9]+)$": "{}e{}",
 }
+_FORTRAN = r"^([-+]?[0-9]?\.[0-9]+)([-+][1-3][0-9]{2})$"  # An exponent of three digits leaves no room for the E.
+LIMIT = r"^\s*(?:[<>]=?|[≤≥]) ?"
+NOT_DETECTED = r"(?i)^\s*(?:< ?(?:l?lo[dq]|m?dl|[rq]l)|bdl|blo?q|blod)\s*$"
+PERCENT = r" ?%(\)?)\s*$"
 
 
 def _grammar(decimal: str, thousands: str) -> str:
@@ -30,12 +35,13 @@ PLAIN = re.compile(r"^[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?$")
 _POINT = re.compile(r"[-+]?(?:0?\.[0-9]+|[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,}))")
 _DIGIT = re.compile(r"\d")
 _TWO_WAYS = re.compile(r"(?<![0-9.,])[1-9][0-9]{0,2}([.,])[0-9]{3}(?![0-9.,eE])")
+_BARE = re.compile(r"\D*([0-9]{1,18})\D*")
 _WITH_UNIT = re.compile(rf"(.*[0-9])({_UNIT})")
 
 
 def is_number(text: str) -> bool:
-    """Whether `text` is a number in any spelling."""
-    return bool(PLAIN.match(text) or _marks(text))
+    """Whether `text` is a number in any spelling, or a limit such as `<0.6`."""
+    return bool(PLAIN.match(text) or _marks(text) or re.match(NOT_DETECTED, text))
 
 
 def decimal_mark(texts: Iterable[str]) -> str | None:
@@ -47,6 +53,19 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
             if votes[marks] > 5:
                 break
     return max(votes, key=votes.__getitem__, default=None)
+
+
+def mark_beside_integers(texts: Sequence[str]) -> str | None:
+    """The decimal mark that integers imply: beside `950`, the point of `1.500` is for thousands, so it is a comma."""
+    grouped = [found for text in texts if (found := _TWO_WAYS.search(text))]
+    bare = [int(found[1]) for text in texts if (found := _BARE.fullmatch(text))]
+    if len({found[1] for found in grouped}) != 1 or not 0 < max(bare, default=0) < 1000:
+        return None
+    as_decimals = median(float(found[0].replace(",", ".")) for found in grouped)
+    nearer_as_thousands = max(bare) > 1000**0.5 * as_decimals
+    # A program that pads 1.5 to 1.500 would pad 950 too.
+    padded = max(bare) >= 100 and any(found[0].endswith("0") for found in grouped)
+    return _OTHER[grouped[0][1]] if nearer_as_thousands or padded else None
 
 
 def two_ways(texts: Iterable[str], marks: str) -> str | None:
@@ -71,8 +90,11 @@ def plain_numbers(cells: pl.Series) -> pl.Series | None:
     return None
 
 
-def read_numbers(cells: pl.Series, decimal: str, unit: str) -> pl.Series:
-    """Strings as integers if all are, or else floats. `decimal` settles only cells that can be read two ways."""
+def read_numbers(cells: pl.Series, decimal: str, unit: str, limits: bool = True) -> pl.Series:
+    """Strings as integers if all are, or else floats. `decimal` settles only cells that can be read two ways.
+
+    With `limits`, `<0.6` is 0.6, and `<LOD` is 0.
+    """
     if decimal == "." and (numbers := plain_numbers(cells)) is not None:
         return numbers
     # Most cells of a damaged column are sound, and respelling costs ten times a cast.
@@ -82,6 +104,9 @@ def read_numbers(cells: pl.Series, decimal: str, unit: str) -> pl.Series:
         pointed, sound = cells.str.replace(",", ".", literal=True), cells.str.contains(r"^[-+]?[0-9]+(?:,[0-9]+)?$")
     odd = (~sound).arg_true()
     text = pl.first().str.normalize("NFKC").str.strip_chars().str.strip_suffix(unit)
+    text = text.str.replace(PERCENT, "${1}")
+    if limits:
+        text = text.str.replace(NOT_DETECTED, "0").str.replace(LIMIT, "").str.replace(_FORTRAN, "${1}e${2}")
     for pattern, template in _RESPELLINGS.items():
         text = text.str.replace(pattern, template.format("${1}", "${2}"))
     readings = [
@@ -93,6 +118,24 @@ def read_numbers(cells: pl.Series, decimal: str, unit: str) -> pl.Series:
     respelled = cells.gather(odd).to_frame().select(text).select(pl.coalesce(readings)).to_series()
     cells = pointed.clone().scatter(odd, respelled)
     return numbers if (numbers := plain_numbers(cells)) is not None else cells.cast(pl.Float64, strict=False)
+
+
+def as_fractions(cells: pl.Series, numbers: pl.Series) -> pl.Series:
+    """The `numbers` read from `cells`, with 30% as 0.3, which is what a workbook stores."""
+    signed = cells.str.contains("%", literal=True).fill_null(False)
+    if not (signed & numbers.is_not_null()).any():
+        return numbers
+    fractions = (numbers / 100).round_sig_figs(15)
+    if not in_percentage_points(numbers.filter(~signed)):
+        return fractions.zip_with(signed, numbers.cast(pl.Float64))
+    # The other cells only leave the sign out, so the majority decides the scale.
+    return fractions if 2 * signed.sum() > numbers.count() else numbers
+
+
+def in_percentage_points(numbers: pl.Series) -> bool:
+    """Whether these numbers would hold 30% as 30, and not as 0.3."""
+    some = numbers.gather_every(len(numbers) // 1000 + 1).cast(pl.Float64).abs()
+    return bool((some > 1).sum() > some.is_between(0, 1, closed="right").sum())
 
 
 def whole_if_possible(floats: pl.Series) -> pl.Series:
@@ -109,7 +152,7 @@ def _marks(text: str) -> str:
     """The decimal marks with which `text` is a number."""
     if not _DIGIT.search(text):
         return ""
-    text = _folded(text)
+    text = re.sub(_FORTRAN, r"\1e\2", re.sub(LIMIT, "", _folded(text)))
     if found := _WITH_UNIT.fullmatch(text):
         text = found[1]
     for pattern, template in _RESPELLINGS.items():

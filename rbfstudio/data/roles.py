@@ -6,17 +6,39 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from rbfstudio.data.names import CLASSES, COUNTER, COUNTS, IDENTIFIER, QUANTITY, TARGETS, suggests, unnamed, words
-from rbfstudio.data.settle import Settled, settle
-from rbfstudio.data.table import Column, Kind, Table
+from rbfstudio.data.cleaning import Settled
+from rbfstudio.data.names import (
+    CLASSES,
+    COUNTER,
+    COUNTS,
+    IDENTIFIER,
+    POINT_TYPE,
+    QUANTITY,
+    RUN_ORDER,
+    SUBJECT,
+    TARGETS,
+    suggests,
+    unnamed,
+    words,
+)
+from rbfstudio.data.settle import Hints, settle
+from rbfstudio.data.subjects import identifies_subjects
+from rbfstudio.data.table import Column, Kind, Role, Table
+from rbfstudio.errors import StudioError
 from rbfstudio.plugin.types import Task
 
 _MOST_CODES = 30
+CHOSEN = "chosen"
+"""Why a column is an input that the user has made one."""
+
+_SUBJECT = "it identifies a subject, whose rows are scored together"
 
 
-def describe(frame: pl.DataFrame, name: str = "table", kinds: Mapping[str, Kind] | None = None) -> Table:
+def describe(
+    frame: pl.DataFrame, name: str = "table", kinds: Mapping[str, Kind] | None = None, hints: Hints | None = None
+) -> Table:
     """`frame` as a table, with the kinds that `kinds` leaves open, the roles, the target and the task guessed."""
-    return with_roles(settle(frame, name, kinds or {}), name)
+    return with_roles(settle(frame, name, kinds or {}, hints or Hints()), name)
 
 
 def all_inputs(settled: Sequence[Settled], name: str) -> Table:
@@ -27,28 +49,64 @@ def all_inputs(settled: Sequence[Settled], name: str) -> Table:
     return Table(frame, columns, "regression", name, tuple(note for column in settled for note in column.notes))
 
 
-def with_roles(settled: Sequence[Settled], name: str, ignored: Sequence[str] = ()) -> Table:
-    """A table of these columns, with the target, the task and all roles but those of `ignored` guessed."""
+def with_roles(settled: Sequence[Settled], name: str, ignored: Sequence[str] = (), weight: str | None = None) -> Table:
+    """A table of these columns, with the target, the task and all roles but `ignored` and `weight` guessed."""
     table = all_inputs(settled, name)
-    guesses = _inputs(table.frame, table.columns)
+    declared: dict[str | None, Role] = {**dict.fromkeys(ignored, "ignored"), weight: "weight"}
     columns = tuple(
-        replace(c, role="ignored", why="marked so in the file") if c.name in ignored else c for c in guesses
+        replace(column, role=declared[column.name], why="marked so in the file") if column.name in declared else column
+        for column in _inputs(table.frame, table.columns)
     )
     table = replace(table, columns=columns)
     if (target := _target(columns)) is None:
         return table
-    return with_task(table.with_column(target))
+    return with_task(without_subjects(table.with_column(target), [table.frame[target.name]]))
 
 
 def with_targets(table: Table, names: Sequence[str]) -> Table:
     """The table with these columns as its targets, and the task guessed again."""
     targets = {table.column(name).name for name in names}
-    guesses = _inputs(table.frame, table.columns)
-    columns = tuple(
-        replace(old, role="target", why="") if old.name in targets else guess if old.role == "target" else old
-        for old, guess in zip(table.columns, guesses, strict=True)
-    )
-    return with_task(replace(table, columns=columns))
+    columns = []
+    for old, guess in zip(table.columns, _inputs(table.frame, table.columns), strict=True):
+        depends_on_target = old.role == "target" or old.why == _SUBJECT
+        columns.append(
+            replace(old, role="target", why="") if old.name in targets else guess if depends_on_target else old
+        )
+    changed = replace(table, columns=tuple(columns))
+    if targets != set(table.names("target")) or any(old.why == _SUBJECT for old in table.columns):
+        changed = without_subjects(changed, [table.frame[name] for name in targets])
+    return with_task(changed)
+
+
+def with_weight(table: Table, name: str | None) -> Table:
+    """The table with this column, and no other, as the weights of its rows. None changes nothing."""
+    if name is None:
+        return table
+    column = table.column(name)
+    for other in table.names("weight"):
+        table = table.with_column(replace(table.column(other), role="ignored", why=""))
+    table = table.with_column(replace(column, role="weight", why=""))
+    if column.role == "target" and not table.names("target") and (target := _target(table.columns)):
+        table = table.with_column(target)
+    return with_task(table) if column.role == "target" else table
+
+
+def with_group(table: Table, name: str | None) -> Table:
+    """The table with this column ignored, since it only groups the rows. None changes nothing."""
+    if not name:
+        return table
+    if (column := table.column(name)).role == "target":
+        raise StudioError(f"'{column.name}' is the target, so the rows cannot be grouped by it.")
+    return table.with_column(replace(column, role="ignored", why="it groups the rows"))
+
+
+def without_subjects(table: Table, answers: Sequence[pl.Series]) -> Table:
+    """The table with each input ignored that only tells which subject a row, with its `answers`, belongs to."""
+    for column in table.columns:
+        guessed = column.role == "input" and column.kind == "category" and column.why != CHOSEN
+        if guessed and identifies_subjects(table.frame[column.name], answers) and len(table.names("input")) > 1:
+            table = table.with_column(replace(column, role="ignored", why=_SUBJECT))
+    return table
 
 
 def with_task(table: Table) -> Table:
@@ -124,6 +182,10 @@ def _labels_rows(cells: pl.Series, names: list[str]) -> str:
     if len(cells) < 3 or not (cells.dtype.is_numeric() or cells.dtype == pl.String):
         return ""
     name = cells.name
+    if is_design_record(cells, names):
+        return "it only records the order or type of a run"
+    if identifies_subjects(cells):
+        return _SUBJECT
     named = suggests(name, IDENTIFIER) or (name == unnamed(0) and unnamed(1) not in names)
     if cells.dtype == pl.String:
         return "an identifier" if (named or len(cells) >= 10) and cells.n_unique() == len(cells) else ""
@@ -134,9 +196,20 @@ def _labels_rows(cells: pl.Series, names: list[str]) -> str:
     return "an identifier" if named and cells.n_unique() > len(cells) / 2 and (cells == cells.floor()).all() else ""
 
 
+def is_design_record(cells: pl.Series, names: Sequence[str]) -> bool:
+    """Whether a column is what a program for designed experiments adds beside the factors, such as `RunOrder`."""
+    if not cells.dtype.is_numeric():
+        return False
+    if suggests(cells.name, POINT_TYPE):
+        return any(suggests(name, RUN_ORDER) for name in names)
+    return suggests(cells.name, RUN_ORDER) and cells.n_unique() == len(cells) and (cells == cells.floor()).all()
+
+
 def _target(columns: Sequence[Column]) -> Column | None:
     """The column named as a target is, or else the last that could be one."""
     usable = [column for column in columns if column.role == "input" and column.kind != "date"]
+    if columns and columns[-1].why == _SUBJECT and suggests(columns[-1].name, SUBJECT):
+        usable.append(columns[-1])  # A last column such as `speaker` is what the others are to recognise.
     has_x = any(words(column.name) == "x" for column in columns)
     for pattern in TARGETS:
         named = [c for c in (columns if pattern == "target" else usable) if suggests(c.name, pattern)]

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from rbfstudio.data.encoder import Encoder, block_height, expand, is_tame
+from rbfstudio.data.encoder import Encoder, block_height, expand, forget_dropped_levels, is_tame
 from rbfstudio.data.examples import Examples
 from rbfstudio.data.fields import refuse_infinity
 from rbfstudio.data.warps import choose_warp, unwarp, warp
@@ -56,7 +56,8 @@ def fit(examples: Examples, scaling: Scale) -> tuple[Encoder, list[str]]:
         offset, scale = np.where(codes < 0, low, 0), np.where(codes < 0, size, 1)
         if scaling == "warped":  # The mean of a skewed column is far from typical of it; that of the warped one is not.
             fill = unwarp(mean, pivot, softness)
-    return Encoder(examples.fields, examples.offered, sources, codes, fill, offset, scale, pivot, softness), notes
+    fields = forget_dropped_levels(examples.fields, sources, codes)
+    return Encoder(fields, examples.offered, sources, codes, fill, offset, scale, pivot, softness), notes
 
 
 def _choose_inputs(examples: Examples) -> tuple[Array, Array, list[str]]:

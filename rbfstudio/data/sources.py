@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import polars as pl
 
 from rbfstudio.data.readers import read_table
 from rbfstudio.data.roles import all_inputs, describe
-from rbfstudio.data.settle import settle
+from rbfstudio.data.settle import Hints, settle
 from rbfstudio.data.table import Kind, Table
 from rbfstudio.errors import StudioError, warn
 from rbfstudio.plugin.types import Array
@@ -25,12 +26,13 @@ def has_names(source: Source) -> bool:
     return records or isinstance(source, str | os.PathLike | Table | Mapping) or hasattr(source, "columns")
 
 
-def as_table(source: Source, kinds: Mapping[str, Kind] | None = None) -> Table:
+def as_table(source: Source, kinds: Mapping[str, Kind] | None = None, hints: Hints | None = None) -> Table:
     """A source that `has_names`, as a Table. `kinds` are those of a model's columns, which are not guessed afresh."""
     if isinstance(source, Table):
         return source
+    hints = hints or Hints()
     if isinstance(source, str | os.PathLike):
-        return read_table(source, kinds=kinds, as_given=kinds is not None)
+        return read_table(source, kinds=kinds, literal=hints.rules.switches, as_given=kinds is not None)
     frame = as_frame(source)
     columns = (
         source.get_columns() if isinstance(source, pl.DataFrame) else dict(getattr(source, "items", dict)()).values()
@@ -38,11 +40,10 @@ def as_table(source: Source, kinds: Mapping[str, Kind] | None = None) -> Table:
     declared: dict[str, Kind] = {
         n: "category" for n, cells in zip(frame.columns, columns, strict=False) if is_categorical(cells)
     }
-    return (
-        describe(frame, kinds=declared)
-        if kinds is None
-        else all_inputs(settle(frame, "table", declared | dict(kinds)), "table")
-    )
+    hints = replace(hints, declared=declared, as_given=kinds is not None)
+    if kinds is None:
+        return describe(frame, kinds=declared, hints=hints)
+    return all_inputs(settle(frame, "table", declared | dict(kinds), hints), "table")
 
 
 def is_categorical(cells: Any) -> bool:

@@ -12,22 +12,36 @@ from rbfstudio.errors import StudioError, unknown
 from rbfstudio.plugin.types import Task
 
 Kind = Literal["number", "category", "date", "text"]
-Role = Literal["input", "target", "ignored"]
+Role = Literal["input", "target", "weight", "ignored"]
 
 
 @dataclass(frozen=True)
 class Habit:
-    """How a file spelled a column. It settles what is ambiguous in typed cells, and in new rows for a model."""
+    """How a file spelled a column. It settles what is ambiguous in typed cells, and in new rows for a model.
+
+    `missing` are its codes for a missing value, and `literal` the rules of `data.rules` that are off for it.
+    """
 
     decimal: str | None = None
     month_first: bool | None = None
     unit: str = ""
+    missing: tuple[float, ...] = ()
+    literal: tuple[str, ...] = ()
+
+    def beside(self, typical: float) -> "Habit":
+        """The habit for new cells of a column with this typical number. Among plain numbers like 25, 30% is 30."""
+        if self.unit == "%" or abs(typical) <= 1 or "percent" in self.literal:
+            return self
+        return replace(self, literal=(*self.literal, "percent"))
+
+
+NO_HABIT = Habit()
 
 
 class KnownKind(str):
     """A kind that brings the habit of the column that it was learned from."""
 
-    habit = Habit()
+    habit = NO_HABIT
 
 
 def known(kind: Kind, habit: Habit) -> Kind:
@@ -44,7 +58,7 @@ class Column:
     kind: Kind
     role: Role
     why: str = ""
-    habit: Habit = field(default_factory=Habit)
+    habit: Habit = NO_HABIT
 
 
 @dataclass(frozen=True)
@@ -56,11 +70,13 @@ class Decided:
     separator: str | None = None
     decimal: str | None = None
     encoding: str | None = None
+    dates: str | None = None
+    literal: tuple[str, ...] = ()
     sheets: tuple[str, ...] = ()
 
     def options(self) -> dict[str, Any]:
         """The keywords that read the file the same way again."""
-        return {name: value for name, value in vars(self).items() if value is not None and name != "sheets"}
+        return {name: value for name, value in vars(self).items() if value not in (None, ()) and name != "sheets"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +85,7 @@ class Table:
 
     `columns` follows the order of `frame`. A gap is null, never NaN or an empty text. A number column holds
     integers or floats, a date column dates or datetimes, and a text column strings; a category column holds
-    strings, booleans or numbers. `notes` are sentences on what reading skipped or mended.
+    strings, booleans or numbers. `notes` say what reading skipped or reinterpreted, and may quote cells.
     Tables that share a `lineage` have the same rows in the same places, but for any added at the end.
     """
 
@@ -112,6 +128,16 @@ class Table:
             frame=self.frame if cells is None else self.frame.with_columns(cells.alias(column.name)),
             columns=tuple(column if old.name == column.name else old for old in self.columns),
         )
+
+
+def kinds_like(table: Table) -> dict[str, Kind]:
+    """The kinds with which to read more rows of this table."""
+    kinds = {}
+    for column in table.columns:
+        if column.role in ("input", "target"):
+            mean = table.frame[column.name].mean() if column.kind == "number" else None
+            kinds[column.name] = known(column.kind, column.habit.beside(cast(float | None, mean) or 0))
+    return kinds
 
 
 def name_key(name: str) -> str:

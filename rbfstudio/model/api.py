@@ -7,9 +7,9 @@ from typing import Any
 
 from rbfstudio.core.stream import follow
 from rbfstudio.data.examples import examples_of
-from rbfstudio.data.roles import with_targets
+from rbfstudio.data.rules import Rules, Switches
 from rbfstudio.data.sources import Source, as_frame, as_table, columns_of, has_names, new_rows
-from rbfstudio.data.table import known
+from rbfstudio.data.table import kinds_like
 from rbfstudio.errors import StudioError, counted
 from rbfstudio.model.diagnoses import Diagnosis, diagnosed_training
 from rbfstudio.model.folds import Folds, divide, known_truth
@@ -17,36 +17,44 @@ from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.model.rivals import comparing
 from rbfstudio.model.score import Score
-from rbfstudio.model.splits import CHOICES, FOLDS, Split
+from rbfstudio.model.splits import CHOICES, Split
 from rbfstudio.model.sweep import sweeping
 from rbfstudio.model.training import training
 from rbfstudio.model.trials import Trials
-from rbfstudio.model.validation import held_out, learner_of, score_of
+from rbfstudio.model.validation import full_score, learner_of, score_of
 
 Names = str | Sequence[str] | None
 
 
-def train(data: Source, y: Source = None, *, target: Names = None, **settings: object) -> Model:
+def train(
+    data: Source,
+    y: Source = None,
+    *,
+    target: Names = None,
+    weight: str | None = None,
+    literal: Switches = None,
+    **settings: object,
+) -> Model:
     """Learn from every row of `data`: a path, a Table, a polars or pandas frame, or an array.
 
     Name the column to predict as `target` (several, for several numeric outputs), or give its values as `y`.
     `settings` are those of a recipe: preset, task, scale, units, centres, clustering, per_class, widths, basis,
     normalised, solver, tail, seed, effort, balanced and spread. The preset chooses whatever is left unset.
+    `weight` names a column of row weights, and `literal` turns off rules of reading, as in `read_table`.
     """
     recipe = Recipe.of(settings)
-    return follow(training(examples_of(data, y, target, recipe.task), recipe))
+    return follow(training(examples_of(data, y, target, recipe.task, Rules.without(literal), weight), recipe))
 
 
 def cross_validate(data: Source, y: Source = None, *, target: Names = None, **settings: object) -> Score:
     """The score of a recipe, with each row predicted by a model that never saw it.
 
-    Besides those of `train`, `settings` choose the split: `folds` (5 by default) or a share to `hold_out`; a column
-    of `time` (or True, for the rows' order) or of each row's `group`; or else other rows to `test` on.
+    Besides those of `train`, `settings` choose the split: `folds` or a share to `hold_out`; a column of `time` (or
+    True, for the rows' order) or of each row's `group`; or else other rows to `test` on. With none of them, it is the
+    automatic split, in five folds however large the table; `folds="auto"` holds out one fifth of a large one.
     """
-    if all(settings.get(name) is None for name in (*CHOICES, "test")):
-        settings["folds"] = FOLDS
-    folds, recipe = _divided(data, y, target, settings)
-    return follow(held_out(folds, learner_of(recipe), weigh=True))
+    folds, recipe = _divided(data, y, target, settings, thorough=settings.get("folds") != "auto")
+    return follow(full_score(folds, learner_of(recipe)))
 
 
 def sweep(
@@ -86,20 +94,20 @@ def evaluate(model: Model, data: Source, y: Source = None) -> Score:
     return score_of(model, values[rows], truth, rows)
 
 
-def _divided(data: Source, y: Source, target: Names, settings: dict[str, Any]) -> tuple[Folds, Recipe]:
+def _divided(
+    data: Source, y: Source, target: Names, settings: dict[str, Any], thorough: bool = False
+) -> tuple[Folds, Recipe]:
+    if settings.get("folds") == "auto":
+        del settings["folds"]
     test, split = settings.pop("test", None), Split(**{name: settings.pop(name, None) for name in CHOICES})
-    recipe, table = Recipe.of(settings), None
-    if has_names(data) and (split.group or isinstance(split.time, str)):
-        table = as_table(data)
-        if target is not None or y is not None:  # Or the groups' column might be taken for the target.
-            table = with_targets(table, [] if target is None else [target] if isinstance(target, str) else target)
-        data = split.without_group(table)
-    examples = examples_of(data, y, target, recipe.task)
+    rules, weight = Rules.without(settings.pop("literal", None)), settings.pop("weight", None)
+    recipe = Recipe.of(settings)
+    examples = examples_of(data, y, target, recipe.task, rules, weight, split.group)
     if test is not None:
         if not has_names(test):
             raise StudioError("'test' must be a table that holds the inputs and the target under their names.")
-        rows = new_rows(test, {f.name: known(f.kind, f.habit) for f in examples.fields} | examples.target.kinds)
+        rows = new_rows(test, (kinds_like(examples.table) if examples.table else {}) | examples.target.kinds)
         split = replace(
             split, test=rows if isinstance(test, str | os.PathLike) else replace(rows, name="the test rows")
         )
-    return divide(examples, split, recipe.seed, table), recipe
+    return divide(examples, split, recipe.seed, thorough), recipe

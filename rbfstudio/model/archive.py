@@ -16,9 +16,10 @@ import polars as pl
 
 from rbfstudio.data.atomic import replacing
 from rbfstudio.errors import StudioError
+from rbfstudio.model.migrations import upgraded
 from rbfstudio.model.stored import Damage, require
 
-FORMAT = 1
+FORMAT = 2
 MOST_BYTES = 8 * 2**30
 
 Record = dict[str, Any]
@@ -69,7 +70,7 @@ class Reader:
         for key, suffix, member in self._folders.get(name, ()):
             content = io.BytesIO(self.zip.read(member))
             record[key] = np.lib.format.read_array(content, allow_pickle=False) if suffix == "npy" else _frame(content)
-        return record
+        return record if name == "rbf" else upgraded(name, record, self.manifest["format"])
 
     @cached_property
     def _folders(self) -> dict[str, list[tuple[str, str, str]]]:

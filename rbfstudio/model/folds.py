@@ -5,18 +5,33 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
+import polars as pl
 
 from rbfstudio.core.geometry import row_keys
-from rbfstudio.data.examples import Examples, Target
+from rbfstudio.data.examples import Examples
 from rbfstudio.data.fields import Field, refuse_infinity, values_of
+from rbfstudio.data.missing_codes import blank_codes, codes_note, find_codes
+from rbfstudio.data.notes import Note
+from rbfstudio.data.ranges import extremes
 from rbfstudio.data.table import Table
+from rbfstudio.data.targets import Target
 from rbfstudio.errors import StudioError, counted, listening, quoted, warn
+from rbfstudio.model.clumps import find_clumps
+from rbfstudio.model.dependence import drifting_column, subject_column
 from rbfstudio.model.repeats import Repeats
 from rbfstudio.model.splits import FOLDS, SHARE, Split
 from rbfstudio.plugin.types import Array
 
-FEWEST_TO_HOLD_OUT = 20
+FEWEST_TO_HOLD_OUT = 5
+"""With fewer distinct rows, such as the four of XOR, the others say nothing about one that is left out."""
+
+FEWEST_FOR_FOLDS = 20
+MOST_TO_LEAVE_OUT = 30
+"""So many rows or fewer are a small design, which cannot spare a fifth of its runs."""
+
+MOST_FOR_PURE_ERROR = 200
 ENOUGH_FOR_ONE_FOLD = 2500
+ENOUGH_GROUPS_FOR_ONE_FOLD = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +40,7 @@ class Folds:
 
     `fold` and `groups` have a number for each of `examples`; rows of one group are not independent. With `test`, all
     of `examples` train. `where` names the held-out rows, and `how` tells how they were chosen.
+    `by_clump` is a second split, for rows that come in clumps. `pure_error` is that of a small design's repeated runs.
     """
 
     examples: Examples
@@ -36,6 +52,8 @@ class Folds:
     forward: bool = False
     repetitive: bool = False
     test: Examples | None = None
+    by_clump: "Folds | None" = None
+    pure_error: Array | None = None
 
     def parts(self) -> Iterator[tuple[Examples, Examples, Array]]:
         """For each fold, the rows that train, the rows that test, and the groups of those."""
@@ -51,46 +69,121 @@ class Folds:
             )
 
 
-def divide(examples: Examples, split: Split, seed: int, table: Table | None = None) -> Folds:
-    """`table` is where `examples` came from, and holds the column of times or groups."""
+def divide(examples: Examples, split: Split, seed: int, thorough: bool = False) -> Folds:
+    """Make the split that is asked for, or else the one that suits the rows.
+
+    A `thorough` automatic split uses several folds even on a table that is large enough for one.
+    """
     groups = _repeats(examples)
     distinct = int(groups.max()) + 1
     folds = Folds(examples, np.zeros(len(examples), np.intp), groups, 0, repetitive=distinct < len(examples) / 2)
+    once = distinct >= ENOUGH_FOR_ONE_FOLD and not thorough
     if split.test is not None:
         return _on_file(folds, split.test)
     if split.time:
-        folds = _in_order(folds, split, table)
+        name = split.time if isinstance(split.time, str) else None
+        times = _column(examples, name, ordered=True) if name else examples.rows
+        blocks = split.folds or 1
+        shares = np.arange(1, blocks + 1) / (blocks + 1) if split.folds else np.array([1 - (split.hold_out or SHARE)])
+        folds = _in_order(folds, name, times, shares)
     elif split.group:
-        groups = _linked(np.unique(_column(examples, table, split.group), return_inverse=True)[1], groups)
+        groups = _linked(np.unique(_column(examples, split.group), return_inverse=True)[1], groups)
         if (count := int(groups.max()) + 1) < (split.folds or 2):
             raise StudioError(f"'{split.group}' makes {counted(count, 'group')}: too few for {split.folds or 2} folds.")
-        dealt = _dealt(replace(folds, groups=groups), split.folds or min(FOLDS, count), split.hold_out, seed)
-        folds = replace(dealt, where=f"held-out groups of '{split.group}'")
+        folds = _by_group(folds, groups, split.folds, split.hold_out, seed, f"held-out groups of '{split.group}'")
+    elif subjects := subject_column(examples):
+        name, groups = subjects[0], _linked(subjects[1], groups)
+        share = split.hold_out if split.settings() else _share_of_groups(groups, once)
+        folds = _by_group(folds, groups, split.folds, share, seed, f"held-out groups of '{name}'")
+        folds = replace(folds, how=f"The rows of each '{name}' stayed together. {folds.how}")
     elif split.settings():
         if distinct < max(split.folds or 0, 4):
             raise StudioError(f"Only {distinct} rows have different inputs: too few for {split}.")
         folds = _dealt(folds, split.folds or 0, split.hold_out, seed)
     elif distinct >= FEWEST_TO_HOLD_OUT:
-        folds = _dealt(folds, FOLDS, SHARE if distinct >= ENOUGH_FOR_ONE_FOLD else None, seed)
-    for fold in range(folds.tested):
-        if not (folds.fold == fold).any() or (folds.fold < fold if folds.forward else folds.fold != fold).sum() < 2:
-            raise StudioError(f"The split ({split}) leaves a part with too few rows. Choose another.")
-    return folds
+        folds = _automatic(folds, once, seed)
+    if not _is_sound(folds):
+        raise StudioError(f"The split ({split}) leaves a part with too few rows. Choose another.")
+    return replace(folds, pure_error=_pure_error(examples))
+
+
+def _automatic(folds: Folds, once: bool, seed: int) -> Folds:
+    """The split for rows that name no subject. With `once`, one part is held out, and not each in turn."""
+    examples, distinct = folds.examples, int(folds.groups.max()) + 1
+    if drift := drifting_column(examples):
+        # The later half in blocks: one block of a short series may be calm or wild by luck.
+        shares = np.array([1 - SHARE]) if once else 0.5 + np.arange(FOLDS) / (2 * FOLDS)
+        for later in (_in_order(folds, *drift, shares), _in_order(folds, *drift, shares[-1:])):
+            if _is_sound(later):
+                return replace(later, how=f"The target drifts in time. {later.how}")
+    if distinct < FEWEST_FOR_FOLDS or len(examples) <= MOST_TO_LEAVE_OUT:
+        repeats = ", with its repeats" if distinct < len(examples) else ""
+        return replace(folds, fold=folds.groups, tested=distinct, how=f"Each row was left out in turn{repeats}")
+    dealt = _dealt(folds, FOLDS, SHARE if once else None, seed)
+    if (clumps := find_clumps(examples)) is None:
+        return dealt
+    by_clump = _by_group(folds, clumps, None, _share_of_groups(clumps, once), seed, "new clumps of rows")
+    how = (
+        f"The rows come in {int(clumps.max()) + 1:,} clumps of near copies, and the second score holds whole clumps out"
+    )
+    return replace(dealt, by_clump=replace(by_clump, how=how))
+
+
+def _by_group(folds: Folds, groups: Array, count: int | None, share: float | None, seed: int, where: str) -> Folds:
+    count = min(count or FOLDS, int(groups.max()) + 1)
+    return replace(_dealt(replace(folds, groups=groups), count, share, seed), where=where)
+
+
+def _share_of_groups(groups: Array, once: bool) -> float | None:
+    return SHARE if once and groups.max() + 1 >= ENOUGH_GROUPS_FOR_ONE_FOLD else None
+
+
+def _is_sound(folds: Folds) -> bool:
+    """Whether every fold has a row to test on, and two to train on."""
+    return all(
+        (folds.fold == fold).any() and (folds.fold < fold if folds.forward else folds.fold != fold).sum() >= 2
+        for fold in range(folds.tested)
+    )
+
+
+def _pure_error(examples: Examples) -> Array | None:
+    """The pooled standard deviation of each target among runs with the same inputs, which no model can beat."""
+    if examples.target.labels or len(examples) > MOST_FOR_PURE_ERROR:
+        return None
+    repeats = Repeats.of(examples)
+    if not repeats.mixed.any():
+        return None
+    means = np.column_stack([np.bincount(repeats.group, truth) / repeats.sizes for truth in examples.truth.T])
+    squares = np.square(examples.truth - means[repeats.group]).sum(axis=0)
+    return np.asarray(np.sqrt(squares / (len(examples) - len(repeats.sizes))))
 
 
 def known_truth(table: Table, target: Target) -> tuple[Array, Array]:
     """The places of the rows that have the target, and their truth. A class that `target` lacks is −1."""
     truth = values_of(table, target.fields)
     refuse_infinity(truth, target.names)
+    if not target.labels:
+        truth = _without_new_codes(truth, target)
     known = ~np.isnan(truth).any(axis=1)
     if target.labels:  # A class that the model has never seen is a wrong answer, and no gap.
-        known = table.frame[table.column(target.names[0]).name].is_not_null().to_numpy()
+        cells = table.frame[table.column(target.names[0]).name]
+        known |= target.fields[0].unplaced(cells, pl.Series(np.isnan(truth[:, 0]))).to_numpy()
         truth = np.nan_to_num(truth[:, 0], nan=-1).astype(np.intp)
     if not known.any():
         raise StudioError(f"No row has a value for {quoted(target.names)}, so there is nothing to score.")
     if not known.all():
         warn(f"Left out {counted(int((~known).sum()), 'row')} with no {quoted(target.names)}.")
     return np.flatnonzero(known), truth[known]
+
+
+def _without_new_codes(truth: Array, target: Target) -> Array:
+    """Rows to score on may have codes for a missing target that the training rows did not."""
+    low, high = extremes(truth) if len(truth) else (np.zeros(len(target.names)),) * 2
+    searched = [i for i, field in enumerate(target.fields) if "missing-codes" not in field.habit.literal]
+    codes = find_codes(((i, low[i], high[i]) for i in searched), lambda i: truth[:, i])
+    for i, own in codes.items():
+        warn(codes_note(target.names[i], own, int(np.isin(truth[:, i], own).sum())))
+    return blank_codes(truth, codes)
 
 
 def _repeats(examples: Examples) -> Array:
@@ -100,7 +193,7 @@ def _repeats(examples: Examples) -> Array:
     apart = found.mixed & (found.sizes >= 20)
     # So are all the rows of a table that is made of such cells, however the few happen to fall.
     apart |= found.sizes.mean() >= 8 and found.sizes[found.mixed].sum() > len(examples) / 4
-    if len(found.sizes) >= FEWEST_TO_HOLD_OUT:
+    if len(found.sizes) >= FEWEST_FOR_FOLDS:
         apart |= found.sizes > max(20, len(examples) / 10)
     group = np.where(apart[found.group], len(found.sizes) + np.arange(len(examples)), found.group)
     return np.unique(group, return_inverse=True)[1]
@@ -136,26 +229,25 @@ def _linked(groups: Array, repeats: Array) -> Array:
     return np.asarray(joined[groups]) if left > count / 2 else groups
 
 
-def _in_order(folds: Folds, split: Split, table: Table | None) -> Folds:
-    examples, count = folds.examples, split.folds or 1
-    times = _column(examples, table, split.time, ordered=True) if isinstance(split.time, str) else examples.rows
+def _in_order(folds: Folds, name: str | None, times: Array, shares: Array) -> Folds:
+    """A block of rows starts at each of these `shares` of the way through the `times` of the column `name`."""
+    examples, count = folds.examples, len(shares)
     if not folds.repetitive:
         # A copy of an earlier row, target and all, tells nothing of the future, and would be too easy to predict.
         copies = np.unique(row_keys(np.column_stack([examples.values, examples.truth])), return_inverse=True)[1]
         earliest = np.full(len(times), np.inf)
         np.minimum.at(earliest, copies, times)
         times = earliest[copies]
-    shares = np.arange(1, count + 1) / (count + 1) if split.folds else np.array([1 - (split.hold_out or SHARE)])
     starts = np.sort(times)[np.minimum((shares * len(times)).round().astype(int), len(times) - 1)]
     fold = np.searchsorted(starts, times, side="right") - 1
-    by = f" by '{split.time}'" if isinstance(split.time, str) else ""
-    blocks = f", in {count} blocks," if split.folds else ""
+    by = f" by '{name}'" if name else ""
+    blocks = f", in {count} blocks," if count > 1 else ""
     how = f"The last {counted(int((fold >= 0).sum()), 'row')}{by}{blocks} were predicted from those before"
     return replace(folds, fold=fold, tested=count, where="later rows", how=how, forward=True)
 
 
-def _column(examples: Examples, table: Table | None, name: str, ordered: bool = False) -> Array:
-    if table is None:
+def _column(examples: Examples, name: str, ordered: bool = False) -> Array:
+    if (table := examples.table) is None:
         raise StudioError(f"An array has no column '{name}' to split by. Give a table or a frame.")
     column = table.column(name)
     if ordered and column.kind not in ("number", "date"):
@@ -172,6 +264,7 @@ def _on_file(folds: Folds, table: Table) -> Folds:
     with listening() as heard:
         rows, truth = known_truth(table, examples.target)
         values = values_of(table, examples.fields)[rows]
+    heard = [note.public if isinstance(note, Note) else note for note in heard]  # The score goes into reports.
     if copies := int(np.isin(row_keys(values), row_keys(examples.values)).sum()):
         heard.append(f"{copies:,} of the test rows have the same inputs as a training row.")
     how = " ".join([f"The network was trained on the table, and tested on {counted(len(rows), 'other row')}.", *heard])

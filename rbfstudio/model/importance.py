@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from rbfstudio.data.examples import Examples, Target
+from rbfstudio.data.examples import Examples
+from rbfstudio.data.targets import Target
 from rbfstudio.model.score import Answer, losses
 from rbfstudio.plugin.types import Array
 
@@ -13,15 +14,16 @@ _ROWS = 1000
 _CELLS = 2**18
 
 
-def shuffled_losses(respond: Answer, test: Examples, folds: int) -> Array:
+def shuffled_losses(respond: Answer, test: Examples, folds: int, donors: Array | None = None) -> Array:
     """The mean loss as the rows are, then with each field shuffled: (1 + fields, targets).
 
-    A small part is used several times over, so that one lucky shuffle counts for little.
+    A small part is used several times over, so that one lucky shuffle counts for little. A part that is a single
+    run or subject has nothing to shuffle, and takes the values of other rows, its `donors`.
     """
     rng, fields = np.random.default_rng(0), len(test.fields)
     wanted = max(20, _ROWS // folds)
     sample = test.take(np.tile(rng.permutation(len(test))[:wanted], max(1, wanted // len(test))))
-    others = sample.values[rng.permutation(len(sample))]
+    others = sample.values[rng.permutation(len(sample))] if donors is None else rng.choice(donors, len(sample))
     means, batch = [], max(1, _CELLS // others.size)
     for first in range(-1, fields, batch):
         shuffled = np.arange(first, min(first + batch, fields))[:, None, None] == np.arange(fields)

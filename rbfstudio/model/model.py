@@ -1,5 +1,6 @@
 """A trained model: a network with all that it needs to take raw rows and answer in the table's own terms."""
 
+import json
 import os
 from dataclasses import asdict, dataclass
 from functools import lru_cache
@@ -12,13 +13,15 @@ import polars as pl
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import Network
 from rbfstudio.core.territory import Territory
-from rbfstudio.data.encoder import Encoder
-from rbfstudio.data.examples import Target
+from rbfstudio.data.encoder import Encoder, forget_dropped_levels
 from rbfstudio.data.fields import Field
+from rbfstudio.data.ranges import Ranges
 from rbfstudio.data.sources import Source
 from rbfstudio.data.table import Habit, free_name, is_pattern
-from rbfstudio.errors import StudioError, listed, warn
-from rbfstudio.model import archive
+from rbfstudio.data.targets import Target
+from rbfstudio.errors import StudioError
+from rbfstudio.model import archive, cautions
+from rbfstudio.model.cautions import Caution
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.model.stored import ABOVE_ZERO, LARGEST, built, numbers, places, require, value
 from rbfstudio.plugin.basis import BETWEEN, PROBES
@@ -49,6 +52,8 @@ class Model:
     baseline: Array
     territory: Territory
     curve: Array
+    input_ranges: Ranges
+    target_ranges: Ranges
     notes: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
@@ -77,10 +82,7 @@ class Model:
 
     def outputs(self, rows: Source) -> Array:
         """The output layer's sums, (rows, outputs)."""
-        x = self.encoder.encode(self.encoder.read(rows))
-        outputs = self._outputs(x)
-        _warn_of(self.territory.outside(x))
-        return outputs
+        return self._checked_outputs(self.encoder.read(rows))[0]
 
     def activations(self, rows: Source) -> Array:
         """Φ, (rows, units)."""
@@ -90,8 +92,7 @@ class Model:
         """The rows as given, then `prediction`, each class's probability and, if any row needs one, a `warning`."""
         table = self.encoder.table(rows)
         values = self.encoder.read(table)
-        x = self.encoder.encode(values)
-        outputs = self._outputs(x)
+        outputs, doubts = self._checked_outputs(values)
         if len(self.target.names) > 1:
             added = {f"prediction_{name}": column for name, column in zip(self.target.names, outputs.T, strict=True)}
         else:
@@ -101,14 +102,12 @@ class Model:
             added |= {f"probability_{name}": column for name, column in zip(self.target.outputs, chances, strict=True)}
         columns = [pl.Series(name, column) for name, column in added.items()]
 
-        far = self.territory.far(x)
-        _warn_of(np.flatnonzero(far))
-        doubts = {"far from every centre": far} | {
-            f"unseen {n}": u for n, u in self.encoder.unseen(table, values).items()
-        }
-        if marks := [pl.when(pl.Series(rows)).then(pl.lit(text)) for text, rows in doubts.items() if rows.any()]:
-            joined = pl.concat_str(marks, separator="; ", ignore_nulls=True).replace("", None)
-            columns.append(pl.select(warning=joined).to_series())
+        for field, unseen in self.encoder.unseen(table, values).items():
+            if unseen.any():
+                text = f"unseen {field.name}" + (" (or too rare to learn)" if "" in field.levels else "")
+                doubts.append(Caution(text, np.flatnonzero(unseen)))
+        if doubts:
+            columns.append(cautions.as_column(doubts, len(values)))
         frame = table.frame
         for column in columns:
             frame = frame.with_columns(column.alias(free_name(column.name, frame.columns)))
@@ -134,6 +133,8 @@ class Model:
             "reach": self.territory.reach,
             "curve": self.curve,
             "notes": self.notes,
+            "input_ranges": self.input_ranges.stacked(),
+            "target_ranges": self.target_ranges.stacked(),
             "fields": [asdict(field) for field in self.encoder.fields],
             "offered": self.encoder.offered,
             **{name: getattr(self.encoder, name) for name in _ENCODING},
@@ -165,6 +166,8 @@ class Model:
             places(record, "baseline", below=classes) if classes else numbers(record, "baseline", len(target.names)),
             Territory(network.centres, value(record, "reach", float)),
             numbers(record, "curve", None, 3, gaps=True),
+            Ranges(*numbers(record, "input_ranges", 2, len(encoder.fields), gaps=True)),
+            Ranges(*numbers(record, "target_ranges", 2, len(target.names), gaps=True)),
             value(record, "notes", tuple[str, ...]),
         )
         require(0 <= model.territory.reach <= _FURTHEST, "'reach' is out of range")
@@ -174,11 +177,24 @@ class Model:
             require(np.isfinite(network.outputs(typical)).all(), "its network gives no finite value for a typical row")
         return model
 
+    def _checked_outputs(self, values: Array) -> tuple[Array, list[Caution]]:
+        """The outputs, and the reasons to doubt some of them, each of which is also warned of."""
+        x = self.encoder.encode(values)
+        outputs = self._outputs(x)
+        doubts = [
+            *cautions.of_inputs(self.encoder, self.input_ranges, values),
+            *cautions.of_distances(self.territory, x),
+            *cautions.of_outputs(self.target, self.target_ranges, outputs),
+        ]
+        for doubt in doubts:
+            doubt.warn()
+        return outputs, doubts
+
     def _outputs(self, x: Array) -> Array:
         outputs = self.network.outputs(x)
         if not np.isfinite(outputs).all():
             row, plugin = np.argwhere(~np.isfinite(outputs))[0, 0], self.network.hidden.basis.method.plugin
-            if not self.territory.far(x[row, None])[0]:
+            if not len(self.territory.far_rows(x[row, None])):
                 raise plugin.fault(f"gave NaN or an infinity for row {row + 1}")
             raise StudioError(
                 f"Row {row + 1} cannot be predicted: it lies so far from the training rows that the {plugin} "
@@ -193,7 +209,7 @@ class Model:
 
 
 def _stored_encoder(record: archive.Record) -> Encoder:
-    fields = tuple(built(Field, field, habit=_stored_habit(**field["habit"])) for field in record["fields"])
+    fields = tuple(built(Field, field, habit=_stored_habit(json.dumps(field["habit"]))) for field in record["fields"])
     require(len({field.name for field in fields}) == len(fields), "two inputs have the same name")
     require(not any(is_pattern(field.name) for field in fields), "an input has a name that no column can have")
     sources = places(record, "sources", None, below=len(fields))
@@ -204,19 +220,21 @@ def _stored_encoder(record: archive.Record) -> Encoder:
     require(len(sources) and fitting.all(), "the inputs do not fit their fields")
     lows = {"scale": ABOVE_ZERO, "softness": 0}
     arrays = (numbers(record, name, len(sources), low=lows.get(name, -LARGEST)) for name in _ENCODING[2:])
+    fields = forget_dropped_levels(fields, sources, codes)  # Format 1 kept their names.
     return Encoder(fields, value(record, "offered", tuple[str, ...]), sources, codes, *arrays)
 
 
-@lru_cache(typed=True)
-def _stored_habit(**saved: Any) -> Habit:
-    """Thousands of fields may share one."""
-    return built(Habit, saved)
+@lru_cache
+def _stored_habit(saved: str) -> Habit:
+    """From its JSON. Thousands of fields may share one."""
+    return built(Habit, json.loads(saved))
 
 
 def _stored_target(record: archive.Record) -> Target:
     target: Target = value(record, "target", Target)
     names, labels = target.names, target.labels
     require(not any(map(is_pattern, names)), "a target has a name that no column can have")
+    require(len(target.habits) in (0, len(names)), "'habits' does not fit the targets")
     classes = len(names) == 1 < len(labels) and len(set(map(type, labels))) == 1
     require(
         (classes if labels else names) and len(set(labels or names)) == len(target.outputs), "'target' is not sound"
@@ -238,12 +256,6 @@ def _stored_network(record: archive.Record, inputs: int, outputs: int, file: str
     columns = len(centres) + {"none": 0, "bias": 1, "linear": inputs + 1}[tail]
     coefficients, spread = numbers(record, "coefficients", columns, outputs), numbers(record, "spread", outputs, low=0)
     return Network(hidden, tail, coefficients, spread, value(record, "sharpness", float | None))
-
-
-def _warn_of(far: Array) -> None:
-    if len(far):
-        rows = f"Row {far[0] + 1} lies" if len(far) == 1 else f"Rows {listed(far + 1)} lie"
-        warn(f"{rows} far from every centre, where the network can only guess.")
 
 
 def load(path: str | os.PathLike[str]) -> Model:

@@ -6,6 +6,7 @@ import numpy as np
 
 from rbfstudio.data.fields import Field
 from rbfstudio.errors import counted
+from rbfstudio.model.model import Model
 from rbfstudio.model.scene import Scene
 from rbfstudio.model.section import Section
 from rbfstudio.plugin.cached import cached
@@ -40,7 +41,7 @@ class Plane:
             shaken[side] = bool(crowded or scene.fields[axis].levels)
         model, section = scene.model, None
         if model:
-            section = Section.of(model.encoder, axes, scene.seen if len(scene.seen) else model.network.centres)
+            section = Section.of(model.encoder, axes, scene.seen if len(scene.seen) else _centres_in_range(model))
         return Plane(scene, axes, section, (shaken[0], shaken[1]))
 
     def showing(self, scene: Scene) -> "Plane":
@@ -80,7 +81,7 @@ class Plane:
         if not self.axes:
             return f"These two hold {self.section.held:.0%} of the inputs' variance; the rest is held at its mean."
         follow = "follows its" if others == 1 else "follow their"
-        return f"The {counted(others, 'other input')} {follow} linear trend."
+        return f"The {counted(others, 'other input')} {follow} linear trend, within the table's values."
 
     @cached
     def fidelity(self) -> float:
@@ -141,6 +142,13 @@ class Plane:
             points.append(self.outlines(np.arange(len(self.centres)), 0.5).reshape(-1, 2))
         spans = spans_of(np.vstack(points))
         return [spans[0], (-0.2, 1.15)] if not self.flat and self.scene.classes else spans
+
+
+def _centres_in_range(model: Model) -> Array:
+    """The centres stand in for the rows of a model that has no table. Refinement may have moved some far out."""
+    low, high = model.encoder.encode(model.input_ranges.stacked())
+    known = low < high
+    return np.asarray(model.network.centres.clip(np.where(known, low, -np.inf), np.where(known, high, np.inf)))
 
 
 def spans_of(points: Array) -> list[Span]:

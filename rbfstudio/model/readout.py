@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rbfstudio.data.examples import Target
+from rbfstudio.data.targets import Target
 from rbfstudio.plugin.types import Array
 
 

@@ -12,6 +12,7 @@ from rbfstudio.core.softmax_refit import refitted
 from rbfstudio.core.stream import follow
 from rbfstudio.core.territory import Territory
 from rbfstudio.core.weights import solve
+from rbfstudio.data.examples import row_weights_in
 from rbfstudio.errors import StudioError
 from rbfstudio.model.model import GIVES_AWAY, Model
 from rbfstudio.model.recipe import Recipe
@@ -104,9 +105,14 @@ class Refitting:
 
     @cached_property
     def _rows(self) -> Array:
-        """Those with a target, and of a class that the network has an output for."""
+        """Those with a target and some weight, and of a class that the network has an output for."""
         truth, labels = self.scene.truth, len(self.model.target.labels)
-        return np.flatnonzero((truth < (labels or np.inf)).all(axis=1))
+        usable = (truth < (labels or np.inf)).all(axis=1)
+        return np.flatnonzero(usable if self._weights is None else usable & (self._weights > 0))
+
+    @cached_property
+    def _weights(self) -> Array | None:
+        return row_weights_in(self.scene.table)
 
     def _sample(self, most: int) -> tuple[Array, Array, Array]:
         """Inputs, targets and row weights. The weights add up as all the rows' do, so a penalty means the same."""
@@ -116,7 +122,8 @@ class Refitting:
         if len(rows) > most:
             rows = np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
         truth = self.scene.truth[rows, 0].astype(int) if labels else self.scene.truth[rows]
-        row_weights = row_weights_of(truth, self.asked) * (len(self._rows) / len(rows))
+        given = None if self._weights is None else self._weights[rows]
+        row_weights = row_weights_of(truth, self.asked, given) * (len(self._rows) / len(rows))
         return self.scene.encoded(rows), np.eye(labels)[truth] if labels else truth, row_weights
 
     def _solved(self, network: Network, x: Array, targets: Array, row_weights: Array) -> Steps[tuple[Network, Method]]:

@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from rbfstudio.data.examples import Target
 from rbfstudio.data.fields import figure
+from rbfstudio.data.targets import Target
 from rbfstudio.errors import StudioError, counted, unknown
 from rbfstudio.model import measures
 from rbfstudio.plugin.types import Array, Task
@@ -31,6 +31,7 @@ class Score:
     A `repetitive` table has so many rows with the same inputs that holding those out together changes the question.
     `groups`, `where` and `how` are those of the folds, and `rises` is the importance of `inputs`, (inputs, targets).
     The times are in seconds: for one training, and to predict one row.
+    `pure_error` is how much repeated runs differ, for each target. `new_clumps` has whole clumps held out.
     """
 
     target: Target
@@ -49,6 +50,8 @@ class Score:
     rises: Array | None = None
     training_time: float = 0.0
     prediction_time: float = 0.0
+    pure_error: Array | None = None
+    new_clumps: "Score | None" = None
 
     @property
     def large(self) -> bool:
@@ -157,13 +160,17 @@ class Score:
             "held-out": "held-out rows" + ", with repeated rows held out together" * self.repetitive,
             "training": f"the training rows, too few{' distinct' * self.repetitive} to hold any out",
         }.get(self.on, counted(len(self.rows), "row"))
-        return f"{self.headline} on {self.where or where}"
+        verdict = f"{self.headline} on {self.where or where}"
+        return f"{verdict}; {self.new_clumps.verdict}" if self.new_clumps else verdict
 
     @property
     def comparison(self) -> str:
         if self.target.labels:
             return f"always guessing the commonest: {self.baseline:.1%}"
-        return f"always guessing the mean: {self._named([figure(value) for value in np.ravel(self.baseline)])}"
+        text = f"always guessing the mean: {self._named([figure(value) for value in np.ravel(self.baseline)])}"
+        if self.pure_error is not None:
+            text += f"; pure error of repeated runs: {self._named([figure(value) for value in self.pure_error])}"
+        return text
 
     @property
     def method(self) -> str:
@@ -173,7 +180,8 @@ class Score:
         kept = (
             "; the network that is kept then learned from all the rows." if self.on == "held-out" and self.how else ""
         )
-        return f"{self.how}{kept} ± is one standard error.".strip()
+        clumps = f" {self.new_clumps.how}." if self.new_clumps else ""
+        return f"{self.how}{kept}{clumps} ± is one standard error.".strip()
 
     def __str__(self) -> str:
         return f"{self.verdict} ({self.comparison})"
@@ -197,6 +205,10 @@ class Score:
         figures = {name: _plain(getattr(self, name)) for name in (*names, "spread", "baseline")}
         if self.importance:
             figures["importance"] = {name: _plain(rise) for name, rise in self.importance.items()}
+        if self.pure_error is not None:
+            figures["pure_error"] = _plain(self._per_target(self.pure_error))
+        if self.new_clumps:
+            figures["new_clumps"] = self.new_clumps.summary()
         classes = {"classes": list(self.target.labels)} if self.target.labels else {}
         return {"task": self.target.task, "on": self.on, "rows": len(self.rows), **classes, **figures}
 

@@ -21,6 +21,7 @@ class Section:
     trend       how all the inputs go with u, in a straight line, so that the slice stays near the rows
     columns     the encoder of the columns alone; None for the principal directions
     held        the share of the rows' variance that lies along the directions
+    bounds      (2, inputs): the trend stops there, so that every input that is not shown keeps a possible value
     """
 
     directions: Array
@@ -28,21 +29,23 @@ class Section:
     trend: Array
     columns: Encoder | None
     held: float
+    bounds: Array
 
     @staticmethod
     def of(encoder: Encoder, axes: Sequence[int], x: Array) -> "Section":
         """Along the fields `axes`; with none, along the principal directions of the encoded rows `x`."""
         middle = x.mean(axis=0) if len(x) else (encoder.fill - encoder.offset) / encoder.scale
-        about, columns = x - middle, None
+        about, columns, bounds = x - middle, None, _possible(encoder, x if len(x) else middle[None], bool(axes))
         if axes:
             inputs = np.concatenate([np.flatnonzero(encoder.sources == axis) for axis in axes])
             directions, columns = np.equal.outer(inputs, np.arange(len(middle))) * 1.0, _only(encoder, axes, inputs)
+            bounds[:, inputs] = [[-np.inf], [np.inf]]
         else:
             directions = principal(about)
         along = about @ directions.T
         trend = np.linalg.lstsq(along, about, rcond=None)[0]
         trend += (np.eye(len(trend)) - trend @ directions.T) @ directions  # Exact along the directions themselves.
-        return Section(directions, middle, trend, columns, float((along**2).sum() / ((about**2).sum() or 1)))
+        return Section(directions, middle, trend, columns, float((along**2).sum() / ((about**2).sum() or 1)), bounds)
 
     @property
     def smooth(self) -> bool:
@@ -51,7 +54,8 @@ class Section:
 
     def lift(self, points: Array) -> Array:
         """The encoded rows that points of the view stand for."""
-        return np.asarray(self.middle + (self._coordinates(points) - self._origin) @ self.trend)
+        x = self.middle + (self._coordinates(points) - self._origin) @ self.trend
+        return np.asarray(x.clip(*self.bounds, out=x))
 
     def locate(self, x: Array) -> Array:
         """Where encoded rows appear in the view."""
@@ -114,6 +118,22 @@ def principal(about: Array) -> Array:
     return np.asarray(
         directions * np.sign(directions[np.arange(len(directions)), abs(directions).argmax(axis=1), None])
     )
+
+
+def _possible(encoder: Encoder, x: Array, whole_levels: bool) -> Array:
+    """The least and the greatest of each input among the encoded rows `x`: (2, inputs).
+
+    With `whole_levels`, a category, or an input with only two values, is fixed at its commonest.
+    """
+    bounds = np.stack([x.min(axis=0), x.max(axis=0)])
+    if whole_levels:
+        at_low, at_high = ((x == end).mean(axis=0) for end in bounds)
+        two_valued = at_low + at_high >= 1 - 1e-9
+        bounds[:, two_valued] = np.where(at_low >= at_high, *bounds)[two_valued]
+        for source in np.unique(encoder.sources[encoder.codes >= 0]):
+            own = np.flatnonzero(encoder.sources == source)
+            bounds[:, own] = own == own[encoder.fill[own].argmax()]
+    return bounds
 
 
 def _only(encoder: Encoder, axes: Sequence[int], inputs: Array) -> Encoder:

@@ -1,10 +1,11 @@
 """Which rows a score is to be measured on, as the user asks for it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
+from rbfstudio.data.roles import with_group
 from rbfstudio.data.table import Table
 from rbfstudio.errors import StudioError, counted
 
@@ -15,7 +16,7 @@ CHOICES = ("folds", "hold_out", "time", "group")
 
 @dataclass(frozen=True)
 class Split:
-    """With nothing set, the number of rows decides.
+    """With nothing set, the rows decide: their number, their subjects, and whether they drift in time.
 
     folds     each row is held out once, in so many folds
     hold_out  this share of the rows is held out
@@ -57,11 +58,7 @@ class Split:
 
     def without_group(self, table: Table) -> Table:
         """The table as it is learned from."""
-        if not self.group:
-            return table
-        if (column := table.column(self.group)).role == "target":
-            raise StudioError(f"'{column.name}' is the target, so the rows cannot be grouped by it.")
-        return table.with_column(replace(column, role="ignored", why="it groups the rows"))
+        return with_group(table, self.group)
 
     def __str__(self) -> str:
         if self.test is not None:

@@ -8,7 +8,9 @@ import numpy as np
 from rbfstudio.core.stream import relay
 from rbfstudio.core.territory import Territory, copied_rows
 from rbfstudio.core.tiles import THREADS
+from rbfstudio.data.encoder import Encoder
 from rbfstudio.data.examples import Examples
+from rbfstudio.data.ranges import Ranges
 from rbfstudio.data.scaling import MOST_LEVELS
 from rbfstudio.errors import StudioError, counted, quoted
 from rbfstudio.model import presets
@@ -33,6 +35,8 @@ def training(examples: Examples, recipe: Recipe) -> Steps[Model]:
         notes.append("No gradient steps were taken, as the rows are too few for them.")
     yield Step(caption=f"Preparing {counted(len(examples), 'row')}", stage="inputs")
 
+    input_ranges = Ranges.of(examples.values)
+    target_ranges = Ranges.of(np.full((1, 1), np.nan) if examples.target.labels else examples.truth)
     territory, told = Territory(np.empty((0, 0)), 0), list[str]()
 
     def model_of(found: Found) -> Model:
@@ -54,6 +58,8 @@ def training(examples: Examples, recipe: Recipe) -> Steps[Model]:
             baseline,
             territory,
             found.curve,
+            input_ranges.only(_quantities(found.encoder)),
+            target_ranges,
             (*notes, *found.notes, *told),
         )
 
@@ -61,7 +67,9 @@ def training(examples: Examples, recipe: Recipe) -> Steps[Model]:
         return replace(step, value=model_of(step.value)) if isinstance(step.value, Found) else step
 
     learn = search if plan.refines else by_stages
-    found = yield from relay(learn(examples, recipe, plan, row_weights_of(examples.truth, recipe)), as_model)
+    found = yield from relay(
+        learn(examples, recipe, plan, row_weights_of(examples.truth, recipe, examples.weights)), as_model
+    )
     if not all(
         np.isfinite(array).all() for array in (found.network.coefficients, found.network.widths, found.network.spread)
     ):
@@ -71,12 +79,22 @@ def training(examples: Examples, recipe: Recipe) -> Steps[Model]:
     return model_of(found)
 
 
-def row_weights_of(truth: Array, recipe: Recipe) -> Array:
-    """Balanced, every class weighs the same in all."""
-    if not (recipe.balanced and truth.ndim == 1):
+def row_weights_of(truth: Array, recipe: Recipe, given: Array | None = None) -> Array:
+    """The table's own weights, if it has any, with a mean of 1. Balanced, every class weighs the same in all."""
+    balanced = recipe.balanced and truth.ndim == 1
+    if given is None and not balanced:
         return np.broadcast_to(1.0, len(truth))
-    weights = 1 / np.bincount(truth)[truth]
+    weights = np.ones(len(truth)) if given is None else given
+    if balanced:
+        weights = weights / np.bincount(truth, weights)[truth]
     return np.asarray(weights / weights.mean())
+
+
+def _quantities(encoder: Encoder) -> Array:
+    """Whether each field is a number or a date that the network uses."""
+    used = np.zeros(len(encoder.fields), bool)
+    used[encoder.sources[encoder.codes < 0]] = True
+    return used
 
 
 def disclosure(centres: Array, x: Array) -> list[str]:

@@ -26,19 +26,33 @@ Learner = Callable[[Examples], Steps[Answer]]
 def scored_training(examples: Examples, recipe: Recipe, folds: Folds | None = None) -> Steps[tuple[Model, Score]]:
     """The model from all the rows, and the recipe's score on `folds`, or else on the default split."""
     folds = folds or divide(examples, Split(), recipe.seed)
-    share = 1 / (1 + 0.8 * folds.tested) if folds.test is None else 0.95
+    share = 1 / (1 + 0.8 * _trainings(folds)) if folds.test is None else 0.95
     model = yield from within(0, share, training(examples, recipe))
     yield Step(model, "Trained on all the rows", share, stage="score")
     if not folds.tested:
         score = score_of(model, examples.values, examples.truth, examples.rows)
-        return model, replace(score, on="training", repetitive=folds.repetitive)
+        return model, replace(score, on="training", repetitive=folds.repetitive, pure_error=folds.pure_error)
 
     def trained(_: Examples) -> Steps[Answer]:
         yield Step(caption="Predicting")
         return partial(answer, model)
 
     learner = learner_of(recipe) if folds.test is None else trained
-    return model, (yield from within(share, 1, held_out(folds, learner, weigh=True)))
+    return model, (yield from within(share, 1, full_score(folds, learner)))
+
+
+def full_score(folds: Folds, learn: Learner) -> Steps[Score]:
+    """The held-out score, with the inputs' importance and, where the rows come in clumps, the score on new clumps."""
+    share = folds.tested / max(1, _trainings(folds))
+    score = yield from within(0, share, held_out(folds, learn, weigh=True))
+    if folds.by_clump is None:
+        return score
+    steps = relay(held_out(folds.by_clump, learn), lambda step: replace(step, caption=f"New clumps. {step.caption}"))
+    return replace(score, new_clumps=(yield from within(share, 1, steps)))
+
+
+def _trainings(folds: Folds) -> int:
+    return folds.tested + (folds.by_clump.tested if folds.by_clump else 0)
 
 
 def learner_of(recipe: Recipe, then: Callable[[Model], object] = lambda model: None) -> Learner:
@@ -67,10 +81,15 @@ def held_out(folds: Folds, learn: Learner, weigh: bool = False) -> Steps[Score]:
         learned = time.perf_counter()
         predicted, probabilities = respond(test.values)
         learning, predicting = learning + learned - start, predicting + time.perf_counter() - learned
-        parts.append((test.rows, test.truth, predicted, np.broadcast_to(train.baseline, predicted.shape), groups))
+        alone = folds.test is None and not np.ptp(groups)
+        # Without one row, the commonest class of a balanced table is always another: no one would guess so badly.
+        guess = examples.baseline if alone and examples.target.labels else train.baseline
+        parts.append((test.rows, test.truth, predicted, np.broadcast_to(guess, predicted.shape), groups))
         chances += [] if probabilities is None else [probabilities]
         if weigh and len(examples.fields) <= importance.MOST_COLUMNS:
-            shuffled.append(importance.shuffled_losses(respond, test, tested) * len(test))
+            shuffled.append(
+                importance.shuffled_losses(respond, test, tested, train.values if alone else None) * len(test)
+            )
     rows, truth, predicted, guessed, groups = map(np.concatenate, zip(*parts, strict=True))
     return Score(
         examples.target,
@@ -89,6 +108,7 @@ def held_out(folds: Folds, learn: Learner, weigh: bool = False) -> Steps[Score]:
         importance.rises(np.sum(shuffled, axis=0) / len(rows), examples.target) if shuffled else None,
         learning / tested,
         predicting / len(rows),
+        folds.pure_error,
     )
 
 

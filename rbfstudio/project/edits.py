@@ -4,16 +4,19 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import polars as pl
 
+from rbfstudio.data.cleaning import without_codes
 from rbfstudio.data.dates import either_order
+from rbfstudio.data.examples import row_weights_in
 from rbfstudio.data.fields import spelling
 from rbfstudio.data.kinds import convert, filled, guess_kind, sample
 from rbfstudio.data.numerals import decimal_mark, two_ways
 from rbfstudio.data.readers import read_table
-from rbfstudio.data.roles import with_targets, with_task
+from rbfstudio.data.roles import CHOSEN, with_targets, with_task, with_weight
 from rbfstudio.data.table import Column, Kind, Role, Table, checked_name, free_name, name_key
 from rbfstudio.errors import StudioError, counted, warn
 from rbfstudio.plugin.types import Array
@@ -39,7 +42,7 @@ def set_cells(table: Table, rows: Rows, name: str, texts: Sequence[str | None] |
         # An empty column takes the kind of what is first put in it.
         kind, like = guess_kind(typed)
         column, cells = replace(column, kind=kind), like.clear(len(cells))
-    cells, new = _together(cells, _read(typed, column, cells.dtype))
+    cells, new = _together(cells, _read(typed, column, cells))
     if len(rows) == 1:
         # Unjoined, the cells before and after stay shared with the table that undo keeps.
         row = int(rows[0])
@@ -109,7 +112,10 @@ def set_role(table: Table, name: str, role: Role) -> Table:
         return with_targets(table, [*targets, name] if joins else [name])
     if column.role == "target":
         table = with_targets(table, [target for target in targets if target != name])
-    return table.with_column(replace(column, role=role, why=""))
+    if role == "weight":
+        row_weights_in(table := with_weight(table, name))
+        return table
+    return table.with_column(replace(column, role=role, why=CHOSEN if role == "input" else ""))
 
 
 def set_kind(table: Table, name: str, kind: Kind, source: Path | None = None) -> Table:
@@ -136,25 +142,25 @@ def _as_written(table: Table, column: Column, source: Path) -> pl.Series:
     if table.decided:
         with suppress(StudioError, pl.exceptions.ColumnNotFoundError):
             written = read_table(source, kinds={column.name: "text"}, **table.decided.options()).frame[column.name]
-            if convert(written, column.kind, column.habit.decimal, column.habit.month_first).equals(cells):
+            if without_codes(convert(written, column.kind, column.habit), column.habit.missing).equals(cells):
                 return written
     return cells
 
 
-def _read(texts: pl.Series, column: Column, dtype: pl.DataType) -> pl.Series:
+def _read(texts: pl.Series, column: Column, cells: pl.Series) -> pl.Series:
+    """Typed `texts` as they would be read among the column's `cells`."""
+    dtype, habit = cells.dtype, column.habit
     if column.kind in ("number", "date"):
-        read, some, habit = (
-            convert(texts, column.kind, month_first=column.habit.month_first),
-            sample(texts),
-            column.habit,
-        )
+        if dtype.is_numeric() and texts.str.contains("%", literal=True).any():
+            habit = habit.beside(cast(float | None, cells.mean()) or 0)
+        read, some = convert(texts, column.kind, replace(habit, decimal=None)), sample(texts)
         if column.kind == "date" and habit.month_first is None and (row := either_order(texts, some)) is not None:
             raise StudioError(f"'{texts[row]}' could have the day or the month first. Write it year first.")
         # The table shows decimal points, so only a comma is in doubt.
         if column.kind == "number" and not decimal_mark(some) and (doubtful := two_ways(some, ",")):
             if habit.decimal is None:
                 raise StudioError(f"The comma in '{doubtful}' could mark decimals or thousands. Use a point, or none.")
-            read = convert(texts, "number", habit.decimal)
+            read = convert(texts, "number", habit)
         if len(wrong := texts.filter(read.is_null() & filled(texts))):
             raise StudioError(f"'{wrong[0]}' is not a {column.kind}, so '{column.name}' is unchanged.")
     elif dtype == pl.String:

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO, TextIO
 
 from rbfstudio.data.readers import read_table
 from rbfstudio.data.sources import warned_of
-from rbfstudio.data.table import Kind, Table, known
+from rbfstudio.data.table import Kind, Table, kinds_like
 from rbfstudio.errors import StudioError, unknown
 from rbfstudio.model import archive
 from rbfstudio.model.recipe import Recipe
@@ -47,8 +47,7 @@ def open_rows(name: str | Path | BinaryIO, kinds: Mapping[str, Kind], **options:
 
 def tested_on(path: Path, table: Table) -> Split:
     """The split that scores a model of `table` on the rows of another file."""
-    kinds = {column.name: known(column.kind, column.habit) for column in table.columns if column.role != "ignored"}
-    return Split(test=open_rows(path, kinds), file=str(path.absolute()))
+    return Split(test=open_rows(path, kinds_like(table)), file=str(path.absolute()))
 
 
 def refuse_overwriting(output: Path, *inputs: str | Path | None) -> None:

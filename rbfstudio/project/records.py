@@ -1,14 +1,15 @@
 """A project as the records of a .rbf file, and back."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 
 import polars as pl
 
-from rbfstudio.data.examples import Target
 from rbfstudio.data.kinds import convert
+from rbfstudio.data.notes import Note
 from rbfstudio.data.table import Column, Table, is_pattern
+from rbfstudio.data.targets import Target
 from rbfstudio.model import archive
 from rbfstudio.model.model import Model
 from rbfstudio.model.readout import Readout
@@ -19,7 +20,7 @@ from rbfstudio.model.stored import built, numbers, places, require, value
 from rbfstudio.plugin.catalogue import catalogue
 from rbfstudio.project.state import Document, Run, State, versions
 
-_SCORE = [field.name for field in fields(Score) if field.name != "target"]
+_SCORE = [field.name for field in fields(Score) if field.name not in ("target", "new_clumps")]
 _EMPTY = {"number": pl.Float64, "date": pl.Date}
 
 
@@ -59,7 +60,13 @@ def save_project(path: Path, state: State, runs: Sequence[Run], origin: archive.
                 writer.put(f"tests/{i}", _table_record(each.test))
         for i, run in enumerate(runs):
             writer.put(f"runs/{i}/model", run.model.record())
-            writer.put(f"runs/{i}/score", {name: getattr(run.score, name) for name in _SCORE} if run.score else {})
+            writer.put(f"runs/{i}/score", _score_record(run.score) if run.score else {})
+            if run.score and run.score.new_clumps:
+                writer.put(f"runs/{i}/new_clumps", _score_record(run.score.new_clumps))
+
+
+def _score_record(score: Score) -> archive.Record:
+    return {name: getattr(score, name) for name in _SCORE}
 
 
 def _table_record(table: Table) -> archive.Record:
@@ -69,6 +76,7 @@ def _table_record(table: Table) -> archive.Record:
         "columns": [asdict(column) for column in table.columns],
         "task": table.task,
         "notes": table.notes,
+        "public_notes": [note.public if isinstance(note, Note) else "" for note in table.notes],
         "task_why": table.task_why,
     }
 
@@ -99,8 +107,9 @@ def _table_from(saved: archive.Record) -> Table:
     found = {cells.name: cells for cells in saved["table"]}
     frame = pl.DataFrame({column.name: _cells_of(column, found) for column in columns})
     require(frame.width == len(columns), "two columns have the same name")
-    plain = {key: saved[key] for key in ("task", "name", "notes", "task_why")}
-    return built(Table, plain, frame=frame, columns=columns)
+    plain = {key: saved[key] for key in ("task", "name", "task_why")}
+    notes = tuple(map(Note, *(value(saved, key, tuple[str, ...]) for key in ("notes", "public_notes"))))
+    return built(Table, plain, frame=frame, columns=columns, notes=notes)
 
 
 def _cells_of(column: Column, found: Mapping[str, pl.Series]) -> pl.Series:
@@ -116,11 +125,14 @@ def _cells_of(column: Column, found: Mapping[str, pl.Series]) -> pl.Series:
 
 def _run_from(reader: archive.Reader, name: str, entry: archive.Record, splits: Sequence[Split], file: str) -> Run:
     model, scored = Model.from_record(reader.get(f"{name}/model"), file), reader.get(f"{name}/score")
+    score = _score_from(scored, model.target) if scored else None
+    if score and reader.has(f"{name}/new_clumps"):
+        score = replace(score, new_clumps=_score_from(reader.get(f"{name}/new_clumps"), model.target))
     return built(
         Run,
         entry,
         model=model,
-        score=_score_from(scored, model.target) if scored else None,
+        score=score,
         recipe=Recipe.of(entry["recipe"]),
         split=splits[entry.get("split", 0)],
         plugins=versions(model, catalogue()),
@@ -141,6 +153,8 @@ def _score_from(saved: archive.Record, target: Target) -> Score:
         arrays["groups"] = places(saved, "groups", rows)
     if saved.get("rises") is not None:
         arrays["rises"] = numbers(saved, "rises", len(saved["inputs"]), targets, gaps=True)
+    if saved.get("pure_error") is not None:
+        arrays["pure_error"] = numbers(saved, "pure_error", targets, low=0)
     return built(Score, saved, target=target, **arrays)
 
 

@@ -10,7 +10,7 @@ from rbfstudio.data.roles import describe
 from rbfstudio.data.table import Table
 from rbfstudio.errors import StudioError, listening
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.model.splits import SHARE, Split
+from rbfstudio.model.splits import Split
 from rbfstudio.plugin.method import join
 from rbfstudio.plugin.parameters import write
 from rbfstudio.project.files import open_document
@@ -37,7 +37,7 @@ def as_python(document: Document, run: Run) -> str:
     if run.split.test is not None:
         split = {"test": run.split.file}
     elif run.score and run.score.folds == 1 and not split:
-        split = {"hold_out": SHARE}
+        split = {"folds": "auto"}
     scoring = f"rbf.cross_validate(table{_keywords(split)}, **recipe)"
     return (
         f"{origin.remark}import rbfstudio as rbf\n\n"
@@ -60,7 +60,7 @@ def as_command(document: Document, run: Run) -> str:
         options["in_order"] = options.pop("time")
     words = ["rbfstudio", "train", origin.name, *["--fresh"] * origin.brings]
     for name, values in options.items():
-        for value in values if isinstance(values, list) else [] if values is None else [values]:
+        for value in values if isinstance(values, list | tuple) else [] if values is None else [values]:
             flag = name.replace("_", "-")
             words += (
                 [f"--{flag}" if value else f"--no-{flag}"] if isinstance(value, bool) else [f"--{flag}", write(value)]
@@ -104,9 +104,10 @@ def _differences(document: Document, wanted: Table) -> dict[str, Any]:
     """The keywords of `arranged` that give the document's table the kinds and roles of `wanted`."""
     read = document.state.table
     kinds = {column.name: column.kind for column in wanted.columns if read.column(column.name).kind != column.kind}
-    read = arranged(document, wanted.names("target"), kinds)
+    weight = next((name for name in wanted.names("weight") if read.column(name).role != "weight"), None)
+    read = arranged(document, wanted.names("target"), kinds, weight=weight)
     ignore, use = (
         [name for name in wanted.names(role) if read.column(name).role != role] for role in ("ignored", "input")
     )
-    options = {"target": wanted.names("target"), "kinds": kinds, "ignore": ignore, "use": use}
+    options = {"target": wanted.names("target"), "kinds": kinds, "ignore": ignore, "use": use, "weight": weight}
     return {name: value for name, value in options.items() if value}

@@ -105,7 +105,7 @@ class State:
         return from_table(self.split.without_group(self.table), self.task)
 
     def folds(self) -> Folds:
-        return divide(self.examples(), self.split, self.recipe.seed, self.table)
+        return divide(self.examples(), self.split, self.recipe.seed)
 
     def train(self) -> Steps[Run]:
         start, known = time.perf_counter(), catalogue()

@@ -1,37 +1,66 @@
 """A table as the window would have it after a few clicks, for callers that have no window."""
 
+import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from dataclasses import replace
 from typing import Any, get_args
 
-from rbfstudio.data.roles import with_targets
+from rbfstudio.data.roles import with_targets, with_weight
+from rbfstudio.data.rules import Rules, Switches
+from rbfstudio.data.settle import Hints
+from rbfstudio.data.sources import Source, as_table, has_names
+from rbfstudio.data.subtotals import subtotal_rows, subtotals_note
 from rbfstudio.data.table import Kind, Table
 from rbfstudio.errors import StudioError, unknown
-from rbfstudio.project.edits import set_kind, set_role
+from rbfstudio.model.recipe import Recipe
+from rbfstudio.project.edits import delete_rows, set_kind, set_role
 from rbfstudio.project.files import open_document
-from rbfstudio.project.state import Document
+from rbfstudio.project.state import Document, State
 
 Names = str | Sequence[str]
 
 
 def open_table(
-    name: str | Path,
+    name: Source,
     *,
     target: Names = (),
     kinds: Mapping[str, Kind] | None = None,
     ignore: Names = (),
     use: Names = (),
+    weight: str | None = None,
     **reading: Any,
 ) -> Table:
-    """The table of a file, a saved project or a sample, with these columns' kinds and roles changed.
+    """The table of a file, a saved project, a sample or a frame, with these columns' kinds and roles changed.
 
-    `use` makes inputs of columns that would be ignored. `reading` are the keywords of `read_table`.
+    `use` makes inputs of columns that would be ignored, and `weight` names a column of row weights. `reading` are the
+    keywords of `read_table`; a frame takes `decimal`, `dates` and `literal`.
     """
-    return arranged(open_document(name, **reading), target, kinds, ignore, use)
+    document = _of_frame(name, **reading) if _is_frame(name) else open_document(name, **reading)
+    return arranged(document, target, kinds, ignore, use, weight)
+
+
+def _is_frame(source: Source) -> bool:
+    return has_names(source) and not isinstance(source, str | os.PathLike)
+
+
+def _of_frame(
+    frame: Source, decimal: str | None = None, dates: str | None = None, literal: Switches = None
+) -> Document:
+    rules = Rules.without(literal)
+    table = as_table(frame, hints=Hints(decimal, dates, rules))
+    if rules.applies("subtotals") and (rows := subtotal_rows(table.frame.get_columns())):
+        note = subtotals_note("row", [row + 1 for row in rows])
+        table = replace(delete_rows(table, rows), notes=(*table.notes, note))
+    return Document(State(table, Recipe()))
 
 
 def arranged(
-    document: Document, target: Names = (), kinds: Mapping[str, Kind] | None = None, ignore: Names = (), use: Names = ()
+    document: Document,
+    target: Names = (),
+    kinds: Mapping[str, Kind] | None = None,
+    ignore: Names = (),
+    use: Names = (),
+    weight: str | None = None,
 ) -> Table:
     table = document.state.table
 
@@ -42,9 +71,10 @@ def arranged(
         if kind not in get_args(Kind):
             raise unknown("kind", kind, get_args(Kind))
         table = set_kind(table, table.column(name).name, kind, document.source)
+    table = with_weight(table, weight)
     if target:
         table = with_targets(table, found(target))
-    if len(named := [*{*found(target)}, *{*found(ignore)}, *{*found(use)}]) > len(set(named)):
+    if len(named := [*{*found(target)}, *{*found(ignore)}, *{*found(use)}, *found(weight or ())]) > len(set(named)):
         raise StudioError(f"'{max(named, key=named.count)}' is given two roles. Choose one.")
     for name in found(ignore):
         table = set_role(table, name, "ignored")

@@ -9,6 +9,7 @@ from typing import IO
 
 import polars as pl
 
+from rbfstudio.data.notes import Note
 from rbfstudio.data.readers.body import distinct_names
 from rbfstudio.data.readers.delimited import read_delimited
 from rbfstudio.data.readers.libsvm import is_libsvm, read_libsvm
@@ -21,7 +22,8 @@ from rbfstudio.data.readers.text import read_utf8
 from rbfstudio.data.readers.weka import is_arff, read_arff
 from rbfstudio.data.readers.workbook import read_workbook
 from rbfstudio.data.roles import with_roles, with_targets
-from rbfstudio.data.settle import forced_kind, settle, unharmed
+from rbfstudio.data.rules import Rules, Switches
+from rbfstudio.data.settle import Hints, forced_kind, settle
 from rbfstudio.data.table import Kind, Table, is_pattern
 
 SUFFIXES: tuple[str, ...] = (
@@ -39,13 +41,17 @@ def read_table(
     separator: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    dates: str | None = None,
+    literal: Switches = None,
     as_given: bool = False,
 ) -> Table:
     """The table in a file, with its kinds, roles and task guessed, and notes on whatever was skipped or mended.
 
     `kinds` forces the kinds of the columns that it names. The other keywords override what is detected: `sheet` is
-    a name or a number from 1, `header` a line from 1 or else 0 for none, and `decimal` is `.` or `,`. With `as_given`,
-    a column that `kinds` does not name stays text wherever reading it as numbers or dates would lose anything.
+    a name or a number from 1, `header` a line from 1 or else 0 for none, `decimal` is `.` or `,`, and `dates` is
+    `day-first` or `month-first`. `literal` turns off rules that reinterpret cells, such as `missing-codes:dose`.
+    With `as_given`, the rows are for a trained model: a column that `kinds` does not name stays text wherever reading
+    it as numbers or dates would lose anything.
 
     `path` may also be an open file of text, such as `io.StringIO(pasted)`.
     """
@@ -53,7 +59,11 @@ def read_table(
     if not isinstance(path, str | os.PathLike):
         text, path = path.read(MOST_BYTES + 1), "the pasted rows"
         content, encoding = (text.encode(errors="replace"), "utf-8") if isinstance(text, str) else (text, encoding)
-    source = Source(Path(path).expanduser(), kinds or {}, sheet, header, separator, decimal, encoding, content)
+    kinds, rules = kinds or {}, Rules.without(literal)
+    source = Source(
+        Path(path).expanduser(), kinds, sheet, header, separator, decimal, encoding, content, rules.as_learned(kinds)
+    )
+    hints = Hints(decimal, dates, rules, as_given=as_given)
     if decimal not in (None, ".", ","):
         raise source.fault(f"the decimal mark must be '.' or ',', not '{decimal}'")
     if header is not None and header < 0:
@@ -65,7 +75,7 @@ def read_table(
     if found.frame.is_empty():
         raise source.fault("it has no rows of data")
     check_shape(source, *found.frame.shape)
-    return _table(source, _well_named(found), as_given)
+    return _table(source, _well_named(found), hints)
 
 
 def _read_file(source: Source) -> Found:
@@ -95,9 +105,8 @@ def _read_text(source: Source) -> Found:
     undecided = source.separator is None and source.header is None
     found = next((read for is_format, read in formats if undecided and is_format(head)), read_delimited)(source, data)
     guessed = not (source.encoding or encoding.startswith("utf"))
-    notes = (
-        f"The text is not Unicode, and was read as {encoding}. If letters look wrong, set the encoding.",
-    ) * guessed
+    note = Note(f"The text is not Unicode, and was read as {encoding}. If letters look wrong, set the encoding.")
+    notes = (note,) if guessed else ()
     return replace(found, notes=notes + found.notes, decided=replace(found.decided, encoding=encoding))
 
 
@@ -110,20 +119,22 @@ def _well_named(found: Found) -> Found:
     return replace(found, frame=frame, kinds={new[name]: kind for name, kind in found.kinds.items()})
 
 
-def _table(source: Source, found: Found, as_given: bool) -> Table:
+def _table(source: Source, found: Found, hints: Hints) -> Table:
     """The user's word comes first, then the file's, then the guess."""
     name = source.path.name
     kinds = {c: kind for c in found.frame.columns if (kind := forced_kind(source.kinds, c) or found.kinds.get(c))}
-    settled = settle(found.frame, name, kinds, source.decimal or found.decimal, found.likely_decimal)
-    if as_given:
-        settled = [
-            new if old.name in kinds else unharmed(old, new) for old, new in zip(found.frame, settled, strict=True)
-        ]
-    table = with_roles(settled, name, found.ignored)
+    declared = {column for column, kind in found.kinds.items() if kind == "category"}
+    hints = replace(
+        hints, decimal=hints.decimal or found.decimal, likely_decimal=found.likely_decimal, declared=declared
+    )
+    table = with_roles(settle(found.frame, name, kinds, hints), name, found.ignored, found.weight)
     if found.targets:
         table = with_targets(table, found.targets)
-    decided = found.decided
+    habits = [column.habit for column in table.columns]
+    decided = replace(found.decided, literal=hints.rules.switches)
     if decided.header is not None:
-        commas = any(column.habit.decimal == "," for column in settled)
+        commas = any(habit.decimal == "," for habit in habits)
         decided = replace(decided, decimal=source.decimal or ("," if commas else "."))
+    if orders := [habit.month_first for habit in habits if habit.month_first is not None]:
+        decided = replace(decided, dates=hints.dates or ("month-first" if orders[0] else "day-first"))
     return replace(table, notes=(*found.notes, *table.notes), decided=decided)

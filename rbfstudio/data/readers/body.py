@@ -8,9 +8,12 @@ import polars as pl
 
 from rbfstudio.data.kinds import PADDING
 from rbfstudio.data.names import unnamed
+from rbfstudio.data.notes import Note
 from rbfstudio.data.readers.layout import Layout, Row
 from rbfstudio.data.readers.source import Found, Source
 from rbfstudio.data.readers.strays import find_strays
+from rbfstudio.data.rules import Rules
+from rbfstudio.data.subtotals import subtotal_rows, subtotals_note
 from rbfstudio.data.table import Decided, is_pattern
 from rbfstudio.errors import counted, listed
 
@@ -63,19 +66,24 @@ def gather(
     return Body(frame, lines, tuple(notes), frozenset(short))
 
 
-def tidy(body: Body, layout: Layout) -> Found:
-    """The body's data rows, under their names."""
+def tidy(body: Body, layout: Layout, rules: Rules | None = None) -> Found:
+    """The body's data rows, under their names. Subtotals are looked for only under `rules` that allow it."""
     frame, strays = body.frame, find_strays(body.frame, body.lines, body.short, layout)
     notes = [*_skipped(layout.skipped, "above the data"), *layout.notes, *body.notes]
+    lines = body.lines
     if strays:
-        frame = frame.filter(~pl.int_range(pl.len()).is_in(list(strays)))
+        is_data = ~pl.int_range(frame.height, eager=True).is_in(list(strays))
+        frame, lines = frame.filter(is_data), lines.filter(is_data)
+    if rules and rules.applies("subtotals") and (subtotals := subtotal_rows(frame.get_columns())):
+        frame = frame.filter(~pl.int_range(pl.len()).is_in(subtotals))
+        notes.append(subtotals_note("line", lines.gather(subtotals).to_list()))
     # Empty lines after the table are how files end, not something skipped.
     end = next(index for index in range(body.frame.height - 1, -2, -1) if index not in strays or strays[index].filled)
     if blank := [row.line for index, row in strays.items() if index < end and not row.filled]:
-        notes.append(f"Skipped {counted(len(blank), 'empty row')}: {_lines(blank)}.")
+        notes.append(Note(f"Skipped {counted(len(blank), 'empty row')}: {_lines(blank)}."))
     notes += _skipped([row for row in strays.values() if row.filled], "with no data")
     if short := sorted(body.short - {row.line for row in strays.values()}):
-        notes.append(f"Too few fields on {_lines(short)}: the last cells were left as missing.")
+        notes.append(Note(f"Too few fields on {_lines(short)}: the last cells were left as missing."))
     kept = [i for i, cells in enumerate(frame) if layout.header[i] or not _is_blank(cells)]
     if kept and not any(layout.header):
         kept = list(range(kept[-1] + 1))  # The positions are the names.
@@ -98,7 +106,7 @@ def distinct_names(header: Sequence[str]) -> tuple[list[str], list[str]]:
             name = f"{wanted} ({copy})"
         names[name] = None
         changed += [f"'{name}'"] * (copy > 1)
-    return list(names), [f"Repeated names were numbered: {listed(changed)}."] if changed else []
+    return list(names), [Note(f"Repeated names were numbered: {listed(changed)}.")] if changed else []
 
 
 def _is_blank(cells: pl.Series) -> bool:
@@ -111,4 +119,5 @@ def _lines(lines: Sequence[int]) -> str:
 
 def _skipped(rows: Sequence[Row], why: str) -> list[str]:
     shown = [f"line {row.line} ('{' '.join(row.filled)[:40]}')" for row in rows]
-    return [f"Skipped {counted(len(rows), 'line')} {why}: {listed(shown)}."] if rows else []
+    fact = f"Skipped {counted(len(rows), 'line')} {why}"
+    return [Note(f"{fact}: {listed(shown)}.", f"{fact}: {_lines([row.line for row in rows])}.")] if rows else []

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from rbfstudio.data.formulas import unguarded
+from rbfstudio.data.notes import Note
 from rbfstudio.data.readers.aligned import Alignment
 from rbfstudio.data.readers.body import Body, gather, tidy
+from rbfstudio.data.readers.comments import with_comment_names
 from rbfstudio.data.readers.dialect import ALIGNED, Dialect, find_dialect
 from rbfstudio.data.readers.layout import HEAD_ROWS, Layout, Row, find_layout
 from rbfstudio.data.readers.limits import check_shape
@@ -28,13 +30,19 @@ def read_delimited(source: Source, data: Utf8) -> Found:
     dialect = find_dialect(source, lines)
     whole = len(lines) < most
     head = split(source, lines, dialect, whole)
-    layout = find_layout(source, head)
+    named, header = head, source.header
+    if source.rules.applies("comment-names"):
+        named, header = with_comment_names(head, lines, header)
+    layout = find_layout(replace(source, header=header), named)
+    if header != source.header:
+        note = Note(f"The comment on line {header} was taken as the names of the columns.", switch="comment-names")
+        layout = replace(layout, notes=(note, *layout.notes))
     check_shape(source, occurrences(data, "\n") or occurrences(data, "\r"), len(layout.header))
     if whole:
         body = gather(source, head, layout, dialect.separator)
     else:
         body = regular_body(source, data, dialect, head, layout) or _uneven_body(source, data, dialect, lines, layout)
-    found = tidy(body, layout)
+    found = tidy(body, layout, source.rules)
     frame = found.frame
     if data.find(dialect.quote.encode()) >= 0:
         for cells in (cells for cells in frame if cells.dtype == pl.String):

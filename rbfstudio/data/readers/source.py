@@ -6,6 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
+from rbfstudio.data.rules import Rules
 from rbfstudio.data.table import Decided, Kind
 from rbfstudio.errors import StudioError
 
@@ -25,6 +26,7 @@ class Source:
     decimal: str | None
     encoding: str | None
     content: bytes | None = None
+    rules: Rules = field(default_factory=Rules)
 
     def fault(self, cause: str) -> StudioError:
         return StudioError(f"Cannot read {self.path.name}: {cause.rstrip('.')}.")

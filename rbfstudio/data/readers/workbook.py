@@ -5,13 +5,16 @@ import zlib
 from dataclasses import replace
 from datetime import timedelta
 from typing import TYPE_CHECKING
+from xml.etree.ElementTree import ParseError
 
+from rbfstudio.data.notes import Note
 from rbfstudio.data.numerals import decimal_mark
 from rbfstudio.data.readers.body import gather, tidy
 from rbfstudio.data.readers.layout import HEAD_ROWS, Row, find_layout
 from rbfstudio.data.readers.limits import MOST_SHEET_CELLS, check_shape, check_zip
+from rbfstudio.data.readers.merged import Span, fill_merged, opendocument_spans
 from rbfstudio.data.readers.source import Found, Source
-from rbfstudio.errors import quoted, unknown
+from rbfstudio.errors import counted, quoted, unknown
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook
@@ -28,21 +31,36 @@ def read_workbook(source: Source) -> Found:
             with CalamineWorkbook.from_filelike(file) as book:
                 sheet, notes = _choose(source, book)
                 sheets = tuple(book.sheet_names)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError) as error:
+                spans = _merges(source, sheet) if source.rules.applies("merged-cells") else []
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError, ParseError) as error:
         raise source.fault(f"it is damaged, protected by a password, or not a workbook ({error})") from None
     check_shape(source, sheet.height, sheet.width, MOST_SHEET_CELLS)
     grid = sheet.to_python()
     # True numbers are spelled with the mark of those typed as text, so that neither is taken the wrong way.
     decimal = source.decimal or decimal_mark(cell for cells in grid for cell in cells if isinstance(cell, str))
-    top = sheet.start[0] + 1 if sheet.start else 1
-    rows = [Row(line, [_text(cell, decimal or ".") for cell in cells]) for line, cells in enumerate(grid, top)]
+    start = sheet.start or (0, 0)
+    rows = [Row(line, [_text(cell, decimal or ".") for cell in cells]) for line, cells in enumerate(grid, start[0] + 1)]
+    # Copied sideways, a name above several columns would pass for the header.
+    filled = fill_merged(rows, spans, start, across_from=None)
     layout = find_layout(source, rows[: HEAD_ROWS + (source.header or 0)])
-    found = tidy(gather(source, rows, layout), layout)
+    if filled := filled + fill_merged(rows, spans, start, across_from=layout.first_line):
+        text = f"Filled {counted(filled, 'cell')} with the value of the merged cell that covers them."
+        notes.append(Note(text, switch="merged-cells"))
+    found = tidy(gather(source, rows, layout), layout, source.rules)
     decided = replace(found.decided, sheet=sheet.name, sheets=sheets)
     return replace(found, notes=(*notes, *found.notes), decimal=decimal, decided=decided)
 
 
-def _choose(source: Source, book: "CalamineWorkbook") -> tuple["CalamineSheet", list[str]]:
+def _merges(source: Source, sheet: "CalamineSheet") -> list[Span]:
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        return sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        return list(opendocument_spans(source.path, sheet.name))
+
+
+def _choose(source: Source, book: "CalamineWorkbook") -> tuple["CalamineSheet", list[Note]]:
     """The sheet asked for, by name or by number from 1; or else the first that is not a mere cover or note."""
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
@@ -51,9 +69,9 @@ def _choose(source: Source, book: "CalamineWorkbook") -> tuple["CalamineSheet", 
         known = {str(number): name for number, name in enumerate(names, 1)} | {name.casefold(): name for name in names}
         if (name := known.get(str(source.sheet).casefold())) is None:
             raise unknown(f"sheet in {source.path.name}", source.sheet, names)
-        return book.get_sheet_by_name(name, load_merged_cells=False), []
+        return _load(book, name), []
     shown = [
-        book.get_sheet_by_name(sheet.name, load_merged_cells=False)
+        _load(book, sheet.name)
         for sheet in book.sheets_metadata
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
     ]
@@ -63,7 +81,17 @@ def _choose(source: Source, book: "CalamineWorkbook") -> tuple["CalamineSheet", 
     largest = max(sheet.height * sheet.width for sheet in tables)
     chosen = next(sheet for sheet in tables if 5 * sheet.height * sheet.width >= largest)
     others = [sheet.name for sheet in sheets if sheet is not chosen]
-    return chosen, [f"Read the sheet '{chosen.name}', and not {quoted(others)}."] if others else []
+    text = f"Read the sheet '{chosen.name}', and not {quoted(others)}."
+    return chosen, [Note(text, "Read one of the workbook's sheets.")] if others else []
+
+
+def _load(book: "CalamineWorkbook", name: str) -> "CalamineSheet":
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _text(cell: object, decimal: str) -> str:

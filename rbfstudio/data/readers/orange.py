@@ -1,17 +1,23 @@
-"""Orange's `.tab` files: a line of names, a line of types and a line of flags, then the rows."""
+"""Orange's files: a line of names, a line of types and a line of flags; or one line of names such as `cD#name`."""
 
+import csv
 import re
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 import polars as pl
 
+from rbfstudio.data.kinds import is_gap
 from rbfstudio.data.names import unnamed
+from rbfstudio.data.numerals import is_number
 from rbfstudio.data.readers.body import gather, tidy
 from rbfstudio.data.readers.delimited import split
 from rbfstudio.data.readers.dialect import Dialect
 from rbfstudio.data.readers.layout import Layout
 from rbfstudio.data.readers.source import Found, Source
 from rbfstudio.data.readers.text import Utf8, lines_of
+from rbfstudio.data.settle import forced_kind
 from rbfstudio.data.table import Kind
 
 _KINDS: dict[str, Kind] = {
@@ -20,37 +26,141 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(["s", "string", "text"], "text"),
     **dict.fromkeys(["t", "time"], "date"),
 }
-_TARGET, _IGNORED = {"class", "c"}, {"meta", "m", "ignore", "i", "weight", "w"}
+_TARGET, _WEIGHT = {"class", "c"}, {"weight", "w"}
+_IGNORED = {"meta", "m", "ignore", "i"} | _WEIGHT
+_FLAGS = _TARGET | _IGNORED
+# A capital gives the type, and a small letter the flag.
+_PREFIX = re.compile(r"([cimw][CNDST]?|[CNDST][cimw]?)#(?=\S)")
+_MISSING = {"?", "~", "NA", "nan", "."}
+# Enough rows to tell a header from a first row of data that looks like one.
+_SAMPLE_LINES = 50
+# Seconds in some 3,000 years. A larger number is no date, and could overflow.
+_MOST_SECONDS = 1e11
+
+
+@dataclass(frozen=True)
+class _Header:
+    """Each column's name, type and flags as they are written, and the number of lines that they take."""
+
+    names: Sequence[str]
+    types: Sequence[str]
+    flags: Sequence[str]
+    height: int
+    separator: str
 
 
 def is_orange(head: bytes) -> bool:
-    lines = [line.split("\t") for line in head.decode(errors="replace").splitlines()[:3]]
-    if len(lines) < 3 or len(lines[0]) < 2:
-        return False
-    types, flags = ([cell.strip() for cell in line] for line in lines[1:])
-    return (
-        any(cell in _KINDS for cell in types)
-        and all(not cell or cell in _KINDS or " " in cell for cell in types)
-        and all(word in _TARGET | _IGNORED or "=" in word for cell in flags for word in _words(cell))
-    )
+    return _find_header(head) is not None
 
 
 def read_orange(source: Source, data: Utf8) -> Found:
-    rows = split(source, lines_of(data), Dialect("\t"))
-    header, types, flags = ([cell.strip() for cell in row.cells] for row in rows[:3])
-    layout = Layout([name or unnamed(i) for i, name in enumerate(header)], 4, frozenset(), (), ())
-    found = tidy(gather(source, rows, layout), layout)
-    names = found.frame.columns
-    flagged = [(name, set(_words(cell))) for name, cell in zip(names, flags, strict=False)]
+    lines = lines_of(data)
+    if (header := _find_header("".join(lines[:_SAMPLE_LINES]).encode())) is None:
+        raise source.fault("its first lines are not a header of Orange's. Set the header line")
+    names = header.names
+    # A model saved by 0.2.0 knows the names with their prefixes.
+    if header.height == 1 and not any(_PREFIX.match(name) for name in source.kinds):
+        names = [name.partition("#")[2] if _PREFIX.match(name) else name for name in names]
+    layout = Layout([name or unnamed(i) for i, name in enumerate(names)], header.height + 1, frozenset(), (), ())
+    found = tidy(gather(source, split(source, lines, Dialect(header.separator)), layout), layout)
+    columns = []
+    kinds: dict[str, Kind] = {}
+    for cells, declared in zip(found.frame, header.types, strict=True):
+        cells = _without_missing(cells, declared)
+        if declared:
+            kinds[cells.name] = _KINDS.get(declared, "category")  # Any other type lists a category's values.
+        is_time = kinds.get(cells.name) == "date" and forced_kind(source.kinds, cells.name) in (None, "date")
+        columns.append(_iso_times(cells) if is_time else cells)
+    flags = {name: set(_words(cell)) for name, cell in zip(found.frame.columns, header.flags, strict=True)}
     return replace(
         found,
-        frame=found.frame.select(pl.all().replace(["?", "~"], None)),
-        # A type that is none of the known words lists a category's values.
-        kinds={name: _KINDS.get(cell, "category") for name, cell in zip(names, types, strict=False) if cell},
-        targets=tuple(name for name, words in flagged if words & _TARGET),
-        ignored=tuple(name for name, words in flagged if words & _IGNORED),
+        frame=pl.DataFrame(columns),
+        kinds=kinds,
+        targets=tuple(name for name, words in flags.items() if words & _TARGET),
+        ignored=tuple(name for name, words in flags.items() if words & _IGNORED),
+        weight=next((name for name, words in flags.items() if words & _WEIGHT), None),
     )
 
 
+def _find_header(head: bytes) -> _Header | None:
+    """Find Orange's header, which it writes with tabs or with commas."""
+    lines = [line.decode(errors="replace") for line in head.splitlines()[:_SAMPLE_LINES]]
+    separator = "," if lines and "," in lines[0] and "\t" not in lines[0] else "\t"
+    try:
+        rows = [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=separator)]
+    except csv.Error:
+        return None
+    if len(rows) < 2 or not rows[0] or any(any(row[len(rows[0]) :]) for row in rows[1:3]):
+        return None
+    columns = list(zip_longest(*rows, fillvalue=""))[: len(rows[0])]
+    names, types = rows[0], [column[1] for column in columns]
+    if len(rows) > 2 and (height := _header_height(columns)):
+        return _Header(names, types, [column[2] if height == 3 else "" for column in columns], height, separator)
+    prefixes = [found[1] if (found := _PREFIX.match(name)) else "" for name in names]
+    # One name such as C#Developer or S#1 is no sign of Orange.
+    signs = [prefix for prefix, name in zip(prefixes, names, strict=True) if prefix and not name[2].isdigit()]
+    if len(signs) > 1 or any(len(prefix) == 2 or prefix == "c" for prefix in signs):
+        types = [prefix.strip("cimw").lower() for prefix in prefixes]
+        return _Header(names, types, [prefix.strip("CNDST") for prefix in prefixes], 1, separator)
+    return None
+
+
+def _header_height(columns: Sequence[Sequence[str]]) -> int:
+    """Count the lines of names, types and flags at the top of these columns: 3, 2 with no flags, or 0 with no types."""
+    types = {column[1] for column in columns} - {""}
+    flags = {word for column in columns for word in _words(column[2])}
+    if not all(declared in _KINDS or " " in declared for declared in types):
+        return 0
+    has_flags = all(word in _FLAGS or "=" in word for word in flags)
+    if has_flags and flags & {"class", "meta"} and types & _KINDS.keys():
+        return 3
+    if not all(_fits(column[1], column[3 if has_flags else 2 :]) for column in columns):
+        return 0
+    if not has_flags:
+        # On their own, `s`, `d` and `t` may be units.
+        return 2 if types & {"c", "continuous", "discrete"} and all(column[1] for column in columns) else 0
+    if not types:
+        return 3 if "class" in flags and len(columns) > 1 and all(column[0] for column in columns) else 0
+    # In a table of single letters, what looks like the types comes again among the data.
+    return 0 if all(column[1] in column[3:] for column in columns if column[1]) else 3
+
+
+def _fits(declared: str, cells: Sequence[str]) -> bool:
+    """Whether most of the cells are of the declared type."""
+    filled = [cell for cell in cells if cell not in _MISSING and not is_gap(cell)]
+    if _KINDS.get(declared) == "number":
+        return sum(map(is_number, filled)) >= len(filled) / 2
+    if " " in declared:
+        values = set(_words(declared))
+        return bool(cells) and sum(cell in values for cell in filled) >= len(filled) / 2
+    return True
+
+
 def _words(cell: str) -> list[str]:
-    return re.findall(r"(?:\\ |\S)+", cell)
+    """Split at the spaces that have no backslash before them."""
+    return [word.replace("\\ ", " ") for word in re.findall(r"(?:\\ |\S)+", cell)]
+
+
+def _without_missing(cells: pl.Series, declared: str) -> pl.Series:
+    """Replace Orange's marks for a missing value by null, unless the type lists them as values."""
+    marks = _MISSING - set(_words(declared))
+    texts = cells.str.strip_chars()
+    if texts.filter(~texts.is_in(list(_MISSING))).str.contains("^[A-Z]{2}$").all():
+        marks -= {"NA"}  # Among codes such as EU and AS, it is one more.
+    return cells.set(texts.is_in(list(marks)).fill_null(False), None)
+
+
+def _iso_times(cells: pl.Series) -> pl.Series:
+    """Spell a time variable as ISO dates. As in Orange, a time of day and a number of seconds count from 1970-01-01."""
+    texts = cells.str.strip_chars()
+    if texts.str.contains(r"^\d{4}$").all():
+        return texts + "-01-01"
+    compact = r"^([12]\d{3})(0[1-9]|1[0-2])([0-3]\d)"
+    texts = texts.str.replace(compact + r"T?(\d\d)(\d\d)(\d\d)", "$1-$2-$3 $4:$5:$6")
+    if texts.str.contains(compact + "$").sum() > texts.count() / 2:
+        texts = texts.str.replace(compact + "$", "$1-$2-$3")
+    texts = texts.str.replace(r"^(\d\d?:\d\d)", "1970-01-01 $1")
+    seconds = texts.cast(pl.Float64, strict=False)
+    is_seconds = (seconds.abs() < _MOST_SECONDS).fill_null(False)
+    moments = (seconds.set(~is_seconds, None) * 1e6).round().cast(pl.Int64).cast(pl.Datetime("us"))
+    return moments.dt.to_string("%Y-%m-%d %H:%M:%S%.6f").zip_with(is_seconds, texts)

@@ -12,15 +12,26 @@ from rbfstudio.data.readers.text import Utf8, lines_of
 
 # A long line may be cut anywhere.
 _LINE = re.compile(rb"[-+]?[\d.]+([eE][-+]?\d+)?(,\d+)*(\s+(qid|\d+):[-+\d.eE]*)*[\s\d]*")
+_TIME = re.compile(rb"\d\d?:[0-5]\d")
+_SUFFIXES = (".libsvm", ".svm", ".svmlight")
 
 
-def is_libsvm(head: bytes) -> bool:
+def is_libsvm(head: bytes, suffix: str = "") -> bool:
+    """Whether a text starts as a LIBSVM file does. The file's `suffix` decides only where the text cannot."""
     lines = [line for raw in head.splitlines()[:20] if (line := raw.partition(b"#")[0].strip())][:5]
-    # `7 10:30` on every line is a number and a time of day.
     pairs = [re.findall(rb"\s(\d+:\S+)", line) for line in lines]
-    return all(map(_LINE.fullmatch, lines)) and any(
-        not re.fullmatch(rb"\d\d?:[0-5]\d", pair) for line in pairs for pair in line
-    )
+    if not any(pairs) or not all(map(_LINE.fullmatch, lines)):
+        return False
+    if suffix.lower() in _SUFFIXES or not all(_TIME.fullmatch(pair) for line in pairs for pair in line):
+        return True
+    # Every pair could be a time of day, as in `7 10:30`. Only times have leading zeros, and only indices must rise.
+    indices = [[int(pair.partition(b":")[0]) for pair in line] for line in pairs]
+    if any(re.search(rb"[\s:]0\d", line) for line in lines) or any(row != sorted(set(row)) for row in indices):
+        return False
+    labels = {line.split()[0] for line in lines}
+    has_signed_classes = labels != {b"1"} and labels <= {b"1", b"+1", b"-1"}
+    counts_from_first = any(len(row) > 1 for row in indices) and any(row[0] <= 1 for row in indices if row)
+    return has_signed_classes or counts_from_first
 
 
 def read_libsvm(source: Source, data: Utf8) -> Found:

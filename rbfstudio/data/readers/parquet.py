@@ -1,17 +1,68 @@
-"""Parquet files."""
+"""Parquet files, with the types that Arrow and pandas declare in their metadata."""
+
+import base64
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
 
 import polars as pl
 
+from rbfstudio.data.frames import as_frame, is_categorical
 from rbfstudio.data.readers.limits import check_shape
 from rbfstudio.data.readers.source import Found, Source
+from rbfstudio.data.table import Kind
+
+# A string in Arrow's schema is its length in four bytes, its text, and a zero.
+_OFFSET_ZONE = re.compile(rb"[\x05\x06]\0\0\0([-+]\d\d:?(?!00)\d\d)\0")
+_UTC_ZONE = b"\x03\0\0\0UTC\0"
 
 
 def read_parquet(source: Source) -> Found:
     try:
-        scan = pl.scan_parquet(source.path, glob=False, hive_partitioning=False)
+        with source.path.open("rb") as file:
+            metadata = pl.read_parquet_metadata(file)
+        scan = pl.scan_parquet(_with_offsets_as_utc(source.path, metadata), glob=False, hive_partitioning=False)
         check_shape(source, scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
         frame = scan.collect()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise source.fault(f"it is a damaged Parquet file ({str(error).splitlines()[0]})") from None
+    in_pandas = _pandas_categoricals(metadata)
+    kinds: dict[str, Kind] = {
+        cells.name: "category" for cells in frame.get_columns() if is_categorical(cells) or cells.name in in_pandas
+    }
     # pandas saves its row labels under such names.
-    return Found(frame, ignored=tuple(name for name in frame.columns if name.startswith("__index_level_")))
+    ignored = tuple(name for name in frame.columns if name.startswith("__index_level_"))
+    return Found(as_frame(frame, source.kinds), kinds=kinds, ignored=ignored)
+
+
+def _with_offsets_as_utc(path: Path, metadata: Mapping[str, str]) -> Path | bytes:
+    """The file, or a copy in memory whose time zones such as `+05:30` are UTC.
+
+    polars panics on an offset that is not whole hours. The times are stored in UTC, so only the zone's name changes.
+    """
+    encoded = metadata.get("ARROW:schema", "")
+    try:
+        schema = base64.b64decode(encoded)
+    except ValueError:
+        return path
+    if not _OFFSET_ZONE.search(schema):
+        return path
+    content = path.read_bytes()
+    # The file ends with its footer, the footer's length in four bytes, and `PAR1`.
+    footer = content[-8 - int.from_bytes(content[-8:-4], "little") :]
+
+    def as_utc(zone: re.Match[bytes]) -> bytes:
+        is_column_name = bytes([len(zone[1])]) + zone[1] in footer
+        return zone[0] if is_column_name else _UTC_ZONE.ljust(len(zone[0]), b"\0")
+
+    return content.replace(encoded.encode(), base64.b64encode(_OFFSET_ZONE.sub(as_utc, schema)))
+
+
+def _pandas_categoricals(metadata: Mapping[str, str]) -> list[str]:
+    """Name the columns that were categorical in pandas. Only its metadata says so of those that hold numbers."""
+    try:
+        columns = json.loads(metadata["pandas"])["columns"]
+        return [str(c.get("field_name", c["name"])) for c in columns if c["pandas_type"] == "categorical"]
+    except (KeyError, ValueError, TypeError, AttributeError):  # Another program wrote the file, or this is damaged.
+        return []

@@ -9,6 +9,7 @@ import polars as pl
 
 from rbfstudio.data.apart import TooLarge, Unreadable, apart
 from rbfstudio.data.apart.variables import load_variables
+from rbfstudio.data.notes import Note
 from rbfstudio.data.numerals import whole_if_possible
 from rbfstudio.data.readers.body import distinct_names
 from rbfstudio.data.readers.limits import MOST_CELLS, check_shape
@@ -20,11 +21,12 @@ _HELD_OUT = r"(?i)(test|valid).*|[xyt]_?(test|val|valid)"
 
 
 def read_matlab(source: Source) -> Found:
-    variables = _load(source)
+    variables, objects = _load(source)
     matrices = {name: matrix for name, matrix in variables.items() if matrix is not None}
     matrices = {name: matrix for name, matrix in matrices.items() if not re.fullmatch(_HELD_OUT, name)} or matrices
     if not matrices:
-        raise source.fault("it holds no matrix of numbers. Save a MATLAB table with writetable")
+        unread = f", and only MATLAB can read {quoted(objects)}" if objects else ""
+        raise source.fault(f"it holds no matrix of numbers{unread}. Save a MATLAB table with writetable")
     target = next((name for pattern in _TARGETS for name in matrices if re.fullmatch(pattern, name)), None)
     height = _height(matrices, target)
     fitting = {name: m if len(m) == height else m.T for name, m in matrices.items() if height in m.shape}
@@ -35,12 +37,18 @@ def read_matlab(source: Source) -> Found:
     names, notes = distinct_names([cells.name for cells in columns])
     if left:
         notes.append(f"Skipped the variables that are not part of the table of {height:,} rows: {quoted(left)}.")
+    if objects:
+        notes.append(
+            f"Skipped the objects that only MATLAB can read: {quoted(objects)}. "
+            "To use one, convert it with cellstr or double, or save a table with writetable."
+        )
     frame = pl.DataFrame([cells.alias(name) for cells, name in zip(columns, names, strict=True)])
     kinds = {cells.name for cells in targets if cells.dtype == pl.String}
-    return Found(frame, tuple(notes), dict.fromkeys(kinds, "category"), tuple(names[len(names) - len(targets) :]))
+    target_names = tuple(names[len(names) - len(targets) :])
+    return Found(frame, tuple(map(Note, notes)), dict.fromkeys(kinds, "category"), target_names)
 
 
-def _load(source: Source) -> dict[str, np.ndarray | None]:
+def _load(source: Source) -> tuple[dict[str, np.ndarray | None], list[str]]:
     try:
         return apart(load_variables, source.path, MOST_CELLS)
     except TooLarge as size:

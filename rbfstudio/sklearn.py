@@ -10,11 +10,16 @@ from sklearn.utils import Tags, check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from rbfstudio.data.roles import is_design_record
+from rbfstudio.data.rules import Rules, Switches
 from rbfstudio.data.scaling import Scale
+from rbfstudio.data.settle import Hints
 from rbfstudio.data.sources import Source, as_table
-from rbfstudio.data.table import Table
-from rbfstudio.errors import StudioError
+from rbfstudio.data.subjects import identifies_subjects
+from rbfstudio.data.table import Column, Table
+from rbfstudio.errors import StudioError, listening
 from rbfstudio.model.api import train
+from rbfstudio.model.folds import known_truth
 from rbfstudio.model.recipe import PresetName
 from rbfstudio.plugin.method import Plugin
 from rbfstudio.plugin.types import Array, Tail, Task
@@ -41,6 +46,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         effort: float | None = None,
         spread: float | None = None,
         seed: int = 0,
+        literal: Switches = None,
     ) -> None:
         self.preset = preset
         self.scale = scale
@@ -57,6 +63,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         self.effort = effort
         self.spread = spread
         self.seed = seed
+        self.literal = literal
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -66,7 +73,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def _train(self, X: Source, y: Source, task: Task) -> None:
         rows = self._rows(X, reset=True)
         if hasattr(rows, "columns"):
-            rows = _with_every_number(as_table(rows))
+            rules = Rules.without(self.literal).apart_from([str(name) for name in getattr(y, "keys", list)()])
+            rows = _with_every_number(as_table(rows, hints=Hints(rules=rules)))
         self.model_ = train(rows, y, task=task, **self.get_params(deep=False))
 
     def _outputs(self, X: Source) -> Array:
@@ -112,8 +120,20 @@ class RBFClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         if any(isinstance(label, str) and not label.strip() for label in classes):
             raise StudioError("y holds an empty label. Leave those rows out, or give their class a name.")
         self._train(X, {_name(y): labels}, "classification")
-        self.classes_ = classes
+        # Spellings of one label have become one class, and marks for a missing label none.
+        learned = self.model_.target.classes
+        self.classes_ = classes if len(learned) == len(classes) else learned.astype(classes.dtype)
         return self
+
+    def score(self, X: Source, y: Source, sample_weight: Source = None) -> float:
+        """The accuracy on the rows that have a label, with each spelling of a label counted as that label."""
+        labels, target = column_or_1d(y), self.model_.target
+        if np.isin(labels, self.classes_).all():
+            return float(super().score(X, y, sample_weight))
+        with listening():
+            rows, truth = known_truth(as_table({target.names[0]: labels}, target.kinds), target)
+        right = self._outputs(X).argmax(axis=1)[rows] == truth
+        return float(np.average(right, weights=None if sample_weight is None else np.asarray(sample_weight)[rows]))
 
     def predict(self, X: Source) -> Array:
         best = self._outputs(X).argmax(axis=1)
@@ -154,7 +174,13 @@ def _cells(rows: Array) -> Array:
 
 def _with_every_number(table: Table) -> Table:
     """The caller has chosen the inputs, so one that counts the rows is used, as it would be in any shuffled fold."""
-    used = (replace(column, role="input", why="") if column.kind == "number" else column for column in table.columns)
+    names = table.frame.columns
+
+    def is_chosen(column: Column) -> bool:
+        cells = table.frame[column.name]
+        return column.kind == "number" and not (is_design_record(cells, names) or identifies_subjects(cells))
+
+    used = (replace(column, role="input", why="") if is_chosen(column) else column for column in table.columns)
     return replace(table, columns=tuple(used))
 
 

@@ -42,8 +42,8 @@ def wave(rng):
 def plant(rng):
     """A table with numbers, a category, a numeric target and a class."""
     flow, heat = rng.uniform(-2, 2, (2, 300)).round(4)
-    site = rng.choice(["north", "south", "NA"], 300)
-    amount = (np.sin(2 * flow) + heat**2 + (site == "NA")).round(4)
+    site = rng.choice(["north", "south", "NE"], 300)
+    amount = (np.sin(2 * flow) + heat**2 + (site == "NE")).round(4)
     return pl.DataFrame({"flow": flow, "heat": heat, "site": site, "amount": amount})
 
 

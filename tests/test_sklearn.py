@@ -85,7 +85,7 @@ def test_categories_and_gaps_need_no_encoder(graded, form):
     search = GridSearchCV(RBFClassifier("quick"), {"units": [2, 30]}, cv=3).fit(rows, graded["grade"].to_numpy())
     assert search.best_score_ > 0.85
     assert search.classes_.tolist() == ["high", "low"]
-    assert search.best_estimator_.model_.encoder.fields[2].levels == ("NA", "north", "south")
+    assert search.best_estimator_.model_.encoder.fields[2].levels == ("NE", "north", "south")
 
 
 def test_a_frames_names_reach_the_model(plant):

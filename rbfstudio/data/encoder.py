@@ -8,9 +8,10 @@ import numpy as np
 import polars as pl
 
 from rbfstudio.data.fields import Field, refuse_infinity, values_of
+from rbfstudio.data.frames import as_matrix, named
 from rbfstudio.data.missing_codes import blank_codes
 from rbfstudio.data.names import unnamed
-from rbfstudio.data.sources import Source, as_matrix, has_names, named, new_rows
+from rbfstudio.data.sources import Source, has_names, new_rows
 from rbfstudio.data.table import Kind, Table, known
 from rbfstudio.data.warps import unwarp, warp
 from rbfstudio.errors import StudioError, counted, quoted
@@ -65,7 +66,7 @@ class Encoder:
         matrix = as_matrix(rows)
         for names in ([field.name for field in self.fields], self.offered):
             if matrix.shape[1] == len(names) > 0:
-                return new_rows(named(matrix, names), self.kinds)
+                return new_rows(named(matrix, names, self.kinds), self.kinds)
         raise StudioError(
             f"The model takes {counted(len(self.fields), 'input')} ({quoted(field.name for field in self.fields)}), "
             f"but these rows have {matrix.shape[1]}."

@@ -9,13 +9,14 @@ import polars as pl
 
 from rbfstudio.data.cleaning import Settled
 from rbfstudio.data.fields import Field, spelling, values_of
+from rbfstudio.data.frames import as_frame, as_matrix, columns_of, is_categorical, named
 from rbfstudio.data.missing_codes import blank_codes, codes_note, find_codes
 from rbfstudio.data.notes import public_notes
 from rbfstudio.data.ranges import extremes
 from rbfstudio.data.roles import describe, guess_task, with_group, with_targets, with_weight, without_subjects
 from rbfstudio.data.rules import Rules
 from rbfstudio.data.settle import Hints
-from rbfstudio.data.sources import Source, as_frame, as_matrix, as_table, columns_of, has_names, is_categorical, named
+from rbfstudio.data.sources import Source, as_table, has_names
 from rbfstudio.data.subtotals import subtotal_rows, subtotals_note
 from rbfstudio.data.table import Habit, Table
 from rbfstudio.data.targets import Target, answered, clean_answers
@@ -89,7 +90,9 @@ def examples_of(
         raise StudioError("Give either the targets themselves, as y, or their column's name, as target=.")
 
     given = columns_of(y)
-    answers = [clean_answers(cells, task, rules) for cells in given]
+    answers = [
+        Settled(cells, "category") if is_categorical(y) else clean_answers(cells, task, rules) for cells in given
+    ]
     input_rules = rules.apart_from([cells.name for cells in given])
     inputs = as_table(data, hints=Hints(rules=input_rules)) if has_names(data) else as_matrix(data)
     if len(inputs) != len(given[0]):

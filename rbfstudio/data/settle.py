@@ -105,7 +105,7 @@ def _decimal_marks(columns: Sequence[_Raw], hints: Hints) -> Iterator[tuple[str 
         mark = agreed or raw.learned.decimal or own_implied or all_implied
         if not mark and hints.likely_decimal == "," and any("," in text or text.isdigit() for text in raw.texts):
             mark = ","
-        yield mark, ".," if own_implied or "," in (mark, hints.likely_decimal) else ","
+        yield mark, ".," if own_implied or (mark or hints.likely_decimal) == "," else ","
 
 
 def _date_orders(columns: Sequence[_Raw], hints: Hints) -> list[bool | None]:

@@ -63,7 +63,10 @@ class Column:
 
 @dataclass(frozen=True)
 class Decided:
-    """How a file was read, in the terms of `read_table`'s keywords. None where the format leaves no choice."""
+    """How a file was read, in the terms of `read_table`'s keywords. None where the format leaves no choice.
+
+    `sheets` are all that the workbook has, and `applied` the switches of the rules that changed something.
+    """
 
     sheet: str | None = None
     header: int | None = None
@@ -73,10 +76,12 @@ class Decided:
     dates: str | None = None
     literal: tuple[str, ...] = ()
     sheets: tuple[str, ...] = ()
+    applied: tuple[str, ...] = ()
 
     def options(self) -> dict[str, Any]:
         """The keywords that read the file the same way again."""
-        return {name: value for name, value in vars(self).items() if value not in (None, ()) and name != "sheets"}
+        choices = {name: value for name, value in vars(self).items() if name not in ("sheets", "applied")}
+        return {name: value for name, value in choices.items() if value not in (None, ())}
 
 
 @dataclass(frozen=True, eq=False)

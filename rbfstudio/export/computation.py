@@ -67,14 +67,21 @@ def _encoding(draft: _Draft, encoder: Encoder) -> Iterator[Step]:
         draft.table("SOURCE", sources)
         yield draft.step("x", inputs, Pick(VALUES, "SOURCE"), "Each input of the network takes its column's value.")
         given = x
-    cases, about = [(given, True)], "A gap takes a typical value."
+    cases, coded, about = [(given, True)], [], "A gap takes a typical value."
+    codes = [encoder.fields[source].habit.missing for source in sources]
+    for i in range(max(map(len, codes))):
+        # An input with no such code is given a value that means a gap already.
+        unused = np.where(encoder.codes < 0, encoder.fill, -1)
+        table = [own[i] if i < len(own) else spare for own, spare in zip(codes, unused, strict=True)]
+        coded.append((fill, sp.Eq(given, draft.table(f"MISSING{i + 1}", table))))
+        about = "A gap, or a code for a missing value, takes a typical value."
     if (encoder.codes >= 0).any():
         levels = draft.table("LEVELS", np.array([len(c.levels) for c in input_columns(encoder)])[sources])
         code = draft.table("CODE", np.arange(inputs) - np.searchsorted(sources, sources))
         unknown = (given < 0) | (given >= levels) | sp.Ne(given, sp.floor(given))
         cases = [(given, sp.Eq(levels, 0)), (fill, unknown), (1, sp.Eq(given, code)), (0, True)]
         about += " A category has an input for each level: 1 for its own, 0 for the others. An unknown code is a gap."
-    yield draft.formula("x", sp.Piecewise((fill, Gap(given)), *cases), about)
+    yield draft.formula("x", sp.Piecewise((fill, Gap(given)), *coded, *cases), about)
     if encoder.softness.any():
         pivot, softness = draft.table("PIVOT", encoder.pivot), draft.table("SOFTNESS", encoder.softness)
         warped = sp.Piecewise((sp.asinh((x - pivot) / softness), softness > 0), (x, True))

@@ -9,9 +9,9 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
-from rbfstudio.data.fields import figure, spelling
+from rbfstudio.data.fields import Field, figure
+from rbfstudio.data.ranges import Ranges
 from rbfstudio.data.table import Column, Table
 from rbfstudio.errors import StudioError, listed, quoted
 from rbfstudio.model import archive
@@ -60,7 +60,7 @@ def gather(
     found = Evidence(remarks=(_EDITED,) * edited + (_OUTDATED.format(outdated),) * bool(outdated))
     if table and outdated != "data":
         heading = ("column", "kind", "role", "gaps", "values")
-        found = replace(found, columns=[heading, *(_line(table, column) for column in table.columns)])
+        found = replace(found, columns=[heading, *(_line(model, table, column) for column in table.columns)])
     if score is None or (edited and score.on != "training"):
         return found
     if score.target != model.target:
@@ -101,6 +101,12 @@ def _saved_for(model: Model, path: Path | None) -> Evidence | None:
         if counts := evidence.confusion:
             square = {len(counts), *map(len, counts)} == {len(model.target.labels)}
             require(square and min(map(min, counts)) >= 0, "'confusion' does not fit the classes")
+        if evidence.columns:  # Format 1 named levels that the model had dropped.
+            lines = [
+                (*line[:-1], _learned_levels(model, line[0])) if line[1:3] == ("category", "input") else line
+                for line in evidence.columns
+            ]
+            evidence = replace(evidence, columns=lines)
         return evidence
 
 
@@ -121,18 +127,26 @@ def _fingerprint(model: Model) -> str:
     return hashlib.sha256(b"".join(part.tobytes() for part in parts)).hexdigest()
 
 
-def _line(table: Table, column: Column) -> tuple[str, ...]:
+def _line(model: Model, table: Table, column: Column) -> tuple[str, ...]:
+    """A column's summary. Its range is rounded outwards, so that no end is someone's exact number."""
     cells = table.frame[column.name]
     given, values = cells.drop_nulls(), column.why
     if column.role != "ignored" and len(given):
-        if column.kind == "number":
-            numbers = given.cast(pl.Float64).to_numpy()
-            values = f"{figure(numbers.min())} to {figure(numbers.max())}, mean {figure(numbers.mean())}"
-        elif column.kind == "date":
-            values = f"{str(given.min())[:10]} to {str(given.max())[:10]}"
-        else:
-            values = listed(spelling(given.unique().sort())) if column.kind == "category" else "text"
+        values = _learned_levels(model, column.name)
+        if column.kind in ("number", "date") and not values:
+            field = Field.of(column, given)
+            numbers = field.numbers(given)
+            ranges = Ranges.of(numbers[:, None])
+            values = field.span(ranges.low[0], ranges.high[0]) if ranges.low[0] < ranges.high[0] else "one value"
+            if column.kind == "number" and ranges.low[0] < ranges.high[0]:
+                values += f", mean {figure(float(np.nanmean(numbers)))}"
     return column.name, column.kind, column.role, f"{cells.null_count():,}", values
+
+
+def _learned_levels(model: Model, name: str) -> str:
+    """The first of the levels that the model kept of this column. Those that it dropped are never named."""
+    fields = (*model.encoder.fields, *model.target.fields)
+    return listed(level for field in fields if field.name == name for level in field.levels if level)
 
 
 def _blurred(chart: Chart) -> Chart:

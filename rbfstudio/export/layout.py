@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from rbfstudio.data.fields import Field
+from rbfstudio.data.labels import ignores_case, label_key
 from rbfstudio.data.table import free_name
 from rbfstudio.errors import StudioError
 from rbfstudio.export.cells import Shelf, Span, formulas
@@ -46,9 +47,7 @@ def lay_out(model: Model, found: Computation, shelf: Shelf) -> Layout:
             levels[i] = shelf.put(f"Levels of {column.name}", column.levels)
             value = _code(inputs[i], column, levels[i], shelf)
         elif column.name in used:
-            # Joined to a text, an empty cell is no number.
-            value = f'IFERROR(IF(ISNUMBER({inputs[i]}),{inputs[i]},VALUE({inputs[i]}&""))'
-            value += f'-{EPOCH},"")' if column.kind == "date" else ',"")'
+            value = _number(inputs[i], column)
         else:
             value = f'IF(ISBLANK({inputs[i]}),"",0)'
         work.append((f"{VALUES} {i + 1}", value))
@@ -80,18 +79,38 @@ def _start(model: Model) -> int:
     return len(model.encoder.fields) + 2 * (bool(model.target.labels) + len(model.target.outputs) + 1) + 1
 
 
+def _number(cell: str, column: Field) -> str:
+    """A cell's number, or a date's count of days. Joined to a text, an empty cell is no number."""
+    if column.kind == "date":
+        return f'IFERROR(IF(ISNUMBER({cell}),{cell},VALUE({cell}&""))-{EPOCH},"")'
+    if column.habit.unit == "%" and "percent" in column.habit.literal:
+        # The model learned 30% as 30, where a spreadsheet stores 0.3.
+        stored = f'{cell}*IF(LEFT(CELL("format",{cell}))="P",100,1)'
+        return f'IFERROR(IF(ISNUMBER({cell}),{stored},VALUE(SUBSTITUTE({cell},"%",""))),"")'
+    return f'IFERROR(IF(ISNUMBER({cell}),{cell},VALUE({cell}&"")),"")'
+
+
 def _code(cell: str, column: Field, levels: Span, shelf: Shelf) -> str:
     """A level's code, by its exact spelling or else by a looser one. MATCH would take `*` and `?` for wildcards."""
-    alike = shelf.put(f"Levels of {column.name}, as typed", list(map(_as_typed, column.levels)))
     exact = f'SUMPRODUCT(MAX(EXACT({levels},{cell}&"")*(COLUMN({levels})-1)))'
-    loose = f"SUMPRODUCT(MAX(EXACT(LOWER(TRIM({alike})),LOWER(TRIM({cell})))*(COLUMN({alike})-1)))"
+    spellings = [(typed, code + 1) for code in column.codes_by_key.values() for typed in _loose(column.levels[code])]
+    if not spellings:
+        return f'IFERROR(IF({exact}>0,{exact}-1,""),"")'
+    alike = shelf.put(f"Levels of {column.name}, as typed", [typed for typed, _ in spellings])
+    numbers = shelf.put(f"Levels of {column.name}, by number", [number for _, number in spellings])
+    loose = f"SUMPRODUCT(MAX(EXACT(LOWER(TRIM({alike})),LOWER(TRIM({cell})))*{numbers}))"
     return f'IFERROR(IF({exact}>0,{exact}-1,IF({loose}>0,{loose}-1,"")),"")'
 
 
-def _as_typed(level: str) -> str | float | bool:
+def _loose(level: str) -> list[str | float | bool]:
+    """The cells that stand for a level, whatever their letter case and padding."""
+    if (key := label_key(level)) in ("0", "1"):
+        return [int(key), key == "1", "true" if key == "1" else "false", f"{key}.0"]
+    return [_as_typed(level)] if ignores_case(level) else []
+
+
+def _as_typed(level: str) -> str | float:
     """What a spreadsheet makes of a level that is typed or pasted."""
-    if level.lower() in ("true", "false"):
-        return level.lower() == "true"
     try:
         return float(level) if abs(float(level)) < 1e15 else level
     except ValueError:

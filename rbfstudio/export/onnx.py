@@ -1,6 +1,8 @@
 """A model as an ONNX graph."""
 
 import json
+import re
+import unicodedata
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,6 +10,8 @@ import sympy as sp
 from onnx import TensorProto, ValueInfoProto, helper
 
 from rbfstudio.data.fields import Field
+from rbfstudio.data.kinds import PADDING
+from rbfstudio.data.labels import ignores_case, label_key
 from rbfstudio.data.table import free_name
 from rbfstudio.export.columns import input_columns
 from rbfstudio.export.computation import computation
@@ -18,6 +22,7 @@ from rbfstudio.model.model import Model
 from rbfstudio.plugin.types import Array
 
 _DOUBLE = TensorProto.DOUBLE
+_SPACE = f"[{re.escape(PADDING.replace(chr(0), ''))}]"
 
 
 def write(model: Model) -> bytes:
@@ -44,13 +49,13 @@ def write(model: Model) -> bytes:
     else:
         shape = [len(target.names)] if len(target.names) > 1 else []
         outputs = [output("prediction", graph.named["outputs"], *shape)]
-    domains = [helper.make_opsetid("", 17)]
-    if any(column.kind == "category" for column in columns):
-        domains.append(helper.make_opsetid("ai.onnx.ml", 2))
+    domains, version = [helper.make_opsetid("", 17)], 8
+    if any(column.kind == "category" for column in columns):  # Matching a text needs a later opset.
+        domains, version = [helper.make_opsetid("", 20), helper.make_opsetid("ai.onnx.ml", 2)], 9
     whole = helper.make_model(
         helper.make_graph(graph.nodes, "rbf", inputs, outputs, graph.constants),
         opset_imports=domains,
-        ir_version=8,
+        ir_version=version,
         producer_name="RBF Studio",
         doc_string=headline(model),
     )
@@ -69,24 +74,36 @@ def _inputs(graph: Graph, columns: list[Field]) -> Iterator[ValueInfoProto]:
     for column in columns:
         is_text, tensor = column.kind == "category", column.name
         yield helper.make_tensor_value_info(tensor, TensorProto.STRING if is_text else _DOUBLE, ["rows", 1])
-        if is_text:
-            codes = _spellings(column.levels)
-            texts, places = list(codes), list(codes.values())  # Any other text gives −1.
-            code = graph.node("LabelEncoder", tensor, domain="ai.onnx.ml", keys_strings=texts, values_int64s=places)
-            tensor = graph.node("Cast", code, to=_DOUBLE)
-        values.append(tensor)
+        values.append(_level_codes(graph, tensor, column) if is_text else tensor)
     graph.named[VALUES] = graph.node("Concat", *values, axis=1)
 
 
-def _spellings(levels: tuple[str, ...]) -> dict[str, int]:
-    """Each level's code, also under the texts that other programs make of a truth value or a whole number."""
-    codes = {"": -1}
-    for code, level in enumerate(levels):
-        if level in ("true", "false"):
-            codes |= {level.capitalize(): code, level.upper(): code}
-        elif level.removeprefix("-").isdigit():
-            codes[f"{level}.0"] = code
-    return codes | {level: code for code, level in enumerate(levels)}
+def _level_codes(graph: Graph, texts: str, column: Field) -> str:
+    """Each text's code, by its exact spelling or else as `label_key` matches it. Any other text gives −1."""
+    keys, places = ["", *column.levels], list(range(-1, len(column.levels)))
+    exact = graph.node("LabelEncoder", texts, domain="ai.onnx.ml", keys_strings=keys, values_int64s=places)
+    # ONNX cannot trim or fold a text, but it can match one. A pattern for each bit of the code keeps them few.
+    loose = graph.constant(-1)
+    for bit in range(len(column.levels).bit_length()):
+        levels = [column.levels[code] for code in column.codes_by_key.values() if (code + 1) >> bit & 1]
+        if levels:
+            pattern = f"{_SPACE}*(?:{'|'.join(map(_pattern, levels))}){_SPACE}*"
+            matched = graph.node("RegexFullMatch", texts, pattern=pattern)
+            loose = graph.node("Add", loose, graph.node("Where", matched, graph.constant(2**bit), graph.constant(0)))
+    code = graph.node("Where", graph.node("Less", exact, graph.constant(0)), loose, exact)
+    return graph.node("Cast", code, to=_DOUBLE)
+
+
+def _pattern(level: str) -> str:
+    """A regular expression for the spellings that have this level's `label_key`."""
+    key = label_key(level)
+    if number := re.fullmatch(r"(-?)0*([0-9]*)(?:\.([0-9]+))?", key):
+        sign, whole, fraction = number[1] or r"\+?", number[2], number[3]
+        digits = rf"0*{whole}\.{fraction}0*" if fraction else rf"0*{whole or 0}(?:\.0*)?"
+        return sign + digits + {"1": "|(?i:true)", "0": "|(?i:false)"}.get(key, "")
+    forms = dict.fromkeys(unicodedata.normalize(form, text) for form in ("NFC", "NFD") for text in (level, key))
+    spellings = "|".join(f"{_SPACE}+".join(map(re.escape, text.split())) for text in forms)
+    return f"(?i:{spellings})" if ignores_case(level) else spellings
 
 
 def _tensor(graph: Graph, step: Step, found: Computation) -> str:
@@ -105,7 +122,8 @@ def _tensor(graph: Graph, step: Step, found: Computation) -> str:
         case Reduce(_, "sum"):
             return graph.node("ReduceSum", of, graph.constant([1]))
         case Reduce(_, "max"):
-            return graph.node("ReduceMax", of, axes=[1])
+            # ReduceMax takes its axes in different ways in the two opsets.
+            return graph.node("TopK", of, graph.constant([1]), outputs=2, axis=1)
         case Reduce(_, how):
             return graph.node("Cast", graph.node({"argmin": "ArgMin", "argmax": "ArgMax"}[how], of, axis=1), to=_DOUBLE)
         case Leading():

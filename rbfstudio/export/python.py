@@ -1,5 +1,6 @@
 """A model as one Python file that needs only NumPy."""
 
+import inspect
 import re
 import textwrap
 from collections.abc import Iterable
@@ -10,6 +11,7 @@ import sympy as sp
 from sympy.printing.numpy import NumPyPrinter
 
 from rbfstudio.data.kinds import GAPS
+from rbfstudio.data.labels import label_key
 from rbfstudio.export.columns import input_columns
 from rbfstudio.export.computation import computation
 from rbfstudio.export.printing import Floats, filled, headline, number_lines
@@ -38,6 +40,7 @@ def write(model: Model) -> bytes:
         targets=_literal(target.names),
         classes=f"np.array({_literal(target.labels)})" if target.labels else None,
         gaps=_literal(sorted(GAPS)),
+        label_key=inspect.getsource(label_key),
         block=_block(max(step.size for step in found)),
         answers=answers,
         steps=_body(found.steps),

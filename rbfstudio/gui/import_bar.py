@@ -1,7 +1,11 @@
 """What was decided in reading a file, with a list to overrule each decision."""
 
-from PySide6.QtWidgets import QFrame, QToolButton
+from functools import partial
 
+from PySide6.QtWidgets import QFrame, QMenu, QToolButton
+
+from rbfstudio.data.rules import describe_switch
+from rbfstudio.data.settle import DATE_ORDERS
 from rbfstudio.data.table import Decided
 from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.widgets import Choice, Line, column, having, row
@@ -11,6 +15,7 @@ _CHOICES: dict[str, list[object]] = {
     "header": list(range(21)),
     "separator": ["comma", "semicolon", "tab", "bar", "space", ":", "none"],
     "decimal": [".", ","],
+    "dates": list(DATE_ORDERS),
     "encoding": [
         "utf-8",
         "utf-16",
@@ -41,10 +46,15 @@ class ImportBar(QFrame):
         self.choices = {option: Choice(option.capitalize()) for option in _CHOICES}
         for option, choice in self.choices.items():
             choice.activated.connect(lambda _, option=option: self._overrule(option))
+        self.rules = having(QToolButton(), accessibleName="Rules of reading", menu=QMenu(self))
+        self.rules.setToolTip("What was not taken literally. Untick a rule to read those cells as they are written.")
+        self.rules.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         dismiss = having(QToolButton(), text="✕", accessibleName="Hide the import settings")
         dismiss.clicked.connect(self.hide)
         self.setProperty("role", "card")
-        self.setLayout(column(row(self._name, dismiss), row(*self.choices.values()), margins=(10, 0, 6, 7), spacing=0))
+        self.setLayout(
+            column(row(self._name, self.rules, dismiss), row(*self.choices.values()), margins=(10, 0, 6, 7), spacing=0)
+        )
         studio.imported.connect(self._on_import)
         studio.changed.connect(self._on_change)
 
@@ -61,7 +71,8 @@ class ImportBar(QFrame):
         """Undo may bring back an earlier reading."""
         decided = self._studio.state.table.decided
         if self._table_read_as and decided and decided is not self._table_read_as:
-            self._table_read_as, self._options = decided, {"sheet": decided.sheet} if decided.sheet else {}
+            self._table_read_as = decided
+            self._options = {name: value for name, value in decided.options().items() if name in ("sheet", "literal")}
             self._display(decided)
 
     def _display(self, decided: Decided) -> None:
@@ -70,6 +81,24 @@ class ImportBar(QFrame):
             values = dict.fromkeys([*(decided.sheets if option == "sheet" else _CHOICES[option]), current])
             choice.offer(((f"{option.capitalize()}: {_word(option, value)}", value) for value in values), current)
             choice.setVisible(current is not None)
+        self._list_rules(decided)
+
+    def _list_rules(self, decided: Decided) -> None:
+        """A tick for each rule that changed something, and an empty box for each that the user has turned off."""
+        menu = self.rules.menu()
+        menu.clear()
+        applied = decided.applied
+        for switch in dict.fromkeys([*applied, *decided.literal]):
+            action = menu.addAction(describe_switch(switch).replace("&", "&&"))
+            action.setCheckable(True)
+            action.setChecked(switch in applied)
+            action.triggered.connect(partial(self._set_literal, set(decided.literal) ^ {switch}))
+        self.rules.setText(f"Interpreted: {len(applied)} ▾")
+        self.rules.setVisible(not menu.isEmpty())
+
+    def _set_literal(self, switches: set[str]) -> None:
+        if importing := self._studio.importing:
+            importing.again(self._options | {"literal": sorted(switches)})
 
     def _overrule(self, option: str) -> None:
         if importing := self._studio.importing:

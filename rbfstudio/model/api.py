@@ -7,8 +7,9 @@ from typing import Any
 
 from rbfstudio.core.stream import follow
 from rbfstudio.data.examples import examples_of
+from rbfstudio.data.frames import as_frame, columns_of
 from rbfstudio.data.rules import Rules, Switches
-from rbfstudio.data.sources import Source, as_frame, as_table, columns_of, has_names, new_rows
+from rbfstudio.data.sources import Source, as_table, has_names, new_rows
 from rbfstudio.data.table import kinds_like
 from rbfstudio.errors import StudioError, counted
 from rbfstudio.model.diagnoses import Diagnosis, diagnosed_training

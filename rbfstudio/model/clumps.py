@@ -21,7 +21,7 @@ _CLUMPS_A_VALUE = 4
 _MOST_LINKED = 50_000
 """Linking near rows takes time in proportion to the square of their number."""
 
-_PROBES, _NEIGHBOURS = 200, 60
+_PROBES, _NEIGHBOURS = 100, 60
 _JUMP = 1.5
 """How much further the nearest row of another clump must be than the furthest row of one's own."""
 
@@ -86,13 +86,13 @@ def _near_clumps(values: Array) -> Array | None:
     jumps = nearest[:, 1:] / nearest[:, :-1]
     jumps[:, 0] **= 0.5  # After a single neighbour, a jump comes far more easily by chance.
     probes = np.flatnonzero(jumps.max(axis=1) > _JUMP)
-    if len(probes) < len(nearest) / 2:
+    if len(probes) < 0.7 * len(nearest):
         return None
     last = jumps[probes].argmax(axis=1)
     radius = float(np.sqrt(np.median(nearest[probes, last]) * np.median(nearest[probes, last + 1])))
     clumps, wider = _linked(x, radius / _JUMP**0.25), _linked(x, radius * _JUMP**0.25)
     # Real clumps stay as they are when the radius grows. Chance ones go on merging.
-    return wider if _are_clumps(wider) and wider.max() > 0.8 * clumps.max() else None
+    return wider if _are_clumps(wider) and wider.max() > 0.85 * clumps.max() else None
 
 
 def _squared_distances(some: Array, x: Array) -> Array:

@@ -254,7 +254,7 @@ def _column(examples: Examples, name: str, ordered: bool = False) -> Array:
         raise StudioError(f"'{column.name}' holds neither dates nor numbers, so it cannot put the rows in order.")
     cells = table.frame[column.name][examples.rows]
     values = Field.of(column, cells).numbers(cells)
-    if len(gaps := np.flatnonzero(np.isnan(values))):
+    if ordered and len(gaps := np.flatnonzero(np.isnan(values))):
         raise StudioError(f"'{column.name}' splits the rows, but has a gap in row {examples.rows[gaps[0]] + 1}.")
     return values
 

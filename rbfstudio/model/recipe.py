@@ -7,8 +7,9 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
+from rbfstudio.data.frames import as_matrix
 from rbfstudio.data.scaling import Scale
-from rbfstudio.data.sources import as_matrix, as_table, has_names
+from rbfstudio.data.sources import as_table, has_names
 from rbfstudio.errors import StudioError, unknown
 from rbfstudio.plugin.catalogue import catalogue
 from rbfstudio.plugin.method import Plugin

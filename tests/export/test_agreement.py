@@ -21,8 +21,8 @@ def table(rows=120):
     """Skewed numbers, a category and a date, all with gaps, and what can be predicted from them."""
     rng = np.random.default_rng(0)
     flow, size, days = rng.uniform(-2, 2, rows), rng.lognormal(0, 2, rows), rng.integers(0, 900, rows)
-    site = rng.choice(["north", "south", "NA"], rows)
-    amount = np.sin(2 * flow) + np.log(size) / 2 + (site == "NA") + days / 900
+    site = rng.choice(["north", "south", "NE"], rows)
+    amount = np.sin(2 * flow) + np.log(size) / 2 + (site == "NE") + days / 900
     frame = pl.DataFrame(
         {"flow": flow, "size": size, "site": site, "day": [date(2020, 1, 1) + timedelta(int(d)) for d in days]}
     )

@@ -16,7 +16,7 @@ def saved(graded, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "settings", [{}, {"units": 0}, {"basis": "thin-plate"}, {"normalised": True}, {"centres": [[0, 0, "NA"]]}]
+    "settings", [{}, {"units": 0}, {"basis": "thin-plate"}, {"normalised": True}, {"centres": [[0, 0, "NE"]]}]
 )
 def test_a_loaded_model_is_the_same_model(graded, tmp_path, settings):
     model = rbf.train(graded, **settings)

@@ -76,14 +76,14 @@ def test_units_and_offsets_of_columns_do_not_matter(plant):
 
 
 def test_given_centres_are_in_the_tables_units(plant):
-    model = rbf.train(plant, centres=[[1.5, -1, "NA"], [0, 0, "south"]], widths=1)
-    assert_allclose(model.activations({"flow": [1.5, 0], "heat": [-1, 0], "site": ["NA", "south"]}).diagonal(), 1)
+    model = rbf.train(plant, centres=[[1.5, -1, "NE"], [0, 0, "south"]], widths=1)
+    assert_allclose(model.activations({"flow": [1.5, 0], "heat": [-1, 0], "site": ["NE", "south"]}).diagonal(), 1)
 
 
 def test_gaps_are_filled_from_the_training_rows_alone(plant):
     gappy = plant.with_columns(pl.when(pl.int_range(300) % 9 > 0).then(pl.col("heat", "site")))
     model = rbf.train(gappy)
-    row, filled = {"flow": 1.0, "heat": None, "site": "NA"}, {"flow": 1.0, "heat": gappy["heat"].mean(), "site": "NA"}
+    row, filled = {"flow": 1.0, "heat": None, "site": "NE"}, {"flow": 1.0, "heat": gappy["heat"].mean(), "site": "NE"}
     assert_allclose(model.predict([row, filled | {"heat": 2.0}])[0], model.predict(filled)[0], atol=1e-4)
     assert any("68 gaps in 'heat' and 'site'" in note for note in model.notes)
 
@@ -205,7 +205,7 @@ def test_a_model_can_be_pickled(graded):
 
 def test_doubtful_rows_are_predicted_and_flagged(plant):
     model = rbf.train(plant)
-    rows = {"flow": [0, 50, 0, 50], "heat": [0, 0, 0, 0], "site": ["NA", "NA", "Mars", "Mars"]}
+    rows = {"flow": [0, 50, 0, 50], "heat": [0, 0, 0, 0], "site": ["NE", "NE", "Mars", "Mars"]}
     with pytest.warns(rbf.StudioWarning, match="Rows 2 and 4 lie far from every centre|Mars"):
         found, predicted = model.annotate(rows), model.predict(rows)
     assert found["warning"].to_list() == [

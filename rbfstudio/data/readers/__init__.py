@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -101,7 +102,11 @@ def _read_text(source: Source) -> Found:
     head = data[:200_000]
     if re.match(rb'(?i)\s*(<(\?xml|!doctype|html|table)|\[\s*[\[{]|{\s*")', head):
         raise source.fault("it holds HTML, XML or JSON. Save the table as CSV or as a workbook")
-    formats = (is_arff, read_arff), (is_libsvm, read_libsvm), (is_orange, read_orange)
+    formats = (
+        (is_arff, read_arff),
+        (partial(is_libsvm, suffix=source.path.suffix), read_libsvm),
+        (is_orange, read_orange),
+    )
     undecided = source.separator is None and source.header is None
     found = next((read for is_format, read in formats if undecided and is_format(head)), read_delimited)(source, data)
     guessed = not (source.encoding or encoding.startswith("utf"))
@@ -131,10 +136,12 @@ def _table(source: Source, found: Found, hints: Hints) -> Table:
     if found.targets:
         table = with_targets(table, found.targets)
     habits = [column.habit for column in table.columns]
-    decided = replace(found.decided, literal=hints.rules.switches)
+    notes = (*found.notes, *table.notes)
+    applied = tuple(note.switch for note in notes if isinstance(note, Note) and note.switch)
+    decided = replace(found.decided, literal=hints.rules.switches, applied=applied)
     if decided.header is not None:
         commas = any(habit.decimal == "," for habit in habits)
         decided = replace(decided, decimal=source.decimal or ("," if commas else "."))
     if orders := [habit.month_first for habit in habits if habit.month_first is not None]:
         decided = replace(decided, dates=hints.dates or ("month-first" if orders[0] else "day-first"))
-    return replace(table, notes=(*found.notes, *table.notes), decided=decided)
+    return replace(table, notes=notes, decided=decided)

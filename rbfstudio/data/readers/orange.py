@@ -9,6 +9,7 @@ from itertools import zip_longest
 import polars as pl
 
 from rbfstudio.data.kinds import is_gap
+from rbfstudio.data.labels import missing_labels
 from rbfstudio.data.names import unnamed
 from rbfstudio.data.numerals import is_number
 from rbfstudio.data.readers.body import gather, tidy
@@ -145,7 +146,7 @@ def _without_missing(cells: pl.Series, declared: str) -> pl.Series:
     """Replace Orange's marks for a missing value by null, unless the type lists them as values."""
     marks = _MISSING - set(_words(declared))
     texts = cells.str.strip_chars()
-    if texts.filter(~texts.is_in(list(_MISSING))).str.contains("^[A-Z]{2}$").all():
+    if _KINDS.get(declared) != "number" and "NA" not in missing_labels(texts.drop_nulls().unique().to_list()):
         marks -= {"NA"}  # Among codes such as EU and AS, it is one more.
     return cells.set(texts.is_in(list(marks)).fill_null(False), None)
 

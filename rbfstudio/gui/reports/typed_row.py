@@ -61,7 +61,7 @@ class TypedRow(QFrame):
                     QComboBox(), accessibleName=field.name, lineEdit=box, insertPolicy=QComboBox.InsertPolicy.NoInsert
                 )
                 editor.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-                editor.addItems(field.levels[:1000])
+                editor.addItems([level for level in field.levels if level])
                 editor.setCurrentIndex(-1)
             average = model.encoder.fill[np.searchsorted(model.encoder.sources, model.encoder.fields.index(field))]
             box.setPlaceholderText("unknown" if field.levels else field.text(average))

@@ -17,6 +17,7 @@ Data = Annotated[
 ]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A .rbf file.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Force = Annotated[bool, Option("--force", help="Replace a file that is no earlier output, or is write-protected.")]
 learning = taking(columns, recipe, split, reading)
 
 
@@ -47,11 +48,12 @@ def train(
     output: Annotated[Path | None, Option("--output", "-o", help="The .rbf file to write.")] = None,
     report: Annotated[bool, Option("--report", help="Print the score in detail.")] = False,
     as_json: Json = False,
+    force: Force = False,
 ) -> None:
     """Train a network and score it on held-out rows."""
     from rbfstudio.cli import models
 
-    models.train(data, options, output, report, as_json)
+    models.train(data, options, output, report, as_json, force)
 
 
 @app.command()
@@ -61,11 +63,12 @@ def predict(
     model: ModelFile,
     data: Data,
     output: Annotated[Path | None, Option("--output", "-o", help="A .csv, .tsv, .xlsx or .parquet file.")] = None,
+    force: Force = False,
 ) -> None:
     """Write the rows with their predictions, as CSV by default."""
     from rbfstudio.cli import models
 
-    models.predict(model, data, options["reading"], output)
+    models.predict(model, data, options["reading"], output, force)
 
 
 @app.command()
@@ -81,11 +84,12 @@ def evaluate(options: Options, model: ModelFile, data: Data, as_json: Json = Fal
 def export(
     model: ModelFile,
     output: Annotated[Path, Option("--output", "-o", help="A .py, .c, .xlsx, .onnx or .html file.")],
+    force: Force = False,
 ) -> None:
     """Write a model as Python, C, a workbook, ONNX or a report."""
     from rbfstudio.cli import models
 
-    models.export(model, output)
+    models.export(model, output, force)
 
 
 @app.command()
@@ -164,8 +168,10 @@ def check(file: Annotated[Path, Argument(help="A Python file of plugins.")]) -> 
 
 
 @app.command()
-def desktop(remove: Annotated[bool, Option("--remove", help="Take it out again.")] = False) -> None:
+def desktop(
+    remove: Annotated[bool, Option("--remove", help="Take it out again.")] = False, force: Force = False
+) -> None:
     """Add the window to a Linux desktop's menu, and let it open .rbf files."""
     from rbfstudio.cli.desktop import run
 
-    run(remove)
+    run(remove, force)

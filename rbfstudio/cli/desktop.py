@@ -4,11 +4,14 @@ import re
 import shutil
 import subprocess
 import sys
+from functools import partial
 from importlib.resources import files
+from pathlib import Path
 
 from platformdirs import user_data_path
 
 from rbfstudio.data.atomic import replacing
+from rbfstudio.data.overwriting import check_output
 from rbfstudio.errors import StudioError
 
 _PLACES = {
@@ -18,22 +21,34 @@ _PLACES = {
 }
 
 
-def run(remove: bool) -> None:
+def run(remove: bool, force: bool) -> None:
     if sys.platform in ("win32", "darwin"):
         raise StudioError("Desktop entries are for Linux. Here, make a shortcut to the 'rbfstudio' command.")
     share = user_data_path()
     # The entry's own escapes lie over those of its quoted argument. -P keeps the desktop's folder off the import path.
     python = re.sub(r'(["`$\\])', r"\\\1", sys.executable).replace("\\", "\\\\").replace("%", "%%")
-    for source, place in _PLACES.items():
-        path = share / place
+    texts = {
+        share / place: files("rbfstudio_resources").joinpath(source).read_text(encoding="utf-8")
+        for source, place in _PLACES.items()
+    }
+    for path, text in texts.items():
+        if path.exists():
+            check_output(path, partial(_unless_installed, text), force)
+    for path, text in texts.items():
         if remove:
             path.unlink(missing_ok=True)
             continue
         path.parent.mkdir(parents=True, exist_ok=True)
-        text = files("rbfstudio_resources").joinpath(source).read_text(encoding="utf-8")
         with replacing(path) as file:
             file.write(text.replace("Exec=rbfstudio", f'Exec="{python}" -P -m rbfstudio').encode())
     for program, folder in (("update-mime-database", "mime"), ("update-desktop-database", "applications")):
         if shutil.which(program):
             subprocess.run([program, share / folder], capture_output=True, check=False)
     print(f"RBF Studio is {'no longer' if remove else 'now'} in the menu of applications.", file=sys.stderr)
+
+
+def _unless_installed(text: str, path: Path) -> str:
+    """Say what a file seems to be, unless it is `text` as this command writes it, for any installation of Python."""
+    found = path.read_text(encoding="utf-8", errors="replace")
+    found = re.sub(r'Exec=".*" -P -m rbfstudio', "Exec=rbfstudio", found)
+    return "" if found == text else "a desktop file that someone else wrote or edited"

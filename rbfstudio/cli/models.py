@@ -12,12 +12,14 @@ import numpy as np
 from rbfstudio.cli.options import Options
 from rbfstudio.cli.terminal import print_columns, say, source, with_progress, working
 from rbfstudio.data.fields import figure
-from rbfstudio.data.writers import write_csv, write_frame
+from rbfstudio.data.overwriting import check_output
+from rbfstudio.data.writers import write_csv, write_frame, writer_for
 from rbfstudio.errors import StudioError, counted, quoted
 from rbfstudio.export import formats
 from rbfstudio.export.evidence import Evidence, gather, save_with
 from rbfstudio.model import api, archive
 from rbfstudio.model.charts import charts
+from rbfstudio.model.earlier_outputs import unless_model, unless_predictions
 from rbfstudio.model.model import Model, load
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.model.score import Score
@@ -41,19 +43,21 @@ def state_of(data: str, options: Options) -> State:
     return State(table, Recipe.of(brought.recipe.settings() | settings), split=chosen)
 
 
-def train(data: str, options: Options, output: Path | None, report: bool, as_json: bool) -> None:
+def train(data: str, options: Options, output: Path | None, report: bool, as_json: bool, force: bool) -> None:
     if output:
-        refuse_overwriting(output, data, options["split"].get("test"))
+        refuse_overwriting(output, source(data), options["split"].get("test"))
         if not archive.holds(output):
             raise StudioError(f"A model's file must end in .rbf, and {output} does not.")
-        if not output.parent.is_dir():
-            raise StudioError(f"Cannot write {output}: there is no folder {output.parent}.")
     with working():
+        if output:
+            check_output(output, unless_model, force)
         state = state_of(data, options)
         run = with_progress(state.train())
     model, score = run.model, run.score
     assert score
     if output:
+        with working():
+            check_output(output, unless_model, force)  # Training takes time, and the file may have changed.
         save_with(model, gather(model, score, state.table), output)
     for note in model.notes:
         say(f"Note: {note}")
@@ -75,9 +79,11 @@ def train(data: str, options: Options, output: Path | None, report: bool, as_jso
     say(f"Saved {output}." if output else "Add -o FILE.rbf to keep the model.")
 
 
-def predict(model_file: Path, data: str, reading: Mapping[str, object], output: Path | None) -> None:
+def predict(model_file: Path, data: str, reading: Mapping[str, object], output: Path | None, force: bool) -> None:
     if output:
-        refuse_overwriting(output, data, model_file)
+        refuse_overwriting(output, source(data), model_file)
+        writer_for(output)
+        check_output(output, unless_predictions, force)
     with working():
         model = load(model_file)
         frame = model.annotate(open_rows(source(data), model.encoder.kinds, **reading))
@@ -99,7 +105,7 @@ def evaluate(model_file: Path, data: str, reading: Mapping[str, object], as_json
         _report(score)
 
 
-def export(model_file: Path, output: Path) -> None:
+def export(model_file: Path, output: Path, force: bool) -> None:
     def evidence() -> Evidence:
         state = open_document(model_file).state if archive.holds(model_file) else None
         if not (state and (run := state.run)):
@@ -107,6 +113,7 @@ def export(model_file: Path, output: Path) -> None:
         return gather(model, run.score, state.table, bool(run.by_hand), state.outdated, model_file)
 
     refuse_overwriting(output, model_file)
+    formats.check_destination(output, force)
     with working():
         model = load(model_file)
         formats.write(model, output, evidence)

@@ -1,33 +1,103 @@
-"""Replacing a file whole or not at all."""
+"""Replacing a file whole or not at all.
+
+The new content goes to a draft beside the file. Its writer holds a lock on the draft, which the system frees when the
+process dies. So a draft with no lock is a leftover, and the next write to that folder removes it.
+"""
 
 import os
 import secrets
 import shutil
+import stat
+import sys
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from rbfstudio.errors import StudioError
 
+if sys.platform != "win32":
+    import fcntl
+
+_DRAFT = ".rbfstudio-{}.part"
+_RENAME_SECONDS = 60
+"""On Windows, a writer closes its draft just before it renames it. This is far more time than that takes."""
+
+_own_drafts: set[Path] = set()
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file to write that takes the place of `path` once it is complete and on the disk."""
-    target = path.resolve()
-    draft = target.parent / f".rbfstudio-{secrets.token_hex(4)}.part"
+    """Open a file to write, which takes the place of `path` once it is complete and on the disk."""
+    target = Path(os.path.realpath(path))
+    draft = target.parent / _DRAFT.format(secrets.token_hex(4))
+    _own_drafts.add(draft)
     try:
-        if target.exists() and not target.is_file():
-            raise StudioError(f"Cannot write {path}: it is a folder or a device, not a file.")
-        with draft.open("xb") as file:
+        refuse_unless_file(path)
+        _remove_leftovers(target.parent)
+        with _create_locked(draft) as file:
             if target.exists():
                 shutil.copymode(target, draft)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(target)
+            if sys.platform == "win32":  # It neither renames an open file nor replaces a write-protected one.
+                file.close()
+                _allow_writing(target)
+            draft.replace(target)
     except OSError as error:
         raise StudioError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:
+        _remove(draft)
+        _own_drafts.discard(draft)
+
+
+def refuse_unless_file(path: Path) -> None:
+    """Raise an error if something other than a file is at `path`."""
+    if path.exists() and not path.is_file():
+        raise StudioError(f"Cannot write {path}: it is a folder or a device, not a file.")
+
+
+def remove_own_drafts() -> None:
+    """Remove the drafts that this process is writing, because it is about to end."""
+    for draft in list(_own_drafts):
+        _remove(draft)
+
+
+def _create_locked(draft: Path) -> BinaryIO:
+    while True:
+        file = draft.open("xb")
+        if sys.platform != "win32":  # There, a file that is open cannot be removed.
+            with suppress(OSError):  # Some file systems have no locks, and there no draft is taken for a leftover.
+                fcntl.flock(file, fcntl.LOCK_EX)
         if draft.exists():
-            draft.unlink()
+            return file
+        file.close()  # Another writer removed it in the moment before it was locked.
+
+
+def _remove_leftovers(folder: Path) -> None:
+    for draft in folder.glob(_DRAFT.format("*")):
+        with suppress(OSError):  # It is in use, or it is another user's.
+            status = draft.lstat()
+            if not stat.S_ISREG(status.st_mode):
+                continue
+            if sys.platform == "win32":
+                if time.time() - status.st_mtime > _RENAME_SECONDS:
+                    _remove(draft)
+            else:
+                with draft.open("rb") as file:
+                    fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                    _remove(draft)
+
+
+def _remove(draft: Path) -> None:
+    with suppress(OSError):
+        if sys.platform == "win32":
+            _allow_writing(draft)
+        draft.unlink()
+
+
+def _allow_writing(path: Path) -> None:
+    with suppress(FileNotFoundError):
+        path.chmod(stat.S_IWRITE)

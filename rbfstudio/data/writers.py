@@ -19,10 +19,16 @@ SHEET_ROWS, SHEET_COLUMNS, CELL_LENGTH = 1_048_575, 16_384, 32_767
 
 def write_frame(frame: pl.DataFrame, path: Path) -> None:
     """Write `frame` in the format that the suffix names. The old file stays whole until the new one is."""
-    if (write := _WRITERS.get(path.suffix.lower())) is None:
-        raise StudioError(f"Cannot tell what format to give {path.name}. The known endings are {listed(_WRITERS)}.")
+    write = writer_for(path)
     with replacing(path) as file:
         write(frame, file)
+
+
+def writer_for(path: Path) -> Callable[[pl.DataFrame, BinaryIO], None]:
+    """Find the function that writes the format that the suffix names, or raise an error."""
+    if (write := _WRITERS.get(path.suffix.lower())) is None:
+        raise StudioError(f"Cannot tell what format to give {path.name}. The known endings are {listed(_WRITERS)}.")
+    return write
 
 
 def write_csv(frame: pl.DataFrame, file: BinaryIO, separator: str = ",", names: bool = True) -> None:

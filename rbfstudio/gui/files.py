@@ -1,7 +1,7 @@
 """The only modal dialogs: those that choose a file, and those that ask before work is lost."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import QSettings, Qt
@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QWidget
 
 from rbfstudio.data.readers import SUFFIXES
 from rbfstudio.gui.storage import Storage
+from rbfstudio.project.files import checksum_of
 
 _TABLES = " ".join(f"*{suffix}" for suffix in SUFFIXES)
 _RBF = {"RBF Studio (*.rbf)": ".rbf"}
@@ -37,10 +38,14 @@ class Files:
 
     def save(self) -> None:
         commit_typing()
-        if path := self._studio.project.path:
-            self._storage.save(path)
-        else:
+        self._studio.writer.finish()  # A save that is under way is no change by another program.
+        project = self._studio.project
+        if not project.path:
             self.save_as()
+        elif checksum_of(project.path) in ("", project.checksum):
+            self._storage.save(project.path)
+        else:
+            self._save_over_changes(project.path)
 
     def save_as(self) -> None:
         self.write("Save the project", _RBF, self.stem, self._storage.save)
@@ -96,8 +101,30 @@ class Files:
         if path := self._choose(title, filters, name):
             write(path)
 
-    def _ask(self, question: str, buttons: QMessageBox.StandardButton) -> int:
+    def _save_over_changes(self, path: Path) -> None:
+        """Ask what to do about a project file that something else has changed, and do it."""
+        buttons = QMessageBox.StandardButton
+        answer = self._ask(
+            f"{path.name} has changed on disk since it was opened or last saved here. "
+            "Overwriting it will lose those changes.",
+            buttons.Save | buttons.Yes | buttons.Cancel,
+            {buttons.Save: "Save &As…", buttons.Yes: "&Overwrite"},
+        )
+        if answer == buttons.Yes:
+            self._storage.save(path)
+        elif answer == buttons.Save:
+            self.save_as()
+
+    def _ask(
+        self,
+        question: str,
+        buttons: QMessageBox.StandardButton,
+        texts: Mapping[QMessageBox.StandardButton, str] | None = None,
+    ) -> int:
+        """Show a question, and return the button that was pressed. `texts` replace the buttons' usual ones."""
         box = QMessageBox(QMessageBox.Icon.NoIcon, "RBF Studio", question, buttons, self._window)
+        for button, text in (texts or {}).items():
+            box.button(button).setText(text)
         box.setTextFormat(Qt.TextFormat.PlainText)
         answer = box.exec()
         box.deleteLater()

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
+from rbfstudio.data.overwriting import refuse_protected
 from rbfstudio.data.table import Decided, Table
 from rbfstudio.data.writers import write_frame
 from rbfstudio.errors import listening
@@ -16,12 +17,13 @@ from rbfstudio.export.evidence import Evidence, gather, save_with
 from rbfstudio.export.formats import given_away
 from rbfstudio.gui.studio import Importing, Predictions, Studio
 from rbfstudio.model import archive
+from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.versions import superseded
 from rbfstudio.project import files
 from rbfstudio.project.edits import blank_table
 from rbfstudio.project.samples import Sample
-from rbfstudio.project.state import Document, State
+from rbfstudio.project.state import Document, State, out_of_date
 
 Options = Mapping[str, object]
 _UNDECIDED = Decided(header=-1, separator="", decimal="", encoding="")
@@ -96,8 +98,13 @@ class Storage(QObject):
         studio = self.studio
         project, state, runs = studio.project, studio.state, tuple(studio.project.runs)
 
-        def then(_: None) -> None:
-            project.mark_saved(path, state, len(runs))
+        def work() -> str:
+            refuse_protected(path)
+            files.save_project(path, state, runs)
+            return files.checksum_of(path)
+
+        def then(checksum: str) -> None:
+            project.mark_saved(path, state, len(runs), checksum)
             self.used.emit(path)
             if state.model and superseded(state.model.network.hidden.basis):
                 studio.told.emit(
@@ -106,17 +113,17 @@ class Storage(QObject):
                 )
 
         studio.writer.finish()
-        studio.writer.start(lambda: files.save_project(path, state, runs), then)
+        studio.writer.start(work, then)
 
     def save_model(self, path: Path) -> None:
         if model := self.studio.state.model:
             evidence, inputs = self._evidence(), [self.studio.project.path]
-            self._write(path, lambda path: save_with(model, evidence(), path), inputs, given_away(model, path))
+            self._write(path, lambda path: save_with(model, evidence(), path), inputs, self._caution(model, path))
 
     def export(self, path: Path) -> None:
         if model := self.studio.state.model:
             evidence, inputs = self._evidence(), [self.studio.project.path, self.studio.project.source]
-            self._write(path, lambda path: formats.write(model, path, evidence), inputs, given_away(model, path))
+            self._write(path, lambda path: formats.write(model, path, evidence), inputs, self._caution(model, path))
 
     def save_table(self, path: Path) -> None:
         frame = self.studio.state.table.frame
@@ -125,6 +132,10 @@ class Storage(QObject):
     def save_predictions(self, path: Path) -> None:
         if found := self.studio.predictions:
             self._write(path, lambda path: write_frame(found.frame, path), [found.source, self.studio.project.source])
+
+    def _caution(self, model: Model, path: Path) -> str:
+        """What to know about a file that holds the model."""
+        return f"{out_of_date(self.studio.state.outdated)} {given_away(model, path)}".strip()
 
     def _evidence(self) -> Callable[[], Evidence]:
         """Of the model as it is now, for a worker to gather."""
@@ -188,6 +199,7 @@ class Storage(QObject):
         studio = self.studio
 
         def work() -> str:
+            refuse_protected(path)
             with listening() as heard:
                 write(path)
             return " ".join([f"Saved {path}.", *heard, caution]).strip()

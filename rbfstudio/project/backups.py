@@ -17,12 +17,13 @@ class _Origin:
     name: str
     source: str | None
     path: str | None
+    checksum: str = ""
 
 
 def keep(copy: Path, document: Document) -> None:
     source, path = (str(place.absolute()) if place else None for place in (document.source, document.path))
     name = document.path.name if document.path else document.state.table.name
-    save_project(copy, document.state, document.runs, origin=vars(_Origin(name, source, path)))
+    save_project(copy, document.state, document.runs, origin=vars(_Origin(name, source, path, document.checksum)))
 
 
 def found_in(folder: Path) -> list[Path]:
@@ -41,7 +42,7 @@ def describe(copy: Path) -> str:
 def recover(copy: Path) -> Document:
     origin = _origin(copy)
     source, path = (Path(place) if place else None for place in (origin.source, origin.path))
-    return replace(open_document(copy), source=source, path=path, unsaved=True)
+    return replace(open_document(copy), source=source, path=path, unsaved=True, checksum=origin.checksum)
 
 
 def _origin(copy: Path) -> _Origin:

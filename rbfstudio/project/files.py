@@ -1,7 +1,11 @@
 """Opening samples, tables and .rbf files, and saving a project."""
 
+import hashlib
 import os
+import re
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
@@ -9,6 +13,7 @@ from rbfstudio.data.readers import read_table
 from rbfstudio.data.sources import warned_of
 from rbfstudio.data.table import Kind, Table, known
 from rbfstudio.errors import StudioError, unknown
+from rbfstudio.export.evidence import gather
 from rbfstudio.model import archive
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.model.splits import Split
@@ -17,6 +22,9 @@ from rbfstudio.project.records import open_archive
 from rbfstudio.project.records import save_project as save_project
 from rbfstudio.project.samples import Sample, samples
 from rbfstudio.project.state import Document, State
+
+_TAIL_BYTES = 2**20
+"""A .rbf file is a zip, which ends with a checksum of each member. So its end is enough to tell that it changed."""
 
 
 def open_document(name: str | Path | TextIO | BinaryIO, **options: Any) -> Document:
@@ -32,7 +40,8 @@ def open_document(name: str | Path | TextIO | BinaryIO, **options: Any) -> Docum
     if str(name) == path.stem and not os.path.exists(path):  # noqa: PTH110
         raise unknown("file or sample", name, samples())
     if archive.holds(path):
-        return open_archive(path)
+        checksum = checksum_of(path)  # First, so that a change while it is being read counts as a change.
+        return replace(open_archive(path), checksum=checksum)
     return Document(State(read_table(path, **options), Recipe()), source=path)
 
 
@@ -51,6 +60,31 @@ def tested_on(path: Path, table: Table) -> Split:
     return Split(test=open_rows(path, kinds), file=str(path.absolute()))
 
 
-def refuse_overwriting(output: Path, *inputs: str | Path | None) -> None:
-    if output.exists() and any(path and Path(path).exists() and output.samefile(path) for path in inputs):
-        raise StudioError(f"{output} is also an input. Choose another file to write.")
+def refuse_overwriting(output: Path, *inputs: str | Path | BinaryIO | None) -> None:
+    """Raise an error if `output` is one of the `inputs`, under any name. An input may be an open file."""
+    for given in filter(None, inputs):
+        with suppress(OSError):  # The output is new, or the input is no file.
+            status = Path(given).expanduser().stat() if isinstance(given, str | Path) else os.fstat(given.fileno())
+            if os.path.samestat(output.stat(), status):
+                raise StudioError(f"{output} is also an input. Choose another file to write.")
+
+
+def checksum_of(path: Path) -> str:
+    """A text that changes whenever the content of a .rbf file does; empty if there is no file to read."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                size = path.stat().st_size
+                file.seek(max(0, size - _TAIL_BYTES))
+                return f"{size}:{hashlib.sha256(file.read()).hexdigest()}"
+    return ""
+
+
+def outdated_in(document: Document) -> str:
+    """What has changed since the model was trained. A model that was saved alone remembers that from its project."""
+    state = document.state
+    if state.run and not document.path:
+        for remark in gather(state.run.model, source=document.source).remarks:
+            if found := re.search("The (.+) changed after the network was trained", remark):
+                return found[1]
+    return state.outdated

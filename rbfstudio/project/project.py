@@ -27,7 +27,7 @@ class Project:
         self.state = document.state
         self.runs = list(document.runs)
         self.source, self.sample = document.source, document.sample
-        self.path = document.path
+        self.path, self.checksum = document.path, document.checksum
         self.done: list[Edit] = []
         self.undone: list[Edit] = []
         self._changed = changed
@@ -57,7 +57,7 @@ class Project:
         """The project, safe to hand to another thread: with the table that `run` learned from, if undo still has it."""
         states = [self.state, *(state for edit in self.done + self.undone for state in (edit.before, edit.after))]
         state = next((state for state in states if run and state.revision == run.revision), self.state)
-        return Document(state, tuple(self.runs), self.source, self.sample, self.path, self.unsaved)
+        return Document(state, tuple(self.runs), self.source, self.sample, self.path, self.unsaved, self.checksum)
 
     def apply(self, description: str, after: State) -> None:
         if self._gesture is None or len(self.done) <= self._gesture:
@@ -142,8 +142,8 @@ class Project:
             self.runs = self.all_runs
             self.apply("Restore run", replace(self.state, run=run, recipe=run.recipe, split=run.split))
 
-    def mark_saved(self, path: Path, state: State, runs: int) -> None:
-        self.path, self._saved = path, (state, runs)
+    def mark_saved(self, path: Path, state: State, runs: int, checksum: str) -> None:
+        self.path, self.checksum, self._saved = path, checksum, (state, runs)
         self._changed()
 
     def _become(self, state: State) -> None:

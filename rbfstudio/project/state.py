@@ -88,18 +88,22 @@ class State:
     @property
     def outdated(self) -> str:
         """What has changed since the model was trained; empty if nothing has."""
-        if not self.run:
-            return ""
-        if self.run.revision != self.revision:
+        return self.changed_since(self.run) if self.run else ""
+
+    def changed_since(self, earlier: "Run | State") -> str:
+        """What has changed since a run or an earlier state: "data", "settings", "split", a kind of plugin, or ""."""
+        if earlier.revision != self.revision:
             return "data"
-        if self.run.recipe != self.recipe:
+        if earlier.recipe != self.recipe:
             return "settings"
-        if self.run.split != self.split:
+        if earlier.split != self.split:
             return "split"
-        if superseded(self.run.model.network.hidden.basis):
+        if isinstance(earlier, State):
+            return ""
+        if superseded(earlier.model.network.hidden.basis):
             return "basis"
         now = catalogue().plugins
-        return next((NOUNS[p.kind] for p in self.run.plugins if now.get((p.kind, p.name), p) is not p), "")
+        return next((NOUNS[p.kind] for p in earlier.plugins if now.get((p.kind, p.name), p) is not p), "")
 
     def examples(self) -> Examples:
         return from_table(self.split.without_group(self.table), self.task)
@@ -112,6 +116,11 @@ class State:
         model, score, found = yield from known.keep(diagnosed_training(self.folds(), self.recipe))
         seconds, used = time.perf_counter() - start, versions(model, known)
         return Run(model, score, self.recipe, self.revision, seconds, self.split, found, plugins=used)
+
+
+def out_of_date(changed: str) -> str:
+    """The sentence that goes with a score, given what has `changed` since it was computed; empty if nothing has."""
+    return f"Out of date: the {changed} changed." if changed else ""
 
 
 def versions(model: Model, known: Catalogue) -> tuple[Plugin, ...]:
@@ -127,7 +136,8 @@ def _methods(recipe: Recipe) -> list[tuple[Kind, str]]:
 class Document:
     """What opening gives: `source` is the file that it came from, unless it is a `sample`.
 
-    `path` is the project file that Save writes. One that is `unsaved` exists nowhere else.
+    `path` is the project file that Save writes, and `checksum` is that file's when it was last opened or saved.
+    A document that is `unsaved` exists nowhere else.
     """
 
     state: State
@@ -136,3 +146,4 @@ class Document:
     sample: Sample | None = None
     path: Path | None = None
     unsaved: bool = False
+    checksum: str = ""

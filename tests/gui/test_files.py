@@ -1,10 +1,14 @@
 import shutil
 
 import polars as pl
+import pytest
 import xlsxwriter
 from PySide6.QtWidgets import QMessageBox
 
 import rbfstudio as rbf
+from rbfstudio.project.files import open_document, save_project
+
+Buttons = QMessageBox.StandardButton
 
 
 def decided(user):
@@ -102,3 +106,61 @@ def test_a_row_is_typed_in_by_hand(user):
     assert form.doubt.text() == "Doubtful: far from every centre; unseen island."
     user.retype(form.boxes["bill length (mm)"], "long")
     assert form.answer.text() == "No prediction"
+
+
+def save_sample(name, path):
+    save_project(path, open_document(name).state, [])
+    return path
+
+
+def test_save_asks_only_when_the_file_changed_on_disk(launch, tmp_path):
+    path = save_sample("xor", tmp_path / "p.rbf")
+    user = launch(str(path))
+    for units in (2, 3):
+        user.studio.project.edit_recipe(units=units)
+        path.touch()
+        user.press("save")
+        assert open_document(path).state.recipe.units == units
+    theirs = save_sample("iris", path).read_bytes()
+    user.studio.project.edit_recipe(units=4)
+    user.will_answer(Buttons.Save, Buttons.Cancel)
+    assert not user.window.close()
+    user.will_answer(Buttons.Save, mine := tmp_path / "mine.rbf")
+    user.press("save")
+    assert (path.read_bytes(), user.studio.project.path) == (theirs, mine)
+    save_sample("iris", mine)
+    user.will_answer(Buttons.Yes)
+    user.press("save")
+    assert open_document(mine).state.recipe.units == 4
+
+
+@pytest.mark.parametrize("changed", [False, True])
+def test_recovered_work_is_not_saved_over_a_changed_file(launch, qtbot, tmp_path, changed):
+    path, folder = save_sample("xor", tmp_path / "p.rbf"), tmp_path / "home" / "recovery"
+    user = launch(str(path))
+    user.studio.project.edit_recipe(units=2)
+    qtbot.waitUntil(lambda: not user.window.recovery.pending)
+    shutil.copy(next(folder.glob("*.rbf")), folder / "crashed.rbf")
+    if changed:
+        save_sample("iris", path)
+    again = launch("xor")
+    again.click(again.window.recovery.restore)
+    if changed:
+        again.will_answer(Buttons.Cancel)
+    again.press("save")
+    assert again.studio.project.unsaved == changed
+    assert len(open_document(path).state.table) == (150 if changed else 4)
+
+
+def test_a_write_protected_file_is_kept_with_a_message(launch, tmp_path):
+    path = save_sample("xor", tmp_path / "p.rbf")
+    (table := tmp_path / "t.csv").write_text("mine")
+    before = [file.read_bytes() for file in (path, table)]
+    user = launch(str(path))
+    user.studio.project.edit_recipe(units=2)
+    for file, write in ((path, user.window.storage.save), (table, user.window.storage.save_table)):
+        file.chmod(0o444)
+        write(file)
+        user.wait()
+        assert f"{file.name}: it is write-protected" in user.message
+    assert ([file.read_bytes() for file in (path, table)], user.studio.project.unsaved) == (before, True)

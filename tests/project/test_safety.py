@@ -1,5 +1,6 @@
 import errno
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import rbfstudio as rbf
+from rbfstudio.data.atomic import replacing
 from rbfstudio.export.evidence import gather
 from rbfstudio.model import archive
 from rbfstudio.model.readout import Readout
@@ -32,6 +34,14 @@ archive.Writer.put = put_then_stall
 save_project(Path(sys.argv[1]), open_document("digits").state, [])
 """
 
+STALLING_COMMAND = """
+import os, time
+from rbfstudio.__main__ import main
+
+os.fsync = lambda _: (print("written", flush=True), time.sleep(60))
+main()
+"""
+
 
 @pytest.fixture
 def old(tmp_path):
@@ -46,6 +56,32 @@ def test_a_save_that_is_killed_leaves_the_old_file_whole(old):
         saver.kill()
     assert old.read_bytes() == before
     assert len(open_document(old).state.table) == 150
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="There, a leftover is kept for a minute.")
+def test_a_write_clears_the_drafts_of_dead_writers_only(old):
+    foreign = old.with_name("film.mp4.part")
+    foreign.write_bytes(b"half a download")
+    with subprocess.Popen([sys.executable, "-c", STALLING_SAVE, old], stdout=subprocess.PIPE, text=True) as saver:
+        saver.stdout.readline()
+        with replacing(old.with_name("a")), replacing(old.with_name("b")):
+            drafts = list(old.parent.glob(".rbfstudio-*.part"))
+        saver.kill()
+    assert len(drafts) == 3
+    assert sum(draft.exists() for draft in drafts) == 1
+    with replacing(old.with_name("a")):
+        pass
+    assert list(old.parent.glob("*.part")) == [foreign]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows ends a process without telling it.")
+def test_a_command_that_is_terminated_leaves_no_draft(tmp_path):
+    command = [sys.executable, "-c", STALLING_COMMAND, "export", FIXTURES / "model-1.rbf", "-o", tmp_path / "m.c"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as writer:
+        assert "written\n" in writer.stderr
+        assert [file.suffix for file in tmp_path.iterdir()] == [".part"]
+        writer.terminate()
+    assert (writer.returncode, list(tmp_path.iterdir())) == (-signal.SIGTERM, [])
 
 
 def test_a_full_disk_leaves_the_old_file_whole_and_nothing_else(old, monkeypatch):

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QMessageBox, QPushButton
 
 from rbfstudio.data.atomic import replacing
+from rbfstudio.data.overwriting import refuse_protected
 from rbfstudio.errors import StudioError
 from rbfstudio.gui.plugins.editor import Editor
 from rbfstudio.gui.plugins.entries import Entry
@@ -90,6 +91,7 @@ class Source(QFrame):
             if self._ask(question, Buttons.Yes | Buttons.Cancel) != Buttons.Yes:
                 return False
         try:
+            refuse_protected(path)
             with replacing(path) as file:
                 file.write(text.encode(errors="replace"))
         except StudioError as error:

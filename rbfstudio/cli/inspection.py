@@ -13,12 +13,14 @@ from rbfstudio.data.kinds import convert
 from rbfstudio.data.numerals import plain_numbers
 from rbfstudio.data.table import Column, Table
 from rbfstudio.errors import counted, quoted
-from rbfstudio.project.files import open_document
+from rbfstudio.project.files import open_document, outdated_in
+from rbfstudio.project.state import out_of_date
 
 
 def show(file: str, reading: Mapping[str, object], as_json: bool) -> None:
     with working():
         document = open_document(source(file), **reading)
+        changed = outdated_in(document)
     table, run = document.state.table, document.state.run
     targets = table.names("target")
     found: dict[str, Any] = {
@@ -31,6 +33,7 @@ def show(file: str, reading: Mapping[str, object], as_json: bool) -> None:
     found["read"] = decided
     if run:
         found |= {"recipe": run.model.recipe.settings(), "score": run.score and run.score.summary()}
+        found["stale"] = changed or None
     for note in (*(run.model.notes if run else table.notes), *document.state.missing):
         say(f"Note: {note}")
     if as_json:
@@ -44,7 +47,7 @@ def show(file: str, reading: Mapping[str, object], as_json: bool) -> None:
     if document.sample:
         print(document.sample.about, f"Credit: {document.sample.credit}", sep="\n")
     if run:
-        print(f"Recipe: {run.model.recipe}", *filter(None, [run.score]), sep="\n")
+        print(f"Recipe: {run.model.recipe}", *filter(None, [run.score, out_of_date(changed)]), sep="\n")
     print()
     rows = [(*list(c.values())[:4], "" if c["mean"] is None else figure(c["mean"]), c["why"]) for c in found["columns"]]
     print_columns(

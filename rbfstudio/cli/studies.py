@@ -34,9 +34,12 @@ def runs(file: Path, python: int | None, command: int | None) -> None:
     if not (found := document.runs):
         raise StudioError(f"{file} holds no runs. They are kept in a project that the window has saved.")
     if python is None and command is None:
-        lines = [
-            (i, run.outcome, f"{run.seconds:.1f} s", run.split, run.model.recipe) for i, run in enumerate(found, 1)
-        ]
+        lines = []
+        for i, run in enumerate(found, 1):
+            score = run.outcome
+            if changed := document.state.changed_since(run):
+                score += f" (out of date: the {changed} changed)"
+            lines.append((i, score, f"{run.seconds:.1f} s", run.split, run.model.recipe))
         print_columns([("run", "score", "time", "split", "recipe"), *lines])
     for number, script in ((python, as_python), (command, as_command)):
         if number is not None:

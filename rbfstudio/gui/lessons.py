@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QPushButton, QScrollArea
 
+from rbfstudio.gui.outdated import OutdatedMark
 from rbfstudio.gui.progress import Progress
 from rbfstudio.gui.reports.chart import ChartView
 from rbfstudio.gui.steps.player import Player
@@ -13,7 +14,7 @@ from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.widgets import Listing, card, column, having, label, row
 from rbfstudio.project.lessons import Lesson, lessons
 from rbfstudio.project.selection import Selection
-from rbfstudio.project.state import Document
+from rbfstudio.project.state import Document, State
 from rbfstudio.project.teaching import Worked, worked
 
 
@@ -30,7 +31,8 @@ class LessonPanel(QDockWidget):
         self.place = 0
         self.title, self.text, self._count = label(role="title", wrap=True), label(wrap=True), label(role="hint")
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.listing = Listing("Measured")
+        self.listing, self.outdated = Listing("Measured"), OutdatedMark(self)
+        self._scored: State | None = None
         self.chart: ChartView | None = None
         self.back, self.next = QPushButton("Back"), QPushButton("Next")
         self.next.setProperty("role", "lead")
@@ -39,10 +41,12 @@ class LessonPanel(QDockWidget):
         self._scroll.setWidget(card(self._page))
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         buttons = row(self._count, None, self.back, self.next, margins=(10, 0, 10, 0))
-        self.setWidget(card(column(buttons, self._scroll)))  # Above the text, they stay put from page to page.
+        # Above the text, the buttons stay put from page to page.
+        self.setWidget(card(column(buttons, self.outdated, self._scroll)))
         self.back.clicked.connect(lambda: self._go(self.lesson, self.place - 1))
         self.next.clicked.connect(self._go_on)
         studio.opened.connect(self._on_opened)
+        studio.changed.connect(self._mark)
         studio.restyled.connect(lambda: QTimer.singleShot(0, self, self._fit))
         studio.trainer.ticked.connect(lambda: self.next.setEnabled(not studio.trainer.busy))
 
@@ -77,6 +81,7 @@ class LessonPanel(QDockWidget):
             if not ((self.lesson and not studio.state.revision) or self._may_discard()):
                 return
             self.lesson, self.place = lesson, place
+            self._scored = found.state if "{score" in page.text else None
             studio.show(Document(found.state, sample=lesson.sample), progress)
             studio.surveyor.finish()
             self._turn_to(page.view)
@@ -112,6 +117,10 @@ class LessonPanel(QDockWidget):
         self.next.setEnabled(True)
         self.next.setFocus()
         self._fit()
+
+    def _mark(self) -> None:
+        """Mark a page that quotes scores, once the project is no longer as the page set it up."""
+        self.outdated.display(self._studio.state.changed_since(self._scored) if self._scored else "")
 
     def _fit(self) -> None:
         """The whole page is in view, unless that would leave the table no room at all."""

@@ -9,8 +9,10 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from rbfstudio.data.atomic import replacing
+from rbfstudio.data.overwriting import refuse_protected
 from rbfstudio.errors import StudioError
 from rbfstudio.gui.files import Files
+from rbfstudio.gui.outdated import mark_of
 from rbfstudio.gui.rendering import image, png, svg
 from rbfstudio.gui.studio import Studio
 
@@ -51,7 +53,7 @@ class Pictures(QObject):
         return self._popup
 
     def copy(self, view: QWidget) -> None:
-        QApplication.clipboard().setImage(image(view, self._studio.theme.surface))
+        QApplication.clipboard().setImage(image(view, self._studio.theme.surface, mark_of(view)))
         self._studio.told.emit(f"Copied the {view.property('picture').lower()} as a picture.")
 
     def save(self, view: QWidget) -> None:
@@ -65,7 +67,8 @@ class Pictures(QObject):
     def _write(self, view: QWidget, path: Path) -> None:
         if not (draw := {".png": png, ".svg": svg}.get(path.suffix.lower())):
             raise StudioError(f"A picture is saved as .png or .svg, not as '{path.suffix}'.")
-        content = draw(view, self._studio.theme.surface)
+        content = draw(view, self._studio.theme.surface, mark_of(view))
+        refuse_protected(path)
         with replacing(path) as file:
             file.write(content)
         self._studio.told.emit(f"Saved {path}.")

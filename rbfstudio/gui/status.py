@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar, QToolButton
 from rbfstudio.errors import counted
 from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.widgets import Line, having, label
+from rbfstudio.project.state import out_of_date
 
 
 class Status(QStatusBar):
@@ -13,7 +14,7 @@ class Status(QStatusBar):
         self._studio = studio
         self.bar = having(QProgressBar(), maximum=1000, textVisible=False, accessibleName="Progress", visible=False)
         self.bar.setFixedWidth(180)
-        self.outdated = label("Out of date", "chip")
+        self.outdated = label(role="chip")
         self.text = Line()
         self.diagnosed = having(QToolButton(), toolTip="Show what looks wrong, and how to fix it")
         self.diagnosed.setProperty("role", "chip")
@@ -52,7 +53,8 @@ class Status(QStatusBar):
         else:
             text = "Choose the column to predict, and press Train."
         self.bar.setVisible(bool(progress))
-        self.outdated.setVisible(bool(studio.state.outdated) and not progress)
+        self.outdated.setText(out_of_date(studio.state.outdated))
+        self.outdated.setVisible(bool(self.outdated.text()) and not progress)
         found = len(run.diagnoses) if run and not progress else 0
         self.diagnosed.setText(counted(found, "diagnosis", "diagnoses"))
         self.diagnosed.setVisible(bool(found))

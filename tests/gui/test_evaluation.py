@@ -1,9 +1,13 @@
+from xml.etree import ElementTree
+
 import polars as pl
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 import rbfstudio as rbf
+from rbfstudio.gui.pictures import Pictures
+from rbfstudio.model.splits import Split
 
 
 @pytest.fixture
@@ -155,3 +159,42 @@ def test_compare_lists_four_models_until_another_table_is_opened(start, graded):
     user.window.storage.may_discard = lambda: True
     user.sample("xor")
     assert (compare.trials, compare.view.isVisible()) == (None, False)
+
+
+def test_every_score_says_when_and_why_it_is_out_of_date(start, graded, tmp_path):
+    user = start(graded[:30], units=4)
+    reports, project = user.window.reports, user.studio.project
+    user.click(tab(user, "Compare").compare.button)
+    tab(user, "Sweep").sweep.values.setText("2 3")
+    user.click(reports.sweep.button)
+    pages = {"Results": reports.results, "Plots": reports.plots, "Diagnoses": reports.findings}
+    pages |= {"Sweep": reports.sweep, "Compare": reports.compare}
+
+    def said():
+        marks = [user.window.status.outdated.text(), column(reports.runs, 1)[0], reports.results.text.toPlainText()]
+        for title, page in pages.items():
+            tab(user, title)
+            marks.append(page.outdated.text() if page.outdated.isVisible() else "")
+        for view in (reports.results.matrix, reports.plots.views[0], reports.sweep.view):
+            user.will_answer(picture := tmp_path / "picture.svg")
+            user.window.findChild(Pictures).save(view)
+            marks.append(" ".join(ElementTree.parse(picture).getroot().itertext()))
+            picture.unlink()
+        return [" ".join(mark.lower().split()) for mark in marks]
+
+    changes = {
+        "data": lambda: user.type_over(0, 0, "1.25"),
+        "settings": lambda: project.edit_recipe(units=5),
+        "split": lambda: project.edit_split(Split(folds=3)),
+    }
+    for changed, change in changes.items():
+        change()
+        assert [mark for mark in said() if f"out of date: the {changed} changed" not in mark] == []
+        user.press("undo")
+    assert not any("out of date" in mark for mark in said())
+    project.edit_recipe(units=5)
+    user.will_answer(tmp_path / "m")
+    user.press("save model")
+    assert "Out of date: the settings changed." in user.message
+    user.press("train")
+    assert column(reports.runs, 1) == ["in use", "out of date: the settings changed"]

@@ -11,6 +11,7 @@ from rbfstudio.model.bench import ranking
 from rbfstudio.model.trials import Trials
 from rbfstudio.plugin.catalogue import catalogue
 from rbfstudio.plugin.method import Method
+from rbfstudio.project.state import out_of_date
 
 
 class Ranking(QWidget):
@@ -22,7 +23,7 @@ class Ranking(QWidget):
         self.method: Method | None = None
         self.trials: Trials | None = None
         self._watch: Watch | None = None
-        self._of: tuple[object, ...] = ()
+        self._of: dict[str, object] = {}
         self._name = self._error = ""
         self.button = having(QPushButton(), toolTip="Score it beside the built-in ones, on the open data")
         self.caption, self._doing, self.listing = label(wrap=True), Line("hint"), Listing("Ranking")
@@ -42,11 +43,12 @@ class Ranking(QWidget):
     def _running(self) -> bool:
         return self._studio.studier.busy and self._studio.study is self._watch
 
-    def _facts(self) -> tuple[object, ...]:
-        """All that a ranking depends on."""
+    def _facts(self) -> dict[str, object]:
+        """All that a ranking depends on, by the name under which a change is reported."""
         state, method = self._studio.state, self.method
         rest = state.recipe.settings() | ({method.plugin.kind: str(method)} if method else {})
-        return self._studio.project, state.revision, state.split, rest, method and method.plugin
+        data = self._studio.project, state.revision
+        return {"data": data, "plugin": method and method.plugin, "settings": rest, "split": state.split}
 
     def _start(self) -> None:
         studio, state, method, known = self._studio, self._studio.state, self.method, catalogue()
@@ -75,7 +77,8 @@ class Ranking(QWidget):
             self._bar.setValue(round(1000 * watch.share))
             self._doing.setText(watch.caption)
         elif trials:
-            self.caption.setText("Out of date. " * (self._of != self._facts()) + _verdict(trials, self._name))
+            changed = next((name for name, fact in self._facts().items() if fact != self._of[name]), "")
+            self.caption.setText(f"{out_of_date(changed)} {_verdict(trials, self._name)}".strip())
         else:
             about = "Trains your recipe with this and with each built-in one, on the same splits of the open data."
             self.caption.setText(self._error or about)

@@ -17,6 +17,7 @@ from rbfstudio.gui.plugins.starter import Starter
 from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.widgets import Choice, Line, column, having, restyle, row
 from rbfstudio.plugin.method import NOUNS, Method, Plugin, join, name_of, split
+from rbfstudio.project.state import out_of_date
 
 
 class Workshop(QMainWindow):
@@ -158,7 +159,7 @@ class Workshop(QMainWindow):
         if studio.trainer.busy and studio.progress:
             self._problem, text = "", studio.progress.caption
         elif self._named and state.run:
-            text = "Out of date: train again." if state.outdated else str(state.run.score or "")
+            text = out_of_date(state.outdated) or str(state.run.score or "")
         else:
             text = ""
         problem = "" if self.entry and self.entry.failure else self._problem  # That is shown under the code.

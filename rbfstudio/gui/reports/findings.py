@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QPushButton, QScrollArea
 
+from rbfstudio.gui.outdated import OutdatedMark
 from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.widgets import card, column, having, label, plain, row
 from rbfstudio.model.diagnoses import Diagnosis
@@ -28,6 +29,7 @@ class Findings(QScrollArea):
         state = self._studio.state
         if state.run is not self._run:
             self._show(state.run)
+        self.outdated.display(state.outdated)
         for button in self.buttons.values():  # A fix is a change to the recipe and the table that were diagnosed.
             button.setEnabled(not (state.outdated or self._studio.trainer.busy))
 
@@ -35,9 +37,9 @@ class Findings(QScrollArea):
         self._run, self.buttons = run, {}
         lines = [self._line(diagnosis) for diagnosis in run.diagnoses] if run else []
         nothing = _HEALTHY if run and run.score else "Train a network, and whatever looks wrong will be named here."
-        self.setWidget(
-            card(column(*lines or [row(label(nothing, "hint", True))], None, margins=(12, 10, 12, 6), spacing=10))
-        )
+        lines = lines or [row(label(nothing, "hint", True))]
+        self.outdated = OutdatedMark(self)
+        self.setWidget(card(column(self.outdated, *lines, None, margins=(12, 10, 12, 6), spacing=10)))
 
     def _line(self, diagnosis: Diagnosis) -> QLayout:
         if not (diagnosis.settings or diagnosis.ignore):

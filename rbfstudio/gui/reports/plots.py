@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 
 from rbfstudio.gui.jobs import Worker
 from rbfstudio.gui.marks import marker_icon
+from rbfstudio.gui.outdated import OutdatedMark
 from rbfstudio.gui.reports.chart import ChartView
 from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.widgets import Choice, Listing, column, having, label, row
@@ -29,11 +30,13 @@ class Plots(QFrame):
         self.classes.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.classes.header().setStretchLastSection(True)
         self._about = having(label("", "hint", wrap=True), alignment=Qt.AlignmentFlag.AlignTop)
-        self._side = having(QWidget(), layout=column(self.which, self.target, self.classes, self._about))
+        self.outdated = OutdatedMark(self)
+        self._side = having(QWidget(), layout=column(self.outdated, self.which, self.target, self.classes, self._about))
         self._row = row(self._side, margins=(12, 6, 4, 2), spacing=8)
         self.setLayout(column(self._row))
         for signal in (self.which.activated, self.target.activated, studio.restyled):
             signal.connect(self._draw)
+        studio.changed.connect(lambda: self.outdated.display(studio.state.outdated))
         studio.changed.connect(lambda: None if studio.state.run is self._drawn else self._draw())
 
     def showEvent(self, event: QShowEvent) -> None:

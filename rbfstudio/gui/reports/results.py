@@ -4,13 +4,13 @@ from typing import Any
 
 import polars as pl
 from PySide6.QtCore import QModelIndex, Qt
-from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QWidget
 
 from rbfstudio.gui import pictures
 from rbfstudio.gui.grid import FrameModel, Grid, Index, Role
 from rbfstudio.gui.jobs import Worker
 from rbfstudio.gui.marks import marker_icon
+from rbfstudio.gui.outdated import OutdatedMark
 from rbfstudio.gui.studio import Studio
 from rbfstudio.gui.theme import faded
 from rbfstudio.gui.widgets import Line, Listing, column, having, row
@@ -58,7 +58,7 @@ class Results(QFrame):
         self._studio, self._worker = studio, Worker(studio, studio.failed.emit)
         self._run: Run | None = None
         self.setAccessibleName("Results")
-        self.headline, self._caption = Line("title"), Line("hint")
+        self.headline, self._caption, self.outdated = Line("title"), Line("hint"), OutdatedMark(self)
         self.text = having(
             QPlainTextEdit(),
             readOnly=True,
@@ -76,7 +76,7 @@ class Results(QFrame):
         self.matrix.setTabKeyNavigation(False)
         self.matrix.setSelectionMode(Grid.SelectionMode.SingleSelection)
         layout = row(
-            column(self.headline, split, self.text),
+            column(self.outdated, self.headline, split, self.text),
             self.details,
             column(self._caption, self.matrix, spacing=0),
             margins=(12, 8, 4, 2),
@@ -94,15 +94,23 @@ class Results(QFrame):
         self._show(None)
 
     def _refresh(self) -> None:
-        if self._studio.state.run is not self._run:
-            self._show(self._studio.state.run)
+        state, marked = self._studio.state, self.outdated.text()
+        self.outdated.display(state.outdated)
+        if state.run is not self._run:
+            self._show(state.run)
+        elif self.outdated.text() != marked:
+            self._describe(state.run)
+
+    def _describe(self, run: Run | None) -> None:
+        lines = [_method(run.score), *run.model.notes, f"Recipe: {run.model.recipe}"] if run else []
+        lines.append(self.outdated.text())  # So that it is part of the text when that is copied.
+        self.text.setPlainText("\n".join(filter(None, lines)))
+        self.text.verticalScrollBar().setValue(0)
 
     def _show(self, run: Run | None) -> None:
         self._run, score = run, run.score if run else None
         self.headline.setText(score.verdict if score else "Not scored" if run else "No model yet")
-        lines = [_method(score), *run.model.notes, f"Recipe: {run.model.recipe}"] if run else []
-        self.text.setPlainText("\n".join(filter(None, lines)))
-        self.text.moveCursor(QTextCursor.MoveOperation.Start)
+        self._describe(run)
         self.details.clear()
         self._worker.get(
             lambda: score.details() if score else [("",)],

@@ -50,10 +50,13 @@ class Runs(QFrame):
         differing = [name for name in dict.fromkeys(n for each in asked for n in each) if name != "centres"]
         differing = [name for name in differing if len({each.get(name) for each in asked}) > 1]
         for number, (run, settings) in enumerate(zip(runs, asked, strict=True), start=1):
+            marks = ["in use"] if run is state.run else []
+            if changed := state.changed_since(run):
+                marks.append(f"out of date: the {changed} changed")
             lines.append(
                 (
                     str(number),
-                    "in use" if run is state.run else "earlier data" if run.revision != state.revision else "",
+                    ", ".join(marks),
                     ", ".join(run.model.target.names),
                     run.score.headline if run.score and run.score.on != "training" else run.outcome,
                     str(run.split),

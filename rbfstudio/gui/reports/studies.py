@@ -6,6 +6,7 @@ from collections.abc import Callable
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QProgressBar, QPushButton, QSizePolicy, QTreeWidgetItem, QWidget
 
+from rbfstudio.gui.outdated import OutdatedMark
 from rbfstudio.gui.progress import Watch
 from rbfstudio.gui.reports.chart import ChartView
 from rbfstudio.gui.studio import Studio
@@ -38,10 +39,10 @@ class _Study(QFrame):
         )
         having(self.listing, headerHidden=True, allColumnsShowFocus=True)
         self._bar = having(QProgressBar(), maximum=1000, textVisible=False, accessibleName="Progress", fixedWidth=100)
+        self.outdated = OutdatedMark(self)
         self._row = row(margins=(12, 6, 4, 2), spacing=16)
-        self._row.addLayout(
-            column(row(*controls, self.button, self._bar, self.caption, spacing=8), self.listing, spacing=2), 3
-        )
+        heading = row(*controls, self.button, self._bar, self.caption, spacing=8)
+        self._row.addLayout(column(heading, self.outdated, self.listing, spacing=2), 3)
         self.setLayout(self._row)
         self.caption.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.button.clicked.connect(lambda: studio.studier.cancel() if self._running else self.start())
@@ -73,14 +74,12 @@ class _Study(QFrame):
             self._draw()
         self.button.setText("Stop" if self._running else self.accessibleName())
         self._bar.setVisible(self._running)
+        self.outdated.display(state.changed_since(of) if trials and of else "")
         if watch and self._running:
             self._bar.setValue(round(1000 * watch.share))
             self.caption.setText(watch.caption)
-        elif trials and of:
-            changed = (of.revision, of.split, of.recipe) != (state.revision, state.split, state.recipe)
-            self.caption.setText("Out of date. " * changed + trials.conclusion)
         else:
-            self.caption.setText(self._about)
+            self.caption.setText(trials.conclusion if trials else self._about)
 
     def _draw(self) -> None:
         heading, *lines = self.trials.details() if self.trials else [("",)]

@@ -1,0 +1,27 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from rbfstudio.core.stream import follow
+from rbfstudio.export.evidence import gather, save_with
+from rbfstudio.model.recipe import Recipe
+from rbfstudio.model.splits import Split
+from rbfstudio.project.files import open_document, save_project
+
+CHANGES = {"data": {"revision": 1}, "settings": {"recipe": Recipe()}, "split": {"split": Split(folds=3)}, None: {}}
+
+
+@pytest.mark.parametrize("changed", CHANGES)
+def test_commands_say_when_and_why_a_score_is_out_of_date(run, changed):
+    state = replace(open_document("plant.csv").state, recipe=Recipe.of({"preset": "classic", "units": 4}))
+    trained = follow(state.train())
+    state = replace(state, run=trained, **CHANGES[changed])
+    save_project(Path("project.rbf"), state, [trained])
+    save_with(trained.model, gather(trained.model, trained.score, outdated=state.outdated), Path("model.rbf"))
+    for file in ("project.rbf", "model.rbf"):
+        assert json.loads(run(f"inspect {file} --json"))["stale"] == changed
+    for line in ("inspect project.rbf", "inspect model.rbf", "runs project.rbf"):
+        said = run(line).lower()
+        assert f"out of date: the {changed} changed" in said if changed else "out of date" not in said

@@ -5,9 +5,10 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-from rbfstudio.cli.terminal import print_columns, say, source, working
+from rbfstudio.cli.terminal import print_columns, say_notes, source, working
 from rbfstudio.data.fields import figure
 from rbfstudio.data.kinds import convert
 from rbfstudio.data.numerals import plain_numbers
@@ -34,8 +35,7 @@ def show(file: str, reading: Mapping[str, object], as_json: bool) -> None:
     if run:
         found |= {"recipe": run.model.recipe.settings(), "score": run.score and run.score.summary()}
         found["stale"] = changed or None
-    for note in (*(run.model.notes if run else table.notes), *document.state.missing):
-        say(f"Note: {note}")
+    say_notes(table.notes, [*(run.model.notes if run else ()), *document.state.missing])
     if as_json:
         print(json.dumps(found, default=str))
         return
@@ -43,7 +43,8 @@ def show(file: str, reading: Mapping[str, object], as_json: bool) -> None:
     goal = f"{found['task']} of {quoted(targets)}" if targets else "no target"
     print(f"{table.name}: {counted(found['rows'], 'row')}, {goal}" + f": {table.task_why}" * bool(table.task_why))
     if decided:
-        print("Read with", *(f"--{option} {shlex.quote(str(value))}" for option, value in decided.items()))
+        given = [(option, each) for option, value in decided.items() for each in np.atleast_1d(value)]
+        print("Read with", *(f"--{option} {shlex.quote(str(value))}" for option, value in given))
     if document.sample:
         print(document.sample.about, f"Credit: {document.sample.credit}", sep="\n")
     if run:

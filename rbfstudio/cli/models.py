@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from rbfstudio.cli.options import Options
-from rbfstudio.cli.terminal import print_columns, say, source, with_progress, working
+from rbfstudio.cli.terminal import print_columns, say, say_notes, source, with_progress, working
 from rbfstudio.data.fields import figure
 from rbfstudio.data.overwriting import check_output
 from rbfstudio.data.writers import write_csv, write_frame, writer_for
@@ -59,8 +59,7 @@ def train(data: str, options: Options, output: Path | None, report: bool, as_jso
         with working():
             check_output(output, unless_model, force)  # Training takes time, and the file may have changed.
         save_with(model, gather(model, score, state.table), output)
-    for note in model.notes:
-        say(f"Note: {note}")
+    say_notes(state.table.notes, model.notes)
     inputs = counted(len(model.encoder.used), "input")
     say(f"Learned {quoted(model.target.names)} from {inputs} and {counted(model.rows, 'row')} in {run.seconds:.1f} s.")
     say(f"Recipe: {model.recipe}")

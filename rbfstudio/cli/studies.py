@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rbfstudio.cli.models import state_of
 from rbfstudio.cli.options import Options
-from rbfstudio.cli.terminal import print_columns, say, with_progress, working
+from rbfstudio.cli.terminal import print_columns, say, say_notes, with_progress, working
 from rbfstudio.errors import StudioError, counted
 from rbfstudio.model.rivals import comparing
 from rbfstudio.model.sweep import sweeping
@@ -18,6 +18,7 @@ def sweep(data: str, options: Options, setting: str, values: list[str], as_json:
     with working():
         state = state_of(data, options)
         trials = with_progress(sweeping(state.folds(), state.recipe, setting, values))
+    say_notes(state.table.notes)
     _show(trials, as_json)
 
 
@@ -25,6 +26,7 @@ def compare(data: str, options: Options, as_json: bool) -> None:
     with working():
         state = state_of(data, options)
         trials = with_progress(comparing(state.folds(), state.recipe))
+    say_notes(state.table.notes)
     _show(trials, as_json)
 
 

@@ -1,11 +1,13 @@
 """Results go to the standard output; messages and progress go to the standard error."""
 
+import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from typing import BinaryIO, TypeVar
 
 from rbfstudio.core.stream import follow
+from rbfstudio.data.notes import Note, public_notes
 from rbfstudio.errors import listening
 from rbfstudio.model.trials import in_columns
 from rbfstudio.plugin.step import Steps
@@ -19,6 +21,17 @@ def source(data: str) -> str | BinaryIO:
 
 def say(message: str) -> None:
     print(message, file=sys.stderr)
+
+
+def say_notes(of_table: Sequence[str], of_model: Sequence[str] = ()) -> None:
+    """Print a table's notes in full, each with the option that overrules it, and then what a model adds to them."""
+    for note in of_table:
+        switch = note.switch if isinstance(note, Note) else ""
+        say(f"Note: {note}" + (f" To turn that off: --literal {shlex.quote(switch)}" if switch else ""))
+    told = public_notes(of_table)
+    for note in of_model:
+        if note not in told:
+            say(f"Note: {note}")
 
 
 @contextmanager

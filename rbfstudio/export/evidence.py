@@ -4,6 +4,7 @@
 """
 
 import hashlib
+import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -26,7 +27,7 @@ Rows = Sequence[Sequence[str]]
 _GRID = 250
 _MOST_CONFUSED = 40
 _EDITED = "The network was edited by hand after it was trained."
-_OUTDATED = "The {} changed after the network was trained. This page is of the network as it was trained."
+_OUTDATED = "Out of date. The {} changed after the network was trained. This page is of the network as it was trained."
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +56,11 @@ def gather(
 
     A network that was `edited` by hand has earned no held-out score. `outdated` says what has changed since training.
     """
-    if score is None and not edited and (kept := _saved_for(model, source)):
-        return kept
     found = Evidence(remarks=(_EDITED,) * edited + (_OUTDATED.format(outdated),) * bool(outdated))
+    if score is None and not edited and (kept := _saved_for(model, source)):
+        # Version 0.2 saved this remark without its first sentence.
+        remarks = [re.sub("^(?=The .+ changed after)", "Out of date. ", remark) for remark in kept.remarks]
+        return replace(kept, remarks=tuple(dict.fromkeys([*remarks, *found.remarks])))
     if table and outdated != "data":
         heading = ("column", "kind", "role", "gaps", "values")
         found = replace(found, columns=[heading, *(_line(model, table, column) for column in table.columns)])

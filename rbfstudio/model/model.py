@@ -15,6 +15,7 @@ from rbfstudio.core.network import Network
 from rbfstudio.core.territory import Territory
 from rbfstudio.data.encoder import Encoder, forget_dropped_levels
 from rbfstudio.data.fields import Field
+from rbfstudio.data.overwriting import check_output
 from rbfstudio.data.ranges import Ranges
 from rbfstudio.data.sources import Source
 from rbfstudio.data.table import Habit, free_name, is_pattern
@@ -22,6 +23,7 @@ from rbfstudio.data.targets import Target
 from rbfstudio.errors import StudioError
 from rbfstudio.model import archive, cautions
 from rbfstudio.model.cautions import Caution
+from rbfstudio.model.earlier_outputs import unless_model
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.model.stored import ABOVE_ZERO, LARGEST, built, numbers, places, require, value
 from rbfstudio.plugin.basis import BETWEEN, PROBES
@@ -117,8 +119,12 @@ class Model:
         """`outputs`, for rows that the encoder has already read, and with no warnings."""
         return self._outputs(self.encoder.encode(values))
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model alone, with no table, as a .rbf file."""
+    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
+        """Write the model alone, with no table, as a .rbf file.
+
+        It replaces only an empty file or an earlier model that is not write-protected, unless `force` is given.
+        """
+        check_output(Path(path), unless_model, force)
         with archive.writing(Path(path), model="model") as writer:
             writer.put("model", self.record())
 

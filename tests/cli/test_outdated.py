@@ -22,6 +22,9 @@ def test_commands_say_when_and_why_a_score_is_out_of_date(run, changed):
     save_with(trained.model, gather(trained.model, trained.score, outdated=state.outdated), Path("model.rbf"))
     for file in ("project.rbf", "model.rbf"):
         assert json.loads(run(f"inspect {file} --json"))["stale"] == changed
+    for file in ("project.rbf", "model.rbf"):
+        run(f"export {file} -o report.html")
+        assert (f"Out of date. The {changed} changed" in Path("report.html").read_text("utf-8")) == bool(changed)
     for line in ("inspect project.rbf", "inspect model.rbf", "runs project.rbf"):
         said = run(line).lower()
         assert f"out of date: the {changed} changed" in said if changed else "out of date" not in said

@@ -117,6 +117,15 @@ def test_an_export_keeps_a_table_predictions_and_a_filled_in_export(run, refused
     refused("export plant.rbf -o out.xlsx", "edited")
 
 
+def test_saving_from_python_keeps_a_project(tmp_path):
+    model, path = rbf.load(FIXTURES / "model-1.rbf"), shutil.copyfile(FIXTURES / "project-1.rbf", tmp_path / "p.rbf")
+    with pytest.raises(rbf.StudioError, match=r"a project.*force=True"):
+        model.save(path)
+    model.save(path, force=True)
+    model.save(path)
+    assert rbf.load(path).rows == model.rows
+
+
 def test_a_write_protected_file_is_kept_even_if_it_is_empty(refused):
     for line in (f"{TRAIN} -o plant.rbf", "predict plant.rbf plant.csv -o out.csv", "export plant.rbf -o out.c"):
         path = Path(line.split()[-1])

@@ -100,7 +100,7 @@ def test_a_network_too_wide_for_a_spreadsheet_is_refused_and_the_old_file_stays(
     model = rbf.train(x := rng.normal(size=(6000, 1)), x[:, 0], preset="grnn", widths=0.1)
     (tmp_path / "m.xlsx").write_text("old")
     with pytest.raises(rbf.StudioError, match=r"16,384 columns, and a row of this network needs 18,0\d\d, for 6,000"):
-        rbf.export_model(model, tmp_path / "m.xlsx")
+        rbf.export_model(model, tmp_path / "m.xlsx", force=True)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 

@@ -84,7 +84,7 @@ def _use_run(run, state, scratch):
         model.encoder.decode(model.network.centres)
         with suppress(rbf.StudioError):
             model.annotate(state.table)
-        model.save(scratch)
+        model.save(scratch, force=True)
 
 
 def _show(*things):

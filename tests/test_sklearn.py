@@ -138,6 +138,7 @@ def test_columns_with_no_names_count_by_place(wave):
     np.testing.assert_allclose(fitted.predict(pd.DataFrame(x)), fitted.predict(x))
 
 
+@pytest.mark.filterwarnings("ignore:Rows .* no usable input")
 def test_sparse_rows_and_pandas_own_gaps_are_taken(plant):
     sites, y = as_pandas(plant)[["site"]], plant["amount"].to_numpy()
     sparse, dense = (make_pipeline(OneHotEncoder(sparse_output=s), RBFRegressor("classic")) for s in (True, False))

@@ -189,7 +189,7 @@ def _number_notes(raw: _Raw, values: pl.Series, habit: Habit, doubted: str) -> I
             text += " One that says only 'not detected', such as <LOD, was read as 0."
         yield Note(text, switch=f"limits:{name}")
     if habit.unit == "%" and "percent" not in habit.literal:
-        if raw.learned.unit != "%":
+        if not isinstance(raw.kind, KnownKind):
             yield Note(f"Column '{name}' holds percentages, read as fractions: 30% is 0.3.", switch=f"percent:{name}")
     elif habit.unit not in ("", raw.learned.unit):
         yield Note(f"Column '{name}' was read as numbers, without the '{habit.unit}' after them.")

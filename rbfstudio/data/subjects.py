@@ -28,7 +28,7 @@ def identifies_subjects(cells: pl.Series, answers: Sequence[pl.Series] = ()) -> 
     elif suggests(cells.name, IDENTIFIER) and not suggests(cells.name, KINDS_OF_THING):
         fewest = _FEWEST_NAMES
     else:
-        is_label = cells.dtype == pl.String and bool(answers)
+        is_label = cells.dtype == pl.String and bool(answers) and not suggests(cells.name, KINDS_OF_THING)
         return is_label and _recurs(cells, _FEWEST_UNNAMED) and all(_settles(cells, target) for target in answers)
     is_code = cells.dtype == pl.String or (cells.dtype.is_numeric() and (cells == cells.floor()).all())
     return is_code and _recurs(cells, fewest)

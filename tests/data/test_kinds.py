@@ -33,7 +33,7 @@ def guessed(cells):
         "2.5-": -2.5,
         "-$1,200.50": -1200.5,
         "3,50 €": 3.5,
-        "12%": 12,
+        "12%": 0.12,
         "7 kg": 7,
         "１２": 12,
         **dict.fromkeys(["", "?", "NaN", "inf", "abc", "14.6 9", "1,2,3", "1.2.3", "3rd", "2024-01-31"]),
@@ -124,7 +124,7 @@ def test_what_is_lost_or_doubtful_is_reported():
     assert "1 cell with no readable number, left as missing: row 3 ('x3')" in said
     assert "row 2 ('inf')" in guessed([1.0, float("inf")])[2]
     assert "'kg'" in guessed(["1 kg", "2 kg"])[2]
-    assert "'OSLO' and 'Oslo'" in guessed(["Oslo", "OSLO"])[2]
+    assert "'Oslo' with 'OSLO'" in guessed(["Oslo", "OSLO"])[2]
 
 
 def test_an_identifier_with_a_letter_is_not_a_damaged_number():

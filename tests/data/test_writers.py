@@ -39,7 +39,7 @@ def random_frame(seed):
 def test_what_is_written_reads_back_the_same(tmp_path, suffix, seed):
     frame = random_frame(seed)
     write_frame(frame, tmp_path / f"t.{suffix}")
-    table = read_table(tmp_path / f"t.{suffix}")
+    table = read_table(tmp_path / f"t.{suffix}", literal="missing-labels")
     assert_frame_equal(table.frame, frame, rel_tol=1e-15 if suffix == "xlsx" else 0, abs_tol=0)
     assert table.notes == ()
 

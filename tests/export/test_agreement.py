@@ -5,7 +5,9 @@ from functools import cache
 from typing import get_args
 
 import numpy as np
+import openpyxl
 import polars as pl
+import pytest
 from scipy import special
 
 import rbfstudio as rbf
@@ -135,7 +137,7 @@ def test_every_shape_of_network(agree, wave):
             "narrow": (narrow, dict(zip(["x1", "x2", "x3"], (x[:3] + 3e-7).T.tolist(), strict=True))),
             "times": (rbf.train({"at": moments}, y[:40], **small), {"at": moments[:3]}),
             "many levels": (
-                rbf.train(kinds, np.arange(660.0) % 230, task="regression", **small),
+                rbf.train(kinds, np.arange(660.0) % 230 + np.arange(660) / 660, task="regression", **small),
                 {"code": ["c0", "c199", "c229"], "on": [True, False, None], "n": [30, 1, 2]},
             ),
         }
@@ -149,3 +151,37 @@ def test_names_and_labels_stay_text(agree, rng):
     rows = {name: cells[: len(texts)] for name, cells in columns.items()}
     assert model.predict(rows).tolist() == texts
     agree({"awkward": (model, rows)})
+
+
+def test_codes_for_a_missing_value(agree, rng):
+    a, b = rng.normal(size=(2, 120))
+    a[::10], a[1::10], kind = -999, 9999, rng.choice(["p", "q"], 120)
+    model = rbf.train({"a": a, "kind": kind, "b": b, "y": b + (kind == "p")}, preset="classic", tail="linear")
+    agree({"codes": (model, {"a": [-999.0, 9999.0, 0.5], "kind": ["p", "q", "p"], "b": [0.0, 1.0, -999.0]})})
+
+
+@pytest.mark.parametrize("agree", [".py", ".xlsx", ".onnx"], indirect=True)
+def test_levels_match_as_in_the_model(agree, rng):
+    codes = ["12345678901234567890", "12345678901234567891"]
+    levels = {"town": ["New York", "Zürich", "a.b", "Bern"], "gene": ["AA", "Aa"], "on": [True, False], "code": codes}
+    frame = pl.DataFrame({name: rng.choice(own, 200) for name, own in levels.items()})
+    model = rbf.train(frame, rng.normal(size=200), units=0, solver="pinv")
+    rows = {
+        "town": [" new  york ", "ZÜRICH", "axb", "bern"],
+        "gene": ["AA", "aa", "Aa", "aA"],
+        "on": ["1", "FALSE", "0", "True"],
+        "code": [*codes, "12345678901234567892", codes[0]],
+    }
+    agree({"spellings": (model, rows)})
+
+
+@pytest.mark.parametrize("literal", [None, "percent"])
+def test_a_percentage_in_the_workbook(recalculate, tmp_path, literal):
+    rows = {"rate": [f"{rate}%" for rate in range(1, 100)], "y": 2.5 * np.arange(1, 100)}
+    rbf.export_model(rbf.train(rows, units=0, solver="pinv", literal=literal), tmp_path / "m.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "m.xlsx")
+    book["Predict"]["A2"], book["Predict"]["A3"] = 0.3, "30%"
+    book["Predict"]["A2"].number_format = "0%"
+    book.save(tmp_path / "m.xlsx")
+    sheet = recalculate([tmp_path / "m.xlsx"])[0]["Predict"]
+    assert [sheet["B2"].value, sheet["B3"].value] == pytest.approx([75, 75])

@@ -37,7 +37,7 @@ def test_it_has_the_data_recipe_score_plots_and_formula(scored, plant, tmp_path)
     model, score = scored
     plant.write_csv(tmp_path / "plant.csv")
     page = Page(model, gather(model, score, rbf.read_table(tmp_path / "plant.csv")))
-    for text in (score.verdict, score.comparison, "300 rows", "NA, north and south", "solverpinv", "φ =\nexp(−r2/2)"):
+    for text in (score.verdict, score.comparison, "300 rows", "NE, north and south", "solverpinv", "φ =\nexp(−r2/2)"):
         assert text in page.text
     titles = [plot.get("aria-label") for plot in page.plots]
     assert titles == ["Predicted against actual", "Residuals", "Importance", "The basis, gaussian"]

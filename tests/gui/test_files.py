@@ -103,7 +103,10 @@ def test_a_row_is_typed_in_by_hand(user):
     assert (form.answer.text(), form.doubt.text()) == ("species: Gentoo", "")
     form.boxes["island"].setText("Mars")
     user.retype(form.boxes["bill length (mm)"], "4000")
-    assert form.doubt.text() == "Doubtful: far from every centre; unseen island."
+    assert form.doubt.text() == (
+        "Doubtful: bill length (mm) is outside its training range of 32.1 to 59.6; "
+        "far from every centre; unseen island."
+    )
     user.retype(form.boxes["bill length (mm)"], "long")
     assert form.answer.text() == "No prediction"
 
@@ -164,3 +167,14 @@ def test_a_write_protected_file_is_kept_with_a_message(launch, tmp_path):
         user.wait()
         assert f"{file.name}: it is write-protected" in user.message
     assert ([file.read_bytes() for file in (path, table)], user.studio.project.unsaved) == (before, True)
+
+
+def test_a_click_turns_a_rule_of_reading_off_and_on_again(user, tmp_path):
+    (tmp_path / "t.csv").write_text("a,y\n" + "".join(f"{-999 if i % 5 == 0 else i},{i / 7}\n" for i in range(30)))
+    user.window.storage.open(tmp_path / "t.csv")
+    user.wait()
+    for ticked, gaps in ((True, 6), (False, 0), (True, 6)):
+        (action,) = user.window.import_bar.rules.menu().actions()
+        assert (action.isChecked(), user.studio.state.table.frame["a"].null_count()) == (ticked, gaps)
+        action.trigger()
+        user.wait()

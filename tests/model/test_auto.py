@@ -13,6 +13,9 @@ from rbfstudio.model.training import training
 pytestmark = pytest.mark.filterwarnings("ignore:.*far from every centre")
 
 
+pytestmark = pytest.mark.filterwarnings("ignore:Rows? .*(outside (its|the|their) training range|far from every centre)")
+
+
 def error(x, y, **settings):
     """The RMSE on the last third, from the rest."""
     cut = 2 * len(x) // 3

@@ -108,7 +108,7 @@ def test_folds_are_stratified(rng):
 
 
 @pytest.mark.parametrize(
-    ("rows", "on", "scored"), [(8, "training", 8), (100, "held-out", 100), (3000, "held-out", 600)]
+    ("rows", "on", "scored"), [(4, "training", 4), (8, "held-out", 8), (100, "held-out", 100), (3000, "held-out", 600)]
 )
 def test_the_score_says_which_rows_it_is_from(rng, rows, on, scored):
     x = rng.normal(size=(rows, 2))

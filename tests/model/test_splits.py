@@ -13,7 +13,7 @@ from rbfstudio.model.splits import Split
 
 def parts(frame, **split):
     table, split = describe(frame), Split(**split)
-    folds = divide(from_table(split.without_group(table)), split, 0, table)
+    folds = divide(from_table(split.without_group(table)), split, 0)
     return [(frame[train.rows], frame[test.rows]) for train, test, _ in folds.parts()]
 
 
@@ -58,7 +58,8 @@ def test_the_row_order_can_be_the_time(plant):
 
 
 def test_groups_are_held_out_whole_and_are_no_input(patients):
-    mixed, grouped = (rbf.cross_validate(patients, preset="quick", **split) for split in ({}, {"group": "patient"}))
+    table = rbf.open_table(patients, use="patient")
+    mixed, grouped = (rbf.cross_validate(table, preset="quick", **split) for split in ({}, {"group": "patient"}))
     assert grouped.accuracy < 0.7 < 0.9 < mixed.accuracy
     assert "patient" in mixed.importance
     assert "patient" not in grouped.importance

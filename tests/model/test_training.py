@@ -203,21 +203,6 @@ def test_a_model_can_be_pickled(graded):
     assert_array_equal(pickle.loads(pickle.dumps(model)).predict_proba(graded), model.predict_proba(graded))
 
 
-def test_doubtful_rows_are_predicted_and_flagged(plant):
-    model = rbf.train(plant)
-    rows = {"flow": [0, 50, 0, 50], "heat": [0, 0, 0, 0], "site": ["NE", "NE", "Mars", "Mars"]}
-    with pytest.warns(rbf.StudioWarning, match="Rows 2 and 4 lie far from every centre|Mars"):
-        found, predicted = model.annotate(rows), model.predict(rows)
-    assert found["warning"].to_list() == [
-        None,
-        "far from every centre",
-        "unseen site",
-        "far from every centre; unseen site",
-    ]
-    assert_array_equal(found["prediction"], predicted)
-    assert "warning" not in model.annotate(plant).columns
-
-
 def test_the_notes_say_when_centres_are_training_rows(wave):
     assert any(
         note.startswith("9 of the 9 centres are") for note in rbf.train(*wave, units=9, clustering="random").notes

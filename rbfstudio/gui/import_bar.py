@@ -52,9 +52,11 @@ class ImportBar(QFrame):
         dismiss = having(QToolButton(), text="✕", accessibleName="Hide the import settings")
         dismiss.clicked.connect(self.hide)
         self.setProperty("role", "card")
-        self.setLayout(
-            column(row(self._name, self.rules, dismiss), row(*self.choices.values()), margins=(10, 0, 6, 7), spacing=0)
-        )
+        # Five lists side by side would cut their texts short.
+        top = row(self._name, self.choices["dates"], self.rules, dismiss)
+        lists = row(*(choice for option, choice in self.choices.items() if option != "dates"))
+        self.choices["dates"].setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
+        self.setLayout(column(top, lists, margins=(10, 3, 6, 7), spacing=3))
         studio.imported.connect(self._on_import)
         studio.changed.connect(self._on_change)
 

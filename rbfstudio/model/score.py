@@ -180,7 +180,7 @@ class Score:
         kept = (
             "; the network that is kept then learned from all the rows." if self.on == "held-out" and self.how else ""
         )
-        clumps = f" {self.new_clumps.how}." if self.new_clumps else ""
+        clumps = f" {self.new_clumps.how}: {self.new_clumps.headline}." if self.new_clumps else ""
         return f"{self.how}{kept}{clumps} ± is one standard error.".strip()
 
     def __str__(self) -> str:

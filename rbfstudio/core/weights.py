@@ -55,7 +55,8 @@ def design_of(
 
     columns = units + {"none": 0, "bias": 1, "linear": x.shape[1] + 1}[tail]
     row_weights = np.broadcast_to(1.0, len(x)) if row_weights is None else row_weights
-    return Design(targets, row_weights, units, columns, tail, fill, sweep)
+    centres = hidden.centres - middle
+    return Design(targets, row_weights, units, columns, tail, centres, lambda: x[:] - middle, fill, sweep)
 
 
 def solve(

@@ -61,7 +61,11 @@ PRESETS: dict[PresetName, Preset] = {
         rare=False,
     ),
     "exact": Preset(
-        "A unit on every row, and no error on any, as in MATLAB's newrbe.", float, "pinv", "neighbours", "all"
+        "A unit on every row, and no error on any, as in MATLAB's newrbe.",
+        float,
+        "interpolation",
+        "neighbours",
+        "all",
     ),
     "grow": Preset(
         "Adds the row that helps most as a unit, again and again, as in MATLAB's newrb.",
@@ -98,10 +102,23 @@ def pinned(recipe: Recipe) -> list[str]:
     return names + ["units"] * (recipe.units == 0)
 
 
+def _exact(recipe: Recipe, basis: Basis, rows: int) -> Preset:
+    """The preset `exact`, adapted to the basis and to the number of units."""
+    preset = PRESETS["exact"]
+    if basis.scale_free or basis.tail == "linear":
+        # A spline is the same for any width, but only if all its units share that width.
+        preset = replace(preset, widths="global")
+    if recipe.units is not None and recipe.units < rows:
+        preset = replace(preset, solver="pinv")  # Too few units to pass through every row.
+    return preset
+
+
 def plan(recipe: Recipe, task: Task, rows: int, inputs: int, classes: int) -> Plan:
     preset, method = PRESETS[recipe.preset], catalogue().method
     basis = Basis(method("basis", recipe.basis or preset.basis))
     _ = basis.signature  # Values of its parameters that make it infinite are refused before any work.
+    if recipe.preset == "exact":
+        preset = _exact(recipe, basis, rows)
     clustering = method("clustering", recipe.clustering or preset.clustering)
     solver = method("solver", recipe.solver or preset.solver)
     for what, only in ((f"preset '{recipe.preset}'", preset.task), (solver.plugin, solver.plugin.task)):

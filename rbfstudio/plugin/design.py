@@ -23,6 +23,7 @@ class Design:
     classes it is 1 in the column of the row's class and 0 elsewhere. W is the diagonal matrix of `row_weights`.
     `start` are weights for a solver that goes by steps to begin from: 0, unless a network is being edited by hand.
     If the units are `on_rows`, each sits on the row of its own number, and no two rows are alike.
+    `centres` and `inputs()` are the units' centres and the training rows, measured from the same origin as the tail.
     """
 
     targets: Array
@@ -30,6 +31,8 @@ class Design:
     units: int
     columns: int
     tail: Tail
+    centres: Array
+    inputs: Callable[[], Array] = field(repr=False)
     _fill: Callable[[Rows, Array], None] = field(repr=False)
     _sweep: Callable[[Callable[[slice], Any], int, int], Iterator[Any]] = field(repr=False)
     _dtype: type = np.float64

@@ -1,4 +1,4 @@
-"""What `pinv` and `ridge` share."""
+"""What the least-squares solvers share."""
 
 import numpy as np
 
@@ -19,12 +19,12 @@ def if_sound(matrix: Array, right: Array, condition: float = 1e10) -> Array | No
 
 
 def by_qr(design: Design, penalty: Array | None = None) -> Array:
-    """The shortest w that minimises ‖Aw − Y‖² + Σ penaltyᵢ·wᵢ², without squaring A's condition number.
+    """The shortest w that minimises ‖Aw − Y‖² + ‖penalty·w‖², without squaring A's condition number.
 
     The triangle R of [A Y] = QR poses the same problem in a few rows, and two triangles merge into one.
     """
     n, outputs = design.columns, design.targets.shape[1]
-    r = np.empty((0, n + outputs)) if penalty is None else np.c_[np.diag(np.sqrt(penalty)), np.zeros((n, outputs))]
+    r = np.empty((0, n + outputs)) if penalty is None else np.c_[penalty, np.zeros((len(penalty), outputs))]
     for triangle in design.map(lambda tile: np.linalg.qr(tile, mode="r")):
         r = np.vstack([r, triangle])
         if len(r) > 4 * r.shape[1]:

@@ -39,7 +39,7 @@ def _penalised(design: Design, alpha: float) -> Array:
         return weights
     gram = design.gram()
     if alpha < _rounding(gram):
-        return by_qr(design, penalty)
+        return by_qr(design, np.diag(np.sqrt(penalty)))
     return np.linalg.solve(gram + np.diag(penalty), design.cross())
 
 

@@ -6,7 +6,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from rbfstudio.core.tiles import single_blas, watcher
+from rbfstudio.core.blas import limit_new_libraries, single_blas
+from rbfstudio.core.tiles import watcher
 from rbfstudio.plugin.step import Step, Steps
 
 T = TypeVar("T")
@@ -42,6 +43,7 @@ def follow(steps: Steps[T], watch: Callable[[Step, float], None] = lambda step, 
 
     def swept(share: float) -> None:
         nonlocal progress
+        limit_new_libraries()  # SciPy is imported on first use, and brings a BLAS of its own.
         progress = max(progress, (latest.progress or 0) + share * latest.span)
         watch(latest, progress)
 

@@ -8,13 +8,14 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from typing import TypeVar
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
+
+from rbfstudio.core.blas import limit_this_thread
+from rbfstudio.core.blas import single_blas as single_blas
 
 T = TypeVar("T")
 
@@ -74,7 +75,7 @@ def _threaded(work: Callable[[slice], T], blocks: list[slice]) -> Iterator[T]:
 
 @cache
 def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(THREADS, thread_name_prefix=_POOL)
+    return ThreadPoolExecutor(THREADS, thread_name_prefix=_POOL, initializer=limit_this_thread)
 
 
 def renew_pool() -> None:
@@ -84,30 +85,3 @@ def renew_pool() -> None:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=renew_pool)
-
-
-class _BlasLimit:
-    """The limit is process-wide, so overlapping users share one, and the last to leave lifts it."""
-
-    def __init__(self) -> None:
-        self._blas = ThreadpoolController().select(user_api="blas")
-        self._lock = threading.RLock()
-        self._users = 0
-
-    @contextmanager
-    def __call__(self) -> Iterator[None]:
-        with self._lock:
-            if not self._users:
-                self._limit = self._blas.limit(limits=1)
-            self._users += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._users -= 1
-                if not self._users:
-                    self._limit.restore_original_limits()
-
-
-single_blas = _BlasLimit()
-"""Holds BLAS to one thread: its own threads would fight ours, and make sums depend on their number."""

@@ -1,0 +1,138 @@
+"""Using polars in a forked process, where it may wait for ever for threads that exist only in the parent.
+
+Such a process hands its work on tables to a helper: a new interpreter, which ends when the process does.
+"""
+
+import os
+import pickle
+import re
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, wraps
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+import polars as pl
+
+from rbfstudio.errors import StudioError, listening, warn
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+PATIENCE = 0.5
+"""Seconds to wait for a sort of two numbers, which takes under a millisecond if it works at all."""
+
+_FORKED_FLAG = 0x40
+"""Linux's PF_FORKNOEXEC, in the ninth field of /proc/self/stat."""
+
+_IMPORTED_IN = os.getpid()
+_START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+
+
+def fork_safe(function: Callable[P, T]) -> Callable[P, T]:
+    """Run `function` in the helper wherever polars would hang. Its arguments and its result must be picklable."""
+
+    @wraps(function)
+    def guarded(*args: P.args, **kwargs: P.kwargs) -> T:
+        if not _polars_hangs(os.getpid()):
+            return function(*args, **kwargs)
+        try:
+            result, warnings = _helper(os.getpid()).call((guarded, args, kwargs, Path.cwd()))
+        except Exception as error:
+            raise StudioError(
+                "This cannot be done in a process that was forked after polars had run. Start workers with the "
+                "'spawn' or 'forkserver' method, as in multiprocessing.get_context('spawn').Pool()."
+            ) from error
+        for message in warnings:
+            warn(message)
+        if isinstance(result, Exception):
+            raise result
+        return result  # type: ignore[no-any-return]
+
+    return guarded
+
+
+class _Pickler(pickle.Pickler):
+    """Pickles a frame a chunk at a time, since polars would need its threads to join the chunks."""
+
+    def reducer_override(self, value: object) -> Any:
+        if isinstance(value, pl.DataFrame):
+            return pl.DataFrame, (value.get_columns(),)
+        if isinstance(value, pl.Series) and value.n_chunks() > 1:
+            return pl.concat, (value.get_chunks(),)
+        return NotImplemented
+
+
+class _Helper:
+    """The other process, which takes one call at a time."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def call(self, request: object) -> Any:
+        with self._lock:
+            command = [sys.executable, "-c", _START, *map(str, sys.path)]
+            process = self._process or subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+            assert process.stdin and process.stdout
+            self._process = None
+            try:
+                _Pickler(process.stdin, pickle.HIGHEST_PROTOCOL).dump(request)
+                process.stdin.flush()
+                reply = pickle.load(process.stdout)
+            except BaseException:  # Half a message may be left in a pipe, so the next call needs a new process.
+                process.kill()
+                process.communicate()
+                raise
+            self._process = process
+            return reply
+
+
+@cache
+def _helper(_process_id: int) -> _Helper:
+    return _Helper()
+
+
+def serve() -> None:
+    """The helper's main loop: answer calls until the pipe is closed."""
+    replies, sys.stdout = sys.stdout.buffer, sys.stderr  # A plugin may print.
+    with suppress(EOFError, BrokenPipeError, KeyboardInterrupt):
+        while True:
+            function, args, kwargs, folder = pickle.load(sys.stdin.buffer)
+            os.chdir(folder)
+            with listening() as warnings:
+                try:
+                    result = function(*args, **kwargs)
+                except Exception as error:
+                    result = error
+            pickle.dump((result, warnings), replies, pickle.HIGHEST_PROTOCOL)
+            replies.flush()
+
+
+@cache
+def _polars_hangs(process_id: int) -> bool:
+    """Try polars in a thread that can be left behind. If it has threads in this process, it is only busy."""
+    if process_id == _IMPORTED_IN and not _forked_before_import():
+        return False
+    trial = threading.Thread(target=pl.Series([2, 1]).sort, name="polars trial", daemon=True)
+    trial.start()
+    trial.join(PATIENCE)
+    return trial.is_alive() and not _has_polars_threads()
+
+
+def _forked_before_import() -> bool:
+    with suppress(OSError):  # Only Linux tells.
+        fields_after_name = Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()
+        return bool(int(fields_after_name[6]) & _FORKED_FLAG)
+    return False
+
+
+def _has_polars_threads() -> bool:
+    for name in Path("/proc/self/task").glob("*/comm"):
+        with suppress(OSError):  # The thread has just ended.
+            if re.match(rb"polars-\d", name.read_bytes()):
+                return True
+    return False

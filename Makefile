@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+OLDEST := build/lower-bounds
 
-.PHONY: run test lint libraries
+.PHONY: run test lint lower-bounds libraries
 
 run: .venv/installed libraries
 	$(BIN)/rbfstudio $(FILE)
@@ -14,6 +15,13 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The tests again, with every dependency at the oldest release that pyproject.toml allows.
+lower-bounds: libraries
+	$(PYTHON) -m venv --clear $(OLDEST)
+	$(PYTHON) scripts/lower_bounds.py > $(OLDEST)/constraints.txt
+	$(OLDEST)/bin/pip install --quiet --constraint $(OLDEST)/constraints.txt --editable '.[dev]'
+	OPENBLAS_NUM_THREADS=1 $(OLDEST)/bin/pytest --numprocesses 2 --dist worksteal -rfEs
 
 libraries:
 	@sh scripts/system-packages.sh qt

@@ -57,6 +57,7 @@ def test_classes_are_interpolated_as_zeros_and_ones(wave):
     assert_allclose(model.outputs(x), RBFInterpolator(x[:80], np.eye(3)[labels[:80]])(x), atol=1e-6)
 
 
+@pytest.mark.filterwarnings("ignore::rbfstudio.StudioWarning")  # A spline through noise overshoots the targets.
 def test_rows_on_a_line_give_the_natural_cubic_spline(rng):
     along, new, y = np.sort(rng.uniform(0, 5, 30)), np.linspace(1, 4, 50), rng.normal(size=30)
     model = exact(np.c_[along, 1000 - 2 * along], y, "cubic")

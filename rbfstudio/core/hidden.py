@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from rbfstudio.core.geometry import Distances
 from rbfstudio.core.tiles import BLOCK, sweep
 from rbfstudio.plugin.basis import Basis
+from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array
 
 _RADII = np.r_[0, np.geomspace(1e-3, 0.25, 5), np.arange(0.5, 4, 0.25), np.geomspace(4, 1e4, 12)][:, None]
@@ -87,10 +87,10 @@ class HiddenLayer:
             shares[lost[rows], r2.argmin(axis=1)] = 1
         return np.asarray(shares)
 
-    @cached_property
+    @cached
     def _double(self) -> Distances:
         return Distances(self.project(self.centres), self.widths)
 
-    @cached_property
+    @cached
     def _single(self) -> Distances:
         return Distances(self.project(self.centres), self.widths, np.float32)

@@ -1,12 +1,12 @@
 """The part of the input space that a network has seen."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from rbfstudio.core.geometry import nearest_centres
 from rbfstudio.core.tiles import BLOCK, sweep
+from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array
 
 
@@ -46,11 +46,11 @@ class Territory:
             rows = rows[~(nearest_centres(x[rows], self.centres)[1] <= limit)]
         return rows
 
-    @cached_property
+    @cached
     def _limit(self) -> float:
         return max(3 * self.reach, 2 * float(np.sqrt(self.centres.var(axis=0).sum())))
 
-    @cached_property
+    @cached
     def _central(self) -> Array:
         return np.asarray(self.centres[np.square(self.centres - self.centres.mean(axis=0)).sum(axis=1).argmin()])
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from rbfstudio.data.fields import Field, refuse_infinity, values_of
+from rbfstudio.data.forks import fork_safe
 from rbfstudio.data.frames import as_matrix, named
 from rbfstudio.data.missing_codes import blank_codes
 from rbfstudio.data.names import unnamed
@@ -15,6 +15,7 @@ from rbfstudio.data.sources import Source, has_names, new_rows
 from rbfstudio.data.table import Kind, Table, known
 from rbfstudio.data.warps import unwarp, warp
 from rbfstudio.errors import StudioError, counted, quoted
+from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array
 
 
@@ -37,11 +38,11 @@ class Encoder:
     pivot: Array
     softness: Array
 
-    @cached_property
+    @cached
     def used(self) -> list[Field]:
         return [self.fields[i] for i in np.unique(self.sources)]
 
-    @cached_property
+    @cached
     def kinds(self) -> dict[str, Kind]:
         """The kinds with which new rows are read."""
         typical = self.fill[np.unique(self.sources, return_index=True)[1]]
@@ -53,6 +54,10 @@ class Encoder:
             rows = as_matrix(rows)
             if rows.shape[1] == len(self.fields) and rows.dtype != object and self._numeric:
                 return blank_codes(np.asarray(rows), self._missing_codes)
+        return self._read_table(rows)
+
+    @fork_safe
+    def _read_table(self, rows: Source) -> Array:
         return values_of(self.table(rows), self.fields, self.used)
 
     def table(self, rows: Source) -> Table:
@@ -128,23 +133,23 @@ class Encoder:
                 f"Keep an empty column in the place of the target, '{target}'."
             )
 
-    @cached_property
+    @cached
     def _missing_codes(self) -> dict[int, tuple[float, ...]]:
         return {i: field.habit.missing for i, field in enumerate(self.fields) if field.habit.missing}
 
-    @cached_property
+    @cached
     def _numeric(self) -> bool:
         return all(field.kind == "number" for field in self.fields)
 
-    @cached_property
+    @cached
     def _direct(self) -> bool:
         return len(self.sources) == len(self.fields) and bool((self.codes < 0).all())
 
-    @cached_property
+    @cached
     def _warps(self) -> bool:
         return bool(self.softness.any())
 
-    @cached_property
+    @cached
     def _scales(self) -> bool:
         return bool(self.offset.any() or (self.scale != 1).any())
 

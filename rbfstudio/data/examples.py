@@ -9,6 +9,7 @@ import polars as pl
 
 from rbfstudio.data.cleaning import Settled
 from rbfstudio.data.fields import Field, spelling, values_of
+from rbfstudio.data.forks import fork_safe
 from rbfstudio.data.frames import as_frame, as_matrix, columns_of, is_categorical, named
 from rbfstudio.data.missing_codes import blank_codes, codes_note, find_codes
 from rbfstudio.data.notes import public_notes
@@ -70,6 +71,7 @@ class Examples:
         return np.asarray(np.bincount(self.truth).argmax() if self.target.labels else self.truth.mean(axis=0))
 
 
+@fork_safe
 def examples_of(
     data: Source,
     y: Source,

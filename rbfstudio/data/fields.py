@@ -2,17 +2,18 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from rbfstudio.data.cleaning import without_codes
+from rbfstudio.data.forks import fork_safe
 from rbfstudio.data.kinds import convert, is_gap
 from rbfstudio.data.labels import label_key, missing_labels
 from rbfstudio.data.notes import Note
 from rbfstudio.data.table import NO_HABIT, Column, Habit, Kind, Table
 from rbfstudio.errors import StudioError, counted, quoted, warn
+from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array
 
 
@@ -68,7 +69,7 @@ class Field:
             False
         )
 
-    @cached_property
+    @cached
     def codes_by_key(self) -> dict[str, int]:
         """Each level's code, under what all its spellings share."""
         return {label_key(level): code for code, level in enumerate(self.levels) if level}
@@ -96,6 +97,7 @@ class Field:
         return figure(number)
 
 
+@fork_safe
 def spelling(cells: pl.Series) -> pl.Series:
     """Cells as text, in which 2 and 2.0 are alike."""
     texts = cells.cast(pl.String)

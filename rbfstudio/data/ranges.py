@@ -1,10 +1,10 @@
 """The range of values that a model saw in each column."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array
 
 MARGIN = 0.2
@@ -52,12 +52,12 @@ class Ranges:
         columns = ((low < floor) | (high > ceiling)).nonzero()[-1]
         return {int(i): np.flatnonzero((values[:, i] < floor[i]) | (values[:, i] > ceiling[i])) for i in columns}
 
-    @cached_property
+    @cached
     def _limits(self) -> tuple[Array, Array]:
         margin = MARGIN * np.where(self.high > self.low, self.high - self.low, np.nan)
         return self.low - margin, self.high + margin
 
-    @cached_property
+    @cached
     def _unsigned_floor(self) -> Array:
         floor = self._limits[0]
         return np.where(self.low >= 0, np.maximum(floor, 0), floor)

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from rbfstudio.data.cleaning import Settled
+from rbfstudio.data.forks import fork_safe
 from rbfstudio.data.names import (
     CLASSES,
     COUNTER,
@@ -63,6 +64,7 @@ def with_roles(settled: Sequence[Settled], name: str, ignored: Sequence[str] = (
     return with_task(without_subjects(table.with_column(target), [table.frame[target.name]]))
 
 
+@fork_safe
 def with_targets(table: Table, names: Sequence[str]) -> Table:
     """The table with these columns as its targets, and the task guessed again."""
     targets = {table.column(name).name for name in names}

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from rbfstudio.data.forks import fork_safe
 from rbfstudio.data.frames import as_frame, is_categorical
 from rbfstudio.data.readers import read_table
 from rbfstudio.data.roles import all_inputs, describe
@@ -26,6 +27,7 @@ def has_names(source: Source) -> bool:
     return records or isinstance(source, str | os.PathLike | Table | Mapping) or hasattr(source, "columns")
 
 
+@fork_safe
 def as_table(source: Source, kinds: Mapping[str, Kind] | None = None, hints: Hints | None = None) -> Table:
     """A source that `has_names`, as a Table. `kinds` are those of a model's columns, which are not guessed afresh."""
     if isinstance(source, Table):

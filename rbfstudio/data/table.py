@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from itertools import count
 from typing import Any, Literal, cast
 
 import polars as pl
 
 from rbfstudio.errors import StudioError, unknown
+from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Task
 
 Kind = Literal["number", "category", "date", "text"]
@@ -116,7 +116,7 @@ class Table:
         found = [column for column in self.columns if name_key(column.name) == name_key(name)]
         return found[0] if len(found) == 1 else None
 
-    @cached_property
+    @cached
     def _by_name(self) -> dict[str, Column]:
         return {column.name: column for column in self.columns}
 

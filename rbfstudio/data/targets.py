@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -15,6 +14,7 @@ from rbfstudio.data.rules import Rules
 from rbfstudio.data.settle import Hints, settle
 from rbfstudio.data.table import NO_HABIT, Habit, Kind, known
 from rbfstudio.errors import StudioError, counted, quoted
+from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array, Task
 
 MOST_CLASSES = 1000
@@ -32,11 +32,11 @@ class Target:
     def task(self) -> Task:
         return "classification" if self.labels else "regression"
 
-    @cached_property
+    @cached
     def classes(self) -> Array:
         return np.array(self.labels)
 
-    @cached_property
+    @cached
     def fields(self) -> tuple[Field, ...]:
         habits = self.habits or (NO_HABIT,) * len(self.names)
         if self.labels:

@@ -7,6 +7,7 @@ from typing import Any
 
 from rbfstudio.core.stream import follow
 from rbfstudio.data.examples import examples_of
+from rbfstudio.data.forks import fork_safe
 from rbfstudio.data.frames import as_frame, columns_of
 from rbfstudio.data.rules import Rules, Switches
 from rbfstudio.data.sources import Source, as_table, has_names, new_rows
@@ -76,6 +77,7 @@ def diagnose(data: Source, y: Source = None, *, target: Names = None, **settings
     return list(found)
 
 
+@fork_safe
 def evaluate(model: Model, data: Source, y: Source = None) -> Score:
     """The model's score on rows that hold its target column, or whose targets are given as `y`."""
     target = model.target

@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +17,7 @@ from rbfstudio.data.atomic import replacing
 from rbfstudio.errors import StudioError
 from rbfstudio.model.migrations import upgraded
 from rbfstudio.model.stored import Damage, require
+from rbfstudio.plugin.cached import cached
 
 FORMAT = 2
 MOST_BYTES = 8 * 2**30
@@ -54,7 +54,7 @@ class Writer:
 class Reader:
     zip: zipfile.ZipFile
 
-    @cached_property
+    @cached
     def manifest(self) -> Record:
         return self.get("rbf")
 
@@ -72,7 +72,7 @@ class Reader:
             record[key] = np.lib.format.read_array(content, allow_pickle=False) if suffix == "npy" else _frame(content)
         return record if name == "rbf" else upgraded(name, record, self.manifest["format"])
 
-    @cached_property
+    @cached
     def _folders(self) -> dict[str, list[tuple[str, str, str]]]:
         """For each record, the key, suffix and member of each of its arrays and frames."""
         folders = defaultdict(list)

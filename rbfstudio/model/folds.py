@@ -10,6 +10,7 @@ import polars as pl
 from rbfstudio.core.geometry import row_keys
 from rbfstudio.data.examples import Examples
 from rbfstudio.data.fields import Field, refuse_infinity, values_of
+from rbfstudio.data.forks import fork_safe
 from rbfstudio.data.missing_codes import blank_codes, codes_note, find_codes
 from rbfstudio.data.notes import Note
 from rbfstudio.data.ranges import extremes
@@ -69,6 +70,7 @@ class Folds:
             )
 
 
+@fork_safe
 def divide(examples: Examples, split: Split, seed: int, thorough: bool = False) -> Folds:
     """Make the split that is asked for, or else the one that suits the rows.
 

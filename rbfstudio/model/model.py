@@ -15,6 +15,7 @@ from rbfstudio.core.network import Network
 from rbfstudio.core.territory import Territory
 from rbfstudio.data.encoder import Encoder, forget_dropped_levels
 from rbfstudio.data.fields import Field
+from rbfstudio.data.forks import fork_safe
 from rbfstudio.data.overwriting import check_output
 from rbfstudio.data.ranges import Ranges
 from rbfstudio.data.sources import Source
@@ -90,6 +91,7 @@ class Model:
         """Φ, (rows, units)."""
         return self.network.hidden.activations(self.encoder.encode(self.encoder.read(rows)))
 
+    @fork_safe
     def annotate(self, rows: Source) -> pl.DataFrame:
         """The rows as given, then `prediction`, each class's probability and, if any row needs one, a `warning`."""
         table = self.encoder.table(rows)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -20,6 +19,7 @@ from rbfstudio.model.scene import Scene
 from rbfstudio.model.score import Score
 from rbfstudio.model.training import disclosure, row_weights_of
 from rbfstudio.model.validation import score_of
+from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.catalogue import catalogue
 from rbfstudio.plugin.method import Method, name_of
 from rbfstudio.plugin.step import Steps
@@ -27,7 +27,7 @@ from rbfstudio.plugin.types import Array
 
 BY_HAND = "The network was edited by hand, so its recipe alone does not give it."
 
-_LEAST_SQUARES = ("pinv", "ridge")
+_LEAST_SQUARES = ("interpolation", "pinv", "ridge")
 _SOFTMAX = ("logistic", "perceptron")
 _PREVIEW_CELLS = 2_000_000
 _PREVIEW_ROWS = 2000
@@ -92,7 +92,7 @@ class Refitting:
         score = score_of(model, self.scene.values[rows], truth, rows)
         return model, replace(score, on="training", where="the training rows, after editing by hand")
 
-    @cached_property
+    @cached
     def _solver(self) -> Method | None:
         """None for a softmax network that gradient steps made. Only ridge keeps what it once chose for itself."""
         used = self.model.recipe.solver
@@ -103,14 +103,14 @@ class Refitting:
             return catalogue().method("solver", asked)
         return catalogue().method("solver", used)
 
-    @cached_property
+    @cached
     def _rows(self) -> Array:
         """Those with a target and some weight, and of a class that the network has an output for."""
         truth, labels = self.scene.truth, len(self.model.target.labels)
         usable = (truth < (labels or np.inf)).all(axis=1)
         return np.flatnonzero(usable if self._weights is None else usable & (self._weights > 0))
 
-    @cached_property
+    @cached
     def _weights(self) -> Array | None:
         return row_weights_in(self.scene.table)
 

@@ -1,7 +1,6 @@
 """What the views show of a table and a model, worked out once for all of them."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -11,6 +10,7 @@ from rbfstudio.data.table import Table
 from rbfstudio.errors import listening
 from rbfstudio.model.model import Model
 from rbfstudio.model.units import Learned, Units
+from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array, Task
 
 MOST_DRAWN = 2500
@@ -60,7 +60,7 @@ class Scene:
     def weighted(self) -> bool:
         return bool(self.model and self.units and self.units.learned == "weights")
 
-    @cached_property
+    @cached
     def scale(self) -> tuple[float, float] | None:
         """The values of the numeric target that the ends of a colour scale stand for."""
         if self.classes or not self.target:
@@ -70,7 +70,7 @@ class Scene:
         low, high = np.quantile(values, [0.01, 0.99], method="nearest") if len(values) else (0, 1)
         return float(low), float(high)
 
-    @cached_property
+    @cached
     def wrong(self) -> Array:
         """The drawn rows of the wrong class, or with an error above three times the root mean square of them all."""
         if self.guessed is None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -11,6 +10,7 @@ from rbfstudio.data.fields import figure
 from rbfstudio.data.targets import Target
 from rbfstudio.errors import StudioError, counted, unknown
 from rbfstudio.model import measures
+from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array, Task
 
 Answer = Callable[[Array], tuple[Array, Array | None]]
@@ -58,23 +58,23 @@ class Score:
         """Whether its curves take long enough to be noticed."""
         return len(self.rows) * len(self.target.outputs) > 50_000
 
-    @cached_property
+    @cached
     def accuracy(self) -> float:
         self._only_for("classification")
         return float((self.predicted == self.truth).mean())
 
-    @cached_property
+    @cached
     def rmse(self) -> Any:
         """The root mean square error: a float, or an array with one for each of several targets."""
         self._only_for("regression")
         return self._per_target(np.sqrt(((self.predicted - self.truth) ** 2).mean(axis=0)))
 
-    @cached_property
+    @cached
     def mae(self) -> Any:
         self._only_for("regression")
         return self._per_target(abs(self.predicted - self.truth).mean(axis=0))
 
-    @cached_property
+    @cached
     def r2(self) -> Any:
         """The share of the truth's variance that is explained; 0 where it has none."""
         self._only_for("regression")
@@ -82,21 +82,21 @@ class Score:
         unexplained = np.divide(np.square(self.rmse), variance, out=np.ones_like(variance), where=variance > 0)
         return self._per_target(1 - unexplained)
 
-    @cached_property
+    @cached
     def baseline(self) -> Any:
         """The accuracy of always guessing the commonest training class, or the RMSE of guessing the training mean."""
         if self.target.labels:
             return float((self.guessed == self.truth).mean())
         return self._per_target(np.sqrt(((self.guessed - self.truth) ** 2).mean(axis=0)))
 
-    @cached_property
+    @cached
     def confusion(self) -> Array:
         """Counts of rows, (true class, predicted class)."""
         self._only_for("classification")
         n, known = len(self.target.labels), self.truth >= 0
         return np.bincount(self.truth[known] * n + self.predicted[known], minlength=n * n).reshape(n, n)
 
-    @cached_property
+    @cached
     def spread(self) -> Any:
         """One standard error of the accuracy or the RMSE."""
         error = measures.standard_error(losses(self.predicted, self.truth), self.groups)
@@ -104,17 +104,17 @@ class Score:
             return max(float(error[0]), 1 / (len(self.rows) + 1))
         return self._per_target(error / np.maximum(2 * np.atleast_1d(self.rmse), 1e-300))
 
-    @cached_property
+    @cached
     def precision(self) -> Array:
         """For each class, the share of the rows put in it that belong there; NaN if none were."""
         return _shares(self.confusion.diagonal(), np.bincount(self.predicted, minlength=len(self.confusion)))
 
-    @cached_property
+    @cached
     def recall(self) -> Array:
         """For each class, the share of its rows that were found; NaN if it has none."""
         return _shares(self.confusion.diagonal(), self.confusion.sum(axis=1))
 
-    @cached_property
+    @cached
     def auc(self) -> Array:
         """For each class against the rest, the area under its ROC curve; NaN where that has no points."""
         self._only_for("classification")
@@ -131,13 +131,13 @@ class Score:
             return np.empty((0, 2))
         return measures.roc(self.probabilities[:, place], self.truth == place)
 
-    @cached_property
+    @cached
     def calibration(self) -> Array:
         """(probability given, share that came true) for each tenth of the probabilities."""
         self._only_for("classification")
         return np.empty((0, 2)) if self.probabilities is None else measures.reliability(self.probabilities, self.truth)
 
-    @cached_property
+    @cached
     def importance(self) -> dict[str, Any]:
         """The fall in accuracy, or the rise in RMSE, when each input is shuffled; the largest first."""
         if self.rises is None:

@@ -7,8 +7,8 @@ T = TypeVar("T")
 
 
 class cached(cached_property[T]):
-    """For a property that calls a plugin. Before Python 3.12, `cached_property` holds one lock for all instances
-    while it works, so one plugin that hangs there would hold up every other.
+    """Before Python 3.12, `cached_property` holds one lock for all instances while it works. A plugin that hangs
+    there would hold up every other, and a process that is forked meanwhile would never get the lock.
     """
 
     if not TYPE_CHECKING:  # The inherited signatures say more.

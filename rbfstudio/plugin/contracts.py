@@ -126,5 +126,5 @@ def _try_solver(method: Method) -> Array:
     def sweep(work: Callable[[slice], Any], rows: int, _height: int) -> Iterator[Any]:
         return map(work, [slice(0, rows // 2), slice(rows // 2, rows)])
 
-    design = Design(targets, np.ones(len(x)), 5, 6, "bias", fill, sweep)
+    design = Design(targets, np.ones(len(x)), 5, 6, "bias", x[:5], x.copy, fill, sweep)
     return solution_from(method, _last(method, design=design, task=task), design).weights

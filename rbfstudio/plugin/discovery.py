@@ -144,3 +144,15 @@ _shelves: dict[tuple[str | None, bool], Shelf] = {}
 def shelf() -> Shelf:
     key = os.environ.get("RBFSTUDIO_PLUGINS"), os.environ.get(SKIP, "") not in ("", "0")
     return _shelves.get(key) or _shelves.setdefault(key, Shelf(skipping=key[1]))
+
+
+def _after_fork() -> None:
+    """A thread that was loading plugins does not exist in the child, and would never release its lock."""
+    for key, old in list(_shelves.items()):
+        old._lock = threading.RLock()
+        if not old.stocked:
+            del _shelves[key]
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

@@ -6,11 +6,12 @@ import pickle
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 from rbfstudio.errors import StudioError, unknown
+from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.calls import Interrupted, watched
 from rbfstudio.plugin.parameters import Parameter, Value, write
 from rbfstudio.plugin.step import Step
@@ -72,7 +73,7 @@ class Plugin:
     def __str__(self) -> str:
         return f"{NOUNS[self.kind]} '{self.name}'"
 
-    @cached_property
+    @cached
     def file(self) -> str:
         return str(inspect.unwrap(self.function).__code__.co_filename)
 

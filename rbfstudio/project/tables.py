@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, get_args
 
+from rbfstudio.data.forks import fork_safe
 from rbfstudio.data.roles import with_targets, with_weight
 from rbfstudio.data.rules import Rules, Switches
 from rbfstudio.data.settle import Hints
@@ -20,6 +21,7 @@ from rbfstudio.project.state import Document, State
 Names = str | Sequence[str]
 
 
+@fork_safe
 def open_table(
     name: Source,
     *,

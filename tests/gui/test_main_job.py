@@ -73,12 +73,13 @@ def test_a_model_saved_alone_opens_and_predicts(user, graded, graded_csv, tmp_pa
     assert user.window.reports.predictions.rows.rowCount() == 300
 
 
+@pytest.mark.filterwarnings("ignore:.*QDragEnterEvent:DeprecationWarning")  # Older Qt has only the QPoint form.
 def test_a_dropped_file_opens(user, graded_csv):
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(graded_csv)])
     at = user.window.map.plot.mapTo(user.window, user.window.map.plot.rect().center())
     rest = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-    for event in (QDragEnterEvent(QPointF(at), *rest), QDropEvent(QPointF(at), *rest)):
+    for event in (QDragEnterEvent(at, *rest), QDropEvent(QPointF(at), *rest)):
         QApplication.sendEvent(user.window.windowHandle(), event)
     user.wait()
     assert user.studio.state.table.name == "graded.csv"

@@ -10,6 +10,7 @@ from typing import IO
 
 import polars as pl
 
+from rbfstudio.data.forks import fork_safe
 from rbfstudio.data.notes import Note
 from rbfstudio.data.readers.body import distinct_names
 from rbfstudio.data.readers.delimited import read_delimited
@@ -33,6 +34,7 @@ SUFFIXES: tuple[str, ...] = (
 )
 
 
+@fork_safe
 def read_table(
     path: str | os.PathLike[str] | IO[str] | IO[bytes],
     *,

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from statistics import median_high, mode
 
@@ -15,6 +14,7 @@ from rbfstudio.data.numerals import is_number
 from rbfstudio.data.readers.limits import check_shape
 from rbfstudio.data.readers.source import Source
 from rbfstudio.data.table import name_key
+from rbfstudio.plugin.cached import cached
 
 HEAD_ROWS = 200
 _YEAR = re.compile(r"(19|20)\d\d")
@@ -27,7 +27,7 @@ class Row:
     line: int
     cells: list[str]
 
-    @cached_property
+    @cached
     def filled(self) -> list[str]:
         return [text for cell in self.cells if (text := cell.strip(PADDING))]
 

@@ -60,6 +60,7 @@ def test_they_pass_scikit_learns_checks(kind):
 
 def test_they_take_every_setting_of_a_recipe():
     defaults = {name: given.default for name, given in inspect.signature(RBFRegressor).parameters.items()}
+    assert defaults.pop("literal") is None
     assert defaults == {field.name: field.default for field in fields(Recipe) if field.name != "task"}
 
 

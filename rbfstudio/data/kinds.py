@@ -76,14 +76,14 @@ def guess_kind(cells: pl.Series, habit: Habit = NO_HABIT) -> tuple[Kind, pl.Seri
         kind: Kind = "number" if cells.dtype.is_numeric() else "date" if cells.dtype.is_temporal() else "category"
         return kind, convert(cells, kind)
     texts = sample(cells)
-    if _has_truths(texts) and (truths := convert(cells, "category")).dtype == pl.Boolean:
+    if _has_truths(texts) and (truths := convert(cells, "category", habit)).dtype == pl.Boolean:
         return "category", truths
     for kind, fits in (("number", is_number), ("date", is_date)):
         if any(map(fits, texts[:5])):
             values = convert(cells, kind, habit)
             if not _are_codes(cells, values) and _is_sound(cells, values) and not _are_bands(cells, values):
                 return kind, values
-    labels = convert(cells, "category")
+    labels = convert(cells, "category", habit)
     distinct = labels.n_unique()
     is_text = distinct > MOST_CATEGORIES or distinct > max(30, labels.count() / 2)
     return "text" if is_text else "category", labels
@@ -102,7 +102,7 @@ def convert(cells: pl.Series, kind: Kind, habit: Habit = NO_HABIT) -> pl.Series:
         case "category" if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
             return cells
         case "category":
-            return _truths(_trimmed(cells.cast(pl.String)))
+            return _truths(_trimmed(cells.cast(pl.String)), with_digits="spellings" not in habit.literal)
         case "text":
             return _trimmed(cells.cast(pl.String))
 
@@ -153,10 +153,12 @@ def _has_truths(texts: list[str]) -> bool:
     return all(text.lower() in _TRUTHS for text in texts) and any(map(str.isalpha, texts))
 
 
-def _truths(cells: pl.Series) -> pl.Series:
+def _truths(cells: pl.Series, with_digits: bool) -> pl.Series:
     """Booleans, if the cells are `true` and `false` in any letter case, perhaps among 1 and 0."""
     first = next(iter(cells.drop_nulls().head(1)), "")
-    if first.lower() not in _TRUTHS or not _has_truths(cells.drop_nulls().unique().to_list()):
+    if first.lower() not in _TRUTHS or not _has_truths(labels := cells.drop_nulls().unique().to_list()):
+        return cells
+    if not (with_digits or all(map(str.isalpha, labels))):
         return cells
     return cells.str.to_lowercase().replace_strict(_TRUTHS, return_dtype=pl.Boolean)
 
@@ -168,6 +170,8 @@ def limit_cells(cells: pl.Series) -> pl.Series:
 
 def _are_bands(cells: pl.Series, values: pl.Series) -> bool:
     """Whether limits here name groups, as in `<18`, `18-40` or in `0`, `1`, `>1`, and are no measurements."""
+    if cells.drop_nulls().head(_SAMPLE).str.contains(_BAND).all() and values.dtype.is_float():
+        return values.n_unique() <= _FEW_VALUES  # Fortran would write 0.5-100 for a tiny number, but not only that.
     if not values.dtype.is_numeric() or not (limits := limit_cells(cells)).any():
         return False
     plain = values.filter(~limits).drop_nulls()

@@ -10,7 +10,7 @@ _NEVER_LABELS = SPREADSHEET_ERRORS | {"?", "??", "n/a", "n.a.", "n.a", "<na>", "
 _PUNCTUATION = frozenset({"-", "--", "---", "–", "—", ".", "..", "...", "…"})
 _SHORT_WORDS = frozenset({"no", "ok", "si", "sí", "ja", "on", "up"})
 _INITIALS = ({"y", "n"}, {"m", "f"}, {"t", "f"})
-_REGIONS = frozenset({"apac", "emea", "latam", "mena", "eur", "asia", "row"})
+_REGIONS = frozenset({"apac", "emea", "latam", "mena", "eur", "row", "asia", "europe", "africa", "oceania"})
 
 
 def label_key(label: str) -> str:
@@ -36,7 +36,7 @@ def merged_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     for label in sorted(counts, key=lambda label: (-counts[label], label)):
         text = " ".join(unicodedata.normalize("NFC", label).split())
         groups[text.casefold() if ignores_case(text) else text].append(label)
-    variants = {key: labels for key, labels in groups.items() if len(labels) > 1}
+    variants = {key: labels for key, labels in groups.items() if len(labels) > 1 and not _case_is_deliberate(labels)}
     # One plain case shows that the column was typed without care, and so settles the doubtful ones.
     careless = any(_is_one_word(key, labels) for key, labels in variants.items())
     careless = careless or any(initials <= groups.keys() and len(groups) <= 3 for initials in _INITIALS)
@@ -47,6 +47,12 @@ def merged_spellings(counts: Mapping[str, int]) -> dict[str, str]:
         for label in labels[1:]
         if len(set(filter(str.isalpha, key))) != 1 or len(key) < 3
     }
+
+
+def _case_is_deliberate(spellings: list[str]) -> bool:
+    """Whether two spellings mix their cases in different ways, as `MBps` and `Mbps`, or `aB` and `Ab`, do."""
+    mixed = {" ".join(label.split()) for label in spellings if not (label.islower() or label.isupper())}
+    return len(mixed) > 1 and any(label not in (label.title(), label.capitalize()) for label in mixed)
 
 
 def _is_one_word(key: str, spellings: list[str]) -> bool:
@@ -71,9 +77,10 @@ def missing_labels(labels: Collection[str]) -> list[str]:
     marks = set(_NEVER_LABELS)
     if all(any(map(str.isalnum, label)) for label in others):  # Beside `+`, a dash is a minus.
         marks |= _PUNCTUATION
-    if not any(map(_is_short_code, others)):
+    if 2 * sum(map(_is_short_code, others)) < len(others) or "north america" in keys.values():
         marks.add("na")
-    return sorted(label for label, key in keys.items() if key in marks)
+    # Written as a name, these are sodium and an allele.
+    return sorted(label for label, key in keys.items() if key in marks and label.strip() not in ("Na", "Null"))
 
 
 def _is_short_code(label: str) -> bool:

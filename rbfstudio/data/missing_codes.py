@@ -20,6 +20,12 @@ _MOST_CODES = 4
 _FEW_VALUES = 10
 """With no more distinct values than this, a column holds settings, among which −200 or −1 is nothing odd."""
 
+_LEAST_RATIO = 1.5
+"""A positive code is at least so many times the greatest other value. An octane of 98 after 91 is none."""
+
+_SETTINGS_GAP = 5
+"""Among a few settings, it lies at least so many times their range away: 99 after 1 to 5, but not after 10 to 30."""
+
 
 def find_codes(
     extremes: Iterable[tuple[int, float, float]], column: Callable[[int], Array]
@@ -57,7 +63,7 @@ def blank_codes(values: Array, codes: Mapping[int, Sequence[float]]) -> Array:
 
 
 def codes_note(name: str, codes: Iterable[float], cells: int) -> Note:
-    shown = listed(f"{code:.10g}" for code in codes)
+    shown = listed(dict.fromkeys(f"{code:.10g}" if code % 1 == 0 else _spelled(code) for code in codes))
     text = f"In column '{name}', {shown} was read as a code for a missing value, in {counted(cells, 'cell')}."
     return Note(text, switch=f"missing-codes:{name}")
 
@@ -84,7 +90,9 @@ def _codes(values: Array, counts: Array, proven: Collection[float]) -> tuple[flo
         if _are_codes(values[-taken:], counts[-taken:], values[len(codes) : -taken], proven):
             codes += values[-taken:].tolist()
             break
-    return tuple(map(float, codes))
+    # A fraction such as −99.9 is another number in float32, and new rows may come in either type.
+    twins = [twin for code in codes for twin in (float(_spelled(code)), float(np.float32(code))) if code % 1]
+    return tuple(dict.fromkeys(map(float, [*codes, *twins])))
 
 
 def _leading_codes(values: Array) -> int:
@@ -97,20 +105,28 @@ def _are_codes(suspects: Array, counts: Array, others: Array, proven: Collection
     known = all(suspect in proven for suspect in suspects)
     if len(others) < 2 or (counts.sum() < 2 and not known):
         return False
-    nearest = suspects[-1] if suspects[0] < others[0] else suspects[0]
-    span = others[-1] - others[0]
-    if nearest < others[0]:
-        gap, tail = others[0] - nearest, np.quantile(others, 0.1) - others[0]
+    span, few = others[-1] - others[0], len(others) <= _FEW_VALUES
+    if suspects[0] > others[0]:
+        nearest, gap, tail = suspects[0], suspects[0] - others[-1], others[-1] - np.quantile(others, 0.9)
+        is_price = np.mean(np.floor(others) % 10 == 9) > 0.5  # Such as 999 after 199 and 299.
+        if nearest < _LEAST_RATIO * max(others[-1], 0) or nearest < 0 or is_price:
+            return False
+        least_gap = span * (_SETTINGS_GAP if few else 1)
     else:
-        gap, tail = nearest - others[-1], others[-1] - np.quantile(others, 0.9)
-    usual = not _RARE_CODES.fullmatch(_spelled(nearest)) or nearest == -200
-    if _RARE_CODES.fullmatch(_spelled(nearest)) and len(others) <= _FEW_VALUES and not known:
-        return False
-    if usual and nearest < 0 <= others[0]:  # The only negative number in a column of amounts.
-        return True
-    if known:
-        return bool(gap > span / 4)
-    if nearest > 0 and np.mean(np.floor(others) % 10 == 9) > 0.5:  # Prices, such as 199, 299 and 999.
-        return False
+        nearest, gap, tail = suspects[-1], others[0] - suspects[-1], np.quantile(others, 0.1) - others[0]
+        rare = bool(_RARE_CODES.fullmatch(_spelled(nearest)))
+        if nearest > 0 or (rare and few and not known):
+            return False
+        if others[0] >= 0 and _is_code_among_amounts(nearest, int(counts.sum()), others[0] / span):
+            return True
+        least_gap = span if rare and nearest != -200 else span / 2
     # A heavy tail, as of incomes, leaves wide gaps of its own.
-    return bool(gap > 3 * tail and gap > (span / 2 if usual and nearest < 0 else span))
+    return bool(gap > span / 2 if known else gap > max(least_gap, 3 * tail))
+
+
+def _is_code_among_amounts(number: float, count: int, clearance: float) -> bool:
+    """Whether a negative number is a code, in a column whose others stay `clearance` times their range above 0."""
+    if number == -200:  # It may be a refund, but not time after time.
+        return count >= 5
+    never_a_measurement = number <= -97 and not _RARE_CODES.fullmatch(_spelled(number))
+    return never_a_measurement or clearance > 0.15  # Such as −1 among ages from 18 to 90.

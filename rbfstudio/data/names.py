@@ -20,15 +20,22 @@ _SUBJECTS = (
     "|dog|pig|horse|sheep|bird|chick|specimen|mrn|usubjid|subjid"
 )
 SUBJECT = rf"{_SUBJECTS}|name|full name"
-SUBJECT_CODE = rf"({_SUBJECTS}|child|infant|fish|household|family) ?(id|no|nr|num|number|code|name|key|identifier)"
+SUBJECT_CODE = rf"id|({_SUBJECTS}|child|infant|fish|household|family) ?(id|no|nr|num|number|code|name|key|identifier)"
 # An identifier of one of these stands for a lasting kind of thing, which new rows will have too.
 KINDS_OF_THING = (
     r".*\b(store|shop|branch|product|item|sku|article|brand|model|category|type|class|label|group|status|region|city"
     r"|country|state|area|zone|zip|postal|location|site|station|dept|department|source|channel|supplier|vendor"
-    r"|material|grade|level|month|day|week|year|hour|time|season|weather|diagnosis|disposition)\b.*"
+    r"|treatment|condition|variety|method|plan|program|campaign|route|recipe|formula|material|grade|"
+    r"level|month|day|week|year|hour|time|season|weather|diagnosis|disposition)\b.*"
 )
-CALENDAR = r"(date|datetime|timestamp|time stamp|year|quarter|month|week|day|period)( no| number| index)?"
-CLOCK = r"t|time|time ?step|step|hour|minute|second|epoch"
+CALENDAR = (
+    r"(date|datetime|timestamp|time stamp|year|quarter|month|week|day|period|jahr|woche|tag|datum|année|jour|año|fecha)"
+    r"( no| number| index)?"
+)
+DATE_PARTS = {"year|yr|jahr": 372 * 24, "month|mnth|monat": 31 * 24, "day|tag": 24, "hour|hr|stunde": 1}
+"""The columns that a date may be split into, each with at least the hours of its unit."""
+
+CLOCK = r"(t|time|time ?step|step|hour|minute|second|epoch|elapsed|elapsed time|zeit)( (s|sec|ms|min|h|hr|d))?"
 BIRTH = r".*\b(birth|birthday|birthdate|born|dob)\b.*"
 COUNTER = r"|(.* )?(index|idx|row|obs|no|nr|num|number|sample|case|record)"
 QUANTITY = (

@@ -1,6 +1,9 @@
 """Notes on how a table was read, each with a wording that is safe to pass on."""
 
 from collections.abc import Iterable
+from typing import Self
+
+from rbfstudio.plugin.types import Array
 
 
 class Note(str):
@@ -17,10 +20,21 @@ class Note(str):
     public: str
     switch: str
 
-    def __new__(cls, text: str, public: str | None = None, switch: str = "") -> "Note":
+    def __new__(cls, text: str, public: str | None = None, switch: str = "") -> Self:
         note = super().__new__(cls, text)
         note.public, note.switch = text if public is None else public, switch
         return note
+
+
+class UnreadableCells(Note):
+    """The note that some `rows` of a `column` held something that could not be read, and became missing."""
+
+    column: str
+    rows: Array
+
+    def at(self, column: str, rows: Array) -> Self:
+        self.column, self.rows = column, rows
+        return self
 
 
 def public_notes(notes: Iterable[str]) -> list[str]:

@@ -10,7 +10,7 @@ import polars as pl
 from rbfstudio.data.cleaning import Settled, cleaned
 from rbfstudio.data.dates import either_order, is_date, month_came_first, shows_month_first
 from rbfstudio.data.kinds import PADDING, convert, filled, guess_kind, limit_cells, sample, simplified
-from rbfstudio.data.notes import Note
+from rbfstudio.data.notes import Note, UnreadableCells
 from rbfstudio.data.numerals import NOT_DETECTED, decimal_mark, mark_beside_integers, shared_unit, two_ways
 from rbfstudio.data.rules import Rules
 from rbfstudio.data.table import NO_HABIT, Habit, Kind, KnownKind, checked_name, name_key
@@ -170,7 +170,7 @@ def _losses(cells: pl.Series, values: pl.Series, kind: Kind, table: str) -> Iter
     if not values.count() and not cells.dtype.is_float():
         raise StudioError(f"Column '{cells.name}' of {table} should hold {kind}s, but has none: see {shown[0]}.")
     fact = f"Column '{cells.name}' has {counted(len(rows), 'cell')} with no readable {kind}, left as missing"
-    yield Note(f"{fact}: {where}.", f"{fact}.")
+    yield UnreadableCells(f"{fact}: {where}.", f"{fact}.").at(cells.name, rows.to_numpy())
 
 
 def _number_notes(raw: _Raw, values: pl.Series, habit: Habit, doubted: str) -> Iterator[Note]:
@@ -188,9 +188,15 @@ def _number_notes(raw: _Raw, values: pl.Series, habit: Habit, doubted: str) -> I
         if raw.cells.str.contains(NOT_DETECTED).any():
             text += " One that says only 'not detected', such as <LOD, was read as 0."
         yield Note(text, switch=f"limits:{name}")
+    if values.has_nulls() and (doubtful := int(raw.cells.str.contains(r"(?i)^\s*n\.?d\.?\s*$").sum())):
+        yield Note(
+            f"Column '{name}' has {counted(doubtful, 'cell')} marked ND, left as missing. "
+            "If that means 'not detected', write <LOD there, or the limit, such as <0.5."
+        )
+    if habit.unit == "%" and isinstance(raw.kind, KnownKind):
+        return  # The model knows which scale it learned.
     if habit.unit == "%" and "percent" not in habit.literal:
-        if not isinstance(raw.kind, KnownKind):
-            yield Note(f"Column '{name}' holds percentages, read as fractions: 30% is 0.3.", switch=f"percent:{name}")
+        yield Note(f"Column '{name}' holds percentages, read as fractions: 30% is 0.3.", switch=f"percent:{name}")
     elif habit.unit not in ("", raw.learned.unit):
         yield Note(f"Column '{name}' was read as numbers, without the '{habit.unit}' after them.")
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from rbfstudio.data.names import IDENTIFIER, KINDS_OF_THING, SUBJECT, SUBJECT_CODE, suggests
 
-_FEWEST_CODES, _FEWEST_NAMES, _FEWEST_UNNAMED = 4, 10, 20
+_FEWEST_CODES, _FEWEST_NAMES, _FEWEST_UNNAMED = 4, 15, 20
 """The fewest subjects: where the column's name leaves no doubt, where it suggests them, and under any other name."""
 
 _MOST_DISAGREEMENT = 0.1

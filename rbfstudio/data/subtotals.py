@@ -11,15 +11,19 @@ from rbfstudio.data.numerals import is_number
 from rbfstudio.errors import counted, listed
 from rbfstudio.plugin.types import Array
 
-_TOTALS = "total", "totaal", "sum", "somm", "gesamt", "ergebnis", "итог", "Итог", "ИТОГ", "合计", "合計", "小计", "小計"
-_AVERAGES = "average", "avg", "mean", "mittelwert", "moyenne", "promedio"
-_WORDS = "|".join(_TOTALS + _AVERAGES)
-_LABEL = rf"(?i)(?:^|[\W_])(?:sub|zwischen|teil|gesamt|grand)?(?:{_WORDS})(?:s|e|a|me|о)?(?:[\W_]|$)"
+_TOTALS = ("total", "totaal", "sum", "summ", "somm", "gesamt", "ergebnis", "razem", "celkem", "toplam")
+_TOTALS_IN_OTHER_SCRIPTS = ("итог", "Итог", "ИТОГ", "合计", "合計", "小计", "小計")
+_MAYBE_SUMMARIES = ("all", "overall", "average", "avg", "mean", "mittelwert", "moyenne", "promedio")
+"""These are ordinary labels too, as in a rating of `Average`, so they need more evidence."""
+
+_LABEL = r"(?i)(?:^|[\W_])(?:sub|zwischen|teil|gesamt|grand)?(?:{})(?:s|e|a|о)?(?:[\W_]|$)"
 
 _ROUNDING = 0.002
 """How far, as a share of itself, a total may lie from the sum of numbers that were rounded for show."""
 
-_MOST_COLUMNS = 30
+_MOST_COLUMNS, _MOST_NESTED = 30, 30
+_MOST_SUBTOTALS = 0.6
+"""As a share of the rows. Groups of one row each, and a grand total, make just over a half."""
 
 
 def subtotal_rows(columns: Sequence[pl.Series]) -> list[int]:
@@ -27,11 +31,13 @@ def subtotal_rows(columns: Sequence[pl.Series]) -> list[int]:
 
     The arithmetic tells `North Total` from a row about the company Total, or about total cholesterol.
     """
-    texts = [cells for cells in columns if cells.dtype == pl.String]
-    for find_candidates in (_labelled, _unlabelled):
-        if texts and len(candidates := find_candidates(texts)) and (rows := _adding_up(columns, candidates)):
-            return rows
-    return []
+    if not (texts := [cells for cells in columns if cells.dtype == pl.String]):
+        return []
+    return (
+        _adding_up(columns, _labelled(texts, _TOTALS + _TOTALS_IN_OTHER_SCRIPTS), sure_label=True)
+        or _adding_up(columns, _labelled(texts, _MAYBE_SUMMARIES), sure_label=False)
+        or _adding_up(columns, _unlabelled(texts), sure_label=False)
+    )
 
 
 def subtotals_note(noun: str, numbers: Sequence[int]) -> Note:
@@ -42,12 +48,12 @@ def subtotals_note(noun: str, numbers: Sequence[int]) -> Note:
     )
 
 
-def _labelled(texts: Sequence[pl.Series]) -> Array:
+def _labelled(texts: Sequence[pl.Series], words: Sequence[str]) -> Array:
     rows = []
     for cells in texts:
         # The search for plain words is many times faster than the pattern.
-        likely = cells.str.contains_any([*_TOTALS, *_AVERAGES], ascii_case_insensitive=True).arg_true()
-        rows.append(likely.filter(cells.gather(likely).str.contains(_LABEL)).to_numpy())
+        likely = cells.str.contains_any(list(words), ascii_case_insensitive=True).arg_true()
+        rows.append(likely.filter(cells.gather(likely).str.contains(_LABEL.format("|".join(words)))).to_numpy())
     return np.unique(np.concatenate(rows)).astype(int)
 
 
@@ -66,41 +72,43 @@ def _holds_numbers(cells: pl.Series) -> bool:
     return 2 * sum(map(is_number, texts)) > len(texts)
 
 
-def _adding_up(columns: Sequence[pl.Series], candidates: Array) -> list[int]:
-    """The candidates that sum up rows beside them, provided that most of them do."""
-    if len(candidates) > 0.6 * len(columns[0]):
+def _adding_up(columns: Sequence[pl.Series], candidates: Array, sure_label: bool) -> list[int]:
+    """The candidates that sum up rows beside them. Without a `sure_label`, all must do so, in all their numbers."""
+    if not 0 < len(candidates) <= _MOST_SUBTOTALS * len(columns[0]):
         return []
-    adds_up, convinces = np.zeros((2, len(candidates)), bool)
+    filled, matched, convincing = np.zeros((3, len(candidates)), int)
     for cells in list(filter(_holds_numbers, columns))[-_MOST_COLUMNS:]:
         values = convert(cells, "number").cast(pl.Float64).to_numpy()
-        any_run, long_run = _matches(values, candidates)
-        # A match in a column where the other candidates have none is chance.
-        if any_run.mean() >= 0.5:
-            adds_up, convinces = adds_up | any_run, convinces | long_run
-    return candidates[adds_up].tolist() if convinces.mean() >= 1 / 3 else []
+        any_run, long_run = _matches(values, candidates, nested=sure_label)
+        filled += np.nan_to_num(values[candidates]) != 0
+        if any_run.mean() >= 0.5:  # A match in a column where the other candidates have none is chance.
+            matched, convincing = matched + any_run, convincing + long_run
+    if sure_label:
+        return candidates[matched > 0].tolist() if np.mean(convincing > 0) >= 1 / 3 else []
+    # One or two small numbers may add up by chance, but hardly three.
+    return candidates.tolist() if (convincing == filled).all() and convincing.sum() >= 3 else []
 
 
-def _matches(values: Array, candidates: Array) -> tuple[Array, Array]:
+def _matches(values: Array, candidates: Array, nested: bool) -> tuple[Array, Array]:
     """Whether each candidate holds the sum or the mean of a run of rows; and whether that run has several rows.
 
-    A run lies just above the candidate or just below it, and reaches to another candidate or to the table's end.
+    A run lies just above the candidate or just below it, and reaches to the next candidate or to the table's end. If
+    totals may be `nested`, it may reach past other candidates.
     """
     claimed, data = values[candidates], values.copy()
     data[candidates] = np.nan
     bounds = np.r_[0, candidates, len(values)]
     sums = np.r_[0, np.nancumsum(data)][bounds]
     sizes = np.r_[0, np.cumsum(~np.isnan(data))][bounds]
-    own = np.arange(1, len(candidates) + 1)
+    own, means_count = np.arange(1, len(candidates) + 1), _varies(data)
     any_run, long_run = np.zeros((2, len(candidates)), bool)
-    # Nested totals reach past the subtotals within them, and a grand total to the very end.
-    steps = [*range(1, min(len(bounds), 30)), len(bounds)]
+    steps = [*range(1, min(len(bounds), _MOST_NESTED) if nested else 2), len(bounds)]
     for step in [*steps, *(-step for step in steps)]:
         other = (own - step).clip(0, len(bounds) - 1)
         total, size = np.sign(step) * (sums[own] - sums[other]), abs(sizes[own] - sizes[other])
-        with np.errstate(all="ignore"):
-            match = np.isclose(claimed, total, rtol=_ROUNDING if abs(step) == 1 else 1e-6, atol=0)
-            if abs(step) == 1 or abs(step) == len(bounds):
-                match |= np.isclose(claimed, total / size, rtol=_ROUNDING, atol=0) & _varies(data)
+        match = np.isclose(claimed, total, rtol=_ROUNDING if abs(step) == 1 else 1e-6, atol=0)
+        if means_count and abs(step) in (1, len(bounds)):
+            match |= np.isclose(claimed, total / np.maximum(size, 1), rtol=_ROUNDING, atol=0)
         match &= (size > 0) & (claimed != 0)
         any_run, long_run = any_run | match, long_run | (match & (size > 1))
     return any_run, long_run

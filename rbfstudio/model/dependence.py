@@ -5,9 +5,9 @@ import polars as pl
 
 from rbfstudio.data.examples import Examples
 from rbfstudio.data.fields import Field
-from rbfstudio.data.names import BIRTH, CALENDAR, CLOCK, suggests
+from rbfstudio.data.names import BIRTH, CALENDAR, CLOCK, DATE_PARTS, suggests
 from rbfstudio.data.subjects import identifies_subjects
-from rbfstudio.data.table import Column
+from rbfstudio.data.table import Column, Table
 from rbfstudio.plugin.types import Array
 
 _FEWEST_TIMES = 20
@@ -51,13 +51,25 @@ def drifting_column(examples: Examples) -> tuple[str, Array] | None:
             times = Field.of(column, cells).numbers(cells)
             if _orders_a_series(times, column.kind == "date"):
                 clocks[column.name] = np.nan_to_num(times, nan=np.nanmin(times))
+    parts = _date_parts(table)
+    if len(parts) > 1:
+        hours = (table.frame[name].gather(examples.rows).cast(pl.Float64) * size for name, size in parts.items())
+        times = np.sum([part.to_numpy() for part in hours], axis=0)
+        if _orders_a_series(times, are_dates=False):
+            clocks[", ".join(parts)] = np.nan_to_num(times, nan=np.nanmin(times))
     if not clocks:
         return None
     some = np.random.default_rng(0).permutation(len(examples))[:_MOST_ROWS]  # Shuffled, so ties fall by chance.
-    residuals, categories = _residuals(examples.take(some), set(clocks))
+    residuals, categories = _residuals(examples.take(some), {*clocks, *parts})
     drifts = {name: _autocorrelation(residuals, times[some], categories) for name, times in clocks.items()}
     name = max(drifts, key=drifts.__getitem__)
     return (name, clocks[name]) if drifts[name] > max(_LEAST_DRIFT, _STANDARD_ERRORS / len(some) ** 0.5) else None
+
+
+def _date_parts(table: Table) -> dict[str, int]:
+    """The columns that hold a date's year, month and so on, each with the hours of its unit."""
+    names = [column.name for column in table.columns if column.kind == "number" and column.role != "target"]
+    return {name: size for pattern, size in DATE_PARTS.items() for name in names if suggests(name, pattern)}
 
 
 def _may_be_time(column: Column, inputs: int) -> bool:

@@ -79,7 +79,10 @@ def _ends_in_predictions(frame: pl.DataFrame) -> bool:
         names.pop()
     while names[-1].startswith("probability_"):
         classes.append(names.pop())
-    if frame.is_empty() or len(names) < 2 or not re.fullmatch(r"prediction(_.+)?", names[-1], re.DOTALL):
+    if frame.is_empty() or len(names) < 2:
+        return False
+    several_targets = all(name.startswith("prediction_") for name in names[-2:])
+    if not (several_targets or re.fullmatch(r"prediction(_\d+)?", names[-1])):
         return False
     if classes:
         if any(frame[name].cast(pl.String).is_in(["0", "1"]).any() for name in classes):

@@ -68,7 +68,9 @@ def _public(notes: Iterable[str]) -> list[str]:
 
 
 def _rounded(summary: str) -> str:
-    """A numeric column's summary, with its least and greatest cell rounded outwards."""
+    """A column's summary, with its least and greatest cell rounded outwards."""
+    if years := re.fullmatch(r"(\d{4})-\d\d-\d\d to (\d{4})-\d\d-\d\d", summary):
+        return f"{years[1]} to {years[2]}"
     if not (found := re.fullmatch(r"([-+\d.,e]+) to ([-+\d.,e]+)(, mean .*)", summary)):
         return summary
     ranges = Ranges.of(np.array([[float(end.replace(",", ""))] for end in found.group(1, 2)]))

@@ -16,8 +16,10 @@ from rbfstudio.core.territory import Territory
 from rbfstudio.data.encoder import Encoder, forget_dropped_levels
 from rbfstudio.data.fields import Field
 from rbfstudio.data.forks import fork_safe
+from rbfstudio.data.notes import UnreadableCells
 from rbfstudio.data.overwriting import check_output
 from rbfstudio.data.ranges import Ranges
+from rbfstudio.data.settle import forced_kind
 from rbfstudio.data.sources import Source
 from rbfstudio.data.table import Habit, free_name, is_pattern
 from rbfstudio.data.targets import Target
@@ -110,6 +112,9 @@ class Model:
             if unseen.any():
                 text = f"unseen {field.name}" + (" (or too rare to learn)" if "" in field.levels else "")
                 doubts.append(Caution(text, np.flatnonzero(unseen)))
+        for note in table.notes:
+            if isinstance(note, UnreadableCells) and forced_kind(self.encoder.kinds, note.column):
+                doubts.append(Caution(f"unreadable {note.column}", note.rows))
         if doubts:
             columns.append(cautions.as_column(doubts, len(values)))
         frame = table.frame

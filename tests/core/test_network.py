@@ -48,6 +48,7 @@ def test_where_every_normalised_activation_underflows_the_nearest_centre_decides
 @pytest.mark.parametrize("solver", ["ridge:alpha=1", "ridge", "pinv"])
 @pytest.mark.parametrize("width", [0.3, 1.0, 4.0])
 @pytest.mark.filterwarnings("ignore:.*far from every centre")
+@pytest.mark.filterwarnings("ignore::rbfstudio.StudioWarning")
 def test_predictions_agree_with_float64(wave, rng, basis, solver, width):
     x, y = wave
     model = rbf.train(x, y, centres=x[:60], widths=width, basis=basis, solver=solver, tail="bias", scale="none")

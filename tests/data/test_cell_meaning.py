@@ -45,7 +45,7 @@ def switches(table):
         (3000 * EVEN, 9999),
         (np.resize([1, 2, 3, 4, 5], 200), 99),
         (np.resize([0, 1], 200), -9),
-        (150 + 50 * EVEN, -1),
+        ((18 + 72 * EVEN).round(), -1),
         (NORMAL, -999.25),
         (NORMAL, 9.96921e36),
     ],
@@ -67,6 +67,11 @@ def test_a_code_far_outside_the_other_values_is_missing(values, code):
         np.resize([-1, 0, 1], 200),
         np.resize([-200, 20, 25], 200),
         np.resize([1, 3, 9], 200),
+        np.resize([87, 88, 97, 98], 200),
+        np.resize([10, 20, 30, 99], 200),
+        np.resize([77, 295, 298, 300], 200),
+        np.r_[-200, -200, 5000 * EVEN],
+        np.r_[-9, -9, (29 * EVEN).round()],
         np.where(SOME, -100, 30 * NORMAL),
         np.where(SOME, 99999, 41000 * np.exp(1.5 * (NORMAL - NORMAL.max()))),
         np.r_[999, NORMAL],
@@ -131,6 +136,12 @@ def test_bands_stay_categories(bands):
         (["Co", "CO", "Fe"], None),
         (["mW", "MW", "kW"], None),
         (["a", "A", "b", "B"], None),
+        (["AB", "Ab", "aB", "ab"], None),
+        (["Mbps", "MBps", "kbps"], None),
+        (["Na", "K", "P"], None),
+        (["Europe", "Africa", "NA"], None),
+        (["A", "B", "AB", "O", "NA"], ["A", "AB", "B", "O"]),
+        (["0.5-100", "1.5-200", "2.5-300"], None),
         (["yes", "no", "NA", "#N/A", "?", "n/a", "-"], ["no", "yes"]),
         (["YES", "NO", "NA"], ["NO", "YES"]),
         (["EU", "AS", "NA", "?"], ["AS", "EU", "NA"]),
@@ -204,6 +215,7 @@ def report(label, summary=sum, above=False):
         report("Total"),
         report("Subtotal {}"),
         report(""),
+        report("All"),
         report("Summe {}", above=True),
         report("{} Average", np.mean),
     ],
@@ -219,6 +231,21 @@ def test_subtotals_are_not_learned_from(frame):
 def test_a_row_that_is_only_named_total_is_data():
     frame = pl.DataFrame({"firm": ["Shell", "BP", "Total"] * 20, "a": (100 * EVEN[:60]).round(1), "y": NORMAL[:60]})
     assert len(read(frame.write_csv())) == 60
+
+
+@pytest.mark.parametrize("label", ["Average", None])
+def test_rows_that_add_up_by_chance_are_data(label):
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        ratings = [label if i in (3, 11) else "Good" if i % 2 else "Poor" for i in range(25)]
+        frame = pl.DataFrame({"rating": ratings, **{name: rng.integers(1, 5, 25) for name in "abc"}})
+        assert len(rbf.open_table(frame)) == 25
+
+
+def test_a_fractional_code_is_the_same_in_float32_and_float64():
+    x = np.c_[np.where(SOME, -99.9, NORMAL), EVEN]
+    model = rbf.train(x.astype(np.float32), NORMAL, units=0)
+    assert model.predict([[-99.9, 0.5]]) == model.predict([[np.nan, 0.5]])
 
 
 def test_a_merged_cell_fills_what_it_covers(tmp_path):
@@ -272,6 +299,7 @@ def test_the_last_comment_names_the_columns(head, separator):
 
 def test_a_comment_does_not_take_the_place_of_a_header():
     assert read("# made by me\nx y z\n1 2 3\n4 5 6\n").frame.columns == ["x", "y", "z"]
+    assert read("# measured by hand\n1 2 3\n4 5 6\n").frame.columns[0] == "column 1"
     assert read("# of rooms,price\n1,2\n4,5\n").frame.columns == ["# of rooms", "price"]
 
 

@@ -45,7 +45,7 @@ def test_a_subject_stays_in_one_fold_and_is_no_input(visits, name, cells):
     assert score(rbf.open_table(frame, use=name)).accuracy > 0.9
 
 
-@pytest.mark.parametrize(("name", "levels"), [("store_id", 30), ("site", 30), ("subject", 4)])
+@pytest.mark.parametrize(("name", "levels"), [("store_id", 30), ("site", 30), ("subject", 12), ("treatment_id", 30)])
 def test_a_category_that_new_rows_will_share_stays_an_input(rng, name, levels):
     codes = rng.integers(levels, size=300)
     frame = pl.DataFrame(
@@ -86,7 +86,15 @@ def test_a_grid_of_settings_is_no_set_of_clumps():
     assert score(x, y=x.sum(axis=1) + 0.5, preset="classic").new_clumps is None
 
 
-@pytest.mark.parametrize("clock", [{"date": DAYS}, {"year": np.arange(1800, 2000)}, {"date": [None, *DAYS[1:]]}])
+@pytest.mark.parametrize(
+    "clock",
+    [
+        {"date": DAYS},
+        {"year": np.arange(1800, 2000)},
+        {"date": [None, *DAYS[1:]]},
+        {part: [getattr(day, part) for day in DAYS] for part in ("year", "month", "day")},
+    ],
+)
 def test_a_drifting_series_is_scored_on_its_later_rows(rng, clock):
     frame = pl.DataFrame({**clock, "a": rng.normal(size=200), "y": rng.normal(size=200).cumsum()})
     later, mixed = score(frame), score(frame, folds=5)

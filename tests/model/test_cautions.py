@@ -57,9 +57,14 @@ def test_each_reason_is_named(mixes, tmp_path):
 
 
 def test_a_row_that_is_far_only_in_all_its_inputs_together(rng):
-    x = rng.uniform(-3, 3, (300, 1)) + rng.normal(0, 0.01, (300, 6))
-    model = rbf.train(x, x[:, 0], preset="classic")
-    assert marks(model, [[0] * 6, [3.4, -3.4] * 3]) == [None, "far from every centre"]
+    x = rng.standard_t(5, (300, 1)) + rng.normal(0, 0.01, (300, 6))
+    model = rbf.train(x, x[:, 0] > 0, preset="classic", clustering="all", units=300, solver="ridge")
+    assert marks(model, [[0] * 6, [x.min(), x.max()] * 3]) == [None, "far from every centre"]
+
+
+def test_a_cell_that_cannot_be_read(mixes):
+    rows = mixes[:2].with_columns(water=pl.Series(["180", "18O"]))
+    assert marks(rbf.train(mixes, preset="classic"), rows) == [None, "unreadable water"]
 
 
 def test_a_level_that_the_model_dropped(rng):

@@ -35,6 +35,7 @@ def test_pinv_takes_the_shortest_of_equal_solutions(wave):
 
 @pytest.mark.parametrize("alpha", [0, 1e-13, 0.01, 50])
 @pytest.mark.parametrize("tail", ["none", "bias", "linear"])
+@pytest.mark.filterwarnings("ignore:Rows .* the prediction is outside")
 def test_ridge_equals_scikit_learn(wave, alpha, tail):
     x, y = wave
     y = np.c_[y + 1000, x[:, 0] ** 2]

@@ -7,6 +7,7 @@ from rbfstudio.data.readers.layout import Row, is_value
 
 _MARKER = re.compile(r"\s*(?:#+|%+|//|!)")
 _NAME_WITH_SIGN = re.compile(r"(?:# ?of |%\w).*[,;\t|]")  # No comment: a header such as `# of rooms,price`.
+_PROSE = re.compile(r"(\w+ )+(by|of|the|for|from|with|and)( \w+)+")
 _CAPTION = re.compile(r"(?i)^\s*(?:columns?|fields|variables)\s*[:=]")
 _SEPARATORS = r"\t", ";", ",", r"\|", r"\s{2,}", r"\s+(?![(\[])", r"\s+"
 
@@ -37,7 +38,8 @@ def with_comment_names(head: Sequence[Row], lines: Sequence[str], header: int | 
     for i, row in reversed(list(enumerate(comments))):
         if header in (None, row.line) and (names := _names(lines[row.line - 1], body[0])):
             return [*whole[:i], Row(row.line, names), *whole[i + 1 :], *body], row.line
-    return list(head), header
+    is_sentence = not header and _PROSE.fullmatch(_text(lines[comments[-1].line - 1]))
+    return [*whole, *body] if is_sentence else list(head), header
 
 
 def _text(line: str) -> str:
@@ -47,6 +49,8 @@ def _text(line: str) -> str:
 def _names(line: str, data: Row) -> list[str]:
     """A name of its own for each cell of a row of `data`, if the comment holds just that."""
     text = _CAPTION.sub("", _text(line)).strip()
+    if _PROSE.fullmatch(text):
+        return []
     for separator in _SEPARATORS:
         names = [name.strip(' "') for name in re.split(separator, text)]
         if len(set(names)) == len(names) in (len(data.cells), len(data.filled)) and all(map(_is_name, names)):

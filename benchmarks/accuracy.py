@@ -23,11 +23,11 @@ from sklearn.model_selection import GridSearchCV, KFold
 import rbfstudio as rbf
 from rbfstudio.core.stream import follow
 from rbfstudio.data import scaling
-from rbfstudio.data.examples import from_table
+from rbfstudio.data.dataset import dataset_from_table
 from rbfstudio.data.fields import figure
-from rbfstudio.data.roles import with_targets
+from rbfstudio.data.inference.roles import with_targets
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.model.training import training
+from rbfstudio.training.pipeline import training
 
 FLOOR = 0.005
 """Added to both error rates of a ratio, so that a few rows of an easy table cannot swing it."""
@@ -70,13 +70,13 @@ def by_us(preset, train, test):
     return outputs.argmax(axis=1) if train.target.labels else outputs[:, 0]
 
 
-def race(examples, preset):
+def race(dataset, preset):
     """Each learner's error rate or RMSE, and its seconds for one fold."""
-    classes = bool(examples.target.labels)
-    parts = np.array_split(np.random.default_rng(1).permutation(len(examples))[:20_000], 5)
+    classes = bool(dataset.target.labels)
+    parts = np.array_split(np.random.default_rng(1).permutation(len(dataset))[:20_000], 5)
     folds = [
-        (examples.take(np.concatenate(parts[:i] + parts[i + 1 :])), examples.take(parts[i]))
-        for i in range(5 if len(examples) < 2500 else 1)
+        (dataset.take(np.concatenate(parts[:i] + parts[i + 1 :])), dataset.take(parts[i]))
+        for i in range(5 if len(dataset) < 2500 else 1)
     ]
     truth, found = np.concatenate([test.truth.ravel() for _, test in folds]), {}
     learners = {"ours": partial(by_us, preset)} | {
@@ -96,17 +96,17 @@ def main(folder, preset):
     print("| --- " * 10 + "|")
     for path in sorted(folder.glob("*.csv")):
         table = rbf.read_table(path)
-        examples = from_table(with_targets(table, table.frame.columns[-1:]))
-        found, floor = race(examples, preset), FLOOR * bool(examples.target.labels)
+        dataset = dataset_from_table(with_targets(table, table.frame.columns[-1:]))
+        found, floor = race(dataset, preset), FLOOR * bool(dataset.target.labels)
         (ours, seconds), line = found.pop("ours"), []
         found["best"] = min(found.values())
         for name in names:
             ratios[name] += [(ours + floor) / (found[name][0] + floor)] if name in found else []
             line.append(f"{ratios[name][-1]:.2f} |" if name in found else "|")
-        speeds += [found["SVM"][1] / seconds] * (len(examples) >= 4000)
+        speeds += [found["SVM"][1] / seconds] * (len(dataset) >= 4000)
         error = f"{ours:.2%}" if floor else figure(ours)
         print(
-            f"| {path.stem} | {len(examples):,} | {error} |",
+            f"| {path.stem} | {len(dataset):,} | {error} |",
             *line,
             f"{seconds:.1f} | {found['SVM'][1]:.1f} |",
             flush=True,

@@ -24,12 +24,12 @@ CASES = [
 class Frames(QObject):
     def __init__(self, window):
         super().__init__(window)
-        self.sight, self.shown, self.times = window.studio.sight, None, []
+        self.view_state, self.shown, self.times = window.studio.view_state, None, []
         window.map.plot.viewport().installEventFilter(self)
 
     def eventFilter(self, _watched, event):
-        if event.type() == QEvent.Type.Paint and self.sight.passing and self.sight.scene is not self.shown:
-            self.shown = self.sight.scene
+        if event.type() == QEvent.Type.Paint and self.view_state.passing and self.view_state.scene is not self.shown:
+            self.shown = self.view_state.scene
             self.times.append(time.perf_counter())
         return False
 

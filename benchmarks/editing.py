@@ -11,8 +11,8 @@ from driving import a_window
 from PySide6.QtWidgets import QApplication
 from reading import TABLES, table
 
-from rbfstudio.gui.jobs import Worker
-from rbfstudio.project.arrangement import Arrangement
+from rbfstudio.gui.controllers.jobs import Worker
+from rbfstudio.project.sorting import Arrangement
 
 
 def timed(view, action, busy):

@@ -35,7 +35,7 @@ def reloading(file):
     from PySide6.QtTest import QTest
     from PySide6.QtWidgets import QApplication
 
-    from rbfstudio.gui.window import Window
+    from rbfstudio.gui.shell.window import Window
 
     def until(condition):
         while not condition():

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from rbfstudio.data.readers import read_table
+from rbfstudio.data.readers.formats import read_table
 
 REPEATS = 3
 # How many columns of floats, integers and labels.

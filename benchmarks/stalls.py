@@ -72,7 +72,7 @@ def main(rows=1_000_000):
             "show the hidden space": partial(window.views.turn_to, "Hidden space"),
             "show the activations": partial(window.views.turn_to, "Activations"),
             "step": partial(window.player.step, -1),
-            "add a unit": lambda: (window.player.close(), window.map.grip.add_unit()),
+            "add a unit": lambda: (window.player.close(), window.map.mouse.add_unit()),
             "sweep": sweep,
             "save the project": partial(storage.save, folder / "p.rbf"),
             "save the table": partial(storage.save_table, folder / "out.csv"),

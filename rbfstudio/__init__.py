@@ -10,22 +10,21 @@ if TYPE_CHECKING:
     from rbfstudio.core.geometry import distinct_rows as distinct_rows
     from rbfstudio.core.geometry import nearest_centres as nearest_centres
     from rbfstudio.core.network import Network as Network
-    from rbfstudio.data.readers import read_table as read_table
+    from rbfstudio.data.readers.formats import read_table as read_table
     from rbfstudio.data.table import Table as Table
     from rbfstudio.errors import StudioError as StudioError
     from rbfstudio.errors import StudioWarning as StudioWarning
+    from rbfstudio.evaluation.api import compare as compare
+    from rbfstudio.evaluation.api import cross_validate as cross_validate
+    from rbfstudio.evaluation.api import diagnose as diagnose
+    from rbfstudio.evaluation.api import evaluate as evaluate
+    from rbfstudio.evaluation.api import sweep as sweep
+    from rbfstudio.evaluation.diagnoses import Diagnosis as Diagnosis
+    from rbfstudio.evaluation.score import Score as Score
+    from rbfstudio.evaluation.trials import Trials as Trials
     from rbfstudio.export.formats import export_model as export_model
-    from rbfstudio.model.api import compare as compare
-    from rbfstudio.model.api import cross_validate as cross_validate
-    from rbfstudio.model.api import diagnose as diagnose
-    from rbfstudio.model.api import evaluate as evaluate
-    from rbfstudio.model.api import sweep as sweep
-    from rbfstudio.model.api import train as train
-    from rbfstudio.model.diagnoses import Diagnosis as Diagnosis
     from rbfstudio.model.model import Model as Model
     from rbfstudio.model.model import load as load
-    from rbfstudio.model.score import Score as Score
-    from rbfstudio.model.trials import Trials as Trials
     from rbfstudio.plugin.decorators import basis as basis
     from rbfstudio.plugin.decorators import clustering as clustering
     from rbfstudio.plugin.decorators import solver as solver
@@ -37,19 +36,21 @@ if TYPE_CHECKING:
     from rbfstudio.plugin.types import Array as Array
     from rbfstudio.plugin.types import Task as Task
     from rbfstudio.project.tables import open_table as open_table
+    from rbfstudio.training.api import train as train
 
 _EXPORTS = {
     "core.geometry": ["distinct_rows", "nearest_centres"],
     "core.network": ["Network"],
-    "data.readers": ["read_table"],
+    "data.readers.formats": ["read_table"],
     "data.table": ["Table"],
     "errors": ["StudioError", "StudioWarning"],
     "export.formats": ["export_model"],
-    "model.api": ["compare", "cross_validate", "diagnose", "evaluate", "sweep", "train"],
-    "model.diagnoses": ["Diagnosis"],
+    "evaluation.api": ["compare", "cross_validate", "diagnose", "evaluate", "sweep"],
+    "training.api": ["train"],
+    "evaluation.diagnoses": ["Diagnosis"],
     "model.model": ["Model", "load"],
-    "model.score": ["Score"],
-    "model.trials": ["Trials"],
+    "evaluation.score": ["Score"],
+    "evaluation.trials": ["Trials"],
     "plugin.decorators": ["basis", "clustering", "solver", "width_rule"],
     "plugin.design": ["Design", "Solution"],
     "plugin.parameters": ["Range"],

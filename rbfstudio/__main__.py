@@ -7,7 +7,7 @@ import sys
 from difflib import get_close_matches
 from pathlib import Path
 
-from rbfstudio.data.atomic import remove_own_drafts
+from rbfstudio.data.writers.atomic import remove_own_drafts
 from rbfstudio.errors import StudioError, unknown
 
 COMMANDS = ("train", "predict", "evaluate", "export", "sweep", "compare", "runs", "inspect", "plugins", "desktop")
@@ -21,7 +21,7 @@ def main() -> None:
         if not words or (len(words) == 1 and words[0] not in COMMANDS and not words[0].startswith("-")):
             if words and get_close_matches(words[0], COMMANDS, cutoff=0.75) and not Path(words[0]).exists():
                 raise unknown("command or file", words[0], COMMANDS)
-            from rbfstudio.gui.launch import launch
+            from rbfstudio.gui.shell.launch import launch
 
             sys.exit(launch(*words))
         from rbfstudio.cli.app import app

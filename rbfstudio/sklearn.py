@@ -10,19 +10,19 @@ from sklearn.utils import Tags, check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from rbfstudio.data.roles import is_design_record
-from rbfstudio.data.rules import Rules, Switches
+from rbfstudio.data.inference.roles import is_design_record
+from rbfstudio.data.inference.rules import Rules, Switches
+from rbfstudio.data.inference.subjects import identifies_subjects
+from rbfstudio.data.inference.type_inference import Hints
 from rbfstudio.data.scaling import Scale
-from rbfstudio.data.settle import Hints
 from rbfstudio.data.sources import Source, as_table
-from rbfstudio.data.subjects import identifies_subjects
 from rbfstudio.data.table import Column, Table
 from rbfstudio.errors import StudioError, listening
-from rbfstudio.model.api import train
-from rbfstudio.model.folds import known_truth
+from rbfstudio.evaluation.folds import known_truth
 from rbfstudio.model.recipe import PresetName
 from rbfstudio.plugin.method import Plugin
 from rbfstudio.plugin.types import Array, Tail, Task
+from rbfstudio.training.api import train
 
 __all__ = ["RBFClassifier", "RBFRegressor"]
 

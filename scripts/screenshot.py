@@ -8,8 +8,8 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
-from rbfstudio.gui.jobs import Worker
-from rbfstudio.gui.window import Window
+from rbfstudio.gui.controllers.jobs import Worker
+from rbfstudio.gui.shell.window import Window
 from rbfstudio.project.selection import Selection
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import rbfstudio as rbf
-from rbfstudio.data.writers import write_frame
+from rbfstudio.data.writers.tables import write_frame
 from rbfstudio.plugin.contracts import check
 from rbfstudio.plugin.method import Plugin
 

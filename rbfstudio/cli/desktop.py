@@ -10,8 +10,8 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from rbfstudio.data.atomic import replacing
-from rbfstudio.data.overwriting import check_output
+from rbfstudio.data.writers.atomic import replacing
+from rbfstudio.data.writers.overwriting import check_output
 from rbfstudio.errors import StudioError
 
 _PLACES = {

@@ -10,8 +10,8 @@ import polars as pl
 
 from rbfstudio.cli.terminal import print_columns, say_notes, source, working
 from rbfstudio.data.fields import figure
-from rbfstudio.data.kinds import convert
-from rbfstudio.data.numerals import plain_numbers
+from rbfstudio.data.inference.kinds import convert
+from rbfstudio.data.inference.numbers import plain_numbers
 from rbfstudio.data.table import Column, Table
 from rbfstudio.errors import counted, quoted
 from rbfstudio.project.files import open_document, outdated_in

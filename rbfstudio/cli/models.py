@@ -12,20 +12,21 @@ import numpy as np
 from rbfstudio.cli.options import Options
 from rbfstudio.cli.terminal import print_columns, say, say_notes, source, with_progress, working
 from rbfstudio.data.fields import figure
-from rbfstudio.data.overwriting import check_output
-from rbfstudio.data.writers import write_csv, write_frame, writer_for
+from rbfstudio.data.writers.overwriting import check_output
+from rbfstudio.data.writers.tables import write_csv, write_frame, writer_for
 from rbfstudio.errors import StudioError, counted, quoted
+from rbfstudio.evaluation import api
+from rbfstudio.evaluation.score import Score
 from rbfstudio.export import formats
-from rbfstudio.export.evidence import Evidence, gather, save_with
-from rbfstudio.model import api, archive
-from rbfstudio.model.charts import charts
-from rbfstudio.model.earlier_outputs import unless_model, unless_predictions
-from rbfstudio.model.model import Model, load
+from rbfstudio.export.earlier_predictions import unless_predictions
+from rbfstudio.export.report.summary import Evidence, gather, save_with
+from rbfstudio.model import archive
+from rbfstudio.model.model import Model, load, unless_model
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.model.score import Score
 from rbfstudio.project.files import open_document, open_rows, refuse_overwriting, tested_on
 from rbfstudio.project.state import State
 from rbfstudio.project.tables import arranged
+from rbfstudio.views.charts import charts
 
 
 def state_of(data: str, options: Options) -> State:

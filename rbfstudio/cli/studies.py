@@ -7,9 +7,9 @@ from rbfstudio.cli.models import state_of
 from rbfstudio.cli.options import Options
 from rbfstudio.cli.terminal import print_columns, say, say_notes, with_progress, working
 from rbfstudio.errors import StudioError, counted
-from rbfstudio.model.rivals import comparing
-from rbfstudio.model.sweep import sweeping
-from rbfstudio.model.trials import Trials
+from rbfstudio.evaluation.baselines import comparing
+from rbfstudio.evaluation.sweep import sweeping
+from rbfstudio.evaluation.trials import Trials
 from rbfstudio.project.files import open_document
 from rbfstudio.project.scripts import as_command, as_python
 

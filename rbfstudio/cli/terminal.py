@@ -9,7 +9,7 @@ from typing import BinaryIO, TypeVar
 from rbfstudio.core.stream import follow
 from rbfstudio.data.notes import Note, public_notes
 from rbfstudio.errors import listening
-from rbfstudio.model.trials import in_columns
+from rbfstudio.evaluation.trials import in_columns
 from rbfstudio.plugin.step import Steps
 
 T = TypeVar("T")

@@ -9,8 +9,8 @@ import polars as pl
 from rbfstudio.data.fields import Field, refuse_infinity, values_of
 from rbfstudio.data.forks import fork_safe
 from rbfstudio.data.frames import as_matrix, named
-from rbfstudio.data.missing_codes import blank_codes
-from rbfstudio.data.names import unnamed
+from rbfstudio.data.inference.column_names import unnamed
+from rbfstudio.data.inference.missing_codes import blank_codes
 from rbfstudio.data.sources import Source, has_names, new_rows
 from rbfstudio.data.table import Kind, Table, known
 from rbfstudio.data.warps import unwarp, warp

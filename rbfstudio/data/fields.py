@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from rbfstudio.data.cleaning import without_codes
 from rbfstudio.data.forks import fork_safe
-from rbfstudio.data.kinds import convert, is_gap
-from rbfstudio.data.labels import label_key, missing_labels
+from rbfstudio.data.inference.cleaning import without_codes
+from rbfstudio.data.inference.kinds import convert, is_gap
+from rbfstudio.data.inference.labels import label_key, missing_labels
 from rbfstudio.data.notes import Note
-from rbfstudio.data.table import NO_HABIT, Column, Habit, Kind, Table
+from rbfstudio.data.table import DEFAULT_FORMAT, Column, ColumnFormat, Kind, Table
 from rbfstudio.errors import StudioError, counted, quoted, warn
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array
@@ -27,7 +27,7 @@ class Field:
     name: str
     kind: Kind = "number"
     levels: tuple[str, ...] = ()
-    habit: Habit = NO_HABIT
+    habit: ColumnFormat = DEFAULT_FORMAT
 
     @staticmethod
     def of(column: Column, cells: pl.Series) -> "Field":

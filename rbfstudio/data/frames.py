@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rbfstudio.data.settle import forced_kind
+from rbfstudio.data.inference.type_inference import forced_kind
 from rbfstudio.data.table import Kind
 from rbfstudio.errors import StudioError
 from rbfstudio.plugin.types import Array

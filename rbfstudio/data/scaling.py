@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
+from rbfstudio.data.dataset import Dataset
 from rbfstudio.data.encoder import Encoder, block_height, expand, forget_dropped_levels, is_tame
-from rbfstudio.data.examples import Examples
 from rbfstudio.data.fields import refuse_infinity
 from rbfstudio.data.warps import choose_warp, unwarp, warp
 from rbfstudio.errors import StudioError, counted, quoted
@@ -14,14 +14,14 @@ from rbfstudio.plugin.types import Array
 
 Scale = Literal["standard", "warped", "range", "none"]
 
-MOST_LEVELS = 200
+MAX_LEVELS = 200
 
 
-def fit(examples: Examples, scaling: Scale) -> tuple[Encoder, list[str]]:
+def fit(dataset: Dataset, scaling: Scale) -> tuple[Encoder, list[str]]:
     """The encoder for these rows, and notes on what it leaves out or fills in."""
-    sources, codes, notes = _choose_inputs(examples)
-    values, rows = examples.values, len(examples)
-    direct = len(sources) == len(examples.fields) and (codes < 0).all()
+    sources, codes, notes = _choose_inputs(dataset)
+    values, rows = dataset.values, len(dataset)
+    direct = len(sources) == len(dataset.fields) and (codes < 0).all()
     offset, pivot, softness = np.zeros((3, len(sources)))
     scale, height = np.ones(len(sources)), block_height(len(sources))
     blocks = [values[first : first + height] for first in range(0, rows, height)]
@@ -38,9 +38,9 @@ def fit(examples: Examples, scaling: Scale) -> tuple[Encoder, list[str]]:
     if tame := all(map(is_tame, raw())):
         fill = sum((np.einsum("ij->j", x) for x in raw()), offset) / rows
     else:
-        refuse_infinity(values, [field.name for field in examples.fields], examples.rows)
+        refuse_infinity(values, [field.name for field in dataset.fields], dataset.rows)
         fill = np.divide(*np.sum([(np.nansum(x, axis=0), (x == x).sum(axis=0)) for x in raw()], axis=0))
-        gaps = {examples.fields[i].name: int(np.isnan(values[:, i]).sum()) for i in np.unique(sources)}
+        gaps = {dataset.fields[i].name: int(np.isnan(values[:, i]).sum()) for i in np.unique(sources)}
         if gapped := [name for name in gaps if gaps[name]]:
             notes.append(f"Filled {counted(sum(gaps.values()), 'gap')} in {quoted(gapped)} with the column's average.")
 
@@ -56,27 +56,27 @@ def fit(examples: Examples, scaling: Scale) -> tuple[Encoder, list[str]]:
         offset, scale = np.where(codes < 0, low, 0), np.where(codes < 0, size, 1)
         if scaling == "warped":  # The mean of a skewed column is far from typical of it; that of the warped one is not.
             fill = unwarp(mean, pivot, softness)
-    fields = forget_dropped_levels(examples.fields, sources, codes)
-    return Encoder(fields, examples.offered, sources, codes, fill, offset, scale, pivot, softness), notes
+    fields = forget_dropped_levels(dataset.fields, sources, codes)
+    return Encoder(fields, dataset.offered, sources, codes, fill, offset, scale, pivot, softness), notes
 
 
-def _choose_inputs(examples: Examples) -> tuple[Array, Array, list[str]]:
+def _choose_inputs(dataset: Dataset) -> tuple[Array, Array, list[str]]:
     inputs: list[tuple[int, int]] = []
     notes = []
     # The first rows nearly always settle that a column varies.
-    varies = _varies(examples.values[:64])
-    for i, field in enumerate(examples.fields):
-        column = examples.values[:, i]
+    varies = _varies(dataset.values[:64])
+    for i, field in enumerate(dataset.fields):
+        column = dataset.values[:, i]
         if not (varies[i] or _varies(column)):
             notes.append(f"'{field.name}' is ignored: the same in every row.")
         elif field.kind != "category":
             inputs.append((i, -1))
         else:
             levels, rows = np.unique(column[~np.isnan(column)], return_counts=True)
-            kept = np.sort(levels[np.argsort(-rows, kind="stable")[:MOST_LEVELS]])
+            kept = np.sort(levels[np.argsort(-rows, kind="stable")[:MAX_LEVELS]])
             inputs += [(i, int(code)) for code in kept]
-            if len(levels) > MOST_LEVELS:
-                notes.append(f"Only the {MOST_LEVELS} commonest of the {len(levels):,} values of '{field.name}' count.")
+            if len(levels) > MAX_LEVELS:
+                notes.append(f"Only the {MAX_LEVELS} commonest of the {len(levels):,} values of '{field.name}' count.")
     if not inputs:
         raise StudioError("There is nothing to learn from: the table has no input column whose values vary.")
     sources, codes = np.array(inputs).T

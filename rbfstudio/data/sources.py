@@ -10,9 +10,9 @@ import polars as pl
 
 from rbfstudio.data.forks import fork_safe
 from rbfstudio.data.frames import as_frame, is_categorical
-from rbfstudio.data.readers import read_table
-from rbfstudio.data.roles import all_inputs, describe
-from rbfstudio.data.settle import Hints, settle
+from rbfstudio.data.inference.roles import all_inputs, describe
+from rbfstudio.data.inference.type_inference import Hints, settle
+from rbfstudio.data.readers.formats import read_table
 from rbfstudio.data.table import Kind, Table
 from rbfstudio.errors import warn
 

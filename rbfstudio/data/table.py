@@ -16,7 +16,7 @@ Role = Literal["input", "target", "weight", "ignored"]
 
 
 @dataclass(frozen=True)
-class Habit:
+class ColumnFormat:
     """How a file spelled a column. It settles what is ambiguous in typed cells, and in new rows for a model.
 
     `missing` are its codes for a missing value, and `literal` the rules of `data.rules` that are off for it.
@@ -28,23 +28,23 @@ class Habit:
     missing: tuple[float, ...] = ()
     literal: tuple[str, ...] = ()
 
-    def beside(self, typical: float) -> "Habit":
+    def beside(self, typical: float) -> "ColumnFormat":
         """The habit for new cells of a column with this typical number. Among plain numbers like 25, 30% is 30."""
         if self.unit == "%" or abs(typical) <= 1 or "percent" in self.literal:
             return self
         return replace(self, literal=(*self.literal, "percent"))
 
 
-NO_HABIT = Habit()
+DEFAULT_FORMAT = ColumnFormat()
 
 
 class KnownKind(str):
     """A kind that brings the habit of the column that it was learned from."""
 
-    habit = NO_HABIT
+    habit = DEFAULT_FORMAT
 
 
-def known(kind: Kind, habit: Habit) -> Kind:
+def known(kind: Kind, habit: ColumnFormat) -> Kind:
     result = KnownKind(kind)
     result.habit = habit
     return cast(Kind, result)
@@ -58,7 +58,7 @@ class Column:
     kind: Kind
     role: Role
     why: str = ""
-    habit: Habit = NO_HABIT
+    habit: ColumnFormat = DEFAULT_FORMAT
 
 
 @dataclass(frozen=True)

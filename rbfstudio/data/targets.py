@@ -6,18 +6,18 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from rbfstudio.data.cleaning import Settled, cleaned
 from rbfstudio.data.fields import Field, refuse_infinity, spelling
-from rbfstudio.data.kinds import convert, is_gap, simplified
+from rbfstudio.data.inference.cleaning import TypedColumn, cleaned
+from rbfstudio.data.inference.kinds import convert, is_gap, simplified
+from rbfstudio.data.inference.rules import Rules
+from rbfstudio.data.inference.type_inference import Hints, settle
 from rbfstudio.data.notes import Note
-from rbfstudio.data.rules import Rules
-from rbfstudio.data.settle import Hints, settle
-from rbfstudio.data.table import NO_HABIT, Habit, Kind, known
+from rbfstudio.data.table import DEFAULT_FORMAT, ColumnFormat, Kind, known
 from rbfstudio.errors import StudioError, counted, quoted
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array, Task
 
-MOST_CLASSES = 1000
+MAX_CLASSES = 1000
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Target:
 
     names: tuple[str, ...]
     labels: tuple[str | float | bool, ...] = ()
-    habits: tuple[Habit, ...] = field(default=(), compare=False)
+    habits: tuple[ColumnFormat, ...] = field(default=(), compare=False)
 
     @property
     def task(self) -> Task:
@@ -38,7 +38,7 @@ class Target:
 
     @cached
     def fields(self) -> tuple[Field, ...]:
-        habits = self.habits or (NO_HABIT,) * len(self.names)
+        habits = self.habits or (DEFAULT_FORMAT,) * len(self.names)
         if self.labels:
             return (Field(self.names[0], "category", tuple(spelling(pl.Series(self.labels))), habits[0]),)
         return tuple(Field(name, habit=habit) for name, habit in zip(self.names, habits, strict=True))
@@ -53,20 +53,20 @@ class Target:
         return self.fields[0].levels if self.labels else self.names
 
 
-def clean_answers(cells: pl.Series, task: Task | None, rules: Rules) -> Settled:
+def clean_answers(cells: pl.Series, task: Task | None, rules: Rules) -> TypedColumn:
     """Clean a target that was given apart from the inputs, as one in a table would be."""
-    habit = Habit(literal=rules.off_for(cells.name))
+    habit = ColumnFormat(literal=rules.off_for(cells.name))
     if cells.dtype != pl.String:
-        return cleaned([Settled(cells, "number" if cells.dtype.is_numeric() else "category", habit=habit)])[0]
+        return cleaned([TypedColumn(cells, "number" if cells.dtype.is_numeric() else "category", habit=habit)])[0]
     if task != "classification":
         (read,) = settle(cells.to_frame(), "y", {}, Hints(rules=Rules.without(habit.literal)))
         reinterpreted = any(isinstance(note, Note) and note.switch for note in read.notes)
         if read.kind == "number" and reinterpreted:
             return read
-    return cleaned([Settled(cells, "category", habit=habit)])[0]
+    return cleaned([TypedColumn(cells, "category", habit=habit)])[0]
 
 
-def answered(answers: Sequence[Settled], task: Task) -> tuple[Target, Array, Array, list[str]]:
+def answered(answers: Sequence[TypedColumn], task: Task) -> tuple[Target, Array, Array, list[str]]:
     """The target, the truth of the rows that have one, those rows, and notes."""
     if task == "classification":
         columns = [_labels(answer.cells) for answer in answers]
@@ -101,10 +101,10 @@ def _classes(answers: list[pl.Series]) -> Target:
     if len(labels) < 2:
         found = f"only {quoted(labels)}" if len(labels) else "nothing"
         raise StudioError(f"Classification needs at least two classes, but '{cells.name}' holds {found}.")
-    if len(labels) > MOST_CLASSES:
+    if len(labels) > MAX_CLASSES:
         raise StudioError(
             f"'{cells.name}' has {len(labels):,} different values, and classification takes at most "
-            f"{MOST_CLASSES:,}. Choose another target, or regression if it is a quantity."
+            f"{MAX_CLASSES:,}. Choose another target, or regression if it is a quantity."
         )
     return Target((cells.name,), tuple(labels))
 

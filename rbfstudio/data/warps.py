@@ -11,7 +11,7 @@ import numpy as np
 from rbfstudio.plugin.types import Array
 
 _POINTS = 200
-_LEAST_GAIN = 0.02
+_MIN_GAIN = 0.02
 
 
 def choose_warp(column: Array) -> tuple[float, float]:
@@ -28,7 +28,7 @@ def choose_warp(column: Array) -> tuple[float, float]:
     pivots, softnesses = (grid.ravel() for grid in np.meshgrid([v[0], 0, v[-1]], softnesses))
     likeness = _likeness(np.arcsinh((v - pivots[:, None]) / softnesses[:, None]))
     best = int((likeness - 0.004 * abs(np.log(spread / softnesses))).argmax())
-    if likeness[best] < _likeness(v[None])[0] + _LEAST_GAIN:
+    if likeness[best] < _likeness(v[None])[0] + _MIN_GAIN:
         return 0, 0
     return float(middle + size * pivots[best]), float(size * softnesses[best])
 

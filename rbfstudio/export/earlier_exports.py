@@ -6,7 +6,7 @@ import zlib
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
-from rbfstudio.data.overwriting import kind_by_name, saved_again
+from rbfstudio.data.writers.overwriting import kind_by_name, saved_again
 
 _HEADLINE = rb"An RBF network of [\w, ]+ exported by RBF Studio\."
 _BEGINNINGS = {

@@ -10,14 +10,14 @@ from pathlib import Path
 import numpy as np
 
 from rbfstudio.core.network import TOLERANCE
-from rbfstudio.data.atomic import replacing
-from rbfstudio.data.overwriting import check_output
+from rbfstudio.data.writers.atomic import replacing
+from rbfstudio.data.writers.overwriting import check_output
 from rbfstudio.errors import StudioError, listed, warn
+from rbfstudio.evaluation.score import Score
 from rbfstudio.export.columns import spread_of
 from rbfstudio.export.earlier_exports import unless_export, with_checksum
-from rbfstudio.export.evidence import Evidence, gather
+from rbfstudio.export.report.summary import Evidence, gather
 from rbfstudio.model.model import GIVES_AWAY, Model
-from rbfstudio.model.score import Score
 
 FORMATS = {
     ".py": "Python with NumPy",
@@ -26,7 +26,7 @@ FORMATS = {
     ".onnx": "ONNX",
     ".html": "Report",
 }
-_MODULES = {".py": "python", ".c": "c", ".xlsx": "workbook", ".onnx": "onnx"}
+_MODULES = {".py": "numpy_code", ".c": "c_code", ".xlsx": "workbook.writer", ".onnx": "onnx.writer"}
 
 
 def export_model(
@@ -56,7 +56,7 @@ def write(model: Model, path: Path, evidence: Callable[[], Evidence]) -> None:
         raise StudioError(f"Exporting to ONNX needs the package onnx: {sys.executable} -m pip install onnx")
     with replacing(path) as file:
         if suffix == ".html":
-            content = import_module("rbfstudio.export.report").write(model, evidence())
+            content = import_module("rbfstudio.export.report.writer").write(model, evidence())
         else:
             content = import_module(f"rbfstudio.export.{_MODULES[suffix]}").write(model)
             _warn_of_rounding(model)

@@ -6,8 +6,8 @@ from string import Template
 from typing import Any
 
 from rbfstudio.errors import counted
+from rbfstudio.export.symbolic.expressions import Expression
 from rbfstudio.model.model import Model
-from rbfstudio.plugin.expressions import Expression
 
 
 class Natural:

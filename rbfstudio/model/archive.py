@@ -13,14 +13,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rbfstudio.data.atomic import replacing
+from rbfstudio.data.writers.atomic import replacing
 from rbfstudio.errors import StudioError
 from rbfstudio.model.migrations import upgraded
-from rbfstudio.model.stored import Damage, require
+from rbfstudio.model.schema import Damage, require
 from rbfstudio.plugin.cached import cached
 
 FORMAT = 2
-MOST_BYTES = 8 * 2**30
+MAX_BYTES = 8 * 2**30
 
 Record = dict[str, Any]
 """JSON values, arrays and frames by name. The record `name` is stored as `name.json`, with its arrays and frames
@@ -88,7 +88,7 @@ def _frame(content: io.BytesIO) -> pl.DataFrame:
     """A few bytes of Parquet can stand for billions of cells, and polars aborts when it runs out of memory."""
     scan = pl.scan_parquet(content)
     cells = scan.select(pl.len()).collect().item() * len(scan.collect_schema())
-    require(8 * cells <= MOST_BYTES, f"it declares a table of {cells:,} cells")
+    require(8 * cells <= MAX_BYTES, f"it declares a table of {cells:,} cells")
     return scan.collect()
 
 
@@ -106,8 +106,8 @@ def reading(path: Path) -> Iterator[Reader]:
     """Whatever goes wrong in making sense of the file, inside the `with` block too, names it as damaged."""
     try:
         with zipfile.ZipFile(path) as zip:
-            if sum(member.file_size for member in zip.infolist()) > MOST_BYTES:
-                raise StudioError(f"it unpacks to more than {MOST_BYTES // 2**30} GiB, the most that can be opened.")
+            if sum(member.file_size for member in zip.infolist()) > MAX_BYTES:
+                raise StudioError(f"it unpacks to more than {MAX_BYTES // 2**30} GiB, the most that can be opened.")
             reader = Reader(zip)
             if (number := reader.manifest["format"]) > FORMAT:
                 raise StudioError(f"it is in format {number}, from a newer RBF Studio. Upgrade to open it.")

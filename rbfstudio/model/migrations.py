@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from rbfstudio.data.fields import Field
+from rbfstudio.data.inference.rules import RULES
 from rbfstudio.data.ranges import Ranges
-from rbfstudio.data.rules import RULES
 
 _WITHOUT_CELLS = {
     r"(Skipped [\d,]+ lines? [^:]*): line .*": r"\1.",

@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -12,23 +13,22 @@ import polars as pl
 
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import Network
-from rbfstudio.core.territory import Territory
+from rbfstudio.core.training_domain import TrainingDomain
 from rbfstudio.data.encoder import Encoder, forget_dropped_levels
 from rbfstudio.data.fields import Field
 from rbfstudio.data.forks import fork_safe
+from rbfstudio.data.inference.type_inference import forced_kind
 from rbfstudio.data.notes import UnreadableCells
-from rbfstudio.data.overwriting import check_output
 from rbfstudio.data.ranges import Ranges
-from rbfstudio.data.settle import forced_kind
 from rbfstudio.data.sources import Source
-from rbfstudio.data.table import Habit, free_name, is_pattern
+from rbfstudio.data.table import ColumnFormat, free_name, is_pattern
 from rbfstudio.data.targets import Target
+from rbfstudio.data.writers.overwriting import check_output, kind_by_name
 from rbfstudio.errors import StudioError
-from rbfstudio.model import archive, cautions
-from rbfstudio.model.cautions import Caution
-from rbfstudio.model.earlier_outputs import unless_model
+from rbfstudio.model import archive, prediction_warnings
+from rbfstudio.model.prediction_warnings import PredictionWarning
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.model.stored import ABOVE_ZERO, LARGEST, built, numbers, places, require, value
+from rbfstudio.model.schema import ABOVE_ZERO, LARGEST, built, numbers, places, require, value
 from rbfstudio.plugin.basis import BETWEEN, PROBES
 from rbfstudio.plugin.method import at
 from rbfstudio.plugin.types import Array, Tail
@@ -55,7 +55,7 @@ class Model:
     recipe: Recipe
     rows: int
     baseline: Array
-    territory: Territory
+    domain: TrainingDomain
     curve: Array
     input_ranges: Ranges
     target_ranges: Ranges
@@ -111,12 +111,12 @@ class Model:
         for field, unseen in self.encoder.unseen(table, values).items():
             if unseen.any():
                 text = f"unseen {field.name}" + (" (or too rare to learn)" if "" in field.levels else "")
-                doubts.append(Caution(text, np.flatnonzero(unseen)))
+                doubts.append(PredictionWarning(text, np.flatnonzero(unseen)))
         for note in table.notes:
             if isinstance(note, UnreadableCells) and forced_kind(self.encoder.kinds, note.column):
-                doubts.append(Caution(f"unreadable {note.column}", note.rows))
+                doubts.append(PredictionWarning(f"unreadable {note.column}", note.rows))
         if doubts:
-            columns.append(cautions.as_column(doubts, len(values)))
+            columns.append(prediction_warnings.as_column(doubts, len(values)))
         frame = table.frame
         for column in columns:
             frame = frame.with_columns(column.alias(free_name(column.name, frame.columns)))
@@ -143,7 +143,7 @@ class Model:
             "target": asdict(self.target),
             "rows": self.rows,
             "baseline": self.baseline,
-            "reach": self.territory.reach,
+            "reach": self.domain.reach,
             "curve": self.curve,
             "notes": self.notes,
             "input_ranges": self.input_ranges.stacked(),
@@ -177,27 +177,27 @@ class Model:
             Recipe.of(value(record, "recipe", dict[str, Any])),
             value(record, "rows", int),
             places(record, "baseline", below=classes) if classes else numbers(record, "baseline", len(target.names)),
-            Territory(network.centres, value(record, "reach", float)),
+            TrainingDomain(network.centres, value(record, "reach", float)),
             numbers(record, "curve", None, 3, gaps=True),
             Ranges(*numbers(record, "input_ranges", 2, len(encoder.fields), gaps=True)),
             Ranges(*numbers(record, "target_ranges", 2, len(target.names), gaps=True)),
             value(record, "notes", tuple[str, ...]),
         )
-        require(0 <= model.territory.reach <= _FURTHEST, "'reach' is out of range")
+        require(0 <= model.domain.reach <= _FURTHEST, "'reach' is out of range")
         require(np.isfinite(model.curve[:, 0]).all(), "'curve' holds a gap in its passes")
         if not model.lack:  # Predicting a row of gaps shows now, and not in use, whether the numbers make sense.
             typical = encoder.encode(np.full((1, len(encoder.fields)), np.nan))
             require(np.isfinite(network.outputs(typical)).all(), "its network gives no finite value for a typical row")
         return model
 
-    def _checked_outputs(self, values: Array) -> tuple[Array, list[Caution]]:
+    def _checked_outputs(self, values: Array) -> tuple[Array, list[PredictionWarning]]:
         """The outputs, and the reasons to doubt some of them, each of which is also warned of."""
         x = self.encoder.encode(values)
         outputs = self._outputs(x)
         doubts = [
-            *cautions.of_inputs(self.encoder, self.input_ranges, values),
-            *cautions.of_distances(self.territory, x),
-            *cautions.of_outputs(self.target, self.target_ranges, outputs),
+            *prediction_warnings.of_inputs(self.encoder, self.input_ranges, values),
+            *prediction_warnings.of_distances(self.domain, x),
+            *prediction_warnings.of_outputs(self.target, self.target_ranges, outputs),
         ]
         for doubt in doubts:
             doubt.warn()
@@ -207,7 +207,7 @@ class Model:
         outputs = self.network.outputs(x)
         if not np.isfinite(outputs).all():
             row, plugin = np.argwhere(~np.isfinite(outputs))[0, 0], self.network.hidden.basis.method.plugin
-            if not len(self.territory.far_rows(x[row, None])):
+            if not len(self.domain.far_rows(x[row, None])):
                 raise plugin.fault(f"gave NaN or an infinity for row {row + 1}")
             raise StudioError(
                 f"Row {row + 1} cannot be predicted: it lies so far from the training rows that the {plugin} "
@@ -238,9 +238,9 @@ def _stored_encoder(record: archive.Record) -> Encoder:
 
 
 @lru_cache
-def _stored_habit(saved: str) -> Habit:
+def _stored_habit(saved: str) -> ColumnFormat:
     """From its JSON. Thousands of fields may share one."""
-    return built(Habit, json.loads(saved))
+    return built(ColumnFormat, json.loads(saved))
 
 
 def _stored_target(record: archive.Record) -> Target:
@@ -281,3 +281,14 @@ def load(path: str | os.PathLike[str]) -> Model:
     if model.lack:
         raise StudioError(model.lack)
     return model
+
+
+def unless_model(path: Path) -> str:
+    """Say what a file seems to be, unless it is an undamaged model that was saved alone."""
+    with suppress(StudioError), archive.reading(path) as reader:
+        if reader.manifest["project"]:
+            return "a project"
+        Model.from_record(reader.get(reader.manifest["model"]), path.name)
+        if not reader.zip.testzip():
+            return ""
+    return "a damaged file, or one from a newer RBF Studio" if archive.holds(path.resolve()) else kind_by_name(path)

@@ -11,14 +11,14 @@ from rbfstudio.data.frames import as_matrix
 from rbfstudio.data.scaling import Scale
 from rbfstudio.data.sources import as_table, has_names
 from rbfstudio.errors import StudioError, unknown
-from rbfstudio.plugin.catalogue import catalogue
 from rbfstudio.plugin.method import Plugin
 from rbfstudio.plugin.parameters import write
+from rbfstudio.plugin.registry import registry
 from rbfstudio.plugin.types import Tail, Task
 
 PresetName = Literal["auto", "quick", "classic", "exact", "grow", "pnn", "grnn"]
 
-MOST_UNITS = 10_000
+MAX_UNITS = 10_000
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Recipe:
         for name, choices in (("preset", PresetName), ("task", Task), ("scale", Scale), ("tail", Tail)):
             if (value := getattr(self, name)) is not None and value not in get_args(choices):
                 raise unknown(name, value, get_args(choices))
-        for name, most in (("units", MOST_UNITS), ("seed", 2**63 - 1)):
+        for name, most in (("units", MAX_UNITS), ("seed", 2**63 - 1)):
             if (value := getattr(self, name)) is not None and not (isinstance(value, int) and 0 <= value <= most):
                 raise StudioError(f"'{name}' must be a whole number from 0 to {most:,}, not {value!r}.")
         for name in ("clustering", "basis", "solver"):
@@ -67,8 +67,8 @@ class Recipe:
         if self.spread and self.widths:
             raise StudioError("'spread' and 'widths' both set the widths. Give only one.")
         if self.centres is not None:
-            if not 1 <= len(self.centres) <= MOST_UNITS:
-                raise StudioError(f"Give from 1 to {MOST_UNITS:,} centres, not {len(self.centres):,}.")
+            if not 1 <= len(self.centres) <= MAX_UNITS:
+                raise StudioError(f"Give from 1 to {MAX_UNITS:,} centres, not {len(self.centres):,}.")
             if self.units not in (None, len(self.centres)):
                 raise StudioError(f"'units' is {self.units}, but {len(self.centres)} centres are given.")
 
@@ -81,7 +81,7 @@ class Recipe:
             if name not in names:
                 raise unknown("setting", name, names)
             if isinstance(value, Plugin):
-                value = catalogue().adopt(value)
+                value = registry().adopt(value)
             if value is not None:
                 given[name] = value.item() if isinstance(value, np.generic) else value
         if "centres" in given:

@@ -41,7 +41,7 @@ def watched(plugin: "Plugin", work: Callable[[], T]) -> T:
 
 def running() -> dict[int, Call]:
     """The innermost call of each thread that is in one, but for errands, which have a limit of their own."""
-    errands = {thread.ident for thread in threading.enumerate() if isinstance(thread, Errand)}
+    errands = {thread.ident for thread in threading.enumerate() if isinstance(thread, BackgroundTask)}
     return {thread: call for thread, call in _calls.copy().items() if call and thread not in errands}
 
 
@@ -56,7 +56,7 @@ def interrupt(thread: int) -> None:
     ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(Interrupted))
 
 
-class Errand(threading.Thread, Generic[T]):
+class BackgroundTask(threading.Thread, Generic[T]):
     """Work that starts at once, in a thread that nobody has to wait for. `result` is None until it is done."""
 
     def __init__(self, work: Callable[[], T]) -> None:

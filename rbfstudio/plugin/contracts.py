@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rbfstudio.errors import StudioError
-from rbfstudio.plugin import traits
+from rbfstudio.plugin import basis_checks
 from rbfstudio.plugin.basis import PROBES, Basis
 from rbfstudio.plugin.design import Design, Rows, Solution
 from rbfstudio.plugin.method import Method, Plugin
@@ -99,7 +99,7 @@ def _last(method: Method, **offered: object) -> object:
 
 def _try_basis(method: Method) -> Array:
     basis = Basis(method)
-    for duty in traits.DUTIES.values():
+    for duty in basis_checks.DUTIES.values():
         duty(basis)
     return basis.at(PROBES)
 

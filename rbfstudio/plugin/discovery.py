@@ -11,10 +11,10 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from rbfstudio.plugin.calls import Errand, line_of
-from rbfstudio.plugin.catalogue import Catalogue
+from rbfstudio.plugin.calls import BackgroundTask, line_of
 from rbfstudio.plugin.loading import Failure, Loaded, load_file, load_package
 from rbfstudio.plugin.method import BUILT_IN, at
+from rbfstudio.plugin.registry import Registry
 
 Stamp = tuple[int, ...]
 SKIP = "RBFSTUDIO_SKIP_PLUGINS"
@@ -42,9 +42,9 @@ def packages() -> list[str]:
     return sorted({point.module for point in entry_points(group="rbfstudio.plugins")})
 
 
-def built_in() -> Catalogue:
+def built_in() -> Registry:
     """They come first, so that no other plugin can take one of their names."""
-    found = Catalogue()
+    found = Registry()
     for loaded in _built_in():
         found.add(loaded)
     return found
@@ -58,15 +58,15 @@ def _built_in() -> list[Loaded]:
 @dataclass(frozen=True)
 class _Reading:
     content: bytes | None
-    errand: Errand[list[Loaded]]
+    errand: BackgroundTask[list[Loaded]]
 
 
 class Shelf:
-    """Holds the current catalogue. A file is given `patience` seconds, and then the rest go on."""
+    """Holds the current registry. A file is given `patience` seconds, and then the rest go on."""
 
     def __init__(self, skipping: bool) -> None:
         self.skipping, self.patience = skipping, LONGEST
-        self._current: Catalogue | None = None
+        self._current: Registry | None = None
         self._readings: dict[str, _Reading] = {}
         self._lock = threading.RLock()
 
@@ -75,18 +75,18 @@ class Shelf:
         return self._current is not None
 
     @property
-    def current(self) -> Catalogue:
+    def current(self) -> Registry:
         if self._current:
             return self._current
         with self._lock:
             return self._current or self.reload()
 
-    def reload(self, retry: bool = False) -> Catalogue:
+    def reload(self, retry: bool = False) -> Registry:
         """Run the files that have changed, and to `retry`, those that failed. Unless that changes something, the
-        catalogue stays the same object.
+        registry stays the same object.
         """
         with self._lock:
-            before, found = self._current or Catalogue(), built_in()
+            before, found = self._current or Registry(), built_in()
             found.skipped, found.adopted = self.skipping, before.adopted
             found.plugins |= {key: plugin for key, plugin in before.plugins.items() if plugin in before.adopted}
             modules = self._read(retry)
@@ -119,11 +119,11 @@ class Shelf:
         for name, (content, load) in sources.items():
             if name not in self._readings:
                 with built_in().in_force():  # A file may train something as it loads.
-                    self._readings[name] = _Reading(content, Errand(load))
+                    self._readings[name] = _Reading(content, BackgroundTask(load))
             found += self._await(name, self._readings[name].errand)
         return found
 
-    def _await(self, name: str, errand: Errand[list[Loaded]]) -> list[Loaded]:
+    def _await(self, name: str, errand: BackgroundTask[list[Loaded]]) -> list[Loaded]:
         if loaded := errand.wait(self.patience):
             return loaded
         line = line_of(errand.ident or 0, name)

@@ -57,9 +57,9 @@ class Plugin:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickled by name, as in a .rbf file, unless the running program defined it and no other could find it."""
-        from rbfstudio.plugin.catalogue import catalogue  # It imports this module.
+        from rbfstudio.plugin.registry import registry  # It imports this module.
 
-        found = catalogue()
+        found = registry()
         twin = found.plugins.get((self.kind, self.name))
         if twin and twin.file == self.file and twin not in found.adopted:
             return _named, (self.kind, self.name)
@@ -160,9 +160,9 @@ class Method:
 
 
 def _named(kind: Kind, name: str) -> Plugin:
-    from rbfstudio.plugin.catalogue import catalogue  # It imports this module.
+    from rbfstudio.plugin.registry import registry  # It imports this module.
 
-    return catalogue().method(kind, name).plugin
+    return registry().method(kind, name).plugin
 
 
 def _rebuilt(pickled: bytes) -> Plugin:

@@ -4,10 +4,10 @@ from functools import lru_cache
 
 from rbfstudio.errors import StudioError
 from rbfstudio.plugin.basis import Basis
-from rbfstudio.plugin.calls import Errand
-from rbfstudio.plugin.catalogue import catalogue
+from rbfstudio.plugin.calls import BackgroundTask
 from rbfstudio.plugin.discovery import shelf, user_folder
 from rbfstudio.plugin.method import Method, Plugin, split
+from rbfstudio.plugin.registry import registry
 from rbfstudio.plugin.types import Array
 
 
@@ -33,28 +33,28 @@ class Saved(Basis):
             vars(self).update(method=found.method, _file="")
         if not self._file:
             return ""
-        if plugin := catalogue().plugins.get(("basis", self.method.plugin.name)):
+        if plugin := registry().plugins.get(("basis", self.method.plugin.name)):
             remedy = f"Restore {plugin.file}, or train again."
             return f"The {plugin} has changed since {self._file} was trained with it. {remedy}"
-        remedy = f"Put its plugin file in {user_folder()}. {catalogue().excuse}"
+        remedy = f"Put its plugin file in {user_folder()}. {registry().excuse}"
         return f"{self._file} needs the basis '{self.method}', which is missing. {remedy}".strip()
 
 
 def superseded(basis: Basis) -> bool:
     """Whether its name now stands for other values."""
     plugin = basis.method.plugin
-    return catalogue().plugins.get(("basis", plugin.name), plugin) is not plugin and not counterpart(basis)
+    return registry().plugins.get(("basis", plugin.name), plugin) is not plugin and not counterpart(basis)
 
 
 def counterpart(basis: Basis) -> Basis | None:
-    """The catalogue's basis of this name and these settings, if it has the same values."""
-    plugin = catalogue().plugins.get(("basis", basis.method.plugin.name))
+    """The registry's basis of this name and these settings, if it has the same values."""
+    plugin = registry().plugins.get(("basis", basis.method.plugin.name))
     found = plugin and _probed(plugin, str(basis.method)).wait(shelf().patience)
     return found if found and found.matches(basis.signature, basis.fingerprint) else None
 
 
 @lru_cache(256)
-def _probed(plugin: Plugin, text: str) -> Errand[Basis | None]:
+def _probed(plugin: Plugin, text: str) -> BackgroundTask[Basis | None]:
     """In a thread of its own, since the window asks too, and these settings may be ones with which it hangs."""
 
     def probe() -> Basis | None:
@@ -65,4 +65,4 @@ def _probed(plugin: Plugin, text: str) -> Errand[Basis | None]:
             return None
         return basis
 
-    return Errand(probe)
+    return BackgroundTask(probe)

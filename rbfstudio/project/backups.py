@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rbfstudio.errors import StudioError
 from rbfstudio.model import archive
-from rbfstudio.model.stored import built
+from rbfstudio.model.schema import built
 from rbfstudio.project.files import open_document
 from rbfstudio.project.records import save_project
 from rbfstudio.project.state import Document

@@ -8,9 +8,9 @@ from itertools import zip_longest
 import numpy as np
 import polars as pl
 
-from rbfstudio.data.formulas import unguarded
 from rbfstudio.data.table import Table, name_key
-from rbfstudio.data.writers import write_csv
+from rbfstudio.data.writers.formula_escaping import unguarded
+from rbfstudio.data.writers.tables import write_csv
 from rbfstudio.errors import StudioError, warn
 from rbfstudio.plugin.types import Array
 from rbfstudio.project import edits

@@ -9,14 +9,14 @@ from typing import cast
 import numpy as np
 import polars as pl
 
-from rbfstudio.data.cleaning import without_codes
-from rbfstudio.data.dates import either_order
-from rbfstudio.data.examples import row_weights_in
+from rbfstudio.data.dataset import row_weights_in
 from rbfstudio.data.fields import spelling
-from rbfstudio.data.kinds import convert, filled, guess_kind, sample
-from rbfstudio.data.numerals import decimal_mark, two_ways
-from rbfstudio.data.readers import read_table
-from rbfstudio.data.roles import CHOSEN, with_targets, with_task, with_weight
+from rbfstudio.data.inference.cleaning import without_codes
+from rbfstudio.data.inference.dates import either_order
+from rbfstudio.data.inference.kinds import convert, filled, guess_kind, sample
+from rbfstudio.data.inference.numbers import decimal_mark, two_ways
+from rbfstudio.data.inference.roles import CHOSEN, with_targets, with_task, with_weight
+from rbfstudio.data.readers.formats import read_table
 from rbfstudio.data.table import Column, Kind, Role, Table, checked_name, free_name, name_key
 from rbfstudio.errors import StudioError, counted, warn
 from rbfstudio.plugin.types import Array

@@ -9,14 +9,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
-from rbfstudio.data.readers import read_table
+from rbfstudio.data.readers.formats import read_table
 from rbfstudio.data.sources import warned_of
 from rbfstudio.data.table import Kind, Table, kinds_like
 from rbfstudio.errors import StudioError, unknown
-from rbfstudio.export.evidence import gather
+from rbfstudio.evaluation.splits import Split
+from rbfstudio.export.report.summary import gather
 from rbfstudio.model import archive
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.model.splits import Split
 from rbfstudio.plugin.method import spelled, split
 from rbfstudio.project.records import open_archive
 from rbfstudio.project.records import save_project as save_project

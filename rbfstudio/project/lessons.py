@@ -9,12 +9,12 @@ from typing import Any
 
 import polars as pl
 
-from rbfstudio.data.roles import describe, with_targets
-from rbfstudio.model.readout import Readout
+from rbfstudio.data.inference.roles import describe, with_targets
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.method import split
 from rbfstudio.project.samples import Sample, samples
 from rbfstudio.project.state import State
+from rbfstudio.views.readout import Readout
 
 
 @dataclass(frozen=True)

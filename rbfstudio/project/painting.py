@@ -8,9 +8,9 @@ import polars as pl
 from rbfstudio.data.fields import Field, spelling
 from rbfstudio.data.table import Table
 from rbfstudio.errors import StudioError
-from rbfstudio.model.plane import Plane
 from rbfstudio.plugin.types import Array
 from rbfstudio.project import edits
+from rbfstudio.views.plane import Plane
 
 
 def add_points(plane: Plane, points: Array, pixel: Array, label: str) -> Table:

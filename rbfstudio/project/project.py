@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rbfstudio.data.table import Table
-from rbfstudio.model.diagnoses import Diagnosis
-from rbfstudio.model.readout import Readout
+from rbfstudio.evaluation.diagnoses import Diagnosis
+from rbfstudio.evaluation.splits import Split
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.model.splits import Split
 from rbfstudio.project.edits import set_role
 from rbfstudio.project.state import Document, Run, State
+from rbfstudio.views.readout import Readout
 
 
 @dataclass(frozen=True)

@@ -6,19 +6,19 @@ from pathlib import Path
 
 import polars as pl
 
-from rbfstudio.data.kinds import convert
+from rbfstudio.data.inference.kinds import convert
 from rbfstudio.data.notes import Note
 from rbfstudio.data.table import Column, Table, is_pattern
 from rbfstudio.data.targets import Target
+from rbfstudio.evaluation.score import Score
+from rbfstudio.evaluation.splits import Split
 from rbfstudio.model import archive
 from rbfstudio.model.model import Model
-from rbfstudio.model.readout import Readout
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.model.score import Score
-from rbfstudio.model.splits import Split
-from rbfstudio.model.stored import built, numbers, places, require, value
-from rbfstudio.plugin.catalogue import catalogue
+from rbfstudio.model.schema import built, numbers, places, require, value
+from rbfstudio.plugin.registry import registry
 from rbfstudio.project.state import Document, Run, State, versions
+from rbfstudio.views.readout import Readout
 
 _SCORE = [field.name for field in fields(Score) if field.name not in ("target", "new_clumps")]
 _EMPTY = {"number": pl.Float64, "date": pl.Date}
@@ -135,7 +135,7 @@ def _run_from(reader: archive.Reader, name: str, entry: archive.Record, splits: 
         score=score,
         recipe=Recipe.of(entry["recipe"]),
         split=splits[entry.get("split", 0)],
-        plugins=versions(model, catalogue()),
+        plugins=versions(model, registry()),
     )
 
 

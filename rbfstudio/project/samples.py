@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from rbfstudio.data.generators import GENERATORS
-from rbfstudio.data.roles import describe, with_targets
+from rbfstudio.data.inference.roles import describe, with_targets
 from rbfstudio.data.table import Table
 from rbfstudio.errors import unknown
 from rbfstudio.plugin.parameters import Parameter, from_signature

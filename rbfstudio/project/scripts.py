@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from rbfstudio.data.roles import describe
+from rbfstudio.data.inference.roles import describe
 from rbfstudio.data.table import Table
 from rbfstudio.errors import StudioError, listening
+from rbfstudio.evaluation.splits import Split
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.model.splits import Split
 from rbfstudio.plugin.method import join
 from rbfstudio.plugin.parameters import write
 from rbfstudio.project.files import open_document

@@ -6,21 +6,21 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from rbfstudio.data.examples import Examples, from_table
+from rbfstudio.data.dataset import Dataset, dataset_from_table
 from rbfstudio.data.table import Table
-from rbfstudio.model.diagnoses import Diagnosis, diagnosed_training
-from rbfstudio.model.folds import Folds, divide
+from rbfstudio.evaluation.diagnoses import Diagnosis, diagnosed_training
+from rbfstudio.evaluation.folds import Folds, divide
+from rbfstudio.evaluation.score import Score
+from rbfstudio.evaluation.splits import Split
 from rbfstudio.model.model import Model
-from rbfstudio.model.readout import Readout
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.model.score import Score
-from rbfstudio.model.splits import Split
-from rbfstudio.plugin.catalogue import Catalogue, catalogue
 from rbfstudio.plugin.method import NOUNS, Kind, Plugin, name_of
+from rbfstudio.plugin.registry import Registry, registry
 from rbfstudio.plugin.step import Steps
 from rbfstudio.plugin.types import Task
 from rbfstudio.plugin.versions import superseded
 from rbfstudio.project.samples import Sample
+from rbfstudio.views.readout import Readout
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +76,7 @@ class State:
         """A sentence on each plugin that the model or the recipe needs, and does not find."""
         model = self.run.model if self.run and not self.model else None
         told = {("basis", model.network.hidden.basis.method.plugin.name)} if model else set()
-        absent = [key for key in _methods(self.recipe) if key not in catalogue().plugins and key not in told]
+        absent = [key for key in _methods(self.recipe) if key not in registry().plugins and key not in told]
         lines = [f"The settings name the {NOUNS[kind]} '{name}', which is missing." for kind, name in absent]
         return [model.lack, *lines] if model else lines
 
@@ -102,17 +102,17 @@ class State:
             return ""
         if superseded(earlier.model.network.hidden.basis):
             return "basis"
-        now = catalogue().plugins
+        now = registry().plugins
         return next((NOUNS[p.kind] for p in earlier.plugins if now.get((p.kind, p.name), p) is not p), "")
 
-    def examples(self) -> Examples:
-        return from_table(self.split.without_group(self.table), self.task)
+    def dataset(self) -> Dataset:
+        return dataset_from_table(self.split.without_group(self.table), self.task)
 
     def folds(self) -> Folds:
-        return divide(self.examples(), self.split, self.recipe.seed)
+        return divide(self.dataset(), self.split, self.recipe.seed)
 
     def train(self) -> Steps[Run]:
-        start, known = time.perf_counter(), catalogue()
+        start, known = time.perf_counter(), registry()
         model, score, found = yield from known.keep(diagnosed_training(self.folds(), self.recipe))
         seconds, used = time.perf_counter() - start, versions(model, known)
         return Run(model, score, self.recipe, self.revision, seconds, self.split, found, plugins=used)
@@ -123,7 +123,7 @@ def out_of_date(changed: str) -> str:
     return f"Out of date: the {changed} changed." if changed else ""
 
 
-def versions(model: Model, known: Catalogue) -> tuple[Plugin, ...]:
+def versions(model: Model, known: Registry) -> tuple[Plugin, ...]:
     """The plugins that a model names. Its basis is known by its values instead, so a new comment changes nothing."""
     return tuple(plugin for key in _methods(model.recipe) if key[0] != "basis" and (plugin := known.plugins.get(key)))
 

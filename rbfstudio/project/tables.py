@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import Any, get_args
 
 from rbfstudio.data.forks import fork_safe
-from rbfstudio.data.roles import with_targets, with_weight
-from rbfstudio.data.rules import Rules, Switches
-from rbfstudio.data.settle import Hints
+from rbfstudio.data.inference.roles import with_targets, with_weight
+from rbfstudio.data.inference.rules import Rules, Switches
+from rbfstudio.data.inference.subtotals import subtotal_rows, subtotals_note
+from rbfstudio.data.inference.type_inference import Hints
 from rbfstudio.data.sources import Source, as_table, has_names
-from rbfstudio.data.subtotals import subtotal_rows, subtotals_note
 from rbfstudio.data.table import Kind, Table
 from rbfstudio.errors import StudioError, unknown
 from rbfstudio.model.recipe import Recipe

@@ -6,8 +6,8 @@ import pytest
 
 import rbfstudio as rbf
 from rbfstudio.core.stream import follow
+from rbfstudio.evaluation.splits import Split
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.model.splits import Split
 from rbfstudio.project.files import open_document, save_project
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from rbfstudio.core.stream import follow
-from rbfstudio.export.evidence import gather, save_with
+from rbfstudio.evaluation.splits import Split
+from rbfstudio.export.report.summary import gather, save_with
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.model.splits import Split
 from rbfstudio.project.files import open_document, save_project
 
 CHANGES = {"data": {"revision": 1}, "settings": {"recipe": Recipe()}, "split": {"split": Split(folds=3)}, None: {}}

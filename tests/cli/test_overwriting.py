@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import rbfstudio as rbf
-from rbfstudio.data.writers import write_frame
+from rbfstudio.data.writers.tables import write_frame
 from rbfstudio.model import archive
 
 FIXTURES = Path(__file__).parents[1] / "project" / "formats"

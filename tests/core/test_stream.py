@@ -4,14 +4,14 @@ from threadpoolctl import threadpool_info
 
 from rbfstudio.core.stream import Stopped, follow
 from rbfstudio.core.tiles import slices, sweep
-from rbfstudio.data.examples import examples_of
+from rbfstudio.data.dataset import make_dataset
+from rbfstudio.evaluation.cross_validation import scored_training
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.model.validation import scored_training
 
 
 def stream(x, y, **settings):
-    return scored_training(examples_of(x, y, None, None), Recipe.of(settings))
+    return scored_training(make_dataset(x, y, None, None), Recipe.of(settings))
 
 
 @pytest.mark.parametrize(("rows", "height"), [(0, 5), (1, 5), (10, 5), (11, 5), (7, 0)])

@@ -17,7 +17,7 @@ import pytest
 import rbfstudio as rbf
 from rbfstudio.core.network import TOLERANCE
 from rbfstudio.errors import listening
-from rbfstudio.export import workbook
+from rbfstudio.export.workbook import writer as workbook
 
 STRICT = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
 RUN_PYTHON = """

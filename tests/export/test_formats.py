@@ -13,7 +13,8 @@ import pytest
 from scipy import special
 
 import rbfstudio as rbf
-from rbfstudio.export import formats, workbook
+from rbfstudio.export import formats
+from rbfstudio.export.workbook import writer as workbook
 
 
 @pytest.fixture
@@ -90,9 +91,9 @@ def test_a_reader_that_works_nothing_out_sees_the_examples_answers(graded, tmp_p
     model = rbf.train(graded, target="grade", preset="classic", units=6)
     (tmp_path / "m.xlsx").write_bytes(workbook.write(model, rows=4))
     sheets = pd.read_excel(tmp_path / "m.xlsx", None, engine="openpyxl", keep_default_na=False, na_values=[""])
-    examples = sheets["Predict"].head(3)
-    assert examples["prediction"].tolist() == model.predict(examples).tolist()
-    np.testing.assert_allclose(examples.filter(like="probability_"), model.predict_proba(examples), atol=1e-6)
+    dataset = sheets["Predict"].head(3)
+    assert dataset["prediction"].tolist() == model.predict(dataset).tolist()
+    np.testing.assert_allclose(dataset.filter(like="probability_"), model.predict_proba(dataset), atol=1e-6)
     assert sheets["Check"]["check"].isna().all()
 
 
@@ -131,7 +132,7 @@ def test_weights_that_cancel_are_warned_of(wave, rng, tmp_path):
 
 
 def test_nothing_heavy_is_imported_until_it_is_used():
-    program = "import sys, rbfstudio.cli.app, rbfstudio.cli.models, rbfstudio.gui.window; print(*sys.modules)"
+    program = "import sys, rbfstudio.cli.app, rbfstudio.cli.models, rbfstudio.gui.shell.window; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
     assert "rbfstudio.export.formats" in loaded
     assert not {"sympy", "onnx", "sklearn", "xlsxwriter"} & set(loaded)

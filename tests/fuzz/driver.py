@@ -19,15 +19,15 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 
-MOST_BYTES = 3 * 2**30
-MOST_CPU_SECONDS = 10
-MOST_SECONDS = 120
+MAX_BYTES = 3 * 2**30
+MAX_CPU_SECONDS = 10
+MAX_SECONDS = 120
 # A .rbf file has the most parts, and each MATLAB file starts a process.
 TURNS = {".rbf": 18, ".mat": 1}
 
 
 def confine():
-    resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
+    resource.setrlimit(resource.RLIMIT_DATA, (MAX_BYTES, MAX_BYTES))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     faulthandler.enable()
     warnings.simplefilter("ignore")
@@ -40,8 +40,8 @@ def try_case(seed, path, number):
     rng = random.Random(number)
     path.write_bytes(mutated(seed.name, seed.read_bytes(), rng))
     # With no handler these signals end the process, even inside a compiled library.
-    signal.setitimer(signal.ITIMER_PROF, MOST_CPU_SECONDS)
-    signal.alarm(MOST_SECONDS)
+    signal.setitimer(signal.ITIMER_PROF, MAX_CPU_SECONDS)
+    signal.alarm(MAX_SECONDS)
     try:
         return judge(path, rng)
     except BaseException as error:  # A panic in Rust is no Exception.
@@ -58,7 +58,7 @@ def main(folder, cases, first=0, pattern="*"):
     seeds = [seed for seed in sorted(sound.glob(pattern)) for _ in range(TURNS.get(seed.suffix, 6))]
     random.Random(0).shuffle(seeds)
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["mutations", "oracle", "rbfstudio.export.report"])
+    context.set_forkserver_preload(["mutations", "oracle", "rbfstudio.export.report.writer"])
     child, outcomes = None, Counter()
     for number in range(int(first), int(first) + int(cases)):
         seed = seeds[number % len(seeds)]

@@ -9,12 +9,12 @@ import numpy as np
 import rbfstudio as rbf
 from rbfstudio.errors import listening
 from rbfstudio.export import formats
-from rbfstudio.export.evidence import gather
-from rbfstudio.model.charts import charts
-from rbfstudio.model.scene import survey
+from rbfstudio.export.report.summary import gather
 from rbfstudio.project import backups
 from rbfstudio.project.files import open_document, save_project
 from rbfstudio.project.project import Project
+from rbfstudio.views.charts import charts
+from rbfstudio.views.scene import survey
 
 
 def judge(path, rng):

@@ -10,19 +10,19 @@ import polars as pl
 import scipy.io
 import scipy.sparse
 
+from rbfstudio.core.editing.unit_edits import resized
 from rbfstudio.core.stream import follow
-from rbfstudio.core.surgery import resized
-from rbfstudio.data.roles import describe, with_targets
-from rbfstudio.data.writers import write_frame
-from rbfstudio.export.evidence import gather, save_with
-from rbfstudio.model.diagnoses import Diagnosis
-from rbfstudio.model.readout import Readout
+from rbfstudio.data.inference.roles import describe, with_targets
+from rbfstudio.data.writers.tables import write_frame
+from rbfstudio.evaluation.diagnoses import Diagnosis
+from rbfstudio.evaluation.splits import Split
+from rbfstudio.export.report.summary import gather, save_with
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.model.splits import Split
 from rbfstudio.project import backups
 from rbfstudio.project.files import save_project
-from rbfstudio.project.handwork import Handwork
+from rbfstudio.project.manual_edits import ManualEdit
 from rbfstudio.project.state import Document, State
+from rbfstudio.views.readout import Readout
 
 TESTS = Path(__file__).parents[1]
 
@@ -87,7 +87,7 @@ def _texts():
 def _write_binaries(folder):
     frame = plant(12)
     write_frame(frame, folder / "book.xlsx")
-    (folder / "old.xls").write_bytes((TESTS / "data/files/plant.xls").read_bytes())
+    (folder / "old.xls").write_bytes((TESTS / "data/readers/files/plant.xls").read_bytes())
     _write_opendocument(frame, folder / "book.ods")
     frame.write_parquet(folder / "packed.parquet")
     frame.with_columns(pair=pl.concat_list("flow", "amount")).write_parquet(
@@ -131,7 +131,7 @@ def _write_archives(folder):
 
     table = describe(plant(24))
     classes = trained(State(table, Recipe("quick", units=4), split=Split(test=describe(plant(10)), file="test.csv")))
-    edited = follow(Handwork(classes).finish(lambda network: resized(network, 0, 2)))
+    edited = follow(ManualEdit(classes).finish(lambda network: resized(network, 0, 2)))
     save_project(folder / "classes.rbf", replace(classes, run=edited, readout=Readout(True, 0.5)), [classes.run])
     recipe = Recipe("classic", units=3, tail="linear", scale="warped", basis="multiquadric:c=2")
     numbers = trained(State(with_targets(table, ["amount", "count"]), recipe, split=Split(folds=2)))

@@ -6,8 +6,8 @@ from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
 
-from rbfstudio.gui.jobs import Worker
-from rbfstudio.gui.window import Window
+from rbfstudio.gui.controllers.jobs import Worker
+from rbfstudio.gui.shell.window import Window
 
 LEFT = Qt.MouseButton.LeftButton
 

@@ -3,8 +3,8 @@ import pytest
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QToolButton
 
-from rbfstudio.model.units import named
 from rbfstudio.project.selection import Selection
+from rbfstudio.views.units import named
 
 
 def test_a_unit_chosen_in_the_diagram_shows_on_the_map_and_in_the_inspector(user):

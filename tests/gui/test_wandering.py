@@ -167,12 +167,12 @@ class Wanderer:
         QApplication.processEvents()  # An editor hands its text over a moment after Enter.
         studio.studier.cancel()
         self.user.wait()
-        state, scene, sight = studio.state, studio.scene, studio.sight
+        state, scene, view_state = studio.state, studio.scene, studio.view_state
         assert scene.table is state.table
         assert (scene.units and scene.units.model) is state.model
-        assert sight.moment or not sight.passing
-        assert bool(sight.moment) == window.step_bar.isVisible()
-        assert window.diagram.view.units is sight.scene.units
+        assert view_state.moment or not view_state.passing
+        assert bool(view_state.moment) == window.step_bar.isVisible()
+        assert window.diagram.view.units is view_state.scene.units
         if scene.model and len(state.table):
             with listening():
                 outputs = state.model.network.outputs(

@@ -11,13 +11,13 @@ from numpy.testing import assert_allclose
 import rbfstudio as rbf
 from rbfstudio.plugin.authoring import create
 from rbfstudio.plugin.basis import Basis
-from rbfstudio.plugin.catalogue import catalogue
+from rbfstudio.plugin.basis_checks import examine
 from rbfstudio.plugin.discovery import built_in, shelf
 from rbfstudio.plugin.method import NOUNS
 from rbfstudio.plugin.parameters import Parameter, Range
-from rbfstudio.plugin.traits import examine
-from rbfstudio.plugin.travel import travel
+from rbfstudio.plugin.registry import registry
 from rbfstudio.testing import check, plugins_in
+from rbfstudio.views.slider_range import slider_range
 
 
 @pytest.mark.parametrize("kind", NOUNS)
@@ -55,7 +55,7 @@ def test_a_bad_name_is_refused_and_nothing_is_overwritten(plugin_folder, name):
 
 
 def findings(function, **traits):
-    basis, gaussian = Basis(rbf.basis(**traits)(function).using({})), Basis(catalogue().method("basis", "gaussian"))
+    basis, gaussian = Basis(rbf.basis(**traits)(function).using({})), Basis(registry().method("basis", "gaussian"))
     return {finding.topic: finding for finding in examine(basis, gaussian)}
 
 
@@ -106,7 +106,7 @@ def test_a_slider_offers_only_valid_values_and_takes_in_the_default():
         valid = [bounds for bounds in ranges if default is None or default in bounds]
         parameters += [Parameter("p", int if isinstance(default, int) else float, default, bounds) for bounds in valid]
     for parameter in parameters:
-        way = travel(parameter)
+        way = slider_range(parameter)
         assert bool(way) == (parameter.type in (int, float) and not parameter.choices), parameter
         if way:
             values = [parameter.parse(way.value(share)) for share in np.linspace(0, 1, 21).tolist()]

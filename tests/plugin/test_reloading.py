@@ -7,9 +7,9 @@ from numpy.testing import assert_array_equal
 
 import rbfstudio as rbf
 from rbfstudio.core.stream import follow
-from rbfstudio.model.sweep import sweeping
-from rbfstudio.plugin.catalogue import catalogue
+from rbfstudio.evaluation.sweep import sweeping
 from rbfstudio.plugin.discovery import shelf
+from rbfstudio.plugin.registry import registry
 from rbfstudio.project.files import open_document
 from rbfstudio.project.project import Project
 
@@ -26,7 +26,7 @@ def save(plugin_folder):
 
 
 def peak():
-    return catalogue().method("basis", "bump").plugin(0.0)
+    return registry().method("basis", "bump").plugin(0.0)
 
 
 def moons(**settings):
@@ -63,7 +63,7 @@ def test_a_name_stays_with_its_file_until_that_lets_it_go(save, plugin_folder):
 
 
 def test_a_programs_own_plugin_outlives_a_reload(save):
-    catalogue().adopt(mine := rbf.basis(lambda r: r, name="mine"))
+    registry().adopt(mine := rbf.basis(lambda r: r, name="mine"))
     assert save(BUMP.format("r")).plugins["basis", "mine"] is mine
 
 

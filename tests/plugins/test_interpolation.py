@@ -4,10 +4,10 @@ from numpy.testing import assert_allclose
 from scipy.interpolate import CubicSpline, RBFInterpolator
 
 import rbfstudio as rbf
-from rbfstudio.core import surgery
+from rbfstudio.core.editing import unit_edits
 from rbfstudio.core.stream import follow
 from rbfstudio.core.weights import solve
-from rbfstudio.plugin.catalogue import catalogue
+from rbfstudio.plugin.registry import registry
 
 SPLINES = {"thin-plate": "thin_plate_spline", "cubic": "cubic", "linear": "linear"}
 
@@ -86,13 +86,16 @@ def test_widths_too_large_to_interpolate_give_least_squares(wave, rng):
 
 @pytest.mark.parametrize(
     "edit",
-    [lambda network: surgery.moved(network, 3, np.zeros(3)), lambda network: surgery.keeping(network, np.arange(79))],
+    [
+        lambda network: unit_edits.moved(network, 3, np.zeros(3)),
+        lambda network: unit_edits.keeping(network, np.arange(79)),
+    ],
     ids=["moved", "removed"],
 )
 def test_an_edited_network_still_leaves_a_plane_to_the_tail(wave, rng, edit):
     x, y = wave[0], plane(wave[0])[:, None]
     hidden = edit(exact(x[:80], y[:80], "thin-plate").network).hidden
-    solver = catalogue().method("solver", "interpolation")
+    solver = registry().method("solver", "interpolation")
     network, _ = follow(solve(solver, hidden, "linear", x[:80], y[:80], "regression", rng, np.ones(80)))
     assert_allclose(network.outputs(x), y, atol=1e-8)
 

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import rbfstudio as rbf
-from rbfstudio.export.evidence import gather
+from rbfstudio.export.report.summary import gather
 from rbfstudio.model import archive
 from rbfstudio.project.files import open_document
 
@@ -77,7 +77,7 @@ def test_an_infinite_cell_becomes_a_gap(changed):
 
 def test_a_table_counts_towards_the_limit_by_its_cells(changed, monkeypatch):
     path = changed("project", "table", pl.DataFrame({"flow": np.zeros(200_000)}))
-    monkeypatch.setattr(archive, "MOST_BYTES", 10**6)
+    monkeypatch.setattr(archive, "MAX_BYTES", 10**6)
     with pytest.raises(rbf.StudioError, match="a table of 200,000 cells"):
         open_document(path)
 

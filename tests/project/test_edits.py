@@ -6,15 +6,15 @@ import polars as pl
 import pytest
 
 import rbfstudio as rbf
-from rbfstudio.data.roles import describe
+from rbfstudio.data.inference.roles import describe
 from rbfstudio.errors import StudioError, listening
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.model.scene import survey
 from rbfstudio.project import clipboard, edits
-from rbfstudio.project.arrangement import Arrangement, first_match
 from rbfstudio.project.files import open_document, save_project
 from rbfstudio.project.project import Project
+from rbfstudio.project.sorting import Arrangement, first_match
 from rbfstudio.project.state import Document, State
+from rbfstudio.views.scene import survey
 
 TEXTS = [
     "",

@@ -9,11 +9,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 import rbfstudio as rbf
-from rbfstudio.data.atomic import replacing
-from rbfstudio.export.evidence import gather
+from rbfstudio.data.writers.atomic import replacing
+from rbfstudio.export.report.summary import gather
 from rbfstudio.model import archive
-from rbfstudio.model.readout import Readout
 from rbfstudio.project.files import open_document, save_project
+from rbfstudio.views.readout import Readout
 
 FIXTURES = Path(__file__).parent / "formats"
 

@@ -9,8 +9,8 @@ from numpy.testing import assert_array_equal
 
 import rbfstudio as rbf
 from rbfstudio.core.stream import follow
-from rbfstudio.data.writers import write_frame
-from rbfstudio.model.splits import Split
+from rbfstudio.data.writers.tables import write_frame
+from rbfstudio.evaluation.splits import Split
 from rbfstudio.project import edits, files
 from rbfstudio.project.project import Project
 from rbfstudio.project.scripts import as_command, as_python

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from rbfstudio.data.kinds import PADDING
-from rbfstudio.data.names import unnamed
+from rbfstudio.data.inference.column_names import unnamed
+from rbfstudio.data.inference.kinds import PADDING
+from rbfstudio.data.inference.rules import Rules
+from rbfstudio.data.inference.subtotals import subtotal_rows, subtotals_note
 from rbfstudio.data.notes import Note
 from rbfstudio.data.readers.layout import Layout, Row
+from rbfstudio.data.readers.non_data_rows import find_non_data_rows
 from rbfstudio.data.readers.source import Found, Source
-from rbfstudio.data.readers.strays import find_strays
-from rbfstudio.data.rules import Rules
-from rbfstudio.data.subtotals import subtotal_rows, subtotals_note
 from rbfstudio.data.table import Decided, is_pattern
 from rbfstudio.errors import counted, listed
 
@@ -68,21 +68,25 @@ def gather(
 
 def tidy(body: Body, layout: Layout, rules: Rules | None = None) -> Found:
     """The body's data rows, under their names. Subtotals are looked for only under `rules` that allow it."""
-    frame, strays = body.frame, find_strays(body.frame, body.lines, body.short, layout)
+    frame, non_data_rows = body.frame, find_non_data_rows(body.frame, body.lines, body.short, layout)
     notes = [*_skipped(layout.skipped, "above the data"), *layout.notes, *body.notes]
     lines = body.lines
-    if strays:
-        is_data = ~pl.int_range(frame.height, eager=True).is_in(list(strays))
+    if non_data_rows:
+        is_data = ~pl.int_range(frame.height, eager=True).is_in(list(non_data_rows))
         frame, lines = frame.filter(is_data), lines.filter(is_data)
     if rules and rules.applies("subtotals") and (subtotals := subtotal_rows(frame.get_columns())):
         frame = frame.filter(~pl.int_range(pl.len()).is_in(subtotals))
         notes.append(subtotals_note("line", lines.gather(subtotals).to_list()))
     # Empty lines after the table are how files end, not something skipped.
-    end = next(index for index in range(body.frame.height - 1, -2, -1) if index not in strays or strays[index].filled)
-    if blank := [row.line for index, row in strays.items() if index < end and not row.filled]:
+    end = next(
+        index
+        for index in range(body.frame.height - 1, -2, -1)
+        if index not in non_data_rows or non_data_rows[index].filled
+    )
+    if blank := [row.line for index, row in non_data_rows.items() if index < end and not row.filled]:
         notes.append(Note(f"Skipped {counted(len(blank), 'empty row')}: {_lines(blank)}."))
-    notes += _skipped([row for row in strays.values() if row.filled], "with no data")
-    if short := sorted(body.short - {row.line for row in strays.values()}):
+    notes += _skipped([row for row in non_data_rows.values() if row.filled], "with no data")
+    if short := sorted(body.short - {row.line for row in non_data_rows.values()}):
         notes.append(Note(f"Too few fields on {_lines(short)}: the last cells were left as missing."))
     kept = [i for i, cells in enumerate(frame) if layout.header[i] or not _is_blank(cells)]
     if kept and not any(layout.header):

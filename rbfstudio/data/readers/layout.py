@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median_high, mode
 
-from rbfstudio.data.dates import is_date
-from rbfstudio.data.kinds import PADDING, is_gap
-from rbfstudio.data.names import CLASSES, TARGETS, suggests
+from rbfstudio.data.inference.column_names import CLASSES, TARGETS, suggests
+from rbfstudio.data.inference.dates import is_date
+from rbfstudio.data.inference.kinds import PADDING, is_gap
+from rbfstudio.data.inference.numbers import is_number
 from rbfstudio.data.notes import Note
-from rbfstudio.data.numerals import is_number
 from rbfstudio.data.readers.limits import check_shape
 from rbfstudio.data.readers.source import Source
 from rbfstudio.data.table import name_key

@@ -5,8 +5,8 @@ import re
 import numpy as np
 import polars as pl
 
-from rbfstudio.data.numerals import whole_if_possible
-from rbfstudio.data.readers.limits import MOST_COLUMNS, check_shape
+from rbfstudio.data.inference.numbers import whole_if_possible
+from rbfstudio.data.readers.limits import MAX_COLUMNS, check_shape
 from rbfstudio.data.readers.source import Found, Source
 from rbfstudio.data.readers.text import Utf8, lines_of
 
@@ -50,7 +50,7 @@ def read_libsvm(source: Source, data: Utf8) -> Found:
             raise source.fault(f"line {number} is not one label followed by index:value pairs") from None
     # An input that a model needs may be zero, and so unwritten, in every row of a new file.
     asked = [int(found[1]) for name in source.kinds if (found := re.fullmatch(r"x(\d+)", name))]
-    first, last = min(1, *indices, *asked), max(indices + [index for index in asked if index <= MOST_COLUMNS])
+    first, last = min(1, *indices, *asked), max(indices + [index for index in asked if index <= MAX_COLUMNS])
     check_shape(source, len(labels), last - first + 2)
     inputs = np.zeros((last - first + 1, len(labels)))
     inputs[np.array(indices) - first, rows] = values

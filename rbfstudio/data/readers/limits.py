@@ -7,23 +7,23 @@ from functools import partial, reduce
 
 from rbfstudio.data.readers.source import Source
 
-MOST_BYTES = 2_000_000_000
-MOST_INFLATED_BYTES = 1_000_000_000
-MOST_COLUMNS = 20_000
-MOST_CELLS = 250_000_000
-MOST_SHEET_CELLS = 50_000_000
+MAX_BYTES = 2_000_000_000
+MAX_INFLATED_BYTES = 1_000_000_000
+MAX_COLUMNS = 20_000
+MAX_CELLS = 250_000_000
+MAX_SHEET_CELLS = 50_000_000
 _COUNT = rb"""\s*=\s*["']\+?0*([0-9]{1,18})"""
 _REPEATS, _SPACES = re.compile(b"-repeated" + _COUNT), re.compile(b":c" + _COUNT)
 
 
 def check_bytes(source: Source, size: int) -> None:
-    if size > MOST_BYTES:
-        raise source.fault(f"it holds {size / 1e9:.1f} GB, and the limit is {MOST_BYTES / 1e9:g} GB")
+    if size > MAX_BYTES:
+        raise source.fault(f"it holds {size / 1e9:.1f} GB, and the limit is {MAX_BYTES / 1e9:g} GB")
 
 
-def check_shape(source: Source, rows: int, columns: int, most_cells: int = MOST_CELLS) -> None:
-    if columns > MOST_COLUMNS:
-        raise source.fault(f"it has {columns:,} columns, and the limit is {MOST_COLUMNS:,}")
+def check_shape(source: Source, rows: int, columns: int, most_cells: int = MAX_CELLS) -> None:
+    if columns > MAX_COLUMNS:
+        raise source.fault(f"it has {columns:,} columns, and the limit is {MAX_COLUMNS:,}")
     if rows * columns > most_cells:
         raise source.fault(f"it spans {rows:,} rows of {columns:,} columns, and the limit is {most_cells:,} cells")
 
@@ -40,12 +40,12 @@ def check_zip(source: Source) -> None:
                 opendocument = member.filename == "content.xml"
                 for row, column in _opendocument_reach(source, blocks) if opendocument else _excel_reach(blocks):
                     rows, columns = max(rows, row), max(columns, column)
-                    check_shape(source, rows, columns, MOST_SHEET_CELLS)
+                    check_shape(source, rows, columns, MAX_SHEET_CELLS)
 
 
 def _check_inflated(source: Source, size: int) -> None:
-    if size > MOST_INFLATED_BYTES:
-        raise source.fault(f"it inflates to {size / 1e9:.1f} GB, and the limit is {MOST_INFLATED_BYTES / 1e9:g} GB")
+    if size > MAX_INFLATED_BYTES:
+        raise source.fault(f"it inflates to {size / 1e9:.1f} GB, and the limit is {MAX_INFLATED_BYTES / 1e9:g} GB")
 
 
 def _excel_reach(blocks: Iterable[bytes]) -> Iterator[tuple[int, int]]:

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import polars as pl
 
-from rbfstudio.data.apart import TooLarge, Unreadable, apart
-from rbfstudio.data.apart.variables import load_variables
+from rbfstudio.data.inference.numbers import whole_if_possible
 from rbfstudio.data.notes import Note
-from rbfstudio.data.numerals import whole_if_possible
 from rbfstudio.data.readers.body import distinct_names
-from rbfstudio.data.readers.limits import MOST_CELLS, check_shape
+from rbfstudio.data.readers.isolated.child_process import TooLarge, Unreadable, apart
+from rbfstudio.data.readers.isolated.matlab_variables import load_variables
+from rbfstudio.data.readers.limits import MAX_CELLS, check_shape
 from rbfstudio.data.readers.source import Found, Source
 from rbfstudio.errors import quoted
 
@@ -50,9 +50,9 @@ def read_matlab(source: Source) -> Found:
 
 def _load(source: Source) -> tuple[dict[str, np.ndarray | None], list[str]]:
     try:
-        return apart(load_variables, source.path, MOST_CELLS)
+        return apart(load_variables, source.path, MAX_CELLS)
     except TooLarge as size:
-        raise source.fault(f"it holds {size.args[0]:,} cells, and the limit is {MOST_CELLS:,}") from None
+        raise source.fault(f"it holds {size.args[0]:,} cells, and the limit is {MAX_CELLS:,}") from None
     except Unreadable as error:
         if "v7.3" in str(error):
             raise source.fault("it is in MATLAB's 7.3 format. Save it again with the option -v7") from None

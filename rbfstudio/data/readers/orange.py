@@ -8,17 +8,17 @@ from itertools import zip_longest
 
 import polars as pl
 
-from rbfstudio.data.kinds import is_gap
-from rbfstudio.data.labels import missing_labels
-from rbfstudio.data.names import unnamed
-from rbfstudio.data.numerals import is_number
+from rbfstudio.data.inference.column_names import unnamed
+from rbfstudio.data.inference.kinds import is_gap
+from rbfstudio.data.inference.labels import missing_labels
+from rbfstudio.data.inference.numbers import is_number
+from rbfstudio.data.inference.type_inference import forced_kind
 from rbfstudio.data.readers.body import gather, tidy
-from rbfstudio.data.readers.delimited import split
-from rbfstudio.data.readers.dialect import Dialect
+from rbfstudio.data.readers.delimited.dialect import Dialect
+from rbfstudio.data.readers.delimited.reader import split
 from rbfstudio.data.readers.layout import Layout
 from rbfstudio.data.readers.source import Found, Source
 from rbfstudio.data.readers.text import Utf8, lines_of
-from rbfstudio.data.settle import forced_kind
 from rbfstudio.data.table import Kind
 
 _KINDS: dict[str, Kind] = {
@@ -36,7 +36,7 @@ _MISSING = {"?", "~", "NA", "nan", "."}
 # Enough rows to tell a header from a first row of data that looks like one.
 _SAMPLE_LINES = 50
 # Seconds in some 3,000 years. A larger number is no date, and could overflow.
-_MOST_SECONDS = 1e11
+_MAX_SECONDS = 1e11
 
 
 @dataclass(frozen=True)
@@ -162,6 +162,6 @@ def _iso_times(cells: pl.Series) -> pl.Series:
         texts = texts.str.replace(compact + "$", "$1-$2-$3")
     texts = texts.str.replace(r"^(\d\d?:\d\d)", "1970-01-01 $1")
     seconds = texts.cast(pl.Float64, strict=False)
-    is_seconds = (seconds.abs() < _MOST_SECONDS).fill_null(False)
+    is_seconds = (seconds.abs() < _MAX_SECONDS).fill_null(False)
     moments = (seconds.set(~is_seconds, None) * 1e6).round().cast(pl.Int64).cast(pl.Datetime("us"))
     return moments.dt.to_string("%Y-%m-%d %H:%M:%S%.6f").zip_with(is_seconds, texts)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from rbfstudio.data.rules import Rules
+from rbfstudio.data.inference.rules import Rules
 from rbfstudio.data.table import Decided, Kind
 from rbfstudio.errors import StudioError
 

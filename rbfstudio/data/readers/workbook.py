@@ -7,12 +7,12 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import ParseError
 
+from rbfstudio.data.inference.numbers import decimal_mark
 from rbfstudio.data.notes import Note
-from rbfstudio.data.numerals import decimal_mark
 from rbfstudio.data.readers.body import gather, tidy
 from rbfstudio.data.readers.layout import HEAD_ROWS, Row, find_layout
-from rbfstudio.data.readers.limits import MOST_SHEET_CELLS, check_shape, check_zip
-from rbfstudio.data.readers.merged import Span, fill_merged, opendocument_spans
+from rbfstudio.data.readers.limits import MAX_SHEET_CELLS, check_shape, check_zip
+from rbfstudio.data.readers.merged_cells import Span, fill_merged, opendocument_spans
 from rbfstudio.data.readers.source import Found, Source
 from rbfstudio.errors import counted, quoted, unknown
 
@@ -34,7 +34,7 @@ def read_workbook(source: Source) -> Found:
                 spans = _merges(source, sheet) if source.rules.applies("merged-cells") else []
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError, ParseError) as error:
         raise source.fault(f"it is damaged, protected by a password, or not a workbook ({error})") from None
-    check_shape(source, sheet.height, sheet.width, MOST_SHEET_CELLS)
+    check_shape(source, sheet.height, sheet.width, MAX_SHEET_CELLS)
     grid = sheet.to_python()
     # True numbers are spelled with the mark of those typed as text, so that neither is taken the wrong way.
     decimal = source.decimal or decimal_mark(cell for cells in grid for cell in cells if isinstance(cell, str))

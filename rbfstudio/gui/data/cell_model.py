@@ -10,9 +10,9 @@ from PySide6.QtGui import QColor
 
 from rbfstudio.data.fields import figure
 from rbfstudio.data.table import free_name
-from rbfstudio.gui.grid import LEFT, FrameModel, Grid, Index, Role, cell_text
-from rbfstudio.gui.marks import marker_icon
-from rbfstudio.gui.studio import Studio
+from rbfstudio.gui.controllers.studio import Studio
+from rbfstudio.gui.widgets.grid import LEFT, FrameModel, Grid, Index, Role, cell_text
+from rbfstudio.gui.widgets.markers import marker_icon
 from rbfstudio.plugin.types import Array
 from rbfstudio.project import edits
 
@@ -40,7 +40,7 @@ class CellModel(FrameModel):
         self.places = {name: place for place, name in enumerate(scene.classes)}
         if not predictions:
             return series
-        computed, shown = [], self._studio.sight.scene or scene
+        computed, shown = [], self._studio.view_state.scene or scene
         predicted, truth = (
             (np.empty((0, len(targets))),) * 2 if shown.predicted is None else (shown.predicted, scene.truth)
         )

@@ -9,13 +9,13 @@ from PySide6.QtCore import QItemSelectionModel, QModelIndex, QPoint, Qt, QTimer,
 from PySide6.QtGui import QAction, QKeyEvent
 from PySide6.QtWidgets import QAbstractItemDelegate, QMenu, QWidget
 
+from rbfstudio.gui.controllers.jobs import Worker
+from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.data.cell_model import CellModel
-from rbfstudio.gui.grid import Grid
-from rbfstudio.gui.jobs import Worker
-from rbfstudio.gui.studio import Studio
+from rbfstudio.gui.widgets.grid import Grid
 from rbfstudio.plugin.types import Array
-from rbfstudio.project.arrangement import Arrangement
 from rbfstudio.project.selection import Selection
+from rbfstudio.project.sorting import Arrangement
 
 _INSTANT = 200_000
 """Up to this many cells are arranged at once; more, in a worker."""
@@ -43,7 +43,7 @@ class Cells(Grid):
         studio.changed.connect(self._refresh)
         self._pace = QTimer(self, singleShot=True, interval=120)
         self._pace.timeout.connect(self._refresh)
-        studio.sight.changed.connect(self._on_scene)
+        studio.view_state.changed.connect(self._on_scene)
         studio.opened.connect(self._start_over)
         studio.selected.connect(self._follow)
         studio.restyled.connect(self.fit)
@@ -102,7 +102,7 @@ class Cells(Grid):
         self.cells.show([])
 
     def _on_scene(self) -> None:
-        if self._studio.sight.passing:  # No one reads a table thirty times a second, and it is slow to paint.
+        if self._studio.view_state.passing:  # No one reads a table thirty times a second, and it is slow to paint.
             if not self._pace.isActive():
                 self._pace.start()
             return

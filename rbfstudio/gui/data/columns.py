@@ -11,9 +11,9 @@ from PySide6.QtGui import QColor, QFont, QKeyEvent, QPainter
 from PySide6.QtWidgets import QHeaderView, QMenu, QStyledItemDelegate, QStyleOptionViewItem
 
 from rbfstudio.data import table as tables
-from rbfstudio.gui.grid import LEFT, RIGHT, ROOT, Grid, Index, Role
-from rbfstudio.gui.studio import Studio
-from rbfstudio.gui.widgets import icon, plain
+from rbfstudio.gui.controllers.studio import Studio
+from rbfstudio.gui.widgets.basic import icon, plain
+from rbfstudio.gui.widgets.grid import LEFT, RIGHT, ROOT, Grid, Index, Role
 from rbfstudio.plugin.types import Array
 from rbfstudio.project import edits
 

@@ -8,12 +8,12 @@ import polars as pl
 from PySide6.QtWidgets import QApplication
 
 from rbfstudio.data.table import Table
+from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.data.cells import Cells
 from rbfstudio.gui.data.columns import Columns
-from rbfstudio.gui.grid import FrameModel, Grid
-from rbfstudio.gui.studio import Studio
+from rbfstudio.gui.widgets.grid import FrameModel, Grid
 from rbfstudio.project import clipboard, edits
-from rbfstudio.project.arrangement import Arrangement
+from rbfstudio.project.sorting import Arrangement
 
 
 class Editor:

@@ -6,12 +6,12 @@ import numpy as np
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QLineEdit, QToolButton, QWidget
 
+from rbfstudio.gui.controllers.jobs import Worker
+from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.data.cells import Cells
-from rbfstudio.gui.jobs import Worker
-from rbfstudio.gui.studio import Studio
-from rbfstudio.gui.widgets import having, icon, label, row
+from rbfstudio.gui.widgets.basic import having, icon, label, row
 from rbfstudio.plugin.types import Array
-from rbfstudio.project.arrangement import first_match
+from rbfstudio.project.sorting import first_match
 
 
 class Finder(QWidget):

@@ -3,9 +3,9 @@
 from PySide6.QtWidgets import QWidget
 
 from rbfstudio.data.table import Table
-from rbfstudio.gui.fields import Field
-from rbfstudio.gui.studio import Studio
-from rbfstudio.gui.widgets import label, row
+from rbfstudio.gui.controllers.studio import Studio
+from rbfstudio.gui.widgets.basic import label, row
+from rbfstudio.gui.widgets.fields import Field
 from rbfstudio.plugin.parameters import Value
 from rbfstudio.project.samples import samples
 

@@ -4,13 +4,13 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QSplitter
 
 from rbfstudio.errors import counted
+from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.data.cells import Cells
 from rbfstudio.gui.data.columns import Columns
 from rbfstudio.gui.data.editor import Editor
 from rbfstudio.gui.data.finder import Finder
 from rbfstudio.gui.data.generator_bar import GeneratorBar
-from rbfstudio.gui.studio import Studio
-from rbfstudio.gui.widgets import Line, card, column, plain, row
+from rbfstudio.gui.widgets.basic import Line, card, column, plain, row
 
 
 class DataPanel(QSplitter):

@@ -9,17 +9,17 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 from rbfstudio.data.fields import figure
 from rbfstudio.errors import counted
 from rbfstudio.gui.diagram import tiles
-from rbfstudio.gui.diagram.lane import Lane
+from rbfstudio.gui.diagram.layer import Layer
 from rbfstudio.gui.diagram.layout import Layout, Node, tail_name
 from rbfstudio.gui.diagram.links import Link, curve
-from rbfstudio.gui.marks import draw_marker
-from rbfstudio.gui.theme import Theme, class_colour, faded
-from rbfstudio.model.readout import Readout
-from rbfstudio.model.units import Reading, Units, named
+from rbfstudio.gui.widgets.markers import draw_marker
+from rbfstudio.gui.widgets.theme import Theme, class_colour, faded
 from rbfstudio.plugin.types import Array
+from rbfstudio.views.readout import Readout
+from rbfstudio.views.units import Reading, Units, named
 
 CENTRE = Qt.AlignmentFlag.AlignCenter
-MOST_NUMBERED = 8
+MAX_NUMBERED = 8
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Drawing:
     layout: Layout
     reading: Reading | None
 
-    def headings(self, lanes: list[Lane]) -> None:
+    def headings(self, lanes: list[Layer]) -> None:
         layout, basis = self.layout, self.units.model.network.hidden.basis.method.plugin.name
         places = layout.inputs[0].box.center().x(), layout.middle, layout.outputs[0].box.center().x()
         self.painter.setPen(QColor(self.theme.muted))
@@ -60,7 +60,7 @@ class Drawing:
     def weights(self, links: list[Link], least: float = 0.3) -> None:
         """`least` is the opacity of a weight of 0."""
         for link in links:
-            if link.size > 0.02 or len(links) <= 3 * MOST_NUMBERED:
+            if link.size > 0.02 or len(links) <= 3 * MAX_NUMBERED:
                 positive = link.value >= 0
                 alpha = (least + (0.95 - least) * link.size) * (0.2 if link.faint else 1) * (1 if positive else 0.75)
                 width = self.theme.zoom * (0.6 + (3.2 if positive else 2.2) * link.size)
@@ -75,7 +75,7 @@ class Drawing:
         links, taken = [link for link in links if not link.faint], list[QRectF]()
         single = all(len(node.members) == 1 for node in self.layout.units)
         fanned = len(self.layout.outputs) > 1
-        for link in reversed(links if single and len(links) <= MOST_NUMBERED / (1 + fanned) else []):
+        for link in reversed(links if single and len(links) <= MAX_NUMBERED / (1 + fanned) else []):
             text = (f"{link.value:+.3g}" if abs(link.value) < 999 else figure(link.value)).replace("-", "−")
             box = QRectF(0, 0, self.painter.fontMetrics().horizontalAdvance(text) + 6, self._line - 2)
             for along in (0.72, 0.5, 0.3, 0.87, 0.15) if fanned else (0.3, 0.5, 0.7, 0.15, 0.85):

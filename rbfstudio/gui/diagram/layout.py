@@ -8,8 +8,8 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize
 from PySide6.QtGui import QFontMetrics
 
-from rbfstudio.gui.diagram.lane import Lane
-from rbfstudio.model.units import Units
+from rbfstudio.gui.diagram.layer import Layer
+from rbfstudio.views.units import Units
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Layout:
 
     @staticmethod
     def of(
-        size: QSize, metrics: QFontMetrics, units: Units, outputs: tuple[str, ...], lanes: list[Lane], by_class: bool
+        size: QSize, metrics: QFontMetrics, units: Units, outputs: tuple[str, ...], lanes: list[Layer], by_class: bool
     ) -> "Layout":
         model, line = units.model, metrics.height()
         names = [field.name for field in model.encoder.used]

@@ -8,10 +8,10 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QPainterPath
 
 from rbfstudio.gui.diagram.layout import Layout, Node
-from rbfstudio.model.readout import Readout
-from rbfstudio.model.units import Reading, Units
+from rbfstudio.views.readout import Readout
+from rbfstudio.views.units import Reading, Units
 
-MOST_LINKS = 40
+MAX_LINKS = 40
 
 
 @dataclass(frozen=True)
@@ -82,4 +82,4 @@ def links(layout: Layout, units: Units, readout: Readout, reading: Reading | Non
         for node in layout.outputs:
             output = max(node.members, key=shares.__getitem__)
             found.append(Link(source.right, node.left, source.members, output, values[output], shares[output], faint))
-    return sorted(found, key=lambda link: (not link.faint, link.size * (1 + (link.value > 0))))[-MOST_LINKS:]
+    return sorted(found, key=lambda link: (not link.faint, link.size * (1 + (link.value > 0))))[-MAX_LINKS:]

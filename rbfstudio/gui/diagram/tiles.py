@@ -6,10 +6,10 @@ import numpy as np
 from PySide6.QtGui import QImage
 
 from rbfstudio.gui.diagram.layout import Node
-from rbfstudio.gui.theme import image_of
-from rbfstudio.model.maps import pictures
-from rbfstudio.model.plane import Plane, spans_of
+from rbfstudio.gui.widgets.theme import image_of
 from rbfstudio.plugin.types import Array
+from rbfstudio.views.maps import pictures
+from rbfstudio.views.plane import Plane, spans_of
 
 SMALLEST = 9
 """Pixels on a side. A smaller tile is only a colour."""

@@ -9,20 +9,20 @@ from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from rbfstudio.data.fields import figure
 from rbfstudio.errors import counted, listed
+from rbfstudio.gui.controllers.network_editor import NetworkEditor
+from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.diagram import tiles
 from rbfstudio.gui.diagram.drawing import Drawing
-from rbfstudio.gui.diagram.lane import Lane
+from rbfstudio.gui.diagram.layer import Layer
 from rbfstudio.gui.diagram.layout import Layout, Node
 from rbfstudio.gui.diagram.links import Link, links
-from rbfstudio.gui.hands import Hands
-from rbfstudio.gui.marks import unit_colours
-from rbfstudio.gui.studio import Studio
-from rbfstudio.gui.typist import Typist
-from rbfstudio.gui.widgets import having, plain
-from rbfstudio.model.particulars import column_name, unit_in_brief
-from rbfstudio.model.units import Units
+from rbfstudio.gui.widgets.basic import having, plain
+from rbfstudio.gui.widgets.inline_editor import InlineEditor
+from rbfstudio.gui.widgets.markers import unit_colours
 from rbfstudio.plugin.types import Array
 from rbfstudio.project.selection import Selection
+from rbfstudio.views.inspector import column_name, unit_in_brief
+from rbfstudio.views.units import Units
 
 Key = Qt.Key
 
@@ -32,31 +32,31 @@ class Diagram(QWidget):
 
     framed = Signal()
 
-    def __init__(self, studio: Studio, hands: Hands) -> None:
+    def __init__(self, studio: Studio, network_editor: NetworkEditor) -> None:
         super().__init__(accessibleName="Network diagram", focusPolicy=Qt.FocusPolicy.StrongFocus, minimumHeight=110)
         having(self, mouseTracking=True).setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        self._studio, self._sight, self._hands = studio, studio.sight, hands
+        self._studio, self._view_state, self._network_editor = studio, studio.view_state, network_editor
         self.units: Units | None = None
-        self.lanes = [Lane(), Lane(), Lane()]
-        self.typist = Typist(self, studio)
+        self.lanes = [Layer(), Layer(), Layer()]
+        self.inline_editor = InlineEditor(self, studio)
         self._hovered: int | None = None
-        self._pressed: tuple[Lane, QPointF] | None = None
+        self._pressed: tuple[Layer, QPointF] | None = None
         self._panned = False
         self._pictured: tuple[object, Array] | None = None
-        self._sight.changed.connect(self._on_sight)
+        self._view_state.changed.connect(self._on_sight)
         studio.selected.connect(self._on_selection)
         studio.trainer.ticked.connect(lambda: self.units or self.update())
-        for signal in (self._sight.pointed, studio.restyled, self.framed):
+        for signal in (self._view_state.pointed, studio.restyled, self.framed):
             signal.connect(self.update)
 
     def arranged(self) -> Layout:
         assert self.units
-        outputs, by_class = self._sight.readout.names(self.units.model.target), self._sight.order == "class"
+        outputs, by_class = self._view_state.readout.names(self.units.model.target), self._view_state.order == "class"
         return Layout.of(self.size(), self.fontMetrics(), self.units, outputs, self.lanes, by_class)
 
     def links(self, layout: Layout) -> list[Link]:
         assert self.units
-        return links(layout, self.units, self._sight.readout, self._sight.reading, self._sight.unit)
+        return links(layout, self.units, self._view_state.readout, self._view_state.reading, self._view_state.unit)
 
     def fit(self) -> None:
         for lane in self.lanes:
@@ -69,24 +69,26 @@ class Diagram(QWidget):
         self._on_selection()
 
     def paintEvent(self, _event: QPaintEvent) -> None:
-        studio, sight, units = self._studio, self._sight, self.units
+        studio, view_state, units = self._studio, self._view_state, self.units
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            if not (units and sight.scene):
+            if not (units and view_state.scene):
                 painter.setPen(QColor(studio.theme.muted))
                 waiting = studio.trainer.busy or studio.state.run
                 hint = "" if waiting else "Press Train, and the network appears here."
                 hint = "The network waits for its basis." if studio.state.run and not studio.state.model else hint
-                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "No units yet." if sight.moment else hint)
+                painter.drawText(
+                    self.rect(), Qt.AlignmentFlag.AlignCenter, "No units yet." if view_state.moment else hint
+                )
                 return
             layout = self.arranged()
-            drawing = Drawing(painter, self.size(), studio.theme, units, sight.readout, layout, sight.reading)
-            weights, colours = self.links(layout), unit_colours(units, sight.scene, studio.theme)
+            drawing = Drawing(painter, self.size(), studio.theme, units, view_state.readout, layout, view_state.reading)
+            weights, colours = self.links(layout), unit_colours(units, view_state.scene, studio.theme)
             drawing.headings(self.lanes)
-            drawing.feeds(sight.unit)
-            drawing.weights([link for link in weights if link.faint or sight.unit is None])
-            drawing.hidden(self._pictures(layout), colours, sight.unit, self._hovered)
-            drawing.weights([link for link in weights if not (link.faint or sight.unit is None)], least=0.7)
+            drawing.feeds(view_state.unit)
+            drawing.weights([link for link in weights if link.faint or view_state.unit is None])
+            drawing.hidden(self._pictures(layout), colours, view_state.unit, self._hovered)
+            drawing.weights([link for link in weights if not (link.faint or view_state.unit is None)], least=0.7)
             drawing.numbers(weights)
             drawing.inputs()
             drawing.outputs()
@@ -140,29 +142,29 @@ class Diagram(QWidget):
             self.framed.emit()
         elif (link := self._link_at(layout, at)) and len(link.columns) == 1:
             model, (column,) = self.units.model, link.columns
-            weight = self._sight.readout.shown(model.target, model.network.coefficients[column])[link.output]
-            self.typist.ask(at, weight, partial(self._hands.type_weight, column, link.output))
+            weight = self._view_state.readout.shown(model.target, model.network.coefficients[column])[link.output]
+            self.inline_editor.ask(at, weight, partial(self._network_editor.type_weight, column, link.output))
 
     def leaveEvent(self, _event: QEvent) -> None:
         self._hovered = None
         self.update()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key, order, unit = Key(event.key()), self.lanes[1].members, self._sight.unit
+        key, order, unit = Key(event.key()), self.lanes[1].members, self._view_state.unit
         if key in (Key.Key_Up, Key.Key_Down, Key.Key_Left, Key.Key_Right) and order:
             by = 1 if key in (Key.Key_Down, Key.Key_Right) else -1
             self._studio.select(Selection(unit=order[0 if unit is None else (order.index(unit) + by) % len(order)]))
         elif key in (Key.Key_Plus, Key.Key_Equal, Key.Key_Minus):
             self.zoom(0.5 if key == Key.Key_Minus else 2)
         elif key in (Key.Key_Delete, Key.Key_Backspace):
-            self._hands.delete()
+            self._network_editor.delete()
         else:
             super().keyPressEvent(event)
 
     def describe(self, layout: Layout, at: QPointF) -> str:
         """What is under the mouse, in numbers."""
         assert self.units
-        model, reading, readout = self.units.model, self._sight.reading, self._sight.readout
+        model, reading, readout = self.units.model, self._view_state.reading, self._view_state.readout
         (lane, node), outputs = self._lane_at(layout, at), readout.names(model.target)
         if (unit := layout.unit_at(at)) is not None:
             return unit_in_brief(self.units, unit, readout, reading)
@@ -175,7 +177,7 @@ class Diagram(QWidget):
         source = column_name(model, link.columns[0]) if one else f"{counted(len(link.columns), 'link')} together"
         return f"{source} → {outputs[link.output]}: {what} {figure(link.value)}" + "\nDouble-click to type it." * one
 
-    def _lane_at(self, layout: Layout, at: QPointF) -> tuple[Lane, Node | None]:
+    def _lane_at(self, layout: Layout, at: QPointF) -> tuple[Layer, Node | None]:
         place = (at.x() > layout.inputs[0].box.right() + 12) + (at.x() > layout.outputs[0].box.left() - 4)
         nodes = (layout.inputs, layout.units, layout.outputs)[place]
         beside = (n for n in nodes if n.box.contains(at) or (place != 1 and abs(n.box.center().y() - at.y()) < 9))
@@ -187,7 +189,7 @@ class Diagram(QWidget):
 
     def _pictures(self, layout: Layout) -> Array:
         plane, shown, size = (
-            self._sight.plane,
+            self._view_state.plane,
             self.lanes[1].shown,
             min(round(layout.tile * self.devicePixelRatioF()), 128),
         )
@@ -197,12 +199,12 @@ class Diagram(QWidget):
 
     def _on_sight(self) -> None:
         self._pictured = None
-        self.units = units = self._sight.scene.units if self._sight.scene else None
+        self.units = units = self._view_state.scene.units if self._view_state.scene else None
         if units:
-            outputs = self._sight.readout.names(units.model.target)
+            outputs = self._view_state.readout.names(units.model.target)
             members = (
                 np.arange(len(units.model.encoder.used)),
-                units.ordered(self._sight.order),
+                units.ordered(self._view_state.order),
                 np.arange(len(outputs)),
             )
             for lane, own in zip(self.lanes, members, strict=True):
@@ -210,6 +212,6 @@ class Diagram(QWidget):
         self._on_selection()
 
     def _on_selection(self) -> None:
-        if (unit := self._sight.unit) is not None:
+        if (unit := self._view_state.unit) is not None:
             self.lanes[1].reveal(unit)
         self.framed.emit()

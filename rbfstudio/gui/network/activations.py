@@ -8,43 +8,45 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QToolTip
 
 from rbfstudio.data.fields import figure
-from rbfstudio.gui import pictures
-from rbfstudio.gui.grid import LEFT
-from rbfstudio.gui.hands import Hands
-from rbfstudio.gui.network.heat import CENTRE, Heat, write
+from rbfstudio.gui.controllers.network_editor import NetworkEditor
+from rbfstudio.gui.controllers.studio import Studio
+from rbfstudio.gui.network.heat_map import CENTRE, HeatMap, write
 from rbfstudio.gui.network.view import View
-from rbfstudio.gui.studio import Studio
-from rbfstudio.gui.typist import Typist
-from rbfstudio.gui.widgets import Choice, having, plain, row
-from rbfstudio.model.matrices import Matrices
+from rbfstudio.gui.widgets import pictures
+from rbfstudio.gui.widgets.basic import Choice, having, plain, row
+from rbfstudio.gui.widgets.grid import LEFT
+from rbfstudio.gui.widgets.inline_editor import InlineEditor
 from rbfstudio.project.selection import Selection
+from rbfstudio.views.matrices import Matrices
 
 
 class ActivationsView(View):
-    def __init__(self, studio: Studio, hands: Hands) -> None:
+    def __init__(self, studio: Studio, network_editor: NetworkEditor) -> None:
         super().__init__(studio, "Activations")
         having(self, mouseTracking=True, minimumHeight=110)
-        self._hands = hands
+        self._network_editor = network_editor
         self.matrices: Matrices | None = None
-        self.typist, self.which = Typist(self, studio), Choice("Matrix")
+        self.inline_editor, self.which = InlineEditor(self, studio), Choice("Matrix")
         self.which.setMinimumContentsLength(17)
         self.controls.setLayout(row(self.which))
         self.which.activated.connect(self.draw)
         pictures.offer(self, "Activations")
 
     def draw(self) -> None:
-        sight, scene = self._sight, self._sight.scene
-        inverse = sight.moment.event == "invert" if sight.moment else bool(self.which.value)
+        view_state, scene = self._view_state, self._view_state.scene
+        inverse = view_state.moment.event == "invert" if view_state.moment else bool(self.which.value)
         self.matrices = None
         if scene and scene.sized:
-            self.matrices = Matrices.of(scene, sight.order, sight.readout, self._studio.selection.row, inverse)
+            self.matrices = Matrices.of(
+                scene, view_state.order, view_state.readout, self._studio.selection.row, inverse
+            )
         self.which.offer(
             [("Φ, the activations", False), ("Φ⁺, transposed", True)], bool(self.matrices and self.matrices.inverse)
         )
         self.which.setVisible(bool(self.matrices and self.matrices.whole))
         self.update()
 
-    def heats(self) -> dict[str, Heat]:
+    def heats(self) -> dict[str, HeatMap]:
         """Those of `phi`, the `sums` and the `weights` that have anything in them."""
         if not (found := self.matrices):
             return {}
@@ -59,9 +61,9 @@ class ActivationsView(View):
             left, 2.2 * line, min(room - beside, 6 * line * columns), min(height - below + line, 2 * line * rows)
         )
         heats = {
-            "phi": Heat(found.phi, phi),
-            "sums": Heat(found.sums, QRectF(phi.right() + 0.5 * line, phi.top(), beside, phi.height())),
-            "weights": Heat(found.weights, QRectF(left, phi.bottom() + 1.35 * line, phi.width(), below)),
+            "phi": HeatMap(found.phi, phi),
+            "sums": HeatMap(found.sums, QRectF(phi.right() + 0.5 * line, phi.top(), beside, phi.height())),
+            "weights": HeatMap(found.weights, QRectF(left, phi.bottom() + 1.35 * line, phi.width(), below)),
         }
         return {name: heat for name, heat in heats.items() if heat.matrix.values.size}
 
@@ -87,7 +89,7 @@ class ActivationsView(View):
                         painter.drawRect(heat.row(down))
                 if name != "sums":
                     heat.name_rows(painter)
-                    for across in np.flatnonzero(heat.matrix.across.numbers == self._sight.unit).tolist():
+                    for across in np.flatnonzero(heat.matrix.across.numbers == self._view_state.unit).tolist():
                         painter.drawRect(heat.column(across))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -110,7 +112,10 @@ class ActivationsView(View):
             return
         name, heat, (down, across) = hit
         if name == "weights" or (above and name == "phi"):
-            units, column = self._sight.scene and self._sight.scene.units, int(heat.matrix.across.numbers[across])
+            units, column = (
+                self._view_state.scene and self._view_state.scene.units,
+                int(heat.matrix.across.numbers[across]),
+            )
             self._studio.select(Selection(unit=column if units and column < units.count else None))
         else:
             self._studio.select(Selection(rows=(int(heat.matrix.down.numbers[down]),)))
@@ -118,8 +123,8 @@ class ActivationsView(View):
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if (hit := self._cell_at(event.position())) and hit[0] == "weights":
             _, heat, (down, across) = hit
-            take = partial(self._hands.type_weight, int(heat.matrix.across.numbers[across]), down)
-            self.typist.ask(heat.cell(down, across).center(), heat.matrix.values[down, across], take)
+            take = partial(self._network_editor.type_weight, int(heat.matrix.across.numbers[across]), down)
+            self.inline_editor.ask(heat.cell(down, across).center(), heat.matrix.values[down, across], take)
 
-    def _cell_at(self, at: QPointF) -> tuple[str, Heat, tuple[int, int]] | None:
+    def _cell_at(self, at: QPointF) -> tuple[str, HeatMap, tuple[int, int]] | None:
         return next(((name, heat, place) for name, heat in self.heats().items() if (place := heat.place(at))), None)

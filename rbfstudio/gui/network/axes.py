@@ -2,16 +2,16 @@
 
 from PySide6.QtWidgets import QWidget
 
-from rbfstudio.gui.sight import Sight
-from rbfstudio.gui.widgets import Choice, label, row
+from rbfstudio.gui.controllers.view_state import ViewState
+from rbfstudio.gui.widgets.basic import Choice, label, row
 
 
 class Axes(QWidget):
     """`choices` are the columns along the map and up it. Each control shows only where there is a choice to make."""
 
-    def __init__(self, sight: Sight) -> None:
+    def __init__(self, view_state: ViewState) -> None:
         super().__init__()
-        self._sight = sight
+        self._view_state = view_state
         self.choices = Choice("Column along the map"), Choice("Column up the map")
         self._against, self.output = label("against", "hint"), Choice("Target to map")
         self.setLayout(row(self.output, self.choices[1], self._against, self.choices[0]))
@@ -19,10 +19,10 @@ class Axes(QWidget):
             choice.setMinimumContentsLength(13)
             choice.setMinimumWidth(70)
             choice.activated.connect(lambda _, side=side: self._on_choice(side))
-        self.output.activated.connect(sight.turn_to)
+        self.output.activated.connect(view_state.turn_to)
 
     def refresh(self) -> None:
-        self.setVisible(bool(plane := self._sight.plane))
+        self.setVisible(bool(plane := self._view_state.plane))
         if not plane:
             return
         scene = plane.scene
@@ -38,12 +38,12 @@ class Axes(QWidget):
             widget.setVisible(len(scene.axes) > 2 and bool(plane.axes))
 
     def _on_choice(self, side: int) -> None:
-        plane, axis = self._sight.plane, self.choices[side].value
+        plane, axis = self._view_state.plane, self.choices[side].value
         if not (plane and isinstance(axis, int)):
-            self._sight.look(())
+            self._view_state.look(())
             return
         axes = list(plane.axes or plane.scene.axes[:2])
         if axis in axes:
             axes[axes.index(axis)] = axes[side]
         axes[side] = axis
-        self._sight.look(tuple(axes))
+        self._view_state.look(tuple(axes))

@@ -5,18 +5,18 @@ from PySide6.QtCore import QPointF, QTimer
 from PySide6.QtWidgets import QToolButton
 
 from rbfstudio.data.fields import Field
-from rbfstudio.gui import pictures
+from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.network import layers
 from rbfstudio.gui.network.legend import Legend
 from rbfstudio.gui.network.plot import Plot
 from rbfstudio.gui.network.view import View
-from rbfstudio.gui.studio import Studio
-from rbfstudio.gui.widgets import Choice, Line, column, having, label, row
-from rbfstudio.model.hidden_space import HiddenSpace, Way
-from rbfstudio.model.maps import FINE, ROUGH, decision_map
-from rbfstudio.model.plane import spans_of
-from rbfstudio.model.units import named
+from rbfstudio.gui.widgets import pictures
+from rbfstudio.gui.widgets.basic import Choice, Line, column, having, label, row
 from rbfstudio.project.selection import Selection
+from rbfstudio.views.hidden_space import HiddenSpace, Way
+from rbfstudio.views.maps import FINE, ROUGH, decision_map
+from rbfstudio.views.plane import spans_of
+from rbfstudio.views.units import named
 
 _PROJECTIONS: list[tuple[str, object]] = [("along the weights", "weights"), ("main directions", "variance")]
 
@@ -50,7 +50,7 @@ class HiddenSpaceView(View):
         self.plot.frame(spans_of(self.points))
 
     def draw(self) -> None:
-        scene, theme, plot = self._sight.scene, self._studio.theme, self.plot
+        scene, theme, plot = self._view_state.scene, self._studio.theme, self.plot
         model = scene.model if scene and scene.sized and len(scene.seen) else None
         units = model.network.units if model else 0
         for widget in (*self.choices, self._against):
@@ -68,7 +68,7 @@ class HiddenSpaceView(View):
         phi = model.network.hidden.activations(scene.seen)
         self.space = space = HiddenSpace.of(model, phi, way)
         self.points = space.locate(phi)
-        if not self._sight.passing or self._sight.moment or not space.whole:
+        if not self._view_state.passing or self._view_state.moment or not space.whole:
             self.fit()
         plot.name_axes(theme, *map(Field, space.names))
         plot.put("rows", layers.rows(self.points, scene, theme))
@@ -85,7 +85,7 @@ class HiddenSpaceView(View):
         self._shade()
 
     def draw_selected(self) -> None:
-        scene, space, unit, theme = self._sight.scene, self.space, self._sight.unit, self._studio.theme
+        scene, space, unit, theme = self._view_state.scene, self.space, self._view_state.unit, self._studio.theme
         if not (scene and space):
             return
         network, rows = space.model.network, self._studio.selected_rows()
@@ -117,15 +117,18 @@ class HiddenSpaceView(View):
 
     def _shade(self) -> None:
         self._settle.stop()
-        scene, space, box = self._sight.scene, self.space, self.plot.box
+        scene, space, box = self._view_state.scene, self.space, self.plot.box
         if not (scene and scene.weighted and space and space.whole):
             self.plot.put("response")
             return
-        size, work = (max(16, int(box.width())), max(16, int(box.height()))), ROUGH if self._sight.passing else FINE / 5
-        found = decision_map(space.respond, scene, self._sight.readout, self.plot.spans, size, work)
+        size, work = (
+            (max(16, int(box.width())), max(16, int(box.height()))),
+            ROUGH if self._view_state.passing else FINE / 5,
+        )
+        found = decision_map(space.respond, scene, self._view_state.readout, self.plot.spans, size, work)
         self.plot.put("response", layers.regions(found, scene, self._studio.theme))
 
     def _pick(self, at: QPointF) -> None:
         place, distance = self.plot.nearest(self.points, at)
-        scene = self._sight.scene
+        scene = self._view_state.scene
         self._studio.select(Selection(rows=(int(scene.drawn[place]),)) if scene and distance <= 10 else Selection())

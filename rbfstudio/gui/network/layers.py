@@ -10,11 +10,11 @@ from PySide6.QtGui import QColor, QPainterPath
 # After PySide6, or it would prefer PyQt.
 import pyqtgraph as pg
 
-from rbfstudio.gui.marks import marker_scale
-from rbfstudio.gui.theme import Theme, class_colour, class_marker, faded, palette, ramp, ramp_colour, rgb, share
-from rbfstudio.model.maps import Curves, Map
-from rbfstudio.model.scene import Scene
+from rbfstudio.gui.widgets.markers import marker_scale
+from rbfstudio.gui.widgets.theme import Theme, class_colour, class_marker, faded, palette, ramp, ramp_colour, rgb, share
 from rbfstudio.plugin.types import Array
+from rbfstudio.views.maps import Curves, Map
+from rbfstudio.views.scene import Scene
 
 Items = list[Any]
 

@@ -7,11 +7,11 @@ from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from rbfstudio.data.fields import figure
-from rbfstudio.gui.grid import LEFT
-from rbfstudio.gui.marks import draw_marker
-from rbfstudio.gui.studio import Studio
-from rbfstudio.gui.theme import ramp_colour
-from rbfstudio.model.scene import Scene
+from rbfstudio.gui.controllers.studio import Studio
+from rbfstudio.gui.widgets.grid import LEFT
+from rbfstudio.gui.widgets.markers import draw_marker
+from rbfstudio.gui.widgets.theme import ramp_colour
+from rbfstudio.views.scene import Scene
 
 
 class Legend(QWidget):

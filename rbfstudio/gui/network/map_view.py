@@ -7,37 +7,37 @@ from PySide6.QtWidgets import QToolButton, QWidget
 
 from rbfstudio.data.fields import Field
 from rbfstudio.errors import counted
-from rbfstudio.gui import pictures
-from rbfstudio.gui.hands import Hands
+from rbfstudio.gui.controllers.network_editor import NetworkEditor
+from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.network import layers
 from rbfstudio.gui.network.axes import Axes
-from rbfstudio.gui.network.canvas import Canvas
-from rbfstudio.gui.network.grip import Grip
 from rbfstudio.gui.network.legend import Legend
+from rbfstudio.gui.network.map_mouse import MapMouse
+from rbfstudio.gui.network.paint_overlay import PaintOverlay
 from rbfstudio.gui.network.plot import Plot
 from rbfstudio.gui.network.response import Response
 from rbfstudio.gui.network.tools import Tools
 from rbfstudio.gui.network.view import View
-from rbfstudio.gui.studio import Studio
-from rbfstudio.gui.widgets import Line, column, having, row
-from rbfstudio.model.found import Draft
-from rbfstudio.model.plane import Plane
-from rbfstudio.model.readout import Readout
+from rbfstudio.gui.widgets import pictures
+from rbfstudio.gui.widgets.basic import Line, column, having, row
+from rbfstudio.training.training_result import Draft
+from rbfstudio.views.plane import Plane
+from rbfstudio.views.readout import Readout
 
-MOST_OUTLINED = 400
+MAX_OUTLINED = 400
 
 
 class MapView(View):
     """`shows` says which of the optional layers are wanted."""
 
-    def __init__(self, studio: Studio, hands: Hands, live: Callable[[], bool]) -> None:
+    def __init__(self, studio: Studio, network_editor: NetworkEditor, live: Callable[[], bool]) -> None:
         super().__init__(studio, "Map")
         self.plot, self.legend, self.caption = Plot("Decision map"), Legend(studio), Line("hint")
         self.shows = {"widths": True, "errors": True}
         self._fitted: tuple[list[str], bool] | None = None
         self._rows_of: tuple[object, ...] = ()
         self._reach = 1.0
-        self.axes, self.tools = Axes(studio.sight), Tools(studio, self)
+        self.axes, self.tools = Axes(studio.view_state), Tools(studio, self)
         fit = having(QToolButton(), text="Fit", toolTip="Show all the rows. Drag the map to move it; scroll to zoom.")
         self.controls.setLayout(row(self.axes, fit))
         stack = column(self.legend, self.plot, self.caption, spacing=2)
@@ -45,14 +45,17 @@ class MapView(View):
         self.picture = having(QWidget(), layout=stack)
         self.setLayout(row(self.tools.strip, column(self.picture, self.tools.options, spacing=3), spacing=4))
         self.response = Response(studio, self.plot, stack)
-        self.canvas, self.grip = Canvas(studio, self.plot, self.tools, live), Grip(studio, hands, self.plot)
+        self.canvas, self.mouse = (
+            PaintOverlay(studio, self.plot, self.tools, live),
+            MapMouse(studio, network_editor, self.plot),
+        )
         pictures.offer(self.picture, "Map")
         fit.clicked.connect(self.fit)
         studio.opened.connect(self._start_over)
 
     @property
     def plane(self) -> Plane | None:
-        return self._sight.plane
+        return self._view_state.plane
 
     @property
     def busy(self) -> bool:
@@ -78,12 +81,12 @@ class MapView(View):
             self.plot.clear_layers()
             self.plot.name_axes(self._studio.theme, Field(""), Field(""))
             self.legend.show_key(None)
-        self.response.draw(rough=self._sight.passing)
-        self.caption.setText(_caption(plane, self._sight.readout) if plane else "")
+        self.response.draw(rough=self._view_state.passing)
+        self.caption.setText(_caption(plane, self._view_state.readout) if plane else "")
         self.caption.setVisible(bool(self.caption.text()))
 
     def draw_selected(self) -> None:
-        plane, unit, theme, moment = self.plane, self._sight.unit, self._studio.theme, self._sight.moment
+        plane, unit, theme, moment = self.plane, self._view_state.unit, self._studio.theme, self._view_state.moment
         if not plane:
             return
         if unit is not None and unit < len(plane.centres):
@@ -103,7 +106,7 @@ class MapView(View):
         """The view stays where the user has put it, until it is of other columns or needs other scales."""
         names = [field.name for field in plane.fields]
         if (
-            not (self._sight.passing and self._fitted and names == self._fitted[0])
+            not (self._view_state.passing and self._fitted and names == self._fitted[0])
             and (names, plane.even) != self._fitted
         ):
             self._fitted = names, plane.even
@@ -122,11 +125,11 @@ class MapView(View):
             self.plot.put("rows", layers.rows(plane.rows(scene.drawn), scene, theme, shaded=plane.flat))
 
     def _draw_network(self, plane: Plane) -> None:
-        scene, plot, theme, moment = plane.scene, self.plot, self._studio.theme, self._sight.moment
+        scene, plot, theme, moment = plane.scene, self.plot, self._studio.theme, self._view_state.moment
         # Along one column, the parts beneath show the widths better.
-        outlined = self.shows["widths"] and len(plane.centres) <= MOST_OUTLINED and (plane.flat or not scene.weighted)
+        outlined = self.shows["widths"] and len(plane.centres) <= MAX_OUTLINED and (plane.flat or not scene.weighted)
         units = np.arange(len(plane.centres) * outlined)
-        if moment or not self._sight.passing:
+        if moment or not self._view_state.passing:
             self._reach = plane.uncluttered(units)
         if moment and moment.unit is not None:
             units = units[: moment.unit]

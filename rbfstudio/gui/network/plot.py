@@ -12,10 +12,10 @@ from PySide6.QtGui import QPainter
 import pyqtgraph as pg
 
 from rbfstudio.data.fields import Field
-from rbfstudio.gui.theme import Theme
-from rbfstudio.gui.widgets import having, plain
-from rbfstudio.model.plane import Span
+from rbfstudio.gui.widgets.basic import having, plain
+from rbfstudio.gui.widgets.theme import Theme
 from rbfstudio.plugin.types import Array
+from rbfstudio.views.plane import Span
 
 LAYERS = ("response", "spokes", "widths", "rows", "errors", "centres", "selected")
 

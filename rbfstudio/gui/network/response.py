@@ -6,13 +6,13 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QBoxLayout
 
 from rbfstudio.data.fields import Field
-from rbfstudio.gui.jobs import Worker
-from rbfstudio.gui.marks import unit_colours
+from rbfstudio.gui.controllers.jobs import Worker
+from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.network import layers
 from rbfstudio.gui.network.plot import Plot
-from rbfstudio.gui.studio import Studio
-from rbfstudio.model.maps import FINE, ROUGH, Map, decision_map, response_curves
-from rbfstudio.model.plane import Plane
+from rbfstudio.gui.widgets.markers import unit_colours
+from rbfstudio.views.maps import FINE, ROUGH, Map, decision_map, response_curves
+from rbfstudio.views.plane import Plane
 
 
 class Response(QObject):
@@ -20,7 +20,7 @@ class Response(QObject):
 
     def __init__(self, studio: Studio, plot: Plot, stack: QBoxLayout) -> None:
         super().__init__(plot)
-        self._studio, self._sight, self._plot, self._stack = studio, studio.sight, plot, stack
+        self._studio, self._view_state, self._plot, self._stack = studio, studio.view_state, plot, stack
         self.parts: Plot | None = None
         self._worker = Worker(studio, studio.failed.emit)
         self._settle = QTimer(self, singleShot=True, interval=100)
@@ -37,7 +37,7 @@ class Response(QObject):
         """A rough map is made at once, so that it keeps up; the fine one follows when things come to rest."""
         self._settle.stop()
         self._worker.cancel()
-        plane = self._sight.plane
+        plane = self._view_state.plane
         weighted = plane and plane.scene.weighted
         self._show_parts(bool(plane and weighted and not plane.flat and len(plane.centres)))
         if not (plane and weighted):
@@ -55,7 +55,7 @@ class Response(QObject):
             plot.put("response", layers.regions(found, scene, self._studio.theme))
 
         size = max(16, int(plot.box.width())), max(16, int(plot.box.height()))
-        given = scene, self._sight.readout, plot.spans, size
+        given = scene, self._view_state.readout, plot.spans, size
         make = partial(decision_map, lambda points: model.network.outputs(section.lift(points)), *given)
         if rough:
             show(make(ROUGH))
@@ -64,14 +64,14 @@ class Response(QObject):
             self._worker.start(partial(make, FINE), show)
 
     def _draw_curves(self, plane: Plane) -> None:
-        scene, readout, theme = plane.scene, self._sight.readout, self._studio.theme
+        scene, readout, theme = plane.scene, self._view_state.readout, self._studio.theme
         assert plane.section and scene.units
         curves = response_curves(plane.section, scene, readout, self._plot.spans[0])
         self._plot.put("response", layers.curves(curves, bool(scene.classes), readout.threshold, theme))
         if self.parts:
             colours = unit_colours(scene.units, scene, theme)
             self.parts.name_axes(theme, plane.fields[0], Field("w·φ"))
-            self.parts.put("response", layers.parts(curves, colours, self._sight.unit, theme))
+            self.parts.put("response", layers.parts(curves, colours, self._view_state.unit, theme))
             self.parts.box.setYRange(curves.parts.min(initial=0), curves.parts.max(initial=1e-9))
 
     def _show_parts(self, shown: bool) -> None:

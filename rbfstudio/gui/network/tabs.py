@@ -5,26 +5,26 @@ from functools import cache
 
 from PySide6.QtWidgets import QFrame, QTabBar
 
-from rbfstudio.gui.hands import Hands
+from rbfstudio.gui.controllers.network_editor import NetworkEditor
+from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.network.activations import ActivationsView
 from rbfstudio.gui.network.hidden_space import HiddenSpaceView
 from rbfstudio.gui.network.map_view import MapView
 from rbfstudio.gui.network.view import View
-from rbfstudio.gui.studio import Studio
-from rbfstudio.gui.widgets import column, having, row
+from rbfstudio.gui.widgets.basic import column, having, row
 
 
 class Views(QFrame):
     """A view is built when it is first turned to."""
 
-    def __init__(self, studio: Studio, hands: Hands, live: Callable[[], bool]) -> None:
+    def __init__(self, studio: Studio, network_editor: NetworkEditor, live: Callable[[], bool]) -> None:
         super().__init__()
-        self._sight = studio.sight
-        self.map = MapView(studio, hands, live)
+        self._view_state = studio.view_state
+        self.map = MapView(studio, network_editor, live)
         self._makers: dict[str, Callable[[], View]] = {
             "Map": lambda: self.map,
             "Hidden space": cache(lambda: HiddenSpaceView(studio)),
-            "Activations": cache(lambda: ActivationsView(studio, hands)),
+            "Activations": cache(lambda: ActivationsView(studio, network_editor)),
         }
         self.tabs = having(QTabBar(), drawBase=False, expanding=False, usesScrollButtons=False, accessibleName="Views")
         for name in self._makers:
@@ -37,7 +37,7 @@ class Views(QFrame):
         self.setLayout(self._body)
         self._stepped_to = ""
         self.tabs.currentChanged.connect(self._on_tab)
-        self._sight.changed.connect(self._follow_steps)
+        self._view_state.changed.connect(self._follow_steps)
 
     @property
     def names(self) -> list[str]:
@@ -58,7 +58,7 @@ class Views(QFrame):
 
     def _follow_steps(self) -> None:
         """Only when the kind of step changes, so that a view which the user has turned to stays."""
-        moment = self._sight.moment
+        moment = self._view_state.moment
         wanted = "" if not moment else "Activations" if moment.event in ("activate", "invert") else "Map"
         if wanted != self._stepped_to:
             self._stepped_to = wanted

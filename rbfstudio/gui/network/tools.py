@@ -9,9 +9,9 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QComboBox, QMenu, QPushButton, QSlider, QToolBar, QWidget
 
 from rbfstudio.errors import counted
-from rbfstudio.gui.marks import marker_icon
-from rbfstudio.gui.studio import Studio
-from rbfstudio.gui.widgets import Line, having, icon, row
+from rbfstudio.gui.controllers.studio import Studio
+from rbfstudio.gui.widgets.basic import Line, having, icon, row
+from rbfstudio.gui.widgets.markers import marker_icon
 from rbfstudio.project import edits, painting
 
 TOOLS = {

@@ -3,7 +3,7 @@
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
-from rbfstudio.gui.studio import Studio
+from rbfstudio.gui.controllers.studio import Studio
 
 
 class View(QFrame):
@@ -11,10 +11,10 @@ class View(QFrame):
 
     def __init__(self, studio: Studio, name: str) -> None:
         super().__init__()
-        self._studio, self._sight = studio, studio.sight
+        self._studio, self._view_state = studio, studio.view_state
         self.setAccessibleName(name)
         self.controls = QWidget()
-        for signal in (studio.sight.changed, studio.restyled):
+        for signal in (studio.view_state.changed, studio.restyled):
             signal.connect(lambda: self.draw() if self.isVisible() else None)
         studio.selected.connect(lambda: self.draw_selected() if self.isVisible() else None)
 

@@ -5,10 +5,10 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy
 
+from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.plugins.panel import PluginsPanel
 from rbfstudio.gui.plugins.watchdog import Watchdog
-from rbfstudio.gui.studio import Studio
-from rbfstudio.gui.widgets import having, label, restyle, row
+from rbfstudio.gui.widgets.basic import having, label, restyle, row
 from rbfstudio.plugin.discovery import shelf
 
 

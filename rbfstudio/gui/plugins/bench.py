@@ -6,19 +6,19 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QScrollArea, QSizePolicy, QStackedWidget, QTabBar, QToolButton
 
-from rbfstudio.gui.fields import Settings, form
-from rbfstudio.gui.latest import Latest
+from rbfstudio.gui.controllers.latest_request import LatestRequest
+from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.plugins.curves import Curves
 from rbfstudio.gui.plugins.findings import Findings
 from rbfstudio.gui.plugins.ranking import Ranking
 from rbfstudio.gui.plugins.surfaces import Surfaces
-from rbfstudio.gui.studio import Studio
-from rbfstudio.gui.widgets import Line, card, column, having, row
-from rbfstudio.model import bench
-from rbfstudio.plugin.catalogue import catalogue
+from rbfstudio.gui.widgets.basic import Line, card, column, having, row
+from rbfstudio.gui.widgets.fields import Settings, form
+from rbfstudio.plugin.basis_checks import Finding
 from rbfstudio.plugin.method import NOUNS, Kind, Method, Plugin
 from rbfstudio.plugin.parameters import Value
-from rbfstudio.plugin.traits import Finding
+from rbfstudio.plugin.registry import registry
+from rbfstudio.views import bench
 
 
 class Bench(QScrollArea):
@@ -33,7 +33,7 @@ class Bench(QScrollArea):
         self.study: bench.Study | None = None
         self._studied: object = None
         self._compared: dict[Kind, list[str]] = {kind: [bench.usual(kind)] for kind in NOUNS}
-        self._studying: Latest[bench.Study] = Latest(studio, self._on_study, self._on_failure)
+        self._studying: LatestRequest[bench.Study] = LatestRequest(studio, self._on_study, self._on_failure)
         self.formula, self.help = Line("title"), Line("hint")
         self.curves, self.surfaces, self.ranking = Curves(studio), Surfaces(studio), Ranking(studio)
         self.findings, pages = Findings(studio), QStackedWidget()
@@ -119,4 +119,4 @@ class Bench(QScrollArea):
 
 
 def _peers(plugin: Plugin) -> list[Plugin]:
-    return [other for other in catalogue().of_kind(plugin.kind) if other.name != plugin.name]
+    return [other for other in registry().of_kind(plugin.kind) if other.name != plugin.name]

@@ -7,12 +7,12 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
-from rbfstudio.gui import pictures
-from rbfstudio.gui.reports.chart import ChartView
-from rbfstudio.gui.studio import Studio
-from rbfstudio.gui.theme import class_colour
-from rbfstudio.gui.widgets import column, row
-from rbfstudio.model.bench import REACH, Study
+from rbfstudio.gui.controllers.studio import Studio
+from rbfstudio.gui.widgets import pictures
+from rbfstudio.gui.widgets.basic import column, row
+from rbfstudio.gui.widgets.chart import ChartView
+from rbfstudio.gui.widgets.theme import class_colour
+from rbfstudio.views.bench import REACH, Study
 
 
 class Curves(QWidget):

@@ -13,9 +13,9 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
+from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.plugins.highlighter import highlight
-from rbfstudio.gui.studio import Studio
-from rbfstudio.gui.widgets import having
+from rbfstudio.gui.widgets.basic import having
 
 _INDENT = " " * 4
 

@@ -3,10 +3,10 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
-from rbfstudio.gui.studio import Studio
-from rbfstudio.gui.theme import class_colour
-from rbfstudio.gui.widgets import icon, label, restyle
-from rbfstudio.plugin.traits import Finding
+from rbfstudio.gui.controllers.studio import Studio
+from rbfstudio.gui.widgets.basic import icon, label, restyle
+from rbfstudio.gui.widgets.theme import class_colour
+from rbfstudio.plugin.basis_checks import Finding
 
 
 class Findings(QWidget):

@@ -6,14 +6,14 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QColor, QDesktopServices, QShowEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QPushButton, QTreeWidgetItem
 
+from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.plugins.entries import Entry, entries, successor
 from rbfstudio.gui.plugins.reloader import Reloader
-from rbfstudio.gui.studio import Studio
-from rbfstudio.gui.widgets import Listing, column, having, icon, plain, row
-from rbfstudio.model.presets import PRESETS
+from rbfstudio.gui.widgets.basic import Listing, column, having, icon, plain, row
 from rbfstudio.plugin.discovery import shelf, user_folder
 from rbfstudio.plugin.method import NOUNS, Kind, name_of
 from rbfstudio.plugin.parameters import write
+from rbfstudio.training.presets import PRESETS
 
 if TYPE_CHECKING:
     from rbfstudio.gui.plugins.workshop import Workshop

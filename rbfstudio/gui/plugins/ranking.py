@@ -4,14 +4,14 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QProgressBar, QPushButton, QWidget
 
 from rbfstudio.errors import counted
-from rbfstudio.gui.progress import Watch
-from rbfstudio.gui.studio import Studio
-from rbfstudio.gui.widgets import Line, Listing, column, having, label
-from rbfstudio.model.bench import ranking
-from rbfstudio.model.trials import Trials
-from rbfstudio.plugin.catalogue import catalogue
+from rbfstudio.evaluation.trials import Trials
+from rbfstudio.gui.controllers.progress import Watch
+from rbfstudio.gui.controllers.studio import Studio
+from rbfstudio.gui.widgets.basic import Line, Listing, column, having, label
 from rbfstudio.plugin.method import Method
+from rbfstudio.plugin.registry import registry
 from rbfstudio.project.state import out_of_date
+from rbfstudio.views.bench import ranking
 
 
 class Ranking(QWidget):
@@ -51,7 +51,7 @@ class Ranking(QWidget):
         return {"data": data, "plugin": method and method.plugin, "settings": rest, "split": state.split}
 
     def _start(self) -> None:
-        studio, state, method, known = self._studio, self._studio.state, self.method, catalogue()
+        studio, state, method, known = self._studio, self._studio.state, self.method, registry()
         assert method
         watch = self._watch = studio.study = Watch()
         self._of, self._name, self._error = self._facts(), str(method), ""

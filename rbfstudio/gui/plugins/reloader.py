@@ -6,11 +6,11 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer
 
 from rbfstudio.errors import StudioError
-from rbfstudio.gui.jobs import Worker
-from rbfstudio.gui.studio import Studio
-from rbfstudio.plugin.catalogue import Catalogue
+from rbfstudio.gui.controllers.jobs import Worker
+from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.plugin.discovery import Stamp, shelf, stamps
 from rbfstudio.plugin.method import NOUNS, Plugin, join, name_of, split
+from rbfstudio.plugin.registry import Registry
 
 PATIENCE = 1.0
 """The seconds for which the window waits for a file. One that takes longer is taken up when it is done."""
@@ -22,7 +22,7 @@ class Reloader(QObject):
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
         self._studio, self.worker = studio, Worker(studio, studio.failed.emit)
-        self._known: Catalogue | None = None
+        self._known: Registry | None = None
         self._seen: dict[Path, Stamp] = {}
         self._loaded: dict[Path, Stamp] = {}
         self._timer = QTimer(self, interval=150)
@@ -42,7 +42,7 @@ class Reloader(QObject):
         if not self.worker.busy and (saved or (loading and time.monotonic() > self.worker.since + PATIENCE)):
             self.reload()
 
-    def _take(self, before: Catalogue, now: Catalogue) -> None:
+    def _take(self, before: Registry, now: Registry) -> None:
         self._known, studio = now, self._studio
         if now is before:
             return
@@ -54,7 +54,7 @@ class Reloader(QObject):
         elif len(now.failures) < len(before.failures) or now.plugins.keys() - before.plugins.keys():
             studio.succeeded.emit()
 
-    def _drop_lost_settings(self, before: Catalogue, now: Catalogue) -> None:
+    def _drop_lost_settings(self, before: Registry, now: Registry) -> None:
         """An edit that renames a parameter, or narrows its range, must not leave a recipe that cannot be trained."""
         project = self._studio.project
         for kind in NOUNS:

@@ -6,13 +6,13 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QMessageBox, QPushButton
 
-from rbfstudio.data.atomic import replacing
-from rbfstudio.data.overwriting import refuse_protected
+from rbfstudio.data.writers.atomic import replacing
+from rbfstudio.data.writers.overwriting import refuse_protected
 from rbfstudio.errors import StudioError
+from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.plugins.editor import Editor
 from rbfstudio.gui.plugins.entries import Entry
-from rbfstudio.gui.studio import Studio
-from rbfstudio.gui.widgets import Line, column, having, label, plain, restyle, row
+from rbfstudio.gui.widgets.basic import Line, column, having, label, plain, restyle, row
 
 Buttons = QMessageBox.StandardButton
 

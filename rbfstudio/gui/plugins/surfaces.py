@@ -5,11 +5,11 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from rbfstudio.gui.pictures import offer
-from rbfstudio.gui.studio import Studio
-from rbfstudio.gui.theme import faded, ramp, ramp_colour
-from rbfstudio.model.bench import Picture, Study
+from rbfstudio.gui.controllers.studio import Studio
+from rbfstudio.gui.widgets.pictures import offer
+from rbfstudio.gui.widgets.theme import faded, ramp, ramp_colour
 from rbfstudio.plugin.types import Array
+from rbfstudio.views.bench import Picture, Study
 
 _GAP = 8
 

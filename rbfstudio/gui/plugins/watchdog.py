@@ -9,13 +9,13 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from rbfstudio.core.tiles import renew_pool
-from rbfstudio.gui.jobs import Worker
-from rbfstudio.gui.recovery import lock_of
-from rbfstudio.gui.studio import Studio
+from rbfstudio.gui.controllers.jobs import Worker
+from rbfstudio.gui.controllers.studio import Studio
+from rbfstudio.gui.shell.recovery import lock_of
 from rbfstudio.plugin import calls
-from rbfstudio.plugin.catalogue import catalogue
 from rbfstudio.plugin.discovery import packages, shelf, stamps
 from rbfstudio.plugin.method import Plugin, at
+from rbfstudio.plugin.registry import registry
 
 GRACE = 2.0
 """The seconds that a call may take before it is interrupted, once no job waits for it any more."""
@@ -87,8 +87,8 @@ class Watchdog(QObject):
         # A call that is older than every live job belongs to none of them.
         oldest = min((w.since for w in self._studio.findChildren(Worker) if w.busy), default=time.monotonic())
         self._end({thread: call for thread, call in self._older_than(GRACE).items() if call.since < oldest})
-        # Until the first load is over, asking for the catalogue would mean waiting for it.
-        loading = [failure for failure in catalogue().failures if failure.hangs] if shelf().stocked else []
+        # Until the first load is over, asking for the registry would mean waiting for it.
+        loading = [failure for failure in registry().failures if failure.hangs] if shelf().stocked else []
         self._loading |= {failure.file for failure in loading}
         lines = [
             f"The {call.plugin} has not answered for {time.monotonic() - call.since:.0f} s{_place(thread, call)}."
@@ -110,13 +110,13 @@ class Watchdog(QObject):
 
     def _on_reload(self) -> None:
         self._foreign = True
-        self._loading = {file for file in self._loading if catalogue().failure(file)}
+        self._loading = {file for file in self._loading if registry().failure(file)}
 
     def _leave_word(self) -> None:
         studio = self._studio
         working = self._loader.busy or studio.trainer.busy or studio.studier.busy
         # A plugin that has been edited since it hung is trusted again.
-        said = [text for plugin, text in self._hung.items() if plugin in catalogue().plugins.values()]
+        said = [text for plugin, text in self._hung.items() if plugin in registry().plugins.values()]
         said += [f"Last time, {Path(file).name} did not finish loading." for file in self._loading]
         word = said[0] if said else _SUDDEN * (working and self._foreign and not shelf().skipping)
         if word != self._noted:

@@ -9,13 +9,13 @@ from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMainWindow, QPushButton, QSplitter, QWidget
 
 from rbfstudio.errors import StudioError
+from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.plugins.bench import Bench
 from rbfstudio.gui.plugins.entries import Entry, entries, successor
+from rbfstudio.gui.plugins.new_plugin_bar import NewPluginBar
 from rbfstudio.gui.plugins.reloader import Reloader
 from rbfstudio.gui.plugins.source import Source
-from rbfstudio.gui.plugins.starter import Starter
-from rbfstudio.gui.studio import Studio
-from rbfstudio.gui.widgets import Choice, Line, column, having, restyle, row
+from rbfstudio.gui.widgets.basic import Choice, Line, column, having, restyle, row
 from rbfstudio.plugin.method import NOUNS, Method, Plugin, join, name_of, split
 from rbfstudio.project.state import out_of_date
 
@@ -31,7 +31,7 @@ class Workshop(QMainWindow):
         self._asked, self._problem = False, ""
         self.choice = having(Choice("Plugin"), minimumContentsLength=26)
         self.source, self.bench = Source(studio), Bench(studio)
-        self.starter, self.outcome = Starter(self.source.may_leave), Line("hint", right=True)
+        self.starter, self.outcome = NewPluginBar(self.source.may_leave), Line("hint", right=True)
         self.new = having(QPushButton("New Plugin…"), toolTip="Ctrl+N")
         self.train = having(QPushButton("Train with It"), toolTip="Save, put it in the recipe, and train (Ctrl+Return)")
         self.stop = having(QPushButton("Stop"), visible=False)

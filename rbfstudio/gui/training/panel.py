@@ -6,20 +6,20 @@ from functools import partial
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFormLayout, QFrame, QPushButton, QScrollArea, QWidget
 
-from rbfstudio.data.roles import with_targets
-from rbfstudio.gui.fields import Field, form
-from rbfstudio.gui.latest import Latest
-from rbfstudio.gui.studio import Studio
-from rbfstudio.gui.training import remarks, settings
-from rbfstudio.gui.training.fold import Fold
-from rbfstudio.gui.training.glimpse import Glimpse, Shape
+from rbfstudio.data.inference.roles import with_targets
+from rbfstudio.gui.controllers.latest_request import LatestRequest
+from rbfstudio.gui.controllers.studio import Studio
+from rbfstudio.gui.training import hints, settings
+from rbfstudio.gui.training.basis_preview import BasisPreview, Shape
+from rbfstudio.gui.training.collapsible import Collapsible
 from rbfstudio.gui.training.method_form import MethodForm
-from rbfstudio.gui.widgets import Choice, card, column, having, label, plain
-from rbfstudio.model.presets import PRESETS, pinned
+from rbfstudio.gui.widgets.basic import Choice, card, column, having, label, plain
+from rbfstudio.gui.widgets.fields import Field, form
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.method import Kind
 from rbfstudio.plugin.parameters import Parameter
 from rbfstudio.plugin.types import Task
+from rbfstudio.training.presets import PRESETS, pinned
 
 _SUMMED_UP = {"Inputs": "scale", "Centres": "units", "Widths": "widths", "Basis": "basis", "Weights": "solver"}
 """Each fold, with the setting that its heading shows."""
@@ -45,10 +45,12 @@ class TrainingPanel(QFrame):
         self._top, self._all_presets = top, False
         top.setContentsMargins(2, 2, 2, 10)
 
-        self.glimpse, self._emblem = Glimpse(studio, 76, 40), Glimpse(studio, 26, 15)
-        self._shaping: Latest[Shape | None] = Latest(studio, self._on_shape, lambda _: self._on_shape(None))
+        self.basis_preview, self._emblem = BasisPreview(studio, 76, 40), BasisPreview(studio, 26, 15)
+        self._shaping: LatestRequest[Shape | None] = LatestRequest(
+            studio, self._on_shape, lambda _: self._on_shape(None)
+        )
         self._shaped: object = None
-        self.folds = {title: Fold(title, *[self._emblem] * (title == "Basis")) for title in _SUMMED_UP}
+        self.folds = {title: Collapsible(title, *[self._emblem] * (title == "Basis")) for title in _SUMMED_UP}
         inputs, centres, widths, basis, weights = (fold.form for fold in self.folds.values())
         self._add(inputs, settings.SCALE)
         inputs.addRow(label(settings.SCALE.help, "hint", wrap=True))
@@ -58,7 +60,7 @@ class TrainingPanel(QFrame):
         widths.addRow(label(settings.SPREAD.help, "hint", wrap=True))
         self._add_method(widths, "widths", "Rule")
         self._add(basis, settings.NORMALISED)
-        self._add_method(basis, "basis", "Function", self.glimpse)
+        self._add_method(basis, "basis", "Function", self.basis_preview)
         self._add(weights, settings.BALANCED, settings.TAIL)
         self._add_method(weights, "solver", "Solver")
 
@@ -93,7 +95,7 @@ class TrainingPanel(QFrame):
 
     def _add(self, layout: QFormLayout, *parameters: Parameter) -> None:
         for parameter in parameters:
-            field = self.fields[parameter.name] = Field(parameter, settings.TRAVELS.get(parameter.name))
+            field = self.fields[parameter.name] = Field(parameter, settings.SLIDER_RANGES.get(parameter.name))
             field.held.connect(self._hold)
             field.edited.connect(lambda value, name=parameter.name: self._edit(name, value))
             layout.addRow(parameter.name.replace("_", " ").capitalize(), field)
@@ -107,7 +109,7 @@ class TrainingPanel(QFrame):
         (self._studio.project.begin_gesture if held else self._studio.project.end_gesture)()
 
     def _on_shape(self, shape: Shape | None) -> None:
-        self.glimpse.display(shape)
+        self.basis_preview.display(shape)
         self._emblem.display(shape)
         self._refresh()
 
@@ -152,15 +154,15 @@ class TrainingPanel(QFrame):
         shown = [name for name in PRESETS if self._all_presets or preset.rare or not PRESETS[name].rare]
         options = [(name.upper() if name.endswith("nn") else name.capitalize(), name) for name in shown]
         self.preset.offer([*options, *[("More…", "")] * (len(shown) < len(PRESETS))], recipe.preset)
-        self._help.setText(remarks.about_preset(recipe))
+        self._help.setText(hints.about_preset(recipe))
         for place, only in enumerate(PRESETS[name].task for name in shown):
             self.preset.allow(place, only in (None, state.task), f"Only for {only}." * bool(only))
         refines = recipe.preset == "auto" and not pinned(recipe)
         self._top.setRowVisible(self.fields["effort"], refines)
-        self._why.setText(remarks.why(state))
+        self._why.setText(hints.why(state))
         self._why.setVisible(bool(self._why.text()))
 
-        picked = remarks.picks(state)
+        picked = hints.picks(state)
         for name, field in self.fields.items():
             value = getattr(recipe, name)
             field.display(
@@ -175,18 +177,18 @@ class TrainingPanel(QFrame):
                 picked.get(name, getattr(preset, name) if name in self.methods else None),
             )
             came_to = "refined" if refines and name in ("widths", "solver") and name not in picked else came_to
-            auto = "auto" if came_to is None else f"auto ({remarks.brief(came_to)})"
+            auto = "auto" if came_to is None else f"auto ({hints.brief(came_to)})"
             if name == "widths" and recipe.spread:
-                auto = f"spread {remarks.brief(recipe.spread)}"
+                auto = f"spread {hints.brief(recipe.spread)}"
             elif name == "units" and recipe.centres:
                 auto = f"{len(recipe.centres):,} given"
-            self.folds[title].summary.setText(auto if value is None else remarks.brief(value))
+            self.folds[title].summary.setText(auto if value is None else hints.brief(value))
         self._follow_basis()
         self._grey_out(recipe, state.task)
 
     def _grey_out(self, recipe: Recipe, task: Task) -> None:
         no_units = "There are no units." if recipe.units == 0 else ""
-        ignores_width = recipe.widths is None and self.glimpse.shape and self.glimpse.shape.scale_free
+        ignores_width = recipe.widths is None and self.basis_preview.shape and self.basis_preview.shape.scale_free
         reasons: dict[Kind, str] = {
             "clustering": no_units or ("The centres are given." if recipe.centres else ""),
             "widths": no_units or ("This basis is the same at any width." if ignores_width else ""),

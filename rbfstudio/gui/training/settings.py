@@ -3,10 +3,10 @@
 from typing import get_args
 
 from rbfstudio.data.scaling import Scale
-from rbfstudio.model.recipe import MOST_UNITS
+from rbfstudio.model.recipe import MAX_UNITS
 from rbfstudio.plugin.parameters import Parameter, Range
-from rbfstudio.plugin.travel import Travel
 from rbfstudio.plugin.types import Tail, Task
+from rbfstudio.views.slider_range import SliderRange
 
 
 def _setting(name: str, type: type, help: str, choices: object = None, most: float = 0) -> Parameter:
@@ -20,7 +20,7 @@ SCALE = _setting(
     "Standard gives each input mean 0 and deviation 1; warped first tames skew and outliers; range fits it into 0 … 1.",
     Scale,
 )
-UNITS = _setting("units", int, "More units follow finer detail. With none, the network is one layer.", most=MOST_UNITS)
+UNITS = _setting("units", int, "More units follow finer detail. With none, the network is one layer.", most=MAX_UNITS)
 PER_CLASS = _setting("per_class", bool, "Cluster each class apart, so that every unit belongs to one.")
 NORMALISED = _setting("normalised", bool, "Divide each row's activations by their sum.")
 TAIL = _setting("tail", str, "What is added to the units: nothing, a bias, or a bias and links from the inputs.", Tail)
@@ -38,4 +38,8 @@ SPREAD = Parameter(
 )
 SEED = Parameter("seed", int, 0, Range(0, 2**32 - 1), help="The same data, recipe and seed give the same network.")
 
-TRAVELS = {"units": Travel(1, 300, whole=True), "spread": Travel(0.03, 10), "effort": Travel(0.1, 10)}
+SLIDER_RANGES = {
+    "units": SliderRange(1, 300, whole=True),
+    "spread": SliderRange(0.03, 10),
+    "effort": SliderRange(0.1, 10),
+}

@@ -1,0 +1,1 @@
+"""Improving a network by gradient descent, and pruning it afterwards."""

@@ -1,0 +1,1 @@
+"""Parsers that run in a child process, because a damaged file can crash them."""

@@ -1,0 +1,1 @@
+"""A model as formulas, which every export format prints in its own language."""

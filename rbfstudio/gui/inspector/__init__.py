@@ -1,0 +1,1 @@
+"""The panel that shows the selected unit or row in numbers."""

@@ -1,0 +1,1 @@
+"""The controls for playing a training run back."""

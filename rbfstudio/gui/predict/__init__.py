@@ -1,0 +1,1 @@
+"""The panels that predict a file or a typed row."""

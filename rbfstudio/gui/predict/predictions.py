@@ -1,0 +1,36 @@
+"""The rows of another file, with the model's predictions in front."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QFrame, QPushButton
+
+from rbfstudio.errors import counted
+from rbfstudio.gui.controllers.studio import Studio
+from rbfstudio.gui.widgets.basic import Line, column, row
+from rbfstudio.gui.widgets.grid import FrameModel, Grid
+
+
+class Predictions(QFrame):
+    def __init__(self, studio: Studio, save: Callable[[], None]) -> None:
+        super().__init__()
+        self._studio = studio
+        self.setAccessibleName("Predictions")
+        self.caption, self.grid, self.save = Line("hint"), Grid("Predictions"), QPushButton("Save Predictions…")
+        self.rows = FrameModel(self.grid)
+        self.grid.attach(self.rows)
+        self.setLayout(column(row(self.save, self.caption, margins=(8, 6, 8, 0), spacing=12), self.grid, spacing=2))
+        self.save.clicked.connect(save)
+        studio.predicted.connect(self._refresh)
+        studio.restyled.connect(self.grid.fit)
+
+    def _refresh(self) -> None:
+        found, series = self._studio.predictions, []
+        if found:
+            columns = found.frame.get_columns()
+            added = columns[-found.added :]
+            chances = [cells.round(4) for cells in added if cells.name.startswith("probability_")]
+            answers = [cells for cells in added if not cells.name.startswith("probability_")]
+            series = answers + columns[: -found.added] + chances
+            self.caption.setText(f"{counted(len(found.frame), 'row')} of {found.source.name}")
+        self.rows.show(series)
+        self.grid.fit()

@@ -1,0 +1,1 @@
+"""The panels that show how good the model is."""

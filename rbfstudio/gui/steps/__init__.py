@@ -1,1 +1,0 @@
-"""Stepping through a run: the player, its bar, and the list of steps."""

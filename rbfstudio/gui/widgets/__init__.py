@@ -1,0 +1,1 @@
+"""Widgets, colours and markers that several panels share."""

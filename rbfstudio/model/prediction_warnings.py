@@ -1,0 +1,73 @@
+"""The reasons to doubt a prediction. Every way of predicting takes them from here."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from rbfstudio.core.training_domain import TrainingDomain
+from rbfstudio.data.encoder import Encoder
+from rbfstudio.data.ranges import Ranges
+from rbfstudio.data.targets import Target
+from rbfstudio.errors import listed, warn
+from rbfstudio.plugin.types import Array
+
+_MAX_NAMED = 6
+"""Of the inputs that are out of range, and of the rows in one warning."""
+
+
+@dataclass(frozen=True, eq=False)
+class PredictionWarning:
+    """One reason to doubt the predictions of some `rows`, which are given by their indices."""
+
+    text: str
+    rows: Array
+
+    def warn(self) -> None:
+        shown = [str(row + 1) for row in self.rows[:_MAX_NAMED]]
+        more = [f"{len(self.rows) - len(shown):,} more"] if len(self.rows) > len(shown) else []
+        warn(f"{'Row' if len(self.rows) == 1 else 'Rows'} {listed(shown + more, _MAX_NAMED + 1)}: {self.text}.")
+
+
+def of_inputs(encoder: Encoder, ranges: Ranges, values: Array) -> list[PredictionWarning]:
+    """The inputs that are well outside their training ranges, and the rows with no usable input."""
+    found = []
+    outside = list(ranges.well_outside(values).items())
+    for i, rows in outside[:_MAX_NAMED]:
+        field = encoder.fields[i]
+        span = field.span(ranges.low[i], ranges.high[i])
+        found.append(PredictionWarning(f"{field.name} is outside its training range of {span}", rows))
+    if others := [rows for _, rows in outside[_MAX_NAMED:]]:
+        found.append(
+            PredictionWarning("other inputs are outside their training ranges", np.unique(np.concatenate(others)))
+        )
+    # The first input is nearly always filled, which spares a look at the others.
+    if len(rows := np.isnan(values[:, encoder.sources[0]]).nonzero()[0]):
+        inputs = encoder.usable(values[rows])
+        if len(rows := rows[~inputs.any(axis=1)]):
+            found.append(PredictionWarning("no usable input, so the prediction is only that of a typical row", rows))
+    return found
+
+
+def of_outputs(target: Target, ranges: Ranges, outputs: Array) -> list[PredictionWarning]:
+    """The numeric predictions that are well outside the target's training range."""
+    outside = {} if target.labels else ranges.well_outside(outputs, signed=True)
+    return [
+        PredictionWarning(
+            f"the prediction is outside the training range of {target.names[i]}, "
+            f"{target.fields[i].span(ranges.low[i], ranges.high[i])}",
+            rows,
+        )
+        for i, rows in outside.items()
+    ]
+
+
+def of_distances(domain: TrainingDomain, x: Array) -> list[PredictionWarning]:
+    rows = domain.far_rows(x)
+    return [PredictionWarning("far from every centre", rows)] if len(rows) else []
+
+
+def as_column(cautions: list[PredictionWarning], rows: int) -> pl.Series:
+    """Each row's cautions as one text, or null."""
+    marks = [pl.Series(dtype=pl.String).clear(rows).scatter(each.rows, each.text) for each in cautions]
+    return pl.select(warning=pl.concat_str(marks, separator="; ", ignore_nulls=True).replace("", None)).to_series()

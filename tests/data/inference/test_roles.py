@@ -1,0 +1,113 @@
+from dataclasses import replace
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+
+from rbfstudio.data.inference.roles import describe, guess_task, with_targets
+from rbfstudio.errors import StudioError
+
+rng = np.random.default_rng(0)
+N = 50
+X, Y = rng.normal(size=(2, N))
+COUNTING = np.arange(1, N + 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "why"),
+    [
+        ("id", COUNTING, "row numbers"),
+        ("Patient", COUNTING, "row numbers"),
+        ("No.", COUNTING + 100, "row numbers"),
+        ("CustomerID", rng.permutation(N) * 7 + 1000, "an identifier"),
+        ("ref", [f"A-{i}" for i in range(N)], "an identifier"),
+        ("remark", [f"seen on visit {i}" for i in range(N)], "free text"),
+        ("gain", [0.1] * N, "the same in every row"),
+        ("gain", [0.1, None] * 25, "the same wherever it is filled"),
+        ("spare", [None] * N, "empty"),
+        ("x", COUNTING, ""),
+        ("dose", COUNTING, ""),
+        ("year", COUNTING + 1970, ""),
+        ("price", rng.permutation(N) * 997 + 100_000, ""),
+        ("Reynolds number", COUNTING * 1000, ""),
+        ("store_id", COUNTING % 4, ""),
+        ("humid", rng.permutation(N), ""),
+        ("rare", [0] * 49 + [1], ""),
+        ("day", [date(2024, 1, 1) + timedelta(i) for i in range(N)], ""),
+    ],
+)
+def test_what_is_ignored_and_why(name, cells, why):
+    column = describe(pl.DataFrame({name: cells, "u": X, "v": Y})).columns[0]
+    assert (column.role, column.why) == ("ignored" if why else "input", why)
+
+
+def test_the_only_input_is_kept_even_if_it_counts_the_rows():
+    assert describe(pl.DataFrame({"index": COUNTING, "v": Y})).names("input") == ["index"]
+
+
+def test_a_tiny_table_keeps_its_inputs():
+    table = describe(pl.DataFrame({"p": [0, 0, 1, 1], "q": [0, 1, 0, 1], "xor": [0, 1, 1, 0]}))
+    assert (table.names("input"), table.names("target"), table.task) == (["p", "q"], ["xor"], "classification")
+
+
+@pytest.mark.parametrize(
+    ("names", "target"),
+    [
+        ("a b c", "c"),
+        ("Class b c", "Class"),
+        ("label target c", "target"),
+        ("y a b", "y"),
+        ("x y z", "z"),
+        ("a b id", "b"),
+    ],
+)
+def test_target(names, target):
+    frame = pl.DataFrame(dict(zip(names.split(), [X, Y, COUNTING], strict=True)))
+    assert describe(frame).names("target") == [target]
+
+
+@pytest.mark.parametrize(
+    ("cells", "task"),
+    [
+        (["a", "b"], "classification"),
+        ([True, False], "classification"),
+        ([2, 4, 4], "classification"),
+        ([-1.0, 1.0, None], "classification"),
+        (np.arange(400) % 10, "classification"),
+        (np.arange(520) % 26 + 1, "classification"),
+        (np.repeat([1, 2, 3, 5, 6, 7], [70, 76, 17, 13, 9, 29]), "classification"),
+        (np.repeat([1, 2, 3], [900, 90, 10]), "classification"),
+        (np.repeat([3, 4, 5, 6, 7, 8], [10, 50, 680, 640, 200, 20]), "regression"),
+        *((rng.poisson(mean, 400), "regression") for mean in (1, 3, 14)),
+        (rng.integers(0, 100, 400), "regression"),
+        ([1, 4, 5, 9, 2, 0], "regression"),
+        ([0.5, 1.5] * 9, "regression"),
+    ],
+)
+def test_task(cells, task):
+    assert guess_task(pl.Series("y", cells))[0] == task
+
+
+def test_a_name_tells_codes_from_counts():
+    cells = np.arange(40) % 4
+    assert guess_task(pl.Series("n_children", cells))[0] == "regression"
+    assert guess_task(pl.Series("class", rng.poisson(3, 400)))[0] == "classification"
+
+
+def test_changing_the_targets():
+    table = describe(pl.DataFrame({"id": COUNTING, "u": X, "v": Y, "w": X * Y, "code": COUNTING % 3}))
+    assert (table.task, table.column("code").kind) == ("classification", "number")
+    table = with_targets(table.with_column(replace(table.column("w"), role="ignored")), [" U", "id"])
+    assert ([c.role for c in table.columns], table.task) == (
+        ["target", "target", "input", "ignored", "input"],
+        "regression",
+    )
+    assert with_targets(table, ["code"]).column("id").why == "row numbers"
+    with pytest.raises(StudioError, match="no column"):
+        with_targets(table, ["nothing"])
+
+
+def test_frames_with_nothing_in_them():
+    assert describe(pl.DataFrame()).columns == ()
+    assert len(describe(pl.DataFrame(schema={"x": pl.Float64, "y": pl.String})).columns) == 2

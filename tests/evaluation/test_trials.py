@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+
+import rbfstudio as rbf
+from rbfstudio.data.dataset import make_dataset
+from rbfstudio.evaluation.folds import divide
+from rbfstudio.evaluation.splits import Split
+from rbfstudio.evaluation.sweep import sweepable, sweeping, varied
+from rbfstudio.model.recipe import Recipe
+from rbfstudio.views.charts import trials_chart
+
+
+def test_each_value_of_a_sweep_scores_as_it_would_alone(plant):
+    trials = rbf.sweep(plant, setting="units", values=np.array([40, 3]), preset="classic")
+    alone = [rbf.cross_validate(plant, preset="classic", units=units).rmse for units in (40, 3)]
+    assert [score.rmse for score in trials.scores.values()] == alone
+    assert trials.best == 40
+    chart = trials_chart(trials)
+    assert (chart.ticks, chart.series[0].points[:, 1].tolist()) == (("3", "40"), alone[::-1])
+
+
+def test_a_parameter_is_swept_with_the_method_s_others_kept(plant):
+    trials = rbf.sweep(plant, setting="widths.p", values=["1", 4], preset="classic", widths="neighbours:average=mean")
+    assert (
+        trials.scores[4].rmse == rbf.cross_validate(plant, preset="classic", widths="neighbours:p=4,average=mean").rmse
+    )
+
+
+def test_a_sweep_of_seeds_keeps_its_split(plant):
+    one, other = rbf.sweep(plant, setting="seed", values=[1, 2], preset="classic", hold_out=0.3).scores.values()
+    assert one.rows.tolist() == other.rows.tolist()
+    assert one.rmse != other.rmse
+
+
+def test_a_sweep_hands_over_its_trials_as_they_come(wave):
+    steps = sweeping(divide(make_dataset(*wave, None, None), Split(), 0), Recipe("classic"), "units", [2, 4])
+    assert [list(step.value.scores) for step in steps if step.value] == [[2], [2, 4]]
+
+
+def test_every_suggested_value_makes_a_recipe():
+    recipe = Recipe("classic", basis="matern", solver="ridge")
+    suggested = sweepable(recipe, "regression")
+    assert {"units", "basis", "basis.nu", "solver.alpha", "widths.p"} <= set(suggested)
+    assert "perceptron" not in suggested["solver"]
+    for setting, values in suggested.items():
+        sweeping(None, recipe, setting, values.split()).close()
+    assert varied(recipe, "solver.alpha", 0.5).solver == "ridge:alpha=0.5"
+
+
+@pytest.mark.parametrize(
+    ("setting", "values", "message"),
+    [
+        ("unit", [1], "Did you mean 'units'"),
+        ("units", [], "list of values"),
+        ("units", 5, "list of values"),
+        ("units", ["many"], "whole number"),
+        ("solver.alfa", [1], "Did you mean 'alpha'"),
+        ("widths.p", [1], "Choose a width rule first"),
+        ("basis", ["gaussian", "cubik"], "Did you mean 'cubic'"),
+        ("solver", ["perceptron"], "Cannot try solver perceptron"),
+    ],
+)
+def test_a_sweep_that_cannot_run_says_why(plant, setting, values, message):
+    with pytest.raises(rbf.StudioError, match=message):
+        rbf.sweep(plant, setting=setting, values=values, preset="quick")
+
+
+def test_only_the_single_layer_fails_on_rings():
+    table = rbf.open_table("rings:rows=160")
+    scores = rbf.compare(table, preset="quick", hold_out=0.4).scores
+    assert list(scores) == ["RBF network", "single-layer perceptron", "MLP", "SVM"]
+    assert [score.accuracy > 0.85 for score in scores.values()] == [True, False, True, True]
+    assert len({tuple(score.rows) for score in scores.values()}) == 1
+    assert scores["RBF network"].accuracy == rbf.cross_validate(table, preset="quick", hold_out=0.4).accuracy
+
+
+@pytest.mark.parametrize("targets", [1, 2])
+def test_rivals_answer_in_the_target_s_units(rng, targets):
+    x = rng.normal(size=(120, 2))
+    trials = rbf.compare(x, 5000 + 300 * x[:, :targets], preset="classic", folds=2)
+    assert all(np.min(score.r2) > 0.8 for score in trials.scores.values())
+    assert trials.best == "single-layer perceptron"

@@ -1,0 +1,79 @@
+import re
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+import rbfstudio as rbf
+from rbfstudio.export.report import writer as report
+from rbfstudio.export.report.summary import gather, save_with
+
+QUICK = {"preset": "classic", "units": 6}
+
+
+class Page(HTMLParser):
+    def __init__(self, model, evidence):
+        super().__init__()
+        self.tags, self.attributes, self.text = set(), set(), ""
+        self.source = report.write(model, evidence).decode()
+        self.feed(self.source)
+        self.plots = [ElementTree.fromstring(svg) for svg in re.findall("<svg.*?</svg>", self.source, re.DOTALL)]
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.attributes.update(dict(attributes))
+
+    def handle_data(self, text):
+        self.text += text
+
+
+@pytest.fixture
+def scored(plant):
+    return rbf.train(plant, target="amount", **QUICK), rbf.cross_validate(plant, target="amount", **QUICK)
+
+
+def test_it_has_the_data_recipe_score_plots_and_formula(scored, plant, tmp_path):
+    model, score = scored
+    plant.write_csv(tmp_path / "plant.csv")
+    page = Page(model, gather(model, score, rbf.read_table(tmp_path / "plant.csv")))
+    for text in (score.verdict, score.comparison, "300 rows", "NE, north and south", "solverpinv", "φ =\nexp(−r2/2)"):
+        assert text in page.text
+    titles = [plot.get("aria-label") for plot in page.plots]
+    assert titles == ["Predicted against actual", "Residuals", "Importance", "The basis, gaussian"]
+    dots = np.array([[float(dot.get("cx")), float(dot.get("cy"))] for dot in page.plots[0].iter("circle")])
+    assert -np.corrcoef(dots.T)[0, 1] == pytest.approx(np.corrcoef(score.truth.T, score.predicted.T)[0, 1], abs=0.02)
+
+
+def test_names_stay_text_and_nothing_is_fetched(graded):
+    name, label = '<script src="x">', "</svg><img src=x onerror=y>"
+    table = graded.with_columns(graded["grade"].replace("low", label)).rename({"flow": name, "grade": "</title><a>"})
+    settings = {"target": "</title><a>", **QUICK}
+    model = rbf.train(table, **settings)
+    page = Page(model, gather(model, rbf.cross_validate(table, **settings)))
+    assert all(text in page.text for text in (name, label, "Model of </title><a>"))
+    assert not page.tags & {"script", "img", "a", "link"}
+    assert not page.attributes & {"src", "href", "onerror"}
+    assert not re.search(r"url\(|@import|://", page.source)
+
+
+def test_it_claims_no_score_that_the_network_did_not_earn(scored, plant, graded):
+    model, score = scored
+    for evidence in (gather(model), gather(model, score, edited=True)):
+        text = Page(model, evidence).text
+        assert "No held-out score is known" in text
+        assert score.headline not in text
+    assert "may include some that it learned from" in Page(model, gather(model, rbf.evaluate(model, plant))).text
+    assert "The data changed after" in Page(model, gather(model, score, outdated="data")).text
+    with pytest.raises(rbf.StudioError, match="not of this model"):
+        gather(rbf.train(graded, target="grade", **QUICK), score)
+
+
+def test_a_saved_model_keeps_its_score_for_itself_alone(scored, plant, tmp_path):
+    model, score = scored
+    save_with(model, gather(model, score), path := tmp_path / "m.rbf")
+    loaded = rbf.load(path)
+    assert Page(loaded, gather(loaded, source=path)).source == Page(model, gather(model, score)).source
+    assert not gather(rbf.train(plant, target="amount", seed=1, **QUICK), source=path).details
+    dots = gather(loaded, source=path).charts[0].series[1].points
+    assert np.isin(dots[:, 0], score.truth).mean() < 0.05

@@ -1,0 +1,193 @@
+from xml.etree import ElementTree
+
+import numpy as np
+import polars as pl
+import pytest
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
+from PySide6.QtGui import QImage, QWheelEvent
+from PySide6.QtWidgets import QApplication
+
+from rbfstudio.data.inference.roles import with_targets
+from rbfstudio.gui.controllers.progress import Progress
+from rbfstudio.project.selection import Selection
+
+
+def scroll(widget, at, notches):
+    at, none = QPointF(at), Qt.KeyboardModifier.NoModifier
+    turn = QPoint(), QPoint(0, 120 * notches)
+    QApplication.sendEvent(
+        widget, QWheelEvent(at, at, *turn, Qt.MouseButton.NoButton, none, Qt.ScrollPhase.NoScrollPhase, False)
+    )
+
+
+@pytest.mark.parametrize(
+    "recipe", [{"preset": "quick"}, {"preset": "auto", "effort": 0.1}, {"preset": "pnn", "units": None}]
+)
+def test_a_rows_shares_add_up_to_its_output(user, recipe):
+    model = user.train(**recipe)
+    user.click_cell(user.window.data.cells, 200, 0)
+    total, *shares = user.window.inspector.lines
+    outputs = model.outputs(user.frame[200])[0]
+    assert sum(line.number for line in shares) == pytest.approx(outputs.max(), abs=1e-4) == total.number
+    assert sum(line.part == "unit" for line in shares) == model.network.units
+    user.pick(user.window.inspector.output, "Adelie")
+    assert user.window.inspector.lines[0].number == pytest.approx(outputs[0], abs=1e-4)
+
+
+def test_the_pointer_lights_up_the_network(launch):
+    user = launch("xor")
+    user.train(centres=[[0, 0], [1, 1]], units=2, widths=0.5**0.5, tail="bias")
+    viewport, diagram = user.window.map.plot.viewport(), user.window.diagram.view
+    user.point_at(viewport, user.on_map(0, 1))
+    assert user.studio.view_state.reading.activations == pytest.approx([0.3679, 0.3679], abs=0.01)
+    layout = diagram.arranged()
+    assert diagram.describe(layout, layout.tile_of(0).center()).startswith("φ₁ = 0.3")
+    assert user.window.inspector.title.text() == "Under the pointer"
+    QApplication.sendEvent(viewport, QEvent(QEvent.Type.Leave))
+    assert user.studio.view_state.reading is None
+
+
+def test_one_selection_runs_through_every_view(user):
+    studio, window, model = user.studio, user.window, user.studio.state.model
+    view = user.turn_to("Activations")
+    weights = view.heats()["weights"]
+    user.click(view, weights.cell(0, 2).center().toPoint())
+    unit = studio.selection.unit
+    assert unit == window.diagram.view.lanes[1].shown[2]
+    assert [line.number for line in window.inspector.lines if line.part == "weight"] == model.network.weights[
+        unit
+    ].tolist()
+
+    nearest = next(i for i, line in enumerate(window.inspector.lines) if line.part == "row")
+    user.click_cell(window.inspector.table, nearest, 0)
+    row = model.activations(user.frame)[:, unit].argmax()
+    assert window.data.cells.cells.lit.tolist() == [row]
+    phi = view.matrices.phi
+    assert phi.values[phi.down.numbers == row, 2] == pytest.approx(model.activations(user.frame[int(row)])[0, unit])
+
+    view = user.turn_to("Hidden space")
+    user.pick(view.choices[1], "φ₂")
+    assert np.ravel(view.plot.layers["selected"][0].getData()) == pytest.approx(
+        model.activations(user.frame[int(row)])[0, :2]
+    )
+    far = view.points[:, 1].argmax()
+    user.click(view.plot.viewport(), view.plot.mapFromScene(view.plot.box.mapViewToScene(QPointF(*view.points[far]))))
+    assert view.points[studio.selection.row] == pytest.approx(view.points[far], abs=0.01)
+
+
+def test_with_two_units_the_hidden_space_has_the_separating_line(launch):
+    user = launch("xor")
+    model = user.train(centres=[[0, 0], [1, 1]], units=2, widths=0.5**0.5, tail="bias")
+    view = user.turn_to("Hidden space")
+    assert view.points[:2] == pytest.approx(np.array([[1, 0.1353], [0.3679, 0.3679]]), abs=1e-4)
+    assert view.space.respond(view.points) == pytest.approx(model.outputs(user.frame))
+    assert view.plot.layers["response"]
+
+
+@pytest.mark.parametrize("projected", [False, True])
+def test_an_outline_is_where_its_unit_is_one_width_away(launch, projected):
+    user = launch("iris")
+    model = user.train(effort=0.1, scale="warped")
+    if projected:
+        user.pick(user.window.map.axes.choices[1], "a projection")
+        assert "of the inputs' variance" in user.window.map.caption.text()
+    plane, network = user.window.map.plane, model.network
+    (outline,) = plane.outlines(np.array([1]))
+    x = np.array([plane.section.moved(network.centres[1], point) for point in outline])
+    assert network.hidden.activations(x)[:, 1] == pytest.approx(np.exp(-0.5), abs=1e-6)
+
+
+def test_the_map_rings_the_errors_and_the_parts_add_up_to_a_curve(launch):
+    user = launch("moons:noise=0.3")
+    wrong = user.studio.state.model.predict(user.frame) != user.frame["class"].to_numpy()
+    assert sorted(user.window.map.plot.layers["errors"][0].getData()[0]) == sorted(user.frame["x1"].filter(wrong))
+    user.sample("curve")
+    panel, bias = user.window.map, user.studio.state.model.network.bias
+    parts = sum(item.getData()[1] for item in panel.response.parts.layers["response"])
+    assert parts + bias == pytest.approx(panel.plot.layers["response"][0].getData()[1][::2])
+
+
+def test_thousands_of_units_and_hundreds_of_inputs_are_grouped_and_zoom_apart(launch, tmp_path, rng):
+    x = rng.normal(size=(2000, 500)).round(2)
+    pl.DataFrame(x).with_columns(target=pl.Series(rng.choice(list("abc"), 2000))).write_parquet(
+        tmp_path / "wide.parquet"
+    )
+    user = launch(str(tmp_path / "wide.parquet"))
+    diagram = user.window.diagram.view
+    user.studio.project.edit_recipe(preset="pnn", widths=5.0)
+    user.studio.project.add_run(Progress(user.studio.state).run_unscored())
+    user.wait()
+    layout = diagram.arranged()
+    assert sorted(unit for node in layout.units for unit in node.members) == list(range(2000))
+    assert sum(len(node.members) for node in layout.inputs) == 500
+    assert all(diagram.rect().contains(node.box.toRect()) for node in (*layout.inputs, *layout.units))
+
+    unit = diagram.lanes[1].shown[1234]
+    user.click(diagram, layout.tile_of(unit).center().toPoint())
+    assert user.studio.selection == Selection(unit=unit)
+    scroll(diagram, layout.tile_of(unit).center(), 18)
+    assert [unit] in [node.members for node in diagram.arranged().units]
+    shown = diagram.lanes[1].shown
+    user.qtbot.mousePress(diagram, Qt.MouseButton.LeftButton, pos=diagram.rect().center())
+    user.qtbot.mouseMove(diagram, diagram.rect().center() - QPoint(0, 90))
+    user.qtbot.mouseRelease(diagram, Qt.MouseButton.LeftButton)
+    assert diagram.lanes[1].shown[0] in shown[1:]
+    user.double_click(diagram, layout.inputs[1].box.center().toPoint())
+    assert diagram.lanes[0].shown == layout.inputs[1].members
+    user.click(user.window.diagram.fit)
+    assert diagram.arranged() == layout
+
+
+def test_units_sort_by_class_or_by_importance(user):
+    diagram = user.window.diagram.view
+    assert (np.diff(diagram.units.leaning[diagram.lanes[1].shown]) >= 0).all()
+    user.pick(user.window.diagram.order, "by importance")
+    assert (np.diff(diagram.units.importance[diagram.lanes[1].shown]) <= 0).all()
+
+
+@pytest.mark.parametrize("name", ["Network diagram", "Map", "Hidden space", "Activations", "Inspector"])
+def test_every_view_saves_and_copies_as_a_picture(user, tmp_path, name):
+    user.studio.select(Selection(unit=1))
+    if name in user.window.views.names:
+        user.turn_to(name)
+    view = user.window.pictures.on_show()[name]
+
+    def ask(text):
+        view.customContextMenuRequested.emit(QPoint(5, 5))
+        user.choose_from_menu(text)
+
+    ask("Copy Picture")
+    assert QApplication.clipboard().image().size().width() == 2 * view.width()
+    for suffix in ("png", "svg"):
+        user.will_answer(tmp_path / f"view.{suffix}")
+        ask("Save Picture As…")
+    image, drawing = QImage(str(tmp_path / "view.png")), ElementTree.parse(tmp_path / "view.svg").getroot()
+    assert image.size() == view.size() * 2
+    assert len({image.pixel(x, image.height() // 2) for x in range(image.width())}) > 1
+    assert "Adelie" in "".join(drawing.itertext()) or name == "Inspector"
+    assert len(drawing.findall(".//{*}image")) < 12
+
+
+def test_the_map_turns_to_any_of_several_targets(launch, tmp_path, rng):
+    x = rng.uniform(0, 3, 50)
+    pl.DataFrame({"x": x, "up": x**2, "down": 100 - x}).write_csv(tmp_path / "two.csv")
+    user = launch(str(tmp_path / "two.csv"))
+    user.studio.edit("Two targets", lambda table: with_targets(table, ["up", "down"]))
+    user.train(preset="classic")
+    user.pick(user.window.map.axes.output, "down")
+    along, curve = user.window.map.plot.layers["response"][0].getData()
+    assert curve[40:-40] == pytest.approx(100 - along[40:-40], abs=0.3)
+
+
+def test_a_row_that_is_clicked_is_the_one_that_lights_up_gaps_and_all(user):
+    row = user.frame["sex"].is_null().arg_true()[1]
+    at = user.on_map(*user.window.map.plane.rows(np.array([row]))[0])
+    user.click(user.window.map.plot.viewport(), at)
+    user.point_at(user.window.map.plot.viewport(), at)
+    assert user.studio.selection.row == row
+    assert np.isnan(user.studio.view_state.reading.values).sum() == 1
+
+
+def test_a_network_in_the_tables_own_units_is_mapped_with_equal_scales(launch):
+    across, up = launch("xor").window.map.plot.box.viewPixelSize()
+    assert across == pytest.approx(up, rel=0.01)

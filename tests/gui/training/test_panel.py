@@ -1,0 +1,179 @@
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit
+
+from rbfstudio.gui.widgets.basic import Choice
+from rbfstudio.plugin.registry import registry
+
+PLUGINS = '''
+import time
+from typing import Annotated, Literal
+from rbfstudio import Range, basis, solver
+
+@basis
+def bump(r, power: Annotated[float, Range(0, 9)] = 1.0, soft=True, side: Literal["in", "out"] = "in"):
+    """<b>Mine</b>."""
+    return (1 + r**2) ** -power
+
+@solver
+def endless(design):
+    while True:
+        time.sleep(0.005)
+        yield design.cross()
+
+@solver
+def faulty(design):
+    return design.cross()[5000]
+'''
+
+
+@pytest.fixture
+def user(plugin_folder, launch):
+    (plugin_folder / "mine.py").write_text(PLUGINS)
+    (plugin_folder / "typo.py").write_text("def f(:")
+    return launch("moons")
+
+
+def unfold(user, title, kind):
+    user.click(user.window.training.folds[title].button)
+    return user.window.training.methods[kind]
+
+
+def test_a_plugins_signature_becomes_its_form(user):
+    form = unfold(user, "Basis", "basis")
+    user.pick(form.choice, "bump")
+    assert [type(field.editor) for field in form.fields.values()] == [QLineEdit, QCheckBox, Choice]
+    assert (form.help.text(), form.help.textFormat()) == ("<b>Mine</b>.", Qt.TextFormat.PlainText)
+    user.pick(form.fields["side"].editor, "out")
+    user.retype(form.fields["power"].editor, "2.5e-1")
+    user.press("train")  # With no Enter first.
+    assert user.studio.state.model.recipe.basis == "bump:power=0.25,soft=true,side=out"
+    assert not user.window.diagram.outdated.isVisible()
+
+
+def test_a_bad_value_is_explained_in_place_and_stops_train(user):
+    form, before = unfold(user, "Weights", "solver"), user.studio.state
+    user.retype(form.fields["alpha"].editor, "0,1")
+    user.press("train")
+    assert "'alpha' must be a number of at least 0, not '0,1'" in user.message
+    assert form.fields["alpha"].fault.isVisible()
+    assert user.studio.state is before
+
+
+def test_auto_shows_what_it_picked_and_a_change_marks_the_model_out_of_date(user):
+    panel = user.window.training
+    unfold(user, "Centres", "clustering")
+    assert panel.fields["units"].editor.placeholderText() == f"auto ({user.studio.state.model.network.units})"
+    user.retype(panel.fields["units"].editor, "7")
+    user.keys(Qt.Key.Key_Return)
+    assert user.window.status.outdated.isVisible()
+    user.click(user.window.diagram.outdated)
+    assert user.studio.state.model.network.units == 7
+    user.press("undo")
+    user.press("undo")
+    assert panel.fields["units"].editor.text() == ""
+    assert not user.window.status.outdated.isVisible()
+
+
+def test_what_cannot_apply_is_greyed_with_the_reason(user):
+    panel = user.window.training
+    user.pick(unfold(user, "Basis", "basis").choice, "cubic")
+    assert not panel.methods["widths"].choice.isEnabled()
+    assert panel.methods["widths"].help.text() == "This basis is the same at any width."
+    user.pick(panel.target, "x2")
+    solvers = panel.methods["solver"].choice
+    assert not solvers.model().item(solvers.findText("perceptron (only for classification)")).isEnabled()
+    user.press("train")
+    assert user.status.startswith("RMSE")
+
+
+def test_stop_keeps_the_last_model_and_adds_the_best_so_far_to_runs(user, qtbot):
+    last = user.studio.state.run
+    user.pick(user.window.training.preset, "Classic")
+    user.pick(unfold(user, "Weights", "solver").choice, "endless")
+    user.press("train", wait=False)
+    qtbot.waitUntil(lambda: user.studio.progress.best is not None and user.window.status.bar.value() > 0)
+    assert user.window.status.bar.isVisible()
+    user.press("stop")
+    assert user.studio.state.run is last
+    runs = user.window.reports.runs
+    assert runs.topLevelItem(0).text(3) == "stopped early"
+    runs.itemActivated.emit(runs.topLevelItem(0), 0)
+    assert user.studio.state.model.recipe.solver == "endless"
+
+
+def test_opening_other_data_drops_the_run_in_progress(user, graded_csv):
+    user.pick(unfold(user, "Weights", "solver").choice, "endless")
+    user.press("train", wait=False)
+    user.open(graded_csv)
+    assert (user.studio.state.run, user.studio.project.runs) == (None, [])
+
+
+def test_a_failed_run_names_the_plugin_and_keeps_the_last_model(user):
+    last = user.studio.state.run
+    user.pick(unfold(user, "Weights", "solver").choice, "faulty")
+    user.press("train")
+    assert "solver 'faulty' failed: IndexError" in user.message
+    assert "mine.py, line 19" in user.message
+    assert user.studio.state.run is last
+
+
+def test_a_drag_of_a_slider_edits_the_recipe_as_it_moves_and_is_one_step_of_undo(user, qtbot):
+    form, project = unfold(user, "Basis", "basis"), user.studio.project
+    user.pick(form.choice, "bump")
+    field, edits, seen = form.fields["power"], len(project.done), []
+    slider, picture = field.slider, user.window.training.basis_preview.shape.phi
+    qtbot.mousePress(slider, Qt.MouseButton.LeftButton, pos=slider.rect().center())
+    for x in (slider.width() * 3 // 4, slider.width()):
+        qtbot.mouseMove(slider, QPoint(x, 5))
+        seen.append(user.studio.state.recipe.basis)
+    qtbot.mouseRelease(slider, Qt.MouseButton.LeftButton, pos=QPoint(slider.width(), 5))
+    user.wait()
+    assert seen[0] != seen[1] == "bump:power=9,soft=true,side=in"
+    assert (field.editor.text(), len(project.done)) == ("9", edits + 1)
+    assert user.window.training.basis_preview.shape.phi == pytest.approx(picture**9)
+    user.press("undo")
+    assert (field.editor.text(), slider.number) == ("1", pytest.approx(1, abs=0.05))
+
+
+def test_the_arrow_keys_take_the_units_slider_past_numbers_that_round_alike(user):
+    unfold(user, "Centres", "clustering")
+    field = user.window.training.fields["units"]
+    field.slider.setFocus()
+    user.keys(Qt.Key.Key_Home, *[Qt.Key.Key_Right] * 10)
+    assert (user.studio.state.recipe.units, field.editor.text()) == (3, "3")
+
+
+def test_no_field_is_wider_than_the_panel(user):
+    panel = user.window.training
+    for fold in panel.folds.values():
+        fold.button.setChecked(True)
+    for kind, form in panel.methods.items():
+        for plugin in registry().of_kind(kind):
+            user.studio.project.edit_recipe(**{kind: plugin.name})
+            QApplication.processEvents()
+            assert form.choice.mapTo(panel, form.choice.rect().topRight()).x() < panel.width(), plugin.name
+
+
+def test_rarer_presets_sit_under_more(user):
+    panel = user.window.training
+    assert panel.preset.findText("PNN") < 0
+    user.pick(panel.preset, "More…")
+    panel.preset.hidePopup()
+    user.pick(panel.preset, "PNN")
+    unfold(user, "Widths", "widths")
+    user.retype(panel.fields["spread"].editor, "0.3")
+    user.press("train")
+    network = user.studio.state.model.network
+    assert (network.units, network.widths[0]) == (300, pytest.approx(0.3 / 1.1774, rel=1e-4))
+
+
+def test_auto_takes_an_effort_and_says_what_stops_it_refining(user):
+    panel = user.window.training
+    user.pick(panel.preset, "Auto")
+    user.retype(panel.fields["effort"].editor, "0.05")
+    user.press("train")
+    assert len(user.studio.state.model.curve)
+    assert panel.folds["Widths"].summary.text() == "auto (refined)"
+    user.pick(unfold(user, "Weights", "solver").choice, "pinv")
+    assert not panel.fields["effort"].isVisible()

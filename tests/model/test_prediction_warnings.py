@@ -1,0 +1,85 @@
+"""A doubtful prediction is marked, and in the same way wherever it is asked for."""
+
+import re
+
+import numpy as np
+import polars as pl
+import pytest
+
+import rbfstudio as rbf
+from rbfstudio.errors import listening
+from rbfstudio.views.plane import Plane
+from rbfstudio.views.scene import survey
+
+
+@pytest.fixture
+def mixes(rng):
+    cement = np.r_[100, 540, rng.uniform(100, 540, 198)].round()
+    slag = np.maximum(0, 400 - cement + rng.normal(0, 20, 200)).round()
+    frame = {"cement": cement, "water": rng.uniform(120, 240, 200), "slag": slag, "kind": rng.choice(["a", "b"], 200)}
+    return pl.DataFrame(frame).with_columns(y=pl.col("cement") / 10 + 0.5)
+
+
+def marks(model, rows):
+    """What `annotate` says of each row, having checked that `predict` warns of the same."""
+    with listening() as annotating:
+        found = model.annotate(rows)
+    with listening() as predicting:
+        model.predict(rows)
+    assert predicting == annotating
+    texts = found["warning"].to_list()
+    for warning in predicting:
+        if said := re.fullmatch(r"Rows? ([\d, and]+): (.*)\.", warning):
+            assert [str(i) for i, text in enumerate(texts, 1) if said[2] in (text or "")] == re.findall(r"\d+", said[1])
+    return texts
+
+
+def test_each_reason_is_named(mixes, tmp_path):
+    rbf.train(mixes, preset="classic", tail="linear").save(tmp_path / "m.rbf")
+    model = rbf.load(tmp_path / "m.rbf")
+    rows = {
+        "cement": [300, 560, 700, 300, None, None, 300, 9000],
+        "water": [180, 180, 180, 180, None, None, 180, 180],
+        "slag": [100, 0, 0, -5, None, None, 100, 100],
+        "kind": ["a", "a", "a", "a", None, "zinc", "?", "a"],
+    }
+    inside, near, far, negative, empty, unusable, gap, wild = marks(model, rows)
+    assert (inside, near, gap) == (None, None, None)
+    assert far == (
+        "cement is outside its training range of 100 to 540; "
+        "the prediction is outside the training range of y, 10.5 to 54.5"
+    )
+    assert negative.startswith("slag is outside its training range of 0 to")
+    assert empty.startswith("no usable input")
+    assert unusable == f"{empty}; unseen kind"
+    assert "far from every centre" in wild
+    assert "warning" not in model.annotate(mixes).columns
+
+
+def test_a_row_that_is_far_only_in_all_its_inputs_together(rng):
+    x = rng.standard_t(5, (300, 1)) + rng.normal(0, 0.01, (300, 6))
+    model = rbf.train(x, x[:, 0] > 0, preset="classic", clustering="all", units=300, solver="ridge")
+    assert marks(model, [[0] * 6, [x.min(), x.max()] * 3]) == [None, "far from every centre"]
+
+
+def test_a_cell_that_cannot_be_read(mixes):
+    rows = mixes[:2].with_columns(water=pl.Series(["180", "18O"]))
+    assert marks(rbf.train(mixes, preset="classic"), rows) == [None, "unreadable water"]
+
+
+def test_a_level_that_the_model_dropped(rng):
+    towns = [f"common{i}" for i in range(200)] * 3 + ["hamlet"]
+    model = rbf.train({"town": towns, "x": rng.random(601), "y": rng.random(601)}, target="y", units=0)
+    assert marks(model, {"town": ["common1", "hamlet"], "x": [0.5, 0.5]}) == [
+        None,
+        "unseen town (or too rare to learn)",
+    ]
+
+
+def test_the_map_holds_the_other_inputs_at_possible_values(mixes):
+    table = rbf.open_table(mixes)
+    model = rbf.train(table, preset="classic")
+    x = Plane.of(survey(table, "regression", model), (0, 1)).section.lift(np.array([[50.0, 100], [600, 300]]))
+    np.testing.assert_allclose(model.encoder.decode(x)[:, :2], [[50, 100], [600, 300]])
+    assert model.encoder.decode(x)[1, 2] == pytest.approx(0, abs=1e-9)
+    assert np.sort(x[:, 3:]).tolist() == [[0, 1], [0, 1]]

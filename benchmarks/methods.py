@@ -25,7 +25,7 @@ from sklearn.svm import LinearSVC
 from timing import seconds
 
 import rbfstudio as rbf
-from rbfstudio.plugin.registry import registry
+from rbfstudio.plugin.discovery import current_registry
 
 SHAPES = ["600x4x40x3", "4000x8x150x2", "12000x16x300x10"]
 KERNELS = {
@@ -77,7 +77,7 @@ def clusterings(x, y, units):
     for name, twin in twins.items():
 
         def ours(name=name):
-            steps = registry().method("clustering", name).steps(x=x, k=units, rng=np.random.default_rng(0))
+            steps = current_registry().method("clustering", name).steps(x=x, k=units, rng=np.random.default_rng(0))
             return deque(steps, maxlen=1)[0].value
 
         yield f"clustering {name}", race(ours, twin, lambda centres: rbf.nearest_centres(x, centres)[1].sum())
@@ -91,7 +91,7 @@ def widths(x, y, units):
         "global": lambda: pdist(centres).max(),
     }
     for name, twin in twins.items():
-        rule = registry().method("widths", name)
+        rule = current_registry().method("widths", name)
         yield f"widths {name}", race(lambda rule=rule: rule(centres=centres, x=x), twin)
 
 

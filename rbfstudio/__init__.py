@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from rbfstudio.export.formats import export_model as export_model
     from rbfstudio.model.model import Model as Model
     from rbfstudio.model.model import load as load
+    from rbfstudio.plugin.choices import Task as Task
     from rbfstudio.plugin.decorators import basis as basis
     from rbfstudio.plugin.decorators import clustering as clustering
     from rbfstudio.plugin.decorators import solver as solver
@@ -34,7 +35,6 @@ if TYPE_CHECKING:
     from rbfstudio.plugin.parameters import Range as Range
     from rbfstudio.plugin.step import Step as Step
     from rbfstudio.plugin.types import Array as Array
-    from rbfstudio.plugin.types import Task as Task
     from rbfstudio.project.tables import open_table as open_table
     from rbfstudio.training.api import train as train
 
@@ -55,7 +55,8 @@ _EXPORTS = {
     "plugin.design": ["Design", "Solution"],
     "plugin.parameters": ["Range"],
     "plugin.step": ["Step"],
-    "plugin.types": ["Array", "Task"],
+    "plugin.types": ["Array"],
+    "plugin.choices": ["Task"],
     "project.tables": ["open_table"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

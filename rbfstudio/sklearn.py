@@ -14,14 +14,14 @@ from rbfstudio.data.inference.roles import is_design_record
 from rbfstudio.data.inference.rules import Rules, Switches
 from rbfstudio.data.inference.subjects import identifies_subjects
 from rbfstudio.data.inference.type_inference import Hints
-from rbfstudio.data.scaling import Scale
 from rbfstudio.data.sources import Source, as_table
 from rbfstudio.data.table import Column, Table
 from rbfstudio.errors import StudioError, listening
 from rbfstudio.evaluation.folds import known_truth
 from rbfstudio.model.recipe import PresetName
+from rbfstudio.plugin.choices import Scale, Tail, Task
 from rbfstudio.plugin.method import Plugin
-from rbfstudio.plugin.types import Array, Tail, Task
+from rbfstudio.plugin.types import Array
 from rbfstudio.training.api import train
 
 __all__ = ["RBFClassifier", "RBFRegressor"]

@@ -7,14 +7,13 @@ from pathlib import Path
 from rbfstudio.cli.terminal import print_columns, say, working
 from rbfstudio.errors import StudioError
 from rbfstudio.plugin import authoring, contracts
-from rbfstudio.plugin.discovery import user_folder
+from rbfstudio.plugin.discovery import current_registry, user_folder
 from rbfstudio.plugin.method import NOUNS
-from rbfstudio.plugin.registry import registry
 
 
 def show(as_json: bool) -> None:
     with working():
-        found = registry()
+        found = current_registry()
     if as_json:
         plugins = [
             {"kind": p.kind, "name": p.name, "help": p.help, "parameters": p.using({}).values, "file": p.file}

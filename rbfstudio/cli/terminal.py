@@ -7,6 +7,7 @@ from contextlib import contextmanager, redirect_stdout
 from typing import BinaryIO, TypeVar
 
 from rbfstudio.core.stream import follow
+from rbfstudio.data.inference.rules import switch_for
 from rbfstudio.data.notes import Note, public_notes
 from rbfstudio.errors import listening
 from rbfstudio.evaluation.trials import in_columns
@@ -23,15 +24,15 @@ def say(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def say_notes(of_table: Sequence[str], of_model: Sequence[str] = ()) -> None:
+def say_notes(of_table: Sequence[Note], of_model: Sequence[str] = ()) -> None:
     """Print a table's notes in full, each with the option that overrules it, and then what a model adds to them."""
     for note in of_table:
-        switch = note.switch if isinstance(note, Note) else ""
+        switch = switch_for(note)
         say(f"Note: {note}" + (f" To turn that off: --literal {shlex.quote(switch)}" if switch else ""))
     told = public_notes(of_table)
-    for note in of_model:
-        if note not in told:
-            say(f"Note: {note}")
+    for text in of_model:
+        if text not in told:
+            say(f"Note: {text}")
 
 
 @contextmanager

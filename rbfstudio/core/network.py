@@ -9,7 +9,8 @@ from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.tiles import sweep
 from rbfstudio.errors import StudioError
 from rbfstudio.plugin.cached import cached
-from rbfstudio.plugin.types import Array, Tail
+from rbfstudio.plugin.choices import Tail
+from rbfstudio.plugin.types import Array
 
 TOLERANCE = 1e-4
 """How far an output may lie from its float64 value, as a share of the target's spread."""

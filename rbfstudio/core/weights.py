@@ -12,11 +12,12 @@ from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import Network
 from rbfstudio.core.tiles import sweep
 from rbfstudio.errors import counted
+from rbfstudio.plugin.choices import Tail, Task
 from rbfstudio.plugin.contracts import solution_from
 from rbfstudio.plugin.design import Design, Rows, Solution
 from rbfstudio.plugin.method import Method
 from rbfstudio.plugin.step import Step, Steps
-from rbfstudio.plugin.types import Array, Tail, Task
+from rbfstudio.plugin.types import Array
 
 
 class Inputs(Protocol):

@@ -16,13 +16,14 @@ from rbfstudio.data.inference.roles import describe, guess_task, with_group, wit
 from rbfstudio.data.inference.rules import Rules
 from rbfstudio.data.inference.subtotals import subtotal_rows, subtotals_note
 from rbfstudio.data.inference.type_inference import Hints
-from rbfstudio.data.notes import public_notes
+from rbfstudio.data.notes import Note, public_notes
 from rbfstudio.data.ranges import extremes
 from rbfstudio.data.sources import Source, as_table, has_names
 from rbfstudio.data.table import ColumnFormat, Table
 from rbfstudio.data.targets import Target, answered, clean_answers
 from rbfstudio.errors import StudioError, counted
-from rbfstudio.plugin.types import Array, Task
+from rbfstudio.plugin.choices import Task
+from rbfstudio.plugin.types import Array
 
 _MIN_OF_A_CLASS = 100
 
@@ -41,7 +42,7 @@ class Dataset:
     truth: Array
     rows: Array
     offered: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     weights: Array | None = None
     table: Table | None = None
 
@@ -147,7 +148,7 @@ def _from_one_table(
 def _as_given(answer: TypedColumn, given: pl.Series) -> TypedColumn:
     """A caller's own labels come back exactly as they were given, padding and all, unless some had to be cleaned."""
     joined = given.drop_nulls().n_unique() > answer.cells.drop_nulls().n_unique()
-    cleaned = answer.habit.missing or (joined and answer.kind == "category")
+    cleaned = answer.column_format.missing or (joined and answer.kind == "category")
     return answer if cleaned else replace(answer, cells=given)
 
 
@@ -156,7 +157,9 @@ def _answers_in(table: Table) -> list[TypedColumn]:
         raise StudioError(f"{table.name} has no rows to learn from.")
     if not (columns := [column for column in table.columns if column.role == "target"]):
         raise StudioError(f"Choose the column of {table.name} to predict.")
-    return [TypedColumn(table.frame[column.name], column.kind, habit=column.habit) for column in columns]
+    return [
+        TypedColumn(table.frame[column.name], column.kind, column_format=column.column_format) for column in columns
+    ]
 
 
 def _same(one: pl.Series, other: pl.Series) -> bool:
@@ -172,8 +175,8 @@ def _from_array(inputs: Array, names: list[str], answers: list[TypedColumn], tas
     codes = find_codes(((i, low[i], high[i]) for i in searched), lambda i: values[:, i])
     fields = [Field(name) for name in names]
     for i, own in codes.items():
-        fields[i] = Field(names[i], habit=ColumnFormat(missing=own))
-        notes.append(codes_note(names[i], own, int(np.isin(values[:, i], own).sum())).public)
+        fields[i] = Field(names[i], column_format=ColumnFormat(missing=own))
+        notes.append(codes_note(names[i], own, int(np.isin(values[:, i], own).sum())))
     notes = [*public_notes(note for answer in answers for note in answer.notes), *notes]
     return Dataset(tuple(fields), blank_codes(values, codes), target, truth, rows, notes=tuple(notes))
 
@@ -184,10 +187,15 @@ def _with_inputs(table: Table, answers: list[TypedColumn], task: Task, source: S
     unsearched = rules.applies("subtotals") and not isinstance(source, str | PathLike | Table)
     if unsearched and (subtotals := subtotal_rows([*table.frame, *(answer.cells for answer in answers)])):
         kept[subtotals] = False
-        notes.append(subtotals_note("row", [row + 1 for row in subtotals]).public)
+        notes.append(subtotals_note("row", [row + 1 for row in subtotals]))
     if (weights := row_weights_in(table)) is not None:
         kept &= weights > 0
-        notes.append(f"Each row counts by its '{table.names('weight')[0]}' in training, and alike in the score.")
+        notes.append(
+            Note(
+                "row-weights",
+                f"Each row counts by its '{table.names('weight')[0]}' in training, and alike in the score.",
+            )
+        )
     if not kept.all():
         answers = [replace(answer, cells=answer.cells.filter(kept)) for answer in answers]
     target, truth, answered_rows, target_notes = answered(answers, task)
@@ -195,7 +203,11 @@ def _with_inputs(table: Table, answers: list[TypedColumn], task: Task, source: S
     used = table if len(rows) == len(table) else replace(table, frame=table.frame[rows])
     fields = tuple(Field.of(column, used.frame[column.name]) for column in table.columns if column.role == "input")
     offered = tuple(column.name for column in table.columns if column.role != "target")
-    notes += (f"'{c.name}' is ignored: {c.why}." for c in table.columns if c.role == "ignored" and c.why)
+    notes += (
+        Note("ignored-column", f"'{c.name}' is ignored: {c.why}.")
+        for c in table.columns
+        if c.role == "ignored" and c.why
+    )
     notes += target_notes
     weights = None if weights is None else weights[rows]
     return Dataset(fields, values_of(used, fields), target, truth, rows, offered, tuple(notes), weights, table)

@@ -46,7 +46,9 @@ class Encoder:
     def kinds(self) -> dict[str, Kind]:
         """The kinds with which new rows are read."""
         typical = self.fill[np.unique(self.sources, return_index=True)[1]]
-        return {f.name: known(f.kind, f.habit.beside(value)) for f, value in zip(self.used, typical, strict=True)}
+        return {
+            f.name: known(f.kind, f.column_format.beside(value)) for f, value in zip(self.used, typical, strict=True)
+        }
 
     def read(self, rows: Source) -> Array:
         """Raw rows as values, (rows, fields). An array of just those is taken as it is."""
@@ -135,7 +137,7 @@ class Encoder:
 
     @cached
     def _missing_codes(self) -> dict[int, tuple[float, ...]]:
-        return {i: field.habit.missing for i, field in enumerate(self.fields) if field.habit.missing}
+        return {i: field.column_format.missing for i, field in enumerate(self.fields) if field.column_format.missing}
 
     @cached
     def _numeric(self) -> bool:

@@ -27,14 +27,14 @@ class Field:
     name: str
     kind: Kind = "number"
     levels: tuple[str, ...] = ()
-    habit: ColumnFormat = DEFAULT_FORMAT
+    column_format: ColumnFormat = DEFAULT_FORMAT
 
     @staticmethod
     def of(column: Column, cells: pl.Series) -> "Field":
         if column.kind in ("number", "date"):
-            return Field(column.name, column.kind, habit=column.habit)
+            return Field(column.name, column.kind, column_format=column.column_format)
         levels = tuple(dict.fromkeys(spelling(cells.drop_nulls().unique().sort())))
-        return Field(column.name, "category", levels, column.habit)
+        return Field(column.name, "category", levels, column.column_format)
 
     def keeping(self, codes: Collection[int]) -> "Field":
         """The category with the names of all other levels forgotten. Each level keeps its code."""
@@ -47,21 +47,23 @@ class Field:
         if self.kind == "category":
             read = self._codes(cells)
         elif self.kind == "date":
-            read = convert(cells, "date", self.habit).cast(pl.Datetime("ms")).to_physical() / 86_400_000
+            read = convert(cells, "date", self.column_format).cast(pl.Datetime("ms")).to_physical() / 86_400_000
         else:
-            read = cells if cells.dtype.is_numeric() else convert(cells, "number", self.habit)
+            read = cells if cells.dtype.is_numeric() else convert(cells, "number", self.column_format)
         if read.null_count() > cells.null_count() and len(lost := cells.filter(self.unplaced(cells, read.is_null()))):
             what = f"is not a {self.kind}"
             if self.kind == "category":
                 what = "was not seen in training" + (", or was too rare to learn" if "" in self.levels else "")
             fact = f"In {counted(len(lost), 'row')}, '{self.name}' holds what {what}"
-            warn(Note(f"{fact}: {quoted(lost.unique(maintain_order=True))}.", f"{fact}."))
-        return without_codes(read, self.habit.missing if self.kind == "number" else ()).cast(pl.Float64).to_numpy()
+            warn(Note("unplaced-cells", f"{fact}: {quoted(lost.unique(maintain_order=True))}.", f"{fact}."))
+        return (
+            without_codes(read, self.column_format.missing if self.kind == "number" else ()).cast(pl.Float64).to_numpy()
+        )
 
     def unplaced(self, cells: pl.Series, unread: pl.Series) -> pl.Series:
         """Those of the `unread` cells that hold something, and not just a mark for a missing value."""
         unread = unread & cells.is_not_null()
-        if self.kind != "category" or cells.dtype != pl.String or "missing-labels" in self.habit.literal:
+        if self.kind != "category" or cells.dtype != pl.String or "missing-labels" in self.column_format.literal:
             return unread
         levels = set(filter(None, self.levels))
         marks = [text for text in cells.filter(unread).unique() if is_gap(text)]

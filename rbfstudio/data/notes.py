@@ -1,42 +1,40 @@
-"""Notes on how a table was read, each with a wording that is safe to pass on."""
+"""Notes: what was skipped, reinterpreted or assumed in reading a table or in training on it."""
 
 from collections.abc import Iterable
-from typing import Self
+from typing import Any, Self
 
 from rbfstudio.plugin.types import Array
 
 
 class Note(str):
-    """A sentence for the owner of a table, which may quote its cells.
+    """A sentence for people, with a code for programs. No code should test the sentence.
 
     Attributes
     ----------
+    code
+        What kind of note it is, such as `missing-codes`. A rule of reading reports under its own name.
     public
         The same fact with no cell or line quoted. Only this may enter a model, an export or a report.
-    switch
-        The value of `literal` that turns off what the note reports, such as `missing-codes:dose`; or empty.
+    column, rows
+        The column and the row indices that it is about, where that matters.
     """
 
+    code: str
     public: str
-    switch: str
+    column: str
+    rows: Array | None
 
-    def __new__(cls, text: str, public: str | None = None, switch: str = "") -> Self:
+    def __new__(
+        cls, code: str, text: str, public: str | None = None, *, column: str = "", rows: Array | None = None
+    ) -> Self:
         note = super().__new__(cls, text)
-        note.public, note.switch = text if public is None else public, switch
+        note.code, note.public, note.column, note.rows = code, text if public is None else public, column, rows
         return note
 
-
-class UnreadableCells(Note):
-    """The note that some `rows` of a `column` held something that could not be read, and became missing."""
-
-    column: str
-    rows: Array
-
-    def at(self, column: str, rows: Array) -> Self:
-        self.column, self.rows = column, rows
-        return self
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return self.code, str(self)
 
 
-def public_notes(notes: Iterable[str]) -> list[str]:
-    """The wordings that may leave the table. A plain string has none, so forgetting `Note` leaks nothing."""
-    return [note.public for note in notes if isinstance(note, Note) and note.public]
+def public_notes(notes: Iterable[Note]) -> list[Note]:
+    """The notes in the wording that may leave the table."""
+    return [Note(note.code, note.public) for note in notes if note.public]

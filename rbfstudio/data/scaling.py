@@ -1,23 +1,22 @@
 """Learning an encoder from the training rows, a block at a time so that no copy of them is made."""
 
 from collections.abc import Iterator
-from typing import Literal
 
 import numpy as np
 
 from rbfstudio.data.dataset import Dataset
 from rbfstudio.data.encoder import Encoder, block_height, expand, forget_dropped_levels, is_tame
 from rbfstudio.data.fields import refuse_infinity
+from rbfstudio.data.notes import Note
 from rbfstudio.data.warps import choose_warp, unwarp, warp
 from rbfstudio.errors import StudioError, counted, quoted
+from rbfstudio.plugin.choices import Scale
 from rbfstudio.plugin.types import Array
-
-Scale = Literal["standard", "warped", "range", "none"]
 
 MAX_LEVELS = 200
 
 
-def fit(dataset: Dataset, scaling: Scale) -> tuple[Encoder, list[str]]:
+def fit(dataset: Dataset, scaling: Scale) -> tuple[Encoder, list[Note]]:
     """The encoder for these rows, and notes on what it leaves out or fills in."""
     sources, codes, notes = _choose_inputs(dataset)
     values, rows = dataset.values, len(dataset)
@@ -42,7 +41,12 @@ def fit(dataset: Dataset, scaling: Scale) -> tuple[Encoder, list[str]]:
         fill = np.divide(*np.sum([(np.nansum(x, axis=0), (x == x).sum(axis=0)) for x in raw()], axis=0))
         gaps = {dataset.fields[i].name: int(np.isnan(values[:, i]).sum()) for i in np.unique(sources)}
         if gapped := [name for name in gaps if gaps[name]]:
-            notes.append(f"Filled {counted(sum(gaps.values()), 'gap')} in {quoted(gapped)} with the column's average.")
+            notes.append(
+                Note(
+                    "filled-gaps",
+                    f"Filled {counted(sum(gaps.values()), 'gap')} in {quoted(gapped)} with the column's average.",
+                )
+            )
 
     for j in np.flatnonzero(codes < 0) if scaling == "warped" else ():
         pivot[j], softness[j] = choose_warp(np.nan_to_num(values[:, sources[j]], nan=fill[j]))
@@ -60,7 +64,7 @@ def fit(dataset: Dataset, scaling: Scale) -> tuple[Encoder, list[str]]:
     return Encoder(fields, dataset.offered, sources, codes, fill, offset, scale, pivot, softness), notes
 
 
-def _choose_inputs(dataset: Dataset) -> tuple[Array, Array, list[str]]:
+def _choose_inputs(dataset: Dataset) -> tuple[Array, Array, list[Note]]:
     inputs: list[tuple[int, int]] = []
     notes = []
     # The first rows nearly always settle that a column varies.
@@ -68,7 +72,7 @@ def _choose_inputs(dataset: Dataset) -> tuple[Array, Array, list[str]]:
     for i, field in enumerate(dataset.fields):
         column = dataset.values[:, i]
         if not (varies[i] or _varies(column)):
-            notes.append(f"'{field.name}' is ignored: the same in every row.")
+            notes.append(Note("ignored-column", f"'{field.name}' is ignored: the same in every row."))
         elif field.kind != "category":
             inputs.append((i, -1))
         else:
@@ -76,7 +80,12 @@ def _choose_inputs(dataset: Dataset) -> tuple[Array, Array, list[str]]:
             kept = np.sort(levels[np.argsort(-rows, kind="stable")[:MAX_LEVELS]])
             inputs += [(i, int(code)) for code in kept]
             if len(levels) > MAX_LEVELS:
-                notes.append(f"Only the {MAX_LEVELS} commonest of the {len(levels):,} values of '{field.name}' count.")
+                notes.append(
+                    Note(
+                        "dropped-levels",
+                        f"Only the {MAX_LEVELS} commonest of the {len(levels):,} values of '{field.name}' count.",
+                    )
+                )
     if not inputs:
         raise StudioError("There is nothing to learn from: the table has no input column whose values vary.")
     sources, codes = np.array(inputs).T

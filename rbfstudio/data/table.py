@@ -7,9 +7,10 @@ from typing import Any, Literal, cast
 
 import polars as pl
 
+from rbfstudio.data.notes import Note
 from rbfstudio.errors import StudioError, unknown
 from rbfstudio.plugin.cached import cached
-from rbfstudio.plugin.types import Task
+from rbfstudio.plugin.choices import Task
 
 Kind = Literal["number", "category", "date", "text"]
 Role = Literal["input", "target", "weight", "ignored"]
@@ -29,7 +30,7 @@ class ColumnFormat:
     literal: tuple[str, ...] = ()
 
     def beside(self, typical: float) -> "ColumnFormat":
-        """The habit for new cells of a column with this typical number. Among plain numbers like 25, 30% is 30."""
+        """The column_format for new cells of a column with this typical number. Among plain numbers like 25, 30% is 30."""
         if self.unit == "%" or abs(typical) <= 1 or "percent" in self.literal:
             return self
         return replace(self, literal=(*self.literal, "percent"))
@@ -39,26 +40,30 @@ DEFAULT_FORMAT = ColumnFormat()
 
 
 class KnownKind(str):
-    """A kind that brings the habit of the column that it was learned from."""
+    """A kind that brings the column_format of the column that it was learned from."""
 
-    habit = DEFAULT_FORMAT
+    column_format = DEFAULT_FORMAT
 
 
-def known(kind: Kind, habit: ColumnFormat) -> Kind:
+def known(kind: Kind, column_format: ColumnFormat) -> Kind:
     result = KnownKind(kind)
-    result.habit = habit
+    result.column_format = column_format
     return cast(Kind, result)
 
 
 @dataclass(frozen=True)
 class Column:
-    """`why` says, in a few words, why the role was guessed; it is empty where there is nothing to explain."""
+    """`why` says, in a few words, why the role was guessed; it is empty where there is nothing to explain.
+
+    `reason` is for programs: the column identifies a `subject`, or the user has `chosen` its role.
+    """
 
     name: str
     kind: Kind
     role: Role
     why: str = ""
-    habit: ColumnFormat = DEFAULT_FORMAT
+    column_format: ColumnFormat = DEFAULT_FORMAT
+    reason: Literal["", "subject", "chosen"] = ""
 
 
 @dataclass(frozen=True)
@@ -98,7 +103,7 @@ class Table:
     columns: tuple[Column, ...]
     task: Task
     name: str = "table"
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     task_why: str = ""
     decided: Decided | None = None
     lineage: object = field(default_factory=object)
@@ -141,7 +146,7 @@ def kinds_like(table: Table) -> dict[str, Kind]:
     for column in table.columns:
         if column.role in ("input", "target"):
             mean = table.frame[column.name].mean() if column.kind == "number" else None
-            kinds[column.name] = known(column.kind, column.habit.beside(cast(float | None, mean) or 0))
+            kinds[column.name] = known(column.kind, column.column_format.beside(cast(float | None, mean) or 0))
     return kinds
 
 

@@ -9,13 +9,14 @@ import polars as pl
 from rbfstudio.data.fields import Field, refuse_infinity, spelling
 from rbfstudio.data.inference.cleaning import TypedColumn, cleaned
 from rbfstudio.data.inference.kinds import convert, is_gap, simplified
-from rbfstudio.data.inference.rules import Rules
+from rbfstudio.data.inference.rules import Rules, switch_for
 from rbfstudio.data.inference.type_inference import Hints, settle
 from rbfstudio.data.notes import Note
 from rbfstudio.data.table import DEFAULT_FORMAT, ColumnFormat, Kind, known
 from rbfstudio.errors import StudioError, counted, quoted
 from rbfstudio.plugin.cached import cached
-from rbfstudio.plugin.types import Array, Task
+from rbfstudio.plugin.choices import Task
+from rbfstudio.plugin.types import Array
 
 MAX_CLASSES = 1000
 
@@ -26,7 +27,7 @@ class Target:
 
     names: tuple[str, ...]
     labels: tuple[str | float | bool, ...] = ()
-    habits: tuple[ColumnFormat, ...] = field(default=(), compare=False)
+    column_formats: tuple[ColumnFormat, ...] = field(default=(), compare=False)
 
     @property
     def task(self) -> Task:
@@ -38,14 +39,17 @@ class Target:
 
     @cached
     def fields(self) -> tuple[Field, ...]:
-        habits = self.habits or (DEFAULT_FORMAT,) * len(self.names)
+        column_formats = self.column_formats or (DEFAULT_FORMAT,) * len(self.names)
         if self.labels:
-            return (Field(self.names[0], "category", tuple(spelling(pl.Series(self.labels))), habits[0]),)
-        return tuple(Field(name, habit=habit) for name, habit in zip(self.names, habits, strict=True))
+            return (Field(self.names[0], "category", tuple(spelling(pl.Series(self.labels))), column_formats[0]),)
+        return tuple(
+            Field(name, column_format=column_format)
+            for name, column_format in zip(self.names, column_formats, strict=True)
+        )
 
     @property
     def kinds(self) -> dict[str, Kind]:
-        return {field.name: known(field.kind, field.habit) for field in self.fields}
+        return {field.name: known(field.kind, field.column_format) for field in self.fields}
 
     @property
     def outputs(self) -> tuple[str, ...]:
@@ -55,18 +59,20 @@ class Target:
 
 def clean_answers(cells: pl.Series, task: Task | None, rules: Rules) -> TypedColumn:
     """Clean a target that was given apart from the inputs, as one in a table would be."""
-    habit = ColumnFormat(literal=rules.off_for(cells.name))
+    column_format = ColumnFormat(literal=rules.off_for(cells.name))
     if cells.dtype != pl.String:
-        return cleaned([TypedColumn(cells, "number" if cells.dtype.is_numeric() else "category", habit=habit)])[0]
+        return cleaned(
+            [TypedColumn(cells, "number" if cells.dtype.is_numeric() else "category", column_format=column_format)]
+        )[0]
     if task != "classification":
-        (read,) = settle(cells.to_frame(), "y", {}, Hints(rules=Rules.without(habit.literal)))
-        reinterpreted = any(isinstance(note, Note) and note.switch for note in read.notes)
+        (read,) = settle(cells.to_frame(), "y", {}, Hints(rules=Rules.without(column_format.literal)))
+        reinterpreted = any(map(switch_for, read.notes))
         if read.kind == "number" and reinterpreted:
             return read
-    return cleaned([TypedColumn(cells, "category", habit=habit)])[0]
+    return cleaned([TypedColumn(cells, "category", column_format=column_format)])[0]
 
 
-def answered(answers: Sequence[TypedColumn], task: Task) -> tuple[Target, Array, Array, list[str]]:
+def answered(answers: Sequence[TypedColumn], task: Task) -> tuple[Target, Array, Array, list[Note]]:
     """The target, the truth of the rows that have one, those rows, and notes."""
     if task == "classification":
         columns = [_labels(answer.cells) for answer in answers]
@@ -79,18 +85,30 @@ def answered(answers: Sequence[TypedColumn], task: Task) -> tuple[Target, Array,
     if not abs(truth).sum() < 1e150:
         refuse_infinity(truth, target.names)
         rows = np.flatnonzero(~np.isnan(truth).any(axis=1))
-        notes.append(f"Left out {counted(len(truth) - len(rows), 'row')} with no {quoted(target.names)}.")
+        notes.append(
+            Note(
+                "missing-targets", f"Left out {counted(len(truth) - len(rows), 'row')} with no {quoted(target.names)}."
+            )
+        )
         truth = truth[rows]
     if len(rows) < 2:
         raise StudioError(f"Training needs at least 2 rows that have {quoted(target.names)}, and got {len(rows)}.")
-    habits = [answer.habit for answer in answers]
+    column_formats = [answer.column_format for answer in answers]
     if task == "classification":
         truth = truth[:, 0].astype(np.intp)
         if lone := [name for name, rows in zip(target.outputs, np.bincount(truth), strict=True) if rows == 1]:
-            notes.append(f"There is only one row of {quoted(lone)}: too few to learn a class from, or to score it.")
+            notes.append(
+                Note(
+                    "single-row-class",
+                    f"There is only one row of {quoted(lone)}: too few to learn a class from, or to score it.",
+                )
+            )
     else:
-        habits = [habit.beside(typical) for habit, typical in zip(habits, truth.mean(axis=0), strict=True)]
-    return replace(target, habits=tuple(habits)), truth, rows, notes
+        column_formats = [
+            column_format.beside(typical)
+            for column_format, typical in zip(column_formats, truth.mean(axis=0), strict=True)
+        ]
+    return replace(target, column_formats=tuple(column_formats)), truth, rows, notes
 
 
 def _classes(answers: list[pl.Series]) -> Target:

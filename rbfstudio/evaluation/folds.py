@@ -181,7 +181,7 @@ def known_truth(table: Table, target: Target) -> tuple[Array, Array]:
 def _without_new_codes(truth: Array, target: Target) -> Array:
     """Rows to score on may have codes for a missing target that the training rows did not."""
     low, high = extremes(truth) if len(truth) else (np.zeros(len(target.names)),) * 2
-    searched = [i for i, field in enumerate(target.fields) if "missing-codes" not in field.habit.literal]
+    searched = [i for i, field in enumerate(target.fields) if "missing-codes" not in field.column_format.literal]
     codes = find_codes(((i, low[i], high[i]) for i in searched), lambda i: truth[:, i])
     for i, own in codes.items():
         warn(codes_note(target.names[i], own, int(np.isin(truth[:, i], own).sum())))

@@ -11,7 +11,8 @@ from rbfstudio.data.targets import Target
 from rbfstudio.errors import StudioError, counted, unknown
 from rbfstudio.evaluation import metrics
 from rbfstudio.plugin.cached import cached
-from rbfstudio.plugin.types import Array, Task
+from rbfstudio.plugin.choices import Task
+from rbfstudio.plugin.types import Array
 
 Answer = Callable[[Array], tuple[Array, Array | None]]
 """From rows' values to answers in the form of the truth, and the classes' probabilities if there are any."""

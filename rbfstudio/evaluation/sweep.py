@@ -7,17 +7,16 @@ from typing import Any, get_args
 
 import numpy as np
 
-from rbfstudio.data.scaling import Scale
 from rbfstudio.errors import StudioError, unknown
 from rbfstudio.evaluation.cross_validation import learner_of
 from rbfstudio.evaluation.folds import Folds
 from rbfstudio.evaluation.trials import Trials, trying
 from rbfstudio.model.recipe import Recipe
+from rbfstudio.plugin.choices import Scale, Tail, Task
+from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.plugin.method import NOUNS, Kind, Method, Plugin
 from rbfstudio.plugin.parameters import Parameter, write
-from rbfstudio.plugin.registry import registry
 from rbfstudio.plugin.step import Steps
-from rbfstudio.plugin.types import Tail, Task
 from rbfstudio.training.presets import PRESETS
 
 _SETTINGS = [field.name for field in fields(Recipe) if field.name not in ("task", "centres")]
@@ -54,7 +53,7 @@ def varied(recipe: Recipe, setting: str, value: object) -> Recipe:
             raise StudioError(f"Choose a {NOUNS[kind]} first, and then its '{parameter}' can be swept.")
         value = str(method.plugin.using({**method.values, parameter: value}))
     elif kind and isinstance(value, str):
-        registry().method(kind, value)  # A slip in the last value should not wait for all the others.
+        current_registry().method(kind, value)  # A slip in the last value should not wait for all the others.
     return Recipe.of(recipe.settings() | {name: value})
 
 
@@ -62,7 +61,7 @@ def sweepable(recipe: Recipe, task: Task) -> dict[str, str]:
     """Each setting that can be swept, with some values to start from."""
     found = {name: _USUAL.get(name, ()) for name in sorted(_SETTINGS, key=lambda name: name != "units")}
     for kind in NOUNS:
-        found[kind] = found[kind] or [p.name for p in registry().of_kind(kind) if p.task in (None, task)]
+        found[kind] = found[kind] or [p.name for p in current_registry().of_kind(kind) if p.task in (None, task)]
         with suppress(StudioError):  # A method that is missing has no parameters to offer.
             if method := _method(recipe, kind):
                 found |= {f"{kind}.{p.name}": _around(p) for p in method.plugin.parameters}
@@ -71,7 +70,7 @@ def sweepable(recipe: Recipe, task: Task) -> dict[str, str]:
 
 def _method(recipe: Recipe, kind: Kind) -> Method | None:
     text = getattr(recipe, kind) or getattr(PRESETS[recipe.preset], kind)
-    return registry().method(kind, text) if isinstance(text, str) else None
+    return current_registry().method(kind, text) if isinstance(text, str) else None
 
 
 def _around(parameter: Parameter) -> Iterable[object]:
@@ -85,7 +84,7 @@ def _around(parameter: Parameter) -> Iterable[object]:
 def _read(value: object) -> Any:
     """A value that may have been typed, as what it stands for."""
     if isinstance(value, Plugin):
-        return registry().adopt(value)
+        return current_registry().adopt(value)
     if isinstance(value, np.generic):
         value = value.item()
     if not isinstance(value, str | int | float | None):

@@ -11,8 +11,8 @@ from rbfstudio.errors import StudioError
 from rbfstudio.evaluation.cross_validation import Learner, held_out
 from rbfstudio.evaluation.folds import Folds
 from rbfstudio.evaluation.score import Score
+from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.plugin.parameters import write
-from rbfstudio.plugin.registry import registry
 from rbfstudio.plugin.step import Step, Steps
 
 
@@ -63,7 +63,7 @@ def trying(
 
     An `optional` value that cannot be tried is left out. All use the plugins as they are now.
     """
-    return registry().keep(_in_turn(folds, varied, learners, optional))
+    return current_registry().keep(_in_turn(folds, varied, learners, optional))
 
 
 def _in_turn(

@@ -17,7 +17,7 @@ from rbfstudio.evaluation.score import Score
 from rbfstudio.export.columns import spread_of
 from rbfstudio.export.earlier_exports import unless_export, with_checksum
 from rbfstudio.export.report.summary import Evidence, gather
-from rbfstudio.model.model import GIVES_AWAY, Model
+from rbfstudio.model.model import Model
 
 FORMATS = {
     ".py": "Python with NumPy",
@@ -65,7 +65,11 @@ def write(model: Model, path: Path, evidence: Callable[[], Evidence]) -> None:
 
 def given_away(model: Model, path: Path) -> str:
     """The note on centres that are training rows, for a file that holds the centres."""
-    return "" if path.suffix.lower() == ".html" else " ".join(note for note in model.notes if note.endswith(GIVES_AWAY))
+    return (
+        ""
+        if path.suffix.lower() == ".html"
+        else " ".join(note for note in model.notes if note.code == "centres-are-rows")
+    )
 
 
 def _suffix_of(path: Path) -> str:

@@ -31,12 +31,20 @@ def upgraded(name: str, record: dict[str, Any], format: int) -> dict[str, Any]:
         return _model(record)
     if name == "project" or name.startswith("tests/"):
         columns = [column | {"habit": _habit(column["habit"])} for column in record["columns"]]
-        return record | {"columns": columns, "public_notes": _public(record["notes"])}
+        return record | {
+            "columns": columns,
+            "public_notes": _public(record["notes"]),
+            "note_codes": _codes(record["notes"]),
+        }
     if name.endswith("score") and "how" in record:
         return record | {"how": re.sub(_UNSEEN, "", record["how"])}
     if name == "evidence":
         columns = record["columns"] and [[*line[:-1], _rounded(line[-1])] for line in record["columns"]]
-        return record | {"method": re.sub(_UNSEEN, "", record["method"]), "columns": columns}
+        changes = (re.fullmatch("The (.+) changed after the network was trained.*", text) for text in record["remarks"])
+        outdated = next((change[1] for change in changes if change), "")
+        remarks = [text for text in record["remarks"] if " changed after " not in text]
+        method = re.sub(_UNSEEN, "", record["method"])
+        return record | {"method": method, "columns": columns, "remarks": remarks, "outdated": outdated}
     return record
 
 
@@ -48,6 +56,7 @@ def _model(record: dict[str, Any]) -> dict[str, Any]:
         "fields": fields,
         "target": record["target"] | {"habits": [_habit({})] * targets},
         "notes": _public(record["notes"]),
+        "note_codes": _codes(record["notes"]),
         "input_ranges": np.full((2, len(fields)), np.nan),
         "target_ranges": np.full((2, targets), np.nan),
     }
@@ -65,6 +74,12 @@ def _public(notes: Iterable[str]) -> list[str]:
         return note
 
     return list(map(without_cells, notes))
+
+
+def _codes(notes: Iterable[str]) -> list[str]:
+    """Format 1 knew two kinds of note by their endings."""
+    endings = {"centres-are-rows": "the saved model can read.", "edited-by-hand": "its recipe alone does not give it."}
+    return [next((code for code, ending in endings.items() if note.endswith(ending)), "other") for note in notes]
 
 
 def _rounded(summary: str) -> str:

@@ -3,7 +3,7 @@
 import json
 import os
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from rbfstudio.data.encoder import Encoder, forget_dropped_levels
 from rbfstudio.data.fields import Field
 from rbfstudio.data.forks import fork_safe
 from rbfstudio.data.inference.type_inference import forced_kind
-from rbfstudio.data.notes import UnreadableCells
+from rbfstudio.data.notes import Note
 from rbfstudio.data.ranges import Ranges
 from rbfstudio.data.sources import Source
 from rbfstudio.data.table import ColumnFormat, free_name, is_pattern
@@ -28,14 +28,12 @@ from rbfstudio.errors import StudioError
 from rbfstudio.model import archive, prediction_warnings
 from rbfstudio.model.prediction_warnings import PredictionWarning
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.model.schema import ABOVE_ZERO, LARGEST, built, numbers, places, require, value
+from rbfstudio.model.schema import ABOVE_ZERO, LARGEST, as_record, built, numbers, places, require, saved_notes, value
 from rbfstudio.plugin.basis import BETWEEN, PROBES
+from rbfstudio.plugin.choices import Tail
 from rbfstudio.plugin.method import at
-from rbfstudio.plugin.types import Array, Tail
+from rbfstudio.plugin.types import Array
 from rbfstudio.plugin.versions import Saved
-
-GIVES_AWAY = ", which anyone who has the saved model can read."
-"""How the note ends that says that centres are training rows."""
 
 _ENCODING = ("sources", "codes", "fill", "offset", "scale", "pivot", "softness")
 _FURTHEST = 1e153
@@ -59,7 +57,7 @@ class Model:
     curve: Array
     input_ranges: Ranges
     target_ranges: Ranges
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     def __repr__(self) -> str:
         return f"<Model of {', '.join(self.target.names)}: {self.recipe}>"
@@ -113,7 +111,11 @@ class Model:
                 text = f"unseen {field.name}" + (" (or too rare to learn)" if "" in field.levels else "")
                 doubts.append(PredictionWarning(text, np.flatnonzero(unseen)))
         for note in table.notes:
-            if isinstance(note, UnreadableCells) and forced_kind(self.encoder.kinds, note.column):
+            if (
+                note.code == "unreadable-cells"
+                and note.rows is not None
+                and forced_kind(self.encoder.kinds, note.column)
+            ):
                 doubts.append(PredictionWarning(f"unreadable {note.column}", note.rows))
         if doubts:
             columns.append(prediction_warnings.as_column(doubts, len(values)))
@@ -140,15 +142,16 @@ class Model:
         network, hidden = self.network, self.network.hidden
         return {
             "recipe": self.recipe.settings(),
-            "target": asdict(self.target),
+            "target": as_record(self.target),
             "rows": self.rows,
             "baseline": self.baseline,
             "reach": self.domain.reach,
             "curve": self.curve,
             "notes": self.notes,
+            "note_codes": [note.code for note in self.notes],
             "input_ranges": self.input_ranges.stacked(),
             "target_ranges": self.target_ranges.stacked(),
-            "fields": [asdict(field) for field in self.encoder.fields],
+            "fields": [as_record(field) for field in self.encoder.fields],
             "offered": self.encoder.offered,
             **{name: getattr(self.encoder, name) for name in _ENCODING},
             "centres": hidden.centres,
@@ -181,7 +184,7 @@ class Model:
             numbers(record, "curve", None, 3, gaps=True),
             Ranges(*numbers(record, "input_ranges", 2, len(encoder.fields), gaps=True)),
             Ranges(*numbers(record, "target_ranges", 2, len(target.names), gaps=True)),
-            value(record, "notes", tuple[str, ...]),
+            saved_notes(record),
         )
         require(0 <= model.domain.reach <= _FURTHEST, "'reach' is out of range")
         require(np.isfinite(model.curve[:, 0]).all(), "'curve' holds a gap in its passes")
@@ -222,7 +225,9 @@ class Model:
 
 
 def _stored_encoder(record: archive.Record) -> Encoder:
-    fields = tuple(built(Field, field, habit=_stored_habit(json.dumps(field["habit"]))) for field in record["fields"])
+    fields = tuple(
+        built(Field, field, column_format=_stored_format(json.dumps(field["habit"]))) for field in record["fields"]
+    )
     require(len({field.name for field in fields}) == len(fields), "two inputs have the same name")
     require(not any(is_pattern(field.name) for field in fields), "an input has a name that no column can have")
     sources = places(record, "sources", None, below=len(fields))
@@ -238,7 +243,7 @@ def _stored_encoder(record: archive.Record) -> Encoder:
 
 
 @lru_cache
-def _stored_habit(saved: str) -> ColumnFormat:
+def _stored_format(saved: str) -> ColumnFormat:
     """From its JSON. Thousands of fields may share one."""
     return built(ColumnFormat, json.loads(saved))
 
@@ -247,7 +252,7 @@ def _stored_target(record: archive.Record) -> Target:
     target: Target = value(record, "target", Target)
     names, labels = target.names, target.labels
     require(not any(map(is_pattern, names)), "a target has a name that no column can have")
-    require(len(target.habits) in (0, len(names)), "'habits' does not fit the targets")
+    require(len(target.column_formats) in (0, len(names)), "'habits' does not fit the targets")
     classes = len(names) == 1 < len(labels) and len(set(map(type, labels))) == 1
     require(
         (classes if labels else names) and len(set(labels or names)) == len(target.outputs), "'target' is not sound"

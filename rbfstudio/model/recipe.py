@@ -8,13 +8,12 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from rbfstudio.data.frames import as_matrix
-from rbfstudio.data.scaling import Scale
 from rbfstudio.data.sources import as_table, has_names
 from rbfstudio.errors import StudioError, unknown
+from rbfstudio.plugin.choices import Scale, Tail, Task
+from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.plugin.method import Plugin
 from rbfstudio.plugin.parameters import write
-from rbfstudio.plugin.registry import registry
-from rbfstudio.plugin.types import Tail, Task
 
 PresetName = Literal["auto", "quick", "classic", "exact", "grow", "pnn", "grnn"]
 
@@ -81,7 +80,7 @@ class Recipe:
             if name not in names:
                 raise unknown("setting", name, names)
             if isinstance(value, Plugin):
-                value = registry().adopt(value)
+                value = current_registry().adopt(value)
             if value is not None:
                 given[name] = value.item() if isinstance(value, np.generic) else value
         if "centres" in given:

@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import is_dataclass
+from dataclasses import asdict, is_dataclass
 from functools import cache
 from reprlib import repr as briefly
 from types import UnionType
@@ -11,9 +11,13 @@ from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get
 
 import numpy as np
 
+from rbfstudio.data.notes import Note
 from rbfstudio.plugin.types import Array
 
 T = TypeVar("T")
+
+_SAVED_AS = {"column_format": "habit", "column_formats": "habits"}
+"""The attributes whose keys in a file differ from their names."""
 
 LARGEST = 1e300
 ABOVE_ZERO = math.ulp(0)
@@ -37,7 +41,22 @@ def value(record: Mapping[str, Any], key: str, hint: Any) -> Any:
 def built(kind: type[T], record: Mapping[str, Any], **ready: Any) -> T:
     """The dataclass `kind`, with each field that is not `ready` taken from the record as its annotation says."""
     readers = _field_readers(cast(Hashable, kind))
-    return kind(**{key: readers[key](item, key) for key, item in record.items() if key not in ready}, **ready)
+    names = {key: name for name, key in _SAVED_AS.items()}
+    saved = ((names.get(key, key), item) for key, item in record.items())
+    return kind(**{name: readers[name](item, name) for name, item in saved if name not in ready}, **ready)
+
+
+def as_record(instance: Any) -> dict[str, Any]:
+    """A dataclass as JSON values, under the keys that files use."""
+    return asdict(instance, dict_factory=lambda pairs: {_SAVED_AS.get(name, name): item for name, item in pairs})
+
+
+def saved_notes(record: Mapping[str, Any]) -> tuple[Note, ...]:
+    """A record's notes, with their codes and, for a table, their public wordings."""
+    keys = "note_codes", "notes", "public_notes" if "public_notes" in record else "notes"
+    codes, texts, public = (value(record, key, tuple[str, ...]) for key in keys)
+    require(len(codes) == len(texts) == len(public), "the notes do not fit their codes")
+    return tuple(map(Note, codes, texts, public))
 
 
 def numbers(

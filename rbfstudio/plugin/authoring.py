@@ -9,10 +9,9 @@ from pathlib import Path
 from string import Template
 
 from rbfstudio.errors import StudioError, unknown
-from rbfstudio.plugin.discovery import built_in, user_folder
+from rbfstudio.plugin.discovery import built_in, current_registry, user_folder
 from rbfstudio.plugin.loading import load_file, load_package
 from rbfstudio.plugin.method import NOUNS, Kind, Plugin, spelled
-from rbfstudio.plugin.registry import registry
 
 _WORDS: dict[str, Kind] = {
     **dict.fromkeys(("basis", "bases", "basis-function"), "basis"),
@@ -36,7 +35,7 @@ def create(kind: Kind, name: str, copy: str | None = None) -> Path:
             f"'{name}' cannot be a plugin's name. Use up to 60 letters from a to z, digits and hyphens, "
             "starting with a letter, and not 'auto'."
         )
-    if twin := registry().plugins.get((kind, name)):
+    if twin := current_registry().plugins.get((kind, name)):
         raise StudioError(f"There is already a {twin}. Choose another name.")
     source = _copied(kind, copy) if copy else _template(kind)
     function = stem = name.replace("-", "_")

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from rbfstudio.plugin.cached import cached
+from rbfstudio.plugin.choices import Tail
 from rbfstudio.plugin.method import Fault, Method
-from rbfstudio.plugin.types import Array, Tail
+from rbfstudio.plugin.types import Array
 
 PROBES = np.array([0, 1e-6, 0.01, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10, 30, 100, 1000])
 BETWEEN = np.r_[np.arange(0.013, 8, 0.025), np.geomspace(1.1e-4, 990, 80)].round(6)

@@ -7,42 +7,17 @@ import time
 import traceback
 from collections.abc import Callable
 from contextvars import copy_context
-from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
-if TYPE_CHECKING:
-    from rbfstudio.plugin.method import Plugin
+from rbfstudio.plugin.method import Call, Interrupted, active_calls
 
 T = TypeVar("T")
-
-
-class Interrupted(Exception):
-    """Raised inside a plugin to end it."""
-
-
-class Call(NamedTuple):
-    """`since` is by `time.monotonic`."""
-
-    plugin: "Plugin"
-    since: float
-
-
-_calls: dict[int, Call | None] = {}
-
-
-def watched(plugin: "Plugin", work: Callable[[], T]) -> T:
-    """`work()`, known meanwhile as this thread's call."""
-    thread = threading.get_ident()
-    outer, _calls[thread] = _calls.get(thread), Call(plugin, time.monotonic())
-    try:
-        return work()
-    finally:
-        _calls[thread] = outer
 
 
 def running() -> dict[int, Call]:
     """The innermost call of each thread that is in one, but for errands, which have a limit of their own."""
     errands = {thread.ident for thread in threading.enumerate() if isinstance(thread, BackgroundTask)}
-    return {thread: call for thread, call in _calls.copy().items() if call and thread not in errands}
+    return {thread: call for thread, call in active_calls.copy().items() if call and thread not in errands}
 
 
 def line_of(thread: int, file: str) -> int | None:

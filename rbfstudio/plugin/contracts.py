@@ -9,9 +9,10 @@ import numpy as np
 from rbfstudio.errors import StudioError
 from rbfstudio.plugin import basis_checks
 from rbfstudio.plugin.basis import PROBES, Basis
+from rbfstudio.plugin.choices import Task
 from rbfstudio.plugin.design import Design, Rows, Solution
 from rbfstudio.plugin.method import Method, Plugin
-from rbfstudio.plugin.types import Array, Task
+from rbfstudio.plugin.types import Array
 
 
 def centres_from(method: Method, result: object, k: int, inputs: int) -> Array:

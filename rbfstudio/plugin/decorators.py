@@ -6,9 +6,9 @@ from contextvars import ContextVar
 from typing import Any, get_args, overload
 
 from rbfstudio.errors import StudioError, quoted
+from rbfstudio.plugin.choices import Tail, Task
 from rbfstudio.plugin.method import NOUNS, Kind, Plugin, spelled
 from rbfstudio.plugin.parameters import from_signature
-from rbfstudio.plugin.types import Tail, Task
 
 Function = Callable[..., Any]
 

@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from rbfstudio.plugin.cached import cached
+from rbfstudio.plugin.choices import Tail
 from rbfstudio.plugin.parameters import Value
-from rbfstudio.plugin.types import Array, Tail
+from rbfstudio.plugin.types import Array
 
 T = TypeVar("T")
 Rows = slice | Array

@@ -1,5 +1,6 @@
 """Finding plugins: the built-in ones, other packages by their entry points, then the files of the user's folder."""
 
+import copyreg
 import os
 import threading
 from collections.abc import Callable
@@ -8,13 +9,14 @@ from dataclasses import dataclass
 from functools import cache, partial
 from importlib.metadata import entry_points
 from pathlib import Path
+from typing import Any
 
 from platformdirs import user_data_path
 
 from rbfstudio.plugin.calls import BackgroundTask, line_of
 from rbfstudio.plugin.loading import Failure, Loaded, load_file, load_package
-from rbfstudio.plugin.method import BUILT_IN, at
-from rbfstudio.plugin.registry import Registry
+from rbfstudio.plugin.method import BUILT_IN, Kind, Plugin, at
+from rbfstudio.plugin.registry import Registry, pinned_registry
 
 Stamp = tuple[int, ...]
 SKIP = "RBFSTUDIO_SKIP_PLUGINS"
@@ -144,6 +146,27 @@ _shelves: dict[tuple[str | None, bool], Shelf] = {}
 def shelf() -> Shelf:
     key = os.environ.get("RBFSTUDIO_PLUGINS"), os.environ.get(SKIP, "") not in ("", "0")
     return _shelves.get(key) or _shelves.setdefault(key, Shelf(skipping=key[1]))
+
+
+def current_registry() -> Registry:
+    """Every plugin, discovered on first use."""
+    return pinned_registry.get() or shelf().current
+
+
+def _reduce_plugin(plugin: Plugin) -> tuple[Any, ...]:
+    """Pickle a plugin by name, as a .rbf file does, unless only the running program could find it."""
+    known = current_registry()
+    same_name = known.plugins.get((plugin.kind, plugin.name))
+    if same_name and same_name.file == plugin.file and same_name not in known.adopted:
+        return _find_plugin, (plugin.kind, plugin.name)
+    return plugin.__reduce__()
+
+
+def _find_plugin(kind: Kind, name: str) -> Plugin:
+    return current_registry().method(kind, name).plugin
+
+
+copyreg.pickle(Plugin, _reduce_plugin)
 
 
 def _after_fork() -> None:

@@ -3,20 +3,22 @@
 import dis
 import inspect
 import pickle
+import threading
+import time
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from rbfstudio.errors import StudioError, unknown
 from rbfstudio.plugin.cached import cached
-from rbfstudio.plugin.calls import Interrupted, watched
+from rbfstudio.plugin.choices import Tail, Task
 from rbfstudio.plugin.parameters import Parameter, Value, write
 from rbfstudio.plugin.step import Step
-from rbfstudio.plugin.types import Tail, Task
 
+T = TypeVar("T")
 Kind = Literal["basis", "clustering", "widths", "solver"]
 
 BUILT_IN = "rbfstudio_plugins"
@@ -35,6 +37,30 @@ class Fault(StudioError):
     def __init__(self, message: str, line: int | None = None) -> None:
         super().__init__(message)
         self.line = line
+
+
+class Interrupted(Exception):
+    """Raised inside a plugin to end it."""
+
+
+class Call(NamedTuple):
+    """`since` is by `time.monotonic`."""
+
+    plugin: "Plugin"
+    since: float
+
+
+active_calls: dict[int, Call | None] = {}
+
+
+def watched(plugin: "Plugin", work: Callable[[], T]) -> T:
+    """`work()`, known meanwhile as this thread's call."""
+    thread = threading.get_ident()
+    outer, active_calls[thread] = active_calls.get(thread), Call(plugin, time.monotonic())
+    try:
+        return work()
+    finally:
+        active_calls[thread] = outer
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,13 +82,7 @@ class Plugin:
         return self.function(*args, **kwargs)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Pickled by name, as in a .rbf file, unless the running program defined it and no other could find it."""
-        from rbfstudio.plugin.registry import registry  # It imports this module.
-
-        found = registry()
-        twin = found.plugins.get((self.kind, self.name))
-        if twin and twin.file == self.file and twin not in found.adopted:
-            return _named, (self.kind, self.name)
+        """Pickle the code itself. `discovery` pickles a plugin by name instead wherever it can be found again."""
         import cloudpickle
 
         return _rebuilt, (cloudpickle.dumps([getattr(self, field.name) for field in fields(self)]),)
@@ -157,12 +177,6 @@ class Method:
                 raise
             line = line_in(error, plugin.file) or plugin.line
             raise Fault(f"The {plugin} failed: {cause(error)}{at(plugin.file, line)}", line) from error
-
-
-def _named(kind: Kind, name: str) -> Plugin:
-    from rbfstudio.plugin.registry import registry  # It imports this module.
-
-    return registry().method(kind, name).plugin
 
 
 def _rebuilt(pickled: bytes) -> Plugin:

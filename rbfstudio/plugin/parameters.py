@@ -7,8 +7,6 @@ from numbers import Integral, Real
 from types import NoneType, UnionType
 from typing import Annotated, Literal, Union, get_args, get_origin
 
-import numpy as np
-
 from rbfstudio.errors import StudioError, listed
 
 Value = bool | int | float | str | None
@@ -90,7 +88,7 @@ def write(value: object) -> str:
 
 def from_signature(declared: inspect.Parameter) -> Parameter:
     """The setting that a parameter with a default stands for."""
-    default = declared.default.item() if isinstance(declared.default, np.generic) else declared.default
+    default = declared.default.item() if getattr(declared.default, "shape", None) == () else declared.default
     hint, extras, optional = _unwrap(declared.annotation)
     choices = get_args(hint) if get_origin(hint) is Literal else ()
     if choices:

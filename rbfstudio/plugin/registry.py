@@ -15,7 +15,7 @@ from rbfstudio.plugin.step import Steps
 
 T = TypeVar("T")
 
-_kept: ContextVar["Registry | None"] = ContextVar("kept", default=None)
+pinned_registry: ContextVar["Registry | None"] = ContextVar("pinned_registry", default=None)
 
 
 class _Adopted(str):
@@ -84,12 +84,12 @@ class Registry:
 
     @contextmanager
     def in_force(self) -> Iterator[None]:
-        """Make `registry()` give this one, in this thread."""
-        token = _kept.set(self)
+        """Make `current_registry()` give this one, in this thread."""
+        token = pinned_registry.set(self)
         try:
             yield
         finally:
-            _kept.reset(token)
+            pinned_registry.reset(token)
 
     def keep(self, steps: Steps[T]) -> Steps[T]:
         """The same stream, which goes on finding these plugins whatever is reloaded meanwhile."""
@@ -106,10 +106,3 @@ class Registry:
         if twin is not plugin:
             place = "built in" if twin.built_in else f"in {twin.file}"
             raise Fault(f"There is already a {twin}, {place}. Give this one another name.", plugin.first_line)
-
-
-def registry() -> Registry:
-    """Every plugin, discovered on first use."""
-    from rbfstudio.plugin.discovery import shelf  # It imports this module.
-
-    return _kept.get() or shelf().current

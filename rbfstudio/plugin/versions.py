@@ -5,9 +5,8 @@ from functools import lru_cache
 from rbfstudio.errors import StudioError
 from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.calls import BackgroundTask
-from rbfstudio.plugin.discovery import shelf, user_folder
+from rbfstudio.plugin.discovery import current_registry, shelf, user_folder
 from rbfstudio.plugin.method import Method, Plugin, split
-from rbfstudio.plugin.registry import registry
 from rbfstudio.plugin.types import Array
 
 
@@ -33,22 +32,22 @@ class Saved(Basis):
             vars(self).update(method=found.method, _file="")
         if not self._file:
             return ""
-        if plugin := registry().plugins.get(("basis", self.method.plugin.name)):
+        if plugin := current_registry().plugins.get(("basis", self.method.plugin.name)):
             remedy = f"Restore {plugin.file}, or train again."
             return f"The {plugin} has changed since {self._file} was trained with it. {remedy}"
-        remedy = f"Put its plugin file in {user_folder()}. {registry().excuse}"
+        remedy = f"Put its plugin file in {user_folder()}. {current_registry().excuse}"
         return f"{self._file} needs the basis '{self.method}', which is missing. {remedy}".strip()
 
 
 def superseded(basis: Basis) -> bool:
     """Whether its name now stands for other values."""
     plugin = basis.method.plugin
-    return registry().plugins.get(("basis", plugin.name), plugin) is not plugin and not counterpart(basis)
+    return current_registry().plugins.get(("basis", plugin.name), plugin) is not plugin and not counterpart(basis)
 
 
 def counterpart(basis: Basis) -> Basis | None:
     """The registry's basis of this name and these settings, if it has the same values."""
-    plugin = registry().plugins.get(("basis", basis.method.plugin.name))
+    plugin = current_registry().plugins.get(("basis", basis.method.plugin.name))
     found = plugin and _probed(plugin, str(basis.method)).wait(shelf().patience)
     return found if found and found.matches(basis.signature, basis.fingerprint) else None
 

@@ -15,7 +15,7 @@ from rbfstudio.data.inference.cleaning import without_codes
 from rbfstudio.data.inference.dates import either_order
 from rbfstudio.data.inference.kinds import convert, filled, guess_kind, sample
 from rbfstudio.data.inference.numbers import decimal_mark, two_ways
-from rbfstudio.data.inference.roles import CHOSEN, with_targets, with_task, with_weight
+from rbfstudio.data.inference.roles import with_targets, with_task, with_weight
 from rbfstudio.data.readers.formats import read_table
 from rbfstudio.data.table import Column, Kind, Role, Table, checked_name, free_name, name_key
 from rbfstudio.errors import StudioError, counted, warn
@@ -115,7 +115,7 @@ def set_role(table: Table, name: str, role: Role) -> Table:
     if role == "weight":
         row_weights_in(table := with_weight(table, name))
         return table
-    return table.with_column(replace(column, role=role, why=CHOSEN if role == "input" else ""))
+    return table.with_column(replace(column, role=role, why="", reason="chosen"))
 
 
 def set_kind(table: Table, name: str, kind: Kind, source: Path | None = None) -> Table:
@@ -142,25 +142,31 @@ def _as_written(table: Table, column: Column, source: Path) -> pl.Series:
     if table.decided:
         with suppress(StudioError, pl.exceptions.ColumnNotFoundError):
             written = read_table(source, kinds={column.name: "text"}, **table.decided.options()).frame[column.name]
-            if without_codes(convert(written, column.kind, column.habit), column.habit.missing).equals(cells):
+            if without_codes(convert(written, column.kind, column.column_format), column.column_format.missing).equals(
+                cells
+            ):
                 return written
     return cells
 
 
 def _read(texts: pl.Series, column: Column, cells: pl.Series) -> pl.Series:
     """Typed `texts` as they would be read among the column's `cells`."""
-    dtype, habit = cells.dtype, column.habit
+    dtype, column_format = cells.dtype, column.column_format
     if column.kind in ("number", "date"):
         if dtype.is_numeric() and texts.str.contains("%", literal=True).any():
-            habit = habit.beside(cast(float | None, cells.mean()) or 0)
-        read, some = convert(texts, column.kind, replace(habit, decimal=None)), sample(texts)
-        if column.kind == "date" and habit.month_first is None and (row := either_order(texts, some)) is not None:
+            column_format = column_format.beside(cast(float | None, cells.mean()) or 0)
+        read, some = convert(texts, column.kind, replace(column_format, decimal=None)), sample(texts)
+        if (
+            column.kind == "date"
+            and column_format.month_first is None
+            and (row := either_order(texts, some)) is not None
+        ):
             raise StudioError(f"'{texts[row]}' could have the day or the month first. Write it year first.")
         # The table shows decimal points, so only a comma is in doubt.
         if column.kind == "number" and not decimal_mark(some) and (doubtful := two_ways(some, ",")):
-            if habit.decimal is None:
+            if column_format.decimal is None:
                 raise StudioError(f"The comma in '{doubtful}' could mark decimals or thousands. Use a point, or none.")
-            read = convert(texts, "number", habit)
+            read = convert(texts, "number", column_format)
         if len(wrong := texts.filter(read.is_null() & filled(texts))):
             raise StudioError(f"'{wrong[0]}' is not a {column.kind}, so '{column.name}' is unchanged.")
     elif dtype == pl.String:

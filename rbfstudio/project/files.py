@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -83,7 +82,5 @@ def outdated_in(document: Document) -> str:
     """What has changed since the model was trained. A model that was saved alone remembers that from its project."""
     state = document.state
     if state.run and not document.path:
-        for remark in gather(state.run.model, source=document.source).remarks:
-            if found := re.search("The (.+) changed after the network was trained", remark):
-                return found[1]
+        return gather(state.run.model, source=document.source).outdated or state.outdated
     return state.outdated

@@ -7,7 +7,6 @@ from pathlib import Path
 import polars as pl
 
 from rbfstudio.data.inference.kinds import convert
-from rbfstudio.data.notes import Note
 from rbfstudio.data.table import Column, Table, is_pattern
 from rbfstudio.data.targets import Target
 from rbfstudio.evaluation.score import Score
@@ -15,8 +14,8 @@ from rbfstudio.evaluation.splits import Split
 from rbfstudio.model import archive
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.model.schema import built, numbers, places, require, value
-from rbfstudio.plugin.registry import registry
+from rbfstudio.model.schema import as_record, built, numbers, places, require, saved_notes, value
+from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.project.state import Document, Run, State, versions
 from rbfstudio.views.readout import Readout
 
@@ -73,10 +72,11 @@ def _table_record(table: Table) -> archive.Record:
     return {
         "name": table.name,
         "table": table.frame,
-        "columns": [asdict(column) for column in table.columns],
+        "columns": [as_record(column) for column in table.columns],
         "task": table.task,
         "notes": table.notes,
-        "public_notes": [note.public if isinstance(note, Note) else "" for note in table.notes],
+        "public_notes": [note.public for note in table.notes],
+        "note_codes": [note.code for note in table.notes],
         "task_why": table.task_why,
     }
 
@@ -108,7 +108,7 @@ def _table_from(saved: archive.Record) -> Table:
     frame = pl.DataFrame({column.name: _cells_of(column, found) for column in columns})
     require(frame.width == len(columns), "two columns have the same name")
     plain = {key: saved[key] for key in ("task", "name", "task_why")}
-    notes = tuple(map(Note, *(value(saved, key, tuple[str, ...]) for key in ("notes", "public_notes"))))
+    notes = saved_notes(saved)
     return built(Table, plain, frame=frame, columns=columns, notes=notes)
 
 
@@ -135,7 +135,7 @@ def _run_from(reader: archive.Reader, name: str, entry: archive.Record, splits: 
         score=score,
         recipe=Recipe.of(entry["recipe"]),
         split=splits[entry.get("split", 0)],
-        plugins=versions(model, registry()),
+        plugins=versions(model, current_registry()),
     )
 
 

@@ -14,10 +14,11 @@ from rbfstudio.evaluation.score import Score
 from rbfstudio.evaluation.splits import Split
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
+from rbfstudio.plugin.choices import Task
+from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.plugin.method import NOUNS, Kind, Plugin, name_of
-from rbfstudio.plugin.registry import Registry, registry
+from rbfstudio.plugin.registry import Registry
 from rbfstudio.plugin.step import Steps
-from rbfstudio.plugin.types import Task
 from rbfstudio.plugin.versions import superseded
 from rbfstudio.project.samples import Sample
 from rbfstudio.views.readout import Readout
@@ -76,7 +77,7 @@ class State:
         """A sentence on each plugin that the model or the recipe needs, and does not find."""
         model = self.run.model if self.run and not self.model else None
         told = {("basis", model.network.hidden.basis.method.plugin.name)} if model else set()
-        absent = [key for key in _methods(self.recipe) if key not in registry().plugins and key not in told]
+        absent = [key for key in _methods(self.recipe) if key not in current_registry().plugins and key not in told]
         lines = [f"The settings name the {NOUNS[kind]} '{name}', which is missing." for kind, name in absent]
         return [model.lack, *lines] if model else lines
 
@@ -102,7 +103,7 @@ class State:
             return ""
         if superseded(earlier.model.network.hidden.basis):
             return "basis"
-        now = registry().plugins
+        now = current_registry().plugins
         return next((NOUNS[p.kind] for p in earlier.plugins if now.get((p.kind, p.name), p) is not p), "")
 
     def dataset(self) -> Dataset:
@@ -112,7 +113,7 @@ class State:
         return divide(self.dataset(), self.split, self.recipe.seed)
 
     def train(self) -> Steps[Run]:
-        start, known = time.perf_counter(), registry()
+        start, known = time.perf_counter(), current_registry()
         model, score, found = yield from known.keep(diagnosed_training(self.folds(), self.recipe))
         seconds, used = time.perf_counter() - start, versions(model, known)
         return Run(model, score, self.recipe, self.revision, seconds, self.split, found, plugins=used)

@@ -10,10 +10,11 @@ from rbfstudio.core.tiles import THREADS
 from rbfstudio.core.training_domain import TrainingDomain, copied_rows
 from rbfstudio.data.dataset import Dataset
 from rbfstudio.data.encoder import Encoder
+from rbfstudio.data.notes import Note
 from rbfstudio.data.ranges import Ranges
 from rbfstudio.data.scaling import MAX_LEVELS
 from rbfstudio.errors import StudioError, counted, quoted
-from rbfstudio.model.model import GIVES_AWAY, Model
+from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
@@ -30,14 +31,18 @@ def training(dataset: Dataset, recipe: Recipe) -> Steps[Model]:
     _refuse_too_large(dataset, plan)
     notes = list(dataset.notes)
     if recipe.preset == "auto" and (pinned := presets.pinned(recipe)):
-        notes.append(f"No gradient steps were taken, as they would override the setting of {quoted(pinned)}.")
+        notes.append(
+            Note(
+                "not-refined", f"No gradient steps were taken, as they would override the setting of {quoted(pinned)}."
+            )
+        )
     elif recipe.preset == "auto" and not plan.refines:
-        notes.append("No gradient steps were taken, as the rows are too few for them.")
+        notes.append(Note("not-refined", "No gradient steps were taken, as the rows are too few for them."))
     yield Step(caption=f"Preparing {counted(len(dataset), 'row')}", stage="inputs")
 
     input_ranges = Ranges.of(dataset.values)
     target_ranges = Ranges.of(np.full((1, 1), np.nan) if dataset.target.labels else dataset.truth)
-    domain, told = TrainingDomain(np.empty((0, 0)), 0), list[str]()
+    domain, told = TrainingDomain(np.empty((0, 0)), 0), list[Note]()
 
     def model_of(found: Found) -> Model:
         nonlocal domain, told
@@ -97,12 +102,17 @@ def _quantities(encoder: Encoder) -> Array:
     return used
 
 
-def disclosure(centres: Array, x: Array) -> list[str]:
+def disclosure(centres: Array, x: Array) -> list[Note]:
     """The note that some centres are rows of `x`, if any are."""
     if not (len(centres) and len(x) and (copies := copied_rows(centres, x))):
         return []
     are = "is itself a training row" if copies == 1 else "are themselves training rows"
-    return [f"{copies:,} of the {len(centres):,} centres {are}{GIVES_AWAY}"]
+    return [
+        Note(
+            "centres-are-rows",
+            f"{copies:,} of the {len(centres):,} centres {are}, which anyone who has the saved model can read.",
+        )
+    ]
 
 
 def _refuse_too_large(dataset: Dataset, plan: presets.Plan) -> None:

@@ -4,13 +4,12 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from rbfstudio.data.scaling import Scale
 from rbfstudio.errors import StudioError
 from rbfstudio.model.recipe import MAX_UNITS, PresetName, Recipe
 from rbfstudio.plugin.basis import Basis
+from rbfstudio.plugin.choices import Scale, Tail, Task
+from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.plugin.method import Method
-from rbfstudio.plugin.registry import registry
-from rbfstudio.plugin.types import Tail, Task
 
 MIN_TO_SEARCH = 12
 MIN_TO_REFINE = 30
@@ -114,7 +113,7 @@ def _exact(recipe: Recipe, basis: Basis, rows: int) -> Preset:
 
 
 def plan(recipe: Recipe, task: Task, rows: int, inputs: int, classes: int) -> Plan:
-    preset, method = PRESETS[recipe.preset], registry().method
+    preset, method = PRESETS[recipe.preset], current_registry().method
     basis = Basis(method("basis", recipe.basis or preset.basis))
     _ = basis.signature  # Values of its parameters that make it infinite are refused before any work.
     if recipe.preset == "exact":

@@ -11,17 +11,18 @@ from rbfstudio.core.refine.softmax_refit import refitted
 from rbfstudio.core.stream import follow
 from rbfstudio.core.training_domain import TrainingDomain
 from rbfstudio.core.weights import solve
+from rbfstudio.data.notes import Note
 from rbfstudio.errors import StudioError
-from rbfstudio.model.model import GIVES_AWAY, Model
+from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.cached import cached
+from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.plugin.method import Method, name_of
-from rbfstudio.plugin.registry import registry
 from rbfstudio.plugin.step import Steps
 from rbfstudio.plugin.types import Array
 from rbfstudio.training.pipeline import disclosure, row_weights_of
 
-BY_HAND = "The network was edited by hand, so its recipe alone does not give it."
+BY_HAND = Note("edited-by-hand", "The network was edited by hand, so its recipe alone does not give it.")
 
 _LEAST_SQUARES = ("interpolation", "pinv", "ridge")
 _SOFTMAX = ("logistic", "perceptron")
@@ -71,8 +72,8 @@ class Refitting:
         if solving:
             network, method = yield from self._solved(network, x, targets, row_weights)
             solver = str(method) if self._solver else None
-        notes = [note for note in model.notes if note != BY_HAND and not note.endswith(GIVES_AWAY)]
-        told = disclosure(network.centres, x) if len(x) else [n for n in model.notes if n.endswith(GIVES_AWAY)]
+        notes = [note for note in model.notes if note.code not in (BY_HAND.code, "centres-are-rows")]
+        told = disclosure(network.centres, x) if len(x) else [n for n in model.notes if n.code == "centres-are-rows"]
         return replace(
             model,
             network=network,
@@ -89,11 +90,11 @@ class Refitting:
         """None for a softmax network that gradient steps made. Only ridge keeps what it once chose for itself."""
         used = self.model.recipe.solver
         if not used:
-            return None if self.model.target.labels else registry().method("solver", "ridge")
+            return None if self.model.target.labels else current_registry().method("solver", "ridge")
         asked = self.asked.solver
         if asked and name_of(asked) == name_of(used) != "ridge":
-            return registry().method("solver", asked)
-        return registry().method("solver", used)
+            return current_registry().method("solver", asked)
+        return current_registry().method("solver", used)
 
     @cached
     def _rows(self) -> Array:
@@ -116,7 +117,7 @@ class Refitting:
 
     def _solved(self, network: Network, x: Array, targets: Array, row_weights: Array) -> Steps[tuple[Network, Method]]:
         if not (solver := self._solver):
-            return refitted(network, x, targets, row_weights), registry().method("solver", "logistic")
+            return refitted(network, x, targets, row_weights), current_registry().method("solver", "logistic")
         task, rng = self.model.target.task, np.random.default_rng(self.asked.seed)
         hidden, tail, start = network.hidden, network.tail, network.coefficients
         found, solution = yield from solve(solver, hidden, tail, x, targets, task, rng, row_weights, start)

@@ -13,6 +13,7 @@ from rbfstudio.core.weights import solve
 from rbfstudio.data.dataset import Dataset
 from rbfstudio.data.encoder import Encoded, Encoder
 from rbfstudio.data.fields import figure
+from rbfstudio.data.notes import Note
 from rbfstudio.data.scaling import fit
 from rbfstudio.errors import StudioError, counted
 from rbfstudio.model.recipe import Recipe
@@ -87,7 +88,10 @@ def by_stages(dataset: Dataset, recipe: Recipe, plan: Plan, row_weights: Array) 
         centres = yield from within(0.1, 0.3, relay(placing, drafted))
         if len(centres) < (recipe.units or 0):
             notes.append(
-                f"Made {counted(len(centres), 'unit')}, not {recipe.units:,}: no more distinct centres were found."
+                Note(
+                    "fewer-units",
+                    f"Made {counted(len(centres), 'unit')}, not {recipe.units:,}: no more distinct centres were found.",
+                )
             )
     centres, midway = _read_only(centres), 0.4 if rule else 0.8
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from rbfstudio.core.network import Network
 from rbfstudio.data.encoder import Encoder
+from rbfstudio.data.notes import Note
 from rbfstudio.plugin.method import Method
 from rbfstudio.plugin.types import Array
 
@@ -23,7 +24,7 @@ class Found:
     encoder: Encoder
     x: Array
     chosen: Mapping[str, Any]
-    notes: Sequence[str]
+    notes: Sequence[Note]
     curve: Array = field(default_factory=lambda: np.empty((0, 3)))
     error: float | None = None
     left_out: tuple[Array, Array] | None = None

@@ -6,8 +6,9 @@ from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import Network
 from rbfstudio.core.stream import relay, within
 from rbfstudio.core.weights import solve
+from rbfstudio.plugin.choices import Task
 from rbfstudio.plugin.step import Step, Steps
-from rbfstudio.plugin.types import Array, Task
+from rbfstudio.plugin.types import Array
 from rbfstudio.training.presets import Plan
 
 

@@ -17,8 +17,8 @@ from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.basis_checks import Finding, examine
 from rbfstudio.plugin.contracts import check
+from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.plugin.method import Kind, Method
-from rbfstudio.plugin.registry import registry
 from rbfstudio.plugin.step import Steps
 from rbfstudio.plugin.types import Array
 from rbfstudio.training.api import train
@@ -67,14 +67,14 @@ def study(method: Method, others: Sequence[Method]) -> Study:
         if method.plugin.kind != "basis":
             return Study(names, [], [[_example(each)] for each in methods], [_contract(method)])
         bases = [Basis(each) for each in methods]
-        findings = examine(bases[0], Basis(registry().method("basis", usual("basis"))))
+        findings = examine(bases[0], Basis(current_registry().method("basis", usual("basis"))))
         return Study(names, _curves(bases), [_surfaces(basis) for basis in bases], findings)
 
 
 def ranking(folds: Folds, recipe: Recipe, method: Method) -> Steps[Trials]:
     """The recipe with this method, and then with each built-in one of its kind that can be used in its place."""
     kind = method.plugin.kind
-    rivals = [p.name for p in registry().of_kind(kind) if p.built_in and p.name != str(method)]
+    rivals = [p.name for p in current_registry().of_kind(kind) if p.built_in and p.name != str(method)]
     recipe = varied(recipe, "spread", None) if kind == "widths" else recipe
     learners = [(text, learner_of(varied(recipe, kind, text))) for text in (str(method), *rivals)]
     return trying(folds, kind, learners, optional=rivals)

@@ -9,7 +9,7 @@ from rbfstudio.core.stream import within
 from rbfstudio.data.dataset import Dataset
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.basis import Basis
-from rbfstudio.plugin.registry import registry
+from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.plugin.step import Steps
 from rbfstudio.plugin.types import Array
 from rbfstudio.training.pipeline import training
@@ -19,7 +19,7 @@ from rbfstudio.views.charts import Chart, Series
 def shapes(names: Sequence[str]) -> Chart:
     """Each basis from r = 0 to 3, at every twentieth."""
     r = np.linspace(0, 3, 61)
-    lines = (Series(name, "line", np.c_[r, Basis(registry().method("basis", name)).at(r)]) for name in names)
+    lines = (Series(name, "line", np.c_[r, Basis(current_registry().method("basis", name)).at(r)]) for name in names)
     return Chart("", "r, the distance in widths", "φ", tuple(lines))
 
 

@@ -10,7 +10,8 @@ from rbfstudio.data.table import Table
 from rbfstudio.errors import listening
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.cached import cached
-from rbfstudio.plugin.types import Array, Task
+from rbfstudio.plugin.choices import Task
+from rbfstudio.plugin.types import Array
 from rbfstudio.views.units import Learned, Units
 
 MAX_DRAWN = 2500

@@ -12,14 +12,14 @@ from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import TOLERANCE, Network
 from rbfstudio.core.refine.pruning import thinned
 from rbfstudio.plugin.basis import Basis
-from rbfstudio.plugin.registry import registry
+from rbfstudio.plugin.discovery import current_registry
 
 BASES = ["gaussian", "multiquadric", "inverse-multiquadric", "inverse-quadratic", "thin-plate"]
 BASES += ["cubic", "linear", "laplacian", "matern", "wendland"]
 
 
 def layer(centres, widths, basis="gaussian", **rest):
-    return HiddenLayer(centres, widths, Basis(registry().method("basis", basis)), **rest)
+    return HiddenLayer(centres, widths, Basis(current_registry().method("basis", basis)), **rest)
 
 
 def test_a_width_for_each_input_and_a_shared_map(rng):

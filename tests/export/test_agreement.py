@@ -12,7 +12,7 @@ from scipy import special
 
 import rbfstudio as rbf
 from rbfstudio.model.recipe import PresetName
-from rbfstudio.plugin.registry import registry
+from rbfstudio.plugin.discovery import current_registry
 
 AWKWARD = ['say "hi"', "it's", "*/ end /*", "two\nlines", "<script>alert(1)</script>", "=1+1", "a\\", "??/", "$x {y} §"]
 AWKWARD += ["'''\"\"\"", "温度 °C", "<r>&</r>", "prediction", "_x"]
@@ -61,7 +61,7 @@ def test_every_preset_for_classes_and_numbers(agree):
 
 def test_every_built_in_basis(agree, wave):
     x, y = wave
-    bases = [plugin.name for plugin in registry().of_kind("basis") if plugin.built_in] + [
+    bases = [plugin.name for plugin in current_registry().of_kind("basis") if plugin.built_in] + [
         "matern:nu=2.5",
         "multiquadric:c=0.3",
     ]

@@ -12,10 +12,9 @@ import rbfstudio as rbf
 from rbfstudio.plugin.authoring import create
 from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.basis_checks import examine
-from rbfstudio.plugin.discovery import built_in, shelf
+from rbfstudio.plugin.discovery import built_in, current_registry, shelf
 from rbfstudio.plugin.method import NOUNS
 from rbfstudio.plugin.parameters import Parameter, Range
-from rbfstudio.plugin.registry import registry
 from rbfstudio.testing import check, plugins_in
 from rbfstudio.views.slider_range import slider_range
 
@@ -55,7 +54,10 @@ def test_a_bad_name_is_refused_and_nothing_is_overwritten(plugin_folder, name):
 
 
 def findings(function, **traits):
-    basis, gaussian = Basis(rbf.basis(**traits)(function).using({})), Basis(registry().method("basis", "gaussian"))
+    basis, gaussian = (
+        Basis(rbf.basis(**traits)(function).using({})),
+        Basis(current_registry().method("basis", "gaussian")),
+    )
     return {finding.topic: finding for finding in examine(basis, gaussian)}
 
 

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 import rbfstudio as rbf
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.contracts import check
-from rbfstudio.plugin.registry import registry
+from rbfstudio.plugin.discovery import current_registry
 
 HEAD = "import numpy as np\nfrom rbfstudio import basis, clustering, solver, width_rule, Step\n"
 GOOD = "@basis\ndef good(r):\n    return 1 / (1 + r)\n"
@@ -31,10 +31,10 @@ GOOD = "@basis\ndef good(r):\n    return 1 / (1 + r)\n"
 def test_a_broken_file_loads_not_at_all_and_harms_no_other(plugin_folder, source, message):
     (plugin_folder / "bad.py").write_text(HEAD + GOOD.replace("good", "innocent") + source)
     (plugin_folder / "good.py").write_text(HEAD + GOOD)
-    (failure,) = registry().failures
+    (failure,) = current_registry().failures
     assert Path(failure.file).name == "bad.py"
     assert message in failure.error
-    names = {plugin.name for plugin in registry().of_kind("basis")}
+    names = {plugin.name for plugin in current_registry().of_kind("basis")}
     assert {"good", "gaussian"} <= names
     assert "innocent" not in names
 
@@ -42,7 +42,7 @@ def test_a_broken_file_loads_not_at_all_and_harms_no_other(plugin_folder, source
 def test_plugins_are_never_taken_from_the_working_directory(plugin_folder, tmp_path, monkeypatch):
     (tmp_path / "good.py").write_text(HEAD + GOOD)
     monkeypatch.chdir(tmp_path)
-    assert ("basis", "good") not in registry().plugins
+    assert ("basis", "good") not in current_registry().plugins
 
 
 def test_an_installed_package_is_found_by_its_entry_point(plugin_folder, tmp_path, monkeypatch):
@@ -52,8 +52,8 @@ def test_an_installed_package_is_found_by_its_entry_point(plugin_folder, tmp_pat
     (info / "METADATA").write_text("Name: extra\nVersion: 1.0\n")
     (info / "entry_points.txt").write_text("[rbfstudio.plugins]\nextra = extra_bases\ngone = no_such_package\n")
     monkeypatch.syspath_prepend(tmp_path)
-    assert ("basis", "good") in registry().plugins
-    assert [failure.file for failure in registry().failures] == ["no_such_package"]
+    assert ("basis", "good") in current_registry().plugins
+    assert [failure.file for failure in current_registry().failures] == ["no_such_package"]
 
 
 def test_a_program_can_pass_its_own_plugins(plugin_folder, wave):
@@ -97,7 +97,7 @@ def test_a_plugin_that_breaks_its_contract_is_named(plugin_folder, wave, kind, s
     with pytest.raises(rbf.StudioError, match=message):
         rbf.train(*wave, **{kind: "mine"})
     with pytest.raises(rbf.StudioError, match=message):
-        check(registry().plugins[kind, "mine"])
+        check(current_registry().plugins[kind, "mine"])
 
 
 def test_a_basis_that_fails_between_the_probes_is_named(plugin_folder, wave):
@@ -118,15 +118,15 @@ def test_plugins_made_in_a_loop_all_load_and_twins_are_refused(plugin_folder):
     loop = "for p in (1, 2):\n    basis(lambda r, n=np.int64(p): 1 / (1 + r) ** n, name={})\n"
     (plugin_folder / "family.py").write_text(HEAD + loop.format("f'power{p}'"))
     (plugin_folder / "twins.py").write_text(HEAD + loop.format("'twin'"))
-    assert [str(registry().method("basis", f"power{p}")) for p in (1, 2)] == ["power1:n=1", "power2:n=2"]
-    assert "already a basis 'twin'" in registry().failures[0].error
+    assert [str(current_registry().method("basis", f"power{p}")) for p in (1, 2)] == ["power1:n=1", "power2:n=2"]
+    assert "already a basis 'twin'" in current_registry().failures[0].error
 
 
 def test_a_recipe_keeps_its_own_plugin_when_another_takes_the_name(plugin_folder):
     first, second = (rbf.basis(lambda r: r, name="mine") for _ in range(2))
     recipe = Recipe.of({"basis": first})
     Recipe.of({"basis": second})
-    assert registry().method("basis", recipe.basis).plugin is first
+    assert current_registry().method("basis", recipe.basis).plugin is first
 
 
 def test_a_basis_with_a_step_predicts_in_float64(plugin_folder, wave):

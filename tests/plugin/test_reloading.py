@@ -8,8 +8,7 @@ from numpy.testing import assert_array_equal
 import rbfstudio as rbf
 from rbfstudio.core.stream import follow
 from rbfstudio.evaluation.sweep import sweeping
-from rbfstudio.plugin.discovery import shelf
-from rbfstudio.plugin.registry import registry
+from rbfstudio.plugin.discovery import current_registry, shelf
 from rbfstudio.project.files import open_document
 from rbfstudio.project.project import Project
 
@@ -26,7 +25,7 @@ def save(plugin_folder):
 
 
 def peak():
-    return registry().method("basis", "bump").plugin(0.0)
+    return current_registry().method("basis", "bump").plugin(0.0)
 
 
 def moons(**settings):
@@ -63,7 +62,7 @@ def test_a_name_stays_with_its_file_until_that_lets_it_go(save, plugin_folder):
 
 
 def test_a_programs_own_plugin_outlives_a_reload(save):
-    registry().adopt(mine := rbf.basis(lambda r: r, name="mine"))
+    current_registry().adopt(mine := rbf.basis(lambda r: r, name="mine"))
     assert save(BUMP.format("r")).plugins["basis", "mine"] is mine
 
 

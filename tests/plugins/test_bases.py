@@ -7,11 +7,11 @@ from sklearn.gaussian_process.kernels import Matern
 import rbfstudio as rbf
 from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.contracts import check
-from rbfstudio.plugin.registry import registry
+from rbfstudio.plugin.discovery import current_registry
 
 
 def basis(text):
-    return Basis(registry().method("basis", text))
+    return Basis(current_registry().method("basis", text))
 
 
 @pytest.mark.parametrize(
@@ -48,13 +48,13 @@ def test_wendland_ends_at_its_reach():
 
 
 def test_only_powers_of_r_ignore_the_width():
-    assert {p.name for p in registry().of_kind("basis") if basis(p.name).scale_free} == {"linear", "cubic"}
+    assert {p.name for p in current_registry().of_kind("basis") if basis(p.name).scale_free} == {"linear", "cubic"}
 
 
 def test_every_built_in_keeps_its_contract_and_documents_itself():
-    assert len(registry().plugins) >= 19
-    assert not registry().failures
-    for plugin in registry().plugins.values():
+    assert len(current_registry().plugins) >= 19
+    assert not current_registry().failures
+    for plugin in current_registry().plugins.values():
         check(plugin)
         assert plugin.help.endswith(".")
         assert plugin.formula
@@ -62,7 +62,7 @@ def test_every_built_in_keeps_its_contract_and_documents_itself():
 
 @pytest.mark.parametrize("preset", ["classic", "quick"])
 def test_every_basis_learns(graded, preset):
-    for plugin in registry().of_kind("basis"):
+    for plugin in current_registry().of_kind("basis"):
         model = rbf.train(graded[:220], preset=preset, basis=plugin.name, units=50)
         assert rbf.evaluate(model, graded[220:]).accuracy > 0.75, plugin.name
 

@@ -5,7 +5,7 @@ from scipy.spatial.distance import cdist, pdist
 from sklearn.cluster import KMeans
 
 import rbfstudio as rbf
-from rbfstudio.plugin.registry import registry
+from rbfstudio.plugin.discovery import current_registry
 
 
 def fit(x, **settings):
@@ -69,4 +69,4 @@ def test_no_width_is_zero_or_nan(rng, rule, rows, size):
 @pytest.mark.parametrize("rule", ["neighbours", "global", "cluster"])
 def test_identical_rows_still_give_a_width(rule):
     x = np.full((4, 2), 0.1)
-    assert registry().method("widths", rule)(centres=x[:1], x=x) == 1
+    assert current_registry().method("widths", rule)(centres=x[:1], x=x) == 1

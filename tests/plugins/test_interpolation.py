@@ -7,7 +7,7 @@ import rbfstudio as rbf
 from rbfstudio.core.editing import unit_edits
 from rbfstudio.core.stream import follow
 from rbfstudio.core.weights import solve
-from rbfstudio.plugin.registry import registry
+from rbfstudio.plugin.discovery import current_registry
 
 SPLINES = {"thin-plate": "thin_plate_spline", "cubic": "cubic", "linear": "linear"}
 
@@ -95,7 +95,7 @@ def test_widths_too_large_to_interpolate_give_least_squares(wave, rng):
 def test_an_edited_network_still_leaves_a_plane_to_the_tail(wave, rng, edit):
     x, y = wave[0], plane(wave[0])[:, None]
     hidden = edit(exact(x[:80], y[:80], "thin-plate").network).hidden
-    solver = registry().method("solver", "interpolation")
+    solver = current_registry().method("solver", "interpolation")
     network, _ = follow(solve(solver, hidden, "linear", x[:80], y[:80], "regression", rng, np.ones(80)))
     assert_allclose(network.outputs(x), y, atol=1e-8)
 

@@ -16,7 +16,7 @@ from sklearn.svm import LinearSVC
 import rbfstudio as rbf
 from rbfstudio.core.weights import design_of
 from rbfstudio.plugin.contracts import check
-from rbfstudio.plugin.registry import registry
+from rbfstudio.plugin.discovery import current_registry
 from rbfstudio_plugins.solvers import _newton
 
 CLUSTERINGS = ["all", "farthest", "grid", "mixture", "mixture:covariance=diagonal", "ols", "ward"]
@@ -28,7 +28,9 @@ def bells(x, centres, width=1.0):
 
 
 def last(kind, text, **offered):
-    return deque(registry().method(kind, text).steps(rng=np.random.default_rng(0), **offered), maxlen=1)[0].value
+    return deque(current_registry().method(kind, text).steps(rng=np.random.default_rng(0), **offered), maxlen=1)[
+        0
+    ].value
 
 
 def place(text, x, k, y=None, width=1.0):
@@ -66,7 +68,7 @@ def noisy_classes(rng, rows, classes):
     ("kind", "text"), [*(("clustering", c) for c in CLUSTERINGS), *(("solver", s) for s in SOLVERS)]
 )
 def test_each_keeps_its_contract_and_shows_a_formula(kind, text):
-    plugin = registry().method(kind, text).plugin
+    plugin = current_registry().method(kind, text).plugin
     check(plugin)
     assert plugin.formula
 

@@ -8,7 +8,7 @@ from sklearn.linear_model import Ridge, RidgeCV
 
 import rbfstudio as rbf
 from rbfstudio.core.weights import design_of
-from rbfstudio.plugin.registry import registry
+from rbfstudio.plugin.discovery import current_registry
 
 
 def fit(x, y, units=30, **settings):
@@ -67,7 +67,11 @@ def test_ridge_picks_the_penalty_with_the_least_leave_one_out_error(wave, rng):
 @pytest.mark.parametrize("text", ["pinv", "ridge:alpha=0.5"])
 def test_a_row_weight_counts_like_a_repeated_row(wave, rng, text):
     x, y = wave
-    hidden, counts, solver = fit(x, y).network.hidden, rng.integers(1, 4, len(x)), registry().method("solver", text)
+    hidden, counts, solver = (
+        fit(x, y).network.hidden,
+        rng.integers(1, 4, len(x)),
+        current_registry().method("solver", text),
+    )
     weighted = replace(design_of(hidden, "bias", x, y[:, None]), row_weights=counts.astype(float))
     repeated = design_of(hidden, "bias", x.repeat(counts, axis=0), y.repeat(counts)[:, None])
     one, other = (solver(design=design, task="regression", rng=rng) for design in (weighted, repeated))

@@ -12,7 +12,8 @@ from rbfstudio.core.calibration import softmax
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import Network
 from rbfstudio.plugin.basis import Basis
-from rbfstudio.plugin.types import Array, Tail
+from rbfstudio.plugin.choices import Tail
+from rbfstudio.plugin.types import Array
 
 
 @dataclass(frozen=True, eq=False)

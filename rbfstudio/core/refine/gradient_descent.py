@@ -6,8 +6,9 @@ import numpy as np
 
 from rbfstudio.core.calibration import mean_loss
 from rbfstudio.core.refine.ensemble import Ensemble
+from rbfstudio.plugin.choices import Tail
 from rbfstudio.plugin.step import Step, Steps
-from rbfstudio.plugin.types import Array, Tail
+from rbfstudio.plugin.types import Array
 
 RATE = 0.05
 SMOOTHING = 0.03

@@ -21,8 +21,8 @@ class TypedColumn:
 
     cells: pl.Series
     kind: Kind
-    notes: tuple[str, ...] = ()
-    habit: ColumnFormat = DEFAULT_FORMAT
+    notes: tuple[Note, ...] = ()
+    column_format: ColumnFormat = DEFAULT_FORMAT
 
 
 def cleaned(columns: Sequence[TypedColumn], declared: Collection[str] = ()) -> list[TypedColumn]:
@@ -34,13 +34,13 @@ def cleaned(columns: Sequence[TypedColumn], declared: Collection[str] = ()) -> l
     extremes = (
         (i, cast(float, column.cells.min()), cast(float, column.cells.max()))
         for i, column in enumerate(columns)
-        if column.kind == "number" and column.cells.count() and "missing-codes" not in column.habit.literal
+        if column.kind == "number" and column.cells.count() and "missing-codes" not in column.column_format.literal
     )
     for i, codes in find_codes(extremes, lambda i: columns[i].cells.cast(pl.Float64).to_numpy()).items():
         column = columns[i]
         cells = without_codes(column.cells, codes)
         note = codes_note(cells.name, codes, column.cells.count() - cells.count())
-        result[i] = TypedColumn(cells, "number", (*column.notes, note), replace(column.habit, missing=codes))
+        result[i] = TypedColumn(cells, "number", (*column.notes, note), replace(column.column_format, missing=codes))
     return result
 
 
@@ -57,16 +57,16 @@ def _with_clean_labels(column: TypedColumn) -> TypedColumn:
         return column
     counts: dict[str, int] = dict(cells.alias("label").drop_nulls().value_counts().iter_rows())
     changes: dict[str, str | None] = {}
-    if "missing-labels" not in column.habit.literal and (missing := missing_labels(counts)):
+    if "missing-labels" not in column.column_format.literal and (missing := missing_labels(counts)):
         changes |= dict.fromkeys(missing)
         size = counted(sum(counts.pop(label) for label in missing), "cell")
         text = f"In column '{name}', {quoted(missing)} was read as a missing value, in {size}."
-        notes.append(Note(text, switch=f"missing-labels:{name}"))
-    if "spellings" not in column.habit.literal and (merged := merged_spellings(counts)):
+        notes.append(Note("missing-labels", text, column=name))
+    if "spellings" not in column.column_format.literal and (merged := merged_spellings(counts)):
         changes |= merged
         fact = f"In column '{name}', labels that differ only in letter case or spaces were joined"
         pairs = listed(f"'{label}' with '{usual}'" for label, usual in merged.items())
-        notes.append(Note(f"{fact}: {pairs}.", f"{fact}.", switch=f"spellings:{name}"))
+        notes.append(Note("spellings", f"{fact}: {pairs}.", f"{fact}.", column=name))
     notes += _near_twins(name, counts.keys() - changes.keys())
     if changes:
         cells = convert(cells.replace(changes), "category")
@@ -79,4 +79,4 @@ def _near_twins(name: str, labels: Collection[str]) -> Iterator[Note]:
         spellings.setdefault(name_key(unicodedata.normalize("NFKC", label)).rstrip("."), []).append(label)
     if alike := [twins for key, twins in spellings.items() if len(twins) > 1 and len(key) > 1]:
         fact = f"Column '{name}' has labels that are nearly the same, and were kept apart"
-        yield Note(f"{fact}: {quoted(alike[0])}.", f"{fact}.")
+        yield Note("similar-labels", f"{fact}: {quoted(alike[0])}.", f"{fact}.")

@@ -70,39 +70,39 @@ def simplified(cells: pl.Series) -> pl.Series:
     return pl.Series(cells.name, [None if cell is None else str(cell) for cell in cells.to_list()], pl.String)
 
 
-def guess_kind(cells: pl.Series, habit: ColumnFormat = DEFAULT_FORMAT) -> tuple[Kind, pl.Series]:
+def guess_kind(cells: pl.Series, column_format: ColumnFormat = DEFAULT_FORMAT) -> tuple[Kind, pl.Series]:
     """The kind of `simplified` cells, and the cells as that kind."""
     if cells.dtype != pl.String:
         kind: Kind = "number" if cells.dtype.is_numeric() else "date" if cells.dtype.is_temporal() else "category"
         return kind, convert(cells, kind)
     texts = sample(cells)
-    if _has_truths(texts) and (truths := convert(cells, "category", habit)).dtype == pl.Boolean:
+    if _has_truths(texts) and (truths := convert(cells, "category", column_format)).dtype == pl.Boolean:
         return "category", truths
     for kind, fits in (("number", is_number), ("date", is_date)):
         if any(map(fits, texts[:5])):
-            values = convert(cells, kind, habit)
+            values = convert(cells, kind, column_format)
             if not _are_codes(cells, values) and _is_sound(cells, values) and not _are_bands(cells, values):
                 return kind, values
-    labels = convert(cells, "category", habit)
+    labels = convert(cells, "category", column_format)
     distinct = labels.n_unique()
     is_text = distinct > MAX_CATEGORIES or distinct > max(30, labels.count() / 2)
     return "text" if is_text else "category", labels
 
 
-def convert(cells: pl.Series, kind: Kind, habit: ColumnFormat = DEFAULT_FORMAT) -> pl.Series:
-    """The cells as `kind`, spelled by `habit`. Unreadable ones become null, as do NaN and infinities."""
+def convert(cells: pl.Series, kind: Kind, column_format: ColumnFormat = DEFAULT_FORMAT) -> pl.Series:
+    """The cells as `kind`, spelled by `column_format`. Unreadable ones become null, as do NaN and infinities."""
     cells = simplified(cells)
     if cells.dtype.is_float():
         cells = _finite(cells)
     match kind:
         case "number":
-            return _numbers(cells, habit)
+            return _numbers(cells, column_format)
         case "date":
-            return _dates(cells, habit.month_first)
+            return _dates(cells, column_format.month_first)
         case "category" if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
             return cells
         case "category":
-            return _truths(_trimmed(cells.cast(pl.String)), with_digits="spellings" not in habit.literal)
+            return _truths(_trimmed(cells.cast(pl.String)), with_digits="spellings" not in column_format.literal)
         case "text":
             return _trimmed(cells.cast(pl.String))
 
@@ -114,14 +114,14 @@ def _finite(numbers: pl.Series) -> pl.Series:
     return numbers.set(~numbers.is_finite().fill_null(True), None)
 
 
-def _numbers(cells: pl.Series, habit: ColumnFormat) -> pl.Series:
+def _numbers(cells: pl.Series, column_format: ColumnFormat) -> pl.Series:
     if cells.dtype == pl.String:
         texts = sample(cells)
         if _has_truths(texts):
             cells = cells.str.replace(r"(?i)^\s*true\s*$", "1").str.replace(r"(?i)^\s*false\s*$", "0")
-        mark = habit.decimal or decimal_mark(texts) or "."
-        numbers = read_numbers(cells, mark, shared_unit(texts), limits="limits" not in habit.literal)
-        if "percent" not in habit.literal:
+        mark = column_format.decimal or decimal_mark(texts) or "."
+        numbers = read_numbers(cells, mark, shared_unit(texts), limits="limits" not in column_format.literal)
+        if "percent" not in column_format.literal:
             numbers = as_fractions(cells, numbers)
         return _finite(numbers) if numbers.dtype.is_float() else numbers
     if cells.dtype.is_temporal():

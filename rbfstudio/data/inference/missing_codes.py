@@ -65,7 +65,7 @@ def blank_codes(values: Array, codes: Mapping[int, Sequence[float]]) -> Array:
 def codes_note(name: str, codes: Iterable[float], cells: int) -> Note:
     shown = listed(dict.fromkeys(f"{code:.10g}" if code % 1 == 0 else _spelled(code) for code in codes))
     text = f"In column '{name}', {shown} was read as a code for a missing value, in {counted(cells, 'cell')}."
-    return Note(text, switch=f"missing-codes:{name}")
+    return Note("missing-codes", text, column=name)
 
 
 def _spelled(number: float) -> str:

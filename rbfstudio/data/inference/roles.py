@@ -26,12 +26,9 @@ from rbfstudio.data.inference.subjects import identifies_subjects
 from rbfstudio.data.inference.type_inference import Hints, settle
 from rbfstudio.data.table import Column, Kind, Role, Table
 from rbfstudio.errors import StudioError
-from rbfstudio.plugin.types import Task
+from rbfstudio.plugin.choices import Task
 
 _MAX_CODES = 30
-CHOSEN = "chosen"
-"""Why a column is an input that the user has made one."""
-
 _SUBJECT = "it identifies a subject, whose rows are scored together"
 
 
@@ -46,7 +43,7 @@ def all_inputs(settled: Sequence[TypedColumn], name: str) -> Table:
     """A table of these columns with no role guessed, which is all that a trained model needs."""
     frame = pl.DataFrame([column.cells for column in settled])
     named = zip(frame.columns, settled, strict=True)  # polars gives a name to a column that has none.
-    columns = tuple(Column(title, one.kind, "input", habit=one.habit) for title, one in named)
+    columns = tuple(Column(title, one.kind, "input", column_format=one.column_format) for title, one in named)
     return Table(frame, columns, "regression", name, tuple(note for column in settled for note in column.notes))
 
 
@@ -72,12 +69,12 @@ def with_targets(table: Table, names: Sequence[str]) -> Table:
     targets = {table.column(name).name for name in names}
     columns = []
     for old, guess in zip(table.columns, _inputs(table.frame, table.columns), strict=True):
-        depends_on_target = old.role == "target" or old.why == _SUBJECT
+        depends_on_target = old.role == "target" or old.reason == "subject"
         columns.append(
             replace(old, role="target", why="") if old.name in targets else guess if depends_on_target else old
         )
     changed = replace(table, columns=tuple(columns))
-    if targets != set(table.names("target")) or any(old.why == _SUBJECT for old in table.columns):
+    if targets != set(table.names("target")) or any(old.reason == "subject" for old in table.columns):
         changed = without_subjects(changed, [table.frame[name] for name in targets])
     return with_task(changed)
 
@@ -89,7 +86,7 @@ def with_weight(table: Table, name: str | None) -> Table:
     column = table.column(name)
     for other in table.names("weight"):
         table = table.with_column(replace(table.column(other), role="ignored", why=""))
-    table = table.with_column(replace(column, role="weight", why=""))
+    table = table.with_column(replace(column, role="weight", why="", reason="chosen"))
     if column.role == "target" and not table.names("target") and (target := _target(table.columns)):
         table = table.with_column(target)
     return with_task(table) if column.role == "target" else table
@@ -101,15 +98,15 @@ def with_group(table: Table, name: str | None) -> Table:
         return table
     if (column := table.column(name)).role == "target":
         raise StudioError(f"'{column.name}' is the target, so the rows cannot be grouped by it.")
-    return table.with_column(replace(column, role="ignored", why="it groups the rows"))
+    return table.with_column(replace(column, role="ignored", why="it groups the rows", reason="chosen"))
 
 
 def without_subjects(table: Table, answers: Sequence[pl.Series]) -> Table:
     """The table with each input ignored that only tells which subject a row, with its `answers`, belongs to."""
     for column in table.columns:
-        guessed = column.role == "input" and column.kind == "category" and column.why != CHOSEN
+        guessed = column.role == "input" and column.kind == "category" and column.reason != "chosen"
         if guessed and identifies_subjects(table.frame[column.name], answers) and len(table.names("input")) > 1:
-            table = table.with_column(replace(column, role="ignored", why=_SUBJECT))
+            table = table.with_column(replace(column, role="ignored", why=_SUBJECT, reason="subject"))
     return table
 
 
@@ -167,7 +164,8 @@ def _inputs(frame: pl.DataFrame, columns: Sequence[Column]) -> tuple[Column, ...
     # With nothing else to learn from, a column that counts the rows is the axis of a curve.
     whys = labels if labels.count("") > 1 else faults
     return tuple(
-        replace(column, role="ignored" if why else "input", why=why) for column, why in zip(columns, whys, strict=True)
+        replace(column, role="ignored" if why else "input", why=why, reason="subject" if why is _SUBJECT else "")
+        for column, why in zip(columns, whys, strict=True)
     )
 
 
@@ -212,7 +210,7 @@ def is_design_record(cells: pl.Series, names: Sequence[str]) -> bool:
 def _target(columns: Sequence[Column]) -> Column | None:
     """The column named as a target is, or else the last that could be one."""
     usable = [column for column in columns if column.role == "input" and column.kind != "date"]
-    if columns and columns[-1].why == _SUBJECT and suggests(columns[-1].name, SUBJECT):
+    if columns and columns[-1].reason == "subject" and suggests(columns[-1].name, SUBJECT):
         usable.append(columns[-1])  # A last column such as `speaker` is what the others are to recognise.
     has_x = any(words(column.name) == "x" for column in columns)
     for pattern in TARGETS:

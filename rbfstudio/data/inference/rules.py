@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
+from rbfstudio.data.notes import Note
 from rbfstudio.data.table import Kind, KnownKind, name_key
 from rbfstudio.errors import unknown
 
@@ -48,7 +49,9 @@ class Rules:
 
     def as_learned(self, kinds: Mapping[str, Kind]) -> "Rules":
         """Also without the rules of the whole table that were off when a model learned these `kinds`."""
-        learned = {rule for kind in kinds.values() if isinstance(kind, KnownKind) for rule in kind.habit.literal}
+        learned = {
+            rule for kind in kinds.values() if isinstance(kind, KnownKind) for rule in kind.column_format.literal
+        }
         return Rules(self.off | {(rule, "") for rule in learned & TABLE_RULES.keys()})
 
     def apart_from(self, names: Collection[str]) -> "Rules":
@@ -68,6 +71,13 @@ class Rules:
         for _, column in sorted(self.off):
             if column and name_key(column) not in map(name_key, names):
                 raise unknown("column", column, names)
+
+
+def switch_for(note: Note) -> str:
+    """The value of `literal` that turns off what a note reports, such as `missing-codes:dose`; or an empty text."""
+    if note.code not in RULES:
+        return ""
+    return f"{note.code}:{note.column}" if note.code in COLUMN_RULES else note.code
 
 
 def describe_switch(switch: str) -> str:

@@ -43,9 +43,7 @@ def subtotal_rows(columns: Sequence[pl.Series]) -> list[int]:
 def subtotals_note(noun: str, numbers: Sequence[int]) -> Note:
     """The note that the rows or lines with these numbers were left out."""
     where = f"{noun}{'s' * (len(numbers) > 1)} {listed(numbers)}"
-    return Note(
-        f"Skipped {counted(len(numbers), 'subtotal')}, which only sum up other rows: {where}.", switch="subtotals"
-    )
+    return Note("subtotals", f"Skipped {counted(len(numbers), 'subtotal')}, which only sum up other rows: {where}.")
 
 
 def _labelled(texts: Sequence[pl.Series], words: Sequence[str]) -> Array:

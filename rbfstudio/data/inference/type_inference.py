@@ -12,7 +12,7 @@ from rbfstudio.data.inference.dates import either_order, is_date, month_came_fir
 from rbfstudio.data.inference.kinds import PADDING, convert, filled, guess_kind, limit_cells, sample, simplified
 from rbfstudio.data.inference.numbers import NOT_DETECTED, decimal_mark, mark_beside_integers, shared_unit, two_ways
 from rbfstudio.data.inference.rules import Rules
-from rbfstudio.data.notes import Note, UnreadableCells
+from rbfstudio.data.notes import Note
 from rbfstudio.data.table import DEFAULT_FORMAT, ColumnFormat, Kind, KnownKind, checked_name, name_key
 from rbfstudio.errors import StudioError, counted, listed
 
@@ -88,8 +88,8 @@ class _Raw:
 
     @property
     def learned(self) -> ColumnFormat:
-        """The habit of the column that a model learned from."""
-        return self.kind.habit if isinstance(self.kind, KnownKind) else DEFAULT_FORMAT
+        """The column_format of the column that a model learned from."""
+        return self.kind.column_format if isinstance(self.kind, KnownKind) else DEFAULT_FORMAT
 
 
 def _decimal_marks(columns: Sequence[_Raw], hints: Hints) -> Iterator[tuple[str | None, str]]:
@@ -135,18 +135,20 @@ def _only(choices: set[T | None]) -> T | None:
 def _settled(raw: _Raw, reading: ColumnFormat, doubted: str, table: str) -> TypedColumn:
     cells, learned = raw.cells, raw.learned
     kind, values = (raw.kind, convert(cells, raw.kind, reading)) if raw.kind else guess_kind(cells, reading)
-    notes, habit = [*_losses(cells, values, kind, table)], ColumnFormat(literal=reading.literal)
+    notes, column_format = [*_losses(cells, values, kind, table)], ColumnFormat(literal=reading.literal)
     if cells.dtype == pl.String and kind == "number":
-        habit = replace(habit, decimal=reading.decimal, unit=shared_unit(raw.texts).strip())
-        if learned.unit and habit.unit not in ("", learned.unit):
+        column_format = replace(column_format, decimal=reading.decimal, unit=shared_unit(raw.texts).strip())
+        if learned.unit and column_format.unit not in ("", learned.unit):
             raise StudioError(
-                f"'{cells.name}' is in {habit.unit} in {table}, but the model learned it in {learned.unit}."
+                f"'{cells.name}' is in {column_format.unit} in {table}, but the model learned it in {learned.unit}."
             )
-        notes += _number_notes(raw, values, habit, doubted)
+        notes += _number_notes(raw, values, column_format, doubted)
     elif cells.dtype == pl.String and kind == "date":
-        habit = replace(habit, month_first=month_came_first(cells.str.strip_chars(PADDING), raw.texts, values))
-        notes += _date_notes(raw, values, habit)
-    return TypedColumn(values, cast(Kind, str(kind)), tuple(notes), habit)
+        column_format = replace(
+            column_format, month_first=month_came_first(cells.str.strip_chars(PADDING), raw.texts, values)
+        )
+        notes += _date_notes(raw, values, column_format)
+    return TypedColumn(values, cast(Kind, str(kind)), tuple(notes), column_format)
 
 
 def _unharmed(cells: pl.Series, settled: TypedColumn) -> TypedColumn:
@@ -170,48 +172,54 @@ def _losses(cells: pl.Series, values: pl.Series, kind: Kind, table: str) -> Iter
     if not values.count() and not cells.dtype.is_float():
         raise StudioError(f"Column '{cells.name}' of {table} should hold {kind}s, but has none: see {shown[0]}.")
     fact = f"Column '{cells.name}' has {counted(len(rows), 'cell')} with no readable {kind}, left as missing"
-    yield UnreadableCells(f"{fact}: {where}.", f"{fact}.").at(cells.name, rows.to_numpy())
+    yield Note("unreadable-cells", f"{fact}: {where}.", f"{fact}.", column=cells.name, rows=rows.to_numpy())
 
 
-def _number_notes(raw: _Raw, values: pl.Series, habit: ColumnFormat, doubted: str) -> Iterator[Note]:
+def _number_notes(raw: _Raw, values: pl.Series, column_format: ColumnFormat, doubted: str) -> Iterator[Note]:
     name = raw.cells.name
     if text := two_ways(raw.texts, doubted):
-        number = convert(pl.Series([text]), "number", habit).item()
+        number = convert(pl.Series([text]), "number", column_format).item()
         yield Note(
+            "decimal-mark",
             f"In column '{name}', '{text}' was read as {number}. If that is wrong, set the decimal mark.",
-            f"The decimal mark of column '{name}' was taken to be a {'comma' if habit.decimal == ',' else 'point'}.",
+            f"The decimal mark of column '{name}' was taken to be a {'comma' if column_format.decimal == ',' else 'point'}.",
         )
     if len(signs := sorted({sign for text in raw.texts for sign in text if sign in "$€£¥₹₽₩₺"})) > 1:
-        yield Note(f"Column '{name}' mixes the currencies {listed(signs)}, and was read as plain numbers.")
-    if "limits" not in habit.literal and (limits := int((limit_cells(raw.cells) & values.is_not_null()).sum())):
+        yield Note(
+            "currencies", f"Column '{name}' mixes the currencies {listed(signs)}, and was read as plain numbers."
+        )
+    if "limits" not in column_format.literal and (limits := int((limit_cells(raw.cells) & values.is_not_null()).sum())):
         text = f"Column '{name}' has {counted(limits, 'cell')} beyond a limit, marked < or >, read as the limit itself."
         if raw.cells.str.contains(NOT_DETECTED).any():
             text += " One that says only 'not detected', such as <LOD, was read as 0."
-        yield Note(text, switch=f"limits:{name}")
+        yield Note("limits", text, column=name)
     if values.has_nulls() and (doubtful := int(raw.cells.str.contains(r"(?i)^\s*n\.?d\.?\s*$").sum())):
         yield Note(
+            "not-detected",
             f"Column '{name}' has {counted(doubtful, 'cell')} marked ND, left as missing. "
-            "If that means 'not detected', write <LOD there, or the limit, such as <0.5."
+            "If that means 'not detected', write <LOD there, or the limit, such as <0.5.",
         )
-    if habit.unit == "%" and isinstance(raw.kind, KnownKind):
+    if column_format.unit == "%" and isinstance(raw.kind, KnownKind):
         return  # The model knows which scale it learned.
-    if habit.unit == "%" and "percent" not in habit.literal:
-        yield Note(f"Column '{name}' holds percentages, read as fractions: 30% is 0.3.", switch=f"percent:{name}")
-    elif habit.unit not in ("", raw.learned.unit):
-        yield Note(f"Column '{name}' was read as numbers, without the '{habit.unit}' after them.")
+    if column_format.unit == "%" and "percent" not in column_format.literal:
+        yield Note("percent", f"Column '{name}' holds percentages, read as fractions: 30% is 0.3.", column=name)
+    elif column_format.unit not in ("", raw.learned.unit):
+        yield Note("unit", f"Column '{name}' was read as numbers, without the '{column_format.unit}' after them.")
 
 
-def _date_notes(raw: _Raw, values: pl.Series, habit: ColumnFormat) -> Iterator[Note]:
+def _date_notes(raw: _Raw, values: pl.Series, column_format: ColumnFormat) -> Iterator[Note]:
     cells = raw.cells
     if any(re.fullmatch(r"\w{1,3}[-/. ]\w+[-/. ][4-6]\d", text) for text in raw.texts):
         yield Note(
-            f"The years of column '{cells.name}' have two digits: up to 68 they were read as 20…, and from 69 as 19…."
+            "two-digit-years",
+            f"The years of column '{cells.name}' have two digits: up to 68 they were read as 20…, and from 69 as 19….",
         )
-    if habit.month_first == raw.learned.month_first:
+    if column_format.month_first == raw.learned.month_first:
         return
     if (row := either_order(cells.str.strip_chars(PADDING), raw.texts)) is not None:
         fact = f"The dates in column '{cells.name}' could have the day or the month first"
         yield Note(
+            "date-order",
             f"{fact}: '{cells[row]}' was read as {values[row]:%Y-%m-%d}. If that is wrong, set the order of dates.",
-            f"{fact}, and were read with the {'month' if habit.month_first else 'day'} first.",
+            f"{fact}, and were read with the {'month' if column_format.month_first else 'day'} first.",
         )

@@ -67,7 +67,7 @@ def read_arff(source: Source, data: Utf8) -> Found:
     check_shape(source, len(lines), len(attributes))
     rows, weights = _read_rows(source, numbered, attributes)
     names, renamed = distinct_names([attribute.name for attribute in attributes])
-    notes = [Note(note) for note in renamed]
+    notes = list(renamed)
     columns = []
     kinds: dict[str, Kind] = {}
     for name, attribute, texts in zip(names, attributes, zip(*rows.values(), strict=True), strict=False):
@@ -226,15 +226,22 @@ def _dates(cells: pl.Series, pattern: str) -> tuple[pl.Series, list[Note]]:
     if lost and pattern.startswith("yyyy-MM-dd"):
         return cells.set(omitted, "1970-01-01"), []
     if lost and not dates.count():
-        note = Note(f"The dates in column '{cells.name}' do not fit their pattern, {pattern}, so it was not used.")
+        note = Note(
+            "date-pattern",
+            f"The dates in column '{cells.name}' do not fit their pattern, {pattern}, so it was not used.",
+        )
         return cells.set(omitted, "1970-01-01"), [note]
     notes = []
     if lost:
         fact = f"Column '{cells.name}' has {counted(lost, 'cell')} unlike its date pattern, {pattern}, left as missing"
         row = (texts.is_not_null() & dates.is_null()).arg_true()[0]
-        notes.append(Note(f"{fact}: see row {row + 1:,} ('{texts[row][:40]}').", f"{fact}."))
+        notes.append(Note("date-pattern", f"{fact}: see row {row + 1:,} ('{texts[row][:40]}').", f"{fact}."))
     if re.search("(?<!y)yy(?!y)", pattern):
-        notes.append(Note(f"The years of column '{cells.name}' have two digits, and were read as 1969 to 2068."))
+        notes.append(
+            Note(
+                "two-digit-years", f"The years of column '{cells.name}' have two digits, and were read as 1969 to 2068."
+            )
+        )
     return dates.to_physical().set(omitted, 0).cast(dates.dtype), notes
 
 

@@ -24,7 +24,7 @@ class Body:
 
     frame: pl.DataFrame
     lines: pl.Series
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     short: frozenset[int] = frozenset()
 
 
@@ -84,10 +84,10 @@ def tidy(body: Body, layout: Layout, rules: Rules | None = None) -> Found:
         if index not in non_data_rows or non_data_rows[index].filled
     )
     if blank := [row.line for index, row in non_data_rows.items() if index < end and not row.filled]:
-        notes.append(Note(f"Skipped {counted(len(blank), 'empty row')}: {_lines(blank)}."))
+        notes.append(Note("empty-rows", f"Skipped {counted(len(blank), 'empty row')}: {_lines(blank)}."))
     notes += _skipped([row for row in non_data_rows.values() if row.filled], "with no data")
     if short := sorted(body.short - {row.line for row in non_data_rows.values()}):
-        notes.append(Note(f"Too few fields on {_lines(short)}: the last cells were left as missing."))
+        notes.append(Note("short-rows", f"Too few fields on {_lines(short)}: the last cells were left as missing."))
     kept = [i for i, cells in enumerate(frame) if layout.header[i] or not _is_blank(cells)]
     if kept and not any(layout.header):
         kept = list(range(kept[-1] + 1))  # The positions are the names.
@@ -96,7 +96,7 @@ def tidy(body: Body, layout: Layout, rules: Rules | None = None) -> Found:
     return Found(pl.DataFrame(columns), (*notes, *renamed), decided=Decided(header=layout.header_line))
 
 
-def distinct_names(header: Sequence[str]) -> tuple[list[str], list[str]]:
+def distinct_names(header: Sequence[str]) -> tuple[list[str], list[Note]]:
     """A name of its own for each column, and a note if any had to be changed."""
     names: dict[str, None] = {}
     changed, given = [], set(header)
@@ -110,7 +110,7 @@ def distinct_names(header: Sequence[str]) -> tuple[list[str], list[str]]:
             name = f"{wanted} ({copy})"
         names[name] = None
         changed += [f"'{name}'"] * (copy > 1)
-    return list(names), [Note(f"Repeated names were numbered: {listed(changed)}.")] if changed else []
+    return list(names), [Note("repeated-names", f"Repeated names were numbered: {listed(changed)}.")] if changed else []
 
 
 def _is_blank(cells: pl.Series) -> bool:
@@ -121,7 +121,11 @@ def _lines(lines: Sequence[int]) -> str:
     return f"{'line' if len(lines) == 1 else 'lines'} {listed(lines)}"
 
 
-def _skipped(rows: Sequence[Row], why: str) -> list[str]:
+def _skipped(rows: Sequence[Row], why: str) -> list[Note]:
     shown = [f"line {row.line} ('{' '.join(row.filled)[:40]}')" for row in rows]
     fact = f"Skipped {counted(len(rows), 'line')} {why}"
-    return [Note(f"{fact}: {listed(shown)}.", f"{fact}: {_lines([row.line for row in rows])}.")] if rows else []
+    return (
+        [Note("skipped-lines", f"{fact}: {listed(shown)}.", f"{fact}: {_lines([row.line for row in rows])}.")]
+        if rows
+        else []
+    )

@@ -12,7 +12,7 @@ import polars as pl
 
 from rbfstudio.data.forks import fork_safe
 from rbfstudio.data.inference.roles import with_roles, with_targets
-from rbfstudio.data.inference.rules import Rules, Switches
+from rbfstudio.data.inference.rules import Rules, Switches, switch_for
 from rbfstudio.data.inference.type_inference import Hints, forced_kind, settle
 from rbfstudio.data.notes import Note
 from rbfstudio.data.readers.arff import is_arff, read_arff
@@ -112,7 +112,9 @@ def _read_text(source: Source) -> Found:
     undecided = source.separator is None and source.header is None
     found = next((read for is_format, read in formats if undecided and is_format(head)), read_delimited)(source, data)
     guessed = not (source.encoding or encoding.startswith("utf"))
-    note = Note(f"The text is not Unicode, and was read as {encoding}. If letters look wrong, set the encoding.")
+    note = Note(
+        "encoding", f"The text is not Unicode, and was read as {encoding}. If letters look wrong, set the encoding."
+    )
     notes = (note,) if guessed else ()
     return replace(found, notes=notes + found.notes, decided=replace(found.decided, encoding=encoding))
 
@@ -137,13 +139,15 @@ def _table(source: Source, found: Found, hints: Hints) -> Table:
     table = with_roles(settle(found.frame, name, kinds, hints), name, found.ignored, found.weight)
     if found.targets:
         table = with_targets(table, found.targets)
-    habits = [column.habit for column in table.columns]
+    column_formats = [column.column_format for column in table.columns]
     notes = (*found.notes, *table.notes)
-    applied = tuple(note.switch for note in notes if isinstance(note, Note) and note.switch)
+    applied = tuple(filter(None, map(switch_for, notes)))
     decided = replace(found.decided, literal=hints.rules.switches, applied=applied)
     if decided.header is not None:
-        commas = any(habit.decimal == "," for habit in habits)
+        commas = any(column_format.decimal == "," for column_format in column_formats)
         decided = replace(decided, decimal=source.decimal or ("," if commas else "."))
-    if orders := [habit.month_first for habit in habits if habit.month_first is not None]:
+    if orders := [
+        column_format.month_first for column_format in column_formats if column_format.month_first is not None
+    ]:
         decided = replace(decided, dates=hints.dates or ("month-first" if orders[0] else "day-first"))
     return replace(table, notes=notes, decided=decided)

@@ -48,7 +48,7 @@ class Layout:
     first_line: int
     valued: frozenset[int]
     skipped: tuple[Row, ...]
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     header_line: int | None = None
 
 
@@ -77,7 +77,10 @@ def find_layout(source: Source, head: Sequence[Row]) -> Layout:
     header = rows[0] if source.header else None if source.header == 0 else _header(source, rows, wide, valued)
     if header is None:
         start = next(row for row in rows if row in wide or any(map(is_value, row.filled[:1])))
-        names, notes = [""] * width, [Note("There is no header, so the columns are named by their positions.")]
+        names, notes = (
+            [""] * width,
+            [Note("no-header", "There is no header, so the columns are named by their positions.")],
+        )
     else:
         after = [row for row in rows if row.line > header.line]
         start = next((row for row in after if not _is_subheading(row, valued)), Row(header.line + 1, []))
@@ -180,7 +183,9 @@ def _names(source: Source, header: Row, body: list[Row], width: int) -> tuple[li
     used = max((column + 1 for row in body for column, cell in enumerate(row.cells) if cell), default=0)
     notes = []
     if all(map(is_value, header.filled)):
-        notes.append(Note(f"The numbers on line {header.line} were taken as the names of the columns."))
+        notes.append(
+            Note("numbers-as-names", f"The numbers on line {header.line} were taken as the names of the columns.")
+        )
     if used > len(names) + 1:
         raise source.fault(
             f"the header on line {header.line} has {len(names)} fields, but the rows have {used}. If cells hold the "
@@ -191,5 +196,10 @@ def _names(source: Source, header: Row, body: list[Row], width: int) -> tuple[li
         firsts = [row.cells[0] for row in body]
         if row_names := len(set(firsts)) == len(firsts) and not any(re.search(r"\d[.,]\d", text) for text in firsts):
             names = ["", *names]
-        notes.append(Note(f"The header is one name short, so the {'first' if row_names else 'last'} column has none."))
+        notes.append(
+            Note(
+                "short-header",
+                f"The header is one name short, so the {'first' if row_names else 'last'} column has none.",
+            )
+        )
     return names + [""] * (width - len(names)), notes

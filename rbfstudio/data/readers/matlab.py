@@ -36,16 +36,24 @@ def read_matlab(source: Source) -> Found:
     columns = [cells for name, matrix in fitting.items() for cells in _columns(name, matrix)] + targets
     names, notes = distinct_names([cells.name for cells in columns])
     if left:
-        notes.append(f"Skipped the variables that are not part of the table of {height:,} rows: {quoted(left)}.")
+        notes.append(
+            Note(
+                "skipped-variables",
+                f"Skipped the variables that are not part of the table of {height:,} rows: {quoted(left)}.",
+            )
+        )
     if objects:
         notes.append(
-            f"Skipped the objects that only MATLAB can read: {quoted(objects)}. "
-            "To use one, convert it with cellstr or double, or save a table with writetable."
+            Note(
+                "skipped-variables",
+                f"Skipped the objects that only MATLAB can read: {quoted(objects)}. "
+                "To use one, convert it with cellstr or double, or save a table with writetable.",
+            )
         )
     frame = pl.DataFrame([cells.alias(name) for cells, name in zip(columns, names, strict=True)])
     kinds = {cells.name for cells in targets if cells.dtype == pl.String}
     target_names = tuple(names[len(names) - len(targets) :])
-    return Found(frame, tuple(map(Note, notes)), dict.fromkeys(kinds, "category"), target_names)
+    return Found(frame, tuple(notes), dict.fromkeys(kinds, "category"), target_names)
 
 
 def _load(source: Source) -> tuple[dict[str, np.ndarray | None], list[str]]:

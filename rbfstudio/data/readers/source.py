@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from rbfstudio.data.inference.rules import Rules
+from rbfstudio.data.notes import Note
 from rbfstudio.data.table import Decided, Kind
 from rbfstudio.errors import StudioError
 
@@ -41,7 +42,7 @@ class Found:
     """
 
     frame: pl.DataFrame
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     kinds: Mapping[str, Kind] = field(default_factory=dict)
     targets: tuple[str, ...] = ()
     ignored: tuple[str, ...] = ()

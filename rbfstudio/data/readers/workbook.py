@@ -45,7 +45,7 @@ def read_workbook(source: Source) -> Found:
     layout = find_layout(source, rows[: HEAD_ROWS + (source.header or 0)])
     if filled := filled + fill_merged(rows, spans, start, across_from=layout.first_line):
         text = f"Filled {counted(filled, 'cell')} with the value of the merged cell that covers them."
-        notes.append(Note(text, switch="merged-cells"))
+        notes.append(Note("merged-cells", text))
     found = tidy(gather(source, rows, layout), layout, source.rules)
     decided = replace(found.decided, sheet=sheet.name, sheets=sheets)
     return replace(found, notes=(*notes, *found.notes), decimal=decimal, decided=decided)
@@ -82,7 +82,7 @@ def _choose(source: Source, book: "CalamineWorkbook") -> tuple["CalamineSheet", 
     chosen = next(sheet for sheet in tables if 5 * sheet.height * sheet.width >= largest)
     others = [sheet.name for sheet in sheets if sheet is not chosen]
     text = f"Read the sheet '{chosen.name}', and not {quoted(others)}."
-    return chosen, [Note(text, "Read one of the workbook's sheets.")] if others else []
+    return chosen, [Note("sheet", text, "Read one of the workbook's sheets.")] if others else []
 
 
 def _load(book: "CalamineWorkbook", name: str) -> "CalamineSheet":

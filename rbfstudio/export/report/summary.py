@@ -4,7 +4,6 @@
 """
 
 import hashlib
-import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -42,6 +41,12 @@ class Evidence:
     charts: tuple[Chart, ...] = ()
     columns: Rows | None = None
     remarks: tuple[str, ...] = ()
+    outdated: str = ""
+
+    @property
+    def cautions(self) -> tuple[str, ...]:
+        """The sentences that go above the score."""
+        return (*self.remarks, _OUTDATED.format(self.outdated)) if self.outdated else self.remarks
 
 
 def gather(
@@ -56,11 +61,9 @@ def gather(
 
     A network that was `edited` by hand has earned no held-out score. `outdated` says what has changed since training.
     """
-    found = Evidence(remarks=(_EDITED,) * edited + (_OUTDATED.format(outdated),) * bool(outdated))
+    found = Evidence(remarks=(_EDITED,) if edited else (), outdated=outdated)
     if score is None and not edited and (kept := _saved_for(model, source)):
-        # Version 0.2 saved this remark without its first sentence.
-        remarks = [re.sub("^(?=The .+ changed after)", "Out of date. ", remark) for remark in kept.remarks]
-        return replace(kept, remarks=tuple(dict.fromkeys([*remarks, *found.remarks])))
+        return replace(kept, outdated=outdated or kept.outdated)
     if table and outdated != "data":
         heading = ("column", "kind", "role", "gaps", "values")
         found = replace(found, columns=[heading, *(_line(model, table, column) for column in table.columns)])

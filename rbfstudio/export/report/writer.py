@@ -41,7 +41,7 @@ def write(model: Model, evidence: Evidence) -> bytes:
 
 
 def _score(model: Model, evidence: Evidence) -> Iterator[str]:
-    yield from (f'<p class="caution">{escape(remark)}</p>' for remark in evidence.remarks)
+    yield from (f'<p class="caution">{escape(remark)}</p>' for remark in evidence.cautions)
     if not evidence.details:
         yield f'<p class="caution">{_UNSCORED}</p>'
         return

@@ -68,7 +68,7 @@ def _encoding(draft: _Draft, encoder: Encoder) -> Iterator[Step]:
         yield draft.step("x", inputs, Pick(VALUES, "SOURCE"), "Each input of the network takes its column's value.")
         given = x
     cases, coded, about = [(given, True)], [], "A gap takes a typical value."
-    codes = [encoder.fields[source].habit.missing for source in sources]
+    codes = [encoder.fields[source].column_format.missing for source in sources]
     for i in range(max(map(len, codes))):
         # An input with no such code is given a value that means a gap already.
         unused = np.where(encoder.codes < 0, encoder.fill, -1)

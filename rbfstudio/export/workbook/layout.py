@@ -83,7 +83,7 @@ def _number(cell: str, column: Field) -> str:
     """A cell's number, or a date's count of days. Joined to a text, an empty cell is no number."""
     if column.kind == "date":
         return f'IFERROR(IF(ISNUMBER({cell}),{cell},VALUE({cell}&""))-{EPOCH},"")'
-    if column.habit.unit == "%" and "percent" in column.habit.literal:
+    if column.column_format.unit == "%" and "percent" in column.column_format.literal:
         # The model learned 30% as 30, where a spreadsheet stores 0.3.
         stored = f'{cell}*IF(LEFT(CELL("format",{cell}))="P",100,1)'
         return f'IFERROR(IF(ISNUMBER({cell}),{stored},VALUE(SUBSTITUTE({cell},"%",""))),"")'

@@ -8,7 +8,7 @@ from rbfstudio.core.stream import follow
 from rbfstudio.core.tiles import watcher
 from rbfstudio.evaluation.trials import Trials
 from rbfstudio.model.model import Model
-from rbfstudio.plugin.registry import registry
+from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.project.state import Run, State
 from rbfstudio.training.pipeline import training
@@ -65,5 +65,5 @@ class Progress(Watch):
 
     def run_unscored(self) -> Run:
         state = self.state
-        model = self.follow(registry().keep(training(state.dataset(), state.recipe)))
+        model = self.follow(current_registry().keep(training(state.dataset(), state.recipe)))
         return Run(model, None, state.recipe, state.revision, 0, state.split)

@@ -176,7 +176,7 @@ class Storage(QObject):
 
         def then(table: Table) -> None:
             edited = any(
-                edit.description != "Read again" and edit.after.table is not edit.before.table
+                edit.after.table is not edit.before.table and edit.after.table.decided is edit.before.table.decided
                 for edit in studio.project.done
             )
             studio.project.edit_table("Read again", table)

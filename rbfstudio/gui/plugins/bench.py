@@ -15,9 +15,9 @@ from rbfstudio.gui.plugins.surfaces import Surfaces
 from rbfstudio.gui.widgets.basic import Line, card, column, having, row
 from rbfstudio.gui.widgets.fields import Settings, form
 from rbfstudio.plugin.basis_checks import Finding
+from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.plugin.method import NOUNS, Kind, Method, Plugin
 from rbfstudio.plugin.parameters import Value
-from rbfstudio.plugin.registry import registry
 from rbfstudio.views import bench
 
 
@@ -119,4 +119,4 @@ class Bench(QScrollArea):
 
 
 def _peers(plugin: Plugin) -> list[Plugin]:
-    return [other for other in registry().of_kind(plugin.kind) if other.name != plugin.name]
+    return [other for other in current_registry().of_kind(plugin.kind) if other.name != plugin.name]

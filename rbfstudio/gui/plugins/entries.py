@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from rbfstudio.plugin.discovery import stamps, user_folder
+from rbfstudio.plugin.discovery import current_registry, stamps, user_folder
 from rbfstudio.plugin.loading import Failure
 from rbfstudio.plugin.method import NOUNS, Plugin
-from rbfstudio.plugin.registry import registry
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ class Entry:
 
 def entries() -> list[Entry]:
     """What is broken, then the user's own, then the built-in ones; each by kind."""
-    found = registry()
+    found = current_registry()
     homes = {plugin: file for file, plugins in found.files.items() for plugin in plugins}
     files = dict.fromkeys([*(failure.file for failure in found.failures), *map(str, stamps())])
     listed = [Entry(file, None, found.failure(file), found.skipped) for file in files if not found.files.get(file)]

@@ -11,9 +11,8 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QPushButton
 from rbfstudio.errors import StudioError
 from rbfstudio.gui.widgets.basic import Choice, column, having, label, row
 from rbfstudio.plugin import authoring
-from rbfstudio.plugin.discovery import stamps
+from rbfstudio.plugin.discovery import current_registry, stamps
 from rbfstudio.plugin.method import NOUNS, Kind, spelled
-from rbfstudio.plugin.registry import registry
 
 
 class NewPluginBar(QFrame):
@@ -40,7 +39,9 @@ class NewPluginBar(QFrame):
 
     def begin(self, kind: Kind, copy: str | None = None) -> None:
         self.kind.offer(((noun, each) for each, noun in NOUNS.items()), kind)
-        copies = [(f"a copy of {plugin.name}", plugin.name) for plugin in registry().of_kind(kind) if plugin.built_in]
+        copies = [
+            (f"a copy of {plugin.name}", plugin.name) for plugin in current_registry().of_kind(kind) if plugin.built_in
+        ]
         self.start.offer([("a template", None), *copies], copy)
         self.name.setModified(self.name.isModified() and self.isVisible())
         self.fault.hide()
@@ -54,7 +55,7 @@ class NewPluginBar(QFrame):
     def _suggest(self) -> None:
         """A name that is free, unless one has been typed."""
         if not self.name.isModified():
-            taken = {name for _, name in registry().plugins} | {spelled(path.stem) for path in stamps()}
+            taken = {name for _, name in current_registry().plugins} | {spelled(path.stem) for path in stamps()}
             stem = f"my-{self.start.value or self._kind}"
             self.name.setText(next(n for n in chain([stem], (f"{stem}-{i}" for i in count(2))) if n not in taken))
             self.name.selectAll()

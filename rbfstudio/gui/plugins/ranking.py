@@ -8,8 +8,8 @@ from rbfstudio.evaluation.trials import Trials
 from rbfstudio.gui.controllers.progress import Watch
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.widgets.basic import Line, Listing, column, having, label
+from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.plugin.method import Method
-from rbfstudio.plugin.registry import registry
 from rbfstudio.project.state import out_of_date
 from rbfstudio.views.bench import ranking
 
@@ -51,7 +51,7 @@ class Ranking(QWidget):
         return {"data": data, "plugin": method and method.plugin, "settings": rest, "split": state.split}
 
     def _start(self) -> None:
-        studio, state, method, known = self._studio, self._studio.state, self.method, registry()
+        studio, state, method, known = self._studio, self._studio.state, self.method, current_registry()
         assert method
         watch = self._watch = studio.study = Watch()
         self._of, self._name, self._error = self._facts(), str(method), ""

@@ -13,9 +13,8 @@ from rbfstudio.gui.controllers.jobs import Worker
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.shell.recovery import lock_of
 from rbfstudio.plugin import calls
-from rbfstudio.plugin.discovery import packages, shelf, stamps
-from rbfstudio.plugin.method import Plugin, at
-from rbfstudio.plugin.registry import registry
+from rbfstudio.plugin.discovery import current_registry, packages, shelf, stamps
+from rbfstudio.plugin.method import Call, Plugin, at
 
 GRACE = 2.0
 """The seconds that a call may take before it is interrupted, once no job waits for it any more."""
@@ -38,7 +37,7 @@ class Watchdog(QObject):
         self._studio, self._loader = studio, loader
         self._note, self._noted = folder / f"{uuid.uuid4().hex}.plugins", ""
         self._lock = lock_of(self._note)
-        self._ended: set[calls.Call] = set()
+        self._ended: set[Call] = set()
         self._hung: dict[Plugin, str] = {}
         self._loading: set[str] = set()
         self._foreign = bool(stamps() or len(packages()) > 1)
@@ -79,7 +78,7 @@ class Watchdog(QObject):
         self._leave_word()
         self._lock.unlock()
 
-    def _older_than(self, seconds: float) -> dict[int, calls.Call]:
+    def _older_than(self, seconds: float) -> dict[int, Call]:
         latest, running = time.monotonic() - seconds, calls.running().items()
         return {t: c for t, c in running if c.since <= latest and not c.plugin.built_in and c not in self._ended}
 
@@ -88,7 +87,7 @@ class Watchdog(QObject):
         oldest = min((w.since for w in self._studio.findChildren(Worker) if w.busy), default=time.monotonic())
         self._end({thread: call for thread, call in self._older_than(GRACE).items() if call.since < oldest})
         # Until the first load is over, asking for the registry would mean waiting for it.
-        loading = [failure for failure in registry().failures if failure.hangs] if shelf().stocked else []
+        loading = [failure for failure in current_registry().failures if failure.hangs] if shelf().stocked else []
         self._loading |= {failure.file for failure in loading}
         lines = [
             f"The {call.plugin} has not answered for {time.monotonic() - call.since:.0f} s{_place(thread, call)}."
@@ -100,7 +99,7 @@ class Watchdog(QObject):
             self.changed.emit()
         self._leave_word()
 
-    def _end(self, stuck: dict[int, calls.Call]) -> None:
+    def _end(self, stuck: dict[int, Call]) -> None:
         for thread, call in stuck.items():
             self._hung[call.plugin] = f"Last time, the {call.plugin} did not answer{_place(thread, call)}."
             self._ended.add(call)
@@ -110,13 +109,13 @@ class Watchdog(QObject):
 
     def _on_reload(self) -> None:
         self._foreign = True
-        self._loading = {file for file in self._loading if registry().failure(file)}
+        self._loading = {file for file in self._loading if current_registry().failure(file)}
 
     def _leave_word(self) -> None:
         studio = self._studio
         working = self._loader.busy or studio.trainer.busy or studio.studier.busy
         # A plugin that has been edited since it hung is trusted again.
-        said = [text for plugin, text in self._hung.items() if plugin in registry().plugins.values()]
+        said = [text for plugin, text in self._hung.items() if plugin in current_registry().plugins.values()]
         said += [f"Last time, {Path(file).name} did not finish loading." for file in self._loading]
         word = said[0] if said else _SUDDEN * (working and self._foreign and not shelf().skipping)
         if word != self._noted:
@@ -137,5 +136,5 @@ def _guard(thread: int, closed: threading.Event) -> None:
             calls.interrupt(thread)
 
 
-def _place(thread: int, call: calls.Call) -> str:
+def _place(thread: int, call: Call) -> str:
     return at(call.plugin.file, calls.line_of(thread, call.plugin.file))

@@ -19,7 +19,7 @@ from rbfstudio.gui.results.split_form import SplitForm
 from rbfstudio.gui.results.studies import Compare, Sweep
 from rbfstudio.gui.shell.file_dialogs import Files
 from rbfstudio.gui.widgets.basic import card, having, icon, row
-from rbfstudio.plugin.registry import registry
+from rbfstudio.plugin.discovery import current_registry
 
 
 class ResultsDock(QDockWidget):
@@ -90,5 +90,5 @@ class ResultsDock(QDockWidget):
         self.tabs.setTabText(self._pages.indexOf(self.findings), f"Diagnoses ({count})" if count else "Diagnoses")
 
     def _count_failures(self) -> None:
-        count = len(registry().failures)
+        count = len(current_registry().failures)
         self.tabs.setTabText(self._pages.indexOf(self.plugins), f"Plugins ({count} broken)" if count else "Plugins")

@@ -6,10 +6,10 @@ from PySide6.QtWidgets import QFormLayout, QWidget
 from rbfstudio.errors import StudioError
 from rbfstudio.gui.widgets.basic import Choice, label, row
 from rbfstudio.gui.widgets.fields import Field, Settings
+from rbfstudio.plugin.choices import Task
+from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.plugin.method import NOUNS, Kind, Method, join, name_of, split
 from rbfstudio.plugin.parameters import Parameter, Range, Value
-from rbfstudio.plugin.registry import registry
-from rbfstudio.plugin.types import Task
 
 _FIXED = "a fixed width"
 _WIDTH = Parameter("width", float, 1.0, Range(1e-100, 1e100), help="In scaled units.")
@@ -50,7 +50,7 @@ class MethodForm(QObject):
         self.method, help, formula = None, "One width for all units, chosen by validation.", ""
         if isinstance(text, str):
             try:
-                self.method = registry().method(self._kind, text)
+                self.method = current_registry().method(self._kind, text)
                 help, formula = self.method.plugin.help, self.method.plugin.formula
             except StudioError as error:
                 help = str(error)
@@ -69,7 +69,7 @@ class MethodForm(QObject):
             self.settings.display((_WIDTH,) * isinstance(value, float | int), {"width": value})
 
     def _offer(self, value: str | float | None, default: str | None, task: Task) -> None:
-        plugins = registry().of_kind(self._kind)
+        plugins = current_registry().of_kind(self._kind)
         options: list[tuple[str, object]] = [(f"auto ({default or 'searched'})", None)]
         options += [(p.name if p.task in (None, task) else f"{p.name} (only for {p.task})", p.name) for p in plugins]
         options += [(_FIXED, _FIXED)] * (self._kind == "widths")

@@ -16,9 +16,9 @@ from rbfstudio.gui.training.method_form import MethodForm
 from rbfstudio.gui.widgets.basic import Choice, card, column, having, label, plain
 from rbfstudio.gui.widgets.fields import Field, form
 from rbfstudio.model.recipe import Recipe
+from rbfstudio.plugin.choices import Task
 from rbfstudio.plugin.method import Kind
 from rbfstudio.plugin.parameters import Parameter
-from rbfstudio.plugin.types import Task
 from rbfstudio.training.presets import PRESETS, pinned
 
 _SUMMED_UP = {"Inputs": "scale", "Centres": "units", "Widths": "widths", "Basis": "basis", "Weights": "solver"}

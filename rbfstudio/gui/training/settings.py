@@ -2,10 +2,9 @@
 
 from typing import get_args
 
-from rbfstudio.data.scaling import Scale
 from rbfstudio.model.recipe import MAX_UNITS
+from rbfstudio.plugin.choices import Scale, Tail, Task
 from rbfstudio.plugin.parameters import Parameter, Range
-from rbfstudio.plugin.types import Tail, Task
 from rbfstudio.views.slider_range import SliderRange
 
 

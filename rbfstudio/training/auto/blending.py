@@ -13,9 +13,10 @@ from rbfstudio.core.network import Network
 from rbfstudio.core.refine.pruning import thinned
 from rbfstudio.core.stream import relay, within
 from rbfstudio.core.weights import solve
+from rbfstudio.plugin.choices import Tail
 from rbfstudio.plugin.design import Solution
 from rbfstudio.plugin.step import Step, Steps
-from rbfstudio.plugin.types import Array, Tail
+from rbfstudio.plugin.types import Array
 from rbfstudio.training.auto.problem import Problem
 from rbfstudio.training.width_search import search_width
 

@@ -8,8 +8,9 @@ from rbfstudio.core.centres import cluster, cluster_per_class
 from rbfstudio.core.geometry import nearest_centres
 from rbfstudio.core.network import Network
 from rbfstudio.core.stream import relay
+from rbfstudio.plugin.choices import Task
 from rbfstudio.plugin.step import Step, Steps
-from rbfstudio.plugin.types import Array, Task
+from rbfstudio.plugin.types import Array
 from rbfstudio.training.presets import Plan
 
 

@@ -10,9 +10,11 @@ from rbfstudio.core.refine.gradient_descent import refine
 from rbfstudio.core.stream import relay, within
 from rbfstudio.data.dataset import Dataset
 from rbfstudio.data.encoder import Encoder
-from rbfstudio.data.scaling import Scale, fit
+from rbfstudio.data.notes import Note
+from rbfstudio.data.scaling import fit
 from rbfstudio.errors import counted, quoted
 from rbfstudio.model.recipe import Recipe
+from rbfstudio.plugin.choices import Scale
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
 from rbfstudio.training.auto import blending, ensemble_setup, input_selection
@@ -34,7 +36,10 @@ def search(dataset: Dataset, recipe: Recipe, plan: Plan, all_weights: Array) -> 
     given, most = len(dataset), round(MAX_ROWS * max(1, recipe.effort or 1))
     if (some := dataset.some(most, recipe.seed)) is not None:
         found = yield from _search(dataset.take(some), recipe, plan, all_weights[some])
-        note = f"It learned from a random {len(some):,} of the {given:,} rows. A greater effort takes more."
+        note = Note(
+            "sampled-rows",
+            f"It learned from a random {len(some):,} of the {given:,} rows. A greater effort takes more.",
+        )
         return replace(found, notes=[*found.notes, note])
     return (yield from _search(dataset, recipe, plan, all_weights))
 
@@ -61,7 +66,10 @@ def _search(dataset: Dataset, recipe: Recipe, plan: Plan, all_weights: Array) ->
     kept = {encoder.fields[source] for source in encoder.sources[relevance > 0]}
     if dropped := [field.name for field in encoder.used if field not in kept]:
         notes.append(
-            f"No help was found in {quoted(dropped)}, so the network ignores {'them' if dropped[1:] else 'it'}."
+            Note(
+                "dropped-inputs",
+                f"No help was found in {quoted(dropped)}, so the network ignores {'them' if dropped[1:] else 'it'}.",
+            )
         )
     strongest = dict.fromkeys(encoder.sources[np.argsort(-relevance)])
     shares = [f"{encoder.fields[i].name} {relevance[encoder.sources == i].max():.2f}" for i in list(strongest)[:5]]
@@ -116,7 +124,7 @@ def _shuffled(dataset: Dataset, repeats: Repeats, row_weights: Array, rng: np.ra
 
 def _scaling(
     dataset: Dataset, rows: Array, row_weights: Array, recipe: Recipe, plan: Plan
-) -> Steps[tuple[Scale, Encoder, list[str], Problem, input_selection.Weighing]]:
+) -> Steps[tuple[Scale, Encoder, list[Note], Problem, input_selection.Weighing]]:
     """Weigh the inputs warped and plain, and keep them warped unless plain is clearly better."""
     options, targets = [], dataset.targets()[rows]
     scales: list[Scale] = [recipe.scale] if recipe.scale else ["warped", "standard"]

@@ -5,9 +5,11 @@ from dataclasses import replace
 from rbfstudio.core.calibration import calibrate, discriminant
 from rbfstudio.core.stream import within
 from rbfstudio.data.dataset import Dataset
+from rbfstudio.data.notes import Note
 from rbfstudio.model.recipe import Recipe
+from rbfstudio.plugin.choices import Tail
 from rbfstudio.plugin.step import Steps
-from rbfstudio.plugin.types import Array, Tail
+from rbfstudio.plugin.types import Array
 from rbfstudio.training.presets import Plan
 from rbfstudio.training.stages import by_stages
 from rbfstudio.training.training_result import Found
@@ -23,7 +25,7 @@ def unrefined(dataset: Dataset, recipe: Recipe, plan: Plan, row_weights: Array, 
         steps = by_stages(dataset, recipe, replace(plan, tail=tail, per_class=bool(recipe.per_class)), row_weights)
         options.append((yield from within(i / len(tails), (i + 1) / len(tails), steps)))
     best = _unmasked(min(options, key=lambda found: found.error or 0), dataset, row_weights)
-    return replace(best, notes=[*best.notes, f"No gradient steps were taken, as {why}."])
+    return replace(best, notes=[*best.notes, Note("not-refined", f"No gradient steps were taken, as {why}.")])
 
 
 def _unmasked(found: Found, dataset: Dataset, row_weights: Array) -> Found:
@@ -41,5 +43,7 @@ def _unmasked(found: Found, dataset: Dataset, row_weights: Array) -> Found:
     coefficients = network.coefficients @ mixing
     coefficients[-1] += offsets
     network = replace(network, coefficients=coefficients, sharpness=calibrate(logits, some.targets(), weights))
-    note = "The outputs were remixed by discriminant analysis, since least squares was masking a class."
+    note = Note(
+        "discriminant", "The outputs were remixed by discriminant analysis, since least squares was masking a class."
+    )
     return replace(found, network=network, chosen={**found.chosen, "solver": None}, notes=[*found.notes, note])

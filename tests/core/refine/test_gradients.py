@@ -6,7 +6,7 @@ from rbfstudio.core.calibration import softmax
 from rbfstudio.core.refine.ensemble import Ensemble
 from rbfstudio.core.refine.relevance import Evidence
 from rbfstudio.plugin.basis import Basis
-from rbfstudio.plugin.registry import registry
+from rbfstudio.plugin.discovery import current_registry
 
 BASES = ["gaussian", "multiquadric:c=2", "thin-plate", "laplacian", "matern", "wendland"]
 
@@ -25,7 +25,9 @@ def differences(loss, array):
 
 def committee_of(basis, classes, outputs, rng):
     shapes = (4, 3), (10, 4), (10, 3), (2, 5, outputs), (2, 4, outputs)
-    return Ensemble(Basis(registry().method("basis", basis)), classes, *(0.5 * rng.normal(size=s) for s in shapes))
+    return Ensemble(
+        Basis(current_registry().method("basis", basis)), classes, *(0.5 * rng.normal(size=s) for s in shapes)
+    )
 
 
 @pytest.mark.parametrize("basis", BASES)
@@ -51,6 +53,6 @@ def test_the_mean_of_a_committee_is_one_network(rng):
 @pytest.mark.parametrize("basis", BASES)
 def test_the_evidences_gradient_equals_finite_differences(rng, basis):
     x, y, centres = rng.normal(size=(40, 3)), rng.normal(size=(40, 2)), rng.normal(size=(8, 3))
-    evidence = Evidence(x, y - y.mean(axis=0), 2, centres, Basis(registry().method("basis", basis)))
+    evidence = Evidence(x, y - y.mean(axis=0), 2, centres, Basis(current_registry().method("basis", basis)))
     logs = 0.3 * rng.normal(size=5)
     assert_allclose(evidence.loss(logs)[1], differences(lambda: evidence.loss(logs)[0], logs), rtol=1e-4, atol=1e-4)

@@ -13,6 +13,7 @@ from numpy.testing import assert_allclose
 
 import rbfstudio as rbf
 from rbfstudio.data.inference.labels import label_key
+from rbfstudio.data.inference.rules import switch_for
 from rbfstudio.project import edits
 from rbfstudio.sklearn import RBFClassifier, RBFRegressor
 
@@ -31,7 +32,7 @@ def column(cells, **options):
 
 
 def switches(table):
-    return [note.switch for note in table.notes if note.switch]
+    return list(filter(None, map(switch_for, table.notes)))
 
 
 @pytest.mark.parametrize(

@@ -109,7 +109,7 @@ def test_a_clean_file_is_read_as_polars_reads_it(read, clean):
 def test_another_spelling_gives_the_same_table(read, clean, name):
     table = read(SPELLINGS[name](clean))
     assert_frame_equal(table.frame, pl.read_csv(clean.encode()))
-    assert [note for note in table.notes if "read as cp1252" not in note and note.switch != "comment-names"] == []
+    assert [note for note in table.notes if "read as cp1252" not in note and note.code != "comment-names"] == []
 
 
 @pytest.mark.parametrize("name", EXTRAS)

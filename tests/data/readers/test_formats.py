@@ -11,7 +11,8 @@ import scipy.io
 import scipy.sparse
 from xlsxwriter import Workbook
 
-from rbfstudio.data.readers import limits, read_table
+from rbfstudio.data.readers import limits
+from rbfstudio.data.readers.formats import read_table
 from rbfstudio.errors import StudioError
 
 ROWS = [["x", "y"], [1.5, "a"], [2.5, "b"]]

@@ -10,7 +10,7 @@ from rbfstudio.errors import StudioError
 from rbfstudio.gui.plugins import reloader, watchdog
 from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.calls import running
-from rbfstudio.plugin.registry import registry
+from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.project.files import open_document
 
 # Each passes the probes, and hangs on real rows: `spin` in Python, and `sleepy` where nothing can interrupt it.
@@ -39,7 +39,7 @@ def hanging(plugin_folder, launch, monkeypatch):
     (plugin_folder / "hanging.py").write_text(HANGING)
     monkeypatch.setattr(watchdog, "SLOW", 0.2)
     monkeypatch.setattr(watchdog, "GRACE", 0.2)
-    gate = registry().method("basis", "sleepy").plugin.function.__globals__["gate"]
+    gate = current_registry().method("basis", "sleepy").plugin.function.__globals__["gate"]
     yield
     gate.set()
 
@@ -64,7 +64,7 @@ def test_a_hang_is_named_the_work_is_saved_and_the_next_start_offers_to_skip(han
     assert "Last time, the basis 'spin' did not answer (hanging.py, line" in bar.text.text()
     user.click(bar.skip)
     assert not bar.isVisible()
-    assert ("basis", "spin") not in registry().plugins
+    assert ("basis", "spin") not in current_registry().plugins
     user.window.reports.plugins.reload()
     user.wait()
     assert user.window.training.methods["basis"].choice.findText("spin") > 0
@@ -75,7 +75,7 @@ def test_a_hang_is_named_the_work_is_saved_and_the_next_start_offers_to_skip(han
 def test_a_hang_in_the_windows_own_thread_is_interrupted(hanging, launch):
     launch("moons:rows=100")
     with pytest.raises(StudioError, match=r"basis 'spin' failed: it did not answer.*hanging.py, line"):
-        Basis(registry().method("basis", "spin"))(np.ones((2, 2)))
+        Basis(current_registry().method("basis", "spin"))(np.ones((2, 2)))
 
 
 def test_a_file_that_never_loads_is_named_and_the_window_works_without_it(plugin_folder, launch, monkeypatch):

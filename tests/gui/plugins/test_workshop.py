@@ -4,7 +4,7 @@ from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QMessageBox
 
 from rbfstudio.plugin.authoring import create
-from rbfstudio.plugin.registry import registry
+from rbfstudio.plugin.discovery import current_registry
 
 CTRL, ANSWER = Qt.KeyboardModifier.ControlModifier, QMessageBox.StandardButton
 
@@ -166,7 +166,7 @@ def test_one_button_ranks_a_basis_against_the_built_in_ones_on_the_same_splits(u
     ranking = new(user, "bump").bench.ranking
     user.click(ranking.button)
     scores = ranking.trials.scores
-    assert set(scores) == {"bump:power=1", *(p.name for p in registry().of_kind("basis") if p.built_in)}
+    assert set(scores) == {"bump:power=1", *(p.name for p in current_registry().of_kind("basis") if p.built_in)}
     order = [ranking.listing.topLevelItem(i).text(1) for i in range(len(scores))]
     assert [scores[name].accuracy for name in order] == sorted((s.accuracy for s in scores.values()), reverse=True)
     assert len({score.rows.tobytes() for score in scores.values()}) == 1

@@ -1,6 +1,6 @@
 from rbfstudio.gui.lessons.panel import LessonPanel
 from rbfstudio.gui.plugins.ranking import Ranking
-from rbfstudio.plugin.registry import registry
+from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.project.lessons import lessons
 
 
@@ -9,7 +9,7 @@ def test_a_ranking_says_why_it_is_out_of_date(launch):
     user.studio.project.edit_recipe(preset="classic", units=4)
     ranking = Ranking(user.studio)
     ranking.setParent(user.window)
-    ranking.display(registry().method("basis", "gaussian"))
+    ranking.display(current_registry().method("basis", "gaussian"))
     ranking.button.click()
     user.wait()
     assert ranking.caption.text().startswith("gaussian is number")

@@ -3,7 +3,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit
 
 from rbfstudio.gui.widgets.basic import Choice
-from rbfstudio.plugin.registry import registry
+from rbfstudio.plugin.discovery import current_registry
 
 PLUGINS = '''
 import time
@@ -149,7 +149,7 @@ def test_no_field_is_wider_than_the_panel(user):
     for fold in panel.folds.values():
         fold.button.setChecked(True)
     for kind, form in panel.methods.items():
-        for plugin in registry().of_kind(kind):
+        for plugin in current_registry().of_kind(kind):
             user.studio.project.edit_recipe(**{kind: plugin.name})
             QApplication.processEvents()
             assert form.choice.mapTo(panel, form.choice.rect().topRight()).x() < panel.width(), plugin.name

@@ -35,7 +35,7 @@ def read_delimited(source: Source, data: Utf8) -> Found:
         named, header = with_comment_names(head, lines, header)
     layout = find_layout(replace(source, header=header), named)
     if header != source.header:
-        note = Note(f"The comment on line {header} was taken as the names of the columns.", switch="comment-names")
+        note = Note("comment-names", f"The comment on line {header} was taken as the names of the columns.")
         layout = replace(layout, notes=(note, *layout.notes))
     check_shape(source, occurrences(data, "\n") or occurrences(data, "\r"), len(layout.header))
     if whole:

@@ -11,35 +11,43 @@ from rbfstudio.data.writers.atomic import remove_own_drafts
 from rbfstudio.errors import StudioError, unknown
 
 COMMANDS = ("train", "predict", "evaluate", "export", "sweep", "compare", "runs", "inspect", "plugins", "desktop")
+_TYPO_SIMILARITY = 0.75
+"""A word this like a command is taken for a typing mistake, unless a file has that name."""
 
 
 def main() -> None:
-    words = [word for word in sys.argv[1:] if word != "--skip-plugins"]
+    """Open the window if no command is named, or else run the command."""
+    arguments = [word for word in sys.argv[1:] if word != "--skip-plugins"]
     if "--skip-plugins" in sys.argv[1:]:
         os.environ["RBFSTUDIO_SKIP_PLUGINS"] = "1"
     try:
-        if not words or (len(words) == 1 and words[0] not in COMMANDS and not words[0].startswith("-")):
-            if words and get_close_matches(words[0], COMMANDS, cutoff=0.75) and not Path(words[0]).exists():
-                raise unknown("command or file", words[0], COMMANDS)
+        names_a_file = len(arguments) == 1 and arguments[0] not in COMMANDS and not arguments[0].startswith("-")
+        if not arguments or names_a_file:
+            if (
+                arguments
+                and get_close_matches(arguments[0], COMMANDS, cutoff=_TYPO_SIMILARITY)
+                and not Path(arguments[0]).exists()
+            ):
+                raise unknown("command or file", arguments[0], COMMANDS)
             from rbfstudio.gui.shell.launch import launch
 
-            sys.exit(launch(*words))
+            sys.exit(launch(*arguments))
         from rbfstudio.cli.app import app
 
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="replace", line_buffering=True)
         if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
             signal.signal(signal.SIGTERM, _terminate)
-        app(words, prog_name="rbfstudio")
+        app(arguments, prog_name="rbfstudio")
     except StudioError as error:
         sys.exit(f"Error: {error}")
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or Python would try to flush a full output again as it ends.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Otherwise Python flushes the failed output again at exit.
         sys.exit(f"Error: {error}")
 
 
 def _terminate(number: int, _frame: object) -> None:
-    """End as the signal would have, but leave no half-written file. An exception could be caught by a plugin."""
+    """Handle SIGTERM: remove half-written files, then die of the signal. A plugin could catch an exception."""
     remove_own_drafts()
     signal.signal(number, signal.SIG_DFL)
     signal.raise_signal(number)

@@ -8,41 +8,42 @@ from difflib import get_close_matches
 
 
 class StudioError(ValueError):
-    """A fault of the input. The message names the cause and is fit to show as it is."""
+    """An error in the input. The message names the cause, and can be shown to the user as it is."""
 
 
 class StudioWarning(UserWarning):
-    """Something to know about these rows; the result stands."""
+    """A warning about the rows. The result is still returned."""
 
 
-_listener: ContextVar[list[str] | None] = ContextVar("listener", default=None)
+_collected: ContextVar[list[str] | None] = ContextVar("listener", default=None)
 
 
 def warn(message: str) -> None:
-    if (heard := _listener.get()) is None:
+    """Issue a `StudioWarning`, or add the message to the list of an enclosing `listening` block."""
+    if (messages := _collected.get()) is None:
         warnings.warn(message, StudioWarning, stacklevel=3)
-    elif message not in heard:
-        heard.append(message)
+    elif message not in messages:
+        messages.append(message)
 
 
 @contextmanager
 def listening() -> Iterator[list[str]]:
-    """Gather this thread's warnings in a list. `warnings.catch_warnings` would gather those of every thread."""
-    heard: list[str] = []
-    token = _listener.set(heard)
+    """Collect this thread's warnings in a list. `warnings.catch_warnings` would collect those of every thread."""
+    messages: list[str] = []
+    token = _collected.set(messages)
     try:
-        yield heard
+        yield messages
     finally:
-        _listener.reset(token)
+        _collected.reset(token)
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
-    """`1 row`, `1,200 rows`."""
+    """Write a count with its noun: `1 row`, `1,200 rows`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def listed(items: Iterable[object], most: int = 6) -> str:
-    """`a, b and c`, or `a, b and 7 more`."""
+    """Join items as `a, b and c`, shortening a list of over `most` items to `a, b and 7 more`."""
     words = [str(item) for item in items]
     if len(words) > most:
         words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
@@ -50,13 +51,17 @@ def listed(items: Iterable[object], most: int = 6) -> str:
 
 
 def quoted(items: Iterable[object], most: int = 6) -> str:
-    """`'a', 'b' and 'c'`."""
+    """Join items in quotes, as `'a', 'b' and 'c'`."""
     return listed((f"'{item}'" for item in items), most)
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> StudioError:
-    """The error for a name that is not among `known`, with the likeliest meant."""
+    """Make the error for a name that is not among the `known` ones, suggesting the closest."""
     names = list(known)
     close = get_close_matches(str(name), names, n=1)
-    hint = f"Did you mean '{close[0]}'?" if close else f"Choose from {quoted(names, 12)}." if names else ""
+    hint = ""
+    if close:
+        hint = f"Did you mean '{close[0]}'?"
+    elif names:
+        hint = f"Choose from {quoted(names, 12)}."
     return StudioError(f"There is no {what} named '{name}'. {hint}".strip())

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from rbfstudio.cli.options import Options, columns, reading, recipe, split, taking
+from rbfstudio.cli.options import Options, with_options
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 plugins = typer.Typer(no_args_is_help=True, help="List, start and check plugins.", rich_markup_mode=None)
@@ -18,10 +18,10 @@ Data = Annotated[
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A .rbf file.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Force = Annotated[bool, Option("--force", help="Replace a file that is no earlier output, or is write-protected.")]
-learning = taking(columns, recipe, split, reading)
+with_training_options = with_options("columns", "recipe", "split", "reading")
 
 
-def _version(asked: bool) -> None:
+def _print_version(asked: bool) -> None:
     if asked:
         from importlib.metadata import version
 
@@ -31,7 +31,9 @@ def _version(asked: bool) -> None:
 
 @app.callback()
 def studio(
-    version: Annotated[bool, Option("--version", callback=_version, is_eager=True, help="Print the version.")] = False,
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
 ) -> None:
     """Radial basis function networks for tables.
 
@@ -41,7 +43,7 @@ def studio(
 
 
 @app.command()
-@learning
+@with_training_options
 def train(
     options: Options,
     data: Data,
@@ -57,7 +59,7 @@ def train(
 
 
 @app.command()
-@taking(reading)
+@with_options("reading")
 def predict(
     options: Options,
     model: ModelFile,
@@ -72,7 +74,7 @@ def predict(
 
 
 @app.command()
-@taking(reading)
+@with_options("reading")
 def evaluate(options: Options, model: ModelFile, data: Data, as_json: Json = False) -> None:
     """Score a model on rows whose target is known."""
     from rbfstudio.cli import models
@@ -93,7 +95,7 @@ def export(
 
 
 @app.command()
-@learning
+@with_training_options
 def sweep(
     options: Options,
     data: Data,
@@ -108,7 +110,7 @@ def sweep(
 
 
 @app.command()
-@learning
+@with_training_options
 def compare(options: Options, data: Data, as_json: Json = False) -> None:
     """Score a network beside a perceptron, an MLP and an SVM."""
     from rbfstudio.cli import studies
@@ -129,7 +131,7 @@ def runs(
 
 
 @app.command()
-@taking(reading)
+@with_options("reading")
 def inspect(
     options: Options, file: Annotated[str, Argument(help="A table, a sample or a .rbf file.")], as_json: Json = False
 ) -> None:

@@ -14,7 +14,7 @@ from rbfstudio.data.writers.atomic import replacing
 from rbfstudio.data.writers.overwriting import check_output
 from rbfstudio.errors import StudioError
 
-_PLACES = {
+_DESTINATIONS = {
     "rbfstudio.desktop": "applications/rbfstudio.desktop",
     "icons/rbfstudio.svg": "icons/hicolor/scalable/apps/rbfstudio.svg",
     "rbfstudio.xml": "mime/packages/rbfstudio.xml",
@@ -22,14 +22,15 @@ _PLACES = {
 
 
 def run(remove: bool, force: bool) -> None:
+    """Install the desktop entry, the icon and the file type, or `remove` them."""
     if sys.platform in ("win32", "darwin"):
         raise StudioError("Desktop entries are for Linux. Here, make a shortcut to the 'rbfstudio' command.")
     share = user_data_path()
-    # The entry's own escapes lie over those of its quoted argument. -P keeps the desktop's folder off the import path.
+    # The path is escaped twice: as a quoted argument, and as a desktop entry's value.
     python = re.sub(r'(["`$\\])', r"\\\1", sys.executable).replace("\\", "\\\\").replace("%", "%%")
     texts = {
-        share / place: files("rbfstudio_resources").joinpath(source).read_text(encoding="utf-8")
-        for source, place in _PLACES.items()
+        share / destination: files("rbfstudio_resources").joinpath(source).read_text(encoding="utf-8")
+        for source, destination in _DESTINATIONS.items()
     }
     for path, text in texts.items():
         if path.exists():
@@ -40,6 +41,7 @@ def run(remove: bool, force: bool) -> None:
             continue
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as file:
+            # -P keeps the folder that the desktop starts us in off the import path.
             file.write(text.replace("Exec=rbfstudio", f'Exec="{python}" -P -m rbfstudio').encode())
     for program, folder in (("update-mime-database", "mime"), ("update-desktop-database", "applications")):
         if shutil.which(program):
@@ -49,6 +51,6 @@ def run(remove: bool, force: bool) -> None:
 
 def _unless_installed(text: str, path: Path) -> str:
     """Say what a file seems to be, unless it is `text` as this command writes it, for any installation of Python."""
-    found = path.read_text(encoding="utf-8", errors="replace")
-    found = re.sub(r'Exec=".*" -P -m rbfstudio', "Exec=rbfstudio", found)
-    return "" if found == text else "a desktop file that someone else wrote or edited"
+    content = path.read_text(encoding="utf-8", errors="replace")
+    content = re.sub(r'Exec=".*" -P -m rbfstudio', "Exec=rbfstudio", content)
+    return "" if content == text else "a desktop file that someone else wrote or edited"

@@ -1,4 +1,4 @@
-"""`inspect`."""
+"""The command `inspect`."""
 
 import json
 import shlex
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rbfstudio.cli.terminal import print_columns, say_notes, source, working
+from rbfstudio.cli.terminal import capturing_output, input_source, print_columns, say_notes
 from rbfstudio.data.fields import figure
 from rbfstudio.data.inference.kinds import convert
 from rbfstudio.data.inference.numbers import plain_numbers
@@ -19,29 +19,31 @@ from rbfstudio.project.state import out_of_date
 
 
 def show(file: str, reading: Mapping[str, object], as_json: bool) -> None:
-    with working():
-        document = open_document(source(file), **reading)
+    """Print how a table is read, with each column's kind and role; for a .rbf file, its recipe and score too."""
+    with capturing_output():
+        document = open_document(input_source(file), **reading)
         changed = outdated_in(document)
     table, run = document.state.table, document.state.run
     targets = table.names("target")
-    found: dict[str, Any] = {
+    summary: dict[str, Any] = {
         "rows": run.model.rows if run and not document.path else len(table),
         "task": document.state.task,
         "target": targets[0] if len(targets) == 1 else targets or None,
-        "columns": [_facts(table, column) for column in table.columns],
+        "columns": [_column_summary(table, column) for column in table.columns],
     }
     decided = table.decided.options() if table.decided else {}
-    found["read"] = decided
+    summary["read"] = decided
     if run:
-        found |= {"recipe": run.model.recipe.settings(), "score": run.score and run.score.summary()}
-        found["stale"] = changed or None
+        summary |= {"recipe": run.model.recipe.settings(), "score": run.score and run.score.summary()}
+        summary["stale"] = changed or None
     say_notes(table.notes, [*(run.model.notes if run else ()), *document.state.missing])
     if as_json:
-        print(json.dumps(found, default=str))
+        print(json.dumps(summary, default=str))
         return
 
-    goal = f"{found['task']} of {quoted(targets)}" if targets else "no target"
-    print(f"{table.name}: {counted(found['rows'], 'row')}, {goal}" + f": {table.task_why}" * bool(table.task_why))
+    goal = f"{summary['task']} of {quoted(targets)}" if targets else "no target"
+    reason = f", because {table.task_why}" if table.task_why else ""
+    print(f"{table.name}: {counted(summary['rows'], 'row')}, {goal}{reason}")
     if decided:
         given = [(option, each) for option, value in decided.items() for each in np.atleast_1d(value)]
         print("Read with", *(f"--{option} {shlex.quote(str(value))}" for option, value in given))
@@ -50,13 +52,16 @@ def show(file: str, reading: Mapping[str, object], as_json: bool) -> None:
     if run:
         print(f"Recipe: {run.model.recipe}", *filter(None, [run.score, out_of_date(changed)]), sep="\n")
     print()
-    rows = [(*list(c.values())[:4], "" if c["mean"] is None else figure(c["mean"]), c["why"]) for c in found["columns"]]
-    print_columns(
-        [row if len(table) else row[:3] for row in [("column", "kind", "role", "missing", "mean", ""), *rows]]
-    )
+    lines = [("column", "kind", "role", "missing", "mean", "")]
+    for column in summary["columns"]:
+        mean = "" if column["mean"] is None else figure(column["mean"])
+        lines.append((column["name"], column["kind"], column["role"], column["missing"], mean, column["why"]))
+    # A model that was saved alone has no rows to count or average.
+    print_columns(lines if len(table) else [line[:3] for line in lines])
 
 
-def _facts(table: Table, column: Column) -> dict[str, Any]:
+def _column_summary(table: Table, column: Column) -> dict[str, Any]:
+    """Summarise one column. Codes that are kept as text, such as `007`, still get a mean."""
     cells = table.frame[column.name]
     numbers = plain_numbers(cells) if cells.dtype == pl.String else cells
     mean = convert(numbers, "number").mean() if numbers is not None and numbers.dtype.is_numeric() else None

@@ -1,8 +1,8 @@
-"""`train`, `predict`, `evaluate` and `export`."""
+"""The commands `train`, `predict`, `evaluate` and `export`."""
 
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from rbfstudio.cli.options import Options
-from rbfstudio.cli.terminal import print_columns, say, say_notes, source, with_progress, working
+from rbfstudio.cli.terminal import capturing_output, input_source, print_columns, say, say_notes, with_progress
 from rbfstudio.data.fields import figure
 from rbfstudio.data.writers.overwriting import check_output
 from rbfstudio.data.writers.tables import write_csv, write_frame, writer_for
@@ -29,35 +29,39 @@ from rbfstudio.project.tables import arranged
 from rbfstudio.views.charts import charts
 
 
-def state_of(data: str, options: Options) -> State:
-    """What a sample or a project brings, overridden by the options."""
-    document = open_document(source(data), **options["reading"])
+def state_from_options(data: str, options: Options) -> State:
+    """Open the data, and apply the options over whatever recipe and split a sample or a project brings."""
+    document = open_document(input_source(data), **options["reading"])
     columns, settings, split = (dict(options[group]) for group in ("columns", "recipe", "split"))
-    if wrong := [text for text in columns.get("kind", ()) if "=" not in text]:
-        raise StudioError(f"Write --kind as COLUMN=KIND, not '{wrong[0]}'.")
-    table = arranged(document, kinds=dict(text.rsplit("=", 1) for text in columns.pop("kind", ())), **columns)
-    brought = State(table, Recipe()) if settings.pop("fresh") else document.state
+    kinds = {}
+    for text in columns.pop("kind", ()):
+        if "=" not in text:
+            raise StudioError(f"Write --kind as COLUMN=KIND, not '{text}'.")
+        name, _, kinds[name] = text.rpartition("=")
+    table = arranged(document, kinds=kinds, **columns)
+    defaults = State(table, Recipe()) if settings.pop("fresh") else document.state
     if split.pop("in_order") and split.setdefault("time", True) is not True:
         raise StudioError("Give either --time or --in-order, not both.")
     test = split.pop("test", None)
-    chosen = replace(tested_on(test, table), **split) if test else brought.split.but(split)
-    return State(table, Recipe.of(brought.recipe.settings() | settings), split=chosen)
+    chosen = replace(tested_on(test, table), **split) if test else defaults.split.but(split)
+    return State(table, Recipe.of(defaults.recipe.settings() | settings), split=chosen)
 
 
 def train(data: str, options: Options, output: Path | None, report: bool, as_json: bool, force: bool) -> None:
+    """Train and score a network, print the result, and save the model if there is an `output`."""
     if output:
-        refuse_overwriting(output, source(data), options["split"].get("test"))
+        refuse_overwriting(output, input_source(data), options["split"].get("test"))
         if not archive.holds(output):
             raise StudioError(f"A model's file must end in .rbf, and {output} does not.")
-    with working():
+    with capturing_output():
         if output:
             check_output(output, unless_model, force)
-        state = state_of(data, options)
+        state = state_from_options(data, options)
         run = with_progress(state.train())
     model, score = run.model, run.score
     assert score
     if output:
-        with working():
+        with capturing_output():
             check_output(output, unless_model, force)  # Training takes time, and the file may have changed.
         save_with(model, gather(model, score, state.table), output)
     say_notes(state.table.notes, model.notes)
@@ -66,27 +70,27 @@ def train(data: str, options: Options, output: Path | None, report: bool, as_jso
     say(f"Recipe: {model.recipe}")
     say(score.method)
     if as_json:
-        diagnosed = [asdict(diagnosis) for diagnosis in run.diagnoses]
-        print(
-            json.dumps(
-                _summary(model, score) | {"recipe": model.recipe.settings(), "diagnoses": diagnosed}, default=str
-            )
-        )
+        diagnoses = [asdict(diagnosis) for diagnosis in run.diagnoses]
+        summary = _summary(model, score) | {"recipe": model.recipe.settings(), "diagnoses": diagnoses}
+        print(json.dumps(summary, default=str))
+    elif report:
+        _print_report(score)
     else:
-        (_report if report else print)(score)
+        print(score)
     for diagnosis in run.diagnoses:
         say(f"Diagnosis: {diagnosis}")
     say(f"Saved {output}." if output else "Add -o FILE.rbf to keep the model.")
 
 
 def predict(model_file: Path, data: str, reading: Mapping[str, object], output: Path | None, force: bool) -> None:
+    """Write the rows of `data` with their predictions, to `output` or else to the standard output."""
     if output:
-        refuse_overwriting(output, source(data), model_file)
+        refuse_overwriting(output, input_source(data), model_file)
         writer_for(output)
         check_output(output, unless_predictions, force)
-    with working():
+    with capturing_output():
         model = load(model_file)
-        frame = model.annotate(open_rows(source(data), model.encoder.kinds, **reading))
+        frame = model.annotate(open_rows(input_source(data), model.encoder.kinds, **reading))
     if output:
         write_frame(frame, output)
         say(f"Wrote {counted(len(frame), 'row')} to {output}.")
@@ -96,16 +100,19 @@ def predict(model_file: Path, data: str, reading: Mapping[str, object], output: 
 
 
 def evaluate(model_file: Path, data: str, reading: Mapping[str, object], as_json: bool) -> None:
-    with working():
+    """Print a saved model's score on the rows of `data`."""
+    with capturing_output():
         model = load(model_file)
-        score = api.evaluate(model, open_rows(source(data), model.encoder.kinds | model.target.kinds, **reading))
+        score = api.evaluate(model, open_rows(input_source(data), model.encoder.kinds | model.target.kinds, **reading))
     if as_json:
         print(json.dumps(_summary(model, score)))
     else:
-        _report(score)
+        _print_report(score)
 
 
 def export(model_file: Path, output: Path, force: bool) -> None:
+    """Export a saved model in the format that the suffix of `output` names."""
+
     def evidence() -> Evidence:
         state = open_document(model_file).state if archive.holds(model_file) else None
         if not (state and (run := state.run)):
@@ -114,7 +121,7 @@ def export(model_file: Path, output: Path, force: bool) -> None:
 
     refuse_overwriting(output, model_file)
     formats.check_destination(output, force)
-    with working():
+    with capturing_output():
         model = load(model_file)
         formats.write(model, output, evidence)
     if note := formats.given_away(model, output):
@@ -123,20 +130,23 @@ def export(model_file: Path, output: Path, force: bool) -> None:
 
 
 def _summary(model: Model, score: Score) -> dict[str, Any]:
+    """Return the score and its plots as plain values, for JSON."""
     return score.summary() | {"plots": {chart.title: chart.summary() for chart in charts(model, score)}}
 
 
-def _report(score: Score) -> None:
+def _print_report(score: Score) -> None:
+    """Print the score in detail: by class or target, the confusion matrix, and the inputs' importance."""
     target, tables = score.target, [score.details()]
     if target.labels:
         counts = zip(target.outputs, score.confusion, strict=True)
         tables.append([("true \\ predicted", *target.outputs), *((name, *map(str, line)) for name, line in counts)])
     if score.importance:
-        heading = (
-            ["accuracy lost if shuffled"] if target.labels else [f"RMSE of {n} added if shuffled" for n in target.names]
-        )
-        text = "{:.1%}".format if target.labels else figure
-        tables.append([("input", *heading), *((n, *map(text, np.ravel(rise))) for n, rise in score.importance.items())])
+        headings = [f"RMSE of {name} added if shuffled" for name in target.names]
+        as_text: Callable[[float], str] = figure
+        if target.labels:
+            headings, as_text = ["accuracy lost if shuffled"], "{:.1%}".format
+        lines = [(name, *map(as_text, np.ravel(loss))) for name, loss in score.importance.items()]
+        tables.append([("input", *headings), *lines])
     print(score)
     for table in tables:
         print()

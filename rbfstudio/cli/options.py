@@ -1,92 +1,104 @@
-"""The options that several commands share, declared once as the signatures of functions."""
+"""The groups of options that several commands share."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
+from rbfstudio.model.recipe import SETTINGS
+from rbfstudio.plugin.method import NOUNS
+from rbfstudio.plugin.parameters import write
+
 Options = dict[str, Any]
-Columns = list[str] | None
-_METHOD = "NAME[:KEY=VALUE,...]"
+"""For each group's name, the options of that group that the user set."""
+
+Group = Mapping[str, inspect.Parameter]
+Names = list[str] | None
+
 _RULES = "missing-codes, missing-labels, limits, percent, spellings, subtotals, merged-cells, comment-names or all"
-_PRESETS = "auto|quick|classic|exact|grow|pnn|grnn"
 
 
-def reading(
+def _reading(
     sheet: Annotated[str | None, Option(metavar="NAME|NUMBER", help="The sheet of a workbook to read.")] = None,
     header: Annotated[int | None, Option(metavar="LINE", help="The header's line, from 1; 0 for none.")] = None,
-    separator: Annotated[str | None, Option(metavar="CHARACTER|tab|space", help="What sets fields apart.")] = None,
+    separator: Annotated[str | None, Option(metavar="CHARACTER|tab|space", help="What separates fields.")] = None,
     decimal: Annotated[str | None, Option(metavar=".|,", help="The decimal mark.")] = None,
     encoding: Annotated[str | None, Option(metavar="NAME", help="The text's encoding, such as cp1252.")] = None,
     dates: Annotated[str | None, Option(metavar="day-first|month-first", help="How to read 03/04/2024.")] = None,
-    literal: Annotated[Columns, Option(metavar="RULE[:COLUMN]", help=f"Turn off a rule of reading: {_RULES}.")] = None,
+    literal: Annotated[Names, Option(metavar="RULE[:COLUMN]", help=f"Turn off a rule of reading: {_RULES}.")] = None,
 ) -> None:
-    """How a file is read."""
+    """Declare the options that say how a file is read."""
 
 
-def columns(
-    target: Annotated[Columns, Option(metavar="COLUMN", help="What to predict; repeat for several.")] = None,
-    ignore: Annotated[Columns, Option(metavar="COLUMN", help="A column that is to be no input.")] = None,
-    use: Annotated[Columns, Option(metavar="COLUMN", help="An input that would otherwise be ignored.")] = None,
-    kind: Annotated[Columns, Option(metavar="COLUMN=KIND", help="KIND is number, category, date or text.")] = None,
+def _columns(
+    target: Annotated[Names, Option(metavar="COLUMN", help="The column to predict; repeat for several.")] = None,
+    ignore: Annotated[Names, Option(metavar="COLUMN", help="A column not to learn from.")] = None,
+    use: Annotated[Names, Option(metavar="COLUMN", help="An input that would otherwise be ignored.")] = None,
+    kind: Annotated[Names, Option(metavar="COLUMN=KIND", help="KIND is number, category, date or text.")] = None,
     weight: Annotated[str | None, Option(metavar="COLUMN", help="How much each row counts in training.")] = None,
 ) -> None:
-    """What the columns are, and are for."""
+    """Declare the options that set the columns' kinds and roles."""
 
 
-def recipe(
-    task: Annotated[str | None, Option(metavar="classification|regression", help="Guessed if unset.")] = None,
-    preset: Annotated[str | None, Option(metavar=_PRESETS, help="Fills in what is unset.")] = None,
-    effort: Annotated[float | None, Option(help="How much work auto does; 1 by default.")] = None,
-    balanced: Annotated[bool | None, Option(help="Let each class count alike, however rare.")] = None,
-    units: Annotated[int | None, Option(help="The number of hidden units.")] = None,
-    basis: Annotated[str | None, Option(metavar=_METHOD, help="See 'rbfstudio plugins list'.")] = None,
-    clustering: Annotated[str | None, Option(metavar=_METHOD, help="How centres are placed.")] = None,
-    per_class: Annotated[bool | None, Option(help="Cluster each class apart.")] = None,
-    widths: Annotated[str | None, Option(metavar=_METHOD, help="A rule, or one number in scaled units.")] = None,
-    spread: Annotated[float | None, Option(help="The width as MATLAB gives it.")] = None,
-    normalised: Annotated[bool | None, Option(help="Divide the activations by their sum.")] = None,
-    solver: Annotated[str | None, Option(metavar=_METHOD, help="How weights are found.")] = None,
-    scale: Annotated[str | None, Option(metavar="standard|range|warped|none", help="How inputs are scaled.")] = None,
-    tail: Annotated[str | None, Option(metavar="none|bias|linear", help="What is added to the units.")] = None,
-    seed: Annotated[int | None, Option(help="The same seed gives the same model.")] = None,
-    fresh: Annotated[bool, Option("--fresh", help="Drop the recipe and split of a sample or a project.")] = False,
-) -> None:
-    """How to train."""
-
-
-def split(
-    folds: Annotated[int | None, Option(help="Score in so many folds.")] = None,
+def _split(
+    folds: Annotated[int | None, Option(help="Score by cross-validation with this many folds.")] = None,
     hold_out: Annotated[float | None, Option(metavar="SHARE", help="Score on this share, such as 0.2.")] = None,
     time: Annotated[str | None, Option(metavar="COLUMN", help="Score on the latest rows by this column.")] = None,
     in_order: Annotated[bool, Option("--in-order", help="Score on the table's last rows.")] = False,
     group: Annotated[str | None, Option(metavar="COLUMN", help="Hold out whole groups of rows.")] = None,
     test: Annotated[Path | None, Option(metavar="FILE", help="Score on the rows of this file.")] = None,
 ) -> None:
-    """Which rows to score on."""
+    """Declare the options that choose the rows to score on."""
 
 
-def taking(*groups: Callable[..., None]) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Give a command the options of `groups` in place of its parameter `options`.
+def _recipe() -> Iterator[inspect.Parameter]:
+    """Declare an option for each setting of a recipe, and `--fresh`."""
+    for name, setting in SETTINGS.items():
+        choices = "|".join(map(write, setting.choices))
+        yield _option(name, setting.type | None, Option(metavar=choices or None, help=setting.help))
+    for kind, noun in NOUNS.items():
+        help = f"The {noun}; see 'rbfstudio plugins list'."
+        if kind == "widths":
+            help += " Or one width, in scaled units."
+        yield _option(kind, str | None, Option(metavar="NAME[:KEY=VALUE,...]", help=help))
+    yield _option("fresh", bool, Option("--fresh", help="Ignore the recipe and split of a sample or a project."), False)
 
-    That parameter is then handed, under each group's name, those of its options that were set.
+
+def _option(name: str, value_type: Any, option: Any, default: object = None) -> inspect.Parameter:
+    kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+    return inspect.Parameter(name, kind, default=default, annotation=Annotated[value_type, option])
+
+
+_GROUPS: dict[str, Group] = {
+    "reading": inspect.signature(_reading).parameters,
+    "columns": inspect.signature(_columns).parameters,
+    "recipe": {parameter.name: parameter for parameter in _recipe()},
+    "split": inspect.signature(_split).parameters,
+}
+
+
+def with_options(*groups: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Make a decorator that gives a command the options of these groups.
+
+    Typer reads a command's options from its signature, so the decorator rewrites that. The command receives the values
+    in its parameter `options`, as `Options`.
     """
-    declared = {group.__name__: inspect.signature(group).parameters for group in groups}
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
-        def run(**given: Any) -> None:
-            options = {
-                group: {name: value for name in names if (value := given.pop(name)) is not None}
-                for group, names in declared.items()
-            }
-            command(options=options, **given)
+        def run(**arguments: Any) -> None:
+            options = {}
+            for group in groups:
+                values = {name: arguments.pop(name) for name in _GROUPS[group]}
+                options[group] = {name: value for name, value in values.items() if value is not None}
+            command(options=options, **arguments)
 
-        own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "options"]
-        parameters = [*own, *(parameter for group in declared.values() for parameter in group.values())]
+        parameters = [own for name, own in inspect.signature(command).parameters.items() if name != "options"]
+        for group in groups:
+            parameters += _GROUPS[group].values()
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return run

@@ -1,10 +1,10 @@
-"""`plugins list`, `plugins new` and `plugins check`."""
+"""The commands `plugins list`, `plugins new` and `plugins check`."""
 
 import json
 import shlex
 from pathlib import Path
 
-from rbfstudio.cli.terminal import print_columns, say, working
+from rbfstudio.cli.terminal import capturing_output, print_columns, say
 from rbfstudio.errors import StudioError
 from rbfstudio.plugin import authoring, contracts
 from rbfstudio.plugin.discovery import current_registry, user_folder
@@ -12,44 +12,49 @@ from rbfstudio.plugin.method import NOUNS
 
 
 def show(as_json: bool) -> None:
-    with working():
-        found = current_registry()
+    """List the plugins by kind, and the files that failed to load."""
+    with capturing_output():
+        registry = current_registry()
     if as_json:
         plugins = [
             {"kind": p.kind, "name": p.name, "help": p.help, "parameters": p.using({}).values, "file": p.file}
             for kind in NOUNS
-            for p in found.of_kind(kind)
+            for p in registry.of_kind(kind)
         ]
-        failures = [{"file": failure.file, "error": failure.error, "line": failure.line} for failure in found.failures]
+        failures = [
+            {"file": failure.file, "error": failure.error, "line": failure.line} for failure in registry.failures
+        ]
         print(json.dumps({"plugins": plugins, "failures": failures}))
         return
     for kind in NOUNS:
         print(f"--{kind}")
-        print_columns([(plugin.using({}), plugin.help) for plugin in found.of_kind(kind)], indent="  ")
+        print_columns([(plugin.using({}), plugin.help) for plugin in registry.of_kind(kind)], indent="  ")
         print()
-    for failure in found.failures:
+    for failure in registry.failures:
         print(f"Not loaded: {failure.file}\n  {failure.error}\n")
     print(f"Your own plugins go in {user_folder()}")
 
 
 def new(kind: str, name: str, copy: str | None = None) -> None:
-    with working():
+    """Write a new plugin file, from a template or as a `copy` of a built-in, and print its path."""
+    with capturing_output():
         path = authoring.create(authoring.kind_of(kind), name, copy)
     print(path)
     say(f"It works as it is. Edit it, and try it with: rbfstudio plugins check {shlex.quote(str(path))}")
 
 
 def check(file: Path) -> None:
-    with working():
+    """Test each plugin of a file against its contract, and raise one error that lists the failures."""
+    with capturing_output():
         plugins = authoring.plugins_in(file)
-    faults = []
+    errors = []
     for plugin in plugins:
         try:
-            with working():
+            with capturing_output():
                 contracts.check(plugin)
         except StudioError as error:
-            faults.append(str(error))
+            errors.append(str(error))
         else:
             print(f"The {plugin} keeps its contract.")
-    if faults:
-        raise StudioError("\n".join(faults))
+    if errors:
+        raise StudioError("\n".join(errors))

@@ -1,11 +1,11 @@
-"""`sweep`, `compare` and `runs`."""
+"""The commands `sweep`, `compare` and `runs`."""
 
 import json
 from pathlib import Path
 
-from rbfstudio.cli.models import state_of
+from rbfstudio.cli.models import state_from_options
 from rbfstudio.cli.options import Options
-from rbfstudio.cli.terminal import print_columns, say, say_notes, with_progress, working
+from rbfstudio.cli.terminal import capturing_output, print_columns, say, say_notes, with_progress
 from rbfstudio.errors import StudioError, counted
 from rbfstudio.evaluation.baselines import comparing
 from rbfstudio.evaluation.sweep import sweeping
@@ -15,29 +15,32 @@ from rbfstudio.project.scripts import as_command, as_python
 
 
 def sweep(data: str, options: Options, setting: str, values: list[str], as_json: bool) -> None:
-    with working():
-        state = state_of(data, options)
+    """Score one setting at each of the `values`, and print the table."""
+    with capturing_output():
+        state = state_from_options(data, options)
         trials = with_progress(sweeping(state.folds(), state.recipe, setting, values))
     say_notes(state.table.notes)
-    _show(trials, as_json)
+    _print_trials(trials, as_json)
 
 
 def compare(data: str, options: Options, as_json: bool) -> None:
-    with working():
-        state = state_of(data, options)
+    """Score the recipe beside the baseline models, and print the table."""
+    with capturing_output():
+        state = state_from_options(data, options)
         trials = with_progress(comparing(state.folds(), state.recipe))
     say_notes(state.table.notes)
-    _show(trials, as_json)
+    _print_trials(trials, as_json)
 
 
 def runs(file: Path, python: int | None, command: int | None) -> None:
-    with working():
+    """List a project's runs, or print the Python or the command that repeats the run with the given number."""
+    with capturing_output():
         document = open_document(file)
-    if not (found := document.runs):
+    if not (saved_runs := document.runs):
         raise StudioError(f"{file} holds no runs. They are kept in a project that the window has saved.")
     if python is None and command is None:
         lines = []
-        for i, run in enumerate(found, 1):
+        for i, run in enumerate(saved_runs, 1):
             score = run.outcome
             if changed := document.state.changed_since(run):
                 score += f" (out of date: the {changed} changed)"
@@ -45,13 +48,13 @@ def runs(file: Path, python: int | None, command: int | None) -> None:
         print_columns([("run", "score", "time", "split", "recipe"), *lines])
     for number, script in ((python, as_python), (command, as_command)):
         if number is not None:
-            if not 1 <= number <= len(found):
-                raise StudioError(f"There is no run {number}: {file} holds {counted(len(found), 'run')}.")
-            with working():
-                text = script(document, found[number - 1])
+            if not 1 <= number <= len(saved_runs):
+                raise StudioError(f"There is no run {number}: {file} holds {counted(len(saved_runs), 'run')}.")
+            with capturing_output():
+                text = script(document, saved_runs[number - 1])
             print(text, end="")
 
 
-def _show(trials: Trials, as_json: bool) -> None:
+def _print_trials(trials: Trials, as_json: bool) -> None:
     say(trials.conclusion)
     print(json.dumps(trials.summary()) if as_json else trials)

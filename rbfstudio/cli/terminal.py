@@ -16,11 +16,13 @@ from rbfstudio.plugin.step import Steps
 T = TypeVar("T")
 
 
-def source(data: str) -> str | BinaryIO:
+def input_source(data: str) -> str | BinaryIO:
+    """Return the standard input for `-`, and any other argument as it is."""
     return sys.stdin.buffer if data == "-" else data
 
 
 def say(message: str) -> None:
+    """Print a message to the standard error."""
     print(message, file=sys.stderr)
 
 
@@ -29,22 +31,23 @@ def say_notes(of_table: Sequence[Note], of_model: Sequence[str] = ()) -> None:
     for note in of_table:
         switch = switch_for(note)
         say(f"Note: {note}" + (f" To turn that off: --literal {shlex.quote(switch)}" if switch else ""))
-    told = public_notes(of_table)
+    already_printed = public_notes(of_table)
     for text in of_model:
-        if text not in told:
+        if text not in already_printed:
             say(f"Note: {text}")
 
 
 @contextmanager
-def working() -> Iterator[None]:
-    """Keep what plugins print out of the results, and show warnings as plain lines."""
-    with redirect_stdout(sys.stderr), listening() as heard:
+def capturing_output() -> Iterator[None]:
+    """Send what plugins print to the standard error, and print warnings there as plain lines afterwards."""
+    with redirect_stdout(sys.stderr), listening() as warnings:
         yield
-    for warning in heard:
+    for warning in warnings:
         say(f"Warning: {warning}")
 
 
 def with_progress(steps: Steps[T]) -> T:
+    """Run a stream of steps to its result, with a progress bar if the standard error is a terminal."""
     if not sys.stderr.isatty():
         return follow(steps)
     from rich.console import Console
@@ -57,4 +60,5 @@ def with_progress(steps: Steps[T]) -> T:
 
 
 def print_columns(rows: Sequence[Sequence[object]], indent: str = "") -> None:
+    """Print rows of cells as aligned columns."""
     print(in_columns(rows, indent))

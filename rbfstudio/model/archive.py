@@ -16,7 +16,7 @@ import polars as pl
 from rbfstudio.data.writers.atomic import replacing
 from rbfstudio.errors import StudioError
 from rbfstudio.model.migrations import upgraded
-from rbfstudio.model.schema import Damage, require
+from rbfstudio.model.schema import LARGEST, Damage, require
 from rbfstudio.plugin.cached import cached
 
 FORMAT = 2
@@ -29,9 +29,12 @@ beside it as `name/key.npy` and `name/key.parquet`."""
 
 @dataclass(frozen=True)
 class Writer:
+    """Writes records into an open .rbf file."""
+
     zip: zipfile.ZipFile
 
     def put(self, name: str, record: Record) -> None:
+        """Write a record: its arrays and frames as members of their own, and the rest as one JSON member."""
         plain = {}
         for key, value in record.items():
             buffer = io.BytesIO()
@@ -52,6 +55,8 @@ class Writer:
 
 @dataclass(frozen=True)
 class Reader:
+    """Reads records from an open .rbf file. Its `manifest` has the format and names the main records."""
+
     zip: zipfile.ZipFile
 
     @cached
@@ -59,13 +64,16 @@ class Reader:
         return self.get("rbf")
 
     def has(self, name: str) -> bool:
+        """Whether the file holds a record of this name."""
         return f"{name}.json" in self.zip.namelist()
 
     def get(self, name: str) -> Record:
+        """Read a record with its arrays and frames, upgraded to today's format."""
         require(self.has(name), f"it has no record {name!a}")
-        record: Record = json.loads(text := self.zip.read(f"{name}.json"))
+        text = self.zip.read(f"{name}.json")
+        record: Record = json.loads(text, parse_int=_number, parse_float=_number, parse_constant=_number)
         require(isinstance(record, dict), f"'{name}' is not a record")
-        if b"\\ud" in text:  # JSON can spell half a character, which nothing can print. A file's name may have some.
+        if b"\\ud" in text:  # Refuse lone surrogates, which cannot be printed, but for those of a file's name.
             json.dumps(record, ensure_ascii=False).encode(errors="surrogateescape")
         for key, suffix, member in self._folders.get(name, ()):
             content = io.BytesIO(self.zip.read(member))
@@ -74,7 +82,7 @@ class Reader:
 
     @cached
     def _folders(self) -> dict[str, list[tuple[str, str, str]]]:
-        """For each record, the key, suffix and member of each of its arrays and frames."""
+        """For each record, the key, suffix and member name of each of its arrays and frames."""
         folders = defaultdict(list)
         for member in self.zip.namelist():
             folder, _, file = member.rpartition("/")
@@ -84,8 +92,14 @@ class Reader:
         return folders
 
 
+def _number(text: str) -> float:
+    """Parse a JSON number, refusing NaN and any that is too large to compute with."""
+    require(abs(float(text)) <= LARGEST, f"it holds the number {text[:20]}")
+    return int(text) if text.lstrip("-").isdigit() else float(text)
+
+
 def _frame(content: io.BytesIO) -> pl.DataFrame:
-    """A few bytes of Parquet can stand for billions of cells, and polars aborts when it runs out of memory."""
+    """Read a Parquet member, checking its size first: a few bytes can declare more cells than memory holds."""
     scan = pl.scan_parquet(content)
     cells = scan.select(pl.len()).collect().item() * len(scan.collect_schema())
     require(8 * cells <= MAX_BYTES, f"it declares a table of {cells:,} cells")
@@ -94,7 +108,7 @@ def _frame(content: io.BytesIO) -> pl.DataFrame:
 
 @contextmanager
 def writing(path: Path, model: str | None, project: str | None = None) -> Iterator[Writer]:
-    """`model` and `project` name the records that the caller will put."""
+    """Open a .rbf file to write. `model` and `project` name the records that the caller will put."""
     with replacing(path) as file, zipfile.ZipFile(file, "w") as zip:
         writer = Writer(zip)
         writer.put("rbf", {"format": FORMAT, "model": model, "project": project})
@@ -103,7 +117,7 @@ def writing(path: Path, model: str | None, project: str | None = None) -> Iterat
 
 @contextmanager
 def reading(path: Path) -> Iterator[Reader]:
-    """Whatever goes wrong in making sense of the file, inside the `with` block too, names it as damaged."""
+    """Open a .rbf file to read. Any error inside the `with` block becomes a `StudioError` that names the file."""
     try:
         with zipfile.ZipFile(path) as zip:
             if sum(member.file_size for member in zip.infolist()) > MAX_BYTES:
@@ -125,5 +139,5 @@ def reading(path: Path) -> Iterator[Reader]:
 
 
 def holds(path: Path) -> bool:
-    """Whether `path` is meant to be a .rbf file."""
+    """Whether a path has the suffix of a .rbf file."""
     return path.suffix.lower() == ".rbf"

@@ -20,41 +20,38 @@ _WITHOUT_CELLS = {
 }
 """Every note of format 1 that quotes the table, and what is left of it."""
 
-_UNSEEN = r"(?s) In [\d,]+ rows?, '.*' holds what .*?(?=( [\d,]+ of the test rows .*| ± is one standard error.*)?\Z)"
+_QUOTED_TEST_CELLS = (
+    r"(?s) In [\d,]+ rows?, '.*' holds what .*?(?=( [\d,]+ of the test rows .*| ± is one standard error.*)?\Z)"
+)
 
 
 def upgraded(name: str, record: dict[str, Any], format: int) -> dict[str, Any]:
-    """The record `name` of a file of this `format`, as today's release would have written it."""
+    """Convert the record `name`, from a file of this `format`, to what today's release would have written."""
     if format >= 2:
         return record
     if name.endswith("model"):
         return _model(record)
     if name == "project" or name.startswith("tests/"):
-        columns = [column | {"habit": _habit(column["habit"])} for column in record["columns"]]
+        columns = [column | {"habit": _literal_format(column["habit"])} for column in record["columns"]]
         return record | {
             "columns": columns,
             "public_notes": _public(record["notes"]),
             "note_codes": _codes(record["notes"]),
         }
     if name.endswith("score") and "how" in record:
-        return record | {"how": re.sub(_UNSEEN, "", record["how"])}
+        return record | {"how": re.sub(_QUOTED_TEST_CELLS, "", record["how"])}
     if name == "evidence":
-        columns = record["columns"] and [[*line[:-1], _rounded(line[-1])] for line in record["columns"]]
-        changes = (re.fullmatch("The (.+) changed after the network was trained.*", text) for text in record["remarks"])
-        outdated = next((change[1] for change in changes if change), "")
-        remarks = [text for text in record["remarks"] if " changed after " not in text]
-        method = re.sub(_UNSEEN, "", record["method"])
-        return record | {"method": method, "columns": columns, "remarks": remarks, "outdated": outdated}
+        return _evidence(record)
     return record
 
 
 def _model(record: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 kept no ranges, and its models go on reading cells literally, as they did when they learned."""
-    fields = [field | {"habit": _habit(field["habit"])} for field in record["fields"]]
+    """Upgrade a model. Format 1 kept no ranges, and its models go on reading cells literally, as in training."""
+    fields = [field | {"habit": _literal_format(field["habit"])} for field in record["fields"]]
     targets = len(record["target"]["names"])
     return record | {
         "fields": fields,
-        "target": record["target"] | {"habits": [_habit({})] * targets},
+        "target": record["target"] | {"habits": [_literal_format({})] * targets},
         "notes": _public(record["notes"]),
         "note_codes": _codes(record["notes"]),
         "input_ranges": np.full((2, len(fields)), np.nan),
@@ -62,31 +59,44 @@ def _model(record: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _habit(saved: dict[str, Any]) -> dict[str, Any]:
+def _evidence(record: dict[str, Any]) -> dict[str, Any]:
+    """Upgrade the summary for a report. Format 1 quoted cells, and said only in a sentence that it was out of date."""
+    columns = record["columns"] and [[*line[:-1], _rounded(line[-1])] for line in record["columns"]]
+    changes = (re.fullmatch("The (.+) changed after the network was trained.*", text) for text in record["remarks"])
+    outdated = next((change[1] for change in changes if change), "")
+    remarks = [text for text in record["remarks"] if " changed after " not in text]
+    method = re.sub(_QUOTED_TEST_CELLS, "", record["method"])
+    return record | {"method": method, "columns": columns, "remarks": remarks, "outdated": outdated}
+
+
+def _literal_format(saved: dict[str, Any]) -> dict[str, Any]:
+    """Turn off every rule of reading, since format 1 had none."""
     return saved | {"literal": sorted(RULES)}
 
 
 def _public(notes: Iterable[str]) -> list[str]:
+    """Remove the cells that notes quote."""
+
     def without_cells(note: str) -> str:
         for pattern, wording in _WITHOUT_CELLS.items():
-            if found := re.fullmatch(pattern, note, re.DOTALL):
-                return found.expand(wording)
+            if match := re.fullmatch(pattern, note, re.DOTALL):
+                return match.expand(wording)
         return note
 
     return list(map(without_cells, notes))
 
 
 def _codes(notes: Iterable[str]) -> list[str]:
-    """Format 1 knew two kinds of note by their endings."""
+    """Give notes their codes. Format 1 recognised two kinds by their endings."""
     endings = {"centres-are-rows": "the saved model can read.", "edited-by-hand": "its recipe alone does not give it."}
     return [next((code for code, ending in endings.items() if note.endswith(ending)), "other") for note in notes]
 
 
 def _rounded(summary: str) -> str:
-    """A column's summary, with its least and greatest cell rounded outwards."""
+    """Round the minimum and maximum in a column's summary outwards."""
     if years := re.fullmatch(r"(\d{4})-\d\d-\d\d to (\d{4})-\d\d-\d\d", summary):
         return f"{years[1]} to {years[2]}"
-    if not (found := re.fullmatch(r"([-+\d.,e]+) to ([-+\d.,e]+)(, mean .*)", summary)):
+    if not (match := re.fullmatch(r"([-+\d.,e]+) to ([-+\d.,e]+)(, mean .*)", summary)):
         return summary
-    ranges = Ranges.of(np.array([[float(end.replace(",", ""))] for end in found.group(1, 2)]))
-    return Field("").span(ranges.low[0], ranges.high[0]) + found[3]
+    ranges = Ranges.of(np.array([[float(end.replace(",", ""))] for end in match.group(1, 2)]))
+    return Field("").span(ranges.low[0], ranges.high[0]) + match[3]

@@ -24,33 +24,34 @@ class PredictionWarning:
     rows: Array
 
     def warn(self) -> None:
+        """Issue this as a `StudioWarning` that names the first few rows."""
         shown = [str(row + 1) for row in self.rows[:_MAX_NAMED]]
         more = [f"{len(self.rows) - len(shown):,} more"] if len(self.rows) > len(shown) else []
         warn(f"{'Row' if len(self.rows) == 1 else 'Rows'} {listed(shown + more, _MAX_NAMED + 1)}: {self.text}.")
 
 
 def of_inputs(encoder: Encoder, ranges: Ranges, values: Array) -> list[PredictionWarning]:
-    """The inputs that are well outside their training ranges, and the rows with no usable input."""
-    found = []
+    """Find the inputs that are well outside their training ranges, and the rows with no usable input."""
+    warnings = []
     outside = list(ranges.well_outside(values).items())
     for i, rows in outside[:_MAX_NAMED]:
         field = encoder.fields[i]
         span = field.span(ranges.low[i], ranges.high[i])
-        found.append(PredictionWarning(f"{field.name} is outside its training range of {span}", rows))
+        warnings.append(PredictionWarning(f"{field.name} is outside its training range of {span}", rows))
     if others := [rows for _, rows in outside[_MAX_NAMED:]]:
-        found.append(
+        warnings.append(
             PredictionWarning("other inputs are outside their training ranges", np.unique(np.concatenate(others)))
         )
     # The first input is nearly always filled, which spares a look at the others.
     if len(rows := np.isnan(values[:, encoder.sources[0]]).nonzero()[0]):
         inputs = encoder.usable(values[rows])
         if len(rows := rows[~inputs.any(axis=1)]):
-            found.append(PredictionWarning("no usable input, so the prediction is only that of a typical row", rows))
-    return found
+            warnings.append(PredictionWarning("no usable input, so the prediction is only that of a typical row", rows))
+    return warnings
 
 
 def of_outputs(target: Target, ranges: Ranges, outputs: Array) -> list[PredictionWarning]:
-    """The numeric predictions that are well outside the target's training range."""
+    """Find the numeric predictions that are well outside the target's training range."""
     outside = {} if target.labels else ranges.well_outside(outputs, signed=True)
     return [
         PredictionWarning(
@@ -63,11 +64,12 @@ def of_outputs(target: Target, ranges: Ranges, outputs: Array) -> list[Predictio
 
 
 def of_distances(domain: TrainingDomain, x: Array) -> list[PredictionWarning]:
+    """Find the encoded rows that are far from every centre."""
     rows = domain.far_rows(x)
     return [PredictionWarning("far from every centre", rows)] if len(rows) else []
 
 
-def as_column(cautions: list[PredictionWarning], rows: int) -> pl.Series:
-    """Each row's cautions as one text, or null."""
-    marks = [pl.Series(dtype=pl.String).clear(rows).scatter(each.rows, each.text) for each in cautions]
+def as_column(warnings: list[PredictionWarning], rows: int) -> pl.Series:
+    """Make the `warning` column: each row's warnings joined into one text, or null."""
+    marks = [pl.Series(dtype=pl.String).clear(rows).scatter(each.rows, each.text) for each in warnings]
     return pl.select(warning=pl.concat_str(marks, separator="; ", ignore_nulls=True).replace("", None)).to_series()

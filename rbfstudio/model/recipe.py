@@ -1,104 +1,147 @@
-"""How to train: each choice is set, or left as None to the preset."""
+"""The settings of a training run, declared once.
+
+The window's form, the command line and the scikit-learn estimators are all made from the fields of `Recipe`. This
+module does not import NumPy, so that `--help` stays instant.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from inspect import signature
 from numbers import Real
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal
 
-import numpy as np
-
-from rbfstudio.data.frames import as_matrix
-from rbfstudio.data.sources import as_table, has_names
 from rbfstudio.errors import StudioError, unknown
 from rbfstudio.plugin.choices import Scale, Tail, Task
-from rbfstudio.plugin.discovery import current_registry
-from rbfstudio.plugin.method import Plugin
-from rbfstudio.plugin.parameters import write
+from rbfstudio.plugin.method import NOUNS, Plugin
+from rbfstudio.plugin.parameters import Parameter, Range, from_signature, write
 
 PresetName = Literal["auto", "quick", "classic", "exact", "grow", "pnn", "grnn"]
 
 MAX_UNITS = 10_000
+_WIDTH_RANGE = Range(1e-150, 1e150, exclusive=True)
+"""Outside it, the square of a width overflows or vanishes."""
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """A method is `name` or `name:key=value,…`. `centres` are rows in the table's units; a width is in scaled units."""
+    """How to train. A setting that is None is left to the preset.
 
-    preset: PresetName = "auto"
-    task: Task | None = None
-    scale: Scale | None = None
-    units: int | None = None
+    Attributes
+    ----------
+    centres
+        Rows in the table's own units, to use as the centres.
+    clustering, widths, basis, solver
+        A method each, written `name` or `name:key=value,…`. `widths` may instead be one number, in scaled units.
+
+    The other settings carry their own descriptions.
+    """
+
+    preset: Annotated[PresetName, "A way of training, which chooses every setting that is left unset."] = "auto"
+    task: Annotated[Task | None, "Whether the target is a class or a number. It is guessed if unset."] = None
+    scale: Annotated[
+        Scale | None,
+        "How inputs are scaled. Standard gives each a mean of 0 and a standard deviation of 1. Warped first reduces "
+        "skew and outliers. Range fits each into 0 … 1.",
+    ] = None
+    units: Annotated[
+        int | None, Range(0, MAX_UNITS), "The number of hidden units. More follow finer detail; 0 leaves only the tail."
+    ] = None
     centres: tuple[Any, ...] | None = None
     clustering: str | None = None
-    per_class: bool | None = None
+    per_class: Annotated[bool | None, "Cluster each class separately, so that every unit belongs to one class."] = None
     widths: str | float | None = None
     basis: str | None = None
-    normalised: bool | None = None
+    normalised: Annotated[bool | None, "Divide each row's activations by their sum."] = None
     solver: str | None = None
-    tail: Tail | None = None
-    balanced: bool | None = None
-    effort: float | None = None
-    spread: float | None = None
-    seed: int = 0
+    tail: Annotated[
+        Tail | None, "The polynomial of the inputs that is added to the units: none, a constant bias, or more."
+    ] = None
+    balanced: Annotated[bool | None, "Give every class the same total weight, however rare it is."] = None
+    effort: Annotated[
+        float | None, Range(0.01, 1000), "How much work the auto preset does. More than 1 may be more accurate."
+    ] = None
+    spread: Annotated[
+        float | None,
+        Range(1e-100, 1e100),
+        "The width as MATLAB gives it: the distance at which a Gaussian falls to ½. It replaces the width rule.",
+    ] = None
+    seed: Annotated[int, Range(0, 2**63 - 1), "The same data, settings and seed give the same network."] = 0
 
     def __post_init__(self) -> None:
-        for name, choices in (("preset", PresetName), ("task", Task), ("scale", Scale), ("tail", Tail)):
-            if (value := getattr(self, name)) is not None and value not in get_args(choices):
-                raise unknown(name, value, get_args(choices))
-        for name, most in (("units", MAX_UNITS), ("seed", 2**63 - 1)):
-            if (value := getattr(self, name)) is not None and not (isinstance(value, int) and 0 <= value <= most):
-                raise StudioError(f"'{name}' must be a whole number from 0 to {most:,}, not {value!r}.")
+        for name, parameter in SETTINGS.items():
+            if (value := getattr(self, name)) is not None:
+                parameter.check(value)
         for name in ("clustering", "basis", "solver"):
             if not isinstance(value := getattr(self, name), str | None):
                 raise StudioError(f"'{name}' must be a method's name or a plugin, not {value!r}.")
-        for name in ("per_class", "normalised", "balanced"):
-            if not isinstance(value := getattr(self, name), bool | None):
-                raise StudioError(f"'{name}' must be True or False, not {value!r}.")
-        if not (
-            isinstance(self.widths, str | None) or (isinstance(self.widths, Real) and 1e-150 < self.widths < 1e150)
-        ):
-            raise StudioError(f"'widths' must be a rule or one number above 0, not {self.widths!r}.")
-        for name, low, high in (("effort", 0.01, 1000), ("spread", 1e-100, 1e100)):
-            if (value := getattr(self, name)) is not None and not (
-                isinstance(value, int | float) and low <= value <= high
-            ):
-                raise StudioError(f"'{name}' must be a number from {low:g} to {high:g}, not {value!r}.")
-        if self.spread and self.widths:
-            raise StudioError("'spread' and 'widths' both set the widths. Give only one.")
-        if self.centres is not None:
-            if not 1 <= len(self.centres) <= MAX_UNITS:
-                raise StudioError(f"Give from 1 to {MAX_UNITS:,} centres, not {len(self.centres):,}.")
-            if self.units not in (None, len(self.centres)):
-                raise StudioError(f"'units' is {self.units}, but {len(self.centres)} centres are given.")
+        self._check_widths()
+        self._check_centres()
 
     @staticmethod
     def of(settings: Mapping[str, object]) -> "Recipe":
-        """From settings as callers and files give them: arrays, plugins and numbers as text are welcome."""
+        """Make a recipe from settings as callers and files give them.
+
+        Parameters
+        ----------
+        settings
+            Values by name. NumPy scalars, plugins, any form of rows for `centres` and a width as text are converted.
+        """
         names = [field.name for field in fields(Recipe)]
-        given: dict[str, Any] = {}
-        for name, value in settings.items():
+        for name in settings:
             if name not in names:
                 raise unknown("setting", name, names)
-            if isinstance(value, Plugin):
-                value = current_registry().adopt(value)
-            if value is not None:
-                given[name] = value.item() if isinstance(value, np.generic) else value
-        if "centres" in given:
-            rows = given["centres"]
-            given["centres"] = tuple(
-                as_table(rows).frame.to_dicts() if has_names(rows) else map(tuple, as_matrix(rows).tolist())
-            )
-        if isinstance(widths := given.get("widths"), str) and widths.lstrip("+-.")[:1].isdigit():
-            try:
-                given["widths"] = float(widths)
-            except ValueError:
-                raise StudioError(f"'widths' must be a rule or one number above 0, not '{widths}'.") from None
-        return Recipe(**given)
+        return Recipe(**{name: _plain(name, value) for name, value in settings.items() if value is not None})
 
     def settings(self) -> dict[str, Any]:
-        """The choices that are set; `Recipe.of` and `train` take them back."""
+        """Return the settings that are set, in the form that `Recipe.of` and `train` take."""
         return {name: value for name, value in vars(self).items() if value is not None}
 
     def __str__(self) -> str:
-        shown = self.settings() | ({"centres": "given"} if self.centres else {})
+        shown = self.settings()
+        if self.centres:
+            shown["centres"] = "given"
         return " ".join(f"{name}={write(value)}" for name, value in shown.items())
+
+    def _check_widths(self) -> None:
+        is_number = isinstance(self.widths, Real) and self.widths in _WIDTH_RANGE
+        if not (is_number or isinstance(self.widths, str | None)):
+            raise StudioError(f"'widths' must be a rule or one number above 0, not {self.widths!r}.")
+        if self.spread and self.widths:
+            raise StudioError("'spread' and 'widths' both set the widths. Give only one.")
+
+    def _check_centres(self) -> None:
+        if self.centres is None:
+            return
+        if not 1 <= len(self.centres) <= MAX_UNITS:
+            raise StudioError(f"Give from 1 to {MAX_UNITS:,} centres, not {len(self.centres):,}.")
+        if self.units not in (None, len(self.centres)):
+            raise StudioError(f"'units' is {self.units}, but {len(self.centres)} centres are given.")
+
+
+SETTINGS: dict[str, Parameter] = {
+    name: from_signature(declared)
+    for name, declared in signature(Recipe).parameters.items()
+    if name != "centres" and name not in NOUNS
+}
+"""The settings that are one plain value each, with their types, limits and descriptions."""
+
+
+def _plain(name: str, value: Any) -> Any:
+    """Convert one setting to the plain Python value that a recipe holds."""
+    if isinstance(value, Plugin):
+        from rbfstudio.plugin.discovery import current_registry
+
+        return current_registry().adopt(value)
+    if name == "centres":
+        from rbfstudio.data.frames import as_matrix
+        from rbfstudio.data.sources import as_table, has_names
+
+        return tuple(as_table(value).frame.to_dicts() if has_names(value) else map(tuple, as_matrix(value).tolist()))
+    if getattr(value, "shape", None) == ():  # A NumPy scalar.
+        value = value.item()
+    if name == "widths" and isinstance(value, str) and value.lstrip("+-.")[:1].isdigit():
+        try:
+            return float(value)
+        except ValueError:
+            raise StudioError(f"'widths' must be a rule or one number above 0, not '{value}'.") from None
+    return value

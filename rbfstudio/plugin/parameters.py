@@ -1,17 +1,17 @@
-"""A plugin's parameters: read from its signature, and checked whenever one is given a value."""
+"""Parameters of plugins and settings of recipes: read from a signature, and checked when given a value."""
 
 import inspect
 import math
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from types import NoneType, UnionType
-from typing import Annotated, Literal, Union, get_args, get_origin
+from typing import Annotated, Literal, Union, cast, get_args, get_origin
 
-from rbfstudio.errors import StudioError, listed
+from rbfstudio.errors import StudioError, listed, unknown
 
 Value = bool | int | float | str | None
 
-_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Parameter:
     help: str = ""
 
     def parse(self, given: object) -> Value:
-        """`given`, a value or its text, as a valid value."""
+        """Convert a value or its text to a valid value, or raise an error that says what is expected."""
         text = write(given).strip()
         if self.optional and text.lower() in ("auto", "none", ""):
             return None
@@ -53,11 +53,22 @@ class Parameter:
         except (KeyError, ValueError):
             raise StudioError(f"'{self.name}' must be {self._expected()}, not '{text}'.") from None
 
+    def check(self, value: object) -> None:
+        """Raise an error unless `value` is already valid. Unlike `parse`, this converts nothing."""
+        if self.choices:
+            if value not in self.choices:
+                raise unknown(self.name, value, map(write, self.choices))
+            return
+        accepted = (int, float) if self.type is float else self.type
+        is_number = self.type in (int, float)
+        if not isinstance(value, accepted) or (is_number and cast(float, value) not in self.range):
+            raise StudioError(f"'{self.name}' must be {self._expected()}, not {value!r}.")
+
     def _read(self, text: str) -> Value:
         if self.choices:
             return {write(choice): choice for choice in self.choices}[text]
         if self.type is bool:
-            return _TRUTH[text.lower()]
+            return _BOOLEANS[text.lower()]
         if self.type is str:
             if "," in text:
                 raise ValueError
@@ -75,7 +86,7 @@ class Parameter:
 
 
 def write(value: object) -> str:
-    """A value as it stands in `name:key=value`; reading it back gives the same value."""
+    """Write a value as it stands in `name:key=value`. Parsing that text gives the same value."""
     match value:
         case None:
             return "auto"
@@ -87,8 +98,10 @@ def write(value: object) -> str:
 
 
 def from_signature(declared: inspect.Parameter) -> Parameter:
-    """The setting that a parameter with a default stands for."""
-    default = declared.default.item() if getattr(declared.default, "shape", None) == () else declared.default
+    """Describe a function's parameter from its annotation and its default."""
+    default = declared.default
+    if getattr(default, "shape", None) == ():  # A NumPy scalar.
+        default = default.item()
     hint, extras, optional = _unwrap(declared.annotation)
     choices = get_args(hint) if get_origin(hint) is Literal else ()
     if choices:
@@ -110,7 +123,7 @@ def from_signature(declared: inspect.Parameter) -> Parameter:
 
 
 def _unwrap(hint: object) -> tuple[object, tuple[object, ...], bool]:
-    """The type inside any nesting of `Annotated` and `| None`, the annotations, and whether None is allowed."""
+    """Split a hint into the type inside any `Annotated` and `| None`, the annotations, and whether None is allowed."""
     arguments = get_args(hint)
     if get_origin(hint) is Annotated:
         inner, extras, optional = _unwrap(arguments[0])

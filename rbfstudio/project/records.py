@@ -1,4 +1,4 @@
-"""A project as the records of a .rbf file, and back."""
+"""Saving a project as the records of a .rbf file, and opening it again."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields, replace
@@ -19,17 +19,29 @@ from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.project.state import Document, Run, State, versions
 from rbfstudio.views.readout import Readout
 
-_SCORE = [field.name for field in fields(Score) if field.name not in ("target", "new_clumps")]
-_EMPTY = {"number": pl.Float64, "date": pl.Date}
+_SCORE_FIELDS = [field.name for field in fields(Score) if field.name not in ("target", "new_clumps")]
+_MAX_PROBABILITY = 1.001  # Above 1, to allow for rounding in float32.
+_DTYPES_WHEN_EMPTY = {"number": pl.Float64, "date": pl.Date}
 
 
 def save_project(path: Path, state: State, runs: Sequence[Run], origin: archive.Record | None = None) -> None:
+    """Write a project as a .rbf file.
+
+    Parameters
+    ----------
+    state
+        The table, the settings and the current run.
+    runs
+        The history of runs.
+    origin
+        For a backup, where the work came from.
+    """
     runs = list(dict.fromkeys([*runs, *filter(None, [state.run])]))  # A network edited by hand is not among them.
     current = runs.index(state.run) if state.run else None
     with archive.writing(path, None if current is None else f"runs/{current}/model", "project") as writer:
         if origin:
             writer.put("origin", origin)
-        # Each once, since a split may hold a whole test table.
+        # Each split is saved once, since it may hold a whole test table.
         splits = list(dict.fromkeys([state.split, *(run.split for run in runs)]))
         entries = [
             {
@@ -65,7 +77,7 @@ def save_project(path: Path, state: State, runs: Sequence[Run], origin: archive.
 
 
 def _score_record(score: Score) -> archive.Record:
-    return {name: getattr(score, name) for name in _SCORE}
+    return {name: getattr(score, name) for name in _SCORE_FIELDS}
 
 
 def _table_record(table: Table) -> archive.Record:
@@ -82,19 +94,20 @@ def _table_record(table: Table) -> archive.Record:
 
 
 def open_archive(path: Path) -> Document:
+    """Open a .rbf file, whether it holds a project or a model alone."""
     with archive.reading(path) as reader:
         if not reader.manifest["project"]:
-            return _around(Model.from_record(reader.get(reader.manifest["model"]), path.name), path)
+            return _document_for_model(Model.from_record(reader.get(reader.manifest["model"]), path.name), path)
         saved: archive.Record = {"splits": [{"file": ""}], "readout": {}} | reader.get(reader.manifest["project"])
         # A copy that was kept against a crash has a name that means nothing to the user.
         name = value(reader.get("origin"), "name", str) if reader.has("origin") else path.name
         splits = [
-            built(Split, entry, test=_table_from(reader.get(f"tests/{i}")) if entry["file"] else None)
+            built(Split, entry, test=_read_table(reader.get(f"tests/{i}")) if entry["file"] else None)
             for i, entry in enumerate(saved["splits"])
         ]
-        runs = [_run_from(reader, f"runs/{i}", entry, splits, name) for i, entry in enumerate(saved["runs"])]
+        runs = [_read_run(reader, f"runs/{i}", entry, splits, name) for i, entry in enumerate(saved["runs"])]
         current, revision = value(saved, "current", int | None), value(saved, "revision", int)
-        table, recipe, readout = _table_from(saved), Recipe.of(saved["recipe"]), value(saved, "readout", Readout)
+        table, recipe, readout = _read_table(saved), Recipe.of(saved["recipe"]), value(saved, "readout", Readout)
         for run in runs:
             if run.score and run.score.on != "test" and run.revision == revision and not run.by_hand:
                 require(run.score.rows.max() < len(table), "a score is of rows that the table does not have")
@@ -102,32 +115,40 @@ def open_archive(path: Path) -> Document:
         return Document(state, tuple(runs), path, None, path)
 
 
-def _table_from(saved: archive.Record) -> Table:
-    columns = value(saved, "columns", tuple[Column, ...])
-    found = {cells.name: cells for cells in saved["table"]}
-    frame = pl.DataFrame({column.name: _cells_of(column, found) for column in columns})
+def _read_table(saved: archive.Record) -> Table:
+    """Read a table's record."""
+    columns = tuple(built(Column, column) for column in saved["columns"])
+    by_name = {cells.name: cells for cells in saved["table"]}
+    frame = pl.DataFrame({column.name: _read_cells(column, by_name) for column in columns})
     require(frame.width == len(columns), "two columns have the same name")
     plain = {key: saved[key] for key in ("task", "name", "task_why")}
     notes = saved_notes(saved)
     return built(Table, plain, frame=frame, columns=columns, notes=notes)
 
 
-def _cells_of(column: Column, found: Mapping[str, pl.Series]) -> pl.Series:
-    require(column.name in found and not is_pattern(column.name), f"the column '{column.name}' is missing")
-    cells = found[column.name]
+def _read_cells(column: Column, by_name: Mapping[str, pl.Series]) -> pl.Series:
+    """Return a column's saved cells, checking that they are of its kind."""
+    require(column.name in by_name and not is_pattern(column.name), f"the column '{column.name}' is missing")
+    cells = by_name[column.name]
     number, text = cells.dtype.is_numeric(), cells.dtype == pl.String
-    date, category = cells.dtype in (pl.Date, pl.Datetime), number or text or cells.dtype == pl.Boolean
-    if not {"number": number, "date": date, "category": category, "text": text}[column.kind]:
+    fits = {
+        "number": number,
+        "date": cells.dtype in (pl.Date, pl.Datetime),
+        "category": number or text or cells.dtype == pl.Boolean,
+        "text": text,
+    }
+    if not fits[column.kind]:
         require(not cells.count(), f"the {column.kind} column '{column.name}' holds {cells.dtype}")
-        return pl.Series(column.name, [None] * len(cells), _EMPTY.get(column.kind, pl.String))
+        return pl.Series(column.name, [None] * len(cells), _DTYPES_WHEN_EMPTY.get(column.kind, pl.String))
     return cells if text else convert(cells, column.kind)
 
 
-def _run_from(reader: archive.Reader, name: str, entry: archive.Record, splits: Sequence[Split], file: str) -> Run:
+def _read_run(reader: archive.Reader, name: str, entry: archive.Record, splits: Sequence[Split], file: str) -> Run:
+    """Read the run whose records start with `name`. `file` names the file in messages."""
     model, scored = Model.from_record(reader.get(f"{name}/model"), file), reader.get(f"{name}/score")
-    score = _score_from(scored, model.target) if scored else None
+    score = _read_score(scored, model.target) if scored else None
     if score and reader.has(f"{name}/new_clumps"):
-        score = replace(score, new_clumps=_score_from(reader.get(f"{name}/new_clumps"), model.target))
+        score = replace(score, new_clumps=_read_score(reader.get(f"{name}/new_clumps"), model.target))
     return built(
         Run,
         entry,
@@ -139,16 +160,18 @@ def _run_from(reader: archive.Reader, name: str, entry: archive.Record, splits: 
     )
 
 
-def _score_from(saved: archive.Record, target: Target) -> Score:
+def _read_score(saved: archive.Record, target: Target) -> Score:
+    """Read a score's record, checking each array against the others and the target."""
     arrays = {"rows": places(saved, "rows", None)}
     rows, classes, targets = len(arrays["rows"]), len(target.labels), len(target.names)
     require(rows, "a score has no rows")
     for key, low in (("truth", -1), ("predicted", 0), ("guessed", 0)):
-        arrays[key] = (
-            places(saved, key, rows, low=low, below=classes) if classes else numbers(saved, key, rows, targets)
-        )
+        if classes:
+            arrays[key] = places(saved, key, rows, low=low, below=classes)
+        else:
+            arrays[key] = numbers(saved, key, rows, targets)
     if saved.get("probabilities") is not None:
-        arrays["probabilities"] = numbers(saved, "probabilities", rows, classes, low=0, high=1.001)
+        arrays["probabilities"] = numbers(saved, "probabilities", rows, classes, low=0, high=_MAX_PROBABILITY)
     if saved.get("groups") is not None:
         arrays["groups"] = places(saved, "groups", rows)
     if saved.get("rises") is not None:
@@ -158,12 +181,12 @@ def _score_from(saved: archive.Record, target: Target) -> Score:
     return built(Score, saved, target=target, **arrays)
 
 
-def _around(model: Model, path: Path) -> Document:
-    """A model that was saved alone, with an empty table of its columns."""
+def _document_for_model(model: Model, path: Path) -> Document:
+    """Make a document for a model that was saved alone, with an empty table of its columns."""
     named = {field.name: Column(field.name, field.kind, "input") for field in model.encoder.used}
     # A target that was given apart from the inputs may share its name with one.
     named |= {field.name: Column(field.name, field.kind, "target") for field in model.target.fields}
     columns = named.values()
-    frame = pl.DataFrame(schema={column.name: _EMPTY.get(column.kind, pl.String) for column in columns})
+    frame = pl.DataFrame(schema={column.name: _DTYPES_WHEN_EMPTY.get(column.kind, pl.String) for column in columns})
     run = Run(model, None, model.recipe, 0, 0)
     return Document(State(Table(frame, tuple(columns), model.target.task, path.name), model.recipe, run), (run,), path)

@@ -20,24 +20,39 @@ from rbfstudio.model.model import Model
 from rbfstudio.model.schema import built, numbers, require
 from rbfstudio.views.charts import Chart, Series, charts
 
-Rows = Sequence[Sequence[str]]
+Rows = Sequence[tuple[str, ...]]
 """A heading, then lines of text."""
 
-_GRID = 250
-_MAX_CONFUSED = 40
+_GRID_STEPS = 250
+"""About as fine as the eye can tell apart in a plot."""
+
+_MAX_MATRIX_CLASSES = 40
+"""A larger confusion matrix does not fit on the page."""
+
+_MAX_PLOTTED_TARGETS = 4
 _EDITED = "The network was edited by hand after it was trained."
 _OUTDATED = "Out of date. The {} changed after the network was trained. This page is of the network as it was trained."
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """There are no `details` without a score, and no `columns` without a table."""
+    """The texts, tables and charts of a report.
+
+    Attributes
+    ----------
+    verdict, comparison, method, details, confusion, charts
+        The score's, if there is one.
+    columns
+        A line on each column, if the table was at hand.
+    remarks, outdated
+        Cautions about the score, and what has changed since training.
+    """
 
     verdict: str = ""
     comparison: str = ""
     method: str = ""
     details: Rows | None = None
-    confusion: Sequence[Sequence[int]] | None = None
+    confusion: tuple[tuple[int, ...], ...] | None = None
     charts: tuple[Chart, ...] = ()
     columns: Rows | None = None
     remarks: tuple[str, ...] = ()
@@ -57,35 +72,52 @@ def gather(
     outdated: str = "",
     source: Path | None = None,
 ) -> Evidence:
-    """From the `score` and the `table`, or else from the file that was the model's `source`.
+    """Summarise a model's data and score for a report.
 
-    A network that was `edited` by hand has earned no held-out score. `outdated` says what has changed since training.
+    Parameters
+    ----------
+    score, table
+        What the model scored, and what it learned from, as far as they are known.
+    edited
+        Whether the network was edited by hand. It then has no held-out score.
+    outdated
+        What has changed since training, such as "data"; or an empty text.
+    source
+        The model's .rbf file, whose saved summary is used if there is no `score`.
     """
-    found = Evidence(remarks=(_EDITED,) if edited else (), outdated=outdated)
-    if score is None and not edited and (kept := _saved_for(model, source)):
+    summary = Evidence(remarks=(_EDITED,) if edited else (), outdated=outdated)
+    if score is None and not edited and (kept := _read_saved(model, source)):
         return replace(kept, outdated=outdated or kept.outdated)
     if table and outdated != "data":
-        heading = ("column", "kind", "role", "gaps", "values")
-        found = replace(found, columns=[heading, *(_line(model, table, column) for column in table.columns)])
+        heading = ("column", "kind", "role", "missing", "values")
+        summary = replace(summary, columns=[heading, *(_column_line(model, table, column) for column in table.columns)])
     if score is None or (edited and score.on != "training"):
-        return found
+        return summary
     if score.target != model.target:
         raise StudioError(f"That score is not of this model, which predicts {quoted(model.target.names)}.")
     outputs = range(len(model.target.names))
-    plots = [_blurred(chart) for i in outputs[:4] for chart in charts(replace(model, curve=np.empty((0, 3))), score, i)]
+    plots = [
+        _snapped_to_grid(chart)
+        for i in outputs[:_MAX_PLOTTED_TARGETS]
+        for chart in charts(replace(model, curve=np.empty((0, 3))), score, i)
+    ]
+    method = score.method
+    if score.on == "given":
+        method += " These rows may include some that it learned from."
+    has_matrix = 0 < len(model.target.labels) <= _MAX_MATRIX_CLASSES
     return replace(
-        found,
+        summary,
         verdict=score.verdict,
         comparison=score.comparison,
-        method=score.method + " These rows may include some that it learned from." * (score.on == "given"),
+        method=method,
         details=score.details(),
-        confusion=score.confusion.tolist() if 0 < len(model.target.labels) <= _MAX_CONFUSED else None,
+        confusion=tuple(map(tuple, score.confusion.tolist())) if has_matrix else None,
         charts=tuple(plots),
     )
 
 
 def save_with(model: Model, evidence: Evidence, path: Path) -> None:
-    """As `Model.save`, with the record `evidence` added."""
+    """Save a model as `Model.save` does, together with its summary."""
     plots = [
         vars(chart) | {"series": [(s.name, s.style, s.points.tolist(), s.place) for s in chart.series]}
         for chart in evidence.charts
@@ -95,15 +127,15 @@ def save_with(model: Model, evidence: Evidence, path: Path) -> None:
         writer.put("evidence", asdict(replace(evidence, charts=())) | {"charts": plots, "of": _fingerprint(model)})
 
 
-def _saved_for(model: Model, path: Path | None) -> Evidence | None:
-    """The evidence that a .rbf file keeps, if it is of this very network."""
+def _read_saved(model: Model, path: Path | None) -> Evidence | None:
+    """Read the summary that a .rbf file keeps, if it is of this very network."""
     if not (path and archive.holds(path) and path.is_file()):
         return None
     with archive.reading(path) as reader:
         kept = reader.get("evidence") if reader.has("evidence") else {}
         if kept.pop("of", None) != _fingerprint(model):
             return None
-        evidence = built(Evidence, kept, charts=tuple(map(_chart_from, kept["charts"])))
+        evidence = built(Evidence, kept, charts=tuple(map(_read_chart, kept["charts"])))
         if counts := evidence.confusion:
             square = {len(counts), *map(len, counts)} == {len(model.target.labels)}
             require(square and min(map(min, counts)) >= 0, "'confusion' does not fit the classes")
@@ -116,7 +148,8 @@ def _saved_for(model: Model, path: Path | None) -> Evidence | None:
         return evidence
 
 
-def _chart_from(saved: archive.Record) -> Chart:
+def _read_chart(saved: archive.Record) -> Chart:
+    """Read a saved chart, checking that its series fit together."""
     series = []
     for name, style, pairs, place in saved["series"]:
         points = numbers({"points": np.array(pairs)}, "points", None, 2)
@@ -128,13 +161,14 @@ def _chart_from(saved: archive.Record) -> Chart:
 
 
 def _fingerprint(model: Model) -> str:
+    """Hash the network, to tell whether a saved summary is of it."""
     network = model.network
     parts = (network.centres, network.widths, network.coefficients, model.encoder.offset)
     return hashlib.sha256(b"".join(part.tobytes() for part in parts)).hexdigest()
 
 
-def _line(model: Model, table: Table, column: Column) -> tuple[str, ...]:
-    """A column's summary. Its range is rounded outwards, so that no end is someone's exact number."""
+def _column_line(model: Model, table: Table, column: Column) -> tuple[str, ...]:
+    """Summarise a column. Its range is rounded outwards, so that neither end is someone's exact number."""
     cells = table.frame[column.name]
     given, values = cells.drop_nulls(), column.why
     if column.role != "ignored" and len(given):
@@ -150,19 +184,19 @@ def _line(model: Model, table: Table, column: Column) -> tuple[str, ...]:
 
 
 def _learned_levels(model: Model, name: str) -> str:
-    """The first of the levels that the model kept of this column. Those that it dropped are never named."""
+    """List the first levels that the model kept of a column. Those that it dropped are never named."""
     fields = (*model.encoder.fields, *model.target.fields)
     return listed(level for field in fields if field.name == name for level in field.levels if level)
 
 
-def _blurred(chart: Chart) -> Chart:
-    """Dots are rows, so they move to a grid about as fine as the eye, and lose their order. Long curves shrink."""
+def _snapped_to_grid(chart: Chart) -> Chart:
+    """Snap a chart's points to a grid and drop their order, so that no dot gives a row away and curves are small."""
 
     def snapped(series: Series) -> Series:
-        low, step = series.points.min(axis=0), np.ptp(series.points, axis=0) / _GRID
-        places = np.unique(((series.points - low) / np.where(step > 0, step, 1)).round(), axis=0)
-        return replace(series, points=low + places * step)
+        low, step = series.points.min(axis=0), np.ptp(series.points, axis=0) / _GRID_STEPS
+        cells = np.unique(((series.points - low) / np.where(step > 0, step, 1)).round(), axis=0)
+        return replace(series, points=low + cells * step)
 
     return replace(
-        chart, series=tuple(snapped(s) if s.style == "dots" or len(s.points) > _GRID else s for s in chart.series)
+        chart, series=tuple(snapped(s) if s.style == "dots" or len(s.points) > _GRID_STEPS else s for s in chart.series)
     )

@@ -1,1 +1,1 @@
-"""The Training dock: the recipe as a form."""
+"""The training panel, which edits the recipe."""

@@ -17,18 +17,21 @@ from rbfstudio.plugin.types import Array
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """`phi` goes through a unit's centre, from four widths on one side to four on the other."""
+    """A basis's values `phi` along a line through its centre, from four widths on one side to four on the other."""
 
     phi: Array
     scale_free: bool
 
     @staticmethod
-    def of(method: Method) -> "Shape":
+    def from_method(method: Method) -> "Shape":
+        """Sample a basis. This calls the plugin, so it belongs in a worker thread."""
         basis = Basis(method)
         return Shape(np.nan_to_num(basis.at(np.linspace(-4, 4, 129)), posinf=0, neginf=0), basis.scale_free)
 
 
 class BasisPreview(QWidget):
+    """Draws a `Shape` as a filled curve, and is hidden while it has none."""
+
     def __init__(self, studio: Studio, width: int, height: int) -> None:
         super().__init__()
         having(self, accessibleName="Picture of the basis", fixedSize=QSize(width, height), visible=False)
@@ -44,9 +47,8 @@ class BasisPreview(QWidget):
         if not self.shape:
             return
         theme, heights = self._studio.theme, np.r_[self.shape.phi, 0]
-        *ys, zero = (
-            self.height() - 2 - (self.height() - 4) * (heights - heights.min()) / (np.ptp(heights) or 1)
-        ).tolist()
+        shares = (heights - heights.min()) / (np.ptp(heights) or 1)
+        *ys, zero = (self.height() - 2 - (self.height() - 4) * shares).tolist()
         points = list(map(QPointF, np.linspace(1, self.width() - 1, len(ys)).tolist(), ys))
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)

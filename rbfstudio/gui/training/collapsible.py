@@ -1,4 +1,4 @@
-"""A stage of training that is folded away until it is wanted."""
+"""A section of a form that is collapsed until the user opens it."""
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QPushButton, QWidget
@@ -6,27 +6,33 @@ from PySide6.QtWidgets import QPushButton, QWidget
 from rbfstudio.gui.widgets.basic import Line, column, having, label, row
 from rbfstudio.gui.widgets.fields import form
 
+_LAYOUT_DELAY_MS = 20
+"""Time for the layouts around a section to make room for it, before it is scrolled into view."""
+
 
 class Collapsible(QWidget):
-    """A heading with a one-line summary, over a form."""
+    """A heading with a one-line summary and an optional `picture`, above a `form` that a click shows or hides."""
 
-    unfolded = Signal()
+    expanded = Signal()
 
-    def __init__(self, title: str, *beside: QWidget) -> None:
+    def __init__(self, title: str, picture: QWidget | None = None) -> None:
         super().__init__()
         self.button = having(QPushButton(), checkable=True, accessibleName=title, focusPolicy=Qt.FocusPolicy.TabFocus)
         self.button.setProperty("role", "fold")
         self.summary, self._arrow = Line("hint", right=True), label("▸", "hint")
-        self.button.setLayout(row(self._arrow, label(title), self.summary, *beside, margins=(2, 0, 2, 0)))
+        heading = row(self._arrow, label(title), self.summary, margins=(2, 0, 2, 0))
+        if picture:
+            heading.addWidget(picture)
+        self.button.setLayout(heading)
         self.form = form()
         self.form.setContentsMargins(2, 2, 2, 10)
         self.body = QWidget(visible=False)
         self.body.setLayout(self.form)
         self.setLayout(column(self.button, self.body, spacing=0))
-        self.button.toggled.connect(self._unfold)
+        self.button.toggled.connect(self._set_open)
 
-    def _unfold(self, open: bool) -> None:
+    def _set_open(self, open: bool) -> None:
         self._arrow.setText("▾" if open else "▸")
         self.body.setVisible(open)
         if open:
-            QTimer.singleShot(20, self, self.unfolded.emit)  # Once the layouts around it have made room.
+            QTimer.singleShot(_LAYOUT_DELAY_MS, self, self.expanded.emit)

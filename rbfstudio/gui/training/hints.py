@@ -1,4 +1,4 @@
-"""What the training panel says about the choices."""
+"""The sentences and summaries with which the training panel explains its settings."""
 
 from rbfstudio.data.fields import figure
 from rbfstudio.errors import listed
@@ -9,40 +9,42 @@ from rbfstudio.project.state import State
 from rbfstudio.training.presets import PRESETS, pinned
 
 
-def why(state: State) -> str:
-    """Why the target and the task were guessed as they were."""
+def explain_guesses(state: State) -> str:
+    """Say why the target and the task were guessed as they were."""
     table = state.table
-    reasons = [f"Target: {column.why}." for column in table.columns if column.role == "target" and column.why]
+    targets = [column for column in table.columns if column.role == "target"]
+    sentences = [f"Chosen as the target because {column.why}." for column in targets if column.why]
     if table.task_why and not state.recipe.task:
-        reasons.append(f"{table.task.capitalize()}: {table.task_why}.")
-    return " ".join(reasons)
+        sentences.append(f"{table.task.capitalize()}, because {table.task_why}.")
+    return " ".join(sentences)
 
 
-def about_preset(recipe: Recipe) -> str:
-    """What it does, and which of the user's own settings make it do otherwise."""
+def describe_preset(recipe: Recipe) -> str:
+    """Say what the preset does, and which of the user's own settings override it."""
     if recipe.preset == "auto" and (fixed := pinned(recipe)):
-        return f"No unit is refined, as that would override your {listed(fixed)}."
-    own = [
-        name
-        for name in ("centres" if recipe.centres else "units", *pinned(recipe))
-        if getattr(recipe, name) is not None
-    ]
-    but = f" Set below instead: {listed(dict.fromkeys(own))}." if own and recipe.preset not in ("auto", "quick") else ""
-    return PRESETS[recipe.preset].help + but
+        return f"The units are not refined, because that would change the {listed(fixed)} that you set."
+    description = PRESETS[recipe.preset].help
+    names = dict.fromkeys(["centres" if recipe.centres else "units", *pinned(recipe)])
+    overridden = [name for name in names if getattr(recipe, name) is not None]
+    if overridden and recipe.preset not in ("auto", "quick"):
+        description += f" Your own {listed(overridden)}, set below, will be used instead."
+    return description
 
 
-def picks(state: State) -> dict[str, str | float]:
-    """What the current model's preset chose. A choice that the user made then says nothing about auto."""
-    if not state.run or state.run.recipe.preset != state.recipe.preset:
+def automatic_choices(state: State) -> dict[str, str | float]:
+    """Return the values that the current model used, for the settings that have not changed since it was trained."""
+    run = state.run
+    if not run or run.recipe.preset != state.recipe.preset:
         return {}
-    asked, now = state.run.recipe.settings(), state.recipe.settings()
-    used = state.run.model.recipe.settings().items()
-    return {
-        name: value
-        for name, value in used
-        if asked.get(name) == now.get(name) and not (state.run.by_hand and name == "units")
-    }
+    asked, current = run.recipe.settings(), state.recipe.settings()
+    used = {name: value for name, value in run.model.recipe.settings().items() if asked.get(name) == current.get(name)}
+    if run.by_hand:  # Units may have been added or deleted since.
+        used.pop("units", None)
+    return used
 
 
-def brief(value: object) -> str:
-    return split(value)[0] if isinstance(value, str) else figure(value) if isinstance(value, float) else write(value)
+def short_text(value: object) -> str:
+    """Write a setting briefly: a method without its parameters, or a number with few digits."""
+    if isinstance(value, str):
+        return split(value)[0]
+    return figure(value) if isinstance(value, float) else write(value)

@@ -1,4 +1,4 @@
-"""Choosing a method: the plugins of one kind, and a field for each parameter in the chosen one's signature."""
+"""The rows of a form that choose a method: a list of plugins, and a field for each parameter of the chosen one."""
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFormLayout, QWidget
@@ -11,12 +11,15 @@ from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.plugin.method import NOUNS, Kind, Method, join, name_of, split
 from rbfstudio.plugin.parameters import Parameter, Range, Value
 
-_FIXED = "a fixed width"
+_FIXED_WIDTH = "a fixed width"
 _WIDTH = Parameter("width", float, 1.0, Range(1e-100, 1e100), help="In scaled units.")
 
 
 class MethodForm(QObject):
-    """Adds its rows to the end of `layout`. `edited` carries the method's text, a fixed width, or None for auto."""
+    """Chooses a plugin of one kind and its parameters, in rows that it adds to the end of `layout`.
+
+    The signal `edited` carries the method as text, a fixed width, or None for auto.
+    """
 
     edited = Signal(object)
 
@@ -29,11 +32,11 @@ class MethodForm(QObject):
         self._picked: str | float | None = None
         layout.addRow(title, self.choice)
         self.settings = Settings(layout, self.choice)
-        self._shown = row(self.formula, *filter(None, [picture]), spacing=8)
-        self._pictured = bool(picture)
+        self._formula_row = row(self.formula, *filter(None, [picture]), spacing=8)
+        self._has_picture = bool(picture)
         for text in (self.formula, self.help):  # A long word, such as a path, must not widen the panel.
             text.setMinimumWidth(1)
-        layout.addRow(self._shown)
+        layout.addRow(self._formula_row)
         layout.addRow(self.help)
         self.choice.activated.connect(self._on_choice)
         self.settings.edited.connect(self._on_field)
@@ -43,9 +46,21 @@ class MethodForm(QObject):
         return self.settings.fields
 
     def display(self, value: str | float | None, default: str | None, picked: str | float | None, task: Task) -> None:
-        """`default` is the preset's method, or None where it searches; `picked` is what the last run used."""
+        """Show a setting.
+
+        Parameters
+        ----------
+        value
+            The recipe's method or fixed width, or None for auto.
+        default
+            The preset's method, or None where the preset searches for a width.
+        picked
+            What the last run used.
+        task
+            Plugins for the other task are disabled.
+        """
         self._picked = picked
-        self._offer(value, default, task)
+        self._list_plugins(value, default, task)
         text = default if value is None else value
         self.method, help, formula = None, "One width for all units, chosen by validation.", ""
         if isinstance(text, str):
@@ -58,7 +73,7 @@ class MethodForm(QObject):
             help = "One width for all units, in scaled units."
         self.help.setText(help)
         self.formula.setText(formula)
-        self._layout.setRowVisible(self._shown, bool(formula or (self._pictured and self.method)))
+        self._layout.setRowVisible(self._formula_row, bool(formula or (self._has_picture and self.method)))
         self.formula.setVisible(bool(formula))
 
         if method := self.method:
@@ -66,22 +81,24 @@ class MethodForm(QObject):
             chosen = {key: text for key, text in used.items() if name == method.plugin.name and text != "auto"}
             self.settings.display(method.plugin.parameters, method.values, chosen)
         else:
-            self.settings.display((_WIDTH,) * isinstance(value, float | int), {"width": value})
+            self.settings.display((_WIDTH,) if isinstance(value, float | int) else (), {"width": value})
 
-    def _offer(self, value: str | float | None, default: str | None, task: Task) -> None:
+    def _list_plugins(self, value: str | float | None, default: str | None, task: Task) -> None:
         plugins = current_registry().of_kind(self._kind)
         options: list[tuple[str, object]] = [(f"auto ({default or 'searched'})", None)]
         options += [(p.name if p.task in (None, task) else f"{p.name} (only for {p.task})", p.name) for p in plugins]
-        options += [(_FIXED, _FIXED)] * (self._kind == "widths")
-        current = name_of(value) if isinstance(value, str) else value and _FIXED
-        options += [(f"{current} (missing)", current)] * all(current != name for _, name in options)
+        if self._kind == "widths":
+            options.append((_FIXED_WIDTH, _FIXED_WIDTH))
+        current = name_of(value) if isinstance(value, str) else value and _FIXED_WIDTH
+        if all(current != name for _, name in options):
+            options.append((f"{current} (missing)", current))
         self.choice.offer(options, current)
         for i, plugin in enumerate(plugins, start=1):
             self.choice.allow(i, plugin.task in (None, task), plugin.help)
 
     def _on_choice(self) -> None:
         name = self.choice.value
-        if name == _FIXED:
+        if name == _FIXED_WIDTH:
             self.edited.emit(self._picked if isinstance(self._picked, float) else 1.0)
         else:
             self.edited.emit(name)

@@ -1,6 +1,7 @@
-"""The recipe as a form. A newcomer needs only the target and Train."""
+"""The form that edits the recipe. A newcomer needs only the target and Train."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
@@ -9,66 +10,55 @@ from PySide6.QtWidgets import QFormLayout, QFrame, QPushButton, QScrollArea, QWi
 from rbfstudio.data.inference.roles import with_targets
 from rbfstudio.gui.controllers.latest_request import LatestRequest
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.training import hints, settings
+from rbfstudio.gui.training import hints
 from rbfstudio.gui.training.basis_preview import BasisPreview, Shape
 from rbfstudio.gui.training.collapsible import Collapsible
 from rbfstudio.gui.training.method_form import MethodForm
 from rbfstudio.gui.widgets.basic import Choice, card, column, having, label, plain
 from rbfstudio.gui.widgets.fields import Field, form
-from rbfstudio.model.recipe import Recipe
+from rbfstudio.model.recipe import SETTINGS, Recipe
 from rbfstudio.plugin.choices import Task
 from rbfstudio.plugin.method import Kind
-from rbfstudio.plugin.parameters import Parameter
 from rbfstudio.training.presets import PRESETS, pinned
+from rbfstudio.views.slider_range import SliderRange
 
-_SUMMED_UP = {"Inputs": "scale", "Centres": "units", "Widths": "widths", "Basis": "basis", "Weights": "solver"}
-"""Each fold, with the setting that its heading shows."""
+_SECTIONS = {"Inputs": "scale", "Centres": "units", "Widths": "widths", "Basis": "basis", "Weights": "solver"}
+"""Each collapsible section's title, with the setting that its heading shows."""
+
+_SLIDER_RANGES = {
+    "units": SliderRange(1, 300, whole=True),
+    "spread": SliderRange(0.03, 10),
+    "effort": SliderRange(0.1, 10),
+}
+_SHOWN_WHEN_UNSET = {"effort": 1.0, "balanced": False}
+"""These settings mean the same for every preset when unset, so the form shows that value and not "auto"."""
 
 
 class TrainingPanel(QFrame):
+    """The target, the preset, a collapsible section for each stage of training, and the Train button."""
+
     def __init__(self, studio: Studio, train: Callable[[], None]) -> None:
         super().__init__()
         self._studio = studio
         self.fields: dict[str, Field] = {}
         self.methods: dict[Kind, MethodForm] = {}
-        self.target, self.preset, self._help = Choice("Column to predict"), Choice("Preset"), label("", "hint", True)
-        self.target.activated.connect(self._on_target)
-        self.preset.activated.connect(self._on_preset)
-        top = form()
-        top.addRow("Predict", self.target)
-        self._add(top, settings.TASK)
-        self._why = label("", "hint", wrap=True)
-        top.addRow(self._why)
-        top.addRow("Preset", self.preset)
-        self._add(top, settings.EFFORT)
-        top.addRow(self._help)
-        self._top, self._all_presets = top, False
-        top.setContentsMargins(2, 2, 2, 10)
+        self.target, self.preset = Choice("Column to predict"), Choice("Preset")
+        self._guess_hint, self._preset_hint = label("", "hint", True), label("", "hint", True)
+        self._shows_all_presets = False
+        self._top = self._build_top()
 
-        self.basis_preview, self._emblem = BasisPreview(studio, 76, 40), BasisPreview(studio, 26, 15)
-        self._shaping: LatestRequest[Shape | None] = LatestRequest(
+        self.basis_preview, self._heading_preview = BasisPreview(studio, 76, 40), BasisPreview(studio, 26, 15)
+        self._shape_request: LatestRequest[Shape | None] = LatestRequest(
             studio, self._on_shape, lambda _: self._on_shape(None)
         )
-        self._shaped: object = None
-        self.folds = {title: Collapsible(title, *[self._emblem] * (title == "Basis")) for title in _SUMMED_UP}
-        inputs, centres, widths, basis, weights = (fold.form for fold in self.folds.values())
-        self._add(inputs, settings.SCALE)
-        inputs.addRow(label(settings.SCALE.help, "hint", wrap=True))
-        self._add(centres, settings.UNITS, settings.PER_CLASS, settings.SEED)
-        self._add_method(centres, "clustering", "Method")
-        self._add(widths, settings.SPREAD)
-        widths.addRow(label(settings.SPREAD.help, "hint", wrap=True))
-        self._add_method(widths, "widths", "Rule")
-        self._add(basis, settings.NORMALISED)
-        self._add_method(basis, "basis", "Function", self.basis_preview)
-        self._add(weights, settings.BALANCED, settings.TAIL)
-        self._add_method(weights, "solver", "Solver")
+        self._previewed: object = None
+        self.sections = self._build_sections()
 
         scroll = having(QScrollArea(), widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroll.setWidget(card(column(top, *self.folds.values(), None, margins=(8, 2, 8, 0), spacing=0)))
-        for fold in self.folds.values():
-            fold.unfolded.connect(lambda fold=fold: scroll.ensureWidgetVisible(fold, 0, 0))
+        scroll.setWidget(card(column(self._top, *self.sections.values(), None, margins=(8, 2, 8, 0), spacing=0)))
+        for section in self.sections.values():
+            section.expanded.connect(partial(scroll.ensureWidgetVisible, section, 0, 0))
         self.button = QPushButton("Train")
         self.button.setProperty("role", "primary")
         self.button.clicked.connect(train)
@@ -77,68 +67,97 @@ class TrainingPanel(QFrame):
         self.setMinimumWidth(260)
         studio.changed.connect(self._refresh)
         studio.reloaded.connect(self._refresh)
-        studio.opened.connect(self._forget_faults)
+        studio.opened.connect(self._clear_errors)
         studio.trainer.ticked.connect(lambda: self.button.setEnabled(not studio.trainer.busy))
 
     def fault(self) -> str:
-        """What is wrong with a value that was typed, if anything."""
-        return next(
-            (field.fault.text() for field in self._all_fields() if field.fault.text() and field.isEnabled()), ""
-        )
+        """Return the error of the first enabled field that holds an invalid value, or an empty text."""
+        errors = (field.fault.text() for field in self._all_fields() if field.isEnabled())
+        return next(filter(None, errors), "")
+
+    def _build_top(self) -> QFormLayout:
+        top = form()
+        top.setContentsMargins(2, 2, 2, 10)
+        top.addRow("Predict", self.target)
+        self._add_fields(top, "task")
+        top.addRow(self._guess_hint)
+        top.addRow("Preset", self.preset)
+        self._add_fields(top, "effort")
+        top.addRow(self._preset_hint)
+        self.target.activated.connect(self._on_target)
+        self.preset.activated.connect(self._on_preset)
+        return top
+
+    def _build_sections(self) -> dict[str, Collapsible]:
+        sections = {
+            title: Collapsible(title, self._heading_preview if title == "Basis" else None) for title in _SECTIONS
+        }
+        inputs, centres, widths, basis, weights = (section.form for section in sections.values())
+        self._add_fields(inputs, "scale")
+        inputs.addRow(label(SETTINGS["scale"].help, "hint", True))
+        self._add_fields(centres, "units", "per_class", "seed")
+        self._add_method(centres, "clustering", "Method")
+        self._add_fields(widths, "spread")
+        widths.addRow(label(SETTINGS["spread"].help, "hint", True))
+        self._add_method(widths, "widths", "Rule")
+        self._add_fields(basis, "normalised")
+        self._add_method(basis, "basis", "Function", self.basis_preview)
+        self._add_fields(weights, "balanced", "tail")
+        self._add_method(weights, "solver", "Solver")
+        return sections
+
+    def _add_fields(self, layout: QFormLayout, *names: str) -> None:
+        for name in names:
+            parameter = SETTINGS[name]
+            if name in _SHOWN_WHEN_UNSET:
+                parameter = replace(parameter, default=_SHOWN_WHEN_UNSET[name], optional=False)
+            field = self.fields[name] = Field(parameter, _SLIDER_RANGES.get(name))
+            field.held.connect(self._on_slider_held)
+            field.edited.connect(partial(self._edit, name))
+            layout.addRow(name.replace("_", " ").capitalize(), field)
+
+    def _add_method(self, layout: QFormLayout, kind: Kind, title: str, picture: QWidget | None = None) -> None:
+        self.methods[kind] = MethodForm(kind, title, layout, picture)
+        self.methods[kind].settings.held.connect(self._on_slider_held)
+        self.methods[kind].edited.connect(partial(self._edit, kind))
 
     def _all_fields(self) -> list[Field]:
         return [*self.fields.values(), *(field for method in self.methods.values() for field in method.fields.values())]
 
-    def _forget_faults(self) -> None:
+    def _clear_errors(self) -> None:
         for field in self._all_fields():
             field.complain("")
 
-    def _add(self, layout: QFormLayout, *parameters: Parameter) -> None:
-        for parameter in parameters:
-            field = self.fields[parameter.name] = Field(parameter, settings.SLIDER_RANGES.get(parameter.name))
-            field.held.connect(self._hold)
-            field.edited.connect(lambda value, name=parameter.name: self._edit(name, value))
-            layout.addRow(parameter.name.replace("_", " ").capitalize(), field)
-
-    def _add_method(self, layout: QFormLayout, kind: Kind, title: str, picture: QWidget | None = None) -> None:
-        self.methods[kind] = MethodForm(kind, title, layout, picture)
-        self.methods[kind].settings.held.connect(self._hold)
-        self.methods[kind].edited.connect(lambda value: self._edit(kind, value))
-
-    def _hold(self, held: bool) -> None:
-        (self._studio.project.begin_gesture if held else self._studio.project.end_gesture)()
+    def _on_slider_held(self, held: bool) -> None:
+        """Make all the edits of one drag a single step of undo."""
+        if held:
+            self._studio.project.begin_gesture()
+        else:
+            self._studio.project.end_gesture()
 
     def _on_shape(self, shape: Shape | None) -> None:
         self.basis_preview.display(shape)
-        self._emblem.display(shape)
+        self._heading_preview.display(shape)
         self._refresh()
 
-    def _follow_basis(self) -> None:
-        method = self.methods["basis"].method
-        if (wanted := method and (method.plugin, str(method))) != self._shaped:
-            self._shaped = wanted
-            self._shaping.ask(partial(Shape.of, method) if method else lambda: None)
-
     def _edit(self, name: str, value: object) -> None:
-        changes = {
-            name: None if name in ("effort", "balanced") and value == self.fields[name].parameter.default else value
-        }
+        changes = {name: None if value == _SHOWN_WHEN_UNSET.get(name) else value}
         if value and name in ("spread", "widths"):  # Each replaces the other.
             changes = {"spread": None, "widths": None} | changes
         self._studio.attempt(lambda: self._studio.project.edit_recipe(**changes))
 
     def _on_preset(self) -> None:
-        if self.preset.value:
-            # A sample's own settings were made for its own preset.
-            project = self._studio.project
-            brought, now = project.sample.recipe if project.sample else {}, project.state.recipe.settings()
-            dropped = {name: None for name, value in brought.items() if now.get(name) == value}
-            if self.preset.value != now["preset"]:
-                project.use_recipe("Change preset", Recipe.of(now | dropped | {"preset": self.preset.value}))
-        else:
-            self._all_presets = True
+        project = self._studio.project
+        if not self.preset.value:  # The entry "More…".
+            self._shows_all_presets = True
             self._refresh()
             QTimer.singleShot(0, self, self.preset.showPopup)
+        elif self.preset.value != project.state.recipe.preset:
+            # A sample's own settings were made for its own preset, so they go with it.
+            of_sample = project.sample.recipe if project.sample else {}
+            current = project.state.recipe.settings()
+            kept = {name: value for name, value in current.items() if of_sample.get(name) != value}
+            project.use_recipe("Change preset", Recipe.of(kept | {"preset": self.preset.value}))
 
     def _on_target(self) -> None:
         studio, names = self._studio, self.target.value
@@ -148,59 +167,84 @@ class TrainingPanel(QFrame):
     def _refresh(self) -> None:
         state = self._studio.state
         recipe, preset = state.recipe, PRESETS[state.recipe.preset]
-        targets = tuple(state.table.names("target"))
-        choices = dict.fromkeys([targets] * (len(targets) > 1) + [(name,) for name in state.table.frame.columns])
-        self.target.offer(((", ".join(names), names) for names in choices), targets)
-        shown = [name for name in PRESETS if self._all_presets or preset.rare or not PRESETS[name].rare]
-        options = [(name.upper() if name.endswith("nn") else name.capitalize(), name) for name in shown]
-        self.preset.offer([*options, *[("More…", "")] * (len(shown) < len(PRESETS))], recipe.preset)
-        self._help.setText(hints.about_preset(recipe))
-        for place, only in enumerate(PRESETS[name].task for name in shown):
-            self.preset.allow(place, only in (None, state.task), f"Only for {only}." * bool(only))
         refines = recipe.preset == "auto" and not pinned(recipe)
+        self._list_targets()
+        self._list_presets(recipe, state.task)
         self._top.setRowVisible(self.fields["effort"], refines)
-        self._why.setText(hints.why(state))
-        self._why.setVisible(bool(self._why.text()))
+        self._guess_hint.setText(hints.explain_guesses(state))
+        self._guess_hint.setVisible(bool(self._guess_hint.text()))
 
-        picked = hints.picks(state)
+        chosen = hints.automatic_choices(state)
         for name, field in self.fields.items():
             value = getattr(recipe, name)
-            field.display(
-                field.parameter.default if value is None else value,
-                state.table.task if name == "task" else picked.get(name),
-            )
+            automatic = state.table.task if name == "task" else chosen.get(name)
+            field.display(field.parameter.default if value is None else value, automatic)
         for kind, method in self.methods.items():
-            method.display(getattr(recipe, kind), getattr(preset, kind), picked.get(kind), state.task)
-        for title, name in _SUMMED_UP.items():
-            value, came_to = (
-                getattr(recipe, name),
-                picked.get(name, getattr(preset, name) if name in self.methods else None),
-            )
-            came_to = "refined" if refines and name in ("widths", "solver") and name not in picked else came_to
-            auto = "auto" if came_to is None else f"auto ({hints.brief(came_to)})"
-            if name == "widths" and recipe.spread:
-                auto = f"spread {hints.brief(recipe.spread)}"
-            elif name == "units" and recipe.centres:
-                auto = f"{len(recipe.centres):,} given"
-            self.folds[title].summary.setText(auto if value is None else hints.brief(value))
-        self._follow_basis()
-        self._grey_out(recipe, state.task)
+            method.display(getattr(recipe, kind), getattr(preset, kind), chosen.get(kind), state.task)
+        for title, name in _SECTIONS.items():
+            self.sections[title].summary.setText(self._summary(name, recipe, chosen, refines))
+        self._preview_basis()
+        self._disable_irrelevant(recipe, state.task)
 
-    def _grey_out(self, recipe: Recipe, task: Task) -> None:
-        no_units = "There are no units." if recipe.units == 0 else ""
-        ignores_width = recipe.widths is None and self.basis_preview.shape and self.basis_preview.shape.scale_free
-        reasons: dict[Kind, str] = {
-            "clustering": no_units or ("The centres are given." if recipe.centres else ""),
-            "widths": no_units or ("This basis is the same at any width." if ignores_width else ""),
-            "basis": no_units,
-        }
+    def _list_targets(self) -> None:
+        table = self._studio.state.table
+        targets = tuple(table.names("target"))
+        choices: list[tuple[str, ...]] = [(name,) for name in table.frame.columns]
+        if len(targets) > 1:
+            choices.insert(0, targets)
+        self.target.offer(((", ".join(names), names) for names in choices), targets)
+
+    def _list_presets(self, recipe: Recipe, task: Task) -> None:
+        show_all = self._shows_all_presets or PRESETS[recipe.preset].rare
+        names = [name for name in PRESETS if show_all or not PRESETS[name].rare]
+        options: list[tuple[str, str]] = [(n.upper() if n.endswith("nn") else n.capitalize(), n) for n in names]
+        if not show_all:
+            options.append(("More…", ""))
+        self.preset.offer(options, recipe.preset)
+        for index, name in enumerate(names):
+            only_task = PRESETS[name].task
+            self.preset.allow(index, only_task in (None, task), f"Only for {only_task}." if only_task else "")
+        self._preset_hint.setText(hints.describe_preset(recipe))
+
+    def _summary(self, name: str, recipe: Recipe, chosen: Mapping[str, object], refines: bool) -> str:
+        """Write a section's heading: the setting's value, or else "auto" with what that comes to."""
+        if (value := getattr(recipe, name)) is not None:
+            return hints.short_text(value)
+        if name == "widths" and recipe.spread:
+            return f"spread {hints.short_text(recipe.spread)}"
+        if name == "units" and recipe.centres:
+            return f"{len(recipe.centres):,} given"
+        automatic = chosen.get(name)
+        if automatic is None and refines and name in ("widths", "solver"):
+            automatic = "refined"
+        elif automatic is None and name in self.methods:
+            automatic = getattr(PRESETS[recipe.preset], name)
+        return "auto" if automatic is None else f"auto ({hints.short_text(automatic)})"
+
+    def _preview_basis(self) -> None:
+        """Compute the picture of the chosen basis in the background, if the basis has changed."""
+        method = self.methods["basis"].method
+        key = (method.plugin, str(method)) if method else None
+        if key != self._previewed:
+            self._previewed = key
+            self._shape_request.ask(partial(Shape.from_method, method) if method else lambda: None)
+
+    def _disable_irrelevant(self, recipe: Recipe, task: Task) -> None:
+        """Grey out the settings that cannot apply, and say why."""
+        reasons: dict[Kind, str] = {"clustering": "", "widths": "", "basis": ""}
+        if recipe.centres:
+            reasons["clustering"] = "The centres are given."
+        if recipe.widths is None and self.basis_preview.shape and self.basis_preview.shape.scale_free:
+            reasons["widths"] = "This basis is the same at any width."
+        if recipe.units == 0:
+            reasons = dict.fromkeys(reasons, "There are no units.")
         for kind, reason in reasons.items():
             method = self.methods[kind]
             for widget in (method.choice, *method.fields.values()):
                 widget.setEnabled(not reason)
             if reason:
                 method.help.setText(reason)
-        reason = reasons["clustering"] or ("A quantity has no classes." if task == "regression" else "")
+        reason = reasons["clustering"] or ("A numeric target has no classes." if task == "regression" else "")
         self.fields["balanced"].setEnabled(task == "classification")
         self.fields["per_class"].setEnabled(not reason)
-        self.fields["per_class"].setToolTip(plain(reason or settings.PER_CLASS.help))
+        self.fields["per_class"].setToolTip(plain(reason or SETTINGS["per_class"].help))

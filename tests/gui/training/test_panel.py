@@ -35,7 +35,7 @@ def user(plugin_folder, launch):
 
 
 def unfold(user, title, kind):
-    user.click(user.window.training.folds[title].button)
+    user.click(user.window.training.sections[title].button)
     return user.window.training.methods[kind]
 
 
@@ -146,7 +146,7 @@ def test_the_arrow_keys_take_the_units_slider_past_numbers_that_round_alike(user
 
 def test_no_field_is_wider_than_the_panel(user):
     panel = user.window.training
-    for fold in panel.folds.values():
+    for fold in panel.sections.values():
         fold.button.setChecked(True)
     for kind, form in panel.methods.items():
         for plugin in current_registry().of_kind(kind):
@@ -174,6 +174,6 @@ def test_auto_takes_an_effort_and_says_what_stops_it_refining(user):
     user.retype(panel.fields["effort"].editor, "0.05")
     user.press("train")
     assert len(user.studio.state.model.curve)
-    assert panel.folds["Widths"].summary.text() == "auto (refined)"
+    assert panel.sections["Widths"].summary.text() == "auto (refined)"
     user.pick(unfold(user, "Weights", "solver").choice, "pinv")
     assert not panel.fields["effort"].isVisible()

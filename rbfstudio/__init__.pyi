@@ -1,0 +1,32 @@
+# The public names. `__init__.py` reads this list, and imports each name on first use.
+
+from .core.geometry import distinct_rows as distinct_rows
+from .core.geometry import nearest_centres as nearest_centres
+from .core.network import Network as Network
+from .data.readers.formats import read_table as read_table
+from .data.table import Table as Table
+from .errors import StudioError as StudioError
+from .errors import StudioWarning as StudioWarning
+from .evaluation.api import compare as compare
+from .evaluation.api import cross_validate as cross_validate
+from .evaluation.api import diagnose as diagnose
+from .evaluation.api import evaluate as evaluate
+from .evaluation.api import sweep as sweep
+from .evaluation.diagnoses import Diagnosis as Diagnosis
+from .evaluation.score import Score as Score
+from .evaluation.trials import Trials as Trials
+from .export.formats import export_model as export_model
+from .model.model import Model as Model
+from .model.model import load as load
+from .plugin.choices import Task as Task
+from .plugin.decorators import basis as basis
+from .plugin.decorators import clustering as clustering
+from .plugin.decorators import solver as solver
+from .plugin.decorators import width_rule as width_rule
+from .plugin.design import Design as Design
+from .plugin.design import Solution as Solution
+from .plugin.parameters import Range as Range
+from .plugin.step import Step as Step
+from .plugin.types import Array as Array
+from .project.tables import open_table as open_table
+from .training.api import train as train

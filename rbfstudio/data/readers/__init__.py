@@ -1,1 +1,1 @@
-"""A reader for each file format. `formats` chooses among them."""
+"""A reader for each file format. `formats` lists the readers, and is where a new one is added."""

@@ -10,9 +10,9 @@ from rbfstudio.data.inference.kinds import MAX_CATEGORIES
 from rbfstudio.data.inference.numbers import whole_if_possible
 from rbfstudio.data.inference.type_inference import forced_kind
 from rbfstudio.data.notes import Note
-from rbfstudio.data.readers.body import distinct_names
+from rbfstudio.data.readers.body import make_names_unique
 from rbfstudio.data.readers.limits import check_shape
-from rbfstudio.data.readers.source import Found, Source
+from rbfstudio.data.readers.source import RawTable, ReadRequest
 from rbfstudio.data.readers.text import Utf8
 from rbfstudio.data.table import Kind, free_name
 from rbfstudio.errors import counted
@@ -30,24 +30,38 @@ _WEIGHT = re.compile(r"{\s*+([-+.\deE]++)\s*+}")
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|[0-7]{1,3}|.)")
 _CONTROL_CHARACTERS = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f"}
 _NUMERIC = ("numeric", "real", "integer")
-# So few different strings are labels, however short the table.
-_FEW_LABELS = 30
+# A string column with no more different values than this is a category, however short the table is.
+_MIN_LABEL_LIMIT = 30
 
 # The letters of Java's SimpleDateFormat, as strptime's directives.
 _DIRECTIVES = {"y": "%Y", "Y": "%Y", "M": "%m", "d": "%d", "D": "%j", "E": "%A", "H": "%H", "k": "%H", "h": "%I"}
 _DIRECTIVES |= {"m": "%M", "s": "%S", "S": "%3f", "a": "%p", "z": "%#z", "Z": "%#z", "X": "%#z"}
 # Java takes what a pattern leaves out from 1970-01-01 00:00. Any directive of a group supplies that part.
 _DATE_DEFAULTS = {"%Y %y": "1970", "%m %B %j": "01", "%d %j": "01", "%H %I": "00", "%M": "00"}
-_ZONES = {"UTC": "+0000", "GMT": "+0000", "CEST": "+0200", "CET": "+0100", "EST": "-0500", "EDT": "-0400"}
-_ZONES |= {"CST": "-0600", "CDT": "-0500", "MST": "-0700", "MDT": "-0600", "PST": "-0800", "PDT": "-0700"}
+_ZONE_OFFSETS = {"UTC": "+0000", "GMT": "+0000", "CEST": "+0200", "CET": "+0100", "EST": "-0500", "EDT": "-0400"}
+_ZONE_OFFSETS |= {"CST": "-0600", "CDT": "-0500", "MST": "-0700", "MDT": "-0600", "PST": "-0800", "PDT": "-0700"}
 _DEFAULT_PATTERN = "yyyy-MM-dd'T'HH:mm:ss"
-# Marks a date that a sparse row leaves out. No cell holds a line break.
+# This marks a date that a sparse row leaves out. It is safe because no cell holds a line break.
 _OMITTED_DATE = "\n"
+# How many characters of a cell a message quotes.
+_MAX_QUOTE_LENGTH = 40
 
 
 @dataclass(frozen=True)
 class _Attribute:
-    """One declared column. `omitted` is its cell in a sparse row that leaves it out."""
+    """One declared column.
+
+    Attributes
+    ----------
+    type
+        `numeric`, `string`, `date` or `nominal`.
+    omitted
+        The column's cell in a sparse row that leaves it out.
+    levels
+        The values that a nominal column may have.
+    pattern
+        The format of a date column, for Java's SimpleDateFormat.
+    """
 
     name: str
     type: str
@@ -56,24 +70,26 @@ class _Attribute:
     pattern: str = ""
 
 
-def is_arff(head: bytes) -> bool:
+def is_arff(head: bytes, _suffix: str = "") -> bool:
+    """Return whether the start of a text has an `@relation` line."""
     return b"@" in head and re.search(rb"(?i)(^|[\r\n])[ \t]*@relation\s", head) is not None
 
 
-def read_arff(source: Source, data: Utf8) -> Found:
+def read_arff(request: ReadRequest, data: Utf8) -> RawTable:
+    """Read an ARFF file, with the kinds that it declares. Any instance weights become a column of row weights."""
     lines = data[:].splitlines()
-    numbered = ((number, line.decode().strip()) for number, line in enumerate(lines, 1))
-    attributes = _read_header(source, numbered)
-    check_shape(source, len(lines), len(attributes))
-    rows, weights = _read_rows(source, numbered, attributes)
-    names, renamed = distinct_names([attribute.name for attribute in attributes])
-    notes = list(renamed)
+    numbered_lines = ((number, line.decode().strip()) for number, line in enumerate(lines, 1))
+    attributes = _read_header(request, numbered_lines)
+    check_shape(request, len(lines), len(attributes))
+    rows, weights = _read_rows(request, numbered_lines, attributes)
+    names, name_notes = make_names_unique([attribute.name for attribute in attributes])
+    notes = list(name_notes)
     columns = []
     kinds: dict[str, Kind] = {}
     for name, attribute, texts in zip(names, attributes, zip(*rows.values(), strict=True), strict=False):
-        cells = _column(source, attribute, pl.Series(name, texts, pl.String), list(rows))
-        if attribute.type == "date" and forced_kind(source.kinds, name) in (None, "date"):
-            cells, date_notes = _dates(cells, attribute.pattern)
+        cells = _convert_column(request, attribute, pl.Series(name, texts, pl.String), list(rows))
+        if attribute.type == "date" and forced_kind(request.kinds, name) in (None, "date"):
+            cells, date_notes = _convert_dates(cells, attribute.pattern)
             notes += date_notes
             kinds[name] = "date"
         elif attribute.type == "date":
@@ -81,83 +97,97 @@ def read_arff(source: Source, data: Utf8) -> Found:
         elif attribute.type == "nominal":
             kinds[name] = "category"
         elif attribute.type == "string":
-            most_labels = min(MAX_CATEGORIES, max(_FEW_LABELS, cells.count() / 2))
-            kinds[name] = "text" if cells.n_unique() > most_labels else "category"
+            max_labels = min(MAX_CATEGORIES, max(_MIN_LABEL_LIMIT, cells.count() / 2))
+            kinds[name] = "text" if cells.n_unique() > max_labels else "category"
         columns.append(cells)
     if not weights:
-        return Found(pl.DataFrame(columns), tuple(notes), kinds)
+        return RawTable(pl.DataFrame(columns), tuple(notes), kinds)
     weight = free_name("weight", names)
     columns.append(pl.Series(weight, [weights.get(line, 1.0) for line in rows], pl.Float64))
-    return Found(pl.DataFrame(columns), tuple(notes), kinds, ignored=(weight,), weight=weight)
+    return RawTable(pl.DataFrame(columns), tuple(notes), kinds, ignored=(weight,), weight=weight)
 
 
-def _read_header(source: Source, lines: Iterator[tuple[int, str]]) -> list[_Attribute]:
+def _read_header(request: ReadRequest, lines: Iterator[tuple[int, str]]) -> list[_Attribute]:
     """Read the attributes, taking `lines` up to and including `@data`."""
     attributes: list[_Attribute] = []
     for number, line in lines:
         if line.lower().startswith("@attribute"):
-            attributes.append(_attribute(source, number, line))
+            attributes.append(_parse_attribute(request, number, line))
         elif line.lower().startswith("@data") and attributes:
             return attributes
-    raise source.fault("it is not valid ARFF, which has @attribute lines and then a @data line")
+    raise request.make_error("it is not valid ARFF, which has @attribute lines and then a @data line")
 
 
-def _attribute(source: Source, number: int, line: str) -> _Attribute:
+def _parse_attribute(request: ReadRequest, number: int, line: str) -> _Attribute:
     """Read one `@attribute` line."""
-    if (declaration := _DECLARATION.match(line)) is None:
-        raise source.fault(f"the attribute on line {number} has no name")
+    declaration = _DECLARATION.match(line)
+    if declaration is None:
+        raise request.make_error(f"the attribute on line {number} has no name")
     written, declared, rest = declaration[1], declaration[2].lower(), declaration[3]
     # A model saved by 0.2.0 knows a name with its escapes still in it.
-    name = written[1:-1] if "\\" in written and written[1:-1] in source.kinds else _unquoted(written)
+    name = written[1:-1] if "\\" in written and written[1:-1] in request.kinds else _unquote(written)
     if declared in _NUMERIC:
         return _Attribute(name, "numeric", "0")
     if declared == "string":
         return _Attribute(name, "string", "?")
     if declared == "date":
-        pattern = _unquoted(_without_comment(rest, _BEFORE_COMMENT))
+        pattern = _unquote(_strip_comment(rest, _BEFORE_COMMENT))
         return _Attribute(name, "date", _OMITTED_DATE, pattern=pattern or _DEFAULT_PATTERN)
     if declared == "relational":
-        raise source.fault(f"'{name}' is a relational attribute, with a table in each cell. Flatten it in Weka first")
-    if declared or (listed := _LEVELS.match(rest)) is None:
-        raise source.fault(f"'{name}', on line {number}, is not numeric, string, date or a list of levels in braces")
+        raise request.make_error(
+            f"'{name}' is a relational attribute, with a table in each cell. Flatten it in Weka first"
+        )
+    level_list = _LEVELS.match(rest)
+    if declared or level_list is None:
+        raise request.make_error(
+            f"'{name}', on line {number}, is not numeric, string, date or a list of levels in braces"
+        )
     # Weka also separates levels by spaces, but people write {Paris, New York}. A cell may follow either reading.
-    fields, words = _fields(listed[1]), _WORD.findall(listed[1])
+    fields, words = _split_fields(level_list[1]), _WORD.findall(level_list[1])
     first = words[0] if len(fields) == 1 and words else fields[0]
-    return _Attribute(name, "nominal", first, frozenset(map(_unquoted, fields + words)))
+    return _Attribute(name, "nominal", first, frozenset(map(_unquote, fields + words)))
 
 
 def _read_rows(
-    source: Source, lines: Iterator[tuple[int, str]], attributes: Sequence[_Attribute]
+    request: ReadRequest, lines: Iterator[tuple[int, str]], attributes: Sequence[_Attribute]
 ) -> tuple[dict[int, list[str]], dict[int, float]]:
-    """Split each row into cells, which keep their quotes. Returns the rows and the written weights, by line."""
+    """Split each row into cells, which keep their quotes. Return the rows and any weights, by line number."""
     # Where 10% is a level, only a % that starts a word starts a comment.
-    has_percent = any("%" in level for attribute in attributes for level in attribute.levels)
-    before_comment = _BEFORE_SPACED_COMMENT if has_percent else _BEFORE_COMMENT
+    has_percent_level = any("%" in level for attribute in attributes for level in attribute.levels)
+    before_comment = _BEFORE_SPACED_COMMENT if has_percent_level else _BEFORE_COMMENT
     omitted = [attribute.omitted for attribute in attributes]
     rows, weights = {}, {}
     for number, line in lines:
-        if not (line := _without_comment(line, before_comment)):
+        line = _strip_comment(line, before_comment)
+        if not line:
             continue
         try:
-            if line[-1] == "}" and (start := line.rfind("{")) > 0 and (weight := _WEIGHT.fullmatch(line, start)):
-                weights[number] = float(weight[1])
-                line = line[:start].rstrip().removesuffix(",").rstrip()
-            rows[number] = _sparse_row(line, omitted) if line.startswith("{") else _dense_row(line, len(omitted))
+            if line[-1] == "}":  # The row may end with its weight, such as `{0.5}`.
+                start = line.rfind("{")
+                if start > 0 and (weight := _WEIGHT.fullmatch(line, start)):
+                    weights[number] = float(weight[1])
+                    line = line[:start].rstrip().removesuffix(",").rstrip()
+            rows[number] = (
+                _expand_sparse_row(line, omitted) if line.startswith("{") else _split_dense_row(line, len(omitted))
+            )
         except (ValueError, IndexError):
-            raise source.fault(f"line {number} is not a row of {counted(len(omitted), 'value')}") from None
+            raise request.make_error(f"line {number} is not a row of {counted(len(omitted), 'value')}") from None
         if number in weights and not 0 <= weights[number] < float("inf"):
-            raise source.fault(f"the weight on line {number} is negative or infinite")
+            raise request.make_error(f"the weight on line {number} is negative or infinite")
     return rows, weights
 
 
-def _dense_row(line: str, width: int) -> list[str]:
+def _split_dense_row(line: str, width: int) -> list[str]:
     """Split a row at its commas, or else also at its tabs and spaces."""
-    if len(cells := _fields(line)) == width or len(cells := _WORD.findall(line)) == width:
-        return cells
-    raise ValueError(line)
+    cells = _split_fields(line)
+    if len(cells) != width:
+        cells = _WORD.findall(line)
+        if len(cells) != width:
+            raise ValueError(line)
+    return cells
 
 
-def _sparse_row(line: str, omitted: list[str]) -> list[str]:
+def _expand_sparse_row(line: str, omitted: list[str]) -> list[str]:
     """Expand a row such as `{0 1.5, 3 yes}`."""
     cells, words = omitted.copy(), _WORD.findall(line[1:-1])
     if not line.endswith("}") or not all(map(str.isdigit, words[::2])):
@@ -167,95 +197,98 @@ def _sparse_row(line: str, omitted: list[str]) -> list[str]:
     return cells
 
 
-def _fields(text: str) -> list[str]:
+def _split_fields(text: str) -> list[str]:
     """Split at the commas that are outside quotes."""
     fields = _FIELD.findall("," + text) if "'" in text or '"' in text else text.split(",")
     return list(map(str.strip, fields)) if " " in text or "\t" in text else fields
 
 
-def _without_comment(line: str, before_comment: re.Pattern[str]) -> str:
-    found = before_comment.match(line) if "%" in line else None
-    return found[0].rstrip() if found else line
+def _strip_comment(line: str, before_comment: re.Pattern[str]) -> str:
+    match = before_comment.match(line) if "%" in line else None
+    return match[0].rstrip() if match else line
 
 
-def _unquoted(text: str) -> str:
+def _unquote(text: str) -> str:
     """Remove a value's quotes, and replace the escapes between them."""
     if len(text) < 2 or text[0] not in "'\"" or text[-1] != text[0]:
         return text
     if "\\" not in text:
         return text[1:-1]
     # Java writes a rare character as two escapes, which UTF-16 joins again.
-    return _ESCAPE.sub(_unescaped, text[1:-1]).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return _ESCAPE.sub(_decode_escape, text[1:-1]).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def _unescaped(escape: re.Match[str]) -> str:
+def _decode_escape(escape: re.Match[str]) -> str:
+    """Return the character that an octal, Unicode or one-letter escape stands for."""
     code = escape[1]
     if code[0] in "01234567":
         return chr(int(code, 8))
     return chr(int(code[1:], 16)) if len(code) > 1 else _CONTROL_CHARACTERS.get(code, code)
 
 
-def _column(source: Source, attribute: _Attribute, written: pl.Series, lines: list[int]) -> pl.Series:
+def _convert_column(request: ReadRequest, attribute: _Attribute, written: pl.Series, lines: list[int]) -> pl.Series:
     """Turn one attribute's cells into numbers or strings, and check them against its declaration."""
     cells = written.set(written.is_in(["?", ""]), None)
-    if attribute.type == "numeric" and (numbers := cells.cast(pl.Float64, strict=False)).count() == cells.count():
-        return whole_if_possible(numbers)
-    cells = pl.Series(cells.name, [text and _unquoted(text) for text in cells.to_list()], pl.String)
+    if attribute.type == "numeric":
+        numbers = cells.cast(pl.Float64, strict=False)
+        if numbers.count() == cells.count():
+            return whole_if_possible(numbers)
+    cells = pl.Series(cells.name, [text and _unquote(text) for text in cells.to_list()], pl.String)
     if attribute.type == "numeric":
         values = whole_if_possible(cells.str.strip_chars().cast(pl.Float64, strict=False))
-        wrong, expected = values.is_null() & cells.is_not_null(), "a number"
+        is_invalid, expected = values.is_null() & cells.is_not_null(), "a number"
     elif attribute.type == "nominal":
         values = cells
-        wrong, expected = ~cells.is_in(list(attribute.levels)), "one of its declared levels"
+        is_invalid, expected = ~cells.is_in(list(attribute.levels)), "one of its declared levels"
     else:
         values = cells
-        wrong, expected = (cells == written) & written.str.contains("^['\"]"), "closed by a quote"
-    if wrong.any():
-        row = wrong.arg_true()[0]
-        raise source.fault(f"on line {lines[row]}, '{cells[row][:40]}' in '{cells.name}' is not {expected}")
+        is_invalid, expected = (cells == written) & written.str.contains("^['\"]"), "closed by a quote"
+    if is_invalid.any():
+        row = is_invalid.arg_true()[0]
+        raise request.make_error(
+            f"on line {lines[row]}, '{cells[row][:_MAX_QUOTE_LENGTH]}' in '{cells.name}' is not {expected}"
+        )
     return values
 
 
-def _dates(cells: pl.Series, pattern: str) -> tuple[pl.Series, list[Note]]:
-    """Read dates by a Java pattern, in UTC. If the pattern is of no use, they stay strings, for their shape to tell."""
+def _convert_dates(cells: pl.Series, pattern: str) -> tuple[pl.Series, list[Note]]:
+    """Convert strings to dates in UTC by a Java pattern. If it does not fit, they stay strings for type inference."""
     omitted = (cells == _OMITTED_DATE).fill_null(False)
     texts = cells.set(omitted, None)
     dates = _parse_dates(texts, pattern)
-    lost = texts.count() - dates.count()
+    unparsed = texts.count() - dates.count()
     # ISO dates cannot be misread, and files often leave out their times.
-    if lost and pattern.startswith("yyyy-MM-dd"):
+    if unparsed and pattern.startswith("yyyy-MM-dd"):
         return cells.set(omitted, "1970-01-01"), []
-    if lost and not dates.count():
-        note = Note(
-            "date-pattern",
-            f"The dates in column '{cells.name}' do not fit their pattern, {pattern}, so it was not used.",
-        )
-        return cells.set(omitted, "1970-01-01"), [note]
+    if unparsed and not dates.count():
+        text = f"The dates in column '{cells.name}' do not fit their pattern, {pattern}, so it was not used."
+        return cells.set(omitted, "1970-01-01"), [Note("date-pattern", text)]
     notes = []
-    if lost:
-        fact = f"Column '{cells.name}' has {counted(lost, 'cell')} unlike its date pattern, {pattern}, left as missing"
+    if unparsed:
+        count = counted(unparsed, "cell")
+        summary = f"Column '{cells.name}' has {count} unlike its date pattern, {pattern}, left as missing"
         row = (texts.is_not_null() & dates.is_null()).arg_true()[0]
-        notes.append(Note("date-pattern", f"{fact}: see row {row + 1:,} ('{texts[row][:40]}').", f"{fact}."))
-    if re.search("(?<!y)yy(?!y)", pattern):
         notes.append(
-            Note(
-                "two-digit-years", f"The years of column '{cells.name}' have two digits, and were read as 1969 to 2068."
-            )
+            Note("date-pattern", f"{summary}: see row {row + 1:,} ('{texts[row][:_MAX_QUOTE_LENGTH]}').", f"{summary}.")
         )
+    if re.search("(?<!y)yy(?!y)", pattern):
+        text = f"The years of column '{cells.name}' have two digits, and were read as 1969 to 2068."
+        notes.append(Note("two-digit-years", text))
     return dates.to_physical().set(omitted, 0).cast(dates.dtype), notes
 
 
 def _parse_dates(texts: pl.Series, pattern: str) -> pl.Series:
     """Parse strings by a Java pattern, with null for those that do not fit it."""
-    directives = _strptime_format(pattern)
+    directives = _translate_date_pattern(pattern)
     has_time = any(directive in directives for directive in ("%H", "%I", "%M", "%S", "%#z"))
     if "%#z" in directives:
         texts = texts.str.replace(r"(?:GMT|UTC)([-+])", "$1")
-        for zone, offset in _ZONES.items():
+        for zone, offset in _ZONE_OFFSETS.items():
             texts = texts.str.replace(rf"\b{zone}\b", offset)
     for group, default in _DATE_DEFAULTS.items():
         if not any(directive in directives for directive in group.split()):
-            directives, texts = f"{directives}|{group.split()[0]}", texts + f"|{default}"
+            directives += f"|{group.split()[0]}"
+            texts = texts + f"|{default}"
     try:
         dates = texts.str.to_datetime(directives, time_unit="us", strict=False).dt.replace_time_zone(None)
     except pl.exceptions.PolarsError:  # The pattern contradicts itself.
@@ -263,11 +296,11 @@ def _parse_dates(texts: pl.Series, pattern: str) -> pl.Series:
     return dates if has_time else dates.cast(pl.Date)
 
 
-def _strptime_format(pattern: str) -> str:
-    """Translate a Java date pattern. A letter with no directive is kept, so that no date will fit."""
+def _translate_date_pattern(pattern: str) -> str:
+    """Translate a Java date pattern for strptime. A letter with no directive is kept, so that no date will fit."""
     letters = set(re.sub("'[^']*'", "", pattern))
     directives = dict(_DIRECTIVES)
-    # Three common slips: hh with no AM or PM, yyyy-mm-dd, and YYYY-MM-DD.
+    # Three common mistakes are forgiven: hh with no AM or PM, yyyy-mm-dd, and YYYY-MM-DD.
     if "a" not in letters:
         directives["h"] = "%H"
     if letters.isdisjoint("MHhks"):
@@ -275,8 +308,8 @@ def _strptime_format(pattern: str) -> str:
     if "M" in letters:
         directives["D"] = "%d"
 
-    def translate(found: re.Match[str]) -> str:
-        part = found[0]
+    def translate(match: re.Match[str]) -> str:
+        part = match[0]
         if part.startswith("'"):
             return part[1:-1].replace("''", "'").replace("%", "%%") or "'"
         if part.startswith(".S"):

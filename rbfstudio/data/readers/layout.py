@@ -1,4 +1,4 @@
-"""Where the table starts among the first rows of a text or a sheet, and what its columns are called."""
+"""Header detection: where the table starts among the first rows of a text or a sheet, and its column names."""
 
 import re
 from collections.abc import Sequence
@@ -12,194 +12,259 @@ from rbfstudio.data.inference.kinds import PADDING, is_gap
 from rbfstudio.data.inference.numbers import is_number
 from rbfstudio.data.notes import Note
 from rbfstudio.data.readers.limits import check_shape
-from rbfstudio.data.readers.source import Source
+from rbfstudio.data.readers.source import ReadRequest
 from rbfstudio.data.table import name_key
 from rbfstudio.plugin.cached import cached
 
+# The layout is detected from this many rows at the start of a file.
 HEAD_ROWS = 200
+# The last of those rows are the most likely to be data, so this many of them stand for a typical row.
+_SAMPLE_ROWS = 20
+# How many cells are parsed to decide whether a column holds numbers or dates.
+_SAMPLE_CELLS = 7
+# How far the search for a header goes past lines that look like data, but may be a preamble.
+_MAX_PREAMBLE_LINES = 20
+# How many rising or falling numbers it takes to make a header. A more regular sequence is less likely by chance.
+_MIN_HINTED_SEQUENCE = 3  # Evenly spaced, and either beside a word or counting 0, 1, 2.
+_MIN_EVEN_SEQUENCE = 5
+_MIN_UNEVEN_SEQUENCE = 10
 _YEAR = re.compile(r"(19|20)\d\d")
 
 
 @dataclass(frozen=True)
 class Row:
-    """`line` is where the row starts in its file, from 1."""
+    """The cells of one row as text, and the line of the file that it starts on, from 1."""
 
     line: int
     cells: list[str]
 
     @cached
     def filled(self) -> list[str]:
+        """The cells that are not blank, without their padding."""
         return [text for cell in self.cells if (text := cell.strip(PADDING))]
 
     @property
     def is_remark(self) -> bool:
-        """A comment, a `Key:` with its value, or a rule drawn across the table."""
-        first, *rest = self.filled or [""]
-        return bool(re.match(r"(#|%|//)( |$)|.*:$", first)) or all(
-            re.fullmatch("[-=:+]{3,}", c) for c in [first, *rest]
-        )
+        """Whether the row is a comment, a `Key:` with its value, or a horizontal line such as `-----`."""
+        cells = self.filled or [""]
+        if re.match(r"(#|%|//)( |$)|.*:$", cells[0]):
+            return True
+        return all(re.fullmatch("[-=:+]{3,}", cell) for cell in cells)
 
 
 @dataclass(frozen=True)
 class Layout:
-    """`header` has a cell for each column, empty for one with no name; `valued` are those of numbers or dates."""
+    """Where a table's header and data are.
+
+    Attributes
+    ----------
+    header
+        The name of each column, which is empty if it has none.
+    first_line
+        The line that the data starts on, from 1.
+    value_columns
+        The indices of the columns that hold numbers or dates.
+    skipped
+        The rows above the data, other than the header.
+    notes
+        Notes on any doubt about the header.
+    header_line
+        The header's line, 0 if there is no header, or None if the format leaves no choice.
+    """
 
     header: list[str]
     first_line: int
-    valued: frozenset[int]
+    value_columns: frozenset[int]
     skipped: tuple[Row, ...]
     notes: tuple[Note, ...]
     header_line: int | None = None
 
 
 def is_value(text: str) -> bool:
+    """Return whether a cell is a number or a date. The readers call such a cell a value, and any other a word."""
     return is_number(text) or is_date(text)
 
 
-def find_layout(source: Source, head: Sequence[Row]) -> Layout:
-    """The layout that the first rows of a file show."""
+def find_layout(request: ReadRequest, head: Sequence[Row]) -> Layout:
+    """Find the header and the first row of data among `head`, the first rows of a file."""
     rows = [Row(row.line, [cell.strip(PADDING) for cell in row.cells]) for row in head if row.filled]
     if not rows:
-        raise source.fault("it is empty")
-    if source.header and all(row.line != source.header for row in rows):
-        raise source.fault(f"line {source.header} is to be the header, but there is nothing on it")
-    above = [row for row in rows if row.line < (source.header or 0)]
-    rows = rows[len(above) :]
-    plain = [row for row in rows if not row.is_remark] or rows
-    late = plain[len(plain) // 4 :]
-    width = mode(len(row.cells) for row in late + plain)
-    check_shape(source, 1, width)
-    usual = median_high(len(row.filled) for row in late)
-    wide = [row for row in plain if 2 * len(row.filled) > usual]
-    below = wide[1:][-20:] or wide
-    valued = frozenset(column for column in range(width) if _holds_values(below, column))
+        raise request.make_error("it is empty")
+    if request.header and all(row.line != request.header for row in rows):
+        raise request.make_error(f"line {request.header} is to be the header, but there is nothing on it")
+    above_header = [row for row in rows if row.line < (request.header or 0)]
+    rows = rows[len(above_header) :]
 
-    header = rows[0] if source.header else None if source.header == 0 else _header(source, rows, wide, valued)
-    if header is None:
-        start = next(row for row in rows if row in wide or any(map(is_value, row.filled[:1])))
-        names, notes = (
-            [""] * width,
-            [Note("no-header", "There is no header, so the columns are named by their positions.")],
-        )
+    # Titles come first, so the later rows count for more in deciding the table's shape.
+    plain_rows = [row for row in rows if not row.is_remark] or rows
+    later_rows = plain_rows[len(plain_rows) // 4 :]
+    width = mode(len(row.cells) for row in later_rows + plain_rows)
+    check_shape(request, 1, width)
+    usual_filled = median_high(len(row.filled) for row in later_rows)
+    wide_rows = [row for row in plain_rows if len(row.filled) > usual_filled / 2]
+    sample_rows = wide_rows[1:][-_SAMPLE_ROWS:] or wide_rows
+    value_columns = frozenset(column for column in range(width) if _holds_values(sample_rows, column))
+
+    if request.header is None:
+        header = _detect_header(request, rows, wide_rows, value_columns)
     else:
-        after = [row for row in rows if row.line > header.line]
-        start = next((row for row in after if not _is_subheading(row, valued)), Row(header.line + 1, []))
-        names, notes = _names(source, header, [row for row in after if len(row.cells) == width], width)
-    skipped = [row for row in above + rows if row.line < start.line and (not header or row.line != header.line)]
-    return Layout(names, start.line, valued, tuple(skipped), tuple(notes), header.line if header else 0)
+        header = rows[0] if request.header else None
+    if header is None:
+        first_line = next(row.line for row in rows if row in wide_rows or any(map(is_value, row.filled[:1])))
+        names = [""] * width
+        notes = [Note("no-header", "There is no header, so the columns are named by their positions.")]
+    else:
+        below = [row for row in rows if row.line > header.line]
+        first_line = next((row.line for row in below if not _is_subheading(row, value_columns)), header.line + 1)
+        names, notes = _pad_header(request, header, [row for row in below if len(row.cells) == width], width)
+    header_line = header.line if header else 0
+    skipped = [row for row in above_header + rows if row.line < first_line and row.line != header_line]
+    return Layout(names, first_line, value_columns, tuple(skipped), tuple(notes), header_line)
+
+
+def _get_column(rows: Sequence[Row], column: int) -> list[str]:
+    """Return one column's cells, from the rows that are long enough to have it."""
+    return [row.cells[column] for row in rows if column < len(row.cells)]
 
 
 def _holds_values(rows: Sequence[Row], column: int) -> bool:
-    texts = [text for row in rows for text in row.cells[column : column + 1] if not is_gap(text)][-7:]
-    return bool(texts) and 2 * sum(map(is_value, texts)) >= len(texts)
+    """Return whether at least half of a column's last cells are numbers or dates."""
+    texts = [text for text in _get_column(rows, column) if not is_gap(text)][-_SAMPLE_CELLS:]
+    return bool(texts) and sum(map(is_value, texts)) >= len(texts) / 2
 
 
-def _tally(row: Row, valued: frozenset[int]) -> tuple[int, int]:
-    """How many words, and how many values, a row has where values belong."""
-    fits = [is_value(cell) for column, cell in enumerate(row.cells) if column in valued and not is_gap(cell)]
-    return fits.count(False), fits.count(True)
+def _count_words_and_values(row: Row, value_columns: frozenset[int]) -> tuple[int, int]:
+    """Count the words, and the numbers or dates, that a row has in the columns of numbers or dates."""
+    flags = [is_value(cell) for column, cell in enumerate(row.cells) if column in value_columns and not is_gap(cell)]
+    return flags.count(False), flags.count(True)
 
 
-def _is_subheading(row: Row, valued: frozenset[int]) -> bool:
-    """Units or a rule, under the header. A dash is the unit of what has none."""
-    words, values = _tally(row, valued)
-    units = words > 0 and (len(valued) > 1 or words == len(row.filled))
-    return bool(valued) and not values and (units or row.is_remark or set(row.filled) == {"-"})
+def _is_subheading(row: Row, value_columns: frozenset[int]) -> bool:
+    """Return whether a row under the header holds units or a remark. A dash stands for "no unit"."""
+    words, values = _count_words_and_values(row, value_columns)
+    if values or not value_columns:
+        return False
+    has_units = words > 0 and (len(value_columns) > 1 or words == len(row.filled))
+    return has_units or row.is_remark or set(row.filled) == {"-"}
 
 
-def _header(source: Source, rows: list[Row], wide: list[Row], valued: frozenset[int]) -> Row | None:
-    if asked := set(map(name_key, source.kinds)):
-        named = max(rows, key=lambda row: len(asked.intersection(map(name_key, row.cells))))
-        if 2 * len(asked.intersection(map(name_key, named.cells))) > len(asked):
-            return named
-    if not valued:
-        return _header_of_labels(wide)
-    full = max(len(row.filled) for row in wide[-20:])
+def _detect_header(
+    request: ReadRequest, rows: list[Row], wide_rows: list[Row], value_columns: frozenset[int]
+) -> Row | None:
+    """Return the row that names the columns, or None if no row does.
+
+    A row that has most of the names in `request.kinds` is the header. Otherwise it is a row above the data that has
+    words in the columns of numbers or dates. `wide_rows` are those with over half the usual number of filled cells.
+    """
+    if expected_names := set(map(name_key, request.kinds)):
+
+        def count_expected(row: Row) -> int:
+            return len(expected_names.intersection(map(name_key, row.cells)))
+
+        best = max(rows, key=count_expected)
+        if count_expected(best) > len(expected_names) / 2:
+            return best
+    if not value_columns:
+        return _detect_header_without_values(wide_rows)
+
+    full_width = max(len(row.filled) for row in wide_rows[-_SAMPLE_ROWS:])
     candidates: list[Row] = []
-    for row, following in pairwise([*rows, rows[-1]]):
-        words, values = _tally(row, valued)
-        if (words and words >= values) or (row is wide[0] and _names_by_number(row, wide[1:], words)):
-            if 2 * len(row.filled) >= full and not (row.is_remark and len(_uncommented(row).filled) != full):
-                candidates.append(_uncommented(row))
-        elif values and row in wide:
+    for row, next_row in pairwise([*rows, rows[-1]]):
+        words, values = _count_words_and_values(row, value_columns)
+        is_mostly_words = words > 0 and words >= values
+        if is_mostly_words or (row is wide_rows[0] and _is_numeric_header(row, wide_rows[1:], words)):
+            is_only_remark = row.is_remark and len(_strip_comment_marker(row).filled) != full_width
+            if len(row.filled) >= full_width / 2 and not is_only_remark:
+                candidates.append(_strip_comment_marker(row))
+        elif values and row in wide_rows:
             # A line of export details can look like data, but it is short or stands apart from what follows.
-            apart = following.line > row.line + 1 and _tally(following, valued)[1] == 0
-            if candidates or not (len(row.filled) < full or apart) or row.line > wide[0].line + 20:
+            _, next_values = _count_words_and_values(next_row, value_columns)
+            stands_apart = next_row.line > row.line + 1 and next_values == 0
+            may_be_preamble = len(row.filled) < full_width or stands_apart
+            if candidates or not may_be_preamble or row.line > wide_rows[0].line + _MAX_PREAMBLE_LINES:
                 break
-    lines = {row.line for row in candidates}
+    candidate_lines = {row.line for row in candidates}
 
-    def merit(row: Row) -> tuple[int, bool, int]:
-        """A name of its own for each column; then, as units come second, the first of the lines nearest the data."""
-        return -abs(len(row.filled) - full) - abs(len(set(row.filled)) - full), row.line - 1 not in lines, row.line
+    def rank(row: Row) -> tuple[int, bool, int]:
+        """Prefer a unique name for each column, then the top of a block of lines (units come second), then the last."""
+        mismatch = abs(len(row.filled) - full_width) + abs(len(set(row.filled)) - full_width)
+        starts_block = row.line - 1 not in candidate_lines
+        return -mismatch, starts_block, row.line
 
-    return max(candidates, key=merit, default=None)
+    return max(candidates, key=rank, default=None)
 
 
-def _uncommented(row: Row) -> Row:
+def _strip_comment_marker(row: Row) -> Row:
+    """Remove `# ` or `% ` from a first cell that is otherwise one word."""
     first, *rest = row.cells
     return Row(row.line, [re.sub(r"^[#%] (?=\S+$)", "", first), *rest])
 
 
-def _header_of_labels(wide: list[Row]) -> Row | None:
-    """In a table with no numbers, the first row is data if its cells come again below it."""
-    first, *rest = wide
-    again = [
-        any(row.cells[column : column + 1] == [cell] for row in rest if row.cells != first.cells)
-        for column, cell in enumerate(first.cells)
-        if cell
-    ]
-    return None if 2 * sum(again) > len(again) else first
+def _detect_header_without_values(wide_rows: list[Row]) -> Row | None:
+    """Return the first row of a table with no numbers, unless most of its cells recur below it and so are data."""
+    first, *rest = wide_rows
+    other_rows = [row for row in rest if row.cells != first.cells]
+    recurs = [cell in _get_column(other_rows, column) for column, cell in enumerate(first.cells) if cell]
+    return None if sum(recurs) > len(recurs) / 2 else first
 
 
-def _names_by_number(row: Row, below: list[Row], words: int) -> bool:
-    """Whether a row's numbers are names, such as years or wavelengths: it alone has years, or a steady rise or fall."""
+def _is_numeric_header(row: Row, below: list[Row], words: int) -> bool:
+    """Return whether a row's numbers are column names, such as years or wavelengths.
 
-    def are_years(row: Row) -> bool:
+    They are if no other row has years, if no other row rises or falls steadily, or if they stand beside the name of a
+    class column. `words` is the number of words that the row has in the columns of numbers or dates.
+    """
+
+    def has_year(row: Row) -> bool:
         return any(map(_YEAR.fullmatch, row.filled))
 
-    def are_steps(row: Row) -> bool:
+    def is_monotonic_sequence(row: Row) -> bool:
         numbers = [float(cell) for cell in row.filled if re.fullmatch(r"\d+(\.\d+)?", cell)]
         steps = {round(b - a, 6) for a, b in pairwise(numbers)}
-        enough = 3 if words or numbers[:2] == [0, 1] else 5
-        one_way = all(step > 0 for step in steps) or all(step < 0 for step in steps)
-        return one_way and len(numbers) >= (enough if len(steps) == 1 else 10)
+        if len(steps) != 1:
+            min_length = _MIN_UNEVEN_SEQUENCE
+        elif words or numbers[:2] == [0, 1]:
+            min_length = _MIN_HINTED_SEQUENCE
+        else:
+            min_length = _MIN_EVEN_SEQUENCE
+        is_monotonic = all(step > 0 for step in steps) or all(step < 0 for step in steps)
+        return is_monotonic and len(numbers) >= min_length
 
-    def heads_labels(column: int, cell: str) -> bool:
-        """A word such as `class`, above labels that recur and are never that word."""
-        labels = [label for other in below for label in other.cells[column : column + 1]]
+    def names_class_column(column: int, cell: str) -> bool:
+        """Return whether `cell` is a word such as `class`, above labels that recur and are never that word."""
+        labels = _get_column(below, column)
         return suggests(cell, "|".join([*TARGETS, CLASSES])) and cell not in labels and len(set(labels)) < len(labels)
 
-    years = all(_YEAR.fullmatch(cell) for cell in row.filled if is_value(cell)) and len(row.filled) > 1
-    return bool(below) and (
-        (years and are_years(row) and not any(map(are_years, below)))
-        or any(heads_labels(column, cell) for column, cell in enumerate(row.cells))
-        or (are_steps(row) and not any(map(are_steps, below)))
-    )
+    if not below:
+        return False
+    are_all_years = len(row.filled) > 1 and all(_YEAR.fullmatch(cell) for cell in row.filled if is_value(cell))
+    if are_all_years and has_year(row) and not any(map(has_year, below)):
+        return True
+    if any(names_class_column(column, cell) for column, cell in enumerate(row.cells)):
+        return True
+    return is_monotonic_sequence(row) and not any(map(is_monotonic_sequence, below))
 
 
-def _names(source: Source, header: Row, body: list[Row], width: int) -> tuple[list[str], list[Note]]:
-    """The header with a cell for every column, and notes on any doubt about it."""
+def _pad_header(request: ReadRequest, header: Row, body: list[Row], width: int) -> tuple[list[str], list[Note]]:
+    """Return the header's names, padded with empty ones to `width`, and notes on any doubt about them."""
     names = header.cells
-    used = max((column + 1 for row in body for column, cell in enumerate(row.cells) if cell), default=0)
+    used_width = max((column + 1 for row in body for column, cell in enumerate(row.cells) if cell), default=0)
     notes = []
     if all(map(is_value, header.filled)):
-        notes.append(
-            Note("numbers-as-names", f"The numbers on line {header.line} were taken as the names of the columns.")
+        text = f"The numbers on line {header.line} were taken as the names of the columns."
+        notes.append(Note("numbers-as-names", text))
+    if used_width > len(names) + 1:
+        raise request.make_error(
+            f"the header on line {header.line} has {len(names)} fields, but the rows have {used_width}. If cells hold "
+            "the separator, as decimal commas do, put them in quotes; otherwise set the separator or the header line"
         )
-    if used > len(names) + 1:
-        raise source.fault(
-            f"the header on line {header.line} has {len(names)} fields, but the rows have {used}. If cells hold the "
-            "separator, as decimal commas do, put them in quotes; otherwise set the separator or the header line"
-        )
-    if used > len(names):
+    if used_width > len(names):
         # R leaves out the name of its first column, which names the rows.
-        firsts = [row.cells[0] for row in body]
-        if row_names := len(set(firsts)) == len(firsts) and not any(re.search(r"\d[.,]\d", text) for text in firsts):
+        first_cells = [row.cells[0] for row in body]
+        has_decimals = any(re.search(r"\d[.,]\d", cell) for cell in first_cells)
+        has_row_names = len(set(first_cells)) == len(first_cells) and not has_decimals
+        if has_row_names:
             names = ["", *names]
-        notes.append(
-            Note(
-                "short-header",
-                f"The header is one name short, so the {'first' if row_names else 'last'} column has none.",
-            )
-        )
+        text = f"The header is one name short, so the {'first' if has_row_names else 'last'} column has none."
+        notes.append(Note("short-header", text))
     return names + [""] * (width - len(names)), notes

@@ -7,18 +7,22 @@ import polars as pl
 
 from rbfstudio.data.inference.numbers import whole_if_possible
 from rbfstudio.data.readers.limits import MAX_COLUMNS, check_shape
-from rbfstudio.data.readers.source import Found, Source
-from rbfstudio.data.readers.text import Utf8, lines_of
+from rbfstudio.data.readers.source import RawTable, ReadRequest
+from rbfstudio.data.readers.text import Utf8, split_lines
 
-# A long line may be cut anywhere.
+# The pattern allows an incomplete last pair, because the start of a file may end in the middle of a line.
 _LINE = re.compile(rb"[-+]?[\d.]+([eE][-+]?\d+)?(,\d+)*(\s+(qid|\d+):[-+\d.eE]*)*[\s\d]*")
 _TIME = re.compile(rb"\d\d?:[0-5]\d")
 _SUFFIXES = (".libsvm", ".svm", ".svmlight")
+# The format is detected from the first few lines of data, which are looked for among the first lines of the file.
+_SAMPLE_LINES = 5
+_MAX_SEARCHED_LINES = 20
 
 
 def is_libsvm(head: bytes, suffix: str = "") -> bool:
-    """Whether a text starts as a LIBSVM file does. The file's `suffix` decides only where the text cannot."""
-    lines = [line for raw in head.splitlines()[:20] if (line := raw.partition(b"#")[0].strip())][:5]
+    """Return whether a text starts as a LIBSVM file does. The `suffix` decides only where the text is ambiguous."""
+    uncommented = [line.partition(b"#")[0].strip() for line in head.splitlines()[:_MAX_SEARCHED_LINES]]
+    lines = [line for line in uncommented if line][:_SAMPLE_LINES]
     pairs = [re.findall(rb"\s(\d+:\S+)", line) for line in lines]
     if not any(pairs) or not all(map(_LINE.fullmatch, lines)):
         return False
@@ -34,25 +38,28 @@ def is_libsvm(head: bytes, suffix: str = "") -> bool:
     return has_signed_classes or counts_from_first
 
 
-def read_libsvm(source: Source, data: Utf8) -> Found:
+def read_libsvm(request: ReadRequest, data: Utf8) -> RawTable:
+    """Read a LIBSVM file as a dense table, with the target `label` and the inputs `x1`, `x2` and so on."""
     labels: list[float] = []
     rows, indices, values = [], [], []
-    for number, line in enumerate(lines_of(data), 1):
-        if not (words := line.partition("#")[0].split()):
+    for number, line in enumerate(split_lines(data), 1):
+        words = line.partition("#")[0].split()
+        if not words:
             continue
         try:
             for index, value in (word.split(":") for word in words[1:] if not word.startswith("qid:")):
                 rows.append(len(labels))
-                indices.append(int(index.replace("-", "?")))
+                indices.append(int(index.replace("-", "?")))  # A negative index then fails to parse.
                 values.append(float(value))
             labels.append(float(words[0]))
         except ValueError:
-            raise source.fault(f"line {number} is not one label followed by index:value pairs") from None
+            raise request.make_error(f"line {number} is not one label followed by index:value pairs") from None
     # An input that a model needs may be zero, and so unwritten, in every row of a new file.
-    asked = [int(found[1]) for name in source.kinds if (found := re.fullmatch(r"x(\d+)", name))]
-    first, last = min(1, *indices, *asked), max(indices + [index for index in asked if index <= MAX_COLUMNS])
-    check_shape(source, len(labels), last - first + 2)
+    required = [int(name[1:]) for name in request.kinds if re.fullmatch(r"x\d+", name)]
+    first = min(1, *indices, *required)
+    last = max(indices + [index for index in required if index <= MAX_COLUMNS])
+    check_shape(request, len(labels), last - first + 2)
     inputs = np.zeros((last - first + 1, len(labels)))
     inputs[np.array(indices) - first, rows] = values
     columns = [pl.Series(f"x{index}", cells) for index, cells in enumerate(inputs, first)]
-    return Found(pl.DataFrame([whole_if_possible(pl.Series("label", labels)), *columns]), targets=("label",))
+    return RawTable(pl.DataFrame([whole_if_possible(pl.Series("label", labels)), *columns]), targets=("label",))

@@ -1,4 +1,4 @@
-"""What every reader is given, and what it gives back."""
+"""The input of every reader, `ReadRequest`, and its output, `RawTable`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -13,10 +13,19 @@ from rbfstudio.errors import StudioError
 
 
 @dataclass(frozen=True)
-class Source:
-    """A file, and what the user has said about it. `None` is left to detection.
+class ReadRequest:
+    """A file to read, and the user's options for reading it.
 
-    Text that comes from no file is its `content`, and `path` only names it.
+    Attributes
+    ----------
+    path
+        The file. If there is `content`, the path is only a name for messages.
+    kinds, sheet, header, separator, decimal, encoding
+        The keywords of `read_table`. An option that is None is detected.
+    content
+        Text that comes from no file, such as pasted rows.
+    rules
+        Which of the rules that reinterpret cells are on.
     """
 
     path: Path
@@ -29,16 +38,31 @@ class Source:
     content: bytes | None = None
     rules: Rules = field(default_factory=Rules)
 
-    def fault(self, cause: str) -> StudioError:
+    def make_error(self, cause: str) -> StudioError:
+        """Return the error to raise when the file cannot be read. `cause` completes "Cannot read NAME: "."""
         return StudioError(f"Cannot read {self.path.name}: {cause.rstrip('.')}.")
 
 
 @dataclass(frozen=True)
-class Found:
-    """A file's cells, typed or still strings, and whatever the file itself declares about them.
+class RawTable:
+    """A file's cells before type inference, and whatever the file itself declares about them.
 
-    `decimal` is the mark that the numbers are known to have, and `likely_decimal` the one to fall back on.
-    `weight` names the column that holds the rows' weights.
+    Attributes
+    ----------
+    frame
+        The cells, either typed or still strings. It is all that a reader must give.
+    notes
+        What the reader skipped or repaired.
+    kinds, targets, ignored
+        The kinds and roles that the file declares, by column name.
+    decimal
+        The decimal mark, if it is known.
+    likely_decimal
+        The decimal mark to use if the cells do not show which it is.
+    decided
+        The options that the reader used, whether given or detected.
+    weight
+        The name of the column of row weights.
     """
 
     frame: pl.DataFrame

@@ -12,7 +12,7 @@ import scipy.sparse
 
 import rbfstudio as rbf
 from rbfstudio.data.fields import Field
-from rbfstudio.data.readers.isolated.child_process import Unreadable, apart
+from rbfstudio.data.readers.isolated.child_process import ParserError, run_in_child_process
 
 
 def parquet(tmp_path, **columns):
@@ -21,14 +21,14 @@ def parquet(tmp_path, **columns):
 
 
 @pytest.mark.parametrize("dtype", [pl.Date, pl.Datetime("ms"), pl.Datetime("us", "Asia/Tokyo")])
-def test_a_stored_date_beyond_the_calendar_is_a_gap(tmp_path, dtype):
+def test_a_stored_date_beyond_the_calendar_is_missing(tmp_path, dtype):
     far = 2**30 if dtype == pl.Date else 2**62
     table = parquet(tmp_path, day=pl.Series([0, far, None, -far]).cast(dtype))
     assert [day and day.year for day in table.frame["day"]] == [1970, None, None, None]
     assert "2 cells with no readable date" in table.notes[0]
 
 
-def test_a_written_date_beyond_the_calendar_is_a_gap(tmp_path):
+def test_a_written_date_beyond_the_calendar_is_missing(tmp_path):
     (tmp_path / "t.csv").write_text("day\n" + "0001-01-01\n9999-12-31\n" * 5 + "-12024-01-01\n0000-01-01\n")
     assert rbf.read_table(tmp_path / "t.csv").frame["day"][-4:].to_list() == [date.min, date.max, None, None]
 
@@ -54,8 +54,8 @@ def test_a_frame_may_have_a_column_with_no_name():
 
 
 def test_a_parser_that_crashes_takes_only_its_own_process():
-    with pytest.raises(Unreadable, match="crashed"):
-        apart(os.abort)
+    with pytest.raises(ParserError, match="crashed"):
+        run_in_child_process(os.abort)
 
 
 @pytest.mark.parametrize(
@@ -90,8 +90,8 @@ def test_a_matlab_file_of_version_7_3_is_named(tmp_path):
     [
         (f'table:number-columns-repeated="{"9" * 19}"', "", "the limit is"),
         ("table:number-columns-repeated = '+0999999'", "", "the limit is"),
-        ("", '<text:s text:c="2000000000"/>', "inflates to 2.0 GB"),
-        ('table:number-columns-repeated="10000"', "a" * 200_000, "inflates to 2.0 GB"),
+        ("", '<text:s text:c="2000000000"/>', "unpacks to 2.0 GB"),
+        ('table:number-columns-repeated="10000"', "a" * 200_000, "unpacks to 2.0 GB"),
     ],
     ids=["columns", "spelling", "spaces", "text"],
 )

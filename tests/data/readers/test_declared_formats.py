@@ -11,7 +11,7 @@ from rbfstudio.data.readers.arff import read_arff
 from rbfstudio.data.readers.formats import read_table
 from rbfstudio.data.readers.libsvm import is_libsvm
 from rbfstudio.data.readers.orange import is_orange, read_orange
-from rbfstudio.data.readers.source import Source
+from rbfstudio.data.readers.source import ReadRequest
 from rbfstudio.errors import StudioError
 
 FILES = Path(__file__).parent / "files"
@@ -26,8 +26,8 @@ def read(tmp_path):
     return read
 
 
-def found_by(reader, text):
-    return reader(Source(Path("t"), {}, None, None, None, None, None), text.encode())
+def read_raw(reader, text):
+    return reader(ReadRequest(Path("t"), {}, None, None, None, None, None), text.encode())
 
 
 def arff(attributes, rows):
@@ -70,7 +70,7 @@ def test_arff_dates_follow_their_pattern(read, pattern, cell, expected):
     assert kinds_of(table)[0] == "date"
 
 
-def test_an_arff_date_unlike_its_pattern_is_a_gap_and_is_not_passed_on(read):
+def test_an_arff_date_unlike_its_pattern_is_missing_and_is_not_passed_on(read):
     table = read(arff(["day date yy-MM-dd"], "24-01-15\n24-02-30\n"))
     assert table.frame["day"].to_list() == [date(2024, 1, 15), None]
     assert "24-02-30" in table.notes[0]
@@ -91,8 +91,8 @@ def test_arff_weights_become_a_column_that_is_not_the_target(read):
     text = arff(["weight real", "c {p,q}"], "1,p,{5}\n2,q\n3 q {0.5} % note\n{0 4}, {2}\n{1 q} { 3 }\n")
     table = read(text)
     assert table.frame.rows() == [(1, "p", 5), (2, "q", 1), (3, "q", 0.5), (4, "p", 2), (0, "q", 3)]
-    assert (found_by(read_arff, text).weight, table.names("target")) == ("weight_2", ["c"])
-    assert found_by(read_arff, arff(["x real"], "1\n")).weight is None
+    assert (read_raw(read_arff, text).weight, table.names("target")) == ("weight_2", ["c"])
+    assert read_raw(read_arff, arff(["x real"], "1\n")).weight is None
 
 
 @pytest.mark.parametrize(
@@ -106,7 +106,7 @@ def test_arff_quotes_and_escapes(read):
     cells = {r"'it\'s'": "it's", r"'5\% \\ a\tb'": "5% \\ a\tb", r"'caf\u00e9'": "café", "'a % {2}'": "a % {2}"}
     cells |= {"O'Brien": "O'Brien", "'?'": "?", "?": None, r"'\ud83d\ude00'": "😀"}
     text = arff([r"'Al\'s \%' string"], "\n".join(cells))
-    assert found_by(read_arff, text).frame.to_dict(as_series=False) == {"Al's %": list(cells.values())}
+    assert read_raw(read_arff, text).frame.to_dict(as_series=False) == {"Al's %": list(cells.values())}
 
 
 def test_arff_levels_may_hold_spaces_and_percent_signs(read):
@@ -194,7 +194,7 @@ def test_orange_times(read, cells, expected):
 @pytest.mark.parametrize("header", ["x\ty\tname\tn\nc\tc\ts\tc\n\t\tmeta\tweight\n", "C#x\ty\tmS#name\tw#n\n"])
 def test_orange_flags(read, header):
     text = header + "1.5\t2.5\tAl\t1\n3.5\t0.5\tBo\t4\n"
-    assert found_by(read_orange, text).weight == "n"
+    assert read_raw(read_orange, text).weight == "n"
     assert (read(text).names("input"), read(text).names("target")) == (["x"], ["y"])
 
 
@@ -204,7 +204,7 @@ def test_orange_prefixes_stay_for_a_model_that_learned_them(read):
 
 def test_orange_marks_for_missing():
     text = "a\tb\tc\nd\td\tNA other\n\n" + "yes\tEU\tother\nNA\tNA\tNA\n~\t?\t?\n"
-    assert found_by(read_orange, text).frame.rows()[1:] == [(None, "NA", "NA"), (None, None, None)]
+    assert read_raw(read_orange, text).frame.rows()[1:] == [(None, "NA", "NA"), (None, None, None)]
 
 
 @pytest.mark.parametrize(

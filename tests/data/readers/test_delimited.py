@@ -114,10 +114,10 @@ def test_another_spelling_gives_the_same_table(read, clean, name):
 
 @pytest.mark.parametrize("name", EXTRAS)
 def test_what_is_not_data_is_skipped_and_reported(read, clean, name):
-    change, said = EXTRAS[name]
+    change, note = EXTRAS[name]
     table = read(change(clean))
     assert_frame_equal(table.frame, pl.read_csv(clean.encode()))
-    assert said in " ".join(table.notes)
+    assert note in " ".join(table.notes)
 
 
 @pytest.mark.parametrize(
@@ -163,7 +163,7 @@ def test_names_and_first_row(read, text, names, first):
 
 
 @pytest.mark.parametrize("row", ["Oslo,,,", ",,,b", "Oslo,?,NA,b", "Oslo,,7,"])
-def test_a_row_with_gaps_is_still_data(read, clean, row):
+def test_a_row_with_missing_values_is_still_data(read, clean, row):
     for text in (under_header(row)(clean), near_end(row)(clean), clean + row):
         assert len(read(text)) == clean.count("\n")
 
@@ -179,7 +179,7 @@ def test_lines_are_counted_past_a_cell_with_a_line_break(read, clean):
     assert f"line {len(text.splitlines()) - 1} " in read(text).notes[0]
 
 
-def test_a_late_surprise_is_not_misread(read):
+def test_cells_of_another_type_late_in_a_file_are_not_misread(read):
     table = read("a,b,c,d\n" + "1,1,1.5,x\n2,2,2.5,y\n" * 300 + "007,2.5,oops,é\n")
     assert table.frame.row(-1) == ("007", 2.5, None, "é")
     assert "row 601 ('oops')" in table.notes[0]

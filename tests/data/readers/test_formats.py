@@ -185,7 +185,7 @@ def test_a_file_cut_short_is_named_as_damaged(tmp_path, suffix):
 
 def test_a_zip_that_inflates_too_far_is_refused_whatever_it_declares(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_INFLATED_BYTES", 100_000)
-    for declared, cause in ((200_000, "inflates"), (10, "damaged")):
+    for declared, cause in ((200_000, "unpacks to"), (10, "damaged")):
         path = workbook(tmp_path / "t.xlsx", Data=ROWS)
         with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
             archive.writestr("xl/sharedStrings2.xml", b" " * 200_000)

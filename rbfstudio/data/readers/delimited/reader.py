@@ -1,4 +1,4 @@
-"""Delimited and aligned text. Python's `csv` reads what is small or oddly quoted, and polars the rest."""
+"""Reading delimited and aligned text. Python's `csv` parses what is small or oddly quoted, and polars the rest."""
 
 import csv
 from collections.abc import Sequence
@@ -8,77 +8,57 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from rbfstudio.data.notes import Note
-from rbfstudio.data.readers.body import Body, gather, tidy
-from rbfstudio.data.readers.delimited.aligned import Alignment
-from rbfstudio.data.readers.delimited.comments import with_comment_names
+from rbfstudio.data.readers.body import Body, build_body, clean_body
+from rbfstudio.data.readers.delimited.aligned import AlignedSplitter
+from rbfstudio.data.readers.delimited.comments import find_header_in_comments
 from rbfstudio.data.readers.delimited.dialect import ALIGNED, Dialect, find_dialect
-from rbfstudio.data.readers.delimited.fast_path import regular_body
-from rbfstudio.data.readers.delimited.ragged import ordinary_lines
+from rbfstudio.data.readers.delimited.fast_path import parse_regular_body
+from rbfstudio.data.readers.delimited.ragged import split_regular_lines
 from rbfstudio.data.readers.layout import HEAD_ROWS, Layout, Row, find_layout
 from rbfstudio.data.readers.limits import check_shape
-from rbfstudio.data.readers.source import Found, Source
-from rbfstudio.data.readers.text import Utf8, lines_of, occurrences
+from rbfstudio.data.readers.source import RawTable, ReadRequest
+from rbfstudio.data.readers.text import Utf8, count_character, split_lines
 from rbfstudio.data.writers.formula_escaping import unguarded
 
 if TYPE_CHECKING:
     from _csv import Reader
 
 
-def read_delimited(source: Source, data: Utf8) -> Found:
-    most = HEAD_ROWS + (source.header or 0)
-    lines = lines_of(data, most)
-    dialect = find_dialect(source, lines)
-    whole = len(lines) < most
-    head = split(source, lines, dialect, whole)
-    named, header = head, source.header
-    if source.rules.applies("comment-names"):
-        named, header = with_comment_names(head, lines, header)
-    layout = find_layout(replace(source, header=header), named)
-    if header != source.header:
-        note = Note("comment-names", f"The comment on line {header} was taken as the names of the columns.")
-        layout = replace(layout, notes=(note, *layout.notes))
-    check_shape(source, occurrences(data, "\n") or occurrences(data, "\r"), len(layout.header))
-    if whole:
-        body = gather(source, head, layout, dialect.separator)
+def read_delimited(request: ReadRequest, data: Utf8) -> RawTable:
+    """Read CSV or similar text: detect the dialect and the header from the first lines, and then parse the rest."""
+    max_head_lines = HEAD_ROWS + (request.header or 0)
+    head_lines = split_lines(data, max_head_lines)
+    dialect = find_dialect(request, head_lines)
+    is_whole_file = len(head_lines) < max_head_lines
+    head = parse_rows(request, head_lines, dialect, is_whole_file)
+    layout = _find_text_layout(request, head, head_lines)
+    check_shape(request, count_character(data, "\n") or count_character(data, "\r"), len(layout.header))
+
+    if is_whole_file:
+        body = build_body(request, head, layout, dialect.separator)
     else:
-        body = regular_body(source, data, dialect, head, layout) or _uneven_body(source, data, dialect, lines, layout)
-    found = tidy(body, layout, source.rules)
-    frame = found.frame
+        regular_body = parse_regular_body(request, data, dialect, head, layout)
+        body = regular_body or _parse_irregular_body(request, data, dialect, head_lines, layout)
+    raw = clean_body(body, layout, request.rules)
+    frame = raw.frame
     if data.find(dialect.quote.encode()) >= 0:
-        for cells in (cells for cells in frame if cells.dtype == pl.String):
-            if (cells.str.starts_with(dialect.separator) & cells.str.contains("\n", literal=True)).any():
-                raise source.fault(
-                    f"a lone {dialect.quote} in '{cells.name}' joins rows together. Write out any ditto marks"
-                )
+        _check_ditto_marks(request, frame, dialect)
     if data.find(b"'") >= 0:
-        names = unguarded(pl.Series(frame.columns, dtype=pl.String))
-        frame = pl.DataFrame([unguarded(c) if c.dtype == pl.String else c for c in frame])
-        if names.is_unique().all():
-            frame.columns = names.to_list()
-    decided = replace(found.decided, separator=dialect.name)
-    return replace(found, frame=frame, decided=decided, likely_decimal="," if dialect.separator == ";" else ".")
+        frame = _undo_formula_escaping(frame)
+    decided = replace(raw.decided, separator=dialect.separator_name)
+    return replace(raw, frame=frame, decided=decided, likely_decimal="," if dialect.separator == ";" else ".")
 
 
-def _uneven_body(source: Source, data: Utf8, dialect: Dialect, head: list[str], layout: Layout) -> Body:
-    alignment = Alignment(head) if dialect.separator == ALIGNED else None
-    if alignment and alignment.by_words and alignment.width == len(layout.header):
-        ordinary, odd = ordinary_lines(data, dialect, layout)
-        rows = [Row(number, alignment.cut(line)) for number, line in odd.items()]
-    elif not (alignment or dialect.escape) and data.find(dialect.quote.encode()) < 0:
-        ordinary, odd = ordinary_lines(data, dialect, layout)
-        cells = ([cell.lstrip(" ") for cell in line[:-1].split(dialect.separator)] for line in odd.values())
-        rows = list(map(Row, odd, cells))
-    else:
-        ordinary, rows = None, split(source, lines_of(data), dialect)
-    return gather(source, rows, layout, dialect.separator, ordinary)
+def parse_rows(request: ReadRequest, lines: Sequence[str], dialect: Dialect, is_whole_file: bool = True) -> list[Row]:
+    """Split lines into rows of cells, in Python.
 
-
-def split(source: Source, lines: Sequence[str], dialect: Dialect, whole: bool = True) -> list[Row]:
-    """The rows of these lines. Unless they are the `whole` file, the last may be cut short, and is left out."""
+    If the lines are only the start of a file, the last row may be incomplete, and so it is left out.
+    """
     if dialect.separator == ALIGNED:
-        return [Row(number, cells) for number, cells in enumerate(map(Alignment(lines).cut, lines), 1)]
+        splitter = AlignedSplitter(lines)
+        return [Row(number, splitter.split(line)) for number, line in enumerate(lines, 1)]
 
-    def records(lines: Sequence[str], strict: bool) -> "Reader":
+    def make_reader(lines: Sequence[str], strict: bool) -> "Reader":
         return csv.reader(
             lines,
             delimiter=dialect.separator,
@@ -90,17 +70,70 @@ def split(source: Source, lines: Sequence[str], dialect: Dialect, whole: bool = 
 
     rows: list[Row] = []
     start = 0
-    reader = records(lines, strict=False)
+    reader = make_reader(lines, strict=False)
     try:
         for cells in reader:
-            if reader.line_num == len(lines) and not whole and rows:
+            if reader.line_num == len(lines) and not is_whole_file and rows:
                 break
-            if reader.line_num > start + 1 and whole:
-                # A cell may hold a line break, but a quote left open swallows the rows that follow it.
-                list(records(lines[start : reader.line_num], strict=True))
+            if reader.line_num > start + 1 and is_whole_file:
+                # A cell may hold a line break, but so does an unclosed quote. Strict parsing raises an error for that.
+                list(make_reader(lines[start : reader.line_num], strict=True))
             rows.append(Row(start + 1, cells))
             start = reader.line_num
     except csv.Error:
-        limit = csv.field_size_limit()
-        raise source.fault(f"line {start + 1} has an unclosed quote, or a cell of over {limit:,} characters") from None
+        cause = f"line {start + 1} has an unclosed quote, or a cell of over {csv.field_size_limit():,} characters"
+        raise request.make_error(cause) from None
     return rows
+
+
+def _find_text_layout(request: ReadRequest, head: list[Row], head_lines: list[str]) -> Layout:
+    """Find the layout of a text file, whose header may be in a comment."""
+    header = request.header
+    if request.rules.applies("comment-names"):
+        head, header = find_header_in_comments(head, head_lines, header)
+    layout = find_layout(replace(request, header=header), head)
+    if header == request.header:
+        return layout
+    note = Note("comment-names", f"The comment on line {header} was taken as the names of the columns.")
+    return replace(layout, notes=(note, *layout.notes))
+
+
+def _parse_irregular_body(
+    request: ReadRequest, data: Utf8, dialect: Dialect, head_lines: list[str], layout: Layout
+) -> Body:
+    """Parse a long file that `polars.read_csv` cannot. Where it is safe, polars still splits the regular lines."""
+    splitter = AlignedSplitter(head_lines) if dialect.separator == ALIGNED else None
+    if splitter and splitter.splits_at_every_space and splitter.width == len(layout.header):
+        parsed, irregular_lines = split_regular_lines(data, dialect, layout)
+        rows = [Row(number, splitter.split(line)) for number, line in irregular_lines.items()]
+    elif not splitter and not dialect.escape and data.find(dialect.quote.encode()) < 0:
+        parsed, irregular_lines = split_regular_lines(data, dialect, layout)
+        rows = [
+            Row(number, [cell.lstrip(" ") for cell in line.removesuffix("\n").split(dialect.separator)])
+            for number, line in irregular_lines.items()
+        ]
+    else:
+        parsed = None
+        rows = parse_rows(request, split_lines(data), dialect)
+    return build_body(request, rows, layout, dialect.separator, parsed)
+
+
+def _check_ditto_marks(request: ReadRequest, frame: pl.DataFrame, dialect: Dialect) -> None:
+    """Raise an error if a quote that means "same as above" has opened a cell that runs over several rows."""
+    for cells in frame:
+        if cells.dtype != pl.String:
+            continue
+        if (cells.str.starts_with(dialect.separator) & cells.str.contains("\n", literal=True)).any():
+            raise request.make_error(
+                f"a lone {dialect.quote} in '{cells.name}' joins rows together. "
+                "If it is a ditto mark, replace it with the value that it repeats"
+            )
+
+
+def _undo_formula_escaping(frame: pl.DataFrame) -> pl.DataFrame:
+    """Remove the apostrophe that is written before a cell or a name to stop a spreadsheet running it as a formula."""
+    names = unguarded(pl.Series(frame.columns, dtype=pl.String))
+    frame = pl.DataFrame([unguarded(cells) if cells.dtype == pl.String else cells for cells in frame])
+    if names.is_unique().all():
+        frame.columns = names.to_list()
+    return frame

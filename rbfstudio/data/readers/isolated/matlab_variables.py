@@ -1,4 +1,4 @@
-"""The variables of a MATLAB file, from SciPy."""
+"""Loading the variables of a MATLAB file with SciPy. This runs in a child process."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from rbfstudio.data.readers.isolated.child_process import TooLarge
+from rbfstudio.data.readers.isolated.child_process import TooManyCellsError
 
 
-def load_variables(path: Path, most_cells: int) -> tuple[dict[str, np.ndarray | None], list[str]]:
-    """Load the variables of a file.
+def load_variables(path: Path, max_cells: int) -> tuple[dict[str, np.ndarray | None], list[str]]:
+    """Load the variables of a MATLAB file, unless they have more than `max_cells` cells.
 
     Returns
     -------
@@ -27,17 +27,20 @@ def load_variables(path: Path, most_cells: int) -> tuple[dict[str, np.ndarray | 
     with path.open("rb") as file:
         # SciPy gives all objects the same name, so each variable is loaded from a file of its own.
         parts: list[Any] = [part for name, part in varmats_from_mat(file) if name] if is_version_5 else [file]
-        if (cells := sum(map(_declared_cells, parts))) > most_cells:
-            raise TooLarge(cells)
-        variables = {name: value for part in parts for name, value in _flattened(loadmat(part, spmatrix=False))}
-    # A struct's size says nothing of its fields'.
-    if (cells := sum(math.prod(np.shape(value)) for value in variables.values())) > most_cells:
-        raise TooLarge(cells)
+        cells = sum(map(_count_declared_cells, parts))
+        if cells > max_cells:
+            raise TooManyCellsError(cells)
+        variables = {name: value for part in parts for name, value in _flatten_structs(loadmat(part, spmatrix=False))}
+    # The cells are counted again, because a struct's declared size does not include its fields.
+    cells = sum(math.prod(np.shape(value)) for value in variables.values())
+    if cells > max_cells:
+        raise TooManyCellsError(cells)
     objects = [name for name, value in variables.items() if isinstance(value, MatlabOpaque)]
-    return {name: _matrix(value) for name, value in variables.items() if name not in objects}, objects
+    return {name: _to_matrix(value) for name, value in variables.items() if name not in objects}, objects
 
 
-def _declared_cells(file: Any) -> int:
+def _count_declared_cells(file: Any) -> int:
+    """Count the cells that a file declares, without loading them."""
     from scipy.io import whosmat
 
     try:
@@ -46,8 +49,8 @@ def _declared_cells(file: Any) -> int:
         return 0
 
 
-def _flattened(variables: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    """The variables, with a struct's fields in place of the struct."""
+def _flatten_structs(variables: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Yield each variable's name and value, with a struct's fields in place of the struct."""
     from scipy.io.matlab import MatlabFunction, MatlabOpaque
 
     for name, value in variables.items():
@@ -62,11 +65,12 @@ def _flattened(variables: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
 
 
 def _is_one_value(cell: Any) -> bool:
-    """Whether an element of a cell array is one number or one text, or is empty."""
+    """Return whether an element of a cell array is one number or one text, or is empty."""
     return isinstance(cell, np.ndarray) and cell.size <= 1 and not cell.dtype.names
 
 
-def _matrix(value: Any) -> np.ndarray | None:
+def _to_matrix(value: Any) -> np.ndarray | None:
+    """Convert a variable to a dense 2-D array of numbers or strings. Return None for a scalar or any other type."""
     if hasattr(value, "check_format"):  # SciPy trusts a sparse matrix's indices, and writes wherever they point.
         value.check_format(full_check=True)
     array = np.asarray(value.toarray() if hasattr(value, "toarray") else value)

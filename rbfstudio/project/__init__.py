@@ -1,1 +1,1 @@
-"""The open document: its table, recipe and runs, with undo. No Qt."""
+"""The open document: its table, recipe and runs, with undo. Nothing here uses Qt."""

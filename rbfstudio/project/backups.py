@@ -1,4 +1,4 @@
-"""Copies of unsaved work. Each is an ordinary project file with a record of where the work came from."""
+"""Backups of unsaved work. Each is an ordinary project file, with a record of where the work came from."""
 
 import time
 from dataclasses import dataclass, replace
@@ -14,37 +14,45 @@ from rbfstudio.project.state import Document
 
 @dataclass(frozen=True)
 class _Origin:
+    """The name of the document that was backed up, and the `Document` fields that tie it to its files."""
+
     name: str
     source: str | None
     path: str | None
     checksum: str = ""
 
 
-def keep(copy: Path, document: Document) -> None:
-    source, path = (str(place.absolute()) if place else None for place in (document.source, document.path))
+def keep(backup: Path, document: Document) -> None:
+    """Write a backup of `document` to the file `backup`."""
+    source = str(document.source.absolute()) if document.source else None
+    path = str(document.path.absolute()) if document.path else None
     name = document.path.name if document.path else document.state.table.name
-    save_project(copy, document.state, document.runs, origin=vars(_Origin(name, source, path, document.checksum)))
+    save_project(backup, document.state, document.runs, origin=vars(_Origin(name, source, path, document.checksum)))
 
 
 def found_in(folder: Path) -> list[Path]:
-    """The latest first."""
-    return sorted(folder.glob("*.rbf"), key=lambda copy: -copy.stat().st_mtime)
+    """Return the backups in a folder, the latest first."""
+    return sorted(folder.glob("*.rbf"), key=lambda backup: -backup.stat().st_mtime)
 
 
-def describe(copy: Path) -> str:
+def describe(backup: Path) -> str:
+    """Return a phrase for the middle of a sentence, such as "plant.csv, from 03 May 14:20,"."""
     try:
-        name = _origin(copy).name
+        name = _read_origin(backup).name
     except StudioError:
         name = "a project"
-    return f"{name}, from {time.strftime('%d %b %H:%M', time.localtime(copy.stat().st_mtime))},"
+    saved_at = time.strftime("%d %b %H:%M", time.localtime(backup.stat().st_mtime))
+    return f"{name}, from {saved_at},"
 
 
-def recover(copy: Path) -> Document:
-    origin = _origin(copy)
-    source, path = (Path(place) if place else None for place in (origin.source, origin.path))
-    return replace(open_document(copy), source=source, path=path, unsaved=True, checksum=origin.checksum)
+def recover(backup: Path) -> Document:
+    """Open a backup as an unsaved document that belongs to the original files."""
+    origin = _read_origin(backup)
+    source = Path(origin.source) if origin.source else None
+    path = Path(origin.path) if origin.path else None
+    return replace(open_document(backup), source=source, path=path, unsaved=True, checksum=origin.checksum)
 
 
-def _origin(copy: Path) -> _Origin:
-    with archive.reading(copy) as reader:
+def _read_origin(backup: Path) -> _Origin:
+    with archive.reading(backup) as reader:
         return built(_Origin, reader.get("origin"))

@@ -1,4 +1,4 @@
-"""Changes to a table. Each takes a table and gives another, or the same one if nothing would change."""
+"""Edits to a table. Each returns a new table, or the same one if nothing would change."""
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -25,14 +25,31 @@ Rows = Sequence[int] | Array
 
 
 def blank_table() -> Table:
-    """Two inputs and a class, ready to be typed in, pasted over or painted."""
+    """Return a table with two inputs, a class and no rows, ready to be typed in, pasted over or painted."""
     frame = pl.DataFrame(schema={"x1": pl.Float64, "x2": pl.Float64, "class": pl.String})
     columns = Column("x1", "number", "input"), Column("x2", "number", "input"), Column("class", "category", "target")
     return Table(frame, columns, "classification", "Untitled")
 
 
 def set_cells(table: Table, rows: Rows, name: str, texts: Sequence[str | None] | pl.Series) -> Table:
-    """Put `texts`, or one text for all, in those rows of a column. Rows past the end are added."""
+    """Set cells of one column from typed or pasted text.
+
+    Parameters
+    ----------
+    table
+        The table to edit.
+    rows
+        The row indices. The table grows if any is past its end.
+    name
+        The column's name.
+    texts
+        A text for each row, or one for all. Each is parsed as the column's kind, and None is a missing value.
+
+    Returns
+    -------
+    Table
+        The edited table.
+    """
     if not len(rows):
         return table
     table = insert_rows(table, len(table), int(np.max(rows)) + 1 - len(table))
@@ -40,20 +57,25 @@ def set_cells(table: Table, rows: Rows, name: str, texts: Sequence[str | None] |
     typed = convert(pl.Series(name, texts, pl.String), "text")
     if not cells.count() and typed.count() and column.role != "target":
         # An empty column takes the kind of what is first put in it.
-        kind, like = guess_kind(typed)
-        column, cells = replace(column, kind=kind), like.clear(len(cells))
-    cells, new = _together(cells, _read(typed, column, cells))
+        kind, converted = guess_kind(typed)
+        column = replace(column, kind=kind)
+        cells = converted.clear(len(cells))
+    cells, new_cells = _cast_to_common_type(cells, _parse_typed_cells(typed, column, cells))
     if len(rows) == 1:
-        # Unjoined, the cells before and after stay shared with the table that undo keeps.
+        # Without rechunking, the other cells share their memory with the table that undo keeps.
         row = int(rows[0])
-        same, changed = new.equals(cells[row : row + 1]), pl.concat([cells[:row], new, cells[row + 1 :]], rechunk=False)
+        edited = pl.concat([cells[:row], new_cells, cells[row + 1 :]], rechunk=False)
+        is_unchanged = new_cells.equals(cells[row : row + 1])
     else:
-        changed = cells.clone().scatter(np.asarray(rows), new if len(new) > 1 else new.new_from_index(0, len(rows)))
-        same = changed.equals(cells)
-    return table if same else table.with_column(column, changed)
+        if len(new_cells) <= 1:
+            new_cells = new_cells.new_from_index(0, len(rows))
+        edited = cells.clone().scatter(np.asarray(rows), new_cells)
+        is_unchanged = edited.equals(cells)
+    return table if is_unchanged else table.with_column(column, edited)
 
 
 def insert_rows(table: Table, before: int, count: int) -> Table:
+    """Insert `count` empty rows at the index `before`."""
     if count <= 0:
         return table
     frame = table.frame
@@ -65,9 +87,12 @@ def insert_rows(table: Table, before: int, count: int) -> Table:
 
 
 def delete_rows(table: Table, rows: Rows) -> Table:
+    """Delete the rows with these indices."""
     if not len(rows):
         return table
-    frame, first, last = table.frame, int(np.min(rows)), int(np.max(rows))
+    frame = table.frame
+    # Only the range that holds the rows is filtered, so that the rest is not copied.
+    first, last = int(np.min(rows)), int(np.max(rows))
     kept = np.ones(last + 1 - first, bool)
     kept[np.asarray(rows) - first] = False
     parts = [frame[:first], frame[first : last + 1].filter(kept), frame[last + 1 :]]
@@ -75,16 +100,19 @@ def delete_rows(table: Table, rows: Rows) -> Table:
 
 
 def reorder_rows(table: Table, order: Array) -> Table:
+    """Reorder the rows, so that row `order[i]` becomes row `i`."""
     return replace(table, frame=table.frame[order], lineage=object())
 
 
 def insert_column(table: Table, before: int) -> Table:
+    """Insert an empty numeric input column at the index `before`."""
     column = Column(free_name("new column", table.frame.columns), "number", "input")
     frame = table.frame.clone().insert_column(before, pl.Series(column.name, dtype=pl.Float64).clear(len(table)))
     return replace(table, frame=frame, columns=(*table.columns[:before], column, *table.columns[before:]))
 
 
 def delete_columns(table: Table, names: Collection[str]) -> Table:
+    """Delete the named columns, and infer the task again. At least one column must remain."""
     columns = tuple(column for column in table.columns if column.name not in names)
     if not columns:
         raise StudioError("A table needs at least one column.")
@@ -92,7 +120,9 @@ def delete_columns(table: Table, names: Collection[str]) -> Table:
 
 
 def rename_column(table: Table, old: str, new: str) -> Table:
-    if (new := checked_name(new.strip())) == old:
+    """Rename a column. Raise an error if the new name is empty or is taken."""
+    new = checked_name(new.strip())
+    if new == old:
         return table
     if not new:
         raise StudioError("A column needs a name.")
@@ -103,90 +133,109 @@ def rename_column(table: Table, old: str, new: str) -> Table:
 
 
 def set_role(table: Table, name: str, role: Role) -> Table:
-    """A numeric column that is made a target joins the numeric targets; any other replaces the targets."""
+    """Set a column's role. A new numeric target joins any numeric targets; any other new target replaces them."""
     column, targets = table.column(name), table.names("target")
     if column.role == role:
         return table
     if role == "target":
-        joins = bool(targets) and table.task == "regression" and column.kind == "number"
-        return with_targets(table, [*targets, name] if joins else [name])
+        joins_targets = bool(targets) and table.task == "regression" and column.kind == "number"
+        return with_targets(table, [*targets, name] if joins_targets else [name])
     if column.role == "target":
         table = with_targets(table, [target for target in targets if target != name])
     if role == "weight":
-        row_weights_in(table := with_weight(table, name))
+        table = with_weight(table, name)
+        row_weights_in(table)  # This raises an error if the cells cannot be weights.
         return table
     return table.with_column(replace(column, role=role, why="", reason="chosen"))
 
 
 def set_kind(table: Table, name: str, kind: Kind, source: Path | None = None) -> Table:
-    """Cells that cannot be read as the new kind become gaps, with a warning; if that is all of them, it is refused.
+    """Convert a column to another kind.
 
-    Labels are taken from the table's `source` where they can be: as numbers, `1.10` had become `1.1`, and `A` a gap.
+    Cells that cannot be converted become missing values, with a warning. If that is all of them, an error is raised.
+
+    Parameters
+    ----------
+    table, name, kind
+        The table, the column's name, and its new kind.
+    source
+        The file that the table was read from. Labels are read from it again where possible, because reading them as
+        numbers turned `1.10` into `1.1`, and `A` into a missing value.
+
+    Returns
+    -------
+    Table
+        The edited table.
     """
     column, cells = table.column(name), table.frame[name]
     if column.kind == kind:
         return table
     if source and column.kind in ("number", "date") and kind in ("category", "text"):
-        cells = _as_written(table, column, source)
+        cells = _read_original_text(table, column, source)
     converted = convert(spelling(cells) if kind == "text" else cells, kind)
     if cells.count() and not converted.count():
         raise StudioError(f"No cell of '{name}' is a {kind}.")
     if lost := cells.count() - converted.count():
-        warn(f"{counted(lost, 'cell')} of '{name}' held no {kind}, and became gaps. Undo brings them back.")
+        warn(f"{counted(lost, 'cell')} of '{name}' held no {kind}, and became missing values. Undo brings them back.")
     return with_task(table.with_column(replace(column, kind=kind), converted))
 
 
-def _as_written(table: Table, column: Column, source: Path) -> pl.Series:
-    """The column's text in the file, if that still reads as its cells; otherwise its cells."""
+def _read_original_text(table: Table, column: Column, source: Path) -> pl.Series:
+    """Return the column's text from its file, or its present cells if the two no longer agree."""
     cells = table.frame[column.name]
     if table.decided:
         with suppress(StudioError, pl.exceptions.ColumnNotFoundError):
             written = read_table(source, kinds={column.name: "text"}, **table.decided.options()).frame[column.name]
-            if without_codes(convert(written, column.kind, column.column_format), column.column_format.missing).equals(
-                cells
-            ):
+            converted = convert(written, column.kind, column.column_format)
+            if without_codes(converted, column.column_format.missing).equals(cells):
                 return written
     return cells
 
 
-def _read(texts: pl.Series, column: Column, cells: pl.Series) -> pl.Series:
-    """Typed `texts` as they would be read among the column's `cells`."""
-    dtype, column_format = cells.dtype, column.column_format
+def _parse_typed_cells(texts: pl.Series, column: Column, cells: pl.Series) -> pl.Series:
+    """Convert typed or pasted `texts` to the type of a column, whose present values are `cells`."""
     if column.kind in ("number", "date"):
-        if dtype.is_numeric() and texts.str.contains("%", literal=True).any():
-            column_format = column_format.beside(cast(float | None, cells.mean()) or 0)
-        read, some = convert(texts, column.kind, replace(column_format, decimal=None)), sample(texts)
-        if (
-            column.kind == "date"
-            and column_format.month_first is None
-            and (row := either_order(texts, some)) is not None
-        ):
-            raise StudioError(f"'{texts[row]}' could have the day or the month first. Write it year first.")
-        # The table shows decimal points, so only a comma is in doubt.
-        if column.kind == "number" and not decimal_mark(some) and (doubtful := two_ways(some, ",")):
-            if column_format.decimal is None:
-                raise StudioError(f"The comma in '{doubtful}' could mark decimals or thousands. Use a point, or none.")
-            read = convert(texts, "number", column_format)
-        if len(wrong := texts.filter(read.is_null() & filled(texts))):
-            raise StudioError(f"'{wrong[0]}' is not a {column.kind}, so '{column.name}' is unchanged.")
-    elif dtype == pl.String:
+        values = _parse_numbers_or_dates(texts, column, cells)
+    elif cells.dtype == pl.String:
         return texts
-    else:  # Codes or booleans, which a word turns into text.
-        read = convert(texts, "category" if dtype == pl.Boolean else "number")
-        if read.count() < texts.count() or (read.dtype.is_numeric() and not spelling(read).equals(texts)):
+    else:
+        # The column holds numeric codes or booleans. If the new cells are anything else, they stay text.
+        values = convert(texts, "category" if cells.dtype == pl.Boolean else "number")
+        if values.count() < texts.count() or (values.dtype.is_numeric() and not spelling(values).equals(texts)):
             return texts
-    return read if read.count() else read.cast(dtype)
+    return values if values.count() else values.cast(cells.dtype)
 
 
-def _together(cells: pl.Series, new: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """Both in a type that holds both: a fraction makes whole numbers floats, and a word makes codes text."""
-    if cells.dtype == new.dtype:
-        return cells, new
-    if new.dtype == pl.String:
-        return spelling(cells), new
+def _parse_numbers_or_dates(texts: pl.Series, column: Column, cells: pl.Series) -> pl.Series:
+    """Parse `texts` in the column's format. Raise an error if any is ambiguous or is not of the column's kind."""
+    column_format = column.column_format
+    if cells.dtype.is_numeric() and texts.str.contains("%", literal=True).any():
+        column_format = column_format.beside(cast(float | None, cells.mean()) or 0)
+    values = convert(texts, column.kind, replace(column_format, decimal=None))
+    text_sample = sample(texts)
+    if column.kind == "date" and column_format.month_first is None:
+        row = either_order(texts, text_sample)
+        if row is not None:
+            raise StudioError(f"'{texts[row]}' could have the day or the month first. Write it year first.")
+    # The table shows decimal points, so only a comma is ambiguous.
+    if column.kind == "number" and not decimal_mark(text_sample) and (ambiguous := two_ways(text_sample, ",")):
+        if column_format.decimal is None:
+            raise StudioError(f"The comma in '{ambiguous}' could mark decimals or thousands. Use a point, or none.")
+        values = convert(texts, "number", column_format)
+    invalid = texts.filter(values.is_null() & filled(texts))
+    if len(invalid):
+        raise StudioError(f"'{invalid[0]}' is not a {column.kind}, so '{column.name}' is unchanged.")
+    return values
+
+
+def _cast_to_common_type(cells: pl.Series, new_cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Cast both to a type that holds both: a fraction turns integers into floats, and a word turns codes into text."""
+    if cells.dtype == new_cells.dtype:
+        return cells, new_cells
+    if new_cells.dtype == pl.String:
+        return spelling(cells), new_cells
     if zone := getattr(cells.dtype, "time_zone", None):
-        return cells, new.cast(pl.Datetime("us")).dt.replace_time_zone("UTC").dt.convert_time_zone(zone).cast(
-            cells.dtype
-        )
-    dtype = pl.concat([cells[:0].to_frame("c"), new.to_frame("c")], how="vertical_relaxed")["c"].dtype
-    return cells.cast(dtype), new.cast(dtype)
+        in_utc = new_cells.cast(pl.Datetime("us")).dt.replace_time_zone("UTC")
+        return cells, in_utc.dt.convert_time_zone(zone).cast(cells.dtype)
+    dtype = pl.concat([cells[:0].to_frame("c"), new_cells.to_frame("c")], how="vertical_relaxed")["c"].dtype
+    return cells.cast(dtype), new_cells.cast(dtype)

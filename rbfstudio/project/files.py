@@ -22,64 +22,81 @@ from rbfstudio.project.records import save_project as save_project
 from rbfstudio.project.samples import Sample, samples
 from rbfstudio.project.state import Document, State
 
-_TAIL_BYTES = 2**20
-"""A .rbf file is a zip, which ends with a checksum of each member. So its end is enough to tell that it changed."""
+# A .rbf file is a zip, which ends with a checksum of each member. So its end is enough to tell that it changed.
+_CHECKSUM_BYTES = 2**20
 
 
 def open_document(name: str | Path | TextIO | BinaryIO, **options: Any) -> Document:
-    """A .rbf file, a table in any format, or, where there is no such file, a sample such as `moons:noise=0.3`.
+    """Open a project, a model, a table or a sample.
 
-    `options` are the keywords of `read_table`.
+    Parameters
+    ----------
+    name
+        The path of a .rbf file or of a table in any format, or an open file of text. If there is no such file, it may
+        name a sample, such as `moons:noise=0.3`.
+    **options
+        The keywords of `read_table`.
+
+    Returns
+    -------
+    Document
+        What was opened. A table comes with the default recipe.
     """
     if not isinstance(name, str | Path):
         return Document(State(read_table(name, **options), Recipe()))
-    path, word = Path(name).expanduser(), spelled(str(name).partition(":")[0].replace(" ", "-"))
-    if word in samples() and not os.path.isfile(path):  # noqa: PTH113 (it never raises)
-        return open_sample(samples()[word], split(str(name))[1])
+    path = Path(name).expanduser()
+    sample_name = spelled(str(name).partition(":")[0].replace(" ", "-"))
+    if sample_name in samples() and not os.path.isfile(path):  # noqa: PTH113 (it never raises)
+        _, settings = split(str(name))
+        return open_sample(samples()[sample_name], settings)
     if str(name) == path.stem and not os.path.exists(path):  # noqa: PTH110
         raise unknown("file or sample", name, samples())
     if archive.holds(path):
-        checksum = checksum_of(path)  # First, so that a change while it is being read counts as a change.
+        checksum = checksum_of(path)  # This comes first, so that a change during reading is noticed later.
         return replace(open_archive(path), checksum=checksum)
     return Document(State(read_table(path, **options), Recipe()), source=path)
 
 
 def open_sample(sample: Sample, settings: Mapping[str, object] | None = None) -> Document:
+    """Open a sample with its own recipe. `settings` are for its generator, if it has one."""
     return Document(State(sample.table(settings), Recipe.of(sample.recipe), generated=settings or {}), sample=sample)
 
 
 def open_rows(name: str | Path | BinaryIO, kinds: Mapping[str, Kind], **options: Any) -> Table:
-    """Rows for a trained model, read with its own `kinds`. What reading them mended becomes a warning."""
+    """Read rows for a trained model, with the model's own `kinds`. Any repair made in reading becomes a warning."""
     return warned_of(open_document(name, kinds=kinds, as_given=True, **options).state.table)
 
 
 def tested_on(path: Path, table: Table) -> Split:
-    """The split that scores a model of `table` on the rows of another file."""
+    """Read a test file, and return the split that scores a model of `table` on its rows."""
     return Split(test=open_rows(path, kinds_like(table)), file=str(path.absolute()))
 
 
 def refuse_overwriting(output: Path, *inputs: str | Path | BinaryIO | None) -> None:
     """Raise an error if `output` is one of the `inputs`, under any name. An input may be an open file."""
-    for given in filter(None, inputs):
+    for file in filter(None, inputs):
         with suppress(OSError):  # The output is new, or the input is no file.
-            status = Path(given).expanduser().stat() if isinstance(given, str | Path) else os.fstat(given.fileno())
+            status = Path(file).expanduser().stat() if isinstance(file, str | Path) else os.fstat(file.fileno())
             if os.path.samestat(output.stat(), status):
                 raise StudioError(f"{output} is also an input. Choose another file to write.")
 
 
 def checksum_of(path: Path) -> str:
-    """A text that changes whenever the content of a .rbf file does; empty if there is no file to read."""
+    """Return a text that changes whenever the content of a .rbf file does, or an empty one if it cannot be read."""
     with suppress(OSError):
         if path.is_file():
             with path.open("rb") as file:
                 size = path.stat().st_size
-                file.seek(max(0, size - _TAIL_BYTES))
+                file.seek(max(0, size - _CHECKSUM_BYTES))
                 return f"{size}:{hashlib.sha256(file.read()).hexdigest()}"
     return ""
 
 
 def outdated_in(document: Document) -> str:
-    """What has changed since the model was trained. A model that was saved alone remembers that from its project."""
+    """Return what has changed since the document's model was trained, such as "data", or an empty text.
+
+    A model that was saved alone remembers this from its project.
+    """
     state = document.state
     if state.run and not document.path:
         return gather(state.run.model, source=document.source).outdated or state.outdated

@@ -1,4 +1,4 @@
-"""Working a page of a lesson out: its network, its experiment, and the numbers in its text."""
+"""Computing what a page of a lesson shows: its network, its experiment, and the numbers in its text."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -20,10 +20,13 @@ from rbfstudio.views import experiments
 from rbfstudio.views.charts import Chart, trials_chart
 from rbfstudio.views.scene import survey
 
+# A page's text can quote the value of a basis function at one in this many points of its curve.
+_CURVE_STRIDE = 20
+
 
 @dataclass(frozen=True, eq=False)
 class Worked:
-    """`lines` are a heading and then the rows of a small table."""
+    """What a page of a lesson shows. `lines` are the rows of a small table, with its heading first."""
 
     state: State
     text: str
@@ -31,34 +34,48 @@ class Worked:
     lines: list[tuple[str, ...]]
 
 
-class _Minus(Formatter):
+class _MinusSignFormatter(Formatter):
+    """Formats negative numbers with a true minus sign instead of a hyphen."""
+
     def format_field(self, value: Any, format_spec: str) -> str:
         text = format(value, format_spec)
         return text.replace("-", "−") if isinstance(value, float) else text
 
 
 def worked(page: Page, state: State, run: Run) -> Steps[Worked]:
-    """`run` is the training of the page's own `state`."""
+    """Set a page's weights, run its experiment, and fill in the numbers in its text.
+
+    `state` is the page's own state, and `run` is the result of training it.
+    """
     state = replace(state, run=run)
     if page.weights:
 
-        def typed(network: Network) -> Network:
+        def set_weights(network: Network) -> Network:
             rows = zip(network.coefficients, page.weights, strict=True)
             weights = [state.readout.with_weight(run.model.target, row, len(row) - 1, value) for row, value in rows]
             return replace(network, coefficients=np.array(weights))
 
-        state = replace(state, run=(yield from ManualEdit(state).finish(typed, typed=True)))
-    chart, lines, found = yield from relay(_measured(state, **(page.measure or {})), _unrecorded)
-    text = _Minus().vformat(page.text, (), {**facts(state), **found})
-    return Worked(state, "\n\n".join(" ".join(part.split()) for part in text.split("\n\n")), chart, lines)
+        edited_run = yield from ManualEdit(state).finish(set_weights, manual_weights=True)
+        state = replace(state, run=edited_run)
+    experiment = _run_experiment(state, **(page.measure or {}))
+    chart, table_rows, measurements = yield from relay(experiment, _hide_from_playback)
+    text = _MinusSignFormatter().vformat(page.text, (), {**compute_text_values(state), **measurements})
+    paragraphs = [" ".join(paragraph.split()) for paragraph in text.split("\n\n")]
+    return Worked(state, "\n\n".join(paragraphs), chart, table_rows)
 
 
-def facts(state: State) -> dict[str, Any]:
-    """`sums` and `weights` are those of the last output as it is shown; `wrong` counts training rows."""
+def compute_text_values(state: State) -> dict[str, Any]:
+    """Compute the values that any page's text can quote, by the names of their placeholders.
+
+    `sums` and `weights` belong to the last output as it is shown. `wrong` counts the misclassified training rows, and
+    `phi` holds the activations of the hidden units.
+    """
     assert state.run
-    model, scene = state.run.model, survey(state.table, state.task, state.run.model)
+    model = state.run.model
+    scene = survey(state.table, state.task, model)
     assert scene.predicted is not None
-    network, x = model.network, scene.encoded(slice(None))
+    network = model.network
+    x = scene.encoded(slice(None))
     weights = state.readout.shown(model.target, network.coefficients)[:, -1]
     return {
         "rows": len(x),
@@ -72,31 +89,38 @@ def facts(state: State) -> dict[str, Any]:
     }
 
 
-def _measured(
+def _run_experiment(
     state: State, kind: str = "", **settings: Any
 ) -> Steps[tuple[Chart | None, list[tuple[str, ...]], Mapping[str, Any]]]:
+    """Run a page's experiment, whose `kind` is `bases`, `separability`, `sweep`, `compare`, or empty for none.
+
+    The result is a chart, the rows of a small table, and more values for the page's text.
+    """
     if not kind:
         return None, [], {}
     if kind == "bases":
         chart = experiments.shapes(**settings)
-        return chart, [], {"at": {series.name: series.points[::20, 1] for series in chart.series}}
+        return chart, [], {"at": {series.name: series.points[::_CURVE_STRIDE, 1] for series in chart.series}}
     if kind == "separability":
         chart = yield from experiments.separability(state.folds().dataset, state.recipe, **settings)
-        return chart, [], {"share": dict(zip(settings["units"], chart.series[0].points[:, 1] / 100, strict=True))}
+        shares = chart.series[0].points[:, 1] / 100
+        return chart, [], {"share": dict(zip(settings["units"], shares, strict=True))}
     folds = state.folds()
-    trials: Trials = (
-        yield from comparing(folds, state.recipe) if kind == "compare" else sweeping(folds, state.recipe, **settings)
-    )
-    found = {"best": trials.best, "scores": list(trials.scores.values())}
+    trials: Trials
+    if kind == "compare":
+        trials = yield from comparing(folds, state.recipe)
+    else:
+        trials = yield from sweeping(folds, state.recipe, **settings)
+    measurements = {"best": trials.best, "scores": list(trials.scores.values())}
     if kind == "sweep":
-        return trials_chart(trials), [], found
-    short = [
-        (name.split()[-1] if "-" in name else name, score.split()[0], *times)
-        for name, score, *times in trials.details()[1:]
-    ]
-    return None, [("model", "correct", "training", "a row"), *short], found
+        return trials_chart(trials), [], measurements
+    table_rows: list[tuple[str, ...]] = [("model", "correct", "training", "a row")]
+    for name, score, *times in trials.details()[1:]:
+        short_name = name.split()[-1] if "-" in name else name
+        table_rows.append((short_name, score.split()[0], *times))
+    return None, table_rows, measurements
 
 
-def _unrecorded(step: Step) -> Step:
-    """An experiment's networks are no part of the page's own run."""
+def _hide_from_playback(step: Step) -> Step:
+    """Remove the network from an experiment's step, because it is no part of the page's own training."""
     return replace(step, value=None, stage="score")

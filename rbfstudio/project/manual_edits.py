@@ -1,4 +1,4 @@
-"""One change by hand to a project's network, from its frames to the run that it ends in."""
+"""Editing a project's network by hand: the previews during a drag, and the run that results."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -22,37 +22,68 @@ Change = Callable[[Network], Network]
 
 @dataclass(frozen=True, eq=False)
 class ManualEdit:
-    """`known` is a scene that may be of this state already, and then saves surveying it."""
+    """One edit by hand of the network in a state.
+
+    Attributes
+    ----------
+    state
+        The state before the edit. It must have a model.
+    cached_scene
+        A scene that has been built already. If it is of this state's table and model, it is not built again.
+    """
 
     state: State
-    known: Scene | None = None
+    cached_scene: Scene | None = None
 
     @property
     def model(self) -> Model:
+        """The model before the edit."""
         assert self.state.model
         return self.state.model
 
     def follower(self, unit: int) -> Change:
-        """Gives the weights for each frame of a drag of `unit`."""
-        held = self._run.by_hand == "weights" or not self._refitting.possible
-        return (lambda network: network) if held else self._refitting.follower(unit)
+        """Return a function that refits the output weights for each frame of a drag of `unit`.
+
+        It leaves the weights as they are if the user typed them, or if they cannot be refitted.
+        """
+        if self._run.by_hand == "weights" or not self._refitting.possible:
+            return lambda network: network
+        return self._refitting.follower(unit)
 
     def frame(self, network: Network) -> Scene:
+        """Return the scene that previews `network` in one frame of a drag."""
         return self._scene.showing(replace(self.model, network=network), steady=True)
 
-    def finish(self, change: Change, typed: bool | None = None) -> Steps[Run]:
-        """`typed` is whether the weights are now the user's own; unless it is given, they stay whose they were."""
+    def finish(self, change: Change, manual_weights: bool | None = None) -> Steps[Run]:
+        """Apply a change to the network, refit its output weights unless they are the user's own, and score it.
+
+        Parameters
+        ----------
+        change
+            Takes the network before the edit, and returns the edited one.
+        manual_weights
+            True keeps the weights that `change` gives, and False solves for them again. None solves for them where
+            that is possible, unless the user typed them earlier.
+
+        Returns
+        -------
+        Steps[Run]
+            A stream of steps, whose result is the edited run.
+        """
         run, refitting = self._run, self._refitting
-        solving = typed is False or (typed is None and run.by_hand != "weights" and refitting.possible)
-        model = yield from refitting.finish(change(self.model.network), solving)
+        if manual_weights is None:
+            solves_weights = run.by_hand != "weights" and refitting.possible
+        else:
+            solves_weights = not manual_weights
+        model = yield from refitting.finish(change(self.model.network), solves_weights)
         return replace(
             run,
             model=model,
-            score=self._training_score(model) if refitting.possible else None,
-            revision=self.state.revision if solving else run.revision,
+            score=self._score_on_training_rows(model) if refitting.possible else None,
+            revision=self.state.revision if solves_weights else run.revision,
             seconds=0,
             diagnoses=(),
-            by_hand="units" if solving else "weights",
+            by_hand="units" if solves_weights else "weights",
         )
 
     @property
@@ -60,12 +91,13 @@ class ManualEdit:
         assert self.state.run
         return self.state.run
 
-    def _training_score(self, model: Model) -> Score:
-        """Score an edited model on the training rows. No row was hidden from whoever edited it."""
+    def _score_on_training_rows(self, model: Model) -> Score:
+        """Score an edited model on the training rows. No row counts as held out, because the user saw them all."""
         scene = self._scene
         rows = np.flatnonzero(~np.isnan(scene.truth).any(axis=1))
         y_true = scene.truth[rows]
         if model.target.labels:
+            # A class that the model does not know becomes -1.
             y_true = np.where(y_true < len(model.target.labels), y_true, -1)[:, 0].astype(int)
         score = score_of(model, scene.values[rows], y_true, rows)
         return replace(score, on="training", where="the training rows, after editing by hand")
@@ -77,9 +109,10 @@ class ManualEdit:
 
     @cached
     def _scene(self) -> Scene:
-        state, scene = self.state, self.known
-        if not (scene and scene.table is state.table and scene.model is self.model):
+        """The scene of the state before the edit. Raises an error if the model no longer fits the table."""
+        state, scene = self.state, self.cached_scene
+        if not scene or scene.table is not state.table or scene.model is not self.model:
             scene = survey(state.table, state.task, self.model)
         if not scene.model:
-            raise StudioError("The network is for another target or other columns. Train again to edit it.")
+            raise StudioError("The network was trained on another target or other columns. Train again to edit it.")
         return scene

@@ -1,4 +1,4 @@
-"""The open project. Every change passes through `apply`, which is what makes it undoable and tells the views."""
+"""The open project. Every edit passes through `apply`, which makes it undoable and notifies the views."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ from rbfstudio.views.readout import Readout
 
 @dataclass(frozen=True)
 class Edit:
-    """States are immutable and share what they have in common, so an edit is just the two of them."""
+    """One step of undo. It stores both states whole, which is cheap because they share what is unchanged."""
 
     description: str
     before: State
@@ -23,93 +23,124 @@ class Edit:
 
 
 class Project:
-    def __init__(self, document: Document, changed: Callable[[], None] = lambda: None) -> None:
+    """The open document, with its undo history. `on_change` is called after every change.
+
+    Attributes
+    ----------
+    state
+        The current state.
+    runs
+        The history of training runs, which undo does not change.
+    source, sample, path, checksum
+        Where the project came from and where it is saved; see `Document`.
+    undo_stack, redo_stack
+        The edits that can be undone and redone. The next one is last.
+    """
+
+    def __init__(self, document: Document, on_change: Callable[[], None] = lambda: None) -> None:
         self.state = document.state
         self.runs = list(document.runs)
         self.source, self.sample = document.source, document.sample
         self.path, self.checksum = document.path, document.checksum
         self.done: list[Edit] = []
         self.undone: list[Edit] = []
-        self._changed = changed
-        self._gesture: int | None = None
-        self._saved = (self.state, -1 if document.unsaved else len(self.runs))
-        self._revisions = max([self.state.revision, *(run.revision for run in self.runs)])
+        self._on_change = on_change
+        self._gesture_start: int | None = None  # The length of the undo stack when the gesture began.
+        self._saved_state = self.state
+        self._saved_run_count = None if document.unsaved else len(self.runs)
+        self._last_revision = max([self.state.revision, *(run.revision for run in self.runs)])
 
     @property
     def name(self) -> str:
+        """The name of the project's file, or of its table if it has not been saved."""
         return self.path.name if self.path else self.state.table.name
 
     @property
     def unsaved(self) -> bool:
-        """Whether closing would lose work. Trying settings on a sample is play, until it has been saved once."""
-        saved, runs = self._saved
+        """Whether closing would lose work. Until a sample is saved, only edits to its cells or network count."""
+        state, saved = self.state, self._saved_state
         if self.sample and not self.path:
-            edited = self.state.run is not saved.run and bool(self.state.run and self.state.run.by_hand)
-            return edited or self.state.table.frame is not saved.table.frame
-        return self.state is not saved or len(self.runs) != runs
+            is_network_edited = state.run is not saved.run and bool(state.run and state.run.by_hand)
+            return is_network_edited or state.table.frame is not saved.table.frame
+        return state is not saved or len(self.runs) != self._saved_run_count
 
     @property
     def all_runs(self) -> list[Run]:
-        """With the current one, which joins `runs` only when it is replaced if it was made by hand or in Live mode."""
-        return list(dict.fromkeys([*self.runs, *filter(None, [self.state.run])]))
+        """The runs, including the current one. A run made by hand or in Live mode joins `runs` only when replaced."""
+        runs = [*self.runs, self.state.run] if self.state.run else self.runs
+        return list(dict.fromkeys(runs))
 
     def document(self, run: Run | None = None) -> Document:
-        """The project, safe to hand to another thread: with the table that `run` learned from, if undo still has it."""
-        states = [self.state, *(state for edit in self.done + self.undone for state in (edit.before, edit.after))]
-        state = next((state for state in states if run and state.revision == run.revision), self.state)
+        """Return an immutable snapshot of the project, which is safe to pass to another thread.
+
+        If `run` is given, the snapshot has the table that it was trained on, provided the undo history still has that.
+        """
+        state = self.state
+        if run and run.revision != state.revision:
+            history = (other for edit in self.done + self.undone for other in (edit.before, edit.after))
+            state = next((other for other in history if other.revision == run.revision), state)
         return Document(state, tuple(self.runs), self.source, self.sample, self.path, self.unsaved, self.checksum)
 
     def apply(self, description: str, after: State) -> None:
-        if self._gesture is None or len(self.done) <= self._gesture:
+        """Make `after` the current state, as a new step of undo. During a gesture, the steps are merged."""
+        if self._gesture_start is None or len(self.done) <= self._gesture_start:
             self.done.append(Edit(description, self.state, after))
         self.undone.clear()
         self.amend(after)
 
     def amend(self, after: State) -> None:
-        """Make `after` the outcome of the latest edit, so that undo takes back both at once."""
+        """Make `after` the result of the latest edit, so that one undo takes back both changes."""
         if self.done:
             self.done[-1] = replace(self.done[-1], after=after)
-        self._become(after)
+        self._set_state(after)
 
     def begin_gesture(self) -> None:
-        """Until `end_gesture`, all edits are one step of undo, as those of one drag of a slider should be."""
-        self._gesture = len(self.done)
+        """Merge all edits until `end_gesture` into one step of undo, as for one drag of a slider."""
+        self._gesture_start = len(self.done)
 
     def end_gesture(self) -> None:
-        self._gesture = None
+        """Make each edit its own step of undo again."""
+        self._gesture_start = None
 
     def undo(self) -> None:
+        """Undo the latest edit, if there is one."""
         if self.done:
             self.undone.append(self.done.pop())
-            self._become(self.undone[-1].before)
+            self._set_state(self.undone[-1].before)
 
     def redo(self) -> None:
+        """Redo the latest edit that was undone, if there is one."""
         if self.undone:
             self.done.append(self.undone.pop())
-            self._become(self.done[-1].after)
+            self._set_state(self.done[-1].after)
 
     def edit_table(self, description: str, table: Table, generated: Mapping[str, object] | None = None) -> None:
+        """Replace the table, as a new revision. `generated` holds the settings, if a sample's generator made it."""
         if table is not self.state.table:
-            self._revisions += 1
+            self._last_revision += 1
             recipe = self.state.recipe
             if table.names("target") != self.state.table.names("target"):
-                recipe = replace(recipe, task=None)  # It was a choice about the former target.
-            after = replace(self.state, table=table, recipe=recipe, revision=self._revisions)
+                recipe = replace(recipe, task=None)  # The task was chosen for the former target.
+            after = replace(self.state, table=table, recipe=recipe, revision=self._last_revision)
             self.apply(description, replace(after, generated=generated or after.generated))
 
     def edit_recipe(self, **settings: object) -> None:
+        """Change some settings of the recipe, and keep the others."""
         recipe = Recipe.of(self.state.recipe.settings() | settings)
         self.use_recipe(f"Change {' and '.join(settings).replace('_', ' ')}", recipe)
 
     def edit_split(self, split: Split) -> None:
+        """Change how the rows are split for scoring."""
         if split != self.state.split:
             self.apply("Change split", replace(self.state, split=split))
 
     def edit_readout(self, readout: Readout) -> None:
+        """Change how the outputs are shown."""
         if readout != self.state.readout:
             self.apply("Change how outputs are shown", replace(self.state, readout=readout))
 
     def fix(self, diagnosis: Diagnosis) -> None:
+        """Apply the fix that a diagnosis suggests: ignore its columns, and use its settings."""
         table = self.state.table
         for name in diagnosis.ignore:
             table = set_role(table, table.column(name).name, "ignored")
@@ -117,22 +148,28 @@ class Project:
         self.use_recipe(diagnosis.fix, Recipe.of(self.state.recipe.settings() | dict(diagnosis.settings)))
 
     def use_recipe(self, description: str, recipe: Recipe) -> None:
+        """Replace the whole recipe."""
         if recipe != self.state.recipe:
             self.apply(description, replace(self.state, recipe=recipe))
 
     def reset_recipe(self) -> None:
+        """Return every setting to its default."""
         self.use_recipe("Reset settings", Recipe())
 
     def overtaken(self, since: State) -> bool:
-        """Whether a run that began then would now undo the user's later work: another network, or edits to redo."""
+        """Return whether using a run that started in the state `since` would discard the user's later work.
+
+        That work is another network, or edits that can be redone.
+        """
         return self.state is not since and (self.state.run is not since.run or bool(self.undone))
 
     def add_run(self, run: Run, use: bool = True) -> None:
+        """Add a run to the history. If `use` is true, also make it the current one."""
         self.runs = [*(self.all_runs if use else self.runs), run]
         if not use:
-            self._changed()
+            self._on_change()
         elif self.sample and not self.state.run and not self.done:
-            self._become(replace(self.state, run=run))  # A sample opens trained: there is nothing to undo.
+            self._set_state(replace(self.state, run=run))  # A sample opens trained: there is nothing to undo.
         else:
             self.apply("Train", replace(self.state, run=run))
 
@@ -142,10 +179,12 @@ class Project:
             self.runs = self.all_runs
             self.apply("Restore run", replace(self.state, run=run, recipe=run.recipe, split=run.split))
 
-    def mark_saved(self, path: Path, state: State, runs: int, checksum: str) -> None:
-        self.path, self.checksum, self._saved = path, checksum, (state, runs)
-        self._changed()
+    def mark_saved(self, path: Path, state: State, run_count: int, checksum: str) -> None:
+        """Record that `state` and that many runs were saved to `path`. The project may have changed since."""
+        self.path, self.checksum = path, checksum
+        self._saved_state, self._saved_run_count = state, run_count
+        self._on_change()
 
-    def _become(self, state: State) -> None:
+    def _set_state(self, state: State) -> None:
         self.state = state
-        self._changed()
+        self._on_change()

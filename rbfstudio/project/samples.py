@@ -1,4 +1,4 @@
-"""The tables that ship with RBF Studio."""
+"""The sample tables that ship with RBF Studio."""
 
 import inspect
 import tomllib
@@ -21,6 +21,18 @@ _FOLDER = files("rbfstudio_resources") / "samples"
 
 @dataclass(frozen=True)
 class Sample:
+    """One entry of `samples.toml`. Its table comes from the generator or the CSV file of the same name.
+
+    Attributes
+    ----------
+    about
+        A description for the user.
+    credit
+        Where the data came from.
+    recipe
+        The settings that the sample opens with.
+    """
+
     name: str
     title: str
     about: str
@@ -34,7 +46,9 @@ class Sample:
         return {name: from_signature(parameter) for name, parameter in declared.items()}
 
     def table(self, settings: Mapping[str, object] | None = None) -> Table:
-        parameters, values = self.parameters, {}
+        """Load the sample's table, or generate it with `settings`. The last column is the target."""
+        parameters = self.parameters
+        values = {}
         for name, value in (settings or {}).items():
             if name not in parameters:
                 raise unknown(f"setting of the sample '{self.name}'", name, parameters)
@@ -48,5 +62,6 @@ class Sample:
 
 @cache
 def samples() -> dict[str, Sample]:
+    """Load the list of samples, by name."""
     entries = tomllib.loads((_FOLDER / "samples.toml").read_text(encoding="utf-8"))
     return {name: Sample(name, **entry) for name, entry in entries.items()}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Selection:
-    """At most one of: a unit, rows of the table, and a (true class, predicted class) cell of the confusion matrix."""
+    """What is selected: a unit, rows of the table, or a (true, predicted) cell of the confusion matrix, or none."""
 
     unit: int | None = None
     rows: tuple[int, ...] = ()

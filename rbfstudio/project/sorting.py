@@ -14,60 +14,84 @@ from rbfstudio.data.inference.kinds import convert
 from rbfstudio.data.table import name_key
 from rbfstudio.plugin.types import Array
 
-_TESTS = {"<=": operator.le, ">=": operator.ge, "!=": operator.ne, "<": operator.lt, ">": operator.gt, "=": operator.eq}
+_OPERATORS = {
+    "<=": operator.le,
+    ">=": operator.ge,
+    "!=": operator.ne,
+    "<": operator.lt,
+    ">": operator.gt,
+    "=": operator.eq,
+}
 
 
 @dataclass(frozen=True)
 class Arrangement:
-    """Rows in the order of the column `sort`, if any, and only those that match `filter`, if any."""
+    """How the rows are shown: `sort` names a column to sort by, and `filter` is a query for `first_match`."""
 
     sort: str | None = None
     descending: bool = False
     filter: str = ""
 
     def order(self, series: Sequence[pl.Series]) -> Array | None:
-        """The rows to show, or None for all of them as they stand. Ties keep their order, and gaps come last."""
+        """Return the indices of the rows to show, given the table's columns, or None for all rows in their own order.
+
+        The sort is stable, and missing values come last.
+        """
         order = None
         for cells in series:
             if cells.name == self.sort:
-                by = pl.arg_sort_by("key", descending=self.descending, nulls_last=True, maintain_order=True)
-                order = cells.to_frame("key").select(by).to_series().to_numpy().astype(np.intp)
+                indices = pl.arg_sort_by("key", descending=self.descending, nulls_last=True, maintain_order=True)
+                order = cells.to_frame("key").select(indices).to_series().to_numpy().astype(np.intp)
         if self.filter.strip() and series:
-            wanted = first_match(series, self.filter) >= 0
-            order = np.flatnonzero(wanted) if order is None else order[wanted[order]]
+            is_match = first_match(series, self.filter) >= 0
+            order = np.flatnonzero(is_match) if order is None else order[is_match[order]]
         return order
 
 
 def first_match(series: Sequence[pl.Series], query: str) -> Array:
-    """For each row, the first column that matches, or −1.
+    """Find the first column that matches a query, in each row.
 
-    A query is text to look for in any cell, whatever its letter case, or a test such as `age > 30` or `sex = male`.
-    With nothing after `=`, it finds the gaps.
+    Parameters
+    ----------
+    series
+        The columns to search.
+    query
+        Text to look for in any cell, whatever its letter case, or a comparison such as `age > 30` or `sex = male`.
+        With nothing after `=`, it finds the missing values.
+
+    Returns
+    -------
+    Array
+        A column index for each row, or −1 if the row has no match.
     """
-    query, found = query.strip(), np.full(len(series[0]), -1)
+    query = query.strip()
     for i, cells in enumerate(series):
-        name = r"\s+".join(map(re.escape, cells.name.split()))
-        if test := re.fullmatch(rf"{name}\s*(<=|>=|!=|<|>|=)=?\s*(.*)", query, re.IGNORECASE):
-            return np.where(_compare(cells, test[1], test[2]).fill_null(False).to_numpy(), i, -1)
-    numeral = re.fullmatch(r"[-+.:e\d ]+", query)
+        name_pattern = r"\s+".join(map(re.escape, cells.name.split()))
+        if comparison := re.fullmatch(rf"{name_pattern}\s*(<=|>=|!=|<|>|=)=?\s*(.*)", query, re.IGNORECASE):
+            is_match = _compare(cells, comparison[1], comparison[2])
+            return np.where(is_match.fill_null(False).to_numpy(), i, -1)
+    first_columns = np.full(len(series[0]), -1)
+    may_be_numeric = re.fullmatch(r"[-+.:e\d ]+", query)
+    # The columns are searched from the last, so that an earlier match overwrites a later one.
     for i, cells in reversed(list(enumerate(series))):
-        if numeral or not (cells.dtype.is_numeric() or cells.dtype.is_temporal()):
-            found[
-                spelling(cells).str.to_lowercase().str.contains(query.lower(), literal=True).fill_null(False).to_numpy()
-            ] = i
-    return found
+        if may_be_numeric or not (cells.dtype.is_numeric() or cells.dtype.is_temporal()):
+            is_match = spelling(cells).str.to_lowercase().str.contains(query.lower(), literal=True)
+            first_columns[is_match.fill_null(False).to_numpy()] = i
+    return first_columns
 
 
-def _compare(cells: pl.Series, sign: str, text: str) -> pl.Series:
+def _compare(cells: pl.Series, symbol: str, text: str) -> pl.Series:
+    """Compare each cell with `text`, by an operator such as `<=`. An empty text stands for a missing value."""
     if not text:
-        return cells.is_null() if sign == "=" else cells.is_not_null()
+        return cells.is_null() if symbol == "=" else cells.is_not_null()
     value: Any = name_key(text)
     if cells.dtype.is_numeric() or cells.dtype.is_temporal():
         typed = convert(pl.Series([text]), "number" if cells.dtype.is_numeric() else "date")
         if cells.dtype.is_temporal():
             cells, typed = (dates.cast(pl.Datetime("ms")).to_physical() for dates in (cells, typed))
-        if (value := typed.item()) is None:
+        value = typed.item()
+        if value is None:
             return pl.repeat(False, len(cells), eager=True)
     else:
         cells = spelling(cells).str.to_lowercase()
-    return pl.Series(_TESTS[sign](cells, value))
+    return pl.Series(_OPERATORS[symbol](cells, value))

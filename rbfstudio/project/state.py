@@ -26,11 +26,26 @@ from rbfstudio.views.readout import Readout
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """One training: what was asked for, of which revision of the table, and what came of it.
+    """One training run: its settings and its results.
 
-    A run that was stopped has the best model so far and no score. One that was edited `by_hand` is scored only on
-    the rows that it was fitted to; that is "weights" where they were typed, and so stay until they are solved again.
-    `plugins` are the versions that it used or, for a run from a file, that were there when it was opened.
+    Attributes
+    ----------
+    model
+        The trained model or, if the run was stopped, the best one so far.
+    score
+        None if the run was stopped. A model that was edited by hand is scored only on its training rows.
+    recipe, split
+        The settings for training and for scoring.
+    revision
+        The revision of the table that the model was trained on.
+    seconds
+        How long training and scoring took.
+    diagnoses
+        The problems that were detected, with their fixes.
+    by_hand
+        What the user edited: "units", "weights", or "" for nothing. Typed weights stay until they are solved again.
+    plugins
+        The versions of the plugins that the run used. For a run from a file, those installed when it was opened.
     """
 
     model: Model
@@ -45,14 +60,26 @@ class Run:
 
     @property
     def outcome(self) -> str:
-        return self.score.verdict if self.score else "stopped early" if self.seconds else "not scored"
+        """The score in words, or the reason that there is none."""
+        if self.score:
+            return self.score.verdict
+        return "stopped early" if self.seconds else "not scored"
 
 
 @dataclass(frozen=True, eq=False)
 class State:
-    """All that undo brings back. `revision` tells one version of the table from another.
+    """Everything that undo restores.
 
-    `generated` are the settings with which a sample's generator made the table.
+    Attributes
+    ----------
+    run
+        The current run, if any. It may be of an earlier table or recipe.
+    revision
+        A number that identifies this version of the table.
+    generator_settings
+        The settings with which a sample's generator made the table.
+    readout
+        How the outputs are shown.
     """
 
     table: Table
@@ -65,6 +92,7 @@ class State:
 
     @property
     def task(self) -> Task:
+        """The task that the recipe sets, or else the one that was inferred from the table."""
         return self.recipe.task or self.table.task
 
     @property
@@ -74,25 +102,31 @@ class State:
 
     @property
     def missing(self) -> list[str]:
-        """A sentence on each plugin that the model or the recipe needs, and does not find."""
-        model = self.run.model if self.run and not self.model else None
-        told = {("basis", model.network.hidden.basis.method.plugin.name)} if model else set()
-        absent = [key for key in _methods(self.recipe) if key not in current_registry().plugins and key not in told]
-        lines = [f"The settings name the {NOUNS[kind]} '{name}', which is missing." for kind, name in absent]
-        return [model.lack, *lines] if model else lines
+        """A message for each plugin that the model or the recipe needs, and that is not installed."""
+        messages = []
+        keys = _list_named_plugins(self.recipe)
+        if self.run and not self.model:
+            model = self.run.model
+            messages.append(model.lack)
+            # That message is about the model's basis, which should not be reported twice.
+            keys = [key for key in keys if key != ("basis", model.network.hidden.basis.method.plugin.name)]
+        for kind, name in keys:
+            if (kind, name) not in current_registry().plugins:
+                messages.append(f"The settings name the {NOUNS[kind]} '{name}', which is missing.")
+        return messages
 
     @property
     def untrainable(self) -> list[str]:
-        """Those of them that the recipe needs."""
+        """A message for each missing plugin that prevents training, because the recipe needs it."""
         return replace(self, run=None).missing
 
     @property
     def outdated(self) -> str:
-        """What has changed since the model was trained; empty if nothing has."""
+        """What has changed since the model was trained, as `changed_since` reports it."""
         return self.changed_since(self.run) if self.run else ""
 
     def changed_since(self, earlier: "Run | State") -> str:
-        """What has changed since a run or an earlier state: "data", "settings", "split", a kind of plugin, or ""."""
+        """Return what has changed since a run or a state: "data", "settings", "split", a kind of plugin, or ""."""
         if earlier.revision != self.revision:
             return "data"
         if earlier.recipe != self.recipe:
@@ -103,42 +137,66 @@ class State:
             return ""
         if superseded(earlier.model.network.hidden.basis):
             return "basis"
-        now = current_registry().plugins
-        return next((NOUNS[p.kind] for p in earlier.plugins if now.get((p.kind, p.name), p) is not p), "")
+        installed = current_registry().plugins
+        for plugin in earlier.plugins:
+            if installed.get((plugin.kind, plugin.name), plugin) is not plugin:
+                return NOUNS[plugin.kind]
+        return ""
 
     def dataset(self) -> Dataset:
+        """Build the dataset to train on. The column that groups the rows for splitting is not an input."""
         return dataset_from_table(self.split.without_group(self.table), self.task)
 
     def folds(self) -> Folds:
+        """Split the dataset into folds for scoring."""
         return divide(self.dataset(), self.split, self.recipe.seed)
 
     def train(self) -> Steps[Run]:
-        start, known = time.perf_counter(), current_registry()
-        model, score, found = yield from known.keep(diagnosed_training(self.folds(), self.recipe))
-        seconds, used = time.perf_counter() - start, versions(model, known)
-        return Run(model, score, self.recipe, self.revision, seconds, self.split, found, plugins=used)
+        """Train, score and diagnose a model, as a stream of steps whose result is the run."""
+        start = time.perf_counter()
+        registry = current_registry()
+        model, score, diagnoses = yield from registry.keep(diagnosed_training(self.folds(), self.recipe))
+        seconds = time.perf_counter() - start
+        plugins = versions(model, registry)
+        return Run(model, score, self.recipe, self.revision, seconds, self.split, diagnoses, plugins=plugins)
 
 
 def out_of_date(changed: str) -> str:
-    """The sentence that goes with a score, given what has `changed` since it was computed; empty if nothing has."""
+    """Return the warning to show beside a score, given what has `changed`. It is empty if nothing has."""
     return f"Out of date: the {changed} changed." if changed else ""
 
 
-def versions(model: Model, known: Registry) -> tuple[Plugin, ...]:
-    """The plugins that a model names. Its basis is known by its values instead, so a new comment changes nothing."""
-    return tuple(plugin for key in _methods(model.recipe) if key[0] != "basis" and (plugin := known.plugins.get(key)))
+def versions(model: Model, registry: Registry) -> tuple[Plugin, ...]:
+    """Return the registry's version of each plugin that a model's recipe names, except its basis.
+
+    A basis is compared by its values instead, so that a new comment in its file does not make the model out of date.
+    """
+    keys = [(kind, name) for kind, name in _list_named_plugins(model.recipe) if kind != "basis"]
+    return tuple(registry.plugins[key] for key in keys if key in registry.plugins)
 
 
-def _methods(recipe: Recipe) -> list[tuple[Kind, str]]:
-    return [(kind, name_of(text)) for kind in NOUNS if isinstance(text := getattr(recipe, kind), str)]
+def _list_named_plugins(recipe: Recipe) -> list[tuple[Kind, str]]:
+    """Return the kind and the name of each plugin that a recipe names."""
+    settings = {kind: getattr(recipe, kind) for kind in NOUNS}
+    return [(kind, name_of(setting)) for kind, setting in settings.items() if isinstance(setting, str)]
 
 
 @dataclass(frozen=True, eq=False)
 class Document:
-    """What opening gives: `source` is the file that it came from, unless it is a `sample`.
+    """An immutable snapshot of a project, such as the result of opening a file.
 
-    `path` is the project file that Save writes, and `checksum` is that file's when it was last opened or saved.
-    A document that is `unsaved` exists nowhere else.
+    Attributes
+    ----------
+    state, runs
+        The current state, and the history of training runs.
+    source, sample
+        The file or the sample that the document came from.
+    path
+        The project file that Save writes.
+    is_unsaved
+        Whether the document holds work that no project file has.
+    checksum
+        The checksum of `path` when it was last opened or saved.
     """
 
     state: State

@@ -1,4 +1,4 @@
-"""A table as the window would have it after a few clicks, for callers that have no window."""
+"""Opening a table and setting its columns' kinds and roles, for the Python API and the command line."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -32,12 +32,31 @@ def open_table(
     weight: str | None = None,
     **reading: Any,
 ) -> Table:
-    """The table of a file, a saved project, a sample or a frame, with these columns' kinds and roles changed.
+    """Open the table of a file, a saved project, a sample or a data frame, and set its columns' kinds and roles.
 
-    `use` makes inputs of columns that would be ignored, and `weight` names a column of row weights. `reading` are the
-    keywords of `read_table`; a frame takes `decimal`, `dates` and `literal`.
+    Parameters
+    ----------
+    name
+        A path, the name of a sample, or a data frame.
+    target
+        The column or columns to predict.
+    kinds
+        The kind to convert a column to, by its name.
+    ignore
+        The columns to leave out of training.
+    use
+        The columns to use as inputs, although they would be ignored by default.
+    weight
+        The column of row weights.
+    **reading
+        The keywords of `read_table`. A data frame takes only `decimal`, `dates` and `literal`.
+
+    Returns
+    -------
+    Table
+        The table, ready for `train`.
     """
-    document = _of_frame(name, **reading) if _is_frame(name) else open_document(name, **reading)
+    document = _open_frame(name, **reading) if _is_frame(name) else open_document(name, **reading)
     return arranged(document, target, kinds, ignore, use, weight)
 
 
@@ -45,9 +64,10 @@ def _is_frame(source: Source) -> bool:
     return has_names(source) and not isinstance(source, str | os.PathLike)
 
 
-def _of_frame(
+def _open_frame(
     frame: Source, decimal: str | None = None, dates: str | None = None, literal: Switches = None
 ) -> Document:
+    """Make a document from a data frame. Subtotal rows are dropped, as they are from a file."""
     rules = Rules.without(literal)
     table = as_table(frame, hints=Hints(decimal, dates, rules))
     if rules.applies("subtotals") and (rows := subtotal_rows(table.frame.get_columns())):
@@ -64,9 +84,11 @@ def arranged(
     use: Names = (),
     weight: str | None = None,
 ) -> Table:
+    """Return the document's table with these kinds and roles set. The options are those of `open_table`."""
     table = document.state.table
 
-    def found(names: Names) -> list[str]:
+    def resolve(names: Names) -> list[str]:
+        """Return the columns' names as the table spells them. Raise an error for a name that it does not have."""
         return [table.column(name).name for name in ([names] if isinstance(names, str) else names)]
 
     for name, kind in (kinds or {}).items():
@@ -75,11 +97,12 @@ def arranged(
         table = set_kind(table, table.column(name).name, kind, document.source)
     table = with_weight(table, weight)
     if target:
-        table = with_targets(table, found(target))
-    if len(named := [*{*found(target)}, *{*found(ignore)}, *{*found(use)}, *found(weight or ())]) > len(set(named)):
-        raise StudioError(f"'{max(named, key=named.count)}' is given two roles. Choose one.")
-    for name in found(ignore):
+        table = with_targets(table, resolve(target))
+    assigned = [name for names in (target, ignore, use, weight or ()) for name in set(resolve(names))]
+    if len(assigned) > len(set(assigned)):
+        raise StudioError(f"'{max(assigned, key=assigned.count)}' is given two roles. Choose one.")
+    for name in resolve(ignore):
         table = set_role(table, name, "ignored")
-    for name in found(use):
+    for name in resolve(use):
         table = set_role(table, name, "input")
     return table

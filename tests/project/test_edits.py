@@ -119,9 +119,9 @@ def test_one_pasted_cell_fills_the_selection_and_a_wide_paste_adds_columns(table
 
 def test_changing_a_kind_says_what_it_loses(table):
     mixed = edits.set_cells(table, [0], "c", ["4"])
-    with listening() as heard:
+    with listening() as warnings:
         assert edits.set_kind(mixed, "c", "number").frame["c"].to_list() == [4, None, None]
-    assert heard[0].startswith("2 cells of 'c'")
+    assert warnings[0].startswith("2 cells of 'c'")
     with pytest.raises(StudioError, match="No cell"):
         edits.set_kind(table, "c", "number")
 
@@ -138,24 +138,24 @@ def test_changing_a_kind_says_what_it_loses(table):
         ("f > x", [-1] * 3),
     ],
 )
-def test_finding(table, query, columns):
+def test_a_query_finds_the_first_matching_column_of_each_row(table, query, columns):
     assert first_match(table.frame.get_columns(), query).tolist() == columns
 
 
-def test_gaps_sort_last_either_way(table):
+def test_missing_values_sort_last_either_way(table):
     orders = [Arrangement("n", descending).order(table.frame.get_columns()).tolist() for descending in (False, True)]
     assert orders == [[2, 0, 1], [0, 2, 1]]
 
 
 @pytest.fixture
-def foreign(tmp_path):
+def european_file(tmp_path):
     rows = "".join(f"03/{day}/2024;{day},5 kg;1.{day};{day}.25\n" for day in range(10, 29))
     (tmp_path / "old.csv").write_text("day;mass;code;y\n" + rows)
     return tmp_path / "old.csv"
 
 
-def test_typed_cells_follow_the_habits_of_their_file_or_are_refused(foreign, table):
-    read = rbf.read_table(foreign)
+def test_typed_cells_follow_the_format_of_their_file_or_are_refused(european_file, table):
+    read = rbf.read_table(european_file)
     assert edits.set_cells(read, [0], "day", ["03/04/2024"]).frame[0, "day"] == datetime.date(2024, 3, 4)
     assert edits.set_cells(read, [0], "mass", ["1,250"]).frame[0, "mass"] == 1.25
     for name, text in (("day", "03/04/2024"), ("f", "1,250")):
@@ -163,13 +163,13 @@ def test_typed_cells_follow_the_habits_of_their_file_or_are_refused(foreign, tab
             edits.set_cells(table, [0], name, [text])
 
 
-def test_new_rows_follow_the_habits_of_the_training_file(foreign, tmp_path):
-    rbf.train(foreign, preset="classic").save(tmp_path / "m.rbf")
+def test_new_rows_follow_the_format_of_the_training_file(european_file, tmp_path):
+    rbf.train(european_file, preset="classic").save(tmp_path / "m.rbf")
     model, row = rbf.load(tmp_path / "m.rbf"), {"day": ["03/12/2024"], "mass": ["12,5 kg"], "code": [1.12]}
     assert model.annotate(row)[0, "day"] == datetime.date(2024, 3, 12)
     with pytest.raises(StudioError, match=r"'mass' is in g .* learned it in kg"):
         model.predict(row | {"mass": ["500 g"]})
 
 
-def test_numbers_that_become_labels_are_spelled_as_in_the_file(foreign):
-    assert edits.set_kind(rbf.read_table(foreign), "code", "category", foreign).frame[0, "code"] == "1.10"
+def test_numbers_that_become_labels_are_spelled_as_in_the_file(european_file):
+    assert edits.set_kind(rbf.read_table(european_file), "code", "category", european_file).frame[0, "code"] == "1.10"

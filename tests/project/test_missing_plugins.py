@@ -12,7 +12,7 @@ from rbfstudio.project.files import open_document, save_project
 from rbfstudio.project.project import Project
 
 
-def saved_with(kind, path):
+def save_with_plugin(kind, path):
     file = create(kind, "mine")
     shelf().reload()
     project = Project(open_document("moons:rows=60"))
@@ -22,27 +22,27 @@ def saved_with(kind, path):
     return file, project.state.model.outputs(project.state.table)
 
 
-def members(path):
+def read_members(path):
     with zipfile.ZipFile(path) as zip:
         return {name: zip.read(name) for name in zip.namelist()}
 
 
 @pytest.mark.parametrize("kind", NOUNS)
 def test_a_project_opens_without_its_plugin_and_is_saved_back_unchanged(plugin_folder, tmp_path, kind):
-    file, outputs = saved_with(kind, tmp_path / "a.rbf")
+    file, outputs = save_with_plugin(kind, tmp_path / "a.rbf")
     file.unlink()
     shelf().reload()
     document = open_document(tmp_path / "a.rbf")
     state = document.state
-    (said,) = state.missing
-    assert f"{NOUNS[kind]} 'mine" in said
+    (message,) = state.missing
+    assert f"{NOUNS[kind]} 'mine" in message
     assert state.run.score.accuracy > 0.5
     if kind == "basis":
         assert state.model is None
     else:
         assert_array_equal(state.model.outputs(state.table), outputs)
     save_project(tmp_path / "b.rbf", state, document.runs)
-    assert members(tmp_path / "b.rbf") == members(tmp_path / "a.rbf")
+    assert read_members(tmp_path / "b.rbf") == read_members(tmp_path / "a.rbf")
 
     project = Project(document)
     project.edit_recipe(**{kind: None})
@@ -51,7 +51,7 @@ def test_a_project_opens_without_its_plugin_and_is_saved_back_unchanged(plugin_f
 
 
 def test_an_opened_run_goes_out_of_date_when_its_solver_is_edited(plugin_folder, tmp_path):
-    file, _ = saved_with("solver", tmp_path / "a.rbf")
+    file, _ = save_with_plugin("solver", tmp_path / "a.rbf")
     state = open_document(tmp_path / "a.rbf").state
     assert not state.outdated
     file.write_bytes(file.read_bytes().replace(b"+= penalty", b"+= 2 * penalty"))
@@ -59,8 +59,8 @@ def test_an_opened_run_goes_out_of_date_when_its_solver_is_edited(plugin_folder,
     assert state.outdated == "solver"
 
 
-def test_a_model_waits_for_its_own_version_and_then_comes_alive(plugin_folder, tmp_path):
-    file, outputs = saved_with("basis", tmp_path / "a.rbf")
+def test_a_model_is_unusable_until_its_version_of_the_basis_is_restored(plugin_folder, tmp_path):
+    file, outputs = save_with_plugin("basis", tmp_path / "a.rbf")
     rbf.load(tmp_path / "a.rbf").save(tmp_path / "alone.rbf")
     source = file.read_text(encoding="utf-8")
     file.write_text(source.replace("1 + r**2", "2 + r**2"), encoding="utf-8")

@@ -30,7 +30,7 @@ def test_the_model_is_out_of_date_until_the_edit_is_undone(project):
     assert not project.undone
 
 
-def test_a_run_of_an_undone_table_never_passes_for_a_later_one(project):
+def test_a_run_of_an_undone_table_is_out_of_date_for_a_later_table(project):
     type_in(project, 0, "flow", "9")
     run = follow(project.state.train())
     project.undo()

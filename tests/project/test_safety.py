@@ -59,7 +59,7 @@ def test_a_save_that_is_killed_leaves_the_old_file_whole(old):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="There, a leftover is kept for a minute.")
-def test_a_write_clears_the_drafts_of_dead_writers_only(old):
+def test_a_write_removes_only_the_temporary_files_of_ended_processes(old):
     foreign = old.with_name("film.mp4.part")
     foreign.write_bytes(b"half a download")
     with subprocess.Popen([sys.executable, "-c", STALLING_SAVE, old], stdout=subprocess.PIPE, text=True) as saver:

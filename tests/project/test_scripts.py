@@ -15,7 +15,7 @@ from rbfstudio.project import edits, files
 from rbfstudio.project.project import Project
 from rbfstudio.project.scripts import as_command, as_python
 
-ODD = 'it\'s $(echo a) "b" = c'
+AWKWARD_NAME = 'it\'s $(echo a) "b" = c'
 
 
 @pytest.fixture(autouse=True)
@@ -23,14 +23,14 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def trained(project, **settings):
+def train_run(project, **settings):
     project.edit_recipe(preset="classic", **settings)
     project.add_run(run := follow(project.state.train()))
     return run
 
 
 def assert_repeats(project, run, capsys):
-    """Both scripts are run, the command by a real shell."""
+    """Run the Python script, and the command in a real shell, and check that both repeat the run."""
     document, names = project.document(run), {}
     exec(as_python(document, run), names)
     printed = capsys.readouterr().out
@@ -39,24 +39,24 @@ def assert_repeats(project, run, capsys):
     )
     assert_array_equal(names["model"].network.weights, run.model.network.weights)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(
+    process = subprocess.run(
         as_command(document, run), shell=True, capture_output=True, text=True, env=os.environ | {"PATH": path}
     )
-    assert done.stdout == f"{run.score}\n", done.stderr
+    assert process.stdout == f"{run.score}\n", process.stderr
 
 
 def test_roles_kinds_reading_and_odd_names_are_repeated(plant, capsys):
     frame = plant.select(
-        pl.int_range(1, 301).alias("id"), (pl.int_range(300) % 4).alias(ODD), "amount", "flow", "heat", "site"
+        pl.int_range(1, 301).alias("id"), (pl.int_range(300) % 4).alias(AWKWARD_NAME), "amount", "flow", "heat", "site"
     )
     (path := Path("a 'b'.csv")).write_text(
         "x,x,x,x,x,x\n" + frame.rename({"site": "--seed", "heat": "`h`"}).write_csv()
     )
     project = Project(files.open_document(path, header=2))
-    table = edits.set_kind(edits.set_role(project.state.table, "amount", "target"), ODD, "category", path)
+    table = edits.set_kind(edits.set_role(project.state.table, "amount", "target"), AWKWARD_NAME, "category", path)
     project.edit_table("Arrange", edits.set_role(edits.set_role(table, "id", "input"), "`h`", "ignored"))
     project.edit_split(Split(group="--seed"))
-    assert_repeats(project, trained(project, widths="neighbours:p=3,average=mean", normalised=False, seed=3), capsys)
+    assert_repeats(project, train_run(project, widths="neighbours:p=3,average=mean", normalised=False, seed=3), capsys)
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_a_sample_is_repeated_without_the_recipe_that_it_brings(name, split, cap
     project = Project(files.open_document(name))
     project.reset_recipe()
     project.edit_split(split)
-    assert_repeats(project, trained(project), capsys)
+    assert_repeats(project, train_run(project), capsys)
 
 
 def test_an_edited_table_must_be_saved_first_and_an_earlier_one_is_still_found(graded, capsys):
@@ -74,9 +74,9 @@ def test_an_edited_table_must_be_saved_first_and_an_earlier_one_is_still_found(g
     graded[200:].write_csv("later.csv")
     project = Project(files.open_document("graded.csv"))
     project.edit_split(files.tested_on(Path("later.csv"), project.state.table))
-    first = trained(project)
+    first = train_run(project)
     project.edit_table("Delete rows", edits.delete_rows(project.state.table, range(50)))
-    second = trained(project)
+    second = train_run(project)
     assert "graded.csv" in as_python(project.document(first), first)
     assert as_python(project.document(second), second).startswith("# No file holds this table")
     write_frame(project.state.table.frame, Path("edited.parquet"))
@@ -90,9 +90,9 @@ def test_splits_scores_and_diagnoses_survive_saving(graded):
     graded[200:].write_csv(later := Path("later.csv"))
     project = Project(files.open_document("graded.csv"))
     project.edit_split(Split(group="site"))
-    trained(project, widths=0.01)
+    train_run(project, widths=0.01)
     project.edit_split(files.tested_on(later, project.state.table))
-    trained(project, widths=None)
+    train_run(project, widths=None)
     files.save_project(Path("p.rbf"), project.state, project.runs)
     later.unlink()
 
@@ -106,6 +106,6 @@ def test_splits_scores_and_diagnoses_survive_saving(graded):
         )
         assert run.score.summary() == again.score.summary()
     assert not opened.state.outdated
-    assert str(trained(opened).score) == str(project.runs[1].score)
+    assert str(train_run(opened).score) == str(project.runs[1].score)
     opened.restore(opened.runs[0])
     assert opened.state.split == Split(group="site")

@@ -1,4 +1,4 @@
-"""Cleaning the columns that a model is to learn from: codes and labels for missing values, and spellings."""
+"""Cleaning training data: codes and labels for a missing value become null, and spellings of one label are merged."""
 
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
@@ -8,7 +8,7 @@ from typing import cast
 import polars as pl
 
 from rbfstudio.data.inference.kinds import MAX_CATEGORIES, convert
-from rbfstudio.data.inference.labels import ignores_case, merged_spellings, missing_labels
+from rbfstudio.data.inference.labels import find_spelling_variants, ignores_case, missing_labels
 from rbfstudio.data.inference.missing_codes import codes_note, find_codes
 from rbfstudio.data.notes import Note
 from rbfstudio.data.table import DEFAULT_FORMAT, ColumnFormat, Kind, name_key
@@ -17,7 +17,7 @@ from rbfstudio.errors import counted, listed, quoted
 
 @dataclass(frozen=True)
 class TypedColumn:
-    """One column as its kind."""
+    """A column whose cells have been converted to its kind, with its format and the notes from converting it."""
 
     cells: pl.Series
     kind: Kind
@@ -25,18 +25,22 @@ class TypedColumn:
     column_format: ColumnFormat = DEFAULT_FORMAT
 
 
-def cleaned(columns: Sequence[TypedColumn], declared: Collection[str] = ()) -> list[TypedColumn]:
-    """The columns with null for every missing value, and one spelling for each label that is not `declared`."""
+def clean_columns(columns: Sequence[TypedColumn], declared: Collection[str] = ()) -> list[TypedColumn]:
+    """Replace every kind of missing value by null, and give each label one spelling.
+
+    The categories that are named in `declared` keep their labels as they are.
+    """
     result = [
-        _with_clean_labels(column) if column.kind == "category" and column.cells.name not in declared else column
+        _clean_labels(column) if column.kind == "category" and column.cells.name not in declared else column
         for column in columns
     ]
-    extremes = (
+    column_ranges = (
         (i, cast(float, column.cells.min()), cast(float, column.cells.max()))
         for i, column in enumerate(columns)
         if column.kind == "number" and column.cells.count() and "missing-codes" not in column.column_format.literal
     )
-    for i, codes in find_codes(extremes, lambda i: columns[i].cells.cast(pl.Float64).to_numpy()).items():
+    codes_by_column = find_codes(column_ranges, lambda i: columns[i].cells.cast(pl.Float64).to_numpy())
+    for i, codes in codes_by_column.items():
         column = columns[i]
         cells = without_codes(column.cells, codes)
         note = codes_note(cells.name, codes, column.cells.count() - cells.count())
@@ -45,38 +49,47 @@ def cleaned(columns: Sequence[TypedColumn], declared: Collection[str] = ()) -> l
 
 
 def without_codes(numbers: pl.Series, codes: Sequence[float]) -> pl.Series:
-    """The numbers with null in place of these codes for a missing value."""
+    """Replace these codes for a missing value by null."""
     if not codes:
         return numbers
     return numbers.set(numbers.cast(pl.Float64).is_in(list(map(float, codes))).fill_null(False), None)
 
 
-def _with_clean_labels(column: TypedColumn) -> TypedColumn:
-    cells, name, notes = column.cells, column.cells.name, list(column.notes)
+def _clean_labels(column: TypedColumn) -> TypedColumn:
+    """Apply the rules `missing-labels` and `spellings` to a category, and note what they changed."""
+    cells = column.cells
     if cells.dtype != pl.String:
         return column
+    name, notes = cells.name, list(column.notes)
     counts: dict[str, int] = dict(cells.alias("label").drop_nulls().value_counts().iter_rows())
-    changes: dict[str, str | None] = {}
+    replacements: dict[str, str | None] = {}
     if "missing-labels" not in column.column_format.literal and (missing := missing_labels(counts)):
-        changes |= dict.fromkeys(missing)
-        size = counted(sum(counts.pop(label) for label in missing), "cell")
-        text = f"In column '{name}', {quoted(missing)} was read as a missing value, in {size}."
+        missing_count = 0
+        for label in missing:
+            replacements[label] = None
+            missing_count += counts.pop(label)
+        text = (
+            f"In column '{name}', {quoted(missing)} was read as a missing value, in {counted(missing_count, 'cell')}."
+        )
         notes.append(Note("missing-labels", text, column=name))
-    if "spellings" not in column.column_format.literal and (merged := merged_spellings(counts)):
-        changes |= merged
-        fact = f"In column '{name}', labels that differ only in letter case or spaces were joined"
-        pairs = listed(f"'{label}' with '{usual}'" for label, usual in merged.items())
-        notes.append(Note("spellings", f"{fact}: {pairs}.", f"{fact}.", column=name))
-    notes += _near_twins(name, counts.keys() - changes.keys())
-    if changes:
-        cells = convert(cells.replace(changes), "category")
+    if "spellings" not in column.column_format.literal and (variants := find_spelling_variants(counts)):
+        replacements |= variants
+        summary = f"In column '{name}', labels that differ only in letter case or spaces were joined"
+        pairs = listed(f"'{label}' with '{usual}'" for label, usual in variants.items())
+        notes.append(Note("spellings", f"{summary}: {pairs}.", f"{summary}.", column=name))
+    notes += _report_similar_labels(name, counts.keys() - replacements.keys())
+    if replacements:
+        cells = convert(cells.replace(replacements), "category")
     return replace(column, cells=cells, notes=tuple(notes))
 
 
-def _near_twins(name: str, labels: Collection[str]) -> Iterator[Note]:
-    spellings: dict[str, list[str]] = {}
+def _report_similar_labels(name: str, labels: Collection[str]) -> Iterator[Note]:
+    """Yield a note if some labels differ only in letter case, spaces, Unicode form or a final full stop."""
+    groups: dict[str, list[str]] = {}
     for label in filter(ignores_case, sorted(labels)[:MAX_CATEGORIES]):
-        spellings.setdefault(name_key(unicodedata.normalize("NFKC", label)).rstrip("."), []).append(label)
-    if alike := [twins for key, twins in spellings.items() if len(twins) > 1 and len(key) > 1]:
-        fact = f"Column '{name}' has labels that are nearly the same, and were kept apart"
-        yield Note("similar-labels", f"{fact}: {quoted(alike[0])}.", f"{fact}.")
+        key = name_key(unicodedata.normalize("NFKC", label)).rstrip(".")
+        groups.setdefault(key, []).append(label)
+    similar = [group for key, group in groups.items() if len(group) > 1 and len(key) > 1]
+    if similar:
+        summary = f"Column '{name}' has labels that are nearly the same, and were kept apart"
+        yield Note("similar-labels", f"{summary}: {quoted(similar[0])}.", f"{summary}.")

@@ -1,10 +1,10 @@
-"""The rules that read a table as it was meant rather than as it was written, and the switches that turn them off."""
+"""The rules that reinterpret a table's cells, such as reading −999 as missing, and the switches that turn them off."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from rbfstudio.data.notes import Note
-from rbfstudio.data.table import Kind, KnownKind, name_key
+from rbfstudio.data.table import Kind, LearnedKind, name_key
 from rbfstudio.errors import unknown
 
 COLUMN_RULES = {
@@ -27,60 +27,72 @@ Switches = str | Iterable[str] | None
 
 @dataclass(frozen=True)
 class Rules:
-    """Which rules apply. `off` holds pairs of a rule and a column's name, which is empty for every column."""
+    """The rules that are on for a table. By default, all are.
 
-    off: frozenset[tuple[str, str]] = frozenset()
+    Attributes
+    ----------
+    disabled
+        Pairs of a rule that is off and a column's name. An empty name stands for every column.
+    """
+
+    disabled: frozenset[tuple[str, str]] = frozenset()
 
     @staticmethod
     def without(switches: Switches) -> "Rules":
-        off: set[tuple[str, str]] = set()
-        for switch in [switches] if isinstance(switches, str) else switches or ():
+        """Parse the keyword `literal`, which names the rules to turn off. Raise an error for an unknown rule."""
+        if isinstance(switches, str):
+            switches = [switches]
+        disabled: set[tuple[str, str]] = set()
+        for switch in switches or ():
             rule, _, column = str(switch).partition(":")
-            known = COLUMN_RULES if column else RULES
-            if rule != "all" and rule not in known:
-                raise unknown("rule for one column" if column else "rule", rule, ["all", *known])
-            off.update((each, column) for each in (known if rule == "all" else [rule]))
-        return Rules(frozenset(off))
+            available = COLUMN_RULES if column else RULES
+            if rule == "all":
+                disabled.update((name, column) for name in available)
+            elif rule in available:
+                disabled.add((rule, column))
+            else:
+                raise unknown("rule for one column" if column else "rule", rule, ["all", *available])
+        return Rules(frozenset(disabled))
 
     @property
     def switches(self) -> tuple[str, ...]:
         """The value of `literal` that gives these rules."""
-        return tuple(f"{rule}:{column}" if column else rule for rule, column in sorted(self.off))
+        return tuple(f"{rule}:{column}" if column else rule for rule, column in sorted(self.disabled))
 
     def as_learned(self, kinds: Mapping[str, Kind]) -> "Rules":
-        """Also without the rules of the whole table that were off when a model learned these `kinds`."""
-        learned = {
-            rule for kind in kinds.values() if isinstance(kind, KnownKind) for rule in kind.column_format.literal
+        """Return a copy that also turns off the `TABLE_RULES` that were off when a model learned these `kinds`."""
+        off_in_training = {
+            rule for kind in kinds.values() if isinstance(kind, LearnedKind) for rule in kind.column_format.literal
         }
-        return Rules(self.off | {(rule, "") for rule in learned & TABLE_RULES.keys()})
+        return Rules(self.disabled | {(rule, "") for rule in off_in_training & TABLE_RULES.keys()})
 
     def apart_from(self, names: Collection[str]) -> "Rules":
-        """Without the switches of these columns."""
-        return Rules(frozenset((rule, column) for rule, column in self.off if column not in names))
+        """Return a copy without the switches that name one of these columns."""
+        return Rules(frozenset((rule, column) for rule, column in self.disabled if column not in names))
 
     def applies(self, rule: str) -> bool:
-        """Whether a rule of the whole table is on."""
-        return (rule, "") not in self.off
+        """Return whether one of the `TABLE_RULES` is on."""
+        return (rule, "") not in self.disabled
 
-    def off_for(self, name: str) -> tuple[str, ...]:
-        """The rules that are off for the column of this name."""
-        return tuple(sorted({rule for rule, column in self.off if name_key(column) in ("", name_key(name))}))
+    def disabled_for(self, name: str) -> tuple[str, ...]:
+        """Return the rules that are off for the column of this name."""
+        return tuple(sorted({rule for rule, column in self.disabled if name_key(column) in ("", name_key(name))}))
 
     def check_columns(self, names: Collection[str]) -> None:
-        """Refuse a switch that names none of these columns."""
-        for _, column in sorted(self.off):
+        """Raise an error if a switch names a column that is not among `names`."""
+        for _, column in sorted(self.disabled):
             if column and name_key(column) not in map(name_key, names):
                 raise unknown("column", column, names)
 
 
 def switch_for(note: Note) -> str:
-    """The value of `literal` that turns off what a note reports, such as `missing-codes:dose`; or an empty text."""
+    """Return the value of `literal` that turns off the rule behind a note, such as `missing-codes:dose`, or ""."""
     if note.code not in RULES:
         return ""
     return f"{note.code}:{note.column}" if note.code in COLUMN_RULES else note.code
 
 
 def describe_switch(switch: str) -> str:
-    """The rule that a switch turns off, in words."""
+    """Describe, for the user, the rule that a switch turns off."""
     rule, _, column = switch.partition(":")
     return f"{column}: {RULES[rule]}" if column else RULES[rule]

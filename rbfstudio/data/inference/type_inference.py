@@ -1,4 +1,4 @@
-"""Giving each column of a frame its kind, and saying what that lost, reinterpreted or had to assume."""
+"""Inferring the kind of each column of a frame, with notes on what was lost, reinterpreted or assumed."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -7,34 +7,49 @@ from typing import TypeVar, cast
 
 import polars as pl
 
-from rbfstudio.data.inference.cleaning import TypedColumn, cleaned
-from rbfstudio.data.inference.dates import either_order, is_date, month_came_first, shows_month_first
-from rbfstudio.data.inference.kinds import PADDING, convert, filled, guess_kind, limit_cells, sample, simplified
-from rbfstudio.data.inference.numbers import NOT_DETECTED, decimal_mark, mark_beside_integers, shared_unit, two_ways
+from rbfstudio.data.inference.cleaning import TypedColumn, clean_columns
+from rbfstudio.data.inference.dates import detect_month_first, either_order, is_date, was_read_month_first
+from rbfstudio.data.inference.kinds import PADDING, convert, filled, guess_kind, is_limit, sample, simplify_dtype
+from rbfstudio.data.inference.numbers import (
+    NOT_DETECTED_PATTERN,
+    decimal_mark,
+    detect_unit,
+    infer_mark_from_integers,
+    two_ways,
+)
 from rbfstudio.data.inference.rules import Rules
 from rbfstudio.data.notes import Note
-from rbfstudio.data.table import DEFAULT_FORMAT, ColumnFormat, Kind, KnownKind, checked_name, name_key
+from rbfstudio.data.table import DEFAULT_FORMAT, ColumnFormat, Kind, LearnedKind, checked_name, name_key
 from rbfstudio.errors import StudioError, counted, listed
 
 T = TypeVar("T")
 
 DATE_ORDERS = {"day-first": False, "month-first": True}
+"""The values of the `dates` keyword, and whether each puts the month first."""
+
+_PROBED_TEXTS = 5
+"""A column is searched for its order of dates only if one of this many sampled cells is a date."""
+
+_MAX_QUOTED_CELLS, _MAX_QUOTED_LENGTH = 10, 40
+"""A note quotes at most this many unreadable cells, and this many characters of each."""
 
 
 @dataclass(frozen=True)
 class Hints:
-    """What the user or the file's format says about the cells.
+    """What the user or the file's format says about how to parse the cells.
 
     Attributes
     ----------
     decimal, dates
-        The decimal mark, and a key of `DATE_ORDERS`; None leaves either to be detected.
+        The decimal mark, and a key of `DATE_ORDERS`. None leaves either to be detected.
+    rules
+        Which rules for interpreting cells are on.
     likely_decimal
-        The mark to fall back on.
+        The decimal mark to fall back on.
     declared
-        The categories whose labels the file declares, and which are therefore left as they are.
+        The names of the categories whose labels the file declares. Those labels are left as they are.
     as_given
-        Whether the rows are for a trained model. Their other columns then pass through unharmed.
+        Whether the rows are for a trained model. The columns that it does not use then lose nothing in parsing.
     """
 
     decimal: str | None = None
@@ -50,176 +65,242 @@ class Hints:
 
 
 def forced_kind(kinds: Mapping[str, Kind], name: str) -> Kind | None:
-    """The kind asked for under exactly this name, or else under another spelling of it."""
+    """Look up a column's kind by its exact name, or else ignoring letter case and spaces. Return None if absent."""
     if name in kinds:
         return kinds[name]
     key = name_key(name)
     return next((kind for other, kind in kinds.items() if name_key(other) == key), None)
 
 
-def settle(frame: pl.DataFrame, name: str, kinds: Mapping[str, Kind], hints: Hints) -> list[TypedColumn]:
-    """Every column as the kind in `kinds`, or else as guessed.
+def settle(frame: pl.DataFrame, table_name: str, kinds: Mapping[str, Kind], hints: Hints) -> list[TypedColumn]:
+    """Infer each column's kind, and convert its cells to that kind.
 
-    A spelling that can be read two ways follows the hints, or else its own column, or else the other columns.
+    An ambiguous cell, such as `1,500` or `03/04/2024`, follows the hints, or else the rest of its own column, or else
+    the other columns.
+
+    Parameters
+    ----------
+    frame
+        The cells, of any dtypes.
+    table_name
+        What error messages call the table.
+    kinds
+        The kinds that are already known, by column name. The others are guessed.
+    hints
+        How to parse the cells.
+
+    Returns
+    -------
+    The converted columns, in the frame's order, each with its format and its notes.
     """
     hints.rules.check_columns(frame.columns)
+    raw_columns = []
+    for name, dtype in zip(frame.columns, frame.dtypes, strict=True):
+        kind = forced_kind(kinds, name)
+        if not kind and (dtype.is_nested() or dtype == pl.Binary):
+            kind = "text"
+        cells = simplify_dtype(frame[checked_name(name)])
+        raw_columns.append(_RawColumn(cells, sample(cells) if cells.dtype == pl.String else [], kind))
+    marks = _choose_decimal_marks(raw_columns, hints)
+    orders = _choose_date_orders(raw_columns, hints)
+
     columns = []
-    for title, dtype in zip(frame.columns, frame.dtypes, strict=True):
-        kind = forced_kind(kinds, title) or ("text" if dtype.is_nested() or dtype == pl.Binary else None)
-        cells = simplified(frame[checked_name(title)])
-        columns.append(_Raw(cells, sample(cells) if cells.dtype == pl.String else [], kind))
-    marks, orders = _decimal_marks(columns, hints), _date_orders(columns, hints)
-    settled = []
-    for raw, (mark, doubted), month_first in zip(columns, marks, orders, strict=True):
-        literal = tuple(sorted({*hints.rules.off_for(raw.cells.name), *raw.learned.literal}))
-        column = _settled(raw, ColumnFormat(mark, month_first, literal=literal), doubted, name)
-        settled.append(_unharmed(raw.cells, column) if hints.as_given and not raw.kind else column)
+    for raw, (mark, ambiguous_marks), month_first in zip(raw_columns, marks, orders, strict=True):
+        literal = tuple(sorted({*hints.rules.disabled_for(raw.cells.name), *raw.learned_format.literal}))
+        column = _parse_column(raw, ColumnFormat(mark, month_first, literal=literal), ambiguous_marks, table_name)
+        if hints.as_given and not raw.kind:
+            column = _keep_text_if_lossy(raw.cells, column)
+        columns.append(column)
     # A model matches labels and codes by what it learned, whatever the other new rows hold.
-    return settled if hints.as_given else cleaned(settled, hints.declared)
+    return columns if hints.as_given else clean_columns(columns, hints.declared)
 
 
 @dataclass(frozen=True)
-class _Raw:
-    """A column before it has its kind: a sample of its `texts` if it holds strings, and the `kind` asked for."""
+class _RawColumn:
+    """A column before parsing, with a sample of its `texts` if it holds strings, and its `kind` if that is known."""
 
     cells: pl.Series
     texts: list[str]
     kind: Kind | None
 
     @property
-    def learned(self) -> ColumnFormat:
-        """The column_format of the column that a model learned from."""
-        return self.kind.column_format if isinstance(self.kind, KnownKind) else DEFAULT_FORMAT
+    def learned_format(self) -> ColumnFormat:
+        """The format that the column had when a model was trained on it, or else the default."""
+        return self.kind.column_format if isinstance(self.kind, LearnedKind) else DEFAULT_FORMAT
 
 
-def _decimal_marks(columns: Sequence[_Raw], hints: Hints) -> Iterator[tuple[str | None, str]]:
-    """Each column's decimal mark, and the marks that are in doubt there."""
-    shown = [hints.decimal or decimal_mark(raw.texts) for raw in columns]
-    agreed = _only({*shown, *("." for raw in columns if raw.cells.dtype.is_float())})
-    implied = [None if mark else mark_beside_integers(raw.texts) for raw, mark in zip(columns, shown, strict=True)]
-    all_implied = _only(set(implied))
-    for raw, own_mark, own_implied in zip(columns, shown, implied, strict=True):
-        if own_mark:
-            yield own_mark, ""
+def _choose_decimal_marks(columns: Sequence[_RawColumn], hints: Hints) -> Iterator[tuple[str | None, str]]:
+    """Yield each column's decimal mark, and the marks that make a cell such as `1,500` ambiguous in that column."""
+    detected = [hints.decimal or decimal_mark(raw.texts) for raw in columns]
+    table_marks = set(detected)
+    if any(raw.cells.dtype.is_float() for raw in columns):
+        table_marks.add(".")
+    table_detected = _find_consensus(table_marks)
+    implied = [
+        None if mark else infer_mark_from_integers(raw.texts) for raw, mark in zip(columns, detected, strict=True)
+    ]
+    table_implied = _find_consensus(set(implied))
+    for raw, column_detected, column_implied in zip(columns, detected, implied, strict=True):
+        if column_detected:
+            yield column_detected, ""
             continue
-        mark = agreed or raw.learned.decimal or own_implied or all_implied
+        mark = table_detected or raw.learned_format.decimal or column_implied or table_implied
         if not mark and hints.likely_decimal == "," and any("," in text or text.isdigit() for text in raw.texts):
             mark = ","
-        yield mark, ".," if own_implied or (mark or hints.likely_decimal) == "," else ","
+        is_point_ambiguous = column_implied or (mark or hints.likely_decimal) == ","
+        yield mark, ".," if is_point_ambiguous else ","
 
 
-def _date_orders(columns: Sequence[_Raw], hints: Hints) -> list[bool | None]:
-    """For each column, whether the month comes first where its own dates leave that open."""
+def _choose_date_orders(columns: Sequence[_RawColumn], hints: Hints) -> list[bool | None]:
+    """Decide for each column whether the month comes first, in case its own dates allow both orders."""
     if hints.dates:
         return [DATE_ORDERS[hints.dates]] * len(columns)
-    shown, changed = set(), set()
+    detected, contradicting = set(), set()
     for raw in columns:
-        if any(map(is_date, raw.texts[:5])):
-            shown.add(order := shows_month_first(raw.cells.str.strip_chars(PADDING), raw.texts))
-            if raw.learned.month_first not in (None, order):
-                changed.add(order)
-    # A model's own order holds, unless one of its columns shows that this file has the other.
-    agreed, overruled = _only(shown), _only(changed)
-    return [
-        agreed if raw.learned.month_first is None else raw.learned.month_first if overruled is None else overruled
-        for raw in columns
-    ]
+        if any(map(is_date, raw.texts[:_PROBED_TEXTS])):
+            month_first = detect_month_first(raw.cells.str.strip_chars(PADDING), raw.texts)
+            detected.add(month_first)
+            if raw.learned_format.month_first not in (None, month_first):
+                contradicting.add(month_first)
+    table_order, override = _find_consensus(detected), _find_consensus(contradicting)
+
+    # The order that a model learned holds, unless one of its columns shows that this file has the other.
+    orders = []
+    for raw in columns:
+        if raw.learned_format.month_first is None:
+            orders.append(table_order)
+        elif override is None:
+            orders.append(raw.learned_format.month_first)
+        else:
+            orders.append(override)
+    return orders
 
 
-def _only(choices: set[T | None]) -> T | None:
-    """The one choice other than None, if there is just one."""
+def _find_consensus(choices: set[T | None]) -> T | None:
+    """Return the only choice other than None, or None if there is not exactly one."""
     choices = choices - {None}
     return choices.pop() if len(choices) == 1 else None
 
 
-def _settled(raw: _Raw, reading: ColumnFormat, doubted: str, table: str) -> TypedColumn:
-    cells, learned = raw.cells, raw.learned
-    kind, values = (raw.kind, convert(cells, raw.kind, reading)) if raw.kind else guess_kind(cells, reading)
-    notes, column_format = [*_losses(cells, values, kind, table)], ColumnFormat(literal=reading.literal)
+def _parse_column(raw: _RawColumn, assumed: ColumnFormat, ambiguous_marks: str, table_name: str) -> TypedColumn:
+    """Convert one column with the `assumed` format, and record the format that it turned out to have."""
+    cells = raw.cells
+    if raw.kind:
+        kind, values = raw.kind, convert(cells, raw.kind, assumed)
+    else:
+        kind, values = guess_kind(cells, assumed)
+    notes = list(_report_unreadable_cells(cells, values, kind, table_name))
+    column_format = ColumnFormat(literal=assumed.literal)
     if cells.dtype == pl.String and kind == "number":
-        column_format = replace(column_format, decimal=reading.decimal, unit=shared_unit(raw.texts).strip())
-        if learned.unit and column_format.unit not in ("", learned.unit):
+        unit, learned_unit = detect_unit(raw.texts).strip(), raw.learned_format.unit
+        if learned_unit and unit not in ("", learned_unit):
             raise StudioError(
-                f"'{cells.name}' is in {column_format.unit} in {table}, but the model learned it in {learned.unit}."
+                f"'{cells.name}' is in {unit} in {table_name}, but the model learned it in {learned_unit}."
             )
-        notes += _number_notes(raw, values, column_format, doubted)
+        column_format = replace(column_format, decimal=assumed.decimal, unit=unit)
+        notes += _report_number_assumptions(raw, values, column_format, ambiguous_marks)
     elif cells.dtype == pl.String and kind == "date":
-        column_format = replace(
-            column_format, month_first=month_came_first(cells.str.strip_chars(PADDING), raw.texts, values)
-        )
-        notes += _date_notes(raw, values, column_format)
-    return TypedColumn(values, cast(Kind, str(kind)), tuple(notes), column_format)
+        month_first = was_read_month_first(cells.str.strip_chars(PADDING), raw.texts, values)
+        column_format = replace(column_format, month_first=month_first)
+        notes += _report_date_assumptions(raw, values, column_format)
+    plain_kind = cast(Kind, str(kind))  # This drops the format that a `LearnedKind` carries.
+    return TypedColumn(values, plain_kind, tuple(notes), column_format)
 
 
-def _unharmed(cells: pl.Series, settled: TypedColumn) -> TypedColumn:
-    """`settled`, or the `cells` as text if it dropped a damaged cell, a unit or a currency, or had to assume."""
-    if cells.dtype == pl.String and settled.kind in ("number", "date"):
-        harmed = settled.notes or cells.str.contains(r"\p{Sc}").any()
-        return TypedColumn(cells, "text") if harmed else settled
-    return TypedColumn(settled.cells, settled.kind)
+def _keep_text_if_lossy(cells: pl.Series, parsed: TypedColumn) -> TypedColumn:
+    """Return the original `cells` as text if parsing lost a cell, a unit or a currency, or had to guess."""
+    if cells.dtype == pl.String and parsed.kind in ("number", "date"):
+        is_lossy = parsed.notes or cells.str.contains(r"\p{Sc}").any()  # The pattern matches any currency symbol.
+        return TypedColumn(cells, "text") if is_lossy else parsed
+    return TypedColumn(parsed.cells, parsed.kind)
 
 
-def _losses(cells: pl.Series, values: pl.Series, kind: Kind, table: str) -> Iterator[Note]:
+def _report_unreadable_cells(cells: pl.Series, values: pl.Series, kind: Kind, table_name: str) -> Iterator[Note]:
+    """Yield a note on the `cells` that became null in `values`. Raise an error if none at all could be read."""
     if values.null_count() == cells.null_count():
         return
     rows = values.is_null().arg_true()
     rows = rows.filter(filled(cells.gather(rows)))
     if rows.is_empty():
         return
-    spelled = cells.to_physical() if kind == "date" else cells  # A date that was lost is one that Python cannot hold.
-    shown = [f"row {row + 1:,} ('{str(spelled[row])[:40]}')" for row in rows.head(10)]
-    where = listed([*shown, f"{len(rows) - len(shown):,} more"] if len(rows) > len(shown) else shown, 11)
+    # A date that was lost is one that Python cannot hold, so it is quoted as the number that polars stores.
+    printable = cells.to_physical() if kind == "date" else cells
+    examples = [
+        f"row {row + 1:,} ('{str(printable[row])[:_MAX_QUOTED_LENGTH]}')" for row in rows.head(_MAX_QUOTED_CELLS)
+    ]
     if not values.count() and not cells.dtype.is_float():
-        raise StudioError(f"Column '{cells.name}' of {table} should hold {kind}s, but has none: see {shown[0]}.")
-    fact = f"Column '{cells.name}' has {counted(len(rows), 'cell')} with no readable {kind}, left as missing"
-    yield Note("unreadable-cells", f"{fact}: {where}.", f"{fact}.", column=cells.name, rows=rows.to_numpy())
+        raise StudioError(
+            f"Column '{cells.name}' of {table_name} should hold {kind}s, but has none: see {examples[0]}."
+        )
+    if len(rows) > len(examples):
+        examples.append(f"{len(rows) - len(examples):,} more")
+    summary = f"Column '{cells.name}' has {counted(len(rows), 'cell')} with no readable {kind}, left as missing"
+    text = f"{summary}: {listed(examples, _MAX_QUOTED_CELLS + 1)}."
+    yield Note("unreadable-cells", text, f"{summary}.", column=cells.name, rows=rows.to_numpy())
 
 
-def _number_notes(raw: _Raw, values: pl.Series, column_format: ColumnFormat, doubted: str) -> Iterator[Note]:
+def _report_number_assumptions(
+    raw: _RawColumn, values: pl.Series, column_format: ColumnFormat, ambiguous_marks: str
+) -> Iterator[Note]:
+    """Yield notes on how a column's decimal mark, currencies, limits, percentages and unit were read."""
     name = raw.cells.name
-    if text := two_ways(raw.texts, doubted):
-        number = convert(pl.Series([text]), "number", column_format).item()
+    if example := two_ways(raw.texts, ambiguous_marks):
+        number = convert(pl.Series([example]), "number", column_format).item()
+        mark_name = "comma" if column_format.decimal == "," else "point"
         yield Note(
             "decimal-mark",
-            f"In column '{name}', '{text}' was read as {number}. If that is wrong, set the decimal mark.",
-            f"The decimal mark of column '{name}' was taken to be a {'comma' if column_format.decimal == ',' else 'point'}.",
+            f"In column '{name}', '{example}' was read as {number}. If that is wrong, set the decimal mark.",
+            f"The decimal mark of column '{name}' was taken to be a {mark_name}.",
         )
-    if len(signs := sorted({sign for text in raw.texts for sign in text if sign in "$€£¥₹₽₩₺"})) > 1:
-        yield Note(
-            "currencies", f"Column '{name}' mixes the currencies {listed(signs)}, and was read as plain numbers."
-        )
-    if "limits" not in column_format.literal and (limits := int((limit_cells(raw.cells) & values.is_not_null()).sum())):
-        text = f"Column '{name}' has {counted(limits, 'cell')} beyond a limit, marked < or >, read as the limit itself."
-        if raw.cells.str.contains(NOT_DETECTED).any():
-            text += " One that says only 'not detected', such as <LOD, was read as 0."
-        yield Note("limits", text, column=name)
-    if values.has_nulls() and (doubtful := int(raw.cells.str.contains(r"(?i)^\s*n\.?d\.?\s*$").sum())):
-        yield Note(
-            "not-detected",
-            f"Column '{name}' has {counted(doubtful, 'cell')} marked ND, left as missing. "
-            "If that means 'not detected', write <LOD there, or the limit, such as <0.5.",
-        )
-    if column_format.unit == "%" and isinstance(raw.kind, KnownKind):
-        return  # The model knows which scale it learned.
+
+    currencies = sorted({symbol for text in raw.texts for symbol in text if symbol in "$€£¥₹₽₩₺"})
+    if len(currencies) > 1:
+        text = f"Column '{name}' mixes the currencies {listed(currencies)}, and was read as plain numbers."
+        yield Note("currencies", text)
+
+    if "limits" not in column_format.literal:
+        count = int((is_limit(raw.cells) & values.is_not_null()).sum())
+        if count:
+            text = (
+                f"Column '{name}' has {counted(count, 'cell')} beyond a limit, marked < or >, read as the limit itself."
+            )
+            if raw.cells.str.contains(NOT_DETECTED_PATTERN).any():
+                text += " One that says only 'not detected', such as <LOD, was read as 0."
+            yield Note("limits", text, column=name)
+
+    if values.has_nulls():
+        count = int(raw.cells.str.contains(r"(?i)^\s*n\.?d\.?\s*$").sum())
+        if count:
+            yield Note(
+                "not-detected",
+                f"Column '{name}' has {counted(count, 'cell')} marked ND, left as missing. "
+                "If that means 'not detected', write <LOD there, or the limit, such as <0.5.",
+            )
+
+    if column_format.unit == "%" and isinstance(raw.kind, LearnedKind):
+        return  # The model knows which scale it learned, so nothing was assumed.
     if column_format.unit == "%" and "percent" not in column_format.literal:
         yield Note("percent", f"Column '{name}' holds percentages, read as fractions: 30% is 0.3.", column=name)
-    elif column_format.unit not in ("", raw.learned.unit):
+    elif column_format.unit not in ("", raw.learned_format.unit):
         yield Note("unit", f"Column '{name}' was read as numbers, without the '{column_format.unit}' after them.")
 
 
-def _date_notes(raw: _Raw, values: pl.Series, column_format: ColumnFormat) -> Iterator[Note]:
+def _report_date_assumptions(raw: _RawColumn, values: pl.Series, column_format: ColumnFormat) -> Iterator[Note]:
+    """Yield notes on how a column's two-digit years, and its order of day and month, were read."""
     cells = raw.cells
+    # The years from 40 to 69 are read as 2040 to 2068 and 1969, which may well be the wrong century.
     if any(re.fullmatch(r"\w{1,3}[-/. ]\w+[-/. ][4-6]\d", text) for text in raw.texts):
         yield Note(
             "two-digit-years",
             f"The years of column '{cells.name}' have two digits: up to 68 they were read as 20…, and from 69 as 19….",
         )
-    if column_format.month_first == raw.learned.month_first:
+    if column_format.month_first == raw.learned_format.month_first:
         return
-    if (row := either_order(cells.str.strip_chars(PADDING), raw.texts)) is not None:
-        fact = f"The dates in column '{cells.name}' could have the day or the month first"
+    row = either_order(cells.str.strip_chars(PADDING), raw.texts)
+    if row is not None:
+        summary = f"The dates in column '{cells.name}' could have the day or the month first"
         yield Note(
             "date-order",
-            f"{fact}: '{cells[row]}' was read as {values[row]:%Y-%m-%d}. If that is wrong, set the order of dates.",
-            f"{fact}, and were read with the {'month' if column_format.month_first else 'day'} first.",
+            f"{summary}: '{cells[row]}' was read as {values[row]:%Y-%m-%d}. If that is wrong, set the order of dates.",
+            f"{summary}, and were read with the {'month' if column_format.month_first else 'day'} first.",
         )

@@ -18,16 +18,16 @@ from rbfstudio.project import edits
 from rbfstudio.sklearn import RBFClassifier, RBFRegressor
 
 RNG = np.random.default_rng(0)
-NORMAL, EVEN = RNG.normal(size=200).round(3), RNG.random(200)
-SOME = np.arange(200) % 11 == 0
+NORMAL, UNIFORM = RNG.normal(size=200).round(3), RNG.random(200)
+EVERY_11TH = np.arange(200) % 11 == 0
 
 
 def read(text, **options):
     return rbf.read_table(io.StringIO(text), **options)
 
 
-def column(cells, **options):
-    """The table of one column, saved as text beside another."""
+def read_column(cells, **options):
+    """Write the cells as column `c` of a CSV text, next to a target, and read that as a table."""
     return read(pl.DataFrame({"c": cells, "y": np.resize(NORMAL, len(cells))}).write_csv(), **options)
 
 
@@ -41,29 +41,29 @@ def switches(table):
         (NORMAL, -999),
         (100 * NORMAL, -999),
         (NORMAL, -99.9),
-        (2000 * EVEN, -200),
-        (1e5 * EVEN, -9999),
-        (3000 * EVEN, 9999),
+        (2000 * UNIFORM, -200),
+        (1e5 * UNIFORM, -9999),
+        (3000 * UNIFORM, 9999),
         (np.resize([1, 2, 3, 4, 5], 200), 99),
         (np.resize([0, 1], 200), -9),
-        ((18 + 72 * EVEN).round(), -1),
+        ((18 + 72 * UNIFORM).round(), -1),
         (NORMAL, -999.25),
         (NORMAL, 9.96921e36),
     ],
 )
 def test_a_code_far_outside_the_other_values_is_missing(values, code):
-    cells = np.where(SOME, code, values)
-    table = column(cells)
-    assert table.frame["c"].is_null().to_list() == SOME.tolist()
+    cells = np.where(EVERY_11TH, code, values)
+    table = read_column(cells)
+    assert table.frame["c"].is_null().to_list() == EVERY_11TH.tolist()
     assert switches(table) == ["missing-codes:c"]
-    assert column(cells, literal="missing-codes:C").frame["c"].null_count() == 0
+    assert read_column(cells, literal="missing-codes:C").frame["c"].null_count() == 0
 
 
 @pytest.mark.parametrize(
     "cells",
     [
-        np.where(SOME, 999, (1500 * EVEN).round()),
-        np.where(SOME, 999, (900 * EVEN).round()),
+        np.where(EVERY_11TH, 999, (1500 * UNIFORM).round()),
+        np.where(EVERY_11TH, 999, (900 * UNIFORM).round()),
         np.resize([99, 199, 299, 399, 999], 200),
         np.resize([-1, 0, 1], 200),
         np.resize([-200, 20, 25], 200),
@@ -71,26 +71,26 @@ def test_a_code_far_outside_the_other_values_is_missing(values, code):
         np.resize([87, 88, 97, 98], 200),
         np.resize([10, 20, 30, 99], 200),
         np.resize([77, 295, 298, 300], 200),
-        np.r_[-200, -200, 5000 * EVEN],
-        np.r_[-9, -9, (29 * EVEN).round()],
-        np.where(SOME, -100, 30 * NORMAL),
-        np.where(SOME, 99999, 41000 * np.exp(1.5 * (NORMAL - NORMAL.max()))),
+        np.r_[-200, -200, 5000 * UNIFORM],
+        np.r_[-9, -9, (29 * UNIFORM).round()],
+        np.where(EVERY_11TH, -100, 30 * NORMAL),
+        np.where(EVERY_11TH, 99999, 41000 * np.exp(1.5 * (NORMAL - NORMAL.max()))),
         np.r_[999, NORMAL],
     ],
 )
 def test_a_number_that_only_looks_like_a_code_stays(cells):
-    assert column(cells).frame["c"].null_count() == 0
+    assert read_column(cells).frame["c"].null_count() == 0
 
 
 def test_several_codes_and_a_code_that_another_column_proves():
     frame = pl.DataFrame(
-        {"a": np.r_[998, 999, 999, EVEN], "b": np.r_[999, 1, 2, 600 * EVEN], "y": np.r_[0, 0, 0, EVEN]}
+        {"a": np.r_[998, 999, 999, UNIFORM], "b": np.r_[999, 1, 2, 600 * UNIFORM], "y": np.r_[0, 0, 0, UNIFORM]}
     )
     assert rbf.open_table(frame).frame.null_count().row(0) == (3, 1, 0)
 
 
-def test_codes_are_missing_in_every_door_and_in_new_rows(tmp_path):
-    x, y = np.c_[np.where(SOME, -999, NORMAL), EVEN], np.where(np.roll(SOME, 1), 9999, NORMAL + EVEN)
+def test_codes_are_missing_at_every_entry_point_and_in_new_rows(tmp_path):
+    x, y = np.c_[np.where(EVERY_11TH, -999, NORMAL), UNIFORM], np.where(np.roll(EVERY_11TH, 1), 9999, NORMAL + UNIFORM)
     clean = rbf.train(np.where(x == -999, np.nan, x), np.where(y == 9999, np.nan, y), preset="classic")
     frame = pl.DataFrame({"x1": x[:, 0], "x2": x[:, 1], "y": y})
     frame.write_csv(tmp_path / "t.csv")
@@ -107,19 +107,19 @@ def test_codes_are_missing_in_every_door_and_in_new_rows(tmp_path):
 
 
 def test_limits_among_numbers_are_numbers():
-    cells = ["<0.6", "< 0.6", "≤0.6", ">500", "<LOD", "1.2-104", *map(str, (0.6 + 100 * EVEN).round(2))]
-    table = column(cells)
+    cells = ["<0.6", "< 0.6", "≤0.6", ">500", "<LOD", "1.2-104", *map(str, (0.6 + 100 * UNIFORM).round(2))]
+    table = read_column(cells)
     assert table.frame["c"][:6].to_list() == [0.6, 0.6, 0.6, 500, 0, 1.2e-104]
     assert (table.columns[0].role, switches(table)) == ("input", ["limits:c"])
-    assert column(cells, literal="limits").frame["c"].null_count() == 6
-    assert column(["<0,5"] * 150 + [f"{i},25" for i in range(50)]).frame["c"][[0, -1]].to_list() == [0.5, 49.25]
+    assert read_column(cells, literal="limits").frame["c"].null_count() == 6
+    assert read_column(["<0,5"] * 150 + [f"{i},25" for i in range(50)]).frame["c"][[0, -1]].to_list() == [0.5, 49.25]
 
 
 @pytest.mark.parametrize(
     "bands", [["<18", "18-40", ">40"], ["<=50K", ">50K"], ["<5", ">5"], ["0", "1", "2", ">2"], ["<1", "1", "2-5", ">5"]]
 )
 def test_bands_stay_categories(bands):
-    table = column(bands * 30)
+    table = read_column(bands * 30)
     assert (table.columns[0].kind, sorted(table.frame["c"].unique())) == ("category", sorted(bands))
 
 
@@ -152,10 +152,10 @@ def test_bands_stay_categories(bands):
     ],
 )
 def test_labels(labels, kept):
-    assert column(labels * 5).frame["c"].drop_nulls().unique().sort().to_list() == (kept or sorted(labels))
+    assert read_column(labels * 5).frame["c"].drop_nulls().unique().sort().to_list() == (kept or sorted(labels))
 
 
-def test_labels_are_cleaned_in_every_door_unless_declared_or_taken_literally():
+def test_labels_are_cleaned_at_every_entry_point_unless_declared_or_taken_literally():
     labels = np.where(NORMAL > 0, "Yes", "No").astype(object)
     labels[::9], labels[1::9] = np.char.upper(labels[::9].astype(str)), "?"
     x = NORMAL[:, None]
@@ -174,11 +174,13 @@ def test_levels_match_by_their_meaning():
     assert label_key("TRUE") == label_key("1.0") == label_key("01") != label_key("false")
     assert label_key("12345678901234567890") != label_key("12345678901234567891")
     assert label_key("Aa") != label_key("AA")
-    model = rbf.train({"x": NORMAL, "on": SOME.astype(int), "y": NORMAL + 5 * SOME}, target="y", preset="classic")
+    model = rbf.train(
+        {"x": NORMAL, "on": EVERY_11TH.astype(int), "y": NORMAL + 5 * EVERY_11TH}, target="y", preset="classic"
+    )
     assert model.predict({"x": [0], "on": ["TRUE"]}) == model.predict({"x": [0], "on": [1]})
 
 
-def sheet(path, rows, merges=()):
+def write_sheet(path, rows, merges=()):
     with xlsxwriter.Workbook(path) as book:
         page = book.add_worksheet()
         for i, row in enumerate(rows):
@@ -191,18 +193,21 @@ def sheet(path, rows, merges=()):
 def test_a_percentage_is_the_same_in_text_in_a_workbook_and_typed(tmp_path):
     rates = np.arange(1, 100)
     text = "rate,y\n" + "".join(f"{rate}%,{2.5 * rate}\n" for rate in rates)
-    book = sheet(tmp_path / "t.xlsx", [["rate", "y"], *zip(rates / 100, 2.5 * rates, strict=True)])
+    book = write_sheet(tmp_path / "t.xlsx", [["rate", "y"], *zip(rates / 100, 2.5 * rates, strict=True)])
     plain = read(text.replace("%", ""))
     for table in (read(text), rbf.read_table(book), plain, read(text, literal="percent:rate")):
         assert_allclose(rbf.train(table, target="y", units=0).predict({"rate": ["30%"]}), 75, rtol=1e-3)
         assert edits.set_cells(table, [0], "rate", ["30%"]).frame["rate"][0] == table.frame["rate"][29]
     assert read(text).frame.equals(rbf.read_table(book).frame)
-    assert column(["10%", "20 %", "35"]).frame["c"].to_list() == [0.1, 0.2, 0.35]
+    assert read_column(["10%", "20 %", "35"]).frame["c"].to_list() == [0.1, 0.2, 0.35]
 
 
-def report(label, summary=sum, above=False):
+def make_report(label, summary=sum, above=False):
+    """Make 24 rows in three regions, with a subtotal below or above each region."""
     rows = []
-    for region, areas in zip(("North", "South", "East"), (40 + 160 * EVEN[:24]).astype(int).reshape(3, 8), strict=True):
+    for region, areas in zip(
+        ("North", "South", "East"), (40 + 160 * UNIFORM[:24]).astype(int).reshape(3, 8), strict=True
+    ):
         block = [(region, int(area), 2000 * int(area)) for area in areas]
         total = (label.format(region) or None, *(summary([row[i] for row in block]) for i in (1, 2)))
         rows += [total, *block] if above else [*block, total]
@@ -212,13 +217,13 @@ def report(label, summary=sum, above=False):
 @pytest.mark.parametrize(
     "frame",
     [
-        report("{} Total"),
-        report("Total"),
-        report("Subtotal {}"),
-        report(""),
-        report("All"),
-        report("Summe {}", above=True),
-        report("{} Average", np.mean),
+        make_report("{} Total"),
+        make_report("Total"),
+        make_report("Subtotal {}"),
+        make_report(""),
+        make_report("All"),
+        make_report("Summe {}", above=True),
+        make_report("{} Average", np.mean),
     ],
 )
 def test_subtotals_are_not_learned_from(frame):
@@ -230,7 +235,7 @@ def test_subtotals_are_not_learned_from(frame):
 
 
 def test_a_row_that_is_only_named_total_is_data():
-    frame = pl.DataFrame({"firm": ["Shell", "BP", "Total"] * 20, "a": (100 * EVEN[:60]).round(1), "y": NORMAL[:60]})
+    frame = pl.DataFrame({"firm": ["Shell", "BP", "Total"] * 20, "a": (100 * UNIFORM[:60]).round(1), "y": NORMAL[:60]})
     assert len(read(frame.write_csv())) == 60
 
 
@@ -244,14 +249,14 @@ def test_rows_that_add_up_by_chance_are_data(label):
 
 
 def test_a_fractional_code_is_the_same_in_float32_and_float64():
-    x = np.c_[np.where(SOME, -99.9, NORMAL), EVEN]
+    x = np.c_[np.where(EVERY_11TH, -99.9, NORMAL), UNIFORM]
     model = rbf.train(x.astype(np.float32), NORMAL, units=0)
     assert model.predict([[-99.9, 0.5]]) == model.predict([[np.nan, 0.5]])
 
 
 def test_a_merged_cell_fills_what_it_covers(tmp_path):
     rows = [[], ["batch", "low", "high"], *([None, i, i + 0.5] for i in range(6)), ["c"]]
-    path = sheet(tmp_path / "t.xlsx", rows, [("A1:C1", "Trial"), ("A3:A5", "a"), ("A6:A8", "b"), ("B9:C9", 7)])
+    path = write_sheet(tmp_path / "t.xlsx", rows, [("A1:C1", "Trial"), ("A3:A5", "a"), ("A6:A8", "b"), ("B9:C9", 7)])
     table = rbf.read_table(path)
     assert (table.frame["batch"].to_list(), table.frame.row(-1)) == (list("aaabbbc"), ("c", 7, 7))
     assert switches(table) == ["merged-cells"]
@@ -276,7 +281,7 @@ def test_a_merged_cell_of_an_opendocument_sheet(tmp_path):
 
 @pytest.mark.parametrize("name", ["StdOrder", "RunOrder", "Run", "Std", "run no"])
 def test_the_order_of_runs_is_no_input(name):
-    frame = pl.DataFrame({"a": EVEN[:12], name: np.argsort(NORMAL[:12]) + 1, "PtType": [0, 1] * 6, "y": NORMAL[:12]})
+    frame = pl.DataFrame({"a": UNIFORM[:12], name: np.argsort(NORMAL[:12]) + 1, "PtType": [0, 1] * 6, "y": NORMAL[:12]})
     assert rbf.open_table(frame).names("input") == ["a"]
     assert rbf.open_table(frame, use=name).names("input") == ["a", name]
 

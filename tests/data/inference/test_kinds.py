@@ -1,3 +1,5 @@
+"""Guessing a column's kind, and parsing numbers and dates."""
+
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
@@ -8,7 +10,8 @@ from rbfstudio.data.inference.kinds import convert, is_gap
 from rbfstudio.data.inference.roles import describe
 
 
-def guessed(cells):
+def infer(cells):
+    """Infer one column's kind. Return it, the converted cells, and the notes as one text."""
     table = describe(pl.DataFrame({"c": cells}))
     return table.columns[0].kind, table.frame["c"].to_list(), " ".join(table.notes)
 
@@ -40,8 +43,8 @@ def guessed(cells):
     }.items(),
 )
 def test_spellings_of_a_number(text, number):
-    found = convert(pl.Series([text]), "number").item()
-    assert (found, type(found)) == (number, type(number))
+    result = convert(pl.Series([text]), "number").item()
+    assert (result, type(result)) == (number, type(number))
 
 
 @pytest.mark.parametrize(
@@ -78,15 +81,15 @@ def test_spellings_of_a_date(text):
         "1/31/2024 2:05 PM",
     ],
 )
-def test_spellings_of_a_moment(text):
+def test_spellings_of_a_datetime(text):
     assert convert(pl.Series([text]), "date").item() == datetime(2024, 1, 31, 14, 5)
 
 
-def test_one_date_settles_the_order_of_its_column_and_none_is_reported():
-    assert guessed(["03/04/2024", "03/14/2024"]) == ("date", [date(2024, 3, 4), date(2024, 3, 14)], "")
-    assert guessed(["3/4/2024", "14/3/2024"]) == ("date", [date(2024, 4, 3), date(2024, 3, 14)], "")
-    assert "'03/04/2024' was read as 2024-04-03" in guessed(["03/04/2024", "05/06/2024"])[2]
-    assert "'3/4/2024' was read as 2024-03-04" in guessed(["3/4/2024", "5/6/2024"])[2]
+def test_one_clear_date_decides_the_order_and_an_ambiguous_order_is_reported():
+    assert infer(["03/04/2024", "03/14/2024"]) == ("date", [date(2024, 3, 4), date(2024, 3, 14)], "")
+    assert infer(["3/4/2024", "14/3/2024"]) == ("date", [date(2024, 4, 3), date(2024, 3, 14)], "")
+    assert "'03/04/2024' was read as 2024-04-03" in infer(["03/04/2024", "05/06/2024"])[2]
+    assert "'3/4/2024' was read as 2024-03-04" in infer(["3/4/2024", "5/6/2024"])[2]
 
 
 @pytest.mark.parametrize(
@@ -115,16 +118,16 @@ def test_one_date_settles_the_order_of_its_column_and_none_is_reported():
     ],
 )
 def test_guessed_kind(cells, kind, values):
-    assert guessed(cells) == (kind, values, "")
+    assert infer(cells) == (kind, values, "")
 
 
 def test_what_is_lost_or_doubtful_is_reported():
-    kind, values, said = guessed(["1", "2", "x3", "4", "5", "?"])
+    kind, values, notes = infer(["1", "2", "x3", "4", "5", "?"])
     assert (kind, values) == ("number", [1, 2, None, 4, 5, None])
-    assert "1 cell with no readable number, left as missing: row 3 ('x3')" in said
-    assert "row 2 ('inf')" in guessed([1.0, float("inf")])[2]
-    assert "'kg'" in guessed(["1 kg", "2 kg"])[2]
-    assert "'Oslo' with 'OSLO'" in guessed(["Oslo", "OSLO"])[2]
+    assert "1 cell with no readable number, left as missing: row 3 ('x3')" in notes
+    assert "row 2 ('inf')" in infer([1.0, float("inf")])[2]
+    assert "'kg'" in infer(["1 kg", "2 kg"])[2]
+    assert "'Oslo' with 'OSLO'" in infer(["Oslo", "OSLO"])[2]
 
 
 def test_an_identifier_with_a_letter_is_not_a_damaged_number():
@@ -133,7 +136,7 @@ def test_an_identifier_with_a_letter_is_not_a_damaged_number():
 
 
 def test_a_cell_in_another_unit_is_not_taken_for_the_usual_one():
-    assert guessed(["1 kg", "2 kg", "3 kg", "4 kg", "500 g"])[1] == [1, 2, 3, 4, None]
+    assert infer(["1 kg", "2 kg", "3 kg", "4 kg", "500 g"])[1] == [1, 2, 3, 4, None]
 
 
 @pytest.mark.parametrize(
@@ -154,6 +157,6 @@ def test_convert(cells, kind, values):
     assert (converted.name, converted.to_list()) == ("c", values)
 
 
-def test_gaps():
+def test_markers_for_missing_values():
     assert all(map(is_gap, ["", " ", "?", "NA", " n/a ", "#N/A", "null"]))
     assert not any(map(is_gap, ["0", "no", "-1"]))

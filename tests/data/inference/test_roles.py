@@ -1,3 +1,5 @@
+"""Guessing the columns' roles, the target and the task."""
+
 from dataclasses import replace
 from datetime import date, timedelta
 
@@ -11,39 +13,39 @@ from rbfstudio.errors import StudioError
 rng = np.random.default_rng(0)
 N = 50
 X, Y = rng.normal(size=(2, N))
-COUNTING = np.arange(1, N + 1)
+ROW_NUMBERS = np.arange(1, N + 1)
 
 
 @pytest.mark.parametrize(
-    ("name", "cells", "why"),
+    ("name", "cells", "reason"),
     [
-        ("id", COUNTING, "row numbers"),
-        ("Patient", COUNTING, "row numbers"),
-        ("No.", COUNTING + 100, "row numbers"),
-        ("CustomerID", rng.permutation(N) * 7 + 1000, "an identifier"),
-        ("ref", [f"A-{i}" for i in range(N)], "an identifier"),
-        ("remark", [f"seen on visit {i}" for i in range(N)], "free text"),
-        ("gain", [0.1] * N, "the same in every row"),
-        ("gain", [0.1, None] * 25, "the same wherever it is filled"),
-        ("spare", [None] * N, "empty"),
-        ("x", COUNTING, ""),
-        ("dose", COUNTING, ""),
-        ("year", COUNTING + 1970, ""),
+        ("id", ROW_NUMBERS, "it only numbers the rows"),
+        ("Patient", ROW_NUMBERS, "it only numbers the rows"),
+        ("No.", ROW_NUMBERS + 100, "it only numbers the rows"),
+        ("CustomerID", rng.permutation(N) * 7 + 1000, "it is an identifier"),
+        ("ref", [f"A-{i}" for i in range(N)], "it is an identifier"),
+        ("remark", [f"seen on visit {i}" for i in range(N)], "it is free text"),
+        ("gain", [0.1] * N, "it is the same in every row"),
+        ("gain", [0.1, None] * 25, "it is the same in every row that has a value"),
+        ("spare", [None] * N, "it is empty"),
+        ("x", ROW_NUMBERS, ""),
+        ("dose", ROW_NUMBERS, ""),
+        ("year", ROW_NUMBERS + 1970, ""),
         ("price", rng.permutation(N) * 997 + 100_000, ""),
-        ("Reynolds number", COUNTING * 1000, ""),
-        ("store_id", COUNTING % 4, ""),
+        ("Reynolds number", ROW_NUMBERS * 1000, ""),
+        ("store_id", ROW_NUMBERS % 4, ""),
         ("humid", rng.permutation(N), ""),
         ("rare", [0] * 49 + [1], ""),
         ("day", [date(2024, 1, 1) + timedelta(i) for i in range(N)], ""),
     ],
 )
-def test_what_is_ignored_and_why(name, cells, why):
+def test_what_is_ignored_and_why(name, cells, reason):
     column = describe(pl.DataFrame({name: cells, "u": X, "v": Y})).columns[0]
-    assert (column.role, column.why) == ("ignored" if why else "input", why)
+    assert (column.role, column.why) == ("ignored" if reason else "input", reason)
 
 
 def test_the_only_input_is_kept_even_if_it_counts_the_rows():
-    assert describe(pl.DataFrame({"index": COUNTING, "v": Y})).names("input") == ["index"]
+    assert describe(pl.DataFrame({"index": ROW_NUMBERS, "v": Y})).names("input") == ["index"]
 
 
 def test_a_tiny_table_keeps_its_inputs():
@@ -63,7 +65,7 @@ def test_a_tiny_table_keeps_its_inputs():
     ],
 )
 def test_target(names, target):
-    frame = pl.DataFrame(dict(zip(names.split(), [X, Y, COUNTING], strict=True)))
+    frame = pl.DataFrame(dict(zip(names.split(), [X, Y, ROW_NUMBERS], strict=True)))
     assert describe(frame).names("target") == [target]
 
 
@@ -96,18 +98,18 @@ def test_a_name_tells_codes_from_counts():
 
 
 def test_changing_the_targets():
-    table = describe(pl.DataFrame({"id": COUNTING, "u": X, "v": Y, "w": X * Y, "code": COUNTING % 3}))
+    table = describe(pl.DataFrame({"id": ROW_NUMBERS, "u": X, "v": Y, "w": X * Y, "code": ROW_NUMBERS % 3}))
     assert (table.task, table.column("code").kind) == ("classification", "number")
     table = with_targets(table.with_column(replace(table.column("w"), role="ignored")), [" U", "id"])
     assert ([c.role for c in table.columns], table.task) == (
         ["target", "target", "input", "ignored", "input"],
         "regression",
     )
-    assert with_targets(table, ["code"]).column("id").why == "row numbers"
+    assert with_targets(table, ["code"]).column("id").why == "it only numbers the rows"
     with pytest.raises(StudioError, match="no column"):
         with_targets(table, ["nothing"])
 
 
-def test_frames_with_nothing_in_them():
+def test_empty_frames():
     assert describe(pl.DataFrame()).columns == ()
     assert len(describe(pl.DataFrame(schema={"x": pl.Float64, "y": pl.String})).columns) == 2

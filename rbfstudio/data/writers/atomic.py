@@ -1,7 +1,8 @@
-"""Replacing a file whole or not at all.
+"""Atomic writes: a file is replaced completely or not at all.
 
-The new content goes to a draft beside the file. Its writer holds a lock on the draft, which the system frees when the
-process dies. So a draft with no lock is a leftover, and the next write to that folder removes it.
+The new content goes to a *draft*, a temporary file in the same folder, which is then renamed. Its writer holds a lock
+on the draft, which the system frees when the process dies. So a draft with no lock is left over from a crash, and the
+next write to that folder removes it.
 """
 
 import os
@@ -20,7 +21,7 @@ from rbfstudio.errors import StudioError
 if sys.platform != "win32":
     import fcntl
 
-_DRAFT = ".rbfstudio-{}.part"
+_DRAFT_NAME = ".rbfstudio-{}.part"
 _RENAME_SECONDS = 60
 """On Windows, a writer closes its draft just before it renames it. This is far more time than that takes."""
 
@@ -29,12 +30,12 @@ _own_drafts: set[Path] = set()
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Open a file to write, which takes the place of `path` once it is complete and on the disk."""
+    """Open a temporary file to write, which replaces `path` once it is complete and flushed to the disk."""
     target = Path(os.path.realpath(path))
-    draft = target.parent / _DRAFT.format(secrets.token_hex(4))
+    draft = target.parent / _DRAFT_NAME.format(secrets.token_hex(4))
     _own_drafts.add(draft)
     try:
-        refuse_unless_file(path)
+        check_file_or_absent(path)
         _remove_leftovers(target.parent)
         with _create_locked(draft) as file:
             if target.exists():
@@ -42,7 +43,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-            if sys.platform == "win32":  # It neither renames an open file nor replaces a write-protected one.
+            if sys.platform == "win32":  # Windows neither renames an open file nor replaces a write-protected one.
                 file.close()
                 _allow_writing(target)
             draft.replace(target)
@@ -53,7 +54,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         _own_drafts.discard(draft)
 
 
-def refuse_unless_file(path: Path) -> None:
+def check_file_or_absent(path: Path) -> None:
     """Raise an error if something other than a file is at `path`."""
     if path.exists() and not path.is_file():
         raise StudioError(f"Cannot write {path}: it is a folder or a device, not a file.")
@@ -66,9 +67,10 @@ def remove_own_drafts() -> None:
 
 
 def _create_locked(draft: Path) -> BinaryIO:
+    """Create the draft and lock it, so that no other writer removes it as a leftover."""
     while True:
         file = draft.open("xb")
-        if sys.platform != "win32":  # There, a file that is open cannot be removed.
+        if sys.platform != "win32":  # Windows needs no lock, because an open file cannot be removed there.
             with suppress(OSError):  # Some file systems have no locks, and there no draft is taken for a leftover.
                 fcntl.flock(file, fcntl.LOCK_EX)
         if draft.exists():
@@ -77,7 +79,8 @@ def _create_locked(draft: Path) -> BinaryIO:
 
 
 def _remove_leftovers(folder: Path) -> None:
-    for draft in folder.glob(_DRAFT.format("*")):
+    """Remove the drafts in a folder that no running process is writing."""
+    for draft in folder.glob(_DRAFT_NAME.format("*")):
         with suppress(OSError):  # It is in use, or it is another user's.
             status = draft.lstat()
             if not stat.S_ISREG(status.st_mode):
@@ -92,6 +95,7 @@ def _remove_leftovers(folder: Path) -> None:
 
 
 def _remove(draft: Path) -> None:
+    """Remove a draft if that is possible, and ignore any failure."""
     with suppress(OSError):
         if sys.platform == "win32":
             _allow_writing(draft)

@@ -1,7 +1,7 @@
-"""Keeping a spreadsheet from running text in a CSV file as a formula, in a way that reading undoes.
+"""Preventing CSV injection, in which a spreadsheet runs the text of a cell as a formula.
 
-Such text gets a leading apostrophe. Text that already looks guarded gets one more, so that no two texts
-are written alike.
+Such text gets a leading apostrophe, which reading removes. Text that already looks escaped gets one more, so that
+two different texts are never written the same.
 """
 
 import polars as pl
@@ -11,12 +11,12 @@ from rbfstudio.data.inference.numbers import PLAIN
 _FORMULA = r"'*\s*[-=+@][\s\S]"
 
 
-def guarded(cells: pl.Series) -> pl.Series:
-    """Strings as they are safe to write. One that is a number, such as `-1`, is left alone."""
-    risky = cells.str.contains(f"^{_FORMULA}") & ~cells.str.contains(PLAIN.pattern)
-    return ("'" + cells).zip_with(risky.fill_null(False), cells).alias(cells.name)
+def escape_formulas(cells: pl.Series) -> pl.Series:
+    """Put an apostrophe before each string that looks like a formula. A number, such as `-1`, is left alone."""
+    is_formula = cells.str.contains(f"^{_FORMULA}") & ~cells.str.contains(PLAIN.pattern)
+    return ("'" + cells).zip_with(is_formula.fill_null(False), cells).alias(cells.name)
 
 
 def unguarded(cells: pl.Series) -> pl.Series:
-    """Strings as they were before `guarded`."""
+    """Remove the apostrophes that `escape_formulas` added."""
     return cells.str.replace(f"^'({_FORMULA})", "${1}")

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from pathlib import Path
 from zipfile import ZipFile
 
-from rbfstudio.data.writers.atomic import refuse_unless_file
+from rbfstudio.data.writers.atomic import check_file_or_absent
 from rbfstudio.errors import StudioError
 
-Objection = Callable[[Path], str]
-"""Says what a file seems to be, such as "a project". For an earlier output that may be replaced, it gives ""."""
+FileDescriber = Callable[[Path], str]
+"""A function that says what an existing file seems to be, such as "a project", or returns "" if it may be replaced."""
 
-_KINDS = {
+_DESCRIPTIONS_BY_SUFFIX = {
     **dict.fromkeys((".csv", ".tsv", ".parquet"), "a table"),
     ".xlsx": "a workbook",
     ".py": "a Python script",
@@ -21,22 +21,33 @@ _KINDS = {
     ".onnx": "an ONNX graph",
     ".rbf": "a project or a model",
 }
-_XLSXWRITER_SIGNS = (b'rupBuild="4505"', b'fullCalcOnLoad="1"')
+_XLSXWRITER_MARKERS = (b'rupBuild="4505"', b'fullCalcOnLoad="1"')
 """XlsxWriter puts both in a workbook. Excel, LibreOffice and openpyxl each drop at least one when they save it."""
 
 
-def check_output(path: Path, objection: Objection, force: bool = False) -> None:
-    """Raise an error if `path` cannot be written, or if writing it would lose a file and `force` is not given."""
+def check_output(path: Path, describe_existing: FileDescriber, force: bool = False) -> None:
+    """Raise an error if `path` cannot be written, or if writing it would destroy a file that should be kept.
+
+    Parameters
+    ----------
+    path
+        The file that is about to be written.
+    describe_existing
+        Called if that file exists and is not empty. It returns "" for an earlier output of the same kind, and
+        otherwise what the file seems to be.
+    force
+        Whether to allow replacing any file, even a write-protected one.
+    """
     try:
-        refuse_unless_file(path)
+        check_file_or_absent(path)
         if not path.parent.is_dir():
             raise StudioError(f"Cannot write {path}: there is no folder {path.parent}.")
         if force or not path.exists():
             return
-        found = objection(path) if path.stat().st_size else ""
+        description = describe_existing(path) if path.stat().st_size else ""
     except OSError as error:
         raise StudioError(f"Cannot write {path}: {error.strerror or error}.") from error
-    reasons = [f"seems to be {found}"] if found else []
+    reasons = [f"seems to be {description}"] if description else []
     if is_protected(path):
         reasons.append("is write-protected")
     if reasons:
@@ -48,7 +59,8 @@ def check_output(path: Path, objection: Objection, force: bool = False) -> None:
 
 
 def is_protected(path: Path) -> bool:
-    """Whether a file is write-protected. Its mode counts too, because the system lets an administrator write to any."""
+    """Return whether a file exists and is write-protected."""
+    # The mode is checked too, because the system lets an administrator write to any file.
     return os.access(path, os.F_OK) and not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK))
 
 
@@ -59,11 +71,11 @@ def refuse_protected(path: Path) -> None:
 
 
 def kind_by_name(path: Path) -> str:
-    """Say what a file that is not recognised seems to be, such as "a table"."""
-    return _KINDS.get(path.resolve().suffix.lower(), "a file of another kind")
+    """Describe a file by its suffix alone, such as "a table"."""
+    return _DESCRIPTIONS_BY_SUFFIX.get(path.resolve().suffix.lower(), "a file of another kind")
 
 
 def saved_again(workbook: ZipFile) -> bool:
-    """Whether a workbook was last saved by something other than the library that writes ours."""
-    description = workbook.read("xl/workbook.xml")
-    return not all(sign in description for sign in _XLSXWRITER_SIGNS)
+    """Return whether a workbook was last saved by a program other than XlsxWriter, which writes ours."""
+    xml = workbook.read("xl/workbook.xml")
+    return not all(marker in xml for marker in _XLSXWRITER_MARKERS)

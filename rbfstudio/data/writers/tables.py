@@ -1,4 +1,4 @@
-"""From a frame to a file."""
+"""Writing a frame as CSV, TSV, an Excel workbook or Parquet."""
 
 from collections.abc import Callable
 from datetime import date
@@ -9,16 +9,22 @@ from typing import BinaryIO
 
 import polars as pl
 
-from rbfstudio.data.inference.kinds import convert, simplified
+from rbfstudio.data.inference.kinds import convert, simplify_dtype
 from rbfstudio.data.writers.atomic import replacing
-from rbfstudio.data.writers.formula_escaping import guarded
+from rbfstudio.data.writers.formula_escaping import escape_formulas
 from rbfstudio.errors import StudioError, listed
 
-SHEET_ROWS, SHEET_COLUMNS, CELL_LENGTH = 1_048_575, 16_384, 32_767
+# These are Excel's limits. One more row holds the header.
+MAX_SHEET_ROWS = 1_048_575
+SHEET_COLUMNS = 16_384
+CELL_LENGTH = 32_767
+
+_CSV_BLOCK_ROWS = 50_000
+"""A CSV file is written this many rows at a time, so that its whole text is never in memory."""
 
 
 def write_frame(frame: pl.DataFrame, path: Path) -> None:
-    """Write `frame` in the format that the suffix names. The old file stays whole until the new one is."""
+    """Write `frame` in the format that the suffix names. An existing file is replaced atomically."""
     write = writer_for(path)
     with replacing(path) as file:
         write(frame, file)
@@ -32,41 +38,52 @@ def writer_for(path: Path) -> Callable[[pl.DataFrame, BinaryIO], None]:
 
 
 def write_csv(frame: pl.DataFrame, file: BinaryIO, separator: str = ",", names: bool = True) -> None:
-    """Write `frame` as UTF-8 text in which a spreadsheet finds no formula."""
-    columns = [guarded(cells) if cells.dtype == pl.String else cells for cells in map(simplified, frame)]
-    header = guarded(pl.Series(frame.columns, dtype=pl.String))
-    safe = pl.DataFrame([cells.alias(name) for cells, name in zip(columns, header, strict=True)])
+    """Write `frame` as UTF-8 text, escaping anything that a spreadsheet would run as a formula.
+
+    The first line holds the columns' names, unless `names` is False.
+    """
+    columns = [escape_formulas(cells) if cells.dtype == pl.String else cells for cells in map(simplify_dtype, frame)]
+    header = escape_formulas(pl.Series(frame.columns, dtype=pl.String))
+    escaped = pl.DataFrame([cells.alias(name) for cells, name in zip(columns, header, strict=True)])
     # Python does the writing, so that a full disk or a closed pipe is an ordinary OSError.
-    for start in range(0, max(safe.height, 1), 50_000):
-        file.write(
-            safe.slice(start, 50_000).write_csv(separator=separator, include_header=names and start == 0).encode()
-        )
+    for start in range(0, max(escaped.height, 1), _CSV_BLOCK_ROWS):
+        block = escaped.slice(start, _CSV_BLOCK_ROWS)
+        text = block.write_csv(separator=separator, include_header=names and start == 0)
+        file.write(text.encode())
 
 
 def _write_parquet(frame: pl.DataFrame, file: BinaryIO) -> None:
-    frame.write_parquet(content := BytesIO())
+    content = BytesIO()
+    frame.write_parquet(content)
     file.write(content.getbuffer())
 
 
 def _write_workbook(frame: pl.DataFrame, file: BinaryIO) -> None:
     from xlsxwriter import Workbook
 
-    if frame.height > SHEET_ROWS or frame.width > SHEET_COLUMNS:
+    if frame.height > MAX_SHEET_ROWS or frame.width > SHEET_COLUMNS:
         raise StudioError(
-            f"A workbook holds {SHEET_ROWS:,} rows of {SHEET_COLUMNS:,} columns, and this table has "
+            f"A workbook holds {MAX_SHEET_ROWS:,} rows of {SHEET_COLUMNS:,} columns, and this table has "
             f"{frame.height:,} of {frame.width:,}. Save it as CSV or Parquet."
         )
-    columns = [_for_workbook(simplified(cells)) for cells in frame]
-    with Workbook(content := BytesIO(), {"in_memory": True, "remove_timezone": True}) as book:
+    columns = [_prepare_for_workbook(simplify_dtype(cells)) for cells in frame]
+    content = BytesIO()
+    with Workbook(content, {"in_memory": True, "remove_timezone": True}) as book:
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
         bold = book.add_format({"bold": True})
-        day, moment = (book.add_format({"num_format": form}) for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"))
+        date_style = book.add_format({"num_format": "yyyy-mm-dd"})
+        datetime_style = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
         for column, cells in enumerate(columns):
             # `write` would take some texts for formulas or links.
             write = sheet.write_string if cells.dtype == pl.String else sheet.write
-            style = day if cells.dtype == pl.Date else moment if cells.dtype == pl.Datetime else None
-            sheet.set_column(column, column, min(max(len(cells.name) + 2, 19 if style is moment else 12), 40))
+            style, min_width, max_width = None, 12, 40
+            if cells.dtype == pl.Date:
+                style = date_style
+            elif cells.dtype == pl.Datetime:
+                style, min_width = datetime_style, 19
+            width = max(len(cells.name) + 2, min_width)
+            sheet.set_column(column, column, min(width, max_width))
             sheet.write_string(0, column, cells.name, bold)
             for row, cell in enumerate(cells.to_list(), 1):
                 if cell is not None:
@@ -74,8 +91,11 @@ def _write_workbook(frame: pl.DataFrame, file: BinaryIO) -> None:
     file.write(content.getbuffer())
 
 
-def _for_workbook(cells: pl.Series) -> pl.Series:
-    """What a workbook would change is written as text: it keeps 15 digits, and no date before March 1900."""
+def _prepare_for_workbook(cells: pl.Series) -> pl.Series:
+    """Convert a column to text if a workbook would change it: Excel keeps 15 digits, and no date before March 1900.
+
+    NaN and infinities become empty cells.
+    """
     if cells.dtype.is_float():
         return convert(cells, "number")
     if cells.dtype.is_integer() and (cells.cast(pl.Float64).abs() >= 1e15).any():

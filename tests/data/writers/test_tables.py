@@ -1,3 +1,5 @@
+"""Writing tables: round trips, formula escaping, and failures that leave the old file intact."""
+
 import csv
 import io
 from datetime import date, datetime, timedelta
@@ -65,7 +67,7 @@ def test_text_stays_text_in_a_workbook(tmp_path):
         ("t.xlsx", pl.DataFrame({"a": ["x" * 40_000]}), "32,767 characters"),
     ],
 )
-def test_a_refusal_leaves_the_old_file_whole(tmp_path, name, frame, cause):
+def test_a_failed_write_leaves_the_old_file_intact(tmp_path, name, frame, cause):
     (tmp_path / name).write_text("old")
     with pytest.raises(StudioError, match=cause):
         write_frame(frame, tmp_path / name)

@@ -1,4 +1,4 @@
-"""Rows to learn from: their inputs as numbers, and what is to be predicted."""
+"""The training data: the rows' inputs as numbers, and their targets."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,10 +9,10 @@ import polars as pl
 
 from rbfstudio.data.fields import Field, spelling, values_of
 from rbfstudio.data.forks import fork_safe
-from rbfstudio.data.frames import as_frame, as_matrix, columns_of, is_categorical, named
+from rbfstudio.data.frames import as_frame, as_matrix, columns_of, is_categorical, matrix_to_frame
 from rbfstudio.data.inference.cleaning import TypedColumn
 from rbfstudio.data.inference.missing_codes import blank_codes, codes_note, find_codes
-from rbfstudio.data.inference.roles import describe, guess_task, with_group, with_targets, with_weight, without_subjects
+from rbfstudio.data.inference.roles import describe, guess_task, ignore_subjects, with_group, with_targets, with_weight
 from rbfstudio.data.inference.rules import Rules
 from rbfstudio.data.inference.subtotals import subtotal_rows, subtotals_note
 from rbfstudio.data.inference.type_inference import Hints
@@ -20,20 +20,42 @@ from rbfstudio.data.notes import Note, public_notes
 from rbfstudio.data.ranges import extremes
 from rbfstudio.data.sources import Source, as_table, has_names
 from rbfstudio.data.table import ColumnFormat, Table
-from rbfstudio.data.targets import Target, answered, clean_answers
+from rbfstudio.data.targets import Target, clean_target_column, encode_targets
 from rbfstudio.errors import StudioError, counted
 from rbfstudio.plugin.choices import Task
 from rbfstudio.plugin.types import Array
 
-_MIN_OF_A_CLASS = 100
+_MIN_SAMPLED_PER_CLASS = 100
+"""A random sample takes about this many rows of a rare class, or all that it has, so that no class is lost."""
+
+_QUICK_CHECK_ROWS = 20
+"""Two columns that differ nearly always do so in their first rows, so those are compared first."""
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """`values` is (rows, fields), with NaN for gaps. `truth` is (rows,) places in the labels, or (rows, targets).
+    """The rows to train on, as numbers that are not yet scaled or one-hot encoded.
 
-    `rows` are their places in the `table`. `offered` names all its columns but the targets, or nothing for an array.
-    The `notes` quote no cell, since they go into the model.
+    Attributes
+    ----------
+    fields
+        The input columns.
+    values
+        The inputs, (rows, fields), with NaN for a missing value.
+    target
+        The names of the target columns, and the class labels if there are any.
+    truth
+        For classification, indices into the labels, (rows,). For regression, the targets, (rows, targets).
+    rows
+        Each row's index in `table`.
+    offered
+        The names of all the table's columns except the targets. It is empty if the inputs were an array.
+    notes
+        What was skipped or reinterpreted. They quote no cell, because they are saved in the model.
+    weights
+        The sample weights, (rows,), or None if all rows count equally.
+    table
+        The table that the rows come from, or None if the inputs were an array of numbers.
     """
 
     fields: tuple[Field, ...]
@@ -49,26 +71,35 @@ class Dataset:
     def __len__(self) -> int:
         return len(self.values)
 
-    def take(self, which: Array) -> "Dataset":
-        weights = None if self.weights is None else self.weights[which]
-        return replace(self, values=self.values[which], truth=self.truth[which], rows=self.rows[which], weights=weights)
+    def take(self, indices: Array) -> "Dataset":
+        """Return the subset of rows that an array of indices, or a boolean mask, selects."""
+        weights = None if self.weights is None else self.weights[indices]
+        return replace(
+            self, values=self.values[indices], truth=self.truth[indices], rows=self.rows[indices], weights=weights
+        )
 
-    def some(self, most: int, seed: int) -> Array | None:
-        """The places of about `most` random rows, with some of every class; None if there are no more than that."""
-        if len(self) <= most:
+    def some(self, max_rows: int, seed: int) -> Array | None:
+        """Draw the indices of about `max_rows` random rows, oversampling rare classes.
+
+        Return None if the dataset has no more than `max_rows` rows, so that no sample is needed.
+        """
+        if len(self) <= max_rows:
             return None
-        sizes = np.bincount(self.truth) if self.target.labels else np.array([len(self)])
-        chances = np.maximum(most / len(self), _MIN_OF_A_CLASS / np.maximum(sizes, 1)).astype(np.float32)
+        class_sizes = np.bincount(self.truth) if self.target.labels else np.array([len(self)])
+        min_probabilities = _MIN_SAMPLED_PER_CLASS / np.maximum(class_sizes, 1)
+        probabilities = np.maximum(max_rows / len(self), min_probabilities).astype(np.float32)
+        if self.target.labels:
+            probabilities = probabilities[self.truth]
         draws = np.random.default_rng(seed).random(len(self), np.float32)
-        return np.flatnonzero(draws < (chances[self.truth] if self.target.labels else chances))
+        return np.flatnonzero(draws < probabilities)
 
     def targets(self) -> Array:
-        """What the outputs should be, (rows, outputs)."""
+        """Return the desired outputs of the network, (rows, outputs). Classes are one-hot encoded."""
         return np.eye(len(self.target.labels))[self.truth] if self.target.labels else self.truth
 
     @property
     def baseline(self) -> Array:
-        """The best guess that ignores the inputs: the commonest class, or each target's mean."""
+        """The best constant prediction: the most frequent class, or each target's mean."""
         return np.asarray(np.bincount(self.truth).argmax() if self.target.labels else self.truth.mean(axis=0))
 
 
@@ -82,9 +113,28 @@ def make_dataset(
     weight: str | None = None,
     group: str | None = None,
 ) -> Dataset:
-    """From rows that hold their `target`, or from inputs and a separate `y`.
+    """Build a dataset from a table that includes its target, or from inputs and a separate `y`.
 
-    `weight` names a column of row weights, and `group` one that only says which rows are scored together.
+    Parameters
+    ----------
+    data
+        A path, a table, a frame or an array.
+    y
+        The targets, or None if they are columns of `data`.
+    target
+        The name or names of the target columns in `data`. None leaves them to be guessed.
+    task
+        Classification or regression. None leaves it to be guessed.
+    rules
+        The rules for interpreting cells. By default all are on.
+    weight
+        The name of a column of sample weights.
+    group
+        The name of a column that only groups the rows for cross-validation, and so is not an input.
+
+    Returns
+    -------
+    The rows to train on. Subtotals, and rows with a missing target or a weight of 0, are left out.
     """
     rules = rules or Rules()
     if y is None:
@@ -92,34 +142,53 @@ def make_dataset(
     if target is not None or isinstance(y, str):
         raise StudioError("Give either the targets themselves, as y, or their column's name, as target=.")
 
-    given = columns_of(y)
-    answers = [
-        TypedColumn(cells, "category") if is_categorical(y) else clean_answers(cells, task, rules) for cells in given
+    raw_targets = columns_of(y)
+    target_columns = [
+        TypedColumn(cells, "category") if is_categorical(y) else clean_target_column(cells, task, rules)
+        for cells in raw_targets
     ]
-    input_rules = rules.apart_from([cells.name for cells in given])
+    input_rules = rules.apart_from([cells.name for cells in raw_targets])
     inputs = as_table(data, hints=Hints(rules=input_rules)) if has_names(data) else as_matrix(data)
-    if len(inputs) != len(given[0]):
-        raise StudioError(f"There are {counted(len(inputs), 'row')} of inputs, but {len(given[0]):,} of targets.")
-    task = task or ("classification" if is_categorical(y) else None)
-    task = task or (guess_task(answers[0].cells)[0] if len(answers) == 1 else "regression")
+    if len(inputs) != len(raw_targets[0]):
+        raise StudioError(f"There are {counted(len(inputs), 'row')} of inputs, but {len(raw_targets[0]):,} of targets.")
+    task = task or _guess_task_from_y(y, target_columns)
     if not isinstance(inputs, Table):
         names = [f"x{i + 1}" for i in range(inputs.shape[1])]
         if weight:
             raise StudioError(f"An array has no column '{weight}' of weights. Give a table or a frame.")
         if inputs.dtype != object:
-            return _from_array(inputs, names, answers, task, input_rules)
-        inputs = describe(named(inputs, names), hints=Hints(rules=input_rules))
-    table = with_group(with_weight(with_targets(inputs, []), weight), group)
-    table = without_subjects(table, [answer.cells for answer in answers])
-    for column in table.columns:
-        if len(table.names("input")) > 1 and any(_same(table.frame[column.name], cells) for cells in given):
-            table = table.with_column(replace(column, role="ignored", why="it is the target itself"))
-    table = replace(table, notes=(*table.notes, *(note for answer in answers for note in answer.notes)))
-    return _with_inputs(table, answers, task, data, rules)
+            return _from_array(inputs, names, target_columns, task, input_rules)
+        inputs = describe(matrix_to_frame(inputs, names), hints=Hints(rules=input_rules))
+
+    table = with_targets(inputs, [])
+    table = with_group(with_weight(table, weight), group)
+    table = ignore_subjects(table, [column.cells for column in target_columns])
+    table = _ignore_copies_of_targets(table, raw_targets)
+    target_notes = [note for column in target_columns for note in column.notes]
+    table = replace(table, notes=(*table.notes, *target_notes))
+    return _from_table_and_targets(table, target_columns, task, data, rules)
 
 
 def dataset_from_table(table: Table, task: Task | None = None) -> Dataset:
-    return _with_inputs(table, _answers_in(table), task or table.task, table, Rules())
+    """Build a dataset from a table whose columns already have their roles. The task defaults to the table's."""
+    return _from_table_and_targets(table, _get_target_columns(table), task or table.task, table, Rules())
+
+
+def _guess_task_from_y(y: Source, target_columns: list[TypedColumn]) -> Task:
+    if is_categorical(y):
+        return "classification"
+    if len(target_columns) != 1:
+        return "regression"
+    task, _ = guess_task(target_columns[0].cells)
+    return task
+
+
+def _ignore_copies_of_targets(table: Table, targets: list[pl.Series]) -> Table:
+    """Ignore each column that equals one of the targets, unless only one input is left."""
+    for column in table.columns:
+        if len(table.names("input")) > 1 and any(_are_equal(table.frame[column.name], cells) for cells in targets):
+            table = table.with_column(replace(column, role="ignored", why="it is the target itself"))
+    return table
 
 
 def _from_one_table(
@@ -130,92 +199,108 @@ def _from_one_table(
     weight: str | None,
     group: str | None,
 ) -> Dataset:
+    """Build a dataset from a source that holds both the inputs and the targets."""
     if not has_names(data):
         raise StudioError("An array has no target column. Give the targets too: train(x, y).")
-    if isinstance(data, Table) and rules.off:
+    if isinstance(data, Table) and rules.disabled:
         raise StudioError("This table has been read already. Give 'literal' to read_table or open_table.")
     table = with_weight(as_table(data, hints=Hints(rules=rules)), weight)
     if target is not None:
         table = with_targets(table, [str(name) for name in np.atleast_1d(np.array(target, object))])
     table = with_group(table, group)
-    answers, task = _answers_in(table), task or table.task
+    target_columns = _get_target_columns(table)
+    task = task or table.task
     if task == "classification" and not isinstance(data, str | PathLike | Table):
         frame = as_frame(data)
-        answers = [_as_given(answer, frame[answer.cells.name]) for answer in answers]
-    return _with_inputs(table, answers, task, data, rules)
+        target_columns = [_restore_labels(column, frame[column.cells.name]) for column in target_columns]
+    return _from_table_and_targets(table, target_columns, task, data, rules)
 
 
-def _as_given(answer: TypedColumn, given: pl.Series) -> TypedColumn:
-    """A caller's own labels come back exactly as they were given, padding and all, unless some had to be cleaned."""
-    joined = given.drop_nulls().n_unique() > answer.cells.drop_nulls().n_unique()
-    cleaned = answer.column_format.missing or (joined and answer.kind == "category")
-    return answer if cleaned else replace(answer, cells=given)
+def _restore_labels(column: TypedColumn, original: pl.Series) -> TypedColumn:
+    """Put back the caller's own labels, padding included, so that predictions match them exactly.
+
+    The cleaned labels stay if cleaning merged some spellings or found a code for a missing value.
+    """
+    has_fewer_labels = original.drop_nulls().n_unique() > column.cells.drop_nulls().n_unique()
+    if column.column_format.missing or (has_fewer_labels and column.kind == "category"):
+        return column
+    return replace(column, cells=original)
 
 
-def _answers_in(table: Table) -> list[TypedColumn]:
+def _get_target_columns(table: Table) -> list[TypedColumn]:
+    """Return the table's target columns, or raise an error if it has none or has no rows."""
     if not len(table):
         raise StudioError(f"{table.name} has no rows to learn from.")
-    if not (columns := [column for column in table.columns if column.role == "target"]):
+    columns = [column for column in table.columns if column.role == "target"]
+    if not columns:
         raise StudioError(f"Choose the column of {table.name} to predict.")
     return [
         TypedColumn(table.frame[column.name], column.kind, column_format=column.column_format) for column in columns
     ]
 
 
-def _same(one: pl.Series, other: pl.Series) -> bool:
-    return all(spelling(one[:rows]).equals(spelling(other[:rows])) for rows in (20, None))
+def _are_equal(first: pl.Series, second: pl.Series) -> bool:
+    """Return whether two columns are equal when written as text."""
+    return all(spelling(first[:stop]).equals(spelling(second[:stop])) for stop in (_QUICK_CHECK_ROWS, None))
 
 
-def _from_array(inputs: Array, names: list[str], answers: list[TypedColumn], task: Task, rules: Rules) -> Dataset:
+def _from_array(
+    inputs: Array, names: list[str], target_columns: list[TypedColumn], task: Task, rules: Rules
+) -> Dataset:
+    """Build a dataset from an array of numbers, without making a table of it."""
     rules.check_columns(names)
-    target, truth, rows, notes = answered(answers, task)
+    target, y_true, rows, notes = encode_targets(target_columns, task)
     values = inputs if len(rows) == len(inputs) else inputs[rows]
     low, high = (end.tolist() for end in extremes(values))
-    searched = [i for i, name in enumerate(names) if not rules.off or "missing-codes" not in rules.off_for(name)]
-    codes = find_codes(((i, low[i], high[i]) for i in searched), lambda i: values[:, i])
+    searched = [
+        i for i, name in enumerate(names) if not rules.disabled or "missing-codes" not in rules.disabled_for(name)
+    ]
+    codes_by_column = find_codes(((i, low[i], high[i]) for i in searched), lambda i: values[:, i])
     fields = [Field(name) for name in names]
-    for i, own in codes.items():
-        fields[i] = Field(names[i], column_format=ColumnFormat(missing=own))
-        notes.append(codes_note(names[i], own, int(np.isin(values[:, i], own).sum())))
-    notes = [*public_notes(note for answer in answers for note in answer.notes), *notes]
-    return Dataset(tuple(fields), blank_codes(values, codes), target, truth, rows, notes=tuple(notes))
+    for i, codes in codes_by_column.items():
+        fields[i] = Field(names[i], column_format=ColumnFormat(missing=codes))
+        notes.append(codes_note(names[i], codes, int(np.isin(values[:, i], codes).sum())))
+    notes = [*public_notes(note for column in target_columns for note in column.notes), *notes]
+    return Dataset(tuple(fields), blank_codes(values, codes_by_column), target, y_true, rows, notes=tuple(notes))
 
 
-def _with_inputs(table: Table, answers: list[TypedColumn], task: Task, source: Source, rules: Rules) -> Dataset:
-    """`source` is what the table was made from. A file's subtotals were skipped as it was read, but not a frame's."""
-    notes, kept = public_notes(table.notes), np.ones(len(table), bool)
-    unsearched = rules.applies("subtotals") and not isinstance(source, str | PathLike | Table)
-    if unsearched and (subtotals := subtotal_rows([*table.frame, *(answer.cells for answer in answers)])):
-        kept[subtotals] = False
-        notes.append(subtotals_note("row", [row + 1 for row in subtotals]))
-    if (weights := row_weights_in(table)) is not None:
-        kept &= weights > 0
-        notes.append(
-            Note(
-                "row-weights",
-                f"Each row counts by its '{table.names('weight')[0]}' in training, and alike in the score.",
-            )
-        )
-    if not kept.all():
-        answers = [replace(answer, cells=answer.cells.filter(kept)) for answer in answers]
-    target, truth, answered_rows, target_notes = answered(answers, task)
-    rows = np.flatnonzero(kept)[answered_rows]
-    used = table if len(rows) == len(table) else replace(table, frame=table.frame[rows])
-    fields = tuple(Field.of(column, used.frame[column.name]) for column in table.columns if column.role == "input")
+def _from_table_and_targets(
+    table: Table, target_columns: list[TypedColumn], task: Task, source: Source, rules: Rules
+) -> Dataset:
+    """Build a dataset from the input columns of `table`, which was made from `source`, and these targets."""
+    notes = public_notes(table.notes)
+    keep = np.ones(len(table), bool)
+    # A file's subtotals were skipped as it was read, but a frame still has them.
+    if rules.applies("subtotals") and not isinstance(source, str | PathLike | Table):
+        subtotals = subtotal_rows([*table.frame, *(column.cells for column in target_columns)])
+        if subtotals:
+            keep[subtotals] = False
+            notes.append(subtotals_note("row", [row + 1 for row in subtotals]))
+    weights = row_weights_in(table)
+    if weights is not None:
+        keep &= weights > 0
+        text = f"Rows are weighted by '{table.names('weight')[0]}' in training, but count equally in the score."
+        notes.append(Note("row-weights", text))
+    if not keep.all():
+        target_columns = [replace(column, cells=column.cells.filter(keep)) for column in target_columns]
+
+    target, y_true, rows_with_target, target_notes = encode_targets(target_columns, task)
+    rows = np.flatnonzero(keep)[rows_with_target]
+    subset = table if len(rows) == len(table) else replace(table, frame=table.frame[rows])
+    fields = tuple(Field.of(column, subset.frame[column.name]) for column in table.columns if column.role == "input")
     offered = tuple(column.name for column in table.columns if column.role != "target")
-    notes += (
-        Note("ignored-column", f"'{c.name}' is ignored: {c.why}.")
-        for c in table.columns
-        if c.role == "ignored" and c.why
-    )
+    for column in table.columns:
+        if column.role == "ignored" and column.why:
+            notes.append(Note("ignored-column", f"'{column.name}' is ignored: {column.why}."))
     notes += target_notes
     weights = None if weights is None else weights[rows]
-    return Dataset(fields, values_of(used, fields), target, truth, rows, offered, tuple(notes), weights, table)
+    return Dataset(fields, values_of(subset, fields), target, y_true, rows, offered, tuple(notes), weights, table)
 
 
 def row_weights_in(table: Table) -> Array | None:
-    """The numbers of the column whose role is `weight`, if there is one. An empty cell weighs 1."""
-    if not (names := table.names("weight")):
+    """Return the sample weights, or None if no column has the role `weight`. A missing weight counts as 1."""
+    names = table.names("weight")
+    if not names:
         return None
     cells = table.frame[names[0]]
     if not cells.dtype.is_numeric() or (cells < 0).any():

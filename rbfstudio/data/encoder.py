@@ -1,4 +1,4 @@
-"""From raw rows to a network's inputs. All that it knows, it learned from the training rows."""
+"""Preprocessing: one-hot encoding, imputation, warping and scaling, all fitted on the training rows only."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,24 +8,50 @@ import polars as pl
 
 from rbfstudio.data.fields import Field, refuse_infinity, values_of
 from rbfstudio.data.forks import fork_safe
-from rbfstudio.data.frames import as_matrix, named
+from rbfstudio.data.frames import as_matrix, matrix_to_frame
 from rbfstudio.data.inference.column_names import unnamed
 from rbfstudio.data.inference.missing_codes import blank_codes
 from rbfstudio.data.sources import Source, has_names, new_rows
-from rbfstudio.data.table import Kind, Table, known
+from rbfstudio.data.table import Kind, Table, attach_format
 from rbfstudio.data.warps import unwarp, warp
 from rbfstudio.errors import StudioError, counted, quoted
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array
 
+_BLOCK_ELEMENTS = 2**17
+"""The numbers in one block of rows: 1 MiB of float64, which stays in the processor's cache."""
+
+_MIN_BLOCK_ROWS = 64
+"""A block has at least this many rows, however wide the table is."""
+
+_MAX_SUM_OF_SQUARES = 1e300
+"""Close to the largest float64, so that any number whose square could overflow exceeds it."""
+
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    """Input j is (v − offset[j]) / scale[j], where v comes from the field sources[j], or is fill[j] for a gap.
-    Where softness[j] is above 0, v is first warped to asinh((v − pivot[j]) / softness[j]).
+    """The fitted preprocessing that turns raw rows into a network's inputs.
 
-    For a number or a date, v is its value and codes[j] is −1. A category has an input for each level that it
-    kept, where v is 1 for the level codes[j] and 0 for the other kept ones; any other level counts as a gap.
+    `read` converts raw rows to *values*, with one column per field. `encode` converts those to *inputs*. A number or
+    a date gives one input. A category is one-hot encoded, with an input for each level that was kept; any other level
+    counts as missing. Every array has one entry per input.
+
+    Attributes
+    ----------
+    fields
+        The input columns of the training table.
+    offered
+        The names of all the training table's columns except the targets. It is empty if the inputs were an array.
+    sources
+        The index of the field that the input's value v comes from.
+    codes
+        For a category, the level at which v is 1 and not 0. For a number or a date, −1.
+    fill
+        What replaces v where it is missing.
+    offset, scale
+        The input is (v − offset) / scale.
+    pivot, softness
+        Where softness is above 0, v is warped to asinh((v − pivot) / softness) before it is scaled.
     """
 
     fields: tuple[Field, ...]
@@ -40,21 +66,23 @@ class Encoder:
 
     @cached
     def used(self) -> list[Field]:
+        """The fields that give at least one input."""
         return [self.fields[i] for i in np.unique(self.sources)]
 
     @cached
     def kinds(self) -> dict[str, Kind]:
-        """The kinds with which new rows are read."""
-        typical = self.fill[np.unique(self.sources, return_index=True)[1]]
+        """The kind and format with which to read each column of new rows, by name."""
+        _, first_inputs = np.unique(self.sources, return_index=True)
         return {
-            f.name: known(f.kind, f.column_format.beside(value)) for f, value in zip(self.used, typical, strict=True)
+            field.name: attach_format(field.kind, field.column_format.beside(typical))
+            for field, typical in zip(self.used, self.fill[first_inputs], strict=True)
         }
 
     def read(self, rows: Source) -> Array:
-        """Raw rows as values, (rows, fields). An array of just those is taken as it is."""
+        """Convert raw rows to values, (rows, fields). A numeric array of that shape needs no parsing."""
         if not has_names(rows):
             rows = as_matrix(rows)
-            if rows.shape[1] == len(self.fields) and rows.dtype != object and self._numeric:
+            if rows.shape[1] == len(self.fields) and rows.dtype != object and self._is_all_numeric:
                 return blank_codes(np.asarray(rows), self._missing_codes)
         return self._read_table(rows)
 
@@ -63,73 +91,93 @@ class Encoder:
         return values_of(self.table(rows), self.fields, self.used)
 
     def table(self, rows: Source) -> Table:
-        """Raw rows as a table whose columns bear the fields' names."""
+        """Convert raw rows to a table whose columns have the fields' names."""
         if has_names(rows):
             table = new_rows(rows, self.kinds)
-            self._refuse_shifted(table)
+            self._check_columns_not_shifted(table)
             if self.offered or all(table.find(field.name) for field in self.used):
                 return table
-            rows = table.frame.to_numpy()  # The model was trained on an array, and knows its columns by place.
+            rows = table.frame.to_numpy()  # The model was trained on an array, so it matches columns by position.
         matrix = as_matrix(rows)
         for names in ([field.name for field in self.fields], self.offered):
-            if matrix.shape[1] == len(names) > 0:
-                return new_rows(named(matrix, names, self.kinds), self.kinds)
+            if names and matrix.shape[1] == len(names):
+                return new_rows(matrix_to_frame(matrix, names, self.kinds), self.kinds)
         raise StudioError(
             f"The model takes {counted(len(self.fields), 'input')} ({quoted(field.name for field in self.fields)}), "
             f"but these rows have {matrix.shape[1]}."
         )
 
     def unseen(self, table: Table, values: Array) -> dict[Field, Array]:
-        """For each category, the rows of `table` whose level was not learned, given their `values`."""
-        return {
-            field: field.unplaced(table.frame[table.column(field.name).name], pl.Series(np.isnan(column))).to_numpy()
-            for field, column in zip(self.fields, values.T, strict=True)
-            if any(field.levels)
-        }
+        """Find the rows whose level the model did not learn.
+
+        Parameters
+        ----------
+        table
+            The new rows.
+        values
+            The same rows as `read` gives them, in which such a level is NaN.
+
+        Returns
+        -------
+        A boolean mask of the rows, for each categorical field.
+        """
+        masks = {}
+        for field, column in zip(self.fields, values.T, strict=True):
+            if any(field.levels):
+                cells = table.frame[table.column(field.name).name]
+                masks[field] = field.unplaced(cells, pl.Series(np.isnan(column))).to_numpy()
+        return masks
 
     def usable(self, values: Array) -> Array:
-        """Whether each input has a value of its own, and not a stand-in for a missing one: (rows, inputs)."""
-        return np.asarray(~np.isnan(expand(values, self.sources, self.codes)))
+        """Return a mask, (rows, inputs), that is True where an input is observed and False where it is imputed."""
+        return np.asarray(~np.isnan(one_hot_encode(values, self.sources, self.codes)))
 
     def encode(self, values: Array) -> Array:
-        """Values as inputs, (rows, inputs). Where nothing needs doing, it is the same array."""
-        height = block_height(len(self.sources))
-        if len(values) <= height or (self._direct and not self._scales and not self._warps):
-            return self._encode(values)
-        # In blocks, which stay in the cache, and between which other threads can run.
+        """Convert values to inputs, (rows, inputs). If nothing needs to change, return the same array."""
+        block_rows = rows_per_block(len(self.sources))
+        if len(values) <= block_rows or (self._is_one_to_one and not self._has_scaling and not self._has_warping):
+            return self._encode_block(values)
+        # Blocks stay in the cache, and other threads can run between them.
         x = np.empty((len(values), len(self.sources)))
-        for first in range(0, len(values), height):
-            x[first : first + height] = self._encode(values[first : first + height], first)
+        for start in range(0, len(values), block_rows):
+            x[start : start + block_rows] = self._encode_block(values[start : start + block_rows], start)
         return x
 
-    def _encode(self, values: Array, first: int = 0) -> Array:
-        x = values if self._direct else expand(values, self.sources, self.codes)
-        if not is_tame(x):
-            refuse_infinity(x, [self.fields[i].name for i in self.sources], first + np.arange(len(x)))
+    def _encode_block(self, values: Array, first_row: int = 0) -> Array:
+        """Encode consecutive rows. `first_row` is only needed to name the right row in an error."""
+        x = values if self._is_one_to_one else one_hot_encode(values, self.sources, self.codes)
+        if not is_complete_and_bounded(x):
+            refuse_infinity(x, [self.fields[i].name for i in self.sources], first_row + np.arange(len(x)))
             x = np.where(np.isnan(x), self.fill, x)
-        if self._warps:
+        if self._has_warping:
             x = warp(x, self.pivot, self.softness)
-        if self._scales:
+        if self._has_scaling:
             x = np.subtract(x, self.offset, order="C")
             x /= self.scale
         return x
 
     def decode(self, x: Array) -> Array:
-        """Points of the input space, such as centres, as values. A category takes its likeliest level."""
-        raw = unwarp(x * self.scale + self.offset, self.pivot, self.softness)
+        """Convert inputs, such as centres, back to values. A category takes the level whose input is largest."""
+        unscaled = unwarp(x * self.scale + self.offset, self.pivot, self.softness)
         values = np.full((len(x), len(self.fields)), np.nan)
         for source in np.unique(self.sources):
-            own = np.flatnonzero(self.sources == source)
-            values[:, source] = (
-                raw[:, own[0]] if self.codes[own[0]] < 0 else self.codes[own][raw[:, own].argmax(axis=1)]
-            )
+            inputs = np.flatnonzero(self.sources == source)
+            if self.codes[inputs[0]] < 0:
+                values[:, source] = unscaled[:, inputs[0]]
+            else:
+                values[:, source] = self.codes[inputs][unscaled[:, inputs].argmax(axis=1)]
         return values
 
-    def _refuse_shifted(self, table: Table) -> None:
-        """With no header, columns are named by place, so leaving out the target renames those after it."""
-        places = [unnamed(i) for i in range(len(self.offered) + 1)]
-        if table.frame.columns == places[:-1] != list(self.offered) and set(self.offered) < set(places):
-            (target,) = set(places) - set(self.offered)
+    def _check_columns_not_shifted(self, table: Table) -> None:
+        """Raise an error if a table with no header leaves out the target from among its inputs.
+
+        Such columns are named by position, so those after the target would get the wrong names.
+        """
+        default_names = [unnamed(i) for i in range(len(self.offered) + 1)]
+        has_one_column_fewer = table.frame.columns == default_names[:-1]
+        target_was_last = default_names[:-1] == list(self.offered)
+        if has_one_column_fewer and not target_was_last and set(self.offered) < set(default_names):
+            (target,) = set(default_names) - set(self.offered)
             raise StudioError(
                 f"{table.name} has no header, and one column fewer than the training table. "
                 f"Keep an empty column in the place of the target, '{target}'."
@@ -140,31 +188,33 @@ class Encoder:
         return {i: field.column_format.missing for i, field in enumerate(self.fields) if field.column_format.missing}
 
     @cached
-    def _numeric(self) -> bool:
+    def _is_all_numeric(self) -> bool:
         return all(field.kind == "number" for field in self.fields)
 
     @cached
-    def _direct(self) -> bool:
+    def _is_one_to_one(self) -> bool:
+        """Whether each field is exactly one input, so that none is dropped or one-hot encoded."""
         return len(self.sources) == len(self.fields) and bool((self.codes < 0).all())
 
     @cached
-    def _warps(self) -> bool:
+    def _has_warping(self) -> bool:
         return bool(self.softness.any())
 
     @cached
-    def _scales(self) -> bool:
+    def _has_scaling(self) -> bool:
         return bool(self.offset.any() or (self.scale != 1).any())
 
 
 @dataclass(frozen=True, eq=False)
 class Encoded:
-    """Stands for `encoder.encode(values)` where that is only ever read some rows at a time, and so need not be held."""
+    """A lazy `encoder.encode(values)`, which encodes rows as they are indexed and so never holds them all."""
 
     encoder: Encoder
     values: Array
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The shape of the encoded array, (rows, inputs)."""
         return len(self.values), len(self.encoder.sources)
 
     def __len__(self) -> int:
@@ -175,26 +225,34 @@ class Encoded:
 
 
 def forget_dropped_levels(fields: Sequence[Field], sources: Array, codes: Array) -> tuple[Field, ...]:
-    """The fields without the names of the levels that have no input. Those are cells, which a model must not keep."""
+    """Erase the names of the levels that have no input. They are the user's data, which a model must not keep.
+
+    `sources` and `codes` describe the inputs, as in `Encoder`.
+    """
     return tuple(
-        field.keeping(set(codes[sources == i].tolist())) if field.levels else field for i, field in enumerate(fields)
+        field.keep_levels(set(codes[sources == i].tolist())) if field.levels else field
+        for i, field in enumerate(fields)
     )
 
 
-def block_height(inputs: int) -> int:
-    """The rows to work on at a time: few enough to stay in the cache."""
-    return max(64, 2**17 // inputs)
+def rows_per_block(input_count: int) -> int:
+    """Return how many rows to process at a time, so that they stay in the cache."""
+    return max(_MIN_BLOCK_ROWS, _BLOCK_ELEMENTS // input_count)
 
 
-def is_tame(x: Array) -> bool:
-    """Whether `x` has no gap and no enormous number, found in one quick pass."""
-    return bool(np.einsum("ij,ij->", x, x) < 1e300)
+def is_complete_and_bounded(x: Array) -> bool:
+    """Check, in one fast pass, that `x` has no NaN and no number whose square could overflow."""
+    return bool(np.einsum("ij,ij->", x, x) < _MAX_SUM_OF_SQUARES)
 
 
-def expand(values: Array, sources: Array, codes: Array) -> Array:
+def one_hot_encode(values: Array, sources: Array, codes: Array) -> Array:
+    """Expand values, (rows, fields), to unscaled inputs, (rows, inputs), with `sources` and `codes` as in `Encoder`.
+
+    Numbers are copied. A missing or unknown level gives NaN in all the inputs of its category.
+    """
     x = values[:, sources]
     for source in np.unique(sources[codes >= 0]):
-        own = np.flatnonzero(sources == source)
-        hits = values[:, source, None] == codes[own]
-        x[:, own] = np.where(hits.any(axis=1, keepdims=True), hits, np.nan)
+        inputs = np.flatnonzero(sources == source)
+        is_level = values[:, source, None] == codes[inputs]
+        x[:, inputs] = np.where(is_level.any(axis=1, keepdims=True), is_level, np.nan)
     return x

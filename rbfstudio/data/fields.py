@@ -1,4 +1,4 @@
-"""Columns as numbers: a number is itself, a date is days since 1970, and a category is the place of its level."""
+"""Converting columns to numbers. A date becomes days since 1970, and a category the index of its level."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -16,12 +16,28 @@ from rbfstudio.errors import StudioError, counted, quoted, warn
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array
 
+MAX_MAGNITUDE = 1e150
+"""The square of a much larger number overflows, so such a number is treated as infinite."""
+
+_MAX_DAYS = 1e15
+"""A date that is further than this from 1970 is shown as a plain number, well before NumPy's dates overflow."""
+
+_MILLISECONDS_PER_DAY = 86_400_000
+
 
 @dataclass(frozen=True)
 class Field:
-    """A column as a model knows it.
+    """A model's description of one column.
 
-    A category has `levels`, each as the text that `spelling` gives it. One that the model dropped is an empty text.
+    Attributes
+    ----------
+    name, kind
+        The column's name, and whether it is a number, a date or a category.
+    levels
+        A category's distinct values, as `spelling` writes them. A level's index is its *code*. A level that the
+        model dropped is an empty string.
+    column_format
+        How the training table wrote the column.
     """
 
     name: str
@@ -31,52 +47,74 @@ class Field:
 
     @staticmethod
     def of(column: Column, cells: pl.Series) -> "Field":
+        """Create the field for a table's column. Text becomes a category, whose levels are the sorted `cells`."""
         if column.kind in ("number", "date"):
             return Field(column.name, column.kind, column_format=column.column_format)
         levels = tuple(dict.fromkeys(spelling(cells.drop_nulls().unique().sort())))
         return Field(column.name, "category", levels, column.column_format)
 
-    def keeping(self, codes: Collection[int]) -> "Field":
-        """The category with the names of all other levels forgotten. Each level keeps its code."""
+    def keep_levels(self, codes: Collection[int]) -> "Field":
+        """Return a copy in which only the levels with these codes keep their names. No code changes."""
         if len(codes) == len(self.levels):
             return self
         return replace(self, levels=tuple(level if code in codes else "" for code, level in enumerate(self.levels)))
 
     def numbers(self, cells: pl.Series) -> Array:
-        """The cells as float64, with NaN for a gap. A cell that cannot be placed is a gap too, and is warned of."""
+        """Convert cells to float64, with NaN for a missing value. An unrecognised cell is NaN too, with a warning."""
         if self.kind == "category":
-            read = self._codes(cells)
+            converted = self._encode_levels(cells)
         elif self.kind == "date":
-            read = convert(cells, "date", self.column_format).cast(pl.Datetime("ms")).to_physical() / 86_400_000
+            dates = convert(cells, "date", self.column_format)
+            converted = dates.cast(pl.Datetime("ms")).to_physical() / _MILLISECONDS_PER_DAY
         else:
-            read = cells if cells.dtype.is_numeric() else convert(cells, "number", self.column_format)
-        if read.null_count() > cells.null_count() and len(lost := cells.filter(self.unplaced(cells, read.is_null()))):
-            what = f"is not a {self.kind}"
-            if self.kind == "category":
-                what = "was not seen in training" + (", or was too rare to learn" if "" in self.levels else "")
-            fact = f"In {counted(len(lost), 'row')}, '{self.name}' holds what {what}"
-            warn(Note("unplaced-cells", f"{fact}: {quoted(lost.unique(maintain_order=True))}.", f"{fact}."))
-        return (
-            without_codes(read, self.column_format.missing if self.kind == "number" else ()).cast(pl.Float64).to_numpy()
-        )
+            converted = cells if cells.dtype.is_numeric() else convert(cells, "number", self.column_format)
+        if converted.null_count() > cells.null_count():
+            unrecognised = cells.filter(self.unplaced(cells, converted.is_null()))
+            if len(unrecognised):
+                self._warn_unrecognised(unrecognised)
+        if self.kind == "number":
+            converted = without_codes(converted, self.column_format.missing)
+        return converted.cast(pl.Float64).to_numpy()
 
-    def unplaced(self, cells: pl.Series, unread: pl.Series) -> pl.Series:
-        """Those of the `unread` cells that hold something, and not just a mark for a missing value."""
-        unread = unread & cells.is_not_null()
+    def _warn_unrecognised(self, cells: pl.Series) -> None:
+        if self.kind != "category":
+            problem = f"is not a {self.kind}"
+        elif "" in self.levels:
+            problem = "was not seen in training, or was too rare to learn"
+        else:
+            problem = "was not seen in training"
+        summary = f"In {counted(len(cells), 'row')}, '{self.name}' has a value that {problem}"
+        warn(Note("unplaced-cells", f"{summary}: {quoted(cells.unique(maintain_order=True))}.", f"{summary}."))
+
+    def unplaced(self, cells: pl.Series, failed: pl.Series) -> pl.Series:
+        """Find the cells that hold a value that this field does not recognise.
+
+        Parameters
+        ----------
+        cells
+            The column, before it was converted to numbers.
+        failed
+            A mask of the cells that gave no number.
+
+        Returns
+        -------
+        That mask without the cells that are null, or that hold a label for a missing value such as `NA`.
+        """
+        failed = failed & cells.is_not_null()
         if self.kind != "category" or cells.dtype != pl.String or "missing-labels" in self.column_format.literal:
-            return unread
+            return failed
         levels = set(filter(None, self.levels))
-        marks = [text for text in cells.filter(unread).unique() if is_gap(text)]
-        return unread & ~cells.is_in([mark for mark in marks if mark in missing_labels({*levels, mark})]).fill_null(
-            False
-        )
+        candidates = [text for text in cells.filter(failed).unique() if is_gap(text)]
+        markers = [text for text in candidates if text in missing_labels({*levels, text})]
+        return failed & ~cells.is_in(markers).fill_null(False)
 
     @cached
     def codes_by_key(self) -> dict[str, int]:
-        """Each level's code, under what all its spellings share."""
+        """Each level's code by its `label_key`, so that other spellings of the level find it too."""
         return {label_key(level): code for code, level in enumerate(self.levels) if level}
 
-    def _codes(self, cells: pl.Series) -> pl.Series:
+    def _encode_levels(self, cells: pl.Series) -> pl.Series:
+        """Return each cell's code, or null for an unknown level. An exact match comes before another spelling."""
         texts = spelling(cells)
         exact = {level: code for code, level in enumerate(self.levels) if level}
         codes = {
@@ -86,34 +124,49 @@ class Field:
         return texts.replace_strict(list(codes), pl.Series(list(codes.values()), dtype=pl.Int32), default=None)
 
     def span(self, low: float, high: float) -> str:
-        """A range of this column, for people to read."""
-        ends = (self.text(end) if self.kind == "date" else f"{end + 0.0:,.12g}" for end in (low, high))
-        return " to ".join(ends)
+        """Format a range of this column for display, such as `0 to 1,500`."""
+        if self.kind == "date":
+            return f"{self.text(low)} to {self.text(high)}"
+        return f"{low + 0.0:,.12g} to {high + 0.0:,.12g}"  # Adding 0.0 turns −0 into 0.
 
     def text(self, number: float) -> str:
-        """What `number` stands for, for people to read."""
+        """Format a value of this column for display: as its level's name, as a date or as a number."""
         if self.kind == "category":
             return self.levels[round(number)] if 0 <= round(number) < len(self.levels) else ""
-        if self.kind == "date" and abs(number) < 1e15:
+        if self.kind == "date" and abs(number) < _MAX_DAYS:
             return str(np.datetime64(round(number), "D"))
         return figure(number)
 
 
 @fork_safe
 def spelling(cells: pl.Series) -> pl.Series:
-    """Cells as text, in which 2 and 2.0 are alike."""
+    """Convert cells to strings, writing both 2 and 2.0 as `2`."""
     texts = cells.cast(pl.String)
     return texts.str.strip_suffix(".0") if cells.dtype.is_float() else texts
 
 
 def figure(number: float) -> str:
-    """A number to four significant digits, or whole if it has more before the point."""
+    """Format a number to four significant digits, or as an integer if it has five to twelve before the point."""
     return f"{number:,.0f}" if 9999.5 <= abs(number) < 1e12 else f"{number:.4g}"
 
 
-def values_of(table: Table, fields: Sequence[Field], wanted: Sequence[Field] | None = None) -> Array:
-    """(rows, fields). Columns are matched by name; only the `wanted` need be there, and the rest are gaps."""
-    columns = {field: table.find(field.name) for field in (fields if wanted is None else wanted)}
+def values_of(table: Table, fields: Sequence[Field], required: Sequence[Field] | None = None) -> Array:
+    """Convert a table's columns to numbers, matching them to the fields by name.
+
+    Parameters
+    ----------
+    table
+        The rows to convert.
+    fields
+        One field for each column of the result.
+    required
+        The fields to read, which the table must have. By default, all of them.
+
+    Returns
+    -------
+    The values, (rows, fields), with NaN for a missing value and for every field that is not required.
+    """
+    columns = {field: table.find(field.name) for field in (fields if required is None else required)}
     if absent := [field.name for field, column in columns.items() if column is None]:
         raise StudioError(
             f"{table.name} has no column {quoted(absent)}, which the model needs. "
@@ -127,10 +180,21 @@ def values_of(table: Table, fields: Sequence[Field], wanted: Sequence[Field] | N
 
 
 def refuse_infinity(values: Array, names: Sequence[str], rows: Array | None = None) -> None:
-    """Beyond 1e150 a number's square overflows, so it is no better than infinity. `rows` are places in the table."""
-    if len(found := np.argwhere(abs(values) > 1e150)):
-        row, column = found[0]
-        place = row if rows is None else rows[row]
+    """Raise an error that names the first cell that is infinite or beyond `MAX_MAGNITUDE`.
+
+    Parameters
+    ----------
+    values
+        The numbers to check, (rows, columns). NaN is allowed.
+    names
+        The name of each column.
+    rows
+        Each row's index in the user's table, if that differs from its index in `values`.
+    """
+    too_large = np.argwhere(abs(values) > MAX_MAGNITUDE)
+    if len(too_large):
+        row, column = too_large[0]
+        table_row = row if rows is None else rows[row]
         raise StudioError(
-            f"'{names[column]}' is {values[row, column]:g} in row {place + 1}. Correct or empty that cell."
+            f"'{names[column]}' is {values[row, column]:g} in row {table_row + 1}. Correct or empty that cell."
         )

@@ -7,12 +7,12 @@ from rbfstudio.plugin.types import Array
 
 
 class Note(str):
-    """A sentence for people, with a code for programs. No code should test the sentence.
+    """A sentence for people, with a code for programs. Programs should test the code, never the sentence.
 
     Attributes
     ----------
     code
-        What kind of note it is, such as `missing-codes`. A rule of reading reports under its own name.
+        What kind of note it is, such as `missing-codes`. A note from a reading rule has the rule's name.
     public
         The same fact with no cell or line quoted. Only this may enter a model, an export or a report.
     column, rows
@@ -28,7 +28,10 @@ class Note(str):
         cls, code: str, text: str, public: str | None = None, *, column: str = "", rows: Array | None = None
     ) -> Self:
         note = super().__new__(cls, text)
-        note.code, note.public, note.column, note.rows = code, text if public is None else public, column, rows
+        note.code = code
+        note.public = text if public is None else public
+        note.column = column
+        note.rows = rows
         return note
 
     def __getnewargs__(self) -> tuple[Any, ...]:
@@ -36,5 +39,5 @@ class Note(str):
 
 
 def public_notes(notes: Iterable[Note]) -> list[Note]:
-    """The notes in the wording that may leave the table."""
+    """Return the notes in their public wording, which quotes no cell. Those that have none are left out."""
     return [Note(note.code, note.public) for note in notes if note.public]

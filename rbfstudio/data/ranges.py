@@ -1,4 +1,4 @@
-"""The range of values that a model saw in each column."""
+"""The range of values that a model saw in each column, for warnings about extrapolation."""
 
 from dataclasses import dataclass
 
@@ -8,12 +8,19 @@ from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array
 
 MARGIN = 0.2
-"""How far a value may lie outside a range, as a share of its width, before it is called well outside."""
+"""How far a value may lie outside a range, as a fraction of its width, before it counts as well outside."""
 
-_DIGITS = 3
-"""Ranges keep this many digits of their width, so that their ends give away no one's exact number."""
+_SIGNIFICANT_DIGITS = 3
+"""Ranges keep this many digits of their width, so that their ends do not reveal anyone's exact value."""
 
-_WIDE = 2048
+_ROUNDING_TOLERANCE = 1e-6
+"""A fraction of one rounding step. It keeps a floating-point error from moving an end that is already round."""
+
+_FOLDED_WIDTH = 2048
+"""`extremes` reshapes a narrow array to about this many columns, where NumPy reduces it many times faster."""
+
+_MIN_FOLDED_ROWS = 4
+"""An array is reshaped only if that leaves at least this many rows."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,26 +32,35 @@ class Ranges:
 
     @staticmethod
     def of(values: Array) -> "Ranges":
-        """From (rows, columns) of numbers, with NaN for missing values."""
+        """Compute the ranges of an array, (rows, columns), that has NaN for missing values."""
         low, high = extremes(values)
         with np.errstate(all="ignore"):
-            step = 10 ** (np.floor(np.log10(high - low)) + 1 - _DIGITS)
-            slack = 1e-6  # Of a step: an end that is round already must not move for a rounding error.
-            rounded = np.floor(low / step + slack) * step, np.ceil(high / step - slack) * step
-        return Ranges(np.where(high > low, rounded[0], low), np.where(high > low, rounded[1], high))
+            step = 10 ** (np.floor(np.log10(high - low)) + 1 - _SIGNIFICANT_DIGITS)
+            rounded_low = np.floor(low / step + _ROUNDING_TOLERANCE) * step
+            rounded_high = np.ceil(high / step - _ROUNDING_TOLERANCE) * step
+        return Ranges(np.where(high > low, rounded_low, low), np.where(high > low, rounded_high, high))
 
     def stacked(self) -> Array:
-        """(2, columns), as it is saved."""
+        """Return the low and the high ends as one array, (2, columns), which is how they are saved."""
         return np.stack([self.low, self.high])
 
-    def only(self, columns: Array) -> "Ranges":
-        """With no range for the columns that this mask leaves out."""
-        return Ranges(np.where(columns, self.low, np.nan), np.where(columns, self.high, np.nan))
+    def only(self, mask: Array) -> "Ranges":
+        """Return a copy that has a range only for the columns where `mask` is True."""
+        return Ranges(np.where(mask, self.low, np.nan), np.where(mask, self.high, np.nan))
 
     def well_outside(self, values: Array, signed: bool = False) -> dict[int, Array]:
-        """The indices of the rows that lie well outside the range, for each column that has any.
+        """Find the values that lie outside their column's range by more than `MARGIN`.
 
-        Unless the values are `signed`, a negative one is well outside a range that holds none.
+        Parameters
+        ----------
+        values
+            The numbers to check, (rows, columns).
+        signed
+            If False, any negative value also counts as outside a range that has no negative values.
+
+        Returns
+        -------
+        The indices of such rows, by the index of each column that has any.
         """
         floor, ceiling = self._limits
         floor = floor if signed else self._unsigned_floor
@@ -54,23 +70,25 @@ class Ranges:
 
     @cached
     def _limits(self) -> tuple[Array, Array]:
+        """The ranges widened by the margin. A constant column has no limits."""
         margin = MARGIN * np.where(self.high > self.low, self.high - self.low, np.nan)
         return self.low - margin, self.high + margin
 
     @cached
     def _unsigned_floor(self) -> Array:
+        """The lower limits, raised to 0 for the columns that had no negative values."""
         floor = self._limits[0]
         return np.where(self.low >= 0, np.maximum(floor, 0), floor)
 
 
 def extremes(values: Array) -> tuple[Array, Array]:
-    """Each column's minimum and maximum, ignoring NaN."""
+    """Return each column's minimum and maximum, ignoring NaN."""
     rows, columns = values.shape
-    side_by_side = _WIDE // max(columns, 1)
-    if values.flags.c_contiguous and rows >= 4 * side_by_side > 4:
-        # NumPy is many times faster down a few long rows than down many short ones.
-        whole = rows - rows % side_by_side
-        wide = values[:whole].reshape(-1, side_by_side * columns)
-        ends = (np.fmin.reduce(wide), np.fmax.reduce(wide), values[whole:])
-        values = np.concatenate([part.reshape(-1, columns) for part in ends])
+    rows_per_fold = _FOLDED_WIDTH // max(columns, 1)
+    if values.flags.c_contiguous and rows_per_fold > 1 and rows >= _MIN_FOLDED_ROWS * rows_per_fold:
+        # NumPy reduces a few long rows many times faster than many short ones.
+        folded_rows = rows - rows % rows_per_fold
+        folded = values[:folded_rows].reshape(-1, rows_per_fold * columns)
+        candidates = (np.fmin.reduce(folded), np.fmax.reduce(folded), values[folded_rows:])
+        values = np.concatenate([part.reshape(-1, columns) for part in candidates])
     return np.fmin.reduce(values), np.fmax.reduce(values)

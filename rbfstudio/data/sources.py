@@ -1,7 +1,7 @@
-"""The many forms in which a caller may hand over rows, brought down to two: a Table or an array of numbers."""
+"""Telling apart the forms in which a caller may give rows, and converting those with column names to a Table."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +10,7 @@ import polars as pl
 
 from rbfstudio.data.forks import fork_safe
 from rbfstudio.data.frames import as_frame, is_categorical
-from rbfstudio.data.inference.roles import all_inputs, describe
+from rbfstudio.data.inference.roles import describe, make_input_table
 from rbfstudio.data.inference.type_inference import Hints, settle
 from rbfstudio.data.readers.formats import read_table
 from rbfstudio.data.table import Kind, Table
@@ -21,40 +21,59 @@ Source = Any
 
 
 def has_names(source: Source) -> bool:
+    """Return whether the source names its columns, which all do except a 2-D array or list."""
     if isinstance(source, np.ndarray):
         return False
-    records = isinstance(source, list | tuple) and bool(source) and isinstance(source[0], Mapping)
-    return records or isinstance(source, str | os.PathLike | Table | Mapping) or hasattr(source, "columns")
+    is_records = isinstance(source, list | tuple) and bool(source) and isinstance(source[0], Mapping)
+    return is_records or isinstance(source, str | os.PathLike | Table | Mapping) or hasattr(source, "columns")
 
 
 @fork_safe
 def as_table(source: Source, kinds: Mapping[str, Kind] | None = None, hints: Hints | None = None) -> Table:
-    """A source that `has_names`, as a Table. `kinds` are those of a model's columns, which are not guessed afresh."""
+    """Convert a source with column names to a Table.
+
+    Parameters
+    ----------
+    source
+        Any source for which `has_names` is true. A Table is returned as it is.
+    kinds
+        For rows that a trained model will read, the kinds of its columns. Those are not guessed again.
+    hints
+        How to interpret the cells. For a path, only the rules are used.
+    """
     if isinstance(source, Table):
         return source
     hints = hints or Hints()
     if isinstance(source, str | os.PathLike):
         return read_table(source, kinds=kinds, literal=hints.rules.switches, as_given=kinds is not None)
     frame = as_frame(source, kinds)
-    columns = (
-        source.get_columns() if isinstance(source, pl.DataFrame) else dict(getattr(source, "items", dict)()).values()
-    )
     declared: dict[str, Kind] = {
-        n: "category" for n, cells in zip(frame.columns, columns, strict=False) if is_categorical(cells)
+        name: "category"
+        for name, cells in zip(frame.columns, _get_original_columns(source), strict=False)
+        if is_categorical(cells)
     }
     hints = replace(hints, declared=declared, as_given=kinds is not None)
     if kinds is None:
         return describe(frame, kinds=declared, hints=hints)
-    return all_inputs(settle(frame, "table", declared | dict(kinds), hints), "table")
+    return make_input_table(settle(frame, "table", declared | dict(kinds), hints), "table")
+
+
+def _get_original_columns(source: Source) -> Iterable[Any]:
+    """Return the source's columns with their own dtypes. A list of mappings has none."""
+    if isinstance(source, pl.DataFrame):
+        return source.get_columns()
+    if hasattr(source, "items"):
+        return dict(source.items()).values()
+    return ()
 
 
 def new_rows(source: Source, kinds: Mapping[str, Kind]) -> Table:
-    """As `as_table`, for rows that a trained model is given: what reading them mended becomes a warning."""
+    """Convert rows for a trained model to a Table, and warn of anything that reading skipped or reinterpreted."""
     return source if isinstance(source, Table) else warned_of(as_table(source, kinds))
 
 
 def warned_of(table: Table) -> Table:
-    """The table, with each of its notes given as a warning."""
+    """Issue each of the table's notes as a warning, and return the table."""
     for note in table.notes:
         warn(note)
     return table

@@ -10,7 +10,7 @@ import pytest
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks its workers.")
 
-START = """
+PREAMBLE = """
 import faulthandler, multiprocessing, threading, warnings
 import numpy as np, polars as pl
 
@@ -19,7 +19,7 @@ def forked(function):
         return pool.apply_async(function).get(45)
 """
 
-EVERY_ENTRY = """
+EVERY_ENTRY_POINT = """
 import pandas as pd
 import rbfstudio as rbf
 from rbfstudio.sklearn import RBFClassifier
@@ -32,7 +32,7 @@ model = rbf.train(frame, **QUICK)
 rbf.train(x, (y > 1) * 1.0, **QUICK).save("classes.rbf")
 
 def work():
-    with warnings.catch_warnings(record=True) as heard:
+    with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         model.predict({"flow": 0, "heat": 0, "site": "west"})
         marked = model.annotate(x[:2].repeat([2, 1], axis=1) * 99)
@@ -41,7 +41,7 @@ def work():
     except rbf.StudioError as error:
         refusal = str(error)
     return {
-        "messages": ([str(warning.message) for warning in heard], refusal, marked.columns),
+        "messages": ([str(warning.message) for warning in caught], refusal, marked.columns),
         "numbers": rbf.train(x, y, **QUICK).predict(x),
         "classes": rbf.train(x, sites, **QUICK).predict(x),
         "auto": rbf.train(frame, target="site", effort=0.01).predict(frame),
@@ -111,12 +111,12 @@ assert forked(work) == ({2}, 8)
 
 @pytest.mark.parametrize(
     "script",
-    [EVERY_ENTRY, OPEN_FILE, ONLY_IMPORTED, LOCKS_HELD],
-    ids=["same answers", "an open file names the cure", "parent only imported", "locks held at the fork"],
+    [EVERY_ENTRY_POINT, OPEN_FILE, ONLY_IMPORTED, LOCKS_HELD],
+    ids=["same answers", "an open file gives a helpful error", "parent only imported", "locks held at the fork"],
 )
 def test_a_forked_worker_never_hangs(plant, tmp_path, script):
     plant.write_csv(tmp_path / "plant.csv")
-    command = [sys.executable, "-c", START + script]
+    command = [sys.executable, "-c", PREAMBLE + script]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
         try:
             errors = process.communicate(timeout=120)[1]

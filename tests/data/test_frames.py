@@ -7,7 +7,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from rbfstudio.data.frames import as_frame, as_matrix, as_series, columns_of, is_categorical, named
+from rbfstudio.data.frames import as_frame, as_matrix, as_series, columns_of, is_categorical, matrix_to_frame
 
 
 def values(cells, kinds=None):
@@ -43,7 +43,7 @@ def test_durations_of_any_unit_are_seconds(unit, seconds):
     expected = [pytest.approx(2 * seconds, abs=0, rel=1e-12), None]
     assert values(durations) == values(list(durations)) == expected
     assert values(np.ma.array(durations[[0, 0]], mask=[False, True])) == expected
-    assert named(as_matrix(durations[:, None]), ["a"])["a"].to_list() == expected
+    assert matrix_to_frame(as_matrix(durations[:, None]), ["a"])["a"].to_list() == expected
 
 
 def test_durations_as_targets_are_seconds():
@@ -56,10 +56,10 @@ def test_dates_in_nanoseconds_stay_dates():
     days = np.array(["2024-01-31", "NaT"], "datetime64[ns]")
     expected = [datetime(2024, 1, 31), None]
     assert values(days) == values(list(days)) == values(pd.Series(days)) == expected
-    assert named(as_matrix(days[:, None]), ["a"])["a"].to_list() == expected
+    assert matrix_to_frame(as_matrix(days[:, None]), ["a"])["a"].to_list() == expected
 
 
-def test_offsets_keep_the_moment():
+def test_utc_offsets_keep_the_instant():
     india = pd.Series(pd.to_datetime(["2024-01-31 10:00+05:30", None]))
     moment = datetime(2024, 1, 31, 4, 30, tzinfo=UTC)
     assert values(india) == [moment, None]

@@ -37,7 +37,7 @@ class Target:
     """
 
     names: tuple[str, ...]
-    labels: tuple[str | float | bool, ...] = ()
+    labels: tuple[str | int | float | bool, ...] = ()
     column_formats: tuple[ColumnFormat, ...] = field(default=(), compare=False)
 
     @property

@@ -85,7 +85,7 @@ def test_gaps_are_filled_from_the_training_rows_alone(plant):
     model = rbf.train(gappy)
     row, filled = {"flow": 1.0, "heat": None, "site": "NE"}, {"flow": 1.0, "heat": gappy["heat"].mean(), "site": "NE"}
     assert_allclose(model.predict([row, filled | {"heat": 2.0}])[0], model.predict(filled)[0], atol=1e-4)
-    assert any("68 gaps in 'heat' and 'site'" in note for note in model.notes)
+    assert any("68 missing values in 'heat' and 'site'" in note for note in model.notes)
 
 
 def test_training_leaves_the_callers_arrays_alone(wave):
@@ -97,7 +97,7 @@ def test_training_leaves_the_callers_arrays_alone(wave):
     assert_array_equal(x, before)
     assert x.flags.writeable
     assert model.rows == 299
-    assert "'x3' is ignored: the same in every row." in model.notes
+    assert "'x3' is ignored: it is the same in every row." in model.notes
 
 
 def test_a_date_is_an_input():
@@ -123,7 +123,7 @@ def test_columns_are_matched_by_name(plant):
 
 
 def test_an_unseen_category_is_predicted_with_a_warning(plant):
-    with pytest.warns(rbf.StudioWarning, match="'site' holds what was not seen in training: 'Mars'"):
+    with pytest.warns(rbf.StudioWarning, match="'site' has a value that was not seen in training: 'Mars'"):
         assert np.isfinite(rbf.train(plant).predict({"flow": 0, "heat": 0, "site": "Mars"})).all()
 
 

@@ -91,6 +91,11 @@ class Basis:
         return "none" if far <= 1.1 * near else "bias" if far <= 11 * near else "linear"
 
     @cached
+    def is_gaussian(self) -> bool:
+        """Whether its values are those of exp(−r²/2), whatever it is called."""
+        return bool(np.allclose(self.signature, np.exp(-(PROBES**2) / 2), rtol=1e-9, atol=1e-12))
+
+    @cached
     def jumps(self) -> bool:
         """Whether it has a step, found by closing in on its sharpest bend."""
         r = np.linspace(0, 16, 2049)

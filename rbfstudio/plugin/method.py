@@ -65,7 +65,37 @@ def watched(plugin: "Plugin", work: Callable[[], T]) -> T:
 
 @dataclass(frozen=True, eq=False)
 class Plugin:
-    """A decorated function. `needs` are the names that it asks the engine for; the later fields are its traits."""
+    """A decorated function, with its settings and its traits.
+
+    The application never branches on a plugin's name. It reads the traits, so a copy behaves as its original does.
+
+    Attributes
+    ----------
+    needs
+        The names of the arguments that the function asks the engine for.
+    tail, scale_free, derivative
+        For a basis: the smallest tail that it needs, whether its width is irrelevant, and dφ/d(r²).
+    per_class
+        For a clustering method: it may be run on each class separately.
+    every_row
+        For a clustering method: it puts a unit on every row, unless the number of units is set.
+    stops_at
+        For a clustering method: the name of the setting that, if not 0, makes it stop adding units by itself.
+    neighbours
+        For a width rule: the name of the setting that says how many nearest centres each width is measured to.
+    task
+        For a solver: the only task that it serves.
+    least_squares
+        For a solver: it minimises the squared error, so a drag can use a rank-one update in its place.
+    penalty
+        For a solver: the name of the setting that is its ridge penalty. Left on auto, the solver cross-validates.
+    pseudo_inverse
+        For a solver: its weights are Φ⁺y, so playback shows Φ⁺.
+    softmax
+        For a solver: its outputs are logits, found by iterating from `design.start`. A drag holds the weights.
+    low_memory
+        For a solver: it keeps no (columns, columns) matrix.
+    """
 
     kind: Kind
     name: str
@@ -76,7 +106,15 @@ class Plugin:
     scale_free: bool | None = None
     derivative: Callable[..., Any] | None = None
     per_class: bool = True
+    every_row: bool = False
+    stops_at: str | None = None
+    neighbours: str | None = None
     task: Task | None = None
+    least_squares: bool = False
+    penalty: str | None = None
+    pseudo_inverse: bool = False
+    softmax: bool = False
+    low_memory: bool = False
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.function(*args, **kwargs)
@@ -158,6 +196,26 @@ class Method:
 
     def __call__(self, **offered: object) -> Any:
         return self.run(partial(self.plugin.function, **{n: offered[n] for n in self.plugin.needs}, **self.values))
+
+    @property
+    def stops_by_itself(self) -> bool:
+        """Whether this clustering method has been given a goal at which to stop adding units."""
+        return self.plugin.stops_at is not None and bool(self.values[self.plugin.stops_at])
+
+    @property
+    def n_neighbours(self) -> int:
+        """The number of nearest centres that this width rule measures to, or 0 if it does not work that way."""
+        if self.plugin.neighbours is None:
+            return 0
+        return int(self.values[self.plugin.neighbours] or 0)
+
+    @property
+    def penalty(self) -> float | None:
+        """This solver's ridge penalty: 0 if it has none, and None if it is left to choose one by cross-validation."""
+        if self.plugin.penalty is None:
+            return 0.0
+        value = self.values[self.plugin.penalty]
+        return None if value is None else float(value)
 
     def steps(self, **offered: object) -> Iterator[Step]:
         """The results so far, whether the function returns one or yields many. The last is the result."""

@@ -119,7 +119,7 @@ def _refuse_too_large(dataset: Dataset, plan: presets.Plan) -> None:
     """Before any work: the copies of the encoded rows, and the square matrices of the solver and its threads."""
     inputs = sum(min(len(field.levels), MAX_LEVELS) or 1 for field in dataset.fields)
     columns = plan.units + inputs * (plan.tail == "linear")
-    squares = 0 if plan.solver.plugin.name in ("targets", "lms", "perceptron") else (2 * THREADS + 4) * columns**2
+    squares = 0 if plan.solver.plugin.low_memory else (2 * THREADS + 4) * columns**2
     outputs, encoded = len(dataset.target.outputs), min(len(dataset), MAX_CLUSTERED)
     needed = 8 * ((2 + 2 * plan.refines) * encoded * (inputs + outputs) + len(dataset) * outputs + squares)
     if needed > (memory := _memory()):

@@ -126,10 +126,9 @@ def plan(recipe: Recipe, task: Task, rows: int, inputs: int, classes: int) -> Pl
 
     units = len(recipe.centres) if recipe.centres else recipe.units
     if units is None:
-        # A method that is given a goal stops by itself.
-        unlimited = clustering.plugin.name == "all" or clustering.values.get("goal")
+        unlimited = clustering.plugin.every_row or clustering.stops_by_itself
         units = rows if unlimited else min(rows, max(round(preset.units(rows)), classes, 2))
-        if clustering.plugin.name == "all" and units > MAX_UNITS:
+        if clustering.plugin.every_row and units > MAX_UNITS:
             raise StudioError(
                 f"A unit on each of {rows:,} rows is more than the {MAX_UNITS:,} that a network can have. "
                 "Set the number of units, or choose another preset."
@@ -149,7 +148,7 @@ def plan(recipe: Recipe, task: Task, rows: int, inputs: int, classes: int) -> Pl
 
     widths = recipe.spread / math.sqrt(2 * math.log(2)) if recipe.spread else recipe.widths or preset.widths
     if widths is None and rows < MIN_TO_SEARCH:
-        widths = "neighbours"
+        widths = PRESETS["classic"].widths
     return Plan(
         refines,
         recipe.scale or "standard",

@@ -21,11 +21,10 @@ from rbfstudio.plugin.method import Method, name_of
 from rbfstudio.plugin.step import Steps
 from rbfstudio.plugin.types import Array
 from rbfstudio.training.pipeline import disclosure, row_weights_of
+from rbfstudio.training.presets import PRESETS
 
 BY_HAND = Note("edited-by-hand", "The network was edited by hand, so its recipe alone does not give it.")
 
-_LEAST_SQUARES = ("interpolation", "pinv", "ridge")
-_SOFTMAX = ("logistic", "perceptron")
 _PREVIEW_CELLS = 2_000_000
 _PREVIEW_ROWS = 2000
 
@@ -51,18 +50,16 @@ class Refitting:
     def follower(self, unit: int) -> Callable[[Network], Network]:
         """Gives the weights for each frame of a drag of `unit`: on a sample, where the rows are too many."""
         network, solver = self.model.network, self._solver
-        if not solver or solver.plugin.name in _SOFTMAX:
+        if not solver or solver.plugin.softmax:
             return lambda network: network
-        if solver.plugin.name not in _LEAST_SQUARES or network.hidden.normalised:
+        if not solver.plugin.least_squares or network.hidden.normalised:
             few = self._sample(max(_PREVIEW_ROWS, 2 * network.units))
             return lambda network: follow(self._solved(network, *few))[0]
         columns = min(network.units, MAX_FREE) + len(network.coefficients) - network.units
         x, targets, row_weights = rows = self._sample(max(_PREVIEW_ROWS, _PREVIEW_CELLS // columns))
-        penalty = solver.values.get("alpha", 0)
-        if penalty is None:
-            penalty = follow(self._solved(network, *rows))[1].values["alpha"]
-        assert isinstance(penalty, float | int)
-        return RankOneUpdate(network, unit, x, targets, row_weights, penalty)
+        if solver.penalty is None:  # The penalty is chosen once, and then held for the whole drag.
+            solver = follow(self._solved(network, *rows))[1] or solver
+        return RankOneUpdate(network, unit, x, targets, row_weights, solver.penalty or 0)
 
     def finish(self, network: Network, solving: bool) -> Steps[Model]:
         """The model of an edited network, with its weights found on all the rows if `solving`."""
@@ -71,7 +68,7 @@ class Refitting:
             x, targets, row_weights = self._sample(len(self._rows))
         if solving:
             network, method = yield from self._solved(network, x, targets, row_weights)
-            solver = str(method) if self._solver else None
+            solver = str(method) if method else None
         notes = [note for note in model.notes if note.code not in (BY_HAND.code, "centres-are-rows")]
         told = disclosure(network.centres, x) if len(x) else [n for n in model.notes if n.code == "centres-are-rows"]
         return replace(
@@ -87,14 +84,17 @@ class Refitting:
 
     @cached
     def _solver(self) -> Method | None:
-        """None for a softmax network that gradient steps made. Only ridge keeps what it once chose for itself."""
-        used = self.model.recipe.solver
+        """The solver to refit with, or None for a classifier that was trained by gradient descent.
+
+        A penalty that the solver chose in training is kept. Any other setting left on auto is chosen again.
+        """
+        registry, used = current_registry(), self.model.recipe.solver
         if not used:
-            return None if self.model.target.labels else current_registry().method("solver", "ridge")
-        asked = self.asked.solver
-        if asked and name_of(asked) == name_of(used) != "ridge":
-            return current_registry().method("solver", asked)
-        return current_registry().method("solver", used)
+            return None if self.model.target.labels else registry.method("solver", PRESETS["auto"].solver)
+        solver, asked = registry.method("solver", used), self.asked.solver
+        if asked and name_of(asked) == name_of(used) and not solver.plugin.penalty:
+            return registry.method("solver", asked)
+        return solver
 
     @cached
     def _rows(self) -> Array:
@@ -115,12 +115,15 @@ class Refitting:
         row_weights = row_weights_of(truth, self.asked, given) * (len(self._rows) / len(rows))
         return self.model.encoder.encode(self.values[rows]), np.eye(labels)[truth] if labels else truth, row_weights
 
-    def _solved(self, network: Network, x: Array, targets: Array, row_weights: Array) -> Steps[tuple[Network, Method]]:
+    def _solved(
+        self, network: Network, x: Array, targets: Array, row_weights: Array
+    ) -> Steps[tuple[Network, Method | None]]:
+        """Refit the weights. Also return the solver, if one was used, with the values that it chose."""
         if not (solver := self._solver):
-            return refitted(network, x, targets, row_weights), current_registry().method("solver", "logistic")
+            return refitted(network, x, targets, row_weights), None
         task, rng = self.model.target.task, np.random.default_rng(self.asked.seed)
         hidden, tail, start = network.hidden, network.tail, network.coefficients
         found, solution = yield from solve(solver, hidden, tail, x, targets, task, rng, row_weights, start)
-        # With its penalty fixed, ridge leaves no row out to calibrate on.
+        # With its penalty fixed, a solver gives no leave-one-out outputs to calibrate on.
         found = replace(found, sharpness=found.sharpness or network.sharpness)
         return found, solver.plugin.using({**solver.values, **solution.chosen})

@@ -75,7 +75,7 @@ def by_stages(dataset: Dataset, recipe: Recipe, plan: Plan, row_weights: Array) 
         yield Step(Draft(encoder, centres), f"{counted(len(centres), 'centre')} given", stage="centres")
     elif not plan.units:
         centres = np.empty((0, x.shape[1]))
-    elif plan.normalised and plan.clustering.plugin.name == "all" and plan.units >= len(x):
+    elif plan.normalised and plan.clustering.plugin.every_row and plan.units >= len(x):
         centres = x.copy()  # In a weighted mean a repeated row counts again, so it keeps its own unit.
     else:
         if rule is None and "activate" in plan.clustering.plugin.needs:
@@ -104,7 +104,8 @@ def by_stages(dataset: Dataset, recipe: Recipe, plan: Plan, row_weights: Array) 
     if plan.units:
         extremes = dict.fromkeys(map(figure, (widths.min(), widths.max())))
         method = rule if isinstance(rule, Method) else None
-        draft, formula = Draft(encoder, centres, widths, method), method.plugin.formula if method else "σᵢ = σ"
+        draft = Draft(encoder, centres, widths, method, solver=plan.solver)
+        formula = method.plugin.formula if method else "σᵢ = σ"
         yield Step(draft, f"Widths set to {' … '.join(extremes)}", midway, formula=formula, stage="widths")
 
     hidden = HiddenLayer(centres, widths, plan.basis, normalised=plan.normalised)

@@ -35,6 +35,7 @@ class Draft:
     """A network that has no weights yet, and perhaps no widths.
 
     `rule` gave the widths. Some `rows`, by their places in the table, may each belong to one of the units' `groups`.
+    Once the widths are set, `solver` is the method that will find the weights.
     """
 
     encoder: Encoder
@@ -43,3 +44,4 @@ class Draft:
     rule: Method | None = None
     rows: Array | None = None
     groups: Array | None = None
+    solver: Method | None = None

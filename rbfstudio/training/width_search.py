@@ -22,7 +22,7 @@ def search_width(
     rng, on_rows = np.random.default_rng(seed), plan.normalised and np.array_equal(centres, x)
     sample = rng.choice(len(x), min(len(x), max(4000, 8 * len(centres))), replace=False)
     x, targets, row_weights = x[sample], targets[sample], row_weights[sample]
-    if on_rows and not _validates(plan):  # The rows that are kept back must not have units of their own.
+    if on_rows and not _cross_validates(plan):  # The rows that are kept back must not have units of their own.
         centres = x[len(x) // 4 :]
     radius = float(np.sqrt(x.var(axis=0).sum() / 2)) or 1.0
     errors: dict[float, float] = {}
@@ -66,14 +66,19 @@ def search_width(
 def _trial(
     plan: Plan, hidden: HiddenLayer, x: Array, targets: Array, row_weights: Array, task: Task, seed: int
 ) -> Steps[tuple[Network, float]]:
-    """Ridge on auto validates itself, by leaving each row out. Any other solver is scored on a quarter kept from it."""
+    """Fit one hidden layer, and return the network with its validation error.
+
+    A solver that cross-validates gets every row. Any other is scored on a quarter of the rows, held out from it.
+    """
     rng = np.random.default_rng(seed)
-    kept = 0 if _validates(plan) else len(x) // 4
+    kept = 0 if _cross_validates(plan) else len(x) // 4
     network, solution = yield from solve(
         plan.solver, hidden, plan.tail, x[kept:], targets[kept:], task, rng, row_weights[kept:]
     )
     if solution.error is not None:
         return network, solution.error
+    if _cross_validates(plan):
+        raise plan.solver.plugin.fault("gave no error", "With its penalty on auto, its Solution must have an 'error'.")
     outputs = network.outputs(x[:kept])
     if task == "classification":
         errors = network.probabilities(outputs) - targets[:kept]
@@ -82,5 +87,6 @@ def _trial(
     return network, float((row_weights[:kept, None] * errors**2).mean())
 
 
-def _validates(plan: Plan) -> bool:
-    return plan.solver.plugin.name == "ridge" and plan.solver.values["alpha"] is None
+def _cross_validates(plan: Plan) -> bool:
+    """Return whether the solver estimates its own error, as it must in order to choose its penalty."""
+    return plan.solver.penalty is None

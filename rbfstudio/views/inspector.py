@@ -69,7 +69,7 @@ def of_unit(scene: Scene, unit: int, readout: Readout) -> list[InspectorLine]:
         plain = not (encoder.offset.any() or (encoder.scale != 1).any()) and network.hidden.projection is None
         lines.append(InspectorLine("Width" if plain else "Width, in scaled units", part="heading"))
         sigma, is_round = _sigma(network, unit), not np.ptp(network.widths[unit]) and network.hidden.projection is None
-        gaussian = is_round and network.hidden.basis.method.plugin.name == "gaussian"
+        gaussian = is_round and network.hidden.basis.is_gaussian
         for i, (name, (to, _)) in enumerate(list(_WIDTHS.items())[: 4 if gaussian else 1]):
             lines.append(InspectorLine(name if is_round else "mean σ", figure(to(sigma)), "", "width", i, to(sigma)))
     if units.learned == "weights":

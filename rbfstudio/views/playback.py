@@ -10,7 +10,6 @@ from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import Network
 from rbfstudio.errors import counted
 from rbfstudio.model.model import Model
-from rbfstudio.plugin.method import name_of
 from rbfstudio.plugin.step import Step
 from rbfstudio.plugin.types import Array
 from rbfstudio.training.training_result import Draft
@@ -48,9 +47,8 @@ class PlaybackFrame:
         now = self.now
         if self.unit is None or not (isinstance(now, Draft) and now.rule):
             return np.empty(0, int), np.empty(0)
-        distances, p = np.linalg.norm(now.centres - now.centres[self.unit], axis=1), now.rule.values["p"]
-        assert isinstance(p, int)
-        nearest = np.argsort(distances, kind="stable")[np.count_nonzero(distances == 0) :][:p]
+        distances = np.linalg.norm(now.centres - now.centres[self.unit], axis=1)
+        nearest = np.argsort(distances, kind="stable")[np.count_nonzero(distances == 0) :][: now.rule.n_neighbours]
         return nearest, distances[nearest]
 
 
@@ -71,15 +69,14 @@ def _unfolded(step: Step, last: PlaybackFrame | None, final: Model) -> Iterator[
     if not isinstance(now, Draft | Model):
         yield replace(moment, now=before)
     elif isinstance(now, Model):
-        solver = name_of(now.recipe.solver or "")
         if step.stage == "weights" and isinstance(before, Draft):
             caption = f"Φ holds the activations: {counted(final.rows, 'row')} × {counted(len(before.centres), 'unit')}"
             yield PlaybackFrame("activations", "activate", caption, "", before)
-            if solver == "pinv":
+            if before.solver and before.solver.plugin.pseudo_inverse:
                 yield PlaybackFrame("weights", "invert", "Φ⁺, the pseudo-inverse, takes targets to weights", "", now)
         yield replace(moment, event="weigh" if step.stage == "weights" else "note")
     elif now.widths is not None:
-        if now.rule and now.rule.plugin.name == "neighbours" and np.ptp(now.centres, axis=0).any():
+        if now.rule and now.rule.n_neighbours and np.ptp(now.centres, axis=0).any():
             for unit in range(len(now.centres)):
                 caption = f"Unit {unit + 1} is as wide as the distance to its nearest neighbours"
                 yield replace(moment, event="size", caption=caption, unit=unit)

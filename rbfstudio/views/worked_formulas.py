@@ -1,5 +1,6 @@
 """The working of each moment of a run: its formula, and then the same with the run's own numbers."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -13,6 +14,9 @@ from rbfstudio.views.playback import PlaybackFrame
 from rbfstudio.views.readout import Readout
 from rbfstudio.views.scene import Scene
 from rbfstudio.views.units import named
+
+_SAME_WIDTH = 1e-9
+"""Two widths within this relative tolerance differ only by rounding."""
 
 
 def working(moment: PlaybackFrame, scene: Scene, readout: Readout) -> tuple[str, str]:
@@ -41,12 +45,18 @@ def working(moment: PlaybackFrame, scene: Scene, readout: Readout) -> tuple[str,
     assert now.widths is not None
     if moment.unit is None:
         return moment.formula, f"σ = {_vector(now.widths.reshape(len(now.centres), -1).mean(axis=1))}"
-    distances = [figure(distance) for distance in moment.neighbours()[1]]
-    if now.rule and now.rule.values["average"] == "mean":
-        formula, worked = "σᵢ = Σₖ ‖tᵢ − tₖ‖ / P", f"({_some(distances, ' + ')}) / {len(distances)}"
-    else:
-        formula, worked = moment.formula, f"√(({_some((f'{d}²' for d in distances), ' + ')}) / {len(distances)})"
-    return formula, f"{named('σ', moment.unit)} = {worked} = {figure(now.widths[moment.unit])}"
+    return _work_out_width(moment.formula, moment.unit, now.widths[moment.unit].mean(), moment.neighbours()[1])
+
+
+def _work_out_width(formula: str, unit: int, width: float, distances: Array) -> tuple[str, str]:
+    """Show how a unit's width follows from the distances to its neighbours, by whichever average gives that width."""
+    name, texts = named("σ", unit), [figure(distance) for distance in distances]
+    if math.isclose(width, np.sqrt(np.mean(distances**2)), rel_tol=_SAME_WIDTH):
+        squares = _some((f"{text}²" for text in texts), " + ")
+        return formula, f"{name} = √(({squares}) / {len(texts)}) = {figure(width)}"
+    if math.isclose(width, np.mean(distances), rel_tol=_SAME_WIDTH):
+        return "σᵢ = Σₖ ‖tᵢ − tₖ‖ / P", f"{name} = ({_some(texts, ' + ')}) / {len(texts)} = {figure(width)}"
+    return formula, f"{name} = {figure(width)}, from the distances {_some(texts)}"
 
 
 def _placing(now: Draft, before: Draft | Model | None) -> str:

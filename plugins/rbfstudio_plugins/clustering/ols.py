@@ -6,7 +6,7 @@ import numpy as np
 from rbfstudio import Array, Range, Step, clustering, distinct_rows
 
 
-@clustering(per_class=False)
+@clustering(per_class=False, stops_at="goal")
 def ols(
     x: Array,
     k: int,

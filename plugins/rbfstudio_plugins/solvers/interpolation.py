@@ -12,7 +12,7 @@ LARGEST_MISS = 1e-3
 """A solution that misses a row by more than this share of the largest target has been ruined by rounding."""
 
 
-@solver
+@solver(least_squares=True)
 def interpolation(design: Design) -> Array:
     """Textbook interpolation: through every row, leaving to the tail all that the tail can express.
 

@@ -7,7 +7,7 @@ from rbfstudio import Design, Range, Solution, Step, StudioError, solver
 from rbfstudio_plugins.solvers._passes import Passes, enough_passes, shuffled
 
 
-@solver
+@solver(low_memory=True)
 def lms(
     design: Design,
     rng: np.random.Generator,

@@ -7,7 +7,7 @@ from rbfstudio import Array, Design, Solution, Step, solver
 from rbfstudio_plugins.solvers._newton import C, minimise
 
 
-@solver(task="classification")
+@solver(task="classification", softmax=True)
 def logistic(design: Design, rng: np.random.Generator, c: C = 1.0) -> Iterator[Step]:
     """Logistic regression: the weights whose softmax makes the training classes most likely.
 

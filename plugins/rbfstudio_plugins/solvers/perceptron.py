@@ -6,7 +6,7 @@ from rbfstudio import Design, Solution, Step, solver
 from rbfstudio_plugins.solvers._passes import Passes, enough_passes, shuffled
 
 
-@solver(task="classification")
+@solver(task="classification", softmax=True, low_memory=True)
 def perceptron(design: Design, rng: np.random.Generator, passes: Passes = None) -> Iterator[Step]:
     """The perceptron rule: on each mistake, raise the right class's output and lower the winner's.
 

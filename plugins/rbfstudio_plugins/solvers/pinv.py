@@ -4,7 +4,7 @@ from rbfstudio import Array, Design, solver
 from rbfstudio_plugins.solvers._least_squares import by_qr, if_sound
 
 
-@solver
+@solver(least_squares=True, pseudo_inverse=True)
 def pinv(design: Design) -> Array:
     """The pseudo-inverse: the weights with the least squared error on the training rows.
 

@@ -7,7 +7,7 @@ from rbfstudio import Array, Design, Range, Solution, Task, solver
 from rbfstudio_plugins.solvers._least_squares import by_qr
 
 
-@solver
+@solver(least_squares=True, penalty="alpha")
 def ridge(
     design: Design,
     task: Task,

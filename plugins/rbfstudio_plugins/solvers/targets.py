@@ -6,7 +6,7 @@ import numpy as np
 from rbfstudio import Array, Design, Range, Step, StudioError, solver
 
 
-@solver
+@solver(low_memory=True)
 def targets(
     design: Design,
     rounds: Annotated[int, Range(0), "Corrections for units that stand for more rows than others."] = 10,

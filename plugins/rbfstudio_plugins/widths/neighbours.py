@@ -6,7 +6,7 @@ from rbfstudio import Array, Range, width_rule
 from rbfstudio_plugins.widths._distances import between, radius
 
 
-@width_rule
+@width_rule(neighbours="p")
 def neighbours(
     centres: Array,
     x: Array,

@@ -6,10 +6,10 @@ import numpy as np
 
 from rbfstudio.core.calibration import softmax
 from rbfstudio.core.hidden import HiddenLayer
-from rbfstudio.core.tiles import sweep
+from rbfstudio.core.tail import PolynomialTail
+from rbfstudio.core.tiles import BLOCK, sweep
 from rbfstudio.errors import StudioError
 from rbfstudio.plugin.cached import cached
-from rbfstudio.plugin.choices import Tail
 from rbfstudio.plugin.types import Array
 
 TOLERANCE = 1e-4
@@ -18,7 +18,7 @@ TOLERANCE = 1e-4
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """o(x) = Φ(x)·weights + x·links + bias.
+    """o(x) = Φ(x)·weights + tail(x).
 
     coefficients  (columns, outputs), with a row for each column of the solver's design: the units, then the tail
     spread        each target's standard deviation, which says how exact its output must be
@@ -26,7 +26,7 @@ class Network:
     """
 
     hidden: HiddenLayer
-    tail: Tail
+    tail: PolynomialTail
     coefficients: Array
     spread: Array
     sharpness: float | None = None
@@ -54,27 +54,39 @@ class Network:
 
     @property
     def links(self) -> Array | None:
-        """The direct links of a linear tail, (inputs, outputs)."""
-        return self.coefficients[self.units : -1] if self.tail == "linear" else None
+        """The direct links from the inputs, (inputs, outputs), or None if the tail has no linear terms."""
+        links, _, _ = self.tail.split(self.coefficients)
+        return links if self.tail.has_links else None
+
+    @property
+    def quadratic(self) -> Array | None:
+        """The coefficients of the squares and products in `tail.factors`, (products, outputs), or None if none."""
+        _, quadratic, _ = self.tail.split(self.coefficients)
+        return quadratic if self.tail.n_products else None
 
     @property
     def bias(self) -> Array:
-        return np.zeros(len(self.spread)) if self.tail == "none" else self.coefficients[-1]
+        """The constant term, (outputs,). It is 0 if there is no tail."""
+        _, _, bias = self.tail.split(self.coefficients)
+        return bias[0] if self.tail.has_bias else np.zeros(len(self.spread))
+
+    def design_matrix(self, x: Array) -> Array:
+        """Compute the matrix whose product with `coefficients` is the outputs: Φ, and then the tail's columns."""
+        return np.hstack([self.hidden.activations(x), self.tail.compute_columns(x)])
 
     def outputs(self, x: Array) -> Array:
         """o, (rows, outputs)."""
         outputs = np.zeros((len(x), len(self.spread)))
-        weights, links, bias = self._working_weights, self.links, self.bias
+        weights = self._working_weights
 
         def work(block: slice) -> None:
             part = outputs[block]
             for rows, phi in self.hidden.tiles(x[block], self.single):
                 part[rows] = phi @ weights
-            if links is not None:
-                part += x[block] @ links
-            part += bias
+            self.tail.add_values(x[block], self.coefficients, part)
 
-        for _ in sweep(work, len(x), self.hidden.block_height):
+        height = min(self.hidden.block_height, BLOCK // max(1, self.tail.n_products))
+        for _ in sweep(work, len(x), height):
             pass
         return outputs
 

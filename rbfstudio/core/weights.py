@@ -10,14 +10,18 @@ from rbfstudio.core.calibration import calibrate
 from rbfstudio.core.geometry import row_keys
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import Network
+from rbfstudio.core.tail import PolynomialTail
 from rbfstudio.core.tiles import sweep
 from rbfstudio.errors import counted
-from rbfstudio.plugin.choices import Tail, Task
+from rbfstudio.plugin.choices import Task
 from rbfstudio.plugin.contracts import solution_from
 from rbfstudio.plugin.design import Design, Rows, Solution
 from rbfstudio.plugin.method import Method
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
+
+_MAX_ORIGIN_ROWS = 100_000
+"""The tail is centred on the mean of at most this many rows, since any point near the mean will do."""
 
 
 class Inputs(Protocol):
@@ -31,13 +35,13 @@ class Inputs(Protocol):
 
 def design_of(
     hidden: HiddenLayer,
-    tail: Tail,
+    tail: PolynomialTail,
     x: Inputs,
     targets: Array,
-    middle: Array | float = 0,
+    origin: Array | float = 0,
     row_weights: Array | None = None,
 ) -> Design:
-    """A linear tail's columns are the inputs less `middle`."""
+    """Build the least-squares problem for a hidden layer and a tail, whose columns are those of `x − origin`."""
     units = len(hidden)
 
     def fill(rows: Rows, out: Array) -> None:
@@ -49,21 +53,26 @@ def design_of(
                     "Check the basis, and that the widths suit the size of the inputs.",
                 )
             out[tile, :units] = phi
-        if tail == "linear":
-            out[:, units:-1] = part - middle
-        if tail != "none":
-            out[:, -1] = 1
+        tail.compute_columns(part, origin, out=out[:, units:])
 
-    columns = units + {"none": 0, "bias": 1, "linear": x.shape[1] + 1}[tail]
-    row_weights = np.broadcast_to(1.0, len(x)) if row_weights is None else row_weights
-    centres = hidden.centres - middle
-    return Design(targets, row_weights, units, columns, tail, centres, lambda: x[:] - middle, fill, sweep)
+    return Design(
+        targets=targets,
+        row_weights=np.broadcast_to(1.0, len(x)) if row_weights is None else row_weights,
+        units=units,
+        columns=units + tail.n_columns,
+        tail=tail.name,
+        centres=hidden.centres - origin,
+        inputs=lambda: x[:] - origin,
+        tail_columns=tail.compute_columns,
+        _fill=fill,
+        _sweep=sweep,
+    )
 
 
 def solve(
     method: Method,
     hidden: HiddenLayer,
-    tail: Tail,
+    tail: PolynomialTail,
     x: Inputs,
     targets: Array,
     task: Task,
@@ -75,19 +84,17 @@ def solve(
 
     Each step's value is the network so far.
     """
-    # An input far from 0, such as a time stamp, would be all but parallel to the bias.
-    middle = x[:: 1 + len(x) // 100_000].mean(axis=0) if tail == "linear" else 0
-    design, spread = design_of(hidden, tail, x, targets, middle, row_weights), _spread(targets, task)
-    if start is not None and tail == "linear":
-        start = np.vstack([start[:-1], start[-1] + middle @ start[len(hidden) : -1]])
+    origin = tail.choose_origin(x[:: 1 + len(x) // _MAX_ORIGIN_ROWS])
+    design, spread = design_of(hidden, tail, x, targets, origin, row_weights), _spread(targets, task)
+    if start is not None:
+        start = tail.centre(start, origin)
     on_rows = len(x) == len(hidden) and np.array_equal(x[:], hidden.centres)
     on_rows = on_rows and len(np.unique(row_keys(hidden.centres))) == len(x)
     design = replace(design, _start=start, on_rows=on_rows)
 
     def complete(result: object) -> tuple[Network, Solution]:
         solution = solution_from(method, result, design)
-        if tail == "linear":
-            solution.weights[-1] -= middle @ solution.weights[len(hidden) : -1]
+        solution = replace(solution, weights=tail.uncentre(solution.weights, origin))
         sharpness = solution.sharpness
         if task == "classification" and solution.left_out and not sharpness:
             rows, outputs = solution.left_out

@@ -13,6 +13,7 @@ import polars as pl
 
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import Network
+from rbfstudio.core.tail import PolynomialTail
 from rbfstudio.core.training_domain import TrainingDomain
 from rbfstudio.data.encoder import Encoder, forget_dropped_levels
 from rbfstudio.data.fields import Field
@@ -161,7 +162,7 @@ class Model:
             "signature": hidden.basis.signature,
             **({} if hidden.basis.fingerprint is None else {"fingerprint": hidden.basis.fingerprint}),
             "normalised": hidden.normalised,
-            "tail": network.tail,
+            "tail": network.tail.name,
             "coefficients": network.coefficients,
             "spread": network.spread,
             "sharpness": network.sharpness,
@@ -171,7 +172,7 @@ class Model:
     def from_record(record: archive.Record, file: str) -> "Model":
         """Its basis need not be there: see `lack`."""
         encoder, target = _stored_encoder(record), _stored_target(record)
-        network = _stored_network(record, len(encoder.sources), len(target.outputs), file)
+        network = _stored_network(record, encoder, len(target.outputs), file)
         classes = len(target.labels)
         model = Model(
             network,
@@ -224,6 +225,12 @@ class Model:
         return outputs[:, 0] if outputs.shape[1] == 1 else outputs
 
 
+def build_tail(name: Tail, encoder: Encoder) -> PolynomialTail:
+    """Build the tail of this name on an encoder's inputs. Its terms follow from these two, so files need no more."""
+    categories = np.where(encoder.codes >= 0, encoder.sources, -1)
+    return PolynomialTail(name, len(categories), categories)
+
+
 def _stored_encoder(record: archive.Record) -> Encoder:
     fields = tuple(
         built(Field, field, column_format=_stored_format(json.dumps(field["habit"]))) for field in record["fields"]
@@ -260,7 +267,8 @@ def _stored_target(record: archive.Record) -> Target:
     return target
 
 
-def _stored_network(record: archive.Record, inputs: int, outputs: int, file: str) -> Network:
+def _stored_network(record: archive.Record, encoder: Encoder, outputs: int, file: str) -> Network:
+    inputs = len(encoder.sources)
     fingerprint = numbers(record, "fingerprint", len(BETWEEN), gaps=True) if "fingerprint" in record else None
     basis = Saved(value(record, "basis", str), numbers(record, "signature", len(PROBES), gaps=True), fingerprint, file)
     centres = numbers(record, "centres", None, inputs, low=-_FURTHEST, high=_FURTHEST)
@@ -270,8 +278,8 @@ def _stored_network(record: archive.Record, inputs: int, outputs: int, file: str
     shape = (len(centres), axes) if np.ndim(record.get("widths", 0)) == 2 else (len(centres),)
     widths = numbers(record, "widths", *shape, low=ABOVE_ZERO)
     hidden = HiddenLayer(centres, widths, basis, projection, value(record, "normalised", bool))
-    tail = value(record, "tail", Tail)
-    columns = len(centres) + {"none": 0, "bias": 1, "linear": inputs + 1}[tail]
+    tail = build_tail(value(record, "tail", Tail), encoder)
+    columns = len(centres) + tail.n_columns
     coefficients, spread = numbers(record, "coefficients", columns, outputs), numbers(record, "spread", outputs, low=0)
     return Network(hidden, tail, coefficients, spread, value(record, "sharpness", float | None))
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rbfstudio.plugin.cached import cached
-from rbfstudio.plugin.choices import Tail
+from rbfstudio.plugin.choices import TAIL_DEGREES, Tail
 from rbfstudio.plugin.method import Fault, Method
 from rbfstudio.plugin.types import Array
 
@@ -89,6 +89,11 @@ class Basis:
             return self.method.plugin.tail
         near, far = np.abs(self.signature[-2:])
         return "none" if far <= 1.1 * near else "bias" if far <= 11 * near else "linear"
+
+    @property
+    def tail_degree(self) -> int:
+        """The degree of the least tail that it needs, or −1 if it needs none."""
+        return TAIL_DEGREES[self.tail]
 
     @cached
     def is_gaussian(self) -> bool:

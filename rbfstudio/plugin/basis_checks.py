@@ -71,7 +71,7 @@ def _reach(basis: Basis) -> str:
     if not size.any():
         return "None: it is 0 everywhere."
     if (last := np.flatnonzero(~(size <= 0.01 * np.nanmax(size)))[-1]) == len(r) - 1:
-        return "Global: it does not fade" + (f", and needs a {basis.tail} tail." if basis.tail != "none" else ".")
+        return "Global: it does not fade" + (f", and needs a {basis.tail} tail." if basis.tail_degree >= 0 else ".")
     end = np.flatnonzero(size)[-1]
     if end < len(r) - 1 and size[end] > 1e-30:  # Rather than by underflow.
         return f"Local: exactly 0 from about r = {r[end + 1]:.2g}."

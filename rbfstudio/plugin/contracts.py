@@ -119,7 +119,11 @@ def _try_widths(method: Method) -> Array:
 def _try_solver(method: Method) -> Array:
     x, targets = _problem()
     task: Task = method.plugin.task or "classification"
-    a = np.c_[_bells(x, x[:5]), np.ones(len(x))]
+
+    def tail_columns(points: Array) -> Array:
+        return np.ones((len(points), 1))
+
+    a = np.c_[_bells(x, x[:5]), tail_columns(x)]
 
     def fill(rows: Rows, out: Array) -> None:
         out[:] = a[rows]
@@ -127,5 +131,5 @@ def _try_solver(method: Method) -> Array:
     def sweep(work: Callable[[slice], Any], rows: int, _height: int) -> Iterator[Any]:
         return map(work, [slice(0, rows // 2), slice(rows // 2, rows)])
 
-    design = Design(targets, np.ones(len(x)), 5, 6, "bias", x[:5], x.copy, fill, sweep)
+    design = Design(targets, np.ones(len(x)), 5, 6, "bias", x[:5], x.copy, tail_columns, fill, sweep)
     return solution_from(method, _last(method, design=design, task=task), design).weights

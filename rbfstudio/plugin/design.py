@@ -19,12 +19,14 @@ Rows = slice | Array
 class Design:
     """The least-squares problem A·w ≈ Y, whose matrix is made a tile at a time and never kept.
 
-    A has a row for each training row. Its columns are the `units` activations, then the tail: the inputs about
-    their mean if it is "linear", and last a column of ones unless it is "none". Y is `targets`, (rows, outputs); for
-    classes it is 1 in the column of the row's class and 0 elsewhere. W is the diagonal matrix of `row_weights`.
+    A has a row for each training row. Its columns are the `units` activations, then the tail's: the inputs about
+    their mean, their squares and products, and last a column of ones, as far as the `tail` has each.
+    Y is `targets`, (rows, outputs); for classes it is 1 in the column of the row's class and 0 elsewhere.
+    W is the diagonal matrix of `row_weights`.
     `start` are weights for a solver that goes by steps to begin from: 0, unless a network is being edited by hand.
     If the units are `on_rows`, each sits on the row of its own number, and no two rows are alike.
     `centres` and `inputs()` are the units' centres and the training rows, measured from the same origin as the tail.
+    `tail_columns(points)` computes the tail's columns at any points that are measured from that origin.
     """
 
     targets: Array
@@ -34,11 +36,17 @@ class Design:
     tail: Tail
     centres: Array
     inputs: Callable[[], Array] = field(repr=False)
+    tail_columns: Callable[[Array], Array] = field(repr=False)
     _fill: Callable[[Rows, Array], None] = field(repr=False)
     _sweep: Callable[[Callable[[slice], Any], int, int], Iterator[Any]] = field(repr=False)
     _dtype: type = np.float64
     _start: Array | None = field(default=None, repr=False)
     on_rows: bool = False
+
+    @property
+    def has_bias(self) -> bool:
+        """Whether the last column is a column of ones, as it is with every tail."""
+        return self.columns > self.units
 
     @property
     def start(self) -> Array:

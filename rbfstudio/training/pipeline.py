@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rbfstudio.core.stream import relay
+from rbfstudio.core.tail import estimate_columns
 from rbfstudio.core.tiles import THREADS
 from rbfstudio.core.training_domain import TrainingDomain, copied_rows
 from rbfstudio.data.dataset import Dataset
@@ -52,7 +53,12 @@ def training(dataset: Dataset, recipe: Recipe) -> Steps[Model]:
             told = [] if recipe.centres else disclosure(network.centres, found.x)
         hidden = network.hidden
         chosen = replace(
-            recipe, task=task, units=network.units, basis=str(hidden.basis.method), tail=network.tail, **found.chosen
+            recipe,
+            task=task,
+            units=network.units,
+            basis=str(hidden.basis.method),
+            tail=network.tail.name,
+            **found.chosen,
         )
         return Model(
             network,
@@ -118,7 +124,7 @@ def disclosure(centres: Array, x: Array) -> list[Note]:
 def _refuse_too_large(dataset: Dataset, plan: presets.Plan) -> None:
     """Before any work: the copies of the encoded rows, and the square matrices of the solver and its threads."""
     inputs = sum(min(len(field.levels), MAX_LEVELS) or 1 for field in dataset.fields)
-    columns = plan.units + inputs * (plan.tail == "linear")
+    columns = plan.units + estimate_columns(plan.tail, inputs)
     squares = 0 if plan.solver.plugin.low_memory else (2 * THREADS + 4) * columns**2
     outputs, encoded = len(dataset.target.outputs), min(len(dataset), MAX_CLUSTERED)
     needed = 8 * ((2 + 2 * plan.refines) * encoded * (inputs + outputs) + len(dataset) * outputs + squares)

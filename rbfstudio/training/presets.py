@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from rbfstudio.errors import StudioError
 from rbfstudio.model.recipe import MAX_UNITS, PresetName, Recipe
 from rbfstudio.plugin.basis import Basis
-from rbfstudio.plugin.choices import Scale, Tail, Task
+from rbfstudio.plugin.choices import TAIL_DEGREES, Scale, Tail, Task
 from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.plugin.method import Method
 
@@ -104,12 +104,20 @@ def pinned(recipe: Recipe) -> list[str]:
 def _exact(recipe: Recipe, basis: Basis, rows: int) -> Preset:
     """The preset `exact`, adapted to the basis and to the number of units."""
     preset = PRESETS["exact"]
-    if basis.scale_free or basis.tail == "linear":
+    if basis.scale_free or basis.tail_degree >= 1:
         # A spline is the same for any width, but only if all its units share that width.
         preset = replace(preset, widths="global")
     if recipe.units is not None and recipe.units < rows:
         preset = replace(preset, solver="pinv")  # Too few units to pass through every row.
     return preset
+
+
+def _choose_tail(default: Tail, basis: Basis, rows: int, inputs: int) -> Tail:
+    """Return the higher tail that a spline needs, if there is a row for each of its terms, or else the default."""
+    degree = basis.tail_degree
+    if degree > max(0, TAIL_DEGREES[default]) and math.comb(inputs + degree, degree) <= rows:
+        return basis.tail
+    return default
 
 
 def plan(recipe: Recipe, task: Task, rows: int, inputs: int, classes: int) -> Plan:
@@ -135,9 +143,8 @@ def plan(recipe: Recipe, task: Task, rows: int, inputs: int, classes: int) -> Pl
             )
         units = min(units, MAX_UNITS)
     refines = recipe.preset == "auto" and not pinned(recipe) and rows >= max(MIN_TO_REFINE, recipe.units or 0)
-    linear = refines or not units or (basis.tail == "linear" and inputs < rows)
-    tail = recipe.tail or ("linear" if linear else preset.tail)
-    if not units and tail == "none":
+    tail = recipe.tail or _choose_tail("linear" if refines or not units else preset.tail, basis, rows, inputs)
+    if not units and TAIL_DEGREES[tail] < 0:
         raise StudioError("A network with no units needs a tail: choose 'linear'.")
 
     per_class = classes > 0 and clustering.plugin.per_class and (recipe.per_class or preset.per_class)

@@ -16,6 +16,7 @@ from rbfstudio.data.fields import figure
 from rbfstudio.data.notes import Note
 from rbfstudio.data.scaling import fit
 from rbfstudio.errors import StudioError, counted
+from rbfstudio.model.model import build_tail
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.contracts import widths_from
 from rbfstudio.plugin.method import Method
@@ -36,6 +37,8 @@ def by_stages(dataset: Dataset, recipe: Recipe, plan: Plan, row_weights: Array) 
     if (some := dataset.some(MAX_CLUSTERED, recipe.seed)) is not None:
         dataset, row_weights = dataset.take(some), row_weights[some]
     x, targets = _read_only(encoder.encode(dataset.values)), _read_only(dataset.targets())
+    tail = build_tail(plan.tail, encoder)
+    tail.check_precision(x)
 
     def found(network: Network, solver: Method = plan.solver) -> Found:
         clustered = network.units > 0 and not recipe.centres
@@ -68,7 +71,7 @@ def by_stages(dataset: Dataset, recipe: Recipe, plan: Plan, row_weights: Array) 
         )
 
     def searched(centres: Array) -> Steps[float]:
-        return relay(search_width(plan, centres, x, targets, row_weights, task, recipe.seed), so_far)
+        return relay(search_width(plan, tail, centres, x, targets, row_weights, task, recipe.seed), so_far)
 
     if recipe.centres:
         centres = _given_centres(recipe, encoder)
@@ -111,7 +114,7 @@ def by_stages(dataset: Dataset, recipe: Recipe, plan: Plan, row_weights: Array) 
     hidden = HiddenLayer(centres, widths, plan.basis, normalised=plan.normalised)
     rows = x if some is None else Encoded(encoder, everything.values)
     targets = targets if some is None else _read_only(everything.targets())
-    solving = relay(solve(plan.solver, hidden, plan.tail, rows, targets, task, rng, all_weights), so_far)
+    solving = relay(solve(plan.solver, hidden, tail, rows, targets, task, rng, all_weights), so_far)
     network, solution = yield from within(midway, 1, solving)
     solver = plan.solver.plugin.using({**plan.solver.values, **solution.chosen})
     return replace(found(network, solver), error=solution.error, left_out=solution.left_out)

@@ -5,6 +5,7 @@ import numpy as np
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import Network
 from rbfstudio.core.stream import relay, within
+from rbfstudio.core.tail import PolynomialTail
 from rbfstudio.core.weights import solve
 from rbfstudio.plugin.choices import Task
 from rbfstudio.plugin.step import Step, Steps
@@ -13,7 +14,15 @@ from rbfstudio.training.presets import Plan
 
 
 def search_width(
-    plan: Plan, centres: Array, x: Array, targets: Array, row_weights: Array, task: Task, seed: int, fine: bool = True
+    plan: Plan,
+    tail: PolynomialTail,
+    centres: Array,
+    x: Array,
+    targets: Array,
+    row_weights: Array,
+    task: Task,
+    seed: int,
+    fine: bool = True,
 ) -> Steps[float]:
     """Walk downhill from the rows' own radius in doublings, then, if `fine`, try half a doubling to either side.
 
@@ -39,7 +48,7 @@ def search_width(
             *(n / (n + 3) for n in (len(errors), len(errors) + 1)),
         )
         trial = relay(
-            _trial(plan, hidden, x, targets, row_weights, task, seed),
+            _trial(plan, hidden, tail, x, targets, row_weights, task, seed),
             lambda s: Step(None, caption, s.progress, stage="widths"),
         )
         network, error = yield from within(before, after, trial)
@@ -64,7 +73,14 @@ def search_width(
 
 
 def _trial(
-    plan: Plan, hidden: HiddenLayer, x: Array, targets: Array, row_weights: Array, task: Task, seed: int
+    plan: Plan,
+    hidden: HiddenLayer,
+    tail: PolynomialTail,
+    x: Array,
+    targets: Array,
+    row_weights: Array,
+    task: Task,
+    seed: int,
 ) -> Steps[tuple[Network, float]]:
     """Fit one hidden layer, and return the network with its validation error.
 
@@ -73,7 +89,7 @@ def _trial(
     rng = np.random.default_rng(seed)
     kept = 0 if _cross_validates(plan) else len(x) // 4
     network, solution = yield from solve(
-        plan.solver, hidden, plan.tail, x[kept:], targets[kept:], task, rng, row_weights[kept:]
+        plan.solver, hidden, tail, x[kept:], targets[kept:], task, rng, row_weights[kept:]
     )
     if solution.error is not None:
         return network, solution.error

@@ -31,11 +31,11 @@ class HiddenSpace:
         """`phi` are the activations of some rows."""
         network, units = model.network, model.network.units
         if isinstance(way, tuple):
-            whole = units == 2 and network.tail != "linear"
+            whole = units == 2 and not network.tail.has_links
             about = f"The {counted(units - 2, 'other unit')} not shown." if units > 2 else ""
             if units == 2:
                 about = "Here the output layer is linear, so its boundaries are straight." * whole
-                about = about or "The linear tail adds to the outputs too, so no line is drawn."
+                about = about or f"The {network.tail.name} tail adds to the outputs too, so no line is drawn."
             directions = np.equal.outer(np.arange(units), way) * 1.0
             return HiddenSpace(
                 model, np.zeros(units), directions, (named("φ", way[0]), named("φ", way[1])), about, whole

@@ -134,14 +134,16 @@ def unit_in_brief(units: Units, unit: int, readout: Readout, reading: Reading | 
 
 
 def column_name(model: Model, column: int) -> str:
-    """A column of the design: a unit, an input of the linear tail, or the bias."""
-    encoder, input = model.encoder, column - model.network.units
-    if input < 0:
+    """Return the name of a column of the design matrix, which is a unit or a term of the tail."""
+    encoder, network = model.encoder, model.network
+    if column < network.units:
         return named("φ", column)
-    if column == len(model.network.coefficients) - 1:
-        return "bias"
-    field, code = encoder.fields[encoder.sources[input]], encoder.codes[input]
-    return field.name if code < 0 else f"{field.name} = {field.levels[code]}"
+
+    def name_input(index: int) -> str:
+        field, code = encoder.fields[encoder.sources[index]], encoder.codes[index]
+        return field.name if code < 0 else f"{field.name} = {field.levels[code]}"
+
+    return network.tail.name_column(column - network.units, name_input)
 
 
 def typed_number(text: str) -> float:

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rbfstudio.core.weights import design_of
 from rbfstudio.data.fields import figure
 from rbfstudio.errors import counted
 from rbfstudio.plugin.types import Array
@@ -62,7 +61,7 @@ class Matrices:
             np.arange(len(names)), names, np.array([-1 if place is None else place for place in places], int)
         )
 
-        design = design_of(network.hidden, network.tail, scene.encoded(rows.numbers), np.empty((len(rows), 0))).matrix()
+        design = network.design_matrix(scene.encoded(rows.numbers))
         weights = readout.shown(target, network.coefficients)[:, outputs.numbers]
         whole = len(rows) == len(scene.values) > 0
         tail = ", then the tail" * (len(columns) > network.units + 1)

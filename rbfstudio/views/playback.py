@@ -8,6 +8,7 @@ import numpy as np
 
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import Network
+from rbfstudio.core.tail import PolynomialTail
 from rbfstudio.errors import counted
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.step import Step
@@ -37,7 +38,8 @@ class PlaybackFrame:
             return final.showing(now if isinstance(now, Model) else None)
         widths = np.ones(len(now.centres)) if now.widths is None else now.widths
         hidden = HiddenLayer(now.centres, widths, model.network.hidden.basis, None, model.network.hidden.normalised)
-        network = Network(hidden, "none", np.zeros((len(hidden), len(model.network.spread))), model.network.spread)
+        no_tail = PolynomialTail("none", now.centres.shape[1])
+        network = Network(hidden, no_tail, np.zeros((len(hidden), len(model.network.spread))), model.network.spread)
         return final.showing(
             replace(model, network=network, encoder=now.encoder), "centres" if now.widths is None else "widths"
         )

@@ -88,9 +88,8 @@ class Reading:
     def of(model: Model, x: Array, values: Array | None = None) -> "Reading":
         """`x` is one encoded row, and `values` are those that it came from, if any."""
         network = model.network
-        activations = network.hidden.activations(x[None])[0]
-        tail = {"none": [], "bias": [1.0], "linear": [*x, 1.0]}[network.tail]
-        shares = np.r_[activations, tail][:, None] * network.coefficients
+        columns = network.design_matrix(x[None])[0]
+        activations, shares = columns[: network.units], columns[:, None] * network.coefficients
         outputs = shares.sum(axis=0, keepdims=True)
         values = model.encoder.decode(x[None])[0] if values is None else values
         return Reading(

@@ -15,7 +15,7 @@ from rbfstudio.views.readout import Readout
 from rbfstudio.views.scene import Scene
 from rbfstudio.views.units import named
 
-_SAME_WIDTH = 1e-9
+_SAME_WIDTH = 1e-8
 """Two widths within this relative tolerance differ only by rounding."""
 
 
@@ -31,10 +31,11 @@ def working(moment: PlaybackFrame, scene: Scene, readout: Readout) -> tuple[str,
             shapes = (
                 f"Φ is {rows:,} × {columns:,}, so ΦᵀΦ is {columns:,} × {columns:,} and Φ⁺ is {columns:,} × {rows:,}"
             )
-            return "Φ⁺ = (ΦᵀΦ)⁻¹Φᵀ", shapes + " (the tail's columns included)" * (now.network.tail != "none")
-        return moment.formula or "o = Σᵢ wᵢ·φᵢ" + " + tail" * (now.network.tail != "none"), _weights(
-            now, before, readout
-        )
+            if now.network.tail.n_columns:
+                shapes += " (the tail's columns included)"
+            return "Φ⁺ = (ΦᵀΦ)⁻¹Φᵀ", shapes
+        default = "o = Σᵢ wᵢ·φᵢ + tail" if now.network.tail.n_columns else "o = Σᵢ wᵢ·φᵢ"
+        return moment.formula or default, _weights(now, before, readout)
     assert now
     if moment.event == "place":
         return moment.formula, _placing(now, before)

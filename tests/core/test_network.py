@@ -11,6 +11,7 @@ from rbfstudio.core import tiles
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import TOLERANCE, Network
 from rbfstudio.core.refine.pruning import thinned
+from rbfstudio.core.tail import PolynomialTail
 from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.discovery import current_registry
 
@@ -72,7 +73,9 @@ def test_float32_is_used_only_where_it_is_safe(wave):
 
 @pytest.mark.parametrize("sharpness", [None, 3.0])
 def test_probabilities_add_up_to_one_and_keep_the_winner(rng, sharpness):
-    network = Network(layer(np.zeros((1, 1)), np.ones(1)), "none", np.ones((1, 4)), np.ones(4), sharpness)
+    network = Network(
+        layer(np.zeros((1, 1)), np.ones(1)), PolynomialTail("none", 1), np.ones((1, 4)), np.ones(4), sharpness
+    )
     outputs = rng.normal(size=(200, 4)) * rng.choice([0.01, 1, 1e6], (200, 1))
     chances = network.probabilities(outputs)
     assert_allclose(chances.sum(axis=1), 1)
@@ -115,7 +118,7 @@ def test_the_number_of_threads_does_not_change_the_model(rng, monkeypatch):
 def test_thinning_finds_the_units_that_matter(wave, rng):
     x, weights = wave[0], np.zeros((41, 2))
     weights[[3, 17, 29, 40]] = rng.normal(size=(4, 2)) + 2
-    network = Network(layer(x[:40], np.full(40, 0.6)), "bias", weights, np.ones(2))
+    network = Network(layer(x[:40], np.full(40, 0.6)), PolynomialTail("bias", x.shape[1]), weights, np.ones(2))
     smallest = next(thinned(network, x))
     assert smallest.units == 4
     assert_allclose(smallest.outputs(x), network.outputs(x), atol=TOLERANCE)

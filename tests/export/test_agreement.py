@@ -144,6 +144,21 @@ def test_every_shape_of_network(agree, wave):
     )
 
 
+def test_a_quadratic_tail(agree, wave):
+    (x, y), (inputs, amount, grade) = wave, table()
+    small = {"preset": "classic", "units": 4, "tail": "quadratic"}
+    agree(
+        {
+            "numbers": trained({"a": amount, "b": amount**2}, **small),
+            "classes": trained(grade, solver="logistic", **small),
+            "refined": trained(amount, tail="quadratic", effort=0.1),
+            "no units": trained(amount, units=0, tail="quadratic"),
+            "one input": (rbf.train(x[:, :1], y, **small), {"x1": [0.5, 1.5, -1.0]}),
+            "one category": (rbf.train(inputs.select("site"), amount, **small), {"site": ["NE", "south"]}),
+        }
+    )
+
+
 def test_names_and_labels_stay_text(agree, rng):
     texts = [*AWKWARD, "*", "a", "A"]
     columns = {name: rng.normal(0, 0.01, 340).tolist() for name in AWKWARD[1:]} | {AWKWARD[0]: texts[::-1] * 20}

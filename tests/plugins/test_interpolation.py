@@ -6,6 +6,7 @@ from scipy.interpolate import CubicSpline, RBFInterpolator
 import rbfstudio as rbf
 from rbfstudio.core.editing import unit_edits
 from rbfstudio.core.stream import follow
+from rbfstudio.core.tail import PolynomialTail
 from rbfstudio.core.weights import solve
 from rbfstudio.plugin.discovery import current_registry
 
@@ -96,7 +97,9 @@ def test_an_edited_network_still_leaves_a_plane_to_the_tail(wave, rng, edit):
     x, y = wave[0], plane(wave[0])[:, None]
     hidden = edit(exact(x[:80], y[:80], "thin-plate").network).hidden
     solver = current_registry().method("solver", "interpolation")
-    network, _ = follow(solve(solver, hidden, "linear", x[:80], y[:80], "regression", rng, np.ones(80)))
+    network, _ = follow(
+        solve(solver, hidden, PolynomialTail("linear", 3), x[:80], y[:80], "regression", rng, np.ones(80))
+    )
     assert_allclose(network.outputs(x), y, atol=1e-8)
 
 

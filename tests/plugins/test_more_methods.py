@@ -14,6 +14,7 @@ from sklearn.mixture import GaussianMixture
 from sklearn.svm import LinearSVC
 
 import rbfstudio as rbf
+from rbfstudio.core.tail import PolynomialTail
 from rbfstudio.core.weights import design_of
 from rbfstudio.plugin.contracts import check
 from rbfstudio.plugin.discovery import current_registry
@@ -202,8 +203,12 @@ def test_svm_is_about_as_sure_as_new_rows_warrant(rng, c, classes):
 def test_a_row_weight_counts_like_a_repeated_row(rng, text):
     x, y = noisy_classes(rng, 200, 3)
     hidden, counts, truth = fit(x, y, "pinv").network.hidden, rng.integers(0, 4, len(x)), np.eye(3)[y]
-    weighted = replace(design_of(hidden, "bias", x, truth), row_weights=counts.astype(float))
-    repeated = design_of(hidden, "bias", x.repeat(counts, axis=0), truth.repeat(counts, axis=0))
+    weighted = replace(
+        design_of(hidden, PolynomialTail("bias", x.shape[1]), x, truth), row_weights=counts.astype(float)
+    )
+    repeated = design_of(
+        hidden, PolynomialTail("bias", x.shape[1]), x.repeat(counts, axis=0), truth.repeat(counts, axis=0)
+    )
     one, other = (last("solver", text, design=design) for design in (weighted, repeated))
     assert_allclose(getattr(one, "weights", one), getattr(other, "weights", other), atol=2e-3)
 

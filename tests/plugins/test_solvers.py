@@ -7,6 +7,7 @@ from scipy.spatial.distance import cdist
 from sklearn.linear_model import Ridge, RidgeCV
 
 import rbfstudio as rbf
+from rbfstudio.core.tail import PolynomialTail
 from rbfstudio.core.weights import design_of
 from rbfstudio.plugin.discovery import current_registry
 
@@ -49,7 +50,7 @@ def test_a_large_ridge_problem_is_solved_in_float32_only_if_the_answer_is_the_sa
     x = rng.normal(size=(12_000, 5))
     y, phi = np.sin(x).sum(axis=1), bells(x, x[:250], 1.5)
     network = fit(x, y, 250, widths=1.5, solver=f"ridge:alpha={alpha}").network
-    design = design_of(network.hidden, "bias", x, y[:, None])
+    design = design_of(network.hidden, PolynomialTail("bias", x.shape[1]), x, y[:, None])
     assert (design.rough(alpha) is not design) == rough
     assert_allclose(network.outputs(x)[:, 0], Ridge(alpha).fit(phi, y).predict(phi), atol=1e-4 * y.std())
 
@@ -72,8 +73,12 @@ def test_a_row_weight_counts_like_a_repeated_row(wave, rng, text):
         rng.integers(1, 4, len(x)),
         current_registry().method("solver", text),
     )
-    weighted = replace(design_of(hidden, "bias", x, y[:, None]), row_weights=counts.astype(float))
-    repeated = design_of(hidden, "bias", x.repeat(counts, axis=0), y.repeat(counts)[:, None])
+    weighted = replace(
+        design_of(hidden, PolynomialTail("bias", x.shape[1]), x, y[:, None]), row_weights=counts.astype(float)
+    )
+    repeated = design_of(
+        hidden, PolynomialTail("bias", x.shape[1]), x.repeat(counts, axis=0), y.repeat(counts)[:, None]
+    )
     one, other = (solver(design=design, task="regression", rng=rng) for design in (weighted, repeated))
     assert_allclose(getattr(one, "weights", one), getattr(other, "weights", other), atol=1e-6)
 

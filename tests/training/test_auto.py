@@ -94,12 +94,12 @@ def test_a_seed_reproduces_and_effort_buys_steps(wave):
     assert more.curve[-1, 0] > 2 * first.curve[-1, 0]
 
 
-@pytest.mark.parametrize("tail", ["none", "bias", "linear"])
+@pytest.mark.parametrize("tail", ["none", "bias", "linear", "quadratic"])
 @pytest.mark.parametrize("units", [1, 7, 60])
 def test_the_size_the_tail_and_the_scaling_that_are_set_stay(wave, units, tail, tmp_path):
     x, y = wave[0] * [1, 1e4, 1e-3] + 50, wave[1]
     model = rbf.train(x, y, units=units, tail=tail, scale="none", effort=0.1)
-    assert (model.network.units, model.network.tail) == (units, tail)
+    assert (model.network.units, model.network.tail.name) == (units, tail)
     assert units < 60 or np.std(model.predict(x) - y) < 0.1
     model.save(tmp_path / "m.rbf")
     assert_array_equal(rbf.load(tmp_path / "m.rbf").predict(x), model.predict(x))

@@ -51,7 +51,7 @@ def test_the_chosen_recipe_gives_the_same_network_again(graded):
 @pytest.mark.parametrize("solver", ["pinv", "ridge:alpha=2", "lms:passes=20", "perceptron:passes=20"])
 def test_what_the_user_sets_is_never_overridden(graded, solver):
     model = rbf.train(graded, units=31, basis="matern:nu=2.5", tail="none", solver=solver, scale="range")
-    assert (model.network.units, model.network.tail, model.recipe.basis) == (31, "none", "matern:nu=2.5")
+    assert (model.network.units, model.network.tail.name, model.recipe.basis) == (31, "none", "matern:nu=2.5")
     assert model.recipe.solver.startswith(solver.partition(":")[0])
     assert rbf.evaluate(model, graded).accuracy > 0.75
     assert (rbf.train(graded, widths=0.7).network.widths == 0.7).all()

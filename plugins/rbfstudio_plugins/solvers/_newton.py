@@ -84,7 +84,7 @@ def inverse_hessian(design: Design, curvatures: Array, alpha: float, rng: np.ran
 
 
 def _penalty(design: Design, alpha: float) -> Array:
-    return np.append(np.full(design.columns - 1, alpha), alpha * (design.tail == "none"))
+    return np.append(np.full(design.columns - 1, alpha), 0 if design.has_bias else alpha)
 
 
 def _objective(design: Design, loss: Loss, alpha: float) -> Callable[[Array], Point]:

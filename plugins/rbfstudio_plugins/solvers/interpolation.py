@@ -37,11 +37,9 @@ def _side_conditions(design: Design, x: Array) -> Array:
     The tail's columns may depend on each other, as those of a category do. For each direction in which the rows do not
     spread, C says instead that the tail has no slope there.
     """
-    if design.tail == "none":
+    if design.columns == design.units:
         return np.empty((0, design.columns))
-    at_rows, at_centres = np.ones((len(x), 1)), np.ones((design.units, 1))
-    if design.tail == "linear":
-        at_rows, at_centres = np.c_[x, at_rows], np.c_[design.centres, at_centres]
+    at_rows, at_centres = design.tail_columns(x), design.tail_columns(design.centres)
     norms = np.linalg.norm(at_rows, axis=0)
     norms[norms == 0] = 1
     _, spreads, directions = np.linalg.svd(np.linalg.qr(at_rows / norms, mode="r"))

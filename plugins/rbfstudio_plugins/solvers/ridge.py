@@ -20,10 +20,9 @@ def ridge(
 
     The bias is not penalised, and `alpha` means what it does in scikit-learn.
     """
-    biased = design.tail != "none"
     # A free bias takes up the targets' mean exactly; leaving it out of the sums saves their digits.
     mean = 0
-    if biased and task == "regression":
+    if design.has_bias and task == "regression":
         design = replace(design, targets=design.targets - (mean := design.targets.mean(axis=0)))
     solution = _validated(design, task, rng) if alpha is None else Solution(_penalised(design, alpha))
     solution.weights[-1] += mean
@@ -34,7 +33,8 @@ def ridge(
 
 def _penalised(design: Design, alpha: float) -> Array:
     penalty = np.full(design.columns, alpha)
-    penalty[-1] *= design.tail == "none"
+    if design.has_bias:
+        penalty[-1] = 0
     if (rough := design.rough(alpha)) is not design and (weights := _corrected(design, rough, penalty)) is not None:
         return weights
     gram = design.gram()
@@ -70,7 +70,7 @@ def _validated(design: Design, task: Task, rng: np.random.Generator) -> Solution
     Leaving a row out would have turned its residual e into e / (1 − h), where h is the row's leverage.
     """
     gram, cross, total = design.gram(), design.cross(), design.row_weights.sum()
-    biased = design.tail != "none"
+    biased = design.has_bias
     n = design.columns - biased
     means, target_means = (gram[-1, :n] / total, cross[-1] / total) if biased else (np.zeros(n), 0 * cross[-1])
     values, vectors = np.linalg.eigh(gram[:n, :n] - total * np.outer(means, means))

@@ -29,12 +29,12 @@ class RankOneUpdate:
             targets = targets - network.outputs(x) + part.outputs(x)
         self._unit, self._x, self._root = unit, x, np.sqrt(row_weights)
         self._columns = np.r_[free, network.units : len(network.coefficients)]
-        self._middle = x.mean(axis=0)
+        self._origin = network.tail.choose_origin(x)
 
-        a = design_of(part.hidden, part.tail, x, targets, self._middle).matrix() * self._root[:, None]
+        a = design_of(part.hidden, part.tail, x, targets, self._origin).matrix() * self._root[:, None]
         y = targets * self._root[:, None]
         if penalty:
-            extra = penalty**0.5 * np.eye(a.shape[1])[: a.shape[1] - (part.tail != "none")]
+            extra = penalty**0.5 * np.eye(a.shape[1])[: a.shape[1] - int(part.tail.has_bias)]
             a, y = np.vstack([a, extra]), np.vstack([y, np.zeros((len(extra), y.shape[1]))])
         q, s, vt = np.linalg.svd(a[:, 1:], full_matrices=False)
         self._cutoff = np.finfo(float).eps * max(a.shape) * s.max(initial=0)
@@ -55,6 +55,4 @@ class RankOneUpdate:
         own = rest @ self._residuals / (length if length > self._cutoff**2 else np.inf)
         coefficients = network.coefficients.copy()
         coefficients[self._columns] = np.vstack([own, self._inverse @ (self._explained - np.outer(overlap, own))])
-        if network.tail == "linear":
-            coefficients[-1] -= self._middle @ coefficients[network.units : -1]
-        return replace(network, coefficients=coefficients)
+        return replace(network, coefficients=network.tail.uncentre(coefficients, self._origin))

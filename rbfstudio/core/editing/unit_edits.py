@@ -33,7 +33,7 @@ def added(network: Network, centre: Array, width: float) -> Network:
 
 def keeping(network: Network, units: Array) -> Network:
     """Only those units, and the tail."""
-    if not len(units) and network.tail == "none":
+    if not len(units) and not network.tail.n_columns:
         raise StudioError("A network with no tail needs at least one unit.")
     coefficients = np.vstack([network.weights[units], network.coefficients[network.units :]])
     return replace(network, hidden=network.hidden.only(units), coefficients=coefficients)

@@ -11,8 +11,8 @@ import numpy as np
 from rbfstudio.core.calibration import softmax
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import Network
+from rbfstudio.core.tail import PolynomialTail
 from rbfstudio.plugin.basis import Basis
-from rbfstudio.plugin.choices import Tail
 from rbfstudio.plugin.types import Array
 
 
@@ -74,13 +74,13 @@ class Ensemble:
             lifted[:, d:].T @ errors.mT,
         )
 
-    def network(self, tail: Tail, spread: Array) -> Network:
-        """The mean of the members."""
+    def network(self, tail: PolynomialTail, spread: Array) -> Network:
+        """Return the mean of the members as one network. Their tails are at most linear, so any higher terms are 0."""
         projection, centres, log_precisions, weights, tails = (array.astype(float) for array in self.arrays)
         hidden = HiddenLayer(centres, np.exp(-log_precisions / 2), self.basis, projection)
         links, bias = projection @ tails.mean(axis=0)[:-1], tails.mean(axis=0)[-1:]
-        rows = {"none": [], "bias": [bias], "linear": [links, bias]}[tail]
-        return Network(hidden, tail, np.vstack([*(weights / len(weights)), *rows]), spread)
+        coefficients = np.vstack([*(weights / len(weights)), links, bias])
+        return Network(hidden, tail, tail.convert_from(tail.with_degree(1), coefficients), spread)
 
     def _fold(self) -> tuple[Array, Array, Array]:
         c, s = self.centres @ self.projection, np.exp(self.log_precisions)

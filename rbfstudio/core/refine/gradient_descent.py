@@ -6,7 +6,7 @@ import numpy as np
 
 from rbfstudio.core.calibration import mean_loss
 from rbfstudio.core.refine.ensemble import Ensemble
-from rbfstudio.plugin.choices import Tail
+from rbfstudio.core.tail import PolynomialTail
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
 
@@ -46,7 +46,7 @@ class Folded:
 
 
 def refine(
-    ensemble: Ensemble, rows: Folded, tail: Tail, schedule: Schedule, rng: np.random.Generator
+    ensemble: Ensemble, rows: Folded, tail: PolynomialTail, schedule: Schedule, rng: np.random.Generator
 ) -> Steps[tuple[Ensemble, Array]]:
     """The best committee, and the curve: (passes over the rows, training loss, validation loss) at each check.
 
@@ -55,7 +55,7 @@ def refine(
     members, (n, outputs), dimensions = len(ensemble.weights), rows.targets.shape, ensemble.projection.shape[1]
     targets = rows.targets * (1 - SMOOTHING) + SMOOTHING / outputs if ensemble.classes else rows.targets
     targets, steps, batch = targets.astype(np.float32), schedule.steps, min(schedule.batch, n)
-    tail_rates = np.r_[np.full(dimensions, tail == "linear"), tail != "none"].astype(np.float32)[:, None]
+    tail_rates = np.r_[np.full(dimensions, tail.has_links), tail.has_bias].astype(np.float32)[:, None]
     rates = (2 * schedule.map_rate / dimensions**0.5, 1, 1, 3 if ensemble.classes else 0.5, 0.3 * tail_rates)
     means, squares = ([np.zeros_like(array) for array in ensemble.arrays] for _ in range(2))
     unseen, index = rng.permutation(np.flatnonzero(rows.folds < members))[:2500], np.arange(members)[:, None]

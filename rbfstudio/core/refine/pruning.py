@@ -18,7 +18,7 @@ def thinned(network: Network, x: Array) -> Iterator[Network]:
     # A column that the points hardly touch could take any weight, to the ruin of a row that does touch it. So every
     # unit is seen at its centre, and the tail only changes, at a small cost, to make up for the units that go.
     x, units = np.vstack([x, network.centres]), network.units
-    of_units = replace(network, tail="none", coefficients=network.weights).outputs(x)
+    of_units = replace(network, tail=network.tail.with_degree(-1), coefficients=network.weights).outputs(x)
     design = design_of(network.hidden, network.tail, x, of_units)
     gram, cross = design.gram(), design.cross()
     # A slight ridge keeps the weights from growing large and cancelling.

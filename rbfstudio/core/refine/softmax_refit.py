@@ -23,7 +23,8 @@ def refitted(network: Network, x: Array, targets: Array, row_weights: Array) -> 
 
     some = slice(None, None, 1 + len(x) * len(network.coefficients) // MAX_CELLS)
     x, targets, row_weights = x[some], targets[some], row_weights[some, None]
-    design = design_of(network.hidden, network.tail, x, targets, middle := x.mean(axis=0))
+    origin = network.tail.choose_origin(x)
+    design = design_of(network.hidden, network.tail, x, targets, origin)
     a, start = np.empty((len(x), design.columns), np.float32), network.outputs(x)
     for rows, tile in design.tiles():
         a[rows] = tile
@@ -45,6 +46,4 @@ def refitted(network: Network, x: Array, targets: Array, row_weights: Array) -> 
 
     found = minimize(loss, np.zeros(network.coefficients.size), jac=True, method="L-BFGS-B", options={"maxiter": 40})
     change = found.x.reshape(network.coefficients.shape) / sizes
-    if network.tail == "linear":
-        change[-1] -= middle @ change[network.units : -1]
-    return replace(network, coefficients=network.coefficients + change)
+    return replace(network, coefficients=network.coefficients + network.tail.uncentre(change, origin))

@@ -123,7 +123,22 @@ def _output_layer(draft: _Draft, network: Network) -> Iterator[Step]:
         draft.table("LINKS", np.zeros((draft.sizes["x"], outputs)) if network.links is None else network.links)
         yield draft.step("linked", outputs, Product("x", "LINKS"), "The direct links from the inputs.")
         total += sp.Symbol("linked")
+    if network.quadratic is not None:
+        yield from _quadratic_terms(draft, network)
+        total += sp.Symbol("quadratic")
     yield draft.formula("outputs", total, "The outputs.")
+
+
+def _quadratic_terms(draft: _Draft, network: Network) -> Iterator[Step]:
+    """Yield the steps that end in `quadratic`, the weighted sum of the tail's squares and products."""
+    tail = network.tail
+    draft.table("FACTOR1", tail.factors[0])
+    draft.table("FACTOR2", tail.factors[1])
+    draft.table("QUADRATIC", network.quadratic)
+    yield draft.step("factor1", tail.n_products, Pick("x", "FACTOR1"), "The squares and products of the inputs.")
+    yield draft.step("factor2", tail.n_products, Pick("x", "FACTOR2"))
+    yield draft.formula("products", sp.Symbol("factor1") * sp.Symbol("factor2"))
+    yield draft.step("quadratic", len(network.bias), Product("products", "QUADRATIC"), "Their weighted sum.")
 
 
 def _probabilities(draft: _Draft, network: Network) -> Iterator[Step]:

@@ -52,7 +52,7 @@ class Layout:
         )
         area = QRectF(left, 1.35 * line, size.width() - left - right, size.height() - 1.6 * line)
         network, middle = model.network, area.center().x()
-        tailed = network.tail != "none"
+        tailed = network.tail.n_columns > 0
         boxes, tile = _hidden(area.adjusted(0, 0, 0, -1.4 * line * tailed), line, units, lanes[1].shown, by_class)
         tail = None
         if tailed:
@@ -61,7 +61,7 @@ class Layout:
             box.moveCenter(
                 QPointF(middle, min(area.bottom(), boxes[-1].box.bottom() + 2 * line if boxes else 1e9) - line / 2)
             )
-            first = network.units if network.units else len(network.coefficients) - 1
+            first = network.units if network.units else network.tail.n_links
             tail = Node(list(range(first, len(network.coefficients))), box)
         return Layout(
             _stack(lanes[0].shown, area, area.left(), line, 0.3, 3.4),
@@ -89,8 +89,11 @@ class Layout:
 
 
 def tail_name(units: Units) -> str:
-    """With no units, a linear tail's links are drawn from the inputs themselves."""
-    return "linear + bias" if units.model.network.tail == "linear" and units.count else "bias"
+    """Return the label of the tail's node. With no units, the linear terms are drawn as links from the inputs."""
+    tail = units.model.network.tail
+    if units.count and tail.has_links:
+        return f"{tail.name} + bias"
+    return "products + bias" if tail.n_products else "bias"
 
 
 def _widest(metrics: QFontMetrics, names: Sequence[str], shown: int, size: QSize) -> float:

@@ -52,10 +52,10 @@ def links(layout: Layout, units: Units, readout: Readout, reading: Reading | Non
     model, network = units.model, units.model.network
     if units.learned != "weights":
         return []
-    # A linear tail's weights have no meaningful sum, so until a row is read its link is the bias's.
+    # The tail's weights have no meaningful sum, so until a row is read its link is the bias's.
     tail = layout.tail and (layout.tail if reading else Node(layout.tail.members[-1:], layout.tail.box))
     sources = [*layout.units, *filter(None, [tail])]
-    if not network.units and network.tail == "linear":
+    if not network.units and network.tail.has_links:
         fields = np.unique(model.encoder.sources)
         for node in layout.inputs:
             sources.append(

@@ -12,8 +12,8 @@ from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import Network
 from rbfstudio.core.refine.pruning import thinned
 from rbfstudio.core.stream import relay, within
+from rbfstudio.core.tail import PolynomialTail
 from rbfstudio.core.weights import solve
-from rbfstudio.plugin.choices import Tail
 from rbfstudio.plugin.design import Solution
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
@@ -52,27 +52,30 @@ class Candidate:
 def solved(problem: Problem, projection: Array, metric: Array, units: int, seed: int) -> Steps[Candidate]:
     """Units of one shape, whose widths are a multiple of `metric`, with weights by ridge."""
     # Centres that were placed class by class would know a row's class though the row was left out.
-    plan = replace(problem.plan, per_class=False, tail="bias" if problem.plan.tail == "linear" else problem.plan.tail)
+    plan = replace(problem.plan, per_class=False)
     x, targets, row_weights, stretch = problem.x, problem.targets, problem.row_weights, projection / metric
     centres = yield from replace(problem, plan=plan).centres(units, stretch, np.random.default_rng(seed))
     few = max(1500, 4 * len(centres))
     sample = x[:few] @ stretch, targets[:few], row_weights[:few]
-    width = yield from _unseen(0, 0.5, search_width(plan, centres @ stretch, *sample, problem.task, seed, fine=False))
+    # Every degree is tried, from a plain bias up to that of the recipe's tail.
+    tails = [problem.tail.with_degree(degree) for degree in range(problem.tail.degree)] + [problem.tail]
+    lowest_tail = PolynomialTail(tails[0].name, stretch.shape[1])
+    searching = search_width(plan, lowest_tail, centres @ stretch, *sample, problem.task, seed, fine=False)
+    width = yield from _unseen(0, 0.5, searching)
     hidden = HiddenLayer(centres, np.tile(width * metric, (len(centres), 1)), plan.basis, projection)
 
-    def attempt(tail: Tail, rows: int) -> Steps[tuple[Network, Solution]]:
+    def attempt(tail: PolynomialTail, rows: int) -> Steps[tuple[Network, Solution]]:
         rng = np.random.default_rng(seed)
         return solve(plan.solver, hidden, tail, x[:rows], targets[:rows], problem.task, rng, row_weights[:rows])
 
     trials = []
-    for tail in dict.fromkeys([plan.tail, problem.plan.tail]):
+    for tail in tails:
         trials.append((yield from _unseen(0.5, 0.6, attempt(tail, few))))
     network, solution = min(trials, key=lambda trial: trial[1].error or 0)
     if len(x) > few:
         network, solution = yield from _unseen(0.6, 1, attempt(network.tail, MAX_SOLVED_ROWS))
-    if network.tail != problem.plan.tail:  # Its direct links are all 0.
-        no_links = np.zeros((x.shape[1], targets.shape[1]))
-        network = replace(network, tail="linear", coefficients=np.vstack([network.weights, no_links, network.bias]))
+    coefficients = problem.tail.convert_from(network.tail, network.coefficients)
+    network = replace(network, tail=problem.tail, coefficients=coefficients)
     assert solution.left_out
     return Candidate(f"{len(centres)} solved units", network, *solution.left_out)
 

@@ -60,7 +60,7 @@ def assemble(
     distance2 = np.sort((z * z).sum(axis=1)[:, None] - 2 * z @ c.T + (c * c).sum(axis=1))
     width2 = 0.5 * distance2[:, min(size.units - 1, max(1, size.units // 12))].mean() + 1e-3
     tails = np.zeros((size.members, projection.shape[1] + 1, outputs))
-    if problem.classes and problem.plan.tail != "none":
+    if problem.classes and problem.tail.has_bias:
         tails[:, -1] = np.log(np.average(targets, axis=0, weights=problem.row_weights) + 1e-4)
     log_precisions = np.full((len(centres), projection.shape[1]), -np.log(width2))
     arrays = projection, centres, log_precisions, np.zeros((size.members, size.units, outputs)), tails

@@ -8,6 +8,8 @@ from rbfstudio.core.centres import cluster, cluster_per_class
 from rbfstudio.core.geometry import nearest_centres
 from rbfstudio.core.network import Network
 from rbfstudio.core.stream import relay
+from rbfstudio.core.tail import PolynomialTail
+from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.choices import Task
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
@@ -18,10 +20,11 @@ from rbfstudio.training.presets import Plan
 class Problem:
     """Inputs and numeric targets with mean 0 and deviation 1, whatever the recipe's scaling, in random order.
 
-    `x` has only the inputs that are `kept`; `x_middle` and `x_size` are for all.
+    `x` has only the inputs that are `kept`; `full_tail`, `x_middle` and `x_size` are for all.
     """
 
     plan: Plan
+    full_tail: PolynomialTail
     task: Task
     x: Array
     targets: Array
@@ -33,18 +36,23 @@ class Problem:
     kept: Array
 
     @staticmethod
-    def of(plan: Plan, task: Task, x: Array, numeric: Array, targets: Array, row_weights: Array) -> "Problem":
+    def of(
+        plan: Plan, tail: PolynomialTail, task: Task, x: Array, numeric: Array, targets: Array, row_weights: Array
+    ) -> "Problem":
         """`numeric` marks the inputs that are not a category's 0 or 1."""
         x_middle, x_size = x.mean(axis=0), np.where(numeric, x.std(axis=0), 1)
         x_size[x_size == 0] = 1
         middle, size = np.zeros(targets.shape[1]), np.ones(targets.shape[1])
         if task == "regression":
-            middle, size = targets.mean(axis=0) * (plan.tail != "none"), targets.std(axis=0)
+            if tail.has_bias:  # Without one, the network could not add the mean back.
+                middle = targets.mean(axis=0)
+            size = targets.std(axis=0)
             size[size == 0] = 1
         x = x - x_middle
         x /= x_size
         return Problem(
             plan,
+            tail,
             task,
             x,
             (targets - middle) / size,
@@ -59,6 +67,11 @@ class Problem:
     @property
     def classes(self) -> bool:
         return self.task == "classification"
+
+    @cached
+    def tail(self) -> PolynomialTail:
+        """The tail on the inputs that are kept."""
+        return self.full_tail.select_inputs(np.flatnonzero(self.kept))
 
     def keeping(self, kept: Array) -> "Problem":
         return self if kept.all() else replace(self, x=self.x[:, kept], kept=kept)
@@ -88,10 +101,12 @@ class Problem:
             whole[self.kept] = rows
             return whole
 
-        if network.tail == "linear":
-            links = for_all_inputs(coefficients[network.units : -1]) / self.x_size[:, None]
-            coefficients = np.vstack([coefficients[: network.units], links, coefficients[-1] - self.x_middle @ links])
-        coefficients[-1] += self.target_middle
+        tail = self.full_tail
+        coefficients = tail.convert_from(network.tail, coefficients, np.flatnonzero(self.kept))
+        coefficients = tail.uncentre(tail.unscale(coefficients, self.x_size), self.x_middle)
+        coefficients = tail.add_to_bias(coefficients, self.target_middle)
         centres = for_all_inputs(hidden.centres.T).T * self.x_size + self.x_middle
         hidden = replace(hidden, centres=centres, projection=for_all_inputs(hidden.projection) / self.x_size[:, None])
-        return replace(network, hidden=hidden, coefficients=coefficients, spread=network.spread * self.target_size)
+        return replace(
+            network, hidden=hidden, tail=tail, coefficients=coefficients, spread=network.spread * self.target_size
+        )

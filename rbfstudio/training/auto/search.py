@@ -13,6 +13,7 @@ from rbfstudio.data.encoder import Encoder
 from rbfstudio.data.notes import Note
 from rbfstudio.data.scaling import fit
 from rbfstudio.errors import counted, quoted
+from rbfstudio.model.model import build_tail
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.choices import Scale
 from rbfstudio.plugin.step import Step, Steps
@@ -93,7 +94,7 @@ def _search(dataset: Dataset, recipe: Recipe, plan: Plan, all_weights: Array) ->
 
 def _learn(problem: Problem, start: Array, recipe: Recipe, rng: np.random.Generator) -> Steps[tuple[Network, Array]]:
     """From the first projection to the network and its training curve, in the problem's own units."""
-    tail, spread = problem.plan.tail, problem.targets.std(axis=0)
+    tail, spread = problem.tail, problem.targets.std(axis=0)
     size = ensemble_setup.budget(len(problem.x), problem.x.shape[1], len(spread), recipe.effort or 1, recipe.units)
     ensemble, folded = yield from within(0, 0.05, ensemble_setup.assemble(problem, start, size, rng))
     refining = refine(ensemble, folded, tail, size.schedule, rng)
@@ -131,7 +132,9 @@ def _scaling(
     for i, scale in enumerate(scales):
         encoder, notes = fit(dataset, scale)
         x = encoder.encode(dataset.values[rows])
-        problem = Problem.of(plan, dataset.target.task, x, encoder.codes < 0, targets, row_weights)
+        tail = build_tail(plan.tail, encoder)
+        tail.check_precision(x)
+        problem = Problem.of(plan, tail, dataset.target.task, x, encoder.codes < 0, targets, row_weights)
         weighing = yield from within(
             i / 2, (i + 1) / 2, input_selection.weigh(problem, np.random.default_rng(recipe.seed))
         )

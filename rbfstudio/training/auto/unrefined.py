@@ -31,7 +31,7 @@ def unrefined(dataset: Dataset, recipe: Recipe, plan: Plan, row_weights: Array, 
 def _unmasked(found: Found, dataset: Dataset, row_weights: Array) -> Found:
     """With its outputs remixed, if that clearly puts more of the rows that were left out in their classes."""
     network, classes = found.network, len(dataset.target.labels)
-    if classes < 3 or network.tail == "none" or not found.left_out or len(found.left_out[0]) < 10 * classes:
+    if classes < 3 or not network.tail.has_bias or not found.left_out or len(found.left_out[0]) < 10 * classes:
         return found
     rows, outputs = found.left_out
     some, weights = dataset.take(rows), row_weights[rows]
@@ -40,8 +40,7 @@ def _unmasked(found: Found, dataset: Dataset, row_weights: Array) -> Found:
     before, after = (weights @ (each.argmax(axis=1) != some.truth) for each in (outputs, logits))
     if after + classes > 0.75 * before:
         return found
-    coefficients = network.coefficients @ mixing
-    coefficients[-1] += offsets
+    coefficients = network.tail.add_to_bias(network.coefficients @ mixing, offsets)
     network = replace(network, coefficients=coefficients, sharpness=calibrate(logits, some.targets(), weights))
     note = Note(
         "discriminant", "The outputs were remixed by discriminant analysis, since least squares was masking a class."

@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 from rbfstudio.core.calibration import softmax
 from rbfstudio.core.refine.ensemble import Ensemble
 from rbfstudio.core.refine.relevance import Evidence
+from rbfstudio.core.tail import PolynomialTail
 from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.discovery import current_registry
 
@@ -47,7 +48,9 @@ def test_a_committees_gradients_equal_finite_differences(rng, basis, classes, ou
 
 def test_the_mean_of_a_committee_is_one_network(rng):
     ensemble, x = committee_of("gaussian", False, 2, rng), rng.normal(size=(20, 4))
-    assert_allclose(ensemble.network("linear", np.ones(2)).outputs(x), ensemble.outputs(x).mean(axis=0).T)
+    assert_allclose(
+        ensemble.network(PolynomialTail("linear", 4), np.ones(2)).outputs(x), ensemble.outputs(x).mean(axis=0).T
+    )
 
 
 @pytest.mark.parametrize("basis", BASES)

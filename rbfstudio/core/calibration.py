@@ -11,6 +11,27 @@ def softmax(outputs: Array) -> Array:
     return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 
+def cross_entropy(logits: Array, targets: Array) -> tuple[Array, Array, Array]:
+    """Compute the softmax cross-entropy loss and its derivatives.
+
+    Parameters
+    ----------
+    logits, targets
+        Both are (classes, rows), since NumPy is far faster along many rows than across a few classes.
+
+    Returns
+    -------
+    losses, gradients, curvatures
+        Each is (classes, rows). A row's loss is the sum of its `losses`. The others are its first and second
+        derivatives with respect to each logit.
+    """
+    logits = logits - logits.max(axis=0)
+    odds = np.exp(logits)
+    total = odds.sum(axis=0)
+    probabilities = odds / total
+    return targets * (np.log(total) - logits), probabilities - targets, probabilities * (1 - probabilities)
+
+
 def calibrate(outputs: Array, targets: Array, row_weights: Array) -> float:
     """The s for which softmax(s · outputs) best foretells `targets`, with a little doubt cast on each label."""
     doubt = 1 / (len(targets) + 2)

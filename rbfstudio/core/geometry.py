@@ -56,6 +56,12 @@ class Distances:
         return r2
 
 
+def squared_distances(x: Array, centres: Array) -> Array:
+    """Compute ‖x − t‖² from every row to every centre, (rows, centres), for problems small enough to hold whole."""
+    tiles = [r2 for _, r2 in Distances(centres, np.ones(len(centres))).tiles(x)]
+    return tiles[0] if len(tiles) == 1 else np.vstack(tiles)
+
+
 def nearest_centres(x: Array, centres: Array) -> tuple[Array, Array]:
     """For each row, the index of its nearest centre and the squared distance to it. Float32 rows are faster."""
     # Any common width gives the same order; this one keeps r² near 1, whatever the units.

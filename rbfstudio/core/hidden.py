@@ -58,6 +58,14 @@ class HiddenLayer:
             pass
         return phi
 
+    def radii(self, x: Array) -> Array:
+        """Compute r, each row's distance from each centre in that unit's widths, (rows, units).
+
+        It subtracts, so that a row on a centre is at exactly 0. That suits only a few rows or a few units.
+        """
+        offsets = self.project(x - self.centres[:, None])
+        return np.asarray(np.linalg.norm(offsets / self.widths.reshape(len(self), 1, -1), axis=2).T)
+
     @property
     def block_height(self) -> int:
         return BLOCK // int(max(self.centres.shape))

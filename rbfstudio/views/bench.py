@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.tiles import single_blas
 from rbfstudio.data.generators import GENERATORS
 from rbfstudio.errors import StudioError, listening
@@ -107,11 +108,12 @@ def _surfaces(basis: Basis) -> list[Picture]:
     points = (0.9 * np.sqrt((turns + 0.5) / 16) * [np.cos(2.4 * turns), np.sin(2.4 * turns)]).T
     heights = 0.5 + 0.4 * np.sin(3 * points[:, 0]) * np.cos(2.5 * points[:, 1])
 
-    def design(x: Array) -> Array:
-        return np.nan_to_num(basis.at(REACH * np.linalg.norm(x[:, None] - points, axis=2)), posinf=0, neginf=0)
+    def activate(x: Array, centres: Array) -> Array:
+        hidden = HiddenLayer(centres, np.full(len(centres), 1 / REACH), basis)
+        return np.nan_to_num(hidden.activations(x), posinf=0, neginf=0)
 
-    unit = np.nan_to_num(basis.at(REACH * np.linalg.norm(_GRID, axis=1)), posinf=0, neginf=0)
-    surface = 0.5 + design(_GRID) @ np.linalg.lstsq(design(points), heights - 0.5)[0]
+    unit = activate(_GRID, np.zeros((1, 2)))[:, 0]
+    surface = 0.5 + activate(_GRID, points) @ np.linalg.lstsq(activate(points, points), heights - 0.5)[0]
     return [
         Picture("One unit", _square((unit - unit.min()) / (np.ptp(unit) or 1))),
         Picture("Through 16 points", _square(surface), np.column_stack([points, heights])),

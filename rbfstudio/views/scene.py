@@ -89,8 +89,8 @@ class Scene:
         assert self.model
         hidden = self.model.network.hidden
         rows = np.arange(len(self.values)) if len(self.values) * hidden.centres.shape[1] <= _PASSING else self.drawn
-        away = (self.seen if len(rows) == len(self.drawn) else self.encoded(rows)) - hidden.centres[unit]
-        r = np.linalg.norm(hidden.project(away) / hidden.widths[unit], axis=1)
+        x = self.seen if len(rows) == len(self.drawn) else self.encoded(rows)
+        r = hidden.only(np.array([unit])).radii(x)[:, 0]
         nearest = np.argsort(r, kind="stable")[:count]
         return rows[nearest], r[nearest], len(rows) < len(self.values)
 

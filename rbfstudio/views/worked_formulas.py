@@ -88,7 +88,7 @@ def _assigning(now: Draft, before: Draft | Model | None, scene: Scene) -> str:
 
 def _activating(model: Model, scene: Scene) -> str:
     hidden, x = model.network.hidden, scene.seen[0]
-    r = np.linalg.norm((x - hidden.centres).T / hidden.widths.T, axis=0)
+    r = hidden.radii(x[None])[0]
     unit = int(abs(r - 1).argmin())  # One that is neither on the row nor out of its reach.
     width = hidden.widths[unit]
     ratio = figure(r[unit]) if width.ndim else f"{figure(r[unit] * width)} / {figure(width)}"

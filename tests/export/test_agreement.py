@@ -154,7 +154,7 @@ def test_a_quadratic_tail(agree, wave):
             "refined": trained(amount, tail="quadratic", effort=0.1),
             "no units": trained(amount, units=0, tail="quadratic"),
             "one input": (rbf.train(x[:, :1], y, **small), {"x1": [0.5, 1.5, -1.0]}),
-            "one category": (rbf.train(inputs.select("site"), amount, **small), {"site": ["NE", "south"]}),
+            "one category": (rbf.train(inputs.select("site"), amount, **small), {"site": ["NE", "south", "north"]}),
         }
     )
 

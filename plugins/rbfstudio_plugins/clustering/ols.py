@@ -46,6 +46,7 @@ def _forward(columns: Array, targets: Array) -> Iterator[tuple[int, float, float
 
     Taking each chosen direction out of every column would rewrite the matrix for each unit. Only the columns' lengths
     and products with the residuals are kept up to date, and the matrix catches up a batch of directions at a time.
+    Pruning has a quicker routine on the Gram matrix. That squares the condition number, and needs a ridge to cope.
     """
     rounding = 1e-20 * np.einsum("ij,ij->j", columns, columns)
     columns -= columns.mean(axis=0)

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rbfstudio import Array, Design, Solution, Step, solver
+from rbfstudio import Design, Solution, Step, cross_entropy, solver
 from rbfstudio_plugins.solvers._newton import C, minimise
 
 
@@ -17,13 +17,5 @@ def logistic(design: Design, rng: np.random.Generator, c: C = 1.0) -> Iterator[S
     """
     # For two classes the convention is to penalise one vector, the difference of ours, which doubles the penalty.
     alpha = (2 if design.targets.shape[1] == 2 else 1) / c
-    for step in minimise(design, _cross_entropy, alpha, rng, centred=True):
+    for step in minimise(design, cross_entropy, alpha, rng, centred=True):
         yield replace(step, value=Solution(step.value, sharpness=1.0))
-
-
-def _cross_entropy(outputs: Array, targets: Array) -> tuple[Array, Array, Array]:
-    outputs = outputs - outputs.max(axis=0)
-    odds = np.exp(outputs)
-    total = odds.sum(axis=0)
-    p = odds / total
-    return targets * (np.log(total) - outputs), p - targets, p * (1 - p)

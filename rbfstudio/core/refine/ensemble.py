@@ -2,6 +2,9 @@
 
 Member e gives oₑ(x) = Wₑᵀ φ(r²) + Vₑᵀ(z, 1), where z = xP and r²ᵢ = Σⱼ sᵢⱼ (zⱼ − cᵢⱼ)²,
 with c = tP and s = exp(a) = 1/σ². The mean of the members is again one network, with all their units.
+
+This is the only forward pass besides `Network`'s, because backpropagation needs its intermediate arrays. Taking r²
+from `Distances`, which is made for centres that stay still, would also add 5% to 25% to each step.
 """
 
 from dataclasses import dataclass

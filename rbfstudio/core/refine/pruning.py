@@ -14,6 +14,8 @@ def thinned(network: Network, x: Array) -> Iterator[Network]:
     """Ever larger networks, each with the units that best reproduce this one's outputs at the points `x`.
 
     This is forward selection as a Cholesky factorisation of the Gram matrix that pivots on the most useful column.
+    The clustering method `ols` selects by Gram-Schmidt on the columns themselves, which keeps twice the digits. Using
+    its routine here picks the same units, but takes 1.8 times as long, which adds 5% to `auto` on a small table.
     """
     # A column that the points hardly touch could take any weight, to the ruin of a row that does touch it. So every
     # unit is seen at its centre, and the tail only changes, at a small cost, to make up for the units that go.

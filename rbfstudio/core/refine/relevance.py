@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rbfstudio.core.geometry import squared_distances
 from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
@@ -40,7 +41,7 @@ class Evidence:
         """The negative log evidence with its prior, and its gradient."""
         x, t, y, scales, alpha = self.x, self.centres, self.targets, np.exp(logs[0] + logs[2:]), np.exp(logs[1])
         a, b = x * scales, t * scales
-        phi, slope = self.basis.with_slope(abs((a * a).sum(axis=1)[:, None] - 2 * a @ b.T + (b * b).sum(axis=1)))
+        phi, slope = self.basis.with_slope(squared_distances(a, b))
         phi = phi - phi.mean(axis=0)
         n, m = phi.shape
         gram = phi.T @ phi

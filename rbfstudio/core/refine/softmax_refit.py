@@ -1,9 +1,14 @@
-"""Refitting the weights of a softmax network that gradient steps made."""
+"""Refitting the weights of a softmax network that gradient steps made.
+
+It shares its loss with the solver `logistic`, but not its optimiser. That one inverts a Hessian for each class, which
+is as quick for 2 classes but takes 4 to 10 times as long for 4 to 26, and a user waits for this refit after every edit.
+"""
 
 from dataclasses import replace
 
 import numpy as np
 
+from rbfstudio.core.calibration import cross_entropy
 from rbfstudio.core.network import Network
 from rbfstudio.core.tiles import sweep
 from rbfstudio.core.weights import design_of
@@ -22,7 +27,7 @@ def refitted(network: Network, x: Array, targets: Array, row_weights: Array) -> 
     from scipy.optimize import minimize
 
     some = slice(None, None, 1 + len(x) * len(network.coefficients) // MAX_CELLS)
-    x, targets, row_weights = x[some], targets[some], row_weights[some, None]
+    x, targets, row_weights = x[some], targets[some], row_weights[some]
     origin = network.tail.choose_origin(x)
     design = design_of(network.hidden, network.tail, x, targets, origin)
     a, start = np.empty((len(x), design.columns), np.float32), network.outputs(x)
@@ -36,10 +41,9 @@ def refitted(network: Network, x: Array, targets: Array, row_weights: Array) -> 
 
         def part(rows: slice) -> tuple[float, Array]:
             logits = start[rows] + a[rows] @ change.astype(np.float32)
-            logits -= logits.max(axis=1, keepdims=True)
-            logits -= np.log(np.exp(logits).sum(axis=1, keepdims=True))
-            errors = row_weights[rows] * (np.exp(logits) - targets[rows])
-            return -float((row_weights[rows] * targets[rows] * logits).sum()), a[rows].T @ errors.astype(np.float32)
+            losses, gradients, _ = cross_entropy(logits.T.copy(), targets[rows].T)
+            errors = (gradients * row_weights[rows]).astype(np.float32)
+            return float((losses @ row_weights[rows]).sum()), (errors @ a[rows]).T
 
         values, slopes = zip(*sweep(part, len(x), 2048), strict=True)
         return sum(values) + PULL * (change**2).sum() / 2, ((sum(slopes) + PULL * change) / sizes).ravel()

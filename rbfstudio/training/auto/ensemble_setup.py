@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rbfstudio.core.geometry import squared_distances
 from rbfstudio.core.refine.ensemble import Ensemble
 from rbfstudio.core.refine.gradient_descent import Folded, Schedule
 from rbfstudio.plugin.step import Steps
@@ -56,8 +57,7 @@ def assemble(
         parts += [found, x[rng.choice(own, size.units - len(found))]]
     centres = np.vstack(parts)
 
-    z, c = x[:200] @ projection, centres[: size.units] @ projection
-    distance2 = np.sort((z * z).sum(axis=1)[:, None] - 2 * z @ c.T + (c * c).sum(axis=1))
+    distance2 = np.sort(squared_distances(x[:200] @ projection, centres[: size.units] @ projection))
     width2 = 0.5 * distance2[:, min(size.units - 1, max(1, size.units // 12))].mean() + 1e-3
     tails = np.zeros((size.members, projection.shape[1] + 1, outputs))
     if problem.classes and problem.tail.has_bias:

@@ -1,5 +1,6 @@
 # The public names. `__init__.py` reads this list, and imports each name on first use.
 
+from .core.calibration import cross_entropy as cross_entropy
 from .core.geometry import distinct_rows as distinct_rows
 from .core.geometry import nearest_centres as nearest_centres
 from .core.network import Network as Network

@@ -3,9 +3,10 @@
 from collections.abc import Generator
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from rbfstudio.plugin.types import Array
+if TYPE_CHECKING:  # `--help` imports this module, and must not wait for NumPy.
+    from rbfstudio.plugin.types import Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,11 +26,11 @@ class Step:
     value: Any = None
     caption: str = ""
     progress: float | None = None
-    assignments: Array | None = None
+    assignments: "Array | None" = None
     formula: str = ""
     stage: str = ""
     span: float = 0.0
-    rows: Array | None = None
+    rows: "Array | None" = None
 
     def __post_init__(self) -> None:
         if not (

@@ -154,3 +154,9 @@ def test_columns_that_the_model_does_not_use_pass_through_unharmed(run):
 def test_a_model_saved_without_its_table_cannot_be_copied_as_a_script(run):
     run("train xor -o m.rbf")
     assert "saved without its table" in run("runs m.rbf --python 1", fails=True)
+
+
+def test_help_loads_no_numpy():
+    code = "import sys, rbfstudio.cli.app; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"numpy", "polars"}.intersection(loaded)

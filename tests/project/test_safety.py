@@ -101,7 +101,7 @@ def test_a_file_of_every_format_opens_whole(number):
     document = open_document(FIXTURES / f"project-{number}.rbf")
     table, (first, second) = document.state.table, document.runs
     assert (table.frame.shape, table.names("target"), table.names("ignored")) == ((43, 8), ["species"], ["year"])
-    assert (first.model.target.names, first.model.network.tail, len(second.score.rows)) == (
+    assert (first.model.target.names, first.model.network.tail.name, len(second.score.rows)) == (
         ("body mass (g)",),
         "linear",
         43,

@@ -1,4 +1,4 @@
-"""The editable table, with the model's predictions beside the target and a spare row at the end to type in."""
+"""The Qt model of the editable table: the data, the predictions beside the target, and a spare row to type in."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -15,99 +15,129 @@ from rbfstudio.gui.widgets.grid import LEFT, FrameModel, Grid, Index, Role, cell
 from rbfstudio.gui.widgets.markers import marker_icon
 from rbfstudio.plugin.types import Array
 from rbfstudio.project import edits
+from rbfstudio.views.scene import Scene
+
+_READ_ONLY = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
+_EDITABLE = _READ_ONLY | Qt.ItemFlag.ItemIsEditable
+_OWN_ROLES = {int(role) for role in (Role.DisplayRole, Role.DecorationRole, Role.ForegroundRole, Role.BackgroundRole)}
 
 
 class CellModel(FrameModel):
-    """`lit` are the selected rows of the table, sorted."""
+    """The table's editable columns, with read-only columns of predictions and errors after the target.
+
+    Attributes
+    ----------
+    highlighted_rows
+        The selected rows, as sorted indices into the table.
+    class_indices
+        The index of each class by its name, which decides its marker. Empty for regression.
+    prediction_columns
+        The indices of the view's columns that hold predictions or errors, and so are not part of the table.
+    """
 
     spare_rows = 1
 
     def __init__(self, parent: Grid, studio: Studio) -> None:
         super().__init__(parent)
         self._studio = studio
-        self.lit = np.empty(0, int)
-        self.places: dict[str, int] = {}
-        self._roles: dict[str, str] = {}
-        self.computed: list[int] = []
+        self.highlighted_rows = np.empty(0, int)
+        self.class_indices: dict[str, int] = {}
+        self._column_roles: dict[str, str] = {}
+        self.prediction_columns: list[int] = []
 
-    def gather(self, predictions: bool) -> list[pl.Series]:
-        """The columns to show for the project as it is now."""
+    def collect_columns(self, with_predictions: bool) -> list[pl.Series]:
+        """Return the columns to show for the project's current state, and update their roles and the classes."""
         table, scene = self._studio.state.table, self._studio.scene
         series, targets = table.frame.get_columns(), table.names("target")
-        self.places, self._roles = {}, {column.name: column.role for column in table.columns}
+        self.class_indices = {}
+        self._column_roles = {column.name: column.role for column in table.columns}
         if not scene or scene.table.names("target") != targets:
             return series
-        self.places = {name: place for place, name in enumerate(scene.classes)}
-        if not predictions:
+        self.class_indices = {name: index for index, name in enumerate(scene.classes)}
+        if not (with_predictions and scene.model):
             return series
-        computed, shown = [], self._studio.view_state.scene or scene
-        predicted, truth = (
-            (np.empty((0, len(targets))),) * 2 if shown.predicted is None else (shown.predicted, scene.truth)
-        )
-        if scene.model and scene.classes:
-            computed = [
-                pl.Series("predicted", scene.classes, pl.Enum(scene.classes)).gather(predicted[:, 0].astype(int))
-            ]
-        elif scene.model:
-            for name, guess, true in zip(targets, predicted.T, truth.T, strict=True):
-                of = f" {name}" if len(targets) > 1 else ""
-                computed += [
-                    pl.Series(f"predicted{of}", guess),
-                    pl.Series(f"error{of}", guess - true, nan_to_null=True),
-                ]
-        # They are blank for a passing network on a large table, and until the scene has caught up with new rows.
-        computed = [cells if len(cells) == len(table) else cells.clear(len(table)) for cells in computed]
-        after = table.frame.columns.index(targets[-1]) + 1 if targets else 0
-        series[after:after] = [cells.alias(free_name(cells.name, table.frame.columns)) for cells in computed]
-        return series
+        added = []
+        for cells in self._build_predictions(scene, targets):
+            # They are blank during a drag or playback on a large table, and until the scene includes any new rows.
+            if len(cells) != len(table):
+                cells = cells.clear(len(table))
+            added.append(cells.alias(free_name(cells.name, table.frame.columns)))
+        after_targets = table.frame.columns.index(targets[-1]) + 1 if targets else 0
+        return series[:after_targets] + added + series[after_targets:]
 
     def show(self, series: list[pl.Series], order: Array | None = None) -> bool:
-        self.computed = [i for i, cells in enumerate(series) if cells.name not in self._roles]
+        """Show these columns, and return whether their names differ from the previous ones."""
+        self.prediction_columns = [i for i, cells in enumerate(series) if cells.name not in self._column_roles]
         return super().show(series, order)
 
-    def names(self, columns: Iterable[int]) -> list[str]:
-        """The table's own columns among those of the view."""
-        return [self.series[i].name for i in columns if i not in self.computed]
+    def get_column_names(self, columns: Iterable[int]) -> list[str]:
+        """Return the names of these columns of the view, leaving out the predictions."""
+        return [self.series[i].name for i in columns if i not in self.prediction_columns]
 
     def flags(self, index: Index) -> Qt.ItemFlag:
-        return _FIXED if index.column() in self.computed else _EDITABLE
+        return _READ_ONLY if index.column() in self.prediction_columns else _EDITABLE
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        row, column, theme = index.row(), index.column(), self._studio.theme
+        """Return a cell's text, class marker or colour."""
+        row, column = index.row(), index.column()
         if role not in _OWN_ROLES or row >= self.length:
             return super().data(index, role)
-        part = self._roles.get(self.series[column].name, "computed")
+        column_role = self._column_roles.get(self.series[column].name, "prediction")
         if role == Role.ForegroundRole:
-            return QColor(theme.muted) if part == "computed" else QColor(theme.faint) if part == "ignored" else None
+            if column_role == "prediction":
+                return QColor(self._studio.theme.muted)
+            return QColor(self._studio.theme.faint) if column_role == "ignored" else None
         if role == Role.DecorationRole:
-            place = self.places.get(self._label(row, column)) if part in ("target", "computed") else None
-            return None if place is None else marker_icon(place)
-        value = self.value(row, column)
+            if column_role not in ("target", "prediction"):
+                return None
+            class_index = self.class_indices.get(self._get_class_name(row, column))
+            return None if class_index is None else marker_icon(class_index)
         if role == Role.DisplayRole:
-            return figure(value) if part == "computed" and isinstance(value, float) else cell_text(value)
-        if part == "computed" and isinstance(value, str) and self._label(row, column - 1) not in ("", value):
-            return QColor(theme.alarm)
-        if value is None and part in ("input", "target"):
-            return QColor(theme.caution)
-        at = self.lit.searchsorted(source := self.source(row))
-        return QColor(theme.tint) if at < len(self.lit) and self.lit[at] == source else None
+            value = self.value(row, column)
+            return figure(value) if column_role == "prediction" and isinstance(value, float) else cell_text(value)
+        return self._choose_background(row, column, column_role)
 
     def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
+        """Apply a typed value as an undoable edit, and return whether it was accepted."""
         if value == self.data(index, Role.EditRole):
             return False
         row, name = self.source(index.row()), self.series[index.column()].name
         return self._studio.edit("Edit cell", lambda table: edits.set_cells(table, [row], name, [value]))
 
-    def _alignment(self, column: int) -> Qt.AlignmentFlag:
-        """A class stays beside its marker, though it be a number."""
-        marked = self.places and self._roles.get(self.series[column].name) == "target"
-        return LEFT if marked else super()._alignment(column)
+    def _build_predictions(self, scene: Scene, targets: list[str]) -> list[pl.Series]:
+        """Build a column of predicted classes, or a prediction column and an error column for each numeric target."""
+        y_pred, y_true = (self._studio.view_state.scene or scene).predicted, scene.truth
+        if y_pred is None:
+            y_pred = y_true = np.empty((0, len(targets)))
+        if scene.classes:
+            classes = pl.Series("predicted", scene.classes, pl.Enum(scene.classes))
+            return [classes.gather(y_pred[:, 0].astype(int))]
+        columns = []
+        for name, predicted, actual in zip(targets, y_pred.T, y_true.T, strict=True):
+            suffix = f" {name}" if len(targets) > 1 else ""
+            columns.append(pl.Series(f"predicted{suffix}", predicted))
+            columns.append(pl.Series(f"error{suffix}", predicted - actual, nan_to_null=True))
+        return columns
 
-    def _label(self, row: int, column: int) -> str:
+    def _choose_background(self, row: int, column: int, column_role: str) -> QColor | None:
+        """Return the colour that marks a misclassification, a missing value or a selected row, in that priority."""
+        value, theme = self.value(row, column), self._studio.theme
+        if column_role == "prediction" and isinstance(value, str):
+            true_class = self._get_class_name(row, column - 1)
+            if true_class not in ("", value):
+                return QColor(theme.alarm)
+        if value is None and column_role in ("input", "target"):
+            return QColor(theme.caution)
+        table_row, highlighted = self.source(row), self.highlighted_rows
+        position = highlighted.searchsorted(table_row)
+        return QColor(theme.tint) if position < len(highlighted) and highlighted[position] == table_row else None
+
+    def _alignment(self, column: int) -> Qt.AlignmentFlag:
+        """Align classes to the left, beside their markers, even if they are numbers."""
+        has_markers = self.class_indices and self._column_roles.get(self.series[column].name) == "target"
+        return LEFT if has_markers else super()._alignment(column)
+
+    def _get_class_name(self, row: int, column: int) -> str:
+        """Return a cell's value, spelled as the name of a class."""
         value = self.value(row, column)
         return str(value).lower() if isinstance(value, bool) else cell_text(value, exact=True)
-
-
-_FIXED = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
-_EDITABLE = _FIXED | Qt.ItemFlag.ItemIsEditable
-_OWN_ROLES = {int(role) for role in (Role.DisplayRole, Role.DecorationRole, Role.ForegroundRole, Role.BackgroundRole)}

@@ -1,4 +1,4 @@
-"""The view of the editable table: its sorting and filtering, and its part in the shared selection."""
+"""The view of the editable table: sorting, filtering, context menus and the shared selection."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,161 +17,200 @@ from rbfstudio.plugin.types import Array
 from rbfstudio.project.selection import Selection
 from rbfstudio.project.sorting import Arrangement
 
-_INSTANT = 200_000
-"""Up to this many cells are arranged at once; more, in a worker."""
+_MAX_SYNCHRONOUS_CELLS = 200_000
+"""A table with more cells is sorted and filtered in a worker, so that the window stays responsive."""
+_THROTTLE_MS = 120
+"""The time between refreshes during a drag or playback. The table is too slow to paint for every frame."""
 
 
-class Cells(Grid):
+class CellTable(Grid):
+    """The spreadsheet-like view of the project's table.
+
+    Attributes
+    ----------
+    arranged
+        Emitted when the rows or columns on show have been updated.
+    clear_requested
+        Emitted when the user presses Delete or Backspace.
+    arrangement
+        The current sort and filter. They change only the view, never the table.
+    """
+
     arranged = Signal()
-    cleared = Signal()
+    clear_requested = Signal()
 
     def __init__(self, studio: Studio) -> None:
         super().__init__("Table")
         self._studio = studio
-        self._following = False
+        self._is_syncing_selection = False
         self._arranged_for: tuple[object, Arrangement] | None = None
         self.arrangement = Arrangement()
         self.worker = Worker(studio, studio.failed.emit)
         self.cells = CellModel(self, studio)
         self.attach(self.cells)
         header = self.horizontalHeader()
-        header.sectionPressed.disconnect()  # A click sorts, and so does not select the column.
+        header.sectionPressed.disconnect()  # A click sorts, so it must not also select the column.
         header.sectionEntered.disconnect()
         header.sectionClicked.connect(self._cycle_sort)
-        self.selectionModel().currentRowChanged.connect(self._on_move)
-        self.clicked.connect(self._on_move)
+        self.selectionModel().currentRowChanged.connect(self._select_row)
+        self.clicked.connect(self._select_row)
         studio.changed.connect(self._refresh)
-        self._pace = QTimer(self, singleShot=True, interval=120)
-        self._pace.timeout.connect(self._refresh)
-        studio.view_state.changed.connect(self._on_scene)
-        studio.opened.connect(self._start_over)
-        studio.selected.connect(self._follow)
+        self._throttle = QTimer(self, singleShot=True, interval=_THROTTLE_MS)
+        self._throttle.timeout.connect(self._refresh)
+        studio.view_state.changed.connect(self._on_scene_changed)
+        studio.opened.connect(self._reset)
+        studio.selected.connect(self._highlight_selection)
         studio.restyled.connect(self.fit)
 
     def arrange(self, arrangement: Arrangement) -> None:
+        """Sort and filter the view."""
         self.arrangement = arrangement
         self.cells.marks = {arrangement.sort: "↓ " if arrangement.descending else "↑ "}
         self.horizontalHeader().viewport().update()
         self._refresh()
 
     def go_to(self, row: int, column: int) -> None:
-        """Make a cell of the view the current one."""
+        """Make a cell of the view the current one, and scroll to it."""
         self.selectionModel().setCurrentIndex(
             self.cells.index(row, column), QItemSelectionModel.SelectionFlag.ClearAndSelect
         )
         self.scrollTo(self.currentIndex())
 
-    def offer(self, on_cells: Sequence[QAction], on_rows: Sequence[QAction], on_columns: Sequence[QAction]) -> None:
-        """The actions of the menus that a right click opens."""
-        widgets: dict[QWidget, Sequence[Sequence[QAction]]] = {
-            self: (on_cells, on_rows, on_columns),
-            self.verticalHeader(): (on_cells, on_rows),
-            self.horizontalHeader(): (on_columns, on_cells),
+    def offer(
+        self, cell_actions: Sequence[QAction], row_actions: Sequence[QAction], column_actions: Sequence[QAction]
+    ) -> None:
+        """Build the context menus of the cells and of the two headers from these actions."""
+        groups_by_widget: dict[QWidget, Sequence[Sequence[QAction]]] = {
+            self: (cell_actions, row_actions, column_actions),
+            self.verticalHeader(): (cell_actions, row_actions),
+            self.horizontalHeader(): (column_actions, cell_actions),
         }
-        for widget, groups in widgets.items():
+        for widget, groups in groups_by_widget.items():
             menu = QMenu(self)
             for group in groups:
                 menu.addActions(group)
                 menu.addSeparator()
             widget.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-            widget.customContextMenuRequested.connect(lambda at, widget=widget, menu=menu: self._pop(widget, menu, at))
+            widget.customContextMenuRequested.connect(
+                lambda position, widget=widget, menu=menu: self._show_context_menu(widget, menu, position)
+            )
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
-            self.cleared.emit()
+            self.clear_requested.emit()
         else:
             super().keyPressEvent(event)
 
     def closeEditor(self, editor: QWidget, hint: QAbstractItemDelegate.EndEditHint) -> None:
+        """Close the editor, and add any prediction columns that were held back while it was open."""
         super().closeEditor(editor, hint)
-        if not self.cells.computed:
+        if not self.cells.prediction_columns:
             self._refresh()
 
-    def _pop(self, widget: QWidget, menu: QMenu, at: QPoint) -> None:
+    def _show_context_menu(self, widget: QWidget, menu: QMenu, position: QPoint) -> None:
+        """Open the menu. On a header, first select the clicked row or column, unless it is selected already."""
         rows, columns = self.chosen()
-        if widget is self.horizontalHeader() and not (
-            self.columnAt(at.x()) in columns and len(rows) > self.cells.length
-        ):
-            self.selectColumn(self.columnAt(at.x()))
-        elif widget is self.verticalHeader() and self.rowAt(at.y()) not in rows:
-            self.selectRow(self.rowAt(at.y()))
-        menu.popup((self.viewport() if widget is self else widget).mapToGlobal(at))
+        if widget is self.horizontalHeader():
+            column = self.columnAt(position.x())
+            has_whole_columns = len(rows) > self.cells.length
+            if not (column in columns and has_whole_columns):
+                self.selectColumn(column)
+        elif widget is self.verticalHeader() and self.rowAt(position.y()) not in rows:
+            self.selectRow(self.rowAt(position.y()))
+        origin = self.viewport() if widget is self else widget
+        menu.popup(origin.mapToGlobal(position))
 
-    def _start_over(self) -> None:
-        self.arrangement, self.cells.marks, self._arranged_for = Arrangement(), {}, None
+    def _reset(self) -> None:
+        self.arrangement = Arrangement()
+        self.cells.marks = {}
+        self._arranged_for = None
         self.cells.show([])
 
-    def _on_scene(self) -> None:
-        if self._studio.view_state.passing:  # No one reads a table thirty times a second, and it is slow to paint.
-            if not self._pace.isActive():
-                self._pace.start()
+    def _on_scene_changed(self) -> None:
+        if self._studio.view_state.passing:
+            if not self._throttle.isActive():
+                self._throttle.start()
             return
-        had_markers = bool(self.cells.places)
+        had_markers = bool(self.cells.class_indices)
         self._refresh()
-        if self.cells.places and not had_markers:
+        if self.cells.class_indices and not had_markers:
             self.fit()
 
     def _refresh(self) -> None:
-        """As in a spreadsheet, editing a cell neither sorts nor filters again: the rows stay under the cursor."""
+        """Update the view from the project.
+
+        As in a spreadsheet, editing a cell does not sort or filter again, so the rows stay under the cursor.
+        """
         table, arrangement, order = self._studio.state.table, self.arrangement, self.cells.order
-        # New columns would close the editor, and lose what is being typed.
-        typing = self.state() == Grid.State.EditingState and not self.cells.computed
-        series = self.cells.gather(predictions=not typing)
+        # Adding the prediction columns would close an open editor, and lose what is being typed.
+        would_close_editor = self.state() == Grid.State.EditingState and not self.cells.prediction_columns
+        series = self.cells.collect_columns(with_predictions=not would_close_editor)
         if self._arranged_for == (table.lineage, arrangement):
-            if order is not None and (before := len(self.cells.series[0])) != len(table):
-                order = np.r_[order[order < len(table)], before : len(table)].astype(np.intp)
-            self._show(series, order)
+            if order is not None and len(self.cells.series[0]) != len(table):
+                kept_rows = order[order < len(table)]
+                new_rows = np.arange(len(self.cells.series[0]), len(table))
+                order = np.concatenate([kept_rows, new_rows]).astype(np.intp)
+            self._show_columns(series, order)
             return
         self.worker.cancel()
-        if arrangement == Arrangement() or len(table) * len(series) <= _INSTANT:
-            self._rearrange(series, arrangement.order(series))
+        if arrangement == Arrangement() or len(table) * len(series) <= _MAX_SYNCHRONOUS_CELLS:
+            self._apply_order(series, arrangement.order(series))
         else:
             self._arranged_for = None
-            self._show(series, None)
-            self.worker.start(lambda: arrangement.order(series), lambda order: self._rearrange(series, order))
+            self._show_columns(series, None)
+            self.worker.start(lambda: arrangement.order(series), lambda order: self._apply_order(series, order))
 
-    def _rearrange(self, series: list[pl.Series], order: Array | None) -> None:
+    def _apply_order(self, series: list[pl.Series], order: Array | None) -> None:
+        """Show the rows in a newly computed order."""
         self._arranged_for = (self._studio.state.table.lineage, self.arrangement)
-        self._show(series, order)
-        self._follow()  # The cells that were selected now show other rows.
+        self._show_columns(series, order)
+        self._highlight_selection()  # The cells that were selected now show other rows.
 
-    def _show(self, series: list[pl.Series], order: Array | None) -> None:
-        had_predictions, across = bool(self.cells.computed), self.horizontalScrollBar().value()
-        at, down, was_empty = self.currentIndex(), self.verticalScrollBar().value(), not self.cells.length
-        row, column, self._following = at.row(), at.column(), True
-        if self.cells.show(series, order) or (was_empty and self.cells.length):
+    def _show_columns(self, series: list[pl.Series], order: Array | None) -> None:
+        """Give the model these columns, keeping the current cell and the scroll position."""
+        had_predictions, was_empty = bool(self.cells.prediction_columns), not self.cells.length
+        scroll_x, scroll_y = self.horizontalScrollBar().value(), self.verticalScrollBar().value()
+        row, column = self.currentIndex().row(), self.currentIndex().column()
+        self._is_syncing_selection = True
+        has_new_columns = self.cells.show(series, order)
+        if has_new_columns or (was_empty and self.cells.length):
             self.fit()
             self.doItemsLayout()
             if row >= 0:
                 self.go_to(min(row, self.cells.length), min(column, len(series) - 1))
-            self.horizontalScrollBar().setValue(across)
-            self.verticalScrollBar().setValue(down)
-        self._following = False
-        if self.cells.computed and not had_predictions:
-            self.scrollTo(self.cells.index(max(0, self.rowAt(0)), self.cells.computed[-1]))
+            self.horizontalScrollBar().setValue(scroll_x)
+            self.verticalScrollBar().setValue(scroll_y)
+        self._is_syncing_selection = False
+        if self.cells.prediction_columns and not had_predictions:
+            self.scrollTo(self.cells.index(max(0, self.rowAt(0)), self.cells.prediction_columns[-1]))
         self.arranged.emit()
 
     def _cycle_sort(self, column: int) -> None:
-        """Ascending, descending, and back to the table's own order."""
-        now, name = self.arrangement, self.cells.series[column].name
-        again = now.sort == name
-        self.arrange(
-            replace(now, sort=None if again and now.descending else name, descending=again and not now.descending)
-        )
+        """Sort by the column in ascending order, then in descending order, then return to the table's own order."""
+        current, name = self.arrangement, self.cells.series[column].name
+        if current.sort != name:
+            self.arrange(replace(current, sort=name, descending=False))
+        elif not current.descending:
+            self.arrange(replace(current, descending=True))
+        else:
+            self.arrange(replace(current, sort=None, descending=False))
 
-    def _on_move(self, index: QModelIndex) -> None:
-        if index.isValid() and not self._following:
+    def _select_row(self, index: QModelIndex) -> None:
+        """Make this cell's row the selection that all views share."""
+        if index.isValid() and not self._is_syncing_selection:
             rows = self.cells.sources(np.array([index.row()]))
-            self._following = True
+            self._is_syncing_selection = True
             self._studio.select(Selection(rows=tuple(rows.tolist())))
-            self._following = False
+            self._is_syncing_selection = False
 
-    def _follow(self) -> None:
-        cells = self.cells
-        cells.lit = np.sort(self._studio.selected_rows())
-        if not self._following:
+    def _highlight_selection(self) -> None:
+        """Highlight the selected rows and, if they were selected in another view, scroll to the first."""
+        model = self.cells
+        rows = model.highlighted_rows = np.sort(self._studio.selected_rows())
+        if not self._is_syncing_selection:
             self.selectionModel().clearSelection()
-            shown = cells.lit if cells.order is None else np.flatnonzero(np.isin(cells.order, cells.lit))
-            if len(shown):
-                self.scrollTo(cells.index(int(shown[0]), max(0, self.columnAt(self.viewport().width() // 2))))
+            view_rows = rows if model.order is None else np.flatnonzero(np.isin(model.order, rows))
+            if len(view_rows):
+                middle_column = max(0, self.columnAt(self.viewport().width() // 2))
+                self.scrollTo(model.index(int(view_rows[0]), middle_column))
         self.viewport().update()

@@ -1,4 +1,4 @@
-"""The list of columns: each one's role, kind, shape and gaps."""
+"""The list of columns, with each one's kind, role, histogram and number of missing values."""
 
 from collections.abc import Callable
 from functools import partial
@@ -17,179 +17,217 @@ from rbfstudio.gui.widgets.grid import LEFT, RIGHT, ROOT, Grid, Index, Role
 from rbfstudio.plugin.types import Array
 from rbfstudio.project import edits
 
-KIND, NAME, ROLE, SHAPE, GAPS = range(5)
+KIND, NAME, ROLE, HISTOGRAM, MISSING = range(5)
+_HEADINGS = ("", "column", "role", "values", "missing")
 _KIND_ICONS = {"number": "hash", "category": "tag", "date": "calendar-blank", "text": "text-aa"}
 _KIND_REASONS = {
-    "number": "its cells read as numbers",
-    "category": "its cells are labels that recur",
-    "date": "its cells read as dates",
-    "text": "its cells nearly all differ",
+    "number": "its values are numbers",
+    "category": "its values are labels that repeat",
+    "date": "its values are dates",
+    "text": "nearly all of its values are different",
 }
+_MAX_BARS = 14
+"""The most bars in a histogram, which has to fit in one narrow cell."""
+_HISTOGRAM_SAMPLE_SIZE = 3000
+"""A longer column is subsampled to roughly this many values, so that its histogram stays quick."""
+_MAX_UNBINNED_VALUES = 7
+"""Numbers or dates with this few distinct values get one bar for each value."""
+_MAX_MAGNITUDE = 1e150
+"""Numbers are clipped to this, so that their range cannot overflow."""
 
 
-def histogram(cells: pl.Series, kind: tables.Kind) -> Array:
-    """Up to 14 bars with heights from 0 to 1, from a few thousand evenly spread cells."""
-    cells = cells.gather_every(max(1, len(cells) // 3000)).drop_nulls()
+def compute_histogram(cells: pl.Series, kind: tables.Kind) -> Array:
+    """Compute the bar heights, from 0 to 1, of a small histogram of an evenly spaced sample of the column."""
+    cells = cells.gather_every(max(1, len(cells) // _HISTOGRAM_SAMPLE_SIZE)).drop_nulls()
     if cells.is_empty() or cells.dtype.is_nested():
         return np.zeros(0)
-    if kind in ("number", "date") and cells.n_unique() > 7:
-        numbers = cells.to_physical().cast(pl.Float64).to_numpy().clip(-1e150, 1e150)
-        counts = np.bincount(((numbers - numbers.min()) / (np.ptp(numbers) or 1) * 13.99).astype(int))
+    if kind in ("number", "date") and cells.n_unique() > _MAX_UNBINNED_VALUES:
+        numbers = cells.to_physical().cast(pl.Float64).to_numpy().clip(-_MAX_MAGNITUDE, _MAX_MAGNITUDE)
+        normalised = (numbers - numbers.min()) / (np.ptp(numbers) or 1)
+        # The factor is just under the number of bars, so that the maximum falls in the last bar.
+        counts = np.bincount((normalised * (_MAX_BARS - 0.01)).astype(int))
     else:
-        counts = cells.sort().unique_counts().to_numpy()[:14]
+        counts = cells.sort().unique_counts().to_numpy()[:_MAX_BARS]
     return np.asarray(counts / counts.max())
 
 
 class ColumnModel(QAbstractTableModel):
+    """A Qt model with one row for each column of the project's table."""
+
     def __init__(self, parent: Grid, studio: Studio) -> None:
         super().__init__(parent)
         self._studio, self.table = studio, studio.state.table
-        self._bars: dict[str, Array] = {}
-        # Histograms catch up with the scene, and so cost an edit nothing.
-        self._counted: tables.Table | None = None
-        studio.surveyed.connect(self._on_scene)
+        self._histograms: dict[str, Array] = {}
+        self._histograms_table: tables.Table | None = None
+        # The histograms are renewed only when the scene is, so that they do not slow down an edit.
+        studio.surveyed.connect(self._invalidate_histograms)
         studio.surveyed.connect(parent.viewport().update)
 
     def refresh(self) -> None:
+        """Show the project's current table. The model is reset only if the number of columns has changed."""
         table = self._studio.state.table
         if len(table.columns) == len(self.table.columns):
             self.table = table
-            self.dataChanged.emit(self.index(0, 0), self.index(self.rowCount() - 1, GAPS))
+            self.dataChanged.emit(self.index(0, 0), self.index(self.rowCount() - 1, MISSING))
         else:
             self.beginResetModel()
             self.table = table
             self.endResetModel()
 
-    def _on_scene(self) -> None:
-        if self._counted is not self.table:
-            self._counted, self._bars = self.table, {}
-
-    def bars(self, row: int) -> Array:
+    def get_histogram(self, row: int) -> Array:
+        """Return the bar heights for the column that this row describes, computing them on first use."""
         column = self.table.columns[row]
-        if column.name not in self._bars:
-            self._bars[column.name] = histogram(self.table.frame[column.name], column.kind)
-        return self._bars[column.name]
+        if column.name not in self._histograms:
+            self._histograms[column.name] = compute_histogram(self.table.frame[column.name], column.kind)
+        return self._histograms[column.name]
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.table.columns)
 
     def columnCount(self, parent: Index = ROOT) -> int:
-        return 0 if parent.isValid() else 5
+        return 0 if parent.isValid() else len(_HEADINGS)
 
     def flags(self, index: Index) -> Qt.ItemFlag:
-        return super().flags(index) | (
-            Qt.ItemFlag.ItemIsEditable if index.column() == NAME else Qt.ItemFlag.NoItemFlags
-        )
+        flags = super().flags(index)
+        return flags | Qt.ItemFlag.ItemIsEditable if index.column() == NAME else flags
 
     def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
-        old = self.table.columns[index.row()].name
-        return self._studio.edit("Rename column", lambda table: edits.rename_column(table, old, value))
+        """Rename a column as an undoable edit, and return whether the name was accepted."""
+        old_name = self.table.columns[index.row()].name
+        return self._studio.edit("Rename column", lambda table: edits.rename_column(table, old_name, value))
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
         if orientation == Qt.Orientation.Horizontal and role == Role.DisplayRole:
-            return ("", "column", "role", "values", "gaps")[section]
-        return (RIGHT if section == GAPS else LEFT) if role == Role.TextAlignmentRole else None
+            return _HEADINGS[section]
+        if role == Role.TextAlignmentRole:
+            return RIGHT if section == MISSING else LEFT
+        return None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        column, part, theme = self.table.columns[index.row()], index.column(), self._studio.theme
+        """Return a cell's text, icon, tooltip or style."""
+        column, section, theme = self.table.columns[index.row()], index.column(), self._studio.theme
         if role == Role.DisplayRole:
-            gaps = self.table.frame[column.name].null_count() if part == GAPS else 0
-            name = " ".join(column.name.split()) + (
-                f" · {column.why}" if column.role == "ignored" and column.why else ""
-            )
-            return ("", name, f"{column.role} ▾", "", f"{gaps:,}" if gaps else "")[part]
+            return self._format_cell(column, section)
         if role == Role.EditRole:
             return column.name
-        if role == Role.AccessibleTextRole and part == KIND:
+        if role == Role.AccessibleTextRole and section == KIND:
             return column.kind
-        if role == Role.DecorationRole and part == KIND:
+        if role == Role.DecorationRole and section == KIND:
             return icon(_KIND_ICONS[column.kind], theme, theme.muted)
         if role == Role.ToolTipRole:
-            if part == KIND:
+            if section == KIND:
                 return plain(f"{column.kind.capitalize()}: {_KIND_REASONS[column.kind]}. Click to change.")
-            return plain(f"{column.name}\n{column.role.capitalize()}" + f": {column.why}" * bool(column.why))
+            reason = f": {column.why}" if column.why else ""
+            return plain(f"{column.name}\n{column.role.capitalize()}{reason}")
         if role == Role.ForegroundRole:
-            usual = theme.text if part == NAME else theme.muted
-            return QColor({"ignored": theme.faint, "target": theme.accent}.get(column.role, usual))
-        if role == Role.FontRole and column.role == "target" and part == NAME:
+            default = theme.text if section == NAME else theme.muted
+            return QColor({"ignored": theme.faint, "target": theme.accent}.get(column.role, default))
+        if role == Role.FontRole and column.role == "target" and section == NAME:
             font = QFont()
             font.setBold(True)
             return font
-        return RIGHT if role == Role.TextAlignmentRole and part == GAPS else None
+        return RIGHT if role == Role.TextAlignmentRole and section == MISSING else None
+
+    def _format_cell(self, column: tables.Column, section: int) -> str:
+        if section == NAME:
+            name = " ".join(column.name.split())
+            return f"{name} · {column.why}" if column.role == "ignored" and column.why else name
+        if section == ROLE:
+            return f"{column.role} ▾"
+        if section == MISSING:
+            missing = self.table.frame[column.name].null_count()
+            return f"{missing:,}" if missing else ""
+        return ""
+
+    def _invalidate_histograms(self) -> None:
+        if self._histograms_table is not self.table:
+            self._histograms_table = self.table
+            self._histograms = {}
 
 
-class _Bars(QStyledItemDelegate):
+class _HistogramDelegate(QStyledItemDelegate):
+    """Draws a column's histogram inside its cell."""
+
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         super().paint(painter, option, index)
         model = index.model()
         assert isinstance(model, ColumnModel)
-        bars, area = model.bars(index.row()), QRectF(option.rect).adjusted(5, 4, -3, -4)
+        bars, area = model.get_histogram(index.row()), QRectF(option.rect).adjusted(5, 4, -3, -4)
         colour = QColor(index.data(Role.ForegroundRole))
         colour.setAlphaF(0.65)
         for i, height in enumerate(bars * area.height()):
             step = min(area.width() / len(bars), 14)
             if height:
-                painter.fillRect(
-                    QRectF(area.left() + i * step, area.bottom(), step - 1, -max(height, 1)).normalized(), colour
-                )
+                bar = QRectF(area.left() + i * step, area.bottom(), step - 1, -max(height, 1))
+                painter.fillRect(bar.normalized(), colour)
 
 
-class Columns(Grid):
+class ColumnList(Grid):
+    """The view in which the user renames a column, or changes its kind or its role."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__("Columns")
         self._studio = studio
-        self.columns = ColumnModel(self, studio)
-        self.attach(self.columns)
-        self.setItemDelegateForColumn(SHAPE, _Bars(self))
+        self.column_model = ColumnModel(self, studio)
+        self.attach(self.column_model)
+        self.setItemDelegateForColumn(HISTOGRAM, _HistogramDelegate(self))
         self.setAlternatingRowColors(False)
         self.setTabKeyNavigation(False)
         self.setSelectionMode(Grid.SelectionMode.NoSelection)
         self.verticalHeader().hide()
         self.horizontalHeader().setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
-        self.clicked.connect(self._offer)
+        self.clicked.connect(self._show_menu)
         studio.changed.connect(self._refresh)
         studio.restyled.connect(self.fit)
 
     def fit(self) -> None:
+        """Size the rows and the columns for the current font."""
         metrics = self.fontMetrics()
         self.verticalHeader().setMinimumSectionSize(0)
         self.verticalHeader().setDefaultSectionSize(metrics.height() + 8)
         self.horizontalHeader().setMinimumSectionSize(0)
         self.setColumnWidth(KIND, metrics.height() + 9)
-        for part, widest in ((ROLE, "ignored ▾"), (SHAPE, "0000000"), (GAPS, "9,999")):
-            self.setColumnWidth(part, metrics.horizontalAdvance(widest) + 12)
+        for section, widest in ((ROLE, "ignored ▾"), (HISTOGRAM, "0000000"), (MISSING, _HEADINGS[MISSING])):
+            self.setColumnWidth(section, metrics.horizontalAdvance(widest) + 12)
 
-    def rename(self, name: str) -> None:
-        index = self.columns.index(self.columns.table.frame.columns.index(name), NAME)
+    def start_renaming(self, name: str) -> None:
+        """Open an editor on the name of this column."""
+        row = self.column_model.table.frame.columns.index(name)
+        index = self.column_model.index(row, NAME)
         self.setCurrentIndex(index)
         self.edit(index)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Space:
-            self._offer(self.currentIndex())
+            self._show_menu(self.currentIndex())
         else:
             super().keyPressEvent(event)
 
     def _refresh(self) -> None:
-        if self._studio.state.table is not self.columns.table:
-            self.columns.refresh()
+        if self._studio.state.table is not self.column_model.table:
+            self.column_model.refresh()
 
-    def _offer(self, index: QModelIndex) -> None:
-        """The menu of kinds or of roles."""
-        if index.column() not in (KIND, ROLE):
+    def _show_menu(self, index: QModelIndex) -> None:
+        """Open the menu of kinds or the menu of roles, if the cell shows one of the two."""
+        change: Callable[..., tables.Table]
+        if index.column() == KIND:
+            attribute, choices = "kind", get_args(tables.Kind)
+            change = partial(edits.set_kind, source=self._studio.project.source)
+        elif index.column() == ROLE:
+            attribute, choices = "role", get_args(tables.Role)
+            change = edits.set_role
+        else:
             return
-        column = self.columns.table.columns[index.row()]
-        what, choices = ("kind", tables.Kind) if index.column() == KIND else ("role", tables.Role)
-        change: Callable[..., tables.Table] = (
-            partial(edits.set_kind, source=self._studio.project.source) if index.column() == KIND else edits.set_role
-        )
+        column = self.column_model.table.columns[index.row()]
+
+        def apply(choice: Any) -> None:
+            self._studio.edit(f"Change {attribute}", lambda table: change(table, column.name, choice))
+
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        for choice in get_args(choices):
+        for choice in choices:
             action = menu.addAction(choice)
             action.setCheckable(True)
-            action.setChecked(choice == getattr(column, what))
-            action.triggered.connect(
-                lambda _=False, to=choice: self._studio.edit(f"Change {what}", lambda t: change(t, column.name, to))
-            )
+            action.setChecked(choice == getattr(column, attribute))
+            action.triggered.connect(lambda _=False, choice=choice: apply(choice))
         menu.popup(self.viewport().mapToGlobal(self.visualRect(index).bottomLeft()))

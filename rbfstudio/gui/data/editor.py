@@ -1,4 +1,4 @@
-"""The commands of the Edit and Table menus: each turns what is selected into one edit."""
+"""The commands of the Edit and Table menus."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,104 +9,149 @@ from PySide6.QtWidgets import QApplication
 
 from rbfstudio.data.table import Table
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.data.cells import Cells
-from rbfstudio.gui.data.columns import Columns
+from rbfstudio.gui.data.cells import CellTable
+from rbfstudio.gui.data.columns import ColumnList
 from rbfstudio.gui.widgets.grid import FrameModel, Grid
 from rbfstudio.project import clipboard, edits
 from rbfstudio.project.sorting import Arrangement
 
 
-class Editor:
-    def __init__(self, studio: Studio, view: Cells, columns: Columns) -> None:
-        self._studio, self._view, self._model, self._columns = studio, view, view.cells, columns
-        view.cleared.connect(self.clear)
+class TableEditor:
+    """Commands that act on the cells selected in the table. Each change is one undoable edit."""
+
+    def __init__(self, studio: Studio, view: CellTable, column_list: ColumnList) -> None:
+        self._studio, self._view, self._column_list = studio, view, column_list
+        self._model = view.cells
+        view.clear_requested.connect(self.clear)
 
     def copy(self, names: bool = False) -> None:
-        """From the table, or from another grid that has the focus. Predictions are left out, as Paste skips them,
-        unless the range is part of a row and ends in them.
+        """Copy the selected cells of the table, or of another grid that has the focus, to the clipboard.
+
+        Paste skips the prediction columns, so they are left out here too, unless the range is only part of a row
+        and ends in them.
+
+        Parameters
+        ----------
+        names
+            Whether to put the column names in the first line. The predictions are then always kept.
         """
-        focus = QApplication.focusWidget()
-        view = focus if isinstance(focus, Grid) and isinstance(focus.model(), FrameModel) else self._view
-        model, (rows, columns) = view.model(), view.chosen()
+        focused = QApplication.focusWidget()
+        view = focused if isinstance(focused, Grid) and isinstance(focused.model(), FrameModel) else self._view
+        model = view.model()
         assert isinstance(model, FrameModel)
-        crosses = bool(columns) and (len(columns) == len(model.series) or columns[-1] not in self._model.computed)
-        if view is self._view and crosses and not names:
-            columns = [i for i in columns if i not in self._model.computed]
+        rows, columns = view.chosen()
+        if columns and view is self._view and not names:
+            predictions = self._model.prediction_columns
+            if len(columns) == len(model.series) or columns[-1] not in predictions:
+                columns = [i for i in columns if i not in predictions]
         if columns:
             frame = pl.DataFrame([model.series[i] for i in columns])[model.sources(rows)]
             QApplication.clipboard().setText(clipboard.copied(frame, names))
 
     def cut(self) -> None:
+        """Copy the table's selected cells, then clear them."""
         self._view.setFocus()
         self.copy()
         self.clear("Cut")
 
     def clear(self, description: str = "Clear cells") -> None:
-        parts = self._view.selectionModel().selection().toList()
+        """Replace the selected cells by missing values. `description` names the edit in the Undo menu."""
+        ranges = self._view.selectionModel().selection().toList()
 
-        def change(table: Table) -> Table:
-            for part in parts:
-                rows = self._model.sources(np.arange(part.top(), part.bottom() + 1))
-                for name in self._model.names(range(part.left(), part.right() + 1)):
+        def clear_ranges(table: Table) -> Table:
+            for cell_range in ranges:
+                rows = self._model.sources(np.arange(cell_range.top(), cell_range.bottom() + 1))
+                for name in self._model.get_column_names(range(cell_range.left(), cell_range.right() + 1)):
                     table = edits.set_cells(table, rows, name, [None])
             return table
 
-        self._studio.edit(description, change)
+        self._studio.edit(description, clear_ranges)
 
-    def paste(self, as_table: Callable[[str], None]) -> None:
-        """At the top left of the selection, or else after the last row. Into a new table, `as_table` takes it all."""
-        text, model, (rows, columns) = QApplication.clipboard().text(), self._model, self._view.chosen()
-        if (
-            not (len(self._studio.state.table) or self._studio.state.model or self._studio.project.done)
-            and "\n" in text.strip()
-        ):
-            as_table(text)
+    def paste(self, open_as_table: Callable[[str], None]) -> None:
+        """Paste at the top left of the selection or, if nothing is selected, after the last row.
+
+        Parameters
+        ----------
+        open_as_table
+            Called with the text instead, if it has several lines and the project is still new and empty.
+        """
+        studio, model = self._studio, self._model
+        text = QApplication.clipboard().text()
+        is_new_project = not (len(studio.state.table) or studio.state.model or studio.project.done)
+        if is_new_project and "\n" in text.strip():
+            open_as_table(text)
             return
+        rows, columns = self._view.chosen()
         top, left = (rows[0], columns[0]) if columns else (model.length, 0)
-        unbroken = bool(columns) and rows[-1] - top < len(rows) and columns[-1] - left < len(columns)
-        size = (max(1, int((rows < model.length).sum())), len(model.names(columns)) or 1) if unbroken else (1, 1)
-        down, along = model.sources(np.arange(top, model.length)), model.names(range(left, len(model.series)))
-        self._studio.edit("Paste", lambda table: clipboard.paste(table, text, down, along, size))
+        # A single copied cell fills the whole selection, but only if that is one rectangle.
+        fill_shape = (1, 1)
+        if columns and rows[-1] - top < len(rows) and columns[-1] - left < len(columns):
+            existing_rows = int((rows < model.length).sum())
+            fill_shape = (max(1, existing_rows), max(1, len(model.get_column_names(columns))))
+        table_rows = model.sources(np.arange(top, model.length))
+        names = model.get_column_names(range(left, len(model.series)))
+        studio.edit("Paste", lambda table: clipboard.paste(table, text, table_rows, names, fill_shape))
 
     def insert_rows(self) -> None:
-        """As many as are selected. Sorted or filtered, the empty rows would be out of sight, so that ends."""
+        """Insert as many empty rows as are selected, above the selection.
+
+        Any sort or filter is removed, because it would move the empty rows out of view.
+        """
         rows = self._model.sources(self._view.chosen()[0])
-        before = int(rows[0]) if len(rows) else len(self._studio.state.table)
+        position = int(rows[0]) if len(rows) else len(self._studio.state.table)
         column = max(0, self._view.currentIndex().column())
         self._view.arrange(Arrangement())
-        self._studio.edit("Insert rows", lambda table: edits.insert_rows(table, before, max(1, len(rows))))
-        self._view.go_to(before, column)
+        self._studio.edit("Insert rows", lambda table: edits.insert_rows(table, position, max(1, len(rows))))
+        self._view.go_to(position, column)
 
     def delete_rows(self) -> None:
-        """Those selected in the table, or else on the map."""
+        """Delete the rows that are selected in the table or, if there are none, those selected on the map."""
         rows = self._model.sources(self._view.chosen()[0])
-        rows = rows if len(rows) else self._studio.selected_rows()
+        if not len(rows):
+            rows = self._studio.selected_rows()
         self._studio.edit("Delete rows", lambda table: edits.delete_rows(table, rows))
 
     def insert_column(self, offset: int) -> None:
-        names = self._studio.state.table.frame.columns
-        before = names.index(name) + offset if (name := self._name()) else len(names) * offset
-        if self._studio.edit("Insert column", lambda table: edits.insert_column(table, before)):
-            self._columns.rename(self._studio.state.table.columns[before].name)
+        """Insert an empty column, and let the user name it.
+
+        Parameters
+        ----------
+        offset
+            0 to insert it to the left of the selected column, or 1 to the right. If no column is selected, it
+            becomes the first or the last column.
+        """
+        names, selected = self._studio.state.table.frame.columns, self._get_selected_column()
+        default_position = len(names) if offset else 0
+        position = names.index(selected) + offset if selected else default_position
+        if self._studio.edit("Insert column", lambda table: edits.insert_column(table, position)):
+            self._column_list.start_renaming(self._studio.state.table.columns[position].name)
 
     def rename_column(self) -> None:
-        if name := self._name():
-            self._columns.rename(name)
+        """Let the user type a new name for the selected column."""
+        if name := self._get_selected_column():
+            self._column_list.start_renaming(name)
 
     def delete_columns(self) -> None:
-        names = self._model.names(self._view.chosen()[1])
+        """Delete every column that has a selected cell."""
+        names = self._model.get_column_names(self._view.chosen()[1])
         self._studio.edit("Delete columns", lambda table: edits.delete_columns(table, names))
 
     def sort(self, descending: bool) -> None:
-        if (column := self._view.currentIndex().column()) >= 0:
+        """Sort the view by the current cell's column. The table itself does not change."""
+        column = self._view.currentIndex().column()
+        if column >= 0:
             name = self._model.series[column].name
             self._view.arrange(replace(self._view.arrangement, sort=name, descending=descending))
 
     def keep_order(self) -> None:
-        now = self._view.arrangement
-        if (order := replace(now, filter="").order(self._model.series)) is not None:
-            self._view.arrange(Arrangement(filter=now.filter))
+        """Reorder the table's own rows as the view is sorted, including those that a filter hides."""
+        arrangement = self._view.arrangement
+        order = replace(arrangement, filter="").order(self._model.series)
+        if order is not None:
+            self._view.arrange(Arrangement(filter=arrangement.filter))
             self._studio.edit("Sort rows", lambda table: edits.reorder_rows(table, order))
 
-    def _name(self) -> str | None:
-        return next(iter(self._model.names(self._view.chosen()[1])), None)
+    def _get_selected_column(self) -> str | None:
+        """Return the name of the first of the table's columns that has a selected cell."""
+        names = self._model.get_column_names(self._view.chosen()[1])
+        return names[0] if names else None

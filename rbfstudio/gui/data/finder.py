@@ -8,14 +8,19 @@ from PySide6.QtWidgets import QLineEdit, QToolButton, QWidget
 
 from rbfstudio.gui.controllers.jobs import Worker
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.data.cells import Cells
+from rbfstudio.gui.data.cells import CellTable
 from rbfstudio.gui.widgets.basic import having, icon, label, row
 from rbfstudio.plugin.types import Array
 from rbfstudio.project.sorting import first_match
 
+_DEBOUNCE_MS = 200
+"""The filter is applied when the user has stopped typing for this long."""
 
-class Finder(QWidget):
-    def __init__(self, studio: Studio, view: Cells) -> None:
+
+class FindBar(QWidget):
+    """A search box, a count of the matches, and a button that hides the rows that do not match."""
+
+    def __init__(self, studio: Studio, view: CellTable) -> None:
         super().__init__()
         self._view, self._worker = view, Worker(studio, studio.failed.emit)
         self.query = having(
@@ -26,45 +31,54 @@ class Finder(QWidget):
         )
         self.count = label(role="hint")
         self.setLayout(row(self.query, self.count, self.only, margins=(8, 6, 6, 2)))
-        self._pause = QTimer(self, singleShot=True, interval=200)
-        self._pause.timeout.connect(self._filter)
-        self.query.textEdited.connect(lambda: self._pause.start())
+        self._debounce = QTimer(self, singleShot=True, interval=_DEBOUNCE_MS)
+        self._debounce.timeout.connect(self._apply_filter)
+        self.query.textEdited.connect(lambda: self._debounce.start())
         self.query.returnPressed.connect(self.find_next)
-        self.only.clicked.connect(self._filter)
+        self.only.clicked.connect(self._apply_filter)
         view.arranged.connect(self._on_arranged)
         studio.opened.connect(self.query.clear)
         studio.restyled.connect(lambda: self.only.setIcon(icon("funnel", studio.theme)))
 
     def take_focus(self) -> None:
+        """Focus the search box and select its text."""
         self.query.setFocus()
         self.query.selectAll()
 
     def find_next(self) -> None:
-        self._filter()
+        """Search in a worker, then go to the next row that matches, wrapping round at the end."""
+        self._apply_filter()
         self._view.worker.finish()
         series, order, query = self._view.cells.series, self._view.cells.order, self.query.text()
+
+        def on_done(matches: Array) -> None:
+            self._go_to_next_match(matches if order is None else matches[order])
+
         if query.strip() and series:
-            self._worker.start(
-                lambda: first_match(series, query), lambda found: self._go(found if order is None else found[order])
-            )
+            self._worker.start(lambda: first_match(series, query), on_done)
 
-    def _go(self, columns: Array) -> None:
+    def _go_to_next_match(self, columns: Array) -> None:
+        """Go to the first match below the current row. `columns` holds each view row's matching column, or −1."""
         rows = np.flatnonzero(columns >= 0)
-        place = int(rows.searchsorted(self._view.currentIndex().row(), side="right")) % max(1, len(rows))
-        if len(rows):
-            self._view.go_to(int(rows[place]), int(columns[rows[place]]))
-        self.count.setText(f"{place + 1:,} of {len(rows):,}" if len(rows) else "no match")
+        if not len(rows):
+            self.count.setText("no match")
+            return
+        match = int(rows.searchsorted(self._view.currentIndex().row(), side="right")) % len(rows)
+        row = int(rows[match])
+        self._view.go_to(row, int(columns[row]))
+        self.count.setText(f"{match + 1:,} of {len(rows):,}")
 
-    def _filter(self) -> None:
-        self._pause.stop()
-        wanted = replace(self._view.arrangement, filter=self.query.text() if self.only.isChecked() else "")
-        if wanted != self._view.arrangement:
-            self._view.arrange(wanted)
+    def _apply_filter(self) -> None:
+        self._debounce.stop()
+        arrangement = replace(self._view.arrangement, filter=self.query.text() if self.only.isChecked() else "")
+        if arrangement != self._view.arrangement:
+            self._view.arrange(arrangement)
         else:
             self._on_arranged()
 
     def _on_arranged(self) -> None:
-        filtered = bool(self._view.arrangement.filter.strip())
-        if self.query.text().strip() and not self._pause.isActive():
-            self.only.setChecked(filtered)
-        self.count.setText(f"{self._view.cells.length:,} shown" if filtered else "")
+        """Make the filter button and the count agree with the view."""
+        is_filtered = bool(self._view.arrangement.filter.strip())
+        if self.query.text().strip() and not self._debounce.isActive():
+            self.only.setChecked(is_filtered)
+        self.count.setText(f"{self._view.cells.length:,} shown" if is_filtered else "")

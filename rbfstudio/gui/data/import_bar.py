@@ -1,4 +1,4 @@
-"""What was decided in reading a file, with a list to overrule each decision."""
+"""The bar that shows the settings with which a file was read, and lets the user override each one."""
 
 from functools import partial
 
@@ -10,9 +10,13 @@ from rbfstudio.data.table import Decided
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.widgets.basic import Choice, Line, column, having, row
 
+_MAX_HEADER_LINE = 20
+"""The last line of the file that is offered as the header."""
+_AUTOMATIC = ("", -1)
+"""The values that leave a setting to be detected."""
 _CHOICES: dict[str, list[object]] = {
     "sheet": [],
-    "header": list(range(21)),
+    "header": list(range(_MAX_HEADER_LINE + 1)),
     "separator": ["comma", "semicolon", "tab", "bar", "space", ":", "none"],
     "decimal": [".", ","],
     "dates": list(DATE_ORDERS),
@@ -36,57 +40,62 @@ _CHOICES: dict[str, list[object]] = {
 
 
 class ImportBar(QFrame):
+    """A drop-down list for each import setting, and a menu of the rules that were used to interpret cells."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         having(self, visible=False, accessibleName="Import settings")
         self._studio = studio
-        self._table_read_as: Decided | None = None
+        self._table_settings: Decided | None = None
         self._options: dict[str, object] = {}
-        self._name = Line("hint")
+        self._title = Line("hint")
         self.choices = {option: Choice(option.capitalize()) for option in _CHOICES}
         for option, choice in self.choices.items():
-            choice.activated.connect(lambda _, option=option: self._overrule(option))
-        self.rules = having(QToolButton(), accessibleName="Rules of reading", menu=QMenu(self))
-        self.rules.setToolTip("What was not taken literally. Untick a rule to read those cells as they are written.")
+            choice.activated.connect(lambda _, option=option: self._override(option))
+        self.rules = having(QToolButton(), accessibleName="Import rules", menu=QMenu(self))
+        self.rules.setToolTip("Rules that changed how cells were read. Untick one to read those cells as written.")
         self.rules.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        dismiss = having(QToolButton(), text="✕", accessibleName="Hide the import settings")
-        dismiss.clicked.connect(self.hide)
+        close_button = having(QToolButton(), text="✕", accessibleName="Hide the import settings")
+        close_button.clicked.connect(self.hide)
         self.setProperty("role", "card")
-        # Five lists side by side would cut their texts short.
-        top = row(self._name, self.choices["dates"], self.rules, dismiss)
-        lists = row(*(choice for option, choice in self.choices.items() if option != "dates"))
+        # The dates go in the top row, because five lists side by side would truncate their texts.
+        top_row = row(self._title, self.choices["dates"], self.rules, close_button)
+        choice_row = row(*(choice for option, choice in self.choices.items() if option != "dates"))
         self.choices["dates"].setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
-        self.setLayout(column(top, lists, margins=(10, 3, 6, 7), spacing=3))
+        self.setLayout(column(top_row, choice_row, margins=(10, 3, 6, 7), spacing=3))
         studio.imported.connect(self._on_import)
-        studio.changed.connect(self._on_change)
+        studio.changed.connect(self._on_project_changed)
 
     def _on_import(self) -> None:
+        """Show the settings of the file that has just been read or refused."""
         importing, decided = self._studio.importing, self._studio.state.table.decided
         self.setVisible(importing is not None)
-        self._table_read_as = decided if importing and importing.decided is decided else None
+        self._table_settings = decided if importing and importing.decided is decided else None
         if importing:
-            self._name.setText(f"How to read {importing.name}")
+            self._title.setText(f"How to read {importing.name}")
             self._options = dict(importing.options)
-            self._display(importing.decided)
+            self._show_settings(importing.decided)
 
-    def _on_change(self) -> None:
-        """Undo may bring back an earlier reading."""
+    def _on_project_changed(self) -> None:
+        """Follow Undo and Redo, which may bring back a table that was read with other settings."""
         decided = self._studio.state.table.decided
-        if self._table_read_as and decided and decided is not self._table_read_as:
-            self._table_read_as = decided
+        if self._table_settings and decided and decided is not self._table_settings:
+            self._table_settings = decided
             self._options = {name: value for name, value in decided.options().items() if name in ("sheet", "literal")}
-            self._display(decided)
+            self._show_settings(decided)
 
-    def _display(self, decided: Decided) -> None:
+    def _show_settings(self, decided: Decided) -> None:
         for option, choice in self.choices.items():
             current = self._options.get(option, getattr(decided, option))
-            values = dict.fromkeys([*(decided.sheets if option == "sheet" else _CHOICES[option]), current])
-            choice.offer(((f"{option.capitalize()}: {_word(option, value)}", value) for value in values), current)
+            standard = decided.sheets if option == "sheet" else _CHOICES[option]
+            values = dict.fromkeys([*standard, current])
+            items = [(f"{option.capitalize()}: {_describe_value(option, value)}", value) for value in values]
+            choice.offer(items, current)
             choice.setVisible(current is not None)
         self._list_rules(decided)
 
     def _list_rules(self, decided: Decided) -> None:
-        """A tick for each rule that changed something, and an empty box for each that the user has turned off."""
+        """Fill the menu: a ticked entry for each rule that had an effect, and an unticked one for each turned off."""
         menu = self.rules.menu()
         menu.clear()
         applied = decided.applied
@@ -94,24 +103,31 @@ class ImportBar(QFrame):
             action = menu.addAction(describe_switch(switch).replace("&", "&&"))
             action.setCheckable(True)
             action.setChecked(switch in applied)
-            action.triggered.connect(partial(self._set_literal, set(decided.literal) ^ {switch}))
+            toggled = set(decided.literal).symmetric_difference({switch})
+            action.triggered.connect(partial(self._set_literal, toggled))
         self.rules.setText(f"Interpreted: {len(applied)} ▾")
         self.rules.setVisible(not menu.isEmpty())
 
     def _set_literal(self, switches: set[str]) -> None:
+        """Read the file again with these rules turned off."""
         if importing := self._studio.importing:
             importing.again(self._options | {"literal": sorted(switches)})
 
-    def _overrule(self, option: str) -> None:
+    def _override(self, option: str) -> None:
+        """Read the file again with the value that the user has chosen for this setting."""
         if importing := self._studio.importing:
-            # Another sheet has its own header and decimal mark.
-            options = ({} if option == "sheet" else self._options) | {option: self.choices[option].value}
-            importing.again({name: value for name, value in options.items() if value not in ("", -1)})
+            # Another sheet has its own header and decimal mark, so the other settings are dropped.
+            options = {} if option == "sheet" else dict(self._options)
+            options[option] = self.choices[option].value
+            importing.again({name: value for name, value in options.items() if value not in _AUTOMATIC})
 
 
-def _word(option: str, value: object) -> object:
-    if value in ("", -1):
+def _describe_value(option: str, value: object) -> object:
+    """Return what a drop-down list shows for one value of a setting."""
+    if value in _AUTOMATIC:
         return "auto"
     if option == "header":
         return f"line {value}" if value else "none"
-    return {".": "point", ",": "comma"}.get(str(value), value) if option == "decimal" else value
+    if option == "decimal":
+        return {".": "point", ",": "comma"}.get(str(value), value)
+    return value

@@ -1,48 +1,48 @@
-"""The columns above the cells."""
+"""The contents of the Data dock."""
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QSplitter
 
 from rbfstudio.errors import counted
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.data.cells import Cells
-from rbfstudio.gui.data.columns import Columns
-from rbfstudio.gui.data.editor import Editor
-from rbfstudio.gui.data.finder import Finder
+from rbfstudio.gui.data.cells import CellTable
+from rbfstudio.gui.data.columns import ColumnList
+from rbfstudio.gui.data.editor import TableEditor
+from rbfstudio.gui.data.finder import FindBar
 from rbfstudio.gui.data.generator_bar import GeneratorBar
 from rbfstudio.gui.widgets.basic import Line, card, column, plain, row
 
+_MAX_COLUMN_LIST_FRACTION = 0.42
+"""The largest part of the panel's height that the column list gets when a table is opened."""
+
 
 class DataPanel(QSplitter):
+    """The list of columns above the editable table."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__(Qt.Orientation.Vertical, handleWidth=6, childrenCollapsible=False)
         self._studio = studio
-        self.caption, self.columns, self.cells = Line("hint"), Columns(studio), Cells(studio)
-        self.generator, self.finder = GeneratorBar(studio), Finder(studio, self.cells)
-        self.editor = Editor(studio, self.cells, self.columns)
-        self.addWidget(
-            card(
-                column(
-                    row(self.caption, margins=(6, 0, 6, 0)),
-                    self.generator,
-                    self.columns,
-                    margins=(4, 0, 0, 2),
-                    spacing=2,
-                )
-            )
-        )
+        self.caption, self.columns, self.cells = Line("hint"), ColumnList(studio), CellTable(studio)
+        self.generator, self.finder = GeneratorBar(studio), FindBar(studio, self.cells)
+        self.editor = TableEditor(studio, self.cells, self.columns)
+        heading = row(self.caption, margins=(6, 0, 6, 0))
+        self.addWidget(card(column(heading, self.generator, self.columns, margins=(4, 0, 0, 2), spacing=2)))
         self.addWidget(card(column(self.finder, self.cells, spacing=0)))
         self.setStretchFactor(1, 1)
-        studio.changed.connect(self._describe)
-        studio.opened.connect(lambda: QTimer.singleShot(0, self, self._share_height))  # Once a lesson has come or gone.
+        studio.changed.connect(self._update_caption)
+        # This is deferred, because the height changes when the lesson dock opens or closes.
+        studio.opened.connect(lambda: QTimer.singleShot(0, self, self._split_height))
 
-    def _describe(self) -> None:
+    def _update_caption(self) -> None:
         table, sample = self._studio.state.table, self._studio.project.sample
         self.caption.setText(f"{table.name} · {counted(len(table), 'row')} · {counted(len(table.columns), 'column')}")
         self.caption.setToolTip(plain(f"{sample.about}\n{sample.credit}" if sample else "\n".join(table.notes)))
 
-    def _share_height(self) -> None:
-        line = self.columns.verticalHeader().defaultSectionSize()
-        wanted = min(round((len(self._studio.state.table.columns) + 2) * line), round(0.42 * self.height()))
-        wanted += self.generator.sizeHint().height() * (not self.generator.isHidden())
-        self.setSizes([wanted, self.height() - wanted])
+    def _split_height(self) -> None:
+        """Give the column list the height that it needs, up to a limit, and the table the rest."""
+        row_height = self.columns.verticalHeader().defaultSectionSize()
+        needed = (len(self._studio.state.table.columns) + 2) * row_height
+        height = min(needed, round(_MAX_COLUMN_LIST_FRACTION * self.height()))
+        if not self.generator.isHidden():
+            height += self.generator.sizeHint().height()
+        self.setSizes([height, self.height() - height])

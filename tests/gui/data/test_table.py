@@ -11,7 +11,7 @@ Key, CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier
 BILL, SPECIES, PREDICTED = "bill length (mm)", 7, 8
 
 
-def shown(user, column):
+def column_values(user, column):
     model = user.window.data.cells.cells
     return [model.value(row, column) for row in range(model.length)]
 
@@ -50,7 +50,7 @@ def test_a_new_class_can_be_typed_and_trained(user):
 
 def test_the_predictions_stand_beside_the_target_and_cannot_be_edited(user):
     state, view = user.studio.state, user.window.data.cells
-    assert shown(user, PREDICTED) == state.model.predict(state.table).tolist()
+    assert column_values(user, PREDICTED) == state.model.predict(state.table).tolist()
     assert view.viewport().rect().contains(view.visualRect(view.model().index(0, PREDICTED)))
     user.type_over(0, PREDICTED, "Gentoo")
     assert user.studio.state is state
@@ -115,16 +115,16 @@ def test_whole_rows_paste_back_without_their_predictions(user):
     assert user.frame.row(200) == (39.1, 18.7, 181, 3750, "male", "Torgersen", 2007, "Adelie")
 
 
-@pytest.mark.parametrize("instant", [0, 10**9])
-def test_sorting_and_filtering_change_the_view_and_edits_reach_the_right_row(user, monkeypatch, instant):
-    monkeypatch.setattr(cells_module, "_INSTANT", instant)
+@pytest.mark.parametrize("max_cells", [0, 10**9])
+def test_sorting_and_filtering_change_the_view_and_edits_reach_the_right_row(user, monkeypatch, max_cells):
+    monkeypatch.setattr(cells_module, "_MAX_SYNCHRONOUS_CELLS", max_cells)
     before, finder = user.frame, user.window.data.finder
     click_header(user, 0)
     click_header(user, 0)
-    assert shown(user, 0) == before[BILL].sort(descending=True, nulls_last=True).to_list()
+    assert column_values(user, 0) == before[BILL].sort(descending=True, nulls_last=True).to_list()
     user.retype(finder.query, "Island = dream")
     user.click(finder.only)
-    assert set(shown(user, 5)) == {"Dream"}
+    assert set(column_values(user, 5)) == {"Dream"}
     assert finder.count.text() == "124 shown"
     assert not user.studio.state.outdated
     user.type_over(0, 1, "1")
@@ -182,7 +182,7 @@ def test_a_selected_row_is_followed_through_a_sort_and_dropped_when_rows_move(us
     assert not user.studio.selection.rows
 
 
-def test_a_cell_being_typed_outlasts_the_first_training(user, graded_csv):
+def test_a_cell_being_typed_survives_the_first_training(user, graded_csv):
     user.open(graded_csv)
     user.click_cell(user.window.data.cells, 0, 0)
     user.press("train", wait=False)
@@ -191,7 +191,7 @@ def test_a_cell_being_typed_outlasts_the_first_training(user, graded_csv):
     user.wait()
     user.keys("3", Key.Key_Return)
     assert user.frame[0, 0] == 123
-    assert user.window.data.cells.cells.computed
+    assert user.window.data.cells.cells.prediction_columns
 
 
 def test_a_new_table_is_typed_in_cell_by_cell(user):

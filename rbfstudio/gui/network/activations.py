@@ -1,4 +1,4 @@
-"""Φ above the weights, column for column, with the outputs that they make beside it."""
+"""The Activations view, which shows the matrices of the output layer as heat maps."""
 
 from functools import partial
 
@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QToolTip
 from rbfstudio.data.fields import figure
 from rbfstudio.gui.controllers.network_editor import NetworkEditor
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.network.heat_map import CENTRE, HeatMap, write
-from rbfstudio.gui.network.view import View
+from rbfstudio.gui.network.heat_map import CENTRE, HeatMap, draw_elided_text
+from rbfstudio.gui.network.view import NetworkView
 from rbfstudio.gui.widgets import pictures
 from rbfstudio.gui.widgets.basic import Choice, having, plain, row
 from rbfstudio.gui.widgets.grid import LEFT
@@ -19,112 +19,139 @@ from rbfstudio.gui.widgets.inline_editor import InlineEditor
 from rbfstudio.project.selection import Selection
 from rbfstudio.views.matrices import Matrices
 
+_MAX_MEASURED_LABELS = 40
+"""Only this many of the outputs' names are measured to size the left margin."""
+_MAX_OUTLINED_ROWS = 30
+"""Only this many of the selected rows are outlined."""
 
-class ActivationsView(View):
+
+class ActivationsView(NetworkView):
+    """The design matrix Φ, with the weights under its columns and the outputs beside its rows."""
+
     def __init__(self, studio: Studio, network_editor: NetworkEditor) -> None:
         super().__init__(studio, "Activations")
         having(self, mouseTracking=True, minimumHeight=110)
         self._network_editor = network_editor
         self.matrices: Matrices | None = None
-        self.inline_editor, self.which = InlineEditor(self, studio), Choice("Matrix")
-        self.which.setMinimumContentsLength(17)
-        self.controls.setLayout(row(self.which))
-        self.which.activated.connect(self.draw)
+        self.inline_editor, self.matrix_choice = InlineEditor(self, studio), Choice("Matrix")
+        self.matrix_choice.setMinimumContentsLength(17)
+        self.controls.setLayout(row(self.matrix_choice))
+        self.matrix_choice.activated.connect(self.draw)
         pictures.offer(self, "Activations")
 
     def draw(self) -> None:
+        """Compute the matrices for the current scene, and schedule a repaint."""
         view_state, scene = self._view_state, self._view_state.scene
-        inverse = view_state.moment.event == "invert" if view_state.moment else bool(self.which.value)
+        inverse = view_state.moment.event == "invert" if view_state.moment else bool(self.matrix_choice.value)
         self.matrices = None
         if scene and scene.sized:
             self.matrices = Matrices.of(
                 scene, view_state.order, view_state.readout, self._studio.selection.row, inverse
             )
-        self.which.offer(
-            [("Φ, the activations", False), ("Φ⁺, transposed", True)], bool(self.matrices and self.matrices.inverse)
-        )
-        self.which.setVisible(bool(self.matrices and self.matrices.whole))
+        options = [("Φ, the activations", False), ("Φ⁺, transposed", True)]
+        self.matrix_choice.offer(options, bool(self.matrices and self.matrices.inverse))
+        self.matrix_choice.setVisible(bool(self.matrices and self.matrices.whole))
         self.update()
 
     def heats(self) -> dict[str, HeatMap]:
-        """Those of `phi`, the `sums` and the `weights` that have anything in them."""
-        if not (found := self.matrices):
+        """Lay out the heat maps for the widget's size, under the keys "phi", "sums" and "weights".
+
+        An empty matrix is left out.
+        """
+        matrices = self.matrices
+        if not matrices:
             return {}
-        metrics, (rows, columns), outputs = self.fontMetrics(), found.phi.values.shape, len(found.weights.down)
-        line = metrics.height()
-        names = [*found.weights.down.names[:40], *(found.phi.down.names if rows * line < self.height() else ()), "0000"]
-        left = min(max(map(metrics.horizontalAdvance, names)) + 2 * line, 0.25 * self.width())
-        room, height = self.width() - left - 0.5 * line - 2, self.height() - (4.8 if outputs else 3) * line
-        beside = min(5 * line * len(found.sums.across), max(0.22, 2 / (4 + columns)) * room)
-        below = min(1.5 * line * outputs, max(0.3, outputs / max(1, outputs + rows)) * height)
-        phi = QRectF(
-            left, 2.2 * line, min(room - beside, 6 * line * columns), min(height - below + line, 2 * line * rows)
-        )
-        heats = {
-            "phi": HeatMap(found.phi, phi),
-            "sums": HeatMap(found.sums, QRectF(phi.right() + 0.5 * line, phi.top(), beside, phi.height())),
-            "weights": HeatMap(found.weights, QRectF(left, phi.bottom() + 1.35 * line, phi.width(), below)),
+        metrics = self.fontMetrics()
+        em = metrics.height()
+        rows, columns = matrices.phi.values.shape
+        outputs = len(matrices.weights.down)
+        labels = ["0000", *matrices.weights.down.names[:_MAX_MEASURED_LABELS]]
+        if rows * em < self.height():
+            labels += matrices.phi.down.names
+        left = min(max(map(metrics.horizontalAdvance, labels)) + 2 * em, 0.25 * self.width())
+        free_width = self.width() - left - 0.5 * em - 2
+        free_height = self.height() - (4.8 if outputs else 3) * em
+        sums_width = min(5 * em * len(matrices.sums.across), max(0.22, 2 / (4 + columns)) * free_width)
+        weights_height = min(1.5 * em * outputs, max(0.3, outputs / max(1, outputs + rows)) * free_height)
+        phi_width = min(free_width - sums_width, 6 * em * columns)
+        phi_height = min(free_height - weights_height + em, 2 * em * rows)
+        phi = QRectF(left, 2.2 * em, phi_width, phi_height)
+        heat_maps = {
+            "phi": HeatMap(matrices.phi, phi),
+            "sums": HeatMap(matrices.sums, QRectF(phi.right() + 0.5 * em, phi.top(), sums_width, phi_height)),
+            "weights": HeatMap(matrices.weights, QRectF(left, phi.bottom() + 1.35 * em, phi_width, weights_height)),
         }
-        return {name: heat for name, heat in heats.items() if heat.matrix.values.size}
+        return {name: heat_map for name, heat_map in heat_maps.items() if heat_map.matrix.values.size}
 
     def paintEvent(self, _event: QPaintEvent) -> None:
-        heats, theme, line = self.heats(), self._studio.theme, self.fontMetrics().height()
+        heat_maps, theme, em = self.heats(), self._studio.theme, self.fontMetrics().height()
         with QPainter(self) as painter:
-            if not heats:
+            if not heat_maps:
                 painter.setPen(QColor(theme.muted))
                 painter.drawText(self.rect(), CENTRE, "A network's activations and weights are shown here.")
-            for name, heat in heats.items():
-                left, width = heat.box.left(), self.width() if name == "weights" else heat.box.width()
-                title = QRectF(left, heat.box.top() - 1.1 * line if name == "weights" else 0, width, line)
+            for name, heat_map in heat_maps.items():
+                box = heat_map.box
+                if name == "weights":
+                    title_box = QRectF(box.left(), box.top() - 1.1 * em, self.width(), em)
+                else:
+                    title_box = QRectF(box.left(), 0, box.width(), em)
                 painter.setPen(QColor(theme.muted))
-                write(painter, title, heat.matrix.title, CENTRE if name == "sums" else LEFT)
-                heat.paint(painter, theme)
+                draw_elided_text(painter, title_box, heat_map.matrix.title, CENTRE if name == "sums" else LEFT)
+                heat_map.paint(painter, theme)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for name, heat in heats.items():
+            for name, heat_map in heat_maps.items():
                 painter.setPen(QPen(QColor(theme.text), 1.5))
                 if name != "weights":
-                    heat.name_columns(painter)
-                    chosen = np.isin(heat.matrix.down.numbers, self._studio.selected_rows(), kind="table")
-                    for down in np.flatnonzero(chosen)[:30].tolist():
-                        painter.drawRect(heat.row(down))
+                    heat_map.draw_column_labels(painter)
+                    is_selected = np.isin(heat_map.matrix.down.numbers, self._studio.selected_rows(), kind="table")
+                    for index in np.flatnonzero(is_selected)[:_MAX_OUTLINED_ROWS].tolist():
+                        painter.drawRect(heat_map.row_rect(index))
                 if name != "sums":
-                    heat.name_rows(painter)
-                    for across in np.flatnonzero(heat.matrix.across.numbers == self._view_state.unit).tolist():
-                        painter.drawRect(heat.column(across))
+                    heat_map.draw_row_labels(painter)
+                    for index in np.flatnonzero(heat_map.matrix.across.numbers == self._view_state.unit).tolist():
+                        painter.drawRect(heat_map.column_rect(index))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         text = ""
-        if hit := self._cell_at(event.position()):
-            _, heat, (down, across) = hit
-            matrix = heat.matrix
-            text = f"{matrix.down.names[down]} · {matrix.across.names[across]}: {figure(matrix.values[down, across])}"
+        if hit := self._hit_test(event.position()):
+            _, heat_map, (i, j) = hit
+            matrix = heat_map.matrix
+            text = f"{matrix.down.names[i]} · {matrix.across.names[j]}: {figure(matrix.values[i, j])}"
         QToolTip.showText(event.globalPosition().toPoint(), plain(text), self)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        """A weight, or the heading above Φ, stands for its unit; any other cell for its row."""
+        """Select the unit of a clicked weight or column label of Φ, or the row of any other cell."""
         if event.button() != Qt.MouseButton.LeftButton:
             return
-        at, phi = event.position(), self.heats().get("phi")
-        above = phi and at.y() < phi.box.top()
-        hit = self._cell_at(QPointF(at.x(), phi.box.top() + 1) if phi and above else at)
+        position, phi = event.position(), self.heats().get("phi")
+        is_on_labels = False
+        if phi and position.y() < phi.box.top():
+            is_on_labels = True
+            position = QPointF(position.x(), phi.box.top() + 1)
+        hit = self._hit_test(position)
         if not hit:
             self._studio.select(Selection())
             return
-        name, heat, (down, across) = hit
-        if name == "weights" or (above and name == "phi"):
-            units, column = (
-                self._view_state.scene and self._view_state.scene.units,
-                int(heat.matrix.across.numbers[across]),
-            )
-            self._studio.select(Selection(unit=column if units and column < units.count else None))
+        name, heat_map, (i, j) = hit
+        if name == "weights" or (is_on_labels and name == "phi"):
+            scene, column = self._view_state.scene, int(heat_map.matrix.across.numbers[j])
+            # The columns after the units belong to the polynomial tail.
+            is_unit = scene and scene.units and column < scene.units.count
+            self._studio.select(Selection(unit=column if is_unit else None))
         else:
-            self._studio.select(Selection(rows=(int(heat.matrix.down.numbers[down]),)))
+            self._studio.select(Selection(rows=(int(heat_map.matrix.down.numbers[i]),)))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if (hit := self._cell_at(event.position())) and hit[0] == "weights":
-            _, heat, (down, across) = hit
-            take = partial(self._network_editor.type_weight, int(heat.matrix.across.numbers[across]), down)
-            self.inline_editor.ask(heat.cell(down, across).center(), heat.matrix.values[down, across], take)
+        """Open an editor on a double-clicked weight."""
+        hit = self._hit_test(event.position())
+        if hit and hit[0] == "weights":
+            _, heat_map, (output, j) = hit
+            set_weight = partial(self._network_editor.type_weight, int(heat_map.matrix.across.numbers[j]), output)
+            self.inline_editor.ask(heat_map.cell(output, j).center(), heat_map.matrix.values[output, j], set_weight)
 
-    def _cell_at(self, at: QPointF) -> tuple[str, HeatMap, tuple[int, int]] | None:
-        return next(((name, heat, place) for name, heat in self.heats().items() if (place := heat.place(at))), None)
+    def _hit_test(self, position: QPointF) -> tuple[str, HeatMap, tuple[int, int]] | None:
+        """Return the key of the heat map at a position, the heat map, and the row and the column of the cell."""
+        for name, heat_map in self.heats().items():
+            if cell := heat_map.hit_test(position):
+                return name, heat_map, cell
+        return None

@@ -1,4 +1,4 @@
-"""The controls that say what the map is of."""
+"""The drop-down lists that choose the map's axes and its target."""
 
 from PySide6.QtWidgets import QWidget
 
@@ -6,13 +6,21 @@ from rbfstudio.gui.controllers.view_state import ViewState
 from rbfstudio.gui.widgets.basic import Choice, label, row
 
 
-class Axes(QWidget):
-    """`choices` are the columns along the map and up it. Each control shows only where there is a choice to make."""
+class AxisChooser(QWidget):
+    """The controls for what the map plots. Each is hidden when there is no choice to make.
+
+    Attributes
+    ----------
+    choices
+        The lists of columns for the horizontal and the vertical axis.
+    output
+        The list of targets, for a regression with several.
+    """
 
     def __init__(self, view_state: ViewState) -> None:
         super().__init__()
         self._view_state = view_state
-        self.choices = Choice("Column along the map"), Choice("Column up the map")
+        self.choices = Choice("Column on the horizontal axis"), Choice("Column on the vertical axis")
         self._against, self.output = label("against", "hint"), Choice("Target to map")
         self.setLayout(row(self.output, self.choices[1], self._against, self.choices[0]))
         for side, choice in enumerate(self.choices):
@@ -22,7 +30,9 @@ class Axes(QWidget):
         self.output.activated.connect(view_state.turn_to)
 
     def refresh(self) -> None:
-        self.setVisible(bool(plane := self._view_state.plane))
+        """Fill the lists for the current table, and select what the map shows."""
+        plane = self._view_state.plane
+        self.setVisible(bool(plane))
         if not plane:
             return
         scene = plane.scene
@@ -38,6 +48,7 @@ class Axes(QWidget):
             widget.setVisible(len(scene.axes) > 2 and bool(plane.axes))
 
     def _on_choice(self, side: int) -> None:
+        """Put the chosen column on an axis (0 is horizontal). If it is on the other axis already, swap the two."""
         plane, axis = self._view_state.plane, self.choices[side].value
         if not (plane and isinstance(axis, int)):
             self._view_state.look(())

@@ -1,4 +1,4 @@
-"""A matrix as a heat map, with its numbers and names where they fit."""
+"""Drawing a matrix as a heat map, with its values and labels where they fit."""
 
 from dataclasses import dataclass
 
@@ -14,92 +14,124 @@ from rbfstudio.views.matrices import Matrix
 
 CENTRE = Qt.AlignmentFlag.AlignCenter
 
+_MIN_DECIMALS, _MAX_DECIMALS = 2, 4
+"""Values are written in the cells only if there is room for the minimum number of decimals."""
+_LARGE_MATRIX_SIZE = 1000
+"""A matrix with more cells than this uses the higher of the two quantiles below."""
+_LARGE_MATRIX_QUANTILE, _SMALL_MATRIX_QUANTILE = 0.99, 0.9
+"""Magnitudes above this quantile get the full colour, so that a few large values do not leave the rest too pale."""
+_STRIPE_PERIOD = 4
+"""The height in pixels of one dark and one light stripe in a negative cell."""
+
 
 @dataclass(frozen=True, eq=False)
 class HeatMap:
-    """A matrix that is not empty, filling `box`. Negative values are grey and striped, like the diagram's links."""
+    """A non-empty matrix that fills the rectangle `box`. Negative values are grey and striped, as in the diagram."""
 
     matrix: Matrix
     box: QRectF
 
-    def cell(self, down: int, across: int) -> QRectF:
+    def cell(self, row: int, column: int) -> QRectF:
+        """Return the rectangle of one cell."""
         height, width = self.box.height() / len(self.matrix.down), self.box.width() / len(self.matrix.across)
-        return QRectF(self.box.x() + across * width, self.box.y() + down * height, width, height)
+        return QRectF(self.box.x() + column * width, self.box.y() + row * height, width, height)
 
-    def row(self, down: int) -> QRectF:
-        return self.cell(down, 0).united(self.cell(down, len(self.matrix.across) - 1))
+    def row_rect(self, row: int) -> QRectF:
+        """Return the rectangle of a whole row."""
+        return self.cell(row, 0).united(self.cell(row, len(self.matrix.across) - 1))
 
-    def column(self, across: int) -> QRectF:
-        return self.cell(0, across).united(self.cell(len(self.matrix.down) - 1, across))
+    def column_rect(self, column: int) -> QRectF:
+        """Return the rectangle of a whole column."""
+        return self.cell(0, column).united(self.cell(len(self.matrix.down) - 1, column))
 
-    def place(self, at: QPointF) -> tuple[int, int] | None:
-        if not self.box.contains(at):
+    def hit_test(self, position: QPointF) -> tuple[int, int] | None:
+        """Return the row and the column of the cell at a position, or None if it is outside the heat map."""
+        if not self.box.contains(position):
             return None
-        shares = (at.y() - self.box.y()) / self.box.height(), (at.x() - self.box.x()) / self.box.width()
-        down, across = (min(int(share * n), n - 1) for share, n in zip(shares, self.matrix.values.shape, strict=True))
-        return down, across
+        rows, columns = self.matrix.values.shape
+        row = int((position.y() - self.box.y()) / self.box.height() * rows)
+        column = int((position.x() - self.box.x()) / self.box.width() * columns)
+        return min(row, rows - 1), min(column, columns - 1)
 
     def paint(self, painter: QPainter, theme: Theme) -> None:
-        """The few largest values are all given the full colour, or they would leave none for the rest."""
+        """Draw the cells, with their values if there is room."""
         values, metrics, cell = self.matrix.values, painter.fontMetrics(), self.cell(0, 0)
-        digits = min(4, int((cell.width() - 4) / metrics.horizontalAdvance("0")) - 3 + bool(values.min() >= 0))
-        numbered = digits >= 2 and cell.height() >= metrics.height() - 1
-        full = np.quantile(abs(values), 0.99 if values.size > 1000 else 1 if numbered else 0.9)
-        alpha, negative = np.minimum(abs(values) / (full or 1), 1), values < 0
-        if not numbered and cell.height() >= 4 and negative.any():
-            alpha, negative = (np.repeat(array, 2 * int(cell.height() // 4), axis=0) for array in (alpha, negative))
-            alpha[1::2] *= np.where(negative[1::2], 0.25, 1)
-        colours = np.where(negative[..., None], rgb(theme.muted), rgb(theme.heat))
-        _draw_cells(painter, self.box, np.dstack([colours, alpha * (120 if numbered else 255)]))
+        characters = int((cell.width() - 4) / metrics.horizontalAdvance("0"))
+        prefix = "0." if values.min() >= 0 else "−0."
+        decimals = min(_MAX_DECIMALS, characters - len(prefix))
+        shows_values = decimals >= _MIN_DECIMALS and cell.height() >= metrics.height() - 1
+        quantile = 1 if shows_values else _SMALL_MATRIX_QUANTILE
+        if values.size > _LARGE_MATRIX_SIZE:
+            quantile = _LARGE_MATRIX_QUANTILE
+        full_scale = np.quantile(abs(values), quantile) or 1
+        alpha, is_negative = np.minimum(abs(values) / full_scale, 1), values < 0
+        if not shows_values and cell.height() >= _STRIPE_PERIOD and is_negative.any():
+            stripes = 2 * int(cell.height() // _STRIPE_PERIOD)
+            alpha, is_negative = np.repeat(alpha, stripes, axis=0), np.repeat(is_negative, stripes, axis=0)
+            alpha[1::2] *= np.where(is_negative[1::2], 0.25, 1)
+        colours = np.where(is_negative[..., None], rgb(theme.muted), rgb(theme.heat))
+        _draw_pixels(painter, self.box, np.dstack([colours, alpha * (120 if shows_values else 255)]))
         painter.setPen(QColor(theme.line))
         painter.drawRect(self.box)
         painter.setPen(QColor(theme.text))
-        for place, value in np.ndenumerate(values) if numbered else ():
-            painter.drawText(self.cell(*place), CENTRE, _short(value, digits))
+        if shows_values:
+            for (row, column), value in np.ndenumerate(values):
+                painter.drawText(self.cell(row, column), CENTRE, _format_compactly(value, decimals))
 
-    def name_rows(self, painter: QPainter) -> None:
-        """Beside them where that fits, and otherwise by a strip of their classes' colours."""
-        side, line, left = self.matrix.down, painter.fontMetrics().height(), self.box.left()
-        if self.cell(0, 0).height() < line - 1:
-            _draw_cells(painter, QRectF(left - 9, self.box.top(), 6, self.box.height()), _strip(side.places)[:, None])
+    def draw_row_labels(self, painter: QPainter) -> None:
+        """Draw the rows' names on the left or, if they do not fit, a strip of their classes' colours."""
+        rows, em, left = self.matrix.down, painter.fontMetrics().height(), self.box.left()
+        if self.cell(0, 0).height() < em - 1:
+            strip = QRectF(left - 9, self.box.top(), 6, self.box.height())
+            _draw_pixels(painter, strip, _make_class_pixels(rows.places)[:, None])
             return
-        for down, (name, place) in enumerate(zip(side.names, side.places.tolist(), strict=True)):
-            cell = self.cell(down, 0)
-            write(painter, QRectF(0, cell.top(), left - (0.3 if place < 0 else 1.2) * line, cell.height()), name, RIGHT)
-            if place >= 0:
-                draw_marker(painter, place, QPointF(left - 0.6 * line, cell.center().y()), 0.6 * line)
+        for row, (name, class_index) in enumerate(zip(rows.names, rows.places.tolist(), strict=True)):
+            cell = self.cell(row, 0)
+            margin = (0.3 if class_index < 0 else 1.2) * em
+            draw_elided_text(painter, QRectF(0, cell.top(), left - margin, cell.height()), name, RIGHT)
+            if class_index >= 0:
+                draw_marker(painter, class_index, QPointF(left - 0.6 * em, cell.center().y()), 0.6 * em)
 
-    def name_columns(self, painter: QPainter) -> None:
-        """Likewise, above them."""
-        side, metrics, top = self.matrix.across, painter.fontMetrics(), self.box.top()
-        line, width = metrics.height(), self.cell(0, 0).width()
-        if width < min(metrics.horizontalAdvance(max(side.names, key=len)), 2.2 * line):
-            _draw_cells(painter, QRectF(self.box.left(), top - 9, self.box.width(), 6), _strip(side.places)[None])
+    def draw_column_labels(self, painter: QPainter) -> None:
+        """Draw the columns' names above them or, if they do not fit, a strip of their classes' colours."""
+        columns, metrics, top = self.matrix.across, painter.fontMetrics(), self.box.top()
+        em, width = metrics.height(), self.cell(0, 0).width()
+        if width < min(metrics.horizontalAdvance(max(columns.names, key=len)), 2.2 * em):
+            strip = QRectF(self.box.left(), top - 9, self.box.width(), 6)
+            _draw_pixels(painter, strip, _make_class_pixels(columns.places)[None])
             return
-        for across, name in enumerate(side.names):
-            write(painter, QRectF(self.cell(0, across).left(), top - 1.1 * line, width, line), name, CENTRE)
+        for column, name in enumerate(columns.names):
+            draw_elided_text(painter, QRectF(self.cell(0, column).left(), top - 1.1 * em, width, em), name, CENTRE)
 
 
-def write(painter: QPainter, box: QRectF, text: str, alignment: Qt.AlignmentFlag) -> None:
+def draw_elided_text(painter: QPainter, box: QRectF, text: str, alignment: Qt.AlignmentFlag) -> None:
+    """Draw text on one line, shortened with an ellipsis if it is wider than `box`."""
     text = painter.fontMetrics().elidedText(" ".join(text.split()), Qt.TextElideMode.ElideRight, int(box.width()) + 1)
     painter.drawText(box, alignment | Qt.TextFlag.TextDontClip, text)
 
 
-def _strip(places: Array) -> Array:
-    return np.column_stack([palette(places), 255 * (places >= 0)])
+def _make_class_pixels(class_indices: Array) -> Array:
+    """Return an RGBA pixel in each class's colour. An index of −1, for no class, gives a transparent one."""
+    return np.column_stack([palette(class_indices), 255 * (class_indices >= 0)])
 
 
-def _draw_cells(painter: QPainter, box: QRectF, pixels: Array) -> None:
-    """Enlarged here, since whoever shows an SVG would blur them; where they are too many, neighbours are averaged."""
+def _draw_pixels(painter: QPainter, box: QRectF, pixels: Array) -> None:
+    """Stretch an RGBA array over `box`, averaging neighbours if it has more pixels than fit.
+
+    A small array is enlarged here first, because an SVG viewer would blur it.
+    """
     image, size = image_of(pixels), box.size().toSize() * 2
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
     painter.drawImage(box, image.scaled(size.expandedTo(image.size())))
 
 
-def _short(value: float, digits: int) -> str:
-    """In no more room than a number under 10 takes with so many `digits` after its point."""
-    whole = len(f"{abs(value):.0f}")
-    text = f"{value:.{max(0, digits + 1 - whole)}f}" if whole <= digits + 2 else f"{value:.0e}".replace("e+0", "e")
+def _format_compactly(value: float, decimals: int) -> str:
+    """Format a value in no more characters than a number under 10 takes with this many decimals."""
+    integer_digits = len(f"{abs(value):.0f}")
+    if integer_digits <= decimals + 2:
+        text = f"{value:.{max(0, decimals + 1 - integer_digits)}f}"
+    else:
+        text = f"{value:.0e}".replace("e+0", "e")
     if "." in text:
         text = text.rstrip("0").rstrip(".")
     return "0" if text == "-0" else text.replace("-", "−")

@@ -1,4 +1,4 @@
-"""The rows plotted by their activations, where a straight line can part what it could not before."""
+"""The Hidden space view, which shows how the hidden layer can make the classes linearly separable."""
 
 import numpy as np
 from PySide6.QtCore import QPointF, QTimer
@@ -9,7 +9,8 @@ from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.network import layers
 from rbfstudio.gui.network.legend import Legend
 from rbfstudio.gui.network.plot import Plot
-from rbfstudio.gui.network.view import View
+from rbfstudio.gui.network.response import MIN_IMAGE_SIZE
+from rbfstudio.gui.network.view import NetworkView
 from rbfstudio.gui.widgets import pictures
 from rbfstudio.gui.widgets.basic import Choice, Line, column, having, label, row
 from rbfstudio.project.selection import Selection
@@ -18,38 +19,58 @@ from rbfstudio.views.maps import FINE, ROUGH, decision_map
 from rbfstudio.views.plane import spans_of
 from rbfstudio.views.units import named
 
-_PROJECTIONS: list[tuple[str, object]] = [("along the weights", "weights"), ("main directions", "variance")]
+_DEBOUNCE_MS = 60
+"""The decision regions are redrawn when the view has been still for this long."""
+_FINE_BUDGET = FINE / 5
+"""The work allowed for the decision regions at rest. Unlike the map's, they are computed in the GUI thread."""
+_MAX_SELECTION_RINGS = 500
+"""A larger selection is subsampled before its rows are ringed."""
+_CLICK_RADIUS = 10
+"""How near to a row, in pixels, a click must be to select it."""
 
 
-class HiddenSpaceView(View):
-    """`way` is what the user chose, if anything. `points` are the drawn rows'."""
+class HiddenSpaceView(NetworkView):
+    """A scatter plot of the rows by their activations: those of two units, or a projection of all of them.
+
+    Attributes
+    ----------
+    projection
+        The two units or the projection that the user has chosen, or None for the default.
+    space
+        The mapping from activations to the plot's coordinates, or None if there is nothing to plot.
+    points
+        The coordinates of the plotted rows, with shape (rows, 2).
+    """
 
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio, "Hidden space")
-        self.way: Way | None = None
+        self.projection: Way | None = None
         self.space: HiddenSpace | None = None
         self.points = np.empty((0, 2))
         self.plot, self.legend, self.caption = Plot("Hidden space"), Legend(studio), Line("hint")
-        self.choices = Choice("Unit along the plot"), Choice("Unit up the plot")
-        self._against, fit = label("against", "hint"), having(QToolButton(), text="Fit", toolTip="Show all the rows.")
-        self.controls.setLayout(row(self.choices[1], self._against, self.choices[0], fit))
+        self.choices = Choice("Unit on the horizontal axis"), Choice("Unit on the vertical axis")
+        self._against = label("against", "hint")
+        fit_button = having(QToolButton(), text="Fit", toolTip="Show all the rows.")
+        self.controls.setLayout(row(self.choices[1], self._against, self.choices[0], fit_button))
         self.choices[1].setMinimumContentsLength(14)
         self.setLayout(column(self.legend, self.plot, self.caption, margins=(8, 0, 0, 0), spacing=2))
         pictures.offer(self, "Hidden space")
-        self._settle = QTimer(self, singleShot=True, interval=60)
-        self._settle.timeout.connect(self._shade)
+        self._debounce = QTimer(self, singleShot=True, interval=_DEBOUNCE_MS)
+        self._debounce.timeout.connect(self._draw_regions)
         for choice in self.choices:
             choice.activated.connect(self._on_choice)
-        fit.clicked.connect(self.fit)
-        self.plot.clicked.connect(self._pick)
-        self.plot.box.sigRangeChanged.connect(lambda *_: self._settle.start())
-        self.plot.box.sigResized.connect(lambda *_: self._settle.start())
-        studio.opened.connect(self._start_over)
+        fit_button.clicked.connect(self.fit)
+        self.plot.clicked.connect(self._select_nearest_row)
+        self.plot.box.sigRangeChanged.connect(lambda *_: self._debounce.start())
+        self.plot.box.sigResized.connect(lambda *_: self._debounce.start())
+        studio.opened.connect(self._reset)
 
     def fit(self) -> None:
-        self.plot.frame(spans_of(self.points))
+        """Zoom to show all the rows."""
+        self.plot.set_spans(spans_of(self.points))
 
     def draw(self) -> None:
+        """Redraw the rows, the errors and the decision regions, and update the controls."""
         scene, theme, plot = self._view_state.scene, self._studio.theme, self.plot
         model = scene.model if scene and scene.sized and len(scene.seen) else None
         units = model.network.units if model else 0
@@ -58,77 +79,97 @@ class HiddenSpaceView(View):
         if not (scene and model and units):
             self.space, self.points = None, np.empty((0, 2))
             plot.clear_layers()
-            plot.name_axes(theme, Field(""), Field(""))
-            self.legend.show_key(None)
+            plot.label_axes(theme, Field(""), Field(""))
+            self.legend.set_contents(None)
             self.caption.setText(
                 "Once there are rows and hidden units, the rows are plotted here by their activations."
             )
             return
-        way = self._way(units, scene.weighted)
+        projection = self._choose_projection(units, scene.weighted)
         phi = model.network.hidden.activations(scene.seen)
-        self.space = space = HiddenSpace.of(model, phi, way)
+        self.space = space = HiddenSpace.of(model, phi, projection)
         self.points = space.locate(phi)
         if not self._view_state.passing or self._view_state.moment or not space.whole:
             self.fit()
-        plot.name_axes(theme, *map(Field, space.names))
-        plot.put("rows", layers.rows(self.points, scene, theme))
-        plot.put("errors", layers.errors(self.points[scene.drawn.searchsorted(scene.wrong)], theme, len(phi)))
-        self.legend.show_key(scene, True, len(scene.wrong))
+        plot.label_axes(theme, *map(Field, space.names))
+        plot.set_layer("rows", layers.make_row_markers(self.points, scene, theme))
+        error_points = self.points[scene.drawn.searchsorted(scene.wrong)]
+        plot.set_layer("errors", layers.make_error_rings(error_points, theme, len(phi)))
+        self.legend.set_contents(scene, has_colour_scale=True, error_count=len(scene.wrong))
         self.caption.setText(space.about)
-        each: list[tuple[str, object]] = [(named("φ", unit), unit) for unit in range(units)]
-        pair = way if isinstance(way, tuple) else (None, way)
-        self.choices[1].offer(_PROJECTIONS[not scene.weighted :] + each, pair[1])
-        self.choices[0].offer(each, pair[0])
-        for widget in (self.choices[0], self._against):
-            widget.setVisible(units > 2 and isinstance(way, tuple))
+        self._update_choices(projection, units, scene.weighted)
         self.draw_selected()
-        self._shade()
+        self._draw_regions()
 
     def draw_selected(self) -> None:
+        """Ring the selected rows, or the point to which the selected unit's centre is mapped."""
         scene, space, unit, theme = self._view_state.scene, self.space, self._view_state.unit, self._studio.theme
         if not (scene and space):
             return
-        network, rows = space.model.network, self._studio.selected_rows()
-        x = (
-            scene.encoded(rows[rows < len(scene.values)][:: 1 + len(rows) // 500])
-            if unit is None
-            else network.centres[[unit]]
-        )
+        network = space.model.network
+        if unit is None:
+            rows = self._studio.selected_rows()
+            stride = 1 + len(rows) // _MAX_SELECTION_RINGS
+            x = scene.encoded(rows[rows < len(scene.values)][::stride])
+        else:
+            x = network.centres[[unit]]
         points = space.locate(network.hidden.activations(x))
-        self.plot.put("selected", layers.rings(points, theme) + layers.centres(points[: unit is not None], theme))
+        centres = np.empty((0, 2)) if unit is None else points
+        items = layers.make_selection_rings(points, theme) + layers.make_centre_markers(centres, theme)
+        self.plot.set_layer("selected", items)
 
-    def _way(self, units: int, weighted: bool) -> Way:
+    def _update_choices(self, projection: Way, units: int, has_weights: bool) -> None:
+        """Fill the lists of the two axes. The vertical one also offers the projections."""
+        unit_options: list[tuple[str, object]] = [(named("φ", unit), unit) for unit in range(units)]
+        projections: list[tuple[str, object]] = [("main directions", "variance")]
+        if has_weights:
+            projections.insert(0, ("along the weights", "weights"))
+        horizontal, vertical = projection if isinstance(projection, tuple) else (None, projection)
+        self.choices[1].offer(projections + unit_options, vertical)
+        self.choices[0].offer(unit_options, horizontal)
+        for widget in (self.choices[0], self._against):
+            widget.setVisible(units > 2 and isinstance(projection, tuple))
+
+    def _choose_projection(self, units: int, has_weights: bool) -> Way:
+        """Return the user's choice if this network allows it, and otherwise a default."""
         if units <= 2:
             return 0, units - 1
-        if isinstance(self.way, tuple):
-            return self.way if max(self.way) < units else (0, 1)
-        return self.way or "weights" if weighted else "variance"
+        if isinstance(self.projection, tuple):
+            return self.projection if max(self.projection) < units else (0, 1)
+        if not has_weights:
+            return "variance"
+        return self.projection or "weights"
 
     def _on_choice(self) -> None:
-        along, up = (choice.value for choice in self.choices)
-        if isinstance(up, int):
-            self.way = (along if isinstance(along, int) else int(not up)), up
+        horizontal, vertical = (choice.value for choice in self.choices)
+        if isinstance(vertical, int):
+            if not isinstance(horizontal, int):
+                horizontal = 1 if vertical == 0 else 0
+            self.projection = horizontal, vertical
         else:
-            self.way = "weights" if up == "weights" else "variance"
+            self.projection = "weights" if vertical == "weights" else "variance"
         self.draw()
 
-    def _start_over(self) -> None:
-        self.way = None
+    def _reset(self) -> None:
+        self.projection = None
 
-    def _shade(self) -> None:
-        self._settle.stop()
+    def _draw_regions(self) -> None:
+        """Draw the network's output behind the rows, if the two plotted coordinates fully determine it."""
+        self._debounce.stop()
         scene, space, box = self._view_state.scene, self.space, self.plot.box
         if not (scene and scene.weighted and space and space.whole):
-            self.plot.put("response")
+            self.plot.set_layer("response")
             return
-        size, work = (
-            (max(16, int(box.width())), max(16, int(box.height()))),
-            ROUGH if self._view_state.passing else FINE / 5,
-        )
-        found = decision_map(space.respond, scene, self._view_state.readout, self.plot.spans, size, work)
-        self.plot.put("response", layers.regions(found, scene, self._studio.theme))
+        size = max(MIN_IMAGE_SIZE, int(box.width())), max(MIN_IMAGE_SIZE, int(box.height()))
+        budget = ROUGH if self._view_state.passing else _FINE_BUDGET
+        grid = decision_map(space.respond, scene, self._view_state.readout, self.plot.spans, size, budget)
+        self.plot.set_layer("response", layers.make_regions(grid, scene, self._studio.theme))
 
-    def _pick(self, at: QPointF) -> None:
-        place, distance = self.plot.nearest(self.points, at)
+    def _select_nearest_row(self, position: QPointF) -> None:
+        """Select the row at a clicked position, or clear the selection if none is near."""
+        index, distance = self.plot.find_nearest(self.points, position)
         scene = self._view_state.scene
-        self._studio.select(Selection(rows=(int(scene.drawn[place]),)) if scene and distance <= 10 else Selection())
+        if scene and distance <= _CLICK_RADIUS:
+            self._studio.select(Selection(rows=(int(scene.drawn[index]),)))
+        else:
+            self._studio.select(Selection())

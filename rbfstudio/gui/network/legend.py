@@ -1,4 +1,4 @@
-"""A plot's key: the classes or the colour scale, then the marks of the errors and the centres."""
+"""The legend above a plot."""
 
 from fractions import Fraction
 
@@ -13,71 +13,122 @@ from rbfstudio.gui.widgets.markers import draw_marker
 from rbfstudio.gui.widgets.theme import ramp_colour
 from rbfstudio.views.scene import Scene
 
+_MAX_TEXT_WIDTH = 12
+"""The width at which a text is elided, in line heights (`em`)."""
+_MANY_CLASSES = 10
+"""From this many classes, their entries are packed more tightly."""
+
 
 class Legend(QWidget):
+    """One line with the classes or the colour scale on the left, and the symbols of errors and centres on the right."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__(accessibleName="Legend")
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self._studio = studio
-        self._key: tuple[object, ...] = ()
-        self.show_key(None)
+        self.set_contents(None)
 
-    def show_key(self, scene: Scene | None, shaded: bool = False, wrong: int = 0, reach: float | None = None) -> None:
-        """`reach` is the share of their widths at which the centres are outlined; None where there are no centres."""
-        self._classes, self._scale = (scene.classes, scene.scale if shaded else None) if scene else ((), None)
+    def set_contents(
+        self, scene: Scene | None, has_colour_scale: bool = False, error_count: int = 0, radius: float | None = None
+    ) -> None:
+        """Choose the legend's entries.
+
+        Parameters
+        ----------
+        scene
+            What the plot shows, or None for an empty legend.
+        has_colour_scale
+            Whether the plot shows a numeric target as colour.
+        error_count
+            The number of rows that are ringed as errors.
+        radius
+            The radius of the units' outlines as a fraction of their widths: 0 if the centres have no outlines, and
+            None if there are no centres.
+        """
+        self._classes = scene.classes if scene else ()
+        self._scale = scene.scale if scene and has_colour_scale else None
         self._target = scene.target if scene else ""
-        among = f" of {len(scene.drawn):,}" if scene and len(scene.drawn) < len(scene.values) else ""
-        self.wrong = f"{wrong:,}{among} {'wrong' if self._classes else 'far off'}" * bool(wrong)
-        self.setToolTip(
-            "The rings are the network's errors on the table's own rows, not on held-out ones." * bool(wrong)
-        )
-        outlined = f", at {Fraction(reach).limit_denominator(10**4)} width" if reach and reach < 1 else ""
-        self.centres = "" if reach is None else f"centres{outlined}"
+        self._errors_text = self._centres_text = tooltip = ""
+        if error_count:
+            out_of = f" of {len(scene.drawn):,}" if scene and len(scene.drawn) < len(scene.values) else ""
+            self._errors_text = f"{error_count:,}{out_of} {'wrong' if self._classes else 'far off'}"
+            tooltip = "The rings are the network's errors on the table's own rows, not on held-out ones."
+        self.setToolTip(tooltip)
+        if radius is not None:
+            self._centres_text = "centres"
+            if 0 < radius < 1:
+                self._centres_text += f", at {Fraction(radius).limit_denominator(10**4)} width"
         self.update()
 
     def sizeHint(self) -> QSize:
         return QSize(100, self.fontMetrics().height() + 4)
 
     def paintEvent(self, _event: QPaintEvent) -> None:
-        metrics, theme = self.fontMetrics(), self._studio.theme
-        line, middle = metrics.height(), self.height() / 2
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-
-            def write(x: float, text: str, colour: str = theme.text, most: int = 12) -> float:
-                text = metrics.elidedText(" ".join(text.split()), Qt.TextElideMode.ElideRight, most * line)
-                painter.setPen(QColor(colour))
-                painter.drawText(QRectF(x, 0, (most + 1) * line, self.height()), LEFT, text)
-                return x + metrics.horizontalAdvance(text) + 0.5 * line
-
-            end: float = self.width()
-            if self.centres:
-                end -= metrics.horizontalAdvance(self.centres) + 1.2 * line
-                painter.setPen(QPen(QColor(theme.text), 1.5))
-                at = QPointF(end + 0.4 * line, middle)
-                for reach in (QPointF(0.25 * line, 0), QPointF(0, 0.25 * line)):
-                    painter.drawLine(at - reach, at + reach)
-                write(end + line, self.centres, theme.muted, 20)
-            if self.wrong:
-                end -= metrics.horizontalAdvance(self.wrong) + 1.7 * line
-                painter.setPen(QPen(QColor(theme.danger), 1.3))
-                painter.drawEllipse(QPointF(end + 0.4 * line, middle), 0.3 * line, 0.3 * line)
-                write(end + line, self.wrong, theme.muted)
-
-            x = 0.0
+            right = self._draw_symbols(painter)
             if self._scale:
-                low, high = map(figure, self._scale)
-                x = write(write(x, self._target, most=8) + 0.3 * line, low, theme.muted)
-                length = min(8 * line, end - x - metrics.horizontalAdvance(high) - 1.5 * line)
-                bar = QRectF(x, middle - 0.3 * line, max(line, length), 0.6 * line)
-                colours = QLinearGradient(bar.topLeft(), bar.topRight())
-                colours.setStops([(i / 5, ramp_colour(i / 5)) for i in range(6)])
-                painter.fillRect(bar, colours)
-                write(bar.right() + 0.5 * line, high, theme.muted)
-            for place, name in enumerate(self._classes):
-                left = len(self._classes) - place
-                if x + min(metrics.horizontalAdvance(name), 12 * line) + (1.3 if left == 1 else 5.5) * line > end:
-                    write(x, f"+{left} more", theme.muted)
-                    break
-                draw_marker(painter, place, QPointF(x + 0.4 * line, middle), 0.6 * line)
-                x = write(x + line, name) + (0.2 * line if len(self._classes) < 10 else 0)
+                self._draw_colour_scale(painter, self._scale, right)
+            self._draw_classes(painter, right)
+
+    def _draw_symbols(self, painter: QPainter) -> float:
+        """Draw the entries of the centres and the errors at the right end, and return the x at which they begin."""
+        metrics, theme = self.fontMetrics(), self._studio.theme
+        em, middle = metrics.height(), self.height() / 2
+        x: float = self.width()
+        if self._centres_text:
+            x -= metrics.horizontalAdvance(self._centres_text) + 1.2 * em
+            painter.setPen(QPen(QColor(theme.text), 1.5))
+            centre = QPointF(x + 0.4 * em, middle)
+            for arm in (QPointF(0.25 * em, 0), QPointF(0, 0.25 * em)):
+                painter.drawLine(centre - arm, centre + arm)
+            self._draw_text(painter, x + em, self._centres_text, theme.muted, max_width=20)
+        if self._errors_text:
+            x -= metrics.horizontalAdvance(self._errors_text) + 1.7 * em
+            painter.setPen(QPen(QColor(theme.danger), 1.3))
+            painter.drawEllipse(QPointF(x + 0.4 * em, middle), 0.3 * em, 0.3 * em)
+            self._draw_text(painter, x + em, self._errors_text, theme.muted)
+        return x
+
+    def _draw_colour_scale(self, painter: QPainter, scale: tuple[float, float], right: float) -> None:
+        """Draw the target's name and a colour bar between its two limits, ending before `right`."""
+        metrics, theme = self.fontMetrics(), self._studio.theme
+        em, middle = metrics.height(), self.height() / 2
+        low, high = map(figure, scale)
+        x = self._draw_text(painter, 0, self._target, theme.text, max_width=8)
+        x = self._draw_text(painter, x + 0.3 * em, low, theme.muted)
+        length = min(8 * em, right - x - metrics.horizontalAdvance(high) - 1.5 * em)
+        bar = QRectF(x, middle - 0.3 * em, max(em, length), 0.6 * em)
+        gradient = QLinearGradient(bar.topLeft(), bar.topRight())
+        gradient.setStops([(i / 5, ramp_colour(i / 5)) for i in range(6)])
+        painter.fillRect(bar, gradient)
+        self._draw_text(painter, bar.right() + 0.5 * em, high, theme.muted)
+
+    def _draw_classes(self, painter: QPainter, right: float) -> None:
+        """Draw the marker and the name of each class that fits before `right`, then the number of the others."""
+        metrics, theme = self.fontMetrics(), self._studio.theme
+        em, middle = metrics.height(), self.height() / 2
+        x = 0.0
+        for index, name in enumerate(self._classes):
+            remaining = len(self._classes) - index
+            name_width = min(metrics.horizontalAdvance(name), _MAX_TEXT_WIDTH * em)
+            # Every entry but the last must leave room for "+n more".
+            extra_width = (1.3 if remaining == 1 else 5.5) * em
+            if x + name_width + extra_width > right:
+                self._draw_text(painter, x, f"+{remaining} more", theme.muted)
+                break
+            draw_marker(painter, index, QPointF(x + 0.4 * em, middle), 0.6 * em)
+            x = self._draw_text(painter, x + em, name, theme.text)
+            if len(self._classes) < _MANY_CLASSES:
+                x += 0.2 * em
+
+    def _draw_text(
+        self, painter: QPainter, x: float, text: str, colour: str, max_width: int = _MAX_TEXT_WIDTH
+    ) -> float:
+        """Draw text at `x`, elided to `max_width` line heights, and return the x at which the next entry can begin."""
+        metrics = self.fontMetrics()
+        em = metrics.height()
+        text = metrics.elidedText(" ".join(text.split()), Qt.TextElideMode.ElideRight, max_width * em)
+        painter.setPen(QColor(colour))
+        painter.drawText(QRectF(x, 0, (max_width + 1) * em, self.height()), LEFT, text)
+        return x + metrics.horizontalAdvance(text) + 0.5 * em

@@ -1,82 +1,108 @@
-"""The mouse on the map: it reads the network where it points, picks rows and units, and drags or resizes a unit."""
+"""Mouse and key handling on the map: hovering, selecting, and moving, resizing, adding or deleting a unit."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 from rbfstudio.core.editing import unit_edits
+from rbfstudio.core.network import Network
 from rbfstudio.gui.controllers.network_editor import NetworkEditor
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.network.plot import Plot
 from rbfstudio.plugin.types import Array
 from rbfstudio.project.selection import Selection
+from rbfstudio.views.plane import Plane
+from rbfstudio.views.section import Section
 
-Type = QEvent.Type
-Hold = tuple[Literal["Move", "Resize"], int]
-NEAR = 8
+_GRAB_RADIUS = 8
+"""How near to a centre, in pixels, a press must be to grab it."""
+_OUTLINE_GRAB_RADIUS = 6
+"""The same distance for the selected unit's outline."""
+_CLICK_RADIUS = 10
+"""How near to a row or a centre, in pixels, a click must be to select it."""
+_STICKY_RADIUS = 16
+"""Within this many pixels of the selected row, the views keep showing that row instead of the pointer's position."""
+_DRAG_THRESHOLD = 4
+"""A press becomes a drag when the mouse has moved this many pixels."""
+_MIN_RESIZE_FACTOR = 0.01
+"""The least that a drag can multiply a width by, so that the width stays positive."""
+_SAMPLES_PER_SEGMENT = 12
+"""The number of points on each segment of an outline that are hit-tested."""
+_CURSORS = {"Move": Qt.CursorShape.SizeAllCursor, "Resize": Qt.CursorShape.SizeFDiagCursor}
+
+
+class _Handle(NamedTuple):
+    """A part of a unit that can be dragged: its centre, to move it, or its outline, to resize it."""
+
+    action: Literal["Move", "Resize"]
+    unit: int
 
 
 class MapMouse(QObject):
-    """Whatever it does not take is left to the plot, which pans and zooms."""
+    """An event filter on the map's plot. Events that it does not consume reach the plot, which pans and zooms.
+
+    Positions are in data coordinates, unless their name says pixels.
+    """
 
     def __init__(self, studio: Studio, network_editor: NetworkEditor, plot: Plot) -> None:
         super().__init__(plot)
-        self._studio, self._view_state, self._network_editor, self._plot = (
-            studio,
-            studio.view_state,
-            network_editor,
-            plot,
-        )
-        self._held: Hold | None = None
-        self._from: QPointF | None = None
-        self._spot: QPointF | None = None
-        self._offset = np.zeros(2)
+        self._studio, self._view_state = studio, studio.view_state
+        self._network_editor, self._plot = network_editor, plot
+        self._handle: _Handle | None = None
+        self._press_pixel: QPointF | None = None  # This is set only until the press becomes a drag.
+        self._last_press: QPointF | None = None
+        self._drag_offset = np.zeros(2)
         plot.viewport().installEventFilter(self)
         plot.installEventFilter(self)
-        plot.clicked.connect(self._pick)
-        studio.surveyed.connect(self._lose_hold)
+        plot.clicked.connect(self._select_nearest)
+        studio.surveyed.connect(self._cancel_press)
 
     def add_unit(self) -> None:
-        """Where the map was last pressed, or else in its middle."""
-        if (plane := self._view_state.plane) and plane.section:
-            view = self._plot.box.viewRect()
-            at = self._spot if self._spot and view.contains(self._spot) else view.center()
-            self._network_editor.add(plane.section.lift(_point(at)[None])[0])
+        """Add a unit where the map was last pressed or, if that is not in view, in the middle."""
+        plane = self._view_state.plane
+        if plane and plane.section:
+            visible = self._plot.box.viewRect()
+            position = self._last_press if self._last_press and visible.contains(self._last_press) else visible.center()
+            self._network_editor.add(plane.section.lift(_to_array(position)[None])[0])
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         kind = event.type()
-        if kind == Type.Leave:
+        if kind == QEvent.Type.Leave:
             self._view_state.point(None)
-        if isinstance(event, QKeyEvent) and kind == Type.KeyPress:
+        if isinstance(event, QKeyEvent) and kind == QEvent.Type.KeyPress:
             return self._on_key(Qt.Key(event.key()))
         if not (isinstance(event, QMouseEvent) and watched is not self._plot and self._view_state.plane):
             return False
-        at, left = self._plot.box.mapSceneToView(event.position()), event.button() == Qt.MouseButton.LeftButton
-        if kind == Type.MouseMove:
-            return self._on_move(event, at)
-        if kind == Type.MouseButtonRelease:
-            return left and self._on_release(at)
-        self._spot, hold = at, self._hold_at(at)
-        if kind == Type.MouseButtonDblClick and left and not hold and self._plot.box.viewRect().contains(at):
+        position = self._plot.box.mapSceneToView(event.position())
+        is_left = event.button() == Qt.MouseButton.LeftButton
+        if kind == QEvent.Type.MouseMove:
+            return self._on_move(event, position)
+        if kind == QEvent.Type.MouseButtonRelease:
+            return is_left and self._on_release(position)
+        self._last_press = position
+        handle = self._hit_test(position)
+        is_double_click = kind == QEvent.Type.MouseButtonDblClick and is_left
+        if is_double_click and not handle and self._plot.box.viewRect().contains(position):
             self.add_unit()
             return True
-        if hold and left:
-            self._held, self._from = hold, event.position()
-            self._offset = self._view_state.plane.centres[hold[1]] - _point(at)
-        elif hold:
-            self._studio.select(Selection(unit=hold[1]))
-        return bool(hold and left)
+        if handle and is_left:
+            self._handle, self._press_pixel = handle, event.position()
+            self._drag_offset = self._view_state.plane.centres[handle.unit] - _to_array(position)
+        elif handle:
+            self._studio.select(Selection(unit=handle.unit))
+        return bool(handle and is_left)
 
-    def _lose_hold(self) -> None:
-        """A unit that was pressed, but not yet moved, may be another network's by now."""
-        if self._from is not None:
-            self._held = self._from = None
+    def _cancel_press(self) -> None:
+        """Forget a unit that was pressed but not yet dragged, because the network may have been replaced."""
+        if self._press_pixel is not None:
+            self._handle = self._press_pixel = None
 
     def _on_key(self, key: Qt.Key) -> bool:
-        if key == Qt.Key.Key_Escape and self._held:
-            self._held = None
+        """Cancel a drag on Escape, or delete the selected unit on Delete. Return whether the key was consumed."""
+        if key == Qt.Key.Key_Escape and self._handle:
+            self._handle = None
             self._network_editor.drop()
         elif key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
             self._network_editor.delete()
@@ -84,78 +110,95 @@ class MapMouse(QObject):
             return False
         return True
 
-    def _on_move(self, event: QMouseEvent, at: QPointF) -> bool:
-        plane = self._view_state.plane
-        if not (plane and (section := plane.section)):
+    def _on_move(self, event: QMouseEvent, position: QPointF) -> bool:
+        """Hover, or start or continue a drag. Return whether the event was consumed."""
+        plane, handle = self._view_state.plane, self._handle
+        if not (plane and plane.section):
             return False
-        if not self._held:
-            hold, inside = self._hold_at(at), self._plot.box.viewRect().contains(at)
-            shapes = {"Move": Qt.CursorShape.SizeAllCursor, "Resize": Qt.CursorShape.SizeFDiagCursor}
-            self._plot.viewport().setCursor(shapes[hold[0]] if hold else Qt.CursorShape.ArrowCursor)
-            # A row that has just been picked stays lit until the mouse leaves it.
-            picked = np.array(self._studio.selection.rows[:1], int)
-            inside &= self._plot.nearest(plane.rows(picked[picked < len(plane.scene.values)]), at)[1] > 2 * NEAR
-            self._view_state.point(section.lift(_point(at)[None])[0] if inside and not event.buttons() else None)
+        if not handle:
+            self._hover(plane, plane.section, position, is_button_down=bool(event.buttons()))
             return False
-        (how, unit), point = self._held, _point(at)
-        if self._from is not None:
-            if (event.position() - self._from).manhattanLength() < 4:
+        if self._press_pixel is not None:
+            if (event.position() - self._press_pixel).manhattanLength() < _DRAG_THRESHOLD:
                 return True
             if not self._network_editor.free:
-                self._lose_hold()
+                self._cancel_press()
                 return True
-            self._from = None
-            self._studio.select(Selection(unit=unit))
-            self._network_editor.grab(unit)
-        if how == "Move":
-            point += self._offset
-            self._network_editor.drag(
-                lambda network: unit_edits.moved(network, unit, section.moved(network.centres[unit], point))
-            )
-        else:
-            self._network_editor.drag(
-                lambda network: unit_edits.resized(
-                    network, unit, max(0.01, section.distance(network.hidden, unit, point))
-                )
-            )
+            self._press_pixel = None
+            self._studio.select(Selection(unit=handle.unit))
+            self._network_editor.grab(handle.unit)
+        self._drag(handle, plane.section, _to_array(position))
         return True
 
-    def _on_release(self, at: QPointF) -> bool:
-        held, self._held = self._held, None
-        if held and self._from is not None:
-            self._pick(at)
-        elif held:
-            self._network_editor.release(f"{held[0]} unit")
-        return held is not None
+    def _hover(self, plane: Plane, section: Section, position: QPointF, is_button_down: bool) -> None:
+        """Set the cursor's shape, and have the views evaluate the network at the pointer."""
+        handle = self._hit_test(position)
+        self._plot.viewport().setCursor(_CURSORS[handle.action] if handle else Qt.CursorShape.ArrowCursor)
+        selected = np.array(self._studio.selection.rows[:1], int)
+        _, row_distance = self._plot.find_nearest(plane.rows(selected[selected < len(plane.scene.values)]), position)
+        if self._plot.box.viewRect().contains(position) and row_distance > _STICKY_RADIUS and not is_button_down:
+            self._view_state.point(section.lift(_to_array(position)[None])[0])
+        else:
+            self._view_state.point(None)
 
-    def _hold_at(self, at: QPointF) -> Hold | None:
-        """A centre, or the outline of the selected unit."""
-        plane, chosen = self._view_state.plane, self._view_state.unit
+    def _drag(self, handle: _Handle, section: Section, point: Array) -> None:
+        """Move the unit's centre with the pointer, or resize the unit so that its outline passes through `point`."""
+        unit, new_centre = handle.unit, point + self._drag_offset
+
+        def move(network: Network) -> Network:
+            return unit_edits.moved(network, unit, section.moved(network.centres[unit], new_centre))
+
+        def resize(network: Network) -> Network:
+            factor = max(_MIN_RESIZE_FACTOR, section.distance(network.hidden, unit, point))
+            return unit_edits.resized(network, unit, factor)
+
+        self._network_editor.drag(move if handle.action == "Move" else resize)
+
+    def _on_release(self, position: QPointF) -> bool:
+        """Finish a drag, or treat a press that never moved as a click. Return whether the event was consumed."""
+        handle, self._handle = self._handle, None
+        if handle and self._press_pixel is not None:
+            self._select_nearest(position)
+        elif handle:
+            self._network_editor.release(f"{handle.action} unit")
+        return handle is not None
+
+    def _hit_test(self, position: QPointF) -> _Handle | None:
+        """Return the handle at a position: any unit's centre, or the outline of the selected unit."""
+        plane, selected = self._view_state.plane, self._view_state.unit
         if not (plane and self._network_editor.free):
             return None
-        unit, distance = self._plot.nearest(plane.centres, at)
-        if chosen is not None:
-            if self._plot.nearest(plane.centres[[chosen]], at)[1] <= NEAR:
-                return "Move", chosen
-            for outline in plane.outlines(np.array([chosen])):
-                between = np.linspace(outline[:-1], outline[1:], 12).reshape(-1, 2) if plane.flat else outline
-                if self._plot.nearest(between, at)[1] <= min(NEAR - 2, distance):
-                    return "Resize", chosen
-        return ("Move", unit) if distance <= NEAR else None
+        unit, distance = self._plot.find_nearest(plane.centres, position)
+        if selected is not None:
+            _, selected_distance = self._plot.find_nearest(plane.centres[[selected]], position)
+            if selected_distance <= _GRAB_RADIUS:
+                return _Handle("Move", selected)
+            for outline in plane.outlines(np.array([selected])):
+                if plane.flat:
+                    outline = np.linspace(outline[:-1], outline[1:], _SAMPLES_PER_SEGMENT).reshape(-1, 2)
+                _, outline_distance = self._plot.find_nearest(outline, position)
+                if outline_distance <= min(_OUTLINE_GRAB_RADIUS, distance):
+                    return _Handle("Resize", selected)
+        return _Handle("Move", unit) if distance <= _GRAB_RADIUS else None
 
-    def _pick(self, at: QPointF) -> None:
-        """Where a centre sits on a row, a second click takes the row."""
-        if not (plane := self._view_state.plane):
+    def _select_nearest(self, position: QPointF) -> None:
+        """Select the nearest unit or row, or nothing if none is near.
+
+        Where a centre lies on a row, the first click selects the unit and a second click selects the row.
+        """
+        plane = self._view_state.plane
+        if not plane:
             return
-        unit, to_unit = self._plot.nearest(plane.centres, at)
-        place, to_row = self._plot.nearest(plane.rows(plane.scene.drawn), at)
-        if min(to_unit, to_row) > NEAR + 2:
+        unit, unit_distance = self._plot.find_nearest(plane.centres, position)
+        index, row_distance = self._plot.find_nearest(plane.rows(plane.scene.drawn), position)
+        tie_break = -0.5 if unit == self._view_state.unit else 0.5
+        if min(unit_distance, row_distance) > _CLICK_RADIUS:
             self._studio.select(Selection())
-        elif to_unit <= to_row + (-0.5 if unit == self._view_state.unit else 0.5):
+        elif unit_distance <= row_distance + tie_break:
             self._studio.select(Selection(unit=unit))
         else:
-            self._studio.select(Selection(rows=(int(plane.scene.drawn[place]),)))
+            self._studio.select(Selection(rows=(int(plane.scene.drawn[index]),)))
 
 
-def _point(at: QPointF) -> Array:
-    return np.array([at.x(), at.y()])
+def _to_array(position: QPointF) -> Array:
+    return np.array([position.x(), position.y()])

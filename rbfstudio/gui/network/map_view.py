@@ -1,4 +1,4 @@
-"""The decision map over two columns, or the curve over one: what goes on the plot, and when."""
+"""The Map view: the decision regions over two columns, or the output curves over one."""
 
 from collections.abc import Callable
 
@@ -10,157 +10,189 @@ from rbfstudio.errors import counted
 from rbfstudio.gui.controllers.network_editor import NetworkEditor
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.network import layers
-from rbfstudio.gui.network.axes import Axes
+from rbfstudio.gui.network.axes import AxisChooser
 from rbfstudio.gui.network.legend import Legend
 from rbfstudio.gui.network.map_mouse import MapMouse
 from rbfstudio.gui.network.paint_overlay import PaintOverlay
 from rbfstudio.gui.network.plot import Plot
-from rbfstudio.gui.network.response import Response
-from rbfstudio.gui.network.tools import Tools
-from rbfstudio.gui.network.view import View
+from rbfstudio.gui.network.response import ResponseLayer
+from rbfstudio.gui.network.tools import MapTools
+from rbfstudio.gui.network.view import NetworkView
 from rbfstudio.gui.widgets import pictures
 from rbfstudio.gui.widgets.basic import Line, column, having, row
 from rbfstudio.training.training_result import Draft
 from rbfstudio.views.plane import Plane
 from rbfstudio.views.readout import Readout
 
-MAX_OUTLINED = 400
+_MAX_OUTLINED_UNITS = 400
+"""The widths of a larger network are not outlined."""
+_MAX_SELECTION_RINGS = 2000
+"""A larger selection is subsampled before its rows are ringed."""
+_MIN_FIDELITY = 0.6
+"""The caption warns if the shading agrees with the predictions of a smaller fraction of the rows than this."""
 
 
-class MapView(View):
-    """`shows` says which of the optional layers are wanted."""
+class MapView(NetworkView):
+    """A plot of the rows and the centres over the network's output, with tools to edit both.
 
-    def __init__(self, studio: Studio, network_editor: NetworkEditor, live: Callable[[], bool]) -> None:
+    Attributes
+    ----------
+    shows
+        Whether each of the optional layers, "widths" and "errors", is turned on.
+    picture
+        The part of the view that is saved or copied as a picture.
+    """
+
+    def __init__(self, studio: Studio, network_editor: NetworkEditor, is_live: Callable[[], bool]) -> None:
         super().__init__(studio, "Map")
         self.plot, self.legend, self.caption = Plot("Decision map"), Legend(studio), Line("hint")
         self.shows = {"widths": True, "errors": True}
-        self._fitted: tuple[list[str], bool] | None = None
-        self._rows_of: tuple[object, ...] = ()
-        self._reach = 1.0
-        self.axes, self.tools = Axes(studio.view_state), Tools(studio, self)
-        fit = having(QToolButton(), text="Fit", toolTip="Show all the rows. Drag the map to move it; scroll to zoom.")
-        self.controls.setLayout(row(self.axes, fit))
+        self._fitted_axes: tuple[list[str], bool] | None = None
+        self._rows_key: tuple[object, ...] = ()
+        self._outline_radius = 1.0
+        self.axes, self.tools = AxisChooser(studio.view_state), MapTools(studio, self)
+        fit_button = having(
+            QToolButton(), text="Fit", toolTip="Show all the rows. Drag the map to move it; scroll to zoom."
+        )
+        self.controls.setLayout(row(self.axes, fit_button))
         stack = column(self.legend, self.plot, self.caption, spacing=2)
         stack.setStretchFactor(self.plot, 5)
         self.picture = having(QWidget(), layout=stack)
         self.setLayout(row(self.tools.strip, column(self.picture, self.tools.options, spacing=3), spacing=4))
-        self.response = Response(studio, self.plot, stack)
-        self.canvas, self.mouse = (
-            PaintOverlay(studio, self.plot, self.tools, live),
-            MapMouse(studio, network_editor, self.plot),
-        )
+        self.response = ResponseLayer(studio, self.plot, stack)
+        self.canvas = PaintOverlay(studio, self.plot, self.tools, is_live)
+        self.mouse = MapMouse(studio, network_editor, self.plot)
         pictures.offer(self.picture, "Map")
-        fit.clicked.connect(self.fit)
-        studio.opened.connect(self._start_over)
+        fit_button.clicked.connect(self.fit)
+        studio.opened.connect(self._reset)
 
     @property
     def plane(self) -> Plane | None:
+        """The coordinates of the rows and the centres on the map, or None if there is nothing to plot."""
         return self._view_state.plane
 
     @property
     def busy(self) -> bool:
+        """Whether the image of the network's output is still to be drawn."""
         return self.response.busy
 
     def fit(self) -> None:
+        """Zoom to show all the rows and the centres."""
         if self.plane:
-            self.plot.frame(self.plane.spans())
+            self.plot.set_spans(self.plane.spans())
 
     def toggle(self, layer: str) -> None:
+        """Turn the layer "widths" or "errors" on or off."""
         self.shows[layer] = not self.shows[layer]
         self.draw()
 
     def draw(self) -> None:
+        """Redraw the layers, the legend and the caption."""
         if plane := self.plane:
-            self._frame(plane)
+            self._fit_if_axes_changed(plane)
             self._draw_rows(plane)
             self._draw_network(plane)
             self.draw_selected()
         else:
-            self._start_over()
+            self._reset()
             self.axes.refresh()
             self.plot.clear_layers()
-            self.plot.name_axes(self._studio.theme, Field(""), Field(""))
-            self.legend.show_key(None)
+            self.plot.label_axes(self._studio.theme, Field(""), Field(""))
+            self.legend.set_contents(None)
         self.response.draw(rough=self._view_state.passing)
-        self.caption.setText(_caption(plane, self._view_state.readout) if plane else "")
+        self.caption.setText(_write_caption(plane, self._view_state.readout) if plane else "")
         self.caption.setVisible(bool(self.caption.text()))
 
     def draw_selected(self) -> None:
+        """Ring the selected rows, or ring and outline the selected unit."""
         plane, unit, theme, moment = self.plane, self._view_state.unit, self._studio.theme, self._view_state.moment
         if not plane:
             return
         if unit is not None and unit < len(plane.centres):
-            centre, near = plane.centres[[unit]], plane.centres[moment.neighbours()[0] if moment else []]
-            rim = layers.rim(self.plot.within(plane.outlines(np.array([unit]))), theme)
-            spokes = layers.spokes(near, np.repeat(centre, len(near), axis=0), theme)
-            self.plot.put("selected", layers.rings(centre, theme) + spokes + rim)
+            centre = plane.centres[[unit]]
+            neighbours = plane.centres[moment.neighbours()[0] if moment else []]
+            outline = self.plot.clip_near_view(plane.outlines(np.array([unit])))
+            items = layers.make_selection_rings(centre, theme)
+            items += layers.make_spokes(neighbours, np.repeat(centre, len(neighbours), axis=0), theme)
+            items += layers.make_selected_outline(outline, theme)
         else:
             rows = self._studio.selected_rows()
-            rows = rows[rows < len(plane.scene.table)][:: 1 + len(rows) // 2000]
-            self.plot.put("selected", layers.rings(plane.rows(rows), theme))
+            stride = 1 + len(rows) // _MAX_SELECTION_RINGS
+            rows = rows[rows < len(plane.scene.table)][::stride]
+            items = layers.make_selection_rings(plane.rows(rows), theme)
+        self.plot.set_layer("selected", items)
 
-    def _start_over(self) -> None:
-        self._fitted, self._rows_of = None, ()
+    def _reset(self) -> None:
+        self._fitted_axes, self._rows_key = None, ()
 
-    def _frame(self, plane: Plane) -> None:
-        """The view stays where the user has put it, until it is of other columns or needs other scales."""
+    def _fit_if_axes_changed(self, plane: Plane) -> None:
+        """Zoom to fit if the columns or the aspect lock have changed. Otherwise, keep the user's pan and zoom."""
         names = [field.name for field in plane.fields]
-        if (
-            not (self._view_state.passing and self._fitted and names == self._fitted[0])
-            and (names, plane.even) != self._fitted
-        ):
-            self._fitted = names, plane.even
+        # During a drag or playback, only a change of columns may move the view.
+        if self._view_state.passing and self._fitted_axes and names == self._fitted_axes[0]:
+            return
+        if (names, plane.even) != self._fitted_axes:
+            self._fitted_axes = names, plane.even
             self.plot.box.setAspectLocked(plane.even)
-            self.plot.put("response")
+            self.plot.set_layer("response")
             self.fit()
 
     def _draw_rows(self, plane: Plane) -> None:
-        """Thousands of markers are slow to make, and stay as they are while a network is dragged or stepped through."""
+        """Draw the rows, unless only the network has changed: thousands of markers are too slow for every frame."""
         scene, theme = plane.scene, self._studio.theme
-        rows_of = scene.values, plane.axes or plane.section, scene.output, theme
-        if list(map(id, rows_of)) != list(map(id, self._rows_of)):
-            self._rows_of = rows_of
+        key = scene.values, plane.axes or plane.section, scene.output, theme
+        if list(map(id, key)) != list(map(id, self._rows_key)):
+            self._rows_key = key
             self.axes.refresh()
-            self.plot.name_axes(theme, *plane.fields)
-            self.plot.put("rows", layers.rows(plane.rows(scene.drawn), scene, theme, shaded=plane.flat))
+            self.plot.label_axes(theme, *plane.fields)
+            markers = layers.make_row_markers(plane.rows(scene.drawn), scene, theme, colour_by_value=plane.flat)
+            self.plot.set_layer("rows", markers)
 
     def _draw_network(self, plane: Plane) -> None:
+        """Draw the centres, their widths, the errors and any cluster assignments, and update the legend."""
         scene, plot, theme, moment = plane.scene, self.plot, self._studio.theme, self._view_state.moment
-        # Along one column, the parts beneath show the widths better.
-        outlined = self.shows["widths"] and len(plane.centres) <= MAX_OUTLINED and (plane.flat or not scene.weighted)
-        units = np.arange(len(plane.centres) * outlined)
+        # Along one column, the plot of the units' contributions shows the widths better than outlines do.
+        has_contributions = scene.weighted and not plane.flat
+        has_outlines = self.shows["widths"] and len(plane.centres) <= _MAX_OUTLINED_UNITS and not has_contributions
+        units = np.arange(len(plane.centres) if has_outlines else 0)
         if moment or not self._view_state.passing:
-            self._reach = plane.uncluttered(units)
+            self._outline_radius = plane.uncluttered(units)
         if moment and moment.unit is not None:
             units = units[: moment.unit]
-        outlines, wrong = plane.outlines(units, self._reach), scene.wrong[: None if self.shows["errors"] else 0]
+        outlines = plane.outlines(units, self._outline_radius)
+        error_rows = scene.wrong if self.shows["errors"] else np.empty(0, int)
         classes = scene.units.leaning if scene.units and scene.units.classed else None
-        plot.put("widths", layers.outlines(plot.within(outlines), classes, theme))
-        plot.put("centres", layers.centres(plane.centres, theme))
-        plot.put("errors", layers.errors(plane.rows(wrong), theme, len(scene.drawn)))
-        draft, spokes = moment.now if moment else None, []
+        plot.set_layer("widths", layers.make_outlines(plot.clip_near_view(outlines), classes, theme))
+        plot.set_layer("centres", layers.make_centre_markers(plane.centres, theme))
+        plot.set_layer("errors", layers.make_error_rings(plane.rows(error_rows), theme, len(scene.drawn)))
+        draft = moment.now if moment else None
+        spokes = []
         if isinstance(draft, Draft) and draft.rows is not None and draft.groups is not None:
-            drawn = np.isin(draft.rows, scene.drawn)
-            groups = draft.groups[drawn]
-            spokes = layers.spokes(plane.rows(draft.rows[drawn]), plane.centres[groups], theme, groups)
-        plot.put("spokes", spokes)
-        self.legend.show_key(
-            scene, plane.flat, len(wrong), (self._reach if len(outlines) else 0) if len(plane.centres) else None
-        )
+            is_plotted = np.isin(draft.rows, scene.drawn)
+            clusters = draft.groups[is_plotted]
+            spokes = layers.make_spokes(plane.rows(draft.rows[is_plotted]), plane.centres[clusters], theme, clusters)
+        plot.set_layer("spokes", spokes)
+        radius = None
+        if len(plane.centres):
+            radius = self._outline_radius if len(outlines) else 0
+        self.legend.set_contents(scene, plane.flat, len(error_rows), radius)
 
 
-def _caption(plane: Plane, readout: Readout) -> str:
-    scene, parts = plane.scene, [plane.holding]
-    if plane.holding and plane.fidelity < 0.6:
-        parts.append(f"The shading fits only {plane.fidelity:.0%} of the rows' predictions.")
+def _write_caption(plane: Plane, readout: Readout) -> str:
+    """Return the notes under the map, which say what it leaves out or alters."""
+    scene, notes = plane.scene, [plane.holding]
+    if plane.holding and plane.fidelity < _MIN_FIDELITY:
+        notes.append(f"The shading matches the prediction for only {plane.fidelity:.0%} of the rows.")
     if not len(scene.table) and not scene.model:
-        parts.append("Paint rows with the brush, or type or paste them into the table.")
+        notes.append("Paint rows with the brush, or type or paste them into the table.")
     if len(scene.drawn) < len(scene.table):
-        parts.append(f"{len(scene.drawn):,} of {len(scene.table):,} rows shown.")
-    if gaps := int(np.isnan(scene.values[np.ix_(scene.drawn, np.array(plane.axes, int))]).any(axis=1).sum()):
-        parts.append(f"{counted(gaps, 'row')} with a gap here not shown.")
+        notes.append(f"{len(scene.drawn):,} of {len(scene.table):,} rows shown.")
+    plotted_values = scene.values[np.ix_(scene.drawn, np.array(plane.axes, int))]
+    incomplete_rows = int(np.isnan(plotted_values).any(axis=1).sum())
+    if incomplete_rows:
+        notes.append(f"{counted(incomplete_rows, 'row')} with a missing value on an axis not shown.")
     if readout.threshold is not None and scene.weighted:
-        parts.append("The threshold changes what is shown, not what is predicted.")
+        notes.append("The threshold changes what is shown, not what is predicted.")
     if any(plane.shaken):
-        parts.append("Ties are shaken apart.")
-    return " ".join(parts).strip()
+        notes.append("Overlapping points are jittered.")
+    return " ".join(notes).strip()

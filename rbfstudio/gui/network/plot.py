@@ -1,4 +1,4 @@
-"""A plot in a column's own terms, whose layers can each be replaced."""
+"""A pyqtgraph plot with named layers, and with axes in the units of the table's columns."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QPainter
 
 # isort: split
-# After PySide6, or it would prefer PyQt.
+# pyqtgraph is imported after PySide6, because it would otherwise prefer PyQt.
 import pyqtgraph as pg
 
 from rbfstudio.data.fields import Field
@@ -18,31 +18,49 @@ from rbfstudio.plugin.types import Array
 from rbfstudio.views.plane import Span
 
 LAYERS = ("response", "spokes", "widths", "rows", "errors", "centres", "selected")
+"""The names of the layers, from the bottom to the top."""
+_PIXELS_PER_LEVEL = 25
+"""Roughly the room that a category's tick needs. Levels are skipped on an axis that gives them less."""
+_CLIP_MARGIN = 5
+"""How far outside the view, in multiples of its size, a line may extend before it is clipped."""
 
 
-class _Axis(pg.AxisItem):  # type: ignore[misc]
-    """Ticks in the column's own terms: levels, dates or numbers."""
+class _FieldAxis(pg.AxisItem):  # type: ignore[misc]
+    """An axis whose ticks show a column's own values: category levels, dates or numbers."""
 
     field = Field("")
 
     def tickValues(self, low: float, high: float, size: float) -> Any:
         if levels := len(self.field.levels):
-            stride = max(1, int((high - low) * 25 / (size or 1)))
+            stride = max(1, int((high - low) * _PIXELS_PER_LEVEL / (size or 1)))
             return [(1, list(range(max(0, int(low)), min(levels, int(high) + 1), stride)))]
         return super().tickValues(low, high, size)
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> Any:
         if self.field.kind == "number":
+            # Adding 0 turns a negative zero into 0.
             return [f"{round(value / spacing) * spacing + 0:.12g}" for value in values]
         return [self.field.text(value)[:14] for value in values]
 
 
 class Plot(pg.PlotWidget):  # type: ignore[misc]
+    """A plot that can be panned and zoomed, and whose layers can be replaced one at a time.
+
+    Attributes
+    ----------
+    clicked
+        Emitted with the data coordinates of a left click.
+    box
+        The pyqtgraph `ViewBox`, which converts between data coordinates and pixels.
+    layers
+        The graphics items in each of the `LAYERS`.
+    """
+
     clicked = Signal(QPointF)
 
     def __init__(self, name: str) -> None:
         super().__init__(
-            axisItems={side: _Axis(side, maxTickLength=4) for side in ("bottom", "left")}, enableMenu=False
+            axisItems={side: _FieldAxis(side, maxTickLength=4) for side in ("bottom", "left")}, enableMenu=False
         )
         having(self, accessibleName=name, acceptDrops=False, minimumHeight=90)
         self.box = self.getViewBox()
@@ -52,25 +70,28 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
         self.layers: dict[str, list[Any]] = {name: [] for name in LAYERS}
-        self._named: tuple[object, ...] = ()
-        self._framed: Sequence[Span] | None = None
-        # With equal scales a new shape would crop the view, so until the user moves it, it is framed again.
-        self.box.sigResized.connect(lambda: self._framed and self.frame(self._framed))
-        self.box.sigRangeChangedManually.connect(lambda _: setattr(self, "_framed", None))
+        self._axis_key: tuple[object, ...] = ()
+        self._fixed_spans: Sequence[Span] | None = None
+        # With a locked aspect ratio, resizing would crop the view. So the range is set again until the user moves it.
+        self.box.sigResized.connect(lambda: self._fixed_spans and self.set_spans(self._fixed_spans))
+        self.box.sigRangeChangedManually.connect(lambda _: setattr(self, "_fixed_spans", None))
         self.scene().sigMouseClicked.connect(self._on_click)
 
     @property
     def spans(self) -> list[Span]:
+        """The visible range of the horizontal and of the vertical axis."""
         return [tuple(span) for span in self.box.viewRange()]
 
-    def frame(self, spans: Sequence[Span]) -> None:
-        self._framed = spans
+    def set_spans(self, spans: Sequence[Span]) -> None:
+        """Show these horizontal and vertical ranges, and keep to them until the user pans or zooms."""
+        self._fixed_spans = spans
         self.box.setRange(xRange=spans[0], yRange=spans[1], padding=0)
 
-    def name_axes(self, theme: Theme, x: Field, y: Field) -> None:
-        if self._named == (theme, x, y):
+    def label_axes(self, theme: Theme, x: Field, y: Field) -> None:
+        """Label and style the axes for these two fields, unless nothing has changed."""
+        if self._axis_key == (theme, x, y):
             return
-        self._named = theme, x, y
+        self._axis_key = theme, x, y
         self.setBackground(theme.surface)
         for side, field in (("bottom", x), ("left", y)):
             axis = self.getAxis(side)
@@ -82,18 +103,24 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             axis.setTickDensity(1.8 if field.kind == "number" else 0.9)
             axis.setLabel(plain(field.name[:60]), **{"color": theme.text, "font-size": f"{self.font().pointSizeF()}pt"})
 
-    def nearest(self, points: Array, to: QPointF) -> tuple[int, float]:
-        """The index of the point that is nearest on the screen, and its distance in pixels."""
-        pixels = np.hypot(*((points - (to.x(), to.y())) / self.box.viewPixelSize()).T)
+    def find_nearest(self, points: Array, position: QPointF) -> tuple[int, float]:
+        """Return the index of the point nearest to `position` on the screen, and its distance in pixels.
+
+        Both arguments are in data coordinates. The distance is infinite if there is no finite point.
+        """
+        offsets = (points - (position.x(), position.y())) / self.box.viewPixelSize()
+        pixels = np.hypot(*offsets.T)
         pixels = np.append(np.nan_to_num(pixels, nan=np.inf), np.inf)
         return int(pixels.argmin()), float(pixels.min())
 
-    def within(self, points: Array) -> Array:
-        """Brought in to a few screens from the view, since Qt is slow to stroke what runs for miles."""
+    def clip_near_view(self, points: Array) -> Array:
+        """Clip points to a margin around the view, because Qt is slow to draw very long lines."""
         low, high = np.transpose(self.spans)
-        return np.asarray(points.clip(low - 5 * (high - low), high + 5 * (high - low)))
+        margin = _CLIP_MARGIN * (high - low)
+        return np.asarray(points.clip(low - margin, high + margin))
 
-    def put(self, layer: str, items: Sequence[Any] = ()) -> None:
+    def set_layer(self, layer: str, items: Sequence[Any] = ()) -> None:
+        """Replace the items of a layer. With no items, the layer is cleared."""
         for item in self.layers[layer]:
             self.box.removeItem(item)
         self.layers[layer] = list(items)
@@ -102,8 +129,9 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             self.box.addItem(item, ignoreBounds=True)
 
     def clear_layers(self) -> None:
+        """Remove the items of every layer."""
         for layer in LAYERS:
-            self.put(layer)
+            self.set_layer(layer)
 
     def _on_click(self, event: Any) -> None:
         if event.button() == Qt.MouseButton.LeftButton:

@@ -1,4 +1,4 @@
-"""The network's answers on the map: regions or a surface, or else curves with the units' parts beneath."""
+"""The network's output on the map: an image over two inputs, or curves over one."""
 
 from functools import partial
 
@@ -11,37 +11,54 @@ from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.network import layers
 from rbfstudio.gui.network.plot import Plot
 from rbfstudio.gui.widgets.markers import unit_colours
+from rbfstudio.plugin.types import Array
 from rbfstudio.views.maps import FINE, ROUGH, Map, decision_map, response_curves
 from rbfstudio.views.plane import Plane
 
+MIN_IMAGE_SIZE = 16
+"""The smallest width and height of an image, in pixels. A plot that is not laid out yet may have no size."""
+_DEBOUNCE_MS = 100
+"""The full-resolution image is computed when the view and the network have been still for this long."""
 
-class Response(QObject):
-    """The plot of the `parts` is made when it is first needed, and put in `stack` under `plot`."""
+
+class ResponseLayer(QObject):
+    """Keeps the "response" layer of the map's plot up to date.
+
+    Attributes
+    ----------
+    contributions
+        A second plot, of each unit's w·φ along one input. It is created when it is first needed, and inserted into
+        the layout `stack` under the main plot.
+    """
 
     def __init__(self, studio: Studio, plot: Plot, stack: QBoxLayout) -> None:
         super().__init__(plot)
         self._studio, self._view_state, self._plot, self._stack = studio, studio.view_state, plot, stack
-        self.parts: Plot | None = None
+        self.contributions: Plot | None = None
         self._worker = Worker(studio, studio.failed.emit)
-        self._settle = QTimer(self, singleShot=True, interval=100)
-        self._settle.timeout.connect(self.draw)
+        self._debounce = QTimer(self, singleShot=True, interval=_DEBOUNCE_MS)
+        self._debounce.timeout.connect(self.draw)
         for signal in (plot.box.sigRangeChanged, plot.box.sigResized):
-            signal.connect(lambda *_: self._settle.start())
-        studio.selected.connect(lambda: self.draw() if self.parts and self.parts.isVisible() else None)
+            signal.connect(lambda *_: self._debounce.start())
+        studio.selected.connect(lambda: self.draw() if self.contributions and self.contributions.isVisible() else None)
 
     @property
     def busy(self) -> bool:
-        return self._worker.busy or self._settle.isActive()
+        """Whether an image is being computed, or is waiting to be."""
+        return self._worker.busy or self._debounce.isActive()
 
     def draw(self, rough: bool = False) -> None:
-        """A rough map is made at once, so that it keeps up; the fine one follows when things come to rest."""
-        self._settle.stop()
+        """Redraw the output. An image is computed in a worker, unless it is `rough`.
+
+        A rough image has a low resolution and is drawn at once, to keep up with a drag. The fine one follows later.
+        """
+        self._debounce.stop()
         self._worker.cancel()
         plane = self._view_state.plane
-        weighted = plane and plane.scene.weighted
-        self._show_parts(bool(plane and weighted and not plane.flat and len(plane.centres)))
-        if not (plane and weighted):
-            self._plot.put("response")
+        has_weights = plane and plane.scene.weighted
+        self._show_contributions(bool(plane and has_weights and not plane.flat and len(plane.centres)))
+        if not (plane and has_weights):
+            self._plot.set_layer("response")
         elif plane.flat:
             self._draw_map(plane, rough)
         else:
@@ -51,39 +68,48 @@ class Response(QObject):
         plot, scene, section, model = self._plot, plane.scene, plane.section, plane.scene.model
         assert section and model
 
-        def show(found: Map) -> None:
-            plot.put("response", layers.regions(found, scene, self._studio.theme))
+        def show(grid: Map) -> None:
+            plot.set_layer("response", layers.make_regions(grid, scene, self._studio.theme))
 
-        size = max(16, int(plot.box.width())), max(16, int(plot.box.height()))
-        given = scene, self._view_state.readout, plot.spans, size
-        make = partial(decision_map, lambda points: model.network.outputs(section.lift(points)), *given)
+        def compute_outputs(points: Array) -> Array:
+            return model.network.outputs(section.lift(points))
+
+        size = max(MIN_IMAGE_SIZE, int(plot.box.width())), max(MIN_IMAGE_SIZE, int(plot.box.height()))
+        compute_map = partial(decision_map, compute_outputs, scene, self._view_state.readout, plot.spans, size)
         if rough:
-            show(make(ROUGH))
-            self._settle.start()
+            show(compute_map(ROUGH))
+            self._debounce.start()
         else:
-            self._worker.start(partial(make, FINE), show)
+            self._worker.start(partial(compute_map, FINE), show)
 
     def _draw_curves(self, plane: Plane) -> None:
         scene, readout, theme = plane.scene, self._view_state.readout, self._studio.theme
         assert plane.section and scene.units
         curves = response_curves(plane.section, scene, readout, self._plot.spans[0])
-        self._plot.put("response", layers.curves(curves, bool(scene.classes), readout.threshold, theme))
-        if self.parts:
+        self._plot.set_layer(
+            "response", layers.make_output_curves(curves, bool(scene.classes), readout.threshold, theme)
+        )
+        if self.contributions:
             colours = unit_colours(scene.units, scene, theme)
-            self.parts.name_axes(theme, plane.fields[0], Field("w·φ"))
-            self.parts.put("response", layers.parts(curves, colours, self._view_state.unit, theme))
-            self.parts.box.setYRange(curves.parts.min(initial=0), curves.parts.max(initial=1e-9))
+            self.contributions.label_axes(theme, plane.fields[0], Field("w·φ"))
+            items = layers.make_contribution_curves(curves, colours, self._view_state.unit, theme)
+            self.contributions.set_layer("response", items)
+            self.contributions.box.setYRange(curves.parts.min(initial=0), curves.parts.max(initial=1e-9))
 
-    def _show_parts(self, shown: bool) -> None:
-        if shown != self._plot.getAxis("bottom").isVisible():  # The lower of the two has the axis.
+    def _show_contributions(self, shown: bool) -> None:
+        """Show or hide the plot of the units' contributions."""
+        # Only the lower plot has a horizontal axis, so the main plot's axis tells whether the other is shown.
+        was_shown = not self._plot.getAxis("bottom").isVisible()
+        if shown == was_shown:
             return
-        if not self.parts:
-            self.parts = Plot("Each unit's part")
-            self.parts.box.setXLink(self._plot.box)
-            self.parts.box.setMouseEnabled(y=False)
-            self.parts.setMinimumHeight(70)
-            self._stack.insertWidget(self._stack.indexOf(self._plot) + 1, self.parts, 4)
-        self.parts.setVisible(shown)
+        if not self.contributions:
+            self.contributions = Plot("Each unit's contribution")
+            self.contributions.box.setXLink(self._plot.box)
+            self.contributions.box.setMouseEnabled(y=False)
+            self.contributions.setMinimumHeight(70)
+            self._stack.insertWidget(self._stack.indexOf(self._plot) + 1, self.contributions, 4)
+        self.contributions.setVisible(shown)
         self._plot.showAxis("bottom", not shown)
-        for plot in (self._plot, self.parts):  # As wide as each other, or they would not line up.
+        # The vertical axes need the same width, or the two plots would not line up.
+        for plot in (self._plot, self.contributions):
             plot.getAxis("left").setWidth(4 * plot.fontMetrics().height() if shown else None)

@@ -1,4 +1,4 @@
-"""The map, the hidden space and the activations, one at a time."""
+"""The tabs that switch between the map, the hidden space and the activations."""
 
 from collections.abc import Callable
 from functools import cache
@@ -10,57 +10,73 @@ from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.network.activations import ActivationsView
 from rbfstudio.gui.network.hidden_space import HiddenSpaceView
 from rbfstudio.gui.network.map_view import MapView
-from rbfstudio.gui.network.view import View
+from rbfstudio.gui.network.view import NetworkView
 from rbfstudio.gui.widgets.basic import column, having, row
 
 
 class Views(QFrame):
-    """A view is built when it is first turned to."""
+    """A tab bar above the current view. Each view but the map is built when it is first shown.
 
-    def __init__(self, studio: Studio, network_editor: NetworkEditor, live: Callable[[], bool]) -> None:
+    Parameters
+    ----------
+    is_live
+        Returns whether Live mode, which trains again after every edit, is on.
+    """
+
+    def __init__(self, studio: Studio, network_editor: NetworkEditor, is_live: Callable[[], bool]) -> None:
         super().__init__()
         self._view_state = studio.view_state
-        self.map = MapView(studio, network_editor, live)
-        self._makers: dict[str, Callable[[], View]] = {
+        self.map = MapView(studio, network_editor, is_live)
+        self._factories: dict[str, Callable[[], NetworkView]] = {
             "Map": lambda: self.map,
             "Hidden space": cache(lambda: HiddenSpaceView(studio)),
             "Activations": cache(lambda: ActivationsView(studio, network_editor)),
         }
         self.tabs = having(QTabBar(), drawBase=False, expanding=False, usesScrollButtons=False, accessibleName="Views")
-        for name in self._makers:
+        for name in self._factories:
             self.tabs.addTab(name)
-        self.current: View = self.map
+        self.current: NetworkView = self.map
         self._heading = row(self.tabs, None, self.map.controls)
         self._body = column(self._heading, margins=(4, 2, 8, 5), spacing=3)
         self._body.addWidget(self.map, 1)
         self.setProperty("role", "card")
         self.setLayout(self._body)
-        self._stepped_to = ""
-        self.tabs.currentChanged.connect(self._on_tab)
-        self._view_state.changed.connect(self._follow_steps)
+        self._step_view = ""
+        self.tabs.currentChanged.connect(self._on_tab_changed)
+        self._view_state.changed.connect(self._follow_playback)
 
     @property
     def names(self) -> list[str]:
-        return list(self._makers)
+        """The names of the views, in the order of their tabs."""
+        return list(self._factories)
 
     def turn_to(self, name: str) -> None:
+        """Switch to the view with this name."""
         self.tabs.setCurrentIndex(self.names.index(name))
 
-    def _on_tab(self, index: int) -> None:
+    def _on_tab_changed(self, index: int) -> None:
         self.current.hide()
         self.current.controls.hide()
-        self.current = view = self._makers[self.names[index]]()
+        self.current = view = self._factories[self.names[index]]()
         if not view.parent():
             self._heading.addWidget(view.controls)
             self._body.addWidget(view, 1)
         view.controls.show()
         view.show()
 
-    def _follow_steps(self) -> None:
-        """Only when the kind of step changes, so that a view which the user has turned to stays."""
+    def _follow_playback(self) -> None:
+        """Switch to the view that best shows the current training step.
+
+        This happens only when the best view changes, so a view that the user has chosen stays until then.
+        """
         moment = self._view_state.moment
-        wanted = "" if not moment else "Activations" if moment.event in ("activate", "invert") else "Map"
-        if wanted != self._stepped_to:
-            self._stepped_to = wanted
-            if wanted:
-                self.turn_to(wanted)
+        if not moment:
+            best_view = ""
+        elif moment.event in ("activate", "invert"):
+            best_view = "Activations"
+        else:
+            best_view = "Map"
+        if best_view != self._step_view:
+            self._step_view = best_view
+            if best_view:
+                self.turn_to(best_view)

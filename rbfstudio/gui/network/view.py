@@ -1,4 +1,4 @@
-"""What the pages under the diagram share."""
+"""The base class of the views under the diagram. To add one, subclass it and list it in `tabs.py`."""
 
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QWidget
@@ -6,8 +6,14 @@ from PySide6.QtWidgets import QFrame, QWidget
 from rbfstudio.gui.controllers.studio import Studio
 
 
-class View(QFrame):
-    """It follows the studio's sight, but only while it can be seen. Its `controls` stand beside the tabs."""
+class NetworkView(QFrame):
+    """A view that redraws itself when the view state, the theme or the selection changes, but only while visible.
+
+    Attributes
+    ----------
+    controls
+        A widget for the view's own controls, which is shown beside the tabs.
+    """
 
     def __init__(self, studio: Studio, name: str) -> None:
         super().__init__()
@@ -23,7 +29,9 @@ class View(QFrame):
         self.draw()
 
     def draw(self) -> None:
+        """Redraw everything from the current view state."""
         raise NotImplementedError
 
     def draw_selected(self) -> None:
+        """Redraw after a change of selection. Override this if it can be cheaper than a full redraw."""
         self.draw()

@@ -23,18 +23,18 @@ def scroll(widget, at, notches):
 @pytest.mark.parametrize(
     "recipe", [{"preset": "quick"}, {"preset": "auto", "effort": 0.1}, {"preset": "pnn", "units": None}]
 )
-def test_a_rows_shares_add_up_to_its_output(user, recipe):
+def test_a_rows_contributions_add_up_to_its_output(user, recipe):
     model = user.train(**recipe)
     user.click_cell(user.window.data.cells, 200, 0)
-    total, *shares = user.window.inspector.lines
+    total, *contributions = user.window.inspector.lines
     outputs = model.outputs(user.frame[200])[0]
-    assert sum(line.number for line in shares) == pytest.approx(outputs.max(), abs=1e-4) == total.number
-    assert sum(line.part == "unit" for line in shares) == model.network.units
+    assert sum(line.number for line in contributions) == pytest.approx(outputs.max(), abs=1e-4) == total.number
+    assert sum(line.part == "unit" for line in contributions) == model.network.units
     user.pick(user.window.inspector.output, "Adelie")
     assert user.window.inspector.lines[0].number == pytest.approx(outputs[0], abs=1e-4)
 
 
-def test_the_pointer_lights_up_the_network(launch):
+def test_hovering_shows_the_activations_at_the_pointer(launch):
     user = launch("xor")
     user.train(centres=[[0, 0], [1, 1]], units=2, widths=0.5**0.5, tail="bias")
     viewport, diagram = user.window.map.plot.viewport(), user.window.diagram.view
@@ -47,7 +47,7 @@ def test_the_pointer_lights_up_the_network(launch):
     assert user.studio.view_state.reading is None
 
 
-def test_one_selection_runs_through_every_view(user):
+def test_all_views_share_one_selection(user):
     studio, window, model = user.studio, user.window, user.studio.state.model
     view = user.turn_to("Activations")
     weights = view.heats()["weights"]
@@ -61,7 +61,7 @@ def test_one_selection_runs_through_every_view(user):
     nearest = next(i for i, line in enumerate(window.inspector.lines) if line.part == "row")
     user.click_cell(window.inspector.table, nearest, 0)
     row = model.activations(user.frame)[:, unit].argmax()
-    assert window.data.cells.cells.lit.tolist() == [row]
+    assert window.data.cells.cells.highlighted_rows.tolist() == [row]
     phi = view.matrices.phi
     assert phi.values[phi.down.numbers == row, 2] == pytest.approx(model.activations(user.frame[int(row)])[0, unit])
 
@@ -97,14 +97,14 @@ def test_an_outline_is_where_its_unit_is_one_width_away(launch, projected):
     assert network.hidden.activations(x)[:, 1] == pytest.approx(np.exp(-0.5), abs=1e-6)
 
 
-def test_the_map_rings_the_errors_and_the_parts_add_up_to_a_curve(launch):
+def test_the_map_rings_the_errors_and_the_contributions_add_up_to_a_curve(launch):
     user = launch("moons:noise=0.3")
     wrong = user.studio.state.model.predict(user.frame) != user.frame["class"].to_numpy()
     assert sorted(user.window.map.plot.layers["errors"][0].getData()[0]) == sorted(user.frame["x1"].filter(wrong))
     user.sample("curve")
     panel, bias = user.window.map, user.studio.state.model.network.bias
-    parts = sum(item.getData()[1] for item in panel.response.parts.layers["response"])
-    assert parts + bias == pytest.approx(panel.plot.layers["response"][0].getData()[1][::2])
+    contributions = sum(item.getData()[1] for item in panel.response.contributions.layers["response"])
+    assert contributions + bias == pytest.approx(panel.plot.layers["response"][0].getData()[1][::2])
 
 
 def test_thousands_of_units_and_hundreds_of_inputs_are_grouped_and_zoom_apart(launch, tmp_path, rng):
@@ -152,15 +152,15 @@ def test_every_view_saves_and_copies_as_a_picture(user, tmp_path, name):
         user.turn_to(name)
     view = user.window.pictures.on_show()[name]
 
-    def ask(text):
+    def use_context_menu(text):
         view.customContextMenuRequested.emit(QPoint(5, 5))
         user.choose_from_menu(text)
 
-    ask("Copy Picture")
+    use_context_menu("Copy Picture")
     assert QApplication.clipboard().image().size().width() == 2 * view.width()
     for suffix in ("png", "svg"):
         user.will_answer(tmp_path / f"view.{suffix}")
-        ask("Save Picture As…")
+        use_context_menu("Save Picture As…")
     image, drawing = QImage(str(tmp_path / "view.png")), ElementTree.parse(tmp_path / "view.svg").getroot()
     assert image.size() == view.size() * 2
     assert len({image.pixel(x, image.height() // 2) for x in range(image.width())}) > 1
@@ -168,7 +168,7 @@ def test_every_view_saves_and_copies_as_a_picture(user, tmp_path, name):
     assert len(drawing.findall(".//{*}image")) < 12
 
 
-def test_the_map_turns_to_any_of_several_targets(launch, tmp_path, rng):
+def test_the_map_shows_any_of_several_targets(launch, tmp_path, rng):
     x = rng.uniform(0, 3, 50)
     pl.DataFrame({"x": x, "up": x**2, "down": 100 - x}).write_csv(tmp_path / "two.csv")
     user = launch(str(tmp_path / "two.csv"))
@@ -179,7 +179,7 @@ def test_the_map_turns_to_any_of_several_targets(launch, tmp_path, rng):
     assert curve[40:-40] == pytest.approx(100 - along[40:-40], abs=0.3)
 
 
-def test_a_row_that_is_clicked_is_the_one_that_lights_up_gaps_and_all(user):
+def test_hovering_over_a_clicked_row_keeps_its_missing_values(user):
     row = user.frame["sex"].is_null().arg_true()[1]
     at = user.on_map(*user.window.map.plane.rows(np.array([row]))[0])
     user.click(user.window.map.plot.viewport(), at)
@@ -189,5 +189,5 @@ def test_a_row_that_is_clicked_is_the_one_that_lights_up_gaps_and_all(user):
 
 
 def test_a_network_in_the_tables_own_units_is_mapped_with_equal_scales(launch):
-    across, up = launch("xor").window.map.plot.box.viewPixelSize()
-    assert across == pytest.approx(up, rel=0.01)
+    pixel_width, pixel_height = launch("xor").window.map.plot.box.viewPixelSize()
+    assert pixel_width == pytest.approx(pixel_height, rel=0.01)

@@ -39,7 +39,7 @@ def test_lassoed_rows_are_relabelled_moved_and_erased(launch):
         box = X.is_between(0.5 - margin, 2.5 + margin) & Y.is_between(-0.5 - margin, 1.5 + margin)
         assert test(set(before.with_row_index().filter(box)["index"]), rows)
     user.click(tools.add_class)
-    user.click(tools.relabel)
+    user.click(tools.relabel_button)
     assert (user.frame["class"] == "E").arg_true().to_list() == rows
     x, y, _ = before.row(rows[0])
     user.stroke("move", (x, y), (x - 1, y))
@@ -66,10 +66,10 @@ def test_painting_a_surface_needs_a_value(user):
     user.pick(user.window.training.target, "year")
     user.pick(user.window.training.fields["task"].editor, "regression")
     middle = [sum(span) / 2 for span in user.window.map.plot.box.viewRange()]
-    user.window.map.tools.label.setEditText("")
+    user.window.map.tools.label_box.setEditText("")
     user.stroke("place", middle)
     assert "Give the 'year' to paint with" in user.message
-    user.window.map.tools.label.setEditText("2030")
+    user.window.map.tools.label_box.setEditText("2030")
     user.stroke("place", middle)
     assert user.frame[-1, "year"] == 2030
     assert user.frame[-1].null_count().sum_horizontal().item() == 5

@@ -1,4 +1,4 @@
-"""The diagnoses of the current run, each with a button that applies its fix and trains again."""
+"""The Diagnoses tab."""
 
 from collections.abc import Callable
 from functools import partial
@@ -12,45 +12,51 @@ from rbfstudio.gui.widgets.basic import card, column, having, label, plain, row
 from rbfstudio.gui.widgets.outdated import OutdatedMark
 from rbfstudio.project.state import Run
 
-_HEALTHY = "Nothing looks wrong with the widths, the units, the weights, the inputs or the fit."
+_NO_PROBLEMS = "Nothing looks wrong with the widths, the units, the weights, the inputs or the fit."
+_NOT_TRAINED = "Train a network, and any problems with it will be listed here."
 
 
-class Findings(QScrollArea):
+class DiagnosesPanel(QScrollArea):
+    """The problems found in the current run, each with a button that applies its fix and trains again."""
+
     def __init__(self, studio: Studio, train: Callable[[], None]) -> None:
         super().__init__()
         having(self, accessibleName="Diagnoses", widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
         self._studio, self._train = studio, train
         self.buttons: dict[str, QPushButton] = {}
-        self._show(None)
+        self._show_run(None)
         studio.changed.connect(self._refresh)
         studio.trainer.ticked.connect(self._refresh)
 
     def _refresh(self) -> None:
         state = self._studio.state
         if state.run is not self._run:
-            self._show(state.run)
+            self._show_run(state.run)
         self.outdated.display(state.outdated)
-        for button in self.buttons.values():  # A fix is a change to the recipe and the table that were diagnosed.
+        # A fix applies only to the recipe and the table that were diagnosed.
+        for button in self.buttons.values():
             button.setEnabled(not (state.outdated or self._studio.trainer.busy))
 
-    def _show(self, run: Run | None) -> None:
+    def _show_run(self, run: Run | None) -> None:
         self._run, self.buttons = run, {}
-        lines = [self._line(diagnosis) for diagnosis in run.diagnoses] if run else []
-        nothing = _HEALTHY if run and run.score else "Train a network, and whatever looks wrong will be named here."
-        lines = lines or [row(label(nothing, "hint", True))]
+        lines = [self._build_line(diagnosis) for diagnosis in run.diagnoses] if run else []
+        if not lines:
+            placeholder = _NO_PROBLEMS if run and run.score else _NOT_TRAINED
+            lines = [row(label(placeholder, "hint", wrap=True))]
         self.outdated = OutdatedMark(self)
         self.setWidget(card(column(self.outdated, *lines, None, margins=(12, 10, 12, 6), spacing=10)))
 
-    def _line(self, diagnosis: Diagnosis) -> QLayout:
+    def _build_line(self, diagnosis: Diagnosis) -> QLayout:
+        """Lay out one diagnosis, with a button if it has an automatic fix."""
         if not (diagnosis.settings or diagnosis.ignore):
             return row(label(str(diagnosis), wrap=True))
         text = self.fontMetrics().elidedText(diagnosis.fix, Qt.TextElideMode.ElideRight, 300).replace("&", "&&")
         button = self.buttons[diagnosis.name] = having(QPushButton(text), toolTip=plain(diagnosis.advice))
-        button.clicked.connect(partial(self._fix, diagnosis))
+        button.clicked.connect(partial(self._apply_fix, diagnosis))
         line = row(label(diagnosis.finding, wrap=True), button, spacing=16)
         line.setStretch(0, 1)
         return line
 
-    def _fix(self, diagnosis: Diagnosis) -> None:
+    def _apply_fix(self, diagnosis: Diagnosis) -> None:
         if self._studio.attempt(lambda: self._studio.project.fix(diagnosis)):
             self._train()

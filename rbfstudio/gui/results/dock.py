@@ -1,4 +1,4 @@
-"""The bottom dock, which folds down to its row of tabs."""
+"""The bottom dock, which collapses to its row of tabs."""
 
 from collections.abc import Callable
 
@@ -9,73 +9,91 @@ from rbfstudio.gui.controllers.player import Player
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.playback.listing import StepList
 from rbfstudio.gui.plugins.panel import PluginsPanel
-from rbfstudio.gui.predict.predictions import Predictions
-from rbfstudio.gui.predict.typed_row import TypedRow
-from rbfstudio.gui.results.diagnoses import Findings
-from rbfstudio.gui.results.plots import Plots
-from rbfstudio.gui.results.runs import Runs
-from rbfstudio.gui.results.score import Results
+from rbfstudio.gui.predict.predictions import PredictionsPanel
+from rbfstudio.gui.predict.typed_row import TypedRowPanel
+from rbfstudio.gui.results.diagnoses import DiagnosesPanel
+from rbfstudio.gui.results.plots import PlotsPanel
+from rbfstudio.gui.results.runs import RunsPanel
+from rbfstudio.gui.results.score import ScorePanel
 from rbfstudio.gui.results.split_form import SplitForm
-from rbfstudio.gui.results.studies import Compare, Sweep
+from rbfstudio.gui.results.studies import ComparePanel, SweepPanel
 from rbfstudio.gui.shell.file_dialogs import Files
 from rbfstudio.gui.widgets.basic import card, having, icon, row
 from rbfstudio.plugin.discovery import current_registry
 
 
 class ResultsDock(QDockWidget):
+    """The tabs for scores, plots, diagnoses, runs, studies, training steps, plugins and predictions."""
+
     def __init__(self, studio: Studio, files: Files, player: Player, train: Callable[[], None]) -> None:
         super().__init__("Reports")
         having(self, objectName="reports", features=QDockWidget.DockWidgetFeature.DockWidgetMovable)
         self._studio = studio
         self.expanded = False
         self.split = SplitForm(studio, lambda: files.choose_table("Choose the rows to score on"))
-        self.results, self.plots, self.findings = Results(studio, self.split), Plots(studio), Findings(studio, train)
-        self.history, self.sweep, self.compare = Runs(studio), Sweep(studio), Compare(studio)
-        self.runs, self.steps, self.plugins = self.history.listing, StepList(studio, player), PluginsPanel(studio)
-        self.predictions = Predictions(studio, files.save_predictions)
-        self.typed = TypedRow(studio)
+        self.results = ScorePanel(studio, self.split)
+        self.plots = PlotsPanel(studio)
+        self.findings = DiagnosesPanel(studio, train)
+        self.history = RunsPanel(studio)
+        self.sweep = SweepPanel(studio)
+        self.compare = ComparePanel(studio)
+        self.runs = self.history.listing
+        self.steps = StepList(studio, player)
+        self.plugins = PluginsPanel(studio)
+        self.predictions = PredictionsPanel(studio, files.save_predictions)
+        self.typed = TypedRowPanel(studio)
         self.tabs = having(QTabBar(), drawBase=False, expanding=False, usesScrollButtons=True, accessibleName="Reports")
         self._pages = QStackedWidget()
         evaluation = self.results, self.plots, self.findings, self.history, self.sweep, self.compare
         for page in (*evaluation, self.steps, self.plugins, self.typed, self.predictions):
             self.tabs.addTab(page.accessibleName())
             self._pages.addWidget(page)
-        self._fold = having(QToolButton(), accessibleName="Show or hide the reports", toolTip="Show or hide (Ctrl+J)")
-        self.setTitleBarWidget(card(row(self.tabs, None, self._fold, margins=(2, 0, 6, 0))))
+        self._toggle_button = having(
+            QToolButton(), accessibleName="Show or hide the reports", toolTip="Show or hide (Ctrl+J)"
+        )
+        self.setTitleBarWidget(card(row(self.tabs, None, self._toggle_button, margins=(2, 0, 6, 0))))
         self.setWidget(self._pages)
         self.setAllowedAreas(Qt.DockWidgetArea.TopDockWidgetArea | Qt.DockWidgetArea.BottomDockWidgetArea)
 
         self.tabs.currentChanged.connect(self._pages.setCurrentIndex)
-        self.tabs.tabBarClicked.connect(lambda tab: self.expand(not self.expanded or tab != self.tabs.currentIndex()))
-        self._fold.clicked.connect(self.toggle)
-        studio.predicted.connect(self._on_predictions)
-        studio.opened.connect(self._count_failures)
-        studio.reloaded.connect(self._count_failures)
-        studio.changed.connect(self._count_diagnoses)
-        studio.restyled.connect(self._point_arrow)
-        self._on_predictions()
+        self.tabs.tabBarClicked.connect(self._on_tab_clicked)
+        self._toggle_button.clicked.connect(self.toggle)
+        studio.predicted.connect(self._update_predictions_tab)
+        studio.opened.connect(self._update_plugins_tab)
+        studio.reloaded.connect(self._update_plugins_tab)
+        studio.changed.connect(self._update_diagnoses_tab)
+        studio.restyled.connect(self._update_arrow)
+        self._update_predictions_tab()
 
     def turn_to(self, page: QWidget) -> None:
+        """Switch to the tab of this page, and expand the dock."""
         self.tabs.setCurrentIndex(self._pages.indexOf(page))
         self.expand(True)
 
     def toggle(self) -> None:
+        """Expand the dock if it is collapsed, and collapse it otherwise."""
         self.expand(not self.expanded)
 
     def expand(self, expanded: bool) -> None:
-        opening, self.expanded = expanded and not self.expanded, expanded
+        """Expand the dock, or collapse it to its row of tabs."""
+        is_opening = expanded and not self.expanded
+        self.expanded = expanded
         self._pages.setMaximumHeight(2000 if expanded else 0)
         self._pages.setMinimumHeight(90 if expanded else 0)
         self._pages.setEnabled(expanded)
-        self._point_arrow()
-        if opening and isinstance(window := self.parent(), QMainWindow):
+        self._update_arrow()
+        if is_opening and isinstance(window := self.parent(), QMainWindow):
             window.resizeDocks([self], [max(190, window.height() // 5)], Qt.Orientation.Vertical)
 
-    def _point_arrow(self) -> None:
-        self._fold.setIcon(icon("caret-down" if self.expanded else "caret-up", self._studio.theme))
+    def _on_tab_clicked(self, tab: int) -> None:
+        """Expand the dock, unless the click is on the tab that is open already, which collapses it."""
+        self.expand(not self.expanded or tab != self.tabs.currentIndex())
 
-    def _on_predictions(self) -> None:
-        """Their tab is there only while there are some."""
+    def _update_arrow(self) -> None:
+        self._toggle_button.setIcon(icon("caret-down" if self.expanded else "caret-up", self._studio.theme))
+
+    def _update_predictions_tab(self) -> None:
+        """Add and show the Predictions tab if there are predictions, and remove it otherwise."""
         tab = self._pages.indexOf(self.predictions)
         if self._studio.predictions is None:
             self.tabs.removeTab(tab)
@@ -85,10 +103,11 @@ class ResultsDock(QDockWidget):
         self.tabs.setCurrentIndex(tab)
         self.expand(True)
 
-    def _count_diagnoses(self) -> None:
-        count = len(run.diagnoses) if (run := self._studio.state.run) else 0
+    def _update_diagnoses_tab(self) -> None:
+        run = self._studio.state.run
+        count = len(run.diagnoses) if run else 0
         self.tabs.setTabText(self._pages.indexOf(self.findings), f"Diagnoses ({count})" if count else "Diagnoses")
 
-    def _count_failures(self) -> None:
+    def _update_plugins_tab(self) -> None:
         count = len(current_registry().failures)
         self.tabs.setTabText(self._pages.indexOf(self.plugins), f"Plugins ({count} broken)" if count else "Plugins")

@@ -1,4 +1,4 @@
-"""The plots of the current run, side by side or one at a time."""
+"""The Plots tab."""
 
 from functools import partial
 
@@ -16,54 +16,70 @@ from rbfstudio.project.state import Run
 from rbfstudio.views.charts import Chart, charts
 
 
-class Plots(QFrame):
-    """Nothing is computed or built until the tab is shown."""
+class PlotsPanel(QFrame):
+    """The current run's plots, side by side or one at a time. Nothing is computed or built until the tab is shown."""
 
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._studio, self._worker = studio, Worker(studio, studio.failed.emit)
-        self._drawn: Run | None = None
+        self._drawn_run: Run | None = None
         self.setAccessibleName("Plots")
         self.views: list[ChartView] = []
-        self.which, self.target, self.classes = Choice("Plot"), Choice("Target to plot"), Listing("Classes")
+        self.chart_choice, self.target_choice, self.classes = (
+            Choice("Plot"),
+            Choice("Target to plot"),
+            Listing("Classes"),
+        )
         self.classes.hug()
         self.classes.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.classes.header().setStretchLastSection(True)
-        self._about = having(label("", "hint", wrap=True), alignment=Qt.AlignmentFlag.AlignTop)
+        self._verdict = having(label("", "hint", wrap=True), alignment=Qt.AlignmentFlag.AlignTop)
         self.outdated = OutdatedMark(self)
-        self._side = having(QWidget(), layout=column(self.outdated, self.which, self.target, self.classes, self._about))
-        self._row = row(self._side, margins=(12, 6, 4, 2), spacing=8)
+        self._sidebar = having(
+            QWidget(), layout=column(self.outdated, self.chart_choice, self.target_choice, self.classes, self._verdict)
+        )
+        self._row = row(self._sidebar, margins=(12, 6, 4, 2), spacing=8)
         self.setLayout(column(self._row))
-        for signal in (self.which.activated, self.target.activated, studio.restyled):
+        for signal in (self.chart_choice.activated, self.target_choice.activated, studio.restyled):
             signal.connect(self._draw)
         studio.changed.connect(lambda: self.outdated.display(studio.state.outdated))
-        studio.changed.connect(lambda: None if studio.state.run is self._drawn else self._draw())
+        studio.changed.connect(self._draw_if_run_changed)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._draw()
 
+    def _draw_if_run_changed(self) -> None:
+        if self._studio.state.run is not self._drawn_run:
+            self._draw()
+
     def _draw(self) -> None:
+        """Compute the run's charts, in a worker if the score is large, and then show them."""
         if not self.isVisible():
             return
-        run = self._drawn = self._studio.state.run
+        run = self._drawn_run = self._studio.state.run
         names = run.model.target.names if run else ()
-        self.target.offer(
-            zip(names, range(len(names)), strict=True), min(max(0, self.target.currentIndex()), len(names) - 1)
-        )
-        self.target.setVisible(len(names) > 1)
-        output, slow = self.target.currentIndex(), bool(run and run.score and run.score.large)
-        for view in self.views if slow else ():
-            view.hide()
-        self._worker.get(lambda: charts(run.model, run.score, output) if run else [], partial(self._show, run), slow)
+        current = min(max(0, self.target_choice.currentIndex()), len(names) - 1)
+        self.target_choice.offer(zip(names, range(len(names)), strict=True), current)
+        self.target_choice.setVisible(len(names) > 1)
+        output = self.target_choice.currentIndex()
+        is_slow = bool(run and run.score and run.score.large)
+        if is_slow:
+            for view in self.views:
+                view.hide()
 
-    def _show(self, run: Run | None, found: list[Chart]) -> None:
-        chosen = [chart for chart in found if chart.title == self.which.value]
-        self.which.offer(
-            [("All plots", None), *((c.title, c.title) for c in found)], chosen[0].title if chosen else None
-        )
-        self.which.setVisible(bool(found))
-        shown = chosen or found
+        def compute_charts() -> list[Chart]:
+            return charts(run.model, run.score, output) if run else []
+
+        self._worker.get(compute_charts, partial(self._show_charts, run), is_slow)
+
+    def _show_charts(self, run: Run | None, all_charts: list[Chart]) -> None:
+        """Draw the chosen chart, or all of them, adding views as they are needed."""
+        chosen = [chart for chart in all_charts if chart.title == self.chart_choice.value]
+        options = [("All plots", None), *((chart.title, chart.title) for chart in all_charts)]
+        self.chart_choice.offer(options, chosen[0].title if chosen else None)
+        self.chart_choice.setVisible(bool(all_charts))
+        shown = chosen or all_charts
         while len(self.views) < len(shown):
             self.views.append(ChartView())
             self._row.addWidget(self.views[-1], 1)
@@ -71,17 +87,20 @@ class Plots(QFrame):
             view.setVisible(i < len(shown))
         for view, chart in zip(self.views, shown, strict=False):
             view.draw(chart, self._studio.theme)
-        self._explain(run, shown)
+        self._update_sidebar(run, shown)
 
-    def _explain(self, run: Run | None, shown: list[Chart]) -> None:
+    def _update_sidebar(self, run: Run | None, shown: list[Chart]) -> None:
+        """List the plotted classes with their AUC or, if no class is plotted, show the score's verdict."""
         score = run.score if run else None
-        places = [series.place for chart in shown for series in chart.series if series.place is not None]
-        self.classes.setVisible(bool(places))
-        self._about.setVisible(not places)
-        self._about.setText(score.verdict if score else "Train a network, and its plots will be here.")
-        self._side.setFixedWidth(13 * self.fontMetrics().height() - 40)
-        if score and places:
-            self.classes.fill(("AUC", "class"), [(f"{score.auc[i]:.3f}", score.target.outputs[i]) for i in places])
-            for line, place in enumerate(places):
+        class_indices = [series.place for chart in shown for series in chart.series if series.place is not None]
+        self.classes.setVisible(bool(class_indices))
+        self._verdict.setVisible(not class_indices)
+        self._verdict.setText(score.verdict if score else "Train a network, and its plots will be here.")
+        self._sidebar.setFixedWidth(13 * self.fontMetrics().height() - 40)
+        if score and class_indices:
+            self.classes.fill(
+                ("AUC", "class"), [(f"{score.auc[i]:.3f}", score.target.outputs[i]) for i in class_indices]
+            )
+            for line, class_index in enumerate(class_indices):
                 if item := self.classes.topLevelItem(line):
-                    item.setIcon(1, marker_icon(place))
+                    item.setIcon(1, marker_icon(class_index))

@@ -1,4 +1,4 @@
-"""The history of runs: to compare, to restore, and to copy as code."""
+"""The Runs tab, where past runs are compared, restored or copied as code."""
 
 from collections.abc import Callable
 
@@ -12,59 +12,71 @@ from rbfstudio.project.scripts import as_command, as_python
 from rbfstudio.project.state import Document, Run
 
 
-class Runs(QFrame):
-    """The latest first. The buttons act on the selected run, or else on the one in use."""
+class RunsPanel(QFrame):
+    """A list of all runs, the latest first. The buttons act on the selected run, or else on the one in use."""
 
     def __init__(self, studio: Studio) -> None:
         super().__init__()
-        self._studio, self._copier = studio, Worker(studio, studio.failed.emit)
+        self._studio, self._worker = studio, Worker(studio, studio.failed.emit)
         self.setAccessibleName("Runs")
         self.listing = having(Listing("Runs"), allColumnsShowFocus=True)
-        jobs = {"Restore": self._restore, "Copy as Python": self.copy_python, "Copy as a Command": self.copy_command}
-        self.buttons = {text: QPushButton(text) for text in jobs}
-        for text, job in jobs.items():
-            self.buttons[text].clicked.connect(job)
+        commands = {
+            "Restore": self._restore,
+            "Copy as Python": self.copy_python,
+            "Copy as a Command": self.copy_command,
+        }
+        self.buttons = {text: QPushButton(text) for text in commands}
+        for text, command in commands.items():
+            self.buttons[text].clicked.connect(command)
         self.setLayout(row(self.listing, column(*self.buttons.values(), None, margins=(0, 8, 8, 0))))
-        self.listing.itemActivated.connect(lambda item: studio.project.restore(self._run_of(item)))
+        self.listing.itemActivated.connect(lambda item: studio.project.restore(self._get_run(item)))
         studio.changed.connect(self._refresh)
 
     def copy_python(self) -> None:
-        self._copy(as_python, "Python")
+        """Copy a Python script that repeats the run to the clipboard."""
+        self._copy_script(as_python, "Python")
 
     def copy_command(self) -> None:
-        self._copy(as_command, "a command")
+        """Copy a shell command that repeats the run to the clipboard."""
+        self._copy_script(as_command, "a command")
 
     @property
-    def _chosen(self) -> Run | None:
+    def _chosen_run(self) -> Run | None:
+        """The selected run, or else the one in use, or else the latest."""
         runs, selected = self._studio.project.all_runs, self.listing.selectedItems()
         if selected and self.isVisible():
-            return self._run_of(selected[0])
+            return self._get_run(selected[0])
         return self._studio.state.run or (runs[-1] if runs else None)
 
-    def _run_of(self, item: QTreeWidgetItem) -> Run:
+    def _get_run(self, item: QTreeWidgetItem) -> Run:
         return self._studio.project.all_runs[int(item.text(0)) - 1]
 
     def _refresh(self) -> None:
-        state, runs, lines = self._studio.state, self._studio.project.all_runs, []
-        asked = [run.recipe.settings() for run in runs]
-        differing = [name for name in dict.fromkeys(n for each in asked for n in each) if name != "centres"]
-        differing = [name for name in differing if len({each.get(name) for each in asked}) > 1]
-        for number, (run, settings) in enumerate(zip(runs, asked, strict=True), start=1):
-            marks = ["in use"] if run is state.run else []
+        state, runs = self._studio.state, self._studio.project.all_runs
+        all_settings = [run.recipe.settings() for run in runs]
+        differing = []
+        for name in dict.fromkeys(name for settings in all_settings for name in settings):
+            if name != "centres" and len({settings.get(name) for settings in all_settings}) > 1:
+                differing.append(name)
+        lines = []
+        for number, (run, settings) in enumerate(zip(runs, all_settings, strict=True), start=1):
+            status = ["in use"] if run is state.run else []
             if changed := state.changed_since(run):
-                marks.append(f"out of date: the {changed} changed")
+                status.append(f"out of date: the {changed} changed")
+            if run.by_hand:
+                differences = "edited by hand"
+            else:
+                differences = " ".join(f"{name}={write(settings.get(name))}" for name in differing)
             lines.append(
                 (
                     str(number),
-                    ", ".join(marks),
+                    ", ".join(status),
                     ", ".join(run.model.target.names),
                     run.score.headline if run.score and run.score.on != "training" else run.outcome,
                     str(run.split),
                     f"{run.model.network.units:,}",
                     f"{run.seconds:.1f} s",
-                    "edited by hand"
-                    if run.by_hand
-                    else " ".join(f"{name}={write(settings.get(name))}" for name in differing),
+                    differences,
                     str(run.model.recipe),
                 )
             )
@@ -75,18 +87,20 @@ class Runs(QFrame):
             button.setEnabled(bool(runs))
 
     def _restore(self) -> None:
-        if run := self._chosen:
+        if run := self._chosen_run:
             self._studio.project.restore(run)
 
-    def _copy(self, script: Callable[[Document, Run], str], form: str) -> None:
-        if not (run := self._chosen):
+    def _copy_script(self, write_script: Callable[[Document, Run], str], description: str) -> None:
+        """Write the chosen run's script in a worker, copy it, and tell the user of any comment in its first line."""
+        run = self._chosen_run
+        if not run:
             return
         project = self._studio.project
         document, number = project.document(run), project.all_runs.index(run) + 1
 
-        def then(text: str) -> None:
+        def on_done(text: str) -> None:
             QApplication.clipboard().setText(text)
             remark = text.partition("\n")[0].removeprefix("#") if text.startswith("#") else ""
-            self._studio.told.emit(f"Copied run {number} as {form}.{remark}")
+            self._studio.told.emit(f"Copied run {number} as {description}.{remark}")
 
-        self._copier.start(lambda: script(document, run), then)
+        self._worker.start(lambda: write_script(document, run), on_done)

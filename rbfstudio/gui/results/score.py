@@ -19,17 +19,24 @@ from rbfstudio.plugin.types import Array
 from rbfstudio.project.selection import Selection
 from rbfstudio.project.state import Run
 
+_MAX_HEADER_CHARACTERS = 32
+"""If the class names need more room than this, markers replace them, or most columns would be out of view."""
+_MAX_SHORT_NAME_LENGTH = 3
+"""Class names that are all this short are always shown, since markers would save little room."""
 
-class _Confusion(FrameModel):
-    """A row for each true class, and a column for each predicted one."""
+
+class _ConfusionModel(FrameModel):
+    """The confusion matrix, with a row for each true class and a column for each predicted class."""
 
     def __init__(self, parent: Grid, studio: Studio) -> None:
         super().__init__(parent)
         self._studio = studio
 
     def show(self, series: list[pl.Series], order: Array | None = None) -> bool:
+        """Show these columns of counts, and return whether the classes differ from the previous ones."""
         lengths = [len(column.name) for column in series] or [0]
-        self.crowded = max(lengths) > 3 and sum(lengths) + max(lengths) > 32
+        longest = max(lengths)  # The row header is as wide as the longest name.
+        self._has_long_names = longest > _MAX_SHORT_NAME_LENGTH and sum(lengths) + longest > _MAX_HEADER_CHARACTERS
         return super().show(series, order)
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
@@ -41,19 +48,20 @@ class _Confusion(FrameModel):
         return super().data(index, role)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
-        # Long names would push most of the columns out of sight, so then the markers alone head them.
-        marked = orientation == Qt.Orientation.Vertical or self.crowded
-        if marked and role == Role.DecorationRole:
+        has_marker = orientation == Qt.Orientation.Vertical or self._has_long_names
+        if has_marker and role == Role.DecorationRole:
             return marker_icon(section)
-        if orientation == Qt.Orientation.Horizontal and marked and role == Role.DisplayRole:
+        if orientation == Qt.Orientation.Horizontal and has_marker and role == Role.DisplayRole:
             return ""
         if orientation == Qt.Orientation.Vertical and role == Role.TextAlignmentRole:
             return None
         return super().headerData(section, Qt.Orientation.Horizontal, role)
 
 
-class Results(QFrame):
-    def __init__(self, studio: Studio, split: QWidget) -> None:
+class ScorePanel(QFrame):
+    """The Results tab: the headline score and the form for the split, detailed metrics and the confusion matrix."""
+
+    def __init__(self, studio: Studio, split_form: QWidget) -> None:
         super().__init__()
         self._studio, self._worker = studio, Worker(studio, studio.failed.emit)
         self._run: Run | None = None
@@ -70,13 +78,13 @@ class Results(QFrame):
         self.text.document().setDocumentMargin(0)
         self.details, self.matrix = Listing("Score in detail"), Grid("Confusion matrix")
         self.details.hug()
-        self._confusion = _Confusion(self.matrix, studio)
+        self._confusion = _ConfusionModel(self.matrix, studio)
         self.matrix.attach(self._confusion)
         self.matrix.setAlternatingRowColors(False)
         self.matrix.setTabKeyNavigation(False)
         self.matrix.setSelectionMode(Grid.SelectionMode.SingleSelection)
         layout = row(
-            column(self.outdated, self.headline, split, self.text),
+            column(self.outdated, self.headline, split_form, self.text),
             self.details,
             column(self._caption, self.matrix, spacing=0),
             margins=(12, 8, 4, 2),
@@ -86,31 +94,40 @@ class Results(QFrame):
         layout.setStretch(1, 1)
         self.setLayout(layout)
         pictures.offer(self.matrix, "Confusion matrix")
-        self.matrix.clicked.connect(self._on_cell)
-        self.matrix.activated.connect(self._on_cell)
+        self.matrix.clicked.connect(self._select_cell)
+        self.matrix.activated.connect(self._select_cell)
         studio.changed.connect(self._refresh)
-        studio.selected.connect(lambda: None if studio.selection.cell else self.matrix.clearSelection())
-        studio.restyled.connect(self._fit)
-        self._show(None)
+        studio.selected.connect(self._on_selection_changed)
+        studio.restyled.connect(self._resize_matrix)
+        self._show_run(None)
+
+    def _on_selection_changed(self) -> None:
+        if not self._studio.selection.cell:
+            self.matrix.clearSelection()
 
     def _refresh(self) -> None:
-        state, marked = self._studio.state, self.outdated.text()
+        state, previous_mark = self._studio.state, self.outdated.text()
         self.outdated.display(state.outdated)
         if state.run is not self._run:
-            self._show(state.run)
-        elif self.outdated.text() != marked:
-            self._describe(state.run)
+            self._show_run(state.run)
+        elif self.outdated.text() != previous_mark:
+            self._update_text(state.run)
 
-    def _describe(self, run: Run | None) -> None:
-        lines = [_method(run.score), *run.model.notes, f"Recipe: {run.model.recipe}"] if run else []
-        lines.append(self.outdated.text())  # So that it is part of the text when that is copied.
+    def _update_text(self, run: Run | None) -> None:
+        """Write how the score was measured, the model's notes and its recipe."""
+        lines = [_describe_method(run.score), *run.model.notes, f"Recipe: {run.model.recipe}"] if run else []
+        lines.append(self.outdated.text())  # The mark is repeated here, so that copied text includes it.
         self.text.setPlainText("\n".join(filter(None, lines)))
         self.text.verticalScrollBar().setValue(0)
 
-    def _show(self, run: Run | None) -> None:
-        self._run, score = run, run.score if run else None
-        self.headline.setText(score.verdict if score else "Not scored" if run else "No model yet")
-        self._describe(run)
+    def _show_run(self, run: Run | None) -> None:
+        self._run = run
+        score = run.score if run else None
+        if score:
+            self.headline.setText(score.verdict)
+        else:
+            self.headline.setText("Not scored" if run else "No model yet")
+        self._update_text(run)
         self.details.clear()
         self._worker.get(
             lambda: score.details() if score else [("",)],
@@ -120,19 +137,22 @@ class Results(QFrame):
         self.details.setVisible(bool(score))
         counts = zip(score.target.outputs, score.confusion.T, strict=True) if score and score.target.labels else ()
         self._confusion.show([pl.Series(name, column) for name, column in counts])
-        self._fit()
+        self._resize_matrix()
         self.matrix.setVisible(bool(self._confusion.series))
-        self._caption.setText("True class down, predicted across. Click a count." if self._confusion.series else "")
+        self._caption.setText("Rows: true class. Columns: predicted. Click a count." if self._confusion.series else "")
         self.layout().setStretch(2, 1 if self._confusion.series else 0)  # type: ignore[union-attr]
 
-    def _fit(self) -> None:
-        largest = max((str(column.max()) for column in self._confusion.series), key=len, default="").rjust(2, "0")
+    def _resize_matrix(self) -> None:
+        """Make every column of the confusion matrix wide enough for the largest count, and for two digits."""
+        maxima = [str(column.max()) for column in self._confusion.series]
+        largest = max(maxima, key=len, default="").rjust(2, "0")
         self.matrix.horizontalHeader().setMinimumSectionSize(self.fontMetrics().horizontalAdvance(largest) + 16)
         self.matrix.fit()
 
-    def _on_cell(self, index: QModelIndex) -> None:
+    def _select_cell(self, index: QModelIndex) -> None:
         self._studio.select(Selection(cell=(index.row(), index.column())))
 
 
-def _method(score: Score | None) -> str:
+def _describe_method(score: Score | None) -> str:
+    """Say how the score compares with the baseline, and how it was measured."""
     return f"{score.comparison[0].upper()}{score.comparison[1:]}. {score.method}" if score else ""

@@ -1,4 +1,4 @@
-"""The choice of which rows a score is measured on."""
+"""The form that chooses how the rows are split for scoring."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -20,9 +20,13 @@ _KINDS = {
     "Whole groups": "group",
     "Test file…": "test",
 }
+_MAX_DIGITS = 9
+"""A longer number is refused before it is converted."""
 
 
 class SplitForm(QWidget):
+    """Controls for the kind of split, its column, and its number of folds or its held-out percentage."""
+
     def __init__(self, studio: Studio, choose_file: Callable[[], Path | None]) -> None:
         super().__init__()
         self._studio, self._choose_file = studio, choose_file
@@ -32,77 +36,97 @@ class SplitForm(QWidget):
         self.amount.setMaximumWidth(48)
         self._unit = label(role="hint")
         self.setLayout(row(label("Score on", "hint"), self.kind, self.column, self.amount, self._unit, None))
-        self.kind.activated.connect(self._on_kind)
-        self.column.activated.connect(self._on_column)
-        self.amount.editingFinished.connect(self._on_amount)
+        self.kind.activated.connect(self._on_kind_chosen)
+        self.column.activated.connect(self._on_column_chosen)
+        self.amount.editingFinished.connect(self._on_amount_edited)
         studio.changed.connect(self._refresh)
 
     def choose_test_file(self) -> None:
+        """Ask for a file, read it in a worker, and make it the test set."""
         studio, table = self._studio, self._studio.state.table
         self._refresh()
 
         def read(path: Path) -> tuple[Split, list[str]]:
-            with listening() as heard:
-                return tested_on(path, table), heard
+            with listening() as warnings:
+                return tested_on(path, table), warnings
 
-        def then(result: tuple[Split, list[str]]) -> None:
-            studio.project.edit_split(result[0])
-            studio.told.emit(" ".join(result[1]))
+        def on_done(result: tuple[Split, list[str]]) -> None:
+            split, warnings = result
+            studio.project.edit_split(split)
+            studio.told.emit(" ".join(warnings))
 
         if path := self._choose_file():
-            studio.reader.start(lambda: read(path), then)
+            studio.reader.start(lambda: read(path), on_done)
 
-    def _edit(self, make: Callable[[], Split]) -> None:
-        self._studio.attempt(lambda: self._studio.project.edit_split(make()))
+    def _apply_split(self, make_split: Callable[[], Split]) -> None:
+        """Change the project's split. If `make_split` fails, show its error and restore the form."""
+        self._studio.attempt(lambda: self._studio.project.edit_split(make_split()))
         self._refresh()
 
-    def _on_kind(self) -> None:
-        if (kind := self.kind.value) == "test":
+    def _on_kind_chosen(self) -> None:
+        kind = self.kind.value
+        if kind == "test":
             self.choose_test_file()
-        elif kind != _kind(self._studio.state.split):
-            self._edit(lambda: self._first(str(kind)))
+        elif kind != _get_kind(self._studio.state.split):
+            self._apply_split(lambda: self._make_default_split(str(kind)))
 
-    def _first(self, kind: str) -> Split:
-        """A split of that kind, by the likeliest column."""
+    def _make_default_split(self, kind: str) -> Split:
+        """Make a split of this kind, using the first date column for time and the first categorical one for groups."""
         columns = [column for column in self._studio.state.table.columns if column.role != "target"]
         if kind == "time":
-            return Split(time=next((column.name for column in columns if column.kind == "date"), True))
+            dates = [column.name for column in columns if column.kind == "date"]
+            return Split(time=dates[0] if dates else True)  # True means the order of the rows.
         if kind == "group":
             if not columns:
                 raise StudioError("The table has no column to group the rows by.")
-            return Split(group=min(columns, key=lambda column: column.kind not in ("category", "text")).name)
+            categorical = [column for column in columns if column.kind in ("category", "text")]
+            return Split(group=(categorical or columns)[0].name)
         return Split(FOLDS if kind == "folds" else None, SHARE if kind == "hold_out" else None)
 
-    def _on_column(self) -> None:
+    def _on_column_chosen(self) -> None:
         split = self._studio.state.split
-        self._edit(lambda: split.but({_kind(split): self.column.value}))
+        self._apply_split(lambda: split.but({_get_kind(split): self.column.value}))
 
-    def _on_amount(self) -> None:
+    def _on_amount_edited(self) -> None:
         split, text = self._studio.state.split, self.amount.text().strip(" %")
 
-        def typed() -> Split:
-            if not (text.isdecimal() and len(text) < 10):
+        def parse_split() -> Split:
+            if not (text.isdecimal() and len(text) <= _MAX_DIGITS):
                 raise StudioError(f"The split needs a whole number, not '{text}'.")
-            return replace(split, folds=int(text)) if _in_folds(split) else replace(split, hold_out=int(text) / 100)
+            return replace(split, folds=int(text)) if _uses_folds(split) else replace(split, hold_out=int(text) / 100)
 
         if self.amount.isModified():
-            self._edit(typed)
+            self._apply_split(parse_split)
 
     def _refresh(self) -> None:
         split, columns = self._studio.state.split, self._studio.state.table.columns
-        kind, timed = _kind(split), bool(split.time)
+        kind = _get_kind(split)
         self.kind.offer(_KINDS.items(), kind)
-        names = [c.name for c in columns if (c.kind in ("number", "date") if timed else c.role != "target")]
-        self.column.offer([("row order", True)] * timed + [(name, name) for name in names], split.time or split.group)
+        options: list[tuple[str, object]]
+        if split.time:
+            options = [("row order", True)]
+            options += [(column.name, column.name) for column in columns if column.kind in ("number", "date")]
+        else:
+            options = [(column.name, column.name) for column in columns if column.role != "target"]
+        self.column.offer(options, split.time or split.group)
         self.column.setVisible(kind in ("time", "group"))
-        self.amount.setText(str(split.folds or FOLDS) if _in_folds(split) else f"{100 * (split.hold_out or SHARE):g}")
+        if _uses_folds(split):
+            amount, unit = str(split.folds or FOLDS), "folds"
+        else:
+            amount, unit = f"{100 * (split.hold_out or SHARE):g}", "%"
+        self.amount.setText(amount)
         self.amount.setVisible(kind not in ("auto", "test"))
-        self._unit.setText({"auto": "", "test": str(split)[:24]}.get(kind, "folds" if _in_folds(split) else "%"))
+        self._unit.setText({"auto": "", "test": str(split)[:24]}.get(kind, unit))
 
 
-def _kind(split: Split) -> str:
-    return "test" if split.test is not None else next(reversed(split.settings()), "auto")
+def _get_kind(split: Split) -> str:
+    """Return the value in `_KINDS` that describes this split."""
+    if split.test is not None:
+        return "test"
+    settings = list(split.settings())
+    return settings[-1] if settings else "auto"
 
 
-def _in_folds(split: Split) -> bool:
+def _uses_folds(split: Split) -> bool:
+    """Return whether the split is a k-fold cross-validation rather than a single hold-out."""
     return bool(split.folds or (split.group and not split.hold_out))

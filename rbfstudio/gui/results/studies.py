@@ -1,4 +1,4 @@
-"""The tabs that score several ways of learning on the same split: Sweep and Compare."""
+"""The Sweep and Compare tabs, which score several models on the same split."""
 
 import re
 from collections.abc import Callable
@@ -21,68 +21,85 @@ from rbfstudio.views.charts import trials_chart
 Work = Callable[[State], Steps[Trials]]
 
 
-class _Study(QFrame):
-    """A button that starts and stops the work, and its trials as they come, in a list and a plot."""
+class _StudyPanel(QFrame):
+    """A button that starts and stops a study, with a list and a plot of its trials as they finish.
 
-    def __init__(self, studio: Studio, name: str, about: str, work: Callable[[], Work], *controls: QWidget) -> None:
-        """`work` reads the controls, in this thread, and gives what the worker is to do."""
+    Parameters
+    ----------
+    name
+        The text of the tab and of the button.
+    description
+        The caption that is shown until there are results.
+    prepare_work
+        Reads the controls, in the GUI thread, and returns the function that the worker runs.
+    controls
+        Widgets to put before the button.
+    """
+
+    def __init__(
+        self, studio: Studio, name: str, description: str, prepare_work: Callable[[], Work], *controls: QWidget
+    ) -> None:
         super().__init__()
-        self._studio, self._about, self._work = studio, about, work
+        self._studio, self._description, self._prepare_work = studio, description, prepare_work
         self.setAccessibleName(name)
         self.trials: Trials | None = None
         self.view: ChartView | None = None
         self._watch: Watch | None = None
-        self._of: State | None = None
-        self.button, self.caption, self.listing = (
-            QPushButton(name),
-            label(role="hint", wrap=True),
-            Listing(f"{name}: scores"),
-        )
+        self._studied_state: State | None = None
+        self.button = QPushButton(name)
+        self.caption = label(role="hint", wrap=True)
+        self.listing = Listing(f"{name}: scores")
         having(self.listing, headerHidden=True, allColumnsShowFocus=True)
-        self._bar = having(QProgressBar(), maximum=1000, textVisible=False, accessibleName="Progress", fixedWidth=100)
+        self._progress_bar = having(
+            QProgressBar(), maximum=1000, textVisible=False, accessibleName="Progress", fixedWidth=100
+        )
         self.outdated = OutdatedMark(self)
         self._row = row(margins=(12, 6, 4, 2), spacing=16)
-        heading = row(*controls, self.button, self._bar, self.caption, spacing=8)
+        heading = row(*controls, self.button, self._progress_bar, self.caption, spacing=8)
         self._row.addLayout(column(heading, self.outdated, self.listing, spacing=2), 3)
         self.setLayout(self._row)
         self.caption.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        self.button.clicked.connect(lambda: studio.studier.cancel() if self._running else self.start())
+        self.button.clicked.connect(lambda: studio.studier.cancel() if self._is_running else self.start())
         studio.studier.ticked.connect(self._refresh)
         studio.changed.connect(self._refresh)
-        studio.opened.connect(self._forget)
+        studio.opened.connect(self._reset)
         studio.restyled.connect(self._draw)
-        self._forget()
+        self._reset()
 
     def start(self) -> None:
-        studio, state, work = self._studio, self._studio.state, self._work()
+        """Start the study in a worker, replacing any study that is running."""
+        studio, state, work = self._studio, self._studio.state, self._prepare_work()
         studio.succeeded.emit()
         watch = self._watch = studio.study = Watch()
-        self._of = state
+        self._studied_state = state
         studio.studier.start(lambda: watch.follow(work(state)), lambda _: None)
 
     @property
-    def _running(self) -> bool:
+    def _is_running(self) -> bool:
         return self._studio.studier.busy and self._studio.study is self._watch
 
-    def _forget(self) -> None:
-        self._watch = self._of = None
+    def _reset(self) -> None:
+        self._watch = self._studied_state = None
         self._refresh()
 
     def _refresh(self) -> None:
-        watch, state, of = self._watch, self._studio.state, self._of
-        if (trials := watch.trials if watch else None) is not self.trials:
+        """Show the study's progress, and any trials that have finished since the last call."""
+        watch, state, studied_state = self._watch, self._studio.state, self._studied_state
+        trials = watch.trials if watch else None
+        if trials is not self.trials:
             self.trials = trials
             self._draw()
-        self.button.setText("Stop" if self._running else self.accessibleName())
-        self._bar.setVisible(self._running)
-        self.outdated.display(state.changed_since(of) if trials and of else "")
-        if watch and self._running:
-            self._bar.setValue(round(1000 * watch.share))
+        self.button.setText("Stop" if self._is_running else self.accessibleName())
+        self._progress_bar.setVisible(self._is_running)
+        self.outdated.display(state.changed_since(studied_state) if trials and studied_state else "")
+        if watch and self._is_running:
+            self._progress_bar.setValue(round(1000 * watch.share))
             self.caption.setText(watch.caption)
         else:
-            self.caption.setText(trials.conclusion if trials else self._about)
+            self.caption.setText(trials.conclusion if trials else self._description)
 
     def _draw(self) -> None:
+        """List and plot the trials. The chart is created when it is first needed."""
         heading, *lines = self.trials.details() if self.trials else [("",)]
         self.listing.fill(heading, lines)
         self.listing.setHeaderHidden(not lines)
@@ -96,53 +113,71 @@ class _Study(QFrame):
                 self.view.draw(trials_chart(self.trials), self._studio.theme)
 
 
-class Compare(_Study):
+def _compare(state: State) -> Steps[Trials]:
+    """Score the recipe and the baseline models on the project's split."""
+    return comparing(state.folds(), state.recipe)
+
+
+class ComparePanel(_StudyPanel):
+    """The tab that scores the current recipe against baseline models."""
+
     def __init__(self, studio: Studio) -> None:
-        about = "Scores the recipe beside a single-layer perceptron, an MLP and an SVM."
-        super().__init__(studio, "Compare", about, lambda: lambda state: comparing(state.folds(), state.recipe))
+        description = "Compares the current settings with a single-layer perceptron, an MLP and an SVM."
+        super().__init__(studio, "Compare", description, lambda: _compare)
 
 
-class Sweep(_Study):
+class SweepPanel(_StudyPanel):
+    """The tab that scores the current recipe with each of several values of one setting."""
+
     def __init__(self, studio: Studio) -> None:
         setting = Choice("Setting to sweep")
         values = having(QLineEdit(), accessibleName="Values to try", placeholderText="values", acceptDrops=False)
         super().__init__(
-            studio, "Sweep", "Scores each value. Double-click one to use it.", self._asked, setting, values
+            studio, "Sweep", "Scores each value. Double-click one to use it.", self._prepare_sweep, setting, values
         )
         self.setting, self.values = setting, values
-        self._usual: dict[str, str] = {}
+        self._default_values: dict[str, str] = {}
         setting.setMinimumContentsLength(10)
         values.setFixedWidth(170)
-        setting.activated.connect(self._suggest)
+        setting.activated.connect(self._suggest_values)
         values.returnPressed.connect(self.start)
-        self.listing.itemActivated.connect(self._use)
-        studio.changed.connect(lambda: self._offer() if self.isVisible() else None)
+        self.listing.itemActivated.connect(self._use_value)
+        studio.changed.connect(lambda: self._list_settings() if self.isVisible() else None)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        self._offer()
+        self._list_settings()
 
-    def _offer(self) -> None:
-        state, before = self._studio.state, self.setting.value
-        self._usual = sweepable(state.recipe, state.task)
-        self.setting.offer(((name, name) for name in self._usual), before if before in self._usual else "units")
-        if self.setting.value != before:
-            self._suggest()
+    def _list_settings(self) -> None:
+        """List the settings that can be swept for the current recipe, keeping the chosen one if possible."""
+        state, previous = self._studio.state, self.setting.value
+        self._default_values = sweepable(state.recipe, state.task)
+        self.setting.offer(
+            ((name, name) for name in self._default_values), previous if previous in self._default_values else "units"
+        )
+        if self.setting.value != previous:
+            self._suggest_values()
 
-    def _suggest(self) -> None:
-        self.values.setText(self._usual[str(self.setting.value)])
+    def _suggest_values(self) -> None:
+        self.values.setText(self._default_values[str(self.setting.value)])
         self.values.setCursorPosition(0)
 
-    def _asked(self) -> Work:
-        # A comma parts values, unless it leads to another key=value of one method.
-        setting, values = str(self.setting.value), re.sub(r",(?![\w-]+=)", " ", self.values.text()).split()
+    def _prepare_sweep(self) -> Work:
+        """Read the setting and its values from the controls, and return the function that sweeps them."""
+        setting = str(self.setting.value)
+        # A comma separates values, unless it is followed by another key=value of the same method.
+        values = re.sub(r",(?![\w-]+=)", " ", self.values.text()).split()
         return lambda state: sweeping(state.folds(), state.recipe, setting, values)
 
-    def _use(self, item: QTreeWidgetItem) -> None:
-        if trials := self.trials:
-            project, value = self._studio.project, list(trials.scores)[self.listing.indexOfTopLevelItem(item)]
-            self._studio.attempt(
-                lambda: project.use_recipe(
-                    f"Change {trials.varied}", varied(project.state.recipe, trials.varied, value)
-                )
-            )
+    def _use_value(self, item: QTreeWidgetItem) -> None:
+        """Put the value of an activated line into the recipe."""
+        trials, project = self.trials, self._studio.project
+        if not trials:
+            return
+        value = list(trials.scores)[self.listing.indexOfTopLevelItem(item)]
+
+        def apply() -> None:
+            recipe = varied(project.state.recipe, trials.varied, value)
+            project.use_recipe(f"Change {trials.varied}", recipe)
+
+        self._studio.attempt(apply)

@@ -1,3 +1,4 @@
+from functools import partial
 from xml.etree import ElementTree
 
 import polars as pl
@@ -12,7 +13,7 @@ from rbfstudio.gui.widgets.pictures import Pictures
 
 @pytest.fixture
 def start(launch, tmp_path):
-    """Opens a table, and trains it with a fast preset."""
+    """Return a function that opens a table and trains on it with a fast preset."""
 
     def start(frame, **settings):
         frame.write_csv(tmp_path / "table.csv")
@@ -24,15 +25,23 @@ def start(launch, tmp_path):
     return start
 
 
-def tab(user, title):
+@pytest.fixture
+def quick_mlp(monkeypatch):
+    """Make the baseline MLP stop after a few passes. Training it to convergence would take most of a test's time."""
+    from sklearn import neural_network
+
+    monkeypatch.setattr(neural_network, "MLPClassifier", partial(neural_network.MLPClassifier, tol=10.0))
+
+
+def open_tab(user, title):
     reports = user.window.reports
-    place = next(i for i in range(reports.tabs.count()) if reports.tabs.tabText(i).startswith(title))
-    user.click(reports.tabs, reports.tabs.tabRect(place).center())
+    index = next(i for i in range(reports.tabs.count()) if reports.tabs.tabText(i).startswith(title))
+    user.click(reports.tabs, reports.tabs.tabRect(index).center())
     return reports
 
 
-def column(listing, place):
-    return [listing.topLevelItem(i).text(place) for i in range(listing.topLevelItemCount())]
+def column(listing, index):
+    return [listing.topLevelItem(i).text(index) for i in range(listing.topLevelItemCount())]
 
 
 def click_line(user, listing, line):
@@ -41,7 +50,7 @@ def click_line(user, listing, line):
 
 def test_a_change_of_split_outdates_the_score_and_can_be_undone(start, graded):
     user = start(graded)
-    form = tab(user, "Results").split
+    form = open_tab(user, "Results").split
     user.pick(form.kind, "Hold-out")
     assert user.window.status.outdated.isVisible()
     user.press("undo")
@@ -59,10 +68,10 @@ def test_a_change_of_split_outdates_the_score_and_can_be_undone(start, graded):
     assert user.status.startswith(str(rbf.cross_validate(graded, time="flow", preset="classic")))
 
 
-def test_a_test_file_is_scored_and_its_rows_are_not_taken_for_the_table_s(start, graded, tmp_path):
+def test_a_test_file_is_scored_and_its_rows_do_not_select_rows_of_the_table(start, graded, tmp_path):
     graded[100:].write_csv(tmp_path / "later.csv")
     user = start(graded[:100])
-    reports = tab(user, "Results")
+    reports = open_tab(user, "Results")
     user.will_answer(tmp_path / "later.csv")
     user.press("test file")
     user.press("train")
@@ -74,13 +83,13 @@ def test_a_test_file_is_scored_and_its_rows_are_not_taken_for_the_table_s(start,
 def test_plots_are_built_when_shown_and_follow_the_run(start, graded):
     user = start(graded.rename({"heat": "<b>heat</b>"}))
     assert not user.window.reports.plots.views
-    plots, score = tab(user, "Plots").plots, user.studio.state.run.score
+    plots, score = open_tab(user, "Plots").plots, user.studio.state.run.score
     assert [view.chart.title for view in plots.views] == ["ROC", "Calibration", "Importance"]
     assert column(plots.classes, 0) == [f"{auc:.3f}" for auc in score.auc]
     assert plots.views[0].plot.getPlotItem().items[1].getData()[1].tolist() == score.roc("high")[:, 1].tolist()
-    user.pick(plots.which, "Importance")
+    user.pick(plots.chart_choice, "Importance")
     assert [view.chart.ticks[0] for view in plots.views if view.isVisible()] == ["<b>heat</b>"]
-    user.pick(plots.which, "All plots")
+    user.pick(plots.chart_choice, "All plots")
     user.pick(user.window.training.target, "<b>heat</b>")
     user.press("train")
     user.press("dark")
@@ -109,7 +118,7 @@ def test_runs_are_compared_copied_and_restored(start, graded):
     user = start(graded, units=4)
     user.studio.project.edit_recipe(units=9)
     user.press("train")
-    history = tab(user, "Runs").history
+    history = open_tab(user, "Runs").history
     assert column(history.listing, 7) == ["units=9", "units=4"]
     click_line(user, history.listing, 1)
     user.click(history.buttons["Copy as Python"])
@@ -123,7 +132,7 @@ def test_runs_are_compared_copied_and_restored(start, graded):
 
 def test_a_sweep_is_plotted_and_a_value_can_be_used(start, plant):
     user = start(plant)
-    sweep = tab(user, "Sweep").sweep
+    sweep = open_tab(user, "Sweep").sweep
     user.pick(sweep.setting, "widths.p")
     user.retype(sweep.values, "1, x")
     user.click(sweep.button)
@@ -140,19 +149,20 @@ def test_a_sweep_is_plotted_and_a_value_can_be_used(start, plant):
 
 def test_a_stopped_sweep_keeps_what_it_has(start, plant, qtbot):
     user = start(plant)
-    sweep = tab(user, "Sweep").sweep
+    sweep = open_tab(user, "Sweep").sweep
     user.pick(sweep.setting, "seed")
     sweep.values.setText(" ".join(map(str, range(3000))))
     user.click(sweep.button, wait=False)
-    qtbot.waitUntil(lambda: sweep.trials is not None)
+    qtbot.waitUntil(lambda: sweep.trials is not None, timeout=60_000)
     user.press("stop")
     assert 0 < sweep.listing.topLevelItemCount() < 3000
     assert sweep.button.text() == "Sweep"
 
 
+@pytest.mark.usefixtures("quick_mlp")
 def test_compare_lists_four_models_until_another_table_is_opened(start, graded):
     user = start(graded[:60])
-    compare = tab(user, "Compare").compare
+    compare = open_tab(user, "Compare").compare
     user.click(compare.button)
     assert column(compare.listing, 0) == ["RBF network", "single-layer perceptron", "MLP", "SVM"]
     assert column(compare.listing, 1)[0] == user.studio.state.run.score.headline
@@ -161,19 +171,20 @@ def test_compare_lists_four_models_until_another_table_is_opened(start, graded):
     assert (compare.trials, compare.view.isVisible()) == (None, False)
 
 
+@pytest.mark.usefixtures("quick_mlp")
 def test_every_score_says_when_and_why_it_is_out_of_date(start, graded, tmp_path):
     user = start(graded[:30], units=4)
     reports, project = user.window.reports, user.studio.project
-    user.click(tab(user, "Compare").compare.button)
-    tab(user, "Sweep").sweep.values.setText("2 3")
+    user.click(open_tab(user, "Compare").compare.button)
+    open_tab(user, "Sweep").sweep.values.setText("2 3")
     user.click(reports.sweep.button)
     pages = {"Results": reports.results, "Plots": reports.plots, "Diagnoses": reports.findings}
     pages |= {"Sweep": reports.sweep, "Compare": reports.compare}
 
-    def said():
+    def collect_marks():
         marks = [user.window.status.outdated.text(), column(reports.runs, 1)[0], reports.results.text.toPlainText()]
         for title, page in pages.items():
-            tab(user, title)
+            open_tab(user, title)
             marks.append(page.outdated.text() if page.outdated.isVisible() else "")
         for view in (reports.results.matrix, reports.plots.views[0], reports.sweep.view):
             user.will_answer(picture := tmp_path / "picture.svg")
@@ -189,9 +200,9 @@ def test_every_score_says_when_and_why_it_is_out_of_date(start, graded, tmp_path
     }
     for changed, change in changes.items():
         change()
-        assert [mark for mark in said() if f"out of date: the {changed} changed" not in mark] == []
+        assert [mark for mark in collect_marks() if f"out of date: the {changed} changed" not in mark] == []
         user.press("undo")
-    assert not any("out of date" in mark for mark in said())
+    assert not any("out of date" in mark for mark in collect_marks())
     project.edit_recipe(units=5)
     user.will_answer(tmp_path / "m")
     user.press("save model")

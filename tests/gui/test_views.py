@@ -18,12 +18,12 @@ def test_a_unit_chosen_in_the_diagram_shows_on_the_map_and_in_the_inspector(user
     assert ring.getData()[0][0] == pytest.approx(model.encoder.decode(model.network.centres)[unit, 0])
 
 
-def test_a_row_chosen_on_the_map_lights_up_in_the_table(launch):
+def test_a_row_chosen_on_the_map_is_highlighted_in_the_table(launch):
     user = launch("curve")
     plot, frame = user.window.map.plot, user.studio.state.table.frame
     row = frame["y"].arg_max()
     user.click(plot.viewport(), plot.mapFromScene(plot.box.mapViewToScene(QPointF(*frame.row(row)))))
-    assert user.window.data.cells.cells.lit.tolist() == [row]
+    assert user.window.data.cells.cells.highlighted_rows.tolist() == [row]
     assert user.window.inspector.title.text() == f"Row {row + 1}: y"
 
 
@@ -32,7 +32,7 @@ def test_a_cell_of_the_confusion_matrix_finds_its_rows(launch):
     reports, score = user.window.reports, user.studio.state.run.score
     user.click(reports.tabs, reports.tabs.tabRect(0).center())
     user.click_cell(reports.results.matrix, 1, 2)
-    rows = sorted(user.window.data.cells.cells.lit)
+    rows = sorted(user.window.data.cells.cells.highlighted_rows)
     assert len(rows) == score.confusion[1, 2] > 0
     assert set(user.studio.state.table.frame["species"][rows]) == {"versicolor"}
 

@@ -1,4 +1,4 @@
-"""The selected unit or row, or the point under the mouse, in numbers."""
+"""The inspector, which lists the numbers of the selected unit or row, or of the point under the mouse."""
 
 from typing import Any
 
@@ -17,17 +17,33 @@ from rbfstudio.gui.widgets.theme import faded
 from rbfstudio.project.selection import Selection
 from rbfstudio.views.inspector import InspectorLine, of_reading, of_unit, retyped, typed_number
 
-_TYPED = ("centre", "width", "weight")
+_EDITABLE_PARTS = ("centre", "width", "weight")
+_THROTTLE_MS = 60
+"""The time between refreshes while the mouse moves, or during a drag or playback."""
+_MAX_MEASURED_LINES = 60
+"""Only this many lines are measured to size the columns, since a large network has thousands."""
+_MAX_SPANNED_LINES = 600
+"""Only this many lines are searched for headings that should span all the columns."""
+_MAX_COLUMN_FRACTION = 0.34
+"""The largest part of the panel's width that a column of numbers may take, so that the names keep some room."""
+_NAME, _VALUE, _DETAIL = range(3)
 
 
-class _Lines(QAbstractTableModel):
+def _is_editable(line: InspectorLine, column: int) -> bool:
+    return column == _VALUE and line.part in _EDITABLE_PARTS
+
+
+class _LineModel(QAbstractTableModel):
+    """A Qt model of the inspector's lines, each with a name, a value and a detail."""
+
     def __init__(self, parent: Grid, studio: Studio, network_editor: NetworkEditor) -> None:
         super().__init__(parent)
         self._view, self._studio, self._network_editor = parent, studio, network_editor
         self.lines: list[InspectorLine] = []
 
     def show(self, lines: list[InspectorLine]) -> None:
-        if len(lines) == len(self.lines):  # The view keeps its place, and any editor that is open.
+        """Replace the lines. If there are as many as before, the view keeps its position and any open editor."""
+        if len(lines) == len(self.lines):
             self.lines = lines
             self._view.viewport().update()
         else:
@@ -42,73 +58,81 @@ class _Lines(QAbstractTableModel):
         return 0 if parent.isValid() else 3
 
     def flags(self, index: Index) -> Qt.ItemFlag:
-        typed = index.column() == 1 and self.lines[index.row()].part in _TYPED
-        return super().flags(index) | Qt.ItemFlag.ItemIsEditable if typed else super().flags(index)
+        flags = super().flags(index)
+        return flags | Qt.ItemFlag.ItemIsEditable if _is_editable(self.lines[index.row()], index.column()) else flags
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         line = self.lines[index.row()]
         if role == Role.ToolTipRole:
-            return plain("Double-click to type it." if index.column() == 1 and line.part in _TYPED else line.name)
+            return plain("Double-click to edit." if _is_editable(line, index.column()) else line.name)
         if role == Role.EditRole:
             return f"{line.number:.6g}"
         return (line.name, line.value, line.beside)[index.column()] if role == Role.DisplayRole else None
 
     def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
+        """Apply a typed centre, width or weight to the selected unit, and return whether it was accepted."""
         line, unit, model = self.lines[index.row()], self._studio.view_state.unit, self._studio.state.model
         if value == self.data(index, role) or unit is None or not model:
             return False
 
-        def take() -> None:
+        def apply() -> None:
             number = typed_number(value)
             if line.part == "weight":
                 self._network_editor.type_weight(unit, line.index, number)
             else:
                 self._network_editor.edit(f"Type {line.part}", lambda _: retyped(model, unit, line, number))
 
-        return self._studio.attempt(take)
+        return self._studio.attempt(apply)
 
 
-class _Painter(QStyledItemDelegate):
-    """Headings in bold, a bar under each share, and the numbers that can be typed over in the accent colour."""
+class _LineDelegate(QStyledItemDelegate):
+    """Draws headings in bold, a bar under each contribution, and editable numbers in the accent colour."""
 
-    def __init__(self, parent: Grid, studio: Studio, lines: _Lines) -> None:
+    def __init__(self, parent: Grid, studio: Studio, lines: _LineModel) -> None:
         super().__init__(parent)
         self._view, self._studio, self._lines = parent, studio, lines
 
     def paint(self, painter: QPainter, _option: QStyleOptionViewItem, index: Index) -> None:
         line, column, theme = self._lines.lines[index.row()], index.column(), self._studio.theme
-        box, heading = QRectF(self._view.visualRect(index)), line.part == "heading"
-        if heading or (index == self._view.currentIndex() and self._view.hasFocus()):
-            painter.fillRect(box, QColor(theme.stripe if heading else theme.selected))
-        if column == 1 and line.bar:
+        box, is_heading = QRectF(self._view.visualRect(index)), line.part == "heading"
+        if is_heading:
+            painter.fillRect(box, QColor(theme.stripe))
+        elif index == self._view.currentIndex() and self._view.hasFocus():
+            painter.fillRect(box, QColor(theme.selected))
+        if column == _VALUE and line.bar:
             bar = QRectF(box.center().x(), box.bottom() - 3, line.bar * box.width() / 2, 3)
             painter.fillRect(bar.normalized(), faded(theme.accent if line.bar > 0 else theme.muted, 0.7))
         box.adjust(6, 0, -4, 0)
-        if column == 0 and line.place is not None:
+        if column == _NAME and line.place is not None:
             marker_icon(line.place).paint(painter, box.adjusted(-3, 1, 0, -1).toRect(), LEFT)
             box.adjust(box.height() - 4, 0, 0, 0)
         font = QFont(self._view.font())
-        font.setBold(heading and (column == 0 or bool(line.number)))
+        font.setBold(is_heading and (column == _NAME or bool(line.number)))
         painter.setFont(font)
-        quiet = (column == 2 or (heading and column == 1)) and not font.bold()
-        painter.setPen(
-            QColor(theme.muted if quiet else theme.accent if column == 1 and line.part in _TYPED else theme.text)
-        )
+        if (column == _DETAIL or is_heading) and not font.bold():
+            colour = theme.muted
+        elif _is_editable(line, column):
+            colour = theme.accent
+        else:
+            colour = theme.text
+        painter.setPen(QColor(colour))
         text = " ".join((line.name, line.value, line.beside)[column].split())
         text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(box.width()))
-        painter.drawText(box, RIGHT if column else LEFT, text)
+        painter.drawText(box, LEFT if column == _NAME else RIGHT, text)
 
 
 class Inspector(QFrame):
+    """The panel that explains the selection: a unit's parameters, or each unit's contribution to a prediction."""
+
     def __init__(self, studio: Studio, network_editor: NetworkEditor) -> None:
         super().__init__()
         self._studio = studio
         self.title, self.output, self._hint = Line(), Choice("Output to explain"), label(role="hint", wrap=True)
         self.table = having(Grid("Inspector"), alternatingRowColors=False, tabKeyNavigation=False)
-        self._model = _Lines(self.table, studio, network_editor)
+        self._model = _LineModel(self.table, studio, network_editor)
         self.table.attach(self._model)
-        self.table.setItemDelegate(_Painter(self.table, studio, self._model))
-        self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.table.setItemDelegate(_LineDelegate(self.table, studio, self._model))
+        self.table.horizontalHeader().setSectionResizeMode(_NAME, QHeaderView.ResizeMode.Stretch)
         self.table.horizontalHeader().hide()
         self.table.verticalHeader().hide()
         self._hint.setContentsMargins(6, 2, 6, 2)
@@ -119,89 +143,109 @@ class Inspector(QFrame):
         layout.setStretchFactor(self.table, 100)
         self.setLayout(layout)
         pictures.offer(self.table, "Inspector")
-        self._asked: int | None = None
-        self._pace = QTimer(self, singleShot=True, interval=60)
-        self._pace.timeout.connect(self._refresh)
+        self._chosen_output: int | None = None
+        self._throttle = QTimer(self, singleShot=True, interval=_THROTTLE_MS)
+        self._throttle.timeout.connect(self._refresh)
 
-        self.table.clicked.connect(self._follow)
-        self.table.activated.connect(self._follow)
-        self.output.activated.connect(self._on_output)
-        studio.selected.connect(self._on_selection)
-        studio.view_state.changed.connect(lambda: self._soon() if studio.view_state.passing else self._refresh())
-        studio.view_state.pointed.connect(lambda: self._soon() if studio.selection == Selection() else None)
-        studio.restyled.connect(self._fit)
+        self.table.clicked.connect(self._select_line)
+        self.table.activated.connect(self._select_line)
+        self.output.activated.connect(self._on_output_chosen)
+        studio.selected.connect(self._on_selection_changed)
+        studio.view_state.changed.connect(self._on_scene_changed)
+        studio.view_state.pointed.connect(self._on_pointer_moved)
+        studio.restyled.connect(self._resize_columns)
         self._refresh()
 
     @property
     def lines(self) -> list[InspectorLine]:
+        """The lines on show."""
         return self._model.lines
 
     @property
     def busy(self) -> bool:
-        return self._pace.isActive()
+        """Whether a refresh is waiting."""
+        return self._throttle.isActive()
 
-    def _soon(self) -> None:
+    def _schedule_refresh(self) -> None:
         if not self.busy:
-            self._pace.start()
+            self._throttle.start()
 
-    def _on_selection(self) -> None:
-        self._asked = None
+    def _on_scene_changed(self) -> None:
+        if self._studio.view_state.passing:
+            self._schedule_refresh()
+        else:
+            self._refresh()
+
+    def _on_pointer_moved(self) -> None:
+        if self._studio.selection == Selection():
+            self._schedule_refresh()
+
+    def _on_selection_changed(self) -> None:
+        self._chosen_output = None
         self.table.scrollToTop()
         self._refresh()
 
-    def _on_output(self) -> None:
-        self._asked = self.output.currentIndex()
+    def _on_output_chosen(self) -> None:
+        self._chosen_output = self.output.currentIndex()
         self._refresh()
 
-    def _follow(self, index: QModelIndex) -> None:
+    def _select_line(self, index: QModelIndex) -> None:
+        """Select the row or the unit that a clicked line stands for, if any."""
         line = self.lines[index.row()]
-        if line.part in ("row", "unit"):
-            self._studio.select(Selection(rows=(line.index,)) if line.part == "row" else Selection(unit=line.index))
+        if line.part == "row":
+            self._studio.select(Selection(rows=(line.index,)))
+        elif line.part == "unit":
+            self._studio.select(Selection(unit=line.index))
 
     def _refresh(self) -> None:
+        """Show the selected unit, row or cell of the confusion matrix, or else the point under the mouse."""
         studio, view_state, selection = self._studio, self._studio.view_state, self._studio.selection
-        scene, title, lines, names = view_state.scene, "", [], tuple[str, ...]()
+        scene = view_state.scene
+        title = ""
+        lines: list[InspectorLine] = []
+        output_names: tuple[str, ...] = ()
         reading = view_state.read(selection.row) if selection.rows else view_state.reading
         if scene and view_state.unit is not None:
             lines = of_unit(scene, view_state.unit, view_state.readout)
         elif scene and scene.units and scene.weighted and reading and not selection.cell:
-            names = view_state.readout.names(scene.units.model.target)
-            likeliest = int(reading.outputs.argmax()) if scene.classes and len(names) > 1 else 0
-            output = likeliest if self._asked is None or self._asked >= len(names) else self._asked
-            self.output.offer(zip(names, range(len(names)), strict=True), output)
+            output_names = view_state.readout.names(scene.units.model.target)
+            output = self._chosen_output
+            if output is None or output >= len(output_names):
+                output = int(reading.outputs.argmax()) if scene.classes and len(output_names) > 1 else 0
+            self.output.offer(zip(output_names, range(len(output_names)), strict=True), output)
             title = "Under the pointer" if selection.row is None else f"Row {selection.row + 1:,}"
-            title += f": {names[0]}" * (len(names) == 1)
+            if len(output_names) == 1:
+                title += f": {output_names[0]}"
             lines = of_reading(scene.units, reading, view_state.readout, output)
         elif selection.cell and studio.state.run:
-            true, predicted = (studio.state.run.model.target.outputs[place] for place in selection.cell)
+            true_class, predicted_class = (studio.state.run.model.target.outputs[i] for i in selection.cell)
             title = counted(len(studio.selected_rows()), "scored row")
-            lines = [InspectorLine("class", true), InspectorLine("taken for", predicted)]
+            lines = [InspectorLine("true class", true_class), InspectorLine("predicted class", predicted_class)]
         elif selection.rows:
             title = f"Row {selection.rows[0] + 1:,}" if selection.row is not None else f"{len(selection.rows):,} rows"
         self._model.show(lines)
-        self._fit()
+        self._resize_columns()
         self.title.setText(title)
         self._hint.setText("Click a unit or a row, in any view, to see its numbers here.")
-        for widget, shown in (
-            (self.title, title),
-            (self.output, names[1:]),
-            (self.table, lines),
-            (self._hint, not lines),
-        ):
-            widget.setVisible(bool(shown))
+        self.title.setVisible(bool(title))
+        self.output.setVisible(len(output_names) > 1)
+        self.table.setVisible(bool(lines))
+        self._hint.setVisible(not lines)
 
-    def _fit(self) -> None:
-        """Each column of numbers is as wide as its first few need, and a heading with none takes their room."""
-        metrics, first = self.fontMetrics(), self.lines[:60]
+    def _resize_columns(self) -> None:
+        """Fit the columns of numbers to their first lines, and let a heading with no value span all the columns."""
+        metrics, measured = self.fontMetrics(), self.lines[:_MAX_MEASURED_LINES]
         self.table.verticalHeader().setMinimumSectionSize(0)
         self.table.verticalHeader().setDefaultSectionSize(metrics.height() + 4)
-        for place, texts, least in (
-            (1, [line.value for line in first], "−0.00000"),
-            (2, [line.beside for line in first], ""),
-        ):
-            widest = max(map(metrics.horizontalAdvance, [least, *texts]))
-            self.table.setColumnWidth(place, min(round(1.1 * widest) + 11, round(0.34 * self.width())))
+        texts_by_section = {
+            _VALUE: ["−0.00000", *(line.value for line in measured)],
+            _DETAIL: [line.beside for line in measured],
+        }
+        max_width = round(_MAX_COLUMN_FRACTION * self.width())
+        for section, texts in texts_by_section.items():
+            widest = max(map(metrics.horizontalAdvance, texts), default=0)
+            self.table.setColumnWidth(section, min(round(1.1 * widest) + 11, max_width))
         self.table.clearSpans()
-        for place, line in enumerate(self.lines[:600]):
+        for index, line in enumerate(self.lines[:_MAX_SPANNED_LINES]):
             if line.part == "heading" and not line.value:
-                self.table.setSpan(place, 0, 1, 3)
+                self.table.setSpan(index, 0, 1, 3)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QPushButton, QScrollArea
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QPushButton, QScrollArea, QWidget
 
 from rbfstudio.gui.controllers.player import Player
 from rbfstudio.gui.controllers.progress import Progress
@@ -17,121 +17,147 @@ from rbfstudio.project.lessons import Lesson, lessons
 from rbfstudio.project.selection import Selection
 from rbfstudio.project.state import Document, State
 
+_MAX_HEIGHT_FRACTION = 0.5
+"""The largest part of the window's height that a page may claim, so that the table below it keeps some room."""
+
 
 class LessonPanel(QDockWidget):
-    """`place` is that of the page on show. Opening anything else ends the lesson."""
+    """The dock that shows a lesson one page at a time. Opening any other table ends the lesson.
+
+    Parameters
+    ----------
+    show_view
+        Switches to the network view with the given name, such as "Map".
+    may_discard
+        Asks the user about unsaved work, and returns whether it may be replaced.
+    """
 
     def __init__(
-        self, studio: Studio, player: Player, turn_to: Callable[[str], None], may_discard: Callable[[], bool]
+        self, studio: Studio, player: Player, show_view: Callable[[str], None], may_discard: Callable[[], bool]
     ) -> None:
         super().__init__("Lesson")
         having(self, objectName="lesson", visible=False)
-        self._studio, self._player, self._turn_to, self._may_discard = studio, player, turn_to, may_discard
+        self._studio, self._player, self._show_view, self._may_discard = studio, player, show_view, may_discard
         self.lesson: Lesson | None = None
-        self.place = 0
+        self.page_index = 0
         self.title, self.text, self._count = label(role="title", wrap=True), label(wrap=True), label(role="hint")
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.listing, self.outdated = Listing("Measured"), OutdatedMark(self)
-        self._scored: State | None = None
+        self._scored_state: State | None = None
         self.chart: ChartView | None = None
-        self.back, self.next = QPushButton("Back"), QPushButton("Next")
-        self.next.setProperty("role", "lead")
-        self._page = column(self.title, self.text, self.listing, None, margins=(10, 0, 10, 0))
+        self.back_button, self.next_button = QPushButton("Back"), QPushButton("Next")
+        self.next_button.setProperty("role", "lead")
+        self._page_layout = column(self.title, self.text, self.listing, None, margins=(10, 0, 10, 0))
         self._scroll = having(QScrollArea(), widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
-        self._scroll.setWidget(card(self._page))
+        self._scroll.setWidget(card(self._page_layout))
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        buttons = row(self._count, None, self.back, self.next, margins=(10, 0, 10, 0))
-        # Above the text, the buttons stay put from page to page.
+        buttons = row(self._count, None, self.back_button, self.next_button, margins=(10, 0, 10, 0))
+        # The buttons are above the text, so that they do not move from page to page.
         self.setWidget(card(column(buttons, self.outdated, self._scroll)))
-        self.back.clicked.connect(lambda: self._go(self.lesson, self.place - 1))
-        self.next.clicked.connect(self._go_on)
+        self.back_button.clicked.connect(lambda: self._open_page(self.lesson, self.page_index - 1))
+        self.next_button.clicked.connect(self._advance)
         studio.opened.connect(self._on_opened)
-        studio.changed.connect(self._mark)
-        studio.restyled.connect(lambda: QTimer.singleShot(0, self, self._fit))
-        studio.trainer.ticked.connect(lambda: self.next.setEnabled(not studio.trainer.busy))
+        studio.changed.connect(self._update_outdated_mark)
+        studio.restyled.connect(lambda: QTimer.singleShot(0, self, self._fit_height))
+        studio.trainer.ticked.connect(lambda: self.next_button.setEnabled(not studio.trainer.busy))
 
     def begin(self, lesson: Lesson) -> None:
-        self._go(lesson, 0)
+        """Open the first page of a lesson."""
+        self._open_page(lesson, 0)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.lesson = None
         super().closeEvent(event)
 
     @property
-    def _following(self) -> Lesson | None:
-        every = list(lessons().values())
-        return next(iter(every[every.index(self.lesson) + 1 :]), None) if self.lesson else None
+    def _next_lesson(self) -> Lesson | None:
+        if not self.lesson:
+            return None
+        all_lessons = list(lessons().values())
+        index = all_lessons.index(self.lesson) + 1
+        return all_lessons[index] if index < len(all_lessons) else None
 
-    def _go_on(self) -> None:
-        if self.lesson and self.place + 1 < len(self.lesson.pages):
-            self._go(self.lesson, self.place + 1)
-        elif self._following:
-            self._go(self._following, 0)
+    def _advance(self) -> None:
+        """Go to the next page or the next lesson, or close after the last."""
+        if self.lesson and self.page_index + 1 < len(self.lesson.pages):
+            self._open_page(self.lesson, self.page_index + 1)
+        elif self._next_lesson:
+            self._open_page(self._next_lesson, 0)
         else:
             self.close()
 
-    def _go(self, lesson: Lesson | None, place: int) -> None:
+    def _open_page(self, lesson: Lesson | None, page_index: int) -> None:
+        """Train a page's network in a worker, then set up the window as the page describes."""
         if not lesson:
             return
-        studio, page = self._studio, lesson.pages[place]
+        studio, page = self._studio, lesson.pages[page_index]
         studio.progress = progress = Progress(page.state())
 
-        def then(found: Worked) -> None:
-            # A lesson invites playing with its network; only a change to its table is asked about.
-            if not ((self.lesson and not studio.state.revision) or self._may_discard()):
+        def on_done(result: Worked) -> None:
+            # Users are meant to experiment with a lesson's network, so only a change to its table counts as unsaved.
+            has_unedited_lesson = self.lesson and not studio.state.revision
+            if not (has_unedited_lesson or self._may_discard()):
                 return
-            self.lesson, self.place = lesson, place
-            self._scored = found.state if "{score" in page.text else None
-            studio.show(Document(found.state, sample=lesson.sample), progress)
+            self.lesson, self.page_index = lesson, page_index
+            self._scored_state = result.state if "{score" in page.text else None
+            studio.show(Document(result.state, sample=lesson.sample), progress)
             studio.surveyor.finish()
-            self._turn_to(page.view)
+            self._show_view(page.view)
             studio.select(Selection(page.unit, () if page.row is None else (page.row,)))
             if page.step:
-                event, which = page.step
-                self._player.go([i for i, moment in enumerate(self._player.moments) if moment.event == event][which])
-            self._show(lesson, found)
+                event, occurrence = page.step
+                steps = [i for i, moment in enumerate(self._player.moments) if moment.event == event]
+                self._player.go(steps[occurrence])
+            self._show_page(lesson, result)
 
-        studio.trainer.start(lambda: progress.follow(worked(page, progress.state, progress.run())), then)
+        studio.trainer.start(lambda: progress.follow(worked(page, progress.state, progress.run())), on_done)
 
-    def _show(self, lesson: Lesson, found: Worked) -> None:
-        line, last = self.fontMetrics().height(), self.place + 1 == len(lesson.pages)
+    def _show_page(self, lesson: Lesson, result: Worked) -> None:
+        """Show the page's text, with its table of results and its chart if it has them."""
+        line_height = self.fontMetrics().height()
         self.title.setText(lesson.title)
-        self.text.setText(found.text)
-        self._count.setText(f"{self.place + 1} of {len(lesson.pages)}")
-        self.back.setEnabled(self.place > 0)
-        self.next.setText("Next" if not last else "Next Lesson" if self._following else "Finish")
-        self.listing.setVisible(bool(found.lines))
-        if found.lines:
-            self.listing.fill(found.lines[0], found.lines[1:])
+        self.text.setText(result.text)
+        self._count.setText(f"{self.page_index + 1} of {len(lesson.pages)}")
+        self.back_button.setEnabled(self.page_index > 0)
+        if self.page_index + 1 < len(lesson.pages):
+            self.next_button.setText("Next")
+        else:
+            self.next_button.setText("Next Lesson" if self._next_lesson else "Finish")
+        self.listing.setVisible(bool(result.lines))
+        if result.lines:
+            self.listing.fill(result.lines[0], result.lines[1:])
             self.listing.hug()
-            self.listing.setFixedHeight((line + 6) * len(found.lines) + 4)
-        if found.chart and not self.chart:
+            self.listing.setFixedHeight((line_height + 6) * len(result.lines) + 4)
+        if result.chart and not self.chart:
             self.chart = ChartView()
             self.chart.title.hide()
-            self._page.insertWidget(2, self.chart)
+            self._page_layout.insertWidget(2, self.chart)
         if self.chart:
-            having(self.chart, visible=bool(found.chart), fixedHeight=9 * line)
-            if found.chart:
-                self.chart.draw(found.chart, self._studio.theme)
+            having(self.chart, visible=bool(result.chart), fixedHeight=9 * line_height)
+            if result.chart:
+                self.chart.draw(result.chart, self._studio.theme)
         self.show()
-        self.next.setEnabled(True)
-        self.next.setFocus()
-        self._fit()
+        self.next_button.setEnabled(True)
+        self.next_button.setFocus()
+        self._fit_height()
 
-    def _mark(self) -> None:
+    def _update_outdated_mark(self) -> None:
         """Mark a page that quotes scores, once the project is no longer as the page set it up."""
-        self.outdated.display(self._studio.state.changed_since(self._scored) if self._scored else "")
+        self.outdated.display(self._studio.state.changed_since(self._scored_state) if self._scored_state else "")
 
-    def _fit(self) -> None:
-        """The whole page is in view, unless that would leave the table no room at all."""
+    def _fit_height(self) -> None:
+        """Make the dock tall enough for the whole page, up to a limit."""
         if isinstance(window := self.parent(), QMainWindow):
-            parts = [self.title, self.text, self.listing, *filter(None, [self.chart])]
+            parts: list[QWidget] = [self.title, self.text, self.listing]
+            if self.chart:
+                parts.append(self.chart)
             heights = [
                 max(part.heightForWidth(self.width() - 22), part.minimumHeight())
                 for part in parts
                 if not part.isHidden()
             ]
-            self._scroll.setMinimumHeight(min(sum(heights) + 8 * len(heights), round(0.5 * window.height())))
+            needed = sum(heights) + 8 * len(heights)
+            self._scroll.setMinimumHeight(min(needed, round(_MAX_HEIGHT_FRACTION * window.height())))
             window.resizeDocks([self], [1], Qt.Orientation.Vertical)
 
     def _on_opened(self) -> None:

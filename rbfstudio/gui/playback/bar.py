@@ -1,4 +1,4 @@
-"""The bar under the views while a run is stepped through: the controls, what is happening, and its working."""
+"""The bar that is shown under the views while a training run is played back."""
 
 from functools import partial
 
@@ -12,13 +12,15 @@ from rbfstudio.views.worked_formulas import working
 
 
 class StepBar(QFrame):
+    """The playback controls, a caption for the current step, and its formula with the actual numbers."""
+
     def __init__(self, studio: Studio, player: Player) -> None:
         super().__init__()
         self._studio, self._player = studio, player
         having(self, visible=False, accessibleName="Steps of training")
         self.setProperty("role", "notice")
         controls = {
-            "skip-back": ("Former stage", partial(player.skip, -1)),
+            "skip-back": ("Previous stage", partial(player.skip, -1)),
             "caret-left": ("Step back (F7)", partial(player.step, -1)),
             "play": ("Play or pause (F9)", player.toggle),
             "caret-right": ("Step forwards (F8)", partial(player.step, 1)),
@@ -28,19 +30,23 @@ class StepBar(QFrame):
         self.buttons = {
             name: having(QToolButton(), toolTip=tip, accessibleName=tip) for name, (tip, _) in controls.items()
         }
-        for name, (_, run) in controls.items():
-            self.buttons[name].clicked.connect(lambda _=False, run=run: run())
+        for name, (_, command) in controls.items():
+            self.buttons[name].clicked.connect(lambda _=False, command=command: command())
         self.slider = having(QSlider(Qt.Orientation.Horizontal), accessibleName="Step", pageStep=5)
         self.count, self.caption = label(role="hint"), Line("title")
         self.formula, self.numbers = Line("hint"), Line()
-        *moving, leave = self.buttons.values()
-        top = row(row(*moving, spacing=0), self.slider, self.count, leave, spacing=10)
+        *navigation, close_button = self.buttons.values()
+        top = row(row(*navigation, spacing=0), self.slider, self.count, close_button, spacing=10)
         lines = column(self.caption, self.formula, self.numbers, margins=(8, 0, 4, 0), spacing=1)
         self.setLayout(column(top, lines, margins=(4, 2, 4, 5), spacing=0))
-        self.slider.valueChanged.connect(lambda place: None if place == player.place else player.go(place))
+        self.slider.valueChanged.connect(self._on_slider_moved)
         player.moved.connect(self._refresh)
         studio.restyled.connect(self._refresh)
         studio.changed.connect(self._refresh)
+
+    def _on_slider_moved(self, index: int) -> None:
+        if index != self._player.place:
+            self._player.go(index)
 
     def _refresh(self) -> None:
         player, view_state, theme = self._player, self._studio.view_state, self._studio.theme

@@ -1,4 +1,4 @@
-"""The steps of the current run as a list. Choosing one shows it."""
+"""The Steps tab."""
 
 from PySide6.QtGui import QShowEvent
 
@@ -8,13 +8,15 @@ from rbfstudio.gui.widgets.basic import Listing, having
 
 
 class StepList(Listing):
+    """A list of the current run's training steps. Selecting one shows it in the views."""
+
     def __init__(self, studio: Studio, player: Player) -> None:
         super().__init__("Steps")
         having(self, allColumnsShowFocus=True)
         self._studio, self._player = studio, player
-        self.itemSelectionChanged.connect(self._on_choice)
+        self.itemSelectionChanged.connect(self._go_to_selected_step)
         player.listed.connect(self._refresh)
-        player.moved.connect(self._follow)
+        player.moved.connect(self._select_current_step)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -24,20 +26,25 @@ class StepList(Listing):
         if not self.isVisible():
             return
         moments, recorded = self._player.moments, self._studio.recorded
-        thinned = " (a long run keeps only some)" * bool(recorded and recorded.history.thinned)
-        about = f"what happened{thinned}" if moments else "Press Step to go through a run of these settings."
+        if not moments:
+            heading = "Press Step to go through a run of these settings."
+        elif recorded and recorded.history.thinned:
+            heading = "what happened (only some steps of a long run are kept)"
+        else:
+            heading = "what happened"
         lines = ((str(i), moment.stage, moment.caption) for i, moment in enumerate(moments, start=1))
-        self.fill(("step", "stage", about), lines)
-        self._follow()
+        self.fill(("step", "stage", heading), lines)
+        self._select_current_step()
 
-    def _follow(self) -> None:
-        place = self._player.place
-        if place is None:
+    def _select_current_step(self) -> None:
+        index = self._player.place
+        if index is None:
             self.clearSelection()
-        elif self.isVisible() and (item := self.topLevelItem(place)):
+        elif self.isVisible() and (item := self.topLevelItem(index)):
             self.setCurrentItem(item)
 
-    def _on_choice(self) -> None:
+    def _go_to_selected_step(self) -> None:
         for item in self.selectedItems():
-            if (place := self.indexOfTopLevelItem(item)) != self._player.place:
-                self._player.go(place)
+            index = self.indexOfTopLevelItem(item)
+            if index != self._player.place:
+                self._player.go(index)

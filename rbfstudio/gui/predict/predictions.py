@@ -1,4 +1,4 @@
-"""The rows of another file, with the model's predictions in front."""
+"""The Predictions tab."""
 
 from collections.abc import Callable
 
@@ -10,8 +10,10 @@ from rbfstudio.gui.widgets.basic import Line, column, row
 from rbfstudio.gui.widgets.grid import FrameModel, Grid
 
 
-class Predictions(QFrame):
-    def __init__(self, studio: Studio, save: Callable[[], None]) -> None:
+class PredictionsPanel(QFrame):
+    """A read-only table of another file's rows, with the predictions first and the class probabilities last."""
+
+    def __init__(self, studio: Studio, on_save: Callable[[], None]) -> None:
         super().__init__()
         self._studio = studio
         self.setAccessibleName("Predictions")
@@ -19,18 +21,18 @@ class Predictions(QFrame):
         self.rows = FrameModel(self.grid)
         self.grid.attach(self.rows)
         self.setLayout(column(row(self.save, self.caption, margins=(8, 6, 8, 0), spacing=12), self.grid, spacing=2))
-        self.save.clicked.connect(save)
+        self.save.clicked.connect(on_save)
         studio.predicted.connect(self._refresh)
         studio.restyled.connect(self.grid.fit)
 
     def _refresh(self) -> None:
-        found, series = self._studio.predictions, []
-        if found:
-            columns = found.frame.get_columns()
-            added = columns[-found.added :]
-            chances = [cells.round(4) for cells in added if cells.name.startswith("probability_")]
-            answers = [cells for cells in added if not cells.name.startswith("probability_")]
-            series = answers + columns[: -found.added] + chances
-            self.caption.setText(f"{counted(len(found.frame), 'row')} of {found.source.name}")
+        result, series = self._studio.predictions, []
+        if result:
+            columns = result.frame.get_columns()
+            added = columns[-result.added :]
+            probabilities = [cells.round(4) for cells in added if cells.name.startswith("probability_")]
+            predictions = [cells for cells in added if not cells.name.startswith("probability_")]
+            series = predictions + columns[: -result.added] + probabilities
+            self.caption.setText(f"{counted(len(result.frame), 'row')} of {result.source.name}")
         self.rows.show(series)
         self.grid.fit()

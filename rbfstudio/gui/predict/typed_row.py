@@ -1,4 +1,4 @@
-"""Predicting one row that is typed in by hand."""
+"""Predicting one row that is typed in by hand, in the Try a Row tab."""
 
 import numpy as np
 import polars as pl
@@ -12,11 +12,16 @@ from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.widgets.basic import Line, card, column, having, label, row
 from rbfstudio.model.model import Model
 
-ACROSS = 5
+_INPUTS_PER_LINE = 5
+_MAX_LISTED_CLASSES = 3
+"""Only the most probable classes are listed under the prediction."""
 
 
-class TypedRow(QFrame):
-    """An input that is left empty counts as a gap, and its box shows what stands in for it."""
+class TypedRowPanel(QFrame):
+    """A form with a box for each of the model's inputs, and the prediction for what is typed there.
+
+    An empty box counts as a missing value, and its placeholder shows the value that is imputed.
+    """
 
     def __init__(self, studio: Studio) -> None:
         super().__init__()
@@ -24,11 +29,9 @@ class TypedRow(QFrame):
         self._studio = studio
         self._model: Model | None = None
         self.boxes: dict[str, QLineEdit] = {}
-        self.answer, self.detail, self.doubt = (
-            Line("title"),
-            label(role="hint", wrap=True),
-            label(role="fault", wrap=True),
-        )
+        self.answer = Line("title")
+        self.detail = label(role="hint", wrap=True)
+        self.doubt = label(role="fault", wrap=True)
         self._scroll = QScrollArea(widgetResizable=True)
         layout = row(
             self._scroll, column(self.answer, self.detail, self.doubt, None), margins=(8, 6, 10, 2), spacing=16
@@ -42,14 +45,18 @@ class TypedRow(QFrame):
         self._refresh()
 
     def _refresh(self) -> None:
+        """Rebuild the form if the model has changed, keeping what has been typed."""
         model = self._studio.state.model
         if self.isVisible() and (model is not self._model or not model):
-            typed, self._model = {name: box.text() for name, box in self.boxes.items()}, model
-            self._build(model, typed)
-            self._predict()
+            typed = {name: box.text() for name, box in self.boxes.items()}
+            self._model = model
+            self._build_form(model, typed)
+            self._update_prediction()
 
-    def _build(self, model: Model | None, typed: dict[str, str]) -> None:
-        grid, self.boxes = QGridLayout(), {}
+    def _build_form(self, model: Model | None, typed: dict[str, str]) -> None:
+        """Create a box for each input, with a drop-down list for a category, and fill them from `typed`."""
+        grid = QGridLayout()
+        self.boxes = {}
         grid.setContentsMargins(2, 2, 2, 2)
         fields = model.encoder.used if model else []
         for i, field in enumerate(fields):
@@ -63,47 +70,53 @@ class TypedRow(QFrame):
                 editor.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
                 editor.addItems([level for level in field.levels if level])
                 editor.setCurrentIndex(-1)
-            average = model.encoder.fill[np.searchsorted(model.encoder.sources, model.encoder.fields.index(field))]
-            box.setPlaceholderText("unknown" if field.levels else field.text(average))
+            encoded_index = np.searchsorted(model.encoder.sources, model.encoder.fields.index(field))
+            imputed = model.encoder.fill[encoded_index]
+            box.setPlaceholderText("unknown" if field.levels else field.text(imputed))
             box.setText(typed.get(field.name, ""))
-            box.textChanged.connect(self._predict)
+            box.textChanged.connect(self._update_prediction)
             self.boxes[field.name] = box
             name = Line("hint")
             name.setText(field.name)
-            grid.addLayout(column(name, editor, spacing=1), *divmod(i, ACROSS))
-        for i in range(ACROSS):
+            grid.addLayout(column(name, editor, spacing=1), *divmod(i, _INPUTS_PER_LINE))
+        for i in range(_INPUTS_PER_LINE):
             grid.setColumnStretch(i, 1)
         self._scroll.setWidget(card(column(grid, None)))
 
-    def _predict(self) -> None:
-        answer, detail, doubt = "Train a network first.", "", ""
+    def _update_prediction(self) -> None:
+        answer, detail, warning = "Train a network first.", "", ""
         if model := self._model:
+            typed = {name: box.text().strip() for name, box in self.boxes.items()}
             try:
-                answer, detail, doubt = _judge(model, {name: box.text().strip() for name, box in self.boxes.items()})
+                answer, detail, warning = _predict_row(model, typed)
             except StudioError as error:
-                answer, doubt = "No prediction", str(error)
+                answer, warning = "No prediction", str(error)
         self.answer.setText(answer)
         self.detail.setText(detail)
-        self.doubt.setText(doubt)
+        self.doubt.setText(warning)
 
 
-def _judge(model: Model, typed: dict[str, str]) -> tuple[str, str, str]:
-    """The answer, the figures behind it, and any doubt about it."""
+def _predict_row(model: Model, typed: dict[str, str]) -> tuple[str, str, str]:
+    """Predict one row from the text typed for each input.
+
+    Return three texts: the prediction, the class probabilities or the other targets, and any warning.
+    """
     cells = pl.DataFrame([pl.Series(name, [text or None], pl.String) for name, text in typed.items()])
     for name, kind in model.encoder.kinds.items():
         if kind != "category" and not is_gap(typed[name]) and not convert(cells[name], kind).count():
-            raise StudioError(f"'{typed[name]}' is not a {kind}, as '{name}' must be.")
+            raise StudioError(f"'{name}' must be a {kind}, but '{typed[name]}' is not one.")
     with listening():
-        found = model.annotate(cells).row(0)[cells.width :]
+        outputs = model.annotate(cells).row(0)[cells.width :]
     target = model.target
     if not target.labels:
-        lines = [f"{name}: {figure(value)}" for name, value in zip(target.names, found, strict=False)]
-        return lines[0], "\n".join(lines[1:]), _doubt(found[len(lines) :])
-    chances = found[1 : 1 + len(target.labels)]
-    likeliest = np.argsort(-np.array(chances), kind="stable")[:3]
-    detail = "\n".join(f"{target.outputs[i]}: {chances[i]:.1%}" for i in likeliest)
-    return f"{target.names[0]}: {found[0]}", detail, _doubt(found[1 + len(chances) :])
+        lines = [f"{name}: {figure(value)}" for name, value in zip(target.names, outputs, strict=False)]
+        return lines[0], "\n".join(lines[1:]), _format_warning(outputs[len(lines) :])
+    probabilities = outputs[1 : 1 + len(target.labels)]
+    top_classes = np.argsort(-np.array(probabilities), kind="stable")[:_MAX_LISTED_CLASSES]
+    detail = "\n".join(f"{target.outputs[i]}: {probabilities[i]:.1%}" for i in top_classes)
+    return f"{target.names[0]}: {outputs[0]}", detail, _format_warning(outputs[1 + len(probabilities) :])
 
 
-def _doubt(warning: tuple[str, ...]) -> str:
+def _format_warning(warning: tuple[str, ...]) -> str:
+    """Format the cell of the `warning` column. The tuple is empty if the prediction has no such column."""
     return f"Doubtful: {warning[0]}." if warning else ""

@@ -3,7 +3,7 @@ from PySide6.QtWidgets import QMessageBox
 
 from rbfstudio.project.lessons import lessons
 
-SAID = {
+EXPECTED_TEXT = {
     "single-layer": ["0 of the 4 corners are wrong", "and 0 corners are wrong", "gets 2 of the 4 corners wrong"],
     "bases": ["is 1 at the centre, 0.6065 one width away and 0.0111", "1.4142 at one width, 3.1623", "0.7071 at one"],
     "xor-two-units": ["φ₁ = 1 and φ₂ = 0.1353", "φ₁ = 0.3679 and φ₂ = 0.3679", "0 rows are wrong", "2 of the 4 rows"],
@@ -25,25 +25,25 @@ SAID = {
 def test_a_lesson_runs_to_its_end_with_the_numbers_of_the_theory(user, name):
     panel, window = user.window.lesson, user.window
     user.press(f"lesson {name}")
-    for place, (page, said) in enumerate(zip(lessons()[name].pages, SAID[name], strict=True)):
-        if place:
-            user.click(panel.next)
+    for page_index, (page, expected) in enumerate(zip(lessons()[name].pages, EXPECTED_TEXT[name], strict=True)):
+        if page_index:
+            user.click(panel.next_button)
         window.grab()
-        assert (panel.place, user.message) == (place, "")
-        assert said in panel.text.text()
+        assert (panel.page_index, user.message) == (page_index, "")
+        assert expected in panel.text.text()
         if "{score.rmse:.3f}" in page.text:
             assert f"is {user.studio.state.run.score.rmse:.3f}" in panel.text.text()
         assert window.views.current.accessibleName() == page.view
         assert window.step_bar.isVisible() == bool(page.step)
-    assert panel.next.text() in ("Next Lesson", "Finish")
+    assert panel.next_button.text() in ("Next Lesson", "Finish")
 
 
 def test_a_lesson_goes_back_and_ends_when_something_else_is_opened(user):
     panel = user.window.lesson
     user.press("lesson single-layer")
-    user.click(panel.next)
+    user.click(panel.next_button)
     assert user.frame["or"].to_list() == [0, 1, 1, 1]
-    user.click(panel.back)
+    user.click(panel.back_button)
     assert user.frame["and"].to_list() == [0, 0, 0, 1]
     user.sample("xor")
     assert not panel.isVisible()

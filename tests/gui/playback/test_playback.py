@@ -6,8 +6,8 @@ from rbfstudio.data.fields import figure
 from rbfstudio.views import history
 
 
-def walk(user):
-    """Each moment in turn, by the bar's button."""
+def step_through(user):
+    """Click through the playback, and yield each step with its scene."""
     user.press("step")
     bar, player = user.window.step_bar, user.window.player
     while True:
@@ -22,7 +22,7 @@ def test_each_step_of_the_textbook_run_shows_its_own_numbers(launch):
     user = launch("blobs:rows=40")
     final = user.train(preset="classic", units=3, scale="none", clustering="kmeans:start=partition")
     x, bar, events = user.frame.to_numpy()[:, :2].astype(float), user.window.step_bar, []
-    for moment, scene in walk(user):
+    for moment, scene in step_through(user):
         events.append(moment.event)
         network, numbers = scene.model.network, bar.numbers.text()
         if moment.event == "place":
@@ -37,9 +37,9 @@ def test_each_step_of_the_textbook_run_shows_its_own_numbers(launch):
             _, a, b = np.sort(np.linalg.norm(network.centres - network.centres[moment.unit], axis=1))
             assert numbers.endswith(f"√(({figure(a)}² + {figure(b)}²) / 2) = {figure(np.sqrt((a * a + b * b) / 2))}")
         elif moment.event == "invert":
-            found = user.window.views.current.matrices.phi
-            design = np.c_[final.activations(x), np.ones(40)][found.down.numbers]
-            assert found.values.T @ design == pytest.approx(np.eye(4), abs=1e-9)
+            pseudo_inverse = user.window.views.current.matrices.phi
+            design = np.c_[final.activations(x), np.ones(40)][pseudo_inverse.down.numbers]
+            assert pseudo_inverse.values.T @ design == pytest.approx(np.eye(4), abs=1e-9)
     assert events[:3] == ["place", "assign", "place"]
     assert events[-8:] == ["assign", "size", "size", "size", "widths", "activate", "invert", "weigh"]
     assert scene.model.network is final.network
@@ -51,8 +51,8 @@ def test_the_steps_play_pause_scrub_and_close(launch):
     user.train(preset="classic", units=3)
     bar, player, studio = user.window.step_bar, user.window.player, user.studio
     user.press("step")
-    user.click(bar.buttons["play"], wait=False)
-    user.qtbot.waitUntil(lambda: player.place == 2)
+    with user.qtbot.waitSignal(player.moved, timeout=60_000, check_params_cb=lambda: player.place == 2):
+        user.click(bar.buttons["play"], wait=False)
     user.click(bar.buttons["play"])
     assert not player.playing
     user.click(bar.buttons["skip-forward"])
@@ -83,7 +83,7 @@ def test_the_steps_play_pause_scrub_and_close(launch):
 def test_each_unit_of_ols_and_each_pass_is_a_step(launch, recipe, stage, formula, count):
     user = launch("moons:rows=60")
     user.train(**recipe)
-    formulas = [user.window.step_bar.formula.text() for moment, _ in walk(user) if moment.stage == stage]
+    formulas = [user.window.step_bar.formula.text() for moment, _ in step_through(user) if moment.stage == stage]
     assert sum(formula in text for text in formulas) == count
 
 
@@ -98,7 +98,7 @@ def test_a_users_generators_are_stepped_through_with_no_more_code(launch, tmp_pa
     monkeypatch.setenv("RBFSTUDIO_PLUGINS", str(tmp_path))
     user = launch("xor")
     user.train(clustering="shrink", basis="tent")
-    seen = [(scene.model.network.centres.max(), user.window.step_bar.formula.text()) for _, scene in walk(user)]
+    seen = [(scene.model.network.centres.max(), user.window.step_bar.formula.text()) for _, scene in step_through(user)]
     assert seen[:3] == [(0.5, "t = t / 2"), (0.25, "t = t / 2"), (0.125, "t = t / 2")]
 
 

@@ -1,7 +1,7 @@
-"""Work off the GUI thread.
+"""Background jobs, which run off the GUI thread.
 
-A worker touches no Qt object: it leaves its results in its own `_Job`, which a timer in the GUI thread looks at.
-Starting a new job drops the one before, so a late result can never be shown for the wrong data.
+A job's thread touches no Qt object. It leaves its result in its own `_Job`, which a timer in the GUI thread polls.
+Starting a new job cancels the previous one, so a late result can never be shown for the wrong data.
 """
 
 import sys
@@ -20,26 +20,42 @@ from rbfstudio.errors import StudioError
 
 T = TypeVar("T")
 
+_POLL_INTERVAL_MS = 15
+"""About one frame of the screen, so a result appears with no visible delay."""
+_CLOSE_TIMEOUT_SECONDS = 0.5
+"""How long closing waits for each cancelled thread. A plugin that hangs must not keep the window open."""
+
 
 @dataclass
 class _Job:
+    """One call of `work` in a thread, and its outcome.
+
+    Attributes
+    ----------
+    error
+        The message for the user. It is None if the work succeeded, and empty after an unexpected exception.
+    unexpected_error
+        An exception that shows a bug. The GUI thread passes it to `sys.excepthook`.
+    """
+
     work: Callable[[], Any]
-    then: Callable[[Any], object]
-    otherwise: Callable[[str], None]
+    on_done: Callable[[Any], object]
+    on_error: Callable[[str], None]
     delay: float
     cancelled: threading.Event = field(default_factory=threading.Event)
     result: Any = None
     error: str | None = None
-    mishap: BaseException | None = None
+    unexpected_error: BaseException | None = None
     ended: threading.Event = field(default_factory=threading.Event)
 
     def run(self) -> None:
-        # Copies of a thread's context can outlive it, so the watcher must not hold the job and its result.
-        watcher.set(partial(_heed, self.cancelled))
+        """Do the work in the calling thread, and store its result or its error."""
+        # Copies of a thread's context can outlive it, so the callback must not hold the job and its result.
+        watcher.set(partial(_raise_if_cancelled, self.cancelled))
         try:
             time.sleep(self.delay)
-            _heed(self.cancelled)
-            with single_blas():  # Its spinning threads would take the core that the window paints on.
+            _raise_if_cancelled(self.cancelled)
+            with single_blas():  # BLAS's spinning threads would take the core that the window paints on.
                 self.result = self.work()
         except Stopped:
             pass
@@ -47,61 +63,97 @@ class _Job:
             self.error = str(error)
         except MemoryError:
             self.error = "The computer ran out of memory. Use fewer units, rows or columns."
-        except BaseException as error:  # A panic in a compiled library is no Exception.
-            self.error, self.mishap = "", error
+        except BaseException as error:  # A panic in a compiled library is not an Exception.
+            self.error = ""
+            self.unexpected_error = error
         finally:
             self.ended.set()
 
 
-def _heed(cancelled: threading.Event, _share: float = 0) -> None:
+def _raise_if_cancelled(cancelled: threading.Event, _fraction_done: float = 0) -> None:
     if cancelled.is_set():
         raise Stopped
 
 
 class Worker(QObject):
-    """Runs one job at a time. `ticked` is emitted while it runs, and when it starts and ends."""
+    """Runs one background job at a time, and delivers its result in the GUI thread.
+
+    Parameters
+    ----------
+    on_error
+        Receives the message of a job that failed, unless the job has an error callback of its own.
+    interval
+        The milliseconds between two polls for the result.
+
+    Attributes
+    ----------
+    ticked
+        Emitted when a job starts, at each poll while it runs, and when it ends.
+    cancelled
+        Emitted when `cancel` drops a job.
+    since
+        The `time.monotonic()` at which the latest job started.
+    """
 
     ticked = Signal()
     cancelled = Signal()
 
-    def __init__(self, parent: QObject, otherwise: Callable[[str], None], interval: int = 15) -> None:
-        """It looks for the result every `interval` milliseconds."""
+    def __init__(self, parent: QObject, on_error: Callable[[str], None], interval: int = _POLL_INTERVAL_MS) -> None:
         super().__init__(parent)
         self._job: _Job | None = None
-        self._endings: list[threading.Event] = []
-        self._otherwise = otherwise
+        self._end_events: list[threading.Event] = []
+        self._on_error = on_error
         self.since = 0.0
         self._timer = QTimer(self, interval=interval)
-        self._timer.timeout.connect(self._look)
+        self._timer.timeout.connect(self._poll)
 
     @property
     def busy(self) -> bool:
+        """Whether there is a job whose result has not been delivered yet."""
         return self._job is not None
+
+    @property
+    def elapsed(self) -> float:
+        """The seconds since the latest job started."""
+        return time.monotonic() - self.since
 
     def start(
         self,
         work: Callable[[], T],
-        then: Callable[[T], object],
-        otherwise: Callable[[str], None] | None = None,
+        on_done: Callable[[T], object],
+        on_error: Callable[[str], None] | None = None,
         delay: float = 0,
     ) -> None:
-        """Call `work` in a thread; then, in this one, `then` with its result or `otherwise` with its error."""
+        """Start a job in a new thread, and cancel the previous job.
+
+        Parameters
+        ----------
+        work
+            Called in the new thread. It must not touch any Qt object.
+        on_done
+            Called in the GUI thread with the result of `work`.
+        on_error
+            Called in the GUI thread with the message, if `work` fails. The default is the worker's own callback.
+        delay
+            The seconds to wait first. A job that is replaced in that time does no work, which debounces it.
+        """
         if self._job:
             self._job.cancelled.set()
-        self._job = _Job(work, then, otherwise or self._otherwise, delay)
-        self._endings = [ended for ended in self._endings if not ended.is_set()] + [self._job.ended]
+        self._job = _Job(work, on_done, on_error or self._on_error, delay)
+        self._end_events = [ended for ended in self._end_events if not ended.is_set()]
+        self._end_events.append(self._job.ended)
         self.since = time.monotonic()
         threading.Thread(target=self._job.run, name="job", daemon=True).start()
         self._timer.start()
         self.ticked.emit()
 
-    def get(self, work: Callable[[], T], then: Callable[[T], object], slow: bool) -> None:
-        """As `start` if the work is `slow`; otherwise here and now, so that nothing flickers."""
+    def get(self, work: Callable[[], T], on_done: Callable[[T], object], slow: bool) -> None:
+        """Start `work` as a job if it is `slow`. Otherwise run it at once in this thread, so that nothing flickers."""
         if slow:
-            self.start(work, then)
+            self.start(work, on_done)
         else:
             self.cancel()
-            then(work())
+            on_done(work())
 
     def cancel(self) -> None:
         """Drop the job at once. Its thread ends at its next step or block of rows."""
@@ -113,26 +165,27 @@ class Worker(QObject):
             self.ticked.emit()
 
     def close(self) -> None:
-        """Cancel, and give the threads a moment to end."""
+        """Cancel the job, and wait briefly for every thread that is still running."""
         self.cancel()
-        for ended in self._endings:
-            ended.wait(0.5)
+        for ended in self._end_events:
+            ended.wait(_CLOSE_TIMEOUT_SECONDS)
 
     def finish(self) -> None:
-        """Wait for the job, and deliver its result."""
+        """Block until the job ends, and deliver its result."""
         if self._job:
             self._job.ended.wait()
-            self._look()
+            self._poll()
 
-    def _look(self) -> None:
+    def _poll(self) -> None:
+        """Deliver the job's result or error, if the job has ended."""
         job = self._job
         if job and job.ended.is_set():
             self._job = None
             self._timer.stop()
             if job.error is None:
-                job.then(job.result)
+                job.on_done(job.result)
             else:
-                job.otherwise(job.error)
-            if mishap := job.mishap:
-                sys.excepthook(type(mishap), mishap, mishap.__traceback__)
+                job.on_error(job.error)
+            if error := job.unexpected_error:
+                sys.excepthook(type(error), error, error.__traceback__)
         self.ticked.emit()

@@ -1,6 +1,5 @@
-"""Following a drag with work that must stay off the GUI thread."""
+"""Throttling of background work that is requested many times a second, as during a drag."""
 
-import time
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
@@ -9,29 +8,51 @@ from rbfstudio.gui.controllers.studio import Studio
 
 T = TypeVar("T")
 
+_MAX_WAIT_SECONDS = 0.4
+"""By default, how long a job may run before a newer request cancels it."""
+_POLL_INTERVAL_MS = 2
+"""The next request starts only at a poll, so slow polling would lower the frame rate of a drag."""
+
 
 class LatestRequest(Generic[T]):
-    """Lets work finish before it starts the latest that was asked for, so that results come during a drag.
+    """Lets the running job finish, then starts the newest request and skips those in between.
 
-    Work that has taken `patience` seconds is dropped for the newer.
+    If each request cancelled the job before it, no result would arrive until the drag ended.
+
+    Parameters
+    ----------
+    on_done, on_error
+        Called in the GUI thread with each job's result, or with its error message.
+    max_wait
+        A job that has run for this many seconds is cancelled in favour of a newer request.
     """
 
     def __init__(
-        self, studio: Studio, then: Callable[[T], object], otherwise: Callable[[str], None], patience: float = 0.4
+        self,
+        studio: Studio,
+        on_done: Callable[[T], object],
+        on_error: Callable[[str], None],
+        max_wait: float = _MAX_WAIT_SECONDS,
     ) -> None:
-        self._worker, self._then, self._patience = Worker(studio, otherwise, interval=2), then, patience
-        self._wanted: Callable[[], T] | None = None
-        self._worker.ticked.connect(self._start)
+        self._worker = Worker(studio, on_error, interval=_POLL_INTERVAL_MS)
+        self._on_done = on_done
+        self._max_wait = max_wait
+        self._pending: Callable[[], T] | None = None
+        self._worker.ticked.connect(self._start_pending)
 
     def ask(self, work: Callable[[], T]) -> None:
-        self._wanted = work
-        self._start()
+        """Request `work`, in place of any request that has not started yet."""
+        self._pending = work
+        self._start_pending()
 
     def cancel(self) -> None:
-        self._wanted = None
+        """Cancel both the running job and the pending request."""
+        self._pending = None
         self._worker.cancel()
 
-    def _start(self) -> None:
-        if self._wanted and not (self._worker.busy and time.monotonic() < self._worker.since + self._patience):
-            work, self._wanted = self._wanted, None
-            self._worker.start(work, self._then)
+    def _start_pending(self) -> None:
+        work = self._pending
+        if not work or (self._worker.busy and self._worker.elapsed < self._max_wait):
+            return
+        self._pending = None
+        self._worker.start(work, self._on_done)

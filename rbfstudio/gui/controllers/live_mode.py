@@ -1,6 +1,5 @@
-"""Live mode: training follows every edit."""
+"""Live mode, which trains the network again after every edit."""
 
-import time
 from dataclasses import replace
 
 from PySide6.QtCore import QObject
@@ -9,63 +8,80 @@ from rbfstudio.gui.controllers.progress import Progress
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.project.state import Run, State
 
-PATIENCE = 1.0
-"""Seconds. Under a stream of edits, a younger training is let finish, or none would ever be seen."""
+_MAX_WAIT_SECONDS = 1.0
+"""An edit does not cancel a training that is younger than this, or a stream of edits would never show a result."""
 
 
 class LiveMode(QObject):
-    """First comes the network alone, and its score once the edits pause. Each joins the edit that caused it."""
+    """Trains after each edit, in two passes: first the network alone, and then its score once the edits pause.
+
+    Both results join the undo step of the edit that caused them.
+    """
 
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
         self._studio = studio
-        self.on = False
-        self._tried: State | None = None
-        self._hurried: Progress | None = None
-        self._unscored: Run | None = None
-        studio.changed.connect(self._follow)
-        studio.reloaded.connect(self._try_again)
-        studio.opened.connect(self._forget)
+        self.enabled = False
+        self._attempted_state: State | None = None
+        self._unscored_progress: Progress | None = None
+        self._unscored_run: Run | None = None
+        studio.changed.connect(self._train_if_needed)
+        studio.reloaded.connect(self._retry)
+        studio.opened.connect(self._reset)
 
-    def turn(self, on: bool) -> None:
-        self.on = on
-        self._try_again()
+    def toggle(self) -> None:
+        """Turn live mode on or off."""
+        self.enabled = not self.enabled
+        self._retry()
 
-    def _forget(self) -> None:
-        self._tried = self._hurried = self._unscored = None
+    def _reset(self) -> None:
+        self._attempted_state = self._unscored_progress = self._unscored_run = None
 
-    def _try_again(self) -> None:
-        self._tried = None
-        self._follow()
+    def _retry(self) -> None:
+        """Train if needed, even if the current state has been attempted already."""
+        self._attempted_state = None
+        self._train_if_needed()
 
-    def _follow(self) -> None:
-        studio, state, progress = self._studio, self._studio.state, self._studio.progress
-        if state is not self._tried:
-            studio.waiting = ""
-        if not self.on or state is self._tried or state.missing or len(state.table) < 2:
+    def _train_if_needed(self) -> None:
+        """Start the pass that the current state lacks: the network, or else its score."""
+        studio, state = self._studio, self._studio.state
+        if state is self._attempted_state:
+            return
+        studio.live_status = ""
+        if not self.enabled or state.missing or len(state.table) < 2:
             return
         if state.outdated or not state.run:
-            hurried = studio.trainer.busy and progress and progress is self._hurried
-            if not (hurried and progress and time.perf_counter() - progress.started < PATIENCE):
-                self._tried = state
-                studio.progress = self._hurried = progress = Progress(state)
-                studio.trainer.start(progress.run_unscored, self._on_network, self._on_failure)
-        elif state.run is self._unscored:
-            self._tried = state
+            if not self._should_let_training_finish():
+                self._attempted_state = state
+                progress = Progress(state)
+                studio.progress = self._unscored_progress = progress
+                studio.trainer.start(progress.run_unscored, self._on_network, self._on_error)
+        elif state.run is self._unscored_run:
+            self._attempted_state = state
             studio.train(self._on_score)
 
+    def _should_let_training_finish(self) -> bool:
+        """Return whether a first pass is running, and started too recently to be cancelled."""
+        trainer, progress = self._studio.trainer, self._studio.progress
+        is_first_pass = progress is not None and progress is self._unscored_progress
+        return trainer.busy and is_first_pass and trainer.elapsed < _MAX_WAIT_SECONDS
+
     def _on_network(self, run: Run) -> None:
-        self._unscored, state = run, self._studio.state
+        self._unscored_run = run
+        state = self._studio.state
         self._studio.succeeded.emit()
-        # After an undo, the state has a network of its own again.
+        # After an undo, the state has an up-to-date network of its own, which must stay.
         if state.outdated or not state.run:
             self._studio.project.amend(replace(state, run=run))
 
     def _on_score(self, run: Run) -> None:
-        if self._studio.state.run is self._unscored:
+        if self._studio.state.run is self._unscored_run:
             self._studio.project.amend(replace(self._studio.state, run=run))
 
-    def _on_failure(self, message: str) -> None:
-        """Half-painted tables cannot be trained on, and a bar that said so would move the map under the brush."""
-        self._studio.waiting = f"Live is waiting. {message}"
-        self._follow()
+    def _on_error(self, message: str) -> None:
+        """Report the error in the status bar.
+
+        A half-painted table often cannot be trained on, and a banner that said so would move the map under the brush.
+        """
+        self._studio.live_status = f"Live is waiting. {message}"
+        self._train_if_needed()

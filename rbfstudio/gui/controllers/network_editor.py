@@ -1,4 +1,4 @@
-"""Taking hold of the trained network. Each change is one step of undo; a drag shows its frames on the way."""
+"""Editing the trained network by hand. Each edit is one undo step, and a drag shows previews until it ends."""
 
 import math
 from collections.abc import Callable
@@ -23,137 +23,178 @@ from rbfstudio.views.scene import Scene
 
 
 class NetworkEditor(QObject):
+    """Moves, adds, deletes and reweights the units of the project's network, and refits it in the background."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
         self._studio = studio
-        self._work: ManualEdit | None = None
-        self._frame: Callable[[Change], Scene] | None = None
-        self._latest: Change | None = None
-        self._frames: LatestRequest[Scene] = LatestRequest(
-            studio, studio.view_state.show, self._fail, patience=math.inf
+        self._active_edit: ManualEdit | None = None
+        # This is set only during a drag.
+        self._build_preview: Callable[[Change], Scene] | None = None
+        self._latest_change: Change | None = None
+        self._previews: LatestRequest[Scene] = LatestRequest(
+            studio, studio.view_state.show, self._on_error, max_wait=math.inf
         )
-        studio.changed.connect(self._on_change)
+        studio.changed.connect(self._cancel_if_outdated)
         studio.fitter.cancelled.connect(self.drop)
 
     @property
     def free(self) -> bool:
-        """Whether there is a network on show that can be changed now."""
-        studio, scene, model = self._studio, self._studio.view_state.scene, self._studio.state.model
+        """Whether the views show a network that can be edited now."""
+        studio = self._studio
+        scene, model = studio.view_state.scene, studio.state.model
         if not (model and scene and scene.model) or studio.view_state.moment or studio.fitter.busy:
             return False
-        # Until a survey is done, the views show the former network, or the last frame of a drag.
+        # Until the new scene is built, the views show the previous network, or the last preview of a drag.
         return scene.model.encoder is model.encoder and scene.model.network.units == model.network.units
 
     def grab(self, unit: int) -> None:
-        work = self._work = ManualEdit(self._studio.state, self._studio.scene)
-        follower = cache(lambda: work.follower(unit))
-        self._frame, self._latest = lambda change: work.frame(follower()(change(work.model.network))), None
+        """Begin to drag the unit with this index."""
+        manual_edit = ManualEdit(self._studio.state, self._studio.scene)
+        # The solver is prepared lazily, so that this happens in the background job of the first preview.
+        get_solver = cache(lambda: manual_edit.follower(unit))
+
+        def build_preview(change: Change) -> Scene:
+            solve_weights = get_solver()
+            changed = change(manual_edit.model.network)
+            return manual_edit.frame(solve_weights(changed))
+
+        self._active_edit = manual_edit
+        self._build_preview = build_preview
+        self._latest_change = None
 
     def drag(self, change: Change) -> None:
-        """`change` is from the network as it was grabbed. Frames that cannot be kept up with are skipped."""
-        if self._frame:
-            self._latest = change
-            self._frames.ask(partial(self._frame, change))
+        """Preview `change`, applied to the network as it was when the drag began. Previews that lag are skipped."""
+        if self._build_preview:
+            self._latest_change = change
+            self._previews.ask(partial(self._build_preview, change))
 
     def release(self, description: str) -> None:
-        if self._frame and self._latest and self.free:
-            self._frame = None
-            self._frames.cancel()
-            self.edit(description, self._latest)
-        elif self._frame:
+        """End the drag, and apply its latest change as an undo step named `description`."""
+        if self._build_preview and self._latest_change and self.free:
+            self._build_preview = None
+            self._previews.cancel()
+            self.edit(description, self._latest_change)
+        elif self._build_preview:
             self.drop()
 
     def drop(self) -> None:
-        """Give up the drag, or the solving that follows one."""
-        work, self._work, self._frame = self._work, None, None
-        self._frames.cancel()
+        """Cancel the drag, or the refit that follows an edit."""
+        was_editing = self._active_edit is not None
+        self._active_edit = self._build_preview = None
+        self._previews.cancel()
         self._studio.fitter.cancel()
-        if work and self._studio.view_state.passing:
+        if was_editing and self._studio.view_state.passing:
             self._studio.view_state.show(None)
 
     def edit(
         self, description: str, change: Change, typed: bool | None = None, select: Selection | None = None
     ) -> None:
-        """`typed` is whether the weights are now the user's own; unless it is given, they stay whose they were."""
-        studio = self._studio
-        if not self._may_edit():
-            return
-        work = self._work = ManualEdit(studio.state, studio.scene)
+        """Change the network, refit it in the background, and record the result as one undo step.
 
-        def then(run: Run) -> None:
-            self._work = None
+        Parameters
+        ----------
+        description
+            The name of the undo step.
+        change
+            Takes the current network and returns the edited one.
+        typed
+            True keeps the weights as the user set them, and False solves for them again. None solves for them unless
+            the user has typed a weight before.
+        select
+            What to select afterwards. By default the selection stays.
+        """
+        studio = self._studio
+        if not self._check_editable():
+            return
+        manual_edit = self._active_edit = ManualEdit(studio.state, studio.scene)
+
+        def on_done(run: Run) -> None:
+            self._active_edit = None
             studio.succeeded.emit()
             studio.project.apply(description, replace(studio.state, run=run))
             studio.select(select or studio.selection)
 
-        studio.fitter.start(lambda: Watch().follow(work.finish(change, typed)), then, self._fail)
+        studio.fitter.start(lambda: Watch().follow(manual_edit.finish(change, typed)), on_done, self._on_error)
 
     def add(self, centre: Array) -> None:
-        if (scene := self._studio.view_state.scene) and scene.model:
+        """Add a unit at `centre`, which is in the model's encoded inputs, and select it."""
+        scene = self._studio.view_state.scene
+        if scene and scene.model:
             width = float(np.sqrt(scene.seen.var(axis=0).sum() / 2)) if len(scene.seen) else 0
-            newest = Selection(unit=scene.model.network.units)
-            self.edit("Add unit", lambda network: unit_edits.added(network, centre, width or 1), select=newest)
+            new_unit = Selection(unit=scene.model.network.units)
+            self.edit("Add unit", lambda network: unit_edits.added(network, centre, width or 1), select=new_unit)
 
     def delete(self) -> None:
-        if (unit := self._studio.view_state.unit) is not None:
-            self.edit(
-                "Delete unit",
-                lambda network: unit_edits.keeping(network, np.delete(np.arange(network.units), unit)),
-                select=Selection(),
-            )
+        """Delete the selected unit, if there is one."""
+        unit = self._studio.view_state.unit
+        if unit is None:
+            return
+
+        def without_unit(network: Network) -> Network:
+            return unit_edits.keeping(network, np.delete(np.arange(network.units), unit))
+
+        self.edit("Delete unit", without_unit, select=Selection())
 
     def prune(self) -> None:
+        """Delete the idle units, which have almost no effect on any row, and tell the user how many there were."""
         studio, scene = self._studio, self._studio.view_state.scene
 
-        def find() -> Array:
+        def find_useful_units() -> Array:
             if not (scene and scene.model and len(scene.values)):
-                raise StudioError("The table has no rows to tell which units are idle.")
+                raise StudioError("The table has no rows, so there is no way to tell which units are idle.")
             network = scene.model.network
-            return activity(network, scene.encoded(slice(None))).useful if network.units else np.empty(0, int)
+            if not network.units:
+                return np.empty(0, int)
+            return activity(network, scene.encoded(slice(None))).useful
 
-        def then(useful: Array) -> None:
-            idle = studio.state.model.network.units - len(useful) if studio.state.model else 0
-            studio.told.emit(
-                f"Pruned {counted(idle, 'idle unit')}." if idle else "No unit is idle: each matters to some row."
-            )
-            if idle:
+        def on_done(useful: Array) -> None:
+            model = studio.state.model
+            idle_count = model.network.units - len(useful) if model else 0
+            if idle_count:
+                studio.told.emit(f"Pruned {counted(idle_count, 'idle unit')}.")
                 self.edit("Prune idle units", lambda network: unit_edits.keeping(network, useful))
+            else:
+                studio.told.emit("No unit is idle: each one affects at least one row.")
 
-        if self._may_edit():
-            self._work = ManualEdit(studio.state)
-            studio.fitter.start(find, then, self._fail)
+        if self._check_editable():
+            self._active_edit = ManualEdit(studio.state)
+            studio.fitter.start(find_useful_units, on_done, self._on_error)
 
     def type_weight(self, column: int, output: int, value: float) -> None:
-        """From a column of the design to a shown output."""
+        """Set the weight from a `column` of the design matrix to an `output`, numbered as the views show them."""
         state = self._studio.state
 
-        def typed(network: Network) -> Network:
+        def with_new_weight(network: Network) -> Network:
             assert state.model
             weights = state.readout.with_weight(state.model.target, network.coefficients[column], output, value)
             return unit_edits.weighted(network, column, weights)
 
-        self.edit("Type weight", typed, typed=True)
+        self.edit("Type weight", with_new_weight, typed=True)
 
     def solve(self) -> None:
+        """Solve for the weights again, replacing any that the user typed."""
         self.edit("Solve weights", lambda network: network, typed=False)
 
-    def _may_edit(self) -> bool:
+    def _check_editable(self) -> bool:
+        """Return whether the network can be edited now. If it cannot, tell the user why."""
         studio, scene = self._studio, self._studio.view_state.scene
         if self.free:
             return True
         if studio.view_state.moment:
-            studio.failed.emit("Close the steps to edit the network.")
+            studio.failed.emit("The network cannot be edited during playback. Choose Network › Close the Steps first.")
         elif scene and not scene.model and not studio.surveyor.busy:
             studio.failed.emit("There is no network for this table's target and columns. Train one to edit it.")
         else:
             studio.failed.emit("Wait for the last edit to finish, or press Stop.")
         return False
 
-    def _on_change(self) -> None:
-        work, state = self._work, self._studio.state
-        if work and (work.state.run is not state.run or work.state.table is not state.table):
+    def _cancel_if_outdated(self) -> None:
+        """Cancel the edit in progress if the network or the table that it began with has been replaced."""
+        manual_edit, state = self._active_edit, self._studio.state
+        if manual_edit and (manual_edit.state.run is not state.run or manual_edit.state.table is not state.table):
             self.drop()
 
-    def _fail(self, message: str) -> None:
+    def _on_error(self, message: str) -> None:
         self.drop()
         self._studio.failed.emit(message)

@@ -1,4 +1,4 @@
-"""Playing the current run back, a moment at a time."""
+"""Playback of the steps that trained the current network, one frame at a time."""
 
 from collections.abc import Callable
 
@@ -8,9 +8,33 @@ from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.project.state import Run
 from rbfstudio.views.playback import PlaybackFrame, moments
 
+_FIRST_FRAME_MS = 1300
+"""How long the first frame of each stage is shown."""
+_FRAMES_TO_DOUBLE_SPEED = 5
+"""Playback speeds up within a stage, whose frames are alike. It is twice as fast after this many."""
+_MIN_FRAME_MS = 30
+"""The shortest time for which a frame is shown."""
+
 
 class Player(QObject):
-    """`place` is that of the moment on show, or None when the views show the finished network."""
+    """Plays, pauses and steps through the recorded training.
+
+    Parameters
+    ----------
+    train
+        Starts training as the Train button does. It is called when there is no up-to-date network to play back.
+
+    Attributes
+    ----------
+    moments
+        The frames of the recording. It is empty if there is no recording for the current table and settings.
+    place
+        The index of the frame that is shown, or None when the views show the finished network.
+    moved
+        Emitted when the position changes, or playback starts or stops.
+    listed
+        Emitted when the list of frames is replaced.
+    """
 
     moved = Signal()
     listed = Signal()
@@ -20,105 +44,125 @@ class Player(QObject):
         self._studio, self._train = studio, train
         self.moments: list[PlaybackFrame] = []
         self.place: int | None = None
-        self._of: Run | None = None
-        self._waiting = False
+        self._recorded_run: Run | None = None
+        self._awaiting_recording = False
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._advance)
-        studio.changed.connect(self._on_change)
-        studio.view_state.changed.connect(self._on_sight)
-        studio.failed.connect(self._give_up)
-        studio.trainer.cancelled.connect(self._give_up)
+        studio.changed.connect(self._update_frames)
+        studio.view_state.changed.connect(self._on_view_change)
+        studio.failed.connect(self._stop_awaiting)
+        studio.trainer.cancelled.connect(self._stop_awaiting)
 
     @property
     def playing(self) -> bool:
+        """Whether the frames are advancing by themselves."""
         return self._timer.isActive()
 
-    def go(self, place: int) -> None:
+    def go(self, index: int) -> None:
+        """Pause, and show the frame at `index`, or the nearest one that exists."""
         self._timer.stop()
-        self._show(place)
+        self._show_frame(index)
 
-    def step(self, by: int) -> None:
-        """From the finished network, forwards is to the beginning. With no record of these settings, it makes one."""
+    def step(self, offset: int) -> None:
+        """Move by `offset` frames.
+
+        From the finished network, a step forwards goes to the first frame. If there is no recording for the current
+        settings, a step forwards trains to make one.
+        """
         if not self.moments:
-            self._waiting = by > 0
-            if self._waiting:
-                self._make_record()
+            self._awaiting_recording = offset > 0
+            if self._awaiting_recording:
+                self._make_recording()
         elif self.place is None:
-            self.go(0 if by > 0 else len(self.moments) - 2)
+            self.go(0 if offset > 0 else len(self.moments) - 2)
         else:
-            self.go(self.place + by)
+            self.go(self.place + offset)
 
-    def _make_record(self) -> None:
+    def skip(self, direction: int) -> None:
+        """Go to the nearest first frame of a stage, forwards (`direction` 1) or backwards (-1), or else to that end."""
+        stages = [frame.stage for frame in self.moments]
+        stage_starts = [i for i, stage in enumerate(stages) if i == 0 or stage != stages[i - 1]]
+        current = self.place or 0
+        if direction > 0:
+            self.go(min((start for start in stage_starts if start > current), default=len(stages)))
+        else:
+            self.go(max((start for start in stage_starts if start < current), default=0))
+
+    def toggle(self) -> None:
+        """Play or pause. At the last frame, play from the beginning."""
+        if self.playing:
+            self._timer.stop()
+            self.moved.emit()
+        elif not self.moments:
+            self.step(1)
+        elif self.place in (None, len(self.moments) - 1):
+            self._play_from(0)
+        else:
+            self._advance()
+
+    def close(self) -> None:
+        """End playback, and show the finished network again."""
+        self._timer.stop()
+        if self.place is not None:
+            self._studio.view_state.show(None)
+
+    def _make_recording(self) -> None:
+        """Train in order to record the steps, but never replace a network that was edited by hand."""
         studio, state = self._studio, self._studio.state
         if state.model and not state.outdated:
-            studio.train(self._on_record)  # The network in use, which may have been edited by hand, stays.
+            studio.train(self._on_recorded)  # With a callback, the network in use stays in the project.
         elif state.model and state.run and state.run.by_hand:
             studio.failed.emit(f"The {state.outdated} changed since this network was edited by hand. Train first.")
         else:
             self._train()
 
-    def skip(self, by: int) -> None:
-        """To where the next stage begins, or back to where this or the former one does."""
-        stages, place = [moment.stage for moment in self.moments], self.place or 0
-        starts = [i for i, stage in enumerate(stages) if not i or stage != stages[i - 1]]
-        beyond = [start for start in starts[::by] if (start - place) * by > 0]
-        self.go(beyond[0] if beyond else len(stages) * by)
-
-    def toggle(self) -> None:
-        if self.playing:
-            self._timer.stop()
-            self.moved.emit()
-        elif self.moments:
-            self._play_from(0 if self.place in (None, len(self.moments) - 1) else (self.place or 0) + 1)
-        else:
-            self.step(1)
-
-    def close(self) -> None:
-        self._timer.stop()
-        if self.place is not None:
-            self._studio.view_state.show(None)
-
     def _advance(self) -> None:
         self._play_from((self.place or 0) + 1)
 
-    def _play_from(self, place: int) -> None:
-        if place + 1 < len(self.moments):
-            # A long stretch of like moments gathers speed.
-            stage = self.moments[place].stage
-            alike = sum(moment.stage == stage for moment in self.moments[:place])
-            self._timer.start(max(30, round(1300 / (1 + alike / 5))))
-        self._show(place)
+    def _play_from(self, index: int) -> None:
+        """Show the frame at `index`, and schedule the next one."""
+        if index + 1 < len(self.moments):
+            stage = self.moments[index].stage
+            earlier_in_stage = sum(frame.stage == stage for frame in self.moments[:index])
+            speed = 1 + earlier_in_stage / _FRAMES_TO_DOUBLE_SPEED
+            self._timer.start(max(_MIN_FRAME_MS, round(_FIRST_FRAME_MS / speed)))
+        self._show_frame(index)
 
-    def _show(self, place: int) -> None:
+    def _show_frame(self, index: int) -> None:
         studio, scene = self._studio, self._studio.scene
         if self.moments and scene and scene.model and not studio.surveyor.busy:
-            self.place = min(max(place, 0), len(self.moments) - 1)
-            moment = self.moments[self.place]
-            studio.view_state.show(moment.scene(scene), moment)
+            self.place = min(max(index, 0), len(self.moments) - 1)
+            frame = self.moments[self.place]
+            studio.view_state.show(frame.scene(scene), frame)
         self.moved.emit()
 
-    def _on_change(self) -> None:
-        state, recorded, run = self._studio.state, self._studio.recorded, None
-        if recorded and state.run and not state.outdated and recorded.state.table is state.table:
-            run = recorded.result if recorded.state.recipe == state.recipe else None
-        if run is not self._of:
+    def _update_frames(self) -> None:
+        """List the frames of the latest recording, if it was made with the current table and settings."""
+        state, recording = self._studio.state, self._studio.recorded
+        run = None
+        if recording and state.run and not state.outdated:
+            is_current = recording.state.table is state.table and recording.state.recipe == state.recipe
+            run = recording.result if is_current else None
+        if run is not self._recorded_run:
             self.close()
-            self._of, self.moments = run, moments(recorded.history.steps, run.model) if recorded and run else []
+            self.moments = moments(recording.history.steps, run.model) if recording and run else []
+            self._recorded_run = run
             self.listed.emit()
 
-    def _on_record(self, _run: Run) -> None:
-        self._on_change()
-        self._on_sight()
+    def _on_recorded(self, _run: Run) -> None:
+        self._update_frames()
+        self._on_view_change()
 
-    def _on_sight(self) -> None:
+    def _on_view_change(self) -> None:
+        """Stop if something else has taken over the views, and show the first frame of an awaited recording."""
         studio = self._studio
-        if self.place is not None and not studio.view_state.moment:  # Something else has taken the views over.
+        if self.place is not None and not studio.view_state.moment:
             self._timer.stop()
             self.place = None
             self.moved.emit()
-        if self._waiting and not (studio.trainer.busy or studio.surveyor.busy):
-            self._waiting = False
+        if self._awaiting_recording and not (studio.trainer.busy or studio.surveyor.busy):
+            self._awaiting_recording = False
             self.go(0)
 
-    def _give_up(self) -> None:
-        self._waiting = False
+    def _stop_awaiting(self) -> None:
+        self._awaiting_recording = False

@@ -1,4 +1,4 @@
-"""Following a stream of steps from another thread."""
+"""The progress of a background job. The job's thread writes it, and the GUI thread reads it."""
 
 import time
 from dataclasses import dataclass, field
@@ -19,7 +19,21 @@ T = TypeVar("T")
 
 @dataclass(kw_only=True)
 class Watch:
-    """Long work as far as it has come. The worker writes it, and the GUI thread reads it."""
+    """The progress of any job that yields a stream of steps.
+
+    Attributes
+    ----------
+    started
+        The `time.perf_counter()` at which this object was made.
+    share
+        The fraction of the work that is done, from 0 to 1.
+    caption
+        The text of the latest step that had one.
+    best
+        The best model so far, which is kept if the user presses Stop.
+    trials
+        The results so far of a sweep or a comparison.
+    """
 
     started: float = field(default_factory=time.perf_counter)
     share: float = 0.0
@@ -28,42 +42,49 @@ class Watch:
     trials: Trials | None = None
 
     def follow(self, steps: Steps[T]) -> T:
-        heed, latest = watcher.get(), None
+        """Run `steps` to the end and return their result, updating the attributes at each step."""
+        check_cancelled = watcher.get()
+        previous_step = None
 
-        def watch(step: Step, share: float) -> None:
-            nonlocal latest
-            if heed:
-                heed(share)
-            if step is not latest:
-                self.hear(step)
+        def on_progress(step: Step, fraction_done: float) -> None:
+            nonlocal previous_step
+            if check_cancelled:
+                check_cancelled(fraction_done)
+            if step is not previous_step:
+                self._record_step(step)
             if isinstance(step.value, Model):
                 self.best = step.value
             elif isinstance(step.value, Trials):
                 self.trials = step.value
-            latest, self.share, self.caption = step, share, step.caption or self.caption
+            previous_step = step
+            self.share = fraction_done
+            self.caption = step.caption or self.caption
 
-        return follow(steps, watch)
+        return follow(steps, on_progress)
 
-    def hear(self, step: Step) -> None:
-        """Told of each step once."""
+    def _record_step(self, step: Step) -> None:
+        """Do nothing. A subclass overrides this to receive each step exactly once."""
 
 
 @dataclass
 class Progress(Watch):
-    """That of training. It keeps the steps that led to its `result`."""
+    """The progress of training on `state`. Its `history` keeps the steps that led to `result`, for playback."""
 
     state: State
     history: History = field(default_factory=History)
     result: Run | None = None
 
-    def hear(self, step: Step) -> None:
-        self.history.add(step)
-
     def run(self) -> Run:
+        """Train and score a network."""
         self.result = self.follow(self.state.train())
         return self.result
 
     def run_unscored(self) -> Run:
+        """Train a network without scoring it, which is quicker."""
         state = self.state
-        model = self.follow(current_registry().keep(training(state.dataset(), state.recipe)))
-        return Run(model, None, state.recipe, state.revision, 0, state.split)
+        steps = current_registry().keep(training(state.dataset(), state.recipe))
+        model = self.follow(steps)
+        return Run(model, score=None, recipe=state.recipe, revision=state.revision, seconds=0, split=state.split)
+
+    def _record_step(self, step: Step) -> None:
+        self.history.add(step)

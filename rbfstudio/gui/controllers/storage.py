@@ -15,7 +15,7 @@ from rbfstudio.errors import listening
 from rbfstudio.export import formats
 from rbfstudio.export.formats import given_away
 from rbfstudio.export.report.summary import Evidence, gather, save_with
-from rbfstudio.gui.controllers.studio import Importing, Predictions, Studio
+from rbfstudio.gui.controllers.studio import ImportAttempt, Predictions, Studio
 from rbfstudio.model import archive
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
@@ -25,14 +25,24 @@ from rbfstudio.project.edits import blank_table
 from rbfstudio.project.samples import Sample
 from rbfstudio.project.state import Document, State, out_of_date
 
-Options = Mapping[str, object]
+ReadOptions = Mapping[str, object]
 _UNDECIDED = Decided(header=-1, separator="", decimal="", encoding="")
+"""The import settings that are shown for a file that could not be read."""
 
 
 class Storage(QObject):
-    """`may_discard` is asked only once the next document has been read, so a file that fails costs nothing."""
+    """Opens, saves and exports, given a path. It shows no dialogs.
 
-    used = Signal(object)
+    Attributes
+    ----------
+    may_discard
+        Returns whether the open project may be closed. It is called only after the next document has been read, so a
+        file that cannot be read loses no work.
+    file_used
+        Emitted with the path of each file that is opened, or saved as a project.
+    """
+
+    file_used = Signal(object)
 
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
@@ -40,61 +50,68 @@ class Storage(QObject):
         self.may_discard: Callable[[], bool] = lambda: True
 
     def new(self) -> None:
-        self._show(Document(State(blank_table(), Recipe())))
+        """Open a blank table."""
+        self._replace_document(Document(State(blank_table(), Recipe())))
 
     def open_sample(self, sample: Sample) -> None:
-        self.studio.reader.start(lambda: files.open_sample(sample), self._show)
+        """Open a built-in sample, which is then trained."""
+        self.studio.reader.start(lambda: files.open_sample(sample), self._replace_document)
 
-    def open(self, name: str | Path, instead: str | None = None) -> None:
-        """`instead` is the sample to show if `name` cannot be opened."""
-        table = Path(name).is_file() and not archive.holds(Path(name))
-        self._import(
-            Path(name).name if table else "", lambda options: files.open_document(name, **options), {}, instead
-        )
+    def open(self, name: str | Path, fallback: str | None = None) -> None:
+        """Open a table, a project or a sample. If that fails, open the sample named `fallback`, if one is given."""
+        path = Path(name)
+        is_table = path.is_file() and not archive.holds(path)
+        table_name = path.name if is_table else ""
+        self._import(table_name, lambda options: files.open_document(name, **options), {}, fallback)
 
     def paste(self, text: str) -> None:
-        def read(options: Options) -> Document:
+        """Open the text of the clipboard as a new table."""
+
+        def read(options: ReadOptions) -> Document:
             document = files.open_document(io.StringIO(text), **options)
             state = replace(document.state, table=replace(document.state.table, name="Pasted"))
             return replace(document, state=state, unsaved=True)
 
         self._import("the pasted rows" if text.strip() else "", read, {})
 
-    def predict(self, path: Path, options: Options | None = None) -> None:
-        studio, given = self.studio, options or {}
-        if not (model := studio.state.model):
+    def predict(self, path: Path, options: ReadOptions | None = None) -> None:
+        """Predict the rows of a file with the current model, and put the result in the studio's `predictions`."""
+        studio, model = self.studio, self.studio.state.model
+        if not model:
             return
+        read_options = options or {}
         decided = _UNDECIDED
 
         def work() -> tuple[Predictions, list[str]]:
             nonlocal decided
-            with listening() as heard:
-                table = files.open_rows(path, model.encoder.kinds, **given)
+            with listening() as warnings:
+                table = files.open_rows(path, model.encoder.kinds, **read_options)
                 decided = table.decided or Decided()
                 frame = model.annotate(table)
-            return Predictions(path, frame, frame.width - table.frame.width), heard
+            return Predictions(path, frame, frame.width - table.frame.width), warnings
 
-        def offer() -> None:
-            self._offer(Importing(path.name, given, decided, lambda options: self.predict(path, options)))
+        def show_import_settings() -> None:
+            self._show_import_settings(ImportAttempt(path.name, read_options, decided, partial(self.predict, path)))
 
-        def then(result: tuple[Predictions, list[str]]) -> None:
-            if studio.state.model is not model:
-                self.predict(path, given)
+        def on_done(result: tuple[Predictions, list[str]]) -> None:
+            if studio.state.model is not model:  # The model was replaced while the job ran.
+                self.predict(path, read_options)
                 return
-            studio.predictions, heard = result
+            studio.predictions, warnings = result
             studio.predicted.emit()
-            studio.told.emit(" ".join(heard))
-            offer()
+            studio.told.emit(" ".join(warnings))
+            show_import_settings()
 
-        def otherwise(message: str) -> None:
+        def on_error(message: str) -> None:
             studio.predictions = None
             studio.predicted.emit()
             studio.failed.emit(message)
-            offer()
+            show_import_settings()
 
-        studio.reader.start(work, then, otherwise)
+        studio.reader.start(work, on_done, on_error)
 
     def save(self, path: Path) -> None:
+        """Save the whole project, with its table and its runs."""
         studio = self.studio
         project, state, runs = studio.project, studio.state, tuple(studio.project.runs)
 
@@ -103,106 +120,121 @@ class Storage(QObject):
             files.save_project(path, state, runs)
             return files.checksum_of(path)
 
-        def then(checksum: str) -> None:
+        def on_done(checksum: str) -> None:
             project.mark_saved(path, state, len(runs), checksum)
-            self.used.emit(path)
+            self.file_used.emit(path)
             if state.model and superseded(state.model.network.hidden.basis):
                 studio.told.emit(
-                    "Saved, but the network's basis has been edited since it was trained, and the file can use only "
-                    "the former version. Train again and save, or put that version back."
+                    "Saved, but the network's basis plugin has been edited since training, and the saved file works "
+                    "only with the earlier version. Train again and save, or restore the earlier version."
                 )
 
         studio.writer.finish()
-        studio.writer.start(work, then)
+        studio.writer.start(work, on_done)
 
     def save_model(self, path: Path) -> None:
+        """Save the model without the table."""
         if model := self.studio.state.model:
-            evidence, inputs = self._evidence(), [self.studio.project.path]
-            self._write(path, lambda path: save_with(model, evidence(), path), inputs, self._caution(model, path))
+            gather_evidence = self._prepare_evidence()
+            inputs = [self.studio.project.path]
+            caution = self._describe_risks(model, path)
+            self._write(path, lambda path: save_with(model, gather_evidence(), path), inputs, caution)
 
     def export(self, path: Path) -> None:
+        """Export the model in the format that the suffix of `path` names."""
         if model := self.studio.state.model:
-            evidence, inputs = self._evidence(), [self.studio.project.path, self.studio.project.source]
-            self._write(path, lambda path: formats.write(model, path, evidence), inputs, self._caution(model, path))
+            gather_evidence = self._prepare_evidence()
+            inputs = [self.studio.project.path, self.studio.project.source]
+            caution = self._describe_risks(model, path)
+            self._write(path, lambda path: formats.write(model, path, gather_evidence), inputs, caution)
 
     def save_table(self, path: Path) -> None:
+        """Save the table, with the user's edits."""
         frame = self.studio.state.table.frame
         self._write(path, lambda path: write_frame(frame, path), [self.studio.project.source])
 
     def save_predictions(self, path: Path) -> None:
-        if found := self.studio.predictions:
-            self._write(path, lambda path: write_frame(found.frame, path), [found.source, self.studio.project.source])
+        """Save the latest predictions, if there are any."""
+        if predictions := self.studio.predictions:
+            inputs = [predictions.source, self.studio.project.source]
+            self._write(path, lambda path: write_frame(predictions.frame, path), inputs)
 
-    def _caution(self, model: Model, path: Path) -> str:
-        """What to know about a file that holds the model."""
+    def _describe_risks(self, model: Model, path: Path) -> str:
+        """Return a warning if the model is out of date, or if its file reveals training data."""
         return f"{out_of_date(self.studio.state.outdated)} {given_away(model, path)}".strip()
 
-    def _evidence(self) -> Callable[[], Evidence]:
-        """Of the model as it is now, for a worker to gather."""
+    def _prepare_evidence(self) -> Callable[[], Evidence]:
+        """Return a function that a background job can call to gather the evidence for the model as it is now."""
         state, run, source = self.studio.state, self.studio.state.run, self.studio.project.source
         assert run
         return partial(gather, run.model, run.score, state.table, bool(run.by_hand), state.outdated, source)
 
-    def _show(self, document: Document) -> bool:
+    def _replace_document(self, document: Document) -> bool:
+        """Open `document` unless the user wants to keep the current one. Return whether it was opened."""
         if not self.may_discard():
             return False
         self.studio.show(document)
         if document.source:
-            self.used.emit(document.source)
+            self.file_used.emit(document.source)
         return True
 
     def _import(
-        self, name: str, read: Callable[[Options], Document], options: Options, instead: str | None = None
+        self, name: str, read: Callable[[ReadOptions], Document], options: ReadOptions, fallback: str | None = None
     ) -> None:
-        """Open a document. If it has a `name`, it is a table that the import bar can read in other ways."""
+        """Read a document and open it. If it has a `name`, it is a table that can be retried with other options."""
 
-        def then(document: Document) -> None:
-            if self._show(document) and (decided := document.state.table.decided):
-                self._offer(Importing(name, options, decided, lambda options: self._reread(read, options)))
+        def on_done(document: Document) -> None:
+            decided = document.state.table.decided
+            if self._replace_document(document) and decided:
+                self._show_import_settings(ImportAttempt(name, options, decided, partial(self._reread, read)))
 
-        def otherwise(message: str) -> None:
-            if instead:
-                self.studio.show(files.open_document(instead))
+        def on_error(message: str) -> None:
+            if fallback:
+                self.studio.show(files.open_document(fallback))
             self.studio.failed.emit(message)
             if name:
-                self._offer(Importing(name, options, _UNDECIDED, lambda options: self._import(name, read, options)))
+                self._show_import_settings(ImportAttempt(name, options, _UNDECIDED, partial(self._import, name, read)))
 
-        self.studio.reader.start(lambda: read(options), then, otherwise)
+        self.studio.reader.start(lambda: read(options), on_done, on_error)
 
-    def _reread(self, read: Callable[[Options], Document], options: Options) -> None:
-        """Replace the table by another reading of its file, as an edit that can be undone."""
-        studio, before = self.studio, self.studio.importing
-        assert before
+    def _reread(self, read: Callable[[ReadOptions], Document], options: ReadOptions) -> None:
+        """Read the table's file again with other options, and replace the table as an edit that can be undone."""
+        studio, previous = self.studio, self.studio.importing
+        assert previous
 
-        def then(table: Table) -> None:
-            edited = any(
+        def on_done(table: Table) -> None:
+            # An edit by the user changes the table, but keeps the settings with which it was read.
+            has_user_edits = any(
                 edit.after.table is not edit.before.table and edit.after.table.decided is edit.before.table.decided
                 for edit in studio.project.done
             )
             studio.project.edit_table("Read again", table)
-            studio.told.emit(
-                " ".join(["This reading replaces your edits; Undo brings them back."] * edited + [*table.notes])
-            )
-            self._offer(replace(before, options=options, decided=table.decided or before.decided))
+            sentences: list[str] = [*table.notes]
+            if has_user_edits:
+                sentences.insert(0, "Reading the file again replaced your edits. Undo brings them back.")
+            studio.told.emit(" ".join(sentences))
+            self._show_import_settings(replace(previous, options=options, decided=table.decided or previous.decided))
 
-        def otherwise(message: str) -> None:
+        def on_error(message: str) -> None:
             studio.failed.emit(message)
-            self._offer(replace(before, options=options))
+            self._show_import_settings(replace(previous, options=options))
 
-        studio.reader.start(lambda: read(options).state.table, then, otherwise)
+        studio.reader.start(lambda: read(options).state.table, on_done, on_error)
 
-    def _offer(self, importing: Importing) -> None:
-        self.studio.importing = None if importing.decided == Decided() else importing
+    def _show_import_settings(self, attempt: ImportAttempt) -> None:
+        """Pass `attempt` to the import bar, unless the file's format has no settings to change."""
+        self.studio.importing = None if attempt.decided == Decided() else attempt
         self.studio.imported.emit()
 
     def _write(self, path: Path, write: Callable[[Path], None], inputs: list[Path | None], caution: str = "") -> None:
+        """Call `write` in the background, unless `path` is one of the `inputs`. `caution` ends the message."""
         studio = self.studio
 
         def work() -> str:
             refuse_protected(path)
-            with listening() as heard:
+            with listening() as warnings:
                 write(path)
-            return " ".join([f"Saved {path}.", *heard, caution]).strip()
+            return " ".join([f"Saved {path}.", *warnings, caution]).strip()
 
         if studio.attempt(lambda: files.refuse_overwriting(path, *inputs)):
             studio.writer.finish()

@@ -1,6 +1,5 @@
-"""What the views observe and act on: the project, its scene, the selection and the running jobs. It has no widgets."""
+"""The state that all widgets share: the project, its scene, the selection and the running jobs."""
 
-import sys
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -23,10 +22,25 @@ from rbfstudio.project.selection import Selection
 from rbfstudio.project.state import Document, Run, State
 from rbfstudio.views.scene import Scene, survey
 
+_LARGE_TABLE_ROWS = 50_000
+"""Building the scene of a larger table takes enough processor time to slow down editing, so it is debounced."""
+_SCENE_DEBOUNCE_SECONDS = 0.3
+"""The pause in editing after which the scene of a large table is built."""
+
 
 @dataclass(frozen=True)
 class Predictions:
-    """`frame` has the rows of the file `source`, and then so many `added` columns."""
+    """The predictions for the rows of a file.
+
+    Attributes
+    ----------
+    source
+        The file that the rows came from.
+    frame
+        The file's columns, followed by those that the model added.
+    added
+        The number of columns that the model added.
+    """
 
     source: Path
     frame: pl.DataFrame
@@ -34,8 +48,18 @@ class Predictions:
 
 
 @dataclass(frozen=True)
-class Importing:
-    """The latest attempt to read a table: the user's `options`, what was `decided`, and how to try `again`."""
+class ImportAttempt:
+    """The latest attempt to read a table, as the import bar shows it.
+
+    Attributes
+    ----------
+    options
+        The reading options that the user chose.
+    decided
+        The settings that the reader used, whether chosen or detected.
+    again
+        Reads the same table with other options.
+    """
 
     name: str
     options: Mapping[str, object]
@@ -44,155 +68,228 @@ class Importing:
 
 
 class Studio(QObject):
+    """The hub of the window. Widgets observe its signals and call its methods, and it knows of no widget.
+
+    Attributes
+    ----------
+    reader, writer
+        The workers that read and write files.
+    trainer
+        The worker that trains. `progress` is the progress of its latest job.
+    studier
+        The worker for sweeps and comparisons. `study` is the progress of its latest job.
+    fitter
+        The worker that refits the network after an edit by hand.
+    surveyor
+        The worker that builds the scene.
+    recorded
+        The latest training that finished, with its steps for playback.
+    live_status
+        The reason why live mode cannot train, for the status bar. It is usually empty.
+    """
+
     opened = Signal()
+    """Another document has been opened."""
     changed = Signal()
+    """The project has changed: its table, its settings, its runs or whether it is saved."""
     surveyed = Signal()
+    """The scene has been replaced."""
     selected = Signal()
+    """The selection has changed."""
     predicted = Signal()
+    """The predictions for a file have arrived, or have been cleared."""
     imported = Signal()
+    """The latest attempt to read a table has changed."""
     restyled = Signal()
+    """The theme has changed."""
     reloaded = Signal()
+    """The plugins have been reloaded."""
     failed = Signal(str)
+    """An action has failed, with this message for the user."""
     succeeded = Signal()
+    """An action has succeeded, so an earlier error message can be hidden."""
     told = Signal(str)
+    """There is a notice for the user. An empty one clears the banner."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        # Each time that the GUI thread needs the interpreter back from a worker, it may have to wait this long.
-        sys.setswitchinterval(0.0005)
-        nothing = State(Table(pl.DataFrame(), (), "classification", "Untitled"), Recipe())
-        self.project = Project(Document(nothing), self._on_change)
-        self.scene: Scene | None = None
-        self.selection = Selection()
+        empty_state = State(Table(pl.DataFrame(), (), "classification", "Untitled"), Recipe())
+        self.project = Project(Document(empty_state), self._on_change)
         self.progress: Progress | None = None
-        self.predictions: Predictions | None = None
-        self.importing: Importing | None = None
-        self.theme, self.waiting = LIGHT, ""
-        self.reader, self.writer, self.trainer, self.surveyor = (Worker(self, self.failed.emit) for _ in range(4))
-        self.studier = Worker(self, self.failed.emit)
-        self.fitter = Worker(self, self.failed.emit)
         self.study: Watch | None = None
         self.recorded: Progress | None = None
+        self.predictions: Predictions | None = None
+        self.importing: ImportAttempt | None = None
+        self.theme = LIGHT
+        self.live_status = ""
+        self._previous_state = empty_state
+        self._scene_model = empty_state.model
+
+        self.reader = Worker(self, self.failed.emit)
+        self.writer = Worker(self, self.failed.emit)
+        self.trainer = Worker(self, self.failed.emit)
+        self.surveyor = Worker(self, self.failed.emit)
+        self.studier = Worker(self, self.failed.emit)
+        self.fitter = Worker(self, self.failed.emit)
+
+        # These connections come first, so the view state is up to date when any widget receives the same signal.
         self.view_state = ViewState(self)
-        self._shown, self._surveying = nothing, nothing.model
+        self.opened.connect(self.view_state.reset_choices)
+        self.surveyed.connect(self.view_state.show_new_scene)
+        self.changed.connect(lambda: self.view_state.set_readout(self.state.readout))
+        self.selected.connect(lambda: self.view_state.point(None))
         self.reloaded.connect(self._on_change)
 
     @property
     def state(self) -> State:
+        """The project's current state."""
         return self.project.state
 
+    @property
+    def scene(self) -> Scene | None:
+        """The scene of the project's own table and model. It lags behind `state` while a new one is being built."""
+        return self.view_state.project_scene
+
+    @property
+    def selection(self) -> Selection:
+        """The unit, the rows or the cell of the confusion matrix that the user has selected."""
+        return self.view_state.selection
+
     def attempt(self, change: Callable[[], object]) -> bool:
-        """Make a change; if it is refused, say why."""
+        """Call `change`, show the user its warnings or its `StudioError`, and return whether it succeeded."""
         try:
-            with listening() as heard:
+            with listening() as warnings:
                 change()
         except StudioError as error:
             self.failed.emit(str(error))
             return False
         self.succeeded.emit()
-        if heard:
-            self.told.emit(" ".join(heard))
+        if warnings:
+            self.told.emit(" ".join(warnings))
         return True
 
     def edit(self, description: str, change: Callable[[Table], Table]) -> bool:
+        """Apply `change` to the table as an undo step named `description`, and return whether it succeeded."""
         return self.attempt(lambda: self.project.edit_table(description, change(self.state.table)))
 
     def show(self, document: Document, recorded: Progress | None = None) -> None:
-        """`recorded` is the training that gave its run."""
+        """Replace the open project, without asking about unsaved work.
+
+        Parameters
+        ----------
+        document
+            The document to open. If it is a sample with no network, training starts.
+        recorded
+            The training that produced the document's network, for playback.
+        """
         self.writer.finish()
         self.trainer.cancel()
         self.studier.cancel()
         self.project = Project(document, self._on_change)
-        self.scene = self.progress = self.predictions = self.importing = None
-        self.selection, self.recorded = Selection(), recorded
-        self.opened.emit()
-        for signal in (self.surveyed, self.selected, self.predicted, self.imported):
+        self.progress = self.predictions = self.importing = None
+        self.recorded = recorded
+        self.view_state.project_scene = None
+        self.view_state.selection = Selection()
+        for signal in (self.opened, self.surveyed, self.selected, self.predicted, self.imported):
             signal.emit()
-        self._on_change(anew=True)
+        self._on_change(is_new_document=True)
         if document.sample and not document.state.run:
             self.train()
         elif not document.state.run:
             self.told.emit(" ".join(document.state.table.notes))
 
-    def train(self, then: Callable[[Run], None] | None = None) -> None:
-        """Unless `then` takes the run, it becomes the project's."""
+    def train(self, on_done: Callable[[Run], None] | None = None) -> None:
+        """Train in the background. The run is passed to `on_done` if that is given, or else added to the project."""
+        if not on_done:
+            self.told.emit("")
+        self.progress = progress = Progress(self.state)
 
-        def done(run: Run) -> None:
+        def on_trained(run: Run) -> None:
             self.recorded = progress
-            if then:
-                then(run)
+            if on_done:
+                on_done(run)
             elif self.project.overtaken(progress.state):
                 self.project.add_run(run, use=False)
-                self.told.emit("The project changed while it was training, so the new network is under Runs.")
+                self.told.emit("The project changed during training, so the new network is listed under Runs.")
             else:
                 self.project.add_run(run)
 
-        if not then:
-            self.told.emit("")
-        self.progress = progress = Progress(self.state)
-        self.trainer.start(progress.run, done)
+        self.trainer.start(progress.run, on_trained)
 
     def stop(self) -> None:
-        """The last model stays in place, and the best so far goes to the list of runs."""
+        """Stop any training, study or refit. The current model stays, and the best so far is added to the runs."""
         self.studier.cancel()
         self.fitter.cancel()
-        if self.trainer.busy and (progress := self.progress):
-            self.trainer.cancel()
-            if best := progress.best:
-                state, seconds = progress.state, time.perf_counter() - progress.started
-                self.project.add_run(Run(best, None, state.recipe, state.revision, seconds, state.split), use=False)
-            self.told.emit("Stopped. The best network so far is under Runs." if best else "Stopped.")
+        progress = self.progress
+        if not (self.trainer.busy and progress):
+            return
+        self.trainer.cancel()
+        if best_model := progress.best:
+            state = progress.state
+            seconds = time.perf_counter() - progress.started
+            self.project.add_run(Run(best_model, None, state.recipe, state.revision, seconds, state.split), use=False)
+            self.told.emit("Stopped. The best network so far is under Runs.")
+        else:
+            self.told.emit("Stopped.")
 
     def select(self, selection: Selection) -> None:
+        """Change the selection in every view."""
         if selection != self.selection:
-            self.selection = selection
+            self.view_state.selection = selection
             self.selected.emit()
 
     def selected_rows(self) -> Array:
-        """The selected rows, or the scored rows that fall in the selected cell of the confusion matrix."""
+        """Return the indices of the selected rows, or of those in the selected cell of the confusion matrix."""
         run, selection = self.state.run, self.selection
         if selection.cell and run and run.score and run.score.on != "test" and run.revision == self.state.revision:
-            score, (true, predicted) = run.score, selection.cell
-            return np.sort(score.rows[(score.truth == true) & (score.predicted == predicted)])
+            score = run.score
+            true_class, predicted_class = selection.cell
+            return np.sort(score.rows[(score.truth == true_class) & (score.predicted == predicted_class)])
         return np.array(selection.rows, int)
 
     def close(self) -> None:
+        """Finish any file that is being written, and cancel all other jobs."""
         self.writer.finish()
         for worker in self.findChildren(Worker):
             worker.close()
 
-    def _on_change(self, anew: bool = False) -> None:
-        before, state = self._shown, self.state
-        self._shown = state
-        moved = state.table.lineage is not before.table.lineage or len(state.table) < len(before.table)
-        if moved:
+    def _on_change(self, is_new_document: bool = False) -> None:
+        """Drop what the change has made invalid, notify the widgets, and rebuild the scene if it needs that."""
+        previous, state = self._previous_state, self.state
+        self._previous_state = state
+        run_changed = state.run is not previous.run
+        rows_moved = state.table.lineage is not previous.table.lineage or len(state.table) < len(previous.table)
+        if rows_moved:
             self.select(Selection())
-        elif state.run is not before.run:
-            self.select(
-                Selection(self.selection.unit if _same_units(state.run, before.run) else None, self.selection.rows)
-            )
-        if state.run is not before.run and self.predictions:  # They were another model's.
+        elif run_changed:
+            unit = self.selection.unit if _have_same_units(state.run, previous.run) else None
+            self.select(Selection(unit, self.selection.rows))
+        if run_changed and self.predictions:  # They were made by another model.
             self.predictions = None
             self.predicted.emit()
         self.changed.emit()
-        if anew or state.table is not before.table or state.model is not self._surveying or state.task != before.task:
-            self._surveying = model = state.model
-            # Surveying a large table takes both cores, so it waits for a pause in the editing.
-            delay = 0.3 if self.scene and state.run is before.run and len(state.table) > 50_000 else 0
-            self.surveyor.start(lambda: survey(state.table, state.task, model), self._on_survey, self._on_blind, delay)
 
-    def _on_blind(self, message: str) -> None:
-        """Better no scene than that of another table."""
-        self._on_survey(None)
-        self.failed.emit(message)
+        data_changed = state.table is not previous.table or state.task != previous.task
+        if is_new_document or data_changed or state.model is not self._scene_model:
+            self._scene_model = model = state.model
+            should_debounce = self.scene and not run_changed and len(state.table) > _LARGE_TABLE_ROWS
+            delay = _SCENE_DEBOUNCE_SECONDS if should_debounce else 0
+            self.surveyor.start(
+                lambda: survey(state.table, state.task, model), self._set_scene, self._on_scene_error, delay
+            )
 
-    def _on_survey(self, scene: Scene | None) -> None:
-        self.scene = scene
+    def _set_scene(self, scene: Scene | None) -> None:
+        self.view_state.project_scene = scene
         self.surveyed.emit()
 
+    def _on_scene_error(self, message: str) -> None:
+        # An empty view is better than the scene of another table.
+        self._set_scene(None)
+        self.failed.emit(message)
 
-def _same_units(one: Run | None, other: Run | None) -> bool:
-    """Whether one was made from the other by hand, with each unit keeping its number."""
-    return bool(
-        one and other and (one.by_hand or other.by_hand) and one.model.network.units == other.model.network.units
-    )
+
+def _have_same_units(one: Run | None, other: Run | None) -> bool:
+    """Return whether one network was made from the other by hand, with each unit keeping its index."""
+    if not (one and other):
+        return False
+    return bool(one.by_hand or other.by_hand) and one.model.network.units == other.model.network.units

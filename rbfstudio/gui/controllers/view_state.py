@@ -1,123 +1,173 @@
-"""What the views of the network are looking at: the project's own network or a passing one, and along which columns."""
+"""What the views of the network show: the project's own network or a preview, and along which columns."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
 from rbfstudio.errors import StudioError
 from rbfstudio.plugin.types import Array
+from rbfstudio.project.selection import Selection
 from rbfstudio.views.plane import Plane
 from rbfstudio.views.playback import PlaybackFrame
 from rbfstudio.views.readout import Readout
 from rbfstudio.views.scene import Scene
 from rbfstudio.views.units import Order, Reading
 
-if TYPE_CHECKING:
-    from rbfstudio.gui.controllers.studio import Studio
-
 
 class ViewState(QObject):
-    """`scene` is the studio's, unless it is `passing`: a frame of a drag, or a `moment` of a run.
+    """The state that the map, the diagram and the inspector share. The studio owns it and keeps it up to date.
 
-    `pointer` is the encoded row under the mouse on the map.
+    Attributes
+    ----------
+    project_scene, selection
+        The scene of the project's own network, and the user's selection. Only the studio sets them.
+    scene
+        The scene to draw: the project's, or a preview.
+    passing
+        Whether the scene is a preview, which is a frame of a drag or of playback.
+    moment
+        The frame of playback that is shown, if any.
+    plane
+        The slice of the input space that the map shows.
+    pointer
+        The point under the mouse on the map, as an encoded row.
+    order
+        How the units are sorted.
+    changed
+        Emitted when the views must be redrawn.
+    pointed
+        Emitted when only the pointer has changed.
     """
 
     changed = Signal()
     pointed = Signal()
 
-    def __init__(self, studio: "Studio") -> None:
-        super().__init__(studio)
-        self._studio = studio
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.project_scene: Scene | None = None
+        self.selection = Selection()
         self.scene: Scene | None = None
-        self.plane: Plane | None = None
+        self.passing = False
         self.moment: PlaybackFrame | None = None
+        self.plane: Plane | None = None
         self.pointer: Array | None = None
         self.order: Order = "class"
-        self.readout, self.passing, self._output = Readout(), False, 0
-        self._chosen: tuple[list[str], list[str]] | None = None
-        studio.opened.connect(self._start_over)
-        studio.surveyed.connect(self._on_survey)
-        studio.changed.connect(self._on_change)
-        studio.selected.connect(lambda: self.point(None))
+        self.readout = Readout()
+        self._output = 0
+        # The map's axes are remembered by name, together with the targets that they were chosen for.
+        self._axis_names: list[str] = []
+        self._axis_targets: list[str] | None = None
 
     @property
     def unit(self) -> int | None:
-        """The unit to single out."""
-        unit = self.moment.unit if self.moment and self.moment.unit is not None else self._studio.selection.unit
-        return unit if unit is not None and self.scene and self.scene.units and unit < self.scene.units.count else None
+        """The index of the unit to highlight: the one that the frame of playback is about, or else the selected one."""
+        unit = self.selection.unit
+        if self.moment and self.moment.unit is not None:
+            unit = self.moment.unit
+        if unit is not None and self.scene and self.scene.units and unit < self.scene.units.count:
+            return unit
+        return None
 
     @property
     def reading(self) -> Reading | None:
-        """The way through the network of the point under the mouse, or else of the selected row."""
+        """The forward pass of the point under the mouse, or else of the selected row."""
         if self.pointer is None or not (self.scene and self.scene.model):
-            return self.read(self._studio.selection.row)
+            return self.read(self.selection.row)
         try:
             return Reading.of(self.scene.model, self.pointer) if self.scene.sized else None
-        except StudioError:  # A user's basis may fail far from the rows. The map, which it fails too, says so.
+        except StudioError:  # A user's basis may fail far from the rows. The map then fails too, and reports it.
             return None
 
     def read(self, row: int | None) -> Reading | None:
+        """Compute the forward pass of a row of the table. Return None if there is no such row, or no network."""
         scene = self.scene
         if row is None or not (scene and scene.model and scene.sized and row < len(scene.values)):
             return None
         return Reading.of(scene.model, scene.encoded(slice(row, row + 1))[0], scene.values[row])
 
     def look(self, axes: tuple[int, ...]) -> None:
-        """Along these fields; with none, along the rows' main directions."""
+        """Set the map's axes to the fields with these indices, or to the principal components if there are none."""
         if scene := self.scene:
-            self._chosen = scene.table.names("target"), [scene.fields[axis].name for axis in axes]
+            self._axis_targets = scene.table.names("target")
+            self._axis_names = [scene.fields[axis].name for axis in axes]
             self.plane = Plane.of(scene, axes)
             self.changed.emit()
 
     def turn_to(self, output: int) -> None:
-        """One of several numeric targets."""
+        """Choose which of several numeric targets the views show."""
         self._output = output
         self.show(self.scene if self.passing else None, self.moment)
 
     def sort(self, order: Order) -> None:
+        """Set the order in which the views list the units."""
         self.order = order
         self.changed.emit()
 
     def point(self, x: Array | None) -> None:
+        """Set the encoded row that is under the mouse, or None when the mouse leaves the map."""
         if x is not None or self.pointer is not None:
             self.pointer = x
             self.pointed.emit()
 
-    def show(self, scene: Scene | None, moment: PlaybackFrame | None = None) -> None:
-        """A passing scene of the same rows; with None, the studio's own again."""
-        self.passing, self.moment, self.pointer, scene = scene is not None, moment, None, scene or self._studio.scene
-        output = self._output if scene and self._output < scene.truth.shape[1] else 0
-        self.scene = replace(scene, output=output) if scene and scene.output != output else scene
-        plane, axes = self.plane, self._axes()
-        if not (self.scene and self.scene.axes):
+    def set_readout(self, readout: Readout) -> None:
+        """Set how the outputs are displayed, and redraw if that has changed."""
+        if readout != self.readout:
+            self.readout = readout
+            self.changed.emit()
+
+    def show(self, preview: Scene | None, frame: PlaybackFrame | None = None) -> None:
+        """Show a preview, or return to the project's own scene.
+
+        Parameters
+        ----------
+        preview
+            A scene of the same rows with another network, or None for the project's scene.
+        frame
+            The frame of playback that the preview was made from, if any.
+        """
+        self.passing = preview is not None
+        self.moment = frame
+        self.pointer = None
+        scene = preview or self.project_scene
+        if scene:
+            output = self._output if self._output < scene.truth.shape[1] else 0
+            if scene.output != output:
+                scene = replace(scene, output=output)
+        self.scene = scene
+
+        axes = self._choose_axes()
+        if not (scene and scene.axes):
             self.plane = None
+        elif self.plane and self.plane.axes == axes:
+            self.plane = self.plane.showing(scene)
         else:
-            self.plane = plane.showing(self.scene) if plane and plane.axes == axes else Plane.of(self.scene, axes)
+            self.plane = Plane.of(scene, axes)
         self.changed.emit()
 
-    def _axes(self) -> tuple[int, ...]:
-        """Those of before, as long as the target and the columns last."""
-        if not (scene := self.scene):
-            return ()
-        usable, targets = {scene.fields[axis].name: axis for axis in scene.axes}, scene.table.names("target")
-        if self._chosen and self._chosen[0] == targets:
-            names = self._chosen[1]
-            if len(names) == 2 and set(names) <= set(usable):
-                return tuple(usable[name] for name in names)
-            if not names:
-                return () if scene.model and len(scene.axes) > 2 else tuple(scene.axes[:2])
-        self._chosen = (targets, list(usable)[:2]) if usable else None
-        return tuple(scene.axes[:2])
-
-    def _start_over(self) -> None:
-        self._chosen, self._output = None, 0
-
-    def _on_survey(self) -> None:
+    def show_new_scene(self) -> None:
+        """Show `project_scene` after it has been replaced. The plane is rebuilt, since the rows may have changed."""
         self.plane = None
         self.show(None)
 
-    def _on_change(self) -> None:
-        if self.readout != self._studio.state.readout:
-            self.readout = self._studio.state.readout
-            self.changed.emit()
+    def reset_choices(self) -> None:
+        """Forget the axes and the output that were chosen for the previous document."""
+        self._axis_targets = None
+        self._output = 0
+
+    def _choose_axes(self) -> tuple[int, ...]:
+        """Return the previous axes if the target and their columns still exist, and otherwise the best two."""
+        scene = self.scene
+        if not scene:
+            return ()
+        axis_by_name = {scene.fields[axis].name: axis for axis in scene.axes}
+        targets = scene.table.names("target")
+        best_axes = tuple(scene.axes[:2])
+        if self._axis_targets == targets:
+            names = self._axis_names
+            if len(names) == 2 and set(names) <= set(axis_by_name):
+                return tuple(axis_by_name[name] for name in names)
+            if not names:  # The user chose the principal components.
+                return () if scene.model and len(scene.axes) > 2 else best_axes
+        self._axis_targets = targets if axis_by_name else None
+        self._axis_names = list(axis_by_name)[:2]
+        return best_axes

@@ -1,72 +1,90 @@
-"""The menus and the toolbar, made from the table of actions."""
+"""Building the Qt actions, the menu bar and the toolbar from the table in `menus`."""
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QToolBar, QToolButton, QWidget
 
-from rbfstudio.gui.shell.menus import CONTEXT, ON_MAP, ON_UNITS, TOOLBAR, Entry, Submenu, menus
+from rbfstudio.gui.shell.menus import (
+    DIAGRAM_CONTEXT_MENU,
+    MAP_CONTEXT_MENU,
+    TABLE_CONTEXT_MENUS,
+    TOOLBAR,
+    Entry,
+    Submenu,
+    define_menus,
+)
+from rbfstudio.gui.shell.workspace import Workspace
 from rbfstudio.gui.widgets.basic import having, icon, plain
 from rbfstudio.project.samples import samples
 
-if TYPE_CHECKING:
-    from rbfstudio.gui.shell.window import Window
-
 
 class Actions(dict[str, QAction]):
-    def __init__(self, window: "Window") -> None:
+    """The window's actions, by name. Creating it adds the menus, the context menus and the toolbar to `window`."""
+
+    def __init__(self, window: Workspace) -> None:
         self._window = window
         self._entries: list[Entry | Submenu] = []
-        self["samples"], self["colours"] = self._samples().menuAction(), self._colours().menuAction()
-        self["recent"], self["paint"] = self._recent().menuAction(), window.map.tools.menu.menuAction()
-        self["copy picture"] = self._pictures("Copy Pic&ture Of", window.pictures.copy).menuAction()
-        self["save picture"] = self._pictures("Sa&ve Picture Of", window.pictures.save).menuAction()
-        for title, entries in menus(window).items():
+        self["samples"] = self._build_samples_menu().menuAction()
+        self["colours"] = self._build_colours_menu().menuAction()
+        self["recent"] = self._build_recent_menu().menuAction()
+        self["paint"] = window.map.tools.menu.menuAction()
+        self["copy picture"] = self._build_pictures_menu("Copy Pic&ture Of", window.pictures.copy).menuAction()
+        self["save picture"] = self._build_pictures_menu("Sa&ve Picture Of", window.pictures.save).menuAction()
+        for title, entries in define_menus(window).items():
             menu = window.menuBar().addMenu(title)
             for entry in entries:
-                if isinstance(entry, Entry):
-                    menu.addAction(self._make(entry))
-                elif isinstance(entry, Submenu):
-                    inner = menu.addMenu(entry.text)
-                    inner.addActions([self._make(each) for each in entry.entries])
-                    self[entry.name] = inner.menuAction()
-                    self[entry.name].setIconVisibleInMenu(False)
-                    self._entries.append(entry)
-                elif entry == "docks":
-                    menu.addActions([dock.toggleViewAction() for dock in window.docks])
-                elif entry == "-":
-                    menu.addSeparator()
-                else:
-                    menu.addAction(self[entry])
-        window.diagram.view.addActions([self[name] for name in ON_UNITS])
-        window.map.picture.addActions([self[name] for name in ON_MAP])
-        window.data.cells.offer(*([self[name] for name in names] for names in CONTEXT))
-        self.toolbar = self._toolbar()
+                self._add_to_menu(menu, entry)
+
+        window.diagram.view.addActions(self._look_up(DIAGRAM_CONTEXT_MENU))
+        window.map.picture.addActions(self._look_up(MAP_CONTEXT_MENU))
+        window.data.cells.offer(*(self._look_up(names) for names in TABLE_CONTEXT_MENUS))
+        self.toolbar = self._build_toolbar()
         window.addToolBar(self.toolbar)
+
         studio = window.studio
         for signal in (studio.changed, studio.selected, studio.predicted, studio.imported, window.player.moved):
             signal.connect(self._refresh)
         for signal in (studio.trainer.ticked, studio.studier.ticked, studio.fitter.ticked, studio.surveyed):
             signal.connect(self._refresh)
         window.menuBar().hovered.connect(self._refresh)
-        studio.restyled.connect(self._restyle)
+        studio.restyled.connect(self._update_icons)
         self._refresh()
 
-    def _make(self, entry: Entry) -> QAction:
+    def _look_up(self, names: tuple[str, ...]) -> list[QAction]:
+        return [self[name] for name in names]
+
+    def _add_to_menu(self, menu: QMenu, entry: Entry | Submenu | str) -> None:
+        if isinstance(entry, Entry):
+            menu.addAction(self._build_action(entry))
+        elif isinstance(entry, Submenu):
+            submenu = menu.addMenu(entry.text)
+            submenu.addActions([self._build_action(child) for child in entry.entries])
+            self[entry.name] = submenu.menuAction()
+            self[entry.name].setIconVisibleInMenu(False)
+            self._entries.append(entry)
+        elif entry == "docks":
+            menu.addActions([dock.toggleViewAction() for dock in self._window.docks])
+        elif entry == "-":
+            menu.addSeparator()
+        else:
+            menu.addAction(self[entry])
+
+    def _build_action(self, entry: Entry) -> QAction:
+        """Make the action for `entry`, and register it under the entry's name."""
         action = self[entry.name] = QAction(entry.text, self._window, iconVisibleInMenu=False)
         action.setIconText(entry.text.replace("&", ""))
         action.setShortcuts(QKeySequence.listFromString(entry.shortcut) if entry.shortcut else [])
         action.setToolTip(f"{action.iconText()} ({action.shortcut().toString()})")
         action.setCheckable(entry.checked is not None)
-        action.triggered.connect(lambda: entry.run())
+        action.triggered.connect(lambda: entry.run())  # The lambda keeps Qt from passing its `checked` argument.
         action.triggered.connect(self._refresh)
         self._entries.append(entry)
         return action
 
-    def _samples(self) -> QMenu:
+    def _build_samples_menu(self) -> QMenu:
         menu = QMenu("Sam&ples", self._window, toolTipsVisible=True)
         menu.menuAction().setIconVisibleInMenu(False)
         for sample in samples().values():
@@ -75,55 +93,61 @@ class Actions(dict[str, QAction]):
             action.triggered.connect(lambda _=False, sample=sample: self._window.storage.open_sample(sample))
         return menu
 
-    def _recent(self) -> QMenu:
-        menu, files = QMenu("Open &Recent", self._window), self._window.files
+    def _build_recent_menu(self) -> QMenu:
+        menu = QMenu("Open &Recent", self._window)
+        files = self._window.files
 
         def fill() -> None:
             menu.clear()
-            for path in files.recent:
+            for path in files.recent_paths:
                 menu.addAction(f"{path.name} — {path.parent}".replace("&", "&&"), partial(files.open, path))
             menu.addSeparator()
-            menu.addAction("Clear the List", files.forget_recent).setEnabled(bool(files.recent))
+            menu.addAction("Clear the List", files.clear_recent).setEnabled(bool(files.recent_paths))
 
         menu.aboutToShow.connect(fill)
         return menu
 
-    def _pictures(self, title: str, take: Callable[[QWidget], None]) -> QMenu:
+    def _build_pictures_menu(self, title: str, on_chosen: Callable[[QWidget], None]) -> QMenu:
+        """Make a menu that lists the visible views each time that it opens."""
         menu = QMenu(title, self._window)
 
         def fill() -> None:
             menu.clear()
             for name, view in self._window.pictures.on_show().items():
-                menu.addAction(name, partial(take, view))
+                menu.addAction(name, partial(on_chosen, view))
 
         menu.aboutToShow.connect(fill)
         return menu
 
-    def _colours(self) -> QMenu:
-        menu, look = QMenu("&Colours", self._window), self._window.look
+    def _build_colours_menu(self) -> QMenu:
+        menu = QMenu("&Colours", self._window)
+        appearance = self._window.appearance
         group = QActionGroup(menu)
         for scheme, text in {"system": "Follow the &System", "light": "&Light", "dark": "&Dark"}.items():
-            action = self[scheme] = QAction(text, group, checkable=True, checked=scheme == look.scheme)
-            action.triggered.connect(lambda _=False, scheme=scheme: look.choose(scheme))
+            action = self[scheme] = QAction(text, group, checkable=True, checked=scheme == appearance.scheme)
+            action.triggered.connect(lambda _=False, scheme=scheme: appearance.set_scheme(scheme))
         menu.addActions(group.actions())
         return menu
 
-    def _toolbar(self) -> QToolBar:
-        bar = having(QToolBar("Toolbar"), objectName="toolbar", movable=False)
-        bar.toggleViewAction().setVisible(False)
-        bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    def _build_toolbar(self) -> QToolBar:
+        toolbar = having(QToolBar("Toolbar"), objectName="toolbar", movable=False)
+        toolbar.toggleViewAction().setVisible(False)
+        toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         for names in TOOLBAR:
-            if bar.actions():
-                bar.addSeparator()
-            bar.addActions([self[name] for name in names])
-        for button in bar.findChildren(QToolButton):
+            if toolbar.actions():
+                toolbar.addSeparator()
+            toolbar.addActions(self._look_up(names))
+        for button in toolbar.findChildren(QToolButton):
             button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-            if (action := button.defaultAction()) and isinstance(menu := action.menu(), QMenu):
+            action = button.defaultAction()
+            menu = action.menu() if action else None
+            if isinstance(menu, QMenu):
                 # The menu takes the event that would have told the button that the mouse has left.
                 menu.aboutToHide.connect(partial(button.setAttribute, Qt.WidgetAttribute.WA_UnderMouse, False))
-        return bar
+        return toolbar
 
     def _refresh(self) -> None:
+        """Update which actions are enabled and checked, and the texts of Undo and Redo."""
         for entry in self._entries:
             self[entry.name].setEnabled(bool(entry.enabled()))
             if isinstance(entry, Entry) and entry.checked:
@@ -134,10 +158,12 @@ class Actions(dict[str, QAction]):
             self[name].setText("&" + text.replace("&", "&&"))
             self[name].setToolTip(plain(text))
 
-    def _restyle(self) -> None:
+    def _update_icons(self) -> None:
+        """Redraw the icons in the colours and at the size of the current theme."""
         theme = self._window.studio.theme
         self.toolbar.setIconSize(QSize(18, 18) * theme.zoom)
         self["samples"].setIcon(icon("flask", theme))
         for entry in self._entries:
             if entry.icon:
-                self[entry.name].setIcon(icon(entry.icon, theme, theme.accent if entry.name == "train" else ""))
+                colour = theme.accent if entry.name == "train" else theme.text
+                self[entry.name].setIcon(icon(entry.icon, theme, colour))

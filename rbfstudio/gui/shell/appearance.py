@@ -1,4 +1,4 @@
-"""Which theme is in force: light or dark, as the system or the user says, and at which size."""
+"""Choosing the theme: light or dark, at the normal size or enlarged for a presentation."""
 
 from dataclasses import replace
 
@@ -8,28 +8,39 @@ from PySide6.QtWidgets import QApplication
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.widgets.theme import DARK, LIGHT
 
+_PRESENTATION_ZOOM = 1.35
+"""How much presentation mode enlarges text, lines and markers."""
+
 
 class Appearance(QObject):
+    """Keeps the studio's theme in step with the user's `scheme`, which is "system", "light" or "dark"."""
+
     def __init__(self, studio: Studio, settings: QSettings) -> None:
         super().__init__(studio)
         self._studio, self._settings = studio, settings
         self.scheme = str(settings.value("colours", "system"))
-        self.presenting = False
+        self.is_presenting = False
         QApplication.setStyle("Fusion")
         QApplication.styleHints().colorSchemeChanged.connect(self.apply)
 
-    def choose(self, scheme: str) -> None:
+    def set_scheme(self, scheme: str) -> None:
+        """Apply a colour scheme, and save it for the next start."""
         self.scheme = scheme
         self._settings.setValue("colours", scheme)
         self.apply()
 
     def toggle_presentation(self) -> None:
-        self.presenting = not self.presenting
+        """Turn presentation mode on or off."""
+        self.is_presenting = not self.is_presenting
         self.apply()
 
     def apply(self) -> None:
-        system = "dark" if QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark else "light"
-        dark = (system if self.scheme == "system" else self.scheme) == "dark"
-        self._studio.theme = replace(DARK if dark else LIGHT, zoom=1.35 if self.presenting else 1)
+        """Apply the theme to the whole application, and tell the views to redraw."""
+        if self.scheme == "system":
+            is_dark = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        else:
+            is_dark = self.scheme == "dark"
+        zoom = _PRESENTATION_ZOOM if self.is_presenting else 1
+        self._studio.theme = replace(DARK if is_dark else LIGHT, zoom=zoom)
         self._studio.theme.apply(QApplication.font().pointSizeF())
         self._studio.restyled.emit()

@@ -1,4 +1,4 @@
-"""Problems and notices, shown in the window rather than over it."""
+"""The banner that shows errors and notices inside the window, in place of a dialog."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QSizePolicy, QToolButton
@@ -6,10 +6,13 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QToolButton
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.widgets.basic import having, label, restyle, row
 
-_LONGEST = 600
+_MAX_CHARACTERS = 600
+"""A longer message is cut, so that the banner cannot fill the window."""
 
 
 class Banner(QFrame):
+    """Shows the studio's latest message. An error is hidden again when the next action succeeds."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         having(self, visible=False, accessibleName="Message")
@@ -21,12 +24,17 @@ class Banner(QFrame):
         layout = row(self.message, dismiss, margins=(12, 5, 6, 5))
         layout.setStretch(0, 1)
         self.setLayout(layout)
-        studio.failed.connect(lambda text: self._say(text, "problem"))
-        studio.told.connect(lambda text: self._say(text, "notice"))
-        studio.succeeded.connect(lambda: self.hide() if self.property("role") == "problem" else None)
+        studio.failed.connect(lambda text: self._show_message(text, "problem"))
+        studio.told.connect(lambda text: self._show_message(text, "notice"))
+        studio.succeeded.connect(self._hide_error)
         studio.opened.connect(self.hide)
 
-    def _say(self, text: str, role: str) -> None:
-        self.message.setText(text if len(text) <= _LONGEST else f"{text[:_LONGEST]}…")
+    def _hide_error(self) -> None:
+        if self.property("role") == "problem":
+            self.hide()
+
+    def _show_message(self, text: str, role: str) -> None:
+        """Show `text` in the style that the style sheet gives to `role`. An empty text hides the banner."""
+        self.message.setText(text if len(text) <= _MAX_CHARACTERS else f"{text[:_MAX_CHARACTERS]}…")
         restyle(self, "role", role)
         self.setVisible(bool(text))

@@ -6,21 +6,20 @@ from rbfstudio.gui.shell.file_dialogs import Files
 
 
 class Exports:
-    """`formats` has the menu's text for each suffix."""
+    """The commands of the Export menu. `formats` maps each file suffix to the text of its menu entry."""
 
     def __init__(self, files: Files, storage: Storage) -> None:
         self._files, self._storage = files, storage
         self.formats = {suffix: f"{name} ({suffix})…" for suffix, name in FORMATS.items()}
 
     def export(self, suffix: str) -> None:
-        """Ask for a file, and write it off the GUI thread."""
+        """Ask for a file with this suffix, and export the model to it in the background."""
         studio = self._storage.studio
-        if studio.state.model:
-            name = f"{self._files.stem}_{'report' if suffix == '.html' else 'model'}"
-            # Python can import a name with underscores, but none with hyphens or spaces.
-            name = "_".join(name.replace("-", " ").split())
-            self._files.write(
-                "Export the model", {f"{FORMATS[suffix]} (*{suffix})": suffix}, name, self._storage.export
-            )
-        else:
+        if not studio.state.model:
             studio.failed.emit(studio.state.run.model.lack if studio.state.run else "Train a network first.")
+            return
+        content = "report" if suffix == ".html" else "model"
+        # Python can import a name with underscores, but not one with hyphens or spaces.
+        words = f"{self._files.project_stem}_{content}".replace("-", " ").split()
+        filters = {f"{FORMATS[suffix]} (*{suffix})": suffix}
+        self._files.ask_and_write("Export the model", filters, "_".join(words), self._storage.export)

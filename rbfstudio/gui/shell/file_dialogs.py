@@ -1,4 +1,4 @@
-"""The only modal dialogs: those that choose a file, and those that ask before work is lost."""
+"""The window's modal dialogs, which choose a file or ask before work is lost."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -11,144 +11,174 @@ from rbfstudio.data.readers.formats import SUFFIXES
 from rbfstudio.gui.controllers.storage import Storage
 from rbfstudio.project.files import checksum_of
 
-_TABLES = " ".join(f"*{suffix}" for suffix in SUFFIXES)
-_RBF = {"RBF Studio (*.rbf)": ".rbf"}
-_SHEETS = {"CSV (*.csv)": ".csv", "Excel workbook (*.xlsx)": ".xlsx", "Parquet (*.parquet)": ".parquet"}
+Button = QMessageBox.StandardButton
+
+_TABLE_PATTERNS = " ".join(f"*{suffix}" for suffix in SUFFIXES)
+_PROJECT_FILTERS = {"RBF Studio (*.rbf)": ".rbf"}
+_TABLE_FILTERS = {"CSV (*.csv)": ".csv", "Excel workbook (*.xlsx)": ".xlsx", "Parquet (*.parquet)": ".parquet"}
+_MAX_RECENT_FILES = 10
+"""The length of the Open Recent menu."""
 
 
 def commit_typing() -> None:
-    """Take in what is still being typed: toolbar buttons and shortcuts leave the focus where it is."""
+    """Commit the text that is still being typed.
+
+    An editor commits when it loses the focus, but toolbar buttons and shortcuts leave the focus where it is.
+    """
     if widget := QApplication.focusWidget():
         widget.clearFocus()
 
 
 class Files:
+    """The commands of the File menu. Each asks for a path if it needs one, and leaves the work to `storage`."""
+
     def __init__(self, window: QWidget, storage: Storage, settings: QSettings) -> None:
-        self._window, self._storage, self._studio, self._settings = window, storage, storage.studio, settings
+        self._window = window
+        self._storage = storage
+        self._studio = storage.studio
+        self._settings = settings
         storage.may_discard = self.may_discard
-        storage.used.connect(self._remember)
+        storage.file_used.connect(self._add_recent)
 
     @property
-    def recent(self) -> list[Path]:
+    def recent_paths(self) -> list[Path]:
+        """The files that were last opened or saved, newest first."""
         return [Path(name) for name in json.loads(str(self._settings.value("recent", "[]")))]
 
+    @property
+    def project_stem(self) -> str:
+        """The project's name without a suffix, from which file names are suggested."""
+        return Path(self._studio.project.name).stem
+
     def open(self, path: Path | None = None) -> None:
-        if path := path or self._choose("Open", {f"Tables and projects (*.rbf {_TABLES})": "", "All files (*)": ""}):
+        """Open `path`, or else ask for a table or a project to open."""
+        filters = {f"Tables and projects (*.rbf {_TABLE_PATTERNS})": "", "All files (*)": ""}
+        path = path or self._choose_file("Open", filters)
+        if path:
             self._storage.open(path)
 
     def save(self) -> None:
+        """Save the project to its file. Ask first if it has no file yet, or if another program has changed the file."""
         commit_typing()
-        self._studio.writer.finish()  # A save that is under way is no change by another program.
+        self._studio.writer.finish()  # An unfinished save would look like a change by another program.
         project = self._studio.project
         if not project.path:
             self.save_as()
         elif checksum_of(project.path) in ("", project.checksum):
             self._storage.save(project.path)
         else:
-            self._save_over_changes(project.path)
+            self._resolve_save_conflict(project.path)
 
     def save_as(self) -> None:
-        self.write("Save the project", _RBF, self.stem, self._storage.save)
+        """Ask for a file, and save the project to it."""
+        self.ask_and_write("Save the project", _PROJECT_FILTERS, self.project_stem, self._storage.save)
 
     def save_model(self) -> None:
-        self.write("Save the model, without the table", _RBF, f"{self.stem}-model", self._storage.save_model)
+        """Ask for a file, and save the model to it without the table."""
+        name = f"{self.project_stem}-model"
+        self.ask_and_write("Save the model, without the table", _PROJECT_FILTERS, name, self._storage.save_model)
 
     def save_table(self) -> None:
-        self.write("Save the table", _SHEETS, f"{self.stem}-edited", self._storage.save_table)
+        """Ask for a file, and save the table to it."""
+        self.ask_and_write("Save the table", _TABLE_FILTERS, f"{self.project_stem}-edited", self._storage.save_table)
+
+    def save_predictions(self) -> None:
+        """Ask for a file, and save the latest predictions to it."""
+        if predictions := self._studio.predictions:
+            name = f"{predictions.source.stem}-predictions"
+            self.ask_and_write("Save the predictions", _TABLE_FILTERS, name, self._storage.save_predictions)
 
     def predict(self) -> None:
+        """Ask for a table, and predict its rows."""
         if path := self.choose_table("Choose the rows to predict"):
             self._storage.predict(path)
 
     def choose_table(self, title: str) -> Path | None:
-        return self._choose(title, {f"Tables ({_TABLES})": "", "All files (*)": ""})
+        """Ask for a table to read. Return None if the user cancels."""
+        return self._choose_file(title, {f"Tables ({_TABLE_PATTERNS})": "", "All files (*)": ""})
 
-    def save_predictions(self) -> None:
-        if found := self._studio.predictions:
-            self.write(
-                "Save the predictions", _SHEETS, f"{found.source.stem}-predictions", self._storage.save_predictions
-            )
-
-    def forget_recent(self) -> None:
+    def clear_recent(self) -> None:
+        """Empty the list of recent files."""
         self._settings.remove("recent")
 
     def may_discard(self) -> bool:
-        """Whether the project may be closed, having offered to save it."""
+        """Offer to save any unsaved work, and return whether the project may be closed."""
         commit_typing()
-        studio, buttons = self._studio, QMessageBox.StandardButton
+        studio = self._studio
         studio.writer.finish()
         if not studio.project.unsaved:
             return True
-        answer = self._ask(
-            f"Save your work on {studio.project.name} as a project?", buttons.Save | buttons.Discard | buttons.Cancel
-        )
-        if answer == buttons.Save:
+        question = f"Save your work on {studio.project.name} as a project?"
+        answer = self._ask(question, Button.Save | Button.Discard | Button.Cancel)
+        if answer == Button.Save:
             self.save()
             studio.writer.finish()
-        return answer == buttons.Discard or not studio.project.unsaved
+        return answer == Button.Discard or not studio.project.unsaved
 
-    @property
-    def stem(self) -> str:
-        return Path(self._studio.project.name).stem
+    def ask_and_write(
+        self, title: str, filters: dict[str, str], suggested_name: str, write: Callable[[Path], None]
+    ) -> None:
+        """Ask for a file to write, and pass its path to `write` unless the user cancels.
 
-    def _remember(self, path: Path) -> None:
-        paths = list(dict.fromkeys([path.absolute(), *self.recent]))[:10]
-        self._settings.setValue("recent", json.dumps(list(map(str, paths))))
-
-    def write(self, title: str, filters: dict[str, str], name: str, write: Callable[[Path], None]) -> None:
-        """Ask for a file, suggesting `name`, and hand it to `write`."""
+        Parameters
+        ----------
+        filters
+            Maps each of the dialog's name filters to its suffix. The first is the default.
+        suggested_name
+            The name that the dialog starts with, without a suffix.
+        """
         commit_typing()
-        if path := self._choose(title, filters, name):
+        if path := self._choose_file(title, filters, suggested_name):
             write(path)
 
-    def _save_over_changes(self, path: Path) -> None:
-        """Ask what to do about a project file that something else has changed, and do it."""
-        buttons = QMessageBox.StandardButton
+    def _add_recent(self, path: Path) -> None:
+        unique_paths = dict.fromkeys([path.absolute(), *self.recent_paths])
+        names = [str(recent) for recent in unique_paths]
+        self._settings.setValue("recent", json.dumps(names[:_MAX_RECENT_FILES]))
+
+    def _resolve_save_conflict(self, path: Path) -> None:
+        """Ask what to do about a project file that another program has changed, and do it."""
         answer = self._ask(
             f"{path.name} has changed on disk since it was opened or last saved here. "
             "Overwriting it will lose those changes.",
-            buttons.Save | buttons.Yes | buttons.Cancel,
-            {buttons.Save: "Save &As…", buttons.Yes: "&Overwrite"},
+            Button.Save | Button.Yes | Button.Cancel,
+            {Button.Save: "Save &As…", Button.Yes: "&Overwrite"},
         )
-        if answer == buttons.Yes:
+        if answer == Button.Yes:
             self._storage.save(path)
-        elif answer == buttons.Save:
+        elif answer == Button.Save:
             self.save_as()
 
-    def _ask(
-        self,
-        question: str,
-        buttons: QMessageBox.StandardButton,
-        texts: Mapping[QMessageBox.StandardButton, str] | None = None,
-    ) -> int:
-        """Show a question, and return the button that was pressed. `texts` replace the buttons' usual ones."""
+    def _ask(self, question: str, buttons: Button, button_texts: Mapping[Button, str] | None = None) -> int:
+        """Show a question, and return the button that was pressed. `button_texts` replace the standard texts."""
         box = QMessageBox(QMessageBox.Icon.NoIcon, "RBF Studio", question, buttons, self._window)
-        for button, text in (texts or {}).items():
+        for button, text in (button_texts or {}).items():
             box.button(button).setText(text)
         box.setTextFormat(Qt.TextFormat.PlainText)
         answer = box.exec()
         box.deleteLater()
         return answer
 
-    def _choose(self, title: str, filters: dict[str, str], save_as: str = "") -> Path | None:
-        """A file to read or, given a name to suggest, one to write. `filters` maps each filter to its suffix."""
+    def _choose_file(self, title: str, filters: dict[str, str], suggested_name: str = "") -> Path | None:
+        """Ask for a file to read or, given a `suggested_name`, for one to write. Return None if the user cancels."""
         dialog = QFileDialog(self._window, title, str(self._settings.value("folder", str(Path.cwd()))))
         dialog.setNameFilters(list(filters))
         suffix = next(iter(filters.values()))
-        if save_as:
+        if suggested_name:
             dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
             dialog.setDefaultSuffix(suffix)
             dialog.filterSelected.connect(lambda name: dialog.setDefaultSuffix(filters[name]))
-            dialog.selectFile(save_as + suffix)
+            dialog.selectFile(suggested_name + suffix)
         else:
             dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
         path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
         dialog.deleteLater()
-        if path and save_as and len(filters) == 1 and path.suffix.lower() != suffix:
-            # Under another suffix it would not open again, and might replace the very table that it came from.
-            path, buttons = path.with_name(path.name + suffix), QMessageBox.StandardButton
-            if path.exists() and self._ask(f"Replace {path.name}?", buttons.Yes | buttons.No) != buttons.Yes:
+        if not path:
+            return None
+        if suggested_name and len(filters) == 1 and path.suffix.lower() != suffix:
+            # With another suffix, the file would not open again, and might replace the table that it came from.
+            path = path.with_name(path.name + suffix)
+            if path.exists() and self._ask(f"Replace {path.name}?", Button.Yes | Button.No) != Button.Yes:
                 return None
-        if path:
-            self._settings.setValue("folder", str(path.parent))
+        self._settings.setValue("folder", str(path.parent))
         return path

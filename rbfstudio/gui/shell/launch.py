@@ -1,4 +1,4 @@
-"""Starting the window, or saying what it would take to start it."""
+"""Starting the application, or explaining what the system lacks to start it."""
 
 import ctypes
 import linecache
@@ -11,27 +11,48 @@ from pathlib import Path
 
 from rbfstudio.errors import StudioError
 
-_NO_DISPLAY = (
+_NO_DISPLAY_MESSAGE = (
     "There is no display to open the window on. Run it from a desktop, or over 'ssh -X'.\n"
     "The commands need no display: try 'rbfstudio train iris', or see 'rbfstudio --help'."
 )
+SWITCH_INTERVAL_SECONDS = 0.0005
+"""How long the GUI thread may wait each time that it needs the GIL back from a job. Python's default is 5 ms.
+
+One repaint needs the GIL many times. This setting is process-wide, so a program that builds a window without `launch`
+must pass it to `sys.setswitchinterval` itself to get the same responsiveness.
+"""
+_GARBAGE_COLLECTION_SECONDS = 2.0
+"""How often the GUI thread checks whether garbage needs collecting."""
 
 
 def launch(file: str | None = None) -> int:
-    x11 = sys.platform == "linux" and not (os.environ.get("QT_QPA_PLATFORM") or os.environ.get("WAYLAND_DISPLAY"))
-    if x11 and not os.environ.get("DISPLAY"):
-        raise StudioError(_NO_DISPLAY)
+    """Open the window, and run the application until the window closes.
+
+    Parameters
+    ----------
+    file
+        The table, project or sample to open. By default, a sample is opened.
+
+    Returns
+    -------
+    int
+        The exit status.
+    """
+    names_platform = os.environ.get("QT_QPA_PLATFORM") or os.environ.get("WAYLAND_DISPLAY")
+    needs_x11 = sys.platform == "linux" and not names_platform
+    if needs_x11 and not os.environ.get("DISPLAY"):
+        raise StudioError(_NO_DISPLAY_MESSAGE)
     # PySide6 reads and keeps the source of every module that is imported after it, which costs time and memory.
     import_module("rbfstudio.project.files")
     try:
         from PySide6.QtCore import QtMsgType, qInstallMessageHandler
         from PySide6.QtWidgets import QApplication
     except ImportError as error:
-        raise StudioError(_missing(error)) from error
+        raise StudioError(_explain_missing_library(error)) from error
 
     def on_message(kind: QtMsgType, _context: object, message: str) -> None:
         if kind == QtMsgType.QtFatalMsg:  # Qt aborts as soon as this returns.
-            print(f"Error: {_why_qt_failed()}", file=sys.stderr, flush=True)
+            print(f"Error: {_explain_qt_failure()}", file=sys.stderr, flush=True)
             os._exit(1)
 
     qInstallMessageHandler(on_message)
@@ -48,10 +69,11 @@ def launch(file: str | None = None) -> int:
     from rbfstudio.plugin.calls import running
 
     linecache.clearcache()
-    # A collection that ran in a worker thread and destroyed a Qt object would crash; this one runs on a timer.
-    _collector = GarbageCollector(interval=2.0)
+    sys.setswitchinterval(SWITCH_INTERVAL_SECONDS)
+    # Destroying a Qt object in a job's thread would crash, so garbage is collected only in the GUI thread.
+    _collector = GarbageCollector(interval=_GARBAGE_COLLECTION_SECONDS)
     window = Window()
-    sys.excepthook = window.error_report.catch
+    sys.excepthook = window.error_report.handle_exception
     window.show()
     window.begin(file)
     status = app.exec()
@@ -61,7 +83,8 @@ def launch(file: str | None = None) -> int:
     return status
 
 
-def _why_qt_failed() -> str:
+def _explain_qt_failure() -> str:
+    """Return why Qt could not start: a missing system library, or else a display that it cannot use."""
     from PySide6.QtCore import QLibraryInfo
 
     plugin = Path(QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath), "platforms", "libqxcb.so")
@@ -69,14 +92,15 @@ def _why_qt_failed() -> str:
         if plugin.exists():
             ctypes.CDLL(str(plugin))
     except OSError as error:
-        return _missing(error)
-    named = [
+        return _explain_missing_library(error)
+    variables = [
         f"{name}={os.environ[name]}" for name in ("QT_QPA_PLATFORM", "WAYLAND_DISPLAY", "DISPLAY") if name in os.environ
     ]
-    return f"Qt cannot use {', '.join(named) or 'this system'}. {_NO_DISPLAY}"
+    return f"Qt cannot use {', '.join(variables) or 'this system'}. {_NO_DISPLAY_MESSAGE}"
 
 
-def _missing(error: Exception) -> str:
+def _explain_missing_library(error: Exception) -> str:
+    """Return a message about the library that failed to load, with the command that installs it."""
     packages = " ".join((files("rbfstudio_resources") / "qt-packages.txt").read_text().split())
     remedy = f"On Debian or Ubuntu, run:\n  sudo apt-get install {packages}"
     if isinstance(error, ModuleNotFoundError) or sys.platform != "linux":

@@ -1,22 +1,38 @@
-"""Every action of the window, in one table."""
+"""The table of the window's commands: their menus, texts, shortcuts and icons. Add a new command here."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 from PySide6.QtWidgets import QApplication
 
+from rbfstudio.gui.shell.workspace import Workspace
 from rbfstudio.plugin.method import NOUNS
 from rbfstudio.project.lessons import lessons
 from rbfstudio.views.units import Order
 
-if TYPE_CHECKING:
-    from rbfstudio.gui.shell.window import Window
-
 
 @dataclass(frozen=True)
 class Entry:
+    """One command in a menu.
+
+    Attributes
+    ----------
+    name
+        The key by which the toolbar, the context menus and the tests find the command.
+    text
+        The text in the menu, with & before the mnemonic letter.
+    shortcut
+        One or more key sequences, separated by "; ".
+    icon
+        The name of a Phosphor icon, for the toolbar.
+    enabled
+        Returns a true value while the command can be used.
+    checked
+        Returns whether the entry is ticked. It is None for a command that is not a toggle.
+    """
+
     name: str
     text: str
     run: Callable[[], object]
@@ -28,6 +44,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class Submenu:
+    """A menu of `entries` inside another menu. Its other attributes are as in `Entry`."""
+
     name: str
     text: str
     entries: list[Entry]
@@ -35,27 +53,36 @@ class Submenu:
     enabled: Callable[[], object] = lambda: True
 
 
-def menus(window: "Window") -> dict[str, list[Entry | Submenu | str]]:
-    """Each menu's entries; a text stands for a submenu that is made elsewhere, or "-" for a line."""
-    studio, storage, files, look = window.studio, window.storage, window.files, window.look
-    editor, finder, reports = window.data.editor, window.data.finder, window.reports
+def define_menus(window: Workspace) -> dict[str, list[Entry | Submenu | str]]:
+    """Return the entries of each menu, by the menu's title.
 
-    plugins, exports, view_state = reports.plugins, window.exports, studio.view_state
-    network_editor, player, live, diagram = window.network_editor, window.player, window.live, window.diagram
+    A string among the entries is "-" for a separator, "docks" for the toggles of the docks, or the name of a submenu
+    that `Actions` builds itself.
+    """
+    studio, view_state = window.studio, window.studio.view_state
+    storage, files, exports = window.storage, window.files, window.exports
+    editor, finder = window.data.editor, window.data.finder
+    reports, plugins = window.reports, window.reports.plugins
+    network_editor, diagram = window.network_editor, window.diagram
+    player, live_mode, appearance = window.player, window.live_mode, window.appearance
 
-    def trained() -> bool:
+    def is_trained() -> bool:
         return studio.state.run is not None
 
-    def stoppable() -> bool:
+    def can_stop() -> bool:
         return studio.trainer.busy or studio.studier.busy or studio.fitter.busy
 
-    def editable() -> bool:
-        return bool(studio.state.model and not studio.view_state.moment)
+    def can_edit_network() -> bool:
+        return bool(studio.state.model and not view_state.moment)
 
-    def showing(layer: str, text: str) -> Entry:
+    def has_two_classes() -> bool:
+        model = studio.state.model
+        return model is not None and len(model.target.labels) == 2
+
+    def make_layer_entry(layer: str, text: str) -> Entry:
         return Entry(layer, text, partial(window.map.toggle, layer), checked=lambda: window.map.shows[layer])
 
-    def sorting(order: Order) -> Entry:
+    def make_sort_entry(order: Order) -> Entry:
         return Entry(
             f"by {order}",
             f"By &{order.title()}",
@@ -79,14 +106,17 @@ def menus(window: "Window") -> dict[str, list[Entry | Submenu | str]]:
             "-",
             Entry("save", "&Save", files.save, "Ctrl+S", "floppy-disk"),
             Entry("save as", "Save &As…", files.save_as, "Ctrl+Shift+S"),
-            Entry("save model", "Save &Model Only…", files.save_model, enabled=trained),
+            Entry("save model", "Save &Model Only…", files.save_model, enabled=is_trained),
             Entry("save table", "Save &Table As…", files.save_table, "Ctrl+E"),
             Submenu(
                 "export",
                 "&Export",
-                [Entry(f"export {end}", text, partial(exports.export, end)) for end, text in exports.formats.items()],
+                [
+                    Entry(f"export {suffix}", text, partial(exports.export, suffix))
+                    for suffix, text in exports.formats.items()
+                ],
                 "export",
-                trained,
+                is_trained,
             ),
             "-",
             Entry("quit", "&Quit", window.close, "Ctrl+Q"),
@@ -136,8 +166,8 @@ def menus(window: "Window") -> dict[str, list[Entry | Submenu | str]]:
         ],
         "&Network": [
             Entry("train", "&Train", window.train, "Ctrl+R; F5", "play", lambda: not studio.trainer.busy),
-            Entry("stop", "&Stop", studio.stop, "Ctrl+.", "stop", stoppable),
-            Entry("live", "&Live", lambda: live.turn(not live.on), "Ctrl+L", "lightning", checked=lambda: live.on),
+            Entry("stop", "&Stop", studio.stop, "Ctrl+.", "stop", can_stop),
+            Entry("live", "&Live", live_mode.toggle, "Ctrl+L", "lightning", checked=lambda: live_mode.enabled),
             Entry("reset recipe", "&Reset Settings to Auto", lambda: studio.project.reset_recipe()),
             "-",
             Entry("step", "St&ep", partial(player.step, 1), "F8", "skip-forward"),
@@ -145,20 +175,20 @@ def menus(window: "Window") -> dict[str, list[Entry | Submenu | str]]:
             Entry("play", "Play or Pa&use the Steps", player.toggle, "F9"),
             Entry("close steps", "&Close the Steps", player.close, "Shift+F8", enabled=lambda: view_state.moment),
             "-",
-            Entry("add unit", "&Add Unit", window.map.mouse.add_unit, "Ctrl+U", enabled=editable),
+            Entry("add unit", "&Add Unit", window.map.mouse.add_unit, "Ctrl+U", enabled=can_edit_network),
             Entry(
                 "delete unit",
                 "Delete U&nit",
                 network_editor.delete,
-                enabled=lambda: editable() and view_state.unit is not None,
+                enabled=lambda: can_edit_network() and view_state.unit is not None,
             ),
-            Entry("prune", "Prune &Idle Units", network_editor.prune, enabled=editable),
-            Entry("solve", "Solve the &Weights Again", network_editor.solve, "Ctrl+Shift+R", enabled=editable),
+            Entry("prune", "Prune &Idle Units", network_editor.prune, enabled=can_edit_network),
+            Entry("solve", "Solve the &Weights Again", network_editor.solve, "Ctrl+Shift+R", enabled=can_edit_network),
             Entry(
                 "signed",
                 "One Si&gned Output",
                 diagram.toggle_signed,
-                enabled=lambda: (model := studio.state.model) and len(model.target.labels) == 2,
+                enabled=has_two_classes,
                 checked=lambda: studio.state.readout.signed,
             ),
             Entry(
@@ -169,8 +199,8 @@ def menus(window: "Window") -> dict[str, list[Entry | Submenu | str]]:
                 checked=lambda: studio.state.readout.threshold is not None,
             ),
             "-",
-            Entry("predict", "&Predict…", files.predict, "Ctrl+P", "magic-wand", trained),
-            Entry("try", "Predict a T&yped Row", lambda: reports.turn_to(reports.typed), "Ctrl+T", enabled=trained),
+            Entry("predict", "&Predict…", files.predict, "Ctrl+P", "magic-wand", is_trained),
+            Entry("try", "Predict a T&yped Row", lambda: reports.turn_to(reports.typed), "Ctrl+T", enabled=is_trained),
             Entry("save predictions", "Save Pre&dictions…", files.save_predictions, enabled=lambda: studio.predictions),
         ],
         "Ev&aluate": [
@@ -183,8 +213,8 @@ def menus(window: "Window") -> dict[str, list[Entry | Submenu | str]]:
             Entry("compare", "&Compare with Other Models", lambda: reports.turn_to(reports.compare)),
             "-",
             Entry("runs", "R&uns", lambda: reports.turn_to(reports.history)),
-            Entry("copy as python", "Copy as P&ython", reports.history.copy_python, enabled=trained),
-            Entry("copy as command", "Copy as a Co&mmand", reports.history.copy_command, enabled=trained),
+            Entry("copy as python", "Copy as P&ython", reports.history.copy_python, enabled=is_trained),
+            Entry("copy as command", "Copy as a Co&mmand", reports.history.copy_command, enabled=is_trained),
         ],
         "&Plugins": [
             Entry("plugins", "&List of Plugins", lambda: reports.turn_to(plugins)),
@@ -208,9 +238,9 @@ def menus(window: "Window") -> dict[str, list[Entry | Submenu | str]]:
             ),
             "-",
             Entry("fit", "&Fit Map to Rows", window.map.fit, "Ctrl+0"),
-            showing("widths", "Outline the &Widths"),
-            showing("errors", "Ring the &Errors"),
-            Submenu("order", "&Sort Units", [sorting(order) for order in get_args(Order)]),
+            make_layer_entry("widths", "Outline the &Widths"),
+            make_layer_entry("errors", "Circle the &Errors"),
+            Submenu("order", "&Sort Units", [make_sort_entry(order) for order in get_args(Order)]),
             Entry("zoom in", "Zoom &In on the Units", partial(diagram.view.zoom, 2)),
             Entry("zoom out", "Zoom &Out from the Units", partial(diagram.view.zoom, 0.5)),
             "-",
@@ -223,9 +253,9 @@ def menus(window: "Window") -> dict[str, list[Entry | Submenu | str]]:
             Entry(
                 "presentation",
                 "&Presentation Mode",
-                look.toggle_presentation,
+                appearance.toggle_presentation,
                 "Ctrl+Shift+P",
-                checked=lambda: look.presenting,
+                checked=lambda: appearance.is_presenting,
             ),
         ],
         "&Help": [
@@ -238,18 +268,20 @@ def menus(window: "Window") -> dict[str, list[Entry | Submenu | str]]:
                 ],
                 "graduation-cap",
             ),
-            Entry("about", "&About This Sample and RBF Studio", window.about),
+            Entry("about", "&About This Sample and RBF Studio", window.show_about),
         ],
     }
 
 
-CONTEXT = (
+# The table's context menus are made of three groups: for cells, for rows and for columns.
+TABLE_CONTEXT_MENUS = (
     ("cut", "copy", "copy with names", "paste", "clear"),
     ("insert rows", "delete rows"),
     ("insert left", "insert right", "rename column", "delete columns", "sort up", "sort down", "keep order"),
 )
-ON_UNITS = ("add unit", "delete unit", "prune", "solve", "signed", "threshold")
-ON_MAP = (*ON_UNITS, "widths", "errors")
+DIAGRAM_CONTEXT_MENU = ("add unit", "delete unit", "prune", "solve", "signed", "threshold")
+MAP_CONTEXT_MENU = (*DIAGRAM_CONTEXT_MENU, "widths", "errors")
+# A separator is drawn between the groups.
 TOOLBAR = (
     ("open", "samples", "save"),
     ("undo", "redo"),

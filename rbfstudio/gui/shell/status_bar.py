@@ -1,14 +1,16 @@
-"""The status bar: the score, or how far training has come."""
+"""The status bar, which shows the score or the progress of the work that is running."""
 
 from PySide6.QtWidgets import QProgressBar, QStatusBar, QToolButton
 
 from rbfstudio.errors import counted
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.widgets.basic import Line, having, label
-from rbfstudio.project.state import out_of_date
+from rbfstudio.project.state import Run, out_of_date
 
 
 class StatusBar(QStatusBar):
+    """One line of status, with a progress bar during training, and chips for an outdated score and for diagnoses."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__(sizeGripEnabled=False)
         self._studio = studio
@@ -33,31 +35,39 @@ class StatusBar(QStatusBar):
         studio, run = self._studio, self._studio.state.run
         progress = studio.progress if studio.trainer.busy else None
         if progress:
-            self.bar.setValue(round(1000 * progress.share))
-            text = progress.caption
-        elif studio.reader.busy or studio.writer.busy:
-            text = "Reading…" if studio.reader.busy else "Saving…"
-        elif studio.fitter.busy or studio.waiting:
-            text = "Finding the weights…" if studio.fitter.busy else studio.waiting
-        elif studio.view_state.passing:  # The score is not that of the network on show.
-            text = (
-                "Stepping through the run."
-                if studio.view_state.moment
-                else "Let go to keep the change; Escape gives it up."
-            )
-        elif run:
-            parts = [str(run.score or "Not scored"), counted(run.model.network.units, "unit")]
-            text = " · ".join(
-                [*parts, f"{run.seconds:.2g} s" if run.seconds < 10 else f"{run.seconds:.0f} s"][
-                    : 3 if run.seconds else 2
-                ]
-            )
-        else:
-            text = "Choose the column to predict, and press Train."
+            self.bar.setValue(round(self.bar.maximum() * progress.share))
         self.bar.setVisible(bool(progress))
         self.outdated.setText(out_of_date(studio.state.outdated))
         self.outdated.setVisible(bool(self.outdated.text()) and not progress)
-        found = len(run.diagnoses) if run and not progress else 0
-        self.diagnosed.setText(counted(found, "diagnosis", "diagnoses"))
-        self.diagnosed.setVisible(bool(found))
-        self.text.setText(text)
+        diagnosis_count = len(run.diagnoses) if run and not progress else 0
+        self.diagnosed.setText(counted(diagnosis_count, "diagnosis", "diagnoses"))
+        self.diagnosed.setVisible(diagnosis_count > 0)
+        self.text.setText(progress.caption if progress else self._describe_status())
+
+    def _describe_status(self) -> str:
+        """Return the text to show when no training is running."""
+        studio = self._studio
+        if studio.reader.busy:
+            return "Reading…"
+        if studio.writer.busy:
+            return "Saving…"
+        if studio.fitter.busy:
+            return "Solving for the weights…"
+        if studio.live_status:
+            return studio.live_status
+        # The score is not shown beside a preview, since it belongs to another network.
+        if studio.view_state.passing and studio.view_state.moment:
+            return "Stepping through the run."
+        if studio.view_state.passing:
+            return "Release the mouse to keep the change, or press Escape to cancel it."
+        if studio.state.run:
+            return _summarise_run(studio.state.run)
+        return "Choose the column to predict, and press Train."
+
+
+def _summarise_run(run: Run) -> str:
+    """Return a run's score, its number of units and, if it was timed, its duration."""
+    parts = [str(run.score or "Not scored"), counted(run.model.network.units, "unit")]
+    if run.seconds:
+        parts.append(f"{run.seconds:.2g} s" if run.seconds < 10 else f"{run.seconds:.0f} s")
+    return " · ".join(parts)

@@ -1,4 +1,4 @@
-"""Small widgets that several views share. None of them reads a user's text as markup."""
+"""Small widgets and layout helpers that several panels share. None of them treats a user's text as markup."""
 
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -30,36 +30,44 @@ W = TypeVar("W", bound=QWidget)
 
 
 def having(widget: W, **properties: object) -> W:
-    """`widget`, with Qt properties set by name. Constructors take them too, but their stubs omit inherited ones."""
+    """Set Qt properties of `widget` by name, and return it.
+
+    Constructors accept properties too, but their type stubs omit the inherited ones.
+    """
     for name, value in properties.items():
         getattr(widget, f"set{name[0].upper()}{name[1:]}")(value)
     return widget
 
 
 @cache
-def _glyphs() -> Any:
-    """Only the one font that is used: `qtawesome.icon` would load a dozen."""
+def _load_icon_font() -> Any:
+    """Load only the Phosphor font. `qtawesome.icon` would load a dozen fonts."""
     folder = Path(qtawesome.__file__).with_name("fonts")
-    return qtawesome.IconicFont(("ph", *(next(folder.glob(f"phosphor*.{end}")).name for end in ("ttf", "json"))))
+    font_file = next(folder.glob("phosphor*.ttf")).name
+    character_map = next(folder.glob("phosphor*.json")).name
+    return qtawesome.IconicFont(("ph", font_file, character_map))
 
 
 def icon(name: str, theme: Theme, colour: str = "") -> QIcon:
-    made: QIcon = _glyphs().icon(f"ph.{name}", color=colour or theme.text, color_disabled=theme.faint)
-    return made
+    """Return the Phosphor icon called `name`, in `colour` or else in the theme's text colour."""
+    result: QIcon = _load_icon_font().icon(f"ph.{name}", color=colour or theme.text, color_disabled=theme.faint)
+    return result
 
 
 def plain(text: str) -> str:
-    """`text` for a place where Qt or pyqtgraph expects HTML, such as a tooltip."""
+    """Escape `text` for a place where Qt or pyqtgraph expects HTML, such as a tooltip."""
     return f"<qt>{escape(text)}</qt>".replace("\n", "<br>") if text else ""
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
-    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
-    made.setProperty("role", role)
-    return made
+    """Make a plain-text label. The style sheet selects its look by `role`."""
+    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    widget.setProperty("role", role)
+    return widget
 
 
 def card(layout: QLayout) -> QFrame:
+    """Make a frame that shows `layout` on the theme's card background."""
     frame = QFrame()
     frame.setProperty("role", "card")
     frame.setLayout(layout)
@@ -67,7 +75,7 @@ def card(layout: QLayout) -> QFrame:
 
 
 def row(*items: QWidget | QLayout | None, margins: Margins = (0, 0, 0, 0), spacing: int = 6) -> QBoxLayout:
-    """Side by side. None is room to spare."""
+    """Lay out `items` from left to right. None adds a stretch."""
     box = QBoxLayout(QBoxLayout.Direction.LeftToRight)
     box.setContentsMargins(*margins)
     box.setSpacing(spacing)
@@ -82,28 +90,28 @@ def row(*items: QWidget | QLayout | None, margins: Margins = (0, 0, 0, 0), spaci
 
 
 def column(*items: QWidget | QLayout | None, margins: Margins = (0, 0, 0, 0), spacing: int = 6) -> QBoxLayout:
+    """Lay out `items` from top to bottom. None adds a stretch."""
     box = row(*items, margins=margins, spacing=spacing)
     box.setDirection(QBoxLayout.Direction.TopToBottom)
     return box
 
 
 def restyle(widget: QWidget, name: str, value: object) -> None:
-    """Set a property that the style sheet selects by."""
+    """Set a property that the style sheet selects by, and apply the style sheet again."""
     widget.setProperty(name, value)
     widget.style().unpolish(widget)
     widget.style().polish(widget)
 
 
 class Line(QLabel):
-    """One line of text that takes the room it is given, and ends in an ellipsis rather than widen the window."""
+    """A one-line label that elides its text instead of widening the window. Its tooltip has the full text."""
 
     def __init__(self, role: str = "", right: bool = False) -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText)
         self.setProperty("role", role)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        self.setAlignment(
-            Qt.AlignmentFlag.AlignVCenter | (Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft)
-        )
+        side = Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft
+        self.setAlignment(Qt.AlignmentFlag.AlignVCenter | side)
 
     def setText(self, text: str) -> None:
         super().setText(" ".join(text.split()))
@@ -114,16 +122,13 @@ class Line(QLabel):
 
     def paintEvent(self, _event: QPaintEvent) -> None:
         area = self.contentsRect()
+        elided = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, area.width())
         with QPainter(self) as painter:
-            painter.drawText(
-                area,
-                self.alignment(),
-                self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, area.width()),
-            )
+            painter.drawText(area, self.alignment(), elided)
 
 
 class Choice(QComboBox):
-    """A list of (text, value). `activated` fires only for the user's own choices."""
+    """A combo box of (text, value) options. `activated` is emitted only for the user's own choices."""
 
     def __init__(self, name: str) -> None:
         super().__init__()
@@ -135,6 +140,7 @@ class Choice(QComboBox):
         self._options: list[tuple[str, object]] = []
 
     def offer(self, options: Iterable[tuple[str, object]], current: object) -> None:
+        """Set the (text, value) options, and select the one whose value is `current`, if there is one."""
         options = list(options)
         if options != self._options:
             self._options = options
@@ -143,14 +149,16 @@ class Choice(QComboBox):
         values = [value for _, value in options]
         self.setCurrentIndex(values.index(current) if current in values else -1)
 
-    def allow(self, place: int, allowed: bool, tip: str) -> None:
+    def allow(self, index: int, allowed: bool, tooltip: str) -> None:
+        """Enable or disable the option at `index`, and set its tooltip."""
         items = self.model()
         assert isinstance(items, QStandardItemModel)
-        items.item(place).setEnabled(allowed)
-        items.item(place).setToolTip(plain(tip))
+        items.item(index).setEnabled(allowed)
+        items.item(index).setToolTip(plain(tooltip))
 
     @property
     def value(self) -> object:
+        """The value of the selected option, or None if no option is selected."""
         return self._options[self.currentIndex()][1] if self.currentIndex() >= 0 else None
 
     def showPopup(self) -> None:
@@ -162,25 +170,26 @@ class Choice(QComboBox):
 
 
 class Listing(QTreeWidget):
-    """Read-only lines of text in columns."""
+    """A read-only table of text."""
 
     def __init__(self, name: str) -> None:
         super().__init__()
         having(self, accessibleName=name, rootIsDecorated=False, uniformRowHeights=True)
 
     def hug(self) -> None:
-        """Give each column no more room than it needs, for a list that shares the dock's width."""
+        """Make each column only as wide as its contents, for a table that shares the dock's width."""
         self.header().setStretchLastSection(False)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
 
-    def fill(self, heading: Sequence[str], lines: Iterable[Sequence[str]]) -> None:
+    def fill(self, headers: Sequence[str], lines: Iterable[Sequence[str]]) -> None:
+        """Replace the contents. Each of the `lines` has one text for each of the `headers`."""
         self.clear()
-        self.setColumnCount(len(heading))
-        self.setHeaderLabels(heading)
+        self.setColumnCount(len(headers))
+        self.setHeaderLabels(headers)
         for line in lines:
             item = QTreeWidgetItem(self, list(line))
             for i, text in enumerate(line):
                 item.setToolTip(i, plain(text))
-        for i in range(len(heading) - 1):
+        for i in range(len(headers) - 1):
             self.resizeColumnToContents(i)
             self.setColumnWidth(i, min(self.columnWidth(i) + 14, 420))

@@ -1,5 +1,6 @@
-"""Draws a `Chart`: the numbers come from the model layer, and only the colours are chosen here."""
+"""Drawing a `Chart`. Its numbers are computed in `views`, and only the styling is chosen here."""
 
+from collections.abc import Sequence
 from html import escape
 from typing import Any
 
@@ -9,7 +10,7 @@ from PySide6.QtGui import QPainter, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 # isort: split
-# After PySide6, or it would prefer PyQt.
+# pyqtgraph is imported after PySide6, or it would prefer PyQt.
 import pyqtgraph as pg
 
 from rbfstudio.gui.widgets import pictures
@@ -17,8 +18,20 @@ from rbfstudio.gui.widgets.basic import Line, column, having, plain
 from rbfstudio.gui.widgets.theme import Theme, class_colour, faded
 from rbfstudio.views.charts import Chart, Series
 
+_TICK_DENSITY = {"bottom": 1, "left": 1.5}
+"""The density of ticks, relative to pyqtgraph's default. Numbers need less space when they are stacked vertically."""
+_MAX_AXIS_LABEL_LENGTH = 40
+"""The number of characters at which the name of an axis is cut."""
+
+# The more dots a series has, the smaller and fainter they are, so that dense regions stay readable.
+_DOT_COUNTS = (20, 200, 2000)
+_DOT_SIZES = (7, 4.5, 3)
+_DOT_ALPHAS = (1, 0.6, 0.3)
+
 
 class ChartView(QWidget):
+    """A titled plot of one chart, which cannot be panned or zoomed."""
+
     def __init__(self) -> None:
         super().__init__()
         self.chart: Chart | None = None
@@ -30,66 +43,88 @@ class ChartView(QWidget):
         self.plot.getPlotItem().setContentsMargins(0, 6, 12, 0)
         having(self.plot, acceptDrops=False, minimumWidth=60, focusPolicy=Qt.FocusPolicy.NoFocus)
         self.plot.viewport().setAcceptDrops(False)
-        for side in ("bottom", "left"):  # Once only: on an axis with a label, turning it off applies a prefix.
+        # This is done only once, because turning SI prefixes off on an axis that has a label applies a prefix.
+        for side in ("bottom", "left"):
             self.plot.getAxis(side).enableAutoSIPrefix(False)
         self.setLayout(column(self.title, self.plot, spacing=0))
         self.plot.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         pictures.offer(self, "Plot")
 
     def draw(self, chart: Chart, theme: Theme) -> None:
+        """Replace the plot's contents by `chart`."""
         self.chart = chart
         self.title.setText(chart.title)
         self.plot.setAccessibleName(chart.title)
         self.setProperty("picture", chart.title)
         self.plot.clear()
         self.plot.setBackground(theme.surface)
-        for side, name in (("bottom", chart.x), ("left", chart.y)):
-            axis = self.plot.getAxis(side)
-            axis.setPen(theme.border)
-            axis.setTextPen(theme.muted)
-            axis.setStyle(tickFont=self.font(), maxTextLevel=0, maxTickLevel=0, tickLength=3, hideOverlappingLabels=20)
-            axis.setTickDensity((1.5 if axis.orientation == "left" else 1) / theme.zoom**2)
-            axis.setTicks(None)
-            axis.setLabel(plain(name[:40]), **{"color": theme.muted, "font-size": f"{self.font().pointSizeF()}pt"})
+        self._style_axis("bottom", chart.x, theme)
+        self._style_axis("left", chart.y, theme)
         self.plot.getAxis("left").setWidth(None)
-        named = [series for series in chart.series if series.style == "line" and series.place is None]
-        key = []
+
+        named_lines = [series for series in chart.series if series.style == "line" and series.place is None]
+        legend = []
         for series in chart.series:
-            colour = theme.muted if series in named[:-1] else theme.accent
-            if len(named) > 2 and series in named:
-                colour = class_colour(named.index(series)).name()
-            for item in _items(series, theme, colour):
+            colour = _choose_colour(series, named_lines, theme)
+            for item in _build_plot_items(series, theme, colour):
                 self.plot.addItem(item)
-            key += [f'<span style="color: {colour}">{escape(series.name)}</span>'] * (series in named)
-        # Above the plot, which is too small to hold a legend without hiding a line.
-        self.plot.setTitle(" · ".join(key) or None, color=theme.faint, size=f"{self.font().pointSizeF()}pt")
-        self.plot.getPlotItem().layout.setRowFixedHeight(0, self.fontMetrics().height() if key else 0)
+            if series in named_lines:
+                legend.append(f'<span style="color: {colour}">{escape(series.name)}</span>')
+        # The legend goes above the plot, which is too small to hold it without hiding a line.
+        self.plot.setTitle(" · ".join(legend) or None, color=theme.faint, size=f"{self.font().pointSizeF()}pt")
+        self.plot.getPlotItem().layout.setRowFixedHeight(0, self.fontMetrics().height() if legend else 0)
         self.plot.enableAutoRange()
-        self._name_ticks()
+        self._label_ticks()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self._name_ticks()
+        self._label_ticks()
 
-    def _name_ticks(self) -> None:
-        """Names are cut to their room, and bars for which there is none are left below the edge."""
+    def _style_axis(self, side: str, name: str, theme: Theme) -> None:
+        axis = self.plot.getAxis(side)
+        axis.setPen(theme.border)
+        axis.setTextPen(theme.muted)
+        axis.setStyle(tickFont=self.font(), maxTextLevel=0, maxTickLevel=0, tickLength=3, hideOverlappingLabels=20)
+        axis.setTickDensity(_TICK_DENSITY[side] / theme.zoom**2)
+        axis.setTicks(None)
+        style = {"color": theme.muted, "font-size": f"{self.font().pointSizeF()}pt"}
+        axis.setLabel(plain(name[:_MAX_AXIS_LABEL_LENGTH]), **style)
+
+    def _label_ticks(self) -> None:
+        """Label the ticks of a categorical axis with elided names. Bars that do not fit stay below the bottom edge."""
         chart, metrics = self.chart, self.fontMetrics()
-        bars = bool(chart and chart.series[0].style == "bars")
-        self.plot.invertY(bars)
+        has_bars = bool(chart and chart.series[0].style == "bars")
+        self.plot.invertY(has_bars)
         if not (chart and chart.ticks):
             return
-        count = min(len(chart.ticks), max(1, self.height() // metrics.height() - 4)) if bars else len(chart.ticks)
-        room = min(220, self.width() * 2 // 5) if bars else (self.width() - 80) // count
-        names = [metrics.elidedText(name, Qt.TextElideMode.ElideRight, room) for name in chart.ticks[:count]]
-        axis = self.plot.getAxis("left" if bars else "bottom")
-        axis.setTicks([list(enumerate(names))])
-        (self.plot.setYRange if bars else self.plot.setXRange)(-0.5, count - 0.5, padding=0)
-        if bars:
-            axis.setWidth(max(map(metrics.horizontalAdvance, names)) + 12)
-            self.title.setText(chart.title + f" (top {count} of {len(chart.ticks)})" * (count < len(chart.ticks)))
+
+        def elide(names: Sequence[str], width: int) -> list[str]:
+            return [metrics.elidedText(name, Qt.TextElideMode.ElideRight, width) for name in names]
+
+        total = len(chart.ticks)
+        if has_bars:
+            shown = min(total, max(1, self.height() // metrics.height() - 4))
+            labels = elide(chart.ticks[:shown], min(220, self.width() * 2 // 5))
+            axis = self.plot.getAxis("left")
+            axis.setTicks([list(enumerate(labels))])
+            self.plot.setYRange(-0.5, shown - 0.5, padding=0)
+            axis.setWidth(max(map(metrics.horizontalAdvance, labels)) + 12)
+            self.title.setText(f"{chart.title} (top {shown} of {total})" if shown < total else chart.title)
+        else:
+            labels = elide(chart.ticks, (self.width() - 80) // total)
+            self.plot.getAxis("bottom").setTicks([list(enumerate(labels))])
+            self.plot.setXRange(-0.5, total - 0.5, padding=0)
 
 
-def _items(series: Series, theme: Theme, colour: str) -> list[Any]:
+def _choose_colour(series: Series, named_lines: list[Series], theme: Theme) -> str:
+    """Return the colour of a series. Of two named lines the first is grey, and three or more each get their own."""
+    if len(named_lines) > 2 and series in named_lines:
+        return class_colour(named_lines.index(series)).name()
+    return theme.muted if series in named_lines[:-1] else theme.accent
+
+
+def _build_plot_items(series: Series, theme: Theme, colour: str) -> list[Any]:
+    """Return the pyqtgraph items that draw a series: its guide line, its bars, or its curve, error bars and dots."""
     x, y = series.points.T
     if series.style == "guide":
         return [pg.PlotCurveItem(x, y, pen=pg.mkPen(theme.faint, style=Qt.PenStyle.DashLine), antialias=True)]
@@ -102,7 +137,8 @@ def _items(series: Series, theme: Theme, colour: str) -> list[Any]:
     if series.spread is not None:
         items.append(pg.ErrorBarItem(x=x, y=y, height=2 * series.spread, beam=0.06, pen=pg.mkPen(theme.muted)))
     if series.style != "line":
-        size, alpha = (float(np.interp(len(x), [20, 200, 2000], ends)) for ends in ([7, 4.5, 3], [1, 0.6, 0.3]))
+        size = float(np.interp(len(x), _DOT_COUNTS, _DOT_SIZES))
+        alpha = float(np.interp(len(x), _DOT_COUNTS, _DOT_ALPHAS))
         brush = pg.mkBrush(faded(colour, alpha))
         items.append(pg.ScatterPlotItem(x, y, size=size * theme.zoom, pen=None, brush=brush, antialias=True))
     return items

@@ -1,4 +1,4 @@
-"""One form field for one parameter, whether a plugin's or the recipe's own."""
+"""Form fields for parameters, whether those of a plugin or those of the recipe."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,8 +12,12 @@ from rbfstudio.gui.widgets.slider import Slider
 from rbfstudio.plugin.parameters import Parameter, Value, write
 from rbfstudio.views.slider_range import SliderRange, slider_range
 
+_MAX_UNWRAPPED_LABEL_LENGTH = 12
+"""A longer name is wrapped, so that it does not widen the form's column of labels."""
+
 
 def form() -> QFormLayout:
+    """Make an empty form layout with the window's standard spacing."""
     layout = QFormLayout(horizontalSpacing=10, verticalSpacing=6)
     layout.setContentsMargins(0, 0, 0, 0)
     layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
@@ -21,9 +25,18 @@ def form() -> QFormLayout:
 
 
 class Field(QWidget):
-    """Numbers are typed as text, since a spin box would turn 1e-6 into 0. `edited` carries only valid values.
+    """The editor for one parameter: a combo box, a check box or a line of text, with a slider if it has a range.
 
-    With a `slider_range` it has a slider too, and `held` tells when that is taken and let go.
+    Numbers are typed as text, since a spin box would round 1e-6 to 0.
+
+    Attributes
+    ----------
+    edited
+        Emitted with the user's new value, and only if it is valid.
+    held
+        Emitted with True when the slider is pressed, and with False when it is released.
+    fault
+        The label that says why the typed text is invalid.
     """
 
     edited = Signal(object)
@@ -44,53 +57,58 @@ class Field(QWidget):
             box.clicked.connect(lambda: self.edited.emit(box.isChecked()))
         else:
             self.editor = having(QLineEdit(), accessibleName=parameter.name, acceptDrops=False)
-            self.editor.editingFinished.connect(self._read)
+            self.editor.editingFinished.connect(self._commit_text)
         self.slider = Slider(parameter, slider_range) if slider_range else None
         line = row(self.editor)
         if self.slider:
             self.editor.setMaximumWidth(18 * self.fontMetrics().averageCharWidth())
             line.setStretch(0, 3)
             line.addWidget(self.slider, 2)
-            self.slider.moved.connect(self._slide)
+            self.slider.moved.connect(self._on_slider_moved)
             self.slider.sliderPressed.connect(lambda: self.held.emit(True))
             self.slider.sliderReleased.connect(lambda: self.held.emit(False))
         self.setLayout(column(line, self.fault, spacing=2))
         self.setFocusProxy(self.editor)
         self.display(parameter.default)
 
-    def display(self, value: Value, picked: object = None) -> None:
-        """Show `value`; where it may be left on auto, `picked` is what auto last came to."""
-        auto = "auto" if picked is None else f"auto ({_word(picked)})"
+    def display(self, value: Value, auto_value: object = None) -> None:
+        """Show `value`. None means auto, and `auto_value` is then the value that the last training chose."""
+        auto_text = "auto" if auto_value is None else f"auto ({_format_value(auto_value)})"
         if isinstance(self.editor, Choice):
             choices = self.parameter.choices or (True, False)
-            self.editor.offer([(auto, None)] * self.parameter.optional + [(_word(c), c) for c in choices], value)
+            options: list[tuple[str, object]] = [(_format_value(choice), choice) for choice in choices]
+            if self.parameter.optional:
+                options.insert(0, (auto_text, None))
+            self.editor.offer(options, value)
         elif isinstance(self.editor, QCheckBox):
             self.editor.setChecked(bool(value))
         else:
-            self.editor.setPlaceholderText(auto if self.parameter.optional else "")
-            # What is being typed, or was refused, stays until the value itself changes.
+            self.editor.setPlaceholderText(auto_text if self.parameter.optional else "")
+            # Text that is being typed, or that was rejected, stays until the value itself changes.
             if value != self._value or not (self.editor.isModified() or self.fault.text()):
                 self.editor.setText("" if value is None else write(value))
                 self.complain("")
         if self.slider:
             number = None
             with suppress(ValueError):
-                number = float(write(picked if value is None else value))
+                number = float(write(auto_value if value is None else value))
             self.slider.display(number, unset=value is None)
         self._value = value
 
     def complain(self, message: str) -> None:
+        """Show an error under the field. An empty message clears it."""
         if message != self.fault.text():
             self.fault.setText(message)
             self.fault.setVisible(bool(message))
             restyle(self.editor, "faulty", bool(message))
 
-    def _slide(self, number: float) -> None:
+    def _on_slider_moved(self, number: float) -> None:
         assert isinstance(self.editor, QLineEdit)
         self.editor.setText(write(number))
-        self._read()
+        self._commit_text()
 
-    def _read(self) -> None:
+    def _commit_text(self) -> None:
+        """Parse the typed text, and emit the new value or show why it is invalid."""
         assert isinstance(self.editor, QLineEdit)
         self.editor.setModified(False)
         try:
@@ -104,45 +122,65 @@ class Field(QWidget):
 
 
 class Settings(QObject):
-    """A field for each parameter of a plugin, kept at one place in a form. `edited` carries a name and its value."""
+    """The fields for all parameters of a plugin, kept together inside a larger form.
+
+    Parameters
+    ----------
+    layout
+        The form. The fields go after the rows that it has now.
+    after
+        The widget that comes before the fields in the tab order.
+
+    Attributes
+    ----------
+    edited
+        Emitted with a parameter's name and its new value.
+    held
+        Emitted with True when any slider is pressed, and with False when it is released.
+    """
 
     edited = Signal(str, object)
     held = Signal(bool)
 
     def __init__(self, layout: QFormLayout, after: QWidget) -> None:
-        """They come after the present rows, and after the given widget in the order of Tab."""
         super().__init__(layout)
-        self._layout, self._first, self._after = layout, layout.rowCount(), after
+        self._layout = layout
+        self._first_row = layout.rowCount()
+        self._previous_in_tab_order = after
         self.fields: dict[str, Field] = {}
 
     def display(
-        self, parameters: tuple[Parameter, ...], values: Mapping[str, Value], picked: Mapping[str, object] = {}
+        self, parameters: tuple[Parameter, ...], values: Mapping[str, Value], auto_values: Mapping[str, object] = {}
     ) -> None:
+        """Show the `values` of the `parameters`. `auto_values` are those that the last training chose for auto."""
         if parameters != tuple(field.parameter for field in self.fields.values()):
-            self._build(parameters)
+            self._rebuild_fields(parameters)
         for name, field in self.fields.items():
-            field.display(values[name], picked.get(name))
+            field.display(values[name], auto_values.get(name))
 
-    def _build(self, parameters: tuple[Parameter, ...]) -> None:
+    def _rebuild_fields(self, parameters: tuple[Parameter, ...]) -> None:
         for field in self.fields.values():
             if field.slider:
                 field.slider.setSliderDown(False)
-            taken = self._layout.takeRow(field)
-            for item in (taken.labelItem, taken.fieldItem):
+            removed_row = self._layout.takeRow(field)
+            for item in (removed_row.labelItem, removed_row.fieldItem):
                 if widget := item.widget():
                     widget.blockSignals(True)
                     widget.hide()
                     widget.deleteLater()
         self.fields = {parameter.name: Field(parameter, slider_range(parameter)) for parameter in parameters}
-        previous = self._after
+        previous = self._previous_in_tab_order
         for i, (name, field) in enumerate(self.fields.items()):
-            title = label(name.replace("_", " "), "hint", wrap=len(name) > 12)
-            self._layout.insertRow(self._first + i, title, field)
+            title = label(name.replace("_", " "), "hint", wrap=len(name) > _MAX_UNWRAPPED_LABEL_LENGTH)
+            self._layout.insertRow(self._first_row + i, title, field)
             field.edited.connect(lambda value, name=name: self.edited.emit(name, value))
             field.held.connect(self.held)
             for part in (field.editor, field.slider or field.editor):
-                Field.setTabOrder(previous, previous := part)
+                QWidget.setTabOrder(previous, part)
+                previous = part
 
 
-def _word(value: object) -> str:
-    return ("yes" if value else "no") if isinstance(value, bool) else write(value)
+def _format_value(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return write(value)

@@ -1,4 +1,4 @@
-"""A table view that stays quick at a million rows, and the read-only model of a frame."""
+"""A table view that stays quick at a million rows, and a read-only Qt model of a data frame."""
 
 from collections.abc import Callable
 from typing import Any
@@ -14,22 +14,44 @@ from rbfstudio.plugin.types import Array
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 ROOT = QModelIndex()
-LEFT, RIGHT = (
-    Qt.AlignmentFlag.AlignVCenter | side for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
-)
+LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft
+RIGHT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
+
+# Column widths are estimated from a sample, so that a large table opens quickly.
+_MEASURED_ROWS = 12
+_MAX_MEASURED_COLUMNS = 200
+_MAX_COLUMN_CHARACTERS = 28
+"""The widest that a column is made by default."""
 
 
 def cell_text(value: object, exact: bool = False) -> str:
-    """A cell as it is shown, or with every digit, as it is edited."""
-    if isinstance(value, float):
-        return repr(value).removesuffix(".0") if exact else f"{value:.{10 if 1e6 <= abs(value) < 1e10 else 6}g}"
-    return "" if value is None else str(value)
+    """Format a cell for display or, if `exact`, with every digit for editing. A missing value is empty."""
+    if value is None:
+        return ""
+    if not isinstance(value, float):
+        return str(value)
+    if exact:
+        return repr(value).removesuffix(".0")
+    # Numbers in the millions and billions get more digits, so that they are not shown with an exponent.
+    digits = 10 if 1e6 <= abs(value) < 1e10 else 6
+    return f"{value:.{digits}g}"
 
 
 class FrameModel(QAbstractTableModel):
-    """`series` are the columns, all of one length. `order` gives the rows to show, or is None for all as they stand.
+    """A read-only Qt table model of polars columns.
 
-    `marks` go in front of the names that they are keyed by.
+    Attributes
+    ----------
+    series
+        The columns, all of one length.
+    order
+        The indices of the rows to show, after sorting and filtering. None shows all rows in their own order.
+    marks
+        The prefix to show in a column's header, by the column's name.
+    length
+        The number of rows of data that are shown.
+    spare_rows
+        The number of empty rows below them, in which a subclass lets the user add data.
     """
 
     spare_rows = 0
@@ -39,42 +61,54 @@ class FrameModel(QAbstractTableModel):
         self.series: list[pl.Series] = []
         self.order: Array | None = None
         self.marks: dict[str | None, str] = {}
-        self.length = self._rows = 0
+        self.length = self._row_count = 0
 
     def show(self, series: list[pl.Series], order: Array | None = None) -> bool:
-        """Show other columns, and say whether their names changed. If not, the view keeps its place."""
-        length = len(series[0]) if series and order is None else 0 if order is None else len(order)
-        old, new = self._rows, length + self.spare_rows
+        """Replace the data, and return whether the column names changed. If not, the view keeps its position."""
+        data_length = len(series[0]) if series else 0
+        length = data_length if order is None else len(order)
+        old_count, new_count = self._row_count, length + self.spare_rows
         renamed = [cells.name for cells in series] != [cells.name for cells in self.series]
-        end: Callable[[], None] = self.endResetModel
+
+        end_change: Callable[[], None] | None = None
         if renamed:
             self.beginResetModel()
-        elif new != old:
-            (self.beginInsertRows if new > old else self.beginRemoveRows)(ROOT, min(old, new), max(old, new) - 1)
-            end = self.endInsertRows if new > old else self.endRemoveRows
-        self.series, self.order, self.length, self._rows = series, order, length, new
-        if renamed or new != old:
-            end()
+            end_change = self.endResetModel
+        elif new_count > old_count:
+            self.beginInsertRows(ROOT, old_count, new_count - 1)
+            end_change = self.endInsertRows
+        elif new_count < old_count:
+            self.beginRemoveRows(ROOT, new_count, old_count - 1)
+            end_change = self.endRemoveRows
+        self.series, self.order = series, order
+        self.length, self._row_count = length, new_count
+        if end_change:
+            end_change()
+
         view = QObject.parent(self)
         assert isinstance(view, QTableView)
-        # Repainting is enough; dataChanged over a million rows makes the view walk them.
+        # Repainting is enough. Emitting dataChanged for a million rows would make the view visit each one.
         for widget in (view.viewport(), view.verticalHeader().viewport()):
             widget.update()
         return renamed
 
     def source(self, row: int) -> int:
-        """The place in `series` of a row of the view."""
-        return row if self.order is None else int(self.order[row]) if row < self.length else len(self.series[0])
+        """Convert a row of the view to its index in `series`. A spare row maps past the end."""
+        if self.order is None:
+            return row
+        return int(self.order[row]) if row < self.length else len(self.series[0])
 
     def sources(self, rows: Array) -> Array:
+        """Convert rows of the view to their indices in `series`, leaving out spare rows."""
         rows = rows[rows < self.length]
         return rows if self.order is None else self.order[rows]
 
     def value(self, row: int, column: int) -> Any:
+        """Return the value of a cell of the view, or None in a spare row."""
         return self.series[column][self.source(row)] if row < self.length else None
 
     def rowCount(self, parent: Index = ROOT) -> int:
-        return 0 if parent.isValid() else self._rows
+        return 0 if parent.isValid() else self._row_count
 
     def columnCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.series)
@@ -103,6 +137,8 @@ class FrameModel(QAbstractTableModel):
 
 
 class Grid(QTableView):
+    """A table view whose painting and selection do not slow down with the number of rows."""
+
     def __init__(self, name: str) -> None:
         super().__init__()
         having(self, accessibleName=name, alternatingRowColors=True, showGrid=False, wordWrap=False)
@@ -111,27 +147,32 @@ class Grid(QTableView):
         self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideRight)
 
     def attach(self, model: QAbstractTableModel) -> None:
+        """Set the model. Use this in place of `setModel`."""
         self.setModel(model)
         # A header that shares the view's selection asks about every row of it on each repaint.
         for header in (self.horizontalHeader(), self.verticalHeader()):
             header.setSelectionModel(QItemSelectionModel(model, header))
 
     def chosen(self) -> tuple[Array, list[int]]:
-        """The rows and the columns of the view that the selection touches, found from its ranges alone."""
-        rows, columns = np.zeros(self.model().rowCount(), bool), set[int]()
-        for part in self.selectionModel().selection().toList():
-            rows[part.top() : part.bottom() + 1] = True
-            columns.update(range(part.left(), part.right() + 1))
-        return np.flatnonzero(rows), sorted(columns)
+        """Return the indices of the view's rows and columns that have a selected cell."""
+        is_row_selected = np.zeros(self.model().rowCount(), bool)
+        columns: set[int] = set()
+        # Reading the ranges is much quicker than listing every selected cell.
+        for block in self.selectionModel().selection().toList():
+            is_row_selected[block.top() : block.bottom() + 1] = True
+            columns.update(range(block.left(), block.right() + 1))
+        return np.flatnonzero(is_row_selected), sorted(columns)
 
     def fit(self) -> None:
-        """Size the columns by their names and first cells, and the rows by the font."""
+        """Size the columns by their headers and a sample of their cells, and the rows by the font."""
         model, metrics = self.model(), self.fontMetrics()
         self.verticalHeader().setMinimumSectionSize(0)
         self.verticalHeader().setDefaultSectionSize(metrics.height() + 8)
-        rows = range(0, model.rowCount(), max(1, model.rowCount() // 12))
-        for i in range(min(model.columnCount(), 200)):
-            texts = [model.headerData(i, Qt.Orientation.Horizontal), *(model.index(row, i).data() for row in rows)]
-            mark = metrics.height() + 4 if rows and model.index(0, i).data(Role.DecorationRole) else 0
-            widest = max(metrics.horizontalAdvance(text) + (mark if n else 0) for n, text in enumerate(texts))
-            self.setColumnWidth(i, min(widest + 20, 28 * metrics.averageCharWidth()))
+        rows = range(0, model.rowCount(), max(1, model.rowCount() // _MEASURED_ROWS))
+        max_width = _MAX_COLUMN_CHARACTERS * metrics.averageCharWidth()
+        for column in range(min(model.columnCount(), _MAX_MEASURED_COLUMNS)):
+            has_icon = rows and model.index(0, column).data(Role.DecorationRole)
+            icon_width = metrics.height() + 4 if has_icon else 0
+            widths = [metrics.horizontalAdvance(model.index(row, column).data()) + icon_width for row in rows]
+            widths.append(metrics.horizontalAdvance(model.headerData(column, Qt.Orientation.Horizontal)))
+            self.setColumnWidth(column, min(max(widths) + 20, max_width))

@@ -12,32 +12,37 @@ from rbfstudio.views.inspector import typed_number
 
 
 class InlineEditor(QLineEdit):
-    """Enter takes the number; Escape, or a click elsewhere, leaves things as they were."""
+    """A floating editor for one number. Enter accepts it, and Escape or a click elsewhere cancels."""
 
     def __init__(self, view: QWidget, studio: Studio) -> None:
         super().__init__(view)
         having(self, visible=False, accessibleName="Weight", alignment=Qt.AlignmentFlag.AlignCenter, acceptDrops=False)
         self._view, self._studio = view, studio
-        self._take: Callable[[float], None] = lambda number: None
+        self._on_accept: Callable[[float], None] = lambda number: None
         studio.changed.connect(self.hide)
 
-    def ask(self, at: QPointF, number: float, take: Callable[[float], None]) -> None:
-        self._take = take
+    def ask(self, position: QPointF, number: float, on_accept: Callable[[float], None]) -> None:
+        """Open the editor on `number`, centred at `position` in the view. Enter passes the result to `on_accept`."""
+        self._on_accept = on_accept
         self.resize(self.fontMetrics().horizontalAdvance("−0.000000") + 16, self.sizeHint().height())
-        corner, room = at.toPoint() - self.rect().center(), self._view.size() - self.size()
-        self.move(min(max(corner.x(), 0), room.width()), min(max(corner.y(), 0), room.height()))
+        corner = position.toPoint() - self.rect().center()
+        limit = self._view.size() - self.size()
+        self.move(min(max(corner.x(), 0), limit.width()), min(max(corner.y(), 0), limit.height()))
         self.setText(f"{number:.6g}")
         self.show()
         self.selectAll()
         self.setFocus()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        entered = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
-        if not (entered or event.key() == Qt.Key.Key_Escape):
-            super().keyPressEvent(event)
-            event.accept()  # The view would take an arrow or Delete for itself.
-        elif not entered or self._studio.attempt(lambda: self._take(typed_number(self.text()))):
+        # Giving the focus back to the view closes the editor.
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            if self._studio.attempt(lambda: self._on_accept(typed_number(self.text()))):
+                self._view.setFocus()
+        elif event.key() == Qt.Key.Key_Escape:
             self._view.setFocus()
+        else:
+            super().keyPressEvent(event)
+            event.accept()  # Otherwise the view would also act on an arrow key or Delete.
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)

@@ -1,4 +1,4 @@
-"""The mark that says that the scores on a page are out of date."""
+"""The label that says that the scores on a page are out of date."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
@@ -9,7 +9,7 @@ _PROPERTY = "outdated"
 
 
 class OutdatedMark(QLabel):
-    """Hidden while the scores on its `page` are current. A picture of any view on that page repeats its text."""
+    """A label that is hidden while the scores on `page` are current. Pictures of that page's views repeat its text."""
 
     def __init__(self, page: QWidget) -> None:
         super().__init__(page, textFormat=Qt.TextFormat.PlainText, wordWrap=True)
@@ -19,14 +19,14 @@ class OutdatedMark(QLabel):
         self.hide()
 
     def display(self, changed: str) -> None:
-        """Say what has `changed` since the scores were computed, such as "data"; empty if nothing has."""
+        """Show what has `changed` since the scores were computed, such as "data". An empty string hides the label."""
         self.setText(out_of_date(changed))
         self.setVisible(bool(changed))
         self._page.setProperty(_PROPERTY, self.text())
 
 
-def mark_of(view: QWidget | None) -> str:
-    """The text of the mark on the page that holds `view`; empty if there is none."""
+def find_outdated_text(view: QWidget | None) -> str:
+    """Return the out-of-date text of the page that holds `view`, or "" if it has none."""
     while view is not None:
         if text := view.property(_PROPERTY):
             return str(text)

@@ -1,6 +1,6 @@
 """Saving or copying any view as a picture."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -12,63 +12,85 @@ from rbfstudio.data.writers.atomic import replacing
 from rbfstudio.data.writers.overwriting import refuse_protected
 from rbfstudio.errors import StudioError
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.shell.file_dialogs import Files
-from rbfstudio.gui.widgets.outdated import mark_of
-from rbfstudio.gui.widgets.rendering import image, png, svg
+from rbfstudio.gui.widgets.outdated import find_outdated_text
+from rbfstudio.gui.widgets.rendering import image, render_png, render_svg
 
-_FORMATS = {"PNG picture (*.png)": ".png", "SVG drawing (*.svg)": ".svg"}
+AskAndWrite = Callable[[str, dict[str, str], str, Callable[[Path], None]], None]
+"""Shows a save dialog, given its title, its name filters, a suggested name, and a function that writes the file."""
+
+_FILTERS = {"PNG picture (*.png)": ".png", "SVG drawing (*.svg)": ".svg"}
+_RENDERERS = {".png": render_png, ".svg": render_svg}
 
 
 def offer(widget: QWidget, name: str) -> None:
-    """Put `widget` in the View menu's pictures, and give it a right-click menu: its own actions, then those."""
+    """Let the user copy or save `widget` as a picture.
 
-    def pop(at: QPoint) -> None:
-        owner: QObject | None = widget
-        while owner and not (pictures := owner.findChild(Pictures)):
-            owner = owner.parent()
-        if owner and pictures:
-            pictures.menu(widget, widget.actions()).popup(widget.mapToGlobal(at))
+    The View menu lists it under `name`. It also gets a context menu, with its own actions and then those for pictures.
+    """
+
+    def show_context_menu(position: QPoint) -> None:
+        if pictures := _find_pictures(widget):
+            pictures.menu(widget, widget.actions()).popup(widget.mapToGlobal(position))
 
     widget.setProperty("picture", name)
     widget.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-    widget.customContextMenuRequested.connect(pop)
+    widget.customContextMenuRequested.connect(show_context_menu)
 
 
 class Pictures(QObject):
-    def __init__(self, window: QWidget, studio: Studio, files: Files) -> None:
+    """Copies and saves pictures of the views in `window`."""
+
+    def __init__(self, window: QWidget, studio: Studio, ask_and_write: AskAndWrite) -> None:
         super().__init__(window)
-        self._window, self._studio, self._files = window, studio, files
-        self._popup = QMenu(window)
+        self._window, self._studio, self._ask_and_write = window, studio, ask_and_write
+        self._context_menu = QMenu(window)
 
     def on_show(self) -> dict[str, QWidget]:
+        """Return the views that can be saved as pictures and are visible now, by name."""
         views = (widget for widget in self._window.findChildren(QWidget) if widget.property("picture"))
         return {view.property("picture"): view for view in views if not view.visibleRegion().isEmpty()}
 
-    def menu(self, view: QWidget, first: Sequence[QAction]) -> QMenu:
-        self._popup.clear()
-        self._popup.addActions(first)
-        self._popup.addSeparator()
-        self._popup.addAction("Copy Picture", partial(self.copy, view))
-        self._popup.addAction("Save Picture As…", partial(self.save, view))
-        return self._popup
+    def menu(self, view: QWidget, own_actions: Sequence[QAction]) -> QMenu:
+        """Return the context menu for `view`: its own actions, and then those that copy and save its picture."""
+        menu = self._context_menu
+        menu.clear()
+        menu.addActions(own_actions)
+        menu.addSeparator()
+        menu.addAction("Copy Picture", partial(self.copy, view))
+        menu.addAction("Save Picture As…", partial(self.save, view))
+        return menu
 
     def copy(self, view: QWidget) -> None:
-        QApplication.clipboard().setImage(image(view, self._studio.theme.surface, mark_of(view)))
+        """Copy a picture of `view` to the clipboard."""
+        QApplication.clipboard().setImage(image(view, self._studio.theme.surface, find_outdated_text(view)))
         self._studio.told.emit(f"Copied the {view.property('picture').lower()} as a picture.")
 
     def save(self, view: QWidget) -> None:
-        name = f"{self._files.stem}-{view.property('picture')}".replace(" ", "-").lower()
+        """Ask for a PNG or SVG file, and save a picture of `view` to it."""
+        project_stem = Path(self._studio.project.name).stem
+        name = f"{project_stem}-{view.property('picture')}".replace(" ", "-").lower()
 
         def write(path: Path) -> None:
             self._studio.attempt(lambda: self._write(view, path))
 
-        self._files.write("Save the picture", _FORMATS, name, write)
+        self._ask_and_write("Save the picture", _FILTERS, name, write)
 
     def _write(self, view: QWidget, path: Path) -> None:
-        if not (draw := {".png": png, ".svg": svg}.get(path.suffix.lower())):
+        render = _RENDERERS.get(path.suffix.lower())
+        if not render:
             raise StudioError(f"A picture is saved as .png or .svg, not as '{path.suffix}'.")
-        content = draw(view, self._studio.theme.surface, mark_of(view))
+        content = render(view, self._studio.theme.surface, find_outdated_text(view))
         refuse_protected(path)
         with replacing(path) as file:
             file.write(content)
         self._studio.told.emit(f"Saved {path}.")
+
+
+def _find_pictures(widget: QWidget) -> Pictures | None:
+    """Return the `Pictures` of the window that holds `widget`."""
+    ancestor: QObject | None = widget
+    while ancestor:
+        if pictures := ancestor.findChild(Pictures):
+            return pictures
+        ancestor = ancestor.parent()
+    return None

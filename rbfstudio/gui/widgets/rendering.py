@@ -1,76 +1,83 @@
-"""A widget as a PNG or an SVG, drawn by its own painting code, with a `footnote` below it if one is given."""
+"""Rendering a widget as a PNG or an SVG, with the widget's own painting code."""
 
 import re
 from xml.etree import ElementTree
 
-from PySide6.QtCore import QBuffer, QPoint, QRect, QRectF, QSize, Qt
+from PySide6.QtCore import QBuffer, QPoint, QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QImage, QPainter, QRegion, QTransform
 from PySide6.QtWidgets import QGraphicsView, QWidget
 
-_SPACES = {"": "http://www.w3.org/2000/svg", "xlink": "http://www.w3.org/1999/xlink"}
+_XML_NAMESPACES = {"": "http://www.w3.org/2000/svg", "xlink": "http://www.w3.org/1999/xlink"}
+_PIXEL_RATIO = 2
+"""Bitmaps have twice the screen's resolution, so that they stay sharp on a slide."""
 
 
 def image(view: QWidget, background: str, footnote: str = "") -> QImage:
-    """At twice the screen's size, to stay sharp in a slide."""
-    made = QImage(_size(view, footnote) * 2, QImage.Format.Format_RGB32)
-    made.setDevicePixelRatio(2)
-    with QPainter(made) as painter:
+    """Render `view` as a bitmap on the colour `background`, with `footnote` below it if one is given."""
+    bitmap = QImage(_measure_picture(view, footnote) * _PIXEL_RATIO, QImage.Format.Format_RGB32)
+    bitmap.setDevicePixelRatio(_PIXEL_RATIO)
+    with QPainter(bitmap) as painter:
         _paint(view, painter, background, footnote)
-    return made
+    return bitmap
 
 
-def png(view: QWidget, background: str, footnote: str = "") -> bytes:
+def render_png(view: QWidget, background: str, footnote: str = "") -> bytes:
+    """Render `view` as the contents of a PNG file. The parameters are those of `image`."""
     buffer = QBuffer()
     image(view, background, footnote).save(buffer, "PNG")  # type: ignore[call-overload]
     return bytes(buffer.data().data())
 
 
-def svg(view: QWidget, background: str, footnote: str = "") -> bytes:
+def render_svg(view: QWidget, background: str, footnote: str = "") -> bytes:
+    """Render `view` as the contents of an SVG file. The parameters are those of `image`."""
     from PySide6.QtSvg import QSvgGenerator
 
     buffer, drawing = QBuffer(), QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
     drawing.setOutputDevice(buffer)
     drawing.setResolution(view.logicalDpiX())
-    drawing.setSize(_size(view, footnote))
+    drawing.setSize(_measure_picture(view, footnote))
     drawing.setViewBox(QRect(QPoint(), drawing.size()))
     drawing.setTitle(view.property("picture"))
     with QPainter(drawing) as painter:
         _paint(view, painter, background, footnote)
     # XML cannot hold control characters, which a column's name may.
-    root = ElementTree.fromstring(re.sub(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]", b"", bytes(buffer.data().data())))
-    for group in root.iterfind(".//g[@transform]", _SPACES):
-        _flatten(group)
-    for prefix, space in _SPACES.items():
-        ElementTree.register_namespace(prefix, space)
+    xml = re.sub(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]", b"", bytes(buffer.data().data()))
+    root = ElementTree.fromstring(xml)
+    for group in root.iterfind(".//g[@transform]", _XML_NAMESPACES):
+        _flatten_transform(group)
+    for prefix, uri in _XML_NAMESPACES.items():
+        ElementTree.register_namespace(prefix, uri)
     return bytes(ElementTree.tostring(root, "utf-8"))
 
 
-def _size(view: QWidget, footnote: str) -> QSize:
+def _measure_picture(view: QWidget, footnote: str) -> QSize:
+    """Return the size of `view`, plus the height of the wrapped footnote."""
     if not footnote:
         return view.size()
-    needed = view.fontMetrics().boundingRect(view.rect(), Qt.TextFlag.TextWordWrap, footnote)
-    return QSize(view.width(), view.height() + needed.height())
+    footnote_box = view.fontMetrics().boundingRect(view.rect(), Qt.TextFlag.TextWordWrap, footnote)
+    return QSize(view.width(), view.height() + footnote_box.height())
 
 
 def _paint(view: QWidget, painter: QPainter, background: str, footnote: str) -> None:
+    """Paint the background, the footnote, the ordinary widgets, and then each pyqtgraph plot in export mode."""
     plots = {
         plot: QRect(plot.mapTo(view, QPoint()), plot.size())
         for plot in view.findChildren(QGraphicsView)
         if plot.isVisible()
     }
-    whole = QRect(QPoint(), _size(view, footnote))
-    painter.fillRect(whole, background)
+    picture_box = QRect(QPoint(), _measure_picture(view, footnote))
+    painter.fillRect(picture_box, background)
     if footnote:
         painter.setFont(view.font())
         painter.setPen(view.palette().text().color())
-        painter.drawText(whole.adjusted(0, view.height(), 0, 0), Qt.TextFlag.TextWordWrap, footnote)
-    rest = QRegion(view.rect())
+        painter.drawText(picture_box.adjusted(0, view.height(), 0, 0), Qt.TextFlag.TextWordWrap, footnote)
+    outside_plots = QRegion(view.rect())
     for box in plots.values():
-        rest -= box
-    if not rest.isEmpty():
-        view.render(painter, rest.boundingRect().topLeft(), rest, QWidget.RenderFlag.DrawChildren)
+        outside_plots -= box
+    if not outside_plots.isEmpty():
+        view.render(painter, outside_plots.boundingRect().topLeft(), outside_plots, QWidget.RenderFlag.DrawChildren)
     for plot, box in plots.items():
-        # On the screen, pyqtgraph stamps its markers from small bitmaps.
+        # Outside export mode, pyqtgraph draws its markers from small bitmaps, which would look blurred.
         items = [item for item in plot.items() if hasattr(item, "setExportMode")]
         for item in items:
             item.setExportMode(True, {"antialias": True})
@@ -79,19 +86,23 @@ def _paint(view: QWidget, painter: QPainter, background: str, footnote: str) -> 
             item.setExportMode(False)
 
 
-def _flatten(group: ElementTree.Element) -> None:
-    """Move a group's transform into its points, where its lines are meant to keep their width.
+def _flatten_transform(group: ElementTree.Element) -> None:
+    """Apply an SVG group's transform to its points, if its lines are meant to keep their width.
 
-    Qt says that with `non-scaling-stroke`, which slide programs ignore.
+    Qt marks such lines with `non-scaling-stroke`, which presentation programs ignore.
     """
     shapes = [(shape, "d" if "d" in shape.attrib else "points") for shape in group]
-    if shapes and all(
+    can_flatten = all(
         shape.get("vector-effect") == "non-scaling-stroke" and key in shape.attrib for shape, key in shapes
-    ):
-        transform = QTransform(*map(float, group.attrib.pop("transform")[len("matrix(") : -1].split(",")))
+    )
+    if not (shapes and can_flatten):
+        return
+    matrix = group.attrib.pop("transform").removeprefix("matrix(").removesuffix(")")
+    transform = QTransform(*map(float, matrix.split(",")))
 
-        def placed(pair: re.Match[str]) -> str:
-            return "{:.2f},{:.2f}".format(*transform.map(float(pair[1]), float(pair[2])))  # type: ignore[misc]
+    def transform_point(pair: re.Match[str]) -> str:
+        point = transform.map(QPointF(float(pair[1]), float(pair[2])))
+        return f"{point.x():.2f},{point.y():.2f}"
 
-        for shape, key in shapes:
-            shape.set(key, re.sub(r"([-+.\de]+),([-+.\de]+)", placed, shape.attrib[key]))
+    for shape, key in shapes:
+        shape.set(key, re.sub(r"([-+.\de]+),([-+.\de]+)", transform_point, shape.attrib[key]))

@@ -1,4 +1,4 @@
-"""Colours and sizes. One class has one colour and one marker, everywhere."""
+"""The colours and sizes of the window. A class has the same colour and marker in every view."""
 
 from dataclasses import asdict, dataclass
 from importlib.resources import files
@@ -14,14 +14,34 @@ from rbfstudio.views.charts import CLASS_COLOURS
 
 RESOURCES = Path(str(files("rbfstudio_resources")))
 
-# Seven markers against ten colours: a pair comes round again only after seventy classes.
+# With seven markers and ten colours, a combination repeats only after seventy classes.
 _MARKERS = ("o", "s", "t1", "d", "t", "p", "star")
-# Stops along viridis, which grows lighter evenly.
-_RAMP = np.array([(68, 1, 84), (65, 68, 135), (42, 120, 142), (34, 168, 132), (122, 209, 81), (253, 231, 37)])
+# These colours are evenly spaced along viridis, a perceptually uniform colour map.
+_VIRIDIS_STOPS = np.array([(68, 1, 84), (65, 68, 135), (42, 120, 142), (34, 168, 132), (122, 209, 81), (253, 231, 37)])
 
 
 @dataclass(frozen=True)
 class Theme:
+    """The window's colours as hex strings, which the style sheet refers to by name, and its zoom.
+
+    Attributes
+    ----------
+    frame, surface, stripe
+        The backgrounds of the window, of its panels, and of every second row of a table.
+    line, border
+        The colours of dividing lines, and of the outlines of controls.
+    faint, muted, text
+        The colours of disabled, secondary and normal text.
+    accent, tint, selected
+        The highlight colour, a pale background of the same hue, and the background of a selection.
+    caution, alarm, danger
+        The background of a warning, the background of an error, and the text of an error.
+    heat
+        The colour of high values in a heat map.
+    zoom
+        The factor by which text, lines and markers are enlarged.
+    """
+
     frame: str
     surface: str
     stripe: str
@@ -39,17 +59,19 @@ class Theme:
     heat: str
     zoom: float = 1.0
 
-    def apply(self, base_points: float) -> None:
+    def apply(self, base_font_points: float) -> None:
+        """Set the application's palette and style sheet. `base_font_points` is the font size before the zoom."""
         roles = QPalette.ColorRole
         palette = QPalette(QColor(self.surface), QColor(self.surface))
-        for colour, group in {
+        roles_by_colour = {
             self.text: (roles.WindowText, roles.Text, roles.ButtonText, roles.HighlightedText),
             self.surface: (roles.Base, roles.Window),
             self.stripe: (roles.AlternateBase,),
             self.muted: (roles.PlaceholderText,),
             self.selected: (roles.Highlight,),
-        }.items():
-            for role in group:
+        }
+        for colour, colour_roles in roles_by_colour.items():
+            for role in colour_roles:
                 palette.setColor(role, QColor(colour))
         for role in (roles.WindowText, roles.Text, roles.ButtonText):
             palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(self.faint))
@@ -58,7 +80,7 @@ class Theme:
         app.setPalette(palette)
         sheet = Template((RESOURCES / "window.qss").read_text(encoding="utf-8"))
         rules = sheet.substitute(asdict(self), icons=(RESOURCES / "icons").as_posix())
-        app.setStyleSheet(f"* {{ font-size: {base_points * self.zoom:.1f}pt; }}\n{rules}")
+        app.setStyleSheet(f"* {{ font-size: {base_font_points * self.zoom:.1f}pt; }}\n{rules}")
 
 
 LIGHT = Theme(
@@ -73,45 +95,52 @@ DARK = Theme(
 )  # fmt: skip
 
 
-def class_colour(place: int, alpha: float = 1.0) -> QColor:
-    return faded(CLASS_COLOURS[place % len(CLASS_COLOURS)], alpha)
+def class_colour(class_index: int, alpha: float = 1.0) -> QColor:
+    """Return the colour of a class, with the opacity `alpha`."""
+    return faded(CLASS_COLOURS[class_index % len(CLASS_COLOURS)], alpha)
 
 
-def class_marker(place: int) -> str:
-    return _MARKERS[place % len(_MARKERS)]
+def class_marker(class_index: int) -> str:
+    """Return the name of the pyqtgraph symbol of a class."""
+    return _MARKERS[class_index % len(_MARKERS)]
 
 
 def faded(colour: str | QColor, alpha: float) -> QColor:
+    """Return `colour` with the opacity `alpha`, from 0 to 1."""
     result = QColor(colour)
     result.setAlphaF(alpha)
     return result
 
 
-def ramp(shares: Array) -> Array:
-    """Red, green and blue, along a last axis, for numbers from 0 to 1."""
-    return np.stack([np.interp(shares, np.linspace(0, 1, len(_RAMP)), channel) for channel in _RAMP.T], axis=-1)
+def ramp(fractions: Array) -> Array:
+    """Map numbers from 0 to 1 to viridis colours, as RGB from 0 to 255 along a new last axis."""
+    stops = np.linspace(0, 1, len(_VIRIDIS_STOPS))
+    return np.stack([np.interp(fractions, stops, channel) for channel in _VIRIDIS_STOPS.T], axis=-1)
 
 
-def ramp_colour(along: float) -> QColor:
-    return QColor(*ramp(np.array(along)).astype(int).tolist())
+def ramp_colour(fraction: float) -> QColor:
+    """Return the viridis colour for one number from 0 to 1."""
+    return QColor(*ramp(np.array(fraction)).astype(int).tolist())
 
 
 def share(values: Array, scale: tuple[float, float]) -> Array:
-    """How far along `scale` each value lies, from 0 to 1."""
-    return np.asarray(((values - scale[0]) / (scale[1] - scale[0] or 1)).clip(0, 1))
+    """Rescale `values` so that the (low, high) of `scale` become 0 and 1, and clip them to that range."""
+    low, high = scale
+    return np.asarray(((values - low) / (high - low or 1)).clip(0, 1))
 
 
 def rgb(colour: str) -> Array:
-    made = QColor(colour)
-    return np.array([made.red(), made.green(), made.blue()], np.float32)
+    """Convert a colour's name or hex string to an array of red, green and blue from 0 to 255."""
+    parsed = QColor(colour)
+    return np.array([parsed.red(), parsed.green(), parsed.blue()], np.float32)
 
 
-def palette(places: Array) -> Array:
-    """Red, green and blue, along a last axis, for places among the classes."""
-    return np.take([rgb(colour) for colour in CLASS_COLOURS], places, axis=0, mode="wrap")
+def palette(class_indices: Array) -> Array:
+    """Map class indices to their colours, as RGB from 0 to 255 along a new last axis."""
+    return np.take([rgb(colour) for colour in CLASS_COLOURS], class_indices, axis=0, mode="wrap")
 
 
 def image_of(pixels: Array) -> QImage:
-    """From (down, across, 4) bytes: red, green, blue and alpha."""
-    down, across, _ = pixels.shape
-    return QImage(pixels.astype(np.uint8).tobytes(), across, down, QImage.Format.Format_RGBA8888).copy()
+    """Convert an array of RGBA bytes, shape (height, width, 4), to an image."""
+    height, width, _ = pixels.shape
+    return QImage(pixels.astype(np.uint8).tobytes(), width, height, QImage.Format.Format_RGBA8888).copy()

@@ -1,3 +1,5 @@
+"""The main job, from end to end in the window: open a table, train, save and predict."""
+
 import numpy as np
 import polars as pl
 import pytest
@@ -24,8 +26,9 @@ def test_open_train_save_predict(user, graded, graded_csv, tmp_path):
     user.open(graded_csv)
     assert user.window.training.target.currentText() == "grade"
     assert not user.window.commands["predict"].isEnabled()
+    user.studio.project.edit_recipe(effort=0.1)
     user.click(user.window.training.button)
-    assert user.status.startswith(str(rbf.cross_validate(graded)))
+    assert user.status.startswith(str(rbf.cross_validate(graded, effort=0.1)))
 
     user.will_answer(tmp_path / "work")
     user.press("save")
@@ -49,10 +52,11 @@ def test_open_train_save_predict(user, graded, graded_csv, tmp_path):
     assert user.status == score
 
 
-def test_too_few_rows_give_the_training_score_labelled_so(launch):
+def test_with_too_few_rows_the_score_is_labelled_as_on_the_training_rows(launch):
     assert launch("xor").status.startswith("100.0% correct on the training rows")
 
 
+@pytest.mark.usefixtures("cheap_samples")
 def test_every_sample_opens_trained_from_its_menu(user):
     for action, sample in zip(user.window.commands["samples"].menu().actions(), samples().values(), strict=True):
         action.trigger()
@@ -65,7 +69,7 @@ def test_every_sample_opens_trained_from_its_menu(user):
 
 
 def test_a_model_saved_alone_opens_and_predicts(user, graded, graded_csv, tmp_path):
-    rbf.train(graded).save(tmp_path / "m.rbf")
+    rbf.train(graded, preset="quick").save(tmp_path / "m.rbf")
     user.open(tmp_path / "m.rbf")
     assert user.window.map.plot.layers["response"]
     user.will_answer(graded_csv)
@@ -78,8 +82,8 @@ def test_a_dropped_file_opens(user, graded_csv):
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(graded_csv)])
     at = user.window.map.plot.mapTo(user.window, user.window.map.plot.rect().center())
-    rest = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-    for event in (QDragEnterEvent(at, *rest), QDropEvent(QPointF(at), *rest)):
+    event_arguments = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    for event in (QDragEnterEvent(at, *event_arguments), QDropEvent(QPointF(at), *event_arguments)):
         QApplication.sendEvent(user.window.windowHandle(), event)
     user.wait()
     assert user.studio.state.table.name == "graded.csv"
@@ -95,7 +99,7 @@ def test_a_file_that_cannot_be_read_changes_nothing(user, tmp_path):
 
 def test_saving_never_replaces_the_table_that_was_opened(user, graded, graded_csv):
     user.open(graded_csv)
-    user.press("train")
+    user.train(preset="quick")
     user.will_answer(graded_csv)
     user.press("predict")
     user.will_answer(graded_csv.with_name("graded.csv.rbf"))
@@ -110,7 +114,7 @@ def test_saving_never_replaces_the_table_that_was_opened(user, graded, graded_cs
 )
 def test_closing_asks_before_work_is_lost(user, graded_csv, tmp_path, answers, closes):
     user.open(graded_csv)
-    user.press("train")
+    user.train(preset="quick")
     user.will_answer(answers[0], *(tmp_path / name for name in answers[1:]))
     assert user.window.close() == closes
     assert (tmp_path / "kept.rbf").exists() == (len(answers) == 2)
@@ -120,9 +124,9 @@ def test_the_map_shows_what_the_model_predicts(launch):
     user = launch("blobs")
     (image,) = user.window.map.plot.layers["response"]
     frame, model = user.studio.state.table.frame, user.studio.state.model
-    middles = frame.group_by("class").mean().sort("class")
-    assert model.predict(middles).tolist() == ["A", "B", "C", "D"]
-    pixels = [image.mapFromView(QPointF(*point)) for point in middles.select("x1", "x2").rows()]
+    class_means = frame.group_by("class").mean().sort("class")
+    assert model.predict(class_means).tolist() == ["A", "B", "C", "D"]
+    pixels = [image.mapFromView(QPointF(*point)) for point in class_means.select("x1", "x2").rows()]
     colours = np.array([image.image[int(p.y()), int(p.x())] for p in pixels], int)
     assert colours[0].argmax() == 2  # blue
     assert colours[1].argmin() == 2  # orange

@@ -1,21 +1,31 @@
-"""A seeded random user. `WANDER=20x500 pytest tests/gui/test_wandering.py` makes twenty walks of 500 actions."""
+"""A monkey test: a random user whose walk replays exactly from its seed.
+
+`WANDER=20x500 pytest tests/gui/test_wandering.py` makes twenty walks of 500 actions. A failed walk prints its actions.
+"""
 
 import gc
+import math
 import os
 import random
+import threading
 import weakref
+from importlib import import_module
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt, QTimer, QTimerEvent
 from PySide6.QtGui import QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
+from shiboken6 import isValid
 
 from rbfstudio.data.fields import values_of
 from rbfstudio.errors import listening
+from rbfstudio.gui.controllers import jobs
+from rbfstudio.gui.controllers.jobs import Worker
+from rbfstudio.gui.controllers.progress import Progress, Watch
 
 WALKS, ACTIONS = map(int, os.environ.get("WANDER", "2x120").split("x"))
-LEFT, NONE, PLAIN = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
+LEFT, NO_BUTTON, NO_MODIFIER = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
 SAMPLES = ["xor", "curve:rows=30", "moons:rows=60", "blobs:rows=50", "penguins", "iris"]
 SETTINGS = {
     "preset": ["quick", "classic", "classic", "exact", "grow", "pnn", "grnn", "auto"],
@@ -29,82 +39,255 @@ SETTINGS = {
     "normalised": [None, None, True],
     "task": [None, None, "regression", "classification"],
 }
-BODIES = ["1 / (1 + r**2)", "1 / (1 + r**4)", "1 / (1 + r", "1 / r", "r[0]"]
+PLUGIN_BODIES = ["1 / (1 + r**2)", "1 / (1 + r**4)", "1 / (1 + r", "1 / r", "r[0]"]
 TEXTS = ["0", "1.5", "-3", "1e9", "A", "<b>", "2024-01-02", " "]
 KEYS = [Qt.Key.Key_Delete, Qt.Key.Key_Escape, Qt.Key.Key_Down, Qt.Key.Key_Plus, Qt.Key.Key_Return]
-SLOW_OR_OUTSIDE = ("quit", "plugin folder", "lesson separability", "lesson rivals", "export .onnx", "export .xlsx")
+SKIPPED_COMMANDS = ("quit", "plugin folder", "lesson separability", "lesson rivals", "export .onnx", "export .xlsx")
+"""These are slow, or act outside the window."""
+SECONDS_PER_TICK = 0.3
+"""The simulated time of one tick. A job that lasts a few ticks is old enough for a newer request to cancel it."""
+
+
+class SteppedJob(jobs._Job):
+    """A job whose thread pauses before it starts and at each of its steps, until the test lets it go on.
+
+    Cancelling the job, or waiting for its end, lets it run freely.
+    """
+
+    current = threading.local()
+
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.age = 0.0
+        self._gate = gate = Gate()
+        self.cancelled.set = gate.open_before(self.cancelled.set)
+        self.ended.wait = gate.open_before(self.ended.wait)
+
+    def run(self):
+        self.current.gate = self._gate
+        self._gate.pass_through()
+        super().run()
+        self._gate.leave()
+
+    def advance(self, steps):
+        """Let the job take this many steps, and wait until it has paused again or ended."""
+        self._gate.admit(steps)
+
+
+class Gate:
+    """Lets one thread pass only as many times as another thread has allowed."""
+
+    def __init__(self):
+        self._condition = threading.Condition()
+        self._allowance = 0
+        self._is_waiting = self._has_left = False
+
+    def pass_through(self):
+        with self._condition:
+            self._is_waiting = True
+            self._condition.notify_all()
+            self._condition.wait_for(lambda: self._allowance > 0)
+            self._allowance -= 1
+            self._is_waiting = False
+
+    def leave(self):
+        with self._condition:
+            self._has_left = True
+            self._condition.notify_all()
+
+    def admit(self, count):
+        with self._condition:
+            self._allowance += count
+            self._condition.notify_all()
+            assert self._condition.wait_for(lambda: self._has_left or (self._is_waiting and not self._allowance), 120)
+
+    def open_before(self, function):
+        """Wrap `function` so that it first opens the gate for good."""
+
+        def wrapper(*arguments):
+            with self._condition:
+                self._allowance = math.inf
+                self._condition.notify_all()
+            return function(*arguments)
+
+        return wrapper
+
+
+class Clock(QObject):
+    """Simulated time: the window's timers fire, and its jobs advance, only when the test says so."""
+
+    def __init__(self, monkeypatch):
+        super().__init__()
+        self._firing = None
+        monkeypatch.setattr(jobs, "_Job", SteppedJob)
+        monkeypatch.setattr(Worker, "elapsed", property(lambda worker: worker._job.age))
+        for progress_class in (Watch, Progress):
+            monkeypatch.setattr(progress_class, "_record_step", self._pause_after(progress_class._record_step))
+        # pyqtgraph drops mouse moves that come too fast, and takes a slow click for a drag.
+        monkeypatch.setitem(import_module("pyqtgraph").CONFIG_OPTIONS, "mouseRateLimit", 0)
+        monkeypatch.setattr(import_module("pyqtgraph.GraphicsScene.GraphicsScene"), "perf_counter", lambda: 0)
+
+    @staticmethod
+    def _pause_after(record_step):
+        def wrapper(progress, step):
+            record_step(progress, step)
+            SteppedJob.current.gate.pass_through()
+
+        return wrapper
+
+    def eventFilter(self, timer, event):
+        """Swallow the real timeouts. A single-shot timer then stays active until it is fired."""
+        return event.type() == QEvent.Type.Timer and timer is not self._firing
+
+    def process_events(self, window):
+        for timer in window.findChildren(QTimer):
+            timer.installEventFilter(self)
+        # Handling an event may post another, such as a layout request after a widget is shown.
+        for _ in range(3):
+            QApplication.processEvents()
+
+    def tick(self, window, rng):
+        """Advance each job by a random number of steps, and fire a random part of the timers."""
+        for job in self._find_jobs(window):
+            job.age += SECONDS_PER_TICK
+            job.advance(rng.choice([0, 1, 10, 100, 100]))
+        self._fire_timers(window, lambda: rng.random() < 0.7)
+
+    def run_until_idle(self, user):
+        """Run every job to its end, with the jobs that follow from it."""
+        self.process_events(user.window)
+        for _ in range(100):
+            if not user.is_busy:
+                return
+            for job in self._find_jobs(user.window):
+                job.advance(math.inf)
+            self._fire_timers(user.window, lambda: True)
+        pytest.fail("The window never became idle.")
+
+    def _find_jobs(self, window):
+        return [worker._job for worker in window.findChildren(Worker) if worker.busy]
+
+    def _fire_timers(self, window, should_fire):
+        for timer in window.findChildren(QTimer):
+            if isValid(timer) and timer.isActive() and should_fire():
+                self._firing = timer
+                QApplication.sendEvent(timer, QTimerEvent(timer.timerId()))
+                self._firing = None
+        self.process_events(window)
 
 
 class Wanderer:
     """Acts without waiting for the window, so that most actions land in the middle of some job."""
 
-    def __init__(self, launch, seed, files, plugins):
-        self.launch, self.random, self.files, self.plugins = launch, random.Random(seed), files, plugins
-        self.user, self.log = launch(self.random.choice(SAMPLES)), []
-        self.timer = QTimer(interval=10, timeout=self.answer)
-        self.timer.start()
+    def __init__(self, launch, clock, seed, data_folder, plugin_folder):
+        self.launch, self.clock = launch, clock
+        self.data_folder, self.plugin_folder = data_folder, plugin_folder
+        self.seeds = random.Random(seed)
+        self.random = random.Random(self.seeds.random())
+        self.log = []
+        self.open_window()
+        # A modal dialog blocks the action that opened it, so only a timer can answer it.
+        self.dialog_timer = QTimer(interval=0, timeout=self.answer_dialog)
+        self.dialog_timer.start()
 
     def act(self):
-        weights = {"command": 30, "mouse": 24, "drag_unit": 8, "setting": 8, "train": 8, "type": 8, "open": 2}
-        weights |= {"tool": 3, "target": 1, "plugin": 2, "undo": 4, "check": 8, "close": 0.3}
-        (name,) = self.random.choices(list(weights), list(weights.values()))
-        self.log.append(name)
-        getattr(self, name)()
-        self.user.qtbot.wait(self.random.choice([0, 0, 3, 20]))
+        """Take one random action, and let a random amount of time pass."""
+        weights = {
+            self.trigger_command: 30,
+            self.use_mouse: 24,
+            self.drag_unit: 8,
+            self.change_setting: 8,
+            self.train_or_stop: 8,
+            self.type_keys: 8,
+            self.check_views: 8,
+            self.undo_or_redo: 4,
+            self.choose_tool: 3,
+            self.open_document: 2,
+            self.rewrite_plugin: 2,
+            self.choose_target: 1,
+            self.close_window: 0.3,
+        }
+        # Each action has its own generator, so a change to the window does not reshuffle the rest of the walk.
+        self.random = random.Random(self.seeds.random())
+        (action,) = self.random.choices(list(weights), list(weights.values()))
+        self.log.append(action.__name__)
+        action()
+        self.pass_time(self.random.choice([0, 0, 1, 3]))
 
-    def answer(self):
+    def pass_time(self, ticks):
+        self.clock.process_events(self.user.window)
+        for _ in range(ticks):
+            self.clock.tick(self.user.window, self.random)
+
+    def wait(self):
+        self.clock.run_until_idle(self.user)
+
+    def open_window(self):
+        self.user = self.launch(self.random.choice(SAMPLES), wait=False)
+        self.user.window.setAnimated(False)  # Qt would move the docks in real time.
+        self.wait()
+
+    def answer_dialog(self):
         dialog = QApplication.activeModalWidget()
         if isinstance(dialog, QMessageBox):
             self.random.choice(dialog.buttons()).click()
         elif isinstance(dialog, QFileDialog):
-            known = sorted(path for path in self.files.iterdir() if path.suffix in (".csv", ".rbf"))
-            saving = dialog.acceptMode() == QFileDialog.AcceptMode.AcceptSave
-            path = self.files / f"file{len(list(self.files.iterdir()))}" if saving else self.random.choice(known)
+            if dialog.property("answered"):
+                return
+            dialog.setProperty("answered", True)
+            files = sorted(self.data_folder.iterdir())
+            if dialog.acceptMode() == QFileDialog.AcceptMode.AcceptSave:
+                path = self.data_folder / f"file{len(files)}"
+            else:
+                path = self.random.choice([path for path in files if path.suffix in (".csv", ".rbf")])
             dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
             QTimer.singleShot(0, dialog, dialog.accept)  # It may ask a question, which this timer must answer.
         elif popup := QApplication.activePopupWidget():
             popup.close()
 
-    def command(self):
+    def trigger_command(self):
         commands = self.user.window.commands
-        name = self.random.choice([name for name in commands if name not in SLOW_OR_OUTSIDE])
+        name = self.random.choice([name for name in commands if name not in SKIPPED_COMMANDS])
         self.log[-1] = name
         commands[name].trigger()
 
-    def train(self):
+    def train_or_stop(self):
         self.user.window.commands[self.random.choice(["train", "train", "train", "stop", "step"])].trigger()
 
-    def undo(self):
+    def undo_or_redo(self):
         self.user.window.commands[self.random.choice(["undo", "undo", "redo"])].trigger()
 
-    def setting(self):
+    def change_setting(self):
         name = self.random.choice(list(SETTINGS))
         changes = {name: self.random.choice(SETTINGS[name]), "effort": 0.02}
         self.log[-1] = str(changes)
         self.user.studio.attempt(lambda: self.user.studio.project.edit_recipe(**changes))
 
-    def tool(self):
+    def choose_tool(self):
         actions = self.user.window.map.tools.actions
-        actions[self.random.choice([*actions, *["select"] * 5])].trigger()
+        names = [*actions] + ["select"] * 5
+        actions[self.random.choice(names)].trigger()
 
-    def target(self):
+    def choose_target(self):
         choice = self.user.window.training.target
         choice.setCurrentIndex(self.random.randrange(max(1, choice.count())))
         choice.activated.emit(choice.currentIndex())
 
-    def open(self):
-        self.user.window.storage.open(self.random.choice([*SAMPLES, *map(str, sorted(self.files.glob("*.rbf")))]))
+    def open_document(self):
+        projects = [str(path) for path in sorted(self.data_folder.glob("*.rbf"))]
+        self.user.window.storage.open(self.random.choice(SAMPLES + projects))
 
-    def plugin(self):
-        body = self.random.choice(BODIES)
-        (self.plugins / "bump.py").write_text(f"from rbfstudio import basis\n@basis\ndef bump(r):\n    return {body}\n")
+    def rewrite_plugin(self):
+        body = self.random.choice(PLUGIN_BODIES)
+        source = f"from rbfstudio import basis\n@basis\ndef bump(r):\n    return {body}\n"
+        (self.plugin_folder / "bump.py").write_text(source)
         self.user.window.commands["reload plugins"].trigger()
 
-    def close(self):
+    def close_window(self):
         if self.user.window.close():
-            self.user = self.launch(self.random.choice(SAMPLES))
+            self.open_window()
 
-    def type(self):
+    def type_keys(self):
         widget = self.user.window.focusWidget()
         if widget and widget.isVisible() and widget.isEnabled():
             if self.random.random() < 0.5:
@@ -113,60 +296,59 @@ class Wanderer:
                 self.user.qtbot.keyClicks(widget, self.random.choice(TEXTS))
                 self.user.qtbot.keyClick(self.user.window.focusWidget() or widget, Qt.Key.Key_Return)
 
-    def mouse(self):
+    def use_mouse(self):
         window = self.user.window
         areas = [window.views, window.views, window.diagram, window.data, window.inspector, window.reports]
         area = self.random.choice([*areas, window.step_bar, window.lesson, window.training])
-        at = QPoint(self.random.randrange(max(1, area.width())), self.random.randrange(max(1, area.height())))
-        widget = area.childAt(at) if area.isVisible() else None
+        position = QPoint(int(self.random.random() * area.width()), int(self.random.random() * area.height()))
+        widget = area.childAt(position) if area.isVisible() else None
         if widget and widget.isEnabled() and widget.property("text") not in ("Folder", "Next Lesson"):
-            self.log[-1] = f"mouse on {type(widget).__name__} of {type(area).__name__}"
-            self.gesture(
-                widget, QPointF(widget.mapFrom(area, at)), self.random.choice(["click", "drag", "double", "wheel"])
-            )
+            kind = self.random.choice(["click", "drag", "double", "wheel"])
+            self.log[-1] = f"{kind} on {type(widget).__name__} of {type(area).__name__} at {position.toTuple()}"
+            self.make_gesture(widget, QPointF(widget.mapFrom(area, position)), kind)
 
     def drag_unit(self):
         panel = self.user.window.map
-        if panel.isVisible() and panel.plane and len(centres := panel.plane.centres):
-            at = self.user.on_map(*np.nan_to_num(self.random.choice(centres)).clip(-1e6, 1e6))
-            self.gesture(panel.plot.viewport(), QPointF(at), "drag")
+        if panel.isVisible() and panel.plane and len(panel.plane.centres):
+            centre = np.nan_to_num(self.random.choice(panel.plane.centres)).clip(-1e6, 1e6)
+            self.make_gesture(panel.plot.viewport(), QPointF(self.user.on_map(*centre)), "drag")
 
-    def gesture(self, widget, at, kind):
-        alive = [widget]
-        widget.destroyed.connect(alive.clear)
-
-        def send(event, button, buttons, where=at):
-            if alive:
+    def make_gesture(self, widget, position, kind):
+        def send(event_type, button, buttons):
+            if isValid(widget):  # The gesture may have destroyed it.
+                on_screen = widget.mapToGlobal(position)
                 QApplication.sendEvent(
-                    widget, QMouseEvent(event, where, widget.mapToGlobal(where), button, buttons, PLAIN)
+                    widget, QMouseEvent(event_type, position, on_screen, button, buttons, NO_MODIFIER)
                 )
 
-        send(QEvent.Type.MouseMove, NONE, NONE)
+        send(QEvent.Type.MouseMove, NO_BUTTON, NO_BUTTON)
         if kind == "wheel":
-            turn = QPoint(0, self.random.choice([-240, 120, 600]))
+            angle = QPoint(0, self.random.choice([-240, 120, 600]))
+            phase = Qt.ScrollPhase.NoScrollPhase
             QApplication.sendEvent(
-                widget, QWheelEvent(at, at, QPoint(), turn, NONE, PLAIN, Qt.ScrollPhase.NoScrollPhase, False)
+                widget, QWheelEvent(position, position, QPoint(), angle, NO_BUTTON, NO_MODIFIER, phase, False)
             )
             return
         widget.setFocus()
         send(QEvent.Type.MouseButtonPress, LEFT, LEFT)
-        for _ in range(3 * (kind == "drag")):
-            at += QPointF(self.random.uniform(-40, 40), self.random.uniform(-30, 30))
-            send(QEvent.Type.MouseMove, NONE, LEFT, at)
-            self.user.qtbot.wait(self.random.choice([0, 5]))
-            if self.random.random() < 0.1:
-                self.random.choice([self.undo, self.train])()
-        send(QEvent.Type.MouseButtonRelease, LEFT, NONE, at)
+        if kind == "drag":
+            for _ in range(3):
+                position += QPointF(self.random.uniform(-40, 40), self.random.uniform(-30, 30))
+                send(QEvent.Type.MouseMove, NO_BUTTON, LEFT)
+                self.pass_time(self.random.choice([0, 1]))
+                if self.random.random() < 0.1:
+                    self.random.choice([self.undo_or_redo, self.train_or_stop])()
+        send(QEvent.Type.MouseButtonRelease, LEFT, NO_BUTTON)
         if kind == "double":
             send(QEvent.Type.MouseButtonDblClick, LEFT, LEFT)
-            send(QEvent.Type.MouseButtonRelease, LEFT, NONE)
+            send(QEvent.Type.MouseButtonRelease, LEFT, NO_BUTTON)
 
-    def check(self):
-        """At rest, all that is shown is of the table and the network that are open."""
+    def check_views(self):
+        """Check that, once the window is idle, every view shows the table and the network that are open."""
         window, studio = self.user.window, self.user.studio
-        QApplication.processEvents()  # An editor hands its text over a moment after Enter.
+        self.pass_time(0)  # An editor commits its text one event after Enter.
         studio.studier.cancel()
-        self.user.wait()
+        self.wait()
         state, scene, view_state = studio.state, studio.scene, studio.view_state
         assert scene.table is state.table
         assert (scene.units and scene.units.model) is state.model
@@ -175,42 +357,51 @@ class Wanderer:
         assert window.diagram.view.units is view_state.scene.units
         if scene.model and len(state.table):
             with listening():
-                outputs = state.model.network.outputs(
-                    state.model.encoder.encode(values_of(state.table, scene.fields, state.model.encoder.used))
-                )
-            assert scene.predicted == pytest.approx(
-                outputs.argmax(axis=1)[:, None] if scene.classes else outputs, nan_ok=True
-            )
+                values = values_of(state.table, scene.fields, state.model.encoder.used)
+                outputs = state.model.network.outputs(state.model.encoder.encode(values))
+            expected = outputs.argmax(axis=1)[:, None] if scene.classes else outputs
+            assert scene.predicted == pytest.approx(expected, nan_ok=True)
         if state.run and state.run.by_hand:
             assert not state.run.score or state.run.score.on == "training"
         if state.run and state.run.revision != state.revision:
             assert window.status.outdated.isVisible()
         window.grab()
 
+    def reopen_and_count_objects(self):
+        self.user.window.storage.may_discard = lambda: True
+        self.user.window.storage.open("xor")
+        self.wait()
+        self.user.wait_until(lambda: not any(thread.name == "job" for thread in threading.enumerate()))
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        gc.collect()
+        return len(self.user.window.findChildren(QObject))
 
+
+@pytest.fixture
+def seeded_brush(monkeypatch):
+    """Give a seed to generators that have none, such as the one that scatters the brush's points."""
+    default_rng = np.random.default_rng
+    monkeypatch.setattr(np.random, "default_rng", lambda seed=0: default_rng(seed))
+
+
+@pytest.mark.usefixtures("cheap_samples", "seeded_brush")
 @pytest.mark.parametrize("seed", range(WALKS))
 def test_random_actions_raise_nothing_show_nothing_stale_and_leak_nothing(
-    seed, launch, qtbot, plugin_folder, graded_csv
+    seed, monkeypatch, launch, qtbot, plugin_folder, graded_csv
 ):
-    walker = Wanderer(launch, seed, graded_csv.parent, plugin_folder)
+    wanderer = Wanderer(launch, Clock(monkeypatch), seed, graded_csv.parent, plugin_folder)
     try:
         with qtbot.capture_exceptions() as raised:
             for _ in range(ACTIONS):
-                walker.act()
+                wanderer.act()
                 if raised:
                     raise raised[0][1]
-        walker.check()
+        wanderer.check_views()
 
-        def start_afresh():
-            walker.user.window.storage.may_discard = lambda: True
-            walker.user.sample("xor")
-            QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-            gc.collect()
-            return len(walker.user.window.findChildren(QObject))
-
-        former = [weakref.ref(kept) for kept in (walker.user.studio.project, walker.user.studio.state.table)]
-        assert start_afresh() >= start_afresh()
-        assert [kept() for kept in former] == [None, None]
+        old_project = weakref.ref(wanderer.user.studio.project)
+        old_table = weakref.ref(wanderer.user.studio.state.table)
+        assert wanderer.reopen_and_count_objects() >= wanderer.reopen_and_count_objects()
+        assert [old_project(), old_table()] == [None, None]
     finally:
-        walker.timer.stop()
-        print(*walker.log[-25:], sep="\n")
+        wanderer.dialog_timer.stop()
+        print(*wanderer.log, sep="\n")

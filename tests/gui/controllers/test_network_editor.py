@@ -1,3 +1,5 @@
+"""Editing the network by hand, and live mode."""
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
@@ -29,20 +31,20 @@ def type_in_inspector(user, name, text):
 def test_the_weights_and_the_views_follow_a_drag_and_undo_takes_it_back(moons):
     user, studio, before = moons, moons.studio, moons.studio.state
     user.hold(before.model.network.centres[2], (0.2, 0.3), (0.5, 0.25))
-    passing = studio.view_state.scene.model
+    preview = studio.view_state.scene.model
     assert studio.state is before
     assert "correct" not in user.status
-    assert passing.network.centres[2] == pytest.approx([0.5, 0.25], abs=0.02)
-    assert passing.network.coefficients == pytest.approx(least_squares(user, passing))
-    assert user.window.map.plot.layers["centres"][0].getData()[0][2] == passing.network.centres[2, 0]
-    assert user.window.inspector.lines[1].number == passing.network.centres[2, 0]
-    assert user.window.diagram.view.units.model is passing
+    assert preview.network.centres[2] == pytest.approx([0.5, 0.25], abs=0.02)
+    assert preview.network.coefficients == pytest.approx(least_squares(user, preview))
+    assert user.window.map.plot.layers["centres"][0].getData()[0][2] == preview.network.centres[2, 0]
+    assert user.window.inspector.lines[1].number == preview.network.centres[2, 0]
+    assert user.window.diagram.view.units.model is preview
     cells = user.window.data.cells.cells
-    user.qtbot.waitUntil(lambda: cells.series[-1].to_list() == passing.predict(user.frame).tolist())
+    user.wait_until(lambda: cells.series[-1].to_list() == preview.predict(user.frame).tolist())
 
     user.let_go()
     run = studio.state.run
-    assert run.model.network.coefficients == pytest.approx(passing.network.coefficients)
+    assert run.model.network.coefficients == pytest.approx(preview.network.coefficients)
     assert (run.score.on, run.score.accuracy) == ("training", rbf.evaluate(run.model, user.frame).accuracy)
     assert "on the training rows, after editing by hand" in user.status
     assert studio.selection.unit == 2
@@ -51,7 +53,7 @@ def test_the_weights_and_the_views_follow_a_drag_and_undo_takes_it_back(moons):
     assert "held-out" in user.status
 
 
-def test_escape_gives_up_a_drag(moons):
+def test_escape_cancels_a_drag(moons):
     before = moons.studio.state
     moons.hold(before.model.network.centres[0], (0.5, 0.25))
     moons.qtbot.keyClick(moons.window.map.plot, Qt.Key.Key_Escape)
@@ -148,30 +150,31 @@ def test_the_textbook_xor_is_weighted_by_hand_in_the_diagram(launch):
 
 
 @pytest.mark.parametrize("recipe", [{"preset": "auto", "effort": 0.2}, {"solver": "logistic"}])
-def test_a_softmax_network_holds_its_weights_until_it_is_let_go(launch, recipe):
+def test_a_softmax_network_keeps_its_weights_until_the_drag_ends(launch, recipe):
     user = launch("moons:rows=120")
     before = user.train(units=6, **recipe)
     user.hold(user.window.map.plane.centres[0], (0.5, 0.25))
     held = user.studio.view_state.scene.model
     assert (held.network.coefficients == before.network.coefficients).all()
     user.let_go()
-    truth = np.searchsorted(before.classes, user.frame["class"])
-    held, refitted = (
-        -np.log(m.predict_proba(user.frame)[np.arange(120), truth]).sum() for m in (held, user.studio.state.model)
-    )
-    assert refitted < held
+    y_true = np.searchsorted(before.classes, user.frame["class"])
+
+    def log_loss(model):
+        return -np.log(model.predict_proba(user.frame)[np.arange(120), y_true]).sum()
+
+    assert log_loss(user.studio.state.model) < log_loss(held)
 
 
 @pytest.mark.parametrize(
-    "recipe", [{"preset": "grnn"}, {"solver": "lms", "units": 5}, {"preset": "auto", "effort": 0.2}]
+    "recipe", [{"preset": "grnn"}, {"solver": "lms:passes=20", "units": 5}, {"preset": "auto", "effort": 0.2}]
 )
 def test_other_networks_are_solved_again_as_a_unit_is_dragged_along_a_curve(launch, recipe):
     user = launch("curve:rows=40")
     before = user.train(**{"units": None} | recipe).network
     user.hold(user.window.map.plane.centres[0], (5.2, 0))
-    passing = user.studio.view_state.scene.model
-    assert passing.encoder.decode(passing.network.centres)[user.studio.selection.unit, 0] == pytest.approx(5.2, abs=0.1)
-    assert not np.allclose(passing.network.weights, before.weights)
+    preview = user.studio.view_state.scene.model
+    assert preview.encoder.decode(preview.network.centres)[user.studio.selection.unit, 0] == pytest.approx(5.2, abs=0.1)
+    assert not np.allclose(preview.network.weights, before.weights)
     user.let_go()
     assert user.studio.state.run.score.rmse < 0.3
 
@@ -193,7 +196,7 @@ def test_live_mode_trains_while_rows_are_painted_and_one_undo_takes_back_both(mo
     first, second = (panel.plot.box.mapViewToScene(QPointF(*point)).toPoint() for point in ((1.5, 0.8), (1.8, 0.9)))
     user.qtbot.mousePress(panel.canvas, LEFT, pos=first)
     user.qtbot.mouseMove(panel.canvas, second)
-    user.qtbot.waitUntil(lambda: studio.state.model.rows > 120)
+    user.wait_until(lambda: studio.state.model.rows > 120)
     user.qtbot.mouseRelease(panel.canvas, LEFT, pos=second)
     user.wait()
     assert studio.state.model.rows == len(user.frame)
@@ -216,7 +219,7 @@ def test_live_mode_follows_a_slider(moons):
     assert user.studio.state.model.network.units == user.studio.state.recipe.units > 5
 
 
-def test_work_by_hand_on_a_sample_is_asked_about_and_outlasts_steps_and_training(moons):
+def test_an_edit_to_a_sample_counts_as_unsaved_and_survives_playback_and_training(moons):
     user, studio = moons, moons.studio
     user.press("add unit")
     edited = studio.state.run

@@ -1,3 +1,5 @@
+"""The report of an unexpected exception."""
+
 import sys
 
 import pytest
@@ -15,10 +17,10 @@ def test_an_unexpected_exception_gives_a_report_and_loses_nothing(user, monkeypa
     user.type_over(0, 0, "40")
     before = user.studio.state
     with monkeypatch.context() as patch:
-        patch.setattr(sys, "excepthook", error_report.catch)
-        patch.setattr(*((State, "train") if where == "worker" else (user.studio, "train")), fail)
+        patch.setattr(sys, "excepthook", error_report.handle_exception)
+        patch.setattr(State if where == "worker" else user.studio, "train", fail)
         user.press("train")
-    user.click(error_report.copy)
+    user.click(error_report.copy_button)
     assert error_report.text.text().endswith("ZeroDivisionError: <b>oops</b>")
     assert "in fail" in QApplication.clipboard().text()
     assert user.studio.state is before

@@ -1,3 +1,5 @@
+"""Exporting the model from the window."""
+
 import runpy
 
 
@@ -8,7 +10,8 @@ def export(user, path, suffix=None):
 
 def test_every_format_is_exported_from_the_menu(user, tmp_path):
     for suffix in user.window.exports.formats:
-        export(user, path := tmp_path / f"m{suffix}")
+        path = tmp_path / f"m{suffix}"
+        export(user, path)
         assert user.message.startswith(f"Saved {path}.")
     model, rows = user.studio.state.model, user.frame.head(20)
     assert runpy.run_path(tmp_path / "m.py")["predict"](rows).tolist() == model.predict(rows).tolist()

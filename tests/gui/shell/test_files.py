@@ -1,3 +1,5 @@
+"""Opening, importing, saving and recovering files in the window."""
+
 import shutil
 
 import polars as pl
@@ -6,24 +8,35 @@ import xlsxwriter
 from PySide6.QtWidgets import QMessageBox
 
 import rbfstudio as rbf
+from rbfstudio.gui.shell import recovery
 from rbfstudio.project.files import open_document, save_project
 
 Buttons = QMessageBox.StandardButton
 
 
-def decided(user):
+@pytest.fixture
+def prompt_autosave(monkeypatch):
+    monkeypatch.setattr(recovery, "MIN_AUTOSAVE_DELAY_MS", 10)
+
+
+def shown_import_settings(user):
     return [choice.currentText() for choice in user.window.import_bar.choices.values() if choice.isVisible()]
 
 
 def test_the_import_bar_shows_what_was_decided_and_changes_it(user, tmp_path):
     (tmp_path / "t.csv").write_text("Mesures été\n\ntaille;catégorie\n1,500;é\n2,250;à\n3,750;é\n", encoding="cp1252")
     user.open(tmp_path / "t.csv")
-    assert decided(user) == ["Header: line 3", "Separator: semicolon", "Decimal: comma", "Encoding: cp1252"]
+    assert shown_import_settings(user) == [
+        "Header: line 3",
+        "Separator: semicolon",
+        "Decimal: comma",
+        "Encoding: cp1252",
+    ]
     assert "line 1 ('Mesures été')" in user.message
     user.pick(user.window.import_bar.choices["decimal"], "Decimal: point")
     assert user.frame["taille"].to_list() == [1500, 2250, 3750]
     user.press("undo")
-    assert (user.frame[0, 0], decided(user)[2]) == (1.5, "Decimal: comma")
+    assert (user.frame[0, 0], shown_import_settings(user)[2]) == (1.5, "Decimal: comma")
 
 
 def test_another_sheet_is_chosen(user, tmp_path):
@@ -55,23 +68,24 @@ def test_recent_files_open_again(launch, graded_csv):
     assert user.studio.state.table.name == "graded.csv"
 
 
-def test_unsaved_work_is_offered_back_after_a_crash(launch, qtbot, graded_csv, tmp_path):
+@pytest.mark.usefixtures("prompt_autosave")
+def test_unsaved_work_is_offered_back_after_a_crash(launch, graded_csv, tmp_path):
     folder, user = tmp_path / "home" / "recovery", launch()
     user.open(graded_csv)
-    user.press("train")
+    user.train(preset="quick")
     user.type_over(0, 0, "1.25")
-    qtbot.waitUntil(lambda: not user.window.recovery.pending)
+    user.wait_until(lambda: not user.window.recovery.pending)
     assert not launch().window.recovery.isVisible()  # That window is alive, and its copy is its own.
 
     shutil.copy(next(folder.glob("*.rbf")), folder / "crashed.rbf")
-    again = launch()
-    assert again.window.recovery.text.text().startswith("Unsaved work on graded.csv")
-    again.click(again.window.recovery.restore)
-    assert again.frame.equals(user.frame)
-    assert (again.status, again.window.isWindowModified()) == (user.status, True)
+    second_user = launch()
+    assert second_user.window.recovery.text.text().startswith("Unsaved work on graded.csv")
+    second_user.click(second_user.window.recovery.restore_button)
+    assert second_user.frame.equals(user.frame)
+    assert (second_user.status, second_user.window.isWindowModified()) == (user.status, True)
     assert len(list(folder.glob("*.rbf"))) == 2
-    again.will_answer(tmp_path / "kept")
-    again.press("save")
+    second_user.will_answer(tmp_path / "kept")
+    second_user.press("save")
     user.will_answer(QMessageBox.StandardButton.Discard)
     user.window.close()
     assert not list(folder.glob("*.rbf"))
@@ -85,7 +99,7 @@ def test_saving_the_model_alone_says_when_it_holds_training_rows(launch, tmp_pat
     assert rbf.load(tmp_path / "m.rbf").predict([[0, 1]]) == 1
 
 
-def test_predictions_go_when_their_model_does(user, tmp_path):
+def test_predictions_are_cleared_when_the_model_is_replaced(user, tmp_path):
     user.frame.write_csv(tmp_path / "new.csv")
     user.will_answer(tmp_path / "new.csv")
     user.press("predict")
@@ -128,7 +142,8 @@ def test_save_asks_only_when_the_file_changed_on_disk(launch, tmp_path):
     user.studio.project.edit_recipe(units=4)
     user.will_answer(Buttons.Save, Buttons.Cancel)
     assert not user.window.close()
-    user.will_answer(Buttons.Save, mine := tmp_path / "mine.rbf")
+    mine = tmp_path / "mine.rbf"
+    user.will_answer(Buttons.Save, mine)
     user.press("save")
     assert (path.read_bytes(), user.studio.project.path) == (theirs, mine)
     save_sample("iris", mine)
@@ -138,26 +153,28 @@ def test_save_asks_only_when_the_file_changed_on_disk(launch, tmp_path):
 
 
 @pytest.mark.parametrize("changed", [False, True])
-def test_recovered_work_is_not_saved_over_a_changed_file(launch, qtbot, tmp_path, changed):
+@pytest.mark.usefixtures("prompt_autosave")
+def test_recovered_work_is_not_saved_over_a_changed_file(launch, tmp_path, changed):
     path, folder = save_sample("xor", tmp_path / "p.rbf"), tmp_path / "home" / "recovery"
     user = launch(str(path))
     user.studio.project.edit_recipe(units=2)
-    qtbot.waitUntil(lambda: not user.window.recovery.pending)
+    user.wait_until(lambda: not user.window.recovery.pending)
     shutil.copy(next(folder.glob("*.rbf")), folder / "crashed.rbf")
     if changed:
         save_sample("iris", path)
-    again = launch("xor")
-    again.click(again.window.recovery.restore)
+    second_user = launch("xor")
+    second_user.click(second_user.window.recovery.restore_button)
     if changed:
-        again.will_answer(Buttons.Cancel)
-    again.press("save")
-    assert again.studio.project.unsaved == changed
+        second_user.will_answer(Buttons.Cancel)
+    second_user.press("save")
+    assert second_user.studio.project.unsaved == changed
     assert len(open_document(path).state.table) == (150 if changed else 4)
 
 
 def test_a_write_protected_file_is_kept_with_a_message(launch, tmp_path):
     path = save_sample("xor", tmp_path / "p.rbf")
-    (table := tmp_path / "t.csv").write_text("mine")
+    table = tmp_path / "t.csv"
+    table.write_text("mine")
     before = [file.read_bytes() for file in (path, table)]
     user = launch(str(path))
     user.studio.project.edit_recipe(units=2)
@@ -169,12 +186,12 @@ def test_a_write_protected_file_is_kept_with_a_message(launch, tmp_path):
     assert ([file.read_bytes() for file in (path, table)], user.studio.project.unsaved) == (before, True)
 
 
-def test_a_click_turns_a_rule_of_reading_off_and_on_again(user, tmp_path):
+def test_a_click_turns_an_import_rule_off_and_on_again(user, tmp_path):
     (tmp_path / "t.csv").write_text("a,y\n" + "".join(f"{-999 if i % 5 == 0 else i},{i / 7}\n" for i in range(30)))
     user.window.storage.open(tmp_path / "t.csv")
     user.wait()
-    for ticked, gaps in ((True, 6), (False, 0), (True, 6)):
+    for ticked, missing_count in ((True, 6), (False, 0), (True, 6)):
         (action,) = user.window.import_bar.rules.menu().actions()
-        assert (action.isChecked(), user.studio.state.table.frame["a"].null_count()) == (ticked, gaps)
+        assert (action.isChecked(), user.studio.state.table.frame["a"].null_count()) == (ticked, missing_count)
         action.trigger()
         user.wait()

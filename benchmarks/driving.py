@@ -1,6 +1,7 @@
 """What the benchmarks of the window share. They need a display, or QT_QPA_PLATFORM=offscreen."""
 
 import gc
+import sys
 import tempfile
 import time
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from rbfstudio.gui.controllers.jobs import Worker
+from rbfstudio.gui.shell.launch import SWITCH_INTERVAL_SECONDS
 from rbfstudio.gui.shell.window import Window
 
 
@@ -18,6 +20,7 @@ def a_window():
     """At 1366 × 768, with a folder for its files."""
     app = QApplication([])
     gc.disable()
+    sys.setswitchinterval(SWITCH_INTERVAL_SECONDS)
     with tempfile.TemporaryDirectory() as folder:
         window = Window(Path(folder))
         window.storage.may_discard = lambda: True

@@ -4,6 +4,7 @@ QT_QPA_PLATFORM=offscreen python benchmarks/plugins.py
 """
 
 import os
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -35,7 +36,10 @@ def reloading(file):
     from PySide6.QtTest import QTest
     from PySide6.QtWidgets import QApplication
 
+    from rbfstudio.gui.shell.launch import SWITCH_INTERVAL_SECONDS
     from rbfstudio.gui.shell.window import Window
+
+    sys.setswitchinterval(SWITCH_INTERVAL_SECONDS)
 
     def until(condition):
         while not condition():

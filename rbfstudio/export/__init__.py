@@ -1,1 +1,5 @@
-"""A model as NumPy, C, a workbook, ONNX or a report. `computation` describes the network once, and each prints it."""
+"""Exporting a model as NumPy code, C code, a workbook, an ONNX graph or an HTML report.
+
+`symbolic` describes the model's forward pass once, and each format translates that into its own language.
+`formats.py` has the table of formats, and says how to add one.
+"""

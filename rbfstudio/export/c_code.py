@@ -1,15 +1,21 @@
-"""A model as one C99 file, with no allocation and no state."""
+"""Exporting a model as one C99 file, with no allocation and no state."""
 
 import json
 import re
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 
-import numpy as np
 from sympy.printing.c import C99CodePrinter
 
 from rbfstudio.export.columns import input_columns
-from rbfstudio.export.printing import Floats, filled, headline, number_lines
+from rbfstudio.export.printing import (
+    CODE_WIDTH,
+    FullPrecisionFloats,
+    PositiveTermsFirst,
+    fill_template,
+    format_headline,
+    format_numbers,
+)
 from rbfstudio.export.symbolic.computation import computation
 from rbfstudio.export.symbolic.expressions import Expression
 from rbfstudio.export.symbolic.steps import (
@@ -26,138 +32,176 @@ from rbfstudio.export.symbolic.steps import (
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.types import Array
 
+_BYTES_PER_DOUBLE = 8
+_KIND_DESCRIPTIONS = {
+    "number": "a number",
+    "date": "a date, as days since 1970-01-01",
+    "category": "the code of a category:",
+}
 
-def write(model: Model) -> bytes:
-    found, target = computation(model), model.target
-    tables = _laid_out(found)
-    sizes = {VALUES: len(model.encoder.fields)} | {name: len(values) for name, values in tables.items()}
-    sizes |= {step.name: step.size for step in found}
-    functions = {
-        "steps": _body(found.steps, sizes, "outputs"),
-        "decision": _body(found.decision, sizes),
-        "chances": _body(found.chances, sizes, "probabilities"),
-    }
-    return filled(
+
+def render(model: Model) -> bytes:
+    """Return the source of a C file that defines `rbf_predict` and, for classes, `rbf_probabilities`."""
+    forward_pass, target = computation(model), model.target
+    tables = _arrange_tables(forward_pass)
+    table_sizes = {name: len(values) for name, values in tables.items()}
+    vector_sizes = {step.name: step.size for step in forward_pass}
+    sizes = {VALUES: len(model.encoder.fields)} | table_sizes | vector_sizes
+    public_functions = fill_template(
+        "classes.c.txt" if target.labels else "numbers.c.txt",
+        decision_steps=_format_body(forward_pass.decision, sizes),
+        probability_steps=_format_body(forward_pass.chances, sizes, "probabilities"),
+    )
+    return fill_template(
         "model.c.txt",
-        headline=headline(model),
-        legend="\n".join(f" * {line}".rstrip() for line in _legend(model)),
-        stack=f"{8 * sum({step.name: step.size for step in found}.values()):,}",
+        headline=format_headline(model),
+        legend="\n".join(f" * {line}".rstrip() for line in _format_legend(model)),
+        stack_bytes=f"{_BYTES_PER_DOUBLE * sum(vector_sizes.values()):,}",
         inputs=sizes[VALUES],
         outputs=len(target.names),
         classes=len(target.labels),
-        tables="\n".join(_table(name, values) for name, values in tables.items()),
-        steps=functions["steps"],
-        answers=filled("classes.c.txt" if target.labels else "numbers.c.txt", **functions),
+        tables="\n".join(_format_table(name, values) for name, values in tables.items()),
+        network_steps=_format_body(forward_pass.steps, sizes, "outputs"),
+        public_functions=public_functions,
     ).encode()
 
 
-class _Printer(Floats, C99CodePrinter):  # type: ignore[misc]
+class _CPrinter(FullPrecisionFloats, PositiveTermsFirst, C99CodePrinter):  # type: ignore[misc]
+    """Prints element `i` of an elementwise formula. SymPy calls `_print_<class>` for each node of that class."""
+
     def __init__(self, sizes: Mapping[str, int]) -> None:
-        super().__init__({"math_macros": {}})  # M_PI and its like are not C99.
+        super().__init__({"math_macros": {}})  # Macros such as M_PI are not part of C99.
         self._sizes = sizes
 
     def _print_Symbol(self, symbol: Expression) -> str:
-        return f"{symbol.name}[{'i' if self._sizes[symbol.name] > 1 else 0}]"
+        index = "i" if self._sizes[symbol.name] > 1 else "0"
+        return f"{symbol.name}[{index}]"
 
-    def _print_Piecewise(self, cases: Expression) -> str:
-        gap = "\n        " if len(cases.args) > 2 else " "
-        tests = "".join(f"{self._print(test)} ? {self._print(value)} :{gap}" for value, test in cases.args[:-1])
-        return f"({tests}{self._print(cases.args[-1].expr)})"
+    def _print_Piecewise(self, piecewise: Expression) -> str:
+        *cases, (default, _) = piecewise.args
+        separator = "\n        " if len(cases) > 1 else " "
+        branches = [f"{self._print(condition)} ? {self._print(value)} :" for value, condition in cases]
+        return f"({separator.join([*branches, self._print(default)])})"
 
-    def _print_Or(self, test: Expression) -> str:
-        return " || ".join(f"({self._print(part)})" for part in test.args)
+    def _print_Or(self, condition: Expression) -> str:
+        return " || ".join(f"({self._print(part)})" for part in condition.args)
 
-    def _print_Gap(self, gap: Expression) -> str:
-        return f"isnan({self._print(gap.args[0])})"
+    def _print_Gap(self, condition: Expression) -> str:
+        return f"isnan({self._print(condition.args[0])})"
 
-    _print_Integer = _print_Zero = Floats._print_Float
+    _print_Integer = _print_Zero = FullPrecisionFloats._print_Float
 
 
-def _body(steps: Iterable[Step], sizes: Mapping[str, int], *declared: str) -> str:
-    lines, known = [], set(declared)
+def _format_body(steps: Iterable[Step], sizes: Mapping[str, int], *parameters: str) -> str:
+    """Format steps as the body of a function. Each vector is declared, unless it is one of the `parameters`."""
+    lines = []
+    declared = set(parameters)
     for step in steps:
         if step.about:
-            lines += ["", *textwrap.wrap(f"/* {_harmless(step.about)} */", 116, subsequent_indent="   ")]
-        if step.name not in known:
+            comment = f"/* {_escape_for_comment(step.about)} */"
+            lines += ["", *textwrap.wrap(comment, CODE_WIDTH, subsequent_indent="   ")]
+        if step.name not in declared:
             lines.append(f"double {step.name}[{step.size}];")
-        lines += _code(step, sizes)
-        known.add(step.name)
+            declared.add(step.name)
+        lines += _format_step(step, sizes)
     return textwrap.indent("\n".join(lines).strip(), "    ")
 
 
-def _code(step: Step, sizes: Mapping[str, int]) -> list[str]:
-    name, each = step.name, f"for (int i = 0; i < {step.size}; i++)"
+def _format_step(step: Step, sizes: Mapping[str, int]) -> list[str]:
+    """Return the lines of C for one step. The index `i` runs over its result, and `j` over its operand."""
+    result = step.name
+    for_i = f"for (int i = 0; i < {step.size}; i++)"
     if isinstance(step.operation, Formula):
-        return [each, f"    {name}[i] = {_Printer(sizes)._print(step.operation.expression)};"]
-    of = step.operation.of
-    over, cleared = f"for (int j = 0; j < {sizes[of]}; j++)", [each, f"    {name}[i] = 0;"]
+        return [for_i, f"    {result}[i] = {_CPrinter(sizes)._print(step.operation.expression)};"]
+    operand = step.operation.of
+    for_j = f"for (int j = 0; j < {sizes[operand]}; j++)"
+    set_to_zero = [for_i, f"    {result}[i] = 0;"]
     match step.operation:
-        case Pick(_, places):
-            return [each, f"    {name}[i] = {of}[{places}[i]];"]
+        case Pick(_, indices):
+            return [for_i, f"    {result}[i] = {operand}[{indices}[i]];"]
         case Product(_, matrix):
-            return [*cleared, over, f"    {each}", f"        {name}[i] += {of}[j] * {matrix}[j][i];"]
+            return [*set_to_zero, for_j, f"    {for_i}", f"        {result}[i] += {operand}[j] * {matrix}[j][i];"]
         case Distances(_, centres, widths):
-            inverse = f"INVERSE_{widths}[{'j' if sizes[f'INVERSE_{widths}'] > 1 else 0}][i]"
-            offset = f"        double d = ({of}[j] - {centres}[j][i]) * {inverse};"
-            return [*cleared, over, f"    {each} {{", offset, f"        {name}[i] += d * d;", "    }"]
-        case Reduce(_, "sum"):
-            return [f"{name}[0] = 0;", over, f"    {name}[0] += {of}[j];"]
-        case Reduce(_, "max"):
-            return [f"{name}[0] = {of}[0];", over, f"    {name}[0] = fmax({name}[0], {of}[j]);"]
-        case Reduce(_, how):
-            beats = f"{of}[j] {'>' if how == 'argmax' else '<'} {of}[(int){name}[0]]"
-            return [f"{name}[0] = 0;", over, f"    if ({beats}) {name}[0] = j;"]
-        case Leading():
+            inverse_widths = f"INVERSE_{widths}"
+            row = "j" if sizes[inverse_widths] > 1 else "0"
             return [
-                f"{each} {{",
+                *set_to_zero,
+                for_j,
+                f"    {for_i} {{",
+                f"        double d = ({operand}[j] - {centres}[j][i]) * {inverse_widths}[{row}][i];",
+                f"        {result}[i] += d * d;",
+                "    }",
+            ]
+        case Reduce(_, "sum"):
+            return [f"{result}[0] = 0;", for_j, f"    {result}[0] += {operand}[j];"]
+        case Reduce(_, "max"):
+            return [f"{result}[0] = {operand}[0];", for_j, f"    {result}[0] = fmax({result}[0], {operand}[j]);"]
+        case Reduce(_, reduction):
+            comparison = ">" if reduction == "argmax" else "<"
+            is_better = f"{operand}[j] {comparison} {operand}[(int){result}[0]]"
+            return [f"{result}[0] = 0;", for_j, f"    if ({is_better}) {result}[0] = j;"]
+        case Leading():
+            # An insertion sort, largest first, is followed by a cumulative sum.
+            return [
+                f"{for_i} {{",
                 "    int j = i;",
-                f"    for (; j > 0 && {name}[j - 1] < {of}[i]; j--) {name}[j] = {name}[j - 1];",
-                f"    {name}[j] = {of}[i];",
+                f"    for (; j > 0 && {result}[j - 1] < {operand}[i]; j--) {result}[j] = {result}[j - 1];",
+                f"    {result}[j] = {operand}[i];",
                 "}",
                 f"for (int i = 1; i < {step.size}; i++)",
-                f"    {name}[i] += {name}[i - 1];",
+                f"    {result}[i] += {result}[i - 1];",
             ]
 
 
-def _laid_out(found: Computation) -> dict[str, Array]:
-    """The tables, with the units last and no division left, so that a compiler can take several units at a time."""
-    tables = dict(found.tables)
-    for step in found:
-        if isinstance(layer := step.operation, Distances):
-            tables[layer.centres] = tables[layer.centres].T
-            tables[f"INVERSE_{layer.widths}"] = 1 / tables.pop(layer.widths).T
+def _arrange_tables(forward_pass: Computation) -> dict[str, Array]:
+    """Return the tables with units on the last axis and the widths inverted, so that a compiler can vectorise."""
+    tables = dict(forward_pass.tables)
+    for step in forward_pass:
+        operation = step.operation
+        if isinstance(operation, Distances):
+            tables[operation.centres] = tables[operation.centres].T
+            tables[f"INVERSE_{operation.widths}"] = 1 / tables.pop(operation.widths).T
     return tables
 
 
-def _table(name: str, values: Array) -> str:
-    kind, shape = "double" if values.dtype.kind == "f" else "int", "".join(f"[{n}]" for n in values.shape)
-    rows = [number_lines(row, ", ", " " * (3 + values.ndim)) for row in np.atleast_2d(values).tolist()]
-    cells = rows[0] if values.ndim == 1 else ",\n".join(f"    {{{row.lstrip()}}}" for row in rows)
-    return f"static const {kind} {name}{shape} = {{\n{cells}\n}};"
+def _format_table(name: str, values: Array) -> str:
+    """Format a vector or a matrix as the definition of a constant array."""
+    c_type = "double" if values.dtype.kind == "f" else "int"
+    shape = "".join(f"[{size}]" for size in values.shape)
+    if values.ndim == 1:
+        cells = format_numbers(values.tolist(), ", ")
+    else:
+        rows = (format_numbers(row, ", ", indent="     ").lstrip() for row in values.tolist())
+        cells = ",\n".join(f"    {{{row}}}" for row in rows)
+    return f"static const {c_type} {name}{shape} = {{\n{cells}\n}};"
 
 
-def _legend(model: Model) -> Iterator[str]:
-    used = {field.name for field in model.encoder.used}
-    meanings = {"number": "a number", "date": "a date, as days since 1970-01-01", "category": "the code of a category:"}
+def _format_legend(model: Model) -> Iterator[str]:
+    """Yield the lines of the opening comment that name each input and output, and list the codes of their levels."""
+    used_names = {field.name for field in model.encoder.used}
     for i, column in enumerate(input_columns(model.encoder)):
-        yield f"inputs[{i}]  {_quoted(column.name)}, {meanings[column.kind] if column.name in used else 'not used'}"
-        yield from _codes(column.levels)
+        meaning = _KIND_DESCRIPTIONS[column.kind] if column.name in used_names else "not used"
+        yield f"inputs[{i}]  {_quote(column.name)}, {meaning}"
+        yield from _format_codes(column.levels)
     yield ""
+    meaning = "the code of a class:" if model.target.labels else "a number"
     for i, name in enumerate(model.target.names):
-        yield f"outputs[{i}]  {_quoted(name)}, {'the code of a class:' if model.target.labels else 'a number'}"
-    yield from _codes(model.target.outputs if model.target.labels else ())
+        yield f"outputs[{i}]  {_quote(name)}, {meaning}"
+    if model.target.labels:
+        yield from _format_codes(model.target.outputs)
 
 
-def _codes(levels: Iterable[str]) -> list[str]:
-    return [f"    {code} = {_quoted(level)}" for code, level in enumerate(levels)]
+def _format_codes(levels: Iterable[str]) -> list[str]:
+    return [f"    {code} = {_quote(level)}" for code, level in enumerate(levels)]
 
 
-def _quoted(text: str) -> str:
-    """As a JSON string, in which only what a reader can see is left unescaped."""
-    seen = (c if c.isprintable() else json.dumps(c)[1:-1] for c in json.dumps(text, ensure_ascii=False))
-    return _harmless("".join(seen))
+def _quote(text: str) -> str:
+    """Format text as a JSON string that is safe in a comment. Characters that cannot be seen are escaped."""
+    as_json = json.dumps(text, ensure_ascii=False)
+    characters = (character if character.isprintable() else json.dumps(character)[1:-1] for character in as_json)
+    return _escape_for_comment("".join(characters))
 
 
-def _harmless(text: str) -> str:
-    """With nothing that could open or close a comment, or make a trigraph."""
-    return re.sub(r"(?<=\*)/|/(?=\*)|(?<=\?)\?", lambda found: f"\\u{ord(found[0]):04x}", text)
+def _escape_for_comment(text: str) -> str:
+    """Escape each character that could open or close a C comment, or form a trigraph."""
+    return re.sub(r"(?<=\*)/|/(?=\*)|(?<=\?)\?", lambda match: f"\\u{ord(match[0]):04x}", text)

@@ -1,4 +1,4 @@
-"""The columns that an export takes, and made-up rows with which to check it."""
+"""The input columns of an export, and synthetic rows for checking it."""
 
 from dataclasses import replace
 
@@ -10,48 +10,80 @@ from rbfstudio.data.warps import unwarp
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.types import Array
 
+_BLEND = 0.2
+"""How far a synthetic row lies from one centre towards another, as a share of the distance."""
+_JITTER = 0.1
+"""The noise on a synthetic row, in standard deviations of the centres. It keeps the row from revealing a centre."""
+_DECIMALS = 3
+"""The decimals of a synthetic value whose column has a range near 1. Other ranges get as many significant digits."""
+
 
 def input_columns(encoder: Encoder) -> list[Field]:
-    """The fields, each category with only the levels that count. A level's code is its place among those."""
-    return [
-        replace(field, levels=tuple(field.levels[code] for code in _kept(encoder, i)))
-        for i, field in enumerate(encoder.fields)
-    ]
+    """Return the input columns, each category with only the levels that the model kept.
 
-
-def made_up_rows(model: Model, count: int) -> tuple[Array, Array]:
-    """Rows near the network's centres but on none, as an export's values, and the model's outputs for them.
-
-    The last has a gap, if another column is left to fill.
+    In an export, a level's code is its index among those levels.
     """
-    encoder, centres, rng = model.encoder, model.network.centres, np.random.default_rng(0)
-    if len(centres) < 2:
-        typical = encoder.encode(np.full((1, len(encoder.fields)), np.nan))
-        x = typical + rng.normal(size=(count, typical.shape[1]))
-    else:
-        starts, ends = rng.permutation(len(centres))[np.arange(2 * count).reshape(2, -1) % len(centres)]
-        x = 0.8 * centres[starts] + 0.2 * centres[ends]
-        x += 0.1 * centres.std(axis=0) * rng.normal(size=x.shape)
+    columns = []
+    for i, field in enumerate(encoder.fields):
+        levels = tuple(field.levels[code] for code in _list_kept_codes(encoder, i))
+        columns.append(replace(field, levels=levels))
+    return columns
+
+
+def make_synthetic_rows(model: Model, count: int) -> tuple[Array, Array]:
+    """Make rows that lie near the network's centres but on none of them, and compute the model's outputs.
+
+    The last row has a missing value, unless the model uses only one column.
+
+    Returns
+    -------
+    values : (count, input columns)
+        The rows as an export takes them: numbers, days since 1970, and the export's codes for categories.
+    outputs : (count, outputs)
+        The sums of the output layer.
+    """
+    encoder = model.encoder
+    rng = np.random.default_rng(0)
+    x = _sample_near_centres(model, count, rng)
     raw = unwarp(x * encoder.scale + encoder.offset, encoder.pivot, encoder.softness)
-    values, own = np.full((2, count, len(encoder.fields)), np.nan)
+
+    # The two differ in a category's code: the export counts only the kept levels, and the model counts all.
+    export_values = np.full((count, len(encoder.fields)), np.nan)
+    model_values = export_values.copy()
     for i in np.unique(encoder.sources):
-        if len(kept := _kept(encoder, i)):
-            values[:, i] = rng.integers(len(kept), size=count)
-            own[:, i] = kept[values[:, i].astype(int)]
+        kept_codes = _list_kept_codes(encoder, i)
+        if len(kept_codes):
+            export_codes = rng.integers(len(kept_codes), size=count)
+            export_values[:, i] = export_codes
+            model_values[:, i] = kept_codes[export_codes]
         else:
             column = raw[:, np.searchsorted(encoder.sources, i)]
-            digits = 0 if encoder.fields[i].kind == "date" else 3 - int(np.log10(np.ptp(column) or 1))
-            values[:, i] = own[:, i] = [round(number, digits) for number in column.tolist()]
+            decimals = 0 if encoder.fields[i].kind == "date" else _DECIMALS - int(np.log10(np.ptp(column) or 1))
+            export_values[:, i] = model_values[:, i] = [round(number, decimals) for number in column.tolist()]
     if len(encoder.used) > 1:
-        values[-1, encoder.sources[0]] = own[-1, encoder.sources[0]] = np.nan
-    return values, model.respond(own)
+        export_values[-1, encoder.sources[0]] = model_values[-1, encoder.sources[0]] = np.nan
+    return export_values, model.respond(model_values)
 
 
-def spread_of(model: Model) -> Array:
-    """What an error in each output is measured against. A target that never varies has only its size."""
-    spread = model.network.spread
-    return np.where(spread > 0, spread, np.maximum(abs(model.baseline), 1))
+def compute_error_scale(model: Model) -> Array:
+    """Compute what each output's error is measured against: its standard deviation, or its size if it is constant."""
+    target_std = model.network.spread
+    return np.where(target_std > 0, target_std, np.maximum(abs(model.baseline), 1))
 
 
-def _kept(encoder: Encoder, source: int) -> Array:
-    return np.asarray(encoder.codes[(encoder.sources == source) & (encoder.codes >= 0)])
+def _sample_near_centres(model: Model, count: int, rng: np.random.Generator) -> Array:
+    """Draw encoded rows between random pairs of centres, or around a typical row if there is no pair."""
+    encoder, centres = model.encoder, model.network.centres
+    if len(centres) < 2:
+        typical = encoder.encode(np.full((1, len(encoder.fields)), np.nan))
+        return typical + rng.normal(size=(count, typical.shape[1]))
+    # The shuffled indices repeat if there are too few centres.
+    starts, ends = np.resize(rng.permutation(len(centres)), (2, count))
+    x: Array = (1 - _BLEND) * centres[starts] + _BLEND * centres[ends]
+    x += _JITTER * centres.std(axis=0) * rng.normal(size=x.shape)
+    return x
+
+
+def _list_kept_codes(encoder: Encoder, column_index: int) -> Array:
+    """Return the model's codes for the levels that it kept of a column. There are none for a number or a date."""
+    return np.asarray(encoder.codes[(encoder.sources == column_index) & (encoder.codes >= 0)])

@@ -1,4 +1,4 @@
-"""Recognising, by their content, the exports that RBF Studio wrote earlier."""
+"""Recognising an earlier export by its content, so that only such a file is overwritten without `force`."""
 
 import hashlib
 import re
@@ -8,49 +8,48 @@ from zipfile import BadZipFile, ZipFile
 
 from rbfstudio.data.writers.overwriting import kind_by_name, saved_again
 
-_HEADLINE = rb"An RBF network of [\w, ]+ exported by RBF Studio\."
-_BEGINNINGS = {
-    ".py": rb'"""' + _HEADLINE,
-    ".c": rb"/\* " + _HEADLINE,
-    ".html": rb'<!DOCTYPE html>.*</h1>\s*<p class="muted">' + _HEADLINE,
-    ".onnx": rb"\x08.\x12\x0aRBF Studio",  # The graph's first two fields: its version and its producer.
-}
-_BEGINNING_BYTES = 100_000
-"""Far more than a report's style sheet and title, which come before its headline."""
+HEADLINE_PATTERN = rb"An RBF network of [\w, ]+ exported by RBF Studio\."
+"""Matches the sentence that `printing.format_headline` puts in each export."""
 
-_CHECKSUM = "RBF Studio checksum: "
-_COMMENTS = {".py": "# {}\n", ".c": "/* {} */\n", ".html": "<!-- {} -->\n"}
+_MAX_SIGNATURE_BYTES = 100_000
+"""How much of a file's start is read. It is far more than the style sheet and title before a report's headline."""
+
+_CHECKSUM_LABEL = "RBF Studio checksum: "
 _EDITED = "an export that has since been edited or saved by another program"
 
 
-def with_checksum(content: bytes, suffix: str) -> bytes:
-    """End an export that is text with a comment, from which a later edit can be told."""
-    if suffix not in _COMMENTS:
-        return content
-    return content + _COMMENTS[suffix].format(_CHECKSUM + hashlib.sha256(content).hexdigest()[:16]).encode()
+def append_checksum(content: bytes, comment: str) -> bytes:
+    """Append a comment line with a checksum, from which a later edit can be detected.
+
+    `comment` is such a line with `{}` for its text, or "" for a format that has no comments and so gets no checksum.
+    """
+    checksum = hashlib.sha256(content).hexdigest()[:16]
+    return content + comment.format(_CHECKSUM_LABEL + checksum).encode()
 
 
-def unless_export(path: Path) -> str:
-    """Say what a file seems to be, unless it is an unedited export in the format that its suffix names."""
-    suffix = path.suffix.lower()
-    if suffix == ".xlsx":
-        return _unless_workbook(path)
+def describe_unless_export(path: Path, signature: bytes, comment: str) -> str:
+    """Return "" if a file is an unedited export, and otherwise what it seems to be, such as "a table".
+
+    `signature` and `comment` are those of its `ExportFormat`.
+    """
     with path.open("rb") as file:
-        if not re.match(_BEGINNINGS[suffix], file.read(_BEGINNING_BYTES), re.DOTALL):
+        if not (signature and re.match(signature, file.read(_MAX_SIGNATURE_BYTES), re.DOTALL)):
             return kind_by_name(path)
     content = path.read_bytes().replace(b"\r\n", b"\n")  # Version control may change the line endings.
-    if _CHECKSUM.encode() not in content:  # ONNX has none, and neither has an export from version 0.2.
+    if _CHECKSUM_LABEL.encode() not in content:  # ONNX has no checksum, and neither has an export from version 0.2.
         return ""
     before_last_line = content[: content.rstrip().rfind(b"\n") + 1]
-    return "" if with_checksum(before_last_line, suffix) == content else _EDITED
+    return "" if append_checksum(before_last_line, comment) == content else _EDITED
 
 
-def _unless_workbook(path: Path) -> str:
+def describe_unless_exported_workbook(path: Path) -> str:
+    """Return "" if a file is an exported workbook that no other program has saved, or else what it seems to be."""
     try:
         with ZipFile(path) as workbook:
-            texts = (workbook.read(name) for name in workbook.namelist() if name.endswith(".xml"))
-            if b'name="Predict"' in workbook.read("xl/workbook.xml") and any(re.search(_HEADLINE, t) for t in texts):
+            has_predict_sheet = b'name="Predict"' in workbook.read("xl/workbook.xml")
+            xml_parts = (workbook.read(name) for name in workbook.namelist() if name.endswith(".xml"))
+            if has_predict_sheet and any(re.search(HEADLINE_PATTERN, part) for part in xml_parts):
                 return _EDITED if saved_again(workbook) else ""
-    except (BadZipFile, KeyError, RuntimeError, EOFError, zlib.error):  # It is damaged, encrypted or no workbook.
-        pass
+    except (BadZipFile, KeyError, RuntimeError, EOFError, zlib.error):
+        pass  # The file is damaged, encrypted or not a workbook.
     return kind_by_name(path)

@@ -1,4 +1,4 @@
-"""Recognising, by their content, the predictions that RBF Studio wrote earlier."""
+"""Recognising an earlier file of predictions by its content, so that only such a file is overwritten unasked."""
 
 import re
 from contextlib import suppress
@@ -10,43 +10,46 @@ import polars as pl
 
 from rbfstudio.data.writers.overwriting import kind_by_name, saved_again
 
-_ROUNDING = 1e-6
+_PROBABILITY_ROUNDING = 1e-6
 """Each probability is rounded to six decimals."""
-_TYPED_DIGITS, _SPREADSHEET_DIGITS = 10, 15
-"""A computed number has about 17 significant digits. A person types fewer, and a spreadsheet keeps at most 15."""
-_ENOUGH_VALUES = 12
+_MAX_TYPED_DIGITS = 10
+"""A computed number has about 17 significant digits, and a person types far fewer."""
+_MAX_SPREADSHEET_DIGITS = 15
+"""A spreadsheet keeps at most this many significant digits."""
+_MIN_DISTINCT_VALUES = 12
 """Up to one computed number in five has only 15 digits by chance, but never so many different ones at once."""
 
 
 def unless_predictions(path: Path) -> str:
-    """Say what a file seems to be, unless it holds predictions just as `predict` writes them."""
-    # Each library has its own errors for a file that it cannot read.
+    """Return "" if a file holds predictions exactly as `predict` writes them, and otherwise what it seems to be."""
+    # Each library raises its own errors for a file that it cannot read.
     with suppress(Exception, pl.exceptions.PanicException):
-        frame = _as_written(path)
+        frame = _read_if_our_layout(path)
         if frame is not None and _ends_in_predictions(frame):
             return ""
     return kind_by_name(path)
 
 
-def _as_written(path: Path) -> pl.DataFrame | None:
-    """Read a file's cells, if it is laid out exactly as `write_frame` does it."""
+def _read_if_our_layout(path: Path) -> pl.DataFrame | None:
+    """Read a file's cells, or return None if it is not laid out exactly as `write_frame` would do it."""
     content, suffix = path.read_bytes(), path.suffix.lower()
     if suffix == ".parquet":
         return pl.read_parquet(content)
     if suffix == ".xlsx":
-        return _sheet_as_written(BytesIO(content))
+        return _read_sheet_if_our_layout(BytesIO(content))
     separator = "\t" if suffix == ".tsv" else ","
     frame = pl.read_csv(content, separator=separator, infer_schema=False)
     return frame if frame.write_csv(separator=separator).encode() == content else None
 
 
-def _sheet_as_written(content: BytesIO) -> pl.DataFrame | None:
+def _read_sheet_if_our_layout(content: BytesIO) -> pl.DataFrame | None:
+    """Read a workbook's cells as text, if it has one sheet with a frozen heading and no other program has saved it."""
     from python_calamine import CalamineWorkbook
 
     with ZipFile(content) as parts:
         if saved_again(parts) or "xl/worksheets/sheet2.xml" in parts.namelist():
             return None
-        if b'state="frozen"' not in parts.read("xl/worksheets/sheet1.xml"):  # Ours has a frozen heading.
+        if b'state="frozen"' not in parts.read("xl/worksheets/sheet1.xml"):
             return None
     content.seek(0)
     sheet = CalamineWorkbook.from_filelike(content).get_sheet_by_index(0, load_merged_cells=False)
@@ -55,25 +58,35 @@ def _sheet_as_written(content: BytesIO) -> pl.DataFrame | None:
 
 
 def _ends_in_predictions(frame: pl.DataFrame) -> bool:
-    """Whether the last columns are those that `Model.annotate` adds, with values that a model gave for every row."""
-    names, classes = frame.columns, []
+    """Return whether the last columns are those that `Model.annotate` adds, with a model's values in every row."""
+    names = frame.columns
     if re.fullmatch(r"warning(_\d+)?", names[-1]):
         names.pop()
+    probability_names = []
     while names[-1].startswith("probability_"):
-        classes.append(names.pop())
+        probability_names.append(names.pop())
     if frame.is_empty() or len(names) < 2:
         return False
-    several_targets = all(name.startswith("prediction_") for name in names[-2:])
-    if not (several_targets or re.fullmatch(r"prediction(_\d+)?", names[-1])):
+    has_several_targets = all(name.startswith("prediction_") for name in names[-2:])
+    if not (has_several_targets or re.fullmatch(r"prediction(_\d+)?", names[-1])):
         return False
-    if classes:
-        if any(frame[name].cast(pl.String).is_in(["0", "1"]).any() for name in classes):
-            return False  # We write 0.0 and 1.0, and a spreadsheet shortens them.
-        total = frame.select(classes).cast(pl.Float64).sum_horizontal()
-        return bool(((total - 1).abs() <= _ROUNDING * len(classes)).all())
-    numbers = frame[names[-1]].cast(pl.Float64)
+    if probability_names:
+        return _are_computed_probabilities(frame.select(probability_names))
+    return _are_computed_numbers(frame[names[-1]].cast(pl.Float64))
+
+
+def _are_computed_probabilities(probabilities: pl.DataFrame) -> bool:
+    """Return whether each row adds up to 1, and no spreadsheet has rewritten the numbers."""
+    if any(column.cast(pl.String).is_in(["0", "1"]).any() for column in probabilities):
+        return False  # We write 0.0 and 1.0, and a spreadsheet shortens them.
+    totals = probabilities.cast(pl.Float64).sum_horizontal()
+    return bool(((totals - 1).abs() <= _PROBABILITY_ROUNDING * probabilities.width).all())
+
+
+def _are_computed_numbers(numbers: pl.Series) -> bool:
+    """Return whether none is missing, and some have more digits than a person types or a spreadsheet keeps."""
     if numbers.null_count():
         return False
     values = numbers.unique()
-    digits = _SPREADSHEET_DIGITS if len(values) >= _ENOUGH_VALUES else _TYPED_DIGITS
-    return any(float(f"{value:.{digits}g}") != value for value in values)
+    max_digits = _MAX_SPREADSHEET_DIGITS if len(values) >= _MIN_DISTINCT_VALUES else _MAX_TYPED_DIGITS
+    return any(float(f"{value:.{max_digits}g}") != value for value in values)

@@ -1,8 +1,18 @@
-"""The formats, and the one door to them. Each is imported when it is asked for, and SymPy with it."""
+"""The table of export formats, and the functions that write a model in any of them.
+
+To add a format:
+
+1. Write a module with a function `render(model) -> bytes`. `c_code.py` is a short example.
+2. Add a row to `_FORMAT_TABLE`. The window's menu, the command line and `export_model` all read it.
+
+A format's module is imported only when it is used, because SymPy and the writing libraries are slow to import.
+"""
 
 import os
 import sys
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,28 +24,109 @@ from rbfstudio.data.writers.atomic import replacing
 from rbfstudio.data.writers.overwriting import check_output
 from rbfstudio.errors import StudioError, listed, warn
 from rbfstudio.evaluation.score import Score
-from rbfstudio.export.columns import spread_of
-from rbfstudio.export.earlier_exports import unless_export, with_checksum
+from rbfstudio.export.columns import compute_error_scale
+from rbfstudio.export.earlier_exports import (
+    HEADLINE_PATTERN,
+    append_checksum,
+    describe_unless_export,
+    describe_unless_exported_workbook,
+)
 from rbfstudio.export.report.summary import Evidence, gather
 from rbfstudio.model.model import Model
 
-FORMATS = {
-    ".py": "Python with NumPy",
-    ".c": "C",
-    ".xlsx": "Workbook with live formulas",
-    ".onnx": "ONNX",
-    ".html": "Report",
+
+@dataclass(frozen=True)
+class ExportFormat:
+    """One row of the table of export formats.
+
+    Attributes
+    ----------
+    title
+        The format's name in menus and messages.
+    module
+        The module whose `render(model)` returns the file's bytes.
+    signature
+        A regular expression that matches the start of such a file. It identifies an earlier export, which may be
+        overwritten.
+    describe_existing
+        Used in place of `signature` where a file's start does not identify it. It returns "" for an unedited export,
+        and otherwise what the file seems to be.
+    comment
+        A comment line in the format's language, with `{}` for its text. If given, the file ends with a checksum.
+    optional_package
+        A package that the module needs, and that is not installed with RBF Studio.
+    is_report
+        Whether the file only describes the model. It then holds no centres or weights, and `render` also takes the
+        `Evidence`.
+    """
+
+    title: str
+    module: str
+    signature: bytes = b""
+    describe_existing: Callable[[Path], str] | None = None
+    comment: str = ""
+    optional_package: str = ""
+    is_report: bool = False
+
+
+_FORMAT_TABLE = {
+    ".py": ExportFormat(
+        title="Python with NumPy",
+        module="rbfstudio.export.numpy_code",
+        signature=rb'"""' + HEADLINE_PATTERN,
+        comment="# {}\n",
+    ),
+    ".c": ExportFormat(
+        title="C",
+        module="rbfstudio.export.c_code",
+        signature=rb"/\* " + HEADLINE_PATTERN,
+        comment="/* {} */\n",
+    ),
+    ".xlsx": ExportFormat(
+        title="Workbook with live formulas",
+        module="rbfstudio.export.workbook.writer",
+        describe_existing=describe_unless_exported_workbook,
+    ),
+    ".onnx": ExportFormat(
+        title="ONNX",
+        module="rbfstudio.export.onnx.writer",
+        signature=rb"\x08.\x12\x0aRBF Studio",  # The first two fields of the file are its version and its producer.
+        optional_package="onnx",
+    ),
+    ".html": ExportFormat(
+        title="Report",
+        module="rbfstudio.export.report.writer",
+        signature=rb'<!DOCTYPE html>.*</h1>\s*<p class="muted">' + HEADLINE_PATTERN,
+        comment="<!-- {} -->\n",
+        is_report=True,
+    ),
 }
-_MODULES = {".py": "numpy_code", ".c": "c_code", ".xlsx": "workbook.writer", ".onnx": "onnx.writer"}
+
+FORMATS = {suffix: export_format.title for suffix, export_format in _FORMAT_TABLE.items()}
+"""The title of each format, by its file suffix."""
+
+_ROUNDING_PROBES = 20
+"""The number of centres at which the rounding error of a prediction is estimated."""
+_ROUNDING_PER_TERM = 4 * np.finfo(float).eps
+"""The relative rounding error that is assumed for each term of the output layer's sum."""
 
 
 def export_model(
     model: Model, path: str | os.PathLike[str], *, score: Score | None = None, force: bool = False
 ) -> None:
-    """Write the model in the format that the suffix names: .py, .c, .xlsx, .onnx, or .html for a report.
+    """Export a model in the format that the file's suffix names.
 
-    A report shows the `score`, from `cross_validate` or `evaluate`. A file that is there already is replaced only if it
-    is empty or an unedited export, and is not write-protected. `force=True` replaces any file.
+    Parameters
+    ----------
+    model
+        A trained model.
+    path
+        The file to write: .py, .c, .xlsx, .onnx, or .html for a report.
+    score
+        The score to show in a report, from `cross_validate` or `evaluate`.
+    force
+        Replace any existing file. Otherwise a file is replaced only if it is empty or an unedited export, and is not
+        write-protected.
     """
     check_destination(Path(path), force)
     write(model, Path(path), lambda: gather(model, score))
@@ -43,47 +134,68 @@ def export_model(
 
 def check_destination(path: Path, force: bool) -> None:
     """Raise an error if `path` names no format, or if an export would replace a file that it should not."""
-    _suffix_of(path)
-    check_output(path, unless_export, force)
+    export_format = _find_format(path)
+    describe_existing = export_format.describe_existing or partial(
+        describe_unless_export, signature=export_format.signature, comment=export_format.comment
+    )
+    check_output(path, describe_existing, force)
 
 
-def write(model: Model, path: Path, evidence: Callable[[], Evidence]) -> None:
-    """The old file stays whole until the new one is. Only a report asks for the `evidence`."""
-    suffix = _suffix_of(path)
+def write(model: Model, path: Path, get_summary: Callable[[], Evidence]) -> None:
+    """Write an export atomically: an existing file is replaced only once the new one is complete.
+
+    Parameters
+    ----------
+    model
+        A trained model.
+    path
+        The file to write. Its suffix chooses the format.
+    get_summary
+        Returns the score and the data summary. It is called only for a report.
+    """
+    export_format = _find_format(path)
     if model.lack:
         raise StudioError(f"The model cannot be exported. {model.lack}")
-    if suffix == ".onnx" and not find_spec("onnx"):
-        raise StudioError(f"Exporting to ONNX needs the package onnx: {sys.executable} -m pip install onnx")
+    package = export_format.optional_package
+    if package and not find_spec(package):
+        raise StudioError(
+            f"Exporting to {export_format.title} needs the package {package}: {sys.executable} -m pip install {package}"
+        )
     with replacing(path) as file:
-        if suffix == ".html":
-            content = import_module("rbfstudio.export.report.writer").write(model, evidence())
+        module = import_module(export_format.module)
+        if export_format.is_report:
+            content = module.render(model, get_summary())
         else:
-            content = import_module(f"rbfstudio.export.{_MODULES[suffix]}").write(model)
+            content = module.render(model)
             _warn_of_rounding(model)
-        file.write(with_checksum(content, suffix))
+        file.write(append_checksum(content, export_format.comment))
 
 
 def given_away(model: Model, path: Path) -> str:
-    """The note on centres that are training rows, for a file that holds the centres."""
-    return (
-        ""
-        if path.suffix.lower() == ".html"
-        else " ".join(note for note in model.notes if note.code == "centres-are-rows")
-    )
+    """Return the warning that the file at `path` would reveal training rows as centres, or "" if it would not."""
+    export_format = _FORMAT_TABLE.get(path.suffix.lower())
+    if export_format and export_format.is_report:
+        return ""
+    return " ".join(note for note in model.notes if note.code == "centres-are-rows")
 
 
-def _suffix_of(path: Path) -> str:
-    if (suffix := path.suffix.lower()) not in FORMATS:
-        raise StudioError(f"Cannot tell what to export as {path.name}. The known endings are {listed(FORMATS)}.")
-    return suffix
+def _find_format(path: Path) -> ExportFormat:
+    suffix = path.suffix.lower()
+    if suffix not in _FORMAT_TABLE:
+        raise StudioError(f"Cannot tell what format to give {path.name}. The known endings are {listed(FORMATS)}.")
+    return _FORMAT_TABLE[suffix]
 
 
 def _warn_of_rounding(model: Model) -> None:
+    """Warn if cancellation between large weights could make the export disagree with the model."""
     network = model.network
-    if network.units:
-        terms = abs(network.hidden.activations(network.centres[:20])) @ abs(network.weights)
-        if (share := float((4 * np.finfo(float).eps * terms / spread_of(model)).max())) > TOLERANCE:
-            warn(
-                "The weights are so large that they cancel, and rounding alone may move a prediction by "
-                f"{share:.2g} of the target's spread. The ridge solver gives smaller ones."
-            )
+    if not network.units:
+        return
+    activations = network.hidden.activations(network.centres[:_ROUNDING_PROBES])
+    sum_of_magnitudes = abs(activations) @ abs(network.weights)
+    relative_error = float((_ROUNDING_PER_TERM * sum_of_magnitudes / compute_error_scale(model)).max())
+    if relative_error > TOLERANCE:
+        warn(
+            "The weights are so large that they cancel, and rounding alone may move a prediction by "
+            f"{relative_error:.2g} times the target's standard deviation. The ridge solver gives smaller weights."
+        )

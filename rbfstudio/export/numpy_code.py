@@ -1,4 +1,4 @@
-"""A model as one Python file that needs only NumPy."""
+"""Exporting a model as one Python file that needs only NumPy."""
 
 import inspect
 import re
@@ -13,108 +13,150 @@ from sympy.printing.numpy import NumPyPrinter
 from rbfstudio.data.inference.kinds import GAPS
 from rbfstudio.data.inference.labels import label_key
 from rbfstudio.export.columns import input_columns
-from rbfstudio.export.printing import Floats, filled, headline, number_lines
+from rbfstudio.export.printing import (
+    CODE_WIDTH,
+    FullPrecisionFloats,
+    PositiveTermsFirst,
+    fill_template,
+    format_headline,
+    format_numbers,
+)
 from rbfstudio.export.symbolic.computation import computation
 from rbfstudio.export.symbolic.expressions import Expression
 from rbfstudio.export.symbolic.steps import Distances, Formula, Leading, Operation, Pick, Product, Reduce, Step
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.types import Array
 
+_SMALL_ARRAY_SIZE = 16_000
+"""This many float64 values stay under 128 kB, and arrays of that size are the cheapest to allocate."""
+_MAX_SMALL_WIDTH = 1000
+"""With longer vectors than this, a small array has too few rows for an efficient matrix product."""
+_WIDE_BATCH_SIZE = 128
+"""The rows in a batch of such a wide network."""
 
-def write(model: Model) -> bytes:
-    found, target = computation(model), model.target
-    used = {field.name for field in model.encoder.used}
-    columns = [(c.name, c.kind if c.name in used else "unused", list(c.levels)) for c in input_columns(model.encoder)]
-    parts = ["classes.py.txt" if target.labels else "numbers.py.txt"]
-    tables = [_table(name, values) for name, values in found.tables.items()]
-    for step in found:
-        if isinstance(layer := step.operation, Distances):
-            parts.append("narrow.py.txt" if layer.narrow else "distances.py.txt")
-            tables.append(f"squared_distances = _distances({layer.centres}, {layer.widths})")
-    answers, *helpers = (filled(part, decision=_body(found.decision), chances=_body(found.chances)) for part in parts)
-    return filled(
+
+def render(model: Model) -> bytes:
+    """Return the source of a Python module that defines `predict`, `outputs` and, for classes, `predict_proba`."""
+    forward_pass, target = computation(model), model.target
+    public_functions = fill_template(
+        "classes.py.txt" if target.labels else "numbers.py.txt",
+        decision_steps=_format_body(forward_pass.decision),
+        probability_steps=_format_body(forward_pass.chances),
+    )
+    tables = [_format_table(name, values) for name, values in forward_pass.tables.items()]
+    distance_helper = ""
+    for step in forward_pass:
+        operation = step.operation
+        if isinstance(operation, Distances):
+            distance_helper = fill_template("narrow.py.txt" if operation.narrow else "distances.py.txt") + "\n\n"
+            tables.append(f"squared_distances = _make_distance_function({operation.centres}, {operation.widths})")
+    return fill_template(
         "model.py.txt",
-        headline=headline(model),
-        columns="".join(f"    {column!r},\n" for column in columns),
-        offered=_literal(model.encoder.offered),
-        targets=_literal(target.names),
-        classes=f"np.array({_literal(target.labels)})" if target.labels else None,
-        gaps=_literal(sorted(GAPS)),
-        label_key=inspect.getsource(label_key),
-        block=_block(max(step.size for step in found)),
-        answers=answers,
-        steps=_body(found.steps),
-        helpers="".join(f"{helper}\n\n" for helper in helpers),
+        headline=format_headline(model),
+        columns=_format_columns(model),
+        all_column_names=_format_list(model.encoder.offered),
+        targets=_format_list(target.names),
+        classes=f"np.array({_format_list(target.labels)})" if target.labels else None,
+        missing_markers=_format_list(sorted(GAPS)),
+        label_key_source=inspect.getsource(label_key),
+        batch_size=_choose_batch_size(max(step.size for step in forward_pass)),
+        public_functions=public_functions,
+        network_steps=_format_body(forward_pass.steps),
+        distance_helper=distance_helper,
         tables="\n\n".join(tables),
     ).encode()
 
 
-class _Printer(Floats, NumPyPrinter):  # type: ignore[misc]
-    def _print_Piecewise(self, cases: Expression) -> str:
-        text = self._print(cases.args[-1].expr)
-        for value, test in reversed(cases.args[:-1]):
-            text = f"np.where({self._print(test)}, {self._print(value)}, {text})"
+class _NumPyPrinter(FullPrecisionFloats, PositiveTermsFirst, NumPyPrinter):  # type: ignore[misc]
+    """Prints an elementwise formula. SymPy calls `_print_<class>` for each node of that class."""
+
+    def _print_Piecewise(self, piecewise: Expression) -> str:
+        *cases, (default, _) = piecewise.args
+        text = self._print(default)
+        for value, condition in reversed(cases):
+            text = f"np.where({self._print(condition)}, {self._print(value)}, {text})"
         return str(text)
 
-    def _print_Relational(self, test: Expression) -> str:
-        return f"{self._print(test.lhs)} {test.rel_op} {self._print(test.rhs)}"
+    def _print_Relational(self, comparison: Expression) -> str:
+        return f"{self._print(comparison.lhs)} {comparison.rel_op} {self._print(comparison.rhs)}"
 
     def _print_Pow(self, power: Expression) -> str:
-        if power.exp.is_Integer and power.exp in (3, 4):  # NumPy multiplies out only squares, and pow is slow.
+        # NumPy turns only a square into a multiplication, and its general power is slow.
+        if power.exp.is_Integer and power.exp in (3, 4):
             base = self._print(power.base)
             return f"np.square(np.square({base}))" if power.exp == 4 else f"(np.square({base}) * ({base}))"
         return str(super()._print_Pow(power))
 
-    def _print_And(self, test: Expression) -> str:
-        return (" & " if isinstance(test, sp.And) else " | ").join(f"({self._print(part)})" for part in test.args)
+    def _print_And(self, condition: Expression) -> str:
+        operator = " & " if isinstance(condition, sp.And) else " | "
+        return operator.join(f"({self._print(part)})" for part in condition.args)
 
-    def _print_Max(self, most: Expression) -> str:
-        name = "maximum" if isinstance(most, sp.Max) else "minimum"
-        return str(reduce(lambda a, b: f"np.{name}({a}, {b})", map(self._print, most.args)))
+    def _print_Max(self, call: Expression) -> str:
+        name = "maximum" if isinstance(call, sp.Max) else "minimum"
+        return str(reduce(lambda left, right: f"np.{name}({left}, {right})", map(self._print, call.args)))
 
     def _print_erf(self, call: Expression) -> str:
         return f"np.vectorize(math.{call.func}, otypes=[float])({self._print(call.args[0])})"
 
-    _print_Or, _print_Min, _print_erfc = _print_And, _print_Max, _print_erf
+    _print_Or = _print_And
+    _print_Min = _print_Max
+    _print_erfc = _print_erf
 
 
-def _block(widest: int) -> int:
-    """How many rows to take at once. Arrays under 128 kB are the cheapest to make; a large product needs more rows."""
-    return 16_000 // widest if widest <= 1000 else 128
+def _choose_batch_size(longest_vector: int) -> int:
+    """Choose how many rows the exported code predicts at once."""
+    if longest_vector <= _MAX_SMALL_WIDTH:
+        return _SMALL_ARRAY_SIZE // longest_vector
+    return _WIDE_BATCH_SIZE
 
 
-def _body(steps: Iterable[Step]) -> str:
+def _format_columns(model: Model) -> str:
+    """Format the items of `COLUMNS`: a line with the name, kind and levels of each input column."""
+    used_names = {field.name for field in model.encoder.used}
+    lines = []
+    for column in input_columns(model.encoder):
+        kind = column.kind if column.name in used_names else "unused"
+        lines.append(f"    {(column.name, kind, list(column.levels))!r},\n")
+    return "".join(lines)
+
+
+def _format_body(steps: Iterable[Step]) -> str:
+    """Format steps as the body of a function: an assignment for each, under its comment."""
     lines = []
     for step in steps:
-        lines += textwrap.wrap(step.about, 116, initial_indent="# ", subsequent_indent="# ")
-        line = f"{step.name} = {_code(step.operation)}"
-        lines.append(line if len(line) < 116 else line.replace(", np.where(", ",\n    np.where("))
+        lines += textwrap.wrap(step.about, CODE_WIDTH, initial_indent="# ", subsequent_indent="# ")
+        line = f"{step.name} = {_format_operation(step.operation)}"
+        if len(line) >= CODE_WIDTH:
+            line = line.replace(", np.where(", ",\n    np.where(")
+        lines.append(line)
     return textwrap.indent("\n".join(lines), "    ")
 
 
-def _code(operation: Operation) -> str:
+def _format_operation(operation: Operation) -> str:
+    """Format an operation as a NumPy expression on arrays of shape (rows, elements)."""
     match operation:
         case Formula(expression):
-            text = re.sub(r"\bnumpy\.", "np.", _Printer().doprint(expression))
+            text = re.sub(r"\bnumpy\.", "np.", _NumPyPrinter().doprint(expression))
+            # Only a basis can be constant, and it still needs a value for each row and unit.
             return text if expression.free_symbols else f"np.full_like(r2, {text})"
-        case Pick(of, places):
-            return f"{of}[:, {places}]"
-        case Product(of, matrix):
-            return f"{of} @ {matrix}"
-        case Distances(of):
-            return f"squared_distances({of})"
-        case Reduce(of, how):
-            return f"{of}.{how}(axis=1, keepdims=True)"
-        case Leading(of):
-            return f"np.cumsum(-np.sort(-{of}), axis=1)"
+        case Pick(operand, indices):
+            return f"{operand}[:, {indices}]"
+        case Product(operand, matrix):
+            return f"{operand} @ {matrix}"
+        case Distances(operand):
+            return f"squared_distances({operand})"
+        case Reduce(operand, reduction):
+            return f"{operand}.{reduction}(axis=1, keepdims=True)"
+        case Leading(operand):
+            return f"np.cumsum(-np.sort(-{operand}), axis=1)"
 
 
-def _table(name: str, values: Array) -> str:
-    """As text, which Python reads many times faster than a list of literals."""
-    kind = "float" if values.dtype.kind == "f" else "int"
-    lines = "\n".join(number_lines(row, " ") for row in values.reshape(-1, values.shape[-1]).tolist())
-    return f'{name} = _table({values.shape}, {kind}, """\n{lines}\n""")'
+def _format_table(name: str, values: Array) -> str:
+    """Format an array as a string of numbers, which Python loads many times faster than a list of literals."""
+    dtype = "float" if values.dtype.kind == "f" else "int"
+    lines = "\n".join(format_numbers(row, " ") for row in values.reshape(-1, values.shape[-1]).tolist())
+    return f'{name} = _parse_table({values.shape}, {dtype}, """\n{lines}\n""")'
 
 
-def _literal(values: Iterable[object]) -> str:
+def _format_list(values: Iterable[object]) -> str:
     return pformat(list(values), compact=True, width=100)

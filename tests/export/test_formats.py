@@ -5,6 +5,7 @@ import runpy
 import subprocess
 import sys
 import zipfile
+from types import SimpleNamespace
 
 import numpy as np
 import openpyxl
@@ -31,10 +32,10 @@ def predict(model, tmp_path):
 def test_the_module_takes_rows_in_every_form(model, predict, plant):
     rows = plant.head(4).with_columns(plant["heat"].head(4).scatter(1, None), plant["site"].head(4).scatter(2, None))
     columns, inputs = rows.to_dict(as_series=False), rows.drop("amount")
-    shouted = {f" {name.upper()}": cells for name, cells in reversed(columns.items())}
-    marked = columns | {"heat": [str(cell or "?") for cell in columns["heat"]]}
+    upper_case = {f" {name.upper()}": cells for name, cells in reversed(columns.items())}
+    with_marks = columns | {"heat": [str(cell or "?") for cell in columns["heat"]]}
     frames = [rows, pd.DataFrame(columns), pd.DataFrame(columns).convert_dtypes()]
-    for form in (*frames, shouted, marked, rows.to_dicts(), inputs.rows(), inputs.to_numpy()):
+    for form in (*frames, upper_case, with_marks, rows.to_dicts(), inputs.rows(), inputs.to_numpy()):
         np.testing.assert_allclose(predict(form), model.predict(rows))
     assert predict({"flow": 1, "heat": 2, "site": " North"}) == pytest.approx(model.predict([[1, 2, "north"]]))
     assert predict(rows.clear()).shape == (0,)
@@ -47,7 +48,7 @@ def test_the_module_takes_rows_in_every_form(model, predict, plant):
         ([1, 2, "north"], "2-D array"),
         ({"flow": [1], "site": ["north"]}, "no column 'heat'"),
         ({"flow": [1, 2], "heat": [1], "site": ["north"]}, "different lengths"),
-        ([["1,5", 2, "north"]], "'flow' holds what is not a number"),
+        ([["1,5", 2, "north"]], "'flow' has a value that is not a number"),
         ([[1, 2, "north"], [np.inf, 2, "north"]], "Row 2 holds an infinity"),
     ],
 )
@@ -59,8 +60,8 @@ def test_the_module_names_bad_rows(predict, rows, message):
 def test_a_workbook_works_as_it_is_written_and_holds_no_training_row(wave, tmp_path, recalculate):
     x, y = wave[0][:30], wave[1][:30]
     model = rbf.train({"=a": x[:, 0], "<r>b</r>": x[:, 1]}, y, preset="exact")
-    (tmp_path / "m.xlsx").write_bytes(workbook.write(model, rows=4))
-    (tmp_path / "altered.xlsx").write_bytes(workbook.write(model, rows=4))
+    (tmp_path / "m.xlsx").write_bytes(workbook.render(model, rows=4))
+    (tmp_path / "altered.xlsx").write_bytes(workbook.render(model, rows=4))
     altered = openpyxl.load_workbook(tmp_path / "altered.xlsx")
     next(row for row in altered["Network"].rows if row[0].value == "BIAS")[1].value += 0.01
     altered["Predict"]["A2"] = "many"
@@ -87,13 +88,13 @@ def test_a_workbook_works_as_it_is_written_and_holds_no_training_row(wave, tmp_p
     assert not [name for name in zipfile.ZipFile(tmp_path / "m.xlsx").namelist() if "vba" in name.lower()]
 
 
-def test_a_reader_that_works_nothing_out_sees_the_examples_answers(graded, tmp_path):
+def test_a_reader_that_calculates_nothing_sees_the_examples_answers(graded, tmp_path):
     model = rbf.train(graded, target="grade", preset="classic", units=6)
-    (tmp_path / "m.xlsx").write_bytes(workbook.write(model, rows=4))
+    (tmp_path / "m.xlsx").write_bytes(workbook.render(model, rows=4))
     sheets = pd.read_excel(tmp_path / "m.xlsx", None, engine="openpyxl", keep_default_na=False, na_values=[""])
-    dataset = sheets["Predict"].head(3)
-    assert dataset["prediction"].tolist() == model.predict(dataset).tolist()
-    np.testing.assert_allclose(dataset.filter(like="probability_"), model.predict_proba(dataset), atol=1e-6)
+    examples = sheets["Predict"].head(3)
+    assert examples["prediction"].tolist() == model.predict(examples).tolist()
+    np.testing.assert_allclose(examples.filter(like="probability_"), model.predict_proba(examples), atol=1e-6)
     assert sheets["Check"]["check"].isna().all()
 
 
@@ -103,6 +104,18 @@ def test_a_network_too_wide_for_a_spreadsheet_is_refused_and_the_old_file_stays(
     with pytest.raises(rbf.StudioError, match=r"16,384 columns, and a row of this network needs 18,0\d\d, for 6,000"):
         rbf.export_model(model, tmp_path / "m.xlsx", force=True)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_row_in_the_table_is_all_that_a_new_format_needs(model, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "text_format", SimpleNamespace(render=lambda model: b"A model\n"))
+    row = formats.ExportFormat("Text", "text_format", signature=b"A model", comment="; {}\n")
+    monkeypatch.setitem(formats._FORMAT_TABLE, ".txt", row)
+    path = tmp_path / "m.txt"
+    rbf.export_model(model, path)
+    rbf.export_model(model, path)
+    path.write_text(path.read_text().replace("model", "model, edited"))
+    with pytest.raises(rbf.StudioError, match="has since been edited"):
+        rbf.export_model(model, path)
 
 
 def test_onnx_is_optional(model, tmp_path, monkeypatch):

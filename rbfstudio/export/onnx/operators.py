@@ -1,7 +1,7 @@
-"""Expressions as ONNX nodes, all in float64.
+"""Building an ONNX graph from SymPy expressions, all in float64.
 
-ONNX Runtime has several functions only in float32, whose rounding large weights would magnify. They are built here
-from those that it has in float64.
+ONNX Runtime has several functions only in float32, and large weights would magnify their rounding errors. They are
+built here from the functions that it has in float64.
 """
 
 import math
@@ -16,7 +16,7 @@ from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from rbfstudio.export.symbolic.expressions import Expression, Gap
 
-_NAMES = {
+_OPERATOR_NAMES = {
     sp.Add: "Sum",  # ONNX Runtime drops an Add of what is 0 in float32, such as the 1e-308 that guards a logarithm.
     sp.Max: "Max",
     sp.Min: "Min",
@@ -29,8 +29,9 @@ _NAMES = {
     sp.Ge: "GreaterOrEqual",
     Gap: "IsNaN",
 }
+"""The ONNX operator for a SymPy class. Any class that is not listed uses its own name, capitalised."""
 
-_BY_OTHERS: dict[Any, Callable[..., Expression]] = {
+_REWRITES: dict[Any, Callable[..., Expression]] = {
     sp.cos: lambda x: sp.sin(x + math.pi / 2, evaluate=False),
     sp.tan: lambda x: sp.Mul(sp.sin(x), 1 / sp.cos(x), evaluate=False),
     sp.sinh: lambda x: (sp.exp(x) - sp.exp(-x)) / 2,
@@ -39,75 +40,112 @@ _BY_OTHERS: dict[Any, Callable[..., Expression]] = {
     sp.erfc: lambda x: 1 - sp.erf(x),
     sp.Ne: lambda x, y: sp.Not(sp.Eq(x, y), evaluate=False),
 }
+"""Functions that have no float64 operator, in terms of those that have one."""
+
+_ERF_LIMIT = 6
+"""Beyond this, erf(x) is 1 in float64."""
+_ERF_TERMS = 100
+"""The length of the series for erf(x). It converges most slowly at `_ERF_LIMIT`."""
 
 
 @dataclass
-class Graph:
-    """`named` says which tensor each name of the computation now stands for. All that it makes start with `prefix`."""
+class GraphBuilder:
+    """Collects the nodes and constants of an ONNX graph. A tensor is referred to by its name.
+
+    Attributes
+    ----------
+    prefix
+        The start of every generated tensor name, which keeps those names apart from the user's column names.
+    tensors
+        For each vector or table of the computation, the tensor that now holds it.
+    """
 
     prefix: str
-    named: dict[str, str] = field(default_factory=dict)
+    tensors: dict[str, str] = field(default_factory=dict)
     nodes: list[NodeProto] = field(default_factory=list)
     constants: list[TensorProto] = field(default_factory=list)
 
-    def node(self, kind: str, *inputs: str, outputs: int = 1, name: str = "", **attributes: Any) -> str:
-        """Add a node, and give the name of its first output."""
-        names = [name or f"{self.prefix}{kind}{len(self.nodes)}_{i}" for i in range(outputs)]
-        self.nodes.append(helper.make_node(kind, inputs, names, **attributes))
+    def add_node(self, operator: str, *inputs: str, outputs: int = 1, name: str = "", **attributes: Any) -> str:
+        """Add a node, and return the name of its first output, which is generated unless `name` is given."""
+        names = [name or f"{self.prefix}{operator}{len(self.nodes)}_{i}" for i in range(outputs)]
+        self.nodes.append(helper.make_node(operator, inputs, names, **attributes))
         return names[0]
 
-    def constant(self, values: object, name: str = "constant") -> str:
-        self.constants.append(numpy_helper.from_array(np.asarray(values), f"{self.prefix}{name}{len(self.constants)}"))
-        return self.constants[-1].name
+    def add_constant(self, values: object, name: str = "constant") -> str:
+        """Add a constant tensor, and return its unique name."""
+        unique_name = f"{self.prefix}{name}{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(np.asarray(values), unique_name))
+        return unique_name
 
-    def gather(self, of: str, places: str, axis: int = 0) -> str:
-        return self.node("Gather", of, self.node("Cast", places, to=TensorProto.INT64), axis=axis)
+    def add_gather(self, tensor: str, indices: str, axis: int = 0) -> str:
+        """Add the nodes for `np.take(tensor, indices, axis)`, where the indices are stored as floats."""
+        integer_indices = self.add_node("Cast", indices, to=TensorProto.INT64)
+        return self.add_node("Gather", tensor, integer_indices, axis=axis)
 
-    def value(self, expression: Expression, **bound: str) -> str:
-        """The tensor that holds an expression. `bound` gives the tensors of some symbols."""
-        known = {s: (self.named | bound)[s.name] for s in expression.free_symbols}
+    def add_expression(self, expression: Expression, **bindings: str) -> str:
+        """Add the nodes that compute an expression, and return the tensor that holds the result.
 
-        def tensor(node: Expression) -> str:
-            if node not in known:
-                known[node] = self._make(node, tensor)
-            return known[node]
+        Each symbol's tensor is looked up in `bindings`, and then in `tensors`. A repeated part is computed once.
+        """
+        by_name = self.tensors | bindings
+        computed = {symbol: by_name[symbol.name] for symbol in expression.free_symbols}
 
-        return tensor(expression)
+        def to_tensor(part: Expression) -> str:
+            if part not in computed:
+                computed[part] = self._add_operation(part, to_tensor)
+            return computed[part]
 
-    def _make(self, node: Expression, tensor: Callable[[Expression], str]) -> str:
-        if node.is_number:
-            return self.constant(float(node))
-        if isinstance(node, sp.Piecewise):
-            result = tensor(node.args[-1].expr)
-            for value, test in reversed(node.args[:-1]):
-                result = self.node("Where", tensor(test), tensor(value), result)
+        return to_tensor(expression)
+
+    def _add_operation(self, expression: Expression, to_tensor: Callable[[Expression], str]) -> str:
+        """Add the nodes for the outermost operation of an expression. `to_tensor` gives the tensor of an operand."""
+        if expression.is_number:
+            return self.add_constant(float(expression))
+        if isinstance(expression, sp.Piecewise):
+            *cases, (default, _) = expression.args
+            result = to_tensor(default)
+            for value, condition in reversed(cases):
+                result = self.add_node("Where", to_tensor(condition), to_tensor(value), result)
             return result
-        if node.is_Pow and node.exp.is_number and node.exp < 0:
-            return self.node("Div", tensor(sp.S.One), tensor(node.base**-node.exp))
-        if node.is_Pow and node.exp == sp.S.Half:
-            return self.node("Sqrt", tensor(node.base))
-        if node.is_Pow and node.exp in (2, 4):
-            return self.node("Mul", *[tensor(node.base ** (node.exp / 2))] * 2)
-        parts = list(map(tensor, node.args))
-        if node.func in _BY_OTHERS:
-            symbols = sp.symbols("x y")[: len(parts)]
-            return self.value(_BY_OTHERS[node.func](*symbols), **dict(zip("xy", parts, strict=False)))
-        if isinstance(node, sp.atan | sp.erf):
-            return (self._atan if isinstance(node, sp.atan) else self._erf)(parts[0])
-        kind = _NAMES.get(node.func, node.func.__name__.capitalize())
-        return reduce(lambda a, b: self.node(kind, a, b), parts) if len(parts) > 1 else self.node(kind, *parts)
+        if expression.is_Pow:
+            base, exponent = expression.args
+            if exponent.is_number and exponent < 0:
+                return self.add_node("Div", to_tensor(sp.S.One), to_tensor(base**-exponent))
+            if exponent == sp.S.Half:
+                return self.add_node("Sqrt", to_tensor(base))
+            if exponent in (2, 4):
+                root = to_tensor(base ** (exponent / 2))
+                return self.add_node("Mul", root, root)
 
-    def _atan(self, of: str) -> str:
-        """A step of Newton's method from the float32 value squares its error."""
-        rough = self.node("Cast", self.node("Atan", self.node("Cast", of, to=TensorProto.FLOAT)), to=TensorProto.DOUBLE)
+        operands = list(map(to_tensor, expression.args))
+        if expression.func in _REWRITES:
+            bindings = dict(zip(("x", "y"), operands, strict=False))
+            rewritten = _REWRITES[expression.func](*map(sp.Symbol, bindings))
+            return self.add_expression(rewritten, **bindings)
+        if isinstance(expression, sp.atan):
+            return self._add_atan(operands[0])
+        if isinstance(expression, sp.erf):
+            return self._add_erf(operands[0])
+        operator = _OPERATOR_NAMES.get(expression.func, expression.func.__name__.capitalize())
+        if len(operands) == 1:
+            return self.add_node(operator, operands[0])
+        return reduce(lambda left, right: self.add_node(operator, left, right), operands)
+
+    def _add_atan(self, tensor: str) -> str:
+        """Add arctan: its float32 value, refined by one step of Newton's method, which squares the error."""
+        as_float32 = self.add_node("Cast", tensor, to=TensorProto.FLOAT)
+        estimate = self.add_node("Cast", self.add_node("Atan", as_float32), to=TensorProto.DOUBLE)
         x, y = sp.symbols("x y")
-        return self.value(y - (sp.sin(y) - x * sp.cos(y)) / (sp.cos(y) + x * sp.sin(y)), x=of, y=rough)
+        refined = y - (sp.sin(y) - x * sp.cos(y)) / (sp.cos(y) + x * sp.sin(y))
+        return self.add_expression(refined, x=tensor, y=estimate)
 
-    def _erf(self, of: str) -> str:
-        """2/√π · exp(−x²) · Σ (2x²)ⁿ x / (2n + 1)!!, whose terms never cancel. Beyond 6 it is 1."""
+    def _add_erf(self, tensor: str) -> str:
+        """Add erf as the series 2/√π · exp(−x²) · Σ sⁿ x / (2n + 1)!!, with s = 2x². Its terms never cancel."""
         x, s, total = sp.symbols("x s total")
-        of = self.value(sp.Max(sp.Min(x, 6), -6), x=of)
-        twice, series = self.value(2 * x**2, x=of), self.constant(1.0)
-        for n in range(100, 0, -1):
-            series = self.value(1 + s * total / (2 * n + 1), s=twice, total=series)
-        return self.value(2 / math.sqrt(math.pi) * x * sp.exp(-s / 2) * total, x=of, s=twice, total=series)
+        clipped = self.add_expression(sp.Max(sp.Min(x, _ERF_LIMIT), -_ERF_LIMIT), x=tensor)
+        twice_square = self.add_expression(2 * x**2, x=clipped)
+        series = self.add_constant(1.0)
+        for n in range(_ERF_TERMS, 0, -1):
+            series = self.add_expression(1 + s * total / (2 * n + 1), s=twice_square, total=series)
+        erf = 2 / math.sqrt(math.pi) * x * sp.exp(-s / 2) * total
+        return self.add_expression(erf, x=clipped, s=twice_square, total=series)

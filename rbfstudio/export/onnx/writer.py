@@ -1,9 +1,8 @@
-"""A model as an ONNX graph."""
+"""Exporting a model as an ONNX graph."""
 
 import json
 import re
 import unicodedata
-from collections.abc import Iterator
 
 import numpy as np
 import sympy as sp
@@ -14,8 +13,8 @@ from rbfstudio.data.inference.kinds import PADDING
 from rbfstudio.data.inference.labels import ignores_case, label_key
 from rbfstudio.data.table import free_name
 from rbfstudio.export.columns import input_columns
-from rbfstudio.export.onnx.operators import Graph
-from rbfstudio.export.printing import headline
+from rbfstudio.export.onnx.operators import GraphBuilder
+from rbfstudio.export.printing import format_headline
 from rbfstudio.export.symbolic.computation import computation
 from rbfstudio.export.symbolic.steps import (
     VALUES,
@@ -33,132 +32,187 @@ from rbfstudio.plugin.types import Array
 
 _DOUBLE = TensorProto.DOUBLE
 _SPACE = f"[{re.escape(PADDING.replace(chr(0), ''))}]"
+"""A regular expression for one character of the padding around a label."""
 
 
-def write(model: Model) -> bytes:
-    found, columns, target = computation(model), input_columns(model.encoder), model.target
-    taken = [column.name for column in columns]
-    graph = Graph("_" * (1 + max(len(name) - len(name.lstrip("_")) for name in taken)))
-    inputs = list(_inputs(graph, columns))
-    own = {name for step in found if isinstance(d := step.operation, Distances) for name in (d.centres, d.widths)}
-    graph.named |= {n: graph.constant(values.astype(float), n) for n, values in found.tables.items() if n not in own}
-    for step in found:
-        graph.named[step.name] = _tensor(graph, step, found)
+def render(model: Model) -> bytes:
+    """Return a serialised ONNX model that maps raw inputs to `prediction` and, for classes, `probabilities`."""
+    forward_pass, columns = computation(model), input_columns(model.encoder)
+    column_names = [column.name for column in columns]
+    # Generated names start with more underscores than any column's name does, so that the two cannot collide.
+    max_underscores = max(len(name) - len(name.lstrip("_")) for name in column_names)
+    graph = GraphBuilder(prefix="_" * (max_underscores + 1))
 
-    def output(name: str, tensor: str, *shape: int, kind: int = _DOUBLE) -> ValueInfoProto:
-        shaped = graph.node("Reshape", tensor, graph.constant([-1, *shape]), name=free_name(name, taken))
-        return helper.make_tensor_value_info(shaped, kind, ["rows", *shape])
+    inputs = _add_inputs(graph, columns)
+    _add_tables(graph, forward_pass)
+    for step in forward_pass:
+        graph.tensors[step.name] = _add_step(graph, step, forward_pass)
+    outputs = _add_outputs(graph, model, column_names)
 
-    if target.labels:
-        labels = target.classes.astype(object) if target.classes.dtype.kind == "U" else target.classes
-        best = graph.gather(graph.constant(labels), graph.named["best"])
-        outputs = [
-            output("prediction", best, kind=helper.np_dtype_to_tensor_dtype(labels.dtype)),
-            output("probabilities", graph.named["probabilities"], len(labels)),
-        ]
+    if any(column.kind == "category" for column in columns):  # Matching text needs a later opset.
+        opsets, ir_version = [helper.make_opsetid("", 20), helper.make_opsetid("ai.onnx.ml", 2)], 9
     else:
-        shape = [len(target.names)] if len(target.names) > 1 else []
-        outputs = [output("prediction", graph.named["outputs"], *shape)]
-    domains, version = [helper.make_opsetid("", 17)], 8
-    if any(column.kind == "category" for column in columns):  # Matching a text needs a later opset.
-        domains, version = [helper.make_opsetid("", 20), helper.make_opsetid("ai.onnx.ml", 2)], 9
-    whole = helper.make_model(
+        opsets, ir_version = [helper.make_opsetid("", 17)], 8
+    onnx_model = helper.make_model(
         helper.make_graph(graph.nodes, "rbf", inputs, outputs, graph.constants),
-        opset_imports=domains,
-        ir_version=version,
+        opset_imports=opsets,
+        ir_version=ir_version,
         producer_name="RBF Studio",
-        doc_string=headline(model),
+        doc_string=format_headline(model),
     )
-    facts = {"inputs": taken, "targets": target.names, "classes": target.labels}
-    helper.set_model_props(whole, {name: json.dumps(value) for name, value in facts.items()})
-    return bytes(whole.SerializeToString())
+    metadata = {"inputs": column_names, "targets": model.target.names, "classes": model.target.labels}
+    helper.set_model_props(onnx_model, {name: json.dumps(value) for name, value in metadata.items()})
+    return bytes(onnx_model.SerializeToString())
 
 
-def _inputs(graph: Graph, columns: list[Field]) -> Iterator[ValueInfoProto]:
-    """One tensor of numbers or, where there is a category, a tensor for each column."""
+def _add_inputs(graph: GraphBuilder, columns: list[Field]) -> list[ValueInfoProto]:
+    """Declare the graph's inputs: one matrix of numbers or, if there is a category, one tensor for each column."""
     if all(column.kind != "category" for column in columns):
-        graph.named[VALUES] = "inputs"
-        yield helper.make_tensor_value_info("inputs", _DOUBLE, ["rows", len(columns)])
-        return
-    values = []
+        graph.tensors[VALUES] = "inputs"
+        return [helper.make_tensor_value_info("inputs", _DOUBLE, ["rows", len(columns)])]
+    inputs, numeric_tensors = [], []
     for column in columns:
-        is_text, tensor = column.kind == "category", column.name
-        yield helper.make_tensor_value_info(tensor, TensorProto.STRING if is_text else _DOUBLE, ["rows", 1])
-        values.append(_level_codes(graph, tensor, column) if is_text else tensor)
-    graph.named[VALUES] = graph.node("Concat", *values, axis=1)
+        if column.kind == "category":
+            inputs.append(helper.make_tensor_value_info(column.name, TensorProto.STRING, ["rows", 1]))
+            numeric_tensors.append(_add_level_codes(graph, column))
+        else:
+            inputs.append(helper.make_tensor_value_info(column.name, _DOUBLE, ["rows", 1]))
+            numeric_tensors.append(column.name)
+    graph.tensors[VALUES] = graph.add_node("Concat", *numeric_tensors, axis=1)
+    return inputs
 
 
-def _level_codes(graph: Graph, texts: str, column: Field) -> str:
-    """Each text's code, by its exact spelling or else as `label_key` matches it. Any other text gives −1."""
-    keys, places = ["", *column.levels], list(range(-1, len(column.levels)))
-    exact = graph.node("LabelEncoder", texts, domain="ai.onnx.ml", keys_strings=keys, values_int64s=places)
-    # ONNX cannot trim or fold a text, but it can match one. A pattern for each bit of the code keeps them few.
-    loose = graph.constant(-1)
+def _add_tables(graph: GraphBuilder, forward_pass: Computation) -> None:
+    """Add the tables as constants, except the centres and widths, which the distance step stores in its own form."""
+    skipped = set()
+    for step in forward_pass:
+        if isinstance(step.operation, Distances):
+            skipped |= {step.operation.centres, step.operation.widths}
+    for name, values in forward_pass.tables.items():
+        if name not in skipped:
+            graph.tensors[name] = graph.add_constant(values.astype(float), name)
+
+
+def _add_outputs(graph: GraphBuilder, model: Model, column_names: list[str]) -> list[ValueInfoProto]:
+    """Declare the graph's outputs, under names that no input column has."""
+
+    def add_output(name: str, tensor: str, *row_shape: int, dtype: int = _DOUBLE) -> ValueInfoProto:
+        shape = graph.add_constant([-1, *row_shape])
+        reshaped = graph.add_node("Reshape", tensor, shape, name=free_name(name, column_names))
+        return helper.make_tensor_value_info(reshaped, dtype, ["rows", *row_shape])
+
+    target = model.target
+    if not target.labels:
+        row_shape = [len(target.names)] if len(target.names) > 1 else []
+        return [add_output("prediction", graph.tensors["outputs"], *row_shape)]
+    labels = target.classes.astype(object) if target.classes.dtype.kind == "U" else target.classes
+    best_label = graph.add_gather(graph.add_constant(labels), graph.tensors["best"])
+    return [
+        add_output("prediction", best_label, dtype=helper.np_dtype_to_tensor_dtype(labels.dtype)),
+        add_output("probabilities", graph.tensors["probabilities"], len(labels)),
+    ]
+
+
+def _add_level_codes(graph: GraphBuilder, column: Field) -> str:
+    """Add the nodes that turn a category's text into its code, or into −1 if it is not a known level.
+
+    An exact spelling is tried first, and then the looser match of `label_key`.
+    """
+    exact_code = graph.add_node(
+        "LabelEncoder",
+        column.name,
+        domain="ai.onnx.ml",
+        keys_strings=["", *column.levels],
+        values_int64s=list(range(-1, len(column.levels))),
+    )
+    # ONNX cannot trim text or change its case, but it can match a regular expression. To need few of those, there is
+    # one for each binary digit of code + 1, which matches all the levels that have that digit set.
+    loose_code = graph.add_constant(-1)
     for bit in range(len(column.levels).bit_length()):
-        levels = [column.levels[code] for code in column.codes_by_key.values() if (code + 1) >> bit & 1]
+        levels = [column.levels[code] for code in column.codes_by_key.values() if (code + 1) & 2**bit]
         if levels:
-            pattern = f"{_SPACE}*(?:{'|'.join(map(_pattern, levels))}){_SPACE}*"
-            matched = graph.node("RegexFullMatch", texts, pattern=pattern)
-            loose = graph.node("Add", loose, graph.node("Where", matched, graph.constant(2**bit), graph.constant(0)))
-    code = graph.node("Where", graph.node("Less", exact, graph.constant(0)), loose, exact)
-    return graph.node("Cast", code, to=_DOUBLE)
+            pattern = f"{_SPACE}*(?:{'|'.join(map(_make_level_pattern, levels))}){_SPACE}*"
+            matches = graph.add_node("RegexFullMatch", column.name, pattern=pattern)
+            bit_value = graph.add_node("Where", matches, graph.add_constant(2**bit), graph.add_constant(0))
+            loose_code = graph.add_node("Add", loose_code, bit_value)
+    has_no_exact_match = graph.add_node("Less", exact_code, graph.add_constant(0))
+    codes = graph.add_node("Where", has_no_exact_match, loose_code, exact_code)
+    return graph.add_node("Cast", codes, to=_DOUBLE)
 
 
-def _pattern(level: str) -> str:
-    """A regular expression for the spellings that have this level's `label_key`."""
+def _make_level_pattern(level: str) -> str:
+    """Return a regular expression for the spellings that have the same `label_key` as this level."""
     key = label_key(level)
     if number := re.fullmatch(r"(-?)0*([0-9]*)(?:\.([0-9]+))?", key):
-        sign, whole, fraction = number[1] or r"\+?", number[2], number[3]
+        minus, whole, fraction = number.groups()
+        sign = minus or r"\+?"
         digits = rf"0*{whole}\.{fraction}0*" if fraction else rf"0*{whole or 0}(?:\.0*)?"
-        return sign + digits + {"1": "|(?i:true)", "0": "|(?i:false)"}.get(key, "")
-    forms = dict.fromkeys(unicodedata.normalize(form, text) for form in ("NFC", "NFD") for text in (level, key))
-    spellings = "|".join(f"{_SPACE}+".join(map(re.escape, text.split())) for text in forms)
+        boolean_spelling = {"1": "|(?i:true)", "0": "|(?i:false)"}.get(key, "")
+        return sign + digits + boolean_spelling
+    unicode_forms = dict.fromkeys(unicodedata.normalize(form, text) for form in ("NFC", "NFD") for text in (level, key))
+    spellings = "|".join(f"{_SPACE}+".join(map(re.escape, text.split())) for text in unicode_forms)
     return f"(?i:{spellings})" if ignores_case(level) else spellings
 
 
-def _tensor(graph: Graph, step: Step, found: Computation) -> str:
+def _add_step(graph: GraphBuilder, step: Step, forward_pass: Computation) -> str:
+    """Add the nodes for one step, and return the tensor of its result, whose shape is (rows, elements)."""
     if isinstance(step.operation, Formula):
-        tensor = graph.value(step.operation.expression)
-        constant = not step.operation.expression.free_symbols
-        return graph.node("Expand", tensor, graph.node("Shape", graph.named["r2"])) if constant else tensor
-    of = graph.named[step.operation.of]
+        tensor = graph.add_expression(step.operation.expression)
+        if step.operation.expression.free_symbols:
+            return tensor
+        # Only a basis can be constant, and it still needs a value for each row and unit.
+        return graph.add_node("Expand", tensor, graph.add_node("Shape", graph.tensors["r2"]))
+    operand = graph.tensors[step.operation.of]
     match step.operation:
-        case Pick(_, places):
-            return graph.gather(of, graph.named[places], axis=1)
+        case Pick(_, indices):
+            return graph.add_gather(operand, graph.tensors[indices], axis=1)
         case Product(_, matrix):
-            return graph.node("MatMul", of, graph.named[matrix])
-        case Distances(_, centres, widths, narrow):
-            return (_subtracted if narrow else _multiplied)(graph, of, found.tables[centres], found.tables[widths])
+            return graph.add_node("MatMul", operand, graph.tensors[matrix])
+        case Distances(_, centres, widths, is_narrow):
+            add_distances = _add_distances_by_subtraction if is_narrow else _add_distances_by_product
+            return add_distances(graph, operand, forward_pass.tables[centres], forward_pass.tables[widths])
         case Reduce(_, "sum"):
-            return graph.node("ReduceSum", of, graph.constant([1]))
+            return graph.add_node("ReduceSum", operand, graph.add_constant([1]))
         case Reduce(_, "max"):
-            # ReduceMax takes its axes in different ways in the two opsets.
-            return graph.node("TopK", of, graph.constant([1]), outputs=2, axis=1)
-        case Reduce(_, how):
-            return graph.node("Cast", graph.node({"argmin": "ArgMin", "argmax": "ArgMax"}[how], of, axis=1), to=_DOUBLE)
+            # ReduceMax is avoided because the two opsets give it its axes in different ways.
+            return graph.add_node("TopK", operand, graph.add_constant([1]), outputs=2, axis=1)
+        case Reduce(_, reduction):
+            index = graph.add_node("ArgMax" if reduction == "argmax" else "ArgMin", operand, axis=1)
+            return graph.add_node("Cast", index, to=_DOUBLE)
         case Leading():
-            ranked = graph.node("TopK", of, graph.constant([step.size]), outputs=2, axis=1)
-            return graph.node("CumSum", ranked, graph.constant(1))
+            largest_first = graph.add_node("TopK", operand, graph.add_constant([step.size]), outputs=2, axis=1)
+            return graph.add_node("CumSum", largest_first, graph.add_constant(1))
 
 
-def _multiplied(graph: Graph, of: str, centres: Array, widths: Array) -> str:
-    """r² = −2x·t/σ² + ‖x‖²/σ² + ‖t‖²/σ², about an origin among the centres."""
+def _add_distances_by_product(graph: GraphBuilder, points: str, centres: Array, widths: Array) -> str:
+    """Add the squared distances as one matrix product: r² = −2x·t/σ² + ‖x‖²/σ² + ‖t‖²/σ², for centres t.
+
+    The origin is first moved among the centres, where cancellation loses the fewest digits.
+    """
     origin = np.median(centres, axis=0)
-    t, weight = centres - origin, widths**-2.0
-    x = graph.node("Sub", of, graph.constant(origin))
-    squares = graph.node("Mul", x, x)
+    t = centres - origin
+    precision = widths**-2.0
+    x = graph.add_node("Sub", points, graph.add_constant(origin))
+    squares = graph.add_node("Mul", x, x)
     if widths.shape[1] == 1:
-        squares = graph.node("ReduceSum", squares, graph.constant([1]))
-    matrix, rest = np.column_stack([-2 * t * weight, weight]).T, (t * t * weight).sum(axis=1)
-    lifted = graph.node("Concat", x, squares, axis=1)
-    return graph.node("Abs", graph.node("Gemm", lifted, graph.constant(matrix), graph.constant(rest)))
+        squares = graph.add_node("ReduceSum", squares, graph.add_constant([1]))
+    features = graph.add_node("Concat", x, squares, axis=1)
+    matrix = graph.add_constant(np.column_stack([-2 * t * precision, precision]).T)
+    offsets = graph.add_constant((t * t * precision).sum(axis=1))
+    return graph.add_node("Abs", graph.add_node("Gemm", features, matrix, offsets))
 
 
-def _subtracted(graph: Graph, of: str, centres: Array, widths: Array) -> str:
-    """An input at a time, which never holds rows × units × inputs."""
+def _add_distances_by_subtraction(graph: GraphBuilder, points: str, centres: Array, widths: Array) -> str:
+    """Add the squared distances one input at a time, so that no tensor has the size rows × units × inputs."""
     x, t, width, total = sp.symbols("x t width total")
-    r2 = graph.constant(0.0)
-    for j, (column, own) in enumerate(zip(centres.T, np.broadcast_to(widths, centres.shape).T, strict=True)):
-        given = {"x": graph.node("Gather", of, graph.constant([j]), axis=1), "t": graph.constant(column)}
-        r2 = graph.value(total + ((x - t) / width) ** 2, total=r2, width=graph.constant(own), **given)
+    widths = np.broadcast_to(widths, centres.shape)
+    r2 = graph.add_constant(0.0)
+    for j in range(centres.shape[1]):
+        r2 = graph.add_expression(
+            total + ((x - t) / width) ** 2,
+            total=r2,
+            x=graph.add_node("Gather", points, graph.add_constant([j]), axis=1),
+            t=graph.add_constant(centres[:, j]),
+            width=graph.add_constant(widths[:, j]),
+        )
     return r2

@@ -1,4 +1,4 @@
-"""A computation in the notation of a textbook, as HTML."""
+"""Formatting the steps of a computation as HTML, in textbook notation."""
 
 from html import escape
 
@@ -6,67 +6,79 @@ import sympy as sp
 from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.str import StrPrinter
 
-from rbfstudio.export.printing import Natural
+from rbfstudio.export.printing import PositiveTermsFirst
 from rbfstudio.export.symbolic.expressions import R2, Expression, R
 from rbfstudio.export.symbolic.steps import Distances, Formula, Leading, Operation, Pick, Product, Reduce
 
-_SIGNS = {"==": "=", "!=": "≠", "<": "&lt;", ">": "&gt;", "<=": "≤", ">=": "≥"}
+_COMPARISON_SIGNS = {"==": "=", "!=": "≠", "<": "&lt;", ">": "&gt;", "<=": "≤", ">=": "≥"}
+_SPECIAL_SYMBOLS = {"r2": "<var>r</var><sup>2</sup>", "phi": "<var>φ</var>"}
 
 
-def written(operation: Operation) -> str:
+def format_operation(operation: Operation) -> str:
+    """Format the right-hand side of a step as HTML."""
     match operation:
         case Formula(expression):
-            printer = _Printer()
+            printer = _HtmlPrinter()
             if isinstance(expression, sp.Piecewise):
-                return printer.cases(expression, "<br>")
-            return printer.text(expression.subs(R2, R**2))
-        case Pick(of, places):
-            return f"{symbol(of)}[{symbol(places)}]"
-        case Product(of, matrix):
-            return f"{symbol(of)} · {symbol(matrix)}"
-        case Distances(of, centres, widths):
-            return f"‖({symbol(of)} − {symbol(centres)}) / {symbol(widths)}‖<sup>2</sup>"
-        case Reduce(of, how):
-            return f"{'Σ' if how == 'sum' else how} {symbol(of)}"
-        case Leading(of):
-            return f"the sums of the 1, 2, … largest {symbol(of)}"
+                return printer.format_cases(expression, "<br>")
+            return printer.format_expression(expression.subs(R2, R**2))
+        case Pick(operand, indices):
+            return f"{format_symbol(operand)}[{format_symbol(indices)}]"
+        case Product(operand, matrix):
+            return f"{format_symbol(operand)} · {format_symbol(matrix)}"
+        case Distances(operand, centres, widths):
+            return f"‖({format_symbol(operand)} − {format_symbol(centres)}) / {format_symbol(widths)}‖<sup>2</sup>"
+        case Reduce(operand, reduction):
+            return f"{'Σ' if reduction == 'sum' else reduction} {format_symbol(operand)}"
+        case Leading(operand):
+            return f"the sums of the 1, 2, … largest {format_symbol(operand)}"
 
 
-def symbol(name: str) -> str:
+def format_symbol(name: str) -> str:
+    """Format a name as HTML: bold for one of the model's tables, and italic for a computed vector."""
     if name.isupper():
         return f"<b>{name.lower()}</b>"
-    return {"r2": "<var>r</var><sup>2</sup>", "phi": "<var>φ</var>"}.get(name, f"<var>{escape(name)}</var>")
+    return _SPECIAL_SYMBOLS.get(name, f"<var>{escape(name)}</var>")
 
 
-class _Printer(Natural, StrPrinter):  # type: ignore[misc]
-    def text(self, expression: Expression) -> str:
+class _HtmlPrinter(PositiveTermsFirst, StrPrinter):  # type: ignore[misc]
+    """Prints an elementwise formula. SymPy calls `_print_<class>` for each node of that class."""
+
+    def format_expression(self, expression: Expression) -> str:
+        """Format an expression, with typographic signs for times and minus."""
         return str(self._print(expression).replace("*", "·").replace("-", "−"))
 
-    def cases(self, cases: Expression, between: str) -> str:
-        *first, (last, _) = cases.args
-        lines = [f"{self.text(value)} <small>if</small> {self.text(test)}," for value, test in first]
-        return between.join([*lines, f"{self.text(last)} <small>otherwise</small>"])
+    def format_cases(self, piecewise: Expression, separator: str) -> str:
+        """Format a piecewise expression as "a if condition, b otherwise"."""
+        *cases, (default, _) = piecewise.args
+        lines = [
+            f"{self.format_expression(value)} <small>if</small> {self.format_expression(condition)},"
+            for value, condition in cases
+        ]
+        lines.append(f"{self.format_expression(default)} <small>otherwise</small>")
+        return separator.join(lines)
 
-    def _print_Piecewise(self, cases: Expression) -> str:
-        return f"({self.cases(cases, ' ')})"
+    def _print_Piecewise(self, piecewise: Expression) -> str:
+        return f"({self.format_cases(piecewise, ' ')})"
 
-    def _print_Symbol(self, name: Expression) -> str:
-        return symbol(name.name)
+    def _print_Symbol(self, symbol: Expression) -> str:
+        return format_symbol(symbol.name)
 
     def _print_Float(self, number: Expression) -> str:
         return f"{float(number):.7g}"
 
     def _print_Pow(self, power: Expression) -> str:
-        base = self.parenthesize(power.base, PRECEDENCE["Pow"])
         if power.exp.is_number and power.exp < 0:
             return f"1/{self.parenthesize(1 / power, PRECEDENCE['Mul'])}"
+        base = self.parenthesize(power.base, PRECEDENCE["Pow"])
         return f"√{base}" if power.exp == sp.S.Half else f"{base}<sup>{self._print(power.exp)}</sup>"
 
-    def _print_Relational(self, test: Expression) -> str:
-        return f"{self._print(test.lhs)} {_SIGNS[test.rel_op]} {self._print(test.rhs)}"
+    def _print_Relational(self, comparison: Expression) -> str:
+        return f"{self._print(comparison.lhs)} {_COMPARISON_SIGNS[comparison.rel_op]} {self._print(comparison.rhs)}"
 
-    def _print_And(self, test: Expression) -> str:
-        return self.stringify(test.args, f" <small>{test.func.__name__.lower()}</small> ", PRECEDENCE["And"])  # type: ignore[no-any-return]
+    def _print_And(self, condition: Expression) -> str:
+        word = condition.func.__name__.lower()
+        return str(self.stringify(condition.args, f" <small>{word}</small> ", PRECEDENCE["And"]))
 
     def _print_Max(self, call: Expression) -> str:
         return f"{call.func.__name__.lower()}({self.stringify(call.args, ', ')})"
@@ -74,7 +86,8 @@ class _Printer(Natural, StrPrinter):  # type: ignore[misc]
     def _print_Abs(self, call: Expression) -> str:
         return f"|{self._print(call.args[0])}|"
 
-    def _print_Gap(self, gap: Expression) -> str:
-        return f"{self._print(gap.args[0])} <small>is a gap</small>"
+    def _print_Gap(self, condition: Expression) -> str:
+        return f"{self._print(condition.args[0])} <small>is missing</small>"
 
-    _print_Or, _print_Min = _print_And, _print_Max
+    _print_Or = _print_And
+    _print_Min = _print_Max

@@ -1,6 +1,7 @@
-"""A chart as SVG, to stand inside a page whose style sheet gives its classes their colours."""
+"""Drawing a chart as inline SVG. The report's style sheet colours the grid and the text, by their CSS classes."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from dataclasses import dataclass
 from html import escape
 
 import numpy as np
@@ -9,81 +10,168 @@ from rbfstudio.data.fields import figure
 from rbfstudio.plugin.types import Array
 from rbfstudio.views.charts import CLASS_COLOURS, Chart, Series
 
-_WIDTH, _HEIGHT, _TOP, _RIGHT, _BOTTOM = 400, 290, 10, 16, 44
+_WIDTH, _HEIGHT = 400, 290
+_TOP_MARGIN, _RIGHT_MARGIN, _BOTTOM_MARGIN = 10, 16, 44
+_CHARACTER_WIDTH = 6.4
+"""The approximate width of one character of a tick label, in pixels."""
+
 _MAX_BARS = 14
+"""A bar chart shows only its first bars, so that their labels do not overlap."""
+_MAX_TICK_INTERVALS = 7
+"""The step between ticks is the smallest round number that divides the data's range into at most this many parts."""
+_MIN_RELATIVE_RANGE = 1e-12
+"""Values that differ by less than this share of their size are drawn as constant."""
+_TICK_TOLERANCE = 1e-6
+"""A value that passes a tick by less than this share of a step, as rounding may cause, adds no further tick."""
+
+# Dots get smaller and fainter as there are more of them. Sizes between these counts are interpolated.
+_DOT_COUNTS = (20, 200, 2000)
+_DOT_RADII = (3.5, 2.4, 1.6)
+_DOT_OPACITIES = (1, 0.6, 0.35)
 
 
-def draw(chart: Chart) -> str:
-    """A `<figure>`, with the title and the key."""
-    bars = chart.series[0].style == "bars"
-    points = np.vstack([series.points[: _MAX_BARS if bars else None] for series in chart.series])
-    across, along = _ticks(np.r_[points[:, 0], 0] if bars else points[:, 0]), _ticks(points[:, 1])
-    rows = np.arange(len(points)) if bars else along
-    names = [_cut(name, 22) for name in chart.ticks[: len(rows)]] if bars else _labels(along)
-    left = 14 + 6.4 * max(map(len, names)) + 18 * (not bars)
-    low = np.array([across[0], len(points) - 0.4 if bars else along[0]])
-    high = np.array([across[-1], -0.6 if bars else along[-1]])
-    corner, size = np.array([left, _HEIGHT - _BOTTOM]), np.array([_WIDTH - _RIGHT - left, _TOP + _BOTTOM - _HEIGHT])
+@dataclass(frozen=True, eq=False)
+class _PlotArea:
+    """The rectangle inside the axes.
 
-    def place(points: Array) -> Array:
-        return np.asarray(corner + (points - low) / (high - low) * size).round(1)
+    Attributes
+    ----------
+    low, high
+        The data coordinates (x, y) of its bottom left and top right corners.
+    left
+        Its left edge, in pixels.
+    """
 
-    marks = []
-    for (x, y), text in zip(place(np.c_[across, np.full(len(across), low[1])]), _labels(across), strict=True):
-        marks.append(f'<path class="grid" d="M{x} {y}V{_TOP}"/><text x="{x}" y="{y + 16}">{text}</text>')
-    for (x, y), text in zip(place(np.c_[np.full(len(rows), low[0]), rows]), names, strict=True):
-        if not bars:
-            marks.append(f'<path class="grid" d="M{x} {y}H{_WIDTH - _RIGHT}"/>')
-        marks.append(f'<text class="left" x="{x - 6:.1f}" y="{y + 4:.1f}">{escape(text)}</text>')
-    marks.append(
-        f'<text class="axis" x="{left + size[0] / 2:.0f}" y="{_HEIGHT - 6}">{escape(_cut(chart.x, 50))}</text>'
-    )
-    turned = f"translate(12 {corner[1] + size[1] / 2:.0f}) rotate(-90)"
-    marks.append(f'<text class="axis" transform="{turned}">{escape(_cut(chart.y, 36))}</text>')
+    low: Array
+    high: Array
+    left: float
 
-    lines, key = [series for series in chart.series if series.style == "line"], []
+    def to_pixels(self, points: Array) -> Array:
+        """Convert data coordinates to pixels, in which y grows downwards."""
+        bottom_left = np.array([self.left, _HEIGHT - _BOTTOM_MARGIN])
+        top_right = np.array([_WIDTH - _RIGHT_MARGIN, _TOP_MARGIN])
+        shares = (points - self.low) / (self.high - self.low)
+        return np.asarray(bottom_left + shares * (top_right - bottom_left)).round(1)
+
+
+def draw_chart(chart: Chart) -> str:
+    """Draw a chart as an HTML `<figure>` with its title, its SVG plot and its legend."""
+    has_bars = chart.series[0].style == "bars"
+    max_points = _MAX_BARS if has_bars else None
+    points = np.vstack([series.points[:max_points] for series in chart.series])
+    if has_bars:
+        # Bars are horizontal and start from x = 0. The first is at the top.
+        x_ticks, y_ticks = _choose_ticks(np.append(points[:, 0], 0)), np.arange(len(points))
+        y_labels = [_truncate(name, 22) for name in chart.ticks[: len(points)]]
+        y_bottom, y_top = len(points) - 0.4, -0.6
+        y_title_width = 0
+    else:
+        x_ticks, y_ticks = _choose_ticks(points[:, 0]), _choose_ticks(points[:, 1])
+        y_labels = _format_ticks(y_ticks)
+        y_bottom, y_top = y_ticks[0], y_ticks[-1]
+        y_title_width = 18
+    left = 14 + _CHARACTER_WIDTH * max(map(len, y_labels)) + y_title_width
+    area = _PlotArea(np.array([x_ticks[0], y_bottom]), np.array([x_ticks[-1], y_top]), left)
+
+    elements = _draw_x_ticks(area, x_ticks)
+    elements += _draw_y_ticks(area, y_ticks, y_labels, with_grid=not has_bars)
+    elements += _draw_axis_titles(area, chart)
+    lines = [series for series in chart.series if series.style == "line"]
+    legend = []
     for series in chart.series:
-        turn = lines.index(series) if series in lines else 0
-        colour = CLASS_COLOURS[(turn if series.place is None else series.place) % len(CLASS_COLOURS)]
-        marks += _marks(series, place(series.points[: len(points)]), place(np.zeros(2))[0], colour)
+        colour = _choose_colour(series, lines)
+        elements += _draw_series(area, series.style, series.points[:max_points], colour)
         if series in lines and len(lines) > 1:
-            key.append(f'<span><i style="background:{colour}"></i>{escape(series.name)}</span>')
+            legend.append(f'<span><i style="background:{colour}"></i>{escape(series.name)}</span>')
+
     title = escape(chart.title)
-    if bars and len(chart.ticks) > _MAX_BARS:
+    if has_bars and len(chart.ticks) > _MAX_BARS:
         title += f" (top {_MAX_BARS} of {len(chart.ticks)})"
-    picture = f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{title}">{"".join(marks)}</svg>'
-    return f'<figure><figcaption>{title}</figcaption>{picture}<p class="key">{"".join(key)}</p></figure>'
+    svg = f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{title}">{"".join(elements)}</svg>'
+    return f'<figure><figcaption>{title}</figcaption>{svg}<p class="key">{"".join(legend)}</p></figure>'
 
 
-def _marks(series: Series, points: Array, zero: float, colour: str) -> Iterator[str]:
-    if series.style == "bars":
-        half = min(11, 80 / len(points))
-        yield f'<path class="bars" stroke="{colour}" stroke-width="{2 * half:.1f}" d="'
-        yield "".join(f"M{zero} {y}H{x}" for x, y in points) + '"/>'
-        return
-    if series.style != "dots":
-        path = "L".join(f"{x} {y}" for x, y in points)
-        yield f'<path class="{"guide" if series.style == "guide" else "line"}" stroke="{colour}" d="M{path}"/>'
-    if series.style in ("dots", "joined"):
-        radius, opacity = (np.interp(len(points), [20, 200, 2000], ends) for ends in ([3.5, 2.4, 1.6], [1, 0.6, 0.35]))
-        dots = "".join(f'<circle cx="{x}" cy="{y}" r="{radius:.1f}"/>' for x, y in points)
-        yield f'<g fill="{colour}" fill-opacity="{opacity:.2f}">{dots}</g>'
+def _draw_x_ticks(area: _PlotArea, ticks: Array) -> list[str]:
+    """Draw a vertical grid line and a label at each tick."""
+    positions = area.to_pixels(np.column_stack([ticks, np.full(len(ticks), area.low[1])]))
+    return [
+        f'<path class="grid" d="M{x} {y}V{_TOP_MARGIN}"/><text x="{x}" y="{y + 16}">{text}</text>'
+        for (x, y), text in zip(positions, _format_ticks(ticks), strict=True)
+    ]
 
 
-def _ticks(values: Array) -> Array:
-    """Round numbers, evenly spaced, that take in all the values."""
+def _draw_y_ticks(area: _PlotArea, ticks: Array, labels: Sequence[str], with_grid: bool) -> list[str]:
+    """Draw a label, and optionally a horizontal grid line, at each tick."""
+    positions = area.to_pixels(np.column_stack([np.full(len(ticks), area.low[0]), ticks]))
+    elements = []
+    for (x, y), text in zip(positions, labels, strict=True):
+        if with_grid:
+            elements.append(f'<path class="grid" d="M{x} {y}H{_WIDTH - _RIGHT_MARGIN}"/>')
+        elements.append(f'<text class="left" x="{x - 6:.1f}" y="{y + 4:.1f}">{escape(text)}</text>')
+    return elements
+
+
+def _draw_axis_titles(area: _PlotArea, chart: Chart) -> list[str]:
+    middle_x = (area.left + _WIDTH - _RIGHT_MARGIN) / 2
+    middle_y = (_TOP_MARGIN + _HEIGHT - _BOTTOM_MARGIN) / 2
+    rotated = f"translate(12 {middle_y:.0f}) rotate(-90)"
+    return [
+        f'<text class="axis" x="{middle_x:.0f}" y="{_HEIGHT - 6}">{escape(_truncate(chart.x, 50))}</text>',
+        f'<text class="axis" transform="{rotated}">{escape(_truncate(chart.y, 36))}</text>',
+    ]
+
+
+def _choose_colour(series: Series, lines: list[Series]) -> str:
+    """Return the colour that a series asks for, or else the one for its position among the chart's `lines`."""
+    if series.place is not None:
+        index = series.place
+    elif series in lines:
+        index = lines.index(series)
+    else:
+        index = 0
+    return CLASS_COLOURS[index % len(CLASS_COLOURS)]
+
+
+def _draw_series(area: _PlotArea, style: str, points: Array, colour: str) -> list[str]:
+    """Draw one series as bars, or as a line, dots or both."""
+    pixels = area.to_pixels(points)
+    if style == "bars":
+        zero_x = area.to_pixels(np.zeros(2))[0]
+        thickness = min(22, 160 / len(pixels))
+        path = "".join(f"M{zero_x} {y}H{x}" for x, y in pixels)
+        return [f'<path class="bars" stroke="{colour}" stroke-width="{thickness:.1f}" d="{path}"/>']
+    elements = []
+    if style != "dots":
+        css_class = "guide" if style == "guide" else "line"
+        path = "L".join(f"{x} {y}" for x, y in pixels)
+        elements.append(f'<path class="{css_class}" stroke="{colour}" d="M{path}"/>')
+    if style in ("dots", "joined"):
+        radius = np.interp(len(pixels), _DOT_COUNTS, _DOT_RADII)
+        opacity = np.interp(len(pixels), _DOT_COUNTS, _DOT_OPACITIES)
+        dots = "".join(f'<circle cx="{x}" cy="{y}" r="{radius:.1f}"/>' for x, y in pixels)
+        elements.append(f'<g fill="{colour}" fill-opacity="{opacity:.2f}">{dots}</g>')
+    return elements
+
+
+def _choose_ticks(values: Array) -> Array:
+    """Choose evenly spaced round numbers that cover all the values."""
     low, high = float(values.min()), float(values.max())
-    if not high - low > 1e-12 * abs(high):
-        low, high = low - (abs(low) or 1), high + (abs(high) or 1)
-    steps = 10 ** np.floor(np.log10((high - low) / 7)) * np.array([1, 2, 5, 10])
-    step = steps[steps >= (high - low) / 7][0]
-    return np.asarray(np.arange(np.floor(low / step + 1e-6), np.ceil(high / step - 1e-6) + 1) * step + 0.0)
+    if not high - low > _MIN_RELATIVE_RANGE * abs(high):
+        low -= abs(low) or 1
+        high += abs(high) or 1
+    min_step = (high - low) / _MAX_TICK_INTERVALS
+    round_steps = 10 ** np.floor(np.log10(min_step)) * np.array([1, 2, 5, 10])
+    step = round_steps[round_steps >= min_step][0]
+    first = np.floor(low / step + _TICK_TOLERANCE)
+    last = np.ceil(high / step - _TICK_TOLERANCE)
+    return np.asarray(np.arange(first, last + 1) * step + 0.0)  # Adding 0.0 turns −0.0 into 0.0.
 
 
-def _labels(ticks: Array) -> list[str]:
+def _format_ticks(ticks: Array) -> list[str]:
+    """Format ticks briefly, or with more digits if some would otherwise look the same."""
     texts = [figure(tick) for tick in ticks]
     return texts if len(set(texts)) == len(texts) else [f"{tick:.12g}" for tick in ticks]
 
 
-def _cut(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}…"
+def _truncate(text: str, max_length: int) -> str:
+    return text if len(text) <= max_length else f"{text[: max_length - 1]}…"

@@ -1,6 +1,6 @@
-"""A model as one page that needs nothing else: no script, no font, no link. It holds no centre and no row."""
+"""Exporting a report: one self-contained HTML page, with no script, font or link. It holds no centre and no row."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from html import escape
 
 import numpy as np
@@ -8,10 +8,10 @@ import sympy as sp
 
 from rbfstudio.errors import StudioError, counted, listed
 from rbfstudio.export.columns import input_columns
-from rbfstudio.export.printing import filled, headline
-from rbfstudio.export.report.notation import symbol, written
+from rbfstudio.export.printing import fill_template, format_headline
+from rbfstudio.export.report.notation import format_operation, format_symbol
 from rbfstudio.export.report.summary import Evidence
-from rbfstudio.export.report.svg import draw
+from rbfstudio.export.report.svg import draw_chart
 from rbfstudio.export.symbolic.computation import computation
 from rbfstudio.export.symbolic.expressions import R
 from rbfstudio.export.symbolic.tracing import trace
@@ -19,88 +19,120 @@ from rbfstudio.model.model import Model
 from rbfstudio.plugin.parameters import write as setting_text
 from rbfstudio.views.charts import Chart, Series, charts
 
-_UNSCORED = "No held-out score is known for this network, so nothing here says how well it predicts."
+_NO_SCORE = "No held-out score is known for this network, so nothing here says how well it predicts."
+_MAX_FULL_SIZE_CLASSES = 12
+"""The confusion matrix of more classes than this is set in a smaller font."""
+_BASIS_PLOT_RADII = np.linspace(0, 4, 161)
+"""The distances at which the basis is plotted, in widths."""
 
 
-def write(model: Model, evidence: Evidence) -> bytes:
-    settings = model.recipe.settings() | ({"centres": "given"} if model.recipe.centres else {})
-    return filled(
+def render(model: Model, summary: Evidence) -> bytes:
+    """Return the report's HTML: the score, the plots, a summary of the data, the recipe and the formula."""
+    plots = [*summary.charts, *charts(model, None)]
+    if model.network.units:
+        plots.append(_make_basis_chart(model))
+    return fill_template(
         "report.html",
         title=escape(f"Model of {listed(model.target.names)}"),
-        headline=headline(model),
-        score="\n".join(_score(model, evidence)),
-        plots="\n".join(map(draw, [*evidence.charts, *charts(model, None), *_of_basis(model)])),
+        headline=format_headline(model),
+        score="\n".join(_format_score(model, summary)),
+        plots="\n".join(map(draw_chart, plots)),
         rows=counted(model.rows, "row"),
-        data=_table(evidence.columns or _columns(model), figures=(3,)),
+        data=_format_table(summary.columns or _summarise_columns(model), numeric_columns=(3,)),
         notes="".join(f"<li>{escape(note)}</li>" for note in model.notes),
-        recipe="".join(
-            f"<div><dt>{n}</dt><dd>{escape(setting_text(value))}</dd></div>" for n, value in settings.items()
-        ),
-        formula="\n".join(_formula(model)),
+        recipe="".join(_format_recipe(model)),
+        formula="\n".join(_format_formula(model)),
     ).encode()
 
 
-def _score(model: Model, evidence: Evidence) -> Iterator[str]:
-    yield from (f'<p class="caution">{escape(remark)}</p>' for remark in evidence.cautions)
-    if not evidence.details:
-        yield f'<p class="caution">{_UNSCORED}</p>'
+def _format_score(model: Model, summary: Evidence) -> Iterator[str]:
+    """Yield the HTML of the section Score: cautions, the verdict, the table of metrics and the confusion matrix."""
+    for caution in summary.cautions:
+        yield f'<p class="caution">{escape(caution)}</p>'
+    if not summary.details:
+        yield f'<p class="caution">{_NO_SCORE}</p>'
         return
-    yield f'<div class="verdict"><p>{escape(evidence.verdict)}</p>{escape(evidence.comparison)}</div>'
-    yield f'<p class="muted">{escape(evidence.method)}</p><div class="side">'
-    yield _table(evidence.details, figures=range(1, 5))
-    if evidence.confusion:
-        names = [escape(name) for name in model.target.outputs]
-        yield f'<div class="scroll"><table class="confusion{" dense" * (len(names) > 12)}">'
-        yield "<tr><th>true&nbsp;↓ predicted&nbsp;→</th>"
-        yield "".join(f"<th>{name}</th>" for name in names) + "</tr>"
-        for name, counts in zip(names, evidence.confusion, strict=True):
-            cells = (f'<td style="--share:{n / (sum(counts) or 1):.2f}">{f"{n:,}" if n else "·"}</td>' for n in counts)
-            yield f"<tr><th>{name}</th>{''.join(cells)}</tr>"
-        yield "</table></div>"
+    yield f'<div class="verdict"><p>{escape(summary.verdict)}</p>{escape(summary.comparison)}</div>'
+    yield f'<p class="muted">{escape(summary.method)}</p><div class="side">'
+    yield _format_table(summary.details, numeric_columns=range(1, 5))
+    if summary.confusion:
+        yield from _format_confusion_matrix(model.target.outputs, summary.confusion)
     yield "</div>"
 
 
-def _columns(model: Model) -> Sequence[Sequence[str]]:
-    """What the model itself knows of its table."""
-    encoder, lines = model.encoder, [("column", "kind", "role", "", "values")]
+def _format_confusion_matrix(class_names: Sequence[str], matrix: Sequence[Sequence[int]]) -> Iterator[str]:
+    """Yield the HTML of the confusion matrix. Each cell is shaded by its share of the row."""
+    names = [escape(name) for name in class_names]
+    css_classes = "confusion dense" if len(names) > _MAX_FULL_SIZE_CLASSES else "confusion"
+    yield f'<div class="scroll"><table class="{css_classes}">'
+    yield "<tr><th>true&nbsp;↓ predicted&nbsp;→</th>"
+    yield "".join(f"<th>{name}</th>" for name in names) + "</tr>"
+    for name, counts in zip(names, matrix, strict=True):
+        total = sum(counts) or 1
+        cells = []
+        for count in counts:
+            text = f"{count:,}" if count else "·"
+            cells.append(f'<td style="--share:{count / total:.2f}">{text}</td>')
+        yield f"<tr><th>{name}</th>{''.join(cells)}</tr>"
+    yield "</table></div>"
+
+
+def _summarise_columns(model: Model) -> Sequence[Sequence[str]]:
+    """Summarise each column from the model alone, for a report that is made without the training table."""
+    encoder = model.encoder
+    rows = [("column", "kind", "role", "", "values")]
     for i, column in enumerate(input_columns(encoder)):
-        fills = encoder.fill[encoder.sources == i]
-        about = listed(column.levels) or "".join(f"typically {column.text(fill)}" for fill in fills)
-        lines.append((column.name, column.kind, "input" if len(fills) else "ignored", "", about))
-    return lines + [(field.name, field.kind, "target", "", listed(field.levels)) for field in model.target.fields]
+        fill_values = encoder.fill[encoder.sources == i]
+        role = "input" if len(fill_values) else "ignored"
+        values = listed(column.levels) or "".join(f"typically {column.text(value)}" for value in fill_values)
+        rows.append((column.name, column.kind, role, "", values))
+    return rows + [(field.name, field.kind, "target", "", listed(field.levels)) for field in model.target.fields]
 
 
-def _of_basis(model: Model) -> list[Chart]:
-    if not model.network.units:
-        return []
-    basis, r = model.network.hidden.basis, np.linspace(0, 4, 161)
-    line = Series("φ", "line", np.column_stack([r, basis.at(r)]))
-    return [Chart(f"The basis, {basis.method}", "r, distance / width", "φ(r)", (line,))]
+def _make_basis_chart(model: Model) -> Chart:
+    basis = model.network.hidden.basis
+    line = Series("φ", "line", np.column_stack([_BASIS_PLOT_RADII, basis.at(_BASIS_PLOT_RADII)]))
+    return Chart(f"The basis, {basis.method}", "r, distance / width", "φ(r)", (line,))
 
 
-def _formula(model: Model) -> Iterator[str]:
+def _format_recipe(model: Model) -> Iterator[str]:
+    """Yield the HTML of each setting. Centres that the user gave are not listed, since they may be training rows."""
+    settings = dict(model.recipe.settings())
+    if model.recipe.centres:
+        settings["centres"] = "given"
+    for name, value in settings.items():
+        yield f"<div><dt>{name}</dt><dd>{escape(setting_text(value))}</dd></div>"
+
+
+def _format_formula(model: Model) -> Iterator[str]:
+    """Yield the HTML of the section Formula. A basis that cannot be traced is shown as basis(r), under a caution."""
     basis = model.network.hidden.basis
     try:
         phi = trace(basis) if model.network.units else None
     except StudioError as error:
         phi = sp.Function("basis")(R)
-        yield f'<p class="caution">{escape(f"{error} {basis.method.plugin.formula}")}</p>'
-    found = computation(model, phi)
+        caution = f"{error} {basis.method.plugin.formula}"
+        yield f'<p class="caution">{escape(caution)}</p>'
+    forward_pass = computation(model, phi)
     yield '<div class="scroll"><table class="formula">'
-    for step in found:
-        yield f'<tr class="{"first" * bool(step.about)}"><th>{symbol(step.name)} =</th>'
-        yield f'<td>{written(step.operation)}</td><td class="muted">{escape(step.about)}</td></tr>'
-    shapes = (f"{symbol(name)} {' × '.join(map(str, values.shape))}" for name, values in found.tables.items())
-    yield f'</table></div><p class="muted">The tables, which the other exports hold: {", ".join(shapes)}.</p>'
+    for step in forward_pass:
+        css_class = "first" if step.about else ""  # A step with a description starts a group of steps.
+        yield f'<tr class="{css_class}"><th>{format_symbol(step.name)} =</th>'
+        yield f'<td>{format_operation(step.operation)}</td><td class="muted">{escape(step.about)}</td></tr>'
+    shapes = ", ".join(
+        f"{format_symbol(name)} {' × '.join(map(str, values.shape))}" for name, values in forward_pass.tables.items()
+    )
+    yield f'</table></div><p class="muted">Sizes of the tables, whose values are in the other exports: {shapes}.</p>'
 
 
-def _table(rows: Sequence[Sequence[str]], figures: Iterable[int]) -> str:
-    """The first row is the heading. The columns that hold `figures` stand to the right."""
-    right = set(figures)
-
-    def line(cells: Sequence[str], tag: str) -> str:
-        style = ("", ' class="figure"')
-        return "".join(f"<{tag}{style[i in right]}>{escape(cell)}</{tag}>" for i, cell in enumerate(cells))
-
-    lines = (f"<tr>{line(cells, 'td' if i else 'th')}</tr>" for i, cells in enumerate(rows))
+def _format_table(rows: Sequence[Sequence[str]], numeric_columns: Container[int]) -> str:
+    """Format rows as an HTML table. The first row is the heading, and the `numeric_columns` are aligned right."""
+    lines = []
+    for row_index, row in enumerate(rows):
+        tag = "th" if row_index == 0 else "td"
+        cells = []
+        for column_index, text in enumerate(row):
+            attributes = ' class="figure"' if column_index in numeric_columns else ""
+            cells.append(f"<{tag}{attributes}>{escape(text)}</{tag}>")
+        lines.append(f"<tr>{''.join(cells)}</tr>")
     return f'<div class="scroll"><table>{"".join(lines)}</table></div>'

@@ -1,1 +1,1 @@
-"""A model as formulas, which every export format prints in its own language."""
+"""A model's forward pass as symbolic formulas, which each export format translates into its own language."""

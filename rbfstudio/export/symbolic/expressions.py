@@ -1,8 +1,10 @@
-"""NumPy's functions as SymPy expressions, built from only what every format of export has."""
+"""Translating NumPy's functions into SymPy expressions, using only operations that every export format has.
+
+The tables at the end hold the functions that docs/exports.md lists as traceable.
+"""
 
 import operator
 from collections.abc import Callable
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -13,19 +15,22 @@ from rbfstudio.errors import StudioError
 from rbfstudio.plugin.types import Array
 
 Expression = Any
-"""A SymPy expression: a number, or a truth such as r < 1."""
+"""A SymPy expression: either numeric, or a boolean such as r < 1."""
 
 R, R2 = sp.symbols("r r2", nonnegative=True)
+"""The distance to a centre divided by the width, and its square."""
 
-RADII = np.r_[0, np.geomspace(1e-5, 1e3, 200), np.linspace(0.01, 12, 400)] * 1.0001234
-"""Where an expression is tried: off the round numbers, at which a step may fall either way by rounding."""
+PROBE_RADII = np.r_[0, np.geomspace(1e-5, 1e3, 200), np.linspace(0.01, 12, 400)] * 1.0001234
+"""The distances at which a formula is checked. They avoid round numbers, where rounding decides a step function."""
 
-_LARGEST = 1e300
-"""Beyond this a number counts as infinite, for which a spreadsheet has no word."""
+_MAX_FINITE = 1e300
+"""A larger number counts as infinite, because a spreadsheet has no infinity to compare with."""
+_MAX_EXACT_CONSTANT = 1e6
+"""Multiples of ½ below this are kept as exact fractions, so that SymPy recognises squares and square roots."""
 
 
 class Gap(BooleanFunction):  # type: ignore[misc]
-    """Whether its argument is NaN."""
+    """The condition that its argument is NaN, which stands for a missing value."""
 
     def _numpycode(self, printer: Any) -> str:
         return f"{printer._module_format('numpy.isnan')}({printer._print(self.args[0])})"
@@ -33,100 +38,140 @@ class Gap(BooleanFunction):  # type: ignore[misc]
     _pythoncode = _numpycode
 
 
-def apply(name: str, *args: Any, **options: Any) -> Expression:
-    """What NumPy's function of this name gives."""
-    if name in _ON_TRUTHS and (name not in _ON_NUMBERS or all(map(is_truth, args))):
-        return _ON_TRUTHS[name](*map(_truth, args))
-    if name in _ON_NUMBERS:
-        return _ON_NUMBERS[name](*map(number, args))
-    if name in _ON_ANYTHING:
-        return _ON_ANYTHING[name](*args, **options)
-    raise StudioError(f"it uses '{name}', which not every format has")
+def translate_call(name: str, *args: Any, **options: Any) -> Expression:
+    """Return the expression for a call of the NumPy function `name`, or raise an error if it cannot be exported."""
+    # `add` and `multiply` are in both tables, since NumPy treats them as "or" and "and" if all operands are boolean.
+    if name in _BOOLEAN_FUNCTIONS and (name not in _NUMERIC_FUNCTIONS or all(map(is_boolean, args))):
+        return _BOOLEAN_FUNCTIONS[name](*map(_to_boolean, args))
+    if name in _NUMERIC_FUNCTIONS:
+        return _NUMERIC_FUNCTIONS[name](*map(to_number, args))
+    if name in _ARRAY_FUNCTIONS:
+        return _ARRAY_FUNCTIONS[name](*args, **options)
+    raise StudioError(f"it uses '{name}', which cannot be exported")
 
 
-def at_radii(value: Any) -> Array:
-    """Its numbers at the `RADII`."""
+def evaluate_at_probes(value: Any) -> Array:
+    """Evaluate an expression of `R` and `R2` at the `PROBE_RADII`."""
     with np.errstate(all="ignore"):
-        return np.broadcast_to(sp.lambdify([R, R2], plain(value), "scipy", cse=True)(RADII, RADII**2), RADII.shape)
+        function = sp.lambdify([R, R2], to_exportable(value), "scipy", cse=True)
+        return np.broadcast_to(function(PROBE_RADII, PROBE_RADII**2), PROBE_RADII.shape)
 
 
-def plain(value: Any) -> Expression:
-    """As a number, with its tests in terms of only and, or and not."""
-    return number(value).replace(sp.ITE, lambda test, yes, no: (test & yes) | (~test & no))
+def to_exportable(value: Any) -> Expression:
+    """Convert to a numeric expression whose conditions use only and, or and not, and never SymPy's if-then-else."""
+    return to_number(value).replace(
+        sp.ITE, lambda condition, if_true, if_false: (condition & if_true) | (~condition & if_false)
+    )
 
 
-def possible(value: Any) -> bool:
-    """Whether it may hold for some r."""
-    return _truth(value) is not sp.false
+def can_be_true(value: Any) -> bool:
+    """Return False only if SymPy can tell that the condition holds at no distance."""
+    return _to_boolean(value) is not sp.false
 
 
-def number(value: Any) -> Expression:
-    """A truth counts as 1 or 0."""
-    return sp.Piecewise((1, _expression(value)), (0, True)) if is_truth(value) else _expression(value)
+def to_number(value: Any) -> Expression:
+    """Convert to a numeric expression, in which a boolean counts as 1 or 0."""
+    expression = _to_expression(value)
+    return sp.Piecewise((1, expression), (0, True)) if is_boolean(expression) else expression
 
 
-def is_truth(value: Any) -> bool:
-    return not isinstance(_expression(value), sp.Expr)
+def is_boolean(value: Any) -> bool:
+    """Return whether a value is a condition, such as r < 1, and not a number."""
+    return not isinstance(_to_expression(value), sp.Expr)
 
 
-def _truth(value: Any) -> Expression:
-    return _expression(value) if is_truth(value) else sp.Ne(_expression(value), 0)
+def _to_boolean(value: Any) -> Expression:
+    """Convert to a condition, in which any number but 0 counts as true."""
+    expression = _to_expression(value)
+    return expression if is_boolean(expression) else sp.Ne(expression, 0)
 
 
-def _expression(value: Any) -> Expression:
+def _to_expression(value: Any) -> Expression:
+    """Convert a Python or NumPy scalar, or a symbolic array, to SymPy."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.item()
-    if isinstance(value, float) and abs(value) < 1e6 and value % 0.5 == 0:
-        return sp.Rational(value)  # Exact halves let SymPy see squares and roots.
+    if isinstance(value, float) and abs(value) < _MAX_EXACT_CONSTANT and value % 0.5 == 0:
+        return sp.Rational(value)
     return sp.sympify(value, strict=True)
 
 
-def _where(test: Any, yes: Any, no: Any) -> Expression:
-    return _select([test], [yes], no)
+# Each function below translates the NumPy function of the same name. Parameters that a plugin may pass by keyword
+# have NumPy's names.
+
+
+def _where(condition: Any, if_true: Any, if_false: Any) -> Expression:
+    return _select([condition], [if_true], if_false)
 
 
 def _select(condlist: Any, choicelist: Any, default: Any = 0) -> Expression:
-    cases = zip(map(number, choicelist), map(_truth, condlist), strict=True)
-    return sp.Piecewise(*cases, (number(default), True))
+    cases = zip(map(to_number, choicelist), map(_to_boolean, condlist), strict=True)
+    return sp.Piecewise(*cases, (to_number(default), True))
 
 
 def _piecewise(x: Any, condlist: Any, funclist: Any) -> Expression:
-    """Here the last case that holds wins."""
     values = [piece(x) if callable(piece) else piece for piece in funclist]
-    return _select(condlist[::-1], values[: len(condlist)][::-1], *values[len(condlist) :])
+    choices, default = values[: len(condlist)], values[len(condlist) :]
+    # The last condition that holds wins in `np.piecewise`, and the first in `np.select`.
+    return _select(condlist[::-1], choices[::-1], *default)
 
 
 def _clip(a: Any, a_min: Any = None, a_max: Any = None, min: Any = None, max: Any = None) -> Expression:
-    low, high = (a_min if min is None else min), (a_max if max is None else max)
-    raised = number(a) if low is None else sp.Max(number(a), number(low))
-    return raised if high is None else sp.Min(raised, number(high))
+    low = a_min if min is None else min
+    high = a_max if max is None else max
+    result = to_number(a)
+    if low is not None:
+        result = sp.Max(result, to_number(low))
+    if high is not None:
+        result = sp.Min(result, to_number(high))
+    return result
 
 
-def _nan_to_num(x: Any, nan: float = 0, posinf: float = _LARGEST, neginf: float = -_LARGEST) -> Expression:
-    """A case for an infinity is left out unless there is one."""
-    x, values = number(x), at_radii(x)
-    cases = {Gap(x): nan}
-    if np.isinf(values).any():
-        cases |= {sp.Gt(x, _LARGEST, evaluate=False): posinf, sp.Lt(x, -_LARGEST, evaluate=False): neginf}
-    return _select(cases.keys(), cases.values(), x)
+def _nan_to_num(x: Any, nan: float = 0, posinf: float = _MAX_FINITE, neginf: float = -_MAX_FINITE) -> Expression:
+    x = to_number(x)
+    replacements = {Gap(x): nan}
+    if np.isinf(evaluate_at_probes(x)).any():  # Each case repeats x, so these two are added only if they are needed.
+        replacements[sp.Gt(x, _MAX_FINITE, evaluate=False)] = posinf
+        replacements[sp.Lt(x, -_MAX_FINITE, evaluate=False)] = neginf
+    return _select(replacements.keys(), replacements.values(), x)
 
 
 def _isclose(a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8) -> Expression:
-    return abs(number(a) - number(b)) <= atol + rtol * abs(number(b))
+    return abs(to_number(a) - to_number(b)) <= atol + rtol * abs(to_number(b))
+
+
+def _polyval(p: Any, x: Any) -> Expression:
+    """Evaluate a polynomial by Horner's method."""
+    total = sp.S.Zero
+    for coefficient in p:
+        total = total * to_number(x) + to_number(coefficient)
+    return total
 
 
 def _arcsin(x: Expression) -> Expression:
     return 2 * sp.atan(x / (1 + sp.sqrt(1 - x**2)))
 
 
-def _rint(x: Expression) -> Expression:
-    """A half goes to the even neighbour."""
-    return _where(sp.Eq(x - sp.floor(x), sp.S.Half), 2 * sp.floor((x + 1) / 2), sp.floor(x + sp.S.Half))
+def _round(x: Expression, decimals: Expression = 0) -> Expression:
+    """Round half to even, as NumPy does."""
+    scaled = x * 10**decimals
+    is_half = sp.Eq(scaled - sp.floor(scaled), sp.S.Half)
+    return _where(is_half, 2 * sp.floor((scaled + 1) / 2), sp.floor(scaled + sp.S.Half)) / 10**decimals
 
 
-_SAME_NAME = ("exp", "log", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh", "sign", "floor", "erf", "erfc")
-
-_ON_NUMBERS: dict[str, Callable[..., Expression]] = {name: getattr(sp, name) for name in _SAME_NAME} | {
+_NUMERIC_FUNCTIONS: dict[str, Callable[..., Expression]] = {
+    "exp": sp.exp,
+    "log": sp.log,
+    "sqrt": sp.sqrt,
+    "sin": sp.sin,
+    "cos": sp.cos,
+    "tan": sp.tan,
+    "sinh": sp.sinh,
+    "cosh": sp.cosh,
+    "tanh": sp.tanh,
+    "sign": sp.sign,
+    "floor": sp.floor,
+    "erf": sp.erf,
+    "erfc": sp.erfc,
     "add": operator.add,
     "subtract": operator.sub,
     "multiply": operator.mul,
@@ -134,13 +179,9 @@ _ON_NUMBERS: dict[str, Callable[..., Expression]] = {name: getattr(sp, name) for
     "negative": operator.neg,
     "positive": operator.pos,
     "power": operator.pow,
-    "float_power": operator.pow,
     "absolute": sp.Abs,
-    "fabs": sp.Abs,
     "maximum": sp.Max,
     "minimum": sp.Min,
-    "fmax": sp.Max,
-    "fmin": sp.Min,
     "less": sp.Lt,
     "less_equal": sp.Le,
     "greater": sp.Gt,
@@ -148,14 +189,13 @@ _ON_NUMBERS: dict[str, Callable[..., Expression]] = {name: getattr(sp, name) for
     "equal": sp.Eq,
     "not_equal": sp.Ne,
     "isnan": Gap,
-    "isfinite": lambda x: ~Gap(x / (1 + abs(x))),  # ∞/∞ is NaN too.
+    "isfinite": lambda x: ~Gap(x / (1 + abs(x))),  # An infinite x gives ∞/∞, which is NaN too.
     "square": lambda x: x**2,
     "reciprocal": lambda x: 1 / x,
     "cbrt": lambda x: sp.sign(x) * sp.cbrt(abs(x)),
     "copysign": lambda x, y: _where(y < 0, -abs(x), abs(x)),
     "ceil": lambda x: -sp.floor(-x),
-    "rint": _rint,
-    "round": lambda x, decimals=0: _rint(x * 10**decimals) / 10**decimals,
+    "round": _round,
     "trunc": lambda x: sp.sign(x) * sp.floor(abs(x)),
     "floor_divide": lambda x, y: sp.floor(x / y),
     "remainder": lambda x, y: x - y * sp.floor(x / y),
@@ -173,22 +213,24 @@ _ON_NUMBERS: dict[str, Callable[..., Expression]] = {name: getattr(sp, name) for
     "arcsinh": sp.asinh,
     "arccosh": lambda x: sp.log(x + sp.sqrt(x**2 - 1)),
     "arctanh": lambda x: sp.log((1 + x) / (1 - x)) / 2,
-    "heaviside": lambda x, middle: _select([x < 0, x > 0], [0, 1], middle),
+    "heaviside": lambda x, at_zero: _select([x < 0, x > 0], [0, 1], at_zero),
     "sinc": lambda x: _where(sp.Eq(x, 0), 1, sp.sin(sp.pi * x) / (sp.pi * x)),
     "expit": lambda x: 1 / (1 + sp.exp(-x)),
     "ndtr": lambda x: sp.erfc(-x / sp.sqrt(2)) / 2,
     "xlogy": lambda x, y: _where(sp.Eq(x, 0), 0, x * sp.log(y)),
 }
+"""Functions whose arguments are first converted to numbers."""
 
-_ON_TRUTHS: dict[str, Callable[..., Expression]] = {
+_BOOLEAN_FUNCTIONS: dict[str, Callable[..., Expression]] = {
     **dict.fromkeys(("logical_and", "bitwise_and", "multiply"), sp.And),
     **dict.fromkeys(("logical_or", "bitwise_or", "add"), sp.Or),
     **dict.fromkeys(("logical_xor", "bitwise_xor"), lambda a, b: (a & ~b) | (~a & b)),
     **dict.fromkeys(("logical_not", "invert"), sp.Not),
 }
+"""Functions whose arguments are first converted to conditions: `& | ^ ~`, under each of their names in NumPy."""
 
-_ON_ANYTHING: dict[str, Callable[..., Expression]] = {
-    **dict.fromkeys(("copy", "real", "atleast_1d", "ravel", "reshape"), lambda x, *_: _expression(x)),
+_ARRAY_FUNCTIONS: dict[str, Callable[..., Expression]] = {
+    **dict.fromkeys(("copy", "ravel", "reshape"), lambda x, *_: _to_expression(x)),
     "where": _where,
     "select": _select,
     "piecewise": _piecewise,
@@ -198,6 +240,7 @@ _ON_ANYTHING: dict[str, Callable[..., Expression]] = {
     "empty_like": lambda _: sp.S.Zero,
     "zeros_like": lambda _: sp.S.Zero,
     "ones_like": lambda _: sp.S.One,
-    "full_like": lambda _, fill_value: number(fill_value),
-    "polyval": lambda p, x: reduce(lambda total, factor: total * number(x) + number(factor), p, sp.S.Zero),
+    "full_like": lambda _, fill_value: to_number(fill_value),
+    "polyval": _polyval,
 }
+"""Functions that take lists or keywords, and so convert their own arguments."""

@@ -1,4 +1,4 @@
-"""Steps as a spreadsheet's formulas: a vector lies along a row, and the tables lie on a sheet of their own."""
+"""Translating steps into spreadsheet formulas. A vector lies along a row, and the tables are on the sheet Network."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,132 +10,189 @@ from xlsxwriter.utility import xl_col_to_name
 from rbfstudio.export.symbolic.expressions import Expression, Gap
 from rbfstudio.export.symbolic.steps import Computation, Distances, Formula, Leading, Pick, Product, Reduce, Step
 
-ROW = "§"
-"""Stands in a formula for the number of its own row."""
+ROW_PLACEHOLDER = "§"
+"""Stands in a formula for the number of its own row, until the formula is written to a cell."""
 
-_NAMES = {sp.log: "LN", sp.floor: "INT", sp.Eq: "=", sp.Ne: "<>"}
+_SPREADSHEET_NAMES = {sp.log: "LN", sp.floor: "INT", sp.Eq: "=", sp.Ne: "<>"}
+"""The functions and comparisons whose name in a spreadsheet is not SymPy's name in capitals."""
+
+_MIN_MAGNITUDE, _MAX_MAGNITUDE = 1e-307, 1e307
+"""Constants are clipped to this range: a spreadsheet has no infinity, and reads the very smallest floats as 0."""
+_MAX_EXP_ARGUMENT = 709
+"""EXP overflows beyond this. In a spreadsheet that is an error, even where 1/∞ should give 0."""
 
 
 @dataclass(frozen=True)
-class Span:
-    """Cells side by side: in the formula's own row, unless a row of the sheet `Network` is given."""
+class CellRange:
+    """Adjacent cells in one row. `str(cells)` is the reference to all of them, and `cells[i]` to one.
 
-    first: int
+    Attributes
+    ----------
+    first_column
+        The index of the first cell's column, from 0.
+    size
+        The number of cells. A single cell is broadcast, so that every index refers to it.
+    network_row
+        The index of the row on the sheet Network, or None for cells in the formula's own row.
+    """
+
+    first_column: int
     size: int
-    row: int | None = None
+    network_row: int | None = None
 
     def __getitem__(self, i: int) -> str:
-        return self._sheet + self._cell(i if self.size > 1 else 0)
+        sheet = "" if self.network_row is None else "Network!"
+        return sheet + self._format_address(i if self.size > 1 else 0)
 
     def __str__(self) -> str:
-        return f"{self[0]}:{self._cell(self.size - 1)}" if self.size > 1 else self[0]
+        return f"{self[0]}:{self._format_address(self.size - 1)}" if self.size > 1 else self[0]
 
-    @property
-    def _sheet(self) -> str:
-        return "" if self.row is None else "Network!"
-
-    def _cell(self, i: int) -> str:
-        return f"${xl_col_to_name(self.first + i)}{ROW if self.row is None else f'${self.row + 1}'}"
+    def _format_address(self, i: int) -> str:
+        row = ROW_PLACEHOLDER if self.network_row is None else f"${self.network_row + 1}"
+        return f"${xl_col_to_name(self.first_column + i)}{row}"
 
 
 @dataclass
-class Shelf:
-    """The sheet `Network`: each row is a caption and its values. `spans` has the rows of each table."""
+class NetworkSheet:
+    """The content of the sheet Network, which holds the constants that the formulas read.
+
+    Attributes
+    ----------
+    rows
+        The caption and the values of each row.
+    table_ranges
+        The cells of each of the computation's tables, with one range for each of its rows.
+    """
 
     rows: list[tuple[str, Sequence[Any]]] = field(default_factory=list)
-    spans: dict[str, list[Span]] = field(default_factory=dict)
+    table_ranges: dict[str, list[CellRange]] = field(default_factory=dict)
 
     @staticmethod
-    def of(found: Computation) -> "Shelf":
-        shelf = Shelf()
-        # SUMPRODUCT pairs a row with a row.
-        turned = {step.operation.matrix for step in found if isinstance(step.operation, Product)}
-        for name, values in found.tables.items():
-            rows = (values.T if name in turned else values).reshape(-1, values.shape[0 if name in turned else -1])
-            captions = [name] if values.ndim == 1 else [f"{name} {i + 1}" for i in range(len(rows))]
-            shelf.spans[name] = [shelf.put(caption, row) for caption, row in zip(captions, rows.tolist(), strict=True)]
-        return shelf
+    def from_computation(forward_pass: Computation) -> "NetworkSheet":
+        """Make a sheet that holds the tables of a computation."""
+        sheet = NetworkSheet()
+        # SUMPRODUCT multiplies a row by a row, so the matrix of a product is stored transposed.
+        transposed = {step.operation.matrix for step in forward_pass if isinstance(step.operation, Product)}
+        for name, values in forward_pass.tables.items():
+            if values.ndim == 1:
+                sheet.table_ranges[name] = [sheet.add_row(name, values.tolist())]
+            else:
+                rows = (values.T if name in transposed else values).tolist()
+                sheet.table_ranges[name] = [sheet.add_row(f"{name} {i + 1}", row) for i, row in enumerate(rows)]
+        return sheet
 
-    def put(self, caption: str, values: Sequence[Any]) -> Span:
+    def add_row(self, caption: str, values: Sequence[Any]) -> CellRange:
+        """Append a row, and return the cells of its values, which follow the caption."""
         self.rows.append((caption, values))
-        return Span(1, len(values), len(self.rows) - 1)
+        return CellRange(1, len(values), network_row=len(self.rows) - 1)
 
 
-def formulas(step: Step, vectors: Mapping[str, Span], shelf: Shelf) -> Iterator[str]:
-    """One for each element of the step. `vectors` says where the earlier ones lie."""
-    each = range(step.size)
+def format_step(step: Step, vectors: Mapping[str, CellRange], network_sheet: NetworkSheet) -> Iterator[str]:
+    """Yield one formula for each element of a step. `vectors` has the cells of the earlier steps' results."""
+    table_ranges = network_sheet.table_ranges
     if isinstance(step.operation, Formula):
-        spans = {name: rows[0] for name, rows in shelf.spans.items()} | dict(vectors)
-        text, names = _text(step.operation.expression), [s.name for s in step.operation.expression.free_symbols]
-        yield from (text.format_map({name: spans[name][i] for name in names}) for i in each)
+        ranges = {name: rows[0] for name, rows in table_ranges.items()} | dict(vectors)
+        template = _format_expression(step.operation.expression)
+        names = [symbol.name for symbol in step.operation.expression.free_symbols]
+        for i in range(step.size):
+            yield template.format_map({name: ranges[name][i] for name in names})
         return
-    of = vectors[step.operation.of]
+    operand = vectors[step.operation.of]
     match step.operation:
-        case Pick(_, places):
-            yield from (f"INDEX({of},1,{shelf.spans[places][0][i]}+1)" for i in each)
+        case Pick(_, indices):
+            for i in range(step.size):
+                yield f"INDEX({operand},1,{table_ranges[indices][0][i]}+1)"
         case Product(_, matrix):
-            yield from (f"SUMPRODUCT({of},{row})" for row in shelf.spans[matrix])
+            for row in table_ranges[matrix]:
+                yield f"SUMPRODUCT({operand},{row})"
         case Distances(_, centres, widths):
-            units = zip(shelf.spans[centres], shelf.spans[widths], strict=True)
-            yield from (f"SUMPRODUCT((({of}-{centre})/{width})^2)" for centre, width in units)
-        case Reduce(_, "sum" | "max" as how):
-            yield f"{how.upper()}({of})"
-        case Reduce(_, how):
-            yield f"MATCH({how.removeprefix('arg').upper()}({of}),{of},0)-1"
+            for centre, width in zip(table_ranges[centres], table_ranges[widths], strict=True):
+                yield f"SUMPRODUCT((({operand}-{centre})/{width})^2)"
+        case Reduce(_, "sum" | "max" as reduction):
+            yield f"{reduction.upper()}({operand})"
+        case Reduce(_, reduction):
+            extreme = "MAX" if reduction == "argmax" else "MIN"
+            yield f"MATCH({extreme}({operand}),{operand},0)-1"
         case Leading():
-            yield from (f"SUMPRODUCT(LARGE({of},COLUMN({Span(0, i + 1, 0)})))" for i in each)
+            for count in range(1, step.size + 1):
+                ranks = f"COLUMN({CellRange(0, count, network_row=0)})"  # This gives the array 1, 2, …, count.
+                yield f"SUMPRODUCT(LARGE({operand},{ranks}))"
 
 
-def _text(node: Expression) -> str:
-    """The expression with each symbol as `{name}`, fit to be an operand."""
-    if node.is_number:
-        # A spreadsheet has no infinity, and takes the very smallest floats for 0.
-        size = min(max(abs(float(node)), 1e-307), 1e307) if node else 0
-        digits = repr(size).upper().removesuffix(".0")
-        return f"(-{digits})" if node < 0 else digits
-    if node.is_Symbol:
-        return f"{{{node.name}}}"
-    if isinstance(node, sp.Piecewise):
-        *cases, (last, _) = node.args
-        return "".join(f"IF({_text(test)},{_text(value)}," for value, test in cases) + _text(last) + ")" * len(cases)
-    if node.is_Pow and node.base.is_number and node.base > 0:
-        return _text(sp.exp(float(sp.log(node.base)) * node.exp))
-    if node.is_Mul or node.is_Pow:
-        return _product(node)
-    parts = list(map(_text, node.args))
-    if node.is_Add:
-        return f"({'+'.join(parts)})"
-    if node.is_Relational:
-        return f"({parts[0]}{_NAMES.get(node.func, node.rel_op)}{parts[1]})"
-    if isinstance(node, Gap):
-        return f"NOT(ISNUMBER({parts[0]}))"
-    if isinstance(node, sp.exp | sp.cosh | sp.sinh) and not node.args[0].is_nonpositive:
-        parts = [f"MEDIAN(-709,{parts[0]},709)"]  # An overflow is an error here, where 1/∞ should be 0.
-    return f"{_NAMES.get(node.func, str(node.func).upper())}({','.join(parts)})"
+def _format_expression(expression: Expression) -> str:
+    """Format an expression as a formula with `{name}` for each symbol. It needs no further brackets as an operand."""
+    if expression.is_number:
+        return _format_number(expression)
+    if expression.is_Symbol:
+        return f"{{{expression.name}}}"
+    if isinstance(expression, sp.Piecewise):
+        *cases, (default, _) = expression.args
+        text = _format_expression(default)
+        for value, condition in reversed(cases):
+            text = f"IF({_format_expression(condition)},{_format_expression(value)},{text})"
+        return text
+    if expression.is_Pow and expression.base.is_number and expression.base > 0:
+        return _format_expression(sp.exp(float(sp.log(expression.base)) * expression.exp))
+    if expression.is_Mul or expression.is_Pow:
+        return _format_product(expression)
+
+    operands = list(map(_format_expression, expression.args))
+    if expression.is_Add:
+        return f"({'+'.join(operands)})"
+    if expression.is_Relational:
+        return f"({operands[0]}{_SPREADSHEET_NAMES.get(expression.func, expression.rel_op)}{operands[1]})"
+    if isinstance(expression, Gap):
+        return f"NOT(ISNUMBER({operands[0]}))"
+    if isinstance(expression, sp.exp | sp.cosh | sp.sinh) and not expression.args[0].is_nonpositive:
+        operands = [_clip_exp_argument(operands[0])]
+    function = _SPREADSHEET_NAMES.get(expression.func, str(expression.func).upper())
+    return f"{function}({','.join(operands)})"
 
 
-def _product(node: Expression) -> str:
+def _format_number(number: Expression) -> str:
+    if not number:
+        return "0"
+    magnitude = min(max(abs(float(number)), _MIN_MAGNITUDE), _MAX_MAGNITUDE)
+    digits = repr(magnitude).upper().removesuffix(".0")
+    return f"(-{digits})" if number < 0 else digits
+
+
+def _format_product(product: Expression) -> str:
+    """Format a product of powers. Factors with a negative exponent come last, as divisions."""
     text = ""
-    for factor in sorted(sp.Mul.make_args(node), key=_divides):
-        base, exponent = factor.args if factor.is_Pow and not factor.base.is_number else (factor, 1)
-        if _divides(factor):
-            text, exponent = f"{text or 1}/", -exponent
-        elif text:
-            text += "*"
-        if exponent == 2:  # LibreOffice's POWER takes an underflow for an error.
-            text += f"{_text(base)}{'/' if _divides(factor) else '*'}{_text(base)}"
+    for factor in sorted(sp.Mul.make_args(product), key=_is_divisor):
+        if factor.is_Pow and not factor.base.is_number:
+            base, exponent = factor.args
         else:
-            text += _text(base) if exponent == 1 else _power(base, exponent)
+            base, exponent = factor, 1
+        if _is_divisor(factor):
+            operator, exponent = "/", -exponent
+            text = f"{text or 1}/"
+        else:
+            operator = "*"
+            text = f"{text}*" if text else ""
+        if exponent == 1:
+            text += _format_expression(base)
+        elif exponent == 2:  # LibreOffice's POWER treats an underflow as an error.
+            text += f"{_format_expression(base)}{operator}{_format_expression(base)}"
+        else:
+            text += _format_power(base, exponent)
     return f"({text})"
 
 
-def _power(base: Expression, exponent: Expression) -> str:
-    text = f"POWER({_text(base)},{_text(exponent)})"
-    if exponent.is_number and abs(exponent) < 1:
-        return text
-    # As with EXP, a result beyond the range of floats would be an error.
-    return f"IFERROR({text},EXP(MEDIAN(-709,{_text(exponent)}*LN({_text(base)}),709)))"
+def _format_power(base: Expression, exponent: Expression) -> str:
+    """Format a power so that a result beyond the range of floats is clipped, and is not an error."""
+    base_text, exponent_text = _format_expression(base), _format_expression(exponent)
+    power = f"POWER({base_text},{exponent_text})"
+    if exponent.is_number and abs(exponent) < 1:  # A root cannot overflow.
+        return power
+    logarithm = f"{exponent_text}*LN({base_text})"
+    return f"IFERROR({power},EXP({_clip_exp_argument(logarithm)}))"
 
 
-def _divides(factor: Expression) -> bool:
+def _clip_exp_argument(formula: str) -> str:
+    return f"MEDIAN(-{_MAX_EXP_ARGUMENT},{formula},{_MAX_EXP_ARGUMENT})"
+
+
+def _is_divisor(factor: Expression) -> bool:
     return bool(factor.is_Pow and not factor.is_number and factor.exp.is_number and factor.exp < 0)

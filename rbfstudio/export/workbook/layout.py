@@ -1,4 +1,4 @@
-"""One row of a workbook that predicts: the inputs, the answers, and then the work that leads from one to the other."""
+"""The layout of one row of the workbook: the inputs, the answers, and then the intermediate results."""
 
 from dataclasses import dataclass
 
@@ -8,110 +8,173 @@ from rbfstudio.data.table import free_name
 from rbfstudio.errors import StudioError
 from rbfstudio.export.columns import input_columns
 from rbfstudio.export.symbolic.steps import VALUES, Computation
-from rbfstudio.export.workbook.formulas import Shelf, Span, formulas
+from rbfstudio.export.workbook.formulas import CellRange, NetworkSheet, format_step
 from rbfstudio.model.model import Model
 
-EPOCH = 25569
-"""1970-01-01, as a spreadsheet counts days."""
+UNIX_EPOCH_SERIAL = 25569
+"""The number that a spreadsheet stores for the date 1970-01-01."""
 
-_LONGEST_FORMULA = 8000
+_MAX_FORMULA_LENGTH = 8000
+"""Excel allows 8,192 characters in a formula. The rest is room for row numbers and the test for an empty row."""
+_MAX_EXACT_NUMBER = 1e15
+"""A spreadsheet keeps 15 digits, so a longer numeric level is matched as text."""
+
+FormulaColumn = tuple[str, str]
+"""A column's heading, and the formula of each of its cells."""
 
 
 @dataclass(frozen=True)
-class Layout:
-    """`answers` and `work` are (heading, formula); the work's first column is `start`.
+class RowLayout:
+    """The columns of the sheets Predict and Check, from left to right.
 
-    `levels` has the cells that list each category's levels.
+    Attributes
+    ----------
+    inputs
+        The input columns, which the user fills in.
+    answers
+        The predictions, any probabilities, and lastly the warning.
+    intermediates
+        The steps that lead from the inputs to the answers.
+    first_intermediate
+        The index of the first intermediate column.
+    level_ranges
+        For the index of each categorical input, the cells that list its levels.
     """
 
-    columns: list[Field]
-    answers: list[tuple[str, str]]
-    work: list[tuple[str, str]]
-    start: int
-    levels: dict[int, Span]
+    inputs: list[Field]
+    answers: list[FormulaColumn]
+    intermediates: list[FormulaColumn]
+    first_intermediate: int
+    level_ranges: dict[int, CellRange]
 
 
-def width(model: Model, found: Computation) -> int:
-    """How many columns a row takes."""
-    return _start(model) + 1 + len(model.encoder.fields) + sum(step.size for step in found)
+def count_columns(model: Model, forward_pass: Computation) -> int:
+    """Count the spreadsheet columns that one row needs."""
+    # The intermediates are the flag "in use", the parsed inputs, and the steps.
+    intermediates = 1 + len(model.encoder.fields) + sum(step.size for step in forward_pass)
+    return _find_first_intermediate(model) + intermediates
 
 
-def lay_out(model: Model, found: Computation, shelf: Shelf) -> Layout:
-    columns, target, used = input_columns(model.encoder), model.target, {field.name for field in model.encoder.used}
-    inputs = Span(0, len(columns))
-    in_use = Span(_start(model), 1)
-    vectors = {VALUES: Span(in_use.first + 1, len(columns))}
-    levels, work = {}, []
+def build_layout(model: Model, forward_pass: Computation, network_sheet: NetworkSheet) -> RowLayout:
+    """Build the formulas of one row, and add the levels and class labels that they read to `network_sheet`."""
+    columns = input_columns(model.encoder)
+    used_names = {field.name for field in model.encoder.used}
+    input_cells = CellRange(0, len(columns))
+    first_intermediate = _find_first_intermediate(model)
+    in_use = CellRange(first_intermediate, 1)
+
+    level_ranges = {}
+    intermediates = []
     for i, column in enumerate(columns):
         if column.levels:
-            levels[i] = shelf.put(f"Levels of {column.name}", column.levels)
-            value = _code(inputs[i], column, levels[i], shelf)
-        elif column.name in used:
-            value = _number(inputs[i], column)
+            level_ranges[i] = network_sheet.add_row(f"Levels of {column.name}", column.levels)
+            formula = _format_level_lookup(input_cells[i], column, level_ranges[i], network_sheet)
+        elif column.name in used_names:
+            formula = _format_number_parsing(input_cells[i], column)
         else:
-            value = f'IF(ISBLANK({inputs[i]}),"",0)'
-        work.append((f"{VALUES} {i + 1}", value))
-    for step in found:
-        first = in_use.first + 1 + len(work)
-        work += [(f"{step.name} {i + 1}", text) for i, text in enumerate(formulas(step, vectors, shelf))]
-        vectors[step.name] = Span(first, step.size)
-    if (longest := max(len(text) for _, text in work)) > _LONGEST_FORMULA:
+            formula = f'IF(ISBLANK({input_cells[i]}),"",0)'
+        intermediates.append((f"{VALUES} {i + 1}", formula))
+    vectors = {VALUES: CellRange(first_intermediate + 1, len(columns))}
+    for step in forward_pass:
+        cells = CellRange(first_intermediate + 1 + len(intermediates), step.size)
+        for i, formula in enumerate(format_step(step, vectors, network_sheet)):
+            intermediates.append((f"{step.name} {i + 1}", formula))
+        vectors[step.name] = cells
+    _check_formula_length(model, intermediates)
+
+    answers = _build_answers(model, vectors, network_sheet)
+    has_unread_cell = f"COUNTA({input_cells})>COUNT({vectors[VALUES]})"
+    answers.append(("warning", f'IF({has_unread_cell},"a cell is not understood, and counts as a gap","")'))
+
+    def blank_unless_in_use(formula: str) -> str:
+        return f'IF({in_use},{formula},"")'
+
+    column_names = [column.name for column in columns]
+    answers = [(free_name(heading, column_names), blank_unless_in_use(formula)) for heading, formula in answers]
+    intermediates = [(heading, blank_unless_in_use(formula)) for heading, formula in intermediates]
+    intermediates.insert(0, ("in use", f"COUNTA({input_cells})>0"))
+    return RowLayout(columns, answers, intermediates, first_intermediate, level_ranges)
+
+
+def _find_first_intermediate(model: Model) -> int:
+    """Return the index of the first intermediate column.
+
+    It leaves room for the answers twice, so that the sheet Check can show the expected ones with the same formulas.
+    """
+    answers = len(model.target.outputs) + 1  # The extra one is the warning.
+    if model.target.labels:
+        answers += 1  # The predicted label comes before the probabilities.
+    return len(model.encoder.fields) + 2 * answers + 1
+
+
+def _check_formula_length(model: Model, intermediates: list[FormulaColumn]) -> None:
+    """Raise an error if the basis makes a formula that is too long for a spreadsheet."""
+    longest = max(len(formula) for _, formula in intermediates)
+    if longest > _MAX_FORMULA_LENGTH:
         raise StudioError(
             f"The {model.network.hidden.basis.method.plugin} makes a formula of {longest:,} characters, and a "
-            f"spreadsheet takes about {_LONGEST_FORMULA:,}. Export to .py, .c or .onnx."
+            f"spreadsheet allows about {_MAX_FORMULA_LENGTH:,}. Export to .py, .c or .onnx."
         )
 
-    if target.labels:
-        answers = [("prediction", f"INDEX({shelf.put('Classes', target.labels)},1,{vectors['best']}+1)")]
-        answers += [(f"probability_{name}", vectors["probabilities"][i]) for i, name in enumerate(target.outputs)]
-    else:
-        names = [f"prediction_{name}" for name in target.names] if len(target.names) > 1 else ["prediction"]
-        answers = [(name, vectors["outputs"][i]) for i, name in enumerate(names)]
-    unread = f'IF(COUNTA({inputs})>COUNT({vectors[VALUES]}),"a cell is not understood, and counts as a gap","")'
-    taken = [column.name for column in columns]
-    answers = [(free_name(name, taken), f'IF({in_use},{text},"")') for name, text in [*answers, ("warning", unread)]]
-    work = [("in use", f"COUNTA({inputs})>0"), *((name, f'IF({in_use},{text},"")') for name, text in work)]
-    return Layout(columns, answers, work, in_use.first, levels)
+
+def _build_answers(model: Model, vectors: dict[str, CellRange], network_sheet: NetworkSheet) -> list[FormulaColumn]:
+    """Build the columns of the predicted numbers, or of the predicted label and its probabilities."""
+    target = model.target
+    if not target.labels:
+        headings = [f"prediction_{name}" for name in target.names] if len(target.names) > 1 else ["prediction"]
+        return [(heading, vectors["outputs"][i]) for i, heading in enumerate(headings)]
+    labels = network_sheet.add_row("Classes", target.labels)
+    answers = [("prediction", f"INDEX({labels},1,{vectors['best']}+1)")]
+    return answers + [(f"probability_{name}", vectors["probabilities"][i]) for i, name in enumerate(target.outputs)]
 
 
-def _start(model: Model) -> int:
-    """Where the work begins. It leaves room for the answers twice, so that a row of checks has the same formulas."""
-    return len(model.encoder.fields) + 2 * (bool(model.target.labels) + len(model.target.outputs) + 1) + 1
-
-
-def _number(cell: str, column: Field) -> str:
-    """A cell's number, or a date's count of days. Joined to a text, an empty cell is no number."""
+def _format_number_parsing(cell: str, column: Field) -> str:
+    """Return the formula that reads a cell as a number or as days since 1970, and gives "" if it cannot."""
+    # Appending "" makes VALUE fail on an empty cell, which it would otherwise read as 0.
+    number = f'IF(ISNUMBER({cell}),{cell},VALUE({cell}&""))'
     if column.kind == "date":
-        return f'IFERROR(IF(ISNUMBER({cell}),{cell},VALUE({cell}&""))-{EPOCH},"")'
-    if column.column_format.unit == "%" and "percent" in column.column_format.literal:
-        # The model learned 30% as 30, where a spreadsheet stores 0.3.
-        stored = f'{cell}*IF(LEFT(CELL("format",{cell}))="P",100,1)'
-        return f'IFERROR(IF(ISNUMBER({cell}),{stored},VALUE(SUBSTITUTE({cell},"%",""))),"")'
-    return f'IFERROR(IF(ISNUMBER({cell}),{cell},VALUE({cell}&"")),"")'
+        number = f"{number}-{UNIX_EPOCH_SERIAL}"
+    elif column.column_format.unit == "%" and "percent" in column.column_format.literal:
+        # The model learned 30% as 30, but a spreadsheet stores it as 0.3.
+        percentage = f'{cell}*IF(LEFT(CELL("format",{cell}))="P",100,1)'
+        number = f'IF(ISNUMBER({cell}),{percentage},VALUE(SUBSTITUTE({cell},"%","")))'
+    return f'IFERROR({number},"")'
 
 
-def _code(cell: str, column: Field, levels: Span, shelf: Shelf) -> str:
-    """A level's code, by its exact spelling or else by a looser one. MATCH would take `*` and `?` for wildcards."""
+def _format_level_lookup(cell: str, column: Field, levels: CellRange, network_sheet: NetworkSheet) -> str:
+    """Return the formula that finds a cell's level code, by its exact spelling or else by a looser one, or gives "".
+
+    It avoids MATCH, which would treat `*` and `?` as wildcards.
+    """
+    # Each search gives the level's position counted from 1, or 0 if there is no match.
     exact = f'SUMPRODUCT(MAX(EXACT({levels},{cell}&"")*(COLUMN({levels})-1)))'
-    spellings = [(typed, code + 1) for code in column.codes_by_key.values() for typed in _loose(column.levels[code])]
+    spellings, positions = [], []
+    for code in column.codes_by_key.values():
+        for spelling in _list_loose_spellings(column.levels[code]):
+            spellings.append(spelling)
+            positions.append(code + 1)
     if not spellings:
         return f'IFERROR(IF({exact}>0,{exact}-1,""),"")'
-    alike = shelf.put(f"Levels of {column.name}, as typed", [typed for typed, _ in spellings])
-    numbers = shelf.put(f"Levels of {column.name}, by number", [number for _, number in spellings])
-    loose = f"SUMPRODUCT(MAX(EXACT(LOWER(TRIM({alike})),LOWER(TRIM({cell})))*{numbers}))"
+    spelling_cells = network_sheet.add_row(f"Levels of {column.name}, as typed", spellings)
+    position_cells = network_sheet.add_row(f"Levels of {column.name}, by number", positions)
+    loose = f"SUMPRODUCT(MAX(EXACT(LOWER(TRIM({spelling_cells})),LOWER(TRIM({cell})))*{position_cells}))"
     return f'IFERROR(IF({exact}>0,{exact}-1,IF({loose}>0,{loose}-1,"")),"")'
 
 
-def _loose(level: str) -> list[str | float | bool]:
-    """The cells that stand for a level, whatever their letter case and padding."""
-    if (key := label_key(level)) in ("0", "1"):
-        return [int(key), key == "1", "true" if key == "1" else "false", f"{key}.0"]
-    return [_as_typed(level)] if ignores_case(level) else []
+def _list_loose_spellings(level: str) -> list[str | float | bool]:
+    """List the cell values that mean this level, whatever their letter case and padding."""
+    key = label_key(level)
+    if key == "1":
+        return [1, True, "true", "1.0"]
+    if key == "0":
+        return [0, False, "false", "0.0"]
+    return [_to_cell_value(level)] if ignores_case(level) else []
 
 
-def _as_typed(level: str) -> str | float:
-    """What a spreadsheet makes of a level that is typed or pasted."""
+def _to_cell_value(level: str) -> str | float:
+    """Return what a spreadsheet stores when this level is typed or pasted: a number if it looks like one."""
     try:
-        return float(level) if abs(float(level)) < 1e15 else level
+        number = float(level)
     except ValueError:
         return level
+    return number if abs(number) < _MAX_EXACT_NUMBER else level

@@ -13,10 +13,12 @@ QUICK = {"preset": "classic", "units": 6}
 
 
 class Page(HTMLParser):
-    def __init__(self, model, evidence):
+    """A model's report, parsed into its text, tags, attributes and plots."""
+
+    def __init__(self, model, summary):
         super().__init__()
         self.tags, self.attributes, self.text = set(), set(), ""
-        self.source = report.write(model, evidence).decode()
+        self.source = report.render(model, summary).decode()
         self.feed(self.source)
         self.plots = [ElementTree.fromstring(svg) for svg in re.findall("<svg.*?</svg>", self.source, re.DOTALL)]
 
@@ -59,8 +61,8 @@ def test_names_stay_text_and_nothing_is_fetched(graded):
 
 def test_it_claims_no_score_that_the_network_did_not_earn(scored, plant, graded):
     model, score = scored
-    for evidence in (gather(model), gather(model, score, edited=True)):
-        text = Page(model, evidence).text
+    for summary in (gather(model), gather(model, score, edited=True)):
+        text = Page(model, summary).text
         assert "No held-out score is known" in text
         assert score.headline not in text
     assert "may include some that it learned from" in Page(model, gather(model, rbf.evaluate(model, plant))).text

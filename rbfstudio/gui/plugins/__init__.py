@@ -1,1 +1,1 @@
-"""The plugins in the window: their list, their editor and the basis bench."""
+"""Plugins in the window: the Plugins tab, the workshop with its editor and bench, hot reloading and the watchdog."""

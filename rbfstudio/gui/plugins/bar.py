@@ -1,4 +1,4 @@
-"""The bar above the network that says that a plugin hangs, hung last time, or is missing."""
+"""The bar above the network that reports a plugin that hangs, hung in the last session, or is missing."""
 
 from pathlib import Path
 
@@ -13,47 +13,61 @@ from rbfstudio.plugin.discovery import shelf
 
 
 class PluginBar(QFrame):
-    """It must be made before the first use of a plugin, since it may hold the user's own back."""
+    """Shows the most urgent problem with a plugin, and the buttons that deal with it. It is hidden if there is none.
 
-    def __init__(self, studio: Studio, panel: PluginsPanel, folder: Path) -> None:
+    Create it before any plugin is used. If one hung in the last session, it keeps the user's plugins from loading until
+    the user agrees. The watchdog keeps its marker files in `marker_folder`.
+    """
+
+    def __init__(self, studio: Studio, panel: PluginsPanel, marker_folder: Path) -> None:
         super().__init__()
         having(self, visible=False, accessibleName="Plugin notice")
-        self._studio, self.watchdog = studio, Watchdog(studio, panel.reloader.worker, folder)
-        self._offer = "" if shelf().skipping else self.watchdog.word_left()
-        shelf().skipping |= bool(self._offer)
+        self._studio = studio
+        self.watchdog = Watchdog(studio, panel.reloader.worker, marker_folder)
+        self._last_session_problem = "" if shelf().skipping else self.watchdog.pop_last_session_problem()
+        if self._last_session_problem:
+            shelf().skipping = True
 
-        self.text = having(label(wrap=True), textInteractionFlags=Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.load, self.skip = QPushButton("Load Them"), QPushButton("Skip Them")
-        self.stop, self.folder = QPushButton("Stop It"), QPushButton("Open Folder")
-        layout = row(self.text, self.load, self.skip, self.stop, self.folder, margins=(12, 5, 6, 5))
+        self.message = having(label(wrap=True), textInteractionFlags=Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.load_button = QPushButton("Load Them")
+        self.skip_button = QPushButton("Skip Them")
+        self.stop_button = QPushButton("Stop It")
+        self.folder_button = QPushButton("Open Folder")
+        self._buttons = (self.load_button, self.skip_button, self.stop_button, self.folder_button)
+        layout = row(self.message, *self._buttons, margins=(12, 5, 6, 5))
         layout.setStretch(0, 1)
         self.setLayout(layout)
-        self.load.clicked.connect(panel.reload)
-        self.skip.clicked.connect(self._on_skip)
-        self.stop.clicked.connect(self.watchdog.stop)
-        self.folder.clicked.connect(panel.open_folder)
-        for signal in (studio.changed, studio.reloaded, self.watchdog.changed):
+
+        self.load_button.clicked.connect(panel.reload)
+        self.skip_button.clicked.connect(self._on_skip)
+        self.stop_button.clicked.connect(self.watchdog.stop_hung_plugins)
+        self.folder_button.clicked.connect(panel.open_folder)
+        for signal in (studio.changed, studio.reloaded, self.watchdog.warning_changed):
             signal.connect(self._refresh)
         panel.reloader.reload()
 
     def _on_skip(self) -> None:
-        self._offer = ""
+        self._last_session_problem = ""
         self._refresh()
 
     def _refresh(self) -> None:
-        skipping, complaint = shelf().skipping, self.watchdog.complaint
-        if not skipping:
-            self._offer = ""
-        if self._offer:
-            text, buttons = f"{self._offer} Start without your own plugins?", [self.load, self.skip]
-        elif complaint:
-            text, buttons = complaint, [self.stop]
+        is_skipping = shelf().skipping
+        if not is_skipping:
+            self._last_session_problem = ""
+        if self._last_session_problem:
+            text = f"{self._last_session_problem} Start without your own plugins?"
+            buttons = [self.load_button, self.skip_button]
+        elif self.watchdog.warning:
+            text = self.watchdog.warning
+            buttons = [self.stop_button]
         else:
-            text, buttons = "\n".join(self._studio.state.missing), [self.load if skipping else self.folder]
-        self.text.setText(text)
-        for button in (self.load, self.skip, self.stop, self.folder):
+            text = "\n".join(self._studio.state.missing)
+            buttons = [self.load_button if is_skipping else self.folder_button]
+        self.message.setText(text)
+        for button in self._buttons:
             button.setVisible(button in buttons)
-        if (role := "notice" if self._offer else "problem") != self.property("role"):
+        role = "notice" if self._last_session_problem else "problem"
+        if role != self.property("role"):
             restyle(self, "role", role)
         self.setVisible(bool(text))

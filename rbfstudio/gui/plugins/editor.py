@@ -1,4 +1,4 @@
-"""A small editor for Python: colours, line numbers, indenting, and a mark on a faulty line."""
+"""A small Python editor, with syntax highlighting, line numbers, automatic indenting and a mark on an error's line."""
 
 from PySide6.QtCore import QRect, QRectF, Qt, QTimer
 from PySide6.QtGui import (
@@ -20,63 +20,67 @@ from rbfstudio.gui.widgets.basic import having
 _INDENT = " " * 4
 
 
-class Editor(QPlainTextEdit):
-    """Tab indents, so Ctrl+Tab is the way out by keyboard."""
+class CodeEditor(QPlainTextEdit):
+    """The text area for a plugin's code. Lines count from 1. Tab indents, so Ctrl+Tab moves the focus on."""
 
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
         having(self, accessibleName="The plugin's code", font=font, lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap)
-        self._studio, self._gutter = studio, _Gutter(self)
-        self.marked: int | None = None
-        self._colouring = QTimer(self, singleShot=True, interval=0)
-        self._colouring.timeout.connect(self._restyle)
-        self._coloured: object = None
-        self.textChanged.connect(self._colouring.start)
-        studio.restyled.connect(self._colouring.start)
+        self._studio = studio
+        self._gutter = _Gutter(self)
+        self.error_line: int | None = None
+        # The timer merges all the changes of one pass of the event loop into one highlighting.
+        self._highlight_timer = QTimer(self, singleShot=True, interval=0)
+        self._highlight_timer.timeout.connect(self._highlight_if_changed)
+        self._highlighted_key: object = None
+        self.textChanged.connect(self._highlight_timer.start)
+        studio.restyled.connect(self._highlight_timer.start)
         self.updateRequest.connect(lambda: self._gutter.update())
 
     @property
     def text(self) -> str:
-        """`toPlainText` would turn a no-break space into an ordinary one."""
+        """The exact text. `toPlainText` would turn a no-break space into an ordinary one."""
         return self.document().toRawText().replace("\u2029", "\n")
 
-    def mark(self, line: int | None) -> None:
-        self.marked, block = line, self.document().findBlockByNumber((line or 0) - 1)
+    def mark_error_line(self, line: int | None) -> None:
+        """Colour the background of one line, or remove the mark for None."""
+        self.error_line = line
+        block = self.document().findBlockByNumber((line or 0) - 1)
         selection = QTextEdit.ExtraSelection()
         selection.cursor = QTextCursor(block)
         selection.format.setBackground(QColor(self._studio.theme.alarm))
         selection.format.setProperty(QTextFormat.Property.FullWidthSelection, True)
         self.setExtraSelections([selection] if block.isValid() else [])
 
-    def go_to(self, line: int) -> None:
+    def go_to_line(self, line: int) -> None:
+        """Move the cursor to the start of a line, and scroll to it."""
         cursor = QTextCursor(self.document().findBlockByNumber(min(line, self.blockCount()) - 1))
         self.setTextCursor(cursor)
         self.ensureCursorVisible()
 
-    def reveal(self, line: int) -> None:
-        """Scroll to a line, and leave the cursor where the user is typing."""
+    def scroll_to_line(self, line: int) -> None:
+        """Scroll a line into view, and leave the cursor where the user is typing."""
         bar = self.verticalScrollBar()
         if not bar.value() < line <= bar.value() + bar.pageStep():
             bar.setValue(line - 1 - bar.pageStep() // 2)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, cursor = event.key(), self.textCursor()
-        before = cursor.block().text()[: cursor.positionInBlock()]
+        before_cursor = cursor.block().text()[: cursor.positionInBlock()]
+        is_after_indent = before_cursor.isspace() and before_cursor.endswith(_INDENT)
         if key == Qt.Key.Key_Tab and event.modifiers() & Qt.KeyboardModifier.ControlModifier:
             QWidget.focusNextPrevChild(self.window(), True)
         elif self.isReadOnly():
             super().keyPressEvent(event)
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self.insertPlainText("\n" + before.removesuffix(before.lstrip()) + _INDENT * before.rstrip().endswith(":"))
+            self.insertPlainText("\n" + _choose_next_indent(before_cursor))
         elif key == Qt.Key.Key_Tab and not cursor.hasSelection():
-            self.insertPlainText(_INDENT[len(before) % 4 :])
+            self.insertPlainText(_INDENT[len(before_cursor) % len(_INDENT) :])
         elif key in (Qt.Key.Key_Tab, Qt.Key.Key_Backtab):
-            self._shift(inwards=key == Qt.Key.Key_Tab)
-        elif (
-            key == Qt.Key.Key_Backspace and before.endswith(_INDENT) and before.isspace() and not cursor.hasSelection()
-        ):
-            self._shift(inwards=False)
+            self._shift_lines(indent=key == Qt.Key.Key_Tab)
+        elif key == Qt.Key.Key_Backspace and is_after_indent and not cursor.hasSelection():
+            self._shift_lines(indent=False)
         else:
             super().keyPressEvent(event)
 
@@ -84,48 +88,65 @@ class Editor(QPlainTextEdit):
         super().resizeEvent(event)
         self._fit_gutter()
 
-    def paint_numbers(self, painter: QPainter) -> None:
-        theme, block = self._studio.theme, self.firstVisibleBlock()
+    def paint_line_numbers(self, painter: QPainter) -> None:
+        """Paint the numbers of the visible lines on the gutter."""
+        theme = self._studio.theme
         painter.fillRect(self._gutter.rect(), QColor(theme.stripe))
         painter.setFont(self.font())
-        marked = [selection.cursor.block() for selection in self.extraSelections()]
-        while (
-            block.isValid()
-            and (top := self.blockBoundingGeometry(block).top() + self.contentOffset().y()) < self.height()
-        ):
-            painter.setPen(QColor(theme.danger if block in marked else theme.faint))
-            place = QRectF(0, top, self._gutter.width() - 8, self.fontMetrics().height())
-            painter.drawText(place, Qt.AlignmentFlag.AlignRight, str(block.blockNumber() + 1))
+        error_blocks = [selection.cursor.block() for selection in self.extraSelections()]
+        block = self.firstVisibleBlock()
+        while block.isValid():
+            top = self.blockBoundingGeometry(block).top() + self.contentOffset().y()
+            if top >= self.height():
+                break
+            painter.setPen(QColor(theme.danger if block in error_blocks else theme.faint))
+            rectangle = QRectF(0, top, self._gutter.width() - 8, self.fontMetrics().height())
+            painter.drawText(rectangle, Qt.AlignmentFlag.AlignRight, str(block.blockNumber() + 1))
             block = block.next()
 
-    def _shift(self, inwards: bool) -> None:
+    def _shift_lines(self, indent: bool) -> None:
         """Indent or dedent each line of the selection, as one step of undo."""
         cursor, document = self.textCursor(), self.document()
         start, end = cursor.selectionStart(), cursor.selectionEnd()
-        first, last = (document.findBlock(place).blockNumber() for place in (start, max(start, end - 1)))
+        first = document.findBlock(start).blockNumber()
+        last = document.findBlock(max(start, end - 1)).blockNumber()
         cursor.beginEditBlock()
         for block in map(document.findBlockByNumber, range(first, last + 1)):
-            line = QTextCursor(block)
-            spaces = 0 if inwards else min(4, len(block.text()) - len(block.text().lstrip(" ")))
-            line.setPosition(block.position() + spaces, QTextCursor.MoveMode.KeepAnchor)
-            line.insertText(_INDENT * inwards)
+            line_cursor = QTextCursor(block)
+            if indent:
+                line_cursor.insertText(_INDENT)
+            else:
+                leading_spaces = len(block.text()) - len(block.text().lstrip(" "))
+                removed = min(len(_INDENT), leading_spaces)
+                line_cursor.setPosition(block.position() + removed, QTextCursor.MoveMode.KeepAnchor)
+                line_cursor.removeSelectedText()
         cursor.endEditBlock()
 
     def _fit_gutter(self) -> None:
-        width = self.fontMetrics().horizontalAdvance("9" * max(2, len(str(self.blockCount())))) + 18
+        digits = max(2, len(str(self.blockCount())))
+        width = self.fontMetrics().horizontalAdvance("9" * digits) + 18
         self.setViewportMargins(width + 4, 0, 0, 0)
         self._gutter.setGeometry(QRect(0, 0, width, self.height()))
 
-    def _restyle(self) -> None:
-        if (now := (self.text, self.document().revision(), self._studio.theme)) != self._coloured:
-            self._coloured = now
+    def _highlight_if_changed(self) -> None:
+        key = (self.text, self.document().revision(), self._studio.theme)
+        if key != self._highlighted_key:
+            self._highlighted_key = key
             highlight(self.document(), self._studio.theme)
             self._fit_gutter()
 
 
 class _Gutter(QWidget):
+    """The strip at the editor's left that shows the line numbers."""
+
     def paintEvent(self, _event: QPaintEvent) -> None:
         editor = self.parent()
-        assert isinstance(editor, Editor)
+        assert isinstance(editor, CodeEditor)
         with QPainter(self) as painter:
-            editor.paint_numbers(painter)
+            editor.paint_line_numbers(painter)
+
+
+def _choose_next_indent(line: str) -> str:
+    """Return the indent for the line after this one: the same, or one level more after a colon."""
+    indent = line.removesuffix(line.lstrip())
+    return indent + _INDENT if line.rstrip().endswith(":") else indent

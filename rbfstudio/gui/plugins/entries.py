@@ -1,4 +1,4 @@
-"""What is listed of the plugins: each of them, and each file that gives none."""
+"""The entries of the plugin list: one for each plugin, and one for each file that provides none."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,61 +9,94 @@ from rbfstudio.plugin.method import NOUNS, Plugin
 
 
 @dataclass(frozen=True)
-class Entry:
+class PluginEntry:
+    """One line of the plugin list.
+
+    Attributes
+    ----------
+    file
+        The path of the source file.
+    plugin
+        The plugin, or None if the file provides none. With a `failure`, it is the last version that loaded.
+    failure
+        Why the file did not load, if it did not.
+    is_skipped
+        Whether the file was not run, because the user's plugins are being skipped.
+    """
+
     file: str
     plugin: Plugin | None = None
     failure: Failure | None = None
-    skipped: bool = False
+    is_skipped: bool = False
 
     @property
     def name(self) -> str:
+        """The plugin's name, or else the file's."""
         return self.plugin.name if self.plugin else Path(self.file).name
 
     @property
     def key(self) -> tuple[str, str]:
+        """What identifies the entry across reloads: (kind, name) for a plugin, and ("", path) for a file."""
         return (self.plugin.kind, self.name) if self.plugin else ("", self.file)
 
     @property
-    def own(self) -> bool:
-        """Whether it is in the user's folder, and so theirs to edit."""
+    def is_built_in(self) -> bool:
+        return bool(self.plugin and self.plugin.built_in)
+
+    @property
+    def is_editable(self) -> bool:
+        """Whether the file is in the user's own plugin folder."""
         return Path(self.file).parent == user_folder()
 
     @property
-    def source(self) -> str:
-        if self.plugin and not self.own:
+    def origin(self) -> str:
+        """Where it comes from: "built in", a package, or a file's name."""
+        if self.plugin and not self.is_editable:
             return "built in" if self.plugin.built_in else f"package {self.plugin.package}"
         return Path(self.file).name
 
     @property
-    def state(self) -> str:
+    def status(self) -> str:
+        """A word or two on whether it can be used, such as "ready" or "broken"."""
+        if self.plugin:
+            return "last good version" if self.failure else "ready"
         if self.failure:
-            return "last good version" if self.plugin else "loading" if self.failure.hangs else "broken"
-        return "ready" if self.plugin else "skipped" if self.skipped else "empty"
+            return "loading" if self.failure.hangs else "broken"
+        return "skipped" if self.is_skipped else "empty"
 
     @property
-    def remark(self) -> str:
-        """What is wrong with it, if anything."""
-        if self.failure or self.plugin:
-            return self.failure.error if self.failure else ""
-        if self.skipped:
-            return "Your own plugins are skipped. Reload, in the Plugins tab, loads them."
-        return "It has no function under @basis, @clustering, @width_rule or @solver."
+    def problem(self) -> str:
+        """A sentence on what is wrong with it, or ""."""
+        if self.failure:
+            return self.failure.error
+        if self.plugin:
+            return ""
+        if self.is_skipped:
+            return "Your own plugins are skipped. To load them, press Reload in the Plugins tab."
+        return "It has no function that is decorated with @basis, @clustering, @width_rule or @solver."
 
 
-def entries() -> list[Entry]:
-    """What is broken, then the user's own, then the built-in ones; each by kind."""
-    found = current_registry()
-    homes = {plugin: file for file, plugins in found.files.items() for plugin in plugins}
-    files = dict.fromkeys([*(failure.file for failure in found.failures), *map(str, stamps())])
-    listed = [Entry(file, None, found.failure(file), found.skipped) for file in files if not found.files.get(file)]
+def list_entries() -> list[PluginEntry]:
+    """List the entries: first the broken ones, then the user's, then the built-in ones, each group ordered by kind."""
+    registry = current_registry()
+    files = dict.fromkeys([*(failure.file for failure in registry.failures), *map(str, stamps())])
+    entries = [
+        PluginEntry(file, None, registry.failure(file), registry.skipped)
+        for file in files
+        if not registry.files.get(file)
+    ]
+    file_by_plugin = {plugin: file for file, plugins in registry.files.items() for plugin in plugins}
     for kind in NOUNS:
-        for plugin in found.of_kind(kind):
-            file = homes.get(plugin, plugin.file)
-            listed.append(Entry(file, plugin, found.failure(file)))
-    return sorted(listed, key=lambda entry: (not entry.failure, bool(entry.plugin and entry.plugin.built_in)))
+        for plugin in registry.of_kind(kind):
+            file = file_by_plugin.get(plugin, plugin.file)
+            entries.append(PluginEntry(file, plugin, registry.failure(file)))
+    return sorted(entries, key=lambda entry: (not entry.failure, entry.is_built_in))
 
 
-def successor(entry: Entry | None, among: list[Entry]) -> Entry | None:
-    """The same plugin after a reload or, if it was renamed or broke, whatever its file gives now."""
-    same = (each for each in among if entry and each.file == entry.file)
-    return min(same, key=lambda each: not entry or each.key != entry.key, default=None)
+def find_after_reload(old: PluginEntry, entries: list[PluginEntry]) -> PluginEntry | None:
+    """Find the same plugin among reloaded entries or, if it was renamed or broke, the first entry from its file."""
+    from_same_file = [entry for entry in entries if entry.file == old.file]
+    for entry in from_same_file:
+        if entry.key == old.key:
+            return entry
+    return from_same_file[0] if from_same_file else None

@@ -1,4 +1,4 @@
-"""Colouring Python."""
+"""Syntax highlighting of Python code, with the Pygments lexer."""
 
 from pygments.lexers.python import PythonLexer
 from pygments.token import Comment, Keyword, Name, Number, Operator, String, is_token_subtype
@@ -6,8 +6,7 @@ from PySide6.QtGui import QColor, QTextCharFormat, QTextDocument, QTextLayout
 
 from rbfstudio.gui.widgets.theme import Theme
 
-# On a light and on a dark ground.
-_COLOURS = {
+_TOKEN_COLOURS = {
     Keyword: ("#7b3fc4", "#c5a3ff"),
     Operator.Word: ("#7b3fc4", "#c5a3ff"),
     Name.Decorator: ("#b0456f", "#f29cc0"),
@@ -16,33 +15,41 @@ _COLOURS = {
     String: ("#0a7552", "#6fd3ab"),
     Number: ("#a85400", "#f2b366"),
 }
-_LONGEST = 100_000
-"""Characters beyond which colouring each keystroke would be felt."""
+"""The colour of each type of token, on a light and on a dark background."""
+
+_MAX_CHARACTERS = 100_000
+"""Text beyond this is not highlighted, because doing that at each keystroke would make typing lag."""
 
 
 def highlight(document: QTextDocument, theme: Theme) -> None:
-    """The whole text is read each time, since one quote can change the meaning of all that follows."""
-    dark = QColor(theme.surface).lightness() < 128
-    colours = {kind: pair[dark] for kind, pair in _COLOURS.items()} | {Comment: theme.muted}
-    lines: list[list[QTextLayout.FormatRange]] = [[] for _ in range(document.blockCount())]
+    """Highlight a whole document. It is all read each time, since one quote can change the meaning of the rest."""
+    is_dark = QColor(theme.surface).lightness() < 128
+    colours = {token_type: dark if is_dark else light for token_type, (light, dark) in _TOKEN_COLOURS.items()}
+    colours[Comment] = theme.muted
+    code = document.toRawText()[:_MAX_CHARACTERS].replace("\u2029", "\n") + "\n"
+
+    ranges_by_line: list[list[QTextLayout.FormatRange]] = [[] for _ in range(document.blockCount())]
     line = start = 0
-    for _, kind, text in PythonLexer().get_tokens_unprocessed(
-        document.toRawText()[:_LONGEST].replace("\u2029", "\n") + "\n"
-    ):
-        colour = next((colour for parent, colour in colours.items() if is_token_subtype(kind, parent)), None)
-        for i, part in enumerate(text.split("\n")):
-            line, start = (line + 1, 0) if i else (line, start)
-            length = len(part.encode("utf-16-le", "replace")) // 2  # Qt counts in UTF-16.
+    for _, token_type, token in PythonLexer().get_tokens_unprocessed(code):
+        colour = next((colour for parent, colour in colours.items() if is_token_subtype(token_type, parent)), None)
+        for i, part in enumerate(token.split("\n")):
+            if i > 0:
+                line += 1
+                start = 0
+            length = len(part.encode("utf-16-le", "replace")) // 2  # Qt counts positions in UTF-16 code units.
             if colour and length:
-                lines[line].append(_span(start, length, colour))
+                ranges_by_line[line].append(_make_format_range(start, length, colour))
             start += length
-    for number, spans in enumerate(lines):
-        document.findBlockByNumber(number).layout().setFormats(spans)
+    for number, ranges in enumerate(ranges_by_line):
+        document.findBlockByNumber(number).layout().setFormats(ranges)
     document.markContentsDirty(0, document.characterCount())
 
 
-def _span(start: int, length: int, colour: str) -> QTextLayout.FormatRange:
-    span, style = QTextLayout.FormatRange(), QTextCharFormat()
-    style.setForeground(QColor(colour))
-    span.start, span.length, span.format = start, length, style
-    return span
+def _make_format_range(start: int, length: int, colour: str) -> QTextLayout.FormatRange:
+    text_format = QTextCharFormat()
+    text_format.setForeground(QColor(colour))
+    format_range = QTextLayout.FormatRange()
+    format_range.start = start
+    format_range.length = length
+    format_range.format = text_format
+    return format_range

@@ -1,7 +1,6 @@
-"""The bar that asks for a new plugin's kind and name."""
+"""The workshop's bar that asks for a new plugin's kind and name."""
 
 from collections.abc import Callable
-from itertools import chain, count
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
@@ -16,59 +15,77 @@ from rbfstudio.plugin.method import NOUNS, Kind, spelled
 
 
 class NewPluginBar(QFrame):
+    """Creates a plugin file from a template or as a copy of a built-in plugin, and emits `created` with its path.
+
+    `confirm_leave` is called first. If it returns False, the user wants to go on editing, and nothing is created.
+    """
+
     created = Signal(Path)
 
-    def __init__(self, may_leave: Callable[[], bool]) -> None:
+    def __init__(self, confirm_leave: Callable[[], bool]) -> None:
         super().__init__()
         having(self, visible=False, accessibleName="New plugin")
         self.setProperty("role", "notice")
-        self._may_leave = may_leave
-        self.kind, self.start = (having(Choice(name), minimumContentsLength=16) for name in ("Kind", "Start from"))
-        self.name = having(QLineEdit(), accessibleName="Name", acceptDrops=False)
-        self.button, cancel = QPushButton("Create"), QPushButton("Cancel")
-        self.fault = having(label(role="fault", wrap=True), visible=False)
-        caution = label("A plugin is Python code, and runs with your rights.", "hint")
-        fields = label("New"), self.kind, label("named"), self.name, label("from"), self.start
-        self.setLayout(column(row(*fields, self.button, cancel, spacing=8), self.fault, caution, margins=(12, 8, 8, 6)))
-        self.kind.activated.connect(lambda: self.begin(self._kind))
-        self.start.activated.connect(self._suggest)
-        self.name.returnPressed.connect(self._create)
-        self.button.clicked.connect(self._create)
-        cancel.clicked.connect(self.hide)
+        self._confirm_leave = confirm_leave
+        self.kind_choice = having(Choice("Kind"), minimumContentsLength=16)
+        self.template_choice = having(Choice("Start from"), minimumContentsLength=16)
+        self.name_edit = having(QLineEdit(), accessibleName="Name", acceptDrops=False)
+        self.create_button = QPushButton("Create")
+        cancel_button = QPushButton("Cancel")
+        self.error_label = having(label(role="fault", wrap=True), visible=False)
+        caution = label("A plugin is Python code. It can do anything that you can on this computer.", "hint")
+        fields = label("New"), self.kind_choice, label("named"), self.name_edit, label("from"), self.template_choice
+        controls = row(*fields, self.create_button, cancel_button, spacing=8)
+        self.setLayout(column(controls, self.error_label, caution, margins=(12, 8, 8, 6)))
+
+        self.kind_choice.activated.connect(lambda: self.prompt(self._chosen_kind))
+        self.template_choice.activated.connect(self._suggest_name)
+        self.name_edit.returnPressed.connect(self._create_plugin)
+        self.create_button.clicked.connect(self._create_plugin)
+        cancel_button.clicked.connect(self.hide)
         QShortcut(Qt.Key.Key_Escape, self).activated.connect(self.hide)
 
-    def begin(self, kind: Kind, copy: str | None = None) -> None:
-        self.kind.offer(((noun, each) for each, noun in NOUNS.items()), kind)
-        copies = [
-            (f"a copy of {plugin.name}", plugin.name) for plugin in current_registry().of_kind(kind) if plugin.built_in
-        ]
-        self.start.offer([("a template", None), *copies], copy)
-        self.name.setModified(self.name.isModified() and self.isVisible())
-        self.fault.hide()
+    def prompt(self, kind: Kind, copy_of: str | None = None) -> None:
+        """Show the bar for a plugin of this kind. `copy_of` preselects the built-in plugin to copy."""
+        self.kind_choice.offer(((noun, value) for value, noun in NOUNS.items()), kind)
+        names = [plugin.name for plugin in current_registry().of_kind(kind) if plugin.built_in]
+        copies = [(f"a copy of {name}", name) for name in names]
+        self.template_choice.offer([("a template", None), *copies], copy_of)
+        if not self.isVisible():  # A typed name is kept only while the bar stays open.
+            self.name_edit.setModified(False)
+        self.error_label.hide()
         self.show()
-        self._suggest()
+        self._suggest_name()
 
     @property
-    def _kind(self) -> Kind:
-        return list(NOUNS)[self.kind.currentIndex()]
+    def _chosen_kind(self) -> Kind:
+        return list(NOUNS)[self.kind_choice.currentIndex()]
 
-    def _suggest(self) -> None:
-        """A name that is free, unless one has been typed."""
-        if not self.name.isModified():
-            taken = {name for _, name in current_registry().plugins} | {spelled(path.stem) for path in stamps()}
-            stem = f"my-{self.start.value or self._kind}"
-            self.name.setText(next(n for n in chain([stem], (f"{stem}-{i}" for i in count(2))) if n not in taken))
-            self.name.selectAll()
-        self.name.setFocus()
+    def _suggest_name(self) -> None:
+        """Fill in an unused name, unless the user has typed one."""
+        if not self.name_edit.isModified():
+            self.name_edit.setText(_find_unused_name(f"my-{self.template_choice.value or self._chosen_kind}"))
+            self.name_edit.selectAll()
+        self.name_edit.setFocus()
 
-    def _create(self) -> None:
-        if not self._may_leave():
+    def _create_plugin(self) -> None:
+        if not self._confirm_leave():
             return
         try:
-            path = authoring.create(self._kind, self.name.text(), str(self.start.value or ""))
+            path = authoring.create(self._chosen_kind, self.name_edit.text(), str(self.template_choice.value or ""))
         except StudioError as error:
-            self.fault.setText(str(error))
-            self.fault.show()
+            self.error_label.setText(str(error))
+            self.error_label.show()
         else:
             self.hide()
             self.created.emit(path)
+
+
+def _find_unused_name(stem: str) -> str:
+    """Return the first of `stem`, `stem-2`, `stem-3`, … that no plugin or plugin file has."""
+    taken = {name for _, name in current_registry().plugins} | {spelled(path.stem) for path in stamps()}
+    name, number = stem, 1
+    while name in taken:
+        number += 1
+        name = f"{stem}-{number}"
+    return name

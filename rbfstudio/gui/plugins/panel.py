@@ -1,4 +1,4 @@
-"""The Plugins tab: every plugin by kind, and the way to the workshop."""
+"""The Plugins tab: the list of all plugins, and the buttons that open the workshop."""
 
 from typing import TYPE_CHECKING
 
@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QDesktopServices, QShowEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QPushButton, QTreeWidgetItem
 
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.plugins.entries import Entry, entries, successor
+from rbfstudio.gui.plugins.entries import PluginEntry, find_after_reload, list_entries
 from rbfstudio.gui.plugins.reloader import Reloader
 from rbfstudio.gui.widgets.basic import Listing, column, having, icon, plain, row
 from rbfstudio.plugin.discovery import shelf, user_folder
@@ -19,106 +19,147 @@ if TYPE_CHECKING:
     from rbfstudio.gui.plugins.workshop import Workshop
 
 _HEADING = ("kind", "name", "state", "source", "parameters", "help")
+_KIND, _NAME, _STATE, _SOURCE, _PARAMETERS, _HELP = range(len(_HEADING))
 
 
 class PluginsPanel(QFrame):
+    """The Plugins tab. It owns the `reloader`, and the `workshop` once that has been opened."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self.setAccessibleName("Plugins")
-        self._studio, self.reloader = studio, Reloader(studio)
-        self._entries: list[Entry] = []
+        self._studio = studio
+        self._entries: list[PluginEntry] = []
+        self.reloader = Reloader(studio)
         self.workshop: Workshop | None = None
         self.listing = having(Listing("Plugins"), allColumnsShowFocus=True)
-        jobs = {
-            "New Plugin…": (lambda: self.new(), "Write a working plugin into your folder"),
-            "Edit": (self.edit, "Show the plugin's code"),
-            "Bench": (self.bench, "Plot, examine and rank the plugin"),
-            "Reload": (self.reload, "Try broken and skipped files again. A saved file reloads by itself."),
-            "Folder": (self.open_folder, f"Open {user_folder()}"),
+        # Each button has its slot, its tooltip and its cell in the grid: row, column, row span and column span.
+        buttons = {
+            "New Plugin…": (lambda: self.new(), "Create a working plugin in your plugin folder", (0, 0, 1, 2)),
+            "Edit": (self.edit, "Show the plugin's code", (1, 0, 1, 1)),
+            "Bench": (self.bench, "Plot, examine and rank the plugin", (1, 1, 1, 1)),
+            "Reload": (
+                self.reload,
+                "Try broken and skipped files again. A saved file reloads by itself.",
+                (2, 0, 1, 1),
+            ),
+            "Folder": (self.open_folder, f"Open {user_folder()}", (2, 1, 1, 1)),
         }
-        self.buttons, grid = {}, QGridLayout()
-        for i, (text, (job, tip)) in enumerate(jobs.items()):
-            button = self.buttons[text] = having(QPushButton(text), toolTip=plain(tip))
-            button.clicked.connect(job)
-            grid.addWidget(button, *divmod(i + bool(i), 2), 1, 1 if i else 2)
+        self.buttons: dict[str, QPushButton] = {}
+        grid = QGridLayout()
+        for text, (slot, tooltip, cell) in buttons.items():
+            button = having(QPushButton(text), toolTip=plain(tooltip))
+            button.clicked.connect(slot)
+            grid.addWidget(button, *cell)
+            self.buttons[text] = button
         self.setLayout(row(self.listing, column(grid, None, margins=(0, 8, 8, 0))))
         self.listing.itemActivated.connect(self.edit)
         for signal in (studio.reloaded, studio.restyled):
-            signal.connect(lambda: self._refresh() if self.isVisible() else None)
+            signal.connect(self._refresh_if_visible)
 
     def new(self, kind: Kind = "basis") -> None:
-        self._open(self._selected).starter.begin(kind)
+        """Open the workshop, and ask for the name of a new plugin."""
+        self._open_workshop(self._selected_entry).new_plugin_bar.prompt(kind)
 
     def edit(self) -> None:
-        """The selected plugin; or else a file that is broken, or the user's first plugin."""
-        self._open(self._selected or next((entry for entry in entries() if entry.own), None)).source.editor.setFocus()
+        """Open the editor on the selected plugin, or else on the user's first one. Broken files come first."""
+        entry = self._selected_entry or next((entry for entry in list_entries() if entry.is_editable), None)
+        self._open_workshop(entry).source_pane.editor.setFocus()
 
     def bench(self) -> None:
-        """The selected plugin, or else the basis in use."""
-        self._open(self._selected or self._in_use).bench.tabs.setFocus()
+        """Open the bench on the selected plugin, or else on the recipe's basis."""
+        self._open_workshop(self._selected_entry or self._find_recipe_basis()).bench.tabs.setFocus()
 
     def reload(self) -> None:
+        """Load the user's plugins again, including those that failed or were skipped."""
         shelf().skipping = False
         self.reloader.reload(retry=True)
 
     def open_folder(self) -> None:
+        """Open the user's plugin folder in the file manager, creating it if needed."""
         try:
             user_folder().mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            self._studio.failed.emit(f"Cannot make {user_folder()}: {error.strerror}.")
+            self._studio.failed.emit(f"Cannot create {user_folder()}: {error.strerror}.")
         else:
             QDesktopServices.openUrl(QUrl.fromLocalFile(user_folder()))
             self._studio.told.emit(f"Your own plugins go in {user_folder()}")
 
     def may_close(self) -> bool:
+        """Close the workshop, which offers to save any edits. Return False if the user cancels."""
         return not self.workshop or self.workshop.close()
 
     def showEvent(self, _event: QShowEvent) -> None:
         self._refresh()
 
     @property
-    def _selected(self) -> Entry | None:
+    def _selected_entry(self) -> PluginEntry | None:
+        """The selected entry. A selection that the user cannot see or change does not count."""
         items = self.listing.selectedItems() if self.isVisible() and self.isEnabled() else []
         return self._entries[self.listing.indexOfTopLevelItem(items[0])] if items else None
 
-    @property
-    def _in_use(self) -> Entry | None:
+    def _find_recipe_basis(self) -> PluginEntry | None:
+        """Find the entry of the basis that the recipe names, or else of its preset's basis."""
         recipe = self._studio.state.recipe
-        names = name_of(recipe.basis or ""), PRESETS[recipe.preset].basis
-        return next((entry for name in names for entry in entries() if entry.key == ("basis", name)), None)
+        entries = list_entries()
+        for name in (name_of(recipe.basis or ""), PRESETS[recipe.preset].basis):
+            for entry in entries:
+                if entry.key == ("basis", name):
+                    return entry
+        return None
 
-    def _open(self, entry: Entry | None) -> "Workshop":
-        from rbfstudio.gui.plugins.workshop import Workshop  # It brings in the highlighter, which slows the start.
+    def _open_workshop(self, entry: PluginEntry | None) -> "Workshop":
+        """Bring the workshop to the front, showing `entry`, or else its last entry, or else the recipe's basis."""
+        from rbfstudio.gui.plugins.workshop import Workshop  # It imports Pygments, which would slow the start.
 
-        self.workshop = workshop = self.workshop or Workshop(self._studio, self.reloader, self.window())
-        workshop.turn_to(entry or workshop.entry or self._in_use)
+        if not self.workshop:
+            self.workshop = Workshop(self._studio, self.reloader, self.window())
+        workshop = self.workshop
+        workshop.switch_to(entry or workshop.entry or self._find_recipe_basis())
         workshop.show()
         workshop.raise_()
         workshop.activateWindow()
         return workshop
 
+    def _refresh_if_visible(self) -> None:
+        if self.isVisible():
+            self._refresh()
+
     def _refresh(self) -> None:
-        before, theme, scrolled = self._selected, self._studio.theme, self.listing.verticalScrollBar().value()
-        self._entries = entries()
-        self.listing.fill(_HEADING, map(_line, self._entries))
+        """Fill the list again, keeping the selection and the scroll position."""
+        listing = self.listing
+        selected = self._selected_entry
+        scroll_position = listing.verticalScrollBar().value()
+        self._entries = list_entries()
+        if selected:
+            selected = find_after_reload(selected, self._entries)
+        listing.fill(_HEADING, map(_format_entry, self._entries))
         for i, entry in enumerate(self._entries):
-            item = self.listing.topLevelItem(i)
+            item = listing.topLevelItem(i)
             assert isinstance(item, QTreeWidgetItem)
-            item.setToolTip(_HEADING.index("source"), plain(entry.file))
-            for place in (0, 3) if entry.plugin and entry.plugin.built_in else (0,):
-                item.setForeground(place, QColor(theme.muted))
-            if entry.failure:
-                item.setIcon(1, icon("warning", theme, theme.danger))
-                for place in (2, 5):
-                    item.setForeground(place, QColor(theme.danger))
-            item.setSelected(entry is successor(before, self._entries))
-        self.listing.setColumnWidth(1, self.listing.columnWidth(1) + 10)
-        self.listing.setColumnWidth(4, min(self.listing.columnWidth(4), 170))
-        self.listing.verticalScrollBar().setValue(scrolled)
+            self._style_item(item, entry)
+            item.setSelected(entry is selected)
+        listing.setColumnWidth(_NAME, listing.columnWidth(_NAME) + 10)
+        listing.setColumnWidth(_PARAMETERS, min(listing.columnWidth(_PARAMETERS), 170))
+        listing.verticalScrollBar().setValue(scroll_position)
+
+    def _style_item(self, item: QTreeWidgetItem, entry: PluginEntry) -> None:
+        theme = self._studio.theme
+        item.setToolTip(_SOURCE, plain(entry.file))
+        item.setForeground(_KIND, QColor(theme.muted))
+        if entry.is_built_in:
+            item.setForeground(_SOURCE, QColor(theme.muted))
+        if entry.failure:
+            item.setIcon(_NAME, icon("warning", theme, theme.danger))
+            item.setForeground(_STATE, QColor(theme.danger))
+            item.setForeground(_HELP, QColor(theme.danger))
 
 
-def _line(entry: Entry) -> tuple[str, ...]:
-    if not (plugin := entry.plugin):
-        return "file", entry.name, entry.state, "your folder" if entry.own else "a package", "", entry.remark
+def _format_entry(entry: PluginEntry) -> tuple[str, ...]:
+    """Return an entry's text for each column of `_HEADING`."""
+    plugin = entry.plugin
+    if not plugin:
+        origin = "your folder" if entry.is_editable else "a package"
+        return "file", entry.name, entry.status, origin, "", entry.problem
     parameters = ", ".join(f"{parameter.name}={write(parameter.default)}" for parameter in plugin.parameters)
-    return NOUNS[plugin.kind], entry.name, entry.state, entry.source, parameters, entry.remark or plugin.help
+    return NOUNS[plugin.kind], entry.name, entry.status, entry.origin, parameters, entry.problem or plugin.help

@@ -1,4 +1,4 @@
-"""Ranking a method against the built-in ones of its kind, on the open data."""
+"""The bench's Ranking tab: a method's score on the open data, beside those of the built-in methods of its kind."""
 
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QProgressBar, QPushButton, QWidget
@@ -13,89 +13,138 @@ from rbfstudio.plugin.method import Method
 from rbfstudio.project.state import out_of_date
 from rbfstudio.views.bench import ranking
 
+_EXPLANATION = "Trains your recipe with this plugin and with each built-in one, on the same splits of the open data."
+
 
 class Ranking(QWidget):
-    """Its `button` stands outside it, so that ranking takes one click from any tab of the bench."""
+    """Runs the ranking in the background, and shows its progress and its table.
+
+    Its `button` is not in its own layout. The bench places it, so that ranking takes one click from any tab.
+    """
 
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._studio = studio
         self.method: Method | None = None
         self.trials: Trials | None = None
-        self._watch: Watch | None = None
-        self._of: dict[str, object] = {}
-        self._name = self._error = ""
+        self._progress: Watch | None = None
+        self._ranked_inputs: dict[str, object] = {}
+        self._ranked_name = ""
+        self._error = ""
+
         self.button = having(QPushButton(), toolTip="Score it beside the built-in ones, on the open data")
-        self.caption, self._doing, self.listing = label(wrap=True), Line("hint"), Listing("Ranking")
+        self.caption = label(wrap=True)
         self.caption.setMinimumWidth(1)
-        self._bar = having(QProgressBar(), maximum=1000, textVisible=False, accessibleName="Progress")
-        self.setLayout(column(self.caption, self._doing, self._bar, self.listing, margins=(2, 8, 0, 0)))
-        self.button.clicked.connect(lambda: studio.studier.cancel() if self._running else self._start())
+        self._progress_label = Line("hint")
+        self._progress_bar = having(QProgressBar(), maximum=1000, textVisible=False, accessibleName="Progress")
+        self.listing = Listing("Ranking")
+        widgets = (self.caption, self._progress_label, self._progress_bar, self.listing)
+        self.setLayout(column(*widgets, margins=(2, 8, 0, 0)))
+
+        self.button.clicked.connect(self._start_or_stop)
         studio.studier.ticked.connect(self._refresh)
         studio.changed.connect(self._refresh)
-        studio.restyled.connect(self._list)
+        studio.restyled.connect(self._fill_table)
 
     def display(self, method: Method | None) -> None:
+        """Set the method that the button ranks. An earlier ranking stays, marked as out of date."""
         self.method = method
         self._refresh()
 
     @property
-    def _running(self) -> bool:
-        return self._studio.studier.busy and self._studio.study is self._watch
+    def _is_running(self) -> bool:
+        """Whether the shared background worker is busy with this ranking, and not with something else."""
+        return self._studio.studier.busy and self._studio.study is self._progress
 
-    def _facts(self) -> dict[str, object]:
-        """All that a ranking depends on, by the name under which a change is reported."""
+    def _collect_inputs(self) -> dict[str, object]:
+        """Return everything that a ranking depends on, each under the word with which a change to it is reported."""
         state, method = self._studio.state, self.method
-        rest = state.recipe.settings() | ({method.plugin.kind: str(method)} if method else {})
-        data = self._studio.project, state.revision
-        return {"data": data, "plugin": method and method.plugin, "settings": rest, "split": state.split}
+        settings = dict(state.recipe.settings())
+        if method:
+            settings[method.plugin.kind] = str(method)
+        return {
+            "data": (self._studio.project, state.revision),
+            "plugin": method.plugin if method else None,
+            "settings": settings,
+            "split": state.split,
+        }
+
+    def _find_changed_input(self) -> str:
+        """Return the name of the first input that has changed since the ranking started, or ""."""
+        for name, value in self._collect_inputs().items():
+            if value != self._ranked_inputs[name]:
+                return name
+        return ""
+
+    def _start_or_stop(self) -> None:
+        if self._is_running:
+            self._studio.studier.cancel()
+        else:
+            self._start()
 
     def _start(self) -> None:
-        studio, state, method, known = self._studio, self._studio.state, self.method, current_registry()
+        studio, state, method = self._studio, self._studio.state, self.method
         assert method
-        watch = self._watch = studio.study = Watch()
-        self._of, self._name, self._error = self._facts(), str(method), ""
+        registry = current_registry()
+        progress = Watch()
+        self._progress = studio.study = progress
+        self._ranked_inputs = self._collect_inputs()
+        self._ranked_name = str(method)
+        self._error = ""
 
         def work() -> Trials:
-            with known.in_force():
-                return watch.follow(ranking(state.folds(), state.recipe, method))
+            with registry.in_force():
+                return progress.follow(ranking(state.folds(), state.recipe, method))
 
-        studio.studier.start(work, lambda _: None, lambda error: setattr(self, "_error", error))
+        # The result needs no callback, because `_refresh` reads it from the progress at each tick.
+        studio.studier.start(work, lambda _: None, self._on_error)
+
+    def _on_error(self, message: str) -> None:
+        self._error = message
 
     def _refresh(self) -> None:
-        watch, running = self._watch, self._running
-        if (trials := watch.trials if watch else None) is not self.trials:
+        progress, is_running = self._progress, self._is_running
+        trials = progress.trials if progress else None
+        if trials is not self.trials:
             self.trials = trials
-            self._list()
-        self.button.setText("Stop Ranking" if running else "Rank on My Data")
-        self.button.setEnabled(running or bool(self.method))
+            self._fill_table()
+        self.button.setText("Stop Ranking" if is_running else "Rank on My Data")
+        self.button.setEnabled(is_running or bool(self.method))
         self.listing.setHeaderHidden(not trials)
-        for widget in (self._bar, self._doing):
-            widget.setVisible(running)
-        self.caption.setVisible(not running)
-        if watch and running:
-            self._bar.setValue(round(1000 * watch.share))
-            self._doing.setText(watch.caption)
+        self._progress_bar.setVisible(is_running)
+        self._progress_label.setVisible(is_running)
+        self.caption.setVisible(not is_running)
+        if progress and is_running:
+            self._progress_bar.setValue(round(self._progress_bar.maximum() * progress.share))
+            self._progress_label.setText(progress.caption)
         elif trials:
-            changed = next((name for name, fact in self._facts().items() if fact != self._of[name]), "")
-            self.caption.setText(f"{out_of_date(changed)} {_verdict(trials, self._name)}".strip())
+            verdict = _describe_rank(trials, self._ranked_name)
+            self.caption.setText(f"{out_of_date(self._find_changed_input())} {verdict}".strip())
         else:
-            about = "Trains your recipe with this and with each built-in one, on the same splits of the open data."
-            self.caption.setText(self._error or about)
+            self.caption.setText(self._error or _EXPLANATION)
 
-    def _list(self) -> None:
-        heading, *lines = self.trials.details() if self.trials else [("",)]
-        places, by_name = self.trials.places if self.trials else {}, {line[0]: line[:3] for line in lines}
-        self.listing.fill(("", *heading[:3]), ((str(place), *by_name[name]) for name, place in places.items()))
-        if places and (item := self.listing.topLevelItem(list(places).index(self._name))):
+    def _fill_table(self) -> None:
+        """List the methods from best to worst, and highlight the one that is being ranked."""
+        if not self.trials:
+            self.listing.fill(("", ""), ())
+            return
+        # Only the first three columns of the details fit on the bench. The first is the method's name.
+        heading, *rows = (cells[:3] for cells in self.trials.details())
+        rows_by_name = {cells[0]: cells for cells in rows}
+        ranks = self.trials.places
+        self.listing.fill(("", *heading), ((str(rank), *rows_by_name[name]) for name, rank in ranks.items()))
+        item = self.listing.topLevelItem(list(ranks).index(self._ranked_name)) if ranks else None
+        if item:
             for i in range(self.listing.columnCount()):
                 item.setBackground(i, QColor(self._studio.theme.selected))
             self.listing.scrollToItem(item)
 
 
-def _verdict(trials: Trials, name: str) -> str:
-    places = trials.places
-    equals = list(places.values()).count(places[name]) - 1
-    level = f", level with {counted(equals, 'other')}" * bool(equals)
-    baseline = f"Baseline, {trials.scores[name].comparison}."
-    return f"{name} is number {places[name]} of {len(places)} on the same splits{level}. {baseline}"
+def _describe_rank(trials: Trials, name: str) -> str:
+    """Say in two sentences where a method ranks, and how it compares with the baseline."""
+    ranks = trials.places
+    text = f"{name} is number {ranks[name]} of {len(ranks)} on the same splits"
+    ties = list(ranks.values()).count(ranks[name]) - 1
+    if ties:
+        text += f", tied with {counted(ties, 'other')}"
+    return f"{text}. Baseline, {trials.scores[name].comparison}."

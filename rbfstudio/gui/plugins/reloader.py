@@ -1,4 +1,4 @@
-"""Taking up the plugins' files as they are saved."""
+"""Hot reloading: loading each plugin file again when it is saved."""
 
 import time
 from pathlib import Path
@@ -12,66 +12,97 @@ from rbfstudio.plugin.discovery import Stamp, shelf, stamps
 from rbfstudio.plugin.method import NOUNS, Plugin, join, name_of, split
 from rbfstudio.plugin.registry import Registry
 
-PATIENCE = 1.0
-"""The seconds for which the window waits for a file. One that takes longer is taken up when it is done."""
+LOAD_WAIT_SECONDS = 1.0
+"""How long the window waits for a file to load. A slower file goes on loading, and is picked up when it is done."""
+_POLL_MILLISECONDS = 150
+"""How often the folder is checked. A save is noticed after one or two such intervals."""
 
 
 class Reloader(QObject):
-    """The folder is polled: unlike a watch, that outlives an editor's renames, and needs no folder to exist."""
+    """Reloads the user's plugin folder when its files change.
+
+    It polls the folder. Unlike a file system watcher, that survives an editor that saves by renaming, and it works
+    before the folder exists.
+    """
 
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
-        self._studio, self.worker = studio, Worker(studio, studio.failed.emit)
-        self._known: Registry | None = None
-        self._seen: dict[Path, Stamp] = {}
-        self._loaded: dict[Path, Stamp] = {}
-        self._timer = QTimer(self, interval=150)
+        self._studio = studio
+        self.worker = Worker(studio, studio.failed.emit)
+        self._registry: Registry | None = None
+        self._polled_stamps: dict[Path, Stamp] = {}
+        self._loaded_stamps: dict[Path, Stamp] = {}
+        self._timer = QTimer(self, interval=_POLL_MILLISECONDS)
         self._timer.timeout.connect(self._poll)
-        shelf().patience = PATIENCE
+        shelf().patience = LOAD_WAIT_SECONDS
 
     def reload(self, retry: bool = False) -> None:
-        plugins, known, self._loaded = shelf(), self._known, stamps()
+        """Load the changed files in the background, and start polling. With `retry`, load the failed files too."""
+        plugins, last_registry = shelf(), self._registry
+        self._loaded_stamps = stamps()
         self._timer.start()
-        self.worker.start(lambda: (known or plugins.current, plugins.reload(retry)), lambda pair: self._take(*pair))
+
+        def load() -> tuple[Registry, Registry]:
+            old = last_registry or plugins.current
+            return old, plugins.reload(retry)
+
+        self.worker.start(load, lambda registries: self._on_loaded(*registries))
 
     def _poll(self) -> None:
-        before, self._seen = self._seen, stamps()
-        # A file counts once it has stopped changing, so that half of one is never read.
-        saved = self._seen == before != self._loaded
-        loading = self._known and any(failure.hangs for failure in self._known.failures)
-        if not self.worker.busy and (saved or (loading and time.monotonic() > self.worker.since + PATIENCE)):
+        previous_stamps = self._polled_stamps
+        self._polled_stamps = stamps()
+        if self.worker.busy:
+            return
+        # A change counts only once two polls agree, so that a half-written file is never read.
+        was_saved = self._polled_stamps == previous_stamps and self._polled_stamps != self._loaded_stamps
+        is_still_loading = self._registry and any(failure.hangs for failure in self._registry.failures)
+        if was_saved or (is_still_loading and time.monotonic() > self.worker.since + LOAD_WAIT_SECONDS):
             self.reload()
 
-    def _take(self, before: Registry, now: Registry) -> None:
-        self._known, studio = now, self._studio
-        if now is before:
+    def _on_loaded(self, old: Registry, new: Registry) -> None:
+        """Tell the window of a changed registry, and report the first file that has newly failed."""
+        studio = self._studio
+        self._registry = new
+        if new is old:
             return
-        self._drop_lost_settings(before, now)
+        self._drop_invalid_settings(old, new)
         studio.reloaded.emit()
-        if fresh := [failure for failure in now.failures if failure not in before.failures and not failure.hangs]:
-            kept = " Its last good version stays in use." * bool(now.files.get(fresh[0].file))
-            studio.failed.emit(f"{Path(fresh[0].file).name} did not load. {fresh[0].error.rstrip('.')}.{kept}")
-        elif len(now.failures) < len(before.failures) or now.plugins.keys() - before.plugins.keys():
+        new_failures = [failure for failure in new.failures if failure not in old.failures and not failure.hangs]
+        if new_failures:
+            failure = new_failures[0]
+            message = f"{Path(failure.file).name} did not load. {failure.error.rstrip('.')}."
+            if new.files.get(failure.file):
+                message += " Its last good version stays in use."
+            studio.failed.emit(message)
+        elif len(new.failures) < len(old.failures) or new.plugins.keys() - old.plugins.keys():
             studio.succeeded.emit()
 
-    def _drop_lost_settings(self, before: Registry, now: Registry) -> None:
-        """An edit that renames a parameter, or narrows its range, must not leave a recipe that cannot be trained."""
+    def _drop_invalid_settings(self, old: Registry, new: Registry) -> None:
+        """Remove from the recipe the settings that an edited plugin no longer accepts.
+
+        Otherwise, renaming a parameter or narrowing its range would leave a recipe that cannot be trained.
+        """
         project = self._studio.project
         for kind in NOUNS:
-            if isinstance(text := getattr(project.state.recipe, kind), str):
-                old, new = (each.plugins.get((kind, name_of(text))) for each in (before, now))
-                if old and new and old is not new and _valid(new, text) != _valid(old, text):
-                    project.edit_recipe(**{kind: join(new.name, _valid(new, text))})
+            method_text = getattr(project.state.recipe, kind)
+            if not isinstance(method_text, str):
+                continue
+            key = (kind, name_of(method_text))
+            old_plugin, new_plugin = old.plugins.get(key), new.plugins.get(key)
+            if old_plugin and new_plugin and old_plugin is not new_plugin:
+                settings = _filter_valid_settings(new_plugin, method_text)
+                if settings != _filter_valid_settings(old_plugin, method_text):
+                    project.edit_recipe(**{kind: join(new_plugin.name, settings)})
 
 
-def _valid(plugin: Plugin, text: str) -> dict[str, str]:
-    """Those settings of `text` that the plugin takes."""
-
-    def takes(key: str, value: str) -> bool:
+def _filter_valid_settings(plugin: Plugin, method_text: str) -> dict[str, str]:
+    """Return those settings of a text such as "matern:nu=2.5" that the plugin accepts."""
+    _, settings = split(method_text)
+    valid = {}
+    for name, value in settings.items():
         try:
-            plugin.using({key: value})
+            plugin.using({name: value})
         except StudioError:
-            return False
-        return True
-
-    return {key: value for key, value in split(text)[1].items() if takes(key, value)}
+            continue
+        valid[name] = value
+    return valid

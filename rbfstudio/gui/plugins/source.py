@@ -1,4 +1,4 @@
-"""A plugin's file in the editor. It follows changes on the disk, and never loses typing or another editor's work."""
+"""The workshop's pane for a plugin's source file."""
 
 import re
 from pathlib import Path
@@ -10,83 +10,91 @@ from rbfstudio.data.writers.atomic import replacing
 from rbfstudio.data.writers.overwriting import refuse_protected
 from rbfstudio.errors import StudioError
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.plugins.editor import Editor
-from rbfstudio.gui.plugins.entries import Entry
+from rbfstudio.gui.plugins.editor import CodeEditor
+from rbfstudio.gui.plugins.entries import PluginEntry
 from rbfstudio.gui.widgets.basic import Line, column, having, label, plain, restyle, row
 
 Buttons = QMessageBox.StandardButton
 
+_FIRST_SCREEN_LINES = 25
+"""A file opens at its top, unless the plugin starts below this line and so might be out of sight."""
 
-class Source(QFrame):
+
+class SourcePane(QFrame):
+    """The editor, with the file's name above it and its status below.
+
+    It follows changes on the disk. It never discards the user's typing or another editor's work without asking.
+    """
+
     saved = Signal()
 
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self.entry: Entry | None = None
-        self._on_disk: str | None = None
-        self.editor, self.title = Editor(studio), Line("title")
+        self.entry: PluginEntry | None = None
+        self._last_disk_text: str | None = None
+        self.editor = CodeEditor(studio)
+        self.title = Line("title")
         self.save_button = having(QPushButton("Save"), toolTip="Save and reload (Ctrl+S)")
         self.copy_button = having(QPushButton("Edit a Copy…"), visible=False)
         self.status = having(label(wrap=True), textInteractionFlags=Qt.TextInteractionFlag.TextSelectableByMouse)
         self.status.setMinimumWidth(1)
-        self._strip = having(QFrame(), layout=row(self.status, margins=(10, 6, 10, 6)))
+        self._status_frame = having(QFrame(), layout=row(self.status, margins=(10, 6, 10, 6)))
         heading = row(self.title, self.save_button, self.copy_button, margins=(10, 6, 8, 6))
-        self.setLayout(column(heading, self.editor, self._strip, spacing=0))
+        self.setLayout(column(heading, self.editor, self._status_frame, spacing=0))
         self.save_button.clicked.connect(self.save)
-        self.editor.modificationChanged.connect(self._retitle)
-        studio.restyled.connect(lambda: self.editor.mark(self.editor.marked))
+        self.editor.modificationChanged.connect(self._update_title)
+        studio.restyled.connect(lambda: self.editor.mark_error_line(self.editor.error_line))
 
     @property
-    def unsaved(self) -> bool:
+    def is_modified(self) -> bool:
+        """Whether the editor has unsaved changes."""
         return self.editor.document().isModified()
 
-    def display(self, entry: Entry) -> None:
-        """Another file replaces the text, so ask `may_leave` first."""
-        before, self.entry, editor = self.entry, entry, self.editor
-        text, other = _read(entry.file), not before or before.file != entry.file
-        if other:
-            editor.setPlainText(text or "")
-        elif not self.unsaved and text not in (None, editor.text):
-            self._replace(text or "")
-        if not self.unsaved:
-            self._on_disk = text
-        editor.setReadOnly(not entry.own or (text is None and other))
-        failure, plugin = entry.failure, entry.plugin
-        editor.mark(failure.line if failure and text == editor.text else None)
-        if editor.marked and other:
-            editor.go_to(editor.marked)
-        elif editor.marked and before and before.failure != failure:
-            editor.reveal(editor.marked)
-        elif other and plugin and plugin.first_line > 25:
-            editor.go_to(plugin.first_line)
-        if failure or not plugin:
-            kept = ". The last good version stays in use." if plugin else ""
-            self._say(entry.remark.rstrip(".") + kept if kept else entry.remark, "problem" if failure else "notice")
-        elif text is None:
-            self._say("The file cannot be shown: it cannot be read, or is not in UTF-8.", "problem")
-        else:
-            where = f"The {plugin} is loaded. Each save reloads it." if entry.own else f"From the {entry.source}."
-            self._say("Built in, and so not to be changed. A copy of it is yours." if plugin.built_in else where)
-        self.copy_button.setVisible(bool(plugin and plugin.built_in))
-        self.save_button.setVisible(entry.own)
-        self._retitle()
+    def display(self, entry: PluginEntry) -> None:
+        """Show an entry's file and status. A different file replaces the text, so call `confirm_leave` first."""
+        previous, editor = self.entry, self.editor
+        self.entry = entry
+        disk_text = _read_source(entry.file)
+        is_new_file = not previous or previous.file != entry.file
+        if is_new_file:
+            editor.setPlainText(disk_text or "")
+        elif not self.is_modified and disk_text is not None and disk_text != editor.text:
+            self._replace_text(disk_text)
+        if not self.is_modified:
+            self._last_disk_text = disk_text
+        editor.setReadOnly(not entry.is_editable or (disk_text is None and is_new_file))
 
-    def point_at(self, message: str) -> None:
-        """Mark the line that an error from a run names, if it is in this file."""
-        if self.entry and not self.unsaved:
-            place = re.search(rf"\({re.escape(Path(self.entry.file).name)}, line (\d+)\)", message)
-            if place and not self.entry.failure:
-                self.editor.mark(int(place[1]))
-                self.editor.reveal(int(place[1]))
-                self._say(message, "problem")
+        # A failure's line number refers to the text on the disk, so it is marked only if the editor shows that text.
+        editor.mark_error_line(entry.failure.line if entry.failure and disk_text == editor.text else None)
+        if editor.error_line and is_new_file:
+            editor.go_to_line(editor.error_line)
+        elif editor.error_line and previous and previous.failure != entry.failure:
+            editor.scroll_to_line(editor.error_line)
+        elif is_new_file and entry.plugin and entry.plugin.first_line > _FIRST_SCREEN_LINES:
+            editor.go_to_line(entry.plugin.first_line)
+
+        self._show_entry_status(entry, is_readable=disk_text is not None)
+        self.copy_button.setVisible(entry.is_built_in)
+        self.save_button.setVisible(entry.is_editable)
+        self._update_title()
+
+    def show_runtime_error(self, message: str) -> None:
+        """Show an error from a run and mark its line, if the message names a line of this file as it is now."""
+        if not self.entry or self.entry.failure or self.is_modified:
+            return
+        if location := re.search(rf"\({re.escape(Path(self.entry.file).name)}, line (\d+)\)", message):
+            line = int(location[1])
+            self.editor.mark_error_line(line)
+            self.editor.scroll_to_line(line)
+            self._set_status(message, "problem")
 
     def save(self) -> bool:
-        """Whether the disk now holds the text."""
-        if not (self.entry and self.unsaved):
+        """Save any changes, asking before another program's are overwritten. Return False if they stay unsaved."""
+        if not (self.entry and self.is_modified):
             return True
         path, text = Path(self.entry.file), self.editor.text
-        if _read(self.entry.file) not in (self._on_disk, text) and path.exists():
+        if _read_source(self.entry.file) not in (self._last_disk_text, text) and path.exists():
             question = f"{path.name} has been changed by another program. Replace it with this text?"
             if self._ask(question, Buttons.Yes | Buttons.Cancel) != Buttons.Yes:
                 return False
@@ -95,50 +103,71 @@ class Source(QFrame):
             with replacing(path) as file:
                 file.write(text.encode(errors="replace"))
         except StudioError as error:
-            self._say(str(error), "problem")
+            self._set_status(str(error), "problem")
             return False
-        self._on_disk = text
+        self._last_disk_text = text
         self.editor.document().setModified(False)
         self.saved.emit()
         return True
 
-    def may_leave(self) -> bool:
-        """Whether the text may be put away, having offered to save it."""
-        if not (self.entry and self.unsaved):
+    def confirm_leave(self) -> bool:
+        """Offer to save any changes, and return whether the editor's text may now be replaced or closed."""
+        if not (self.entry and self.is_modified):
             return True
         question = f"Save your changes to {Path(self.entry.file).name}?"
         answer = self._ask(question, Buttons.Save | Buttons.Discard | Buttons.Cancel)
         if answer == Buttons.Discard:
             self.editor.document().setModified(False)
             self.display(self.entry)
-        return answer == Buttons.Discard or (answer == Buttons.Save and self.save())
+            return True
+        return answer == Buttons.Save and self.save()
 
-    def _replace(self, text: str) -> None:
-        """As an edit, so that Undo brings back what another program has overwritten."""
-        cursor, line = self.editor.textCursor(), self.editor.textCursor().blockNumber() + 1
+    def _replace_text(self, text: str) -> None:
+        """Replace the whole text as one edit, so that Undo brings back what another program has overwritten."""
+        cursor = self.editor.textCursor()
+        line = cursor.blockNumber() + 1
         cursor.select(cursor.SelectionType.Document)
         cursor.insertText(text)
         self.editor.document().setModified(False)
-        self.editor.go_to(line)
+        self.editor.go_to_line(line)
 
-    def _say(self, text: str, role: str = "notice") -> None:
+    def _show_entry_status(self, entry: PluginEntry, is_readable: bool) -> None:
+        if entry.failure and entry.plugin:
+            self._set_status(f"{entry.problem.rstrip('.')}. The last good version stays in use.", "problem")
+        elif entry.failure:
+            self._set_status(entry.problem, "problem")
+        elif not entry.plugin:
+            self._set_status(entry.problem)
+        elif not is_readable:
+            self._set_status("The file cannot be shown: it cannot be read, or is not in UTF-8.", "problem")
+        elif entry.is_built_in:
+            self._set_status("This plugin is built in and cannot be changed, but you can edit a copy.")
+        elif entry.is_editable:
+            self._set_status(f"The {entry.plugin} is loaded. Each save reloads it.")
+        else:
+            self._set_status(f"From the {entry.origin}.")
+
+    def _set_status(self, text: str, role: str = "notice") -> None:
         self.status.setText(text)
-        restyle(self._strip, "role", role)
+        restyle(self._status_frame, "role", role)
 
-    def _retitle(self) -> None:
+    def _update_title(self) -> None:
         if self.entry:
-            self.title.setText(Path(self.entry.file).name + " •" * self.unsaved)
+            name = Path(self.entry.file).name
+            self.title.setText(f"{name} •" if self.is_modified else name)
             self.title.setToolTip(plain(self.entry.file))
-        self.save_button.setEnabled(self.unsaved)
+        self.save_button.setEnabled(self.is_modified)
 
     def _ask(self, question: str, buttons: QMessageBox.StandardButton) -> int:
+        """Ask a question in a modal dialog, and return the button that was pressed."""
         box = QMessageBox(QMessageBox.Icon.NoIcon, "RBF Studio", question, buttons, self.window())
         answer = having(box, textFormat=Qt.TextFormat.PlainText).exec()
         box.deleteLater()
         return answer
 
 
-def _read(file: str) -> str | None:
+def _read_source(file: str) -> str | None:
+    """Return a file's text, or None if it cannot be read as UTF-8."""
     try:
         return Path(file).read_text(encoding="utf-8-sig") if Path(file).is_file() else None
     except (OSError, UnicodeError):

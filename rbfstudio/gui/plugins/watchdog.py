@@ -1,10 +1,10 @@
-"""Noticing a plugin that does not answer, ending it, and leaving word of it for the next start."""
+"""Detecting a plugin that hangs, interrupting it, and recording that for the next start."""
 
 import threading
-import time
 import uuid
 from contextlib import suppress
 from pathlib import Path
+from time import monotonic
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -16,125 +16,172 @@ from rbfstudio.plugin import calls
 from rbfstudio.plugin.discovery import current_registry, packages, shelf, stamps
 from rbfstudio.plugin.method import Call, Plugin, at
 
-GRACE = 2.0
-"""The seconds that a call may take before it is interrupted, once no job waits for it any more."""
-SLOW = 5.0
-"""The seconds after which the user is told of a call that a job does wait for."""
+ORPHAN_TIMEOUT_SECONDS = 2.0
+"""A call of a plugin is interrupted once it is this old, if no job waits for it any more."""
+HANG_SECONDS = 5.0
+"""The user is told of a call once it is this old. On the GUI thread, which cannot tell anyone, it is interrupted."""
+POLL_SECONDS = 0.5
+"""How often the running calls are checked."""
 
-_SUDDEN = "RBF Studio ended suddenly while your own plugins were at work."
+_CRASH_MESSAGE = "RBF Studio closed unexpectedly while your own plugins were running."
 
 
 class Watchdog(QObject):
-    """While a plugin may hang, or after one has, a note lies in `folder`, locked for as long as this window lives.
+    """Watches the calls of plugins that are not built in.
 
-    It is written beforehand, since a plugin that crashes, or keeps Python's lock, leaves no chance afterwards.
+    While such a plugin may hang, or after one has, a marker file in `marker_folder` holds a message for the next start.
+    The file is locked for as long as this window lives. It is written in advance, because a plugin that crashes or
+    holds the GIL leaves no chance to write it afterwards.
+
+    Attributes
+    ----------
+    warning
+        The sentence that names a plugin that hangs now, or "". `warning_changed` is emitted when it changes.
     """
 
-    changed = Signal()
+    warning_changed = Signal()
 
-    def __init__(self, studio: Studio, loader: Worker, folder: Path) -> None:
+    def __init__(self, studio: Studio, load_worker: Worker, marker_folder: Path) -> None:
         super().__init__(studio)
-        self._studio, self._loader = studio, loader
-        self._note, self._noted = folder / f"{uuid.uuid4().hex}.plugins", ""
-        self._lock = lock_of(self._note)
-        self._ended: set[Call] = set()
-        self._hung: dict[Plugin, str] = {}
-        self._loading: set[str] = set()
-        self._foreign = bool(stamps() or len(packages()) > 1)
-        self.complaint = ""
-        self._timer = QTimer(self, interval=500)
-        self._timer.timeout.connect(self._look)
+        self._studio = studio
+        self._workers = (load_worker, studio.trainer, studio.studier)
+        self._marker = marker_folder / f"{uuid.uuid4().hex}.plugins"
+        self._marker_text = ""
+        self._marker_lock = lock_of(self._marker)
+        self._interrupted_calls: set[Call] = set()
+        self._hang_messages: dict[Plugin, str] = {}
+        self._hung_files: set[str] = set()
+        self._may_have_user_plugins = bool(stamps() or len(packages()) > 1)
+        self.warning = ""
+
+        self._timer = QTimer(self, interval=round(1000 * POLL_SECONDS))
+        self._timer.timeout.connect(self._poll)
         self._timer.start()
-        for worker in (loader, studio.trainer, studio.studier):
-            worker.ticked.connect(self._leave_word)
+        for worker in self._workers:
+            worker.ticked.connect(self._update_marker)
         studio.reloaded.connect(self._on_reload)
         self._closed = threading.Event()
-        threading.Thread(target=_guard, args=(threading.get_ident(), self._closed), name="guard", daemon=True).start()
+        arguments = (threading.get_ident(), self._closed)
+        threading.Thread(target=_guard_gui_thread, args=arguments, name="guard", daemon=True).start()
 
-    def word_left(self) -> str:
-        """What an earlier window said of a plugin that hung, if anything. It is said only once."""
-        said = ""
-        for note in self._note.parent.glob("*.plugins"):
-            if (lock := lock_of(note)).tryLock(0):
+    def pop_last_session_problem(self) -> str:
+        """Return the message that an earlier session left in its marker file, or "", and delete that file."""
+        message = ""
+        for marker in self._marker.parent.glob("*.plugins"):
+            lock = lock_of(marker)
+            if lock.tryLock(0):  # A marker that is still locked belongs to another open window.
                 with suppress(OSError):
-                    said = note.read_text(encoding="utf-8", errors="replace") or _SUDDEN
-                    note.unlink()
+                    message = marker.read_text(encoding="utf-8", errors="replace") or _CRASH_MESSAGE
+                    marker.unlink()
                 lock.unlock()
-        return said
+        return message
 
-    def stop(self) -> None:
-        """End all that has been complained of."""
+    def stop_hung_plugins(self) -> None:
+        """Interrupt the files that are still loading and the calls that hang, and cancel the jobs behind them."""
         shelf().give_up()
-        if slow := self._older_than(SLOW):
-            self._end(slow)
+        if hung_calls := self._find_calls_older_than(HANG_SECONDS):
+            self._interrupt(hung_calls)
             self._studio.stop()
-        self._look()
+        self._poll()
 
     def close(self) -> None:
-        """The jobs have been cancelled and given a moment, so a call that goes on is one that hangs."""
+        """Stop watching, and interrupt every call that is still running.
+
+        The jobs must have been cancelled and given a moment to end, so that any such call is one that hangs.
+        """
         self._timer.stop()
         self._closed.set()
-        self._end(self._older_than(0))
-        self._leave_word()
-        self._lock.unlock()
+        self._interrupt(self._find_calls_older_than(0))
+        self._update_marker()
+        self._marker_lock.unlock()
 
-    def _older_than(self, seconds: float) -> dict[int, Call]:
-        latest, running = time.monotonic() - seconds, calls.running().items()
-        return {t: c for t, c in running if c.since <= latest and not c.plugin.built_in and c not in self._ended}
+    def _find_calls_older_than(self, seconds: float) -> dict[int, Call]:
+        """Return such calls by their thread's id, except those of built-in plugins and those already interrupted."""
+        latest_start = monotonic() - seconds
+        return {
+            thread_id: call
+            for thread_id, call in calls.running().items()
+            if call.since <= latest_start and not call.plugin.built_in and call not in self._interrupted_calls
+        }
 
-    def _look(self) -> None:
-        # A call that is older than every live job belongs to none of them.
-        oldest = min((w.since for w in self._studio.findChildren(Worker) if w.busy), default=time.monotonic())
-        self._end({thread: call for thread, call in self._older_than(GRACE).items() if call.since < oldest})
-        # Until the first load is over, asking for the registry would mean waiting for it.
-        loading = [failure for failure in current_registry().failures if failure.hangs] if shelf().stocked else []
-        self._loading |= {failure.file for failure in loading}
-        lines = [
-            f"The {call.plugin} has not answered for {time.monotonic() - call.since:.0f} s{_place(thread, call)}."
-            for thread, call in self._older_than(SLOW).items()
-        ]
-        lines += [f"{Path(f.file).name} has not finished loading{at(f.file, f.line)}." for f in loading]
-        if (complaint := next(iter(lines), "")) != self.complaint:
-            self.complaint = complaint
-            self.changed.emit()
-        self._leave_word()
+    def _poll(self) -> None:
+        """Interrupt the calls that no job waits for, and update the warning and the marker file."""
+        self._interrupt(self._find_orphaned_calls())
+        warnings = []
+        for thread_id, call in self._find_calls_older_than(HANG_SECONDS).items():
+            seconds = monotonic() - call.since
+            warnings.append(f"The {call.plugin} has not answered for {seconds:.0f} s{_locate_call(thread_id, call)}.")
+        if shelf().stocked:  # Until the first load is over, asking for the registry would block.
+            for failure in current_registry().failures:
+                if failure.hangs:
+                    self._hung_files.add(failure.file)
+                    location = at(failure.file, failure.line)
+                    warnings.append(f"{Path(failure.file).name} has not finished loading{location}.")
+        warning = warnings[0] if warnings else ""
+        if warning != self.warning:
+            self.warning = warning
+            self.warning_changed.emit()
+        self._update_marker()
 
-    def _end(self, stuck: dict[int, Call]) -> None:
-        for thread, call in stuck.items():
-            self._hung[call.plugin] = f"Last time, the {call.plugin} did not answer{_place(thread, call)}."
-            self._ended.add(call)
-            calls.interrupt(thread)
-        if stuck:
+    def _find_orphaned_calls(self) -> dict[int, Call]:
+        """Return the slow calls that started before every running job, and so belong to none of them."""
+        job_starts = [worker.since for worker in self._studio.findChildren(Worker) if worker.busy]
+        earliest_start = min(job_starts, default=monotonic())
+        slow_calls = self._find_calls_older_than(ORPHAN_TIMEOUT_SECONDS)
+        return {thread_id: call for thread_id, call in slow_calls.items() if call.since < earliest_start}
+
+    def _interrupt(self, hung_calls: dict[int, Call]) -> None:
+        """Interrupt calls, and replace the thread pool, since a thread that waits inside a library never notices."""
+        for thread_id, call in hung_calls.items():
+            location = _locate_call(thread_id, call)
+            self._hang_messages[call.plugin] = f"Last time, the {call.plugin} did not answer{location}."
+            self._interrupted_calls.add(call)
+            calls.interrupt(thread_id)
+        if hung_calls:
             renew_pool()
 
     def _on_reload(self) -> None:
-        self._foreign = True
-        self._loading = {file for file in self._loading if current_registry().failure(file)}
+        self._may_have_user_plugins = True
+        self._hung_files = {file for file in self._hung_files if current_registry().failure(file)}
 
-    def _leave_word(self) -> None:
-        studio = self._studio
-        working = self._loader.busy or studio.trainer.busy or studio.studier.busy
-        # A plugin that has been edited since it hung is trusted again.
-        said = [text for plugin, text in self._hung.items() if plugin in current_registry().plugins.values()]
-        said += [f"Last time, {Path(file).name} did not finish loading." for file in self._loading]
-        word = said[0] if said else _SUDDEN * (working and self._foreign and not shelf().skipping)
-        if word != self._noted:
-            self._noted = word
-            with suppress(OSError):  # Only the offer at the next start is lost.
-                self._note.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                self._lock.tryLock(0)
-                if word:
-                    self._note.write_text(word, encoding="utf-8")
-                else:
-                    self._note.unlink()
+    def _choose_marker_text(self) -> str:
+        """Return what the next start should say if the program ended now, or "" if it should say nothing."""
+        for plugin, message in self._hang_messages.items():
+            if plugin in current_registry().plugins.values():  # A plugin that was edited after it hung is trusted.
+                return message
+        if self._hung_files:
+            return f"Last time, {Path(next(iter(self._hung_files))).name} did not finish loading."
+        is_working = any(worker.busy for worker in self._workers)
+        if is_working and self._may_have_user_plugins and not shelf().skipping:
+            return _CRASH_MESSAGE
+        return ""
+
+    def _update_marker(self) -> None:
+        """Write or delete the marker file, if its text has changed."""
+        text = self._choose_marker_text()
+        if text == self._marker_text:
+            return
+        self._marker_text = text
+        with suppress(OSError):  # Without the file, only the question at the next start is lost.
+            self._marker.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._marker_lock.tryLock(0)
+            if text:
+                self._marker.write_text(text, encoding="utf-8")
+            else:
+                self._marker.unlink()
 
 
-def _guard(thread: int, closed: threading.Event) -> None:
-    """The GUI thread calls a model itself for a single row, and then no timer of its own can come to the rescue."""
-    while not closed.wait(0.5):
-        if (call := calls.running().get(thread)) and not call.plugin.built_in and time.monotonic() > call.since + SLOW:
-            calls.interrupt(thread)
+def _guard_gui_thread(gui_thread_id: int, closed: threading.Event) -> None:
+    """Interrupt any plugin that hangs on the GUI thread, until `closed` is set.
+
+    The GUI thread predicts single rows itself. While it hangs its timers cannot fire, so this runs in another thread.
+    """
+    while not closed.wait(POLL_SECONDS):
+        call = calls.running().get(gui_thread_id)
+        if call and not call.plugin.built_in and monotonic() > call.since + HANG_SECONDS:
+            calls.interrupt(gui_thread_id)
 
 
-def _place(thread: int, call: Call) -> str:
-    return at(call.plugin.file, calls.line_of(thread, call.plugin.file))
+def _locate_call(thread_id: int, call: Call) -> str:
+    """Return the file and line that a call has reached, as text to append to a sentence."""
+    return at(call.plugin.file, calls.line_of(thread_id, call.plugin.file))

@@ -1,4 +1,4 @@
-"""A window of its own for writing a plugin: the code on the left, and on the right the bench, which follows it."""
+"""The workshop: a separate window for writing a plugin, with its code on the left and the bench on the right."""
 
 import time
 from contextlib import suppress
@@ -11,165 +11,224 @@ from PySide6.QtWidgets import QMainWindow, QPushButton, QSplitter, QWidget
 from rbfstudio.errors import StudioError
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.plugins.bench import Bench
-from rbfstudio.gui.plugins.entries import Entry, entries, successor
+from rbfstudio.gui.plugins.entries import PluginEntry, find_after_reload, list_entries
 from rbfstudio.gui.plugins.new_plugin_bar import NewPluginBar
 from rbfstudio.gui.plugins.reloader import Reloader
-from rbfstudio.gui.plugins.source import Source
+from rbfstudio.gui.plugins.source import SourcePane
 from rbfstudio.gui.widgets.basic import Choice, Line, column, having, restyle, row
 from rbfstudio.plugin.method import NOUNS, Method, Plugin, join, name_of, split
 from rbfstudio.project.state import out_of_date
 
+_STOP_BUTTON_DELAY_SECONDS = 0.5
+"""Stop appears only once training has taken this long, so that it does not flicker during a quick run."""
+
 
 class Workshop(QMainWindow):
-    """While the recipe uses the plugin on the bench, the two share their settings."""
+    """The workshop window. While the recipe uses the plugin on the bench, the two share their parameter values."""
 
     def __init__(self, studio: Studio, reloader: Reloader, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Plugin workshop")
-        self._studio, self._reloader = studio, reloader
-        self._entries: list[Entry] = []
-        self._asked, self._problem = False, ""
-        self.choice = having(Choice("Plugin"), minimumContentsLength=26)
-        self.source, self.bench = Source(studio), Bench(studio)
-        self.starter, self.outcome = NewPluginBar(self.source.may_leave), Line("hint", right=True)
-        self.new = having(QPushButton("New Plugin…"), toolTip="Ctrl+N")
-        self.train = having(QPushButton("Train with It"), toolTip="Save, put it in the recipe, and train (Ctrl+Return)")
-        self.stop = having(QPushButton("Stop"), visible=False)
-        self.train.setProperty("role", "primary")
-        halves = QSplitter(handleWidth=6)
-        halves.addWidget(self.source)
-        halves.addWidget(self.bench)
-        halves.setSizes([10_000, 10_000])
-        heading = row(self.choice, self.new, self.outcome, self.stop, self.train, spacing=8)
-        layout = column(heading, self.starter, halves, margins=(6, 6, 6, 6))
+        self._studio = studio
+        self._reloader = reloader
+        self._entries: list[PluginEntry] = []
+        self._should_train_after_reload = False
+        self._error = ""
+
+        self.plugin_choice = having(Choice("Plugin"), minimumContentsLength=26)
+        self.source_pane = SourcePane(studio)
+        self.bench = Bench(studio)
+        self.new_plugin_bar = NewPluginBar(self.source_pane.confirm_leave)
+        self.training_status = Line("hint", right=True)
+        self.new_button = having(QPushButton("New Plugin…"), toolTip="Ctrl+N")
+        self.train_button = having(
+            QPushButton("Train with It"), toolTip="Save, put it in the recipe, and train (Ctrl+Return)"
+        )
+        self.train_button.setProperty("role", "primary")
+        self.stop_button = having(QPushButton("Stop"), visible=False)
+        splitter = QSplitter(handleWidth=6)
+        splitter.addWidget(self.source_pane)
+        splitter.addWidget(self.bench)
+        splitter.setSizes([10_000, 10_000])  # Qt scales these down, which gives equal halves.
+        heading = row(
+            self.plugin_choice, self.new_button, self.training_status, self.stop_button, self.train_button, spacing=8
+        )
+        layout = column(heading, self.new_plugin_bar, splitter, margins=(6, 6, 6, 6))
         layout.setStretch(2, 1)
         self.setCentralWidget(having(QWidget(), layout=layout))
         self.resize((QSize(1180, 660) * studio.theme.zoom).boundedTo(self.screen().availableSize() * 0.92))
-
-        self.choice.activated.connect(lambda index: self.turn_to(self._entries[index]))
-        self.new.clicked.connect(lambda: self.starter.begin(self._plugin.kind if self._plugin else "basis"))
-        self.train.clicked.connect(self._save_and_train)
-        self.stop.clicked.connect(studio.stop)
-        self.starter.created.connect(self._on_created)
-        self.source.copy_button.clicked.connect(self._copy)
-        self.source.saved.connect(reloader.reload)
-        self.bench.tuned.connect(lambda: self._use() if self._named else None)
-        self.bench.settings.held.connect(
-            lambda held: studio.project.begin_gesture() if held else studio.project.end_gesture()
-        )
-        keys = QKeySequence.StandardKey
-        shortcuts = (keys.Save, self.source.save), (keys.New, self.new.click), (keys.Close, self.close)
-        for key, job in (*shortcuts, ("Ctrl+Return", self.train.click)):
-            QShortcut(QKeySequence(key), self).activated.connect(job)
-        reloader.worker.ticked.connect(self._after_reload)
-        studio.changed.connect(self._on_change)
-        studio.trainer.ticked.connect(self._report)
-        studio.failed.connect(self._on_problem)
-        studio.succeeded.connect(lambda: self._on_problem(""))
+        self._connect_signals()
 
     @property
-    def entry(self) -> Entry | None:
-        return self.source.entry
+    def entry(self) -> PluginEntry | None:
+        """The plugin or file that is shown."""
+        return self.source_pane.entry
 
-    def turn_to(self, entry: Entry | None) -> None:
-        """Unless that would lose typing that the user wants to keep."""
-        if entry and (not self.entry or entry.file == self.entry.file or self.source.may_leave()):
+    def switch_to(self, entry: PluginEntry | None) -> None:
+        """Show an entry. The current one stays if `entry` is None, or if the user cancels because of unsaved edits."""
+        if entry and (not self.entry or entry.file == self.entry.file or self.source_pane.confirm_leave()):
             self._display(entry)
         elif self.entry:
             self._display(self.entry)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        event.setAccepted(self.source.may_leave())
+        event.setAccepted(self.source_pane.confirm_leave())
+
+    def _connect_signals(self) -> None:
+        studio = self._studio
+        self.plugin_choice.activated.connect(lambda index: self.switch_to(self._entries[index]))
+        self.new_button.clicked.connect(self._prompt_for_new)
+        self.train_button.clicked.connect(self._save_and_train)
+        self.stop_button.clicked.connect(studio.stop)
+        self.new_plugin_bar.created.connect(self._on_created)
+        self.source_pane.copy_button.clicked.connect(self._prompt_for_copy)
+        self.source_pane.saved.connect(self._reloader.reload)
+        self.bench.parameter_edited.connect(self._on_parameter_edited)
+        self.bench.settings.held.connect(self._on_slider_held)
+        shortcuts = (
+            (QKeySequence.StandardKey.Save, self.source_pane.save),
+            (QKeySequence.StandardKey.New, self.new_button.click),
+            (QKeySequence.StandardKey.Close, self.close),
+        )
+        for key, slot in shortcuts:
+            QShortcut(QKeySequence(key), self).activated.connect(slot)
+        QShortcut(QKeySequence("Ctrl+Return"), self).activated.connect(self.train_button.click)
+        self._reloader.worker.ticked.connect(self._on_reloader_tick)
+        studio.changed.connect(self._on_project_changed)
+        studio.trainer.ticked.connect(self._update_training_status)
+        studio.failed.connect(self._set_error)
+        studio.succeeded.connect(lambda: self._set_error(""))
 
     @property
     def _plugin(self) -> Plugin | None:
         return self.entry.plugin if self.entry else None
 
     @property
-    def _named(self) -> str:
-        """The recipe's own text for this plugin, if it uses it."""
-        text = self._plugin and getattr(self._studio.state.recipe, self._plugin.kind)
-        return text if self._plugin and isinstance(text, str) and name_of(text) == self._plugin.name else ""
+    def _text_in_recipe(self) -> str:
+        """The recipe's text for the shown plugin, such as "matern:nu=2.5", or "" if the recipe does not use it."""
+        plugin = self._plugin
+        if not plugin:
+            return ""
+        text = getattr(self._studio.state.recipe, plugin.kind)
+        return text if isinstance(text, str) and name_of(text) == plugin.name else ""
 
-    def _display(self, wanted: Entry) -> None:
-        self._entries = entries()
-        if not (entry := successor(wanted, self._entries)):  # Its file is gone, but the text can still be saved.
-            self._entries.insert(0, entry := Entry(wanted.file))
-        titles = (f"{e.name} ({NOUNS[e.plugin.kind] if e.plugin else e.state})" for e in self._entries)
-        self.choice.offer(zip(titles, (each.key for each in self._entries), strict=True), entry.key)
-        self.source.display(entry)
-        self._set_bench()
+    def _display(self, wanted: PluginEntry) -> None:
+        """Show the current version of an entry in the drop-down list, the editor and the bench."""
+        self._entries = list_entries()
+        entry = find_after_reload(wanted, self._entries)
+        if not entry:  # Its file is gone, but the editor's text can still be saved.
+            entry = PluginEntry(wanted.file)
+            self._entries.insert(0, entry)
+        self.plugin_choice.offer([(_format_title(each), each.key) for each in self._entries], entry.key)
+        self.source_pane.display(entry)
+        self._update_bench()
 
-    def _set_bench(self) -> None:
-        plugin, before = self._plugin, self.bench.method
-        method = plugin.using({}) if plugin else None
-        with suppress(StudioError):
-            if plugin and self._named:
-                method = plugin.using(split(self._named)[1])
-            elif plugin and before and (before.plugin.kind, before.plugin.name) == (plugin.kind, plugin.name):
-                method = plugin.using(_tuned(before))
-        self.bench.display(method)
-        self._report()
+    def _update_bench(self) -> None:
+        plugin = self._plugin
+        self.bench.display(self._choose_bench_method(plugin) if plugin else None)
+        self._update_training_status()
 
-    def _on_change(self) -> None:
+    def _choose_bench_method(self, plugin: Plugin) -> Method:
+        """Return the plugin with the recipe's values, or else those already on the bench, or else its defaults."""
+        previous = self.bench.method
+        with suppress(StudioError):  # After an edit, the plugin may no longer accept those values.
+            if self._text_in_recipe:
+                _, values = split(self._text_in_recipe)
+                return plugin.using(values)
+            if previous and (previous.plugin.kind, previous.plugin.name) == (plugin.kind, plugin.name):
+                return plugin.using(_select_changed_values(previous))
+        return plugin.using({})
+
+    def _on_project_changed(self) -> None:
         if self.isVisible():
-            self._set_bench()
+            self._update_bench()
 
-    def _after_reload(self) -> None:
-        if not self._reloader.worker.busy and self.entry and self.isVisible():
-            self._display(self.entry)
-            asked, self._asked = self._asked, False
-            if asked and not self.entry.failure:
-                self._train()
+    def _on_parameter_edited(self) -> None:
+        if self._text_in_recipe:
+            self._put_in_recipe()
+
+    def _on_slider_held(self, is_held: bool) -> None:
+        """Make one whole drag of a slider a single step of undo."""
+        if is_held:
+            self._studio.project.begin_gesture()
+        else:
+            self._studio.project.end_gesture()
+
+    def _on_reloader_tick(self) -> None:
+        """Show the reloaded plugin once a reload has ended, and train if that was waiting for it."""
+        if self._reloader.worker.busy or not self.entry or not self.isVisible():
+            return
+        self._display(self.entry)
+        should_train = self._should_train_after_reload
+        self._should_train_after_reload = False
+        if should_train and not self.entry.failure and self._put_in_recipe():
+            self._studio.train()
 
     def _on_created(self, path: Path) -> None:
         self._reloader.reload()
-        self._display(Entry(str(path)))
-        self.source.editor.setFocus()
+        self._display(PluginEntry(str(path)))
+        self.source_pane.editor.setFocus()
 
-    def _copy(self) -> None:
+    def _prompt_for_new(self) -> None:
+        self.new_plugin_bar.prompt(self._plugin.kind if self._plugin else "basis")
+
+    def _prompt_for_copy(self) -> None:
         if plugin := self._plugin:
-            self.starter.begin(plugin.kind, plugin.name)
+            self.new_plugin_bar.prompt(plugin.kind, copy_of=plugin.name)
 
-    def _use(self) -> bool:
-        if not (method := self.bench.method):
+    def _put_in_recipe(self) -> bool:
+        """Put the bench's plugin and its parameter values in the recipe, and return whether that succeeded."""
+        method = self.bench.method
+        if not method:
             return False
-        kind, project = method.plugin.kind, self._studio.project
-        changes = {kind: join(method.plugin.name, _tuned(method))} | ({"spread": None} if kind == "widths" else {})
+        changes: dict[str, object] = {method.plugin.kind: join(method.plugin.name, _select_changed_values(method))}
+        if method.plugin.kind == "widths":
+            changes["spread"] = None  # A spread is another way of setting the widths.
+        project = self._studio.project
         return self._studio.attempt(lambda: project.edit_recipe(**changes))
 
     def _save_and_train(self) -> None:
-        self.source.editor.setFocus()  # This takes in a value that is still being typed on the bench.
-        if self.source.save():
-            self._asked = True
+        self.source_pane.editor.setFocus()  # Moving the focus commits a value that is still being typed on the bench.
+        if self.source_pane.save():
+            self._should_train_after_reload = True
             self._reloader.reload()
 
-    def _train(self) -> None:
-        if self._use():
-            self._studio.train()
+    def _set_error(self, message: str) -> None:
+        self._error = message
+        self.source_pane.show_runtime_error(message)
+        self._update_training_status()
 
-    def _on_problem(self, message: str) -> None:
-        self._problem = message
-        self.source.point_at(message)
-        self._report()
-
-    def _report(self) -> None:
-        """How training went, since this window may hide the main one's status bar."""
+    def _update_training_status(self) -> None:
+        """Show the progress, score or error of training, since this window may hide the main window's status bar."""
         studio, state = self._studio, self._studio.state
         if studio.trainer.busy and studio.progress:
-            self._problem, text = "", studio.progress.caption
-        elif self._named and state.run:
+            self._error = ""
+            text = studio.progress.caption
+        elif self._text_in_recipe and state.run:
             text = out_of_date(state.outdated) or str(state.run.score or "")
         else:
             text = ""
-        problem = "" if self.entry and self.entry.failure else self._problem  # That is shown under the code.
-        self.stop.setVisible(studio.trainer.busy and time.monotonic() > studio.trainer.since + 0.5)
-        self.outcome.setText(problem or text)
-        if (role := "fault" if problem else "hint") != self.outcome.property("role"):
-            restyle(self.outcome, "role", role)
-        self.train.setEnabled(bool(self.entry and (self._plugin or self.entry.own)))
+        # A failure to load is already shown under the code.
+        error = "" if self.entry and self.entry.failure else self._error
+        self.training_status.setText(error or text)
+        role = "fault" if error else "hint"
+        if role != self.training_status.property("role"):
+            restyle(self.training_status, "role", role)
+        is_slow = studio.trainer.busy and time.monotonic() > studio.trainer.since + _STOP_BUTTON_DELAY_SECONDS
+        self.stop_button.setVisible(is_slow)
+        self.train_button.setEnabled(bool(self.entry and (self._plugin or self.entry.is_editable)))
 
 
-def _tuned(method: Method) -> dict[str, object]:
-    """Only the values that differ from the defaults, so that the rest follow an edit of those."""
-    return {p.name: method.values[p.name] for p in method.plugin.parameters if method.values[p.name] != p.default}
+def _format_title(entry: PluginEntry) -> str:
+    """Return an entry's text in the drop-down list, such as "gaussian (basis)" or "typo.py (broken)"."""
+    detail = NOUNS[entry.plugin.kind] if entry.plugin else entry.status
+    return f"{entry.name} ({detail})"
+
+
+def _select_changed_values(method: Method) -> dict[str, object]:
+    """Return only the parameter values that are not defaults, so that the others follow an edit of the defaults."""
+    return {
+        parameter.name: method.values[parameter.name]
+        for parameter in method.plugin.parameters
+        if method.values[parameter.name] != parameter.default
+    }

@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -20,49 +21,87 @@ from rbfstudio import basis
 @basis
 def spin(r):
     while len(r) > 1:
+        hung.set()
         time.sleep(0.01)
     return 1 / (1 + r)
 
 @basis
 def sleepy(r):
     if len(r) > 1:
-        gate.wait()
+        hung.set()
+        release.wait()
     return 1 / (1 + r)
 
-gate = threading.Event()
+hung, release = threading.Event(), threading.Event()
 """
-IN_THE_POOL = "moons:rows=9000"
+# With this many rows, the basis is called on the thread pool.
+LARGE_SAMPLE = "moons:rows=9000"
+# Only a test that fails waits this long.
+TIMEOUT_SECONDS = 60
+
+
+class Clock:
+    """The watchdog's clock. It stands still, so that no call is slow until a test says so."""
+
+    def __init__(self):
+        self.now = time.monotonic()
+
+    def __call__(self):
+        return self.now
+
+    def age_running_calls(self):
+        """Jump to the moment at which the calls that are running now count as hanging."""
+        self.now = time.monotonic() + watchdog.HANG_SECONDS
+
+
+@pytest.fixture(autouse=True)
+def clock(monkeypatch):
+    clock = Clock()
+    monkeypatch.setattr(watchdog, "monotonic", clock)
+    monkeypatch.setattr(watchdog, "POLL_SECONDS", 0.01)
+    return clock
 
 
 @pytest.fixture
-def hanging(plugin_folder, launch, monkeypatch):
+def hung(plugin_folder, launch):
+    """Install the hanging plugins, and give the event that they set when they hang."""
     (plugin_folder / "hanging.py").write_text(HANGING)
-    monkeypatch.setattr(watchdog, "SLOW", 0.2)
-    monkeypatch.setattr(watchdog, "GRACE", 0.2)
-    gate = current_registry().method("basis", "sleepy").plugin.function.__globals__["gate"]
-    yield
-    gate.set()
+    module = current_registry().method("basis", "sleepy").plugin.function.__globals__
+    yield module["hung"]
+    module["release"].set()
 
 
-def hang(user, basis):
+def wait_until(user, condition):
+    user.qtbot.waitUntil(condition, timeout=1000 * TIMEOUT_SECONDS)
+
+
+def train_until_reported(user, basis, is_hanging, clock):
+    """Train with a basis that hangs, and wait for the bar to offer to stop it."""
     user.studio.project.edit_recipe(preset="classic", basis=basis)
     user.press("train", wait=False)
-    user.qtbot.waitUntil(user.window.plugin_bar.stop.isVisible)
+    wait_until(user, is_hanging)
+    assert not user.window.plugin_bar.isVisible()
+    clock.age_running_calls()
+    wait_until(user, user.window.plugin_bar.stop_button.isVisible)
 
 
-def test_a_hang_is_named_the_work_is_saved_and_the_next_start_offers_to_skip(hanging, launch, tmp_path, qtbot):
+def is_pool_thread_in_plugin():
+    return any(thread.ident in running() and "sweep" in thread.name for thread in threading.enumerate())
+
+
+def test_a_hang_is_named_the_work_is_saved_and_the_next_start_offers_to_skip(hung, clock, launch, tmp_path):
     user = launch("moons:rows=100")
-    hang(user, "spin")
-    assert "basis 'spin' has not answered" in user.window.plugin_bar.text.text()
+    train_until_reported(user, "spin", hung.is_set, clock)
+    assert "basis 'spin' has not answered" in user.window.plugin_bar.message.text()
     user.window.storage.save(tmp_path / "p.rbf")
     assert user.window.close()
     assert open_document(tmp_path / "p.rbf").state.recipe.basis == "spin"
-    qtbot.waitUntil(lambda: not running())
+    wait_until(user, lambda: not running())
 
     user = launch("moons:rows=100")
     bar = user.window.plugin_bar
-    assert "Last time, the basis 'spin' did not answer (hanging.py, line" in bar.text.text()
-    user.click(bar.skip)
+    assert "Last time, the basis 'spin' did not answer (hanging.py, line" in bar.message.text()
+    user.click(bar.skip_button)
     assert not bar.isVisible()
     assert ("basis", "spin") not in current_registry().plugins
     user.window.reports.plugins.reload()
@@ -72,38 +111,44 @@ def test_a_hang_is_named_the_work_is_saved_and_the_next_start_offers_to_skip(han
     assert not launch("moons:rows=100").window.plugin_bar.isVisible()
 
 
-def test_a_hang_in_the_windows_own_thread_is_interrupted(hanging, launch):
+def test_a_hang_in_the_windows_own_thread_is_interrupted(hung, clock, launch):
+    def age_the_call_once_it_hangs():
+        hung.wait(TIMEOUT_SECONDS)
+        clock.age_running_calls()
+
     launch("moons:rows=100")
+    threading.Thread(target=age_the_call_once_it_hangs, daemon=True).start()
     with pytest.raises(StudioError, match=r"basis 'spin' failed: it did not answer.*hanging.py, line"):
         Basis(current_registry().method("basis", "spin"))(np.ones((2, 2)))
 
 
 def test_a_file_that_never_loads_is_named_and_the_window_works_without_it(plugin_folder, launch, monkeypatch):
-    monkeypatch.setattr(reloader, "PATIENCE", 0.1)
+    monkeypatch.setattr(reloader, "LOAD_WAIT_SECONDS", 0)
     (plugin_folder / "endless.py").write_text("import time\nwhile True: time.sleep(0.01)\n")
     user = launch("moons:rows=100")
     bar = user.window.plugin_bar
-    user.qtbot.waitUntil(bar.isVisible)
-    assert "endless.py has not finished loading (endless.py, line 2)" in bar.text.text()
+    wait_until(user, lambda: "line 2" in bar.message.text())
+    assert bar.isVisible()
+    assert "endless.py has not finished loading (endless.py, line 2)" in bar.message.text()
     assert user.studio.state.model
-    user.click(bar.stop)
-    user.qtbot.waitUntil(lambda: not bar.isVisible())
+    user.click(bar.stop_button)
+    wait_until(user, lambda: not bar.isVisible())
     assert user.window.close()
-    assert "Last time, endless.py did not finish loading" in launch("moons:rows=100").window.plugin_bar.text.text()
+    assert "Last time, endless.py did not finish loading" in launch("moons:rows=100").window.plugin_bar.message.text()
 
 
-def test_work_goes_on_though_the_engines_threads_are_held(hanging, launch):
-    user = launch(IN_THE_POOL)
-    hang(user, "sleepy")
+def test_work_goes_on_though_the_pools_threads_hang(hung, clock, launch):
+    user = launch(LARGE_SAMPLE)
+    train_until_reported(user, "sleepy", lambda: hung.is_set() and is_pool_thread_in_plugin(), clock)
     user.press("stop")
     user.studio.project.edit_recipe(basis="gaussian")
-    user.qtbot.waitUntil(lambda: not user.window.plugin_bar.isVisible())
+    wait_until(user, lambda: not user.window.plugin_bar.isVisible())
     user.press("train")
     assert user.studio.state.model.recipe.basis == "gaussian"
-    assert any(thread.ident in running() and "sweep" in thread.name for thread in threading.enumerate())
+    assert is_pool_thread_in_plugin()
 
 
-def test_the_program_ends_though_the_engines_threads_are_held(plugin_folder, tmp_path):
+def test_the_program_ends_though_the_pools_threads_hang(plugin_folder, tmp_path):
     (plugin_folder / "hanging.py").write_text(HANGING)
     program = f"""
 import threading
@@ -114,7 +159,7 @@ from rbfstudio.plugin.calls import running
 from rbfstudio.project.files import open_document
 
 def begin(self, file):
-    self.studio.show(open_document("{IN_THE_POOL}"))
+    self.studio.show(open_document("{LARGE_SAMPLE}"))
     self.studio.project.edit_recipe(preset="classic", basis="sleepy")
     self.train()
     asleep = lambda call: call and call.plugin.name == "sleepy"
@@ -124,8 +169,7 @@ def begin(self, file):
 window.Window.begin = begin
 raise SystemExit(launch.launch())
 """
-    subprocess.run(
-        [sys.executable, "-c", program], env=os.environ | {"XDG_STATE_HOME": str(tmp_path)}, timeout=30, check=True
-    )
-    (note,) = tmp_path.rglob("*.plugins")
-    assert "basis 'sleepy' did not answer (hanging.py, line 13)" in note.read_text()
+    environment = os.environ | {"XDG_STATE_HOME": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", program], env=environment, timeout=TIMEOUT_SECONDS, check=True)
+    (marker,) = tmp_path.rglob("*.plugins")
+    assert "basis 'sleepy' did not answer (hanging.py, line 15)" in marker.read_text()

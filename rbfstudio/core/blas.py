@@ -1,6 +1,6 @@
-"""Limiting BLAS to one thread while we work, and giving it its threads back afterwards.
+"""Limit BLAS to one thread during our computations, and restore its thread count afterwards.
 
-Its own threads would compete with those of a sweep, and would make sums depend on their number.
+Its threads would compete with those of `map_blocks`, and would make the rounding of sums depend on their number.
 """
 
 import os
@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from threadpoolctl import LibController, get_cached_controller
 
 Counts = dict[str, tuple[LibController, int]]
-"""By its path, each library that we have limited and the thread count that it had before."""
+"""Maps the path of each limited library to the library and its original thread count."""
 
 _lock = threading.RLock()
 _process_counts: Counts = {}
@@ -21,7 +21,7 @@ _thread_counts: dict[int, Counts] = {}
 
 @contextmanager
 def single_blas() -> Iterator[None]:
-    """Limit every BLAS library to one thread. Any threads may overlap here, and leave in any order.
+    """Limit every BLAS library to one thread. Several threads may enter at once, and leave in any order.
 
     Most libraries have one count for the whole process, which the last thread to leave restores. Only a thread's
     outermost block counts, because an inner one may be in a generator that a traceback keeps alive.
@@ -42,9 +42,10 @@ def single_blas() -> Iterator[None]:
 
 
 def limit_new_libraries() -> None:
-    """Inside `single_blas`, extend the limit to libraries that were loaded since it began, such as SciPy's."""
+    """Extend an active `single_blas` to the libraries that were loaded since it began, such as SciPy's."""
     with _lock:
-        if (own_counts := _thread_counts.get(threading.get_ident())) is None:
+        own_counts = _thread_counts.get(threading.get_ident())
+        if own_counts is None:
             return
         for library, count in _unlimited():
             counts = own_counts if _is_per_thread(library) else _process_counts
@@ -53,7 +54,7 @@ def limit_new_libraries() -> None:
 
 
 def limit_this_thread() -> None:
-    """Limit the libraries that have a count for each thread, with no way back. It is for threads of our own."""
+    """Permanently limit the libraries that keep a count for each thread. Call it only in our own worker threads."""
     with _lock:
         for library, _ in _unlimited():
             if _is_per_thread(library):
@@ -61,12 +62,17 @@ def limit_this_thread() -> None:
 
 
 def _unlimited() -> Iterator[tuple[LibController, int]]:
+    """Yield each BLAS library that uses several threads, with their number."""
     for library in get_cached_controller().lib_controllers:
-        if library.user_api == "blas" and (count := library.num_threads or 1) > 1:
+        if library.user_api != "blas":
+            continue
+        count = library.num_threads or 1
+        if count > 1:
             yield library, count
 
 
 def _is_per_thread(library: LibController) -> bool:
+    """Return whether the library keeps a count for each thread, instead of one for the process."""
     if library.internal_api == "openblas":
         return bool(library.threading_layer == "openmp")
     return bool(library.internal_api == "mkl")
@@ -74,7 +80,7 @@ def _is_per_thread(library: LibController) -> bool:
 
 def _set_count(library: LibController, count: int) -> None:
     # OpenBLAS's public setter belongs to the first thread that calls it, and silently ignores every other thread.
-    # Going past it works in any thread, and leaves the program that hosts us free to set limits of its own.
+    # The private setter works in any thread, and leaves the host program free to set limits of its own.
     getattr(library, "_real_set_num_threads", library.set_num_threads)(count)
 
 
@@ -85,7 +91,7 @@ def _restore(counts: Counts) -> None:
 
 
 def _forget_other_threads() -> None:
-    """Only the thread that forked exists in the child, so the others will never leave `single_blas`."""
+    """Drop the other threads' limits after a fork, since those threads do not exist in the child to lift them."""
     for thread in _thread_counts.keys() - {threading.get_ident()}:
         del _thread_counts[thread]
     _lock.release()

@@ -1,12 +1,21 @@
-"""From outputs to class probabilities that mean what they say."""
+"""Turn a network's outputs into calibrated class probabilities."""
 
 import numpy as np
 
 from rbfstudio.plugin.types import Array
 
+_SHARPNESS_RANGE = 0.01, 100.0
+"""The interval in which `calibrate` searches."""
+
+_BISECTIONS = 10
+"""This many halvings narrow that interval to about 1%."""
+
+_LDA_SHRINKAGE = 1e-3
+"""This fraction of the covariance's trace is added to its diagonal, since outputs that sum to 1 make it singular."""
+
 
 def softmax(outputs: Array) -> Array:
-    """Along the second axis."""
+    """Compute the softmax along the second axis."""
     odds = np.exp(outputs - outputs.max(axis=1, keepdims=True))
     return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
@@ -33,34 +42,53 @@ def cross_entropy(logits: Array, targets: Array) -> tuple[Array, Array, Array]:
 
 
 def calibrate(outputs: Array, targets: Array, row_weights: Array) -> float:
-    """The s for which softmax(s · outputs) best foretells `targets`, with a little doubt cast on each label."""
-    doubt = 1 / (len(targets) + 2)
-    targets = (1 - doubt) * targets + doubt / targets.shape[1]
-    low, high = 0.01, 100.0
-    for _ in range(10):  # The loss is convex in s, so halve on the sign of its slope.
+    """Fit the sharpness s that minimises the cross-entropy of softmax(s · outputs). This is temperature scaling.
+
+    `outputs` and the one-hot `targets` are (rows, classes). The labels are smoothed a little, as in Platt scaling.
+    """
+    smoothing = 1 / (len(targets) + 2)
+    targets = (1 - smoothing) * targets + smoothing / targets.shape[1]
+    low, high = _SHARPNESS_RANGE
+    # The loss is convex in s, so bisection on the sign of its derivative finds the minimum.
+    for _ in range(_BISECTIONS):
         middle = (low * high) ** 0.5
-        slope = row_weights @ ((softmax(middle * outputs) - targets) * outputs).sum(axis=1)
-        low, high = (low, middle) if slope > 0 else (middle, high)
+        derivative = row_weights @ ((softmax(middle * outputs) - targets) * outputs).sum(axis=1)
+        if derivative > 0:
+            high = middle
+        else:
+            low = middle
     return float((low * high) ** 0.5)
 
 
 def mean_loss(outputs: Array, targets: Array, row_weights: Array, classes: bool) -> float:
-    """The mean squared error of the outputs or, for classes, of their softmax: the Brier score."""
-    errors = (softmax(outputs) if classes else outputs) - targets
-    loss = float(np.average((errors**2).sum(axis=1), weights=row_weights))
+    """Compute the mean squared error or, for `classes`, the Brier score of the softmax. NaN counts as infinity."""
+    predictions = softmax(outputs) if classes else outputs
+    loss = float(np.average(((predictions - targets) ** 2).sum(axis=1), weights=row_weights))
     return loss if np.isfinite(loss) else np.inf
 
 
 def discriminant(outputs: Array, targets: Array, row_weights: Array) -> tuple[Array, Array]:
-    """A and b, for which outputs·A + b are the logits of linear discriminant analysis on those outputs.
+    """Fit linear discriminant analysis (LDA) to a network's outputs.
 
-    Least squares on 0s and 1s masks a class that lies between two others: its output is flat, and never the largest.
-    The outputs together still tell where a row is, and this reads them so.
+    Least squares on one-hot targets masks a class that lies between two others: its output is flat, and never the
+    largest. Taken together, the outputs still separate the classes, and LDA recovers that.
+
+    Parameters
+    ----------
+    outputs, targets, row_weights
+        The outputs and one-hot targets, (rows, classes), and each row's weight.
+
+    Returns
+    -------
+    coefficients, intercepts
+        The logits are `outputs @ coefficients + intercepts`.
     """
-    members = targets * row_weights[:, None]
-    sizes = members.sum(axis=0) + 1e-9
-    means = members.T @ outputs / sizes[:, None]
-    within = outputs - targets @ means
-    scatter = (within.T * row_weights) @ within / sizes.sum()
-    mixing = np.linalg.solve(scatter + (1e-3 * np.trace(scatter) + 1e-12) * np.eye(len(scatter)), means.T)
-    return mixing, np.log(sizes / sizes.sum()) - (means.T * mixing).sum(axis=0) / 2
+    memberships = targets * row_weights[:, None]
+    class_sizes = memberships.sum(axis=0) + 1e-9
+    class_means = memberships.T @ outputs / class_sizes[:, None]
+    deviations = outputs - targets @ class_means
+    covariance = (deviations.T * row_weights) @ deviations / class_sizes.sum()
+    jitter = _LDA_SHRINKAGE * np.trace(covariance) + 1e-12
+    coefficients = np.linalg.solve(covariance + jitter * np.eye(len(covariance)), class_means.T)
+    log_priors = np.log(class_sizes / class_sizes.sum())
+    return coefficients, log_priors - (class_means.T * coefficients).sum(axis=0) / 2

@@ -1,4 +1,4 @@
-"""The first stage of learning: a clustering method places the centres."""
+"""The first stage of training: a clustering method places the centres."""
 
 from dataclasses import replace
 
@@ -18,7 +18,24 @@ from rbfstudio.plugin.types import Array
 def cluster(
     method: Method, x: Array, targets: Array, k: int, basis: Basis, rng: np.random.Generator, width: float | None = None
 ) -> Steps[Array]:
-    """At most `k` centres for the rows `x`, and never more than there are distinct rows."""
+    """Run a clustering plugin, and check the centres that it gives.
+
+    Parameters
+    ----------
+    method
+        The plugin, with its settings.
+    x, targets
+        The training rows, (rows, inputs), and their targets, (rows, outputs).
+    k
+        The most centres. There are never more than there are distinct rows.
+    basis, width
+        These define the activations of candidate centres, for a plugin that asks for `activate`.
+
+    Returns
+    -------
+    centres
+        (units, inputs). Each step's value is the centres so far.
+    """
     k = len(distinct_rows(x, k, rng))
 
     def activate(centres: Array, rows: Array = x) -> Array:
@@ -27,51 +44,64 @@ def cluster(
         return HiddenLayer(np.asarray(centres, float), np.full(len(centres), sigma), basis).activations(rows)
 
     yield Step(caption=f"Placing {counted(k, 'centre')} by {method.plugin.name}", stage="centres")
-    centres, formula = None, method.plugin.formula
+    centres = None
     for step in method.steps(x=x, k=k, rng=rng, targets=targets, activate=activate):
         if step.value is not None:
             centres = centres_from(method, step.value, k, x.shape[1])
-        groups = None if centres is None else _groups(step.assignments, len(x), len(centres))
-        yield replace(step, value=centres, assignments=groups, formula=step.formula or formula, stage="centres")
+        assignments = None if centres is None else _copy_assignments(step.assignments, len(x), len(centres))
+        formula = step.formula or method.plugin.formula
+        yield replace(step, value=centres, assignments=assignments, formula=formula, stage="centres")
     return centres_from(method, centres, k, x.shape[1])
 
 
 def cluster_per_class(
     method: Method, x: Array, targets: Array, k: int, basis: Basis, rng: np.random.Generator, width: float | None = None
 ) -> Steps[Array]:
-    """Each class clustered apart, with its share of the `k` centres, which must be at least one each."""
-    labels = targets.argmax(axis=1)
-    members = [np.flatnonzero(labels == label) for label in np.unique(labels)]
-    room = [len(distinct_rows(x[rows], k, rng)) for rows in members]
-    shares = _apportion(k, np.array([len(rows) for rows in members]), np.array(room))
-    found = np.empty((0, x.shape[1]))
+    """Run `cluster` on each class separately, sharing the `k` centres in proportion to the classes' sizes.
 
-    def with_earlier_classes(step: Step) -> Step:
+    `targets` are one-hot, and `k` must be at least the number of classes.
+    """
+    labels = targets.argmax(axis=1)
+    class_rows = [np.flatnonzero(labels == label) for label in np.unique(labels)]
+    class_sizes = np.array([len(rows) for rows in class_rows])
+    max_counts = np.array([len(distinct_rows(x[rows], k, rng)) for rows in class_rows])
+    counts = _apportion(k, class_sizes, max_counts)
+    placed = np.empty((0, x.shape[1]))
+
+    def include_earlier_classes(step: Step) -> Step:
         if step.value is None:
             return step
-        groups = None if step.assignments is None else step.assignments + len(found)
-        return replace(step, value=np.concatenate([found, step.value]), assignments=groups, rows=rows)
+        assignments = None if step.assignments is None else step.assignments + len(placed)
+        return replace(step, value=np.concatenate([placed, step.value]), assignments=assignments, rows=rows)
 
-    for i, (rows, share) in enumerate(zip(members, shares, strict=True)):
-        steps = relay(cluster(method, x[rows], targets[rows], int(share), basis, rng, width), with_earlier_classes)
-        centres = yield from within(i / len(members), (i + 1) / len(members), steps)
-        found = np.vstack([found, centres])
-    return found
-
-
-def _groups(assignments: object, rows: int, k: int) -> Array | None:
-    """A copy, as the plugin may change its own. They are only for show, so any that make no sense are dropped."""
-    groups = np.array(assignments if isinstance(assignments, np.ndarray | list) else ())
-    return (
-        groups
-        if groups.shape == (rows,) and groups.dtype.kind in "iu" and 0 <= groups.min() <= groups.max() < k
-        else None
-    )
+    for i, (rows, count) in enumerate(zip(class_rows, counts, strict=True)):
+        steps = relay(cluster(method, x[rows], targets[rows], int(count), basis, rng, width), include_earlier_classes)
+        centres = yield from within(i / len(class_rows), (i + 1) / len(class_rows), steps)
+        placed = np.vstack([placed, centres])
+    return placed
 
 
-def _apportion(k: int, sizes: Array, room: Array) -> Array:
-    """One centre each, then each next one to the class with the most rows per centre that still has room."""
-    shares = np.ones(len(sizes), int)
-    for _ in range(min(k, room.sum()) - len(sizes)):
-        shares[np.where(shares < room, sizes / shares, 0).argmax()] += 1
-    return shares
+def _copy_assignments(assignments: object, n_rows: int, k: int) -> Array | None:
+    """Copy each row's cluster index, since the plugin may go on to change its own array.
+
+    Assignments are only displayed, so invalid ones give None instead of an error.
+    """
+    if not isinstance(assignments, np.ndarray | list):
+        return None
+    indices = np.array(assignments)
+    if indices.shape != (n_rows,) or indices.dtype.kind not in "iu":
+        return None
+    return indices if indices.min() >= 0 and indices.max() < k else None
+
+
+def _apportion(k: int, class_sizes: Array, max_counts: Array) -> Array:
+    """Return the number of centres for each class.
+
+    Every class gets one. Each further centre goes to the class with the most rows per centre, of those below their
+    maximum.
+    """
+    counts = np.ones(len(class_sizes), int)
+    for _ in range(min(k, max_counts.sum()) - len(class_sizes)):
+        rows_per_centre = np.where(counts < max_counts, class_sizes / counts, 0)
+        counts[rows_per_centre.argmax()] += 1
+    return counts

@@ -1,4 +1,4 @@
-"""The hidden layer: from rows to activations."""
+"""The hidden layer, which turns rows into activations."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -6,21 +6,34 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rbfstudio.core.geometry import Distances
-from rbfstudio.core.tiles import BLOCK, sweep
+from rbfstudio.core.tiles import BLOCK, map_blocks
 from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array
 
 _RADII = np.r_[0, np.geomspace(1e-3, 0.25, 5), np.arange(0.5, 4, 0.25), np.geomspace(4, 1e4, 12)][:, None]
+"""The distances, in widths, at which the float32 error is probed. They are densest where a basis changes most."""
+
+_MIN_TOTAL_ACTIVATION = 1e-290
+"""A row whose activations sum to less than this has underflowed, and cannot be normalised."""
 
 
 @dataclass(frozen=True, eq=False)
 class HiddenLayer:
-    """φᵢ(x) = φ(‖(x − tᵢ)P / σᵢ‖), divided by the sum over the units if `normalised`.
+    """A layer of radial units, φᵢ(x) = φ(‖(x − tᵢ)P / σᵢ‖).
 
-    centres     t, (units, inputs), before the projection
-    widths      σ, (units,) or (units, inputs after the projection)
-    projection  P, a linear map that all units share; None for the identity
+    Attributes
+    ----------
+    centres
+        t, (units, inputs), before the projection.
+    widths
+        σ, (units,) or (units, inputs after the projection).
+    basis
+        The function φ.
+    projection
+        P, a linear map that all units share. None stands for the identity.
+    normalised
+        Whether each row's activations are divided by their sum.
     """
 
     centres: Array
@@ -33,72 +46,78 @@ class HiddenLayer:
         return len(self.centres)
 
     def only(self, units: Array) -> "HiddenLayer":
+        """Return the layer that has only the units with these indices."""
         return replace(self, centres=self.centres[units], widths=self.widths[units])
 
     def project(self, x: Array) -> Array:
+        """Apply the projection P to the rows `x`."""
         return x if self.projection is None else x @ self.projection
 
-    def tiles(self, x: Array, single: bool = False) -> Iterator[tuple[slice, Array]]:
-        """Slices of the rows, each with its activations: in float32 if `single`, else in float64."""
+    def tiles(self, x: Array, float32: bool = False) -> Iterator[tuple[slice, Array]]:
+        """Yield slices of the rows, each with its activations, (rows, units), in float64 or `float32`."""
         if not len(self):
             return
         z = self.project(x)
-        for rows, r2 in (self._single if single else self._double).tiles(z):
-            yield rows, self._shares(self.basis(r2), z[rows]) if self.normalised else self.basis(r2)
+        distances = self._distances32 if float32 else self._distances64
+        for rows, r2 in distances.tiles(z):
+            yield rows, self._normalise(self.basis(r2), z[rows]) if self.normalised else self.basis(r2)
 
     def activations(self, x: Array) -> Array:
-        """Φ, (rows, units)."""
+        """Compute the activations Φ, (rows, units), on all cores."""
         phi = np.empty((len(x), len(self)))
 
-        def work(block: slice) -> None:
+        def fill_block(block: slice) -> None:
             for rows, tile in self.tiles(x[block]):
                 phi[block][rows] = tile
 
-        for _ in sweep(work, len(x), self.block_height):
+        for _ in map_blocks(fill_block, len(x), self.block_height):
             pass
         return phi
 
     def radii(self, x: Array) -> Array:
         """Compute r, each row's distance from each centre in that unit's widths, (rows, units).
 
-        It subtracts, so that a row on a centre is at exactly 0. That suits only a few rows or a few units.
+        It subtracts directly, so a row on a centre is at exactly 0. That is slow, so use it for few rows or few units.
         """
         offsets = self.project(x - self.centres[:, None])
         return np.asarray(np.linalg.norm(offsets / self.widths.reshape(len(self), 1, -1), axis=2).T)
 
     @property
     def block_height(self) -> int:
+        """The number of rows that one thread takes at a time."""
         return BLOCK // int(max(self.centres.shape))
 
-    def single_error(self) -> Array:
-        """For each unit, the most by which float32 moves its activation, at any distance.
+    def estimate_float32_error(self) -> Array:
+        """Estimate the largest error that float32 causes in each unit's activation, at any distance, (units,).
 
         A row at the distance r from a centre of remoteness ρ has terms of up to (2ρ + r)² in its r². Their rounding
-        is passed through the basis itself, so a cusp or unbounded growth shows up with no declaration.
+        is passed through the basis itself, so a cusp or unbounded growth is detected without being declared.
         """
-        # Normalised, tiny activations far from the centres are divided by their sum, and float32 has lost them.
+        # Normalising divides tiny activations by their sum, and float32 has already lost them.
         if self.normalised or self.basis.jumps:
             return np.full(len(self), np.inf)
         eps = float(np.finfo(np.float32).eps)
         phi = self.basis.at(_RADII)
-        moved = self.basis.at(np.sqrt(_RADII**2 + eps * (2 * self._double.remoteness + _RADII) ** 2))
+        perturbed = self.basis.at(np.sqrt(_RADII**2 + eps * (2 * self._distances64.remoteness + _RADII) ** 2))
         with np.errstate(all="ignore"):
-            computed = self.basis((_RADII**2).astype(np.float32))
-            return np.asarray((abs(moved - phi) + abs(computed - phi) + 2 * eps * abs(phi)).max(axis=0))
+            phi32 = self.basis((_RADII**2).astype(np.float32))
+            return np.asarray((abs(perturbed - phi) + abs(phi32 - phi) + 2 * eps * abs(phi)).max(axis=0))
 
-    def _shares(self, phi: Array, z: Array) -> Array:
-        """Where every activation underflows, the nearest centre decides."""
+    def _normalise(self, phi: Array, z: Array) -> Array:
+        """Divide each row's activations by their sum. If they all underflow, the nearest unit gets 1."""
         total = phi.sum(axis=1, keepdims=True)
-        shares = phi * (1 / np.where(abs(total) < 1e-290, np.inf, total))
-        lost = np.flatnonzero(abs(total) < 1e-290)
-        for rows, r2 in self._double.tiles(z[lost]) if len(lost) else ():
-            shares[lost[rows], r2.argmin(axis=1)] = 1
-        return np.asarray(shares)
+        underflows = abs(total) < _MIN_TOTAL_ACTIVATION
+        normalised = phi * (1 / np.where(underflows, np.inf, total))
+        indices = np.flatnonzero(underflows)
+        if len(indices):
+            for rows, r2 in self._distances64.tiles(z[indices]):
+                normalised[indices[rows], r2.argmin(axis=1)] = 1
+        return np.asarray(normalised)
 
     @cached
-    def _double(self) -> Distances:
+    def _distances64(self) -> Distances:
         return Distances(self.project(self.centres), self.widths)
 
     @cached
-    def _single(self) -> Distances:
+    def _distances32(self) -> Distances:
         return Distances(self.project(self.centres), self.widths, np.float32)

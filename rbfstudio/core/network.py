@@ -1,4 +1,4 @@
-"""The one network that every way of training ends in."""
+"""The RBF network that every training method produces."""
 
 from dataclasses import dataclass
 
@@ -7,22 +7,37 @@ import numpy as np
 from rbfstudio.core.calibration import softmax
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.tail import PolynomialTail
-from rbfstudio.core.tiles import BLOCK, sweep
+from rbfstudio.core.tiles import BLOCK, map_blocks
 from rbfstudio.errors import StudioError
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array
 
 TOLERANCE = 1e-4
-"""How far an output may lie from its float64 value, as a share of the target's spread."""
+"""How far an output may lie from its float64 value, as a fraction of the target's standard deviation."""
+
+_MIN_FLOAT32_UNITS = 32
+"""With fewer units, preparing the rows is most of the work, so float32 saves nothing."""
+
+_FLOAT32_RANGE = 1e-12, 1e12
+"""Widths and standard deviations outside this range risk overflow or underflow in float32."""
 
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """o(x) = Φ(x)·weights + tail(x).
+    """A radial basis function network, o(x) = Φ(x)·weights + tail(x). Its arrays are read-only.
 
-    coefficients  (columns, outputs), with a row for each column of the solver's design: the units, then the tail
-    spread        each target's standard deviation, which says how exact its output must be
-    sharpness     s, where the class probabilities are softmax(s · o); None where o itself estimates them
+    Attributes
+    ----------
+    hidden
+        The hidden layer, which gives the activations Φ(x).
+    tail
+        The terms of the polynomial that is added to the units' weighted sum.
+    coefficients
+        (columns, outputs), with a row for each column of the design matrix: the units, then the tail.
+    target_std
+        Each target's standard deviation, which sets how precise its output must be.
+    sharpness
+        The inverse temperature s, where the class probabilities are softmax(s · o). None if o itself estimates them.
     """
 
     hidden: HiddenLayer
@@ -37,19 +52,22 @@ class Network:
 
     @property
     def units(self) -> int:
+        """The number of hidden units."""
         return len(self.hidden)
 
     @property
     def centres(self) -> Array:
+        """The units' centres, (units, inputs)."""
         return self.hidden.centres
 
     @property
     def widths(self) -> Array:
+        """The units' widths, (units,) or (units, inputs after the projection)."""
         return self.hidden.widths
 
     @property
     def weights(self) -> Array:
-        """(units, outputs)."""
+        """The weights from the units to the outputs, (units, outputs)."""
         return self.coefficients[: self.units]
 
     @property
@@ -75,42 +93,50 @@ class Network:
         return np.hstack([self.hidden.activations(x), self.tail.compute_columns(x)])
 
     def outputs(self, x: Array) -> Array:
-        """o, (rows, outputs)."""
+        """Compute the outputs o(x), (rows, outputs), for the encoded rows `x`, (rows, inputs)."""
         outputs = np.zeros((len(x), len(self.spread)))
         weights = self._working_weights
 
-        def work(block: slice) -> None:
+        def compute_block(block: slice) -> None:
             part = outputs[block]
             for rows, phi in self.hidden.tiles(x[block], self.single):
                 part[rows] = phi @ weights
             self.tail.add_values(x[block], self.coefficients, part)
 
         height = min(self.hidden.block_height, BLOCK // max(1, self.tail.n_products))
-        for _ in sweep(work, len(x), height):
+        for _ in map_blocks(compute_block, len(x), height):
             pass
         return outputs
 
     def probabilities(self, outputs: Array) -> Array:
-        """The class probabilities that go with `outputs`. The largest output keeps the largest probability."""
+        """Convert `outputs` to class probabilities, (rows, classes). The largest output gets the largest one."""
         if self.sharpness is not None:
             return softmax(self.sharpness * outputs)
+        # This is the Euclidean projection onto the simplex: lower all outputs equally until those above 0 sum to 1.
         outputs = outputs - outputs.max(axis=1, keepdims=True)
-        # The nearest point of the simplex: lower all outputs alike until those above 0 add up to 1.
-        levels = (np.cumsum(-np.sort(-outputs), axis=1) - 1) / np.arange(1, outputs.shape[1] + 1)
-        return np.asarray(np.maximum(outputs - levels.max(axis=1, keepdims=True), 0))
+        descending = -np.sort(-outputs)
+        thresholds = (np.cumsum(descending, axis=1) - 1) / np.arange(1, outputs.shape[1] + 1)
+        return np.asarray(np.maximum(outputs - thresholds.max(axis=1, keepdims=True), 0))
 
     @cached
     def single(self) -> bool:
-        """Whether float32 keeps every output within the tolerance, the units' errors being independent."""
-        if self.units < 32:  # So few that preparing the rows is most of the work.
+        """Whether `outputs` works in float32, which it does if the rounding error stays within the tolerance.
+
+        The units' errors are assumed to be independent.
+        """
+        if self.units < _MIN_FLOAT32_UNITS:
             return False
         try:
             with np.errstate(all="ignore"):
-                error = np.linalg.norm(self.hidden.single_error()[:, None] * (self.weights / self.spread), axis=0)
-        except StudioError:  # The bound tries the basis further out than it has to answer.
+                unit_errors = self.hidden.estimate_float32_error()[:, None] * (self.weights / self.spread)
+                output_errors = np.linalg.norm(unit_errors, axis=0)
+        except StudioError:  # The estimate evaluates the basis at larger distances than a plugin has to support.
             return False
-        in_range = all(size.min() > 1e-12 and size.max() < 1e12 for size in (self.widths, self.spread))
-        return in_range and bool(error.max() * max(1, (self.sharpness or 0) / 2) < TOLERANCE)
+        low, high = _FLOAT32_RANGE
+        in_range = all(sizes.min() > low and sizes.max() < high for sizes in (self.widths, self.spread))
+        # A sharp softmax magnifies the errors of the outputs.
+        magnification = max(1, (self.sharpness or 0) / 2)
+        return in_range and bool(output_errors.max() * magnification < TOLERANCE)
 
     @cached
     def _working_weights(self) -> Array:

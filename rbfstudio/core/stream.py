@@ -1,4 +1,4 @@
-"""Composing and reading a stream of steps."""
+"""Combine and run step streams: generators that yield a `Step` as they progress, and return a result."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,45 +14,60 @@ T = TypeVar("T")
 
 
 class Stopped(BaseException):
-    """Raised by a watcher to end a run. Not an Exception, so that no plugin swallows it."""
+    """Raised by a progress callback to cancel a run. It is not an `Exception`, so that no plugin swallows it."""
 
 
-def relay(steps: Steps[T], change: Callable[[Step], Step]) -> Steps[T]:
-    """The same stream and result, with each step changed."""
+def relay(steps: Steps[T], function: Callable[[Step], Step]) -> Steps[T]:
+    """Yield `function(step)` for each step, and return the stream's result."""
     while True:
         try:
             step = next(steps)
         except StopIteration as end:
             return end.value  # type: ignore[no-any-return]
-        yield change(step)
+        yield function(step)
 
 
 def within(start: float, end: float, steps: Steps[T]) -> Steps[T]:
-    """`steps` as the part of a longer stream from the progress `start` to `end`."""
-    share = end - start
-    return relay(steps, lambda s: replace(s, progress=start + share * (s.progress or 0), span=share * s.span))
+    """Rescale a stream's progress from 0–1 to `start`–`end`, so that it can be one part of a longer stream."""
+    length = end - start
+
+    def rescale(step: Step) -> Step:
+        return replace(step, progress=start + length * (step.progress or 0), span=length * step.span)
+
+    return relay(steps, rescale)
 
 
-def follow(steps: Steps[T], watch: Callable[[Step, float], None] = lambda step, progress: None) -> T:
-    """Run a stream to its result.
+def follow(steps: Steps[T], on_step: Callable[[Step, float], None] = lambda step, progress: None) -> T:
+    """Run a stream to its end, with BLAS on one thread and NumPy's floating-point warnings off.
 
-    `watch(step, progress)` hears of each step, and of the same step again as long sweeps go by. Progress never
-    falls. It may raise `Stopped`.
+    Parameters
+    ----------
+    steps
+        The stream. It is closed afterwards.
+    on_step
+        Called with each step and the overall progress, which never decreases. During a long pass over the rows it is
+        called again with the same step. It may raise `Stopped` to cancel the run.
+
+    Returns
+    -------
+    result
+        The stream's return value.
     """
-    latest, progress = Step(stage="inputs"), 0.0
+    latest = Step(stage="inputs")
+    progress = 0.0
 
-    def swept(share: float) -> None:
+    def report(fraction_of_step: float) -> None:
         nonlocal progress
         limit_new_libraries()  # SciPy is imported on first use, and brings a BLAS of its own.
-        progress = max(progress, (latest.progress or 0) + share * latest.span)
-        watch(latest, progress)
+        progress = max(progress, (latest.progress or 0) + fraction_of_step * latest.span)
+        on_step(latest, progress)
 
-    token = watcher.set(swept)
+    token = watcher.set(report)
     try:
         with single_blas(), np.errstate(all="ignore"):
             while True:
                 latest = next(steps)
-                swept(0)
+                report(0)
     except StopIteration as end:
         return end.value  # type: ignore[no-any-return]
     finally:

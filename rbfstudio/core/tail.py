@@ -29,7 +29,7 @@ class PolynomialTail:
     Attributes
     ----------
     name
-        The word for it in a recipe and in a saved file.
+        The tail's name in a recipe and in a saved file.
     n_inputs
         The number of encoded inputs.
     categories
@@ -65,6 +65,7 @@ class PolynomialTail:
 
     @cached
     def n_links(self) -> int:
+        """The number of linear terms."""
         return self.n_inputs if self.has_links else 0
 
     @cached
@@ -72,11 +73,12 @@ class PolynomialTail:
         """The number of squares and products, counted without listing them."""
         if self.degree < 2:
             return 0
-        levels = np.unique(self._categories[self._categories >= 0], return_counts=True)[1]
-        return int(self.n_inputs * (self.n_inputs + 1) - levels @ (levels + 1)) // 2
+        _, n_levels = np.unique(self._categories[self._categories >= 0], return_counts=True)
+        return int(self.n_inputs * (self.n_inputs + 1) - n_levels @ (n_levels + 1)) // 2
 
     @cached
     def n_columns(self) -> int:
+        """The number of terms, each of which is a column of the design matrix."""
         return self.n_links + self.n_products + int(self.has_bias)
 
     @cached
@@ -109,7 +111,7 @@ class PolynomialTail:
 
     def with_degree(self, degree: int) -> "PolynomialTail":
         """Return the tail of another degree on the same inputs."""
-        return replace(self, name=next(name for name, own in TAIL_DEGREES.items() if own == degree))
+        return replace(self, name=next(name for name, tail_degree in TAIL_DEGREES.items() if tail_degree == degree))
 
     def select_inputs(self, indices: Array) -> "PolynomialTail":
         """Return the tail of the same degree on only these inputs."""
@@ -140,10 +142,10 @@ class PolynomialTail:
 
     def split(self, coefficients: Array) -> tuple[Array, Array, Array]:
         """Return views of the links, the quadratic coefficients and the bias. A part that is absent has no rows."""
-        links = len(coefficients) - self.n_columns
-        quadratic = links + self.n_links
-        bias = quadratic + self.n_products
-        return coefficients[links:quadratic], coefficients[quadratic:bias], coefficients[bias:]
+        start = len(coefficients) - self.n_columns
+        links_end = start + self.n_links
+        products_end = links_end + self.n_products
+        return coefficients[start:links_end], coefficients[links_end:products_end], coefficients[products_end:]
 
     def add_to_bias(self, coefficients: Array, offsets: Array) -> Array:
         """Return the coefficients with `offsets` added to the bias, if there is one."""

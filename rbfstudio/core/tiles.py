@@ -1,8 +1,10 @@
-"""Sweeps over rows, on every core, in blocks small enough that no rows × units matrix is ever held.
+"""Process rows on every core, in pieces small enough that no rows × units matrix is ever held.
 
+A *block* is the rows that one thread takes at a time, and a *tile* is a part of a block that fits in the CPU's cache.
 Blocks depend only on the sizes of the problem and come back in order, so sums are the same on any number of threads.
 """
 
+import math
 import os
 import threading
 from collections import deque
@@ -19,39 +21,44 @@ from rbfstudio.core.blas import single_blas as single_blas
 
 T = TypeVar("T")
 
-TILE = 2**17
-"""Cells in a tile: few enough to stay near the L2 cache, and enough to outweigh the Python around them."""
+TILE_CELLS = 2**17
+"""Cells in a tile: few enough to stay near the L2 cache, and enough to outweigh Python's overhead."""
 
-BLOCK = 8 * TILE
+BLOCK = 8 * TILE_CELLS
 """Cells in the work that a thread takes at a time."""
 
-_POOL = "rbfstudio-sweep"
+_THREAD_PREFIX = "rbfstudio-sweep"
 THREADS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
-watcher: ContextVar[Callable[[float], None] | None] = ContextVar("watcher", default=None)
-"""Told the share of a sweep that is done, after each block. It may raise to end the sweep."""
+watcher: ContextVar[Callable[[float], None] | None] = ContextVar("progress_callback", default=None)
+"""`map_blocks` calls this after each block, with the fraction of the rows that is done. It may raise to cancel."""
 
 
-def slices(rows: int, height: int) -> list[slice]:
-    """`rows` cut evenly into pieces of at most `height`."""
-    pieces = -(-rows // max(1, height))
-    return [slice(rows * i // pieces, rows * (i + 1) // pieces) for i in range(pieces)]
+def slices(n_rows: int, max_height: int) -> list[slice]:
+    """Split `n_rows` rows evenly into slices of at most `max_height` rows."""
+    n_slices = math.ceil(n_rows / max(1, max_height))
+    return [slice(n_rows * i // n_slices, n_rows * (i + 1) // n_slices) for i in range(n_slices)]
 
 
-def sweep(work: Callable[[slice], T], rows: int, height: int) -> Iterator[T]:
-    """`work` of each block of rows, in order. Overflow is left for the caller to find in the results."""
+def map_blocks(function: Callable[[slice], T], n_rows: int, max_height: int) -> Iterator[T]:
+    """Call `function` on each block of at most `max_height` rows, on all cores, and yield the results in order.
 
-    def quietly(block: slice) -> T:
+    NumPy's floating-point warnings are off, so the caller must check the results for overflow.
+    """
+
+    def call_without_warnings(block: slice) -> T:
         with np.errstate(all="ignore"):
-            return work(block)
+            return function(block)
 
     _keep_tiles_on_heap()
-    blocks, tell = slices(rows, height), watcher.get()
-    # A sweep inside another stays in its thread: waiting there for the same pool would never end.
-    threaded = len(blocks) > 1 and not threading.current_thread().name.startswith(_POOL)
-    for block, result in zip(blocks, (_threaded if threaded else map)(quietly, blocks), strict=True):
-        if tell:
-            tell(block.stop / rows)
+    blocks = slices(n_rows, max_height)
+    report_progress = watcher.get()
+    # A nested call stays in its own thread, because waiting there for the same pool would deadlock.
+    is_threaded = len(blocks) > 1 and not threading.current_thread().name.startswith(_THREAD_PREFIX)
+    results = _map_in_pool(call_without_warnings, blocks) if is_threaded else map(call_without_warnings, blocks)
+    for block, result in zip(blocks, results, strict=True):
+        if report_progress:
+            report_progress(block.stop / n_rows)
         yield result
 
 
@@ -61,17 +68,18 @@ def _keep_tiles_on_heap() -> None:
 
     glibc raises its own threshold for that whenever a larger block, of up to 32 MB, is freed. So this has the effect
     of any temporary array of that size, and its pages are never touched. Without it, predicting 4,000 rows with 100
-    units takes 1.2 ms instead of 0.5 ms. It waits for the first sweep, so that importing has no side effect.
+    units takes 1.2 ms instead of 0.5 ms. It runs on first use, so that importing has no side effect.
     """
     np.empty(30 * 2**20, np.uint8)
 
 
-def _threaded(work: Callable[[slice], T], blocks: list[slice]) -> Iterator[T]:
+def _map_in_pool(function: Callable[[slice], T], blocks: list[slice]) -> Iterator[T]:
+    """Yield the results in order. Only a few blocks are submitted ahead, which bounds the memory."""
     pending: deque[Future[T]] = deque()
     with single_blas():
         try:
             for block in blocks:
-                pending.append(_pool().submit(work, block))
+                pending.append(_pool().submit(function, block))
                 if len(pending) > 2 * THREADS:
                     yield pending.popleft().result()
             while pending:
@@ -83,11 +91,11 @@ def _threaded(work: Callable[[slice], T], blocks: list[slice]) -> Iterator[T]:
 
 @cache
 def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(THREADS, thread_name_prefix=_POOL, initializer=limit_this_thread)
+    return ThreadPoolExecutor(THREADS, thread_name_prefix=_THREAD_PREFIX, initializer=limit_this_thread)
 
 
 def renew_pool() -> None:
-    """Give later sweeps fresh threads, where a plugin that hangs holds the present ones."""
+    """Give later work a new thread pool, as is needed after a fork or when a plugin hangs in the present one."""
     _pool.cache_clear()
 
 

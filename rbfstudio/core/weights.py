@@ -1,4 +1,4 @@
-"""The last stage of learning: a solver finds the output weights."""
+"""The last stage of training: a solver finds the output weights."""
 
 import inspect
 from dataclasses import replace
@@ -11,7 +11,7 @@ from rbfstudio.core.geometry import row_keys
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import Network
 from rbfstudio.core.tail import PolynomialTail
-from rbfstudio.core.tiles import sweep
+from rbfstudio.core.tiles import map_blocks
 from rbfstudio.errors import counted
 from rbfstudio.plugin.choices import Task
 from rbfstudio.plugin.contracts import solution_from
@@ -25,7 +25,7 @@ _MAX_ORIGIN_ROWS = 100_000
 
 
 class Inputs(Protocol):
-    """Rows that can be read some at a time, as those of an array can."""
+    """An array of input rows, or any object that gives its rows by indexing as an array does."""
 
     @property
     def shape(self) -> tuple[int, ...]: ...
@@ -33,7 +33,7 @@ class Inputs(Protocol):
     def __getitem__(self, rows: Rows, /) -> Array: ...
 
 
-def design_of(
+def build_design(
     hidden: HiddenLayer,
     tail: PolynomialTail,
     x: Inputs,
@@ -46,7 +46,8 @@ def design_of(
 
     def fill(rows: Rows, out: Array) -> None:
         part = x[rows]
-        for tile, phi in hidden.tiles(part, single=out.dtype == np.float32 and not hidden.normalised):
+        float32 = out.dtype == np.float32 and not hidden.normalised
+        for tile, phi in hidden.tiles(part, float32):
             if not np.isfinite(np.vdot(phi, phi)):
                 raise hidden.basis.method.plugin.fault(
                     "gave NaN or an infinity on these rows",
@@ -65,7 +66,7 @@ def design_of(
         inputs=lambda: x[:] - origin,
         tail_columns=tail.compute_columns,
         _fill=fill,
-        _sweep=sweep,
+        _sweep=map_blocks,
     )
 
 
@@ -80,40 +81,62 @@ def solve(
     row_weights: Array,
     start: Array | None = None,
 ) -> Steps[tuple[Network, Solution]]:
-    """The network that `method` makes of this hidden layer, from a former one's coefficients if it has a `start`.
+    """Run a solver plugin to find the coefficients for a fixed hidden layer and tail.
 
-    Each step's value is the network so far.
+    Parameters
+    ----------
+    method
+        The plugin, with its settings.
+    x, targets, row_weights
+        The training rows, (rows, inputs), their targets, (rows, outputs), and their weights in the loss, (rows,).
+    start
+        An earlier network's coefficients, as a warm start for iterative solvers.
+
+    Returns
+    -------
+    network, solution
+        The finished network, and what the solver reported. Each step's value is the network so far.
     """
     origin = tail.choose_origin(x[:: 1 + len(x) // _MAX_ORIGIN_ROWS])
-    design, spread = design_of(hidden, tail, x, targets, origin, row_weights), _spread(targets, task)
+    design = build_design(hidden, tail, x, targets, origin, row_weights)
+    target_std = _compute_target_std(targets, task)
     if start is not None:
         start = tail.centre(start, origin)
-    on_rows = len(x) == len(hidden) and np.array_equal(x[:], hidden.centres)
-    on_rows = on_rows and len(np.unique(row_keys(hidden.centres))) == len(x)
-    design = replace(design, _start=start, on_rows=on_rows)
+    design = replace(design, _start=start, on_rows=_has_unit_on_each_row(hidden, x))
 
-    def complete(result: object) -> tuple[Network, Solution]:
-        solution = solution_from(method, result, design)
+    def build_network(value: object) -> tuple[Network, Solution]:
+        solution = solution_from(method, value, design)
         solution = replace(solution, weights=tail.uncentre(solution.weights, origin))
         sharpness = solution.sharpness
         if task == "classification" and solution.left_out and not sharpness:
             rows, outputs = solution.left_out
             sharpness = calibrate(outputs, targets[rows], row_weights[rows])
-        return Network(hidden, tail, solution.weights, spread, sharpness), solution
+        return Network(hidden, tail, solution.weights, target_std, sharpness), solution
 
-    caption = f"Finding {counted(design.columns * len(spread), 'weight')} by {method.plugin.name}"
-    yield Step(caption=caption, stage="weights", span=0 if inspect.isgeneratorfunction(method.plugin.function) else 0.9)
-    found, formula = None, method.plugin.formula
+    caption = f"Finding {counted(design.columns * len(target_std), 'weight')} by {method.plugin.name}"
+    # A solver that yields no steps reports no progress, so its pass over the rows moves the progress bar instead.
+    span = 0 if inspect.isgeneratorfunction(method.plugin.function) else 0.9
+    yield Step(caption=caption, stage="weights", span=span)
+    result = None
     for step in method.steps(design=design, task=task, rng=rng):
         if step.value is not None:
-            found = complete(step.value)
-        yield replace(step, value=found and found[0], formula=step.formula or formula, stage="weights")
-    return found or complete(None)
+            result = build_network(step.value)
+        network = result[0] if result else None
+        yield replace(step, value=network, formula=step.formula or method.plugin.formula, stage="weights")
+    # If the solver gave no value, `solution_from` raises the error that says so.
+    return result or build_network(None)
 
 
-def _spread(targets: Array, task: Task) -> Array:
-    """Each column's standard deviation. That of 0s and 1s follows from their mean, and so needs no copy of them."""
+def _has_unit_on_each_row(hidden: HiddenLayer, x: Inputs) -> bool:
+    """Return whether the centres are the rows, in order, and no two are equal."""
+    if len(x) != len(hidden) or not np.array_equal(x[:], hidden.centres):
+        return False
+    return len(np.unique(row_keys(hidden.centres))) == len(x)
+
+
+def _compute_target_std(targets: Array, task: Task) -> Array:
+    """Compute each target's standard deviation. For one-hot classes it follows from the mean, which saves a copy."""
     if task == "regression":
         return np.asarray(targets.std(axis=0))
-    shares = np.einsum("ij->j", targets) / len(targets)
-    return np.asarray(np.sqrt(shares * (1 - shares)))
+    frequencies = np.einsum("ij->j", targets) / len(targets)
+    return np.asarray(np.sqrt(frequencies * (1 - frequencies)))

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import rbfstudio as rbf
 from rbfstudio.core import blas
 from rbfstudio.core.stream import Stopped, follow
-from rbfstudio.core.tiles import sweep
+from rbfstudio.core.tiles import map_blocks
 from rbfstudio.plugin.step import Step
 
 
@@ -52,7 +52,7 @@ def test_overlapping_runs_are_limited_until_the_last_ends(first_to_end, ending):
     assert seen == [{1}, {1}, {1}, {2}]
 
 
-def test_a_sweep_that_a_traceback_keeps_alive_does_not_keep_the_limit(rng, plugin_folder):
+def test_a_generator_that_a_traceback_keeps_alive_does_not_keep_the_limit(rng, plugin_folder):
     @rbf.solver
     def gives_up(design):
         tiles = design.tiles()
@@ -66,8 +66,8 @@ def test_a_sweep_that_a_traceback_keeps_alive_does_not_keep_the_limit(rng, plugi
     assert counts() == {2}
 
 
-def test_a_sweep_alone_is_limited():
-    assert list(sweep(lambda block: counts(), 2, 1)) == [{1}, {1}]
+def test_map_blocks_is_limited_outside_a_run_too():
+    assert list(map_blocks(lambda block: counts(), 2, 1)) == [{1}, {1}]
     assert counts() == {2}
 
 

@@ -19,29 +19,31 @@ BASES = ["gaussian", "multiquadric", "inverse-multiquadric", "inverse-quadratic"
 BASES += ["cubic", "linear", "laplacian", "matern", "wendland"]
 
 
-def layer(centres, widths, basis="gaussian", **rest):
+def make_layer(centres, widths, basis="gaussian", **rest):
     return HiddenLayer(centres, widths, Basis(current_registry().method("basis", basis)), **rest)
 
 
-def test_a_width_for_each_input_and_a_shared_map(rng):
+def test_a_width_for_each_input_and_a_shared_projection(rng):
     x, centres, projection = rng.normal(size=(50, 4)), rng.normal(size=(7, 4)), rng.normal(size=(4, 2))
     widths = rng.uniform(0.5, 2, (7, 2))
     r2 = ((((x[:, None] - centres) @ projection) / widths) ** 2).sum(axis=2)
-    assert_allclose(layer(centres, widths, projection=projection).activations(x), np.exp(-r2 / 2), atol=1e-12)
+    assert_allclose(make_layer(centres, widths, projection=projection).activations(x), np.exp(-r2 / 2), atol=1e-12)
 
 
 def test_a_large_offset_costs_no_digits(rng):
     x = rng.normal(size=(40, 3)) + 1.7e9
-    assert_allclose(layer(x[:9], np.ones(9)).activations(x), np.exp(-cdist(x, x[:9], "sqeuclidean") / 2), atol=1e-12)
+    assert_allclose(
+        make_layer(x[:9], np.ones(9)).activations(x), np.exp(-cdist(x, x[:9], "sqeuclidean") / 2), atol=1e-12
+    )
 
 
 def test_units_far_narrower_than_their_spacing_still_peak_at_their_centres(rng):
     centres = rng.normal(size=(20, 3))
-    assert_array_equal(layer(centres, np.full(20, 1e-9)).activations(centres), np.eye(20))
+    assert_array_equal(make_layer(centres, np.full(20, 1e-9)).activations(centres), np.eye(20))
 
 
 def test_where_every_normalised_activation_underflows_the_nearest_centre_decides():
-    hidden = layer(np.array([[0.0], [1.0]]), np.full(2, 0.1), normalised=True)
+    hidden = make_layer(np.array([[0.0], [1.0]]), np.full(2, 0.1), normalised=True)
     assert_allclose(hidden.activations(np.array([[-500], [0.5], [500]])), [[1, 0], [0.5, 0.5], [0, 1]])
 
 
@@ -62,26 +64,26 @@ def test_predictions_agree_with_float64(wave, rng, basis, solver, width):
 def test_float32_is_used_only_where_it_is_safe(wave):
     x, y = wave
 
-    def single(**settings):
+    def predicts_in_float32(**settings):
         return rbf.train(x, y, centres=x[:60], **{"widths": 1.0, "solver": "ridge:alpha=1", **settings}).network.single
 
-    assert single()
-    assert not single(basis="laplacian")
-    assert not single(basis="cubic")
-    assert not single(widths=6.0, solver="pinv")
+    assert predicts_in_float32()
+    assert not predicts_in_float32(basis="laplacian")
+    assert not predicts_in_float32(basis="cubic")
+    assert not predicts_in_float32(widths=6.0, solver="pinv")
 
 
 @pytest.mark.parametrize("sharpness", [None, 3.0])
 def test_probabilities_add_up_to_one_and_keep_the_winner(rng, sharpness):
     network = Network(
-        layer(np.zeros((1, 1)), np.ones(1)), PolynomialTail("none", 1), np.ones((1, 4)), np.ones(4), sharpness
+        make_layer(np.zeros((1, 1)), np.ones(1)), PolynomialTail("none", 1), np.ones((1, 4)), np.ones(4), sharpness
     )
     outputs = rng.normal(size=(200, 4)) * rng.choice([0.01, 1, 1e6], (200, 1))
-    chances = network.probabilities(outputs)
-    assert_allclose(chances.sum(axis=1), 1)
-    assert chances.min() >= 0
-    assert_array_equal(chances.argmax(axis=1), outputs.argmax(axis=1))
-    assert_allclose(replace(network, sharpness=None).probabilities(chances), chances, atol=1e-12)
+    probabilities = network.probabilities(outputs)
+    assert_allclose(probabilities.sum(axis=1), 1)
+    assert probabilities.min() >= 0
+    assert_array_equal(probabilities.argmax(axis=1), outputs.argmax(axis=1))
+    assert_allclose(replace(network, sharpness=None).probabilities(probabilities), probabilities, atol=1e-12)
 
 
 def test_a_network_cannot_be_changed(wave):
@@ -104,21 +106,21 @@ def test_memory_does_not_grow_with_rows_times_units(rng, solver, monkeypatch):
 
 def test_the_number_of_threads_does_not_change_the_model(rng, monkeypatch):
     x = rng.normal(size=(30_000, 3))
-    found = []
+    results = []
     for threads in (1, 3):
         monkeypatch.setattr(tiles, "THREADS", threads)
         tiles._pool.cache_clear()
         model = rbf.train(x, np.sin(x).sum(axis=1), units=80)
-        found.append((model.network.coefficients, model.predict(x)))
+        results.append((model.network.coefficients, model.predict(x)))
     tiles._pool.cache_clear()
-    for one, other in zip(*found, strict=True):
+    for one, other in zip(*results, strict=True):
         assert_array_equal(one, other)
 
 
-def test_thinning_finds_the_units_that_matter(wave, rng):
+def test_pruning_finds_the_units_that_matter(wave, rng):
     x, weights = wave[0], np.zeros((41, 2))
     weights[[3, 17, 29, 40]] = rng.normal(size=(4, 2)) + 2
-    network = Network(layer(x[:40], np.full(40, 0.6)), PolynomialTail("bias", x.shape[1]), weights, np.ones(2))
+    network = Network(make_layer(x[:40], np.full(40, 0.6)), PolynomialTail("bias", x.shape[1]), weights, np.ones(2))
     smallest = next(thinned(network, x))
     assert smallest.units == 4
     assert_allclose(smallest.outputs(x), network.outputs(x), atol=TOLERANCE)

@@ -3,7 +3,7 @@ import pytest
 from threadpoolctl import threadpool_info
 
 from rbfstudio.core.stream import Stopped, follow
-from rbfstudio.core.tiles import slices, sweep
+from rbfstudio.core.tiles import map_blocks, slices
 from rbfstudio.data.dataset import make_dataset
 from rbfstudio.evaluation.cross_validation import scored_training
 from rbfstudio.model.model import Model
@@ -21,30 +21,30 @@ def test_slices_cover_every_row_once(rows, height):
     assert all(0 < len(piece) <= max(1, height) for piece in pieces)
 
 
-def test_a_sweep_keeps_its_order():
-    assert list(sweep(lambda block: block.start, 1000, 10)) == list(range(0, 1000, 10))
+def test_map_blocks_keeps_the_order():
+    assert list(map_blocks(lambda block: block.start, 1000, 10)) == list(range(0, 1000, 10))
 
 
 def test_progress_rises_through_the_stages(wave):
-    heard = []
-    follow(stream(*wave), lambda step, progress: heard.append((step.stage, progress)))
-    stages, progress = zip(*heard, strict=True)
+    reports = []
+    follow(stream(*wave), lambda step, progress: reports.append((step.stage, progress)))
+    stages, progress = zip(*reports, strict=True)
     assert list(dict.fromkeys(stages)) == ["inputs", "centres", "refinement", "widths", "weights", "choice", "score"]
     assert list(progress) == sorted(progress)
     assert 0.95 < progress[-1] <= 1
 
 
-def test_a_run_can_be_stopped_inside_one_long_sweep(rng):
-    x, threads, heard = rng.normal(size=(60_000, 2)), threadpool_info(), []
+def test_a_run_can_be_stopped_inside_one_long_pass_over_the_rows(rng):
+    x, threads, reports = rng.normal(size=(60_000, 2)), threadpool_info(), []
 
-    def watch(step, progress):
-        heard.append(step)
-        if step.stage == "weights" and heard[-3] is step:
+    def on_step(step, progress):
+        reports.append(step)
+        if step.stage == "weights" and reports[-3] is step:
             raise Stopped
 
     with pytest.raises(Stopped):
-        follow(stream(x, x[:, 0], preset="classic", centres=x[:100]), watch)
-    assert heard[-1].value is None
+        follow(stream(x, x[:, 0], preset="classic", centres=x[:100]), on_step)
+    assert reports[-1].value is None
     assert threadpool_info() == threads
 
 

@@ -1,58 +1,81 @@
-"""Least squares again and again while one unit changes, and with it only one column of Φ."""
+"""Solve least squares quickly while one unit is dragged, which changes only one column of Φ."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from rbfstudio.core.editing.unit_edits import keeping, neighbours
+from rbfstudio.core.editing.unit_edits import keeping, sort_units_by_distance
 from rbfstudio.core.network import Network
-from rbfstudio.core.weights import design_of
+from rbfstudio.core.weights import build_design
 from rbfstudio.plugin.types import Array
 
 MAX_FREE = 200
+"""The most units whose weights are solved for. It bounds the time that a drag takes to start, and each frame's."""
 
 
 class RankOneUpdate:
-    """Factorises the other columns once, A = QSVᵀ. Then the changed column c gets the weight c⊥ᵀY⊥ / c⊥ᵀc⊥, where ⊥
-    is the part that Q cannot give, and the others make up the rest: rows × columns operations, not × columns².
+    """A least-squares solver for a design matrix in which one column keeps changing.
 
-    Ridge's `penalty` enters as extra rows. In a large network only the nearest units are free, and the rest are held.
+    The fixed columns are factorised once, by the SVD A = QSVᵀ. The changing column c then gets the weight
+    c⊥ᵀY⊥ / c⊥ᵀc⊥, where ⊥ marks the part orthogonal to Q, and the fixed columns fit what is left. An update takes
+    rows × columns operations, instead of rows × columns².
+
+    In a large network only the nearest units are free, and the others keep their weights.
+
+    Parameters
+    ----------
+    network, unit
+        The network before the change, and the index of the unit that will change.
+    x, targets, row_weights
+        The training rows, their targets and their weights in the loss.
+    penalty
+        The ridge penalty on all weights but the bias, or 0. It enters as extra rows of A.
     """
 
     def __init__(
         self, network: Network, unit: int, x: Array, targets: Array, row_weights: Array, penalty: float
     ) -> None:
-        near = neighbours(network, network.centres[unit])
-        free = np.r_[unit, near[near != unit][: MAX_FREE - 1]]
-        part = keeping(network, free)
-        if len(free) < network.units:
-            targets = targets - network.outputs(x) + part.outputs(x)
-        self._unit, self._x, self._root = unit, x, np.sqrt(row_weights)
-        self._columns = np.r_[free, network.units : len(network.coefficients)]
+        nearest = sort_units_by_distance(network, network.centres[unit])
+        # The changing unit comes first, so it is column 0 of the design.
+        free_units = np.r_[unit, nearest[nearest != unit][: MAX_FREE - 1]]
+        free_part = keeping(network, free_units)
+        if len(free_units) < network.units:
+            targets = targets - network.outputs(x) + free_part.outputs(x)
+        self._unit = unit
+        self._x = x
+        self._sqrt_weights = np.sqrt(row_weights)
+        self._free_columns = np.r_[free_units, network.units : len(network.coefficients)]
         self._origin = network.tail.choose_origin(x)
 
-        a = design_of(part.hidden, part.tail, x, targets, self._origin).matrix() * self._root[:, None]
-        y = targets * self._root[:, None]
+        design = build_design(free_part.hidden, free_part.tail, x, targets, self._origin)
+        a = design.matrix() * self._sqrt_weights[:, None]
+        y = targets * self._sqrt_weights[:, None]
         if penalty:
-            extra = penalty**0.5 * np.eye(a.shape[1])[: a.shape[1] - int(part.tail.has_bias)]
-            a, y = np.vstack([a, extra]), np.vstack([y, np.zeros((len(extra), y.shape[1]))])
+            n_penalised = a.shape[1] - int(free_part.tail.has_bias)
+            a = np.vstack([a, penalty**0.5 * np.eye(a.shape[1])[:n_penalised]])
+            y = np.vstack([y, np.zeros((n_penalised, y.shape[1]))])
+        self._penalty_entries = a[len(x) :, 0]
+
         q, s, vt = np.linalg.svd(a[:, 1:], full_matrices=False)
         self._cutoff = np.finfo(float).eps * max(a.shape) * s.max(initial=0)
-        self._q, self._inverse = (
-            np.ascontiguousarray(q.T[s > self._cutoff]),
-            vt[s > self._cutoff].T / s[s > self._cutoff],
-        )
-        self._explained = self._q @ y
-        self._residuals, self._below = y - self._q.T @ self._explained, a[len(x) :, 0]
+        kept = s > self._cutoff
+        self._qt = np.ascontiguousarray(q.T[kept])
+        self._v_over_s = vt[kept].T / s[kept]
+        self._projected_targets = self._qt @ y
+        self._residuals = y - self._qt.T @ self._projected_targets
 
     def __call__(self, network: Network) -> Network:
-        """The first network with its unit changed, and now the weights to suit."""
+        """Solve for the weights of `network`, which must differ from the original only in the one unit."""
         phi = network.hidden.only(np.array([self._unit])).activations(self._x)[:, 0]
-        column = np.r_[phi * self._root, self._below]
-        overlap = self._q @ column
-        rest = column - overlap @ self._q
-        length = rest @ rest
-        own = rest @ self._residuals / (length if length > self._cutoff**2 else np.inf)
+        column = np.r_[phi * self._sqrt_weights, self._penalty_entries]
+        projected = self._qt @ column
+        orthogonal = column - projected @ self._qt
+        norm2 = orthogonal @ orthogonal
+        if not norm2 > self._cutoff**2:
+            norm2 = np.inf  # The fixed columns already span this one, so it gets no weight.
+        unit_weights = orthogonal @ self._residuals / norm2
+        other_weights = self._v_over_s @ (self._projected_targets - np.outer(projected, unit_weights))
+
         coefficients = network.coefficients.copy()
-        coefficients[self._columns] = np.vstack([own, self._inverse @ (self._explained - np.outer(overlap, own))])
+        coefficients[self._free_columns] = np.vstack([unit_weights, other_weights])
         return replace(network, coefficients=network.tail.uncentre(coefficients, self._origin))

@@ -8,31 +8,40 @@ from rbfstudio.core.network import Network
 from rbfstudio.errors import StudioError
 from rbfstudio.plugin.types import Array
 
+_MIN_WIDTH, _MAX_WIDTH = 1e-100, 1e100
+"""Between these limits, a width can be squared and inverted without overflow."""
+
 
 def moved(network: Network, unit: int, centre: Array) -> Network:
-    return replace(network, hidden=replace(network.hidden, centres=_with_row(network.centres, unit, centre)))
+    """Return the network with one unit moved to `centre`."""
+    return replace(network, hidden=replace(network.hidden, centres=_replace_row(network.centres, unit, centre)))
 
 
 def resized(network: Network, unit: int, factor: float) -> Network:
-    """The unit keeps its shape."""
+    """Return the network with all of one unit's widths multiplied by `factor`, so that it keeps its shape."""
     widths = factor * network.widths[unit]
-    if not 1e-100 < widths.min() <= widths.max() < 1e100:
+    if not _MIN_WIDTH < widths.min() <= widths.max() < _MAX_WIDTH:
         raise StudioError("A width must be a number above 0.")
-    return replace(network, hidden=replace(network.hidden, widths=_with_row(network.widths, unit, widths)))
+    return replace(network, hidden=replace(network.hidden, widths=_replace_row(network.widths, unit, widths)))
 
 
 def added(network: Network, centre: Array, width: float) -> Network:
-    """A last unit with no weight, of the shape of the nearest one; `width` is for the first."""
+    """Return the network with a new last unit at `centre`, whose weights are 0.
+
+    The unit copies the widths of the nearest unit. `width` is used only if the network has no units.
+    """
     hidden = network.hidden
-    like = (
-        hidden.widths[neighbours(network, centre)[:1]] if len(hidden) else np.full((1, *hidden.widths.shape[1:]), width)
-    )
-    hidden = replace(hidden, centres=np.vstack([hidden.centres, centre]), widths=np.concatenate([hidden.widths, like]))
+    if len(hidden):
+        widths = hidden.widths[sort_units_by_distance(network, centre)[:1]]
+    else:
+        widths = np.full((1, *hidden.widths.shape[1:]), width)
+    centres = np.vstack([hidden.centres, centre])
+    hidden = replace(hidden, centres=centres, widths=np.concatenate([hidden.widths, widths]))
     return replace(network, hidden=hidden, coefficients=np.insert(network.coefficients, network.units, 0, axis=0))
 
 
 def keeping(network: Network, units: Array) -> Network:
-    """Only those units, and the tail."""
+    """Return the network with only the tail and the units that have these indices."""
     if not len(units) and not network.tail.n_columns:
         raise StudioError("A network with no tail needs at least one unit.")
     coefficients = np.vstack([network.weights[units], network.coefficients[network.units :]])
@@ -40,16 +49,18 @@ def keeping(network: Network, units: Array) -> Network:
 
 
 def weighted(network: Network, column: int, weights: Array) -> Network:
-    """With other `weights` from one column of the design, a unit or a part of the tail, to the outputs."""
-    return replace(network, coefficients=_with_row(network.coefficients, column, weights))
+    """Return the network with new `weights`, (outputs,), for one column of the design: a unit or a tail term."""
+    return replace(network, coefficients=_replace_row(network.coefficients, column, weights))
 
 
-def neighbours(network: Network, point: Array) -> Array:
-    """The units, from the nearest to `point` to the furthest."""
-    return np.argsort(np.linalg.norm(network.hidden.project(network.centres - point), axis=1), kind="stable")
+def sort_units_by_distance(network: Network, point: Array) -> Array:
+    """Return the indices of the units, from the nearest to `point` to the furthest."""
+    distances = np.linalg.norm(network.hidden.project(network.centres - point), axis=1)
+    return np.argsort(distances, kind="stable")
 
 
-def _with_row(array: Array, index: int, row: Array) -> Array:
+def _replace_row(array: Array, index: int, row: Array) -> Array:
+    """Return a copy of `array` with one row replaced."""
     array = array.copy()
     array[index] = row
     return array

@@ -1,4 +1,4 @@
-"""Moving a committee downhill with Adam, and keeping the moment at which it did best on rows that it did not see."""
+"""Train an ensemble with Adam, and keep the checkpoint with the lowest validation loss."""
 
 from dataclasses import dataclass
 
@@ -10,15 +10,43 @@ from rbfstudio.core.tail import PolynomialTail
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
 
-RATE = 0.05
-SMOOTHING = 0.03
-"""The doubt cast on each label. Without it, separable classes drive the weights up for ever."""
-CHECKS = 12
+LEARNING_RATE = 0.05
+"""The peak of the learning rate's schedule."""
+
+WARM_UP_STEPS = 20
+"""The learning rate rises linearly over this many steps."""
+
+LABEL_SMOOTHING = 0.03
+"""Without smoothing, separable classes drive the weights up for ever."""
+
+N_CHECKPOINTS = 12
+"""How many times the validation loss is measured. The early checkpoints are the closest together."""
+
+MAX_VALIDATION_ROWS, MAX_TRAINING_LOSS_ROWS = 2500, 500
+"""The most rows on which a checkpoint measures each loss. The training loss is only displayed."""
+
+PROGRESS_INTERVAL = 25
+"""The number of steps between reports of progress."""
+
+MEAN_STEP, SQUARE_STEP, EPSILON = 0.1, 0.01, 1e-9
+"""Adam's 1 − β₁, 1 − β₂ and ε."""
 
 
 @dataclass(frozen=True)
 class Schedule:
-    """`map_rate` is the projection's share of the rate. `decay` draws weights to 0, and widths to their mean."""
+    """The settings of one run of gradient descent.
+
+    Attributes
+    ----------
+    steps
+        The number of updates.
+    batch
+        The number of rows in a mini-batch.
+    map_rate
+        The projection's learning rate, relative to that of the centres. At 0 the projection stays fixed.
+    decay
+        The strength of the weight decay, which pulls the weights to 0 and the widths to their mean.
+    """
 
     steps: int
     batch: int
@@ -28,7 +56,10 @@ class Schedule:
 
 @dataclass(frozen=True, eq=False)
 class Folded:
-    """Rows, each with its fold. Member e never learns from fold e; rows of higher folds are seen by all."""
+    """Training rows, each with the number of its fold.
+
+    Fold e is the validation set of member e, which never trains on it. All members train on any higher folds.
+    """
 
     x: Array
     targets: Array
@@ -36,58 +67,128 @@ class Folded:
     folds: Array
 
     def outputs(self, ensemble: Ensemble, rows: Array, shift: int = 0) -> Array:
-        """Each row's outputs by the member that did not see it or, with a `shift`, by another."""
+        """Compute out-of-fold outputs, (rows, outputs). With a `shift`, use a member that did train on each row."""
         members = (self.folds[rows] + shift) % len(ensemble.weights)
         return np.asarray(ensemble.outputs(self.x[rows])[members, :, np.arange(len(rows))], float)
 
     def loss(self, ensemble: Ensemble, rows: Array, shift: int = 0) -> float:
+        """Compute the validation loss on these rows or, with a `shift`, the training loss."""
         outputs = self.outputs(ensemble, rows, shift)
-        return mean_loss(outputs, self.targets[rows], self.row_weights[rows], ensemble.classes)
+        return mean_loss(outputs, self.targets[rows], self.row_weights[rows], ensemble.is_classifier)
 
 
 def refine(
     ensemble: Ensemble, rows: Folded, tail: PolynomialTail, schedule: Schedule, rng: np.random.Generator
 ) -> Steps[tuple[Ensemble, Array]]:
-    """The best committee, and the curve: (passes over the rows, training loss, validation loss) at each check.
+    """Train all the parameters of an ensemble by mini-batch Adam.
 
-    A step's value is a committee that is better than all before it.
+    Parameters
+    ----------
+    ensemble
+        The starting point. It is changed in place.
+    rows
+        The training rows and their folds.
+    tail
+        The links and the bias are trained only if this tail has them.
+
+    Returns
+    -------
+    best
+        The checkpoint with the lowest validation loss. A step has a value whenever there is a new best.
+    curve
+        (checkpoints, 3): the passes over the rows so far, the training loss and the validation loss.
     """
-    members, (n, outputs), dimensions = len(ensemble.weights), rows.targets.shape, ensemble.projection.shape[1]
-    targets = rows.targets * (1 - SMOOTHING) + SMOOTHING / outputs if ensemble.classes else rows.targets
-    targets, steps, batch = targets.astype(np.float32), schedule.steps, min(schedule.batch, n)
-    tail_rates = np.r_[np.full(dimensions, tail.has_links), tail.has_bias].astype(np.float32)[:, None]
-    rates = (2 * schedule.map_rate / dimensions**0.5, 1, 1, 3 if ensemble.classes else 0.5, 0.3 * tail_rates)
-    means, squares = ([np.zeros_like(array) for array in ensemble.arrays] for _ in range(2))
-    unseen, index = rng.permutation(np.flatnonzero(rows.folds < members))[:2500], np.arange(members)[:, None]
-    seen = unseen[:500] if members > 1 else np.flatnonzero(rows.folds)[:500]
-    checks = {round(steps * (i / CHECKS) ** 1.5) for i in range(1, CHECKS + 1)}
+    n_members = len(ensemble.weights)
+    n_rows, n_outputs = rows.targets.shape
+    batch_size = min(schedule.batch, n_rows)
+    targets = rows.targets
+    if ensemble.is_classifier:
+        targets = targets * (1 - LABEL_SMOOTHING) + LABEL_SMOOTHING / n_outputs
+    targets = targets.astype(np.float32)
 
-    best, least, curve, order = ensemble.copy(), np.inf, [], np.empty(0, int)
-    for done in range(1, steps + 1):
-        chosen, order = np.split(order if len(order) >= batch else rng.permutation(n), [batch])
-        shares = ((rows.folds[chosen] != index) * (rows.row_weights[chosen] / batch)).astype(np.float32)
-        gradients = ensemble.gradients(rows.x[chosen], targets[chosen], shares)
-        # A short warm-up, then half a cosine down to almost nothing.
-        rate = RATE * min(done / 20, 1) * (0.51 + 0.5 * float(np.cos(np.pi * done / steps)))
-        unbiased = rate * (1 - 0.99**done) ** 0.5 / (1 - 0.9**done)
-        for array, gradient, mean, square, own in zip(ensemble.arrays, gradients, means, squares, rates, strict=True):
-            mean += 0.1 * (gradient - mean)
-            square += 0.01 * (gradient * gradient - square)
-            array -= unbiased * own * mean / (np.sqrt(square) + 1e-9)
-        ensemble.weights[...] *= 1 - rate * schedule.decay
-        logs = ensemble.log_precisions
-        logs -= rate * 2 * schedule.decay**2 * (logs - logs.mean())
+    validation_rows = rng.permutation(np.flatnonzero(rows.folds < n_members))[:MAX_VALIDATION_ROWS]
+    # With several members, one member's validation rows are the next one's training rows.
+    training_rows = validation_rows if n_members > 1 else np.flatnonzero(rows.folds)
+    training_rows = training_rows[:MAX_TRAINING_LOSS_ROWS]
+    checkpoints = {round(schedule.steps * (i / N_CHECKPOINTS) ** 1.5) for i in range(1, N_CHECKPOINTS + 1)}
 
-        if done in checks:
-            if (loss := rows.loss(ensemble, unseen)) == np.inf:
+    optimiser = _Adam(ensemble.parameters, _choose_relative_rates(ensemble, tail, schedule))
+    members = np.arange(n_members)[:, None]
+    best, best_loss = ensemble.copy(), np.inf
+    curve = []
+    remaining = np.empty(0, int)
+    for iteration in range(1, schedule.steps + 1):
+        if len(remaining) < batch_size:
+            remaining = rng.permutation(n_rows)
+        batch, remaining = remaining[:batch_size], remaining[batch_size:]
+        is_training_row = rows.folds[batch] != members
+        loss_weights = (is_training_row * (rows.row_weights[batch] / batch_size)).astype(np.float32)
+        rate = _compute_learning_rate(iteration, schedule.steps)
+        optimiser.update(ensemble.gradients(rows.x[batch], targets[batch], loss_weights), rate, iteration)
+        _apply_decay(ensemble, rate, schedule.decay)
+
+        progress = iteration / schedule.steps
+        if iteration in checkpoints:
+            loss = rows.loss(ensemble, validation_rows)
+            if loss == np.inf:
                 break
-            curve.append((done * batch / n, rows.loss(ensemble, seen, shift=1), loss))
-            if improved := loss < least:
-                best, least = ensemble.copy(), loss
-            caption = f"Pass {curve[-1][0]:.0f}: validation loss {loss:.4g}"
-            outcome = "the best so far" if improved else f"no better than {least:.4g}, whose network is kept"
-            formula = f"θ ← θ − {rate:.2g}·m/√v (Adam); loss {curve[-1][1]:.4g} seen, {loss:.4g} unseen: {outcome}"
-            yield Step(best if improved else None, caption, done / steps, formula=formula, stage="refinement")
-        elif done % 25 == 0:
-            yield Step(progress=done / steps, stage="refinement")
+            passes = iteration * batch_size / n_rows
+            training_loss = rows.loss(ensemble, training_rows, shift=1)
+            curve.append((passes, training_loss, loss))
+            improved = loss < best_loss
+            if improved:
+                best, best_loss = ensemble.copy(), loss
+            caption = f"Pass {passes:.0f}: validation loss {loss:.4g}"
+            outcome = "the best so far" if improved else f"no better than {best_loss:.4g}, whose network is kept"
+            losses = f"training loss {training_loss:.4g}, validation loss {loss:.4g}"
+            formula = f"θ ← θ − {rate:.2g}·m/√v (Adam); {losses}: {outcome}"
+            yield Step(best if improved else None, caption, progress, formula=formula, stage="refinement")
+        elif iteration % PROGRESS_INTERVAL == 0:
+            yield Step(progress=progress, stage="refinement")
     return best, np.array(curve).reshape(-1, 3)
+
+
+class _Adam:
+    """The Adam optimiser, with a relative learning rate for each array of parameters."""
+
+    def __init__(self, parameters: tuple[Array, ...], relative_rates: tuple[Array | float, ...]) -> None:
+        self._parameters = parameters
+        self._relative_rates = relative_rates
+        self._means = [np.zeros_like(array) for array in parameters]
+        self._squares = [np.zeros_like(array) for array in parameters]
+
+    def update(self, gradients: tuple[Array, ...], rate: float, iteration: int) -> None:
+        """Take one step, in place. `iteration` counts from 1, and sets the bias correction."""
+        corrected_rate = rate * (1 - (1 - SQUARE_STEP) ** iteration) ** 0.5 / (1 - (1 - MEAN_STEP) ** iteration)
+        for array, gradient, mean, square, relative_rate in zip(
+            self._parameters, gradients, self._means, self._squares, self._relative_rates, strict=True
+        ):
+            mean += MEAN_STEP * (gradient - mean)
+            square += SQUARE_STEP * (gradient * gradient - square)
+            array -= corrected_rate * relative_rate * mean / (np.sqrt(square) + EPSILON)
+
+
+def _choose_relative_rates(ensemble: Ensemble, tail: PolynomialTail, schedule: Schedule) -> tuple[Array | float, ...]:
+    """Return the tuned factor on the learning rate for each of the ensemble's parameters."""
+    dimensions = ensemble.projection.shape[1]
+    projection_rate = 2 * schedule.map_rate / dimensions**0.5
+    centre_rate = width_rate = 1
+    weight_rate = 3 if ensemble.is_classifier else 0.5
+    # A term that the tail lacks gets a rate of 0.
+    has_term = np.r_[np.full(dimensions, tail.has_links), tail.has_bias]
+    tail_rates = 0.3 * has_term.astype(np.float32)[:, None]
+    return projection_rate, centre_rate, width_rate, weight_rate, tail_rates
+
+
+def _compute_learning_rate(iteration: int, n_steps: int) -> float:
+    """Return the rate of a linear warm-up followed by cosine annealing to 1% of the peak."""
+    warm_up = min(iteration / WARM_UP_STEPS, 1)
+    annealing = 0.51 + 0.5 * float(np.cos(np.pi * iteration / n_steps))
+    return LEARNING_RATE * warm_up * annealing
+
+
+def _apply_decay(ensemble: Ensemble, rate: float, decay: float) -> None:
+    """Apply decoupled weight decay, as in AdamW, and pull the log precisions towards their mean."""
+    ensemble.weights[...] *= 1 - rate * decay
+    log_precisions = ensemble.log_precisions
+    log_precisions -= rate * 2 * decay**2 * (log_precisions - log_precisions.mean())

@@ -1,4 +1,4 @@
-"""Refitting the weights of a softmax network that gradient steps made.
+"""Refit the weights of a softmax network that was trained by gradient descent.
 
 It shares its loss with the solver `logistic`, but not its optimiser. That one inverts a Hessian for each class, which
 is as quick for 2 classes but takes 4 to 10 times as long for 4 to 26, and a user waits for this refit after every edit.
@@ -10,44 +10,55 @@ import numpy as np
 
 from rbfstudio.core.calibration import cross_entropy
 from rbfstudio.core.network import Network
-from rbfstudio.core.tiles import sweep
-from rbfstudio.core.weights import design_of
+from rbfstudio.core.tiles import map_blocks
+from rbfstudio.core.weights import build_design
 from rbfstudio.plugin.types import Array
 
 MAX_CELLS = 2**26
-PULL = 10.0
+"""The most cells of the design matrix to hold, which take 256 MB. A larger table is subsampled."""
+
+PENALTY = 10.0
+"""λ, the strength of the pull towards the present weights."""
+
+MAX_ITERATIONS = 40
+"""The limit on L-BFGS, which bounds the wait after an edit."""
+
+_BLOCK_ROWS = 2048
 
 
 def refitted(network: Network, x: Array, targets: Array, row_weights: Array) -> Network:
-    """The least of the cross-entropy + PULL·‖W − W₀‖²/2, by L-BFGS from the present weights W₀.
+    """Return the network whose weights minimise the cross-entropy + λ‖W − W₀‖²/2, by L-BFGS from the present W₀.
 
-    Stopping early is what kept those from overfitting, so the pull is towards them and not towards 0. The rows are
-    thinned to MAX_CELLS of the design.
+    Early stopping is what kept W₀ from overfitting, so the penalty pulls towards W₀ and not towards 0.
     """
     from scipy.optimize import minimize
 
-    some = slice(None, None, 1 + len(x) * len(network.coefficients) // MAX_CELLS)
-    x, targets, row_weights = x[some], targets[some], row_weights[some]
+    stride = 1 + len(x) * len(network.coefficients) // MAX_CELLS
+    x, targets, row_weights = x[::stride], targets[::stride], row_weights[::stride]
     origin = network.tail.choose_origin(x)
-    design = design_of(network.hidden, network.tail, x, targets, origin)
-    a, start = np.empty((len(x), design.columns), np.float32), network.outputs(x)
+    design = build_design(network.hidden, network.tail, x, targets, origin)
+    initial_logits = network.outputs(x)
+    a = np.empty((len(x), design.columns), np.float32)
     for rows, tile in design.tiles():
         a[rows] = tile
-    # In these units every column moves the outputs alike.
-    sizes = np.sqrt(np.einsum("ij,ij->j", a, a, dtype=float) / 4 + PULL)[:, None]
+    # This is a diagonal preconditioner: once scaled, every column moves the outputs equally.
+    scales = np.sqrt(np.einsum("ij,ij->j", a, a, dtype=float) / 4 + PENALTY)[:, None]
 
-    def loss(flat: Array) -> tuple[float, Array]:
-        change = flat.reshape(network.coefficients.shape) / sizes
+    def objective(scaled_change: Array) -> tuple[float, Array]:
+        change = scaled_change.reshape(network.coefficients.shape) / scales
 
-        def part(rows: slice) -> tuple[float, Array]:
-            logits = start[rows] + a[rows] @ change.astype(np.float32)
+        def evaluate_block(rows: slice) -> tuple[float, Array]:
+            logits = initial_logits[rows] + a[rows] @ change.astype(np.float32)
             losses, gradients, _ = cross_entropy(logits.T.copy(), targets[rows].T)
             errors = (gradients * row_weights[rows]).astype(np.float32)
             return float((losses @ row_weights[rows]).sum()), (errors @ a[rows]).T
 
-        values, slopes = zip(*sweep(part, len(x), 2048), strict=True)
-        return sum(values) + PULL * (change**2).sum() / 2, ((sum(slopes) + PULL * change) / sizes).ravel()
+        block_losses, block_gradients = zip(*map_blocks(evaluate_block, len(x), _BLOCK_ROWS), strict=True)
+        loss = sum(block_losses) + PENALTY * (change**2).sum() / 2
+        gradient = (sum(block_gradients) + PENALTY * change) / scales
+        return loss, gradient.ravel()
 
-    found = minimize(loss, np.zeros(network.coefficients.size), jac=True, method="L-BFGS-B", options={"maxiter": 40})
-    change = found.x.reshape(network.coefficients.shape) / sizes
+    no_change = np.zeros(network.coefficients.size)
+    result = minimize(objective, no_change, jac=True, method="L-BFGS-B", options={"maxiter": MAX_ITERATIONS})
+    change = result.x.reshape(network.coefficients.shape) / scales
     return replace(network, coefficients=network.coefficients + network.tail.uncentre(change, origin))

@@ -19,45 +19,45 @@ def problem(rng):
 def test_it_gives_the_weights_of_solving_afresh(problem, tail, penalty):
     x, y, row_weights = problem
     network = rbf.train(x, y, preset="classic", units=8, scale="none", tail=tail).network
-    follow = RankOneUpdate(network, 3, x, y, row_weights, penalty)
+    update = RankOneUpdate(network, 3, x, y, row_weights, penalty)
     changed = unit_edits.resized(unit_edits.moved(network, 3, np.array([49.0, 1.0])), 3, 0.6)
     a = np.c_[changed.hidden.activations(x), x[:, : 2 * (tail == "linear")], np.ones((300, int(tail != "none")))]
     ridge = penalty * np.diag(np.r_[np.ones(a.shape[1] - 1), tail == "none"])
     exact = np.linalg.solve(a.T @ (row_weights[:, None] * a) + ridge, a.T @ (row_weights[:, None] * y))
-    assert follow(changed).coefficients == pytest.approx(exact, rel=1e-5, abs=1e-6)
+    assert update(changed).coefficients == pytest.approx(exact, rel=1e-5, abs=1e-6)
 
 
-def test_a_unit_dragged_onto_its_twin_or_out_of_reach_gets_no_weight(problem):
+def test_a_unit_dragged_onto_another_or_out_of_reach_gets_no_weight(problem):
     x, y, row_weights = problem
     network = rbf.train(x, y, preset="classic", units=8, scale="none", widths=1.0).network
-    follow = RankOneUpdate(network, 0, x, y, row_weights, 0)
+    update = RankOneUpdate(network, 0, x, y, row_weights, 0)
     for centre in (network.centres[1], np.array([1e3, 1e3])):
-        assert not follow(unit_edits.moved(network, 0, centre)).weights[0].any()
+        assert not update(unit_edits.moved(network, 0, centre)).weights[0].any()
 
 
 def test_in_a_large_network_the_far_units_are_held(problem, monkeypatch):
     monkeypatch.setattr(rank_one_update, "MAX_FREE", 5)
     x, y, _ = problem
     network = rbf.train(x, y, preset="classic", units=12, scale="none").network
-    follow = RankOneUpdate(network, 0, x, y, np.ones(300), 0)
-    assert follow(network).coefficients == pytest.approx(network.coefficients, abs=1e-6)
+    update = RankOneUpdate(network, 0, x, y, np.ones(300), 0)
+    assert update(network).coefficients == pytest.approx(network.coefficients, abs=1e-6)
     moved = unit_edits.moved(network, 0, network.centres[0] + 0.5)
-    assert (follow(moved).weights == network.weights).all(axis=1).sum() == 7
-    assert ((follow(moved).outputs(x) - y) ** 2).sum() < ((moved.outputs(x) - y) ** 2).sum()
+    assert (update(moved).weights == network.weights).all(axis=1).sum() == 7
+    assert ((update(moved).outputs(x) - y) ** 2).sum() < ((moved.outputs(x) - y) ** 2).sum()
 
 
-def test_a_softmax_refit_ends_where_its_loss_is_level(rng):
+def test_a_softmax_refit_ends_where_its_gradient_is_zero(rng):
     x = rng.normal(size=(400, 2))
     classes = (x[:, 0] * x[:, 1] > 0).astype(int)
     network = rbf.train(x, classes, preset="classic", units=6, solver="logistic", tail="linear", scale="none").network
     moved, targets = unit_edits.moved(network, 0, network.centres[0] + 1), np.eye(2)[classes]
-    found = refitted(moved, x, targets, np.ones(400))
-    errors = found.probabilities(found.outputs(x)) - targets
-    slope = found.hidden.activations(x).T @ errors + 10 * (found.weights - moved.weights)
-    assert abs(slope).max() < 0.02 < abs(found.weights - moved.weights).max()
+    result = refitted(moved, x, targets, np.ones(400))
+    errors = result.probabilities(result.outputs(x)) - targets
+    gradient = result.hidden.activations(x).T @ errors + 10 * (result.weights - moved.weights)
+    assert abs(gradient).max() < 0.02 < abs(result.weights - moved.weights).max()
 
 
-def test_thinning_leaves_alone_an_input_that_its_points_never_vary(rng):
+def test_pruning_leaves_alone_an_input_that_its_points_never_vary(rng):
     x = np.c_[rng.normal(size=(500, 2)), np.arange(500) == 0]
     network = rbf.train(x, np.sin(x[:, 0]) + x[:, 2], preset="quick", units=30, tail="linear", scale="none").network
     points = np.c_[rng.normal(size=(2000, 2)), np.full(2000, 1e-4)]

@@ -8,7 +8,7 @@ from sklearn.linear_model import Ridge, RidgeCV
 
 import rbfstudio as rbf
 from rbfstudio.core.tail import PolynomialTail
-from rbfstudio.core.weights import design_of
+from rbfstudio.core.weights import build_design
 from rbfstudio.plugin.discovery import current_registry
 
 
@@ -16,21 +16,21 @@ def fit(x, y, units=30, **settings):
     return rbf.train(x, y, preset="classic", scale="none", centres=x[:units], **{"widths": 1.0, **settings})
 
 
-def bells(x, centres, width=1.0):
+def gaussians(x, centres, width=1.0):
     return np.exp(-cdist(x, centres, "sqeuclidean") / (2 * width**2))
 
 
 @pytest.mark.parametrize(("rows", "width"), [(300, 1), (300, 5), (30_000, 5)])
 def test_pinv_has_the_least_error_however_ill_conditioned(rng, rows, width):
     x = rng.uniform(-2, 2, (rows, 3))
-    y, phi = np.sin(x).prod(axis=1), bells(x, x[:70], width)
+    y, phi = np.sin(x).prod(axis=1), gaussians(x, x[:70], width)
     least = np.linalg.norm(phi @ np.linalg.lstsq(phi, y)[0] - y)
     assert np.linalg.norm(fit(x, y, 70, widths=width, tail="none").predict(x) - y) < 1.01 * least
 
 
 def test_pinv_takes_the_shortest_of_equal_solutions(wave):
     x, y = (part[:12] for part in wave)
-    expected = np.linalg.pinv(np.c_[bells(x, x), np.ones(12)]) @ y
+    expected = np.linalg.pinv(np.c_[gaussians(x, x), np.ones(12)]) @ y
     assert_allclose(fit(x, y).network.coefficients[:, 0], expected, atol=1e-8)
 
 
@@ -40,7 +40,7 @@ def test_pinv_takes_the_shortest_of_equal_solutions(wave):
 def test_ridge_equals_scikit_learn(wave, alpha, tail):
     x, y = wave
     y = np.c_[y + 1000, x[:, 0] ** 2]
-    columns = np.c_[bells(x, x[:30]), x] if tail == "linear" else bells(x, x[:30])
+    columns = np.c_[gaussians(x, x[:30]), x] if tail == "linear" else gaussians(x, x[:30])
     expected = Ridge(alpha, fit_intercept=tail != "none", solver="svd").fit(columns, y).predict(columns)
     assert_allclose(fit(x, y, solver=f"ridge:alpha={alpha}", tail=tail).predict(x), expected, atol=1e-6)
 
@@ -48,9 +48,9 @@ def test_ridge_equals_scikit_learn(wave, alpha, tail):
 @pytest.mark.parametrize(("alpha", "rough"), [(1, True), (1e-5, False)])
 def test_a_large_ridge_problem_is_solved_in_float32_only_if_the_answer_is_the_same(rng, alpha, rough):
     x = rng.normal(size=(12_000, 5))
-    y, phi = np.sin(x).sum(axis=1), bells(x, x[:250], 1.5)
+    y, phi = np.sin(x).sum(axis=1), gaussians(x, x[:250], 1.5)
     network = fit(x, y, 250, widths=1.5, solver=f"ridge:alpha={alpha}").network
-    design = design_of(network.hidden, PolynomialTail("bias", x.shape[1]), x, y[:, None])
+    design = build_design(network.hidden, PolynomialTail("bias", x.shape[1]), x, y[:, None])
     assert (design.rough(alpha) is not design) == rough
     assert_allclose(network.outputs(x)[:, 0], Ridge(alpha).fit(phi, y).predict(phi), atol=1e-4 * y.std())
 
@@ -58,7 +58,7 @@ def test_a_large_ridge_problem_is_solved_in_float32_only_if_the_answer_is_the_sa
 def test_ridge_picks_the_penalty_with_the_least_leave_one_out_error(wave, rng):
     x, y = wave
     y = y + rng.normal(size=len(y))
-    model, phi = fit(x, y, 100, solver="ridge"), bells(x, x[:100])
+    model, phi = fit(x, y, 100, solver="ridge"), gaussians(x, x[:100])
     alpha = float(model.recipe.solver.removeprefix("ridge:alpha="))
     best = RidgeCV(np.geomspace(1e-6, 1e3, 100)).fit(phi, y)
     assert RidgeCV([alpha]).fit(phi, y).best_score_ > 1.02 * best.best_score_
@@ -68,24 +68,18 @@ def test_ridge_picks_the_penalty_with_the_least_leave_one_out_error(wave, rng):
 @pytest.mark.parametrize("text", ["pinv", "ridge:alpha=0.5"])
 def test_a_row_weight_counts_like_a_repeated_row(wave, rng, text):
     x, y = wave
-    hidden, counts, solver = (
-        fit(x, y).network.hidden,
-        rng.integers(1, 4, len(x)),
-        current_registry().method("solver", text),
-    )
-    weighted = replace(
-        design_of(hidden, PolynomialTail("bias", x.shape[1]), x, y[:, None]), row_weights=counts.astype(float)
-    )
-    repeated = design_of(
-        hidden, PolynomialTail("bias", x.shape[1]), x.repeat(counts, axis=0), y.repeat(counts)[:, None]
-    )
+    hidden, tail = fit(x, y).network.hidden, PolynomialTail("bias", x.shape[1])
+    counts = rng.integers(1, 4, len(x))
+    solver = current_registry().method("solver", text)
+    weighted = replace(build_design(hidden, tail, x, y[:, None]), row_weights=counts.astype(float))
+    repeated = build_design(hidden, tail, x.repeat(counts, axis=0), y.repeat(counts)[:, None])
     one, other = (solver(design=design, task="regression", rng=rng) for design in (weighted, repeated))
     assert_allclose(getattr(one, "weights", one), getattr(other, "weights", other), atol=1e-6)
 
 
 def test_lms_is_the_rule_applied_one_row_at_a_time(wave):
     x, y = (part[:32] for part in wave)
-    w, phi = np.zeros(8), bells(x, x[:8])
+    w, phi = np.zeros(8), gaussians(x, x[:8])
     for row in np.random.default_rng(0).permutation(32):
         w += 0.2 * phi[row] * (y[row] - phi[row] @ w)
     assert_allclose(fit(x, y, 8, tail="none", solver="lms:rate=0.2,passes=1").network.weights[:, 0], w)

@@ -16,5 +16,8 @@ def matern(r: Array, nu: Annotated[Smoothness, "The smoothness, ν."] = 1.5) -> 
     p(s) is 1, 1 + s and 1 + s + s²/3 for the three values of ν.
     """
     s = (2 * nu) ** 0.5 * r
-    polynomial = 1 if nu == 0.5 else 1 + s if nu == 1.5 else 1 + s + s**2 / 3
-    return np.asarray(polynomial * np.exp(-s))
+    if nu == 0.5:
+        return np.asarray(np.exp(-s))
+    if nu == 1.5:
+        return np.asarray((1 + s) * np.exp(-s))
+    return np.asarray((1 + s + s**2 / 3) * np.exp(-s))

@@ -9,7 +9,7 @@ from rbfstudio import Array, Range, basis
 def wendland(
     r: Array, reach: Annotated[float, Range(0, exclusive=True), "The r from which it is exactly 0."] = 4.0
 ) -> Array:
-    """A bell that ends: rows beyond its reach do not feel the unit at all.
+    """A bell with compact support: it is exactly 0 for rows beyond its reach.
 
     φ(r) = (1 − s)₊⁴·(4s + 1), s = r/reach
 

@@ -1,24 +1,25 @@
-"""What the methods that take means of rows share."""
+"""Helpers for the clustering methods whose centres are means of rows."""
 
 import numpy as np
 
 from rbfstudio import Array, distinct_rows
 
 
-def sample(x: Array, size: int, k: int, rng: np.random.Generator) -> Array:
-    """At most `size` random rows, and `k` distinct ones so that repeats cannot crowd the others out."""
+def sample_rows(x: Array, size: int, k: int, rng: np.random.Generator) -> Array:
+    """Draw at most `size` random rows, plus `k` distinct ones so that repeated rows cannot crowd the others out."""
     if len(x) <= size:
         return x
     return x[np.union1d(rng.choice(len(x), size, replace=False), distinct_rows(x, k, rng))]
 
 
-def unit_sized(x: Array) -> tuple[Array, Array, float]:
-    """(x − middle) / size, whose squares keep their digits whatever the units, then the middle and the size."""
-    middle, size = x.mean(axis=0), np.ptp(x, axis=0).max() or 1.0
-    return (x - middle) / size, middle, size
+def rescale(x: Array) -> tuple[Array, Array, float]:
+    """Return (x − mean) / scale, the mean and the scale. Squares of the rescaled rows keep their precision."""
+    mean = x.mean(axis=0)
+    scale = np.ptp(x, axis=0).max() or 1.0
+    return (x - mean) / scale, mean, scale
 
 
-def means(columns: Array, groups: Array, k: int) -> Array:
-    """The mean row of each of `k` groups, none of them empty. `columns` is (inputs, rows)."""
-    sums = np.array([np.bincount(groups, column, k) for column in columns])
-    return np.asarray((sums / np.bincount(groups, minlength=k)).T)
+def cluster_means(columns: Array, assignments: Array, k: int) -> Array:
+    """Compute the mean row of each of `k` clusters, none of which may be empty. `columns` is (inputs, rows)."""
+    sums = np.array([np.bincount(assignments, column, k) for column in columns])
+    return np.asarray((sums / np.bincount(assignments, minlength=k)).T)

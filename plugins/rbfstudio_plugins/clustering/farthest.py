@@ -11,12 +11,13 @@ def farthest(x: Array, k: int, rng: np.random.Generator) -> Iterator[Step]:
 
     tᵢ = the row x with the largest minⱼ ‖x − tⱼ‖
 
-    It covers the rows evenly however dense they are, and so takes outliers first.
+    This is farthest-point sampling. It covers the rows evenly however dense they are, and so takes outliers first.
     """
     from scipy.spatial.distance import cdist
 
     x = np.ascontiguousarray(x)
-    centres, distance2 = np.empty((k, x.shape[1])), np.full(len(x), np.inf)
+    centres = np.empty((k, x.shape[1]))
+    distance2 = np.full(len(x), np.inf)
     row = int(rng.integers(len(x)))
     for units in range(1, k + 1):
         centres[units - 1] = x[row]

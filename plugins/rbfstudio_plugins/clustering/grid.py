@@ -11,14 +11,18 @@ def grid(x: Array, k: int) -> Array:
 
     t = low + (j + ½)·(high − low) / n, for j from 0 to n − 1 along each input
 
-    Each further cut goes to the input with the most spread per cell, of those that the units can still afford. So with
-    many inputs only a few are cut, and along the rest the centres lie at the rows' mean.
+    Each further cut goes to the input with the largest mean deviation per cell, as long as the cells do not outnumber
+    the units. So with many inputs only a few are cut, and along the rest the centres lie at the rows' mean.
     """
-    mean, cells = x.mean(axis=0), np.ones(x.shape[1], int)
-    low, span = x.min(axis=0), np.ptp(x, axis=0)
-    # Going by the span would spend the cuts on inputs that an outlier has stretched.
-    spread = abs(x - mean).mean(axis=0) * (span > 0)
-    while (claims := spread / cells * (cells.prod() // cells * (cells + 1) <= k)).any():
-        cells[claims.argmax()] += 1
-    places = np.array(list(product(*map(range, cells)))) + 0.5
-    return np.asarray(np.where(cells > 1, low + places * span / cells, mean))
+    mean, low, span = x.mean(axis=0), x.min(axis=0), np.ptp(x, axis=0)
+    # Choosing by the span would spend the cuts on inputs that an outlier has stretched.
+    deviation = abs(x - mean).mean(axis=0) * (span > 0)
+    cells = np.ones(x.shape[1], int)
+    while True:
+        total_after_cut = cells.prod() // cells * (cells + 1)
+        priorities = np.where(total_after_cut <= k, deviation / cells, 0)
+        if not priorities.any():
+            break
+        cells[priorities.argmax()] += 1
+    midpoints = np.array(list(product(*map(range, cells)))) + 0.5
+    return np.asarray(np.where(cells > 1, low + midpoints * span / cells, mean))

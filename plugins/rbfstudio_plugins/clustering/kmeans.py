@@ -4,11 +4,24 @@ from typing import Annotated, Literal
 import numpy as np
 
 from rbfstudio import Array, Step, clustering, distinct_rows, nearest_centres
-from rbfstudio_plugins.clustering._groups import means, sample, unit_sized
+from rbfstudio_plugins.clustering._groups import cluster_means, rescale, sample_rows
 
 Start = Literal["k-means++", "partition", "rows"]
 
-SMALL = 4000
+MAX_EXACT_ROWS = 4000
+"""Up to this many rows, k-means uses them all and runs until it converges."""
+
+ROWS_PER_CENTRE = 128
+"""The size of the sample that is clustered in place of a larger table."""
+
+MAX_EXACT_ROUNDS, MAX_SAMPLED_ROUNDS = 1000, 30
+"""The limits on Lloyd's iterations, on all the rows and on a sample."""
+
+MIN_SAMPLED_GAIN = 0.01
+"""On a sample, it stops once a round lowers the inertia by less than this fraction."""
+
+MIN_SEED_CANDIDATES = 500
+"""k-means++ chooses among this many distinct rows, or four for each centre if that is more."""
 
 
 @clustering
@@ -18,71 +31,73 @@ def kmeans(
     rng: np.random.Generator,
     start: Annotated[Start, "Spread-out rows, the means of a random partition, or random rows."] = "k-means++",
 ) -> Iterator[Step]:
-    """Move each row to the nearest mean, and take the means again, until no row moves.
+    """Assign each row to the nearest centre and move each centre to its rows' mean, until nothing changes.
 
     tᵢ = mean of the rows nearest to tᵢ
 
     Beyond 4,000 rows it works on at most 128 rows per centre, and stops once a round gains less than 1%.
     """
-    if len(x) <= SMALL:
-        yield from _lloyd(x, k, rng, start, rounds=1000, least_gain=-np.inf)
+    if len(x) <= MAX_EXACT_ROWS:
+        yield from _lloyd(x, k, rng, start, MAX_EXACT_ROUNDS, min_gain=-np.inf)
         return
-    # About their mean and at unit size, the rows keep enough digits in float32.
-    x, middle, size = unit_sized(sample(x, 128 * k, k, rng))
-    for step in _lloyd(x.astype(np.float32), k, rng, start, rounds=30, least_gain=0.01):
-        yield Step(middle + size * step.value, step.caption, step.progress, formula=step.formula)
+    # Once centred and rescaled, the rows keep enough digits in float32.
+    x, mean, scale = rescale(sample_rows(x, ROWS_PER_CENTRE * k, k, rng))
+    for step in _lloyd(x.astype(np.float32), k, rng, start, MAX_SAMPLED_ROUNDS, MIN_SAMPLED_GAIN):
+        yield Step(mean + scale * step.value, step.caption, step.progress, formula=step.formula)
 
 
-def _lloyd(x: Array, k: int, rng: np.random.Generator, start: Start, rounds: int, least_gain: float) -> Iterator[Step]:
+def _lloyd(x: Array, k: int, rng: np.random.Generator, start: Start, rounds: int, min_gain: float) -> Iterator[Step]:
+    """Run Lloyd's algorithm until no row changes cluster, or the inertia falls by less than the fraction `min_gain`."""
     columns = np.ascontiguousarray(x.T)
-    groups = None
+    assignments = None
     if start == "partition":
-        groups = rng.permutation(len(x)) % k
-        centres = means(columns, groups, k)
+        assignments = rng.permutation(len(x)) % k
+        centres = cluster_means(columns, assignments, k)
+        yield Step(centres, "Started from a random partition", 0, assignments, "tᵢ = mean of the rows in group i")
     else:
-        centres = x[distinct_rows(x, k, rng)] if start == "rows" else _spread_out(x, k, rng)
-    k = len(centres)
-    if groups is None:
+        centres = x[distinct_rows(x, k, rng)] if start == "rows" else _kmeans_plus_plus(x, k, rng)
         yield Step(centres, "Started from chosen rows", 0, formula="tᵢ = a row of x")
-    else:
-        yield Step(centres, "Started from a random partition", 0, groups, "tᵢ = mean of the rows dealt to group i")
+    k = len(centres)
 
     inertia = np.inf
-    for done in range(1, rounds + 1):
+    for iteration in range(1, rounds + 1):
         nearest, distance2 = nearest_centres(x, centres)
-        _fill_empty(nearest, distance2, k)
-        moved = len(x) if groups is None else np.count_nonzero(nearest != groups)
-        groups, centres = nearest, means(columns, nearest, k)
-        yield Step(centres, f"Round {done}: {moved:,} of {len(x):,} rows moved", done / (done + 5), groups)
-        if not moved or distance2.sum() > (1 - least_gain) * inertia:
+        _fill_empty_clusters(nearest, distance2, k)
+        n_moved = len(x) if assignments is None else np.count_nonzero(nearest != assignments)
+        assignments = nearest
+        centres = cluster_means(columns, assignments, k)
+        caption = f"Round {iteration}: {n_moved:,} of {len(x):,} rows moved"
+        # The number of rounds is not known in advance, so the progress only approaches 1.
+        yield Step(centres, caption, iteration / (iteration + 5), assignments)
+        if not n_moved or distance2.sum() > (1 - min_gain) * inertia:
             return
         inertia = distance2.sum()
 
 
-def _fill_empty(groups: Array, distance2: Array, k: int) -> None:
-    """Give each empty cluster the worst-placed row that another cluster can spare."""
-    sizes = np.bincount(groups, minlength=k)
+def _fill_empty_clusters(assignments: Array, distance2: Array, k: int) -> None:
+    """Give each empty cluster the row that is furthest from its centre, without emptying another cluster."""
+    sizes = np.bincount(assignments, minlength=k)
     if sizes.all():
         return
-    worst_first = iter(np.argsort(-distance2))
+    furthest_first = iter(np.argsort(-distance2))
     for empty in np.flatnonzero(sizes == 0):
-        row = next(row for row in worst_first if sizes[groups[row]] > 1)
-        sizes[groups[row]] -= 1
-        groups[row] = empty
+        row = next(row for row in furthest_first if sizes[assignments[row]] > 1)
+        sizes[assignments[row]] -= 1
+        assignments[row] = empty
 
 
-def _spread_out(x: Array, k: int, rng: np.random.Generator) -> Array:
-    """k-means++: draw each centre with a chance in proportion to its squared distance from those before it."""
-    pool = x[distinct_rows(x, max(4 * k, 500), rng)]
-    k = min(k, len(pool))
-    centred = pool - pool.mean(axis=0)
-    norms = (centred**2).sum(axis=1)
-    distance2 = np.full(len(pool), np.inf)
+def _kmeans_plus_plus(x: Array, k: int, rng: np.random.Generator) -> Array:
+    """Draw each centre with a probability in proportion to its squared distance from the nearest earlier one."""
+    candidates = x[distinct_rows(x, max(4 * k, MIN_SEED_CANDIDATES), rng)]
+    k = min(k, len(candidates))
+    centred = candidates - candidates.mean(axis=0)
+    norms2 = (centred**2).sum(axis=1)
+    distance2 = np.full(len(candidates), np.inf)
     chosen = [0]
     for draw in rng.random(k - 1):
         last = chosen[-1]
-        np.minimum(distance2, abs(norms - 2 * (centred @ centred[last]) + norms[last]), out=distance2)
+        np.minimum(distance2, abs(norms2 - 2 * (centred @ centred[last]) + norms2[last]), out=distance2)
         distance2[last] = 0
-        chances = distance2.cumsum()
-        chosen.append(int(chances.searchsorted(draw * chances[-1])))
-    return pool[chosen]
+        cumulative = distance2.cumsum()
+        chosen.append(int(cumulative.searchsorted(draw * cumulative[-1])))
+    return candidates[chosen]

@@ -5,10 +5,25 @@ from typing import Annotated, Literal
 import numpy as np
 
 from rbfstudio import Array, Step, clustering, nearest_centres
-from rbfstudio_plugins.clustering._groups import sample, unit_sized
+from rbfstudio_plugins.clustering._groups import rescale, sample_rows
 from rbfstudio_plugins.clustering.kmeans import kmeans
 
 Covariance = Literal["spherical", "diagonal"]
+
+MIN_SAMPLE_ROWS, ROWS_PER_CENTRE = 4000, 64
+"""The mixture is fitted to a sample, whose size is the larger that these two give."""
+
+MAX_ROUNDS, TOLERANCE = 100, 1e-3
+"""EM stops after this many rounds, or once the mean log-likelihood rises by less than this."""
+
+VARIANCE_FLOOR = 1e-6
+"""This fraction of each input's variance is added, or a Gaussian on one repeated row would shrink to nothing."""
+
+MIN_LOG_ODDS = -100
+"""Responsibilities are kept above 0, so that no Gaussian is left with no rows at all."""
+
+TILE_CELLS = 2**17
+"""The most responsibilities that are held at a time."""
 
 
 @clustering
@@ -24,39 +39,49 @@ def mixture(
 
     It works on 4,000 rows, or 64 per centre if that is more, until the mean log-likelihood gains less than 0.001.
     """
-    x, middle, size = unit_sized(sample(x, max(4000, 64 * k), k, rng))
-    start = deque(kmeans(x, k, rng), maxlen=1)[0].value
-    yield Step(middle + size * start, "Started from k-means", 0)
+    x, mean, scale = rescale(sample_rows(x, max(MIN_SAMPLE_ROWS, ROWS_PER_CENTRE * k), k, rng))
+    last_kmeans_step = deque(kmeans(x, k, rng), maxlen=1)[0]
+    start = last_kmeans_step.value
+    yield Step(mean + scale * start, "Started from k-means", 0)
 
-    # A Gaussian's logarithm is linear in these, and their sums over its rows are all that its next fit needs.
+    # A Gaussian's log density is linear in (1, x, x²), and their sums over its rows are its sufficient statistics.
     powers = np.c_[np.ones(len(x)), x, x**2]
-    groups = np.unique(nearest_centres(x, start)[0], return_inverse=True)[1]
-    sums = np.array([np.bincount(groups, power) for power in powers.T])
-    # Without a floor, a Gaussian on one repeated row would shrink to nothing.
-    floor = 1e-6 * x.var(axis=0)[:, None] + 1e-20
-    likelihood = -np.inf
-    for done in range(1, 101):
-        centres, squares = np.split(sums[1:] / sums[0], 2)
-        variances = np.maximum(squares - centres**2, 0) + floor
-        if covariance == "spherical":
-            variances[:] = variances.mean(axis=0)
-        heights = np.log(sums[0] / len(x)) - (np.log(variances) + centres**2 / variances).sum(axis=0) / 2
-        before = likelihood
-        sums, likelihood = _expect(powers, np.vstack([heights, centres / variances, -0.5 / variances]))
-        centres = middle + size * (sums[1 : 1 + x.shape[1]] / sums[0]).T
-        yield Step(centres, f"Round {done}: shared {len(x):,} rows among the Gaussians", done / (done + 10))
-        if likelihood - before < 1e-3:
+    nearest, _ = nearest_centres(x, start)
+    _, assignments = np.unique(nearest, return_inverse=True)
+    statistics = np.array([np.bincount(assignments, power) for power in powers.T])
+    floor = VARIANCE_FLOOR * x.var(axis=0)[:, None] + 1e-20
+    previous_log_likelihood = -np.inf
+    for iteration in range(1, MAX_ROUNDS + 1):
+        coefficients = _m_step(statistics, len(x), floor, covariance)
+        statistics, log_likelihood = _e_step(powers, coefficients)
+        counts, sums = statistics[0], statistics[1 : 1 + x.shape[1]]
+        caption = f"Round {iteration}: shared {len(x):,} rows among the Gaussians"
+        yield Step(mean + scale * (sums / counts).T, caption, iteration / (iteration + 10))
+        if log_likelihood - previous_log_likelihood < TOLERANCE:
             return
+        previous_log_likelihood = log_likelihood
 
 
-def _expect(powers: Array, gaussians: Array) -> tuple[Array, float]:
-    """Each Gaussian's sums of `powers`, weighted by p(i | x), and the mean log-likelihood, up to a constant."""
-    sums, likelihood = np.zeros_like(gaussians), 0.0
-    for part in np.array_split(powers, 1 + len(powers) * gaussians.shape[1] // 2**17):
-        logs = part @ gaussians
-        top = logs.max(axis=1, keepdims=True)
-        odds = np.exp(np.maximum(logs - top, -100))  # No Gaussian is left with no rows at all.
+def _m_step(statistics: Array, n_rows: int, floor: Array, covariance: Covariance) -> Array:
+    """Fit each Gaussian to its statistics, and return the coefficients of (1, x, x²) in its weighted log density."""
+    counts = statistics[0]
+    means, mean_squares = np.split(statistics[1:] / counts, 2)
+    variances = np.maximum(mean_squares - means**2, 0) + floor
+    if covariance == "spherical":
+        variances[:] = variances.mean(axis=0)
+    constants = np.log(counts / n_rows) - (np.log(variances) + means**2 / variances).sum(axis=0) / 2
+    return np.vstack([constants, means / variances, -0.5 / variances])
+
+
+def _e_step(powers: Array, coefficients: Array) -> tuple[Array, float]:
+    """Return each Gaussian's sums of `powers`, weighted by p(i | x), and the mean log-likelihood up to a constant."""
+    statistics = np.zeros_like(coefficients)
+    log_likelihood = 0.0
+    for tile in np.array_split(powers, 1 + len(powers) * coefficients.shape[1] // TILE_CELLS):
+        log_densities = tile @ coefficients
+        largest = log_densities.max(axis=1, keepdims=True)
+        odds = np.exp(np.maximum(log_densities - largest, MIN_LOG_ODDS))
         total = odds.sum(axis=1, keepdims=True)
-        sums += (part / total).T @ odds
-        likelihood += float((top + np.log(total)).sum())
-    return sums, likelihood / len(powers)
+        statistics += (tile / total).T @ odds
+        log_likelihood += float((largest + np.log(total)).sum())
+    return statistics, log_likelihood / len(powers)

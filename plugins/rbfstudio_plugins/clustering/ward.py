@@ -1,7 +1,10 @@
 import numpy as np
 
 from rbfstudio import Array, clustering
-from rbfstudio_plugins.clustering._groups import means, sample, unit_sized
+from rbfstudio_plugins.clustering._groups import cluster_means, rescale, sample_rows
+
+MAX_ROWS = 4000
+"""The distances between this many rows take 64 MB."""
 
 
 @clustering
@@ -15,14 +18,14 @@ def ward(x: Array, k: int, rng: np.random.Generator) -> Array:
     from scipy.cluster.hierarchy import linkage
     from scipy.spatial.distance import pdist
 
-    x = sample(x, 4000, k, rng)
+    x = sample_rows(x, MAX_ROWS, k, rng)
     if len(x) <= k:
         return x
-    x, middle, size = unit_sized(x)
+    x, mean, scale = rescale(x)
     # SciPy's own cuts of the tree are slow, or give too few clusters where merges tie.
     merges = linkage(pdist(x), "ward")[: len(x) - k, :2].astype(int)
     roots = np.arange(len(x) + len(merges))
     for i in reversed(range(len(merges))):
         roots[merges[i]] = roots[len(x) + i]
-    groups = np.unique(roots[: len(x)], return_inverse=True)[1]
-    return np.asarray(middle + size * means(x.T, groups, k))
+    _, assignments = np.unique(roots[: len(x)], return_inverse=True)
+    return np.asarray(mean + scale * cluster_means(x.T, assignments, k))

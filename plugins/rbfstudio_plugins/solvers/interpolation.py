@@ -3,18 +3,18 @@ from contextlib import suppress
 import numpy as np
 
 from rbfstudio import Array, Design, solver
-from rbfstudio_plugins.solvers._least_squares import by_qr
+from rbfstudio_plugins.solvers._least_squares import solve_by_qr
 
 RANK_TOLERANCE = 1e-8
-"""A direction in which the rows spread less than this, relative to the widest, is only their rounding."""
+"""A direction in which the rows vary less than this, relative to the widest, is only rounding error."""
 
-LARGEST_MISS = 1e-3
+MAX_RESIDUAL = 1e-3
 """A solution that misses a row by more than this share of the largest target has been ruined by rounding."""
 
 
 @solver(least_squares=True)
 def interpolation(design: Design) -> Array:
-    """Textbook interpolation: through every row, leaving to the tail all that the tail can express.
+    """Exact interpolation: pass through every row, and let the polynomial tail fit all that it can.
 
     Φw + Pb = y and Pᵀw = 0
 
@@ -25,44 +25,47 @@ def interpolation(design: Design) -> Array:
     conditions = _side_conditions(design, x)
     _, first, groups = np.unique(x, axis=0, return_index=True, return_inverse=True)
     if len(first) != design.units:
-        return by_qr(design, conditions)
+        return solve_by_qr(design, conditions)
     system = np.vstack([design.matrix(first), conditions])
-    right = np.vstack([_mean_targets(design, groups.ravel()), np.zeros((len(conditions), design.targets.shape[1]))])
-    return _solve(system, right)
+    rhs = np.vstack([_mean_targets(design, groups.ravel()), np.zeros((len(conditions), design.targets.shape[1]))])
+    return _solve(system, rhs)
 
 
 def _side_conditions(design: Design, x: Array) -> Array:
-    """C, (tail's columns, columns), such that C·(w, b) = 0 says Pᵀw = 0.
+    """Build C, (tail's columns, columns), such that C·(w, b) = 0 says Pᵀw = 0.
 
     The tail's columns may depend on each other, as those of a category do. For each direction in which the rows do not
-    spread, C says instead that the tail has no slope there.
+    vary, C says instead that the tail has no slope there.
     """
     if design.columns == design.units:
         return np.empty((0, design.columns))
     at_rows, at_centres = design.tail_columns(x), design.tail_columns(design.centres)
     norms = np.linalg.norm(at_rows, axis=0)
     norms[norms == 0] = 1
-    _, spreads, directions = np.linalg.svd(np.linalg.qr(at_rows / norms, mode="r"))
-    rank = np.count_nonzero(spreads > RANK_TOLERANCE * spreads[0])
+    _, singular_values, directions = np.linalg.svd(np.linalg.qr(at_rows / norms, mode="r"))
+    rank = np.count_nonzero(singular_values > RANK_TOLERANCE * singular_values[0])
 
     conditions = np.zeros((len(norms), design.columns))
-    conditions[:rank, : design.units] = directions[:rank] @ (at_centres / norms).T / spreads[:rank, None]
+    conditions[:rank, : design.units] = directions[:rank] @ (at_centres / norms).T / singular_values[:rank, None]
     conditions[rank:, design.units :] = directions[rank:] * norms / norms.max()
     # In least squares, a condition should weigh about as much as a row.
     return np.asarray(conditions * abs(design.matrix(slice(1))).max())
 
 
 def _mean_targets(design: Design, groups: Array) -> Array:
-    """The weighted mean target of each group of equal rows."""
+    """Compute the weighted mean target of each group of equal rows."""
     sums = [np.bincount(groups, design.row_weights * column) for column in design.targets.T]
     return np.column_stack(sums) / np.bincount(groups, design.row_weights)[:, None]
 
 
-def _solve(system: Array, right: Array) -> Array:
-    """By LU, or by least squares if that misses. The condition number is no guide: a spline's is huge, and harmless."""
+def _solve(system: Array, rhs: Array) -> Array:
+    """Solve by LU, or by least squares if that leaves large residuals.
+
+    The condition number is no guide here, because a spline's is huge and harmless.
+    """
     with suppress(np.linalg.LinAlgError):
-        weights = np.linalg.solve(system, right)
-        misses = abs(system @ weights - right).max(axis=0)
-        if (misses <= LARGEST_MISS * abs(right).max(axis=0)).all():
+        weights = np.linalg.solve(system, rhs)
+        residuals = abs(system @ weights - rhs).max(axis=0)
+        if (residuals <= MAX_RESIDUAL * abs(rhs).max(axis=0)).all():
             return weights
-    return np.asarray(np.linalg.lstsq(system, right)[0])
+    return np.asarray(np.linalg.lstsq(system, rhs)[0])

@@ -1,7 +1,7 @@
 import numpy as np
 
 from rbfstudio import Array, Design, solver
-from rbfstudio_plugins.solvers._least_squares import by_qr, if_sound
+from rbfstudio_plugins.solvers._least_squares import solve_by_qr, solve_if_well_conditioned
 
 
 @solver(least_squares=True, pseudo_inverse=True)
@@ -15,17 +15,23 @@ def pinv(design: Design) -> Array:
     """
     rows = len(design.targets)
     if rows == design.units:
-        weights = _through_every_row(design)
+        weights = _solve_square(design)
+    elif rows >= design.columns:
+        weights = solve_if_well_conditioned(design.gram(), design.cross())
     else:
-        weights = if_sound(design.gram(), design.cross()) if rows >= design.columns else None
-    return by_qr(design) if weights is None else weights
+        weights = None
+    return solve_by_qr(design) if weights is None else weights
 
 
-def _through_every_row(design: Design) -> Array | None:
-    """Any tail b can be made up for by w = Φ⁻¹(y − T·b) = u − V·b. The shortest (w, b) has (VᵀV + I)·b = Vᵀu."""
+def _solve_square(design: Design) -> Array | None:
+    """Return the minimum-norm solution for a square Φ, or None if Φ is ill-conditioned.
+
+    With any tail coefficients b, w = Φ⁻¹(y − T·b) = u − V·b fits every row. The shortest (w, b) has (VᵀV + I)·b = Vᵀu.
+    """
     phi, tail = np.split(design.matrix(), [design.units], axis=1)
-    if (both := if_sound(phi, np.c_[tail, design.targets])) is None:
+    solved = solve_if_well_conditioned(phi, np.c_[tail, design.targets])
+    if solved is None:
         return None
-    v, u = np.split(both, [tail.shape[1]], axis=1)
+    v, u = np.split(solved, [tail.shape[1]], axis=1)
     b = np.linalg.solve(v.T @ v + np.eye(v.shape[1]), v.T @ u)
     return np.vstack([u - v @ b, b])

@@ -4,7 +4,25 @@ from typing import Annotated
 import numpy as np
 
 from rbfstudio import Array, Design, Range, Solution, Task, solver
-from rbfstudio_plugins.solvers._least_squares import by_qr
+from rbfstudio_plugins.solvers._least_squares import solve_by_qr
+
+N_ALPHAS = 25
+"""The number of penalties that auto tries, evenly spaced in their logarithm."""
+
+MIN_VALIDATION_ROWS, MAX_VALIDATION_ROWS = 12, 4000
+"""Leave-one-out needs this many rows to mean anything, and uses a sample of at most this many."""
+
+MAX_VALIDATION_OUTPUTS = 40
+"""The penalty is chosen on at most this many outputs, which stand for the rest."""
+
+MAX_LEVERAGE = 1 - 1e-8
+"""Above this, a row is almost interpolated, and e / (1 − h) is one rounding error divided by another."""
+
+SMALL_TABLE_ALPHA = 1e-6
+"""The penalty for too few rows to validate on, as a fraction of the largest eigenvalue. It all but fits them."""
+
+MAX_REFINEMENTS, REFINEMENT_TOLERANCE = 3, 1e-3
+"""Iterative refinement has this many rounds to move the predictions by less than this fraction of the targets."""
 
 
 @solver(least_squares=True, penalty="alpha")
@@ -20,96 +38,118 @@ def ridge(
 
     The bias is not penalised, and `alpha` means what it does in scikit-learn.
     """
-    # A free bias takes up the targets' mean exactly; leaving it out of the sums saves their digits.
+    # An unpenalised bias absorbs the targets' mean exactly, and leaving the mean out of the sums saves their digits.
     mean = 0
     if design.has_bias and task == "regression":
-        design = replace(design, targets=design.targets - (mean := design.targets.mean(axis=0)))
-    solution = _validated(design, task, rng) if alpha is None else Solution(_penalised(design, alpha))
+        mean = design.targets.mean(axis=0)
+        design = replace(design, targets=design.targets - mean)
+    solution = _solve_by_leave_one_out(design, task, rng) if alpha is None else Solution(_solve(design, alpha))
     solution.weights[-1] += mean
     if solution.left_out:
-        solution.left_out[1][:] += mean
+        _, left_out_outputs = solution.left_out
+        left_out_outputs += mean
     return solution
 
 
-def _penalised(design: Design, alpha: float) -> Array:
-    penalty = np.full(design.columns, alpha)
+def _solve(design: Design, alpha: float) -> Array:
+    """Solve for a given penalty, by the fastest way that is accurate: float32, the normal equations, or QR."""
+    penalties = np.full(design.columns, alpha)
     if design.has_bias:
-        penalty[-1] = 0
-    if (rough := design.rough(alpha)) is not design and (weights := _corrected(design, rough, penalty)) is not None:
-        return weights
+        penalties[-1] = 0
+    design32 = design.rough(alpha)
+    if design32 is not design:
+        weights = _solve_in_mixed_precision(design, design32, penalties)
+        if weights is not None:
+            return weights
     gram = design.gram()
-    if alpha < _rounding(gram):
-        return by_qr(design, np.diag(np.sqrt(penalty)))
-    return np.linalg.solve(gram + np.diag(penalty), design.cross())
+    if alpha < _rounding_level(gram):
+        return solve_by_qr(design, np.diag(np.sqrt(penalties)))
+    return np.linalg.solve(gram + np.diag(penalties), design.cross())
 
 
-def _corrected(design: Design, rough: Design, penalty: Array) -> Array | None:
-    """Solve the rough problem, then correct by the exact residuals. None if the corrections do not die out."""
-    n, gram = design.columns, rough.gram() + np.diag(penalty)
-    weights = np.linalg.solve(gram, rough.cross())
-    scatter = np.einsum("ij,ij->j", design.targets, design.targets)
-    for _ in range(3):
-        signed = np.vstack([-weights, np.eye(weights.shape[1])])
-        slope = sum(design.map(lambda tile: tile[:, :n].T @ (tile @ signed))) - penalty[:, None] * weights  # noqa: B023
-        change = np.linalg.solve(gram, slope)
+def _solve_in_mixed_precision(design: Design, design32: Design, penalties: Array) -> Array | None:
+    """Solve in float32, then apply iterative refinement with float64 residuals. Return None if it does not converge."""
+    n = design.columns
+    gram = design32.gram() + np.diag(penalties)
+    weights = np.linalg.solve(gram, design32.cross())
+    target_norms2 = np.einsum("ij,ij->j", design.targets, design.targets)
+
+    def correlate_with_residuals(tile: Array) -> Array:
+        # A tile is [A Y], so its product with (−w, I) is the residuals.
+        return np.asarray(tile[:, :n].T @ (tile @ to_residuals))
+
+    for _ in range(MAX_REFINEMENTS):
+        to_residuals = np.vstack([-weights, np.eye(weights.shape[1])])
+        descent = sum(design.map(correlate_with_residuals)) - penalties[:, None] * weights
+        change = np.linalg.solve(gram, descent)
         weights += change
-        # change · slope sums the squared shifts of the predictions. The error that is left is a few percent of them.
-        if (abs((change * slope).sum(axis=0)) <= 1e-3**2 * scatter).all():
+        # This sums the squared shifts of the predictions. The error that is left is a few percent of them.
+        shifts2 = abs((change * descent).sum(axis=0))
+        if (shifts2 <= REFINEMENT_TOLERANCE**2 * target_norms2).all():
             return weights
     return None
 
 
-def _rounding(gram: Array) -> float:
-    """A penalty below this drowns in the rounding of the Gram matrix."""
+def _rounding_level(gram: Array) -> float:
+    """Return the penalty below which it would be lost in the rounding of the Gram matrix."""
     return 1e-14 * float(np.trace(gram)) + 1e-100
 
 
-def _validated(design: Design, task: Task, rng: np.random.Generator) -> Solution:
-    """Try many penalties with one eigendecomposition, ΦᵀΦ = VΛVᵀ, about the columns' means.
+def _solve_by_leave_one_out(design: Design, task: Task, rng: np.random.Generator) -> Solution:
+    """Solve with the penalty that has the lowest leave-one-out error.
 
-    Leaving a row out would have turned its residual e into e / (1 − h), where h is the row's leverage.
+    One eigendecomposition of the centred columns, ΦᵀΦ = VΛVᵀ, serves for every penalty. Leaving a row out would have
+    turned its residual e into e / (1 − h), where h is the row's leverage.
     """
-    gram, cross, total = design.gram(), design.cross(), design.row_weights.sum()
-    biased = design.has_bias
-    n = design.columns - biased
-    means, target_means = (gram[-1, :n] / total, cross[-1] / total) if biased else (np.zeros(n), 0 * cross[-1])
-    values, vectors = np.linalg.eigh(gram[:n, :n] - total * np.outer(means, means))
-    values, projected = np.maximum(values, 0), vectors.T @ (cross[:n] - total * np.outer(means, target_means))
+    gram, cross = design.gram(), design.cross()
+    total_weight = design.row_weights.sum()
+    if design.has_bias:
+        # The bias's column is all ones, so its products with the others are their sums.
+        n = design.columns - 1
+        column_means, target_means = gram[-1, :n] / total_weight, cross[-1] / total_weight
+        bias_leverage = 1 / total_weight
+    else:
+        n = design.columns
+        column_means, target_means = np.zeros(n), np.zeros_like(cross[-1])
+        bias_leverage = 0
+    eigenvalues, eigenvectors = np.linalg.eigh(gram[:n, :n] - total_weight * np.outer(column_means, column_means))
+    eigenvalues = np.maximum(eigenvalues, 0)
+    projected = eigenvectors.T @ (cross[:n] - total_weight * np.outer(column_means, target_means))
 
-    least = 10 * _rounding(gram)
-    if len(design.targets) < 12:  # Too few rows to validate on: fit them.
-        alpha = float(f"{max(least, 1e-6 * values[-1]):.1g}")
-        return Solution(_penalised(design, alpha), chosen={"alpha": alpha})
+    min_alpha = 10 * _rounding_level(gram)
+    if len(design.targets) < MIN_VALIDATION_ROWS:
+        alpha = float(f"{max(min_alpha, SMALL_TABLE_ALPHA * eigenvalues[-1]):.1g}")
+        return Solution(_solve(design, alpha), chosen={"alpha": alpha})
 
     rows = np.arange(len(design.targets))
-    if len(rows) > 4000:
-        rows = np.sort(rng.choice(rows, 4000, replace=False))
-    targets, row_weights = design.targets[rows] - target_means, design.row_weights[rows, None]
-    z = (design.matrix(rows)[:, :n] - means) @ vectors
-    alphas = np.array([float(f"{a:.2g}") for a in np.geomspace(least, max(values[-1], least), 25)])
-    shrink = 1 / (values[:, None] + alphas)
-    leverage = row_weights * (z**2 @ shrink + biased / total)
+    if len(rows) > MAX_VALIDATION_ROWS:
+        rows = np.sort(rng.choice(rows, MAX_VALIDATION_ROWS, replace=False))
+    targets = design.targets[rows] - target_means
+    row_weights = design.row_weights[rows, None]
+    z = (design.matrix(rows)[:, :n] - column_means) @ eigenvectors
+    # The penalties are rounded to two digits, because the chosen one is written into the recipe.
+    alphas = np.array([float(f"{a:.2g}") for a in np.geomspace(min_alpha, max(eigenvalues[-1], min_alpha), N_ALPHAS)])
+    shrinkage = 1 / (eigenvalues[:, None] + alphas)
+    leverage = row_weights * (z**2 @ shrinkage + bias_leverage)
 
-    def left_out(which: Array, outputs: slice = slice(None)) -> Array:
-        """The residuals, (rows, penalties, outputs)."""
-        coefficients = shrink[:, which, None] * projected[:, None, outputs]
+    def compute_left_out_residuals(alpha_indices: Array, outputs: slice = slice(None)) -> Array:
+        """Compute the leave-one-out residuals, (rows, penalties, outputs)."""
+        coefficients = shrinkage[:, alpha_indices, None] * projected[:, None, outputs]
         residuals = targets[:, None, outputs] - np.tensordot(z, coefficients, 1)
-        return np.asarray(residuals / (1 - leverage[:, which, None]))
+        return np.asarray(residuals / (1 - leverage[:, alpha_indices, None]))
 
-    # A few dozen outputs speak for the rest. Numeric targets count alike, whatever their units.
-    some = slice(None, None, 1 + targets.shape[1] // 40)
-    variance = 1 if task == "classification" else design.targets[:, some].var(axis=0) + 1e-300
-    # Where a row is all but interpolated, e / (1 − h) is rounding over rounding.
-    sound = np.r_[np.flatnonzero(leverage[:, :-1].max(axis=0) < 1 - 1e-8), len(alphas) - 1]
-    errors = (np.tensordot(row_weights[:, 0], left_out(sound, some) ** 2, 1) / variance).mean(axis=1) / len(rows)
-    best = sound[errors.argmin()]
-    weights = vectors @ (shrink[:, best, None] * projected)
-    if biased:
-        weights = np.vstack([weights, target_means - means @ weights])
-    return Solution(
-        weights,
-        None,
-        {"alpha": float(alphas[best])},
-        errors.min(),
-        (rows, design.targets[rows] - left_out(np.array([best]))[:, 0]),
-    )
+    outputs = slice(None, None, 1 + targets.shape[1] // MAX_VALIDATION_OUTPUTS)
+    # Dividing by the variance makes numeric targets count equally, whatever their units.
+    variance = 1 if task == "classification" else design.targets[:, outputs].var(axis=0) + 1e-300
+    # The largest penalty is always a candidate, so that there is at least one.
+    candidates = np.r_[np.flatnonzero(leverage[:, :-1].max(axis=0) < MAX_LEVERAGE), len(alphas) - 1]
+    squared_errors = np.tensordot(row_weights[:, 0], compute_left_out_residuals(candidates, outputs) ** 2, 1)
+    errors = (squared_errors / variance).mean(axis=1) / len(rows)
+    best = candidates[errors.argmin()]
+
+    weights = eigenvectors @ (shrinkage[:, best, None] * projected)
+    if design.has_bias:
+        weights = np.vstack([weights, target_means - column_means @ weights])
+    left_out_outputs = design.targets[rows] - compute_left_out_residuals(np.array([best]))[:, 0]
+    chosen = {"alpha": float(alphas[best])}
+    return Solution(weights, chosen=chosen, error=errors.min(), left_out=(rows, left_out_outputs))

@@ -6,6 +6,12 @@ import numpy as np
 from rbfstudio import Array, Design, Solution, Step, solver
 from rbfstudio_plugins.solvers._newton import C, inverse_hessian, minimise
 
+MAX_CALIBRATION_ROWS = 4000
+"""The most rows whose leave-one-out outputs are estimated."""
+
+MIN_DIVISOR = 1e-3
+"""The floor on 1 − h. The Hessian comes from a sample, so an estimated leverage h can reach 1."""
+
 
 @solver(task="classification")
 def svm(design: Design, rng: np.random.Generator, c: C = 1.0) -> Iterator[Step]:
@@ -17,28 +23,39 @@ def svm(design: Design, rng: np.random.Generator, c: C = 1.0) -> Iterator[Step]:
     """
     for step in minimise(design, _squared_hinge, 1 / c, rng):
         yield replace(step, value=Solution(step.value, sharpness=2.0))
-    yield Step(Solution(step.value, left_out=_left_out(design, step.value, 1 / c, rng)), "Found the margins", 1)
+    left_out = _estimate_leave_one_out(design, step.value, 1 / c, rng)
+    yield Step(Solution(step.value, left_out=left_out), "Found the margins", 1)
 
 
 def _squared_hinge(outputs: Array, targets: Array) -> tuple[Array, Array, Array]:
+    """Compute the squared hinge loss, and its first and second derivatives."""
     signs = 2 * targets - 1
     shortfall = np.maximum(1 - signs * outputs, 0)
     return shortfall**2, -2 * signs * shortfall, 2.0 * (shortfall > 0)
 
 
-def _left_out(design: Design, weights: Array, alpha: float, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Leave-one-out outputs to calibrate by, since the training rows' own are too sure.
+def _estimate_leave_one_out(
+    design: Design, weights: Array, alpha: float, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Return some rows and their leave-one-out outputs, for calibration. The training outputs are overconfident.
 
     On the rows inside its margin the machine is a ridge regression, so leaving one out would have turned its residual
     e into about e / (1 − h), where h is its leverage.
     """
     outputs = np.vstack([a @ weights for _, a in design.tiles()])
-    _, slopes, curvatures = (each * design.row_weights[:, None] for each in _squared_hinge(outputs, design.targets))
-    rows = np.sort(rng.permutation(len(outputs))[:4000])
+    _, gradients, curvatures = _squared_hinge(outputs, design.targets)
+    gradients = gradients * design.row_weights[:, None]
+    curvatures = curvatures * design.row_weights[:, None]
+    rows = np.sort(rng.permutation(len(outputs))[:MAX_CALIBRATION_ROWS])
     left_out = outputs[rows]
     for output in range(outputs.shape[1]):
-        inside = curvatures[rows, output] > 0
-        a, slope, curvature = design.matrix(rows[inside]), slopes[rows[inside], output], curvatures[:, output]
-        reach = ((a @ inverse_hessian(design, curvature, alpha, rng)) * a).sum(axis=1)
-        left_out[inside, output] += slope * reach / np.maximum(1 - curvature[rows[inside]] * reach, 1e-3)
+        in_margin = curvatures[rows, output] > 0
+        support = rows[in_margin]
+        a = design.matrix(support)
+        # aᵀH⁻¹a is how far a row's own gradient moves its output.
+        self_influence = ((a @ inverse_hessian(design, curvatures[:, output], alpha, rng)) * a).sum(axis=1)
+        leverage = curvatures[support, output] * self_influence
+        left_out[in_margin, output] += (
+            gradients[support, output] * self_influence / np.maximum(1 - leverage, MIN_DIVISOR)
+        )
     return rows, left_out

@@ -5,6 +5,9 @@ import numpy as np
 
 from rbfstudio import Array, Design, Range, Step, StudioError, solver
 
+TIE_TOLERANCE = 1e-13
+"""Activations that differ by less than this fraction are equal but for rounding."""
+
 
 @solver(low_memory=True)
 def targets(
@@ -25,35 +28,41 @@ def targets(
     if design.on_rows and not np.ptp(design.row_weights):
         yield Step(np.vstack([design.targets, tail]), "Copied the targets", 1)
         return
-    middle = np.average(design.targets, axis=0, weights=design.row_weights)
-    # About their mean, the targets keep their digits. The last column sums the rows themselves.
-    y = np.c_[design.targets - middle, np.ones(len(design.targets))] * design.row_weights[:, None]
-    own, near = np.zeros((2, design.units, y.shape[1]))
-    for rows, phi in _activations(design):
+    mean = np.average(design.targets, axis=0, weights=design.row_weights)
+    # Centred targets keep their digits. The last column is for counting the rows, so that sums can become means.
+    y = np.c_[design.targets - mean, np.ones(len(design.targets))] * design.row_weights[:, None]
+    assigned_sums = np.zeros((design.units, y.shape[1]))
+    activation_sums = np.zeros((design.units, y.shape[1]))
+    for rows, phi in _clipped_activations(design):
         # Coincident units share a row, and so do units too wide for rounding to tell apart.
-        row, unit = np.nonzero(phi > (1 - 1e-13) * phi.max(axis=1, keepdims=True))
-        np.add.at(own, unit, y[rows][row] / np.bincount(row)[row, None])
-        near += phi.T @ y[rows]
-    weights, counts = _means(np.where(own[:, -1:] > 0, own, near)), own[:, -1]
-    yield Step(np.vstack([middle + weights, tail]), "Copied the targets", 1 / (rounds + 1))
+        row, unit = np.nonzero(phi > (1 - TIE_TOLERANCE) * phi.max(axis=1, keepdims=True))
+        np.add.at(assigned_sums, unit, y[rows][row] / np.bincount(row)[row, None])
+        activation_sums += phi.T @ y[rows]
+    counts = assigned_sums[:, -1]
+    weights = _divide_by_count(np.where(counts[:, None] > 0, assigned_sums, activation_sums))
+    yield Step(np.vstack([mean + weights, tail]), "Copied the targets", 1 / (rounds + 1))
 
     if np.allclose(counts, counts[0]):
         return
-    for done in range(1, rounds + 1):
-        gaps = np.zeros_like(weights)
-        for rows, phi in _activations(design):
-            textbook, ours = np.split(phi @ np.c_[own, weights, np.ones(len(weights))], 2, axis=1)
-            gaps += phi.T @ ((_means(textbook) - _means(ours)) * y[rows, -1:])
-        weights += _means(np.c_[gaps, near[:, -1]])
-        yield Step(np.vstack([middle + weights, tail]), f"Round {done} of correction", (done + 1) / (rounds + 1))
+    for iteration in range(1, rounds + 1):
+        residual_sums = np.zeros_like(weights)
+        for rows, phi in _clipped_activations(design):
+            textbook, network = np.split(phi @ np.c_[assigned_sums, weights, np.ones(len(weights))], 2, axis=1)
+            residuals = _divide_by_count(textbook) - _divide_by_count(network)
+            residual_sums += phi.T @ (residuals * y[rows, -1:])
+        weights += _divide_by_count(np.c_[residual_sums, activation_sums[:, -1]])
+        progress = (iteration + 1) / (rounds + 1)
+        yield Step(np.vstack([mean + weights, tail]), f"Round {iteration} of correction", progress)
 
 
-def _activations(design: Design) -> Iterator[tuple[slice, Array]]:
+def _clipped_activations(design: Design) -> Iterator[tuple[slice, Array]]:
+    """Yield slices of the rows with their activations, where negative ones are raised to 0."""
     for rows, a in design.tiles():
         phi = a[:, : design.units]
         yield rows, np.maximum(phi, 0, out=phi)
 
 
-def _means(sums: Array) -> Array:
-    """Each row over its last number, or 0 where that is 0."""
-    return np.asarray(sums[:, :-1] / np.where(sums[:, -1:] > 0, sums[:, -1:], np.inf))
+def _divide_by_count(sums: Array) -> Array:
+    """Divide each row of sums by its last entry, which is a count. A count of 0 gives 0."""
+    counts = sums[:, -1:]
+    return np.asarray(sums[:, :-1] / np.where(counts > 0, counts, np.inf))

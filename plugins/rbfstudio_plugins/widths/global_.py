@@ -1,7 +1,7 @@
 import math
 
 from rbfstudio import Array, width_rule
-from rbfstudio_plugins.widths._distances import between, radius
+from rbfstudio_plugins.widths._distances import fallback_width, pairwise_squared_distances
 
 
 @width_rule
@@ -10,5 +10,5 @@ def global_(centres: Array, x: Array) -> float:
 
     σ = d_max / √(2M)
     """
-    largest2 = max(distance2.max() for distance2 in between(centres))
-    return math.sqrt(largest2 / (2 * len(centres))) or radius(x)
+    max_distance2 = max(distance2.max() for distance2 in pairwise_squared_distances(centres))
+    return math.sqrt(max_distance2 / (2 * len(centres))) or fallback_width(x)

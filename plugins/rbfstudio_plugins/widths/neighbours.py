@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 import numpy as np
 
 from rbfstudio import Array, Range, width_rule
-from rbfstudio_plugins.widths._distances import between, radius
+from rbfstudio_plugins.widths._distances import fallback_width, pairwise_squared_distances
 
 
 @width_rule(neighbours="p")
@@ -18,7 +18,12 @@ def neighbours(
     σᵢ = √(Σₖ ‖tᵢ − tₖ‖² / P)
     """
     if (centres == centres[0]).all():
-        return radius(x)
-    nearest = np.vstack([np.sort(np.where(d2 > 0, d2, np.nan))[:, :p] for d2 in between(centres)])
+        return fallback_width(x)
+    batches = []
+    for distance2 in pairwise_squared_distances(centres):
+        # A centre is no neighbour of itself or of its duplicates. NaN sorts last, and the means skip it.
+        distance2[distance2 <= 0] = np.nan
+        batches.append(np.sort(distance2)[:, :p])
+    nearest = np.vstack(batches)
     widths = np.sqrt(np.nanmean(nearest, axis=1)) if average == "rms" else np.nanmean(np.sqrt(nearest), axis=1)
     return np.asarray(widths)

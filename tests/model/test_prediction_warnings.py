@@ -1,4 +1,4 @@
-"""A doubtful prediction is marked, and in the same way wherever it is asked for."""
+"""An unreliable prediction gets the same warning from `predict` and from `annotate`."""
 
 import re
 
@@ -20,17 +20,19 @@ def mixes(rng):
     return pl.DataFrame(frame).with_columns(y=pl.col("cement") / 10 + 0.5)
 
 
-def marks(model, rows):
-    """What `annotate` says of each row, having checked that `predict` warns of the same."""
+def collect_row_warnings(model, rows):
+    """Return each row's warning from `annotate`, after checking that `predict` gives the same warnings."""
     with listening() as annotating:
-        found = model.annotate(rows)
+        annotated = model.annotate(rows)
     with listening() as predicting:
         model.predict(rows)
     assert predicting == annotating
-    texts = found["warning"].to_list()
+    texts = annotated["warning"].to_list()
     for warning in predicting:
-        if said := re.fullmatch(r"Rows? ([\d, and]+): (.*)\.", warning):
-            assert [str(i) for i, text in enumerate(texts, 1) if said[2] in (text or "")] == re.findall(r"\d+", said[1])
+        if match := re.fullmatch(r"Rows? ([\d, and]+): (.*)\.", warning):
+            assert [str(i) for i, text in enumerate(texts, 1) if match[2] in (text or "")] == re.findall(
+                r"\d+", match[1]
+            )
     return texts
 
 
@@ -43,8 +45,8 @@ def test_each_reason_is_named(mixes, tmp_path):
         "slag": [100, 0, 0, -5, None, None, 100, 100],
         "kind": ["a", "a", "a", "a", None, "zinc", "?", "a"],
     }
-    inside, near, far, negative, empty, unusable, gap, wild = marks(model, rows)
-    assert (inside, near, gap) == (None, None, None)
+    inside, near, far, negative, empty, unusable, missing, extreme = collect_row_warnings(model, rows)
+    assert (inside, near, missing) == (None, None, None)
     assert far == (
         "cement is outside its training range of 100 to 540; "
         "the prediction is outside the training range of y, 10.5 to 54.5"
@@ -52,25 +54,25 @@ def test_each_reason_is_named(mixes, tmp_path):
     assert negative.startswith("slag is outside its training range of 0 to")
     assert empty.startswith("no usable input")
     assert unusable == f"{empty}; unseen kind"
-    assert "far from every centre" in wild
+    assert "far from every centre" in extreme
     assert "warning" not in model.annotate(mixes).columns
 
 
 def test_a_row_that_is_far_only_in_all_its_inputs_together(rng):
     x = rng.standard_t(5, (300, 1)) + rng.normal(0, 0.01, (300, 6))
     model = rbf.train(x, x[:, 0] > 0, preset="classic", clustering="all", units=300, solver="ridge")
-    assert marks(model, [[0] * 6, [x.min(), x.max()] * 3]) == [None, "far from every centre"]
+    assert collect_row_warnings(model, [[0] * 6, [x.min(), x.max()] * 3]) == [None, "far from every centre"]
 
 
 def test_a_cell_that_cannot_be_read(mixes):
     rows = mixes[:2].with_columns(water=pl.Series(["180", "18O"]))
-    assert marks(rbf.train(mixes, preset="classic"), rows) == [None, "unreadable water"]
+    assert collect_row_warnings(rbf.train(mixes, preset="classic"), rows) == [None, "unreadable water"]
 
 
 def test_a_level_that_the_model_dropped(rng):
     towns = [f"common{i}" for i in range(200)] * 3 + ["hamlet"]
     model = rbf.train({"town": towns, "x": rng.random(601), "y": rng.random(601)}, target="y", units=0)
-    assert marks(model, {"town": ["common1", "hamlet"], "x": [0.5, 0.5]}) == [
+    assert collect_row_warnings(model, {"town": ["common1", "hamlet"], "x": [0.5, 0.5]}) == [
         None,
         "unseen town (or too rare to learn)",
     ]

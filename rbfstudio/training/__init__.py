@@ -1,1 +1,1 @@
-"""From a dataset and a recipe to a model. `pipeline` is the entry point."""
+"""Training, which turns a dataset and a recipe into a model. `pipeline` is the entry point."""

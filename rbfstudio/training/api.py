@@ -1,4 +1,4 @@
-"""`rbf.train`."""
+"""The public function `rbf.train`."""
 
 from collections.abc import Sequence
 
@@ -22,12 +22,29 @@ def train(
     literal: Switches = None,
     **settings: object,
 ) -> Model:
-    """Learn from every row of `data`: a path, a Table, a polars or pandas frame, or an array.
+    """Train a model on every row of `data`.
 
-    Name the column to predict as `target` (several, for several numeric outputs), or give its values as `y`.
-    `settings` are those of a recipe: preset, task, scale, units, centres, clustering, per_class, widths, basis,
-    normalised, solver, tail, seed, effort, balanced and spread. The preset chooses whatever is left unset.
-    `weight` names a column of row weights, and `literal` turns off rules of reading, as in `read_table`.
+    Parameters
+    ----------
+    data
+        A path, a Table, a polars or pandas frame, or an array.
+    y
+        The values to predict, if they are not a column of `data`.
+    target
+        The name of the column to predict, or several names for several numeric outputs.
+    weight
+        The name of a column of row weights.
+    literal
+        The rules of reading to turn off, as in `read_table`.
+    **settings
+        The settings of a recipe: preset, task, scale, units, centres, clustering, per_class, widths, basis,
+        normalised, solver, tail, seed, effort, balanced and spread. The preset chooses whatever is left unset.
+
+    Returns
+    -------
+    Model
+        The trained model. Its `recipe` holds the settings that were chosen, and its `notes` anything to be aware of.
     """
     recipe = Recipe.of(settings)
-    return follow(training(make_dataset(data, y, target, recipe.task, Rules.without(literal), weight), recipe))
+    dataset = make_dataset(data, y, target, recipe.task, Rules.without(literal), weight)
+    return follow(training(dataset, recipe))

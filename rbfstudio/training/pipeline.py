@@ -1,4 +1,4 @@
-"""Examples and a recipe to a model, by stages or by the search of the `auto` preset."""
+"""The training pipeline: make a plan, train in stages or by the `auto` search, and build the model."""
 
 import os
 from dataclasses import replace
@@ -20,120 +20,142 @@ from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
 from rbfstudio.training import presets
-from rbfstudio.training.auto.search import search
-from rbfstudio.training.stages import MAX_CLUSTERED, by_stages
-from rbfstudio.training.training_result import Found
+from rbfstudio.training.auto.search import search_network
+from rbfstudio.training.stages import MAX_CLUSTERED_ROWS, train_in_stages
+from rbfstudio.training.training_result import TrainingResult
 
 
 def training(dataset: Dataset, recipe: Recipe) -> Steps[Model]:
-    """Learn from every one of `dataset`. A step's value, where it is a model, is the best so far."""
+    """Train a model step by step, so that the caller can show the progress or stop early.
+
+    Parameters
+    ----------
+    dataset
+        The training rows. None of them is set aside for testing.
+    recipe
+        The settings. Its preset chooses those that are unset.
+
+    Returns
+    -------
+    Steps[Model]
+        A generator of steps that returns the model. Where a step's value is a model, it is the best so far.
+    """
     task, baseline = dataset.target.task, dataset.baseline
-    plan = presets.plan(recipe, task, len(dataset), len(dataset.fields), len(dataset.target.labels))
-    _refuse_too_large(dataset, plan)
-    notes = list(dataset.notes)
-    if recipe.preset == "auto" and (pinned := presets.pinned(recipe)):
-        notes.append(
-            Note(
-                "not-refined", f"No gradient steps were taken, as they would override the setting of {quoted(pinned)}."
-            )
-        )
-    elif recipe.preset == "auto" and not plan.refines:
-        notes.append(Note("not-refined", "No gradient steps were taken, as the rows are too few for them."))
+    plan = presets.make_plan(recipe, task, len(dataset), len(dataset.fields), len(dataset.target.labels))
+    _check_memory(dataset, plan)
+    notes = [*dataset.notes, *_note_skipped_refinement(recipe, plan)]
     yield Step(caption=f"Preparing {counted(len(dataset), 'row')}", stage="inputs")
 
     input_ranges = Ranges.of(dataset.values)
     target_ranges = Ranges.of(np.full((1, 1), np.nan) if dataset.target.labels else dataset.truth)
-    domain, told = TrainingDomain(np.empty((0, 0)), 0), list[Note]()
+    domain = TrainingDomain(np.empty((0, 0)), 0)
+    privacy_notes: list[Note] = []
 
-    def model_of(found: Found) -> Model:
-        nonlocal domain, told
-        network = found.network
-        if domain.centres is not network.centres:  # They stand still while the widths and the weights are found.
-            domain = TrainingDomain.of(network.centres, found.x)
-            told = [] if recipe.centres else disclosure(network.centres, found.x)
-        hidden = network.hidden
-        chosen = replace(
+    def build_model(result: TrainingResult) -> Model:
+        nonlocal domain, privacy_notes
+        network = result.network
+        # The centres stay the same while the widths and the weights are found, so this work is not repeated.
+        if domain.centres is not network.centres:
+            domain = TrainingDomain.of(network.centres, result.x)
+            privacy_notes = [] if recipe.centres else note_exposed_rows(network.centres, result.x)
+        filled_recipe = replace(
             recipe,
             task=task,
             units=network.units,
-            basis=str(hidden.basis.method),
+            basis=str(network.hidden.basis.method),
             tail=network.tail.name,
-            **found.chosen,
+            **result.settings,
         )
         return Model(
             network,
-            found.encoder,
+            result.encoder,
             dataset.target,
-            chosen,
+            filled_recipe,
             len(dataset),
             baseline,
             domain,
-            found.curve,
-            input_ranges.only(_quantities(found.encoder)),
+            result.curve,
+            input_ranges.only(_mark_numeric_fields(result.encoder)),
             target_ranges,
-            (*notes, *found.notes, *told),
+            (*notes, *result.notes, *privacy_notes),
         )
 
-    def as_model(step: Step) -> Step:
-        return replace(step, value=model_of(step.value)) if isinstance(step.value, Found) else step
+    def attach_model(step: Step) -> Step:
+        return replace(step, value=build_model(step.value)) if isinstance(step.value, TrainingResult) else step
 
-    learn = search if plan.refines else by_stages
-    found = yield from relay(
-        learn(dataset, recipe, plan, row_weights_of(dataset.truth, recipe, dataset.weights)), as_model
-    )
-    if not all(
-        np.isfinite(array).all() for array in (found.network.coefficients, found.network.widths, found.network.spread)
-    ):
+    train_network = search_network if plan.refines else train_in_stages
+    row_weights = compute_row_weights(dataset.truth, recipe, dataset.weights)
+    result = yield from relay(train_network(dataset, recipe, plan, row_weights), attach_model)
+    network = result.network
+    if not all(np.isfinite(array).all() for array in (network.coefficients, network.widths, network.spread)):
         raise StudioError(
-            "Training ran into numbers too large to hold. Check the table for extreme values, and scale the inputs."
+            "Training produced numbers too large to compute with. "
+            "Check the table for extreme values, and scale the inputs."
         )
-    return model_of(found)
+    return build_model(result)
 
 
-def row_weights_of(truth: Array, recipe: Recipe, given: Array | None = None) -> Array:
-    """The table's own weights, if it has any, with a mean of 1. Balanced, every class weighs the same in all."""
-    balanced = recipe.balanced and truth.ndim == 1
-    if given is None and not balanced:
-        return np.broadcast_to(1.0, len(truth))
-    weights = np.ones(len(truth)) if given is None else given
-    if balanced:
-        weights = weights / np.bincount(truth, weights)[truth]
+def compute_row_weights(y_true: Array, recipe: Recipe, table_weights: Array | None = None) -> Array:
+    """Compute each row's weight in training, with a mean of 1.
+
+    These are the table's own weights, if it has any. A balanced recipe gives every class the same total weight.
+    """
+    is_balanced = recipe.balanced and y_true.ndim == 1  # Only class indices are one-dimensional.
+    if table_weights is None and not is_balanced:
+        return np.broadcast_to(1.0, len(y_true))
+    weights = np.ones(len(y_true)) if table_weights is None else table_weights
+    if is_balanced:
+        weights = weights / np.bincount(y_true, weights)[y_true]
     return np.asarray(weights / weights.mean())
 
 
-def _quantities(encoder: Encoder) -> Array:
-    """Whether each field is a number or a date that the network uses."""
-    used = np.zeros(len(encoder.fields), bool)
-    used[encoder.sources[encoder.codes < 0]] = True
-    return used
-
-
-def disclosure(centres: Array, x: Array) -> list[Note]:
-    """The note that some centres are rows of `x`, if any are."""
-    if not (len(centres) and len(x) and (copies := copied_rows(centres, x))):
+def note_exposed_rows(centres: Array, x: Array) -> list[Note]:
+    """Return a note if some centres are copies of training rows, since a saved model then reveals those rows."""
+    n_copies = copied_rows(centres, x) if len(centres) and len(x) else 0
+    if not n_copies:
         return []
-    are = "is itself a training row" if copies == 1 else "are themselves training rows"
-    return [
-        Note(
-            "centres-are-rows",
-            f"{copies:,} of the {len(centres):,} centres {are}, which anyone who has the saved model can read.",
-        )
-    ]
+    predicate = "is itself a training row" if n_copies == 1 else "are themselves training rows"
+    text = f"{n_copies:,} of the {len(centres):,} centres {predicate}, which anyone who has the saved model can read."
+    return [Note("centres-are-rows", text)]
 
 
-def _refuse_too_large(dataset: Dataset, plan: presets.Plan) -> None:
-    """Before any work: the copies of the encoded rows, and the square matrices of the solver and its threads."""
-    inputs = sum(min(len(field.levels), MAX_LEVELS) or 1 for field in dataset.fields)
-    columns = plan.units + estimate_columns(plan.tail, inputs)
-    squares = 0 if plan.solver.plugin.low_memory else (2 * THREADS + 4) * columns**2
-    outputs, encoded = len(dataset.target.outputs), min(len(dataset), MAX_CLUSTERED)
-    needed = 8 * ((2 + 2 * plan.refines) * encoded * (inputs + outputs) + len(dataset) * outputs + squares)
-    if needed > (memory := _memory()):
+def _note_skipped_refinement(recipe: Recipe, plan: presets.Plan) -> list[Note]:
+    """Return a note that says why, if the preset is `auto` but the plan has no gradient descent."""
+    if recipe.preset != "auto" or plan.refines:
+        return []
+    names = presets.pinned(recipe)
+    reason = f"they would override the setting of {quoted(names)}" if names else "the rows are too few for them"
+    return [Note("not-refined", f"No gradient steps were taken, as {reason}.")]
+
+
+def _mark_numeric_fields(encoder: Encoder) -> Array:
+    """Return whether each field is a number or a date that the network uses."""
+    is_numeric = np.zeros(len(encoder.fields), bool)
+    is_numeric[encoder.sources[encoder.codes < 0]] = True
+    return is_numeric
+
+
+def _check_memory(dataset: Dataset, plan: presets.Plan) -> None:
+    """Raise an error before any work is done, if training would need more memory than the computer has.
+
+    The estimate counts the copies of the encoded rows, the targets, and the square matrices of the solver's threads.
+    """
+    n_inputs = sum(min(len(field.levels), MAX_LEVELS) or 1 for field in dataset.fields)
+    n_outputs = len(dataset.target.outputs)
+    n_columns = plan.units + estimate_columns(plan.tail, n_inputs)
+    n_copies = 4 if plan.refines else 2
+    row_cells = n_copies * min(len(dataset), MAX_CLUSTERED_ROWS) * (n_inputs + n_outputs)
+    target_cells = len(dataset) * n_outputs
+    solver_cells = 0 if plan.solver.plugin.low_memory else (2 * THREADS + 4) * n_columns**2
+    needed = np.dtype(float).itemsize * (row_cells + target_cells + solver_cells)
+    available = _get_physical_memory()
+    if needed > available:
         raise StudioError(
-            f"This needs about {needed / 1e9:,.1f} GB of memory, and the computer has {memory / 1e9:,.1f} GB. "
+            f"This needs about {needed / 1e9:,.1f} GB of memory, and the computer has {available / 1e9:,.1f} GB. "
             "Use fewer units, rows or columns."
         )
 
 
-def _memory() -> float:
+def _get_physical_memory() -> float:
+    """Return the computer's memory in bytes, or infinity on a system that does not tell."""
     return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else np.inf

@@ -1,4 +1,4 @@
-"""What each preset does with the choices that a recipe leaves unset."""
+"""The presets, and the plan that a preset makes by filling in the settings that a recipe leaves unset."""
 
 import math
 from collections.abc import Callable
@@ -11,13 +11,31 @@ from rbfstudio.plugin.choices import TAIL_DEGREES, Scale, Tail, Task
 from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.plugin.method import Method
 
-MIN_TO_SEARCH = 12
-MIN_TO_REFINE = 30
+MIN_ROWS_TO_REFINE = 30
+"""On fewer rows, gradient descent would only fit noise."""
+_MIN_ROWS_TO_SEARCH_WIDTH = 12
+"""Fewer rows are too few to choose a width by validation, so the rule of the `classic` preset sets the widths."""
+_SPREAD_PER_WIDTH = math.sqrt(2 * math.log(2))
+"""A Gaussian falls to ½ at this many widths from its centre. MATLAB calls that distance the spread."""
 
 
 @dataclass(frozen=True)
 class Preset:
-    """`widths` is a rule, or None to search for one width that all units share. `rare` ones are listed under More."""
+    """Default values for the settings of a recipe.
+
+    Attributes
+    ----------
+    help
+        The description that the user sees.
+    units
+        Computes the number of units from the number of rows.
+    widths
+        The name of a width rule, or None to search for one width that all the units share.
+    task
+        The only task that the preset can do, or None if it can do both.
+    rare
+        Whether the window lists it only under More.
+    """
 
     help: str
     units: Callable[[int], float]
@@ -41,7 +59,7 @@ _QUICK = Preset(
 )
 _PNN = Preset(
     "A unit on every row votes for its class, as in MATLAB's newpnn.",
-    float,
+    lambda rows: rows,
     "targets",
     clustering="all",
     normalised=True,
@@ -60,14 +78,14 @@ PRESETS: dict[PresetName, Preset] = {
         rare=False,
     ),
     "exact": Preset(
-        "A unit on every row, and no error on any, as in MATLAB's newrbe.",
-        float,
+        "A unit on every row, so that each training row is fitted exactly, as in MATLAB's newrbe.",
+        lambda rows: rows,
         "interpolation",
         "neighbours",
         "all",
     ),
     "grow": Preset(
-        "Adds the row that helps most as a unit, again and again, as in MATLAB's newrb.",
+        "Adds units one at a time, each on the row that lowers the error most, as in MATLAB's newrb.",
         lambda rows: min(2 * rows**0.5, 500),
         "pinv",
         clustering="ols",
@@ -79,7 +97,15 @@ PRESETS: dict[PresetName, Preset] = {
 
 @dataclass(frozen=True)
 class Plan:
-    """A recipe with its blanks filled and its methods found. Only a width that is to be searched for is still None."""
+    """A recipe with every setting filled in, and with its methods looked up among the plugins.
+
+    Attributes
+    ----------
+    refines
+        Whether to run the `auto` search, which refines the network by gradient descent.
+    widths
+        A width rule, one width for all the units, or None to search for that width.
+    """
 
     refines: bool
     scale: Scale
@@ -94,77 +120,103 @@ class Plan:
 
 
 def pinned(recipe: Recipe) -> list[str]:
-    """The settings that refinement would override. With any of them, `auto` does what `quick` does."""
+    """List the recipe's settings that refinement would override. With any of them, `auto` trains as `quick` does."""
     names = [
         name for name in ("centres", "clustering", "widths", "spread", "solver", "normalised") if getattr(recipe, name)
     ]
-    return names + ["units"] * (recipe.units == 0)
+    if recipe.units == 0:
+        names.append("units")
+    return names
 
 
-def _exact(recipe: Recipe, basis: Basis, rows: int) -> Preset:
-    """The preset `exact`, adapted to the basis and to the number of units."""
+def _adapt_exact_preset(recipe: Recipe, basis: Basis, n_rows: int) -> Preset:
+    """Return the preset `exact`, adapted to the basis and to the number of units."""
     preset = PRESETS["exact"]
     if basis.scale_free or basis.tail_degree >= 1:
         # A spline is the same for any width, but only if all its units share that width.
         preset = replace(preset, widths="global")
-    if recipe.units is not None and recipe.units < rows:
+    if recipe.units is not None and recipe.units < n_rows:
         preset = replace(preset, solver="pinv")  # Too few units to pass through every row.
     return preset
 
 
-def _choose_tail(default: Tail, basis: Basis, rows: int, inputs: int) -> Tail:
+def _choose_tail(default: Tail, basis: Basis, n_rows: int, n_inputs: int) -> Tail:
     """Return the higher tail that a spline needs, if there is a row for each of its terms, or else the default."""
     degree = basis.tail_degree
-    if degree > max(0, TAIL_DEGREES[default]) and math.comb(inputs + degree, degree) <= rows:
+    if degree > max(0, TAIL_DEGREES[default]) and math.comb(n_inputs + degree, degree) <= n_rows:
         return basis.tail
     return default
 
 
-def plan(recipe: Recipe, task: Task, rows: int, inputs: int, classes: int) -> Plan:
-    preset, method = PRESETS[recipe.preset], current_registry().method
-    basis = Basis(method("basis", recipe.basis or preset.basis))
-    _ = basis.signature  # Values of its parameters that make it infinite are refused before any work.
-    if recipe.preset == "exact":
-        preset = _exact(recipe, basis, rows)
-    clustering = method("clustering", recipe.clustering or preset.clustering)
-    solver = method("solver", recipe.solver or preset.solver)
-    for what, only in ((f"preset '{recipe.preset}'", preset.task), (solver.plugin, solver.plugin.task)):
-        if only not in (None, task):
-            raise StudioError(f"The {what} is only for {only}, and this is {task}.")
+def _choose_units(recipe: Recipe, preset: Preset, clustering: Method, n_rows: int, n_classes: int) -> int:
+    """Return the number of units to ask the clustering method for. Some methods stop before they reach it."""
+    if recipe.centres:
+        return len(recipe.centres)
+    if recipe.units is not None:
+        return recipe.units
+    if clustering.plugin.every_row and n_rows > MAX_UNITS:
+        raise StudioError(
+            f"A unit on each of {n_rows:,} rows is more than the {MAX_UNITS:,} that a network can have. "
+            "Set the number of units, or choose another preset."
+        )
+    if clustering.plugin.every_row or clustering.stops_by_itself:
+        return min(n_rows, MAX_UNITS)
+    return min(max(round(preset.units(n_rows)), n_classes, 2), n_rows, MAX_UNITS)
 
-    units = len(recipe.centres) if recipe.centres else recipe.units
-    if units is None:
-        unlimited = clustering.plugin.every_row or clustering.stops_by_itself
-        units = rows if unlimited else min(rows, max(round(preset.units(rows)), classes, 2))
-        if clustering.plugin.every_row and units > MAX_UNITS:
-            raise StudioError(
-                f"A unit on each of {rows:,} rows is more than the {MAX_UNITS:,} that a network can have. "
-                "Set the number of units, or choose another preset."
-            )
-        units = min(units, MAX_UNITS)
-    refines = recipe.preset == "auto" and not pinned(recipe) and rows >= max(MIN_TO_REFINE, recipe.units or 0)
-    tail = recipe.tail or _choose_tail("linear" if refines or not units else preset.tail, basis, rows, inputs)
+
+def _should_cluster_per_class(recipe: Recipe, preset: Preset, clustering: Method, units: int, n_classes: int) -> bool:
+    """Decide whether to cluster each class separately. Raise an error if the recipe asks for it with too few units."""
+    if not n_classes or not clustering.plugin.per_class:
+        return False
+    if recipe.per_class is None:
+        return preset.per_class and units >= n_classes
+    if recipe.per_class and 0 < units < n_classes:
+        raise StudioError(f"Clustering per class needs a unit for each of the {n_classes} classes, but has {units}.")
+    return recipe.per_class
+
+
+def _choose_widths(recipe: Recipe, preset: Preset, n_rows: int) -> Method | float | None:
+    """Return a width rule, one width for all the units, or None to search for that width."""
+    if recipe.spread:
+        return recipe.spread / _SPREAD_PER_WIDTH
+    widths = recipe.widths or preset.widths
+    if widths is None and n_rows < _MIN_ROWS_TO_SEARCH_WIDTH:
+        widths = PRESETS["classic"].widths
+    return current_registry().method("widths", widths) if isinstance(widths, str) else widths
+
+
+def make_plan(recipe: Recipe, task: Task, n_rows: int, n_inputs: int, n_classes: int) -> Plan:
+    """Fill in a recipe's unset settings from its preset, and check that the settings suit the data and each other.
+
+    `n_classes` is 0 for regression.
+    """
+    preset, registry = PRESETS[recipe.preset], current_registry()
+    basis = Basis(registry.method("basis", recipe.basis or preset.basis))
+    _ = basis.signature  # This evaluates the basis, so parameters that make it infinite are refused before any work.
+    if recipe.preset == "exact":
+        preset = _adapt_exact_preset(recipe, basis, n_rows)
+    clustering = registry.method("clustering", recipe.clustering or preset.clustering)
+    solver = registry.method("solver", recipe.solver or preset.solver)
+    for subject, required_task in ((f"preset '{recipe.preset}'", preset.task), (solver.plugin, solver.plugin.task)):
+        if required_task not in (None, task):
+            raise StudioError(f"The {subject} is only for {required_task}, and this is {task}.")
+
+    units = _choose_units(recipe, preset, clustering, n_rows, n_classes)
+    refines = recipe.preset == "auto" and not pinned(recipe) and n_rows >= max(MIN_ROWS_TO_REFINE, recipe.units or 0)
+    default_tail: Tail = "linear" if refines or not units else preset.tail
+    tail = recipe.tail or _choose_tail(default_tail, basis, n_rows, n_inputs)
     if not units and TAIL_DEGREES[tail] < 0:
         raise StudioError("A network with no units needs a tail: choose 'linear'.")
 
-    per_class = classes > 0 and clustering.plugin.per_class and (recipe.per_class or preset.per_class)
-    if recipe.per_class is False or (recipe.per_class is None and units < classes):
-        per_class = False
-    if per_class and 0 < units < classes:
-        raise StudioError(f"Clustering per class needs a unit for each of the {classes} classes, but has {units}.")
-
-    widths = recipe.spread / math.sqrt(2 * math.log(2)) if recipe.spread else recipe.widths or preset.widths
-    if widths is None and rows < MIN_TO_SEARCH:
-        widths = PRESETS["classic"].widths
     return Plan(
-        refines,
-        recipe.scale or "standard",
-        units,
-        clustering,
-        per_class,
-        method("widths", widths) if isinstance(widths, str) else widths,
-        basis,
-        preset.normalised if recipe.normalised is None else recipe.normalised,
-        solver,
-        tail,
+        refines=refines,
+        scale=recipe.scale or "standard",
+        units=units,
+        clustering=clustering,
+        per_class=_should_cluster_per_class(recipe, preset, clustering, units, n_classes),
+        widths=_choose_widths(recipe, preset, n_rows),
+        basis=basis,
+        normalised=preset.normalised if recipe.normalised is None else recipe.normalised,
+        solver=solver,
+        tail=tail,
     )

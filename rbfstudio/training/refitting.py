@@ -1,4 +1,4 @@
-"""How the weights follow when a trained network's units are changed by hand."""
+"""Refitting the weights of a trained network after the user has edited its units."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -20,66 +20,97 @@ from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.plugin.method import Method, name_of
 from rbfstudio.plugin.step import Steps
 from rbfstudio.plugin.types import Array
-from rbfstudio.training.pipeline import disclosure, row_weights_of
+from rbfstudio.training.pipeline import compute_row_weights, note_exposed_rows
 from rbfstudio.training.presets import PRESETS
 
-BY_HAND = Note("edited-by-hand", "The network was edited by hand, so its recipe alone does not give it.")
+_EDITED_NOTE = Note("edited-by-hand", "The network was edited by hand, so its recipe alone does not give it.")
 
 _PREVIEW_CELLS = 2_000_000
-_PREVIEW_ROWS = 2000
+"""During a drag, the rows are sampled so that the design matrix has about this many cells, to keep each frame fast."""
+_MIN_PREVIEW_ROWS = 2000
+"""The minimum size of the sample that is used during a drag."""
 
 
 @dataclass(frozen=True, eq=False)
 class Refitting:
-    """A `model`, the recipe that it was `asked` to follow, and the rows to solve its weights on.
+    """A model, and the rows on which to refit its weights after an edit.
 
-    `values` is (rows, fields). `y_true` is (rows, targets) of numbers or class indices, with NaN where it is missing.
+    Attributes
+    ----------
+    requested_recipe
+        The recipe as the user gave it, before training filled it in.
+    values
+        The inputs before encoding, (rows, fields).
+    y_true
+        Numbers or class indices, (rows, targets), with NaN for a missing value.
     """
 
     model: Model
-    asked: Recipe
+    requested_recipe: Recipe
     values: Array
     y_true: Array
     row_weights: Array | None
 
     @property
     def possible(self) -> bool:
-        """Whether there are rows to find weights from."""
-        return len(self._rows) > 0
+        """Whether there are any rows to fit the weights on."""
+        return len(self._usable_rows) > 0
 
     def follower(self, unit: int) -> Callable[[Network], Network]:
-        """Gives the weights for each frame of a drag of `unit`: on a sample, where the rows are too many."""
+        """Return a function that refits the weights quickly, for each frame while `unit` is being dragged.
+
+        It works on a sample if the rows are many. Least squares gets a rank-one update, and other solvers run in full.
+        A softmax network keeps its weights during the drag.
+        """
         network, solver = self.model.network, self._solver
         if not solver or solver.plugin.softmax:
             return lambda network: network
         if not solver.plugin.least_squares or network.hidden.normalised:
-            few = self._sample(max(_PREVIEW_ROWS, 2 * network.units))
-            return lambda network: follow(self._solved(network, *few))[0]
-        columns = min(network.units, MAX_FREE) + len(network.coefficients) - network.units
-        x, targets, row_weights = rows = self._sample(max(_PREVIEW_ROWS, _PREVIEW_CELLS // columns))
+            sample = self._sample_rows(max(_MIN_PREVIEW_ROWS, 2 * network.units))
+            return lambda network: follow(self._refit(network, *sample))[0]
+        n_tail_columns = len(network.coefficients) - network.units
+        n_columns = min(network.units, MAX_FREE) + n_tail_columns
+        x, targets, row_weights = self._sample_rows(max(_MIN_PREVIEW_ROWS, _PREVIEW_CELLS // n_columns))
         if solver.penalty is None:  # The penalty is chosen once, and then held for the whole drag.
-            solver = follow(self._solved(network, *rows))[1] or solver
+            _, tuned_solver = follow(self._refit(network, x, targets, row_weights))
+            solver = tuned_solver or solver
         return RankOneUpdate(network, unit, x, targets, row_weights, solver.penalty or 0)
 
     def finish(self, network: Network, solving: bool) -> Steps[Model]:
-        """The model of an edited network, with its weights found on all the rows if `solving`."""
-        model, solver, x = self.model, self.model.recipe.solver, np.empty((0, 0))
+        """Build the model for an edited network.
+
+        Parameters
+        ----------
+        network
+            The network after the edit.
+        solving
+            Whether to refit the weights on all the rows. If not, the network keeps the weights that it has.
+
+        Returns
+        -------
+        Steps[Model]
+            A generator of steps that returns the model, with its recipe, training domain and notes brought up to date.
+        """
+        model = self.model
+        solver = model.recipe.solver
+        notes = [note for note in model.notes if note.code not in (_EDITED_NOTE.code, "centres-are-rows")]
         if solving or self.possible:
-            x, targets, row_weights = self._sample(len(self._rows))
-        if solving:
-            network, method = yield from self._solved(network, x, targets, row_weights)
-            solver = str(method) if method else None
-        notes = [note for note in model.notes if note.code not in (BY_HAND.code, "centres-are-rows")]
-        told = disclosure(network.centres, x) if len(x) else [n for n in model.notes if n.code == "centres-are-rows"]
+            x, targets, row_weights = self._sample_rows(len(self._usable_rows))
+            if solving:
+                network, method = yield from self._refit(network, x, targets, row_weights)
+                solver = str(method) if method else None
+            privacy_notes = note_exposed_rows(network.centres, x)
+            domain = TrainingDomain.of(network.centres, x)
+        else:  # With no rows to measure against, what was found in training is kept.
+            privacy_notes = [note for note in model.notes if note.code == "centres-are-rows"]
+            domain = TrainingDomain(network.centres, model.domain.reach)
         return replace(
             model,
             network=network,
             recipe=replace(model.recipe, units=network.units, centres=None, solver=solver),
-            domain=TrainingDomain.of(network.centres, x)
-            if len(x)
-            else TrainingDomain(network.centres, model.domain.reach),
+            domain=domain,
             curve=model.curve[:0],
-            notes=(*notes, *told, BY_HAND),
+            notes=(*notes, *privacy_notes, _EDITED_NOTE),
         )
 
     @cached
@@ -91,39 +122,49 @@ class Refitting:
         registry, used = current_registry(), self.model.recipe.solver
         if not used:
             return None if self.model.target.labels else registry.method("solver", PRESETS["auto"].solver)
-        solver, asked = registry.method("solver", used), self.asked.solver
-        if asked and name_of(asked) == name_of(used) and not solver.plugin.penalty:
-            return registry.method("solver", asked)
+        solver, requested = registry.method("solver", used), self.requested_recipe.solver
+        if requested and name_of(requested) == name_of(used) and not solver.plugin.penalty:
+            return registry.method("solver", requested)
         return solver
 
     @cached
-    def _rows(self) -> Array:
-        """Those with a target and some weight, and of a class that the network has an output for."""
-        truth, labels = self.y_true, len(self.model.target.labels)
-        usable = (truth < (labels or np.inf)).all(axis=1)
-        return np.flatnonzero(usable if self.row_weights is None else usable & (self.row_weights > 0))
+    def _usable_rows(self) -> Array:
+        """The indices of the rows with a target, a weight above 0, and a class that the network has an output for."""
+        limit = len(self.model.target.labels) or np.inf
+        is_usable = (self.y_true < limit).all(axis=1)  # A missing target is NaN, which fails the comparison.
+        if self.row_weights is not None:
+            is_usable &= self.row_weights > 0
+        return np.flatnonzero(is_usable)
 
-    def _sample(self, most: int) -> tuple[Array, Array, Array]:
-        """Inputs, targets and row weights. The weights add up as all the rows' do, so a penalty means the same."""
-        rows, labels = self._rows, len(self.model.target.labels)
+    def _sample_rows(self, max_rows: int) -> tuple[Array, Array, Array]:
+        """Return the encoded inputs, the targets and the row weights of at most `max_rows` usable rows.
+
+        The weights add up to the same total as those of all the rows, so a penalty has the same effect on the sample.
+        """
+        rows, n_classes = self._usable_rows, len(self.model.target.labels)
         if not len(rows):
             raise StudioError("The table has no rows with a target to find the weights from.")
-        if len(rows) > most:
-            rows = np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
-        truth = self.y_true[rows, 0].astype(int) if labels else self.y_true[rows]
-        given = None if self.row_weights is None else self.row_weights[rows]
-        row_weights = row_weights_of(truth, self.asked, given) * (len(self._rows) / len(rows))
-        return self.model.encoder.encode(self.values[rows]), np.eye(labels)[truth] if labels else truth, row_weights
+        if len(rows) > max_rows:
+            rows = np.sort(np.random.default_rng(0).choice(rows, max_rows, replace=False))
+        if n_classes:
+            y_true = self.y_true[rows, 0].astype(int)
+            targets = np.eye(n_classes)[y_true]
+        else:
+            y_true = targets = self.y_true[rows]
+        table_weights = None if self.row_weights is None else self.row_weights[rows]
+        row_weights = compute_row_weights(y_true, self.requested_recipe, table_weights)
+        return self.model.encoder.encode(self.values[rows]), targets, row_weights * (len(self._usable_rows) / len(rows))
 
-    def _solved(
+    def _refit(
         self, network: Network, x: Array, targets: Array, row_weights: Array
     ) -> Steps[tuple[Network, Method | None]]:
         """Refit the weights. Also return the solver, if one was used, with the values that it chose."""
-        if not (solver := self._solver):
+        solver = self._solver
+        if not solver:
             return refitted(network, x, targets, row_weights), None
-        task, rng = self.model.target.task, np.random.default_rng(self.asked.seed)
+        task, rng = self.model.target.task, np.random.default_rng(self.requested_recipe.seed)
         hidden, tail, start = network.hidden, network.tail, network.coefficients
-        found, solution = yield from solve(solver, hidden, tail, x, targets, task, rng, row_weights, start)
+        result, solution = yield from solve(solver, hidden, tail, x, targets, task, rng, row_weights, start)
         # With its penalty fixed, a solver gives no leave-one-out outputs to calibrate on.
-        found = replace(found, sharpness=found.sharpness or network.sharpness)
-        return found, solver.plugin.using({**solver.values, **solution.chosen})
+        result = replace(result, sharpness=result.sharpness or network.sharpness)
+        return result, solver.plugin.using({**solver.values, **solution.chosen})

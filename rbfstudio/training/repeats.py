@@ -1,4 +1,7 @@
-"""Telling copies of a row, which must not vouch for each other, from rows that merely have the same inputs."""
+"""Rows with identical inputs, which are either accidental duplicates or repeated observations.
+
+The difference matters to validation: a duplicate in the training rows gives away the answer to its held-out copy.
+"""
 
 from dataclasses import dataclass
 
@@ -8,10 +11,27 @@ from rbfstudio.core.geometry import row_keys
 from rbfstudio.data.dataset import Dataset
 from rbfstudio.plugin.types import Array
 
+_MIN_MEAN_GROUP_SIZE = 8
+"""If the inputs occur this many times on average, the repeats are taken for observations whatever their targets are."""
+_MIN_REPEATED_SHARE = 0.25
+"""Otherwise, more than this share of the rows must be repeats."""
+_MIN_MIXED_SHARE = 0.1
+"""Also, more than this share of the repeated groups must have differing targets, which duplicates would not have."""
+
 
 @dataclass(frozen=True, eq=False)
 class Repeats:
-    """Each row's `group` of rows with the same inputs; and each group's size, and whether its targets differ."""
+    """The rows of a dataset, grouped by identical inputs.
+
+    Attributes
+    ----------
+    group
+        The index of each row's group.
+    sizes
+        The number of rows in each group.
+    mixed
+        Whether the targets differ within each group.
+    """
 
     group: Array
     sizes: Array
@@ -19,13 +39,18 @@ class Repeats:
 
     @staticmethod
     def of(dataset: Dataset) -> "Repeats":
-        keys, truth = row_keys(dataset.values), dataset.truth.reshape(len(dataset), -1)
+        """Group the rows of a dataset by their inputs."""
+        keys = row_keys(dataset.values)
+        y_true = dataset.truth.reshape(len(dataset), -1)
         _, first, group, sizes = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
-        return Repeats(group, sizes, np.bincount(group, (truth != truth[first[group]]).any(axis=1)) > 0)
+        differs_from_first = (y_true != y_true[first[group]]).any(axis=1)
+        return Repeats(group, sizes, np.bincount(group, differs_from_first) > 0)
 
     @property
     def natural(self) -> bool:
-        """Whether repeats are in the table's nature, as with categories: very many, or often with other targets."""
-        repeated = self.sizes > 1
-        common = self.sizes[repeated].sum() > len(self.group) / 4
-        return bool(self.sizes.mean() >= 8 or (common and self.mixed[repeated].mean() > 0.1))
+        """Whether the repeats are separate observations, as is usual with categorical inputs, and not duplicates."""
+        if self.sizes.mean() >= _MIN_MEAN_GROUP_SIZE:
+            return True
+        is_repeated = self.sizes > 1
+        are_common = self.sizes[is_repeated].sum() > _MIN_REPEATED_SHARE * len(self.group)
+        return bool(are_common and self.mixed[is_repeated].mean() > _MIN_MIXED_SHARE)

@@ -1,6 +1,7 @@
 """Training as the textbooks do it, one stage after another: centres, widths, weights."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -16,122 +17,141 @@ from rbfstudio.data.fields import figure
 from rbfstudio.data.notes import Note
 from rbfstudio.data.scaling import fit
 from rbfstudio.errors import StudioError, counted
-from rbfstudio.model.model import build_tail
 from rbfstudio.model.recipe import Recipe
+from rbfstudio.model.records import build_tail
 from rbfstudio.plugin.contracts import widths_from
 from rbfstudio.plugin.method import Method
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
 from rbfstudio.training.presets import Plan
-from rbfstudio.training.training_result import Draft, Found
+from rbfstudio.training.training_result import Draft, TrainingResult
 from rbfstudio.training.width_search import search_width
 
-MAX_CLUSTERED = 500_000
+MAX_CLUSTERED_ROWS = 500_000
+"""The centres and the widths are found from a sample of about this many rows. The weights always use all the rows."""
+_TRIAL_CENTRES_PER_ROOT_ROW = 2
+"""A width that is needed before clustering is searched for with up to this many times √rows random centres."""
 
 
-def by_stages(dataset: Dataset, recipe: Recipe, plan: Plan, row_weights: Array) -> Steps[Found]:
-    task, rng, rule = dataset.target.task, np.random.default_rng(recipe.seed), plan.widths
+def train_in_stages(dataset: Dataset, recipe: Recipe, plan: Plan, row_weights: Array) -> Steps[TrainingResult]:
+    """Train a network in three stages: place the centres, set the widths, and solve for the weights.
+
+    A step's value is a `Draft` until there are weights, and a `TrainingResult` once there are.
+    """
+    task, rng = dataset.target.task, np.random.default_rng(recipe.seed)
     encoder, notes = fit(dataset, plan.scale)
-    # The weights come from all the rows. Of a great many, the centres and widths need only some.
-    everything, all_weights = dataset, row_weights
-    if (some := dataset.some(MAX_CLUSTERED, recipe.seed)) is not None:
-        dataset, row_weights = dataset.take(some), row_weights[some]
-    x, targets = _read_only(encoder.encode(dataset.values)), _read_only(dataset.targets())
+    indices = dataset.some(MAX_CLUSTERED_ROWS, recipe.seed)
+    sample = dataset if indices is None else dataset.take(indices)
+    sample_weights = row_weights if indices is None else row_weights[indices]
+    x, targets = _view_read_only(encoder.encode(sample.values)), _view_read_only(sample.targets())
     tail = build_tail(plan.tail, encoder)
     tail.check_precision(x)
+    width_rule = plan.widths if isinstance(plan.widths, Method) else None
+    shared_width = None if isinstance(plan.widths, Method) else plan.widths
 
-    def found(network: Network, solver: Method = plan.solver) -> Found:
-        clustered = network.units > 0 and not recipe.centres
-        chosen = {
-            "scale": plan.scale,
-            "clustering": str(plan.clustering) if clustered else None,
-            "per_class": plan.per_class if clustered else None,
-            "widths": None
-            if not network.units
-            else str(rule)
-            if isinstance(rule, Method)
-            else float(network.widths[0]),
-            "spread": None,
-            "normalised": plan.normalised,
-            "solver": str(solver),
-        }
-        return Found(network, encoder, x, chosen, notes)
+    def make_result(network: Network, solver: Method = plan.solver) -> TrainingResult:
+        return TrainingResult(network, encoder, x, _collect_settings(recipe, plan, network, solver), notes)
 
-    def so_far(step: Step) -> Step:
-        return replace(step, value=found(step.value)) if isinstance(step.value, Network) else step
+    def attach_result(step: Step) -> Step:
+        return replace(step, value=make_result(step.value)) if isinstance(step.value, Network) else step
 
-    def drafted(step: Step) -> Step:
-        if step.rows is not None:
-            step = replace(step, caption=f"Class {dataset.target.outputs[dataset.truth[step.rows[0]]]}. {step.caption}")
-        rows = None if step.assignments is None else dataset.rows if step.rows is None else dataset.rows[step.rows]
-        return (
-            step
-            if step.value is None
-            else replace(step, value=Draft(encoder, step.value, None, None, rows, step.assignments))
-        )
+    def find_shared_width(centres: Array) -> Steps[float]:
+        return relay(search_width(plan, tail, centres, x, targets, sample_weights, task, recipe.seed), attach_result)
 
-    def searched(centres: Array) -> Steps[float]:
-        return relay(search_width(plan, tail, centres, x, targets, row_weights, task, recipe.seed), so_far)
-
+    # Stage 1: the centres.
     if recipe.centres:
-        centres = _given_centres(recipe, encoder)
+        centres = _encode_given_centres(recipe, encoder)
         yield Step(Draft(encoder, centres), f"{counted(len(centres), 'centre')} given", stage="centres")
     elif not plan.units:
         centres = np.empty((0, x.shape[1]))
     elif plan.normalised and plan.clustering.plugin.every_row and plan.units >= len(x):
         centres = x.copy()  # In a weighted mean a repeated row counts again, so it keeps its own unit.
     else:
-        if rule is None and "activate" in plan.clustering.plugin.needs:
-            # It picks centres by their activations, so the width comes first, found with random ones.
-            rule = yield from within(
-                0, 0.1, searched(x[distinct_rows(x, min(plan.units, round(2 * len(x) ** 0.5)), rng)])
-            )
-        place, width = cluster_per_class if plan.per_class else cluster, None if isinstance(rule, Method) else rule
-        placing = place(plan.clustering, x, targets, plan.units, plan.basis, rng, width)
-        centres = yield from within(0.1, 0.3, relay(placing, drafted))
+        if plan.widths is None and "activate" in plan.clustering.plugin.needs:
+            # This method picks centres by their activations, so the width is found first, with random centres.
+            n_centres = min(plan.units, round(_TRIAL_CENTRES_PER_ROOT_ROW * len(x) ** 0.5))
+            shared_width = yield from within(0, 0.1, find_shared_width(x[distinct_rows(x, n_centres, rng)]))
+        run_clustering = cluster_per_class if plan.per_class else cluster
+        clustering_steps = run_clustering(plan.clustering, x, targets, plan.units, plan.basis, rng, shared_width)
+        centres = yield from within(0.1, 0.3, relay(clustering_steps, lambda s: _attach_draft(s, sample, encoder)))
         if len(centres) < (recipe.units or 0):
-            notes.append(
-                Note(
-                    "fewer-units",
-                    f"Made {counted(len(centres), 'unit')}, not {recipe.units:,}: no more distinct centres were found.",
-                )
-            )
-    centres, midway = _read_only(centres), 0.4 if rule else 0.8
+            text = f"Made {counted(len(centres), 'unit')}, not {recipe.units:,}: no more distinct centres were found."
+            notes.append(Note("fewer-units", text))
+    centres = _view_read_only(centres)
 
+    # Stage 2: the widths. A search for them takes a larger share of the progress bar.
+    progress = 0.4 if width_rule or shared_width else 0.8
     if not plan.units:
         widths = np.empty(0)
-    elif isinstance(rule, Method):
-        widths = widths_from(rule, rule(centres=centres, x=x), centres)
+    elif width_rule:
+        widths = widths_from(width_rule, width_rule(centres=centres, x=x), centres)
     else:
-        widths = np.full(len(centres), float(rule or (yield from within(0.3, midway, searched(centres)))))
+        if not shared_width:
+            shared_width = yield from within(0.3, progress, find_shared_width(centres))
+        widths = np.full(len(centres), float(shared_width))
     if plan.units:
-        extremes = dict.fromkeys(map(figure, (widths.min(), widths.max())))
-        method = rule if isinstance(rule, Method) else None
-        draft = Draft(encoder, centres, widths, method, solver=plan.solver)
-        formula = method.plugin.formula if method else "σᵢ = σ"
-        yield Step(draft, f"Widths set to {' … '.join(extremes)}", midway, formula=formula, stage="widths")
+        limits = dict.fromkeys([figure(widths.min()), figure(widths.max())])  # Equal limits are shown once.
+        draft = Draft(encoder, centres, widths, width_rule, solver=plan.solver)
+        formula = width_rule.plugin.formula if width_rule else "σᵢ = σ"
+        yield Step(draft, f"Widths set to {' … '.join(limits)}", progress, formula=formula, stage="widths")
 
+    # Stage 3: the weights, from all the rows.
     hidden = HiddenLayer(centres, widths, plan.basis, normalised=plan.normalised)
-    rows = x if some is None else Encoded(encoder, everything.values)
-    targets = targets if some is None else _read_only(everything.targets())
-    solving = relay(solve(plan.solver, hidden, tail, rows, targets, task, rng, all_weights), so_far)
-    network, solution = yield from within(midway, 1, solving)
+    all_x = x if indices is None else Encoded(encoder, dataset.values)
+    all_targets = targets if indices is None else _view_read_only(dataset.targets())
+    solver_steps = solve(plan.solver, hidden, tail, all_x, all_targets, task, rng, row_weights)
+    network, solution = yield from within(progress, 1, relay(solver_steps, attach_result))
     solver = plan.solver.plugin.using({**plan.solver.values, **solution.chosen})
-    return replace(found(network, solver), error=solution.error, left_out=solution.left_out)
+    return replace(make_result(network, solver), error=solution.error, left_out=solution.left_out)
 
 
-def _given_centres(recipe: Recipe, encoder: Encoder) -> Array:
+def _collect_settings(recipe: Recipe, plan: Plan, network: Network, solver: Method) -> dict[str, Any]:
+    """Collect the settings that would train this network again. A setting that played no part is None."""
+    widths: str | float | None
+    if not network.units:
+        widths = None
+    elif isinstance(plan.widths, Method):
+        widths = str(plan.widths)
+    else:
+        widths = float(network.widths[0])
+    was_clustered = network.units > 0 and not recipe.centres
+    return {
+        "scale": plan.scale,
+        "clustering": str(plan.clustering) if was_clustered else None,
+        "per_class": plan.per_class if was_clustered else None,
+        "widths": widths,
+        "spread": None,
+        "normalised": plan.normalised,
+        "solver": str(solver),
+    }
+
+
+def _attach_draft(step: Step, dataset: Dataset, encoder: Encoder) -> Step:
+    """Wrap the centres of a clustering step in a `Draft`. If the step is for one class, name it in the caption."""
+    if step.rows is not None:
+        label = dataset.target.outputs[dataset.truth[step.rows[0]]]
+        step = replace(step, caption=f"Class {label}. {step.caption}")
+    if step.value is None:
+        return step
+    table_rows = None
+    if step.assignments is not None:
+        table_rows = dataset.rows if step.rows is None else dataset.rows[step.rows]
+    return replace(step, value=Draft(encoder, step.value, None, None, table_rows, step.assignments))
+
+
+def _encode_given_centres(recipe: Recipe, encoder: Encoder) -> Array:
+    """Convert the recipe's centres from the table's own units to the network's inputs."""
     try:
         values = encoder.read(recipe.centres)
         if np.isnan(values[:, encoder.sources]).any():
-            raise StudioError("One has a gap.")
+            raise StudioError("One of them has a missing value.")
         return np.array(encoder.encode(values), order="C")
     except StudioError as error:
         raise StudioError(f"The centres do not fit the table. {error}") from None
 
 
-def _read_only(array: Array) -> Array:
-    """A view for plugins: `array` may be the caller's own, and later stages read it too."""
+def _view_read_only(array: Array) -> Array:
+    """Return a view that a plugin cannot change. `array` may be the caller's own, and later stages read it too."""
     view = array.view()
     view.flags.writeable = False
     return view

@@ -1,4 +1,4 @@
-"""What a way of training comes up with."""
+"""The results of training: a finished network, and the partial ones that are shown on the way to it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,16 +14,27 @@ from rbfstudio.plugin.types import Array
 
 
 @dataclass(frozen=True, eq=False)
-class Found:
-    """`x` are the encoded training rows, and `chosen` the settings of the recipe that it filled in.
+class TrainingResult:
+    """A trained network, with what the pipeline needs to make a `Model` of it.
 
-    `error` and `left_out` are those of the solver's `Solution`.
+    Attributes
+    ----------
+    x
+        The encoded training rows, (rows, inputs).
+    settings
+        The settings of the recipe that training filled in, by name.
+    curve
+        The learning curve, as in `Model.curve`.
+    error
+        The solver's estimate of its validation error, if it gave one.
+    left_out
+        The indices of some rows and their leave-one-out outputs, if the solver gave them.
     """
 
     network: Network
     encoder: Encoder
     x: Array
-    chosen: Mapping[str, Any]
+    settings: Mapping[str, Any]
     notes: Sequence[Note]
     curve: Array = field(default_factory=lambda: np.empty((0, 3)))
     error: float | None = None
@@ -32,10 +43,16 @@ class Found:
 
 @dataclass(frozen=True, eq=False)
 class Draft:
-    """A network that has no weights yet, and perhaps no widths.
+    """A network in training that has centres, and perhaps widths, but no weights yet.
 
-    `rule` gave the widths. Some `rows`, by their places in the table, may each belong to one of the units' `groups`.
-    Once the widths are set, `solver` is the method that will find the weights.
+    Attributes
+    ----------
+    rule
+        The method that gave the widths, if one did.
+    rows, groups
+        During clustering, the indices of some rows in the table, and the unit that each is assigned to.
+    solver
+        Once the widths are set, the method that will find the weights.
     """
 
     encoder: Encoder

@@ -1,4 +1,4 @@
-"""Choosing one width for all units, by the error on rows that the weights did not see."""
+"""The search for one width that all the units share, by validation error."""
 
 import numpy as np
 
@@ -12,6 +12,17 @@ from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
 from rbfstudio.training.presets import Plan
 
+_SAMPLE_ROWS_PER_UNIT = 8
+"""The search fits many networks, so it uses a sample with this many rows for each unit."""
+_MIN_SAMPLE_ROWS = 4000
+"""The minimum size of that sample."""
+_ROWS_PER_VALIDATION_ROW = 4
+"""One row in this many is held out for validation, unless the solver cross-validates."""
+_MIN_EXPONENT, _MAX_EXPONENT = -10, 3
+"""The widths that are tried lie between the radius of the data times 2 to these powers."""
+_TRIALS_AT_HALF_PROGRESS = 3
+"""The number of trials is not known in advance, so the progress bar slows down. It is half full after this many."""
+
 
 def search_width(
     plan: Plan,
@@ -24,55 +35,66 @@ def search_width(
     seed: int,
     fine: bool = True,
 ) -> Steps[float]:
-    """Walk downhill from the rows' own radius in doublings, then, if `fine`, try half a doubling to either side.
+    """Find the shared width with the lowest validation error, by hill climbing on a logarithmic scale.
 
-    Each step's value is the best network so far.
+    The search starts at the radius of the data, and halves or doubles the width while the error falls. If `fine`, it
+    then goes on in factors of √2. Each step's value is the best network so far.
     """
-    rng, on_rows = np.random.default_rng(seed), plan.normalised and np.array_equal(centres, x)
-    sample = rng.choice(len(x), min(len(x), max(4000, 8 * len(centres))), replace=False)
+    rng = np.random.default_rng(seed)
+    has_unit_per_row = plan.normalised and np.array_equal(centres, x)
+    sample_size = min(len(x), max(_MIN_SAMPLE_ROWS, _SAMPLE_ROWS_PER_UNIT * len(centres)))
+    sample = rng.choice(len(x), sample_size, replace=False)
     x, targets, row_weights = x[sample], targets[sample], row_weights[sample]
-    if on_rows and not _cross_validates(plan):  # The rows that are kept back must not have units of their own.
-        centres = x[len(x) // 4 :]
+    if has_unit_per_row and not _cross_validates(plan):  # A validation row must not have a unit of its own.
+        centres = x[len(x) // _ROWS_PER_VALIDATION_ROW :]
     radius = float(np.sqrt(x.var(axis=0).sum() / 2)) or 1.0
-    errors: dict[float, float] = {}
-    best: Network | None = None
+    errors: dict[float, float] = {}  # The validation error of each exponent that has been tried.
+    best_network: Network | None = None
 
-    def width(power: float) -> float:
-        return float(f"{radius * 2**power:.3g}")
+    def compute_width(exponent: float) -> float:
+        """Compute radius · 2^exponent, rounded to three digits."""
+        return float(f"{radius * 2**exponent:.3g}")
 
-    def attempt(power: float) -> Steps[None]:
-        nonlocal best
-        hidden = HiddenLayer(centres, np.full(len(centres), width(power)), plan.basis, normalised=plan.normalised)
-        caption, before, after = (
-            f"Trying the width {width(power):g}",
-            *(n / (n + 3) for n in (len(errors), len(errors) + 1)),
-        )
+    def find_best_exponent() -> float:
+        return min(errors, key=lambda exponent: errors[exponent])
+
+    def find_untried_neighbours(stride: float) -> list[float]:
+        best = find_best_exponent()
+        neighbours = (best - stride, best + stride)
+        return [each for each in neighbours if each not in errors and _MIN_EXPONENT <= each <= _MAX_EXPONENT]
+
+    def try_exponent(exponent: float) -> Steps[None]:
+        nonlocal best_network
+        width = compute_width(exponent)
+        hidden = HiddenLayer(centres, np.full(len(centres), width), plan.basis, normalised=plan.normalised)
+        start, end = _estimate_progress(len(errors)), _estimate_progress(len(errors) + 1)
         trial = relay(
-            _trial(plan, hidden, tail, x, targets, row_weights, task, seed),
-            lambda s: Step(None, caption, s.progress, stage="widths"),
+            _fit_and_validate(plan, hidden, tail, x, targets, row_weights, task, seed),
+            lambda step: Step(None, f"Trying the width {width:g}", step.progress, stage="widths"),
         )
-        network, error = yield from within(before, after, trial)
+        network, error = yield from within(start, end, trial)
         if error < min(errors.values(), default=np.inf):
-            best = network
-        errors[power] = error
-        formula = f"σ = argmin error(σ): so far {width(lowest()):g}, with {errors[lowest()]:.4g}"
-        yield Step(
-            best, f"Width {width(power):g}: validation error {error:.4g}", after, formula=formula, stage="widths"
-        )
-
-    def lowest() -> float:
-        return min(errors, key=errors.__getitem__)
+            best_network = network
+        errors[exponent] = error
+        best = find_best_exponent()
+        formula = f"σ = argmin error(σ): so far {compute_width(best):g}, with {errors[best]:.4g}"
+        yield Step(best_network, f"Width {width:g}: validation error {error:.4g}", end, formula=formula, stage="widths")
 
     if plan.basis.scale_free:
-        return width(0)
-    yield from attempt(0)
-    for stride in (1, 0.5)[: 1 + fine]:
-        while untried := [p for p in (lowest() - stride, lowest() + stride) if p not in errors and -10 <= p <= 3]:
-            yield from attempt(untried[0])
-    return width(lowest())
+        return compute_width(0)
+    yield from try_exponent(0)
+    strides = [1, 0.5] if fine else [1]
+    for stride in strides:
+        while untried := find_untried_neighbours(stride):
+            yield from try_exponent(untried[0])
+    return compute_width(find_best_exponent())
 
 
-def _trial(
+def _estimate_progress(n_trials: int) -> float:
+    return n_trials / (n_trials + _TRIALS_AT_HALF_PROGRESS)
+
+
+def _fit_and_validate(
     plan: Plan,
     hidden: HiddenLayer,
     tail: PolynomialTail,
@@ -87,20 +109,20 @@ def _trial(
     A solver that cross-validates gets every row. Any other is scored on a quarter of the rows, held out from it.
     """
     rng = np.random.default_rng(seed)
-    kept = 0 if _cross_validates(plan) else len(x) // 4
+    n_held_out = 0 if _cross_validates(plan) else len(x) // _ROWS_PER_VALIDATION_ROW
     network, solution = yield from solve(
-        plan.solver, hidden, tail, x[kept:], targets[kept:], task, rng, row_weights[kept:]
+        plan.solver, hidden, tail, x[n_held_out:], targets[n_held_out:], task, rng, row_weights[n_held_out:]
     )
     if solution.error is not None:
         return network, solution.error
     if _cross_validates(plan):
         raise plan.solver.plugin.fault("gave no error", "With its penalty on auto, its Solution must have an 'error'.")
-    outputs = network.outputs(x[:kept])
+    outputs = network.outputs(x[:n_held_out])
     if task == "classification":
-        errors = network.probabilities(outputs) - targets[:kept]
+        errors = network.probabilities(outputs) - targets[:n_held_out]
     else:
-        errors = (outputs - targets[:kept]) / (targets.std(axis=0) + 1e-150)
-    return network, float((row_weights[:kept, None] * errors**2).mean())
+        errors = (outputs - targets[:n_held_out]) / (targets.std(axis=0) + 1e-150)
+    return network, float((row_weights[:n_held_out, None] * errors**2).mean())
 
 
 def _cross_validates(plan: Plan) -> bool:

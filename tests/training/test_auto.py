@@ -7,26 +7,23 @@ import rbfstudio as rbf
 from rbfstudio.data.dataset import make_dataset
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.training import pipeline as training_module
+from rbfstudio.training import pipeline
 from rbfstudio.training.pipeline import training
-
-pytestmark = pytest.mark.filterwarnings("ignore:.*far from every centre")
-
 
 pytestmark = pytest.mark.filterwarnings("ignore:Rows? .*(outside (its|the|their) training range|far from every centre)")
 
 
-def error(x, y, **settings):
-    """The RMSE on the last third, from the rest."""
+def holdout_rmse(x, y, **settings):
+    """Train on the first two thirds of the rows, and return the RMSE on the rest."""
     cut = 2 * len(x) // 3
     return float(np.sqrt(np.mean((rbf.train(x[:cut], y[:cut], **settings).predict(x[cut:]) - y[cut:]) ** 2)))
 
 
-def test_it_beats_quick_and_an_svm(rng):
+def test_auto_beats_quick_and_an_svm(rng):
     x = rng.uniform(-2, 2, (600, 5))
     y = np.sin(2 * (x[:, 0] + x[:, 1])) + (x[:, 2] > 0)
     svm = np.sqrt(np.mean((SVR(C=10).fit(x[:400], y[:400]).predict(x[400:]) - y[400:]) ** 2))
-    assert error(x, y) < 0.6 * min(svm, error(x, y, preset="quick"))
+    assert holdout_rmse(x, y) < 0.6 * min(svm, holdout_rmse(x, y, preset="quick"))
 
 
 def test_irrelevant_columns_are_dropped_and_named(rng):
@@ -37,11 +34,11 @@ def test_irrelevant_columns_are_dropped_and_named(rng):
     assert any("'x3'" in note and "'x1'" not in note for note in model.notes)
 
 
-def test_wild_values_and_skew_are_tamed(rng):
+def test_outliers_and_skew_are_handled_by_warping(rng):
     x = rng.normal(size=(600, 3))
     y = np.sin(x[:, 0]) + x[:, 1] * x[:, 2]
     x[:, 1], x[::80, 0] = np.exp(3 * x[:, 1]), 1e7
-    assert error(x, y) < 0.35 < 0.7 < error(x, y, preset="quick")
+    assert holdout_rmse(x, y) < 0.35 < 0.7 < holdout_rmse(x, y, preset="quick")
 
 
 def test_a_straight_line_is_followed_beyond_the_rows(rng):
@@ -53,24 +50,24 @@ def test_a_straight_line_is_followed_beyond_the_rows(rng):
 def test_more_columns_than_rows(rng, sparse):
     y = rng.choice([-1.5, 1.5], 150)
     x = rng.normal(size=(150, 400)) + y[:, None] * (np.arange(400) < 2 if sparse else 0.15)
-    assert error(x, y, task="regression") < 0.8
+    assert holdout_rmse(x, y, task="regression") < 0.8
 
 
 def test_a_category_with_many_levels(rng):
     level, effects = rng.integers(90, size=1800), rng.normal(size=90)
     x = np.array([[f"shop {i}", v] for i, v in zip(level, rng.normal(size=1800), strict=True)], object)
-    assert error(x, effects[level] + x[:, 1].astype(float) ** 2, effort=0.3) < 0.2
+    assert holdout_rmse(x, effects[level] + x[:, 1].astype(float) ** 2, effort=0.3) < 0.2
 
 
 @pytest.mark.parametrize("preset", ["auto", "quick"])
 def test_balancing_finds_a_rare_class(rng, preset):
     y = np.arange(2000) % 25 == 0
     x = rng.normal(size=(2000, 2)) + y[:, None]
-    found = [
+    recalls = [
         rbf.train(x[:1000], y[:1000], preset=preset, balanced=b, effort=0.2).predict(x[y][40:]).mean()
         for b in (False, True)
     ]
-    assert found[0] < 0.3 < 0.55 < found[1]
+    assert recalls[0] < 0.3 < 0.55 < recalls[1]
 
 
 def test_probabilities_are_calibrated(rng):
@@ -85,10 +82,10 @@ def test_any_basis_is_refined(plugin_folder, wave, basis):
     basis = rbf.basis(lambda r: 1 / np.cosh(np.minimum(r, 40)), name="sech") if basis == "own" else basis
     model = rbf.train(*wave, basis=basis, effort=0.3)
     assert model.curve[:, 2].min() < 0.5 * model.curve[0, 2]
-    assert error(*wave, basis=basis, effort=0.3) < 0.2 * wave[1].std()
+    assert holdout_rmse(*wave, basis=basis, effort=0.3) < 0.2 * wave[1].std()
 
 
-def test_a_seed_reproduces_and_effort_buys_steps(wave):
+def test_a_seed_reproduces_and_effort_adds_steps(wave):
     first, again, more = (rbf.train(*wave, effort=effort) for effort in (0.1, 0.1, 0.4))
     assert_array_equal(first.network.coefficients, again.network.coefficients)
     assert more.curve[-1, 0] > 2 * first.curve[-1, 0]
@@ -124,7 +121,7 @@ def test_the_steps_of_the_refinement_carry_ever_better_models(wave):
 
 
 def test_a_job_too_large_for_the_memory_is_refused_before_it_starts(wave, monkeypatch):
-    monkeypatch.setattr(training_module, "_memory", lambda: 1e9)
+    monkeypatch.setattr(pipeline, "_get_physical_memory", lambda: 1e9)
     with pytest.raises(rbf.StudioError, match="GB of memory"):
         next(training(make_dataset(*wave, None, None), Recipe("quick", units=9000)))
 
@@ -139,10 +136,10 @@ def test_dropped_inputs_have_no_effect_at_all(rng):
 
 @pytest.mark.parametrize("levels", [40, 400])
 def test_noisy_labels_on_repeated_inputs_give_their_frequencies(rng, levels):
-    level, chances = rng.integers(levels, size=20 * levels), np.where(np.arange(levels) // 10 % 2, 0.1, 0.9)
-    y = rng.random(len(level)) < chances[level]
+    level, probabilities = rng.integers(levels, size=20 * levels), np.where(np.arange(levels) // 10 % 2, 0.1, 0.9)
+    y = rng.random(len(level)) < probabilities[level]
     x = np.c_[level % 10, level // 10]
-    assert abs(rbf.train(x, y).predict_proba(x)[:, 1] - chances[level]).mean() < 0.1
+    assert abs(rbf.train(x, y).predict_proba(x)[:, 1] - probabilities[level]).mean() < 0.1
 
 
 def test_a_rule_that_every_repeat_confirms_is_learned(rng):

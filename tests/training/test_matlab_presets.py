@@ -7,7 +7,7 @@ import rbfstudio as rbf
 
 
 def votes(new, x, spread):
-    """MATLAB's radbas, which is a half at the spread."""
+    """Compute MATLAB's radbas activations, which are ½ at a distance of `spread`."""
     return 0.5 ** (cdist(new, x, "sqeuclidean") / spread**2)
 
 
@@ -37,12 +37,12 @@ def test_pnn_sums_each_classs_votes(wave):
     assert_array_equal(model.predict(x[200:]), (votes(x[200:], x[:200], 0.5) @ np.eye(3)[y[:200]]).argmax(axis=1))
 
 
-@pytest.mark.parametrize(("preset", "most"), [("exact", 0.4), ("grow", 0.1), ("grnn", 0.7)])
-def test_each_finds_its_own_width(wave, preset, most):
-    assert rbf.cross_validate(*wave, preset=preset).rmse < most
+@pytest.mark.parametrize(("preset", "max_rmse"), [("exact", 0.4), ("grow", 0.1), ("grnn", 0.7)])
+def test_each_finds_its_own_width(wave, preset, max_rmse):
+    assert rbf.cross_validate(*wave, preset=preset).rmse < max_rmse
 
 
-def test_what_they_cannot_do_is_refused(wave, rng):
+def test_a_wrong_task_or_too_many_rows_is_refused(wave, rng):
     with pytest.raises(rbf.StudioError, match="only for classification"):
         rbf.train(*wave, preset="pnn")
     with pytest.raises(rbf.StudioError, match="each of 20,000 rows"):

@@ -70,9 +70,9 @@ def test_quick_beats_classic(plant):
 def test_units_and_offsets_of_columns_do_not_matter(plant):
     moved = plant.with_columns(pl.col("flow") * 1e-170, pl.col("heat") + 1e6, pl.col("amount") + 1e9)
     # Gradient steps magnify the rounding of the moved numbers.
-    for preset, slack in (("quick", 1e-3), ("auto", 0.02)):
+    for preset, tolerance in (("quick", 1e-3), ("auto", 0.02)):
         one, other = (rbf.train(table, preset=preset).predict(table) for table in (moved, plant))
-        assert_allclose(one - 1e9, other, atol=slack)
+        assert_allclose(one - 1e9, other, atol=tolerance)
 
 
 def test_given_centres_are_in_the_tables_units(plant):
@@ -80,10 +80,13 @@ def test_given_centres_are_in_the_tables_units(plant):
     assert_allclose(model.activations({"flow": [1.5, 0], "heat": [-1, 0], "site": ["NE", "south"]}).diagonal(), 1)
 
 
-def test_gaps_are_filled_from_the_training_rows_alone(plant):
-    gappy = plant.with_columns(pl.when(pl.int_range(300) % 9 > 0).then(pl.col("heat", "site")))
-    model = rbf.train(gappy)
-    row, filled = {"flow": 1.0, "heat": None, "site": "NE"}, {"flow": 1.0, "heat": gappy["heat"].mean(), "site": "NE"}
+def test_missing_values_are_filled_from_the_training_rows_alone(plant):
+    incomplete = plant.with_columns(pl.when(pl.int_range(300) % 9 > 0).then(pl.col("heat", "site")))
+    model = rbf.train(incomplete)
+    row, filled = (
+        {"flow": 1.0, "heat": None, "site": "NE"},
+        {"flow": 1.0, "heat": incomplete["heat"].mean(), "site": "NE"},
+    )
     assert_allclose(model.predict([row, filled | {"heat": 2.0}])[0], model.predict(filled)[0], atol=1e-4)
     assert any("68 missing values in 'heat' and 'site'" in note for note in model.notes)
 
@@ -186,7 +189,7 @@ def test_centres_and_targets_in_frames_are_matched_by_name(plant):
     assert_array_equal(rbf.evaluate(model, plant, both["other", "amount"]).rmse, rbf.evaluate(model, plant, both).rmse)
 
 
-def test_a_masked_cell_is_a_gap(wave):
+def test_a_masked_cell_is_a_missing_value(wave):
     model = rbf.train(*wave)
     assert model.predict(np.ma.masked_equal([[1, -999, 1.0]], -999)) == model.predict([[1, np.nan, 1]])
 
@@ -231,7 +234,7 @@ def test_a_table_too_long_to_copy_gives_the_weights_of_all_its_rows(rng, monkeyp
     y = np.where(np.arange(3000) < 3, 2, x[:, 0] > 0)
     recipe = {"task": "classification", "preset": "classic", "tail": "linear", "centres": x[:8]}
     whole = rbf.train(x, y, **recipe)
-    monkeypatch.setattr("rbfstudio.training.stages.MAX_CLUSTERED", 200)
+    monkeypatch.setattr("rbfstudio.training.stages.MAX_CLUSTERED_ROWS", 200)
     monkeypatch.setattr("rbfstudio.training.auto.search.MAX_ROWS", 200)
     assert rbf.train(x, y, **recipe).outputs(x) == pytest.approx(whole.outputs(x))
     sampled = rbf.train(x, y, task="classification", effort=0.1)

@@ -1,4 +1,4 @@
-"""The worked examples of the lecture theatre."""
+"""The textbook's worked examples: the logic gates AND, OR and XOR."""
 
 import numpy as np
 import pytest
@@ -10,24 +10,24 @@ CORNERS = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
 GATES = {"and": [0, 0, 0, 1], "or": [0, 1, 1, 1], "xor": [0, 1, 1, 0]}
 
 
-def gate(name, **settings):
+def train_gate(name, **settings):
     return rbf.train(CORNERS, GATES[name], preset="classic", scale="none", **settings)
 
 
 @pytest.mark.parametrize(("name", "separable"), [("and", True), ("or", True), ("xor", False)])
 def test_a_single_layer_learns_only_what_a_line_separates(name, separable):
-    assert (gate(name, units=0, solver="perceptron").predict(CORNERS).tolist() == GATES[name]) == separable
+    assert (train_gate(name, units=0, solver="perceptron").predict(CORNERS).tolist() == GATES[name]) == separable
 
 
 @pytest.mark.parametrize("solver", ["pinv", "ridge", "lms", "perceptron"])
 def test_two_units_make_xor_separable(solver):
-    model = gate("xor", centres=[[0, 0], [1, 1]], widths=0.5**0.5, solver=solver)
+    model = train_gate("xor", centres=[[0, 0], [1, 1]], widths=0.5**0.5, solver=solver)
     assert_allclose(model.activations(CORNERS), np.exp(-np.array([[0, 2], [1, 1], [1, 1], [2, 0]])))
     assert_array_equal(model.predict(CORNERS), GATES["xor"])
 
 
 def test_a_unit_on_each_corner_interpolates_xor():
-    network = gate("xor", centres=CORNERS, tail="none").network
+    network = train_gate("xor", centres=CORNERS, tail="none").network
     assert_allclose(network.widths, 1)
     assert_allclose(network.weights[:, 1], [-3.0359, 3.4233, 3.4233, -3.0359], atol=1e-4)
 

@@ -1,4 +1,4 @@
-"""The rows as the search sees them, and the way back from its units to the table's."""
+"""The standardised training rows that the search works on, and the conversion of its networks back from them."""
 
 from dataclasses import dataclass, replace
 
@@ -15,12 +15,30 @@ from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
 from rbfstudio.training.presets import Plan
 
+_CLUSTERED_ROWS_PER_CENTRE = 12
+"""Clustering runs on a sample of this many rows for each centre, which bounds its cost."""
+_MIN_CLUSTERED_ROWS = 600
+"""The minimum size of that sample, however few the centres are."""
+
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Inputs and numeric targets with mean 0 and deviation 1, whatever the recipe's scaling, in random order.
+    """Training rows in random order, with inputs and numeric targets standardised whatever the recipe's scaling is.
 
-    `x` has only the inputs that are `kept`; `full_tail`, `x_middle` and `x_size` are for all.
+    Attributes
+    ----------
+    full_tail
+        The polynomial tail on all the inputs, including those that were dropped.
+    x
+        The standardised inputs, (rows, kept inputs).
+    targets
+        Standardised numbers or one-hot classes, (rows, outputs).
+    x_mean, x_scale
+        What was subtracted from each input, and what it was then divided by. Dropped inputs are included.
+    target_mean, target_scale
+        The same for each target.
+    is_kept
+        Whether each input is still a column of `x`.
     """
 
     plan: Plan
@@ -29,84 +47,94 @@ class Problem:
     x: Array
     targets: Array
     row_weights: Array
-    x_middle: Array
-    x_size: Array
-    target_middle: Array
-    target_size: Array
-    kept: Array
+    x_mean: Array
+    x_scale: Array
+    target_mean: Array
+    target_scale: Array
+    is_kept: Array
 
     @staticmethod
-    def of(
-        plan: Plan, tail: PolynomialTail, task: Task, x: Array, numeric: Array, targets: Array, row_weights: Array
+    def from_rows(
+        plan: Plan, tail: PolynomialTail, task: Task, x: Array, is_numeric: Array, targets: Array, row_weights: Array
     ) -> "Problem":
-        """`numeric` marks the inputs that are not a category's 0 or 1."""
-        x_middle, x_size = x.mean(axis=0), np.where(numeric, x.std(axis=0), 1)
-        x_size[x_size == 0] = 1
-        middle, size = np.zeros(targets.shape[1]), np.ones(targets.shape[1])
+        """Standardise encoded rows. `is_numeric` is False for one-hot inputs, which are centred but not scaled."""
+        x_mean = x.mean(axis=0)
+        x_scale = np.where(is_numeric, x.std(axis=0), 1)
+        x_scale[x_scale == 0] = 1
+        target_mean, target_scale = np.zeros(targets.shape[1]), np.ones(targets.shape[1])
         if task == "regression":
-            if tail.has_bias:  # Without one, the network could not add the mean back.
-                middle = targets.mean(axis=0)
-            size = targets.std(axis=0)
-            size[size == 0] = 1
-        x = x - x_middle
-        x /= x_size
+            if tail.has_bias:  # Without a bias, the network could not add the mean back.
+                target_mean = targets.mean(axis=0)
+            target_scale = targets.std(axis=0)
+            target_scale[target_scale == 0] = 1
+        x = x - x_mean
+        x /= x_scale
         return Problem(
-            plan,
-            tail,
-            task,
-            x,
-            (targets - middle) / size,
-            row_weights,
-            x_middle,
-            x_size,
-            middle,
-            size,
-            np.ones(x.shape[1], bool),
+            plan=plan,
+            full_tail=tail,
+            task=task,
+            x=x,
+            targets=(targets - target_mean) / target_scale,
+            row_weights=row_weights,
+            x_mean=x_mean,
+            x_scale=x_scale,
+            target_mean=target_mean,
+            target_scale=target_scale,
+            is_kept=np.ones(x.shape[1], bool),
         )
 
     @property
-    def classes(self) -> bool:
+    def is_classification(self) -> bool:
         return self.task == "classification"
 
     @cached
     def tail(self) -> PolynomialTail:
         """The tail on the inputs that are kept."""
-        return self.full_tail.select_inputs(np.flatnonzero(self.kept))
+        return self.full_tail.select_inputs(np.flatnonzero(self.is_kept))
 
-    def keeping(self, kept: Array) -> "Problem":
-        return self if kept.all() else replace(self, x=self.x[:, kept], kept=kept)
+    def select_inputs(self, is_kept: Array) -> "Problem":
+        """Return the problem with only the marked inputs. This one must still have all its inputs."""
+        return self if is_kept.all() else replace(self, x=self.x[:, is_kept], is_kept=is_kept)
 
-    def centres(self, k: int, projection: Array, rng: np.random.Generator, among: Array | None = None) -> Steps[Array]:
-        """At most `k` centres, clustered after the projection on a sample of the rows, and given before it."""
-        among = np.arange(len(self.x)) if among is None else among
-        rows = rng.permutation(among)[: max(12 * k, 600)]
-        z, targets = self.x[rows] @ projection, self.targets[rows]
+    def find_centres(
+        self, k: int, projection: Array, rng: np.random.Generator, row_indices: Array | None = None
+    ) -> Steps[Array]:
+        """Cluster a sample of the projected rows, and return at most `k` centres in the coordinates of `x`.
+
+        The sample is drawn from `row_indices`, or from all the rows if that is None.
+        """
+        if row_indices is None:
+            row_indices = np.arange(len(self.x))
+        rows = rng.permutation(row_indices)[: max(_CLUSTERED_ROWS_PER_CENTRE * k, _MIN_CLUSTERED_ROWS)]
+        projected, targets = self.x[rows] @ projection, self.targets[rows]
         if k >= len(rows):
             return np.asarray(self.x[rows])
-        place = cluster_per_class if self.plan.per_class and k >= targets.shape[1] else cluster
-        found = yield from relay(
-            place(self.plan.clustering, z, targets, k, self.plan.basis, rng), lambda _: Step(stage="centres")
-        )
-        # In what the projection leaves out, a centre is like its nearest row.
-        nearest = nearest_centres(found, z)[0]
-        return np.asarray(self.x[rows[nearest]] + (found - z[nearest]) @ np.linalg.pinv(projection))
+        run_clustering = cluster_per_class if self.plan.per_class and k >= targets.shape[1] else cluster
+        steps = run_clustering(self.plan.clustering, projected, targets, k, self.plan.basis, rng)
+        centres = yield from relay(steps, lambda _: Step(stage="centres"))
+        # The projection may discard some directions. Along those, a centre takes the values of its nearest row.
+        nearest = nearest_centres(centres, projected)[0]
+        return np.asarray(self.x[rows[nearest]] + (centres - projected[nearest]) @ np.linalg.pinv(projection))
 
-    def restore(self, network: Network) -> Network:
-        """The same network, for inputs as the encoder gives them and targets in their own units."""
-        hidden, coefficients = network.hidden, network.coefficients * self.target_size
+    def unstandardise(self, network: Network) -> Network:
+        """Convert a network to one that takes all the encoder's inputs, and predicts in the targets' own units."""
+        hidden, tail = network.hidden, self.full_tail
         assert hidden.projection is not None
 
-        def for_all_inputs(rows: Array) -> Array:
-            whole = np.zeros((len(self.kept), rows.shape[1]))
-            whole[self.kept] = rows
-            return whole
+        coefficients = network.coefficients * self.target_scale
+        coefficients = tail.convert_from(network.tail, coefficients, np.flatnonzero(self.is_kept))
+        coefficients = tail.uncentre(tail.unscale(coefficients, self.x_scale), self.x_mean)
+        coefficients = tail.add_to_bias(coefficients, self.target_mean)
 
-        tail = self.full_tail
-        coefficients = tail.convert_from(network.tail, coefficients, np.flatnonzero(self.kept))
-        coefficients = tail.uncentre(tail.unscale(coefficients, self.x_size), self.x_middle)
-        coefficients = tail.add_to_bias(coefficients, self.target_middle)
-        centres = for_all_inputs(hidden.centres.T).T * self.x_size + self.x_middle
-        hidden = replace(hidden, centres=centres, projection=for_all_inputs(hidden.projection) / self.x_size[:, None])
+        centres = self._pad_dropped_inputs(hidden.centres.T).T * self.x_scale + self.x_mean
+        projection = self._pad_dropped_inputs(hidden.projection) / self.x_scale[:, None]
+        hidden = replace(hidden, centres=centres, projection=projection)
         return replace(
-            network, hidden=hidden, tail=tail, coefficients=coefficients, spread=network.spread * self.target_size
+            network, hidden=hidden, tail=tail, coefficients=coefficients, spread=network.spread * self.target_scale
         )
+
+    def _pad_dropped_inputs(self, matrix: Array) -> Array:
+        """Expand a matrix with a row for each kept input, by inserting a row of zeros for each dropped input."""
+        padded = np.zeros((len(self.is_kept), matrix.shape[1]))
+        padded[self.is_kept] = matrix
+        return padded

@@ -1,11 +1,12 @@
-"""The whole search, from examples to a network."""
+"""The entry point of the `auto` preset, which runs its stages in order from a dataset to a network."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rbfstudio.core.geometry import row_keys
 from rbfstudio.core.network import Network
+from rbfstudio.core.refine.ensemble import Ensemble
 from rbfstudio.core.refine.gradient_descent import refine
 from rbfstudio.core.stream import relay, within
 from rbfstudio.data.dataset import Dataset
@@ -13,132 +14,208 @@ from rbfstudio.data.encoder import Encoder
 from rbfstudio.data.notes import Note
 from rbfstudio.data.scaling import fit
 from rbfstudio.errors import counted, quoted
-from rbfstudio.model.model import build_tail
 from rbfstudio.model.recipe import Recipe
+from rbfstudio.model.records import build_tail
 from rbfstudio.plugin.choices import Scale
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
 from rbfstudio.training.auto import blending, ensemble_setup, input_selection
 from rbfstudio.training.auto.problem import Problem
-from rbfstudio.training.auto.unrefined import unrefined
-from rbfstudio.training.presets import MIN_TO_REFINE, Plan
+from rbfstudio.training.auto.unrefined import train_unrefined
+from rbfstudio.training.presets import MIN_ROWS_TO_REFINE, Plan
 from rbfstudio.training.repeats import Repeats
-from rbfstudio.training.training_result import Found
+from rbfstudio.training.training_result import TrainingResult
 
 MAX_ROWS = 500_000
-"""At the usual effort, the refinement goes through so many four times. More would be seen only in passing."""
+"""Larger tables are sampled. At an effort of 1, gradient descent makes only four passes over this many rows."""
 
-MAX_TO_TABULATE = 300
-"""With so few different inputs, each often repeated, a unit for each is all that there is to learn."""
-
-
-def search(dataset: Dataset, recipe: Recipe, plan: Plan, all_weights: Array) -> Steps[Found]:
-    """From the first check of the refinement on, a step's value is the best that has been found."""
-    given, most = len(dataset), round(MAX_ROWS * max(1, recipe.effort or 1))
-    if (some := dataset.some(most, recipe.seed)) is not None:
-        found = yield from _search(dataset.take(some), recipe, plan, all_weights[some])
-        note = Note(
-            "sampled-rows",
-            f"It learned from a random {len(some):,} of the {given:,} rows. A greater effort takes more.",
-        )
-        return replace(found, notes=[*found.notes, note])
-    return (yield from _search(dataset, recipe, plan, all_weights))
+_MAX_LOOKUP_ROWS = 300
+"""With at most this many distinct rows of inputs, each often repeated, a unit on each is all there is to learn."""
+_MIN_ROWS_PER_RELEVANT_INPUT = 3
+"""A table with many relevant inputs is refined only if it has this many rows for each of them."""
+_MAX_UNREFINED_UNITS = 500
+"""The maximum number of units that such a table gets when it is not refined."""
+_WARPING_PREFERENCE = 3
+"""Warped inputs are kept unless standard scaling lowers the ARD loss by more than this many nats."""
+_MAX_LISTED_COLUMNS = 5
+"""The number of columns whose relevance is shown during training."""
 
 
-def _search(dataset: Dataset, recipe: Recipe, plan: Plan, all_weights: Array) -> Steps[Found]:
-    rng, repeats = np.random.default_rng(recipe.seed), Repeats.of(dataset)
-    if len(repeats.sizes) < MIN_TO_REFINE or (repeats.natural and len(repeats.sizes) <= MAX_TO_TABULATE):
-        units = recipe.units or len(repeats.sizes)
-        why = f"only {len(repeats.sizes)} rows have different inputs"
-        return (yield from unrefined(dataset, recipe, replace(plan, units=units), all_weights, why))
-    rows, row_weights = _shuffled(dataset, repeats, all_weights, rng)
-    scaling = _scaling(dataset, rows, row_weights, recipe, plan)
-    scale, encoder, notes, problem, weighing = yield from within(0, 0.08, scaling)
-    relevance = (yield from within(0.08, 0.15, input_selection.settle(problem, weighing, rng))).relevance
-    if (relevance > 0).sum() > max(input_selection.MAX_DIMENSIONS, len(rows) / 3):
-        # Directions found in so few rows fit those rows alone: round units on the inputs themselves do better.
-        plain = replace(plan, scale=scale, units=recipe.units or min(len(rows), 500))
-        return (
-            yield from within(
-                0.15, 1, unrefined(dataset, recipe, plain, all_weights, "the inputs are too many for the rows")
-            )
-        )
+@dataclass(frozen=True, eq=False)
+class _ScalingTrial:
+    """One way of scaling the inputs, with the problem that it gives and the ARD fit that scores it."""
 
-    kept = {encoder.fields[source] for source in encoder.sources[relevance > 0]}
-    if dropped := [field.name for field in encoder.used if field not in kept]:
-        notes.append(
-            Note(
-                "dropped-inputs",
-                f"No help was found in {quoted(dropped)}, so the network ignores {'them' if dropped[1:] else 'it'}.",
-            )
-        )
-    strongest = dict.fromkeys(encoder.sources[np.argsort(-relevance)])
-    shares = [f"{encoder.fields[i].name} {relevance[encoder.sources == i].max():.2f}" for i in list(strongest)[:5]]
-    caption = f"Weighed the inputs, and kept {counted(len(kept), 'column')}"
-    yield Step(None, caption, 0.15, formula=f"relevance: {', '.join(shares)}", stage="inputs")
-    x, problem = problem.x * problem.x_size + problem.x_middle, problem.keeping(relevance > 0)
+    scale: Scale
+    encoder: Encoder
+    notes: list[Note]
+    problem: Problem
+    relevance_fit: input_selection.RelevanceFit
 
-    def found(network: Network) -> Found:
-        network = problem.restore(replace(network, sharpness=1.0 if problem.classes else None))
-        return Found(
-            network, encoder, x, {"scale": scale if recipe.scale or encoder.softness.any() else "standard"}, notes
-        )
-
-    def so_far(step: Step) -> Step:
-        return replace(step, value=step.value and found(step.value))
-
-    learning = _learn(problem, input_selection.first_projection(problem, relevance[relevance > 0]), recipe, rng)
-    network, curve = yield from within(0.15, 1, relay(learning, so_far))
-    return replace(found(network), curve=curve)
+    @property
+    def adjusted_loss(self) -> float:
+        """The ARD loss, lowered for warped inputs so that they win a close comparison."""
+        loss = self.relevance_fit.loss
+        return loss - _WARPING_PREFERENCE if self.scale == "warped" else loss
 
 
-def _learn(problem: Problem, start: Array, recipe: Recipe, rng: np.random.Generator) -> Steps[tuple[Network, Array]]:
-    """From the first projection to the network and its training curve, in the problem's own units."""
-    tail, spread = problem.tail, problem.targets.std(axis=0)
-    size = ensemble_setup.budget(len(problem.x), problem.x.shape[1], len(spread), recipe.effort or 1, recipe.units)
-    ensemble, folded = yield from within(0, 0.05, ensemble_setup.assemble(problem, start, size, rng))
-    refining = refine(ensemble, folded, tail, size.schedule, rng)
-    as_networks = relay(refining, lambda step: replace(step, value=step.value and step.value.network(tail, spread)))
-    ensemble, curve = yield from within(0.05, 0.7, as_networks)
-    refined = ensemble.network(tail, spread)
+def search_network(dataset: Dataset, recipe: Recipe, plan: Plan, row_weights: Array) -> Steps[TrainingResult]:
+    """Train a network with the `auto` preset, on a random sample of the rows if they are very many.
 
-    projection, metric = ensemble.projection.astype(float), np.exp(np.log(refined.widths).mean(axis=0))
-    solved = yield from within(0.7, 0.9, blending.solved(problem, projection, metric, size.solved_units, recipe.seed))
-    judged = solved.rows[folded.folds[solved.rows] < size.members]
-    first = blending.Candidate(f"{refined.units} refined units", refined, judged, folded.outputs(ensemble, judged))
-    candidates = [candidate.on(problem, judged) for candidate in (first, solved)]
-    chosen = yield from within(0.9, 1, blending.choose(problem, candidates, blends=not recipe.units))
-    return chosen.network if recipe.units else (yield from within(0.9, 1, blending.thin(problem, chosen, rng))), curve
+    From the first validation check of gradient descent on, a step's value is the best result so far.
+    """
+    max_rows = round(MAX_ROWS * max(1, recipe.effort or 1))
+    sample = dataset.some(max_rows, recipe.seed)
+    if sample is None:
+        return (yield from _search_all_rows(dataset, recipe, plan, row_weights))
+    result = yield from _search_all_rows(dataset.take(sample), recipe, plan, row_weights[sample])
+    note = Note(
+        "sampled-rows",
+        f"The network learned from a random {len(sample):,} of the {len(dataset):,} rows. "
+        "Raise the effort to use more.",
+    )
+    return replace(result, notes=[*result.notes, note])
 
 
-def _shuffled(dataset: Dataset, repeats: Repeats, row_weights: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-    """The rows in random order, with their weights. Copies become one row with the weight of them all."""
+def _search_all_rows(dataset: Dataset, recipe: Recipe, plan: Plan, row_weights: Array) -> Steps[TrainingResult]:
+    """Choose the scaling and the inputs, and then fit the network. Skip refinement where it would only fit noise."""
+    repeats = Repeats.of(dataset)
+    n_distinct = len(repeats.sizes)
+    if n_distinct < MIN_ROWS_TO_REFINE or (repeats.natural and n_distinct <= _MAX_LOOKUP_ROWS):
+        fallback = replace(plan, units=recipe.units or n_distinct)
+        reason = f"only {n_distinct} rows have different inputs"
+        return (yield from train_unrefined(dataset, recipe, fallback, row_weights, reason))
+
+    rng = np.random.default_rng(recipe.seed)
+    rows, merged_weights = _merge_duplicates_and_shuffle(dataset, repeats, row_weights, rng)
+    scaling = yield from within(0, 0.08, _choose_scaling(dataset, rows, merged_weights, recipe, plan))
+    elimination = input_selection.eliminate_weak_inputs(scaling.problem, scaling.relevance_fit, rng)
+    relevance_fit = yield from within(0.08, 0.15, elimination)
+    relevance = relevance_fit.relevance
+    is_kept = relevance > 0
+
+    if is_kept.sum() > max(input_selection.MAX_DIMENSIONS, len(rows) / _MIN_ROWS_PER_RELEVANT_INPUT):
+        # A projection learned from so few rows would overfit. Isotropic units on the inputs themselves do better.
+        fallback = replace(plan, scale=scaling.scale, units=recipe.units or min(len(rows), _MAX_UNREFINED_UNITS))
+        reason = "there are too many inputs for so few rows"
+        return (yield from within(0.15, 1, train_unrefined(dataset, recipe, fallback, row_weights, reason)))
+
+    encoder, problem = scaling.encoder, scaling.problem
+    notes = [*scaling.notes, *_note_dropped_columns(encoder, is_kept)]
+    yield _report_relevance(encoder, relevance, progress=0.15)
+    # If warping changed no input, the scaling is the standard one and is recorded as such.
+    settings = {"scale": scaling.scale if recipe.scale or encoder.softness.any() else "standard"}
+    encoded = problem.x * problem.x_scale + problem.x_mean
+    problem = problem.select_inputs(is_kept)
+    del scaling  # It holds a copy of the rows with all their inputs.
+
+    def make_result(network: Network) -> TrainingResult:
+        network = replace(network, sharpness=1.0 if problem.is_classification else None)
+        return TrainingResult(problem.unstandardise(network), encoder, encoded, settings, notes)
+
+    def attach_result(step: Step) -> Step:
+        return step if step.value is None else replace(step, value=make_result(step.value))
+
+    projection = input_selection.build_initial_projection(problem, relevance[is_kept])
+    network, curve = yield from within(0.15, 1, relay(_fit_network(problem, projection, recipe, rng), attach_result))
+    return replace(make_result(network), curve=curve)
+
+
+def _fit_network(
+    problem: Problem, initial_projection: Array, recipe: Recipe, rng: np.random.Generator
+) -> Steps[tuple[Network, Array]]:
+    """Refine an ensemble with Adam, blend it with a ridge network, and prune the blend.
+
+    Return the network, in the problem's standardised units, and the learning curve. If the recipe fixes the number of
+    units, the better of the two networks is returned as it is.
+    """
+    tail, target_std = problem.tail, problem.targets.std(axis=0)
+    n_rows, n_inputs = problem.x.shape
+    budget = ensemble_setup.choose_budget(n_rows, n_inputs, len(target_std), recipe.effort or 1, recipe.units)
+
+    def attach_network(step: Step) -> Step:
+        if step.value is None:
+            return step
+        best: Ensemble = step.value
+        return replace(step, value=best.network(tail, target_std))
+
+    setup = ensemble_setup.initialise_ensemble(problem, initial_projection, budget, rng)
+    ensemble, folded = yield from within(0, 0.05, setup)
+    descent = refine(ensemble, folded, tail, budget.schedule, rng)
+    ensemble, curve = yield from within(0.05, 0.7, relay(descent, attach_network))
+    network = ensemble.network(tail, target_std)
+
+    projection = ensemble.projection.astype(float)
+    metric = np.exp(np.log(network.widths).mean(axis=0))  # The geometric mean of the widths along each dimension.
+    ridge_steps = blending.fit_ridge_candidate(problem, projection, metric, budget.ridge_units, recipe.seed)
+    ridge = yield from within(0.7, 0.9, ridge_steps)
+
+    # The two are compared on the rows for which both have out-of-sample outputs.
+    rows = ridge.rows[folded.folds[ridge.rows] < budget.n_members]
+    refined = blending.Candidate(f"{network.units} refined units", network, rows, folded.outputs(ensemble, rows))
+    refined = refined.restrict_and_calibrate(problem, rows)
+    ridge = ridge.restrict_and_calibrate(problem, rows)
+    chosen = yield from within(0.9, 1, blending.choose_candidate(problem, refined, ridge, allow_blend=not recipe.units))
+    if recipe.units:
+        return chosen.network, curve
+    pruned = yield from within(0.9, 1, blending.prune_candidate(problem, chosen, rng))
+    return pruned, curve
+
+
+def _merge_duplicates_and_shuffle(
+    dataset: Dataset, repeats: Repeats, row_weights: Array, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Return row indices in random order, and their weights with a mean of 1.
+
+    Exact duplicates become one row with their total weight, unless they are repeated observations.
+    """
     rows = np.arange(len(dataset))
     if not repeats.natural and len(repeats.sizes) < len(rows):
-        _, rows, group = np.unique(
-            row_keys(np.c_[repeats.group, dataset.truth]), return_index=True, return_inverse=True
-        )
-        row_weights = np.bincount(group, row_weights)
+        keys = row_keys(np.c_[repeats.group, dataset.truth])
+        _, rows, merged_into = np.unique(keys, return_index=True, return_inverse=True)
+        row_weights = np.bincount(merged_into, row_weights)
     order = rng.permutation(len(rows))
     return rows[order], row_weights[order] / row_weights.mean()
 
 
-def _scaling(
+def _choose_scaling(
     dataset: Dataset, rows: Array, row_weights: Array, recipe: Recipe, plan: Plan
-) -> Steps[tuple[Scale, Encoder, list[Note], Problem, input_selection.Weighing]]:
-    """Weigh the inputs warped and plain, and keep them warped unless plain is clearly better."""
-    options, targets = [], dataset.targets()[rows]
+) -> Steps[_ScalingTrial]:
+    """Run ARD on warped and on standardised inputs, and return the better. A scaling set in the recipe is kept."""
+    targets = dataset.targets()[rows]
     scales: list[Scale] = [recipe.scale] if recipe.scale else ["warped", "standard"]
+    trials = []
     for i, scale in enumerate(scales):
         encoder, notes = fit(dataset, scale)
         x = encoder.encode(dataset.values[rows])
         tail = build_tail(plan.tail, encoder)
         tail.check_precision(x)
-        problem = Problem.of(plan, tail, dataset.target.task, x, encoder.codes < 0, targets, row_weights)
-        weighing = yield from within(
-            i / 2, (i + 1) / 2, input_selection.weigh(problem, np.random.default_rng(recipe.seed))
-        )
-        options.append((scale, encoder, notes, problem, weighing))
-        if not encoder.softness.any():
+        problem = Problem.from_rows(plan, tail, dataset.target.task, x, encoder.codes < 0, targets, row_weights)
+        steps = input_selection.estimate_relevance(problem, np.random.default_rng(recipe.seed))
+        relevance_fit = yield from within(i / 2, (i + 1) / 2, steps)
+        trials.append(_ScalingTrial(scale, encoder, notes, problem, relevance_fit))
+        if not encoder.softness.any():  # No input was warped, so the second trial would repeat the first.
             break
-    return min(options, key=lambda option: option[-1].loss - 3 * (option[0] == "warped"))
+    return min(trials, key=lambda trial: trial.adjusted_loss)
+
+
+def _note_dropped_columns(encoder: Encoder, is_kept: Array) -> list[Note]:
+    """Return a note that names the columns whose inputs were all dropped, if there are any."""
+    kept_fields = {encoder.fields[source] for source in encoder.sources[is_kept]}
+    dropped = [field.name for field in encoder.used if field not in kept_fields]
+    if not dropped:
+        return []
+    pronoun = "them" if len(dropped) > 1 else "it"
+    text = f"{quoted(dropped)} did not improve the predictions, so the network ignores {pronoun}."
+    return [Note("dropped-inputs", text)]
+
+
+def _report_relevance(encoder: Encoder, relevance: Array, progress: float) -> Step:
+    """Build the step that says how many columns were kept, and lists the most relevant."""
+    ranked_sources = list(dict.fromkeys(encoder.sources[np.argsort(-relevance)]))
+    entries = [
+        f"{encoder.fields[source].name} {relevance[encoder.sources == source].max():.2f}"
+        for source in ranked_sources[:_MAX_LISTED_COLUMNS]
+    ]
+    n_kept = len(set(encoder.sources[relevance > 0]))
+    caption = f"Estimated how much each input matters, and kept {counted(n_kept, 'column')}"
+    return Step(None, caption, progress, formula=f"relevance: {', '.join(entries)}", stage="inputs")

@@ -1,4 +1,4 @@
-"""What `auto` does where gradient steps would only learn noise."""
+"""The fallback of the `auto` preset, for data on which gradient descent would only fit noise."""
 
 from dataclasses import replace
 
@@ -11,38 +11,67 @@ from rbfstudio.plugin.choices import Tail
 from rbfstudio.plugin.step import Steps
 from rbfstudio.plugin.types import Array
 from rbfstudio.training.presets import Plan
-from rbfstudio.training.stages import by_stages
-from rbfstudio.training.training_result import Found
+from rbfstudio.training.stages import train_in_stages
+from rbfstudio.training.training_result import TrainingResult
+
+_MAX_COLUMNS_FOR_LINEAR_TAIL = 2000
+"""A linear tail adds a term for each input to the solver's matrix, so it is not tried on wider tables."""
+_MIN_LDA_ROWS_PER_CLASS = 10
+"""Discriminant analysis is tried only with this many leave-one-out rows for each class, on average."""
+_MAX_LDA_ERROR_RATIO = 0.75
+"""Discriminant analysis is kept only if its errors, plus one for each class, are at most this share of those before."""
 
 
-def unrefined(dataset: Dataset, recipe: Recipe, plan: Plan, row_weights: Array, why: str) -> Steps[Found]:
-    """By stages, with a linear tail or without, whichever the solver expects to do better."""
-    tails: list[Tail] = (
-        [recipe.tail] if recipe.tail else ["bias", "linear"] if len(dataset.fields) <= 2000 else ["bias"]
-    )
-    options = []
+def train_unrefined(
+    dataset: Dataset, recipe: Recipe, plan: Plan, row_weights: Array, reason: str
+) -> Steps[TrainingResult]:
+    """Train in stages with and without a linear tail, and return the result with the lower validation error.
+
+    `reason` completes the note that tells the user why no gradient steps were taken.
+    """
+    tails: list[Tail]
+    if recipe.tail:
+        tails = [recipe.tail]
+    elif len(dataset.fields) <= _MAX_COLUMNS_FOR_LINEAR_TAIL:
+        tails = ["bias", "linear"]
+    else:
+        tails = ["bias"]
+    results = []
     for i, tail in enumerate(tails):
-        steps = by_stages(dataset, recipe, replace(plan, tail=tail, per_class=bool(recipe.per_class)), row_weights)
-        options.append((yield from within(i / len(tails), (i + 1) / len(tails), steps)))
-    best = _unmasked(min(options, key=lambda found: found.error or 0), dataset, row_weights)
-    return replace(best, notes=[*best.notes, Note("not-refined", f"No gradient steps were taken, as {why}.")])
+        trial_plan = replace(plan, tail=tail, per_class=bool(recipe.per_class))
+        steps = train_in_stages(dataset, recipe, trial_plan, row_weights)
+        result = yield from within(i / len(tails), (i + 1) / len(tails), steps)
+        results.append(result)
+    best = min(results, key=lambda result: result.error or 0)
+    best = _correct_class_masking(best, dataset, row_weights)
+    return replace(best, notes=[*best.notes, Note("not-refined", f"No gradient steps were taken, as {reason}.")])
 
 
-def _unmasked(found: Found, dataset: Dataset, row_weights: Array) -> Found:
-    """With its outputs remixed, if that clearly puts more of the rows that were left out in their classes."""
-    network, classes = found.network, len(dataset.target.labels)
-    if classes < 3 or not network.tail.has_bias or not found.left_out or len(found.left_out[0]) < 10 * classes:
-        return found
-    rows, outputs = found.left_out
-    some, weights = dataset.take(rows), row_weights[rows]
-    mixing, offsets = discriminant(outputs, some.targets(), weights)
+def _correct_class_masking(result: TrainingResult, dataset: Dataset, row_weights: Array) -> TrainingResult:
+    """Apply linear discriminant analysis (LDA) to the outputs, if that clearly lowers the leave-one-out error.
+
+    With three or more classes, least squares can mask a class that lies between two others: its output is never the
+    largest. LDA is linear, so it is folded into the network's coefficients.
+    """
+    network, n_classes = result.network, len(dataset.target.labels)
+    if n_classes < 3 or not network.tail.has_bias or not result.left_out:
+        return result
+    rows, outputs = result.left_out
+    if len(rows) < _MIN_LDA_ROWS_PER_CLASS * n_classes:
+        return result
+
+    validation, weights = dataset.take(rows), row_weights[rows]
+    mixing, offsets = discriminant(outputs, validation.targets(), weights)
     logits = outputs @ mixing + offsets
-    before, after = (weights @ (each.argmax(axis=1) != some.truth) for each in (outputs, logits))
-    if after + classes > 0.75 * before:
-        return found
+    errors_before = weights @ (outputs.argmax(axis=1) != validation.truth)
+    errors_after = weights @ (logits.argmax(axis=1) != validation.truth)
+    if errors_after + n_classes > _MAX_LDA_ERROR_RATIO * errors_before:
+        return result
+
     coefficients = network.tail.add_to_bias(network.coefficients @ mixing, offsets)
-    network = replace(network, coefficients=coefficients, sharpness=calibrate(logits, some.targets(), weights))
+    network = replace(network, coefficients=coefficients, sharpness=calibrate(logits, validation.targets(), weights))
     note = Note(
-        "discriminant", "The outputs were remixed by discriminant analysis, since least squares was masking a class."
+        "discriminant",
+        "The outputs were adjusted by linear discriminant analysis, because least squares alone overlooked a class.",
     )
-    return replace(found, network=network, chosen={**found.chosen, "solver": None}, notes=[*found.notes, note])
+    return replace(result, network=network, settings={**result.settings, "solver": None}, notes=[*result.notes, note])

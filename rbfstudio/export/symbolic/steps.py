@@ -1,7 +1,8 @@
-"""A computation for one row, as steps of six kinds that every format knows how to print.
+"""The intermediate representation of an exported model: a list of steps that compute the prediction for one row.
 
-Each step gives a name to a vector. Names in lower case are such vectors, and may be given anew; those in capitals
-are the model's own tables. A vector of one element goes with every element of a longer one. A gap is NaN.
+Each step applies one of six operations, which every export format can print, and assigns the result to a named vector.
+Names in lower case are such vectors, and may be assigned again. Names in capitals are the model's constant tables.
+A vector of one element is broadcast against a longer one. A missing value is NaN.
 """
 
 from collections.abc import Iterator, Mapping
@@ -17,14 +18,14 @@ VALUES = "values"
 
 @dataclass(frozen=True)
 class Formula:
-    """The same expression for each element."""
+    """An expression that is evaluated element by element."""
 
     expression: Expression
 
 
 @dataclass(frozen=True)
 class Pick:
-    """of[places]."""
+    """The elements of the vector `of` at the indices in the table `places` (a gather)."""
 
     of: str
     places: str
@@ -32,7 +33,7 @@ class Pick:
 
 @dataclass(frozen=True)
 class Product:
-    """of · matrix."""
+    """The product of the vector `of` and the table `matrix`."""
 
     of: str
     matrix: str
@@ -40,7 +41,10 @@ class Product:
 
 @dataclass(frozen=True)
 class Distances:
-    """‖(of − centre) / width‖² for each unit. Unless they are `narrow`, a matrix product finds it closely enough."""
+    """The squared distance from the vector `of` to each unit's centre, in widths: ‖(x − centre) / width‖².
+
+    `narrow` is True if some unit is so narrow that computing this by a matrix product would lose too many digits.
+    """
 
     of: str
     centres: str
@@ -50,7 +54,7 @@ class Distances:
 
 @dataclass(frozen=True)
 class Reduce:
-    """One number from all the elements. Places count from 0, and the first wins a tie."""
+    """The reduction of a vector to one number. Indices count from 0, and the first index wins a tie."""
 
     of: str
     how: Literal["sum", "max", "argmin", "argmax"]
@@ -58,7 +62,7 @@ class Reduce:
 
 @dataclass(frozen=True)
 class Leading:
-    """The sums of the 1, 2, … largest elements."""
+    """The cumulative sum of a vector that is sorted in descending order: the sums of its 1, 2, … largest elements."""
 
     of: str
 
@@ -68,7 +72,10 @@ Operation = Formula | Pick | Product | Distances | Reduce | Leading
 
 @dataclass(frozen=True)
 class Step:
-    """`about` says what this step, and those after it that say nothing, are for."""
+    """The assignment of an operation's result to the vector `name`, which has `size` elements.
+
+    `about` is a comment for the exported code. It also covers the steps that follow with no comment of their own.
+    """
 
     name: str
     size: int
@@ -78,7 +85,19 @@ class Step:
 
 @dataclass(frozen=True, eq=False)
 class Computation:
-    """`steps` end in `outputs`. For classes, `decision` goes on to `best`, and `chances` to `probabilities`."""
+    """All the steps of a model, and the constants that they refer to.
+
+    Attributes
+    ----------
+    steps
+        The steps from `values` to the vector `outputs`.
+    decision
+        The steps from `outputs` to `best`, the index of the predicted class. Empty for regression.
+    chances
+        The steps from `outputs` to `probabilities`. Empty for regression.
+    tables
+        The constant arrays, by name.
+    """
 
     steps: tuple[Step, ...]
     decision: tuple[Step, ...]

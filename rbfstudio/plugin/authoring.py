@@ -1,4 +1,4 @@
-"""For a plugin's author: starting a file, and reading the plugins of one."""
+"""Tools for plugin authors: creating a plugin file, and loading the plugins of a file in order to test them."""
 
 import builtins
 import keyword
@@ -13,7 +13,7 @@ from rbfstudio.plugin.discovery import built_in, current_registry, user_folder
 from rbfstudio.plugin.loading import load_file, load_package
 from rbfstudio.plugin.method import NOUNS, Kind, Plugin, spelled
 
-_WORDS: dict[str, Kind] = {
+_KIND_ALIASES: dict[str, Kind] = {
     **dict.fromkeys(("basis", "bases", "basis-function"), "basis"),
     **dict.fromkeys(("clustering", "clustering-method", "cluster", "centres", "centers"), "clustering"),
     **dict.fromkeys(("widths", "width", "width-rule", "width-rules"), "widths"),
@@ -22,24 +22,38 @@ _WORDS: dict[str, Kind] = {
 
 
 def kind_of(word: str) -> Kind:
-    if not (kind := _WORDS.get(spelled("-".join(word.split())))):
+    """Return the kind of plugin that a user's word means, such as `widths` for "width rule"."""
+    kind = _KIND_ALIASES.get(spelled("-".join(word.split())))
+    if not kind:
         raise unknown("kind of plugin", word, NOUNS)
     return kind
 
 
 def create(kind: Kind, name: str, copy: str | None = None) -> Path:
-    """Write a working plugin into the user's folder, from its kind's template or as a `copy` of a built-in."""
+    """Write a working plugin into the user's plugin folder. An existing file is never overwritten.
+
+    Parameters
+    ----------
+    name
+        The new plugin's name, which also names the file.
+    copy
+        The name of a built-in plugin to copy. Without it, the template for this `kind` is used.
+
+    Returns
+    -------
+    The path of the new file.
+    """
     name = spelled("-".join(name.removesuffix(".py").split()))
     if not re.fullmatch(r"[a-z][a-z0-9-]{0,59}", name) or name == "auto":
         raise StudioError(
             f"'{name}' cannot be a plugin's name. Use up to 60 letters from a to z, digits and hyphens, "
             "starting with a letter, and not 'auto'."
         )
-    if twin := current_registry().plugins.get((kind, name)):
-        raise StudioError(f"There is already a {twin}. Choose another name.")
-    source = _copied(kind, copy) if copy else _template(kind)
+    if existing := current_registry().plugins.get((kind, name)):
+        raise StudioError(f"There is already a {existing}. Choose another name.")
+    source = _copy_built_in_source(kind, copy) if copy else _read_template(kind)
     function = stem = name.replace("-", "_")
-    # The function must hide no name that the file uses. A trailing underscore is no part of a plugin's name.
+    # The function must not shadow a name that the file uses. Trailing underscores do not change the plugin's name.
     code = re.sub(r'(?s:""".*?""")|#.*', "", source)
     while keyword.iskeyword(function) or hasattr(builtins, function) or re.search(rf"\b{function}\b", code):
         function += "_"
@@ -49,16 +63,17 @@ def create(kind: Kind, name: str, copy: str | None = None) -> Path:
         with path.open("x", encoding="utf-8") as file:
             file.write(Template(source).safe_substitute(name=name, function=function))
     except OSError as error:
-        why = "it exists already" if os.path.lexists(path) else error.strerror
-        raise StudioError(f"Cannot write {path}: {why}.") from error
+        reason = "it exists already" if os.path.lexists(path) else error.strerror
+        raise StudioError(f"Cannot write {path}: {reason}.") from error
     return path
 
 
-def _template(kind: Kind) -> str:
+def _read_template(kind: Kind) -> str:
     return (files("rbfstudio_resources") / "templates" / f"{kind}.txt").read_text(encoding="utf-8")
 
 
-def _copied(kind: Kind, original: str) -> str:
+def _copy_built_in_source(kind: Kind, original: str) -> str:
+    """Return a built-in plugin's source as a template, with `$name` and `$function` to fill in."""
     plugin = built_in().method(kind, original).plugin
     source = Path(plugin.file).read_text(encoding="utf-8")
     heading = f"# $name began as a copy of the built-in {plugin}. Change it as you like, and save.\n\n"
@@ -66,18 +81,30 @@ def _copied(kind: Kind, original: str) -> str:
 
 
 def plugins_in(source: str | os.PathLike[str]) -> list[Plugin]:
-    """The plugins of a .py file, or of a module or a package by its name. One that does not load raises."""
-    path, found = Path(source), built_in()
+    """Load the plugins of a file, a module or a package, without adding them to the current registry.
+
+    Parameters
+    ----------
+    source
+        The path of a .py file, or the name of a module or package.
+
+    Returns
+    -------
+    The plugins. A StudioError is raised if there are none, or if a module fails to load.
+    """
+    path = Path(source)
+    registry = built_in()
     is_file = not isinstance(source, str) or path.suffix == ".py" or not all(map(str.isidentifier, source.split(".")))
     if is_file and not path.is_file():
         raise StudioError(f"There is no file {source}.")
     # A built-in's own file does not clash with itself.
-    found.plugins = {key: plugin for key, plugin in found.plugins.items() if Path(plugin.file) != path.resolve()}
+    registry.plugins = {key: plugin for key, plugin in registry.plugins.items() if Path(plugin.file) != path.resolve()}
     modules = load_file(path) if is_file else load_package(str(source))
     for loaded in modules:
-        found.add(loaded)
-        if failure := found.failure(loaded.file):
+        registry.add(loaded)
+        if failure := registry.failure(loaded.file):
             raise StudioError(f"{loaded.file} does not load. {failure.error}")
-    if not (plugins := [plugin for loaded in modules for plugin in loaded.plugins]):
+    plugins = [plugin for loaded in modules for plugin in loaded.plugins]
+    if not plugins:
         raise StudioError(f"{source} has no function under @basis, @clustering, @width_rule or @solver.")
     return plugins

@@ -1,4 +1,4 @@
-"""A basis as the engine calls it: a function of r², with the traits that its values reveal."""
+"""A basis function as the engine calls it: φ as a function of r², with traits that are inferred from its values."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -8,56 +8,82 @@ import numpy as np
 
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.choices import TAIL_DEGREES, Tail
-from rbfstudio.plugin.method import Fault, Method
+from rbfstudio.plugin.method import Method, PluginError
 from rbfstudio.plugin.types import Array
 
 PROBES = np.array([0, 1e-6, 0.01, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10, 30, 100, 1000])
+"""The values of r at which φ is sampled for its signature."""
+
 BETWEEN = np.r_[np.arange(0.013, 8, 0.025), np.geomspace(1.1e-4, 990, 80)].round(6)
-"""Closer probes, for a change that lies between those."""
+"""More closely spaced values of r, for the fingerprint. They detect a change that lies between the probes."""
+
+_STEP_EXPONENT = 0.4
+_STEP_OFFSET = 0.1
+"""The finite-difference step is eps ** exponent × (r² + offset). The offset keeps it above 0 at r = 0."""
+
+_MAX_BOUNDED_GROWTH, _MAX_LINEAR_GROWTH = 1.1, 11
+"""From r = 100 to 1000, a bounded φ does not grow, and a linear one grows 10 times. These allow 10% more."""
+
+_JUMP_SEARCH_ZOOMS, _MAX_CONTINUOUS_CHANGE = 4, 1e-6
+"""After so many zooms, a continuous φ changes between adjacent samples by less than this share of its height."""
 
 
 @dataclass(frozen=True, eq=False)
 class Basis:
+    """A basis plugin with its settings. Here r is the distance from a centre, divided by the width."""
+
     method: Method
 
     def __call__(self, r2: Array) -> Array:
-        """φ for a tile of r², which it may overwrite."""
+        """Compute φ for a tile of r². The tile may be overwritten."""
         needs = self.method.plugin.needs
-        r = np.sqrt(r2, out=None if "r2" in needs else r2) if "r" in needs else None
-        return self._like(r2, self.method(r=r, r2=r2), "must return")
+        r = None
+        if "r" in needs:
+            r = np.sqrt(r2, out=None if "r2" in needs else r2)
+        return self._check_result(r2, self.method(r=r, r2=r2), "must return")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Pickled with its values, so that it never comes back as another version."""
-        return _unpickled, (self.method, self.signature, self.fingerprint)
+        """Pickle the sampled values too, so that unpickling can refuse a changed version of the plugin."""
+        return _unpickle_basis, (self.method, self.signature, self.fingerprint)
 
     def __deepcopy__(self, _memo: object) -> "Basis":
         return self
 
     def with_slope(self, r2: Array) -> tuple[Array, Array]:
-        """φ and dφ/d(r²) for a tile, which it may overwrite. Unless declared, the slope is a difference."""
+        """Compute φ and dφ/d(r²) for a tile of r², which may be overwritten.
+
+        A finite difference is used unless the plugin declares its derivative.
+        """
         method = self.method
-        if not (derivative := method.plugin.derivative):
-            return self.by_difference(r2)
+        derivative = method.plugin.derivative
+        if not derivative:
+            return self.with_numeric_slope(r2)
         phi = self(r2.copy() if "r" in method.plugin.needs else r2)
         slope = np.asarray(method.run(partial(derivative, r2, phi, **method.values)))
-        slope = self._like(r2, slope if slope.ndim else np.full_like(r2, slope), "has a derivative that must return")
+        if not slope.ndim:
+            slope = np.full_like(r2, slope)
+        slope = self._check_result(r2, slope, "has a derivative that must return")
         if not np.isfinite(np.vdot(slope, phi)):
             slope = np.where(r2 == 0, 0, slope)  # A cusp has no slope at its tip.
-            self._refuse_nan(r2, phi, slope)
+            self._check_finite(r2, phi, slope)
         return phi, slope
 
-    def by_difference(self, r2: Array) -> tuple[Array, Array]:
-        step = float(np.finfo(r2.dtype).eps) ** 0.4
-        nudge = r2 + 0.1
-        nudge *= step
-        slope = self(r2 + nudge) - (phi := self(r2))
-        slope /= nudge
+    def with_numeric_slope(self, r2: Array) -> tuple[Array, Array]:
+        """Compute φ, and dφ/d(r²) by a forward difference, for a tile of r² that may be overwritten."""
+        relative_step = float(np.finfo(r2.dtype).eps) ** _STEP_EXPONENT
+        step = r2 + _STEP_OFFSET
+        step *= relative_step
+        shifted_phi = self(r2 + step)
+        phi = self(r2)
+        slope = shifted_phi - phi
+        slope /= step
         if not np.isfinite(np.vdot(slope, slope)):
-            self._refuse_nan(abs(nudge / step - 0.1), phi, slope)
+            # The tile may have been overwritten, so r² is recovered from the step.
+            self._check_finite(abs(step / relative_step - _STEP_OFFSET), phi, slope)
         return phi, slope
 
     def at(self, r: Array) -> Array:
-        """φ(r), for r of any shape."""
+        """Compute φ(r) in float64, for r of any shape."""
         with np.errstate(all="ignore"):
             return self(np.square(r, dtype=float).reshape(1, -1)).reshape(r.shape)
 
@@ -68,7 +94,8 @@ class Basis:
         for r, value in zip(PROBES, phi.tolist(), strict=True):
             if not -np.inf < value < np.inf:
                 raise self.method.plugin.fault(f"gives {value} at r = {r:g}", "It must be finite there.")
-        _ = self.fingerprint  # Now, so that saving a model never has to wait for a plugin.
+        # The fingerprint is computed now, so that saving a model never has to wait for a plugin.
+        _ = self.fingerprint
         return phi
 
     @cached
@@ -77,22 +104,28 @@ class Basis:
         return self.at(BETWEEN)
 
     def matches(self, signature: Array, fingerprint: Array | None) -> bool:
-        """Whether it is the version that gave these values, to within the rounding of another machine."""
-        least = 1e-12 * abs(signature[:10]).max()
-        pairs = (self.signature, signature), (self.fingerprint, fingerprint)
-        return all(a is None or b is None or np.allclose(a, b, 1e-9, least, equal_nan=True) for a, b in pairs)
+        """Return whether this version of the basis gives these values, allowing for another machine's rounding."""
+        atol = 1e-12 * abs(signature[:10]).max()
+        for own, other in ((self.signature, signature), (self.fingerprint, fingerprint)):
+            if own is not None and other is not None and not np.allclose(own, other, 1e-9, atol, equal_nan=True):
+                return False
+        return True
 
     @cached
     def tail(self) -> Tail:
-        """The least tail that it needs: none if it is bounded, a bias if it grows like r, linear if faster."""
+        """The smallest polynomial tail that it needs: none if φ is bounded, a bias if it grows like r, else linear."""
         if self.method.plugin.tail:
             return self.method.plugin.tail
         near, far = np.abs(self.signature[-2:])
-        return "none" if far <= 1.1 * near else "bias" if far <= 11 * near else "linear"
+        if far <= _MAX_BOUNDED_GROWTH * near:
+            return "none"
+        if far <= _MAX_LINEAR_GROWTH * near:
+            return "bias"
+        return "linear"
 
     @property
     def tail_degree(self) -> int:
-        """The degree of the least tail that it needs, or −1 if it needs none."""
+        """The degree of the smallest tail that it needs, or −1 if it needs none."""
         return TAIL_DEGREES[self.tail]
 
     @cached
@@ -102,15 +135,15 @@ class Basis:
 
     @cached
     def jumps(self) -> bool:
-        """Whether it has a step, found by closing in on its sharpest bend."""
+        """Whether φ is discontinuous. This is tested by zooming in on its sharpest bend."""
         r = np.linspace(0, 16, 2049)
         phi = self.at(r)
         height = np.abs(phi).max()
-        for _ in range(4):
+        for _ in range(_JUMP_SEARCH_ZOOMS):
             bend = np.abs(np.diff(phi, 2)).argmax()
             r = np.linspace(r[bend], r[bend + 2], 257)
             phi = self.at(r)
-        return not np.abs(np.diff(phi)).max() <= 1e-6 * height
+        return not np.abs(np.diff(phi)).max() <= _MAX_CONTINUOUS_CHANGE * height
 
     @cached
     def scale_free(self) -> bool:
@@ -121,20 +154,26 @@ class Basis:
             ratio = self.at(PROBES[2:] / 2) / self.signature[2:]
             return bool(np.ptp(ratio) < 1e-9 * abs(ratio[0]))
 
-    def _like(self, r2: Array, result: object, must: str) -> Array:
+    def _check_result(self, r2: Array, result: object, requirement: str) -> Array:
+        """Return the plugin's result in the dtype of `r2`, or raise an error if its type or shape is wrong."""
         if not isinstance(result, np.ndarray) or result.shape != r2.shape or result.dtype.kind not in "fiub":
             got = f"{result.dtype} of shape {result.shape}" if isinstance(result, np.ndarray) else type(result).__name__
-            raise self.method.plugin.fault(f"{must} real numbers in the shape of r, not {got}")
+            raise self.method.plugin.fault(f"{requirement} real numbers in the shape of r, not {got}")
         return result.astype(r2.dtype, copy=False)
 
-    def _refuse_nan(self, r2: Array, phi: Array, slope: Array) -> None:
-        """Beyond the probes it is the descent that has run away, and not the basis that is at fault."""
-        for what, values in (("gave", phi), ("has a slope of", slope)):
-            if (wrong := ~np.isfinite(values) & (r2 <= PROBES[-1] ** 2)).any():
-                raise self.method.plugin.fault(f"{what} NaN or an infinity at r = {r2[wrong][0] ** 0.5:.3g}")
+    def _check_finite(self, r2: Array, phi: Array, slope: Array) -> None:
+        """Raise an error if φ or its slope is not finite within the range of the probes.
+
+        Beyond that range, gradient descent has diverged, and the basis is not at fault.
+        """
+        for verb, values in (("gave", phi), ("has a slope of", slope)):
+            is_invalid = ~np.isfinite(values) & (r2 <= PROBES[-1] ** 2)
+            if is_invalid.any():
+                raise self.method.plugin.fault(f"{verb} NaN or an infinity at r = {r2[is_invalid][0] ** 0.5:.3g}")
 
 
-def _unpickled(method: Method, signature: Array, fingerprint: Array | None) -> Basis:
-    if not (basis := Basis(method)).matches(signature, fingerprint):
-        raise Fault(f"The {method.plugin} has changed since this model was trained with it.")
+def _unpickle_basis(method: Method, signature: Array, fingerprint: Array | None) -> Basis:
+    basis = Basis(method)
+    if not basis.matches(signature, fingerprint):
+        raise PluginError(f"The {method.plugin} has changed since this model was trained with it.")
     return basis

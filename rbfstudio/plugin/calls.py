@@ -1,4 +1,4 @@
-"""Plugins' code may never return. This knows which of it is running, and can wait for it, or end it."""
+"""Guarding against plugin code that never returns: finding it, waiting for it with a timeout, and interrupting it."""
 
 import ctypes
 import sys
@@ -15,43 +15,50 @@ T = TypeVar("T")
 
 
 def running() -> dict[int, Call]:
-    """The innermost call of each thread that is in one, but for errands, which have a limit of their own."""
-    errands = {thread.ident for thread in threading.enumerate() if isinstance(thread, BackgroundTask)}
-    return {thread: call for thread, call in active_calls.copy().items() if call and thread not in errands}
+    """Return the innermost plugin call of each thread, by thread id. Background tasks, which time out, are left out."""
+    background_threads = {thread.ident for thread in threading.enumerate() if isinstance(thread, BackgroundTask)}
+    return {thread: call for thread, call in active_calls.copy().items() if call and thread not in background_threads}
 
 
 def line_of(thread: int, file: str) -> int | None:
-    """The line of `file` that a thread has reached."""
-    frame = sys._current_frames().get(thread)
-    return next((n for f, n in traceback.walk_stack(frame) if f.f_code.co_filename == file), None) if frame else None
+    """Return the line of `file` that a thread is executing, or None if that file is not on its stack."""
+    innermost = sys._current_frames().get(thread)
+    if innermost is None:
+        return None
+    for frame, line in traceback.walk_stack(innermost):
+        if frame.f_code.co_filename == file:
+            return line
+    return None
 
 
 def interrupt(thread: int) -> None:
-    """Raise `Interrupted` at the thread's next line of Python. One that waits inside a library does not notice."""
+    """Raise `Interrupted` at the thread's next line of Python. A thread blocked in native code does not notice."""
     ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(Interrupted))
 
 
 class BackgroundTask(threading.Thread, Generic[T]):
-    """Work that starts at once, in a thread that nobody has to wait for. `result` is None until it is done."""
+    """A function that starts running at once, in a daemon thread. `result` is None until it has finished."""
 
     def __init__(self, work: Callable[[], T]) -> None:
-        super().__init__(name="errand", daemon=True)
-        self._work, self._within = work, copy_context()
+        super().__init__(name="plugin-task", daemon=True)
+        self._work, self._context = work, copy_context()
         self.result: T | None = None
-        self.since = time.monotonic()
+        self.started_at = time.monotonic()
         self.start()
 
     def run(self) -> None:
-        self.result = self._within.run(self._work)
+        self.result = self._context.run(self._work)
 
     def wait(self, seconds: float) -> T | None:
-        """Until it is done, or `seconds` old."""
-        self.join(max(0, self.since + seconds - time.monotonic()))
+        """Wait until the task finishes or is `seconds` old, and return its result if it has one."""
+        self.join(max(0, self.started_at + seconds - time.monotonic()))
         return self.result
 
-    def overdue(self, seconds: float) -> bool:
-        return self.is_alive() and time.monotonic() > self.since + seconds
+    def is_overdue(self, seconds: float) -> bool:
+        """Return whether the task is still running more than `seconds` after it started."""
+        return self.is_alive() and time.monotonic() > self.started_at + seconds
 
     def abandon(self) -> None:
+        """Interrupt the task if it is still running, without waiting for it."""
         if self.is_alive() and self.ident:
             interrupt(self.ident)

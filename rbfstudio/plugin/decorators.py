@@ -12,8 +12,8 @@ from rbfstudio.plugin.parameters import Parameter, from_signature
 
 Function = Callable[..., Any]
 
-made: ContextVar[list[Plugin] | None] = ContextVar("made", default=None)
-"""While a file loads, the list that hears of every plugin that it makes, whether or not it keeps a name for it."""
+plugin_collector: ContextVar[list[Plugin] | None] = ContextVar("made", default=None)
+"""While a file loads, the list that collects every plugin that it creates, even one that is not bound to a name."""
 
 _TRAIT_CHOICES: dict[str, tuple[object, ...]] = {"tail": get_args(Tail), "task": get_args(Task)}
 
@@ -22,7 +22,10 @@ _SETTING_TRAITS = ("stops_at", "neighbours", "penalty")
 
 
 class _Decorator:
-    """Used bare, as `@basis`, or with a `name` or traits, as `@basis(tail="linear")`."""
+    """The decorator for one kind of plugin. It is used bare, as `@basis`, or as `@basis(name=…, tail="linear")`.
+
+    `offered` are the arguments that the engine can pass to such a function, and `traits` are those it may declare.
+    """
 
     def __init__(self, kind: Kind, offered: tuple[str, ...], traits: tuple[str, ...] = ()) -> None:
         self.kind, self.offered, self.traits = kind, offered, traits
@@ -36,10 +39,11 @@ class _Decorator:
             if trait not in self.traits:
                 raise StudioError(f"A {NOUNS[self.kind]} cannot declare '{trait}'.")
         if function is None:
-            return lambda function: self._plugin(function, name, traits)
-        return self._plugin(function, name, traits)
+            return lambda function: self._make_plugin(function, name, traits)
+        return self._make_plugin(function, name, traits)
 
-    def _plugin(self, function: Function, name: str, traits: dict[str, Any]) -> Plugin:
+    def _make_plugin(self, function: Function, name: str, traits: dict[str, Any]) -> Plugin:
+        """Make a plugin of a function. Each argument that the engine does not offer becomes a setting."""
         if not inspect.isfunction(inspect.unwrap(function)):
             raise StudioError(
                 f"A {NOUNS[self.kind]} must be a plain function of arrays, not {type(function).__name__}."
@@ -54,7 +58,7 @@ class _Decorator:
                     f"{quoted(self.offered)}. Give it a default to make it a setting."
                 )
             else:
-                parameters.append(from_signature(_evaluated(declared, function)))
+                parameters.append(from_signature(_resolve_annotation(declared, function)))
         if self.kind == "basis" and not needs:
             raise StudioError(f"'{function.__name__}' must take 'r' or 'r2'.")
         for trait, value in traits.items():
@@ -62,8 +66,9 @@ class _Decorator:
         plugin = Plugin(
             self.kind, spelled(name or function.__name__), function, tuple(needs), tuple(parameters), **traits
         )
-        if (witness := made.get()) is not None:
-            witness.append(plugin)
+        collector = plugin_collector.get()
+        if collector is not None:
+            collector.append(plugin)
         return plugin
 
 
@@ -75,31 +80,33 @@ def _check_trait(trait: str, value: object, parameters: list[Parameter]) -> None
     elif trait in _SETTING_TRAITS:
         if not any(parameter.name == value and parameter.type in (int, float) for parameter in parameters):
             raise StudioError(f"'{trait}' must be the name of one of the function's numeric settings, not {value!r}.")
-    elif value not in (choices := _TRAIT_CHOICES.get(trait, (True, False))):
-        raise StudioError(f"'{trait}' must be one of {quoted(choices)}.")
+    else:
+        choices = _TRAIT_CHOICES.get(trait, (True, False))
+        if value not in choices:
+            raise StudioError(f"'{trait}' must be one of {quoted(choices)}.")
 
 
-def _evaluated(declared: inspect.Parameter, function: Function) -> inspect.Parameter:
-    """Resolve a postponed annotation. Only settings' are needed: the others may name what only type checkers see."""
+def _resolve_annotation(declared: inspect.Parameter, function: Function) -> inspect.Parameter:
+    """Evaluate a setting's postponed annotation. Other arguments may name types that only mypy sees."""
     if isinstance(declared.annotation, str):
         return declared.replace(annotation=eval(declared.annotation, inspect.unwrap(function).__globals__))
     return declared
 
 
 basis = _Decorator("basis", ("r", "r2"), traits=("tail", "scale_free", "derivative"))
-"""φ(r): from `r`, distance / width, or `r2`, its square, to activations of the same shape and dtype."""
+"""Define a basis function φ. It takes `r` (distance / width) or `r2` (its square), and returns that shape and dtype."""
 
 clustering = _Decorator(
     "clustering", ("x", "k", "rng", "targets", "activate"), traits=("per_class", "every_row", "stops_at")
 )
-"""From the rows `x` to at most `k` centres, (units, inputs). May yield its centres so far."""
+"""Define a clustering method. It returns at most `k` centres, (units, inputs), for `x`, and may yield steps."""
 
 width_rule = _Decorator("widths", ("centres", "x"), traits=("neighbours",))
-"""From the `centres` and the rows `x` to widths: one number, (units,) or (units, inputs)."""
+"""Define a width rule. Given `centres` and the rows `x`, it returns one width, (units,) or (units, inputs)."""
 
 solver = _Decorator(
     "solver",
     ("design", "task", "rng"),
     traits=("task", "least_squares", "penalty", "pseudo_inverse", "softmax", "low_memory"),
 )
-"""From a `Design` to weights, (columns, outputs), or a `Solution`. May yield its weights so far."""
+"""Define a solver. Given a `Design`, it returns weights, (columns, outputs), or a `Solution`, and may yield steps."""

@@ -14,150 +14,186 @@ from typing import Any
 from platformdirs import user_data_path
 
 from rbfstudio.plugin.calls import BackgroundTask, line_of
-from rbfstudio.plugin.loading import Failure, Loaded, load_file, load_package
+from rbfstudio.plugin.loading import Failure, LoadedModule, load_file, load_package
 from rbfstudio.plugin.method import BUILT_IN, Kind, Plugin, at
 from rbfstudio.plugin.registry import Registry, pinned_registry
 
 Stamp = tuple[int, ...]
-SKIP = "RBFSTUDIO_SKIP_PLUGINS"
-LONGEST = 30.0
-"""Seconds after which a file that is still loading is given up."""
+"""A file's times, size and inode, which change when the file does."""
+
+SKIP_VARIABLE = "RBFSTUDIO_SKIP_PLUGINS"
+
+MAX_LOAD_SECONDS = 30.0
+"""A file that is still loading after this long is interrupted."""
 
 
 def user_folder() -> Path:
-    named = os.environ.get("RBFSTUDIO_PLUGINS")
-    return Path(named).expanduser().absolute() if named else user_data_path("rbfstudio", appauthor=False) / "plugins"
+    """Return the user's plugin folder: $RBFSTUDIO_PLUGINS, or else one in the user's data directory."""
+    configured = os.environ.get("RBFSTUDIO_PLUGINS")
+    return (
+        Path(configured).expanduser().absolute()
+        if configured
+        else user_data_path("rbfstudio", appauthor=False) / "plugins"
+    )
 
 
 def stamps() -> dict[Path, Stamp]:
-    """The files of the user's folder, each with numbers that change when it does."""
-    found: dict[Path, Stamp] = {}
+    """Return each plugin file in the user's folder, with a stamp that changes when the file does."""
+    result: dict[Path, Stamp] = {}
     with suppress(OSError):
         for path in sorted(user_folder().glob("[!._]*.py")):
             with suppress(OSError):  # An editor may be replacing it this moment.
                 status = path.stat()
-                found[path] = (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
-    return found
+                result[path] = (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
+    return result
 
 
 def packages() -> list[str]:
-    return sorted({point.module for point in entry_points(group="rbfstudio.plugins")})
+    """Return the modules that installed packages declare as `rbfstudio.plugins` entry points."""
+    return sorted({entry_point.module for entry_point in entry_points(group="rbfstudio.plugins")})
 
 
 def built_in() -> Registry:
-    """They come first, so that no other plugin can take one of their names."""
-    found = Registry()
-    for loaded in _built_in():
-        found.add(loaded)
-    return found
+    """Make a registry of the built-in plugins. They load first, so no other plugin can take their names."""
+    registry = Registry()
+    for loaded in _load_built_in():
+        registry.add(loaded)
+    return registry
 
 
 @cache
-def _built_in() -> list[Loaded]:
+def _load_built_in() -> list[LoadedModule]:
     return load_package(BUILT_IN) if BUILT_IN in packages() else []
 
 
 @dataclass(frozen=True)
-class _Reading:
+class _LoadJob:
+    """The loading of one file or package. `content` is the file's bytes when it began, to detect a change."""
+
     content: bytes | None
-    errand: BackgroundTask[list[Loaded]]
+    task: BackgroundTask[list[LoadedModule]]
 
 
 class Shelf:
-    """Holds the current registry. A file is given `patience` seconds, and then the rest go on."""
+    """Loads and reloads the plugins, and holds the current registry.
+
+    Attributes
+    ----------
+    skipping
+        Whether only the built-in plugins are loaded.
+    patience
+        The seconds to wait for one file, before going on to the others.
+    """
 
     def __init__(self, skipping: bool) -> None:
-        self.skipping, self.patience = skipping, LONGEST
+        self.skipping, self.patience = skipping, MAX_LOAD_SECONDS
         self._current: Registry | None = None
-        self._readings: dict[str, _Reading] = {}
+        self._jobs: dict[str, _LoadJob] = {}
         self._lock = threading.RLock()
 
     @property
     def stocked(self) -> bool:
+        """Whether the plugins have been loaded yet."""
         return self._current is not None
 
     @property
     def current(self) -> Registry:
+        """The current registry. The first use loads the plugins."""
         if self._current:
             return self._current
         with self._lock:
             return self._current or self.reload()
 
     def reload(self, retry: bool = False) -> Registry:
-        """Run the files that have changed, and to `retry`, those that failed. Unless that changes something, the
-        registry stays the same object.
+        """Load the files that have changed. A file that now fails keeps the plugins of its last good version.
+
+        Parameters
+        ----------
+        retry
+            Whether to load again the unchanged files that failed before.
+
+        Returns
+        -------
+        The current registry, which is the same object as before if nothing changed.
         """
         with self._lock:
-            before, found = self._current or Registry(), built_in()
-            found.skipped, found.adopted = self.skipping, before.adopted
-            found.plugins |= {key: plugin for key, plugin in before.plugins.items() if plugin in before.adopted}
-            modules = self._read(retry)
-            # A file that had a name keeps it against a newcomer.
-            for loaded in sorted(modules, key=lambda loaded: not before.files.get(loaded.file)):
-                found.add(loaded)
-                if found.failure(loaded.file) and (good := before.files.get(loaded.file)):
-                    found.files[loaded.file] = tuple(
-                        p for p in good if found.plugins.setdefault((p.kind, p.name), p) is p
-                    )
-            if not self._current or vars(found) != vars(before):
-                self._current = found
+            previous = self._current or Registry()
+            registry = built_in()
+            registry.skipped = self.skipping
+            registry.adopted = previous.adopted
+            registry.plugins |= {key: plugin for key, plugin in previous.plugins.items() if plugin in previous.adopted}
+            modules = self._load_sources(retry)
+            # Files that already had plugins go first, so that a new file cannot take one of their names.
+            for loaded in sorted(modules, key=lambda loaded: not previous.files.get(loaded.file)):
+                registry.add(loaded)
+                last_good = previous.files.get(loaded.file)
+                if last_good and registry.failure(loaded.file):
+                    registry.restore(loaded.file, last_good)
+            if not self._current or vars(registry) != vars(previous):
+                self._current = registry
             return self._current
 
     def give_up(self) -> None:
         """Interrupt the files that are still loading."""
-        for reading in self._readings.copy().values():
-            reading.errand.abandon()
+        for job in self._jobs.copy().values():
+            job.task.abandon()
 
-    def _read(self, retry: bool) -> list[Loaded]:
-        sources: dict[str, tuple[bytes | None, Callable[[], list[Loaded]]]] = {}
+    def _load_sources(self, retry: bool) -> list[LoadedModule]:
+        """Return the modules of every package and user file, loading those that are new or changed."""
+        sources: dict[str, tuple[bytes | None, Callable[[], list[LoadedModule]]]] = {}
         if not self.skipping:
             sources = {name: (None, partial(load_package, name)) for name in packages() if name != BUILT_IN}
-            sources |= {str(path): (_content(path), partial(load_file, path)) for path in stamps()}
-        for name, reading in list(self._readings.items()):
-            failed = retry and any(loaded.failure for loaded in reading.errand.result or ())
-            if failed or name not in sources or sources[name][0] != reading.content:
-                self._readings.pop(name).errand.abandon()
-        found = []
+            sources |= {str(path): (_read_content(path), partial(load_file, path)) for path in stamps()}
+        for name, job in list(self._jobs.items()):
+            failed = retry and any(loaded.failure for loaded in job.task.result or ())
+            if failed or name not in sources or sources[name][0] != job.content:
+                self._jobs.pop(name).task.abandon()
+        modules = []
         for name, (content, load) in sources.items():
-            if name not in self._readings:
+            if name not in self._jobs:
                 with built_in().in_force():  # A file may train something as it loads.
-                    self._readings[name] = _Reading(content, BackgroundTask(load))
-            found += self._await(name, self._readings[name].errand)
-        return found
+                    self._jobs[name] = _LoadJob(content, BackgroundTask(load))
+            modules += self._wait_for(name, self._jobs[name].task)
+        return modules
 
-    def _await(self, name: str, errand: BackgroundTask[list[Loaded]]) -> list[Loaded]:
-        if loaded := errand.wait(self.patience):
+    def _wait_for(self, name: str, task: BackgroundTask[list[LoadedModule]]) -> list[LoadedModule]:
+        """Return a task's modules, or a failure that says where it hangs if it does not finish in time."""
+        if loaded := task.wait(self.patience):
             return loaded
-        line = line_of(errand.ident or 0, name)
-        if errand.overdue(LONGEST):
-            errand.abandon()
-        return [Loaded(name, failure=Failure(name, f"It has not finished loading{at(name, line)}.", line, hangs=True))]
+        line = line_of(task.ident or 0, name)
+        if task.is_overdue(MAX_LOAD_SECONDS):
+            task.abandon()
+        return [
+            LoadedModule(name, failure=Failure(name, f"It has not finished loading{at(name, line)}.", line, hangs=True))
+        ]
 
 
-def _content(path: Path) -> bytes | None:
-    with suppress(OSError):  # Loading it fails too, and says why.
+def _read_content(path: Path) -> bytes | None:
+    with suppress(OSError):  # Loading the file fails too, and reports the reason.
         return path.read_bytes() if path.is_file() else None
     return None
 
 
-_shelves: dict[tuple[str | None, bool], Shelf] = {}
+_managers: dict[tuple[str | None, bool], Shelf] = {}
 
 
 def shelf() -> Shelf:
-    key = os.environ.get("RBFSTUDIO_PLUGINS"), os.environ.get(SKIP, "") not in ("", "0")
-    return _shelves.get(key) or _shelves.setdefault(key, Shelf(skipping=key[1]))
+    """Return the plugin manager for the folder and the skip setting that the environment names now."""
+    skipping = os.environ.get(SKIP_VARIABLE, "") not in ("", "0")
+    key = (os.environ.get("RBFSTUDIO_PLUGINS"), skipping)
+    return _managers.get(key) or _managers.setdefault(key, Shelf(skipping))
 
 
 def current_registry() -> Registry:
-    """Every plugin, discovered on first use."""
+    """Return the registry that is pinned in this context, or else the latest. The first call loads plugins."""
     return pinned_registry.get() or shelf().current
 
 
 def _reduce_plugin(plugin: Plugin) -> tuple[Any, ...]:
     """Pickle a plugin by name, as a .rbf file does, unless only the running program could find it."""
-    known = current_registry()
-    same_name = known.plugins.get((plugin.kind, plugin.name))
-    if same_name and same_name.file == plugin.file and same_name not in known.adopted:
+    registry = current_registry()
+    same_name = registry.plugins.get((plugin.kind, plugin.name))
+    if same_name and same_name.file == plugin.file and same_name not in registry.adopted:
         return _find_plugin, (plugin.kind, plugin.name)
     return plugin.__reduce__()
 
@@ -169,13 +205,13 @@ def _find_plugin(kind: Kind, name: str) -> Plugin:
 copyreg.pickle(Plugin, _reduce_plugin)
 
 
-def _after_fork() -> None:
-    """A thread that was loading plugins does not exist in the child, and would never release its lock."""
-    for key, old in list(_shelves.items()):
-        old._lock = threading.RLock()
-        if not old.stocked:
-            del _shelves[key]
+def _reset_after_fork() -> None:
+    """Replace the locks in a forked child, where a thread that was loading plugins no longer exists."""
+    for key, manager in list(_managers.items()):
+        manager._lock = threading.RLock()
+        if not manager.stocked:
+            del _managers[key]
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)
+    os.register_at_fork(after_in_child=_reset_after_fork)

@@ -1,4 +1,4 @@
-"""Running a file or a package of plugins. A module gives all that it defines, or else a failure."""
+"""Loading a file or a package of plugins. A module gives all of its plugins, or else none and a failure."""
 
 import pkgutil
 import sys
@@ -12,14 +12,22 @@ from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 
-from rbfstudio.plugin.contracts import probe
-from rbfstudio.plugin.decorators import made
-from rbfstudio.plugin.method import Fault, Plugin, at, cause, line_in
+from rbfstudio.plugin.contracts import check_on_load
+from rbfstudio.plugin.decorators import plugin_collector
+from rbfstudio.plugin.method import Plugin, PluginError, at, cause, line_in
 
 
 @dataclass(frozen=True)
 class Failure:
-    """`error` has the cause, and the `line` too where that is known. One that `hangs` may yet finish loading."""
+    """Why a module did not load.
+
+    Attributes
+    ----------
+    error
+        The message for the user, which includes the `line` if that is known.
+    hangs
+        Whether the module is still loading, and so may yet succeed.
+    """
 
     file: str
     error: str
@@ -28,58 +36,64 @@ class Failure:
 
 
 @dataclass(frozen=True)
-class Loaded:
-    """What came of one module. `file` is its path, or its name if it was not found."""
+class LoadedModule:
+    """The result of loading one module. `file` is its path, or its name if it was not found."""
 
     file: str
     plugins: tuple[Plugin, ...] = ()
     failure: Failure | None = None
 
 
-def load_file(path: Path) -> list[Loaded]:
-    return [_load(str(path), partial(_run, path))]
+def load_file(path: Path) -> list[LoadedModule]:
+    """Load a .py file. The result is a list of one, to match `load_package`."""
+    return [_load_module(str(path), partial(_execute_file, path))]
 
 
-def load_package(name: str) -> list[Loaded]:
-    """A module, or a package with every module in it whose name has no leading underscore."""
-    found = [_load(_file_of(name), partial(import_module, name))]
+def load_package(name: str) -> list[LoadedModule]:
+    """Load a module, or a package with every module in it whose name has no leading underscore."""
+    modules = [_load_module(_find_source_file(name), partial(import_module, name))]
     for inner in pkgutil.iter_modules(getattr(sys.modules.get(name), "__path__", [])):
         if not inner.name.startswith("_"):
-            found += load_package(f"{name}.{inner.name}")
-    return found
+            modules += load_package(f"{name}.{inner.name}")
+    return modules
 
 
-def _load(file: str, opener: Callable[[], ModuleType]) -> Loaded:
-    found: list[Plugin] = []
-    token = made.set(found)
+def _load_module(file: str, import_it: Callable[[], ModuleType]) -> LoadedModule:
+    """Import a module, and collect and test its plugins. Any error becomes a failure, except Ctrl+C."""
+    created: list[Plugin] = []
+    token = plugin_collector.set(created)
     try:
-        module = opener()
-        # A module that was imported before makes nothing now.
-        held = (v for v in vars(module).values() if isinstance(v, Plugin) and v.function.__module__ == module.__name__)
-        plugins = tuple(dict.fromkeys([*found, *held]))
+        module = import_it()
+        # A module that was imported before runs no decorators now, so its variables are searched too.
+        existing = (
+            value
+            for value in vars(module).values()
+            if isinstance(value, Plugin) and value.function.__module__ == module.__name__
+        )
+        plugins = tuple(dict.fromkeys([*created, *existing]))
         for plugin in plugins:
-            probe(plugin)
-    except Fault as error:
-        return Loaded(file, failure=Failure(file, str(error), error.line))
+            check_on_load(plugin)
+    except PluginError as error:
+        return LoadedModule(file, failure=Failure(file, str(error), error.line))
     except BaseException as error:
         if isinstance(error, KeyboardInterrupt) and threading.current_thread() is threading.main_thread():
             raise
         line = line_in(error, file)
-        return Loaded(file, failure=Failure(file, cause(error) + at(file, line), line))
+        return LoadedModule(file, failure=Failure(file, cause(error) + at(file, line), line))
     finally:
-        made.reset(token)
-    return Loaded(file, plugins)
+        plugin_collector.reset(token)
+    return LoadedModule(file, plugins)
 
 
-def _file_of(name: str) -> str:
-    """Without running any of it: a module's parent is looked into only if it is imported already."""
+def _find_source_file(name: str) -> str:
+    """Return a module's path, or else its name, without running it or importing its parent."""
     parent = name.rpartition(".")[0]
     spec = find_spec(name) if not parent or parent in sys.modules else None
     return spec.loader.path if spec and isinstance(spec.loader, SourceFileLoader) else name
 
 
-def _run(path: Path) -> ModuleType:
-    """Compile the source into a fresh module: the ordinary loader serves stale bytecode after a quick edit."""
+def _execute_file(path: Path) -> ModuleType:
+    """Run a file as a fresh module. The ordinary loader would use stale bytecode after a quick edit."""
     module = ModuleType(f"rbfstudio_user_plugin_{path.stem}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module

@@ -1,4 +1,7 @@
-"""A plugin, and a method: a plugin with a value for each of its parameters."""
+"""`Plugin`, a decorated function, and `Method`, a plugin with a value for each of its settings.
+
+A method is written as text, `name:key=value,…`. Nothing here imports NumPy, so that `--help` stays instant.
+"""
 
 import dis
 import inspect
@@ -22,6 +25,7 @@ T = TypeVar("T")
 Kind = Literal["basis", "clustering", "widths", "solver"]
 
 BUILT_IN = "rbfstudio_plugins"
+"""The package of the built-in plugins."""
 
 NOUNS: dict[Kind, str] = {
     "basis": "basis",
@@ -29,10 +33,11 @@ NOUNS: dict[Kind, str] = {
     "widths": "width rule",
     "solver": "solver",
 }
+"""What each kind of plugin is called in messages."""
 
 
-class Fault(StudioError):
-    """A plugin's own fault. The message names the plugin, and the `line` of its file where that is known."""
+class PluginError(StudioError):
+    """An error that a plugin caused. The message names the plugin, and the `line` of its file if that is known."""
 
     def __init__(self, message: str, line: int | None = None) -> None:
         super().__init__(message)
@@ -40,23 +45,25 @@ class Fault(StudioError):
 
 
 class Interrupted(Exception):
-    """Raised inside a plugin to end it."""
+    """Raised inside a plugin that hangs, to stop it."""
 
 
 class Call(NamedTuple):
-    """`since` is by `time.monotonic`."""
+    """A call of a plugin that is in progress. `since` is its start time, by `time.monotonic`."""
 
     plugin: "Plugin"
     since: float
 
 
 active_calls: dict[int, Call | None] = {}
+"""The innermost plugin call of each thread, by thread id."""
 
 
-def watched(plugin: "Plugin", work: Callable[[], T]) -> T:
-    """`work()`, known meanwhile as this thread's call."""
+def _run_tracked(plugin: "Plugin", work: Callable[[], T]) -> T:
+    """Call `work`, and list it in `active_calls` while it runs."""
     thread = threading.get_ident()
-    outer, active_calls[thread] = active_calls.get(thread), Call(plugin, time.monotonic())
+    outer = active_calls.get(thread)
+    active_calls[thread] = Call(plugin, time.monotonic())
     try:
         return work()
     finally:
@@ -123,7 +130,7 @@ class Plugin:
         """Pickle the code itself. `discovery` pickles a plugin by name instead wherever it can be found again."""
         import cloudpickle
 
-        return _rebuilt, (cloudpickle.dumps([getattr(self, field.name) for field in fields(self)]),)
+        return _unpickle_plugin, (cloudpickle.dumps([getattr(self, field.name) for field in fields(self)]),)
 
     def __deepcopy__(self, _memo: object) -> "Plugin":
         return self
@@ -133,10 +140,12 @@ class Plugin:
 
     @cached
     def file(self) -> str:
+        """The path of the file that defines the function."""
         return str(inspect.unwrap(self.function).__code__.co_filename)
 
     @property
     def package(self) -> str:
+        """The top-level package that defines the function."""
         return str(self.function.__module__).partition(".")[0]
 
     @property
@@ -149,15 +158,19 @@ class Plugin:
 
     @property
     def line(self) -> int:
-        """Where its result comes from: its one `return` or `yield`, or else its first line."""
+        """The line to blame for a bad result: the function's only `return` or `yield`, or else its first line."""
         code = inspect.unwrap(self.function).__code__
-        ends = "YIELD_VALUE" if code.co_flags & inspect.CO_GENERATOR else "RETURN_"
-        lines = {i.positions.lineno for i in dis.get_instructions(code) if i.positions and i.opname.startswith(ends)}
-        return (len(lines) == 1 and lines.pop()) or self.first_line
+        opcode_prefix = "YIELD_VALUE" if code.co_flags & inspect.CO_GENERATOR else "RETURN_"
+        lines = set()
+        for instruction in dis.get_instructions(code):
+            if instruction.positions and instruction.opname.startswith(opcode_prefix):
+                lines.add(instruction.positions.lineno)
+        only_line = lines.pop() if len(lines) == 1 else None
+        return only_line or self.first_line
 
-    def fault(self, what: str, advice: str = "") -> "Fault":
-        """The error for a result that breaks the contract. `what` goes on from the plugin's name."""
-        return Fault(f"The {self} {what}{at(self.file, self.line)}. {advice}".strip(), self.line)
+    def fault(self, problem: str, advice: str = "") -> PluginError:
+        """Make the error for a broken contract. `problem` continues a sentence that starts with the plugin's name."""
+        return PluginError(f"The {self} {problem}{at(self.file, self.line)}. {advice}".strip(), self.line)
 
     @property
     def help(self) -> str:
@@ -171,7 +184,7 @@ class Plugin:
         return next((line.strip() for line in lines if " = " in line or " ← " in line), "")
 
     def using(self, given: Mapping[str, object]) -> "Method":
-        """The method with the `given` values, checked, and defaults for the rest."""
+        """Make a method from the `given` settings, as values or text. They are validated, and the rest get defaults."""
         parameters = {parameter.name: parameter for parameter in self.parameters}
         values = {name: parameter.default for name, parameter in parameters.items()}
         for key, value in given.items():
@@ -187,15 +200,19 @@ class Plugin:
 
 @dataclass(frozen=True, eq=False)
 class Method:
+    """A plugin with a value for each of its settings."""
+
     plugin: Plugin
     values: Mapping[str, Value]
 
     def __str__(self) -> str:
-        """`name:key=value,…` with every value, so that it means the same if a default changes."""
+        """Write `name:key=value,…` with every value, so that it means the same if a default changes."""
         return join(self.plugin.name, self.values)
 
     def __call__(self, **offered: object) -> Any:
-        return self.run(partial(self.plugin.function, **{n: offered[n] for n in self.plugin.needs}, **self.values))
+        """Call the plugin with its settings, and with those of the `offered` arguments that it asks for."""
+        arguments = {name: offered[name] for name in self.plugin.needs}
+        return self.run(partial(self.plugin.function, **arguments, **self.values))
 
     @property
     def stops_by_itself(self) -> bool:
@@ -218,37 +235,44 @@ class Method:
         return None if value is None else float(value)
 
     def steps(self, **offered: object) -> Iterator[Step]:
-        """The results so far, whether the function returns one or yields many. The last is the result."""
+        """Call the plugin, and yield a step for each value that it yields or returns. The last is its result."""
         result = self(**offered)
-        values = _yielded(result) if inspect.isgenerator(result) else iter([result])
-        while (value := self.run(partial(next, values, values))) is not values:
+        values = _iter_yielded_and_returned(result) if inspect.isgenerator(result) else iter([result])
+        finished = object()
+        while True:
+            value = self.run(partial(next, values, finished))
+            if value is finished:
+                return
             yield value if isinstance(value, Step) else Step(value)
 
     def run(self, work: Callable[[], Any]) -> Any:
         """Call some of the plugin's code. Whatever it raises becomes an error with its name and line."""
         plugin = self.plugin
         try:
-            return watched(plugin, work)
+            return _run_tracked(plugin, work)
         except (Exception, SystemExit) as error:
-            # Another plugin's fault, or one of the input that the engine or a built-in has put into words.
-            if isinstance(error, StudioError) and (plugin.built_in or _frames(error)[-1].filename != plugin.file):
+            # A StudioError from a built-in, the engine or another plugin already has a message for the user.
+            if isinstance(error, StudioError) and (
+                plugin.built_in or _extract_frames(error)[-1].filename != plugin.file
+            ):
                 raise
             line = line_in(error, plugin.file) or plugin.line
-            raise Fault(f"The {plugin} failed: {cause(error)}{at(plugin.file, line)}", line) from error
+            raise PluginError(f"The {plugin} failed: {cause(error)}{at(plugin.file, line)}", line) from error
 
 
-def _rebuilt(pickled: bytes) -> Plugin:
+def _unpickle_plugin(pickled: bytes) -> Plugin:
     return Plugin(*pickle.loads(pickled))
 
 
-def _yielded(generator: Any) -> Iterator[object]:
-    """What a generator yields, and then what it returns."""
-    if (returned := (yield from generator)) is not None:
+def _iter_yielded_and_returned(generator: Any) -> Iterator[object]:
+    """Yield what a generator yields, and then what it returns, unless that is None."""
+    returned = yield from generator
+    if returned is not None:
         yield returned
 
 
 def cause(error: BaseException) -> str:
-    """An exception in one line."""
+    """Describe an exception in one line."""
     if isinstance(error, Interrupted):
         return "it did not answer, and was interrupted"
     text = error.msg if isinstance(error, SyntaxError) else str(error)
@@ -256,27 +280,29 @@ def cause(error: BaseException) -> str:
 
 
 def line_in(error: BaseException, file: str) -> int | None:
-    """The last line of `file` that an exception passed through."""
+    """Return the last line of `file` that an exception passed through, if any."""
     if isinstance(error, SyntaxError) and error.filename == file:
         return error.lineno
-    return next((frame.lineno for frame in reversed(_frames(error)) if frame.filename == file), None)
+    return next((frame.lineno for frame in reversed(_extract_frames(error)) if frame.filename == file), None)
 
 
 def at(file: str, line: int | None) -> str:
+    """Format a location as " (file.py, line 3)", or as an empty string if the line is unknown."""
     return f" ({Path(file).name}, line {line})" if line else ""
 
 
-def _frames(error: BaseException) -> traceback.StackSummary:
+def _extract_frames(error: BaseException) -> traceback.StackSummary:
     return traceback.extract_tb(error.__traceback__)
 
 
 def join(name: str, values: Mapping[str, object]) -> str:
+    """Write a method as `name:key=value,key=value`."""
     settings = ",".join(f"{key}={write(value)}" for key, value in values.items())
     return f"{name}:{settings}" if settings else name
 
 
 def split(text: str) -> tuple[str, dict[str, str]]:
-    """The name and the settings of `name:key=value,key=value`."""
+    """Parse `name:key=value,key=value` into the name and the text of each setting."""
     name, _, rest = text.partition(":")
     settings = {}
     for setting in filter(str.strip, rest.split(",")):
@@ -288,9 +314,10 @@ def split(text: str) -> tuple[str, dict[str, str]]:
 
 
 def name_of(text: str) -> str:
+    """Return the plugin's name from `name:key=value,…`."""
     return spelled(text.partition(":")[0])
 
 
 def spelled(name: str) -> str:
-    """A function's name as a method's: `first_rows` is `first-rows`."""
+    """Convert a name to its standard spelling: `First_Rows` becomes `first-rows`."""
     return name.strip().strip("_").replace("_", "-").lower()

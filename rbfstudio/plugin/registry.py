@@ -1,4 +1,4 @@
-"""The plugins that can be named, as they are at one moment. A reload makes a new registry."""
+"""The registry: a snapshot of the available plugins, by kind and name. A reload makes a new one."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from rbfstudio.errors import StudioError, listed, unknown
-from rbfstudio.plugin.contracts import probe
-from rbfstudio.plugin.loading import Failure, Loaded
-from rbfstudio.plugin.method import NOUNS, Fault, Kind, Method, Plugin, split
+from rbfstudio.plugin.contracts import check_on_load
+from rbfstudio.plugin.loading import Failure, LoadedModule
+from rbfstudio.plugin.method import NOUNS, Kind, Method, Plugin, PluginError, split
 from rbfstudio.plugin.step import Steps
 
 T = TypeVar("T")
@@ -18,15 +18,27 @@ T = TypeVar("T")
 pinned_registry: ContextVar["Registry | None"] = ContextVar("pinned_registry", default=None)
 
 
-class _Adopted(str):
-    """A name that goes on meaning this plugin, though another thread adopts one of the same name."""
+class _AdoptedName(str):
+    """A name that stays bound to its plugin, even if another thread adopts a plugin of the same name."""
 
     plugin: Plugin
 
 
 @dataclass(eq=False)
 class Registry:
-    """`files` has the plugins in use from each file; for one with a failure, those of its last good version."""
+    """The available plugins.
+
+    Attributes
+    ----------
+    failures
+        The modules that did not load.
+    files
+        The plugins in use from each file. For a file that failed, they are those of its last good version.
+    adopted
+        The plugins that the running program defined and passed in, which no reload could find.
+    skipped
+        Whether all but the built-in plugins were skipped.
+    """
 
     plugins: dict[tuple[Kind, str], Plugin] = field(default_factory=dict)
     failures: list[Failure] = field(default_factory=list)
@@ -35,56 +47,74 @@ class Registry:
     skipped: bool = False
 
     def of_kind(self, kind: Kind) -> list[Plugin]:
+        """Return the plugins of one kind, sorted by name."""
         return [plugin for key, plugin in sorted(self.plugins.items()) if key[0] == kind]
 
     def failure(self, file: str) -> Failure | None:
+        """Return the failure of this file, or None if it loaded."""
         return next((failure for failure in self.failures if failure.file == file), None)
 
     def method(self, kind: Kind, text: str) -> Method:
-        """The method that `name` or `name:key=value,…` stands for."""
+        """Return the method that `name` or `name:key=value,…` stands for, or raise a StudioError."""
         name, settings = split(text)
-        own = text.plugin if isinstance(text, _Adopted) and text.plugin.kind == kind else None
-        if plugin := own or self.plugins.get((kind, name)):
+        if isinstance(text, _AdoptedName) and text.plugin.kind == kind:
+            return text.plugin.using(settings)
+        if plugin := self.plugins.get((kind, name)):
             return plugin.using(settings)
         known = (plugin.name for plugin in self.of_kind(kind))
-        raise StudioError(f"{unknown(NOUNS[kind], name, known)} {self.excuse}".strip())
+        raise StudioError(f"{unknown(NOUNS[kind], name, known)} {self.missing_reason}".strip())
 
     @property
-    def excuse(self) -> str:
-        """Why a plugin may be missing though its file is in place."""
+    def missing_reason(self) -> str:
+        """A sentence on why a plugin may be missing though its file is in place, or an empty string."""
         if self.skipped:
             return "Your own plugins were skipped."
+        if not self.failures:
+            return ""
         files = listed(Path(failure.file).name for failure in self.failures)
-        return files and f"It may be in a file that did not load ({files}); 'rbfstudio plugins list' says why."
+        return f"It may be in a file that did not load ({files}); 'rbfstudio plugins list' says why."
 
     def adopt(self, plugin: Plugin) -> str:
-        """Add a plugin that the running program defined, in place of any earlier one of its own, and name it."""
-        probe(plugin)
+        """Add a plugin that the running program defined, and return its name for use in a recipe.
+
+        It replaces an adopted plugin of the same name, but may not take the name of any other.
+        """
+        check_on_load(plugin)
         if self.plugins.get((plugin.kind, plugin.name)) not in self.adopted:
-            self._refuse_twin(plugin)
+            self._check_name_is_free(plugin)
         self.adopted.add(plugin)
         self.plugins[plugin.kind, plugin.name] = plugin
-        name = _Adopted(plugin.name)
+        name = _AdoptedName(plugin.name)
         name.plugin = plugin
         return name
 
-    def add(self, loaded: Loaded) -> None:
-        """All the plugins of a module, or none of them and a failure."""
+    def add(self, loaded: LoadedModule) -> None:
+        """Add all the plugins of a module. If it failed to load, or a name is taken, add only a failure."""
         trial, failure = Registry(dict(self.plugins)), loaded.failure
         try:
             for plugin in loaded.plugins:
-                trial._refuse_twin(plugin)
+                trial._check_name_is_free(plugin)
                 trial.plugins[plugin.kind, plugin.name] = plugin
-        except Fault as error:
+        except PluginError as error:
             failure = Failure(loaded.file, str(error), error.line)
         if failure:
             self.failures.append(failure)
         else:
-            self.plugins, self.files[loaded.file] = trial.plugins, loaded.plugins
+            self.plugins = trial.plugins
+            self.files[loaded.file] = loaded.plugins
+
+    def restore(self, file: str, last_good: tuple[Plugin, ...]) -> None:
+        """Put back the earlier plugins of a file that now fails, except those whose names have been taken."""
+        restored = []
+        for plugin in last_good:
+            owner = self.plugins.setdefault((plugin.kind, plugin.name), plugin)
+            if owner is plugin:
+                restored.append(plugin)
+        self.files[file] = tuple(restored)
 
     @contextmanager
     def in_force(self) -> Iterator[None]:
-        """Make `current_registry()` give this one, in this thread."""
+        """Make `current_registry()` return this registry inside the block, in this thread."""
         token = pinned_registry.set(self)
         try:
             yield
@@ -92,7 +122,7 @@ class Registry:
             pinned_registry.reset(token)
 
     def keep(self, steps: Steps[T]) -> Steps[T]:
-        """The same stream, which goes on finding these plugins whatever is reloaded meanwhile."""
+        """Run a stream of steps with this registry pinned, so that a reload does not affect it."""
         while True:
             try:
                 with self.in_force():
@@ -101,8 +131,10 @@ class Registry:
                 return end.value  # type: ignore[no-any-return]
             yield step
 
-    def _refuse_twin(self, plugin: Plugin) -> None:
-        twin = self.plugins.get((plugin.kind, plugin.name), plugin)
-        if twin is not plugin:
-            place = "built in" if twin.built_in else f"in {twin.file}"
-            raise Fault(f"There is already a {twin}, {place}. Give this one another name.", plugin.first_line)
+    def _check_name_is_free(self, plugin: Plugin) -> None:
+        existing = self.plugins.get((plugin.kind, plugin.name), plugin)
+        if existing is not plugin:
+            location = "built in" if existing.built_in else f"in {existing.file}"
+            raise PluginError(
+                f"There is already a {existing}, {location}. Give this one another name.", plugin.first_line
+            )

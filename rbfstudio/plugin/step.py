@@ -1,4 +1,4 @@
-"""One moment of training. Progress bars, Stop and the list of steps all read the same stream of these."""
+"""One step of training. Progress bars, Stop and playback all read the same stream of steps."""
 
 from collections.abc import Generator
 from dataclasses import dataclass
@@ -11,16 +11,26 @@ if TYPE_CHECKING:  # `--help` imports this module, and must not wait for NumPy.
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """What a generator plugin may yield in place of its bare result so far.
+    """A progress report, which a generator plugin may yield in place of its bare result so far.
 
-    value        the result so far: centres from a clustering method, weights from a solver
-    caption      what has just happened, as a short sentence
-    progress     the share of the work that is done, from 0 to 1, where that is known
-    assignments  each row's cluster, where every row has one
-    formula      what was computed, with this step's numbers; by default, the formula in the plugin's docstring
-
-    The engine fills in `stage`; `span`, the share of the work that one sweep over the rows, begun after this step,
-    will add; and `rows`, where the assignments are for only some.
+    Attributes
+    ----------
+    value
+        The result so far: centres from a clustering method, or weights from a solver.
+    caption
+        What has just happened, as a short sentence.
+    progress
+        The share of the work that is done, from 0 to 1, if that is known.
+    assignments
+        Each row's cluster, if every row has one.
+    formula
+        What was computed, with this step's numbers. The default is the formula in the plugin's docstring.
+    stage
+        Set by the engine: the stage of training.
+    span
+        Set by the engine: the progress that one pass over the rows, begun after this step, will add.
+    rows
+        Set by the engine: the rows that `assignments` covers, if it covers only some.
     """
 
     value: Any = None
@@ -43,3 +53,4 @@ class Step:
 
 Result = TypeVar("Result")
 Steps = Generator[Step, None, Result]
+"""A long computation, as a generator that yields its steps and returns its result."""

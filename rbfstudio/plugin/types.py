@@ -1,4 +1,4 @@
-"""Names for the values that every layer passes around."""
+"""Type aliases that every layer uses."""
 
 from typing import Any
 

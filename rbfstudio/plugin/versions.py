@@ -1,4 +1,4 @@
-"""Telling one version of a basis from another, by its values. A model predicts only with the one that trained it."""
+"""Telling versions of a basis apart by their values. A model predicts only with the version that trained it."""
 
 from functools import lru_cache
 
@@ -11,50 +11,60 @@ from rbfstudio.plugin.types import Array
 
 
 class Saved(Basis):
-    """The basis that a file names. It refuses to be called until that version is found, and from then on is it."""
+    """The basis of a model that was loaded from a file.
+
+    Calling it raises an error until the registry has a plugin with the saved values. From then on it uses that plugin.
+    """
 
     _file: str
+    """The model's file, for error messages. It is emptied once the plugin has been found."""
 
     def __init__(self, text: str, signature: Array, fingerprint: Array | None, file: str) -> None:
         name, settings = split(text)
         super().__init__(Method(Plugin("basis", name, self.__call__, (), ()), settings))
+        # The dataclass is frozen, and these values take the place of its cached properties.
         vars(self).update(signature=signature, fingerprint=fingerprint, _file=file)
 
     def __call__(self, r2: Array) -> Array:
-        if lack := self.lack:
-            raise StudioError(lack)
+        if reason := self.lack:
+            raise StudioError(reason)
         return super().__call__(r2)
 
     @property
     def lack(self) -> str:
-        """Why it cannot be called; empty if it can."""
-        if self._file and (found := counterpart(self)):
-            vars(self).update(method=found.method, _file="")
+        """Why the basis cannot be called, or an empty string if it can. Reading this looks for the plugin again."""
+        match = _find_matching_basis(self) if self._file else None
+        if match:
+            vars(self).update(method=match.method, _file="")
         if not self._file:
             return ""
         if plugin := current_registry().plugins.get(("basis", self.method.plugin.name)):
             remedy = f"Restore {plugin.file}, or train again."
             return f"The {plugin} has changed since {self._file} was trained with it. {remedy}"
-        remedy = f"Put its plugin file in {user_folder()}. {current_registry().excuse}"
+        remedy = f"Put its plugin file in {user_folder()}. {current_registry().missing_reason}"
         return f"{self._file} needs the basis '{self.method}', which is missing. {remedy}".strip()
 
 
 def superseded(basis: Basis) -> bool:
-    """Whether its name now stands for other values."""
+    """Return whether the registry now has a plugin of this basis's name that gives different values."""
     plugin = basis.method.plugin
-    return current_registry().plugins.get(("basis", plugin.name), plugin) is not plugin and not counterpart(basis)
+    current = current_registry().plugins.get(("basis", plugin.name), plugin)
+    return current is not plugin and not _find_matching_basis(basis)
 
 
-def counterpart(basis: Basis) -> Basis | None:
-    """The registry's basis of this name and these settings, if it has the same values."""
+def _find_matching_basis(basis: Basis) -> Basis | None:
+    """Return the registry's basis with this name and these settings, if it gives the same values."""
     plugin = current_registry().plugins.get(("basis", basis.method.plugin.name))
-    found = plugin and _probed(plugin, str(basis.method)).wait(shelf().patience)
-    return found if found and found.matches(basis.signature, basis.fingerprint) else None
+    match = plugin and _start_probing(plugin, str(basis.method)).wait(shelf().patience)
+    return match if match and match.matches(basis.signature, basis.fingerprint) else None
 
 
 @lru_cache(256)
-def _probed(plugin: Plugin, text: str) -> BackgroundTask[Basis | None]:
-    """In a thread of its own, since the window asks too, and these settings may be ones with which it hangs."""
+def _start_probing(plugin: Plugin, text: str) -> BackgroundTask[Basis | None]:
+    """Start computing a basis's signature. The task's result is None if that fails.
+
+    It runs in its own thread, because the window calls this too, and the plugin may hang with these settings.
+    """
 
     def probe() -> Basis | None:
         try:

@@ -53,7 +53,7 @@ def test_a_bad_name_is_refused_and_nothing_is_overwritten(plugin_folder, name):
     assert [file.read_text() for file in plugin_folder.iterdir()] == ["# Mine."]
 
 
-def findings(function, **traits):
+def examine_by_topic(function, **traits):
     basis, gaussian = (
         Basis(rbf.basis(**traits)(function).using({})),
         Basis(current_registry().method("basis", "gaussian")),
@@ -70,11 +70,11 @@ def findings(function, **traits):
         (lambda r: r**3, "Global: .* linear tail", "No"),
     ],
 )
-def test_the_character_of_known_bases_is_found(function, reach, definite):
-    found = findings(function)
-    assert re.match(reach, found["Reach"].text)
-    assert re.match(definite, found["Positive definite"].text)
-    assert "bad" not in {finding.verdict for finding in found.values()}
+def test_the_properties_of_known_bases_are_found(function, reach, definite):
+    by_topic = examine_by_topic(function)
+    assert re.match(reach, by_topic["Reach"].text)
+    assert re.match(definite, by_topic["Positive definite"].text)
+    assert "bad" not in {finding.verdict for finding in by_topic.values()}
 
 
 @pytest.mark.parametrize(
@@ -87,8 +87,8 @@ def test_the_character_of_known_bases_is_found(function, reach, definite):
         (lambda r2: np.exp(-r2), {"derivative": lambda r2: r2}, "Derivative"),
     ],
 )
-def test_each_broken_duty_is_found_by_the_bench_and_by_check(function, traits, topic):
-    finding = findings(function, **traits)[topic]
+def test_each_broken_requirement_is_found_by_examine_and_by_check(function, traits, topic):
+    finding = examine_by_topic(function, **traits)[topic]
     assert finding.verdict == "bad"
     with pytest.raises(rbf.StudioError, match=re.escape(finding.text)):
         check(rbf.basis(**traits)(function))
@@ -100,21 +100,21 @@ def test_a_declared_derivative_may_be_infinite_at_a_cusp():
         assert_allclose(Basis(cusp.using({})).with_slope(np.array([[0.0, 1.0]]))[1], [[0, -0.5 / np.e]])
 
 
-def test_a_slider_offers_only_valid_values_and_takes_in_the_default():
+def test_a_slider_offers_only_valid_values_and_includes_the_default():
     ranges = [Range(), Range(0), Range(0, 3), Range(-5, 5), Range(high=0), Range(1e-9, 3), Range(1e3), Range(2, 2.75)]
-    ranges += [Range(each.low, each.high, exclusive=True) for each in ranges]
+    ranges += [Range(bounds.low, bounds.high, exclusive=True) for bounds in ranges]
     parameters = [p for plugin in built_in().plugins.values() for p in plugin.parameters]
     for default in (None, 0, 1, -3, 2000, 1e-7, 0.5, 2.5, -0.25, 1e6):
         valid = [bounds for bounds in ranges if default is None or default in bounds]
         parameters += [Parameter("p", int if isinstance(default, int) else float, default, bounds) for bounds in valid]
     for parameter in parameters:
-        way = slider_range(parameter)
-        assert bool(way) == (parameter.type in (int, float) and not parameter.choices), parameter
-        if way:
-            values = [parameter.parse(way.value(share)) for share in np.linspace(0, 1, 21).tolist()]
+        slider = slider_range(parameter)
+        assert bool(slider) == (parameter.type in (int, float) and not parameter.choices), parameter
+        if slider:
+            values = [parameter.parse(slider.value(share)) for share in np.linspace(0, 1, 21).tolist()]
             assert values == sorted(values), parameter
             assert values[0] < values[-1], parameter
-            assert parameter.default is None or way.low <= parameter.default <= way.high, parameter
+            assert parameter.default is None or slider.low <= parameter.default <= slider.high, parameter
 
 
 def test_the_package_of_the_docs_installs_and_is_found_by_its_entry_point(plugin_folder, tmp_path):

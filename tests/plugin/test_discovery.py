@@ -11,7 +11,7 @@ from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.contracts import check
 from rbfstudio.plugin.discovery import current_registry
 
-HEAD = "import numpy as np\nfrom rbfstudio import basis, clustering, solver, width_rule, Step\n"
+IMPORTS = "import numpy as np\nfrom rbfstudio import basis, clustering, solver, width_rule, Step\n"
 GOOD = "@basis\ndef good(r):\n    return 1 / (1 + r)\n"
 
 
@@ -28,9 +28,9 @@ GOOD = "@basis\ndef good(r):\n    return 1 / (1 + r)\n"
         ("@basis\ndef gaussian(r):\n    return r\n", "already a basis 'gaussian'"),
     ],
 )
-def test_a_broken_file_loads_not_at_all_and_harms_no_other(plugin_folder, source, message):
-    (plugin_folder / "bad.py").write_text(HEAD + GOOD.replace("good", "innocent") + source)
-    (plugin_folder / "good.py").write_text(HEAD + GOOD)
+def test_a_broken_file_adds_no_plugin_and_does_not_affect_other_files(plugin_folder, source, message):
+    (plugin_folder / "bad.py").write_text(IMPORTS + GOOD.replace("good", "innocent") + source)
+    (plugin_folder / "good.py").write_text(IMPORTS + GOOD)
     (failure,) = current_registry().failures
     assert Path(failure.file).name == "bad.py"
     assert message in failure.error
@@ -40,13 +40,13 @@ def test_a_broken_file_loads_not_at_all_and_harms_no_other(plugin_folder, source
 
 
 def test_plugins_are_never_taken_from_the_working_directory(plugin_folder, tmp_path, monkeypatch):
-    (tmp_path / "good.py").write_text(HEAD + GOOD)
+    (tmp_path / "good.py").write_text(IMPORTS + GOOD)
     monkeypatch.chdir(tmp_path)
     assert ("basis", "good") not in current_registry().plugins
 
 
 def test_an_installed_package_is_found_by_its_entry_point(plugin_folder, tmp_path, monkeypatch):
-    (tmp_path / "extra_bases.py").write_text(HEAD + GOOD)
+    (tmp_path / "extra_bases.py").write_text(IMPORTS + GOOD)
     info = tmp_path / "extra-1.0.dist-info"
     info.mkdir()
     (info / "METADATA").write_text("Name: extra\nVersion: 1.0\n")
@@ -93,7 +93,7 @@ def test_a_program_can_pass_its_own_plugins(plugin_folder, wave):
     ],
 )
 def test_a_plugin_that_breaks_its_contract_is_named(plugin_folder, wave, kind, source, message):
-    (plugin_folder / "mine.py").write_text(HEAD + source)
+    (plugin_folder / "mine.py").write_text(IMPORTS + source)
     with pytest.raises(rbf.StudioError, match=message):
         rbf.train(*wave, **{kind: "mine"})
     with pytest.raises(rbf.StudioError, match=message):
@@ -101,7 +101,9 @@ def test_a_plugin_that_breaks_its_contract_is_named(plugin_folder, wave, kind, s
 
 
 def test_a_basis_that_fails_between_the_probes_is_named(plugin_folder, wave):
-    (plugin_folder / "mine.py").write_text(HEAD + "@basis\ndef mine(r):\n    return np.sqrt((r - 1.1) * (r - 1.4))\n")
+    (plugin_folder / "mine.py").write_text(
+        IMPORTS + "@basis\ndef mine(r):\n    return np.sqrt((r - 1.1) * (r - 1.4))\n"
+    )
     with pytest.raises(rbf.StudioError, match="basis 'mine' gave NaN"):
         rbf.train(*wave, basis="mine")
 
@@ -114,10 +116,10 @@ def test_importing_the_package_and_training_need_neither_qt_nor_scikit_learn():
     assert not {"PySide6", "sklearn", "scipy"} & set(loaded)
 
 
-def test_plugins_made_in_a_loop_all_load_and_twins_are_refused(plugin_folder):
+def test_plugins_made_in_a_loop_all_load_and_duplicate_names_are_refused(plugin_folder):
     loop = "for p in (1, 2):\n    basis(lambda r, n=np.int64(p): 1 / (1 + r) ** n, name={})\n"
-    (plugin_folder / "family.py").write_text(HEAD + loop.format("f'power{p}'"))
-    (plugin_folder / "twins.py").write_text(HEAD + loop.format("'twin'"))
+    (plugin_folder / "family.py").write_text(IMPORTS + loop.format("f'power{p}'"))
+    (plugin_folder / "twins.py").write_text(IMPORTS + loop.format("'twin'"))
     assert [str(current_registry().method("basis", f"power{p}")) for p in (1, 2)] == ["power1:n=1", "power2:n=2"]
     assert "already a basis 'twin'" in current_registry().failures[0].error
 

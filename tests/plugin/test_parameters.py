@@ -23,7 +23,7 @@ def every_kind(
     return r
 
 
-def using(text):
+def make_method(text):
     return every_kind.using(split(text)[1])
 
 
@@ -36,9 +36,9 @@ def test_the_signature_and_the_docstring_say_everything():
 
 
 def test_a_method_is_written_with_every_value_and_reads_back():
-    text = str(using("x: power = 1e-7 , smooth=no"))
+    text = str(make_method("x: power = 1e-7 , smooth=no"))
     assert text == "every-kind:power=1e-07,count=3,smooth=false,mode=a,scale=auto"
-    assert using(text).values == {"power": 1e-7, "count": 3, "smooth": False, "mode": "a", "scale": None}
+    assert make_method(text).values == {"power": 1e-7, "count": 3, "smooth": False, "mode": "a", "scale": None}
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def test_a_method_is_written_with_every_value_and_reads_back():
 )
 def test_a_bad_value_is_explained(setting, message):
     with pytest.raises(StudioError, match=message):
-        using(f"x:{setting}")
+        make_method(f"x:{setting}")
 
 
 def test_a_bad_signature_is_explained():

@@ -24,21 +24,21 @@ def save(plugin_folder):
     return save
 
 
-def peak():
+def bump_at_zero():
     return current_registry().method("basis", "bump").plugin(0.0)
 
 
-def moons(**settings):
+def make_moons_project(**settings):
     project = Project(open_document("moons:rows=60"))
     project.edit_recipe(preset="classic", **settings)
     return project
 
 
-def test_a_quick_edit_is_taken_up_and_an_untouched_file_is_not_run_again(save):
+def test_a_quick_edit_is_loaded_and_an_unchanged_file_is_not_run_again(save):
     first = save(BUMP.format("1 / (1 + r)"))
     assert shelf().reload() is first
     save(BUMP.format("2 / (1 + r)"))
-    assert (peak(), first.method("basis", "bump").plugin(0.0)) == (2, 1)
+    assert (bump_at_zero(), first.method("basis", "bump").plugin(0.0)) == (2, 1)
 
 
 @pytest.mark.parametrize("bad", ["(1 +", "1 / r", "r.nothing", "r.sum()", "__import__('sys').exit()"])
@@ -46,19 +46,19 @@ def test_a_bad_edit_keeps_the_last_good_version_and_points_at_the_line(save, bad
     save(BUMP.format("3 / (1 + r)"))
     for again in ("", "\n"):
         (failure,) = save(BUMP.format(bad) + again).failures
-        assert (peak(), failure.line) == (3, 5)
+        assert (bump_at_zero(), failure.line) == (3, 5)
         assert "bump.py, line 5" in failure.error
     assert not save(BUMP.format("4 / (1 + r)")).failures
-    assert peak() == 4
+    assert bump_at_zero() == 4
 
 
-def test_a_name_stays_with_its_file_until_that_lets_it_go(save, plugin_folder):
+def test_a_name_belongs_to_its_first_file_until_that_file_is_deleted(save, plugin_folder):
     save(BUMP.format("1 + r"))
     (failure,) = save(BUMP.format("2 + r"), "another").failures
-    assert (peak(), failure.line) == (1, 3)
+    assert (bump_at_zero(), failure.line) == (1, 3)
     (plugin_folder / "bump.py").unlink()
     assert not shelf().reload().failures
-    assert peak() == 2
+    assert bump_at_zero() == 2
 
 
 def test_a_programs_own_plugin_outlives_a_reload(save):
@@ -66,24 +66,24 @@ def test_a_programs_own_plugin_outlives_a_reload(save):
     assert save(BUMP.format("r")).plugins["basis", "mine"] is mine
 
 
-def test_a_file_that_hangs_holds_up_no_other_and_can_be_given_up(save):
+def test_a_file_that_hangs_blocks_no_other_and_can_be_interrupted(save):
     shelf().patience = 0.2
     save(BUMP.format("5 + r"), "later")
     (failure,) = save("import time\nwhile True: time.sleep(0.01)\n", "endless").failures
-    assert (failure.hangs, failure.line, peak()) == (True, 2, 5)
+    assert (failure.hangs, failure.line, bump_at_zero()) == (True, 2, 5)
     shelf().give_up()
     shelf().patience = 30
     assert "was interrupted (endless.py, line 2)" in shelf().reload().failures[0].error
 
 
-def test_a_slow_file_is_taken_up_when_it_is_done(save, monkeypatch):
+def test_a_slow_file_is_used_once_it_has_loaded(save, monkeypatch):
     monkeypatch.setattr(threading, "gate", threading.Event(), raising=False)
     shelf().patience = 0
     assert save("import threading\nthreading.gate.wait()\n" + BUMP.format("6 + r")).failures[0].hangs
     threading.gate.set()
     shelf().patience = 30
     assert not shelf().reload().failures
-    assert peak() == 6
+    assert bump_at_zero() == 6
 
 
 def test_a_file_may_train_as_it_loads(save):
@@ -94,7 +94,7 @@ def test_a_file_may_train_as_it_loads(save):
 def test_a_running_job_keeps_its_version_in_every_fold(save, job):
     def predicted(watch):
         save(BUMP.format("1 / (1 + r)"))
-        state = moons(basis="bump").state
+        state = make_moons_project(basis="bump").state
         if job == "train":
             return follow(state.train(), watch).score.probabilities
         return follow(sweeping(state.folds(), state.recipe, "units", [3, 4]), watch).scores[4].probabilities
@@ -105,7 +105,7 @@ def test_a_running_job_keeps_its_version_in_every_fold(save, job):
 def test_a_model_is_out_of_date_by_its_basis_values_and_keeps_its_own(save):
     formula = "1 / (1 + r) * (r < {})"
     save(BUMP.format(formula.format(1.2)))
-    project = moons(basis="bump")
+    project = make_moons_project(basis="bump")
     project.add_run(follow(project.state.train()))
     state = project.state
     outputs, pickled = state.model.outputs(state.table), pickle.dumps(state.model)
@@ -122,7 +122,7 @@ def test_a_model_is_out_of_date_by_its_basis_values_and_keeps_its_own(save):
 def test_an_edit_of_another_kind_makes_the_run_out_of_date_too(save):
     rule = "from rbfstudio import width_rule\n@width_rule\ndef wide(x):\n    return {}\n"
     save(rule.format(1))
-    project = moons(widths="wide")
+    project = make_moons_project(widths="wide")
     project.add_run(follow(project.state.train()))
     assert not project.state.outdated
     save(rule.format(2))

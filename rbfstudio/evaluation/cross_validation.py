@@ -1,4 +1,4 @@
-"""Honest scores: every choice is made again on a part of the rows, and judged on the rest."""
+"""Cross-validation. All of training, with its searches, is repeated on each fold, so no test row affects it."""
 
 import time
 from collections.abc import Callable
@@ -12,7 +12,8 @@ from rbfstudio.data.dataset import Dataset
 from rbfstudio.errors import StudioError
 from rbfstudio.evaluation import importance
 from rbfstudio.evaluation.folds import Folds, divide
-from rbfstudio.evaluation.score import Answer, Score
+from rbfstudio.evaluation.predictors import Learner, Predictor
+from rbfstudio.evaluation.score import Score
 from rbfstudio.evaluation.splits import Split
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
@@ -20,105 +21,134 @@ from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
 from rbfstudio.training.pipeline import training
 
-Learner = Callable[[Dataset], Steps[Answer]]
+_FOLD_COST = 0.8
+"""For the progress bar: the time to train on one fold, relative to training on all the rows."""
+
+_TRAINING_SHARE_WITH_TEST_FILE = 0.95
+"""For the progress bar: a test file needs no more training, so scoring it is quick."""
 
 
 def scored_training(dataset: Dataset, recipe: Recipe, folds: Folds | None = None) -> Steps[tuple[Model, Score]]:
-    """The model from all the rows, and the recipe's score on `folds`, or else on the default split."""
+    """Train a model on all the rows, and score its recipe on `folds`, or else on the automatic split."""
     folds = folds or divide(dataset, Split(), recipe.seed)
-    share = 1 / (1 + 0.8 * _trainings(folds)) if folds.test is None else 0.95
+    share = 1 / (1 + _FOLD_COST * _count_trainings(folds)) if folds.test is None else _TRAINING_SHARE_WITH_TEST_FILE
     model = yield from within(0, share, training(dataset, recipe))
     yield Step(model, "Trained on all the rows", share, stage="score")
-    if not folds.tested:
+    if not folds.n_tested:
         score = score_of(model, dataset.values, dataset.truth, dataset.rows)
         return model, replace(score, on="training", repetitive=folds.repetitive, pure_error=folds.pure_error)
 
-    def trained(_: Dataset) -> Steps[Answer]:
+    def reuse_model(_: Dataset) -> Steps[Predictor]:
         yield Step(caption="Predicting")
-        return partial(answer, model)
+        return partial(_predict, model)
 
-    learner = learner_of(recipe) if folds.test is None else trained
-    return model, (yield from within(share, 1, full_score(folds, learner)))
+    learner = learner_of(recipe) if folds.test is None else reuse_model
+    return model, (yield from within(share, 1, compute_full_score(folds, learner)))
 
 
-def full_score(folds: Folds, learn: Learner) -> Steps[Score]:
-    """The held-out score, with the inputs' importance and, where the rows come in clumps, the score on new clumps."""
-    share = folds.tested / max(1, _trainings(folds))
-    score = yield from within(0, share, held_out(folds, learn, weigh=True))
+def compute_full_score(folds: Folds, learn: Learner) -> Steps[Score]:
+    """Compute the held-out score, the inputs' importance and, if the rows form clumps, the score on new clumps."""
+    share = folds.n_tested / max(1, _count_trainings(folds))
+    score = yield from within(0, share, score_held_out(folds, learn, with_importance=True))
     if folds.by_clump is None:
         return score
-    steps = relay(held_out(folds.by_clump, learn), lambda step: replace(step, caption=f"New clumps. {step.caption}"))
+    steps = relay(
+        score_held_out(folds.by_clump, learn), lambda step: replace(step, caption=f"New clumps. {step.caption}")
+    )
     return replace(score, new_clumps=(yield from within(share, 1, steps)))
 
 
-def _trainings(folds: Folds) -> int:
-    return folds.tested + (folds.by_clump.tested if folds.by_clump else 0)
+def _count_trainings(folds: Folds) -> int:
+    return folds.n_tested + (folds.by_clump.n_tested if folds.by_clump else 0)
 
 
-def learner_of(recipe: Recipe, then: Callable[[Model], object] = lambda model: None) -> Learner:
-    """`then` is shown each model that is trained."""
+def learner_of(recipe: Recipe, on_trained: Callable[[Model], object] = lambda model: None) -> Learner:
+    """Make a learner that trains with this recipe, and calls `on_trained` with each model."""
 
-    def learn(dataset: Dataset) -> Steps[Answer]:
-        then(model := (yield from training(dataset, recipe)))
-        return partial(answer, model)
+    def learn(dataset: Dataset) -> Steps[Predictor]:
+        model = yield from training(dataset, recipe)
+        on_trained(model)
+        return partial(_predict, model)
 
     return learn
 
 
-def held_out(folds: Folds, learn: Learner, weigh: bool = False) -> Steps[Score]:
-    """The score of whatever `learn` makes of each training part. To `weigh` is to find the inputs' importance too."""
-    if not (tested := folds.tested):
+def score_held_out(folds: Folds, learn: Learner, with_importance: bool = False) -> Steps[Score]:
+    """Train on each fold's training rows, and score the predictions for all the held-out rows together."""
+    dataset, n_folds = folds.dataset, folds.n_tested
+    if not n_folds:
         raise StudioError("The table has too few different rows to hold any out.")
-    dataset, parts, chances, shuffled, learning, predicting = folds.dataset, [], [], [], 0.0, 0.0
-    for fold, (train, test, groups) in enumerate(folds.parts()):
-        label = f"Fold {fold + 1} of {tested}" if tested > 1 else "Hold-out"
+    fold_results, fold_probabilities, shuffled_losses = [], [], []
+    training_time = prediction_time = 0.0
+    for fold, (train, test, groups) in enumerate(folds.iter_parts()):
+        label = f"Fold {fold + 1} of {n_folds}" if n_folds > 1 else "Hold-out"
 
-        def as_scoring(step: Step, label: str = label) -> Step:
+        def label_step(step: Step, label: str = label) -> Step:
             return replace(step, value=None, caption=f"{label}. {step.caption}", stage="score")
 
-        start = time.perf_counter()
-        respond = yield from within(fold / tested, (fold + 1) / tested, relay(learn(train), as_scoring))
-        learned = time.perf_counter()
-        predicted, probabilities = respond(test.values)
-        learning, predicting = learning + learned - start, predicting + time.perf_counter() - learned
-        alone = folds.test is None and not np.ptp(groups)
-        # Without one row, the commonest class of a balanced table is always another: no one would guess so badly.
-        guess = dataset.baseline if alone and dataset.target.labels else train.baseline
-        parts.append((test.rows, test.truth, predicted, np.broadcast_to(guess, predicted.shape), groups))
-        chances += [] if probabilities is None else [probabilities]
-        if weigh and len(dataset.fields) <= importance.MAX_COLUMNS:
-            shuffled.append(
-                importance.shuffled_losses(respond, test, tested, train.values if alone else None) * len(test)
-            )
-    rows, truth, predicted, guessed, groups = map(np.concatenate, zip(*parts, strict=True))
+        started_at = time.perf_counter()
+        predict = yield from within(fold / n_folds, (fold + 1) / n_folds, relay(learn(train), label_step))
+        trained_at = time.perf_counter()
+        y_pred, probabilities = predict(test.values)
+        prediction_time += time.perf_counter() - trained_at
+        training_time += trained_at - started_at
+
+        is_single_group = folds.test is None and not np.ptp(groups)
+        # Leaving one row out of a balanced table makes its class the rarest, so that baseline would always be wrong.
+        guess = dataset.baseline if is_single_group and dataset.target.labels else train.baseline
+        fold_results.append((test.rows, test.truth, y_pred, np.broadcast_to(guess, y_pred.shape), groups))
+        if probabilities is not None:
+            fold_probabilities.append(probabilities)
+        if with_importance and len(dataset.fields) <= importance.MAX_COLUMNS:
+            donors = train.values if is_single_group else None
+            shuffled_losses.append(importance.compute_shuffled_losses(predict, test, n_folds, donors) * len(test))
+
+    rows, y_true, y_pred, y_baseline, groups = map(np.concatenate, zip(*fold_results, strict=True))
+    input_names: tuple[str, ...] = ()
+    importances = None
+    if shuffled_losses:
+        input_names = tuple(field.name for field in dataset.fields)
+        importances = importance.compute_importance(np.sum(shuffled_losses, axis=0) / len(rows), dataset.target)
     return Score(
-        dataset.target,
-        "held-out" if folds.test is None else "test",
-        tested,
-        rows,
-        truth,
-        predicted,
-        guessed,
-        folds.repetitive,
-        np.concatenate(chances) if chances else None,
-        groups,
-        folds.where,
-        folds.how,
-        tuple(field.name for field in dataset.fields) if shuffled else (),
-        importance.rises(np.sum(shuffled, axis=0) / len(rows), dataset.target) if shuffled else None,
-        learning / tested,
-        predicting / len(rows),
-        folds.pure_error,
+        target=dataset.target,
+        on="held-out" if folds.test is None else "test",
+        folds=n_folds,
+        rows=rows,
+        truth=y_true,
+        predicted=y_pred,
+        guessed=y_baseline,
+        repetitive=folds.repetitive,
+        probabilities=np.concatenate(fold_probabilities) if fold_probabilities else None,
+        groups=groups,
+        where=folds.where,
+        how=folds.how,
+        inputs=input_names,
+        rises=importances,
+        training_time=training_time / n_folds,
+        prediction_time=prediction_time / len(rows),
+        pure_error=folds.pure_error,
     )
 
 
-def score_of(model: Model, values: Array, truth: Array, rows: Array) -> Score:
-    predicted, probabilities = answer(model, values)
-    guessed = np.broadcast_to(model.baseline, predicted.shape)
-    return Score(model.target, "given", 0, rows, truth, predicted, guessed, probabilities=probabilities)
+def score_of(model: Model, values: Array, y_true: Array, rows: Array) -> Score:
+    """Score a trained model on the given rows.
+
+    Parameters
+    ----------
+    values
+        The input values, (rows, inputs), before encoding.
+    y_true
+        Class indices, (rows,), or numbers, (rows, targets).
+    rows
+        The indices of these rows in their table.
+    """
+    y_pred, probabilities = _predict(model, values)
+    y_baseline = np.broadcast_to(model.baseline, y_pred.shape)
+    return Score(model.target, "given", 0, rows, y_true, y_pred, y_baseline, probabilities=probabilities)
 
 
-def answer(model: Model, values: Array) -> tuple[Array, Array | None]:
+def _predict(model: Model, values: Array) -> tuple[Array, Array | None]:
+    """Return the predicted numbers, or the predicted class indices with the classes' probabilities."""
     outputs = model.respond(values)
     if not model.target.labels:
         return outputs, None

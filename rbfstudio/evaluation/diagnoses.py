@@ -1,4 +1,4 @@
-"""What looks wrong with a trained model, in plain words, and what to do about it."""
+"""Diagnosing common problems of a trained model, such as overfitting, and suggesting a fix for each."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
@@ -9,23 +9,56 @@ from rbfstudio.data.dataset import Dataset
 from rbfstudio.data.fields import figure
 from rbfstudio.errors import quoted
 from rbfstudio.evaluation.cross_validation import score_of, scored_training
-from rbfstudio.evaluation.diagnostics import activity, leaks
+from rbfstudio.evaluation.diagnostics import activity, find_leaks
 from rbfstudio.evaluation.folds import Folds
-from rbfstudio.evaluation.metrics import standard_error
-from rbfstudio.evaluation.score import Score, losses
+from rbfstudio.evaluation.metrics import row_losses, standard_error
+from rbfstudio.evaluation.score import Score
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.parameters import write
 from rbfstudio.plugin.step import Steps
 from rbfstudio.training.presets import PRESETS
 
-_VALIDATING = ("auto", "quick", "pnn", "grnn")
+_VALIDATING_PRESETS = ("auto", "quick", "pnn", "grnn")
 """The presets that choose by validation how closely to fit."""
+
+_MIN_SAMPLE_ROWS, _SAMPLE_ROWS_PER_UNIT = 2000, 20
+"""The sample of rows grows with the network, so that a unit does not look idle only because its rows were left out."""
+
+_MAX_UNCOVERED_SHARE = 0.5
+"""The widths are too narrow if a larger share of the rows activates no unit."""
+
+_MIN_VARIATION = 0.05
+"""The widths are too wide if a typical unit's activation varies by less than this share."""
+
+_MAX_IDLE_SHARE = 0.2
+"""Idle units are reported from this share of all the units."""
+
+_MAX_CANCELLATION = 1e6
+"""The weights are ill-conditioned if the terms of an output are this many times its size."""
+
+_OVERFIT_RATIO, _OVERFIT_BASELINE_SHARE = 2, 1 / 3
+"""Overfitting is a held-out loss above the training loss both by this ratio and by this share of the baseline's."""
+
+_CHANCE_STANDARD_ERRORS, _MAX_CHANCE_SHARE = 2, 0.25
+"""A gain over the baseline may be chance within so many standard errors, but only up to this share of its loss."""
 
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """The `fix` is to change these `settings`, where None leaves one to the preset, and to `ignore` these columns."""
+    """One problem with a model, and how to fix it.
+
+    Attributes
+    ----------
+    name
+        A short code for the problem, such as `overfitting`.
+    finding, fix
+        What is wrong, and what to do, in words.
+    settings
+        The settings that the fix changes. None leaves a setting to the preset.
+    ignore
+        The columns that the fix ignores.
+    """
 
     name: str
     finding: str
@@ -35,6 +68,7 @@ class Diagnosis:
 
     @property
     def advice(self) -> str:
+        """The fix as a sentence, with the settings that it changes."""
         changes = (
             f"{name} unset" if value is None else f"{name}={write(value)}" for name, value in self.settings.items()
         )
@@ -44,94 +78,118 @@ class Diagnosis:
         return f"{self.finding} {self.advice}"
 
 
-def diagnosed_training(folds: Folds, asked: Recipe) -> Steps[tuple[Model, Score, tuple[Diagnosis, ...]]]:
-    """The model from all the rows, its recipe's score, and the diagnoses, with causes before their effects."""
+def diagnosed_training(folds: Folds, recipe: Recipe) -> Steps[tuple[Model, Score, tuple[Diagnosis, ...]]]:
+    """Train, score and diagnose a recipe.
+
+    Returns
+    -------
+    The model trained on all the rows, the recipe's score on `folds`, and the diagnoses, with causes before effects.
+    """
     dataset = folds.dataset
-    model, score = yield from scored_training(dataset, asked, folds)
-    rows = max(2000, 20 * model.network.units)
-    sample = dataset.take(np.random.default_rng(0).permutation(len(dataset))[:rows])
-    return (
-        model,
-        score,
-        (*_of_inputs(sample), *_of_units(model, sample, asked), *_of_score(model, score, sample, asked)),
+    model, score = yield from scored_training(dataset, recipe, folds)
+    n_rows = max(_MIN_SAMPLE_ROWS, _SAMPLE_ROWS_PER_UNIT * model.network.units)
+    sample = dataset.take(np.random.default_rng(0).permutation(len(dataset))[:n_rows])
+    diagnoses = (
+        *_diagnose_inputs(sample),
+        *_diagnose_units(model, sample, recipe),
+        *_diagnose_score(model, score, sample, recipe),
     )
+    return model, score, diagnoses
 
 
-def _of_inputs(sample: Dataset) -> Iterator[Diagnosis]:
-    # Where most inputs would do, the problem is simply easy.
-    if 0 < len(names := leaks(sample)) <= len(sample.fields) / 2:
+def _diagnose_inputs(sample: Dataset) -> Iterator[Diagnosis]:
+    """Check for target leakage."""
+    names = find_leaks(sample)
+    # If most inputs predict the target on their own, the problem is simply easy.
+    if 0 < len(names) <= len(sample.fields) / 2:
+        verb = "alone gives" if len(names) == 1 else "each give"
         finding = (
-            f"{quoted(names)} {'alone gives' if len(names) == 1 else 'each give'} the target away. "
+            f"{quoted(names)} {verb} the target away. "
             "If that is not known when a prediction is needed, the score is too good to be true."
         )
         yield Diagnosis("leak", finding, f"Ignore {quoted(names)}", ignore=tuple(names))
 
 
-def _of_units(model: Model, sample: Dataset, asked: Recipe) -> Iterator[Diagnosis]:
-    if not (units := model.network.units):
+def _diagnose_units(model: Model, sample: Dataset, recipe: Recipe) -> Iterator[Diagnosis]:
+    """Check for widths that are too narrow or too wide, idle units, and ill-conditioned weights."""
+    n_units = model.network.units
+    if not n_units:
         return
-    found = activity(model.network, model.encoder.encode(sample.values))
-    # Widths that validation chose have earned their place, however they look.
-    ruled = asked.widths or asked.spread or PRESETS[asked.preset].widths
-    searched = _validated(asked, "widths", "spread") if ruled and not model.network.hidden.basis.scale_free else {}
+    usage = activity(model.network, model.encoder.encode(sample.values))
+    # Widths that validation chose are not questioned, however they look.
+    has_fixed_widths = recipe.widths or recipe.spread or PRESETS[recipe.preset].widths
+    width_changes = {}
+    if has_fixed_widths and not model.network.hidden.basis.scale_free:
+        width_changes = _defer_to_validation(recipe, "widths", "spread")
     fix = "Let validation choose the widths"
-    if searched and found.unreached > 0.5:
-        finding = f"The widths are too narrow: {found.unreached:.0%} of the rows lie beyond the reach of the units."
-        yield Diagnosis("narrow", finding, fix, searched)
-    elif searched and found.variation < 0.05:
-        finding = "The widths are too wide: each unit answers almost the same to every row."
-        yield Diagnosis("wide", finding, fix, searched)
-    elif found.idle >= 0.2 * units:
-        finding = f"{found.idle:,} of the {units:,} units are idle: no training row comes near enough to wake them."
-        if asked.centres or asked.clustering not in (None, "kmeans"):
-            yield Diagnosis(
-                "idle", finding, "Put the centres among the rows", _changes(asked, centres=None, clustering="kmeans")
-            )
-        else:
-            yield Diagnosis(
-                "idle", finding, "Use fewer units", {"units": max(units - found.idle, len(model.target.outputs))}
-            )
-    if found.cancellation > 1e6 and (penalised := _changes(asked, solver="ridge")) and _validated(asked, "solver"):
+    if width_changes and usage.uncovered_share > _MAX_UNCOVERED_SHARE:
+        finding = f"The widths are too narrow: {usage.uncovered_share:.0%} of the rows are too far from every unit."
+        yield Diagnosis("narrow", finding, fix, width_changes)
+    elif width_changes and usage.variation < _MIN_VARIATION:
+        finding = "The widths are too wide: each unit gives almost the same value for every row."
+        yield Diagnosis("wide", finding, fix, width_changes)
+    elif usage.n_idle >= _MAX_IDLE_SHARE * n_units:
         finding = (
-            f"The weights are ill-conditioned: terms {found.cancellation:.0e} times the size of the output cancel "
-            "each other, so a small change in the rows can change them wildly."
+            f"{usage.n_idle:,} of the {n_units:,} units are idle: no training row is near enough to activate them."
         )
-        yield Diagnosis("ill-conditioned", finding, "Penalise large weights", penalised)
+        if recipe.centres or recipe.clustering not in (None, "kmeans"):
+            changes = _select_changes(recipe, centres=None, clustering="kmeans")
+            yield Diagnosis("idle", finding, "Put the centres among the rows", changes)
+        else:
+            n_needed = max(n_units - usage.n_idle, len(model.target.outputs))
+            yield Diagnosis("idle", finding, "Use fewer units", {"units": n_needed})
+    if usage.cancellation > _MAX_CANCELLATION:
+        changes = _select_changes(recipe, solver="ridge")
+        if changes and _defer_to_validation(recipe, "solver"):
+            finding = (
+                f"The weights are ill-conditioned: terms {usage.cancellation:.0e} times the size of the output cancel "
+                "each other, so a small change in the rows can change them wildly."
+            )
+            yield Diagnosis("ill-conditioned", finding, "Penalise large weights", changes)
 
 
-def _of_score(model: Model, score: Score, sample: Dataset, asked: Recipe) -> Iterator[Diagnosis]:
+def _diagnose_score(model: Model, score: Score, sample: Dataset, recipe: Recipe) -> Iterator[Diagnosis]:
+    """Check for overfitting, and for a score that is no better than the baseline."""
     if score.on == "training":
         return
-    held, guessed = losses(score.predicted, score.truth), losses(score.guessed, score.truth)
-    error, baseline, trained = (
-        held.mean(axis=0),
-        guessed.mean(axis=0),
-        score_of(model, sample.values, sample.truth, sample.rows),
+    held_out_losses = row_losses(score.truth, score.predicted)
+    baseline_losses = row_losses(score.truth, score.guessed)
+    held_out_loss = held_out_losses.mean(axis=0)
+    baseline_loss = baseline_losses.mean(axis=0)
+    training_score = score_of(model, sample.values, sample.truth, sample.rows)
+    training_loss = row_losses(training_score.truth, training_score.predicted).mean(axis=0)
+
+    overfits = (
+        (held_out_loss > _OVERFIT_RATIO * training_loss)
+        & (held_out_loss - training_loss > _OVERFIT_BASELINE_SHARE * baseline_loss)
+        & (baseline_loss > 0)
     )
-    fitted = losses(trained.predicted, trained.truth).mean(axis=0)
-    restrained = _validated(asked, "units", "centres", "clustering", "widths", "spread", "solver")
-    if restrained and ((error > 2 * fitted) & (error - fitted > baseline / 3) & (baseline > 0)).any():
-        own = (
-            f"{trained.accuracy:.1%} correct"
-            if model.target.labels
-            else f"RMSE {', '.join(map(figure, np.ravel(trained.rmse)))}"
-        )
-        finding = f"The network overfits: {own} on the rows that it learned from, but {score.headline} on others."
-        yield Diagnosis("overfitting", finding, "Let validation choose how closely to fit", restrained)
-    doubt = np.minimum(2 * standard_error(guessed - held, score.groups), 0.25 * baseline)
-    if (baseline - error <= doubt).all():
+    changes = _defer_to_validation(recipe, "units", "centres", "clustering", "widths", "spread", "solver")
+    if changes and overfits.any():
+        if model.target.labels:
+            fit = f"{training_score.accuracy:.1%} correct"
+        else:
+            fit = f"RMSE {', '.join(map(figure, np.ravel(training_score.rmse)))}"
+        finding = f"The network overfits: {fit} on the rows that it learned from, but {score.headline} on others."
+        yield Diagnosis("overfitting", finding, "Let validation choose how closely to fit", changes)
+
+    gain_error = standard_error(baseline_losses - held_out_losses, score.groups)
+    chance_gain = np.minimum(_CHANCE_STANDARD_ERRORS * gain_error, _MAX_CHANCE_SHARE * baseline_loss)
+    if (baseline_loss - held_out_loss <= chance_gain).all():
         finding = f"The network is no better than the baseline, beyond chance: {score.headline} ({score.comparison})."
         unset = dict.fromkeys(f.name for f in fields(Recipe) if f.name not in ("task", "seed", "effort", "balanced"))
-        if reset := _changes(asked, **(unset | {"preset": "auto"})):
-            yield Diagnosis("baseline", finding, "Leave every choice to auto", reset)
+        if changes := _select_changes(recipe, **(unset | {"preset": "auto"})):
+            yield Diagnosis("baseline", finding, "Leave every choice to auto", changes)
         else:
-            yield Diagnosis("baseline", finding, "Check the target, and add rows or inputs that bear on it")
+            yield Diagnosis("baseline", finding, "Check the target, and add more rows or more relevant inputs")
 
 
-def _validated(asked: Recipe, *names: str) -> dict[str, object]:
-    """The changes that leave `names` to a preset that validates; none if they already are."""
-    return _changes(asked, preset=asked.preset if asked.preset in _VALIDATING else "quick", **dict.fromkeys(names))
+def _defer_to_validation(recipe: Recipe, *names: str) -> dict[str, object]:
+    """Return the changes that let a validating preset choose these settings. There are none if it already does."""
+    preset = recipe.preset if recipe.preset in _VALIDATING_PRESETS else "quick"
+    return _select_changes(recipe, preset=preset, **dict.fromkeys(names))
 
 
-def _changes(asked: Recipe, **settings: object) -> dict[str, object]:
-    return {name: value for name, value in settings.items() if asked.settings().get(name) != value}
+def _select_changes(recipe: Recipe, **settings: object) -> dict[str, object]:
+    """Return those of the `settings` that differ from the recipe's."""
+    return {name: value for name, value in settings.items() if recipe.settings().get(name) != value}

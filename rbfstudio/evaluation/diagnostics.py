@@ -1,4 +1,4 @@
-"""The measurements that diagnoses rest on. Each looks at a sample of the rows, so it costs little next to training."""
+"""The measurements behind the diagnoses. Each uses a sample of the rows, so it costs little next to training."""
 
 from dataclasses import dataclass
 
@@ -10,74 +10,124 @@ from rbfstudio.core.tiles import BLOCK, slices
 from rbfstudio.data.dataset import Dataset
 from rbfstudio.plugin.types import Array
 
-_LEAK_ROWS = 2000
-_MIN_FOR_A_LEAK = 30
+_MAX_LEAK_ROWS = 2000
+_MIN_LEAK_ROWS = 30
+"""The search for leaks uses at most the first number of rows, and is skipped with fewer than the second."""
+
+_CLASS_LEAK_TOLERANCE, _RANK_LEAK_TOLERANCE = 0.02, 0.002
+"""Along a leaking input, the target may change by this share of how much it changes in a random order."""
+
+_MIN_CHANCE_MARGIN = 12
+"""A random order must change the target by this much more than a sorted one, or an input could match by luck."""
+
+_MIN_PAIRED_SHARE = 0.5
+"""A category is tested only if this share of the adjacent rows have the same level."""
+
+_FAR_RADIUS = 1e3
+"""A basis is local if a unit is inactive at this many widths from its centre."""
+
+_ACTIVE_LEVEL, _IDLE_LEVEL, _OWN_ROW_LEVEL = 1e-2, 1e-3, 1 - 1e-6
+"""Activations as shares of φ(0): a unit is active above the first, idle below the second, on its row at the third."""
+
+_MIN_VARIATION = 0.5
+"""Unless the activations vary this much, the units are wide and no row counts as uncovered."""
+
+_MIN_USEFUL_EFFECT = 0.01
+"""A useful unit changes an output by at least this share of the target's standard deviation."""
 
 
 @dataclass(frozen=True)
-class Activity:
-    """What the hidden layer does on the training rows.
+class UnitActivity:
+    """Statistics of the hidden layer's activations on the training rows.
 
-    unreached     the share of the rows that wake no unit, other than one centred on the row itself
-    variation     how much the median unit's activation changes over the rows, as a share of its largest
-    idle          the number of units that no row wakes
-    useful        the units that some row wakes, and that move an output by a hundredth of its spread or more
-    cancellation  the size of the terms of an output's sum, against the target's own spread
+    Attributes
+    ----------
+    uncovered_share
+        The share of the rows that activate no unit, other than one centred on the row itself.
+    variation
+        The range of a unit's activation over the rows, as a share of its maximum. This is the median over the units.
+    n_idle
+        The number of units that no row activates.
+    useful
+        The indices of the units that some row activates, and that have a noticeable effect on an output.
+    cancellation
+        The total size of the terms in an output's sum, relative to the target's standard deviation.
     """
 
-    unreached: float
+    uncovered_share: float
     variation: float
-    idle: int
+    n_idle: int
     useful: Array
     cancellation: float
 
 
-def activity(network: Network, x: Array) -> Activity:
-    peak, far = abs(network.hidden.basis.at(np.array([0.0, 1e3])))
-    # Only a basis that fades has a reach, and normalising hands every row to some unit however far it lies.
-    fades = far < 1e-2 * peak and not network.hidden.normalised
-    low, high, sizes = np.full(network.units, np.inf), np.zeros(network.units), np.zeros(network.units)
-    unreached = 0
+def activity(network: Network, x: Array) -> UnitActivity:
+    """Measure how the hidden units respond to the encoded rows `x`."""
+    peak, far = abs(network.hidden.basis.at(np.array([0.0, _FAR_RADIUS])))
+    # With a global basis, or with normalised activations, even a distant row activates some unit.
+    is_local = far < _ACTIVE_LEVEL * peak and not network.hidden.normalised
+    low = np.full(network.units, np.inf)
+    high = np.zeros(network.units)
+    totals = np.zeros(network.units)
+    n_uncovered = 0
     for rows in slices(len(x), BLOCK // network.units):
         phi = abs(network.hidden.activations(x[rows]))
-        low, high, sizes = np.minimum(low, phi.min(axis=0)), np.maximum(high, phi.max(axis=0)), sizes + phi.sum(axis=0)
-        unreached += int((~((phi > 1e-2 * peak) & (phi < (1 - 1e-6) * peak)).any(axis=1)).sum())
+        low = np.minimum(low, phi.min(axis=0))
+        high = np.maximum(high, phi.max(axis=0))
+        totals += phi.sum(axis=0)
+        is_covered = ((phi > _ACTIVE_LEVEL * peak) & (phi < _OWN_ROW_LEVEL * peak)).any(axis=1)
+        n_uncovered += int((~is_covered).sum())
     variation = float(np.median(1 - low / np.maximum(high, 1e-300)))
     weights = abs(network.weights) / np.where(network.spread > 0, network.spread, np.inf)
-    idle = (high < 1e-3 * peak) & fades
-    return Activity(
-        unreached / len(x) if fades and variation > 0.5 else 0,
-        variation,
-        int(idle.sum()),
-        np.flatnonzero(~idle & (high * weights.max(axis=1) >= 0.01)),
-        float((sizes @ weights).max() / len(x)),
+    is_idle = (high < _IDLE_LEVEL * peak) & is_local
+    return UnitActivity(
+        uncovered_share=n_uncovered / len(x) if is_local and variation > _MIN_VARIATION else 0,
+        variation=variation,
+        n_idle=int(is_idle.sum()),
+        useful=np.flatnonzero(~is_idle & (high * weights.max(axis=1) >= _MIN_USEFUL_EFFECT)),
+        cancellation=float((totals @ weights).max() / len(x)),
     )
 
 
-def leaks(sample: Dataset) -> list[str]:
-    """The inputs that each settle a target alone: rows that are neighbours in one have all but the same target."""
-    sample = sample.take(np.arange(min(len(sample), _LEAK_ROWS)))
+def find_leaks(sample: Dataset) -> list[str]:
+    """Name the inputs that leak a target: rows that are neighbours in the input have almost the same target."""
+    sample = sample.take(np.arange(min(len(sample), _MAX_LEAK_ROWS)))
     # Copies of a row would be neighbours in every column.
     sample = sample.take(np.sort(np.unique(row_keys(sample.values), return_index=True)[1]))
-    if len(sample) < _MIN_FOR_A_LEAK or len(sample.fields) < 2:
+    if len(sample) < _MIN_LEAK_ROWS or len(sample.fields) < 2:
         return []
-    classes, found = bool(sample.target.labels), []
-    targets = [sample.truth] if classes else [np.searchsorted(np.sort(y), y) for y in sample.truth.T]
+    is_classification = bool(sample.target.labels)
+    names = []
+    targets = [sample.truth] if is_classification else [np.searchsorted(np.sort(y), y) for y in sample.truth.T]
     for field, column in zip(sample.fields, sample.values.T, strict=True):
         order = np.argsort(column, kind="stable")
-        # A category's levels have no order, so only rows of one level are neighbours.
-        pairs = np.diff(np.nan_to_num(column[order], nan=-1)) == 0 if field.levels else np.ones(len(order) - 1, bool)
-        if pairs.mean() > 0.5 and any(_settled(y, order, pairs, classes) for y in targets):
-            found.append(field.name)
-    return found
+        if field.levels:
+            # A category's levels have no order, so only rows of one level are neighbours.
+            are_neighbours = np.diff(np.nan_to_num(column[order], nan=-1)) == 0
+        else:
+            are_neighbours = np.ones(len(order) - 1, bool)
+        if are_neighbours.mean() <= _MIN_PAIRED_SHARE:
+            continue
+        if any(_is_determined(y, order, are_neighbours, is_classification) for y in targets):
+            names.append(field.name)
+    return names
 
 
-def _settled(y: Array, order: Array, pairs: Array, classes: bool) -> bool:
-    """`y` holds classes or ranks, in a random order. Even sorted it changes somewhat, and that much is allowed."""
+def _is_determined(y: Array, order: Array, are_neighbours: Array, is_classification: bool) -> bool:
+    """Return whether `y` hardly changes between neighbouring rows, once they are put in an input's `order`.
 
-    def change(values: Array) -> Array:
-        return np.asarray(np.diff(values) != 0 if classes else np.diff(values) ** 2)
+    `y` holds classes or ranks, in a random order. It changes somewhat even when sorted, and that much is allowed.
+    """
 
-    chance, least = change(y).sum(), change(np.sort(y)).sum()
-    allowed = least * pairs.all() + (0.02 if classes else 0.002) * chance * pairs.mean()
-    return bool(chance > least + 12 and chance > 2 * least and change(y[order])[pairs].sum() <= allowed)
+    def compute_changes(values: Array) -> Array:
+        return np.asarray(np.diff(values) != 0 if is_classification else np.diff(values) ** 2)
+
+    random_change = compute_changes(y).sum()
+    sorted_change = compute_changes(np.sort(y)).sum()
+    if random_change <= max(sorted_change + _MIN_CHANCE_MARGIN, 2 * sorted_change):
+        return False
+    tolerance = _CLASS_LEAK_TOLERANCE if is_classification else _RANK_LEAK_TOLERANCE
+    allowed = tolerance * random_change * are_neighbours.mean()
+    if are_neighbours.all():
+        allowed += sorted_change
+    return bool(compute_changes(y[order])[are_neighbours].sum() <= allowed)

@@ -1,6 +1,6 @@
-"""How well predictions match the truth, beside a guess that ignores the inputs."""
+"""A model's predictions beside the true values, with their metrics and text. The formulas are in metrics.py."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -14,25 +14,47 @@ from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.choices import Task
 from rbfstudio.plugin.types import Array
 
-Answer = Callable[[Array], tuple[Array, Array | None]]
-"""From rows' values to answers in the form of the truth, and the classes' probabilities if there are any."""
+_SUMMARY_METRICS: dict[Task, tuple[str, ...]] = {
+    "classification": ("accuracy", "confusion", "precision", "recall", "auc", "spread", "baseline"),
+    "regression": ("rmse", "mae", "r2", "spread", "baseline"),
+}
+"""The properties of a score that its `summary` holds."""
 
-
-def losses(predicted: Array, truth: Array) -> Array:
-    """1 for a wrong class, or the squared error: (rows, targets)."""
-    return np.asarray((predicted != truth)[:, None] * 1.0 if truth.ndim == 1 else (predicted - truth) ** 2)
+_MAX_QUICK_OUTPUTS = 50_000
+"""With more rows × outputs than this, computing the curves causes a noticeable delay."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Score:
-    """`truth`, `predicted` and the baseline's `guessed` hold places in the labels, or (rows, targets) of numbers.
+    """The predictions for some rows, their true values, and the metrics that follow from them.
 
-    `rows` are their places in the table. `on` says which they are: held out from training, in so many `folds`; those
-    of a test file; the training rows; or rows given to `evaluate`. A class that the model does not know is −1.
-    A `repetitive` table has so many rows with the same inputs that holding those out together changes the question.
-    `groups`, `where` and `how` are those of the folds, and `rises` is the importance of `inputs`, (inputs, targets).
-    The times are in seconds: for one training, and to predict one row.
-    `pure_error` is how much repeated runs differ, for each target. `new_clumps` has whole clumps held out.
+    A regression metric is a float, or an array with one value for each of several targets.
+
+    Attributes
+    ----------
+    on
+        Which rows were scored: held-out rows, a test file, the training rows, or rows given to `evaluate`.
+    folds
+        The number of folds that were held out.
+    rows
+        The indices of the scored rows in the table.
+    truth, predicted, guessed
+        The true values, the model's predictions and the baseline's: (rows,) indices into the labels, or
+        (rows, targets) numbers. A class that the model does not know is −1.
+    repetitive
+        Whether so many rows have the same inputs that holding them out together changes what the score means.
+    probabilities
+        The predicted probabilities, (rows, classes), if the model gives any.
+    groups, where, how
+        As in `Folds`: each row's group, a name for the held-out rows, and how they were chosen.
+    inputs, rises
+        The names of the inputs, and their permutation importance, (inputs, targets).
+    training_time, prediction_time
+        The seconds to train once, and to predict one row.
+    pure_error
+        The standard deviation among repeated runs, for each target.
+    new_clumps
+        A second score, with whole clumps of similar rows held out.
     """
 
     target: Target
@@ -56,121 +78,136 @@ class Score:
 
     @property
     def large(self) -> bool:
-        """Whether its curves take long enough to be noticed."""
-        return len(self.rows) * len(self.target.outputs) > 50_000
+        """Whether computing its curves causes a noticeable delay."""
+        return len(self.rows) * len(self.target.outputs) > _MAX_QUICK_OUTPUTS
 
     @cached
     def accuracy(self) -> float:
-        self._only_for("classification")
-        return float((self.predicted == self.truth).mean())
+        """The share of the rows whose class is predicted correctly."""
+        self._require_task("classification")
+        return metrics.accuracy(self.truth, self.predicted)
 
     @cached
     def rmse(self) -> Any:
-        """The root mean square error: a float, or an array with one for each of several targets."""
-        self._only_for("regression")
-        return self._per_target(np.sqrt(((self.predicted - self.truth) ** 2).mean(axis=0)))
+        """The root mean square error."""
+        self._require_task("regression")
+        return self._unwrap_single(metrics.rmse(self.truth, self.predicted))
 
     @cached
     def mae(self) -> Any:
-        self._only_for("regression")
-        return self._per_target(abs(self.predicted - self.truth).mean(axis=0))
+        """The mean absolute error."""
+        self._require_task("regression")
+        return self._unwrap_single(metrics.mae(self.truth, self.predicted))
 
     @cached
     def r2(self) -> Any:
-        """The share of the truth's variance that is explained; 0 where it has none."""
-        self._only_for("regression")
-        variance = self.truth.var(axis=0)
-        unexplained = np.divide(np.square(self.rmse), variance, out=np.ones_like(variance), where=variance > 0)
-        return self._per_target(1 - unexplained)
+        """The share of the target's variance that is explained, or 0 if the target is constant."""
+        self._require_task("regression")
+        return self._unwrap_single(metrics.r2(self.truth, self.predicted))
 
     @cached
     def baseline(self) -> Any:
         """The accuracy of always guessing the commonest training class, or the RMSE of guessing the training mean."""
         if self.target.labels:
-            return float((self.guessed == self.truth).mean())
-        return self._per_target(np.sqrt(((self.guessed - self.truth) ** 2).mean(axis=0)))
+            return metrics.accuracy(self.truth, self.guessed)
+        return self._unwrap_single(metrics.rmse(self.truth, self.guessed))
 
     @cached
     def confusion(self) -> Array:
-        """Counts of rows, (true class, predicted class)."""
-        self._only_for("classification")
-        n, known = len(self.target.labels), self.truth >= 0
-        return np.bincount(self.truth[known] * n + self.predicted[known], minlength=n * n).reshape(n, n)
+        """The confusion matrix: counts of rows by (true class, predicted class)."""
+        self._require_task("classification")
+        return metrics.confusion_matrix(self.truth, self.predicted, len(self.target.labels))
 
     @cached
     def spread(self) -> Any:
         """One standard error of the accuracy or the RMSE."""
-        error = metrics.standard_error(losses(self.predicted, self.truth), self.groups)
-        if self.target.labels:  # No mistake in n rows still leaves this much doubt, by Wilson's interval.
-            return max(float(error[0]), 1 / (len(self.rows) + 1))
-        return self._per_target(error / np.maximum(2 * np.atleast_1d(self.rmse), 1e-300))
+        if self.target.labels:
+            return metrics.accuracy_standard_error(self.truth, self.predicted, self.groups)
+        return self._unwrap_single(metrics.rmse_standard_error(self.truth, self.predicted, self.groups))
 
     @cached
     def precision(self) -> Array:
-        """For each class, the share of the rows put in it that belong there; NaN if none were."""
-        return _shares(self.confusion.diagonal(), np.bincount(self.predicted, minlength=len(self.confusion)))
+        """For each class, the share of its predictions that are correct, or NaN if it is never predicted."""
+        self._require_task("classification")
+        return metrics.precision(self.truth, self.predicted, len(self.target.labels))
 
     @cached
     def recall(self) -> Array:
-        """For each class, the share of its rows that were found; NaN if it has none."""
-        return _shares(self.confusion.diagonal(), self.confusion.sum(axis=1))
+        """For each class, the share of its rows that are predicted correctly, or NaN if it has no rows."""
+        self._require_task("classification")
+        return metrics.recall(self.truth, self.predicted, len(self.target.labels))
 
     @cached
     def auc(self) -> Array:
         """For each class against the rest, the area under its ROC curve; NaN where that has no points."""
-        self._only_for("classification")
-        curves = map(self.roc, self.target.labels)
-        return np.array([np.trapezoid(curve[:, 1], curve[:, 0]) if len(curve) else np.nan for curve in curves])
+        self._require_task("classification")
+        return np.array([metrics.auc(self.roc(label)) for label in self.target.labels])
 
     def roc(self, label: str | float | bool) -> Array:
-        """(false positive rate, true positive rate) for one class against the rest."""
-        self._only_for("classification")
+        """Compute the ROC curve of one class against the rest, as (false, true) positive rates."""
+        self._require_task("classification")
         if label not in self.target.labels:
             raise unknown("class", label, self.target.outputs)
-        place = self.target.labels.index(label)
+        index = self.target.labels.index(label)
         if self.probabilities is None:
             return np.empty((0, 2))
-        return metrics.roc(self.probabilities[:, place], self.truth == place)
+        return metrics.roc_curve(self.truth == index, self.probabilities[:, index])
 
     @cached
     def calibration(self) -> Array:
-        """(probability given, share that came true) for each tenth of the probabilities."""
-        self._only_for("classification")
-        return np.empty((0, 2)) if self.probabilities is None else metrics.reliability(self.probabilities, self.truth)
+        """The calibration curve: (mean probability, observed frequency) in up to ten bins."""
+        self._require_task("classification")
+        if self.probabilities is None:
+            return np.empty((0, 2))
+        return metrics.calibration_curve(self.truth, self.probabilities)
 
     @cached
     def importance(self) -> dict[str, Any]:
-        """The fall in accuracy, or the rise in RMSE, when each input is shuffled; the largest first."""
+        """Permutation importance, largest first: the fall in accuracy or rise in RMSE when an input is shuffled."""
         if self.rises is None:
             return {}
-        return {self.inputs[i]: self._per_target(self.rises[i]) for i in np.argsort(-self.rises[:, 0], kind="stable")}
+        order = np.argsort(-self.rises[:, 0], kind="stable")
+        return {self.inputs[i]: self._unwrap_single(self.rises[i]) for i in order}
 
     @property
     def headline(self) -> str:
-        """The score with its spread, which on the training rows would mean nothing."""
-        figures = np.atleast_1d(self.accuracy if self.target.labels else self.rmse)
-        texts = [f"{value:.1%}" if self.target.labels else figure(value) for value in figures]
-        if self.on != "training":
-            spreads = [f"{s:.1%}" if self.target.labels else figure(float(f"{s:.2g}")) for s in np.ravel(self.spread)]
-            texts = [f"{text} ± {spread}" for text, spread in zip(texts, spreads, strict=True)]
-        return f"{texts[0]} correct" if self.target.labels else f"RMSE {self._named(texts)}"
+        """The accuracy or RMSE as text, with its standard error unless the score is on the training rows."""
+        show_error = self.on != "training"
+        if self.target.labels:
+            error_text = f" ± {self.spread:.1%}" if show_error else ""
+            return f"{self.accuracy:.1%}{error_text} correct"
+        texts = [figure(value) for value in np.atleast_1d(self.rmse)]
+        if show_error:
+            errors = [figure(float(f"{error:.2g}")) for error in np.ravel(self.spread)]
+            texts = [f"{text} ± {error}" for text, error in zip(texts, errors, strict=True)]
+        return f"RMSE {self._join_by_target(texts)}"
 
     @property
     def verdict(self) -> str:
-        where = {
-            "held-out": "held-out rows" + ", with repeated rows held out together" * self.repetitive,
-            "training": f"the training rows, too few{' distinct' * self.repetitive} to hold any out",
-        }.get(self.on, counted(len(self.rows), "row"))
-        verdict = f"{self.headline} on {self.where or where}"
-        return f"{verdict}; {self.new_clumps.verdict}" if self.new_clumps else verdict
+        """The headline and the rows that it was measured on, as in "95.0% ± 1.8% correct on held-out rows"."""
+        text = f"{self.headline} on {self._describe_rows()}"
+        return f"{text}; {self.new_clumps.verdict}" if self.new_clumps else text
+
+    def _describe_rows(self) -> str:
+        if self.where:
+            return self.where
+        if self.on == "held-out":
+            return "held-out rows, with repeated rows held out together" if self.repetitive else "held-out rows"
+        if self.on == "training":
+            too_few = "too few distinct" if self.repetitive else "too few"
+            return f"the training rows, {too_few} to hold any out"
+        return counted(len(self.rows), "row")
 
     @property
     def comparison(self) -> str:
+        """The baseline as text, with the pure error if there is one."""
         if self.target.labels:
             return f"always guessing the commonest: {self.baseline:.1%}"
-        text = f"always guessing the mean: {self._named([figure(value) for value in np.ravel(self.baseline)])}"
+        text = f"always guessing the mean: {self._join_by_target([figure(value) for value in np.ravel(self.baseline)])}"
         if self.pure_error is not None:
-            text += f"; pure error of repeated runs: {self._named([figure(value) for value in self.pure_error])}"
+            text += (
+                f"; pure error of repeated runs: {self._join_by_target([figure(value) for value in self.pure_error])}"
+            )
         return text
 
     @property
@@ -178,11 +215,12 @@ class Score:
         """How the score was measured."""
         if self.on == "training":
             return "This shows how well the network fits, not how well it predicts."
-        kept = (
-            "; the network that is kept then learned from all the rows." if self.on == "held-out" and self.how else ""
-        )
-        clumps = f" {self.new_clumps.how}: {self.new_clumps.headline}." if self.new_clumps else ""
-        return f"{self.how}{kept}{clumps} ± is one standard error.".strip()
+        text = self.how
+        if self.on == "held-out" and self.how:
+            text += "; the network that is kept then learned from all the rows."
+        if self.new_clumps:
+            text += f" {self.new_clumps.how}: {self.new_clumps.headline}."
+        return f"{text} ± is one standard error.".strip()
 
     def __str__(self) -> str:
         return f"{self.verdict} ({self.comparison})"
@@ -191,49 +229,51 @@ class Score:
         return f"<Score {self}>"
 
     def details(self) -> list[tuple[str, ...]]:
-        """A heading, then a line of figures for each class or each numeric target."""
+        """Return a table of metrics as text: a heading, then a line for each class or numeric target."""
         if self.target.labels:
-            shown = [_texts(self.precision, ".1%"), _texts(self.recall, ".1%"), _texts(self.auc, ".3f")]
-            lines = zip(self.target.outputs, _texts(self.confusion.sum(axis=1), ","), *shown, strict=True)
+            columns = [
+                _format_cells(self.precision, ".1%"),
+                _format_cells(self.recall, ".1%"),
+                _format_cells(self.auc, ".3f"),
+            ]
+            lines = zip(self.target.outputs, _format_cells(self.confusion.sum(axis=1), ","), *columns, strict=True)
             return [("class", "rows", "precision", "recall", "AUC"), *lines]
-        figures = np.column_stack([self.rmse, self.mae, self.r2, self.baseline])
-        body = ((name, *map(figure, line)) for name, line in zip(self.target.names, figures, strict=True))
+        values = np.column_stack([self.rmse, self.mae, self.r2, self.baseline])
+        body = ((name, *map(figure, line)) for name, line in zip(self.target.names, values, strict=True))
         return [("target", "RMSE", "MAE", "R²", "baseline RMSE"), *body]
 
     def summary(self) -> dict[str, Any]:
-        """The figures as plain values, fit for JSON."""
-        names = ("accuracy", "confusion", "precision", "recall", "auc") if self.target.labels else ("rmse", "mae", "r2")
-        figures = {name: _plain(getattr(self, name)) for name in (*names, "spread", "baseline")}
+        """Return the metrics as plain values that can be written as JSON."""
+        values = {name: _to_json(getattr(self, name)) for name in _SUMMARY_METRICS[self.target.task]}
         if self.importance:
-            figures["importance"] = {name: _plain(rise) for name, rise in self.importance.items()}
+            values["importance"] = {name: _to_json(rise) for name, rise in self.importance.items()}
         if self.pure_error is not None:
-            figures["pure_error"] = _plain(self._per_target(self.pure_error))
+            values["pure_error"] = _to_json(self._unwrap_single(self.pure_error))
         if self.new_clumps:
-            figures["new_clumps"] = self.new_clumps.summary()
+            values["new_clumps"] = self.new_clumps.summary()
         classes = {"classes": list(self.target.labels)} if self.target.labels else {}
-        return {"task": self.target.task, "on": self.on, "rows": len(self.rows), **classes, **figures}
+        return {"task": self.target.task, "on": self.on, "rows": len(self.rows), **classes, **values}
 
-    def _only_for(self, task: Task) -> None:
+    def _require_task(self, task: Task) -> None:
         if self.target.task != task:
-            raise StudioError(f"That figure is for {task}, and this is a score of {self.target.task}.")
+            raise StudioError(f"That metric is only for {task}, but this score is for {self.target.task}.")
 
-    def _per_target(self, values: Array) -> Any:
+    def _unwrap_single(self, values: Array) -> Any:
+        """Return a float if there is one target, and the array if there are several."""
         return float(values[0]) if len(values) == 1 else values
 
-    def _named(self, texts: list[str]) -> str:
+    def _join_by_target(self, texts: list[str]) -> str:
+        """Join one text for each target, and name the targets if there are several."""
         if len(texts) == 1:
             return texts[0]
         return ", ".join(f"{text} for {name}" for name, text in zip(self.target.names, texts, strict=True))
 
 
-def _shares(parts: Array, wholes: Array) -> Array:
-    return np.asarray(parts / np.where(wholes > 0, wholes, np.nan))
-
-
-def _texts(values: Array, style: str) -> list[str]:
+def _format_cells(values: Array, style: str) -> list[str]:
+    """Format each value for a table, with an empty cell for NaN."""
     return ["" if np.isnan(value) else format(value, style) for value in values]
 
 
-def _plain(values: Any) -> Any:
-    """JSON has no NaN."""
+def _to_json(values: Any) -> Any:
+    """Convert numbers to plain Python values, with None for NaN, which JSON lacks."""
     return np.where(np.isnan(values), np.array(None), values).tolist()

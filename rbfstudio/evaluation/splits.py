@@ -1,4 +1,4 @@
-"""Which rows a score is to be measured on, as the user asks for it."""
+"""The user's choice of how to split the rows into training and test rows."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,18 +11,27 @@ from rbfstudio.errors import StudioError, counted
 
 FOLDS = 5
 SHARE = 0.2
-CHOICES = ("folds", "hold_out", "time", "group")
+"""The number of folds, and the share of the rows in a single hold-out, unless the user chooses another."""
+
+SPLIT_SETTINGS = ("folds", "hold_out", "time", "group")
 
 
 @dataclass(frozen=True)
 class Split:
-    """With nothing set, the rows decide: their number, their subjects, and whether they drift in time.
+    """How to split the rows. With nothing set, it depends on their number, their subjects and any drift in time.
 
-    folds     each row is held out once, in so many folds
-    hold_out  this share of the rows is held out
-    time      a column, or True for the rows' own order: later rows are predicted from earlier ones
-    group     a column, which is then no input: rows with one value of it are held out together
-    test      other rows to score on, which were read from `file`
+    Attributes
+    ----------
+    folds
+        The number of folds for cross-validation.
+    hold_out
+        The share of the rows in a single hold-out.
+    time
+        A column, or True for the rows' own order. Later rows are predicted from earlier ones.
+    group
+        A column, which is then not an input. Rows with the same value in it are held out together.
+    test, file
+        Other rows to score on, and the file that they were read from.
     """
 
     folds: int | None = None
@@ -47,22 +56,31 @@ class Split:
             raise StudioError("A test file holds the rows to score on, so it goes with no other way to split.")
 
     def settings(self) -> dict[str, Any]:
-        """The choices that are set, other than a test file."""
-        return {name: value for name in CHOICES if (value := getattr(self, name))}
+        """Return the settings that are set, other than a test file."""
+        return {name: value for name in SPLIT_SETTINGS if (value := getattr(self, name))}
 
     def but(self, changes: Mapping[str, Any]) -> "Split":
-        """The split with `changes`, and without whatever they contradict."""
-        rivals = {"folds": "hold_out", "hold_out": "folds", "time": "group", "group": "time"}
-        kept = {name: value for name, value in self.settings().items() if rivals[name] not in changes}
+        """Return this split with `changes`, and without the settings that they conflict with."""
+        conflicts = {"folds": "hold_out", "hold_out": "folds", "time": "group", "group": "time"}
+        kept = {name: value for name, value in self.settings().items() if conflicts[name] not in changes}
         return Split(**(kept | dict(changes))) if changes else self
 
     def without_group(self, table: Table) -> Table:
-        """The table as it is learned from."""
+        """Return the table for training, in which the group column is not an input."""
         return with_group(table, self.group)
 
     def __str__(self) -> str:
         if self.test is not None:
             return self.test.name
-        order = "in row order" if self.time is True else f"in order of {self.time}" if self.time else ""
-        size = counted(self.folds, "fold") if self.folds else f"{self.hold_out:.0%} held out" if self.hold_out else ""
-        return ", ".join(filter(None, [size, order, self.group and f"by {self.group}"])) or "auto"
+        parts = []
+        if self.folds:
+            parts.append(counted(self.folds, "fold"))
+        elif self.hold_out:
+            parts.append(f"{self.hold_out:.0%} held out")
+        if self.time is True:
+            parts.append("in row order")
+        elif self.time:
+            parts.append(f"in order of {self.time}")
+        if self.group:
+            parts.append(f"by {self.group}")
+        return ", ".join(parts) or "auto"

@@ -20,69 +20,106 @@ from rbfstudio.plugin.step import Steps
 from rbfstudio.training.presets import PRESETS
 
 _SETTINGS = [field.name for field in fields(Recipe) if field.name not in ("task", "centres")]
-_DOUBLINGS = (0.25, 0.5, 1, 2, 4)
-_USUAL: dict[str, Iterable[object]] = {
+_FACTORS = (0.25, 0.5, 1, 2, 4)
+_SUGGESTED_VALUES: dict[str, Iterable[object]] = {
     "units": (5, 10, 20, 40, 80),
     "preset": ("auto", "quick", "classic"),
     "scale": get_args(Scale),
     "tail": get_args(Tail),
     "seed": range(5),
-    **dict.fromkeys(("widths", "spread", "effort"), _DOUBLINGS),
+    **dict.fromkeys(("widths", "spread", "effort"), _FACTORS),
     **dict.fromkeys(("per_class", "normalised", "balanced"), (False, True)),
 }
 
 
 def sweeping(folds: Folds, recipe: Recipe, setting: str, values: Iterable[object]) -> Steps[Trials]:
-    """`setting` is one of a recipe's, or `kind.parameter` for the method of that kind, such as `solver.alpha`."""
-    if isinstance(values, str) or not isinstance(values, Iterable) or not (given := list(values)):
+    """Score the recipe with each value of one setting. Invalid values raise at once, before any training.
+
+    Parameters
+    ----------
+    setting
+        A recipe's setting, or `kind.parameter` for a parameter of one of its methods, such as `solver.alpha`.
+    values
+        The values, or their text as the user typed it.
+
+    Returns
+    -------
+    A stream of steps that returns the trials. After each value, a step holds the trials so far.
+    """
+    given = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else []
+    if not given:
         raise StudioError(f"Give a list of values of '{setting}' to try.")
-    # "auto" leaves any other setting unset, but is a preset's own name.
-    read = [_read(value) or "auto" if setting == "preset" else _read(value) for value in given]
-    recipes = {value: varied(recipe, setting, value) for value in read}
-    return trying(folds, setting, [(value, learner_of(recipe)) for value, recipe in recipes.items()])
+    parsed = [_parse_value(value) for value in given]
+    if setting == "preset":
+        # "auto" leaves any other setting unset, but it is also the name of a preset.
+        parsed = [value or "auto" for value in parsed]
+    learners = {value: learner_of(varied(recipe, setting, value)) for value in parsed}
+    # A quadratic tail is among the suggested values, but it is refused on very wide tables.
+    optional = ("quadratic",) if setting == "tail" and len(learners) > 1 else ()
+    return trying(folds, setting, list(learners.items()), optional)
 
 
 def varied(recipe: Recipe, setting: str, value: object) -> Recipe:
+    """Return the recipe with one setting, or one `kind.parameter` of a method, changed to `value`."""
     name, _, parameter = setting.partition(".")
     name = name.replace("-", "_")
     kind = next((kind for kind in NOUNS if kind == name), None)
     if name not in _SETTINGS or (parameter and not kind):
         raise unknown("setting to sweep", setting, _SETTINGS)
     if kind and parameter:
-        if not (method := _method(recipe, kind)):
+        method = _find_method(recipe, kind)
+        if not method:
             raise StudioError(f"Choose a {NOUNS[kind]} first, and then its '{parameter}' can be swept.")
         value = str(method.plugin.using({**method.values, parameter: value}))
     elif kind and isinstance(value, str):
-        current_registry().method(kind, value)  # A slip in the last value should not wait for all the others.
+        # Looking the method up now reports a mistyped name before the other values are trained.
+        current_registry().method(kind, value)
     return Recipe.of(recipe.settings() | {name: value})
 
 
 def sweepable(recipe: Recipe, task: Task) -> dict[str, str]:
-    """Each setting that can be swept, with some values to start from."""
-    found = {name: _USUAL.get(name, ()) for name in sorted(_SETTINGS, key=lambda name: name != "units")}
+    """Return each setting that can be swept, with suggested values separated by spaces."""
+    suggestions = {
+        name: _SUGGESTED_VALUES.get(name, ()) for name in sorted(_SETTINGS, key=lambda name: name != "units")
+    }
     for kind in NOUNS:
-        found[kind] = found[kind] or [p.name for p in current_registry().of_kind(kind) if p.task in (None, task)]
+        if not suggestions[kind]:
+            plugins = current_registry().of_kind(kind)
+            suggestions[kind] = [plugin.name for plugin in plugins if plugin.task in (None, task)]
         with suppress(StudioError):  # A method that is missing has no parameters to offer.
-            if method := _method(recipe, kind):
-                found |= {f"{kind}.{p.name}": _around(p) for p in method.plugin.parameters}
-    return {name: " ".join(map(write, values)) for name, values in found.items()}
+            if method := _find_method(recipe, kind):
+                for parameter in method.plugin.parameters:
+                    suggestions[f"{kind}.{parameter.name}"] = _suggest_parameter_values(parameter)
+    return {name: " ".join(map(write, values)) for name, values in suggestions.items()}
 
 
-def _method(recipe: Recipe, kind: Kind) -> Method | None:
+def _find_method(recipe: Recipe, kind: Kind) -> Method | None:
+    """Return the method of this kind that the recipe or its preset names, if either does."""
     text = getattr(recipe, kind) or getattr(PRESETS[recipe.preset], kind)
     return current_registry().method(kind, text) if isinstance(text, str) else None
 
 
-def _around(parameter: Parameter) -> Iterable[object]:
-    if parameter.choices or parameter.type in (bool, str):
-        return parameter.choices or ((False, True) if parameter.type is bool else (parameter.default,))
-    decades = (1, 10, 100) if parameter.type is int else (1e-4, 1e-3, 1e-2, 0.1, 1, 10)
-    values = [float(parameter.default) * factor for factor in _DOUBLINGS] if parameter.default else decades
-    return dict.fromkeys(v for value in values if (v := parameter.type(value)) in parameter.range)
+def _suggest_parameter_values(parameter: Parameter) -> Iterable[object]:
+    """Suggest valid values: all the choices, multiples of the default, or powers of ten if the default is 0 or auto."""
+    if parameter.choices:
+        return parameter.choices
+    if parameter.type is bool:
+        return (False, True)
+    if parameter.type is str:
+        return (parameter.default,)
+    candidates: Iterable[float]
+    if parameter.default:
+        candidates = [float(parameter.default) * factor for factor in _FACTORS]
+    elif parameter.type is int:
+        candidates = (1, 10, 100)
+    else:
+        candidates = (1e-4, 1e-3, 1e-2, 0.1, 1, 10)
+    values = [parameter.type(candidate) for candidate in candidates]
+    return dict.fromkeys(value for value in values if value in parameter.range)
 
 
-def _read(value: object) -> Any:
-    """A value that may have been typed, as what it stands for."""
+def _parse_value(value: object) -> Any:
+    """Convert a value, or its text, to a number, a boolean, a name, or None for "auto"."""
     if isinstance(value, Plugin):
         return current_registry().adopt(value)
     if isinstance(value, np.generic):

@@ -1,4 +1,4 @@
-"""Several ways of learning, scored on the same folds: what a sweep or a comparison gives."""
+"""Scoring several learners on the same folds, for a sweep or a comparison."""
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
@@ -8,8 +8,9 @@ import numpy as np
 
 from rbfstudio.core.stream import relay, within
 from rbfstudio.errors import StudioError
-from rbfstudio.evaluation.cross_validation import Learner, held_out
+from rbfstudio.evaluation.cross_validation import score_held_out
 from rbfstudio.evaluation.folds import Folds
+from rbfstudio.evaluation.predictors import Learner
 from rbfstudio.evaluation.score import Score
 from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.plugin.parameters import write
@@ -18,38 +19,63 @@ from rbfstudio.plugin.step import Step, Steps
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Trials:
-    """`scores` has the score for each value of what was `varied`, in the order in which they were tried."""
+    """The result of a sweep or a comparison.
+
+    Attributes
+    ----------
+    varied
+        The name of what was varied.
+    scores
+        The score for each value, in the order in which they were tried.
+    skipped
+        A sentence for each optional value that could not be scored, with the reason.
+    """
 
     varied: str
     scores: dict[Any, Score]
+    skipped: tuple[str, ...] = ()
 
     @property
     def best(self) -> Any:
         """The value with the least error; the first, among equals."""
-        return min(self.scores, key=lambda value: _error(self.scores[value]))
+        return min(self.scores, key=lambda value: _compute_ranking_error(self.scores[value]))
 
     @property
     def conclusion(self) -> str:
-        return f"Best: {write(self.best)}. Baseline, {self.scores[self.best].comparison}."
+        """The best value, the baseline and any skipped values, as text."""
+        text = f"Best: {write(self.best)}. Baseline, {self.scores[self.best].comparison}."
+        return " ".join([text, *self.skipped])
 
     @property
     def places(self) -> dict[Any, int]:
-        """Each value's place, from 1 for the least error, and in that order. Equals share a place."""
-        errors = {value: _error(score) for value, score in self.scores.items()}
+        """Each value's rank, from 1 for the least error, and in that order. Equal errors share a rank."""
+        errors = {value: _compute_ranking_error(score) for value, score in self.scores.items()}
         ordered = sorted(errors, key=errors.__getitem__)
         return {value: 1 + sum(error < errors[value] for error in errors.values()) for value in ordered}
 
     def details(self) -> list[tuple[str, ...]]:
+        """Return a table as text: a heading, then each value's score and times."""
         lines = [
-            (write(value), s.headline, _duration(s.training_time), _duration(s.prediction_time))
-            for value, s in self.scores.items()
+            (
+                write(value),
+                score.headline,
+                _format_duration(score.training_time),
+                _format_duration(score.prediction_time),
+            )
+            for value, score in self.scores.items()
         ]
         return [(self.varied, "score", "training", "predicting a row"), *lines]
 
     def summary(self) -> list[dict[str, Any]]:
+        """Return each value's metrics and times as plain values that can be written as JSON."""
         return [
-            {self.varied: value, **s.summary(), "training_time": s.training_time, "prediction_time": s.prediction_time}
-            for value, s in self.scores.items()
+            {
+                self.varied: value,
+                **score.summary(),
+                "training_time": score.training_time,
+                "prediction_time": score.prediction_time,
+            }
+            for value, score in self.scores.items()
         ]
 
     def __repr__(self) -> str:
@@ -59,45 +85,69 @@ class Trials:
 def trying(
     folds: Folds, varied: str, learners: Sequence[tuple[Any, Learner]], optional: Container[Any] = ()
 ) -> Steps[Trials]:
-    """Score each learner in turn. After each, a step's value is the trials so far.
+    """Score each learner in turn, with the plugins as they are now.
 
-    An `optional` value that cannot be tried is left out. All use the plugins as they are now.
+    Parameters
+    ----------
+    varied
+        The name of what differs between the learners.
+    learners
+        Each value, with its learner.
+    optional
+        The values that are skipped if they fail. Any other failure raises.
+
+    Returns
+    -------
+    A stream of steps that returns the trials. After each learner, a step holds the trials so far.
     """
-    return current_registry().keep(_in_turn(folds, varied, learners, optional))
+    return current_registry().keep(_score_each(folds, varied, learners, optional))
 
 
-def _in_turn(
+def _score_each(
     folds: Folds, varied: str, learners: Sequence[tuple[Any, Learner]], optional: Container[Any]
 ) -> Steps[Trials]:
     scores: dict[Any, Score] = {}
+    skipped = []
     for i, (value, learn) in enumerate(learners):
         name = f"{varied} {write(value)}"
 
-        def as_trial(step: Step, name: str = name) -> Step:
+        def label_step(step: Step, name: str = name) -> Step:
             return replace(step, caption=f"Trying {name}. {step.caption}")
 
-        done = (i + 1) / len(learners)
+        progress = (i + 1) / len(learners)
         try:
-            scores[value] = yield from within(i / len(learners), done, relay(held_out(folds, learn), as_trial))
+            scores[value] = yield from within(
+                i / len(learners), progress, relay(score_held_out(folds, learn), label_step)
+            )
         except StudioError as error:
-            if value in optional:
-                continue
-            raise StudioError(f"Cannot try {name}. {error}") from None
-        yield Step(Trials(varied, dict(scores)), progress=done, stage="score")
-    return Trials(varied, scores)
+            if value not in optional:
+                raise StudioError(f"Cannot try {name}. {error}") from None
+            skipped.append(f"Skipped {name}. {error}")
+        if scores:
+            yield Step(Trials(varied, dict(scores), tuple(skipped)), progress=progress, stage="score")
+    return Trials(varied, scores, tuple(skipped))
 
 
-def _error(score: Score) -> float:
-    """Several targets count alike, each against its own baseline."""
-    return -score.accuracy if score.target.labels else float(np.mean(score.rmse / np.maximum(score.baseline, 1e-150)))
+def _compute_ranking_error(score: Score) -> float:
+    """Reduce a score to one number, where lower is better. Each target's RMSE is relative to its own baseline."""
+    if score.target.labels:
+        return -score.accuracy
+    return float(np.mean(score.rmse / np.maximum(score.baseline, 1e-150)))
 
 
-def _duration(seconds: float) -> str:
-    size, unit = next((pair for pair in ((1, "s"), (1e-3, "ms")) if seconds >= pair[0]), (1e-6, "µs"))
-    return f"{float(f'{seconds / size:.2g}'):g} {unit}"
+def _format_duration(seconds: float) -> str:
+    if seconds >= 1:
+        amount, unit = seconds, "s"
+    elif seconds >= 1e-3:
+        amount, unit = seconds / 1e-3, "ms"
+    else:
+        amount, unit = seconds / 1e-6, "µs"
+    rounded = float(f"{amount:.2g}")
+    return f"{rounded:g} {unit}"
 
 
 def in_columns(rows: Sequence[Sequence[object]], indent: str = "") -> str:
+    """Format rows of cells as text in left-aligned columns."""
     widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
     lines = ("  ".join(str(cell).ljust(width) for cell, width in zip(row, widths, strict=True)) for row in rows)
     return "\n".join(indent + line.rstrip() for line in lines)

@@ -1,4 +1,4 @@
-"""The automatic split does not let rows vouch for their near copies."""
+"""The automatic split keeps near copies of a held-out row out of its training rows."""
 
 from datetime import date, timedelta
 
@@ -12,7 +12,7 @@ from rbfstudio.model.recipe import Recipe
 from rbfstudio.project.files import open_document, save_project
 from rbfstudio.project.state import State
 
-WHO = np.repeat(np.arange(60), 6)
+PATIENTS = np.repeat(np.arange(60), 6)
 DAYS = [date(2020, 1, 1) + timedelta(i) for i in range(200)]
 
 
@@ -23,25 +23,25 @@ def score(data, **settings):
 @pytest.fixture
 def visits(rng):
     """Random labels for 60 patients of six rows each."""
-    x = rng.normal(size=(60, 5))[WHO] + rng.normal(0, 0.1, (360, 5))
-    return pl.DataFrame({**dict(zip("abcde", x.T, strict=True)), "y": rng.choice(["ill", "well"], 60)[WHO]})
+    x = rng.normal(size=(60, 5))[PATIENTS] + rng.normal(0, 0.1, (360, 5))
+    return pl.DataFrame({**dict(zip("abcde", x.T, strict=True)), "y": rng.choice(["ill", "well"], 60)[PATIENTS]})
 
 
 @pytest.mark.parametrize(
     ("name", "cells"),
     [
-        ("patient_id", WHO + 101),
-        ("Subject", WHO),
-        ("id", WHO),
-        ("mouse", [f"m{i}" for i in WHO]),
-        ("Kennung", [f"P{i}" for i in WHO]),
+        ("patient_id", PATIENTS + 101),
+        ("Subject", PATIENTS),
+        ("id", PATIENTS),
+        ("mouse", [f"m{i}" for i in PATIENTS]),
+        ("Kennung", [f"P{i}" for i in PATIENTS]),
     ],
 )
 def test_a_subject_stays_in_one_fold_and_is_no_input(visits, name, cells):
     frame = visits.insert_column(0, pl.Series(name, cells))
-    for found in (score(frame), score(frame, folds=3), score(frame.drop("y"), y=frame["y"])):
-        assert (found.accuracy < 0.72, found.where) == (True, f"held-out groups of '{name}'")
-        assert name not in found.importance
+    for result in (score(frame), score(frame, folds=3), score(frame.drop("y"), y=frame["y"])):
+        assert (result.accuracy < 0.72, result.where) == (True, f"held-out groups of '{name}'")
+        assert name not in result.importance
     assert score(rbf.open_table(frame, use=name)).accuracy > 0.9
 
 
@@ -59,14 +59,14 @@ def test_a_category_that_new_rows_will_share_stays_an_input(rng, name, levels):
 
 
 def test_clumps_that_no_column_names_get_a_second_score(visits, rng, tmp_path):
-    found = score(visits)
-    assert found.new_clumps.accuracy < 0.72 < 0.9 < found.accuracy
-    assert "holds whole clumps out" in found.method
-    assert "on new clumps" in str(found)
+    result = score(visits)
+    assert result.new_clumps.accuracy < 0.72 < 0.9 < result.accuracy
+    assert "holds whole clumps out" in result.method
+    assert "on new clumps" in str(result)
 
     mixes = rng.uniform(100, 500, (60, 4)).round()
-    frame = pl.DataFrame(mixes[WHO]).with_columns(
-        age=np.resize([3, 7, 14, 28, 56, 90], 360), y=rng.normal(size=60)[WHO]
+    frame = pl.DataFrame(mixes[PATIENTS]).with_columns(
+        age=np.resize([3, 7, 14, 28, 56, 90], 360), y=rng.normal(size=60)[PATIENTS]
     )
     state = State(rbf.open_table(frame), Recipe("quick"))
     run = follow(state.train())
@@ -77,8 +77,8 @@ def test_clumps_that_no_column_names_get_a_second_score(visits, rng, tmp_path):
 
 @pytest.mark.parametrize("name", ["moons", "spirals", "rings", "blobs", "iris", "wine", "penguins", "diabetes"])
 def test_independent_rows_get_one_plain_score(name):
-    found = score(rbf.open_table(name), preset="classic")
-    assert (found.new_clumps, found.where, found.folds) == (None, "", 5)
+    result = score(rbf.open_table(name), preset="classic")
+    assert (result.new_clumps, result.where, result.folds) == (None, "", 5)
 
 
 def test_a_grid_of_settings_is_no_set_of_clumps():
@@ -87,7 +87,7 @@ def test_a_grid_of_settings_is_no_set_of_clumps():
 
 
 @pytest.mark.parametrize(
-    "clock",
+    "time_columns",
     [
         {"date": DAYS},
         {"year": np.arange(1800, 2000)},
@@ -95,8 +95,8 @@ def test_a_grid_of_settings_is_no_set_of_clumps():
         {part: [getattr(day, part) for day in DAYS] for part in ("year", "month", "day")},
     ],
 )
-def test_a_drifting_series_is_scored_on_its_later_rows(rng, clock):
-    frame = pl.DataFrame({**clock, "a": rng.normal(size=200), "y": rng.normal(size=200).cumsum()})
+def test_a_drifting_series_is_scored_on_its_later_rows(rng, time_columns):
+    frame = pl.DataFrame({**time_columns, "a": rng.normal(size=200), "y": rng.normal(size=200).cumsum()})
     later, mixed = score(frame), score(frame, folds=5)
     assert (later.where, later.rows.min()) == ("later rows", 100)
     assert later.rmse > 1.5 * mixed.rmse
@@ -120,10 +120,10 @@ def test_a_small_design_leaves_each_run_out_and_gives_its_pure_error(rng):
     corners = np.stack(np.meshgrid(*[[-1, 1]] * 3), axis=-1).reshape(-1, 3)
     x = np.vstack([corners, 1.68 * np.eye(3), -1.68 * np.eye(3), np.zeros((6, 3))])
     y = 50 + 5 * x[:, 0] + rng.normal(0, 0.5, 20)
-    found = score(x, y=y, units=0)
-    assert (found.on, found.folds, len(found.rows)) == ("held-out", 15, 20)
-    assert found.summary()["pure_error"] == pytest.approx(y[14:].std(ddof=1))
-    assert "pure error" in str(found)
-    assert next(iter(found.importance.items())) > ("x1", 2)
+    result = score(x, y=y, units=0)
+    assert (result.on, result.folds, len(result.rows)) == ("held-out", 15, 20)
+    assert result.summary()["pure_error"] == pytest.approx(y[14:].std(ddof=1))
+    assert "pure error" in str(result)
+    assert next(iter(result.importance.items())) > ("x1", 2)
     without_first = rbf.train(x[1:], y[1:], preset="quick", units=0).predict(x[:1])
-    assert found.predicted[found.rows == 0, 0] == pytest.approx(without_first)
+    assert result.predicted[result.rows == 0, 0] == pytest.approx(without_first)

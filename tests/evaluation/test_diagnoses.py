@@ -6,7 +6,7 @@ import rbfstudio as rbf
 from rbfstudio.project.samples import samples
 
 
-def named(*data, **settings):
+def diagnose_by_name(*data, **settings):
     return {diagnosis.name: diagnosis for diagnosis in rbf.diagnose(*data, **settings)}
 
 
@@ -26,15 +26,15 @@ def named(*data, **settings):
 )
 def test_a_bad_recipe_is_named_and_its_fix_cures_it(wave, rng, name, settings):
     x, y = wave[0], wave[1] + 0.5 * rng.normal(size=300)
-    diagnosis = named(x, y, **settings)[name]
+    diagnosis = diagnose_by_name(x, y, **settings)[name]
     assert str(diagnosis).startswith(diagnosis.finding + " " + diagnosis.fix)
-    assert name not in named(x, y, **settings | diagnosis.settings)
+    assert name not in diagnose_by_name(x, y, **settings | diagnosis.settings)
 
 
 @pytest.mark.parametrize("classes", [False, True])
 def test_noise_is_no_better_than_the_baseline(rng, classes):
     x, y = rng.normal(size=(200, 3)), rng.normal(size=200)
-    assert named(x, y > 0 if classes else y, preset="quick")["baseline"].settings == {"preset": "auto"}
+    assert diagnose_by_name(x, y > 0 if classes else y, preset="quick")["baseline"].settings == {"preset": "auto"}
 
 
 @pytest.mark.parametrize(
@@ -48,18 +48,18 @@ def test_noise_is_no_better_than_the_baseline(rng, classes):
 )
 def test_an_input_that_gives_the_target_away_is_named(plant, graded, target, leak):
     table = plant.with_columns(graded["grade"]).select("flow", "heat", "site", leak.alias("later"), target)
-    assert named(table, target=target, preset="classic")["leak"].ignore == ("later",)
+    assert diagnose_by_name(table, target=target, preset="classic")["leak"].ignore == ("later",)
 
 
 def test_copies_of_rows_are_no_leak(graded):
-    assert not named(pl.concat([graded[:60]] * 8), preset="quick").keys() & {"leak"}
+    assert not diagnose_by_name(pl.concat([graded[:60]] * 8), preset="quick").keys() & {"leak"}
 
 
 def test_one_of_very_many_columns_is_no_leak_by_chance(rng):
-    assert "leak" not in named(rng.normal(size=(32, 2000)), np.arange(32) % 2, preset="classic")
+    assert "leak" not in diagnose_by_name(rng.normal(size=(32, 2000)), np.arange(32) % 2, preset="classic")
 
 
 @pytest.mark.parametrize("preset", ["quick", "classic"])
 @pytest.mark.parametrize("name", [name for name in samples() if name != "digits"])
 def test_the_samples_are_healthy(name, preset):
-    assert not named(rbf.open_table(name), preset=preset)
+    assert not diagnose_by_name(rbf.open_table(name), preset=preset)

@@ -16,22 +16,22 @@ from rbfstudio.evaluation.splits import Split
 from rbfstudio.model.recipe import Recipe
 
 
-def test_regression_figures_equal_scikit_learn(plant):
+def test_regression_metrics_equal_scikit_learn(plant):
     model, test = rbf.train(plant[:200], preset="classic"), plant[200:]
-    score, truth, predicted = rbf.evaluate(model, test), test["amount"].to_numpy(), model.predict(test)
+    score, y_true, predicted = rbf.evaluate(model, test), test["amount"].to_numpy(), model.predict(test)
     expected = [
-        f(truth, predicted) for f in (metrics.root_mean_squared_error, metrics.mean_absolute_error, metrics.r2_score)
+        f(y_true, predicted) for f in (metrics.root_mean_squared_error, metrics.mean_absolute_error, metrics.r2_score)
     ]
     assert_allclose([score.rmse, score.mae, score.r2], expected)
-    assert_allclose(score.baseline, np.sqrt(np.mean((truth - plant["amount"][:200].mean()) ** 2)))
-    assert rbf.evaluate(model, test.drop("amount"), truth).summary() == json.loads(json.dumps(score.summary()))
+    assert_allclose(score.baseline, np.sqrt(np.mean((y_true - plant["amount"][:200].mean()) ** 2)))
+    assert rbf.evaluate(model, test.drop("amount"), y_true).summary() == json.loads(json.dumps(score.summary()))
 
 
-def test_class_figures_equal_scikit_learn(graded):
+def test_classification_metrics_equal_scikit_learn(graded):
     model, test = rbf.train(graded[:200], preset="classic"), graded[200:]
-    score, truth = rbf.evaluate(model, test), test["grade"].to_list()
-    assert score.accuracy == metrics.accuracy_score(truth, model.predict(test))
-    assert_array_equal(score.confusion, metrics.confusion_matrix(truth, model.predict(test)))
+    score, y_true = rbf.evaluate(model, test), test["grade"].to_list()
+    assert score.accuracy == metrics.accuracy_score(y_true, model.predict(test))
+    assert_array_equal(score.confusion, metrics.confusion_matrix(y_true, model.predict(test)))
 
 
 def test_precision_recall_roc_and_calibration_equal_scikit_learn(rng):
@@ -39,14 +39,14 @@ def test_precision_recall_roc_and_calibration_equal_scikit_learn(rng):
     score = rbf.cross_validate(x, np.digitize(x[:, 0] + rng.normal(size=400), [-0.5, 1]), preset="classic", units=5)
     precision, recall, *_ = metrics.precision_recall_fscore_support(score.truth, score.predicted)
     assert_allclose([score.precision, score.recall], [precision, recall])
-    members, chances = np.eye(3)[score.truth], score.probabilities
-    assert_allclose(score.auc, metrics.roc_auc_score(members, chances, average=None))
-    assert_allclose(score.roc(2).T, metrics.roc_curve(members[:, 2], chances[:, 2], drop_intermediate=False)[:2])
-    expected = calibration_curve(members.ravel(), chances.ravel(), n_bins=10)
+    one_hot, probabilities = np.eye(3)[score.truth], score.probabilities
+    assert_allclose(score.auc, metrics.roc_auc_score(one_hot, probabilities, average=None))
+    assert_allclose(score.roc(2).T, metrics.roc_curve(one_hot[:, 2], probabilities[:, 2], drop_intermediate=False)[:2])
+    expected = calibration_curve(one_hot.ravel(), probabilities.ravel(), n_bins=10)
     assert_allclose(score.calibration.T[::-1], expected, atol=1e-6)
 
 
-def test_a_class_that_never_comes_up_has_no_figures(graded):
+def test_a_class_with_no_rows_has_no_recall_or_auc(graded):
     model = rbf.train(graded, preset="classic")
     summary = rbf.evaluate(model, graded.filter(grade="low")).summary()
     assert (summary["recall"][0], summary["auc"]) == (None, [None, None])
@@ -61,8 +61,8 @@ def test_the_spread_is_how_much_the_score_varies_between_samples(rng, classes):
 
     model = rbf.train(*draw(), preset="classic", units=4)
     scores = [rbf.evaluate(model, *draw()) for _ in range(150)]
-    varies = np.std([score.accuracy if classes else score.rmse for score in scores])
-    assert np.mean([score.spread for score in scores]) == pytest.approx(varies, rel=0.2)
+    observed_std = np.std([score.accuracy if classes else score.rmse for score in scores])
+    assert np.mean([score.spread for score in scores]) == pytest.approx(observed_std, rel=0.2)
 
 
 def test_importance_is_per_column_and_finds_the_idle_one(plant, rng):
@@ -85,7 +85,7 @@ def test_shuffled_labels_score_at_chance(rng, preset):
     assert np.mean([score.auc for score in scores]) == pytest.approx(0.5, abs=0.06)
 
 
-def test_an_unknown_class_is_wrong_and_a_gap_is_left_out(graded):
+def test_an_unknown_class_is_wrong_and_a_missing_target_is_left_out(graded):
     model = rbf.train(graded, preset="quick")
     test = graded[:4].with_columns(grade=pl.Series([*model.predict(graded[:2]), "other", None]))
     with pytest.warns(rbf.StudioWarning, match="'other'|Left out 1 row"):
@@ -139,6 +139,6 @@ def test_few_distinct_rows_are_all_held_out_in_turn_and_the_score_says_so(rng):
     assert "repeated rows held out together" in str(score)
 
 
-def test_a_figure_of_the_other_task_is_refused(plant):
+def test_a_metric_of_the_other_task_is_refused(plant):
     with pytest.raises(rbf.StudioError, match="for classification"):
         _ = rbf.cross_validate(plant, folds=np.int64(2), preset="classic").accuracy

@@ -11,10 +11,11 @@ from rbfstudio.evaluation.folds import divide
 from rbfstudio.evaluation.splits import Split
 
 
-def parts(frame, **split):
+def split_frame(frame, **split):
+    """Return each fold's training and test rows, as frames."""
     table, split = describe(frame), Split(**split)
     folds = divide(dataset_from_table(split.without_group(table)), split, 0)
-    return [(frame[train.rows], frame[test.rows]) for train, test, _ in folds.parts()]
+    return [(frame[train.rows], frame[test.rows]) for train, test, _ in folds.iter_parts()]
 
 
 @pytest.fixture
@@ -33,7 +34,7 @@ def patients(rng):
 
 @pytest.mark.parametrize("share", [0.1, 0.25, 0.3, 0.75])
 def test_a_hold_out_takes_its_share_of_each_class(graded, share):
-    ((train, test),) = parts(graded, hold_out=share)
+    ((train, test),) = split_frame(graded, hold_out=share)
     assert (len(train), len(test)) == (300 - round(300 * share), round(300 * share))
     assert (test["grade"] == "low").sum() == pytest.approx(share * (graded["grade"] == "low").sum(), abs=1)
 
@@ -41,16 +42,16 @@ def test_a_hold_out_takes_its_share_of_each_class(graded, share):
 @pytest.mark.parametrize("split", [{"folds": 3}, {"hold_out": 0.3}, {"time": True}, {"group": "batch"}])
 def test_repeated_rows_stay_on_one_side(plant, split):
     frame = pl.concat([plant, plant[:10]]).select((pl.int_range(310) // 5 * 3).alias("batch"), pl.all())
-    for train, test in parts(frame if "group" in split else frame.drop("batch"), **split):
+    for train, test in split_frame(frame if "group" in split else frame.drop("batch"), **split):
         assert len(test) > 0
         assert train.join(test, on=["flow", "heat"]).is_empty()
 
 
 @pytest.mark.parametrize(("size", "tested"), [({}, [60]), ({"hold_out": 0.1}, [30]), ({"folds": 3}, [75] * 3)])
 def test_only_the_past_trains(dated, size, tested):
-    found = parts(dated, time="day", **size)
-    assert [len(test) for _, test in found] == tested
-    assert all(train["day"].max() < test["day"].min() for train, test in found)
+    fold_parts = split_frame(dated, time="day", **size)
+    assert [len(test) for _, test in fold_parts] == tested
+    assert all(train["day"].max() < test["day"].min() for train, test in fold_parts)
 
 
 def test_the_row_order_can_be_the_time(plant):
@@ -64,8 +65,8 @@ def test_groups_are_held_out_whole_and_are_no_input(patients):
     assert "patient" in mixed.importance
     assert "patient" not in grouped.importance
     assert grouped.spread > 1.5 * np.sqrt(0.25 / 360)
-    apart = rbf.cross_validate(patients.drop("ill"), patients["ill"], group="patient", preset="quick")
-    assert apart.accuracy == grouped.accuracy
+    with_separate_y = rbf.cross_validate(patients.drop("ill"), patients["ill"], group="patient", preset="quick")
+    assert with_separate_y.accuracy == grouped.accuracy
 
 
 def test_a_test_file_scores_the_model_of_the_whole_table(graded, tmp_path):
@@ -93,7 +94,7 @@ def test_no_held_out_row_changes_the_model_that_predicts_it(plant):
         ({"folds": 3, "hold_out": 0.2}, "not both"),
         ({"time": True, "group": "site"}, "not both"),
         ({"time": "site"}, "neither dates nor numbers"),
-        ({"time": "gappy"}, "gap in row 300"),
+        ({"time": "gappy"}, "missing value in row 300"),
         ({"time": "level"}, "too few rows"),
         ({"group": "sit"}, "Did you mean 'site'"),
         ({"group": "site", "folds": 4}, "3 groups"),

@@ -37,6 +37,18 @@ def test_a_sweep_hands_over_its_trials_as_they_come(wave):
     assert [list(step.value.scores) for step in steps if step.value] == [[2], [2, 4]]
 
 
+def test_a_sweep_of_the_suggested_tails_skips_a_quadratic_that_is_refused(rng):
+    x = rng.normal(size=(100, 63))
+    tails = sweepable(Recipe("classic"), "regression")["tail"].split()
+    assert list(rbf.sweep(x[:, :2], x[:, 0], setting="tail", values=tails, preset="classic").scores) == tails
+    with pytest.warns(rbf.StudioWarning, match="Skipped tail quadratic. A quadratic tail on 63 inputs"):
+        trials = rbf.sweep(x, x[:, 0], setting="tail", values=tails, preset="classic")
+    assert list(trials.scores) == ["none", "bias", "linear"]
+    assert "Skipped tail quadratic" in trials.conclusion
+    with pytest.raises(rbf.StudioError, match="Cannot try tail quadratic"):
+        rbf.sweep(x, x[:, 0], setting="tail", values=["quadratic"], preset="classic")
+
+
 def test_every_suggested_value_makes_a_recipe():
     recipe = Recipe("classic", basis="matern", solver="ridge")
     suggested = sweepable(recipe, "regression")
@@ -75,7 +87,7 @@ def test_only_the_single_layer_fails_on_rings():
 
 
 @pytest.mark.parametrize("targets", [1, 2])
-def test_rivals_answer_in_the_target_s_units(rng, targets):
+def test_baselines_predict_in_the_target_s_units(rng, targets):
     x = rng.normal(size=(120, 2))
     trials = rbf.compare(x, 5000 + 300 * x[:, :targets], preset="classic", folds=2)
     assert all(np.min(score.r2) > 0.8 for score in trials.scores.values())

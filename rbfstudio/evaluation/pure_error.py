@@ -1,0 +1,26 @@
+"""Pure error: the noise that repeated runs of an experiment reveal. No model's RMSE can be expected to beat it."""
+
+import numpy as np
+
+from rbfstudio.data.dataset import Dataset
+from rbfstudio.plugin.types import Array
+from rbfstudio.training.repeats import Repeats
+
+_MAX_ROWS = 200
+"""Pure error is reported only for tables that are small enough to be designed experiments."""
+
+
+def compute_pure_error(dataset: Dataset) -> Array | None:
+    """Compute each target's pooled standard deviation among rows that have the same inputs.
+
+    Return None for classification, for a large table, and if no repeated rows differ in their targets.
+    """
+    if dataset.target.labels or len(dataset) > _MAX_ROWS:
+        return None
+    repeats = Repeats.of(dataset)
+    if not repeats.mixed.any():
+        return None
+    means = np.column_stack([np.bincount(repeats.group, column) / repeats.sizes for column in dataset.truth.T])
+    sum_of_squares = np.square(dataset.truth - means[repeats.group]).sum(axis=0)
+    degrees_of_freedom = len(dataset) - len(repeats.sizes)
+    return np.asarray(np.sqrt(sum_of_squares / degrees_of_freedom))

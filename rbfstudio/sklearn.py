@@ -18,7 +18,7 @@ from rbfstudio.data.inference.type_inference import Hints
 from rbfstudio.data.sources import Source, as_table
 from rbfstudio.data.table import Column, Table
 from rbfstudio.errors import StudioError, listening
-from rbfstudio.evaluation.folds import known_truth
+from rbfstudio.evaluation.true_values import known_truth
 from rbfstudio.model.recipe import PresetName, Recipe
 from rbfstudio.plugin.choices import Task
 from rbfstudio.plugin.types import Array

@@ -86,7 +86,7 @@ class _CPrinter(FullPrecisionFloats, PositiveTermsFirst, C99CodePrinter):  # typ
     def _print_Or(self, condition: Expression) -> str:
         return " || ".join(f"({self._print(part)})" for part in condition.args)
 
-    def _print_Gap(self, condition: Expression) -> str:
+    def _print_IsNaN(self, condition: Expression) -> str:
         return f"isnan({self._print(condition.args[0])})"
 
     _print_Integer = _print_Zero = FullPrecisionFloats._print_Float

@@ -40,9 +40,9 @@ class Schedule:
     ----------
     steps
         The number of updates.
-    batch
+    batch_size
         The number of rows in a mini-batch.
-    map_rate
+    projection_rate
         The projection's learning rate, relative to that of the centres. At 0 the projection stays fixed.
     decay
         The strength of the weight decay, which pulls the weights to 0 and the widths to their mean.

@@ -86,7 +86,7 @@ class _HtmlPrinter(PositiveTermsFirst, StrPrinter):  # type: ignore[misc]
     def _print_Abs(self, call: Expression) -> str:
         return f"|{self._print(call.args[0])}|"
 
-    def _print_Gap(self, condition: Expression) -> str:
+    def _print_IsNaN(self, condition: Expression) -> str:
         return f"{self._print(condition.args[0])} <small>is missing</small>"
 
     _print_Or = _print_And

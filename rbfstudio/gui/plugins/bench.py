@@ -30,7 +30,7 @@ class Bench(QScrollArea):
     ----------
     method
         The plugin that is shown, with its parameter values. `parameter_edited` is emitted when the user changes one.
-    study
+    result
         The plots and findings that are shown. They are computed in the background, so they may lag behind `method`.
     """
 

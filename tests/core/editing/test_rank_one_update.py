@@ -36,7 +36,7 @@ def test_a_unit_dragged_onto_another_or_out_of_reach_gets_no_weight(problem):
 
 
 def test_in_a_large_network_the_far_units_are_held(problem, monkeypatch):
-    monkeypatch.setattr(rank_one_update, "MAX_FREE", 5)
+    monkeypatch.setattr(rank_one_update, "MAX_FREE_UNITS", 5)
     x, y, _ = problem
     network = rbf.train(x, y, preset="classic", units=12, scale="none").network
     update = RankOneUpdate(network, 0, x, y, np.ones(300), 0)

@@ -1,4 +1,4 @@
-"""What the bench shows of a method, beside others of its kind, as numbers and words."""
+"""Plots, pictures and checks that compare a plugin with others of its kind, for the plugin test bench."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,15 +29,24 @@ from rbfstudio.views.charts import Chart, Series
 REACH = 4.0
 """How many widths the plots of a basis go out from the centre."""
 
-_SIDE = np.linspace(-1, 1, 112)
-_GRID = np.stack(np.meshgrid(_SIDE, _SIDE[::-1]), axis=-1).reshape(-1, 2)
+_GRID_TICKS = np.linspace(-1, 1, 112)
+_GRID = np.stack(np.meshgrid(_GRID_TICKS, _GRID_TICKS[::-1]), axis=-1).reshape(-1, 2)
 
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """A function over the square from −1 to 1. `shade` goes from 0 to 1; where it is None, `caption` says why.
+    """An image of a function over the square from −1 to 1.
 
-    `rows` is (rows, 3): x, y and a shade. `units` is (units, 4): x, y and the width along each.
+    Attributes
+    ----------
+    caption
+        What the image shows, or the error message if there is no image.
+    shade
+        The pixels, from 0 to 1, top row first. None if the function could not be computed.
+    rows
+        Data points to draw on top, (rows, 3): x, y and a shade.
+    units
+        Units to draw on top, (units, 4): x, y and the width along each.
     """
 
     caption: str
@@ -48,7 +57,19 @@ class Picture:
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """For each of the methods `names`, the first being the one studied: a series in each chart, and its pictures."""
+    """A comparison of one method with others of its kind.
+
+    Attributes
+    ----------
+    names
+        The names of the methods, starting with the one that is studied.
+    charts
+        Plots with one series for each method. Only bases have them.
+    pictures
+        One list for each method.
+    findings
+        The results of the checks on the studied method.
+    """
 
     names: list[str]
     charts: list[Chart]
@@ -57,43 +78,63 @@ class Study:
 
 
 def usual(kind: Kind) -> str:
-    """The method to compare with, unless others are chosen."""
+    """Return the name of the default method to compare with, which is that of the classic preset."""
     return str(getattr(PRESETS["classic"], kind))
 
 
 def study(method: Method, others: Sequence[Method]) -> Study:
+    """Check `method`, and plot it beside `others` of the same kind."""
     methods = [method, *others]
     names = [each.plugin.name for each in methods]
     with single_blas(), np.errstate(all="ignore"), listening():
         if method.plugin.kind != "basis":
-            return Study(names, [], [[_example(each)] for each in methods], [_contract(method)])
+            return Study(names, [], [[_make_moons_picture(each)] for each in methods], [_check_contract(method)])
         bases = [Basis(each) for each in methods]
         findings = examine(bases[0], Basis(current_registry().method("basis", usual("basis"))))
-        return Study(names, _curves(bases), [_surfaces(basis) for basis in bases], findings)
+        return Study(names, _plot_bases(bases), [_make_basis_pictures(basis) for basis in bases], findings)
 
 
 def ranking(folds: Folds, recipe: Recipe, method: Method) -> Steps[Trials]:
-    """The recipe with this method, and then with each built-in one of its kind that can be used in its place."""
+    """Cross-validate the recipe with `method`, and then with each built-in method that can replace it.
+
+    Parameters
+    ----------
+    folds
+        The rows, and how they are split.
+    recipe
+        The settings that all trials share. Its spread is cleared when width methods are compared.
+    method
+        The method to rank.
+
+    Returns
+    -------
+    Steps[Trials]
+        A generator that yields progress and returns the score of each method.
+    """
     kind = method.plugin.kind
-    rivals = [p.name for p in current_registry().of_kind(kind) if p.built_in and p.name != str(method)]
+    alternatives = [p.name for p in current_registry().of_kind(kind) if p.built_in and p.name != str(method)]
     recipe = varied(recipe, "spread", None) if kind == "widths" else recipe
-    learners = [(text, learner_of(varied(recipe, kind, text))) for text in (str(method), *rivals)]
-    return trying(folds, kind, learners, optional=rivals)
+    learners = [(text, learner_of(varied(recipe, kind, text))) for text in (str(method), *alternatives)]
+    return trying(folds, kind, learners, optional=alternatives)
 
 
-def _curves(bases: list[Basis]) -> list[Chart]:
+def _plot_bases(bases: list[Basis]) -> list[Chart]:
+    """Plot φ(r) and dφ/dr, with one line for each basis."""
     r = np.linspace(1e-4, REACH, 401)
     values: list[Series] = []
     slopes: list[Series] = []
-    for place, basis in enumerate(bases):
+    for index, basis in enumerate(bases):
         phi, name = basis.at(r), basis.method.plugin.name
-        for series, y in ((values, phi), (slopes, _slope(basis, r, phi))):
-            series.append(Series(name, "line", np.column_stack([r, y])[np.isfinite(y)], place))
+        for series, y in ((values, phi), (slopes, _compute_slope(basis, r, phi))):
+            series.append(Series(name, "line", np.column_stack([r, y])[np.isfinite(y)], index))
     return [Chart("φ(r)", "r, in widths", "", tuple(values)), Chart("dφ/dr", "r, in widths", "", tuple(slopes))]
 
 
-def _slope(basis: Basis, r: Array, phi: Array) -> Array:
-    """The declared derivative, so that a wrong one can be seen; if there is none that works, the curve's own."""
+def _compute_slope(basis: Basis, r: Array, phi: Array) -> Array:
+    """Compute dφ/dr from the declared derivative, so that a wrong one can be seen.
+
+    If the basis declares none, or it fails, use finite differences of `phi`.
+    """
     try:
         if basis.method.plugin.derivative:
             return np.asarray(2 * r * basis.with_slope(r[None] ** 2)[1][0])
@@ -102,10 +143,11 @@ def _slope(basis: Basis, r: Array, phi: Array) -> Array:
     return np.asarray(np.gradient(phi, r, edge_order=2))
 
 
-def _surfaces(basis: Basis) -> list[Picture]:
-    """One unit, and the surface that a unit on each of 16 points, with a bias, lays through them."""
-    turns = np.arange(16)
-    points = (0.9 * np.sqrt((turns + 0.5) / 16) * [np.cos(2.4 * turns), np.sin(2.4 * turns)]).T
+def _make_basis_pictures(basis: Basis) -> list[Picture]:
+    """Make pictures of one unit, and of a surface that interpolates 16 points with a unit on each."""
+    # A sunflower spiral spreads the points evenly; 2.4 radians is the golden angle.
+    indices = np.arange(16)
+    points = (0.9 * np.sqrt((indices + 0.5) / 16) * [np.cos(2.4 * indices), np.sin(2.4 * indices)]).T
     heights = 0.5 + 0.4 * np.sin(3 * points[:, 0]) * np.cos(2.5 * points[:, 1])
 
     def activate(x: Array, centres: Array) -> Array:
@@ -115,13 +157,13 @@ def _surfaces(basis: Basis) -> list[Picture]:
     unit = activate(_GRID, np.zeros((1, 2)))[:, 0]
     surface = 0.5 + activate(_GRID, points) @ np.linalg.lstsq(activate(points, points), heights - 0.5)[0]
     return [
-        Picture("One unit", _square((unit - unit.min()) / (np.ptp(unit) or 1))),
-        Picture("Through 16 points", _square(surface), np.column_stack([points, heights])),
+        Picture("One unit", _to_image((unit - unit.min()) / (np.ptp(unit) or 1))),
+        Picture("Through 16 points", _to_image(surface), np.column_stack([points, heights])),
     ]
 
 
-def _example(method: Method) -> Picture:
-    """The classic network of two moons, with this one method changed."""
+def _make_moons_picture(method: Method) -> Picture:
+    """Train the classic preset on the two moons data with `method` swapped in, and picture its output."""
     frame = GENERATORS["moons"]()
     x, y = frame[:, :2].to_numpy(), (frame[:, 2] != frame[:, 2].min()).to_numpy().astype(float)
     x = (x - (x.min(axis=0) + x.max(axis=0)) / 2) * 1.7 / np.ptp(x, axis=0)
@@ -133,16 +175,18 @@ def _example(method: Method) -> Picture:
         return Picture(str(error))
     centres, widths = model.network.centres, model.network.widths
     units = np.column_stack([centres, np.broadcast_to(widths.reshape(len(centres), -1), centres.shape)])
-    return Picture(f"Two moons, {len(centres)} units", _square(shade), np.column_stack([x, y]), units)
+    return Picture(f"Two moons, {len(centres)} units", _to_image(shade), np.column_stack([x, y]), units)
 
 
-def _contract(method: Method) -> Finding:
+def _check_contract(method: Method) -> Finding:
+    """Run the contract checks for the plugin's kind, and report the result."""
     try:
         check(method.plugin, **method.values)
     except StudioError as error:
         return Finding("Contract", "bad", str(error))
-    return Finding("Contract", "good", "Kept: the right shape, finite, and the same each time.")
+    return Finding("Contract", "good", "Passed: the result has the right shape, is finite, and is repeatable.")
 
 
-def _square(shade: Array) -> Array:
-    return np.asarray(np.nan_to_num(shade).clip(0, 1).reshape(len(_SIDE), -1))
+def _to_image(shade: Array) -> Array:
+    """Reshape values at the grid's points into a square image, clipped to the range from 0 to 1."""
+    return np.asarray(np.nan_to_num(shade).clip(0, 1).reshape(len(_GRID_TICKS), -1))

@@ -1,4 +1,4 @@
-"""What the plots of a score show, as numbers and words. Whoever draws them chooses only the colours."""
+"""Plots of a model's score, as numbers and labels. The code that draws them chooses only the colours."""
 
 from dataclasses import dataclass
 from numbers import Real
@@ -27,14 +27,26 @@ CLASS_COLOURS = (
 )
 
 _MAX_POINTS = 2000
-_MAX_CURVES = 10
+"""A longer series is downsampled to this many points."""
+
+_MAX_ROC_CURVES = 10
+"""Only the largest classes get a ROC curve, as there are only this many class colours."""
 
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """`points` is (points, 2). A `guide` marks the ideal. `place` is the class that it stands for, if any.
+    """One line, set of dots or set of bars in a chart.
 
-    `spread` is how far each point may be off: along x for bars, which lie on their side, and otherwise along y.
+    Attributes
+    ----------
+    style
+        How it is drawn. "joined" is dots joined by lines, and "guide" is a reference line that marks the ideal.
+    points
+        The x and y of each point, (points, 2).
+    place
+        The index of the class that it stands for, if any. This chooses its colour.
+    spread
+        The size of each point's error bar: along x for bars, which are horizontal, and otherwise along y.
     """
 
     name: str
@@ -46,7 +58,15 @@ class Series:
 
 @dataclass(frozen=True, eq=False)
 class Chart:
-    """`x` and `y` name the axes. Where there are `ticks`, they name the positions 0, 1, … of the bars or along x."""
+    """A plot of one or more series.
+
+    Attributes
+    ----------
+    x, y
+        The labels of the axes.
+    ticks
+        Labels for the positions 0, 1, … of the bars, or along x. Empty if the axis is numeric.
+    """
 
     title: str
     x: str
@@ -55,68 +75,104 @@ class Chart:
     ticks: tuple[str, ...] = ()
 
     def summary(self) -> dict[str, Any]:
+        """Return the points of each series by name, as lists for JSON. Reference lines are left out."""
         return {series.name: series.points.tolist() for series in self.series if series.style != "guide"}
 
 
 def charts(model: Model, score: Score | None, output: int = 0) -> list[Chart]:
-    """Each plot for which there is something to show. `output` picks one of several numeric targets."""
-    found = []
+    """Build every chart for which the model and its score have data.
+
+    Parameters
+    ----------
+    model
+        The model, which supplies the training curve.
+    score
+        Its score, which supplies all the other charts.
+    output
+        Which target to plot, if there are several numeric ones.
+
+    Returns
+    -------
+    list[Chart]
+        ROC and calibration, or predicted against actual and residuals; then importance and the training curve.
+    """
+    result = []
     if score:
-        found += _of_classes(score) if score.target.labels else _of_numbers(score, output)
+        if score.target.labels:
+            result += _build_classification_charts(score)
+        else:
+            result += _build_regression_charts(score, output)
         if score.rises is not None:
             order = np.argsort(-score.rises[:, output], kind="stable")
-            rises = score.rises[order, output] * (100 if score.target.labels else 1)
-            bars = Series("importance", "bars", np.column_stack([rises, np.arange(len(order))]))
-            measure = "accuracy lost (%)" if score.target.labels else "RMSE added"
-            found.append(Chart("Importance", measure, "", (bars,), tuple(score.inputs[i] for i in order)))
-    curves = {name: model.curve[:, [0, i]] for i, name in ((1, "training"), (2, "validation"))}
-    lines = [Series(name, "line", _thinned(curve[np.isfinite(curve[:, 1])])) for name, curve in curves.items()]
-    if lines := [line for line in lines if len(line.points) > 1]:
-        found.append(Chart("Training curve", "passes over the rows", "loss", tuple(lines)))
-    return found
+            importances = score.rises[order, output] * (100 if score.target.labels else 1)
+            bars = Series("importance", "bars", np.column_stack([importances, np.arange(len(order))]))
+            label = "accuracy lost (%)" if score.target.labels else "RMSE added"
+            result.append(Chart("Importance", label, "", (bars,), tuple(score.inputs[i] for i in order)))
+    lines = []
+    for column, name in ((1, "training"), (2, "validation")):
+        curve = model.curve[:, [0, column]]
+        points = _downsample(curve[np.isfinite(curve[:, 1])])
+        if len(points) > 1:
+            lines.append(Series(name, "line", points))
+    if lines:
+        result.append(Chart("Training curve", "passes over the rows", "loss", tuple(lines)))
+    return result
 
 
-def _of_classes(score: Score) -> list[Chart]:
-    target, diagonal = score.target, _guide((0, 0), (1, 1))
-    commonest = np.sort(np.argsort(-score.confusion.sum(axis=1), kind="stable")[:_MAX_CURVES]).tolist()
-    curves = [Series(target.outputs[i], "line", _thinned(score.roc(target.labels[i])), i) for i in commonest]
-    found = []
-    if curves := [curve for curve in curves if len(curve.points)]:
-        found.append(Chart("ROC", "false positive rate", "recall", (diagonal, *curves)))
+def _build_classification_charts(score: Score) -> list[Chart]:
+    """Build the ROC curves and the calibration curve."""
+    target, diagonal = score.target, _make_guide((0, 0), (1, 1))
+    class_sizes = score.confusion.sum(axis=1)
+    largest_classes = np.sort(np.argsort(-class_sizes, kind="stable")[:_MAX_ROC_CURVES]).tolist()
+    curves = [Series(target.outputs[i], "line", _downsample(score.roc(target.labels[i])), i) for i in largest_classes]
+    curves = [curve for curve in curves if len(curve.points)]
+    result = []
+    if curves:
+        result.append(Chart("ROC", "false positive rate", "recall", (diagonal, *curves)))
     if len(score.calibration):
         points = Series("calibration", "joined", score.calibration)
-        found.append(Chart("Calibration", "probability given", "came true", (diagonal, points)))
-    return found
+        result.append(Chart("Calibration", "predicted probability", "observed frequency", (diagonal, points)))
+    return result
 
 
-def _of_numbers(score: Score, output: int) -> list[Chart]:
+def _build_regression_charts(score: Score, output: int) -> list[Chart]:
+    """Build the plot of predicted against actual values, and the plot of residuals."""
     name = score.target.names[output]
-    actual, predicted = _thinned(np.column_stack([score.truth[:, output], score.predicted[:, output]])).T
-    fit = _guide((actual.min(),) * 2, (actual.max(),) * 2), Series("rows", "dots", np.column_stack([actual, predicted]))
-    errors = Series("rows", "dots", np.column_stack([predicted, actual - predicted]))
-    level = _guide((predicted.min(), 0), (predicted.max(), 0))
+    y_true, y_pred = _downsample(np.column_stack([score.truth[:, output], score.predicted[:, output]])).T
+    diagonal = _make_guide((y_true.min(), y_true.min()), (y_true.max(), y_true.max()))
+    predictions = Series("rows", "dots", np.column_stack([y_true, y_pred]))
+    zero_line = _make_guide((y_pred.min(), 0), (y_pred.max(), 0))
+    residuals = Series("rows", "dots", np.column_stack([y_pred, y_true - y_pred]))
     return [
-        Chart("Predicted against actual", f"actual {name}", "predicted", fit),
-        Chart("Residuals", f"predicted {name}", "residual", (level, errors)),
+        Chart("Predicted against actual", f"actual {name}", "predicted", (diagonal, predictions)),
+        Chart("Residuals", f"predicted {name}", "residual", (zero_line, residuals)),
     ]
 
 
-def _guide(start: tuple[float, ...], end: tuple[float, ...]) -> Series:
+def _make_guide(start: tuple[float, ...], end: tuple[float, ...]) -> Series:
+    """Make a straight reference line between two points."""
     return Series("ideal", "guide", np.array([start, end], float))
 
 
-def _thinned(points: Array) -> Array:
+def _downsample(points: Array) -> Array:
+    """Keep at most `_MAX_POINTS` evenly spaced points, including the first and the last."""
     return points.take(np.linspace(0, len(points) - 1, min(len(points), _MAX_POINTS)).round().astype(int), axis=0)
 
 
 def trials_chart(trials: Trials) -> Chart:
-    """The score, of the first target if there are several, against the values in the order that suits them."""
-    numeric = all(isinstance(value, Real) for value in trials.scores)
-    values = sorted(trials.scores) if numeric else list(trials.scores)
+    """Plot the score, with error bars, against the setting that was varied.
+
+    Numeric settings are sorted and joined by a line. If there are several targets, the first is plotted.
+    """
+    is_numeric = all(isinstance(value, Real) for value in trials.scores)
+    values = sorted(trials.scores) if is_numeric else list(trials.scores)
     scores = [trials.scores[value] for value in values]
-    classes = bool(scores[0].target.labels)
-    figures = np.array([np.ravel([s.accuracy if classes else s.rmse, s.spread], "F")[:2] for s in scores])
-    level, spread = figures.T * (100 if classes else 1)
-    points = np.column_stack([np.arange(len(values)), level])
-    series = Series("score", "joined" if numeric else "dots", points, spread=spread)
-    return Chart("Score", trials.varied, "correct (%)" if classes else "RMSE", (series,), tuple(map(write, values)))
+    if scores[0].target.labels:
+        label, metrics, factor = "correct (%)", [score.accuracy for score in scores], 100
+    else:
+        label, metrics, factor = "RMSE", [score.rmse for score in scores], 1
+    means = factor * np.array([np.ravel(metric)[0] for metric in metrics])
+    errors = factor * np.array([np.ravel(score.spread)[0] for score in scores])
+    points = np.column_stack([np.arange(len(values)), means])
+    series = Series("score", "joined" if is_numeric else "dots", points, spread=errors)
+    return Chart("Score", trials.varied, label, (series,), tuple(map(write, values)))

@@ -1,4 +1,4 @@
-"""The rows as the output layer sees them: by their activations."""
+"""A two-dimensional projection of the hidden activations, which shows the rows as the output layer sees them."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,16 +8,32 @@ import numpy as np
 from rbfstudio.errors import counted
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.types import Array
-from rbfstudio.views.section import principal
+from rbfstudio.views.section import find_principal_directions
 from rbfstudio.views.units import named
 
 Way = tuple[int, int] | Literal["weights", "variance"]
-"""Two units; or the projection along the weights, or along the activations' own main directions."""
+"""What to plot along: the activations of two units, the output weights, or the principal components."""
+
+_SKETCH_ROWS = 24
+"""At most this many rows start the search for the principal components, so that many units cost little."""
+
+_POWER_ITERATIONS = 3
+"""How many rounds of subspace iteration refine that start."""
 
 
 @dataclass(frozen=True, eq=False)
 class HiddenSpace:
-    """A row with the activations φ is at (φ − middle)·directions. If it is `whole`, nothing else decides the output."""
+    """A projection that puts a row with the activations φ at (φ − mean)·directions.
+
+    Attributes
+    ----------
+    mean, directions
+        The activations at the origin of the plot, (units,), and the two axes, (units, 2).
+    axis_names, description
+        The labels of the axes, and a caption for the user.
+    is_complete
+        Whether the two coordinates alone decide the outputs, so that decision boundaries can be drawn.
+    """
 
     model: Model
     middle: Array
@@ -27,49 +43,75 @@ class HiddenSpace:
     whole: bool = False
 
     @staticmethod
-    def of(model: Model, phi: Array, way: Way) -> "HiddenSpace":
-        """`phi` are the activations of some rows."""
-        network, units = model.network, model.network.units
-        if isinstance(way, tuple):
-            whole = units == 2 and not network.tail.has_links
-            about = f"The {counted(units - 2, 'other unit')} not shown." if units > 2 else ""
-            if units == 2:
-                about = "Here the output layer is linear, so its boundaries are straight." * whole
-                about = about or f"The {network.tail.name} tail adds to the outputs too, so no line is drawn."
-            directions = np.equal.outer(np.arange(units), way) * 1.0
-            return HiddenSpace(
-                model, np.zeros(units), directions, (named("φ", way[0]), named("φ", way[1])), about, whole
-            )
-        middle = phi.mean(axis=0)
-        centred = phi - middle
-        if way == "variance":
-            directions = _main(centred)
-            held = ((centred @ directions) ** 2).sum() / ((centred**2).sum() or 1)
-            about = f"These two hold {held:.0%} of the variance of the {counted(units, 'activation')}."
-            return HiddenSpace(model, middle, directions, ("main direction 1", "main direction 2"), about)
-        weights = network.weights - network.weights.mean(axis=1, keepdims=True) * bool(model.target.labels)
-        directions = weights @ principal(centred @ weights).T
-        if weights.shape[1] - bool(model.target.labels) > 1:
-            about = "Along the weights, in the two directions where the outputs differ most."
-            return HiddenSpace(model, middle, directions, ("along the weights", "along the weights, second"), about)
-        along = centred @ directions[:, :1]
-        across = _main(centred - along @ np.linalg.lstsq(along, centred, rcond=None)[0])
-        about = "Along the weights, and across them where the activations vary most."
-        names = "along the weights", "across the weights"
-        return HiddenSpace(model, middle, np.c_[directions[:, 0], across[:, 0]], names, about)
+    def of(model: Model, phi: Array, choice: Way) -> "HiddenSpace":
+        """Fit the chosen projection to the activations `phi` of some rows, (rows, units)."""
+        if isinstance(choice, tuple):
+            return _project_on_units(model, choice)
+        mean = phi.mean(axis=0)
+        if choice == "variance":
+            return _project_on_components(model, mean, phi - mean)
+        return _project_on_weights(model, mean, phi - mean)
 
     def locate(self, phi: Array) -> Array:
+        """Project activations, (rows, units), to points of the plot, (rows, 2)."""
         return np.asarray((phi - self.middle) @ self.directions)
 
     def respond(self, points: Array) -> Array:
-        """The outputs at points of a space that is `whole`."""
+        """Compute the network's outputs at points of the plot. This is valid only for a complete projection."""
         return np.asarray(points @ self.directions.T @ self.model.network.weights + self.model.network.bias)
 
 
-def _main(centred: Array) -> Array:
-    """The two main directions, (columns, 2), found among a few mixtures of the rows so that many units cost little."""
-    span = centred[:: 1 + len(centred) // 24].T
-    for _ in range(3):
-        span = np.linalg.qr(centred.T @ (centred @ span))[0]
-    found = span @ principal(centred @ span).T
-    return np.asarray(np.c_[found, found][:, :2] * np.sign(found[0, 0] or 1))
+def _project_on_units(model: Model, pair: tuple[int, int]) -> HiddenSpace:
+    """Use the activations of two units as the axes."""
+    n_units, tail = model.network.units, model.network.tail
+    is_complete = n_units == 2 and not tail.has_links
+    description = ""
+    if is_complete:
+        description = "Here the output layer is linear, so its boundaries are straight."
+    elif n_units == 2:
+        description = f"The {tail.name} tail adds to the outputs too, so no line is drawn."
+    elif n_units > 2:
+        description = f"{counted(n_units - 2, 'other unit')} not shown."
+    directions = np.equal.outer(np.arange(n_units), pair).astype(float)
+    names = named("φ", pair[0]), named("φ", pair[1])
+    return HiddenSpace(model, np.zeros(n_units), directions, names, description, is_complete)
+
+
+def _project_on_components(model: Model, mean: Array, centred: Array) -> HiddenSpace:
+    """Use the first two principal components of the activations as the axes."""
+    directions = _estimate_principal_directions(centred)
+    explained = ((centred @ directions) ** 2).sum() / ((centred**2).sum() or 1)
+    activations = counted(model.network.units, "activation")
+    description = f"These two explain {explained:.0%} of the variance of the {activations}."
+    return HiddenSpace(model, mean, directions, ("main direction 1", "main direction 2"), description)
+
+
+def _project_on_weights(model: Model, mean: Array, centred: Array) -> HiddenSpace:
+    """Use the output weights as the axes. If they give only one, the other is the residual's principal component."""
+    weights = model.network.weights
+    n_free_outputs = weights.shape[1]
+    if model.target.labels:
+        # Only the differences between the classes' outputs matter.
+        weights = weights - weights.mean(axis=1, keepdims=True)
+        n_free_outputs -= 1
+    directions = weights @ find_principal_directions(centred @ weights).T
+    if n_free_outputs > 1:
+        description = "Along the weights, in the two directions where the outputs differ most."
+        return HiddenSpace(model, mean, directions, ("along the weights", "along the weights, second"), description)
+    along = centred @ directions[:, :1]
+    residual = centred - along @ np.linalg.lstsq(along, centred, rcond=None)[0]
+    across = _estimate_principal_directions(residual)
+    description = "Along the weights, and across them where the activations vary most."
+    names = "along the weights", "across the weights"
+    return HiddenSpace(model, mean, np.c_[directions[:, 0], across[:, 0]], names, description)
+
+
+def _estimate_principal_directions(centred: Array) -> Array:
+    """Estimate the first two principal directions, (columns, 2), by subspace iteration from a few of the rows."""
+    subspace = centred[:: 1 + len(centred) // _SKETCH_ROWS].T
+    for _ in range(_POWER_ITERATIONS):
+        subspace = np.linalg.qr(centred.T @ (centred @ subspace))[0]
+    directions = subspace @ find_principal_directions(centred @ subspace).T
+    if directions.shape[1] == 1:
+        directions = np.c_[directions, directions]
+    return np.asarray(directions * np.sign(directions[0, 0] or 1))

@@ -1,4 +1,4 @@
-"""One unit, or one point's prediction, as lines of numbers."""
+"""The lines of the inspector, which lists the numbers of one unit or of one point's prediction."""
 
 import math
 from collections.abc import Callable
@@ -19,7 +19,7 @@ from rbfstudio.views.units import Reading, Units, named
 
 Part = Literal["", "heading", "centre", "width", "weight", "row", "unit"]
 
-_WIDTHS: dict[str, tuple[Callable[[float], float], Callable[[float], float]]] = {
+_WIDTH_CONVERSIONS: dict[str, tuple[Callable[[float], float], Callable[[float], float]]] = {
     "σ": (lambda sigma: sigma, lambda sigma: sigma),
     "MATLAB's spread": (
         lambda sigma: sigma * math.sqrt(2 * math.log(2)),
@@ -28,14 +28,34 @@ _WIDTHS: dict[str, tuple[Callable[[float], float], Callable[[float], float]]] = 
     "γ of scikit-learn": (lambda sigma: 1 / (2 * sigma**2), lambda gamma: 1 / math.sqrt(2 * gamma)),
     "ε of SciPy": (lambda sigma: 1 / (sigma * math.sqrt(2)), lambda epsilon: 1 / (epsilon * math.sqrt(2))),
 }
-"""A round Gaussian's width by each of its names: from σ, and back."""
+"""For each library's name for the width of an isotropic Gaussian: the conversion from σ, and the one back to σ."""
+
+_N_NEAREST_ROWS = 5
+"""How many of the rows nearest to a unit are listed."""
+
+_N_TOOLTIP_WEIGHTS = 3
+"""How many of a unit's largest weights its tooltip lists."""
+
+_IGNORED_EXTENT = 1e100
+"""A unit that reaches at least this far along an input ignores that input."""
 
 
 @dataclass(frozen=True)
 class InspectorLine:
-    """A line of the inspector. `index` says which field, name of the width, output, row or unit the `part` is.
+    """One line of the inspector.
 
-    `number` is the value unrounded. `bar`, from −1 to 1, is its size beside its fellows.
+    Attributes
+    ----------
+    name, value, detail
+        The texts of its three columns.
+    part, index
+        What the line stands for, and the index of that field, width convention, output, row or unit.
+    number
+        The value before rounding.
+    bar
+        The length of its bar, from −1 to 1, relative to the largest in its group.
+    class_index
+        The class whose colour it has, if any.
     """
 
     name: str
@@ -49,87 +69,136 @@ class InspectorLine:
 
 
 def of_unit(scene: Scene, unit: int, readout: Readout) -> list[InspectorLine]:
+    """List a unit's centre, width, weights and nearest rows, as far as training has set them."""
     assert scene.units
-    units, model = scene.units, scene.units.model
-    encoder, network, sized = model.encoder, model.network, units.learned != "centres"
-    centre, extents = encoder.decode(network.centres[[unit]])[0], units.extents(unit)
-    lines = [InspectorLine(f"Centre of {named('φ', unit)}", "at", "width" * sized, "heading")]
-    for source, first in zip(*np.unique(encoder.sources, return_index=True), strict=True):
-        field, extent = encoder.fields[source], extents[first]
-        beside = (
-            ""
-            if field.levels or not sized
-            else f"± {figure(extent)}{' days' * (field.kind == 'date')}"
-            if extent < 1e100
-            else "ignored"
-        )
-        part: Part = "centre" if field.kind == "number" else ""
-        lines.append(InspectorLine(field.name, field.text(centre[source]), beside, part, source, centre[source]))
-    if sized:
-        plain = not (encoder.offset.any() or (encoder.scale != 1).any()) and network.hidden.projection is None
-        lines.append(InspectorLine("Width" if plain else "Width, in scaled units", part="heading"))
-        sigma, is_round = _sigma(network, unit), not np.ptp(network.widths[unit]) and network.hidden.projection is None
-        gaussian = is_round and network.hidden.basis.is_gaussian
-        for i, (name, (to, _)) in enumerate(list(_WIDTHS.items())[: 4 if gaussian else 1]):
-            lines.append(InspectorLine(name if is_round else "mean σ", figure(to(sigma)), "", "width", i, to(sigma)))
+    units = scene.units
+    has_widths = units.learned != "centres"
+    lines = _list_centre(units, unit, has_widths)
+    if has_widths:
+        lines += _list_width(units.model, unit)
     if units.learned == "weights":
-        weights = readout.shown(model.target, network.weights[unit])
-        lines.append(InspectorLine("Weight to", part="heading"))
-        for i, (name, weight) in enumerate(zip(readout.names(model.target), weights, strict=True)):
-            bar, place = weight / (abs(weights).max() or 1), readout.place(model.target, i)
-            lines.append(InspectorLine(name, figure(weight), "", "weight", i, weight, bar * (len(weights) > 1), place))
+        lines += _list_weights(units.model, unit, readout)
     if scene.model and len(scene.values):
-        rows, distances, sampled = scene.nearest_rows(unit, 5)
-        lines.append(
-            InspectorLine("Nearest drawn rows" if sampled else "Nearest rows", "target", "r" * sized, "heading")
-        )
-        for row, r in zip(rows.tolist(), distances, strict=True):
-            truth = scene.truth[row, scene.output]
-            place = int(truth) if scene.classes and not np.isnan(truth) else None
-            target = "" if np.isnan(truth) else figure(truth) if place is None else scene.classes[place]
-            lines.append(InspectorLine(f"row {row + 1:,}", target, f"{r:.2f}" * sized, "row", row, place=place))
+        lines += _list_nearest_rows(scene, unit, has_widths)
+    return lines
+
+
+def _list_centre(units: Units, unit: int, has_widths: bool) -> list[InspectorLine]:
+    """List the centre's value in each field, and how far the unit reaches along it, in the table's units."""
+    encoder = units.model.encoder
+    centre = encoder.decode(units.model.network.centres[[unit]])[0]
+    extents = units.extents(unit)
+    lines = [InspectorLine(f"Centre of {named('φ', unit)}", "at", "width" if has_widths else "", "heading")]
+    for source, first_input in zip(*np.unique(encoder.sources, return_index=True), strict=True):
+        field, extent = encoder.fields[source], extents[first_input]
+        if field.levels or not has_widths:
+            detail = ""
+        elif extent < _IGNORED_EXTENT:
+            detail = f"± {figure(extent)} days" if field.kind == "date" else f"± {figure(extent)}"
+        else:
+            detail = "ignored"
+        part: Part = "centre" if field.kind == "number" else ""
+        lines.append(InspectorLine(field.name, field.text(centre[source]), detail, part, source, centre[source]))
+    return lines
+
+
+def _list_width(model: Model, unit: int) -> list[InspectorLine]:
+    """List the unit's σ and, for an isotropic Gaussian, the same width in other libraries' conventions."""
+    encoder, network = model.encoder, model.network
+    is_projected = network.hidden.projection is not None
+    is_scaled = is_projected or encoder.offset.any() or (encoder.scale != 1).any()
+    is_isotropic = not is_projected and not np.ptp(network.widths[unit])
+    conversions = list(_WIDTH_CONVERSIONS.items())
+    if not (is_isotropic and network.hidden.basis.is_gaussian):
+        conversions = conversions[:1]
+    sigma = _get_mean_width(network, unit)
+    lines = [InspectorLine("Width, in scaled units" if is_scaled else "Width", part="heading")]
+    for i, (name, (from_sigma, _)) in enumerate(conversions):
+        width = from_sigma(sigma)
+        lines.append(InspectorLine(name if is_isotropic else "mean σ", figure(width), "", "width", i, width))
+    return lines
+
+
+def _list_weights(model: Model, unit: int, readout: Readout) -> list[InspectorLine]:
+    """List the unit's weight to each displayed output."""
+    weights = readout.shown(model.target, model.network.weights[unit])
+    largest = abs(weights).max() or 1
+    lines = [InspectorLine("Weight to", part="heading")]
+    for i, (name, weight) in enumerate(zip(readout.names(model.target), weights, strict=True)):
+        bar = weight / largest if len(weights) > 1 else 0.0
+        lines.append(InspectorLine(name, figure(weight), "", "weight", i, weight, bar, readout.place(model.target, i)))
+    return lines
+
+
+def _list_nearest_rows(scene: Scene, unit: int, has_widths: bool) -> list[InspectorLine]:
+    """List the rows nearest to the unit's centre, with their targets and their distances in widths."""
+    rows, distances, is_sampled = scene.nearest_rows(unit, _N_NEAREST_ROWS)
+    title = "Nearest plotted rows" if is_sampled else "Nearest rows"
+    lines = [InspectorLine(title, "target", "r" if has_widths else "", "heading")]
+    for row, r in zip(rows.tolist(), distances, strict=True):
+        y_true = scene.truth[row, scene.output]
+        class_index = None
+        if np.isnan(y_true):
+            target = ""
+        elif scene.classes:
+            class_index = int(y_true)
+            target = scene.classes[class_index]
+        else:
+            target = figure(y_true)
+        distance = f"{r:.2f}" if has_widths else ""
+        lines.append(InspectorLine(f"row {row + 1:,}", target, distance, "row", row, place=class_index))
     return lines
 
 
 def of_reading(units: Units, reading: Reading, readout: Readout, output: int) -> list[InspectorLine]:
-    """Each unit's share of a shown `output`, and the tail's, the largest first."""
+    """List one point's displayed `output`, and then what each unit and tail term adds to it, largest first."""
     model, network = units.model, units.model.network
-    shares = readout.shown(model.target, reading.shares)[:, output]
-    total, place = shares.sum(), readout.place(model.target, output)
-    answer = "" if place is None else f"{reading.answers[place]:.1%}"
+    contributions = readout.shown(model.target, reading.shares)[:, output]
+    total = contributions.sum()
+    class_index = readout.place(model.target, output)
+    prediction = ""
     if readout.threshold is not None:
-        answer = f"→ {int(total > readout.threshold)}"
-    lines, largest = [], abs(shares[: network.units or None]).max() or 1
-    for column in np.argsort(-abs(shares), kind="stable").tolist():
-        share, unit = shares[column], column < network.units
-        if unit or share:
-            beside = f"φ {reading.activations[column]:.3f}" if unit else ""
-            own = int(units.leaning[column]) if unit and units.classed else None
-            bar = max(-1, min(1, share / largest))
-            name, value = column_name(model, column), _signed(share)
-            lines.append(InspectorLine(name, value, beside, "unit" if unit else "", column, share, bar, own))
-    return [InspectorLine("Sum", _signed(total), answer, "heading", number=total), *lines]
+        prediction = f"→ {int(total > readout.threshold)}"
+    elif class_index is not None:
+        prediction = f"{reading.answers[class_index]:.1%}"
+    lines = [InspectorLine("Sum", _format_signed(total), prediction, "heading", number=total)]
+    # The bars are scaled to the units, or to the tail if there are none.
+    largest = abs(contributions[: network.units or None]).max() or 1
+    for column in np.argsort(-abs(contributions), kind="stable").tolist():
+        contribution, is_unit = contributions[column], column < network.units
+        if not (is_unit or contribution):
+            continue
+        detail = f"φ {reading.activations[column]:.3f}" if is_unit else ""
+        unit_class = int(units.leaning[column]) if is_unit and units.classed else None
+        bar = max(-1, min(1, contribution / largest))
+        name, value = column_name(model, column), _format_signed(contribution)
+        part: Part = "unit" if is_unit else ""
+        lines.append(InspectorLine(name, value, detail, part, column, contribution, bar, unit_class))
+    return lines
 
 
 def retyped(model: Model, unit: int, line: InspectorLine, number: float) -> Network:
-    """The network in which a line of the unit's centre or width reads `number`."""
+    """Return a copy of the network in which the unit's centre or width, as shown on `line`, is `number`."""
     network, encoder = model.network, model.encoder
     if line.part == "width":
         if not number > 0:
             raise StudioError("A width must be a number above 0.")
-        return unit_edits.resized(network, unit, list(_WIDTHS.values())[line.index][1](number) / _sigma(network, unit))
-    given = encoder.encode(np.where(np.arange(len(encoder.fields)) == line.index, number, np.nan)[None])[0]
-    return unit_edits.moved(network, unit, np.where(encoder.sources == line.index, given, network.centres[unit]))
+        _, to_sigma = list(_WIDTH_CONVERSIONS.values())[line.index]
+        return unit_edits.resized(network, unit, to_sigma(number) / _get_mean_width(network, unit))
+    values = np.where(np.arange(len(encoder.fields)) == line.index, number, np.nan)
+    encoded = encoder.encode(values[None])[0]
+    return unit_edits.moved(network, unit, np.where(encoder.sources == line.index, encoded, network.centres[unit]))
 
 
-def unit_in_brief(units: Units, unit: int, readout: Readout, reading: Reading | None) -> str:
+def describe_unit_briefly(units: Units, unit: int, readout: Readout, reading: Reading | None) -> str:
+    """Return a unit's tooltip: its activation at the current point, its class and its largest weights."""
     model, name = units.model, named("φ", unit)
     lines = [f"{name} = {figure(reading.activations[unit])}" if reading else name]
     if units.classed:
         lines[0] += f", in {model.target.outputs[units.leaning[unit]]}"
     if units.learned == "weights":
         weights, names = readout.shown(model.target, model.network.weights[unit]), readout.names(model.target)
-        lines += [f"weight to {names[i]}: {figure(weights[i])}" for i in np.argsort(-abs(weights))[:3]]
+        lines += [f"weight to {names[i]}: {figure(weights[i])}" for i in np.argsort(-abs(weights))[:_N_TOOLTIP_WEIGHTS]]
     return "\n".join(lines)
 
 
@@ -147,17 +216,23 @@ def column_name(model: Model, column: int) -> str:
 
 
 def typed_number(text: str) -> float:
+    """Parse a number that the user typed. Raise `StudioError` if it is not one, or is too large."""
     number = Parameter("value", float, 0.0, Range(-1e100, 1e100)).parse(text.replace("−", "-"))
     assert isinstance(number, float | int)
     return float(number)
 
 
-def _sigma(network: Network, unit: int) -> float:
+def _get_mean_width(network: Network, unit: int) -> float:
+    """Return the geometric mean of the unit's widths."""
     return float(np.exp(np.log(network.widths[unit]).mean()))
 
 
-def _signed(number: float) -> str:
+def _format_signed(number: float) -> str:
+    """Format a number with its sign, using four decimals below 1, or an exponent if those would all be 0."""
+    sign = "−" if number < 0 else "+"
     size = abs(number)
-    return ("−" if number < 0 else "+") + (
-        f"{size:.4f}" if 5e-5 <= size < 1 else f"{size:.0e}" if 0 < size < 1 else figure(size)
-    )
+    if 5e-5 <= size < 1:
+        return f"{sign}{size:.4f}"
+    if 0 < size < 1:
+        return f"{sign}{size:.0e}"
+    return sign + figure(size)

@@ -1,4 +1,4 @@
-"""A network's response over a plane, and each unit's."""
+"""The response of a network, and of each of its units, over the plotted plane."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -14,19 +14,49 @@ from rbfstudio.views.readout import Readout
 from rbfstudio.views.scene import Scene
 from rbfstudio.views.section import Section
 
-FINE, ROUGH = 1.5e8, 4e6
-"""The work that a map may take: at rest, and in a frame of a drag."""
+FINE = 1.5e8
+"""The work that a map may take at rest, counted in evaluations of one unit at one cell."""
 
-MAX_PARTS = 60
+ROUGH = 4e6
+"""The work that a map may take in one frame of a drag."""
+
+_CELL_COST, _COLUMN_COST = 100, 20
+"""The fixed work of one cell, and the work that each input and each output adds to it."""
+
+_MIN_CELLS = 16
+"""The lowest resolution of a map along each side."""
+
+_STRIP_VALUES = 2**16
+"""A map is computed in strips of about this many inputs and outputs, to limit the memory that it takes."""
+
+_CURVE_POINTS = 400
+"""The resolution of a response curve."""
+
+_MAX_UNIT_CURVES = 60
+"""Only this many units, those that contribute most, get a curve of their own."""
+
+_MIN_UNIT_PIXELS = 3.5
+"""A narrower unit is widened to this in its thumbnail, or the pixels would hit or miss it by chance."""
+
+_MIN_CONTRAST = 0.3
+"""A response that varies by less than this fraction of the basis's own range is not stretched to full contrast."""
 
 
 @dataclass(frozen=True, eq=False)
 class Map:
-    """Arrays of (y, x) cells over `spans`.
+    """A decision map or a regression surface, as arrays of (y, x) cells.
 
-    value       the winning class's place, or the numeric output
-    confidence  how far the winner's probability exceeds the runner-up's, or 1; 0 where no output passes a threshold
-    boundary    how much of each cell a line between the regions covers
+    Attributes
+    ----------
+    spans
+        The ranges of x and y that the cells cover.
+    value
+        The index of the predicted class, or the numeric output.
+    confidence
+        The highest class probability minus the second highest, or 1 for a numeric output. With a threshold, it is 0
+        where no output passes.
+    boundary
+        The fraction of each cell that the decision boundary covers.
     """
 
     spans: Sequence[Span]
@@ -37,8 +67,14 @@ class Map:
 
 @dataclass(frozen=True, eq=False)
 class Curves:
-    """Along `x`: the `answers`, which are the class probabilities or the numeric output, and for some `units` their
-    `parts` of one output, w·φ(x).
+    """The network's response along one input.
+
+    Attributes
+    ----------
+    x, predictions
+        The input's values, and the class probabilities or the numeric output at each.
+    units, contributions
+        The units that contribute most, and what each adds to one output, w·φ(x), as (points, units).
     """
 
     x: Array
@@ -55,93 +91,127 @@ def decision_map(
     size: tuple[int, int],
     work: float = FINE,
 ) -> Map:
-    """About a cell for each pixel of `size`, or fewer for a costly network. `respond` takes points to outputs."""
+    """Evaluate the network on a grid, and find its classes or values and its decision boundary.
+
+    Parameters
+    ----------
+    respond
+        A function from points of the plot, (points, 2), to the network's outputs.
+    scene, readout
+        A scene that has a model, and how its outputs are displayed.
+    spans, size
+        The ranges of x and y to cover, and the width and height in pixels.
+    work
+        The budget, `FINE` or `ROUGH`.
+
+    Returns
+    -------
+    Map
+        About one cell for each pixel, or fewer if that would exceed the budget.
+    """
     assert scene.model
     model, network = scene.model, scene.model.network
-    breadth = network.centres.shape[1] + len(network.spread)
-    shrink = min(1, (work / (network.units + 100 + 20 * breadth) / (size[0] * size[1])) ** 0.5)
-    nx, ny = (max(16, round(pixels * shrink)) for pixels in size)
+    n_columns = network.centres.shape[1] + len(network.spread)
+    max_cells = work / (network.units + _CELL_COST + _COLUMN_COST * n_columns)
+    cells_per_pixel = min(1, (max_cells / (size[0] * size[1])) ** 0.5)
+    nx, ny = (max(_MIN_CELLS, round(pixels * cells_per_pixel)) for pixels in size)
     layers = np.empty((3, ny, nx))
-    for strip in slices(ny, max(4, 2**16 // (nx * breadth))):
-        # With a cell more on every side, for the slopes.
+    for strip in slices(ny, max(4, _STRIP_VALUES // (nx * n_columns))):
+        # The gradients need one more cell on every side.
         cells = np.arange(-1, nx + 1) / nx, np.arange(strip.start - 1, strip.stop + 1) / ny
         ticks = [low + (high - low) * (c + 0.5 / n) for (low, high), c, n in zip(spans, cells, (nx, ny), strict=True)]
         points = np.stack(np.meshgrid(*ticks), axis=-1).reshape(-1, 2)
         outputs = np.nan_to_num(respond(points)).reshape(len(ticks[1]), nx + 2, -1)
         outputs = outputs[..., scene.output :]
-        layers[:, strip] = np.array(np.broadcast_arrays(*_regions(model, readout, outputs)))[:, 1:-1, 1:-1]
-    layers[2] *= shrink**0.5  # A coarse cell is far wider than the line.
+        padded = np.broadcast_arrays(*_compute_layers(model, readout, outputs))
+        layers[:, strip] = np.array(padded)[:, 1:-1, 1:-1]
+    layers[2] *= cells_per_pixel**0.5  # A coarse cell is far wider than the line, so it is drawn fainter.
     return Map(spans, *layers)
 
 
 def response_curves(section: Section, scene: Scene, readout: Readout, span: Span) -> Curves:
-    """With the parts of the units that add most: each to its own class, or else to the output that is shown."""
+    """Compute the predictions over the range `span` of one input, and the largest contributions of the units.
+
+    A unit's contribution is to its own class if each class has an output, or else to the displayed output.
+    """
     assert scene.model
-    network, target, along = scene.model.network, scene.model.target, np.linspace(*span, 400)
-    x = section.lift(along[:, None])
+    network, target = scene.model.network, scene.model.target
+    positions = np.linspace(*span, _CURVE_POINTS)
+    x = section.lift(positions[:, None])
     outputs = np.nan_to_num(network.outputs(x))
     weights = readout.shown(target, network.weights)
-    own = (
-        network.outputs(network.centres).argmax(axis=1)
-        if target.labels and not readout.merges(target)
-        else scene.output
-    )
-    parts = network.hidden.activations(x) * weights[np.arange(network.units), own]
-    units = np.argsort(-abs(parts).max(axis=0), kind="stable")[:MAX_PARTS]
-    if readout.threshold is None or not target.labels:
-        answers = network.probabilities(outputs) if target.labels else outputs[:, [scene.output]]
+    unit_outputs: Array | int = scene.output
+    if target.labels and not readout.merges(target):
+        unit_outputs = network.outputs(network.centres).argmax(axis=1)
+    contributions = network.hidden.activations(x) * weights[np.arange(network.units), unit_outputs]
+    units = np.argsort(-abs(contributions).max(axis=0), kind="stable")[:_MAX_UNIT_CURVES]
+    if not target.labels:
+        predictions = outputs[:, [scene.output]]
+    elif readout.threshold is None:
+        predictions = network.probabilities(outputs)
     else:
-        passed = readout.shown(target, outputs) > readout.threshold
-        answers = 1.0 * (np.c_[~passed, passed] if readout.merges(target) else passed)
-    return Curves(along, answers, units, parts[:, units])
+        is_above = readout.shown(target, outputs) > readout.threshold
+        if readout.merges(target):
+            is_above = np.c_[~is_above, is_above]
+        predictions = is_above.astype(float)
+    return Curves(positions, predictions, units, contributions[:, units])
 
 
-def pictures(section: Section, model: Model, units: Array, spans: Sequence[Span], size: int) -> Array:
-    """Each unit's response over the map, from 0 to 1: (units, size, size) from the top, or (units, size) along one."""
+def compute_unit_thumbnails(section: Section, model: Model, units: Array, spans: Sequence[Span], size: int) -> Array:
+    """Compute a small picture of each of these units' responses over the map, whose axes cover `spans`.
+
+    Returns
+    -------
+    Array
+        Intensities from 0 to 1: (units, size, size) with the top row first, or (units, size) for one input.
+    """
     hidden = model.network.hidden.only(units)
-    if section.smooth:  # A unit narrower than a pixel or two would be hit or missed by chance.
-        pixels = size * (np.ptp(section.outlines(hidden), axis=1) / np.ptp(spans, axis=1)).min(axis=1)
-        hidden = replace(hidden, widths=(hidden.widths.T * np.fmax(1, 3.5 / np.maximum(pixels, 1e-100))).T)
+    if section.smooth:
+        diameters = size * (np.ptp(section.outlines(hidden), axis=1) / np.ptp(spans, axis=1)).min(axis=1)
+        widening = np.fmax(1, _MIN_UNIT_PIXELS / np.maximum(diameters, 1e-100))
+        hidden = replace(hidden, widths=(hidden.widths.T * widening).T)
     ticks = [np.linspace(*spans[0], size), *(np.linspace(*span, size)[::-1] for span in spans[1:])]
     phi = section.responses(hidden, np.stack(np.meshgrid(*ticks), axis=-1).reshape(-1, len(spans))).T
-    # Each against its own range, so that a wide unit still shows where it is, but not so far that a flat one does.
+    # Each response is scaled to its own range, so that a wide unit still shows where it is. A flat one stays flat.
     low, high = phi.min(axis=1, keepdims=True), phi.max(axis=1, keepdims=True)
-    least = 0.3 * np.ptp(hidden.basis.signature[:11]) + 1e-300
-    levels = (1 - (high - phi) / np.maximum(high - low, least)).clip(0) * np.minimum(
-        abs(phi).max(axis=1, keepdims=True) / least, 1
-    )
-    # A power keeps a wide unit from filling its picture.
-    levels **= np.clip(1 / (1.001 - levels.mean(axis=1, keepdims=True)) - 0.5, 1, 3)
-    return np.asarray(np.nan_to_num(levels)).reshape(len(units), *[size] * len(spans))
+    min_range = _MIN_CONTRAST * np.ptp(hidden.basis.signature[:11]) + 1e-300
+    stretched = (1 - (high - phi) / np.maximum(high - low, min_range)).clip(0)
+    intensities = stretched * np.minimum(abs(phi).max(axis=1, keepdims=True) / min_range, 1)
+    # Gamma correction keeps a wide unit from filling its picture.
+    intensities **= np.clip(1 / (1.001 - intensities.mean(axis=1, keepdims=True)) - 0.5, 1, 3)
+    return np.asarray(np.nan_to_num(intensities)).reshape(len(units), *[size] * len(spans))
 
 
-def _regions(model: Model, readout: Readout, grid: Array) -> tuple[Array | float, ...]:
-    """A map's three layers, from outputs over a grid of (y, x) cells."""
+def _compute_layers(model: Model, readout: Readout, grid: Array) -> tuple[Array | float, ...]:
+    """Compute a map's value, confidence and boundary from the outputs on a grid, (y, x, outputs)."""
     target, threshold = model.target, readout.threshold
     if threshold is None:
-        return _contest(model.network, grid) if target.labels else (grid[..., 0], 1, 0)
+        return _compute_class_layers(model.network, grid) if target.labels else (grid[..., 0], 1, 0)
     shown = readout.shown(target, grid)
-    lead = (shown.max(axis=2) if target.labels else shown[..., 0]) - threshold
-    boundary = _line(abs(lead), np.hypot(*np.gradient(lead)))
+    margin = (shown.max(axis=2) if target.labels else shown[..., 0]) - threshold
+    boundary = _compute_boundary_coverage(abs(margin), np.hypot(*np.gradient(margin)))
     if readout.merges(target):
-        return lead > 0, 1, boundary
-    return shown.argmax(axis=2) if target.labels else shown[..., 0], lead > 0, boundary
+        return margin > 0, 1, boundary
+    return shown.argmax(axis=2) if target.labels else shown[..., 0], margin > 0, boundary
 
 
-def _contest(network: Network, grid: Array) -> tuple[Array, Array, Array]:
+def _compute_class_layers(network: Network, grid: Array) -> tuple[Array, Array, Array]:
+    """Compute a map's three layers from the margin between each cell's two highest outputs."""
     outputs = grid.reshape(-1, grid.shape[2])
     cells, first, others = np.arange(len(outputs)), outputs.argmax(axis=1), outputs.copy()
     others[cells, first] = -np.inf
     second = others.argmax(axis=1)
 
-    def lead(of: Array) -> Array:
-        of = of.reshape(outputs.shape)
-        return np.asarray(of[cells, first] - of[cells, second]).reshape(grid.shape[:2])
+    def compute_margin(values: Array) -> Array:
+        values = values.reshape(outputs.shape)
+        return np.asarray(values[cells, first] - values[cells, second]).reshape(grid.shape[:2])
 
-    boundary = _line(lead(outputs), np.hypot(*map(lead, np.gradient(grid, axis=(0, 1)))))
-    return first.reshape(grid.shape[:2]), lead(network.probabilities(outputs)), boundary
+    boundary = _compute_boundary_coverage(
+        compute_margin(outputs), np.hypot(*map(compute_margin, np.gradient(grid, axis=(0, 1))))
+    )
+    return first.reshape(grid.shape[:2]), compute_margin(network.probabilities(outputs)), boundary
 
 
-def _line(lead: Array, slope: Array) -> Array:
-    """A lead over its slope is the distance to the boundary, in cells: that gives a smooth line."""
-    return np.asarray(np.clip(1.1 - lead / (slope + 1e-100), 0, 1))
+def _compute_boundary_coverage(margin: Array, slope: Array) -> Array:
+    """Compute an antialiased boundary line. A margin divided by its slope is the distance to it, in cells."""
+    return np.asarray(np.clip(1.1 - margin / (slope + 1e-100), 0, 1))

@@ -1,5 +1,6 @@
 """The matrices of the output layer, cut to a size that can be looked at."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,14 +13,27 @@ from rbfstudio.views.readout import Readout
 from rbfstudio.views.scene import Scene
 from rbfstudio.views.units import Order, Units
 
-MAX_ROWS = 400
-MAX_LINKS = 12
-_HANDFUL = 12
+_MAX_ROWS = 400
+"""A larger table is sampled down to this many rows."""
+
+_MAX_TAIL_TERMS = 12
+"""If the tail has more terms than this beside the bias, only the bias is shown."""
+
+_MAX_SMALL_TABLE_ROWS = 12
+"""Up to this many rows stay in the table's order, and may be labelled by their values."""
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
-    """What a matrix's rows or columns stand for: their numbers, their names, and their classes' `places` or −1."""
+class MatrixAxis:
+    """What the rows or the columns of a matrix stand for.
+
+    Attributes
+    ----------
+    indices
+        Their indices among the table's rows, the design matrix's columns or the outputs.
+    names, class_indices
+        The label of each, and its class or −1.
+    """
 
     numbers: Array
     names: list[str]
@@ -31,16 +45,28 @@ class Side:
 
 @dataclass(frozen=True, eq=False)
 class Matrix:
+    """A matrix with a title and labelled rows and columns."""
+
     title: str
     values: Array
-    down: Side
-    across: Side
+    down: MatrixAxis
+    across: MatrixAxis
 
 
 @dataclass(frozen=True, eq=False)
 class Matrices:
-    """The design for some rows, or if `inverse` the transpose of its pseudo-inverse; those rows' outputs; and the
-    weights, (outputs, columns). Only a design that is `whole` can be inverted. A draft has no outputs.
+    """The three matrices that the Activations tab shows.
+
+    Attributes
+    ----------
+    phi
+        The design matrix for some rows or, if `is_inverse`, the transpose of its pseudo-inverse.
+    sums
+        The outputs for those rows. There are none until the weights have been learned.
+    weights
+        The weights, (outputs, columns).
+    has_all_rows
+        Whether every row of the table is included. Only then can the pseudo-inverse be shown.
     """
 
     phi: Matrix
@@ -50,73 +76,81 @@ class Matrices:
     inverse: bool
 
     @staticmethod
-    def of(scene: Scene, order: Order, readout: Readout, chosen: int | None, inverse: bool) -> "Matrices":
-        """The `chosen` row is among the rows."""
+    def of(scene: Scene, order: Order, readout: Readout, selected_row: int | None, inverse: bool) -> "Matrices":
+        """Compute the matrices for a sample that includes `selected_row`. `inverse` asks for the pseudo-inverse."""
         assert scene.model and scene.units
         target, network = scene.model.target, scene.model.network
-        (rows, which), columns = _rows(scene, chosen), _columns(scene.units, order)
+        rows, row_description = _choose_rows(scene, selected_row)
+        columns = _choose_columns(scene.units, order)
         names = list(readout.names(target)) if scene.weighted else []
-        places = (readout.place(target, output) for output in range(len(names)))
-        outputs = Side(
-            np.arange(len(names)), names, np.array([-1 if place is None else place for place in places], int)
-        )
+        classes = (readout.place(target, output) for output in range(len(names)))
+        outputs = MatrixAxis(np.arange(len(names)), names, np.array([-1 if i is None else i for i in classes], int))
 
         design = network.design_matrix(scene.encoded(rows.numbers))
         weights = readout.shown(target, network.coefficients)[:, outputs.numbers]
-        whole = len(rows) == len(scene.values) > 0
-        tail = ", then the tail" * (len(columns) > network.units + 1)
-        name, phi = ("Φ⁺, transposed", np.linalg.pinv(design).T) if inverse and whole else ("Φ", design)
+        has_all_rows = len(rows) == len(scene.values) > 0
+        is_inverse = inverse and has_all_rows
+        name, phi = ("Φ⁺, transposed", np.linalg.pinv(design).T) if is_inverse else ("Φ", design)
+        title = f"{name}: {row_description} × {counted(network.units, 'unit')}"
+        if len(columns) > network.units + 1:
+            title += ", then the tail"
         return Matrices(
-            Matrix(f"{name}: {which} × {counted(network.units, 'unit')}{tail}", phi[:, columns.numbers], rows, columns),
-            _through(readout.threshold, Matrix("Σ w·φ", design @ weights, rows, outputs)),
+            Matrix(title, phi[:, columns.numbers], rows, columns),
+            _apply_threshold(readout.threshold, Matrix("Σ w·φ", design @ weights, rows, outputs)),
             Matrix("Weights; double-click one to type it", weights[columns.numbers].T, outputs, columns),
-            whole,
-            inverse and whole,
+            has_all_rows,
+            is_inverse,
         )
 
 
-def _rows(scene: Scene, chosen: int | None) -> tuple[Side, str]:
-    """Sorted, unless they are a handful; and which they are, in words."""
-    rows = scene.drawn[:: max(1, -(-len(scene.drawn) // MAX_ROWS))]
-    if chosen is not None and chosen < len(scene.values):
-        rows = np.union1d(rows, [chosen])
-    which = (
-        counted(len(rows), "row") if len(rows) == len(scene.values) else f"{len(rows):,} of {len(scene.values):,} rows"
-    )
-    if len(rows) > _HANDFUL:
-        by = "class" if scene.classes else "input" if scene.seen.shape[1] == 1 else "target"
-        keys = scene.encoded(rows)[:, 0] if by == "input" else scene.truth[rows, scene.output]
-        rows, which = rows[np.argsort(keys, kind="stable")], f"{which} by {by}"
-    places = np.nan_to_num(scene.truth[rows, 0], nan=-1).astype(int) if scene.classes else np.full(len(rows), -1)
-    return Side(rows, [_label(scene, row) for row in rows.tolist()], places), which
+def _choose_rows(scene: Scene, selected_row: int | None) -> tuple[MatrixAxis, str]:
+    """Sample the rows and, unless they are few, sort them. Also return a description of them for the title."""
+    step = max(1, math.ceil(len(scene.drawn) / _MAX_ROWS))
+    rows = scene.drawn[::step]
+    if selected_row is not None and selected_row < len(scene.values):
+        rows = np.union1d(rows, [selected_row])
+    if len(rows) == len(scene.values):
+        description = counted(len(rows), "row")
+    else:
+        description = f"{len(rows):,} of {len(scene.values):,} rows"
+    if len(rows) > _MAX_SMALL_TABLE_ROWS:
+        if not scene.classes and scene.seen.shape[1] == 1:
+            keys = scene.encoded(rows)[:, 0]
+            description += " by input"
+        else:
+            keys = scene.truth[rows, scene.output]
+            description += " by class" if scene.classes else " by target"
+        rows = rows[np.argsort(keys, kind="stable")]
+    classes = np.nan_to_num(scene.truth[rows, 0], nan=-1).astype(int) if scene.classes else np.full(len(rows), -1)
+    return MatrixAxis(rows, [_label_row(scene, row) for row in rows.tolist()], classes), description
 
 
-def _label(scene: Scene, row: int) -> str:
-    """One of a handful of rows with one or two inputs is known by them."""
+def _label_row(scene: Scene, row: int) -> str:
+    """Label a row by its values in a small table with one or two inputs, or else by its number."""
     values = scene.values[row]
-    if len(values) > 2 or len(scene.values) > _HANDFUL or np.isnan(values).any():
+    if len(values) > 2 or len(scene.values) > _MAX_SMALL_TABLE_ROWS or np.isnan(values).any():
         return f"row {row + 1:,}"
     return ", ".join(field.text(value) for field, value in zip(scene.fields, values, strict=True))
 
 
-def _columns(units: Units, order: Order) -> Side:
-    """The units, then the tail; of a long one, only the bias."""
+def _choose_columns(units: Units, order: Order) -> MatrixAxis:
+    """Choose the design matrix's columns: the sorted units, and then the tail, or only the bias of a long tail."""
     tail = np.arange(units.count, len(units.model.network.coefficients))
-    columns = np.r_[units.ordered(order), tail[-1:] if len(tail) > MAX_LINKS + 1 and units.count else tail]
-    places = np.full(units.count + len(tail), -1)
+    columns = np.r_[units.ordered(order), tail[-1:] if len(tail) > _MAX_TAIL_TERMS + 1 and units.count else tail]
+    classes = np.full(units.count + len(tail), -1)
     if units.classed:
-        places[: units.count] = units.leaning
-    return Side(columns, [column_name(units.model, column) for column in columns.tolist()], places[columns])
+        classes[: units.count] = units.leaning
+    return MatrixAxis(columns, [column_name(units.model, column) for column in columns.tolist()], classes[columns])
 
 
-def _through(threshold: float | None, sums: Matrix) -> Matrix:
-    """Several outputs give way to their 0s and 1s; a single one stands beside its own."""
+def _apply_threshold(threshold: float | None, sums: Matrix) -> Matrix:
+    """Replace several outputs by their thresholded 0s and 1s. A single output gets them as a second column."""
     if len(sums.across) != 1:
-        return (
-            sums
-            if threshold is None
-            else replace(sums, title=f"above {figure(threshold)}", values=1.0 * (sums.values > threshold))
-        )
-    values = sums.values if threshold is None else np.c_[sums.values, sums.values > threshold]
-    count = values.shape[1]
-    return Matrix("", values, sums.down, Side(np.arange(count), [sums.title, "output"][:count], np.full(count, -1)))
+        if threshold is None:
+            return sums
+        return replace(sums, title=f"above {figure(threshold)}", values=(sums.values > threshold).astype(float))
+    values, names = sums.values, [sums.title]
+    if threshold is not None:
+        values = np.c_[values, values > threshold]
+        names.append("output")
+    return Matrix("", values, sums.down, MatrixAxis(np.arange(len(names)), names, np.full(len(names), -1)))

@@ -1,4 +1,4 @@
-"""Where the rows and the centres lie, seen along one or two columns or in a projection."""
+"""The plotted positions of the rows and the centres, along one or two columns or in a projection."""
 
 from dataclasses import dataclass, replace
 
@@ -14,16 +14,47 @@ from rbfstudio.views.section import Section
 
 Span = tuple[float, float]
 
-_ABOVE, _BELOW = 1.07, -0.1
-"""Where the centres and the rows lie when the class probabilities go upwards."""
+_CENTRES_Y, _ROWS_Y = 1.07, -0.1
+"""When the y axis shows class probabilities, the centres are plotted just above 1 and the rows just below 0."""
+
+_MIN_ROWS_PER_VALUE, _MAX_JITTERED_RANGE = 50, 40
+"""An integer column is jittered if it has more rows per distinct value than the first, in a range under the second."""
+
+_JITTER_STEPS = (0.7548776662, 0.5698402910)
+"""The steps of the R2 low-discrepancy sequence, which spreads the jitter evenly without random numbers."""
+
+_JITTER_WIDTH = 0.7
+"""The width of the jitter. It is under 1, so that neighbouring values stay apart."""
+
+_ROW_BAND_HEIGHT = 0.08
+"""The height of the band of rows under the class probabilities."""
+
+_MAX_ASPECT_RATIO = 10
+"""The two axes get the same scale only if their ranges differ by less than this factor."""
+
+_FIDELITY_ROWS = 200
+"""The fidelity of a slice is estimated from at most this many rows."""
+
+_OUTLINE_SAMPLE = 50
+"""The typical size of an outline is estimated from at most this many units."""
+
+_MAX_OUTLINE_TOTAL = 7
+"""The outlines are shrunk until their diameters add up to at most this many times the size of the plot."""
 
 
 @dataclass(frozen=True, eq=False)
 class Plane:
-    """A scene along two of its fields; along one, with the target or the class probabilities upwards; or, with no
-    `axes`, along the rows' two main directions. It has a `section` if the scene has a model.
+    """A scene as it is plotted in two dimensions.
 
-    `shaken` says of each direction whether it is a category, or a few whole numbers that many rows share.
+    Attributes
+    ----------
+    axes
+        The indices of the plotted fields. With one, the y axis shows the target or the class probabilities. With none,
+        the axes are the rows' first two principal components.
+    section
+        The matching slice of the network's input space, if the scene has a model.
+    is_jittered
+        For x and for y, whether it is a category, or a few integers that many rows share.
     """
 
     scene: Scene
@@ -33,83 +64,87 @@ class Plane:
 
     @staticmethod
     def of(scene: Scene, axes: tuple[int, ...]) -> "Plane":
-        shaken = [False, False]
-        for side, axis in enumerate(axes):
-            values = scene.values[scene.drawn, axis]
-            distinct = np.unique(values[~np.isnan(values)])
-            crowded = len(values) > 50 * len(distinct) > 0 and not (distinct % 1).any() and np.ptp(distinct) < 40
-            shaken[side] = bool(crowded or scene.fields[axis].levels)
+        """Plot a scene along the fields `axes`, or along its principal components if there are none."""
+        is_jittered = [False, False]
+        for i, axis in enumerate(axes):
+            is_jittered[i] = bool(scene.fields[axis].levels) or _has_few_integers(scene.values[scene.drawn, axis])
         model, section = scene.model, None
         if model:
-            section = Section.of(model.encoder, axes, scene.seen if len(scene.seen) else _centres_in_range(model))
-        return Plane(scene, axes, section, (shaken[0], shaken[1]))
+            x = scene.seen if len(scene.seen) else _clip_centres_to_ranges(model)
+            section = Section.of(model.encoder, axes, x)
+        return Plane(scene, axes, section, (is_jittered[0], is_jittered[1]))
 
     def showing(self, scene: Scene) -> "Plane":
-        """The same view of the same rows, with another network."""
+        """Return the same plane for a scene that has the same rows and another network."""
         return replace(self, scene=scene) if scene.seen is self.scene.seen else Plane.of(scene, self.axes)
 
     @property
     def flat(self) -> bool:
-        """Whether both of its directions are inputs."""
+        """Whether both axes are inputs."""
         return len(self.axes) != 1
 
     @property
     def fields(self) -> list[Field]:
+        """The fields that label the x and y axes."""
         if not self.axes:
             return [Field("main direction 1"), Field("main direction 2")]
-        upwards = "probability" if self.scene.classes else self.scene.target
-        return [*(self.scene.fields[axis] for axis in self.axes), Field(upwards)][:2]
+        y_axis = "probability" if self.scene.classes else self.scene.target
+        return [*(self.scene.fields[axis] for axis in self.axes), Field(y_axis)][:2]
 
     @property
     def shows_target(self) -> bool:
+        """Whether the y axis is a numeric target."""
         return not self.flat and not self.scene.classes
 
     @cached
     def even(self) -> bool:
-        """Whether distances are measured in the table's own units, so that a circle can and should look like one."""
+        """Whether both axes should have one scale. Distances are then in the table's units, so a circle looks round."""
         model = self.scene.model
         if not (model and model.recipe.scale == "none" and len(self.axes) == len(self.scene.axes) == 2):
             return False
-        return bool(0.1 < np.divide(*np.ptp(self.spans(), axis=1)) < 10)
+        width, height = np.ptp(self.spans(), axis=1)
+        return bool(1 / _MAX_ASPECT_RATIO < width / height < _MAX_ASPECT_RATIO)
 
     @property
     def holding(self) -> str:
-        """What becomes of the inputs that are not shown."""
+        """A caption that says which values are used for the inputs that are not plotted."""
         others = len(self.scene.axes) - len(self.axes)
         if not (self.section and others):
             return ""
         if not self.axes:
-            return f"These two hold {self.section.held:.0%} of the inputs' variance; the rest is held at its mean."
+            return f"These two explain {self.section.held:.0%} of the inputs' variance; the rest is held at its mean."
         follow = "follows its" if others == 1 else "follow their"
         return f"The {counted(others, 'other input')} {follow} linear trend, within the table's values."
 
     @cached
     def fidelity(self) -> float:
-        """The share of some rows whose predicted class is that of the slice where they appear."""
+        """The fraction of rows whose predicted class is the one that the map shows at their position."""
         scene, section = self.scene, self.section
         if not (section and scene.model and scene.classes and scene.guessed is not None and len(scene.drawn)):
             return 1
-        some = slice(None, None, 1 + len(scene.drawn) // 200)
-        outputs = scene.model.network.outputs(section.lift(section.locate(scene.seen[some])))
-        return float((outputs.argmax(axis=1) == scene.guessed[some, 0]).mean())
+        sample = slice(None, None, 1 + len(scene.drawn) // _FIDELITY_ROWS)
+        outputs = scene.model.network.outputs(section.lift(section.locate(scene.seen[sample])))
+        return float((outputs.argmax(axis=1) == scene.guessed[sample, 0]).mean())
 
     def values(self, rows: Array) -> Array:
-        """Their values along the two directions, (rows, 2)."""
+        """Return the exact coordinates of the rows with these indices, (rows, 2)."""
         scene = self.scene
         if not self.axes and self.section and scene.model:
             return self.section.locate(scene.seen if rows is scene.drawn else scene.encoded(rows))
-        upwards = scene.truth[rows, scene.output] if self.shows_target else np.full(len(rows), _BELOW)
-        return np.column_stack([*(scene.values[rows, axis] for axis in self.axes), upwards][:2])
+        y_axis = scene.truth[rows, scene.output] if self.shows_target else np.full(len(rows), _ROWS_Y)
+        return np.column_stack([*(scene.values[rows, axis] for axis in self.axes), y_axis][:2])
 
     def rows(self, rows: Array) -> Array:
-        """Their points. Where they would pile up they are shaken apart, each always by the same amount."""
-        shake = (rows[:, None] * (0.7548776662, 0.5698402910)) % 1 - 0.5
-        band = not self.flat and not self.shows_target
-        return np.asarray(self.values(rows) + shake * (0.7 * np.array(self.shaken) + (0, 0.08 * band)))
+        """Return the plotted positions of these rows, (rows, 2). Each row's jitter is always the same."""
+        jitter = (rows[:, None] * _JITTER_STEPS) % 1 - 0.5
+        amplitudes = np.where(self.shaken, _JITTER_WIDTH, 0.0)
+        if not self.flat and not self.shows_target:
+            amplitudes[1] += _ROW_BAND_HEIGHT
+        return np.asarray(self.values(rows) + jitter * amplitudes)
 
     @cached
     def centres(self) -> Array:
-        """Their points, (units, 2). Along one field they lie on the curve, or above the probabilities."""
+        """The positions of the centres, (units, 2). With one input they lie on the curve or above the probabilities."""
         scene = self.scene
         if not (self.section and scene.model and scene.units):
             return np.empty((0, 2))
@@ -117,26 +152,36 @@ class Plane:
         points = self.section.locate(network.centres)
         if self.flat:
             return points
-        heights = np.full(len(points), _ABOVE) if scene.classes else network.outputs(network.centres)[:, scene.output]
+        heights = (
+            np.full(len(points), _CENTRES_Y) if scene.classes else network.outputs(network.centres)[:, scene.output]
+        )
         return np.column_stack([points, heights])
 
-    def outlines(self, units: Array, reach: float = 1) -> Array:
-        """The curves r = `reach` about some centres, (units, points, 2); along one field, a bar through each."""
+    def outlines(self, units: Array, radius: float = 1) -> Array:
+        """Return the contour r = `radius` around these units, (units, points, 2). With one input, it is a bar."""
         scene = self.scene
         if not (self.section and self.section.smooth and scene.model and scene.sized and len(units)):
             return np.empty((0, 2, 2))
-        rims = self.section.outlines(scene.model.network.hidden.only(units), reach)
-        return rims if self.flat else np.stack(np.broadcast_arrays(rims[..., 0], self.centres[units, 1:]), axis=-1)
+        outlines = self.section.outlines(scene.model.network.hidden.only(units), radius)
+        return (
+            outlines if self.flat else np.stack(np.broadcast_arrays(outlines[..., 0], self.centres[units, 1:]), axis=-1)
+        )
 
     def uncluttered(self, units: Array) -> float:
-        """The largest round share of their widths at which these units' outlines leave the rows to be seen."""
-        outlines = self.outlines(units[:: 1 + len(units) // 50])
-        sizes = (np.ptp(outlines, axis=1) / np.ptp(self.spans(), axis=1))[:, : 1 + self.flat].clip(max=1.5).mean(axis=1)
-        ink = len(units) * float(np.median(sizes[np.isfinite(sizes)])) if np.isfinite(sizes).any() else 0
-        return next((1 / n for n in (1, 2, 4, 10, 20, 50) if ink <= 7 * n), 0.01)
+        """Choose the largest round radius, in widths, at which these units' outlines do not hide the rows."""
+        outlines = self.outlines(units[:: 1 + len(units) // _OUTLINE_SAMPLE])
+        n_input_axes = 2 if self.flat else 1
+        relative_sizes = np.ptp(outlines, axis=1) / np.ptp(self.spans(), axis=1)
+        sizes = relative_sizes[:, :n_input_axes].clip(max=1.5).mean(axis=1)
+        sizes = sizes[np.isfinite(sizes)]
+        total = len(units) * float(np.median(sizes)) if len(sizes) else 0
+        for divisor in (1, 2, 4, 10, 20, 50):
+            if total <= _MAX_OUTLINE_TOTAL * divisor:
+                return 1 / divisor
+        return 0.01
 
     def spans(self) -> list[Span]:
-        """Ranges that hold the rows and the centres, with a margin."""
+        """Return ranges of x and y that hold the rows and the centres, with a margin."""
         points = [self.rows(self.scene.drawn), self.centres]
         if not len(self.scene.drawn):  # A model without its table has only its widths to tell how far the rows went.
             points.append(self.outlines(np.arange(len(self.centres)), 0.5).reshape(-1, 2))
@@ -144,18 +189,30 @@ class Plane:
         return [spans[0], (-0.2, 1.15)] if not self.flat and self.scene.classes else spans
 
 
-def _centres_in_range(model: Model) -> Array:
-    """The centres stand in for the rows of a model that has no table. Refinement may have moved some far out."""
+def _has_few_integers(values: Array) -> bool:
+    """Return whether many rows share a few integers, so that their points would overlap."""
+    distinct = np.unique(values[~np.isnan(values)])
+    if not len(distinct) or len(values) <= _MIN_ROWS_PER_VALUE * len(distinct):
+        return False
+    return bool(not (distinct % 1).any() and np.ptp(distinct) < _MAX_JITTERED_RANGE)
+
+
+def _clip_centres_to_ranges(model: Model) -> Array:
+    """Return the centres, clipped to the training ranges, to stand in for the rows of a model with no table.
+
+    Refinement may have moved some centres far outside the data.
+    """
     low, high = model.encoder.encode(model.input_ranges.stacked())
     known = low < high
     return np.asarray(model.network.centres.clip(np.where(known, low, -np.inf), np.where(known, high, np.inf)))
 
 
 def spans_of(points: Array) -> list[Span]:
+    """Return the range of each column's finite values, with a margin that is wider if the points are few."""
     spans = []
-    for along in points.T:
-        along = along[np.isfinite(along)]
-        low, high = (along.min(), along.max()) if len(along) else (0, 1)
-        margin = (0.06 if len(along) > 20 else 0.3) * (high - low) or 1
+    for values in points.T:
+        values = values[np.isfinite(values)]
+        low, high = (values.min(), values.max()) if len(values) else (0, 1)
+        margin = (0.06 if len(values) > 20 else 0.3) * (high - low) or 1
         spans.append((float(low - margin), float(high + margin)))
     return spans

@@ -1,4 +1,4 @@
-"""A run's history as moments to look at, one change at a time."""
+"""Turn a run's history into frames of playback, each of which shows one change."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -21,7 +21,20 @@ Event = Literal["note", "place", "assign", "size", "widths", "activate", "invert
 
 @dataclass(frozen=True, eq=False)
 class PlaybackFrame:
-    """The network is `now` what it is, and was `before` what it was. `formula` is the method's, and `unit` is sized."""
+    """One frame of playback: the network after a training step, and before it.
+
+    Attributes
+    ----------
+    event
+        What happens: centres are placed, rows are assigned to them, one unit is sized, all widths are set, activations
+        are computed, Φ is inverted or weights are set. A "note" has only its text.
+    caption, formula
+        The method's description of the step, and its formula.
+    after, before
+        The network after the step and before it. It is a `Draft` until it has weights.
+    unit
+        The unit whose width is being set, in a "size" event.
+    """
 
     stage: str
     event: Event
@@ -32,66 +45,71 @@ class PlaybackFrame:
     unit: int | None = None
 
     def scene(self, final: Scene) -> Scene:
-        """The rows of the `final` scene, with the network of this moment."""
-        now, model = self.now, final.model
-        if not (isinstance(now, Draft) and model):
-            return final.showing(now if isinstance(now, Model) else None)
-        widths = np.ones(len(now.centres)) if now.widths is None else now.widths
-        hidden = HiddenLayer(now.centres, widths, model.network.hidden.basis, None, model.network.hidden.normalised)
-        no_tail = PolynomialTail("none", now.centres.shape[1])
+        """Return a scene with the rows of the `final` scene and the network of this frame."""
+        after, model = self.now, final.model
+        if not (isinstance(after, Draft) and model):
+            return final.showing(after if isinstance(after, Model) else None)
+        # Placeholders fill in for the widths and the weights that a draft does not have yet.
+        widths = np.ones(len(after.centres)) if after.widths is None else after.widths
+        hidden = HiddenLayer(after.centres, widths, model.network.hidden.basis, None, model.network.hidden.normalised)
+        no_tail = PolynomialTail("none", after.centres.shape[1])
         network = Network(hidden, no_tail, np.zeros((len(hidden), len(model.network.spread))), model.network.spread)
         return final.showing(
-            replace(model, network=network, encoder=now.encoder), "centres" if now.widths is None else "widths"
+            replace(model, network=network, encoder=after.encoder), "centres" if after.widths is None else "widths"
         )
 
     def neighbours(self) -> tuple[Array, Array]:
-        """The P centres that the unit's width was measured to, and the distances to them."""
-        now = self.now
-        if self.unit is None or not (isinstance(now, Draft) and now.rule):
+        """Return the indices of the P nearest centres that set the unit's width, and the distances to them."""
+        after = self.now
+        if self.unit is None or not (isinstance(after, Draft) and after.rule):
             return np.empty(0, int), np.empty(0)
-        distances = np.linalg.norm(now.centres - now.centres[self.unit], axis=1)
-        nearest = np.argsort(distances, kind="stable")[np.count_nonzero(distances == 0) :][: now.rule.n_neighbours]
+        distances = np.linalg.norm(after.centres - after.centres[self.unit], axis=1)
+        n_coincident = np.count_nonzero(distances == 0)
+        nearest = np.argsort(distances, kind="stable")[n_coincident:][: after.rule.n_neighbours]
         return nearest, distances[nearest]
 
 
 def moments(steps: Sequence[Step], final: Model) -> list[PlaybackFrame]:
-    """The last is the `final` model."""
-    found: list[PlaybackFrame] = []
+    """Build the frames of playback from a run's steps. The last frame always shows the `final` model."""
+    frames: list[PlaybackFrame] = []
     for step in steps:
-        found += _unfolded(step, found[-1] if found else None, final)
-    if not (found and isinstance(last := found[-1].now, Model) and last.network is final.network):
+        frames += _split_into_frames(step, frames[-1] if frames else None, final)
+    last = frames[-1].now if frames else None
+    if not (isinstance(last, Model) and last.network is final.network):
         caption = f"The finished network has {counted(final.network.units, 'unit')}"
-        found.append(PlaybackFrame("result", "weigh", caption, "", final))
-    return found
+        frames.append(PlaybackFrame("result", "weigh", caption, "", final))
+    return frames
 
 
-def _unfolded(step: Step, last: PlaybackFrame | None, final: Model) -> Iterator[PlaybackFrame]:
-    now, before = step.value, last.now if last else None
-    moment = PlaybackFrame(step.stage, "note", step.caption, step.formula, now, before)
-    if not isinstance(now, Draft | Model):
-        yield replace(moment, now=before)
-    elif isinstance(now, Model):
+def _split_into_frames(step: Step, last: PlaybackFrame | None, final: Model) -> Iterator[PlaybackFrame]:
+    """Yield a frame for each change that one step makes. `last` is the frame before them."""
+    after, before = step.value, last.now if last else None
+    frame = PlaybackFrame(step.stage, "note", step.caption, step.formula, after, before)
+    if not isinstance(after, Draft | Model):
+        yield replace(frame, now=before)
+    elif isinstance(after, Model):
         if step.stage == "weights" and isinstance(before, Draft):
             caption = f"Φ holds the activations: {counted(final.rows, 'row')} × {counted(len(before.centres), 'unit')}"
             yield PlaybackFrame("activations", "activate", caption, "", before)
             if before.solver and before.solver.plugin.pseudo_inverse:
-                yield PlaybackFrame("weights", "invert", "Φ⁺, the pseudo-inverse, takes targets to weights", "", now)
-        yield replace(moment, event="weigh" if step.stage == "weights" else "note")
-    elif now.widths is not None:
-        if now.rule and now.rule.n_neighbours and np.ptp(now.centres, axis=0).any():
-            for unit in range(len(now.centres)):
+                yield PlaybackFrame("weights", "invert", "Φ⁺, the pseudo-inverse, maps targets to weights", "", after)
+        yield replace(frame, event="weigh" if step.stage == "weights" else "note")
+    elif after.widths is not None:
+        if after.rule and after.rule.n_neighbours and np.ptp(after.centres, axis=0).any():
+            for unit in range(len(after.centres)):
                 caption = f"Unit {unit + 1} is as wide as the distance to its nearest neighbours"
-                yield replace(moment, event="size", caption=caption, unit=unit)
-        yield replace(moment, event="widths")
-    elif now.groups is not None and isinstance(before, Draft) and _same_round(before, now):
-        # A step that gives new groups and new centres together is two things happening.
-        assigned = replace(now, centres=before.centres)
-        yield replace(moment, event="assign", now=assigned)
-        if not np.array_equal(before.centres, now.centres):
-            yield replace(moment, event="place", caption="Each centre moves to follow its rows", before=assigned)
+                yield replace(frame, event="size", caption=caption, unit=unit)
+        yield replace(frame, event="widths")
+    elif after.groups is not None and isinstance(before, Draft) and _is_same_clustering(before, after):
+        # One iteration both assigns the rows and moves the centres, so it gets two frames.
+        assigned = replace(after, centres=before.centres)
+        yield replace(frame, event="assign", now=assigned)
+        if not np.array_equal(before.centres, after.centres):
+            yield replace(frame, event="place", caption="Each centre moves to follow its rows", before=assigned)
     else:
-        yield replace(moment, event="place")
+        yield replace(frame, event="place")
 
 
-def _same_round(before: Draft, now: Draft) -> bool:
-    return before.widths is None and before.centres.shape == now.centres.shape
+def _is_same_clustering(before: Draft, after: Draft) -> bool:
+    """Return whether two drafts are successive iterations that move the same set of centres."""
+    return before.widths is None and before.centres.shape == after.centres.shape

@@ -10,34 +10,47 @@ from rbfstudio.plugin.types import Array
 
 @dataclass(frozen=True)
 class Readout:
-    """If `signed`, two classes are one output, o₁ − o₀. Through a `threshold`, an output is 1 above it, or else 0."""
+    """The display settings of the output layer.
+
+    Attributes
+    ----------
+    signed
+        Whether two classes are displayed as one output, o₁ − o₀.
+    threshold
+        If set, an output is displayed as 1 above this value, or else as 0.
+    """
 
     signed: bool = False
     threshold: float | None = None
 
     def merges(self, target: Target) -> bool:
+        """Return whether the target's two classes are displayed as one output."""
         return self.signed and len(target.labels) == 2
 
     def names(self, target: Target) -> tuple[str, ...]:
-        """Of the outputs as they are shown."""
+        """Return the names of the displayed outputs."""
         if not self.merges(target):
             return target.outputs
         return target.names if target.labels == (0, 1) else (f"{target.outputs[1]}, not {target.outputs[0]}",)
 
     def shown(self, target: Target, values: Array) -> Array:
-        """Weights or outputs, whose last axis is the network's outputs, as they are shown."""
+        """Convert weights or outputs, whose last axis is the network's outputs, to the displayed outputs."""
         return np.diff(values) if self.merges(target) else values
 
     def place(self, target: Target, output: int) -> int | None:
-        """The class that a shown output speaks for, if any."""
-        return output + self.merges(target) if target.labels else None
+        """Return the index of the class that a displayed output stands for, or None for a numeric target."""
+        if not target.labels:
+            return None
+        return output + 1 if self.merges(target) else output
 
     def with_weight(self, target: Target, weights: Array, output: int, value: float) -> Array:
-        """One node's `weights`, changed so that its link to a shown `output` is `value`."""
+        """Return a copy of one node's `weights` in which its weight to a displayed `output` is `value`."""
         if self.merges(target):
             return np.asarray(weights.mean() + np.array([-0.5, 0.5]) * value)
         return np.where(np.arange(len(weights)) == output, value, weights)
 
     def usual_threshold(self, target: Target, baseline: Array) -> float:
-        """Halfway between the targets of two classes, or the mean of a quantity."""
-        return 0.0 if self.merges(target) else 0.5 if target.labels else float(f"{baseline[0]:.3g}")
+        """Return the default threshold: halfway between two classes' targets, or a numeric target's mean."""
+        if self.merges(target):
+            return 0.0
+        return 0.5 if target.labels else float(f"{baseline[0]:.3g}")

@@ -1,4 +1,4 @@
-"""What the views show of a table and a model, worked out once for all of them."""
+"""The rows and the model, prepared once for all the views."""
 
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -14,23 +14,49 @@ from rbfstudio.plugin.choices import Task
 from rbfstudio.plugin.types import Array
 from rbfstudio.views.units import Learned, Units
 
-MAX_DRAWN = 2500
-_PASSING = 2_000_000
-"""The most cells of Φ that are worth computing for something that is on the screen for a moment."""
+_MAX_PLOTTED_ROWS = 2500
+"""Of a larger table, a random sample of this many rows is plotted."""
+
+_MAX_PREVIEW_CELLS = 2_000_000
+"""The largest number of cells of Φ that is worth computing for something that is only briefly on the screen."""
+
+_OUTLIER_RMSES = 3
+"""A numeric prediction is marked as wrong if its error is more than this many times the RMSE."""
+
+_MAX_MAGNITUDE = 1e150
+"""A larger value is treated as missing, since its square could overflow."""
+
+_BIN_QUANTILES = (0.2, 0.4, 0.6, 0.8)
+"""The edges of the bins into which each input is cut to choose the default axes."""
+
+_MAX_AXIS_CANDIDATES = 10
+"""Only this many inputs, the best on their own, are tried in pairs as the default axes."""
 
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """`model` is None unless it predicts this table's target from columns that the table has.
+    """A table and a model, as the arrays that the views plot.
 
-    values     (rows, fields), with NaN for gaps
-    axes       the fields that can be plotted, the two that tell the target best first
-    truth      (rows, targets): places in `classes`, or numbers; NaN for gaps
-    drawn      the rows to plot: all, or a fair sample
-    seen       those rows as the model's inputs
-    guessed    what the model makes of them, in the form of the truth
-    predicted  likewise for every row, unless that would take too long for a passing network
-    output     which of several numeric targets the colours and the curves are of
+    Attributes
+    ----------
+    model
+        The model, or None unless it predicts this table's target from columns that the table has.
+    units
+        The model's hidden units. They are there even if the model does not match the table.
+    fields, values
+        The input fields, and their values, (rows, fields), with NaN for a missing value.
+    axes
+        The indices of the fields that can be plotted, starting with the pair that predicts the target best.
+    y_true
+        The targets, (rows, targets), as indices into `classes` or as numbers, with NaN for a missing value.
+    plotted_rows
+        The indices of the rows to plot: all of them, or a random sample.
+    plotted_inputs, plotted_predictions
+        Those rows encoded as the model's inputs, and their predictions in the same form as the targets.
+    predicted
+        The predictions for every row, or None if they would take too long for a preview.
+    output
+        Which of several numeric targets the colours and the curves show.
     """
 
     table: Table
@@ -49,8 +75,9 @@ class Scene:
 
     @property
     def target(self) -> str:
-        """The name of the one that is shown, if there is any."""
-        return "".join(self.table.names("target")[self.output :][:1])
+        """The name of the displayed target, or "" if there is none."""
+        names = self.table.names("target")
+        return names[self.output] if self.output < len(names) else ""
 
     @property
     def sized(self) -> bool:
@@ -59,11 +86,12 @@ class Scene:
 
     @property
     def weighted(self) -> bool:
+        """Whether there is a model whose weights have been learned."""
         return bool(self.model and self.units and self.units.learned == "weights")
 
     @cached
     def scale(self) -> tuple[float, float] | None:
-        """The values of the numeric target that the ends of a colour scale stand for."""
+        """The range of the colour scale, from the 1st to the 99th percentile of a numeric target, or else None."""
         if self.classes or not self.target:
             return None
         values = self.truth[self.drawn, self.output] if len(self.drawn) or not self.units else self.units.leaning
@@ -73,44 +101,80 @@ class Scene:
 
     @cached
     def wrong(self) -> Array:
-        """The drawn rows of the wrong class, or with an error above three times the root mean square of them all."""
+        """The indices of the plotted rows that are misclassified, or whose error is far above the RMSE."""
         if self.guessed is None:
             return np.empty(0, int)
         errors = np.nan_to_num(abs(self.guessed - self.truth[self.drawn])[:, self.output])
-        typical = np.linalg.norm(errors) / max(1, len(errors)) ** 0.5
-        return np.asarray(self.drawn[errors > (0 if self.classes else 3 * typical + 1e-9 * np.ptp(self.scale or 0))])
+        if self.classes:
+            return np.asarray(self.drawn[errors > 0])
+        rmse = np.linalg.norm(errors) / max(1, len(errors)) ** 0.5
+        rounding = 1e-9 * np.ptp(self.scale or 0)  # Without this, an exact fit would have rows marked as wrong.
+        return np.asarray(self.drawn[errors > _OUTLIER_RMSES * rmse + rounding])
 
     def encoded(self, rows: Array | slice) -> Array:
+        """Encode these rows as the model's inputs."""
         assert self.model
         return self.model.encoder.encode(self.values[rows])
 
     def nearest_rows(self, unit: int, count: int) -> tuple[Array, Array, bool]:
-        """The rows nearest to a unit's centre, their distances in its widths, and whether only the drawn were tried."""
+        """Find the `count` rows nearest to a unit's centre.
+
+        Returns
+        -------
+        rows, distances
+            Their indices, nearest first, and their distances in the unit's widths.
+        is_sampled
+            Whether the table is so large that only the plotted rows were searched.
+        """
         assert self.model
         hidden = self.model.network.hidden
-        rows = np.arange(len(self.values)) if len(self.values) * hidden.centres.shape[1] <= _PASSING else self.drawn
+        is_small = len(self.values) * hidden.centres.shape[1] <= _MAX_PREVIEW_CELLS
+        rows = np.arange(len(self.values)) if is_small else self.drawn
         x = self.seen if len(rows) == len(self.drawn) else self.encoded(rows)
         r = hidden.only(np.array([unit])).radii(x)[:, 0]
         nearest = np.argsort(r, kind="stable")[:count]
         return rows[nearest], r[nearest], len(rows) < len(self.values)
 
     def showing(self, model: Model | None, learned: Learned = "weights", steady: bool = False) -> "Scene":
-        """The same rows with a network that is only passing. If `steady`, its units keep their colours and order."""
+        """Return a scene of the same rows with another model, for a preview during a drag or playback.
+
+        Parameters
+        ----------
+        model, learned
+            The model to show, if any, and the last part of it that training has set.
+        keep_order
+            Whether the units keep their present colours and order.
+        """
         if not model:
             return replace(self, model=None, units=None, seen=self.seen[:0], guessed=None, predicted=None)
-        same = self.model and model.encoder is self.model.encoder
-        seen = self.seen if same else model.encoder.encode(self.values[self.drawn])
-        units = replace(self.units, model=model) if steady and self.units else Units.of(model, seen, learned)
-        guessed = predicted = None
-        if learned == "weights" and len(self.values) * max(1, *model.network.centres.shape) <= _PASSING:
-            guessed = (predicted := _answers(model, model.encoder.encode(self.values)))[self.drawn]
+        has_same_encoder = self.model and model.encoder is self.model.encoder
+        x = self.seen if has_same_encoder else model.encoder.encode(self.values[self.drawn])
+        units = replace(self.units, model=model) if steady and self.units else Units.of(model, x, learned)
+        plotted_predictions = predicted = None
+        if learned == "weights" and len(self.values) * max(1, *model.network.centres.shape) <= _MAX_PREVIEW_CELLS:
+            predicted = _predict(model, model.encoder.encode(self.values))
+            plotted_predictions = predicted[self.drawn]
         elif learned == "weights":
-            guessed = _answers(model, seen)
-        return replace(self, model=model, units=units, seen=seen, guessed=guessed, predicted=predicted)
+            plotted_predictions = _predict(model, x)
+        return replace(self, model=model, units=units, seen=x, guessed=plotted_predictions, predicted=predicted)
 
 
 def survey(table: Table, task: Task, model: Model | None) -> Scene:
-    trained, targets = model, table.names("target")
+    """Build the scene of a table and a model.
+
+    Parameters
+    ----------
+    table, task
+        The rows to show, and whether their target holds classes or numbers.
+    model
+        The trained model, if any. If it does not match the table, the scene keeps only its units.
+
+    Returns
+    -------
+    Scene
+        The scene, with a prediction for every row if the model matches.
+    """
+    given_model, targets = model, table.names("target")
     if model and not (
         (list(model.target.names), model.target.task) == (targets, task)
         and all(table.find(field.name) for field in model.encoder.used)
@@ -123,48 +187,58 @@ def survey(table: Table, task: Task, model: Model | None) -> Scene:
         fields = tuple(usable)
 
     classes: tuple[str, ...] = ()
-    answers = [Field(name) for name in targets]
+    target_fields = [Field(name) for name in targets]
     if task == "classification" and targets:
         # The model's classes come first, so that they keep their colours when the table gains another.
         present = spelling(table.frame[targets[0]].drop_nulls().unique().sort())
         classes = tuple(dict.fromkeys([*(model.target.outputs if model else ()), *present]))
-        answers = [Field(targets[0], "category", classes)]
+        target_fields = [Field(targets[0], "category", classes)]
     with listening():
-        values, truth = values_of(table, fields, usable), values_of(table, answers or [Field("")], answers)
-    for numbers in (values, truth):
-        numbers[abs(numbers) > 1e150] = np.nan
+        values = values_of(table, fields, usable)
+        y_true = values_of(table, target_fields or [Field("")], target_fields)
+    for numbers in (values, y_true):
+        numbers[abs(numbers) > _MAX_MAGNITUDE] = np.nan
 
-    drawn = np.sort(np.random.default_rng(0).choice(len(table), min(len(table), MAX_DRAWN), replace=False))
-    axes = _rank_axes(fields, [fields.index(field) for field in usable], values[drawn], truth[drawn, 0], bool(classes))
-    seen = model.encoder.encode(values[drawn]) if model else np.empty((0, 0))
-    units = Units.of(trained, seen) if trained else None
-    scene = Scene(table, model, units, fields, values, axes, classes, truth, drawn, seen)
+    n_plotted = min(len(table), _MAX_PLOTTED_ROWS)
+    plotted_rows = np.sort(np.random.default_rng(0).choice(len(table), n_plotted, replace=False))
+    usable_indices = [fields.index(field) for field in usable]
+    axes = _rank_axes(fields, usable_indices, values[plotted_rows], y_true[plotted_rows, 0], bool(classes))
+    x = model.encoder.encode(values[plotted_rows]) if model else np.empty((0, 0))
+    units = Units.of(given_model, x) if given_model else None
+    scene = Scene(table, model, units, fields, values, axes, classes, y_true, plotted_rows, x)
     if not model:
         return scene
-    predicted = _answers(model, model.encoder.encode(values))
-    return replace(scene, guessed=predicted[drawn], predicted=predicted)
+    predicted = _predict(model, model.encoder.encode(values))
+    return replace(scene, guessed=predicted[plotted_rows], predicted=predicted)
 
 
-def _answers(model: Model, x: Array) -> Array:
+def _predict(model: Model, x: Array) -> Array:
+    """Predict class indices, (rows, 1), or numbers, (rows, targets), from encoded rows."""
     outputs = model.network.outputs(x)
     return outputs.argmax(axis=1)[:, None] if model.target.labels else outputs
 
 
-def _rank_axes(fields: tuple[Field, ...], usable: list[int], values: Array, truth: Array, classes: bool) -> list[int]:
-    """First the pair of quantities on whose coarse grid the target varies least within the cells."""
-    quantities = [i for i in usable if fields[i].kind != "category"]
-    known = ~np.isnan(truth)
-    if len(quantities) <= 2 or known.sum() < 2:
-        return list(dict.fromkeys([*quantities, *usable]))
-    values, truth = np.nan_to_num(values[known]), truth[known]
-    bins = {i: np.searchsorted(np.quantile(values[:, i], [0.2, 0.4, 0.6, 0.8]), values[:, i]) for i in quantities}
+def _rank_axes(
+    fields: tuple[Field, ...], usable: list[int], values: Array, y_true: Array, is_classification: bool
+) -> list[int]:
+    """Order the usable fields, starting with the numeric pair whose coarse grid explains the target best."""
+    numeric = [i for i in usable if fields[i].kind != "category"]
+    has_target = ~np.isnan(y_true)
+    if len(numeric) <= 2 or has_target.sum() < 2:
+        return list(dict.fromkeys([*numeric, *usable]))
+    values, y_true = np.nan_to_num(values[has_target]), y_true[has_target]
+    bins = {i: np.searchsorted(np.quantile(values[:, i], _BIN_QUANTILES), values[:, i]) for i in numeric}
+    n_bins = len(_BIN_QUANTILES) + 1
+    n_cells = n_bins**2
 
-    def explained(cell: Array) -> float:
-        if classes:
-            pairs, counts = np.unique(truth.astype(int) * 25 + cell, return_counts=True)
-            return float((counts**2 / np.bincount(cell)[pairs % 25]).sum())
-        return float((np.bincount(cell, truth - truth.mean()) ** 2 / np.maximum(np.bincount(cell), 1)).sum())
+    def score_cells(cells: Array) -> float:
+        """Score a grouping of the rows by its Gini purity, or by its between-group sum of squares."""
+        if is_classification:
+            pairs, counts = np.unique(y_true.astype(int) * n_cells + cells, return_counts=True)
+            return float((counts**2 / np.bincount(cells)[pairs % n_cells]).sum())
+        return float((np.bincount(cells, y_true - y_true.mean()) ** 2 / np.maximum(np.bincount(cells), 1)).sum())
 
-    likely = sorted(sorted(quantities, key=lambda i: -explained(bins[i]))[:10])
-    best = max(combinations(likely, 2), key=lambda pair: explained(5 * bins[pair[0]] + bins[pair[1]]))
+    ranked = sorted(numeric, key=lambda i: -score_cells(bins[i]))
+    candidates = sorted(ranked[:_MAX_AXIS_CANDIDATES])
+    best = max(combinations(candidates, 2), key=lambda pair: score_cells(n_bins * bins[pair[0]] + bins[pair[1]]))
     return list(dict.fromkeys([*best, *usable]))

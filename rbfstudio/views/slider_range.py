@@ -1,66 +1,93 @@
-"""The stretch of values that a slider offers for a number. Any other valid value can still be typed."""
+"""The range of values that a slider offers for a parameter. Any other valid value can still be typed."""
 
 import math
 from dataclasses import dataclass, replace
 
 from rbfstudio.plugin.parameters import Parameter
 
+_MIN_LOG_RATIO = 30
+"""A slider is logarithmic if its high end is at least this many times its low end."""
+
+_MAX_LINEAR_SPAN = 100
+"""A parameter's own bounds suit a slider if they are at most this many times its default apart."""
+
+_MAX_LOG_RATIO = 1e8
+"""Positive bounds also suit a slider if their ratio is at most this."""
+
 
 @dataclass(frozen=True)
 class SliderRange:
+    """The two ends of a slider, and whether it offers only integers."""
+
     low: float
     high: float
     whole: bool = False
 
     @property
     def log(self) -> bool:
-        return self.low > 0 and self.high >= 30 * self.low
+        return self.low > 0 and self.high >= _MIN_LOG_RATIO * self.low
 
-    def value(self, share: float) -> float:
-        """The number at a `share` of the way, with few enough digits to read."""
+    def value(self, fraction: float) -> float:
+        """Return the value at a `fraction` of the slider's length, rounded to a few digits."""
         low, high = self.low, self.high
         if self.log:
-            number = float(f"{low * (high / low) ** share:.2g}")
+            number = float(f"{low * (high / low) ** fraction:.2g}")
         else:
-            number = round(low + (high - low) * share, 2 - math.ceil(math.log10((high - low) / 2)))
-        return round(min(max(number, low), high)) if self.whole else min(max(number, low), high) + 0.0
+            number = round(low + (high - low) * fraction, 2 - math.ceil(math.log10((high - low) / 2)))
+        number = min(max(number, low), high)
+        return round(number) if self.whole else number + 0.0  # Adding 0.0 turns -0.0 into 0.0.
 
     def share(self, value: float) -> float:
+        """Return the position of `value`, as a fraction of the slider's length."""
         value = min(max(value, self.low), self.high)
         if self.log:
             return math.log(value / self.low) / math.log(self.high / self.low)
         return (value - self.low) / (self.high - self.low)
 
     def reaching(self, parameter: Parameter, value: float) -> "SliderRange":
-        """The same, stretched to take in a typed value where that keeps its character."""
+        """Return the range extended to include a typed value, unless that is invalid or does not fit the scale."""
         if not (value in parameter.range and abs(value) < 1e100) or (self.log and value < 1e-100):
             return self
         return replace(self, low=min(self.low, value), high=max(self.high, value))
 
 
 def slider_range(parameter: Parameter) -> SliderRange | None:
-    """Its bounds where they are near enough to be useful, or else a factor of ten to either side of its default."""
+    """Choose a slider's range for a parameter, or return None if a slider does not suit it.
+
+    The range is the parameter's bounds if they are close enough together, or else a range around its default.
+    """
     if parameter.choices or parameter.type not in (int, float):
         return None
-    bounds, whole, default = parameter.range, parameter.type is int, float(parameter.default or 0)
+    bounds, is_integer, default = parameter.range, parameter.type is int, float(parameter.default or 0)
     if not math.isfinite(default):
         return None
-    low, high, size = bounds.low, bounds.high, abs(default) or 1
-    near: float
-    far: float
-    if not (high - low <= 100 * size or 0 < high <= 1e8 * low):
-        if low >= 0 and parameter.default is None:  # Nothing tells its size.
-            near, far = (1, 1000) if whole else (1e-6, 100)
+    low, high, magnitude = bounds.low, bounds.high, abs(default) or 1
+    typical_low: float
+    typical_high: float
+    if not (high - low <= _MAX_LINEAR_SPAN * magnitude or 0 < high <= _MAX_LOG_RATIO * low):
+        if low >= 0 and parameter.default is None:  # There is no default to tell its magnitude.
+            typical_low, typical_high = (1, 1000) if is_integer else (1e-6, 100)
         elif default > 0:
-            near, far = default / 10, default * 10
+            typical_low, typical_high = default / 10, default * 10
         else:
-            near, far = (-10 * size, 10 * size) if whole else (-2 * size, 2 * size)
-        low, high = (max(low, near), min(high, far)) if far > low else (low, min(high, 100 * low))
-    if whole:
-        low = math.ceil(low) + (math.ceil(low) not in bounds)
-        high = math.floor(high) - (math.floor(high) not in bounds)
+            typical_low, typical_high = (
+                (-10 * magnitude, 10 * magnitude) if is_integer else (-2 * magnitude, 2 * magnitude)
+            )
+        if typical_high > low:
+            low, high = max(low, typical_low), min(high, typical_high)
+        else:
+            high = min(high, 100 * low)
+    # An open bound is not a valid value, so the slider stops just inside it.
+    if is_integer:
+        low, high = math.ceil(low), math.floor(high)
+        if low not in bounds:
+            low += 1
+        if high not in bounds:
+            high -= 1
     else:
         margin = (high - low) / 100
-        low += 0 if low in bounds else min(margin, low / 10 if low > 0 else margin)
-        high -= 0 if high in bounds else margin
-    return SliderRange(low, high, whole) if low < high else None
+        if low not in bounds:
+            low += min(margin, low / 10) if low > 0 else margin
+        if high not in bounds:
+            high -= margin
+    return SliderRange(low, high, is_integer) if low < high else None

@@ -1,4 +1,4 @@
-"""The hidden units as people see them, and one point's way through them."""
+"""What the views show of the hidden units, and of one point's forward pass through them."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -13,18 +13,30 @@ Learned = Literal["centres", "widths", "weights"]
 
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
+MAX_UNSORTED_UNITS = 4
+"""Up to this many units keep their own order when they are sorted by class."""
+
+_IMPORTANCE_ROWS = 500
+"""The importance of the units is estimated from at most this many rows."""
+
 
 def named(letter: str, unit: int) -> str:
-    """`φ₁₂`: people count units from 1."""
+    """Return a symbol with the unit's number as a subscript, such as `φ₁₂`. Users count units from 1."""
     return letter + str(unit + 1).translate(_SUBSCRIPTS)
 
 
 @dataclass(frozen=True, eq=False)
 class Units:
-    """Part of the way through training, `model` has `learned` only so much, and the rest of it means nothing.
+    """A model's hidden units, with the values by which they are coloured and sorted.
 
-    leaning     what the network predicts at each centre: a place in the labels, or its first output
-    importance  how far each unit swings the outputs over the rows, in the targets' standard deviations
+    Attributes
+    ----------
+    centre_predictions
+        What the network predicts at each centre: a class index, or its first output.
+    importance
+        How much each unit varies the outputs over the rows, in the targets' standard deviations.
+    learned
+        The last part of the model that training has set. During playback, the later parts are placeholders.
     """
 
     model: Model
@@ -34,11 +46,12 @@ class Units:
 
     @staticmethod
     def of(model: Model, x: Array, learned: Learned = "weights") -> "Units":
-        """`x` are some encoded rows, or none."""
+        """Summarise a model's units over the encoded rows `x`, which may be empty."""
         network = model.network
         outputs = network.outputs(network.centres)
-        swing = network.hidden.activations(x[:: 1 + len(x) // 500]).std(axis=0) if len(x) > 1 else 1
-        importance = swing * np.linalg.norm(network.weights / np.maximum(network.spread, 1e-150), axis=1)
+        sample = x[:: 1 + len(x) // _IMPORTANCE_ROWS]
+        activation_std = network.hidden.activations(sample).std(axis=0) if len(x) > 1 else 1
+        importance = activation_std * np.linalg.norm(network.weights / np.maximum(network.spread, 1e-150), axis=1)
         return Units(model, outputs.argmax(axis=1) if model.target.labels else outputs[:, 0], importance, learned)
 
     @property
@@ -47,36 +60,44 @@ class Units:
 
     @property
     def classed(self) -> bool:
-        """Whether each unit leans to a class."""
+        """Whether each unit has a class, which is the one predicted at its centre."""
         return bool(self.model.target.labels) and self.learned == "weights"
 
     def ordered(self, by: Order) -> Array:
-        """For a quantity, "class" means along its only input, or else by output. A handful stay in order."""
-        if by == "number" or self.learned != "weights" or (by == "class" and self.count <= 4):
+        """Return the indices of the units in display order.
+
+        For a numeric target, "class" sorts by the centre if there is only one input, or else by the output there.
+        """
+        if by == "number" or self.learned != "weights" or (by == "class" and self.count <= MAX_UNSORTED_UNITS):
             return np.arange(self.count)
         centres = self.model.network.centres
-        first = centres[:, 0] if centres.shape[1] == 1 and not self.classed else self.leaning
-        return np.lexsort((-self.importance, first) if by == "class" else (-self.importance,))
+        primary_key = centres[:, 0] if centres.shape[1] == 1 and not self.classed else self.leaning
+        return np.lexsort((-self.importance, primary_key) if by == "class" else (-self.importance,))
 
     def extents(self, unit: int) -> Array:
-        """How far the unit's width reaches along each input, in the table's units; infinite for one that it ignores."""
+        """Return the unit's width along each input, in the table's units. It is infinite for an ignored input."""
         encoder, hidden = self.model.encoder, self.model.network.hidden
         widths = hidden.widths[unit]
         with np.errstate(divide="ignore"):
             if hidden.projection is not None:
                 widths = 1 / np.linalg.norm(hidden.projection / widths, axis=1)
-        # A warped input stretches by the slope of the way back, softness · cosh.
+        # The width along a warped input is scaled by the slope of the inverse transform, softness · cosh.
         warped = np.cosh((hidden.centres[unit] * encoder.scale + encoder.offset).clip(-300, 300))
         return np.asarray(widths * encoder.scale * np.where(encoder.softness > 0, encoder.softness * warped, 1))
 
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """One point's way through a network.
+    """The forward pass of one point through a network.
 
-    values   its fields, in the table's units, with NaN for a gap
-    shares   what each column of the design adds to each output, (columns, outputs)
-    answers  the class probabilities, or the predicted numbers
+    Attributes
+    ----------
+    values
+        The point's fields, in the table's units, with NaN for a missing value.
+    contributions
+        What each column of the design matrix adds to each output, (columns, outputs).
+    predictions
+        The class probabilities, or the predicted numbers.
     """
 
     values: Array
@@ -86,16 +107,17 @@ class Reading:
 
     @staticmethod
     def of(model: Model, x: Array, values: Array | None = None) -> "Reading":
-        """`x` is one encoded row, and `values` are those that it came from, if any."""
+        """Run one encoded row `x` through the model. `values` are its fields, which are decoded if not given."""
         network = model.network
-        columns = network.design_matrix(x[None])[0]
-        activations, shares = columns[: network.units], columns[:, None] * network.coefficients
-        outputs = shares.sum(axis=0, keepdims=True)
-        values = model.encoder.decode(x[None])[0] if values is None else values
-        return Reading(
-            values, activations, shares, (network.probabilities(outputs) if model.target.labels else outputs)[0]
-        )
+        design_row = network.design_matrix(x[None])[0]
+        contributions = design_row[:, None] * network.coefficients
+        outputs = contributions.sum(axis=0, keepdims=True)
+        predictions = network.probabilities(outputs) if model.target.labels else outputs
+        if values is None:
+            values = model.encoder.decode(x[None])[0]
+        return Reading(values, design_row[: network.units], contributions, predictions[0])
 
     @property
     def outputs(self) -> Array:
+        """The network's raw outputs, before any softmax."""
         return np.asarray(self.shares.sum(axis=0))

@@ -1,4 +1,4 @@
-"""The working of each moment of a run: its formula, and then the same with the run's own numbers."""
+"""A worked example for each frame of playback: its formula, and then the same with the run's own numbers."""
 
 import math
 from collections.abc import Iterable
@@ -18,104 +18,131 @@ from rbfstudio.views.units import named
 _SAME_WIDTH = 1e-8
 """Two widths within this relative tolerance differ only by rounding."""
 
+_MAX_ITEMS = 6
+"""A longer list of numbers is cut short, to fit on one line."""
 
-def working(moment: PlaybackFrame, scene: Scene, readout: Readout) -> tuple[str, str]:
-    """`scene` is the moment's own. Centres are in the table's units, and distances and widths in scaled ones."""
-    now, before, model = moment.now, moment.before, scene.model
-    if not model or moment.event == "note":
-        formula, _, numbers = moment.formula.partition("; ")
+
+def working(frame: PlaybackFrame, scene: Scene, readout: Readout) -> tuple[str, str]:
+    """Write out a frame's formula, and a worked example of it. `scene` must be the frame's own.
+
+    Returns
+    -------
+    formula, example
+        Two lines of text. Centres are in the table's units, and distances and widths are in scaled units.
+    """
+    after, before, model = frame.now, frame.before, scene.model
+    if not model or frame.event == "note":
+        formula, _, numbers = frame.formula.partition("; ")
         return formula, numbers
-    if isinstance(now, Model):
-        if moment.event == "invert":
-            rows, columns = now.rows, len(now.network.coefficients)
+    if isinstance(after, Model):
+        if frame.event == "invert":
+            rows, columns = after.rows, len(after.network.coefficients)
             shapes = (
                 f"Φ is {rows:,} × {columns:,}, so ΦᵀΦ is {columns:,} × {columns:,} and Φ⁺ is {columns:,} × {rows:,}"
             )
-            if now.network.tail.n_columns:
+            if after.network.tail.n_columns:
                 shapes += " (the tail's columns included)"
             return "Φ⁺ = (ΦᵀΦ)⁻¹Φᵀ", shapes
-        default = "o = Σᵢ wᵢ·φᵢ + tail" if now.network.tail.n_columns else "o = Σᵢ wᵢ·φᵢ"
-        return moment.formula or default, _weights(now, before, readout)
-    assert now
-    if moment.event == "place":
-        return moment.formula, _placing(now, before)
-    if moment.event == "assign":
-        return "row → the centre that claims it", _assigning(now, before, scene)
-    if moment.event == "activate":
-        return model.network.hidden.basis.method.plugin.formula or "Φ = φ(‖x − t‖ / σ)", _activating(model, scene)
-    assert now.widths is not None
-    if moment.unit is None:
-        return moment.formula, f"σ = {_vector(now.widths.reshape(len(now.centres), -1).mean(axis=1))}"
-    return _work_out_width(moment.formula, moment.unit, now.widths[moment.unit].mean(), moment.neighbours()[1])
+        default = "o = Σᵢ wᵢ·φᵢ + tail" if after.network.tail.n_columns else "o = Σᵢ wᵢ·φᵢ"
+        return frame.formula or default, _describe_weights(after, before, readout)
+    assert after
+    if frame.event == "place":
+        return frame.formula, _describe_placement(after, before)
+    if frame.event == "assign":
+        return "row → the centre that it is assigned to", _describe_assignment(after, before, scene)
+    if frame.event == "activate":
+        return model.network.hidden.basis.method.plugin.formula or "Φ = φ(‖x − t‖ / σ)", _describe_activation(
+            model, scene
+        )
+    assert after.widths is not None
+    if frame.unit is None:
+        return frame.formula, f"σ = {_format_vector(after.widths.reshape(len(after.centres), -1).mean(axis=1))}"
+    return _work_out_width(frame.formula, frame.unit, after.widths[frame.unit].mean(), frame.neighbours()[1])
 
 
 def _work_out_width(formula: str, unit: int, width: float, distances: Array) -> tuple[str, str]:
     """Show how a unit's width follows from the distances to its neighbours, by whichever average gives that width."""
     name, texts = named("σ", unit), [figure(distance) for distance in distances]
     if math.isclose(width, np.sqrt(np.mean(distances**2)), rel_tol=_SAME_WIDTH):
-        squares = _some((f"{text}²" for text in texts), " + ")
+        squares = _join_first((f"{text}²" for text in texts), " + ")
         return formula, f"{name} = √(({squares}) / {len(texts)}) = {figure(width)}"
     if math.isclose(width, np.mean(distances), rel_tol=_SAME_WIDTH):
-        return "σᵢ = Σₖ ‖tᵢ − tₖ‖ / P", f"{name} = ({_some(texts, ' + ')}) / {len(texts)} = {figure(width)}"
-    return formula, f"{name} = {figure(width)}, from the distances {_some(texts)}"
+        return "σᵢ = Σₖ ‖tᵢ − tₖ‖ / P", f"{name} = ({_join_first(texts, ' + ')}) / {len(texts)} = {figure(width)}"
+    return formula, f"{name} = {figure(width)}, from the distances {_join_first(texts)}"
 
 
-def _placing(now: Draft, before: Draft | Model | None) -> str:
-    """The centre that moved furthest, or else the first that is new."""
-    earlier = before.centres if isinstance(before, Draft) and before.widths is None else now.centres[:0]
-    moving = earlier.shape == now.centres.shape
-    unit = int(abs(now.centres - earlier).sum(axis=1).argmax()) if moving else min(len(earlier), len(now.centres) - 1)
-    rows = "" if now.groups is None else f", with {counted(int((now.groups == unit).sum()), 'row')},"
-    if moving:
-        return (
-            f"{named('t', unit)}{rows} moves furthest: {_point(now, earlier[unit])} → {_point(now, now.centres[unit])}"
-        )
-    return f"{named('t', unit)}{rows} is at {_point(now, now.centres[unit])}"
+def _describe_placement(after: Draft, before: Draft | Model | None) -> str:
+    """Describe the centre that moved furthest, or else the first new one."""
+    previous = before.centres if isinstance(before, Draft) and before.widths is None else after.centres[:0]
+    is_move = previous.shape == after.centres.shape
+    if is_move:
+        unit = int(abs(after.centres - previous).sum(axis=1).argmax())
+    else:
+        unit = min(len(previous), len(after.centres) - 1)
+    subject = named("t", unit)
+    if after.groups is not None:
+        subject += f", with {counted(int((after.groups == unit).sum()), 'row')},"
+    position = _format_point(after, after.centres[unit])
+    if is_move:
+        return f"{subject} moves furthest: {_format_point(after, previous[unit])} → {position}"
+    return f"{subject} is at {position}"
 
 
-def _assigning(now: Draft, before: Draft | Model | None, scene: Scene) -> str:
-    assert now.groups is not None and now.rows is not None
-    former = before.groups if isinstance(before, Draft) else None
-    if former is None or former.shape != now.groups.shape or not len(changed := np.flatnonzero(former != now.groups)):
-        units, sizes = np.unique(now.groups, return_counts=True)
-        return "rows: " + _some(f"{named('t', unit)} has {size:,}" for unit, size in zip(units, sizes, strict=True))
-    row, units = now.rows[changed[0]], np.array([now.groups[changed[0]], former[changed[0]]])
-    new, old = np.linalg.norm(scene.encoded(np.array([row])) - now.centres[units], axis=1)
-    to, fro = (named("t", unit) for unit in units)
-    compared = f"‖x − {to}‖ = {figure(new)} {'<' if new < old else '≥'} ‖x − {fro}‖ = {figure(old)}"
-    return f"row {row + 1:,} goes from {fro} to {to}: {compared}"
+def _describe_assignment(after: Draft, before: Draft | Model | None, scene: Scene) -> str:
+    """Describe the first row that changed cluster or, if there is none, the size of each cluster."""
+    assert after.groups is not None and after.rows is not None
+    previous = before.groups if isinstance(before, Draft) else None
+    if previous is None or previous.shape != after.groups.shape or np.array_equal(previous, after.groups):
+        units, sizes = np.unique(after.groups, return_counts=True)
+        counts = (f"{named('t', unit)} has {size:,}" for unit, size in zip(units, sizes, strict=True))
+        return "rows: " + _join_first(counts)
+    first_changed = np.flatnonzero(previous != after.groups)[0]
+    row = after.rows[first_changed]
+    units = np.array([after.groups[first_changed], previous[first_changed]])
+    new_distance, old_distance = np.linalg.norm(scene.encoded(np.array([row])) - after.centres[units], axis=1)
+    new_name, old_name = (named("t", unit) for unit in units)
+    relation = "<" if new_distance < old_distance else "≥"
+    comparison = f"‖x − {new_name}‖ = {figure(new_distance)} {relation} ‖x − {old_name}‖ = {figure(old_distance)}"
+    return f"row {row + 1:,} goes from {old_name} to {new_name}: {comparison}"
 
 
-def _activating(model: Model, scene: Scene) -> str:
+def _describe_activation(model: Model, scene: Scene) -> str:
+    """Work out one unit's activation for the first plotted row."""
     hidden, x = model.network.hidden, scene.seen[0]
     r = hidden.radii(x[None])[0]
-    unit = int(abs(r - 1).argmin())  # One that is neither on the row nor out of its reach.
+    unit = int(abs(r - 1).argmin())  # A unit about one width away makes the clearest example.
     width = hidden.widths[unit]
     ratio = figure(r[unit]) if width.ndim else f"{figure(r[unit] * width)} / {figure(width)}"
-    value = figure(hidden.basis.at(r[[unit]])[0]) + ", before normalising" * hidden.normalised
+    value = figure(hidden.basis.at(r[[unit]])[0])
+    if hidden.normalised:
+        value += ", before normalising"
     return f"row {scene.drawn[0] + 1:,}: {named('φ', unit)} = φ({ratio}) = {value}"
 
 
-def _weights(now: Model, before: Draft | Model | None, readout: Readout) -> str:
-    """The weights of the last output, or the one that changed most."""
-    names, weights = readout.names(now.target), readout.shown(now.target, now.network.coefficients)
-    if not (isinstance(before, Model) and before is not now and before.network.hidden is now.network.hidden):
-        return f"to {names[-1]}: w = {_vector(weights[:, -1])}"
-    former = readout.shown(now.target, before.network.coefficients)
-    column, output = np.unravel_index(abs(weights - former).argmax(), weights.shape)
-    change = f"{figure(former[column, output])} → {figure(weights[column, output])}"
+def _describe_weights(after: Model, before: Draft | Model | None, readout: Readout) -> str:
+    """Describe the weight that changed most or, if the hidden layer is new, the weights of the last output."""
+    names, weights = readout.names(after.target), readout.shown(after.target, after.network.coefficients)
+    if not (isinstance(before, Model) and before is not after and before.network.hidden is after.network.hidden):
+        return f"to {names[-1]}: w = {_format_vector(weights[:, -1])}"
+    previous = readout.shown(after.target, before.network.coefficients)
+    column, output = np.unravel_index(abs(weights - previous).argmax(), weights.shape)
+    change = f"{figure(previous[column, output])} → {figure(weights[column, output])}"
     return f"{named('w', int(column))} to {names[output]} changes most: {change}"
 
 
-def _point(draft: Draft, x: Array) -> str:
+def _format_point(draft: Draft, x: Array) -> str:
+    """Format an encoded point in the table's units."""
     values = zip(draft.encoder.fields, draft.encoder.decode(x[None])[0], strict=True)
-    return f"({_some((field.text(value) for field, value in values if not np.isnan(value)), most=3)})"
+    return f"({_join_first((field.text(value) for field, value in values if not np.isnan(value)), max_items=3)})"
 
 
-def _vector(numbers: Array) -> str:
-    return f"({_some(map(figure, numbers[:7]))})"
+def _format_vector(numbers: Array) -> str:
+    return f"({_join_first(map(figure, numbers[: _MAX_ITEMS + 1]))})"
 
 
-def _some(texts: Iterable[str], between: str = ", ", most: int = 6) -> str:
-    texts = list(texts)
-    return between.join(texts if len(texts) <= most else [*texts[:most], "…"])
+def _join_first(texts: Iterable[str], separator: str = ", ", max_items: int = _MAX_ITEMS) -> str:
+    """Join the first `max_items` texts, and add an ellipsis if there are more."""
+    items = list(texts)
+    if len(items) > max_items:
+        items = [*items[:max_items], "…"]
+    return separator.join(items)

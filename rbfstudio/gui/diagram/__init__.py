@@ -1,1 +1,1 @@
-"""The network as a diagram, which groups what it has no room for."""
+"""The network diagram. Nodes for which there is no room are grouped with their neighbours."""

@@ -10,21 +10,29 @@ from rbfstudio.data.fields import figure
 from rbfstudio.errors import counted
 from rbfstudio.gui.diagram import tiles
 from rbfstudio.gui.diagram.layer import Layer
-from rbfstudio.gui.diagram.layout import Layout, Node, tail_name
-from rbfstudio.gui.diagram.links import Link, curve
+from rbfstudio.gui.diagram.layout import Layout, Node, get_tail_label
+from rbfstudio.gui.diagram.links import Link, make_curve
 from rbfstudio.gui.widgets.markers import draw_marker
 from rbfstudio.gui.widgets.theme import Theme, class_colour, faded
 from rbfstudio.plugin.types import Array
 from rbfstudio.views.readout import Readout
 from rbfstudio.views.units import Reading, Units, named
 
-CENTRE = Qt.AlignmentFlag.AlignCenter
-MAX_NUMBERED = 8
+_ALIGN_CENTRE = Qt.AlignmentFlag.AlignCenter
+
+_MAX_LABELLED_LINKS = 8
+"""Links show their values only if they are at most this many, or half as many with several outputs."""
+
+_MIN_LINK_STRENGTH, _MANY_LINKS = 0.02, 24
+"""A link no stronger than the first is skipped if there are more links than the second."""
+
+_MANY_UNITS = 10
+"""With more units than this, the most active ones are highlighted more strongly."""
 
 
 @dataclass(frozen=True)
 class Drawing:
-    """One repaint. A `reading` lights up the units that it activates, and puts numbers on the nodes."""
+    """One repaint of the diagram. The forward pass of the current point, if any, highlights units and adds values."""
 
     painter: QPainter
     size: QSize
@@ -34,170 +42,210 @@ class Drawing:
     layout: Layout
     reading: Reading | None
 
-    def headings(self, lanes: list[Layer]) -> None:
+    def draw_headings(self, layers: list[Layer]) -> None:
+        """Draw the number of inputs, units and outputs above each layer."""
         layout, basis = self.layout, self.units.model.network.hidden.basis.method.plugin.name
-        places = layout.inputs[0].box.center().x(), layout.middle, layout.outputs[0].box.center().x()
+        positions = layout.inputs[0].box.center().x(), layout.centre_x, layout.outputs[0].box.center().x()
         self.painter.setPen(QColor(self.theme.muted))
-        for x, lane, noun in zip(places, lanes, ("input", f"{basis} unit", "output"), strict=True):
-            text = counted(len(lane.members), noun) if lane.members else "no hidden units"
-            if lane.zoomed:
-                text = f"{len(lane.shown):,} of {text}"
-            box = QRectF(0, 0, self.painter.fontMetrics().horizontalAdvance(text) + 4, self._line)
+        for x, layer, noun in zip(positions, layers, ("input", f"{basis} unit", "output"), strict=True):
+            text = counted(len(layer.members), noun) if layer.members else "no hidden units"
+            if layer.is_zoomed:
+                text = f"{len(layer.shown):,} of {text}"
+            box = QRectF(0, 0, self.painter.fontMetrics().horizontalAdvance(text) + 4, self._line_height)
             box.moveLeft(min(max(0, x - box.width() / 2), self.size.width() - box.width()))
-            self.painter.drawText(box, CENTRE, text)
+            self.painter.drawText(box, _ALIGN_CENTRE, text)
 
-    def feeds(self, chosen: int | None) -> None:
+    def draw_input_links(self, selected: int | None) -> None:
+        """Draw the lines from the inputs to the hidden layer, and highlight those of the selected unit."""
         layout = self.layout
         ends = [node.left for node in layout.units]
         if layout.tail and len(layout.tail.members) > 1:
             ends.append(layout.tail.left)
+        # The more lines there are, the fainter each is.
         alpha = float(np.clip(4 / np.sqrt(1 + len(layout.inputs) * len(ends)), 0.25, 0.8))
-        own = None if chosen is None else layout.tile_of(chosen)
-        self._fan(ends, faded(self.theme.faint, alpha * (0.4 if own else 1)))
-        if own:
-            self._fan([Node([], own).left], QColor(self.theme.muted))
+        selected_tile = None if selected is None else layout.tile_of(selected)
+        self._draw_fan(ends, faded(self.theme.faint, alpha * (0.4 if selected_tile else 1)))
+        if selected_tile:
+            self._draw_fan([Node([], selected_tile).left], QColor(self.theme.muted))
 
-    def weights(self, links: list[Link], least: float = 0.3) -> None:
-        """`least` is the opacity of a weight of 0."""
+    def draw_output_links(self, links: list[Link], min_opacity: float = 0.3) -> None:
+        """Draw links in their output's colour, or grey and dashed if negative. A weight of 0 has `min_opacity`."""
         for link in links:
-            if link.size > 0.02 or len(links) <= 3 * MAX_NUMBERED:
-                positive = link.value >= 0
-                alpha = (least + (0.95 - least) * link.size) * (0.2 if link.faint else 1) * (1 if positive else 0.75)
-                width = self.theme.zoom * (0.6 + (3.2 if positive else 2.2) * link.size)
-                pen = QPen(faded(self._colour(link.output) if positive else self.theme.muted, alpha), width)
-                pen.setCapStyle(Qt.PenCapStyle.FlatCap)
-                if not positive:
-                    pen.setDashPattern([5 / width, 3.5 / width])
-                self.painter.strokePath(link.path, pen)
+            if not (link.strength > _MIN_LINK_STRENGTH or len(links) <= _MANY_LINKS):
+                continue
+            alpha = min_opacity + (0.95 - min_opacity) * link.strength
+            if link.is_faint:
+                alpha *= 0.2
+            if link.value >= 0:
+                width = self.theme.zoom * (0.6 + 3.2 * link.strength)
+                pen = QPen(faded(self._get_output_colour(link.output), alpha), width)
+            else:
+                width = self.theme.zoom * (0.6 + 2.2 * link.strength)
+                pen = QPen(faded(self.theme.muted, alpha * 0.75), width)
+                pen.setDashPattern([5 / width, 3.5 / width])
+            pen.setCapStyle(Qt.PenCapStyle.FlatCap)
+            self.painter.strokePath(link.path, pen)
 
-    def numbers(self, links: list[Link]) -> None:
-        """On the links that stand out, where they are few, each where it leaves the others clear."""
-        links, taken = [link for link in links if not link.faint], list[QRectF]()
-        single = all(len(node.members) == 1 for node in self.layout.units)
-        fanned = len(self.layout.outputs) > 1
-        for link in reversed(links if single and len(links) <= MAX_NUMBERED / (1 + fanned) else []):
+    def draw_link_values(self, links: list[Link]) -> None:
+        """Label the links that are not faint, if they are few. Each label takes the first free spot on its link."""
+        links = [link for link in links if not link.is_faint]
+        has_several_outputs = len(self.layout.outputs) > 1
+        max_links = _MAX_LABELLED_LINKS // 2 if has_several_outputs else _MAX_LABELLED_LINKS
+        if len(links) > max_links or any(len(node.members) != 1 for node in self.layout.units):
+            return
+        fractions = (0.72, 0.5, 0.3, 0.87, 0.15) if has_several_outputs else (0.3, 0.5, 0.7, 0.15, 0.85)
+        taken: list[QRectF] = []
+        for link in reversed(links):
             text = (f"{link.value:+.3g}" if abs(link.value) < 999 else figure(link.value)).replace("-", "−")
-            box = QRectF(0, 0, self.painter.fontMetrics().horizontalAdvance(text) + 6, self._line - 2)
-            for along in (0.72, 0.5, 0.3, 0.87, 0.15) if fanned else (0.3, 0.5, 0.7, 0.15, 0.85):
-                box.moveCenter(link.path.pointAtPercent(along))
+            box = QRectF(0, 0, self.painter.fontMetrics().horizontalAdvance(text) + 6, self._line_height - 2)
+            for fraction in fractions:
+                box.moveCenter(link.path.pointAtPercent(fraction))
                 if box.left() > link.start.x() and not any(box.intersects(other) for other in taken):
                     taken.append(box)
-                    self._pill(box, text, self.theme.text, Qt.PenStyle.NoPen)
+                    self._draw_badge(box, text, self.theme.text, Qt.PenStyle.NoPen)
                     break
 
-    def inputs(self) -> None:
+    def draw_inputs(self) -> None:
+        """Draw the input nodes with their names, and the values of the current point, if any."""
         encoder = self.units.model.encoder
-        fields, places = encoder.used, np.unique(encoder.sources)
+        fields, field_indices = encoder.used, np.unique(encoder.sources)
         values = self.reading.values if self.reading else None
         for node in self.layout.inputs:
-            self._node(node, QColor(self.theme.muted))
-            self._text(node.left, -7, _spanning([fields[i].name for i in node.members]), self.theme.text)
+            self._draw_node(node, QColor(self.theme.muted))
+            self._draw_text(node.left, -7, _label_group([fields[i].name for i in node.members]), self.theme.text)
             if values is not None and len(node.members) == 1:
-                number = values[places[node.members[0]]]
-                value = "gap" if np.isnan(number) else fields[node.members[0]].text(number)
-                room = int(0.6 * (self.layout.middle - node.right.x()) - 20)
-                value = self.painter.fontMetrics().elidedText(value, Qt.TextElideMode.ElideRight, room)
-                self._text(node.right, 4, value, self.theme.text, backed=True)
+                number = values[field_indices[node.members[0]]]
+                value = "missing" if np.isnan(number) else fields[node.members[0]].text(number)
+                max_width = int(0.6 * (self.layout.centre_x - node.right.x()) - 20)
+                value = self.painter.fontMetrics().elidedText(value, Qt.TextElideMode.ElideRight, max_width)
+                self._draw_text(node.right, 4, value, self.theme.text, has_background=True)
 
-    def hidden(self, levels: Array, colours: Array, chosen: int | None, hovered: int | None) -> None:
-        """`levels` are the pictures of the units on show, in order."""
-        layout, reading, done = self.layout, self.reading, 0
-        lit, glow = np.ones(self.units.count), np.zeros(self.units.count)
-        if reading and self.units.count:
-            sizes = abs(reading.activations)
-            sizes = (sizes / (sizes.max() or 1)) ** (1 if self.units.count <= 10 else 1.5)
-            lit, glow = 0.18 + 0.82 * sizes, (0.3 if self.units.count <= 10 else 0.9) * sizes
-        pixels = round(layout.tile * self.painter.device().devicePixelRatioF())
+    def draw_hidden_layer(self, intensities: Array, colours: Array, selected: int | None, hovered: int | None) -> None:
+        """Draw the units' tiles and the tail. `intensities` are the thumbnails of the visible units, in order."""
+        layout = self.layout
+        opacities, glow = self._compute_highlights()
+        tile_pixels = round(layout.tile_size * self.painter.device().devicePixelRatioF())
+        start = 0
         for node in layout.units:
-            own, done = levels[done : done + len(node.members)], done + len(node.members)
+            thumbnails = intensities[start : start + len(node.members)]
+            start += len(node.members)
+            size = thumbnails.shape[1] if thumbnails.shape[1] > 1 else tile_pixels
+            thumbnails = np.maximum(thumbnails, glow[node.members, None, None])
+            image = tiles.render_box(node, thumbnails, colours[node.members], opacities[node.members], size)
             self.painter.fillRect(node.box.adjusted(1, 1, -1, -1), QColor(self.theme.surface))
-            size = own.shape[1] if own.shape[1] > 1 else pixels
-            own = np.maximum(own, glow[node.members, None, None])
-            self.painter.drawImage(node.box, tiles.box_image(node, own, colours[node.members], lit[node.members], size))
-            if node.across == len(node.members) == 1:
-                unit = node.members[0]
-                phi = reading.activations[unit] if reading else 0
-                value = (f" = {phi:.4f}" if abs(phi) < 10 else f" = {figure(phi)}") if reading else ""
-                self._text(
-                    node.left, -2, named("φ", unit) + value, self.theme.text if value else self.theme.muted, True
-                )
+            self.painter.drawImage(node.box, image)
+            if node.n_columns == len(node.members) == 1:
+                self._draw_unit_label(node)
         self.painter.setBrush(Qt.BrushStyle.NoBrush)
-        for ringed, pen in ((hovered, QPen(QColor(self.theme.muted), 1.2)), (chosen, QPen(QColor(self.theme.text), 2))):
-            if ringed is not None and (box := layout.tile_of(ringed)):
-                self.painter.setPen(pen)
-                self.painter.drawRoundedRect(box, layout.tile / 6, layout.tile / 6)
+        for unit, colour, width in ((hovered, self.theme.muted, 1.2), (selected, self.theme.text, 2)):
+            box = None if unit is None else layout.tile_of(unit)
+            if box:
+                self.painter.setPen(QPen(QColor(colour), width))
+                self.painter.drawRoundedRect(box, layout.tile_size / 6, layout.tile_size / 6)
         if layout.tail:
-            self._pill(layout.tail.box, tail_name(self.units), self.theme.muted, QPen(QColor(self.theme.faint)))
+            outline = QPen(QColor(self.theme.faint))
+            self._draw_badge(layout.tail.box, get_tail_label(self.units), self.theme.muted, outline)
 
-    def outputs(self) -> None:
-        target, nodes, line = self.units.model.target, self.layout.outputs, self._line
-        names, reading = self.readout.names(target), self.reading if self.units.learned == "weights" else None
-        roomy = len(nodes) == 1 or nodes[1].box.top() - nodes[0].box.top() >= 2.2 * line
+    def _compute_highlights(self) -> tuple[Array, Array]:
+        """Compute each unit's opacity and its minimum intensity, both of which rise with its activation."""
+        count = self.units.count
+        if not (self.reading and count):
+            return np.ones(count), np.zeros(count)
+        exponent, max_glow = (1.5, 0.9) if count > _MANY_UNITS else (1, 0.3)
+        activations = abs(self.reading.activations)
+        relative = (activations / (activations.max() or 1)) ** exponent
+        return 0.18 + 0.82 * relative, max_glow * relative
+
+    def _draw_unit_label(self, node: Node) -> None:
+        """Draw a single unit's name, and its activation at the current point, if any."""
+        unit = node.members[0]
+        text, colour = named("φ", unit), self.theme.muted
+        if self.reading:
+            phi = self.reading.activations[unit]
+            text += f" = {phi:.4f}" if abs(phi) < 10 else f" = {figure(phi)}"
+            colour = self.theme.text
+        self._draw_text(node.left, -2, text, colour, has_background=True)
+
+    def draw_outputs(self) -> None:
+        """Draw the output nodes with their names, and their predictions for the current point, if any."""
+        target, nodes, line_height = self.units.model.target, self.layout.outputs, self._line_height
+        names = self.readout.names(target)
+        reading = self.reading if self.units.learned == "weights" else None
+        has_two_lines = len(nodes) == 1 or nodes[1].box.top() - nodes[0].box.top() >= 2.2 * line_height
         sums = self.readout.shown(target, reading.outputs) if reading else None
         for node in nodes:
             output = node.members[0] if sums is None else max(node.members, key=sums.__getitem__)
-            place, alone = self.readout.place(target, output), len(node.members) == 1
-            self._node(node, self._colour(output) if alone or reading else QColor(self.theme.muted))
-            if place is not None and (alone or reading):
-                draw_marker(self.painter, place, node.box.center(), node.box.width() / 2)
-            elif alone:
-                self.painter.setBrush(self._colour(output))
+            class_index, is_single = self.readout.place(target, output), len(node.members) == 1
+            self._draw_node(node, self._get_output_colour(output) if is_single or reading else QColor(self.theme.muted))
+            if class_index is not None and (is_single or reading):
+                draw_marker(self.painter, class_index, node.box.center(), node.box.width() / 2)
+            elif is_single:
+                self.painter.setBrush(self._get_output_colour(output))
                 self.painter.drawEllipse(node.box.center(), node.box.width() / 5, node.box.width() / 5)
             if not reading or sums is None:
-                self._text(node.right, 6, _spanning([names[i] for i in node.members]), self.theme.text)
+                self._draw_text(node.right, 6, _label_group([names[i] for i in node.members]), self.theme.text)
                 continue
             total, threshold = figure(sums[output]).replace("-", "−"), self.readout.threshold
-            answer = f"{reading.answers[place]:.0%}" if place is not None else "" if roomy else f"= {total}"
             if threshold is not None:
-                answer = f"→ {int(sums[output] > threshold)}"
-            beaten = place is not None and len(names) > 1 and sums[output] < sums.max()
-            shift = QPointF(0, line / 2 * roomy)
-            colour = self.theme.muted if beaten else self.theme.text
-            self._text(node.right - shift, 6, names[output], colour, after=f" {answer}")
-            if roomy:
-                self._text(node.right + shift, 6, f"Σ = {total}", self.theme.muted)
+                prediction = f"→ {int(sums[output] > threshold)}"
+            elif class_index is not None:
+                prediction = f"{reading.answers[class_index]:.0%}"
+            else:
+                prediction = "" if has_two_lines else f"= {total}"
+            is_losing_class = class_index is not None and len(names) > 1 and sums[output] < sums.max()
+            shift = QPointF(0, line_height / 2 if has_two_lines else 0)
+            colour = self.theme.muted if is_losing_class else self.theme.text
+            self._draw_text(node.right - shift, 6, names[output], colour, suffix=f" {prediction}")
+            if has_two_lines:
+                self._draw_text(node.right + shift, 6, f"Σ = {total}", self.theme.muted)
 
     @property
-    def _line(self) -> int:
+    def _line_height(self) -> int:
         return self.painter.fontMetrics().height()
 
-    def _colour(self, output: int) -> QColor:
-        place = self.readout.place(self.units.model.target, output)
-        return QColor(self.theme.accent) if place is None else class_colour(place)
+    def _get_output_colour(self, output: int) -> QColor:
+        class_index = self.readout.place(self.units.model.target, output)
+        return QColor(self.theme.accent) if class_index is None else class_colour(class_index)
 
-    def _fan(self, ends: list[QPointF], colour: QColor) -> None:
+    def _draw_fan(self, ends: list[QPointF], colour: QColor) -> None:
+        """Draw a curve from every input node to each of `ends`."""
         path = QPainterPath()
         for node in self.layout.inputs:
             for end in ends:
-                path.addPath(curve(node.right, end))
+                path.addPath(make_curve(node.right, end))
         self.painter.strokePath(path, QPen(colour, 1))
 
-    def _node(self, node: Node, colour: QColor) -> None:
-        """One that stands for several is a small pile."""
+    def _draw_node(self, node: Node, colour: QColor) -> None:
+        """Draw a node as a circle, or as two stacked circles if it has several members."""
         self.painter.setPen(QPen(colour, 1.3))
         self.painter.setBrush(QColor(self.theme.surface))
-        for depth in (2.5, 0)[len(node.members) == 1 :]:
-            self.painter.drawEllipse(node.box.translated(depth, -depth / 2))
+        if len(node.members) > 1:
+            self.painter.drawEllipse(node.box.translated(2.5, -1.25))
+        self.painter.drawEllipse(node.box)
 
-    def _pill(self, box: QRectF, text: str, colour: str, rim: QPen | Qt.PenStyle) -> None:
-        self.painter.setPen(rim)
+    def _draw_badge(self, box: QRectF, text: str, colour: str, outline: QPen | Qt.PenStyle) -> None:
+        """Draw text on a rounded rectangle."""
+        self.painter.setPen(outline)
         self.painter.setBrush(faded(self.theme.surface, 0.92))
         self.painter.drawRoundedRect(box, 4, 4)
         self.painter.setPen(QColor(colour))
-        self.painter.drawText(box, CENTRE, text)
+        self.painter.drawText(box, _ALIGN_CENTRE, text)
 
-    def _text(self, at: QPointF, offset: float, text: str, colour: str, backed: bool = False, after: str = "") -> None:
-        """Beside a point, to its left if `offset` is negative; shortened to stay in view, but never what is `after`."""
-        metrics, x = self.painter.fontMetrics(), at.x() + offset
-        room = (x if offset < 0 else self.size.width() - x) - metrics.horizontalAdvance(after) - 2
-        text = metrics.elidedText(" ".join(text.split()), Qt.TextElideMode.ElideRight, int(room)) + after
+    def _draw_text(
+        self, anchor: QPointF, offset: float, text: str, colour: str, has_background: bool = False, suffix: str = ""
+    ) -> None:
+        """Draw text beside `anchor`, to its left if `offset` is negative. The text is elided, but never `suffix`."""
+        metrics, x = self.painter.fontMetrics(), anchor.x() + offset
+        max_width = (x if offset < 0 else self.size.width() - x) - metrics.horizontalAdvance(suffix) - 2
+        text = metrics.elidedText(" ".join(text.split()), Qt.TextElideMode.ElideRight, int(max_width)) + suffix
         width = metrics.horizontalAdvance(text) + 2
-        box = QRectF(x - width if offset < 0 else x, at.y() - self._line / 2, width, self._line)
-        if backed:
+        box = QRectF(x - width if offset < 0 else x, anchor.y() - self._line_height / 2, width, self._line_height)
+        if has_background:
             self.painter.fillRect(box.adjusted(-1, 1, 1, 0), faded(self.theme.surface, 0.95))
         self.painter.setPen(QColor(colour))
-        self.painter.drawText(box, CENTRE, text)
+        self.painter.drawText(box, _ALIGN_CENTRE, text)
 
 
-def _spanning(names: list[str]) -> str:
+def _label_group(names: list[str]) -> str:
+    """Label a node by its one or two names, or by its first and last."""
     return ", ".join(names) if len(names) <= 2 else f"{names[0]} … {names[-1]}"

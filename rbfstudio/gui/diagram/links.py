@@ -11,15 +11,29 @@ from rbfstudio.gui.diagram.layout import Layout, Node
 from rbfstudio.views.readout import Readout
 from rbfstudio.views.units import Reading, Units
 
-MAX_LINKS = 40
+_MAX_LINKS = 40
+"""Only this many links, the strongest, are drawn."""
+
+_MANY_OUTPUTS, _TAIL_FADE = 4, 0.3
+"""With more output nodes than the first, the tail's links are scaled by the second, or they would hide the rest."""
 
 
 @dataclass(frozen=True)
 class Link:
-    """From some `columns` of the design to one shown `output`, the strongest of its node's.
+    """A curve from a node to an output node.
 
-    `value` is their weights' sum or, while a row is read, what they add to that output. `size` is its share of the
-    largest. A link that is not the singled-out unit's is `faint`.
+    Attributes
+    ----------
+    columns
+        The columns of the design matrix that it starts from.
+    output
+        The displayed output that it goes to. If several share the node, it is the one with the strongest link.
+    value
+        The sum of the columns' weights or, if there is a current point, of their contributions to that output.
+    strength
+        Its absolute value as a fraction of the largest.
+    is_faint
+        Whether it is dimmed because another unit is selected.
     """
 
     start: QPointF
@@ -27,59 +41,76 @@ class Link:
     columns: list[int]
     output: int
     value: float
-    size: float
-    faint: bool
+    strength: float
+    is_faint: bool
 
     @cached_property
     def path(self) -> QPainterPath:
-        return curve(self.start, self.end)
+        return make_curve(self.start, self.end)
 
-    def distance(self, at: QPointF) -> float:
-        """In pixels."""
-        (x0, y0), (x1, y1), t = (self.start.x(), self.start.y()), (self.end.x(), self.end.y()), np.linspace(0, 1, 100)
-        x, y = x0 + (x1 - x0) * (1.5 * t * (1 - t) + t**3), y0 + (y1 - y0) * t * t * (3 - 2 * t)
-        return float(np.hypot(x - at.x(), y - at.y()).min())
+    def distance_to(self, point: QPointF) -> float:
+        """Return the distance in pixels from `point` to the link, by sampling its Bézier curve."""
+        x0, y0 = self.start.x(), self.start.y()
+        x1, y1 = self.end.x(), self.end.y()
+        t = np.linspace(0, 1, 100)
+        x = x0 + (x1 - x0) * (1.5 * t * (1 - t) + t**3)
+        y = y0 + (y1 - y0) * t * t * (3 - 2 * t)
+        return float(np.hypot(x - point.x(), y - point.y()).min())
 
 
-def curve(start: QPointF, end: QPointF) -> QPainterPath:
+def make_curve(start: QPointF, end: QPointF) -> QPainterPath:
+    """Make a cubic Bézier curve that is horizontal at both ends."""
     path, middle = QPainterPath(start), (start.x() + end.x()) / 2
     path.cubicTo(QPointF(middle, start.y()), QPointF(middle, end.y()), end)
     return path
 
 
-def links(layout: Layout, units: Units, readout: Readout, reading: Reading | None, chosen: int | None) -> list[Link]:
-    """The weakest first. Of a great many, the weakest are left out."""
+def build_links(
+    layout: Layout, units: Units, readout: Readout, reading: Reading | None, selected: int | None
+) -> list[Link]:
+    """Build the strongest links to the outputs, in drawing order: the faint and the weak first."""
     model, network = units.model, units.model.network
     if units.learned != "weights":
         return []
-    # The tail's weights have no meaningful sum, so until a row is read its link is the bias's.
-    tail = layout.tail and (layout.tail if reading else Node(layout.tail.members[-1:], layout.tail.box))
-    sources = [*layout.units, *filter(None, [tail])]
+    sources = list(layout.units)
+    tail = layout.tail
+    if tail:
+        if not reading:  # The tail's weights have no meaningful sum, so its link shows only the bias.
+            tail = Node(tail.members[-1:], tail.box)
+        sources.append(tail)
     if not network.units and network.tail.has_links:
         fields = np.unique(model.encoder.sources)
         for node in layout.inputs:
-            sources.append(
-                Node(np.flatnonzero(np.isin(model.encoder.sources, fields[node.members])).tolist(), node.box)
-            )
-    box = None if chosen is None else layout.tile_of(chosen)
-    apart = box and chosen is not None and all(node.members != [chosen] for node in layout.units)
-    if box and chosen is not None and apart:
-        sources.append(Node([chosen], box))
+            columns = np.flatnonzero(np.isin(model.encoder.sources, fields[node.members]))
+            sources.append(Node(columns.tolist(), node.box))
+    # A selected unit that shares its box with others gets links of its own.
+    selected_tile = None if selected is None else layout.tile_of(selected)
+    has_own_links = False
+    if selected is not None and selected_tile and all(node.members != [selected] for node in layout.units):
+        has_own_links = True
+        sources.append(Node([selected], selected_tile))
+
     matrix = readout.shown(model.target, reading.shares if reading else network.coefficients)
     sums = np.array([matrix[node.members].sum(axis=0) for node in sources]).reshape(len(sources), -1)
-    # Classes' outputs compare with each other; numeric targets each have units of their own.
+    # The outputs of classes share one scale, but each numeric target has its own.
     axis = None if model.target.labels else 0
-    # A bias in the target's own units would dwarf every other link.
-    rest = sums[[i for i, node in enumerate(sources) if node is not tail or len(sources) == 1]]
-    sizes = np.minimum(abs(sums) / (abs(rest).max(axis=axis) + 1e-300), 1)
-    if tail and len(layout.outputs) > 4:  # It feeds them all, and at full size would hide the rest.
-        sizes[len(layout.units)] *= 0.3
-    if apart:  # Beside the sums of whole boxes, one unit's weights would not show.
-        sizes[-1] = abs(sums[-1]) / (abs(matrix[: network.units]).max(axis=axis) + 1e-300)
-    found = []
-    for source, values, shares in zip(sources, sums, sizes, strict=True):
-        faint = bool(box) and source.members != [chosen]
+    # The tail does not set the scale, as a bias in the target's own units would dwarf every other link.
+    reference = sums[[i for i, node in enumerate(sources) if node is not tail or len(sources) == 1]]
+    strengths = np.minimum(abs(sums) / (abs(reference).max(axis=axis) + 1e-300), 1)
+    if tail and len(layout.outputs) > _MANY_OUTPUTS:
+        strengths[len(layout.units)] *= _TAIL_FADE
+    if has_own_links:  # Beside the sums of whole boxes, one unit's weights would not show.
+        strengths[-1] = abs(sums[-1]) / (abs(matrix[: network.units]).max(axis=axis) + 1e-300)
+
+    links = []
+    for source, values, strength in zip(sources, sums, strengths, strict=True):
+        is_faint = bool(selected_tile) and source.members != [selected]
         for node in layout.outputs:
-            output = max(node.members, key=shares.__getitem__)
-            found.append(Link(source.right, node.left, source.members, output, values[output], shares[output], faint))
-    return sorted(found, key=lambda link: (not link.faint, link.size * (1 + (link.value > 0))))[-MAX_LINKS:]
+            i = max(node.members, key=strength.__getitem__)
+            links.append(Link(source.right, node.left, source.members, i, values[i], strength[i], is_faint))
+    return sorted(links, key=_rank_link)[-_MAX_LINKS:]
+
+
+def _rank_link(link: Link) -> tuple[bool, float]:
+    """Return the sort key of a link. A positive link counts double."""
+    return not link.is_faint, 2 * link.strength if link.value > 0 else link.strength

@@ -1,5 +1,6 @@
-"""The units as small pictures of their responses over the map."""
+"""The tiles of the diagram: a thumbnail of each unit's response over the map."""
 
+import math
 from functools import cache
 
 import numpy as np
@@ -8,48 +9,53 @@ from PySide6.QtGui import QImage
 from rbfstudio.gui.diagram.layout import Node
 from rbfstudio.gui.widgets.theme import image_of
 from rbfstudio.plugin.types import Array
-from rbfstudio.views.maps import pictures
+from rbfstudio.views.maps import compute_unit_thumbnails
 from rbfstudio.views.plane import Plane, spans_of
 
-SMALLEST = 9
-"""Pixels on a side. A smaller tile is only a colour."""
+_MIN_THUMBNAIL_SIZE = 9
+"""A tile with fewer pixels than this on a side is a plain colour."""
 
 
-def levels_of(plane: Plane | None, shown: list[int], size: int) -> Array:
-    """How strongly each pixel of each unit's tile is coloured, (units, size, size)."""
-    if not (shown and size >= SMALLEST and plane and plane.section and plane.scene.model):
-        return np.full((len(shown), 1, 1), 0.75 if size < SMALLEST else 0.3)
+def compute_intensities(plane: Plane | None, shown: list[int], size: int) -> Array:
+    """Compute how strongly each pixel of each unit's tile is coloured: (units, size, size), or (units, 1, 1)."""
+    if not (shown and size >= _MIN_THUMBNAIL_SIZE and plane and plane.section and plane.scene.model):
+        return np.full((len(shown), 1, 1), 0.75 if size < _MIN_THUMBNAIL_SIZE else 0.3)
     drawn = plane.scene.drawn
-    spans = spans_of(plane.rows(drawn) if len(drawn) else plane.centres)[: 1 + plane.flat]
-    if not plane.scene.sized:  # With no width yet, a unit is only a place.
+    spans = spans_of(plane.rows(drawn) if len(drawn) else plane.centres)
+    if not plane.flat:
+        spans = spans[:1]
+    if not plane.scene.sized:  # A unit that has no width yet is drawn as a dot at its centre.
         low, high = np.transpose(spans)
-        at = np.c_[(plane.centres[shown, : len(spans)] - low) / (high - low), np.full(len(shown), 0.5)] * size
+        positions = np.c_[(plane.centres[shown, : len(spans)] - low) / (high - low), np.full(len(shown), 0.5)] * size
         ticks = np.arange(size) + 0.5
-        away = np.hypot(ticks - at[:, 0, None, None], ticks[::-1, None] - at[:, 1, None, None])
-        return np.asarray(np.clip(size / 12 + 1 - away, 0, 1))
-    levels = pictures(plane.section, plane.scene.model, np.array(shown), spans, size)
+        distances = np.hypot(ticks - positions[:, 0, None, None], ticks[::-1, None] - positions[:, 1, None, None])
+        return np.asarray(np.clip(size / 12 + 1 - distances, 0, 1))
+    intensities = compute_unit_thumbnails(plane.section, plane.scene.model, np.array(shown), spans, size)
     if plane.flat:
-        return levels
-    # Along one input: the area under the curve.
-    return np.asarray(np.clip((0.8 * levels[:, None] + 0.08) * size - np.arange(size)[::-1, None], 0, 1) * 0.85)
+        return intensities
+    # With one input, the area under the response curve is filled.
+    return np.asarray(np.clip((0.8 * intensities[:, None] + 0.08) * size - np.arange(size)[::-1, None], 0, 1) * 0.85)
 
 
-def box_image(node: Node, levels: Array, colours: Array, lit: Array, size: int) -> QImage:
-    """The tiles of one box side by side. The arrays have a row for each of its members."""
-    inside, rim = _masks(size)
-    alpha = np.maximum(inside * (0.1 + 0.9 * levels) * lit[:, None, None], rim * (0.15 + 0.4 * lit[:, None, None]))
-    down = -(-len(node.members) // node.across)
-    tiles = np.zeros((down * node.across, size, size, 4), np.uint8)
+def render_box(node: Node, intensities: Array, colours: Array, opacities: Array, size: int) -> QImage:
+    """Render the tiles of one box as a single image. Each array has one entry for each member of the node."""
+    inside, outline = _make_masks(size)
+    alpha = np.maximum(
+        inside * (0.1 + 0.9 * intensities) * opacities[:, None, None], outline * (0.15 + 0.4 * opacities[:, None, None])
+    )
+    n_rows = math.ceil(len(node.members) / node.n_columns)
+    tiles = np.zeros((n_rows * node.n_columns, size, size, 4), np.uint8)
     tiles[: len(alpha), ..., :3], tiles[: len(alpha), ..., 3] = colours[:, None, None], 255 * alpha
-    return image_of(tiles.reshape(down, node.across, size, size, 4).swapaxes(1, 2).reshape(down * size, -1, 4))
+    return image_of(tiles.reshape(n_rows, node.n_columns, size, size, 4).swapaxes(1, 2).reshape(n_rows * size, -1, 4))
 
 
 @cache
-def _masks(size: int) -> tuple[Array, Array]:
-    """A rounded square with a margin, and its outline."""
-    if size < SMALLEST:
+def _make_masks(size: int) -> tuple[Array, Array]:
+    """Make the alpha masks of a tile: a rounded square with a margin, and its outline."""
+    if size < _MIN_THUMBNAIL_SIZE:
         inside = np.ones((size, size))
-        inside[size - (size > 2) :] = inside[:, size - (size > 2) :] = 0
+        if size > 2:  # A gap of one pixel separates the tiles.
+            inside[-1] = inside[:, -1] = 0
         return inside, 0 * inside
     half, radius = size / 2 - 1, size / 7
     beyond = np.maximum(abs(np.arange(size) + 0.5 - size / 2) - (half - radius), 0)

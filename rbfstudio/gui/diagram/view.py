@@ -1,4 +1,4 @@
-"""The diagram's widget: what the mouse and the keys do to it."""
+"""The widget of the network diagram, with its mouse and keyboard handling."""
 
 from functools import partial
 
@@ -15,22 +15,43 @@ from rbfstudio.gui.diagram import tiles
 from rbfstudio.gui.diagram.drawing import Drawing
 from rbfstudio.gui.diagram.layer import Layer
 from rbfstudio.gui.diagram.layout import Layout, Node
-from rbfstudio.gui.diagram.links import Link, links
+from rbfstudio.gui.diagram.links import Link, build_links
 from rbfstudio.gui.widgets.basic import having, plain
 from rbfstudio.gui.widgets.inline_editor import InlineEditor
 from rbfstudio.gui.widgets.markers import unit_colours
 from rbfstudio.plugin.types import Array
 from rbfstudio.project.selection import Selection
-from rbfstudio.views.inspector import column_name, unit_in_brief
+from rbfstudio.views.inspector import column_name, describe_unit_briefly
 from rbfstudio.views.units import Units
 
 Key = Qt.Key
 
+_WHEEL_ZOOM = 1.4
+"""The zoom factor of one notch of the mouse wheel."""
+
+_DRAG_THRESHOLD = 5
+"""A press becomes a drag, and no longer a click, once it has moved more than this many pixels."""
+
+_LINK_HIT_RADIUS = 6
+"""The mouse is on a link if it is within this many pixels."""
+
+_MAX_THUMBNAIL_SIZE = 128
+"""A larger tile is scaled up from a thumbnail with this many pixels on a side."""
+
+_MAX_TOOLTIP_NAMES = 12
+"""How many members of a shared node its tooltip lists."""
+
 
 class Diagram(QWidget):
-    """`lanes` are the inputs, the units and the outputs. The wheel zooms the one under the mouse; a drag pans it."""
+    """The network diagram. The wheel zooms the layer under the mouse, and a drag pans it.
 
-    framed = Signal()
+    Attributes
+    ----------
+    layers
+        The zoom and pan of the inputs, the units and the outputs, in that order.
+    """
+
+    viewport_changed = Signal()
 
     def __init__(self, studio: Studio, network_editor: NetworkEditor) -> None:
         super().__init__(accessibleName="Network diagram", focusPolicy=Qt.FocusPolicy.StrongFocus, minimumHeight=110)
@@ -40,110 +61,114 @@ class Diagram(QWidget):
         self.lanes = [Layer(), Layer(), Layer()]
         self.inline_editor = InlineEditor(self, studio)
         self._hovered: int | None = None
-        self._pressed: tuple[Layer, QPointF] | None = None
-        self._panned = False
-        self._pictured: tuple[object, Array] | None = None
-        self._view_state.changed.connect(self._on_sight)
+        self._drag: tuple[Layer, QPointF] | None = None
+        self._has_panned = False
+        self._thumbnail_cache: tuple[object, Array] | None = None
+        self._view_state.changed.connect(self._on_view_state_changed)
         studio.selected.connect(self._on_selection)
         studio.trainer.ticked.connect(lambda: self.units or self.update())
-        for signal in (self._view_state.pointed, studio.restyled, self.framed):
+        for signal in (self._view_state.pointed, studio.restyled, self.viewport_changed):
             signal.connect(self.update)
 
     def arranged(self) -> Layout:
+        """Compute the layout for the current size and zoom."""
         assert self.units
         outputs, by_class = self._view_state.readout.names(self.units.model.target), self._view_state.order == "class"
-        return Layout.of(self.size(), self.fontMetrics(), self.units, outputs, self.lanes, by_class)
+        return Layout.compute(self.size(), self.fontMetrics(), self.units, outputs, self.lanes, by_class)
 
     def links(self, layout: Layout) -> list[Link]:
+        """Build the links to the outputs for the current selection."""
         assert self.units
-        return links(layout, self.units, self._view_state.readout, self._view_state.reading, self._view_state.unit)
+        return build_links(
+            layout, self.units, self._view_state.readout, self._view_state.reading, self._view_state.unit
+        )
 
-    def fit(self) -> None:
-        for lane in self.lanes:
-            lane.frame(0, len(lane.members))
-        self.framed.emit()
+    def zoom_to_fit(self) -> None:
+        """Zoom every layer out to show all its members."""
+        for layer in self.lanes:
+            layer.set_range(0, len(layer.members))
+        self.viewport_changed.emit()
 
     def zoom(self, factor: float) -> None:
-        """The units, about the selected one."""
+        """Zoom the hidden layer by `factor`, keeping the selected unit in view."""
         self.lanes[1].zoom(factor, 0)
         self._on_selection()
 
     def paintEvent(self, _event: QPaintEvent) -> None:
-        studio, view_state, units = self._studio, self._view_state, self.units
+        theme, view_state, units = self._studio.theme, self._view_state, self.units
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if not (units and view_state.scene):
-                painter.setPen(QColor(studio.theme.muted))
-                waiting = studio.trainer.busy or studio.state.run
-                hint = "" if waiting else "Press Train, and the network appears here."
-                hint = "The network waits for its basis." if studio.state.run and not studio.state.model else hint
-                painter.drawText(
-                    self.rect(), Qt.AlignmentFlag.AlignCenter, "No units yet." if view_state.moment else hint
-                )
+                painter.setPen(QColor(theme.muted))
+                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, self._get_placeholder_text())
                 return
-            layout = self.arranged()
-            drawing = Drawing(painter, self.size(), studio.theme, units, view_state.readout, layout, view_state.reading)
-            weights, colours = self.links(layout), unit_colours(units, view_state.scene, studio.theme)
-            drawing.headings(self.lanes)
-            drawing.feeds(view_state.unit)
-            drawing.weights([link for link in weights if link.faint or view_state.unit is None])
-            drawing.hidden(self._pictures(layout), colours, view_state.unit, self._hovered)
-            drawing.weights([link for link in weights if not (link.faint or view_state.unit is None)], least=0.7)
-            drawing.numbers(weights)
-            drawing.inputs()
-            drawing.outputs()
+            layout, selected = self.arranged(), view_state.unit
+            drawing = Drawing(painter, self.size(), theme, units, view_state.readout, layout, view_state.reading)
+            links, colours = self.links(layout), unit_colours(units, view_state.scene, theme)
+            # The selected unit's links are drawn over the tiles, and all the others under them.
+            behind = [link for link in links if link.is_faint or selected is None]
+            in_front = [link for link in links if not link.is_faint and selected is not None]
+            drawing.draw_headings(self.lanes)
+            drawing.draw_input_links(selected)
+            drawing.draw_output_links(behind)
+            drawing.draw_hidden_layer(self._get_thumbnails(layout), colours, selected, self._hovered)
+            drawing.draw_output_links(in_front, min_opacity=0.7)
+            drawing.draw_link_values(links)
+            drawing.draw_inputs()
+            drawing.draw_outputs()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if self.units:
-            at, layout = event.position(), self.arranged()
-            lane, unit = self._lane_at(layout, at)[0], layout.unit_at(at)
-            about = at.y() / self.height() if unit is None else (lane.shown.index(unit) + 0.5) / len(lane.shown)
-            lane.zoom(1.4 ** (event.angleDelta().y() / 120), about)
-            self.framed.emit()
+            point, layout = event.position(), self.arranged()
+            layer, unit = self._find_layer_and_node(layout, point)[0], layout.unit_at(point)
+            anchor = point.y() / self.height() if unit is None else (layer.shown.index(unit) + 0.5) / len(layer.shown)
+            layer.zoom(_WHEEL_ZOOM ** (event.angleDelta().y() / 120), anchor)
+            self.viewport_changed.emit()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.units:
-            layout, at = self.arranged(), event.position()
+            layout, point = self.arranged(), event.position()
             if event.button() == Qt.MouseButton.LeftButton:
-                self._pressed, self._panned = (self._lane_at(layout, at)[0], at), False
-            elif (unit := layout.unit_at(at)) is not None:
+                self._drag, self._has_panned = (self._find_layer_and_node(layout, point)[0], point), False
+            elif (unit := layout.unit_at(point)) is not None:
                 self._studio.select(Selection(unit=unit))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        at = event.position()
-        if self._pressed:
-            lane, before = self._pressed
-            if self._panned or abs(at.y() - before.y()) > 5:
-                lane.pan((before.y() - at.y()) / self.height())
-                self._pressed, self._panned = (lane, at), True
-                self.framed.emit()
+        point = event.position()
+        if self._drag:
+            layer, previous = self._drag
+            if self._has_panned or abs(point.y() - previous.y()) > _DRAG_THRESHOLD:
+                layer.pan((previous.y() - point.y()) / self.height())
+                self._drag, self._has_panned = (layer, point), True
+                self.viewport_changed.emit()
         elif self.units:
             layout = self.arranged()
-            QToolTip.showText(event.globalPosition().toPoint(), plain(self.describe(layout, at)), self)
-            if (unit := layout.unit_at(at)) != self._hovered:
+            QToolTip.showText(event.globalPosition().toPoint(), plain(self.describe(layout, point)), self)
+            if (unit := layout.unit_at(point)) != self._hovered:
                 self._hovered = unit
                 self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        clicked, self._pressed = self._pressed and not self._panned, None
+        clicked = self._drag and not self._has_panned
+        self._drag = None
         if clicked and self.units:
-            layout, at = self.arranged(), event.position()
-            if (unit := layout.unit_at(at)) is not None or not self._link_at(layout, at):
+            layout, point = self.arranged(), event.position()
+            if (unit := layout.unit_at(point)) is not None or not self._find_link(layout, point):
                 self._studio.select(Selection(unit=unit))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        """Types over one weight, or opens a group."""
+        """Zoom in on a shared node, or open an editor for the weight under the mouse."""
         if not self.units:
             return
-        layout, at = self.arranged(), event.position()
-        lane, node = self._lane_at(layout, at)
+        layout, point = self.arranged(), event.position()
+        layer, node = self._find_layer_and_node(layout, point)
         if node and len(node.members) > 1:
-            lane.open(node.members)
-            self.framed.emit()
-        elif (link := self._link_at(layout, at)) and len(link.columns) == 1:
+            layer.zoom_to(node.members)
+            self.viewport_changed.emit()
+        elif (link := self._find_link(layout, point)) and len(link.columns) == 1:
             model, (column,) = self.units.model, link.columns
             weight = self._view_state.readout.shown(model.target, model.network.coefficients[column])[link.output]
-            self.inline_editor.ask(at, weight, partial(self._network_editor.type_weight, column, link.output))
+            self.inline_editor.ask(point, weight, partial(self._network_editor.type_weight, column, link.output))
 
     def leaveEvent(self, _event: QEvent) -> None:
         self._hovered = None
@@ -152,8 +177,8 @@ class Diagram(QWidget):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, order, unit = Key(event.key()), self.lanes[1].members, self._view_state.unit
         if key in (Key.Key_Up, Key.Key_Down, Key.Key_Left, Key.Key_Right) and order:
-            by = 1 if key in (Key.Key_Down, Key.Key_Right) else -1
-            self._studio.select(Selection(unit=order[0 if unit is None else (order.index(unit) + by) % len(order)]))
+            step = 1 if key in (Key.Key_Down, Key.Key_Right) else -1
+            self._studio.select(Selection(unit=order[0 if unit is None else (order.index(unit) + step) % len(order)]))
         elif key in (Key.Key_Plus, Key.Key_Equal, Key.Key_Minus):
             self.zoom(0.5 if key == Key.Key_Minus else 2)
         elif key in (Key.Key_Delete, Key.Key_Backspace):
@@ -161,44 +186,68 @@ class Diagram(QWidget):
         else:
             super().keyPressEvent(event)
 
-    def describe(self, layout: Layout, at: QPointF) -> str:
-        """What is under the mouse, in numbers."""
+    def describe(self, layout: Layout, point: QPointF) -> str:
+        """Return the tooltip for the unit, node or link at `point`, or "" if there is none."""
         assert self.units
         model, reading, readout = self.units.model, self._view_state.reading, self._view_state.readout
-        (lane, node), outputs = self._lane_at(layout, at), readout.names(model.target)
-        if (unit := layout.unit_at(at)) is not None:
-            return unit_in_brief(self.units, unit, readout, reading)
-        if node and lane is not self.lanes[1]:
-            names = [field.name for field in model.encoder.used] if lane is self.lanes[0] else outputs
-            return listed((names[i] for i in node.members), 12) + "\nDouble-click to open." * (len(node.members) > 1)
-        if not (link := self._link_at(layout, at)):
+        unit = layout.unit_at(point)
+        if unit is not None:
+            return describe_unit_briefly(self.units, unit, readout, reading)
+        outputs = readout.names(model.target)
+        layer, node = self._find_layer_and_node(layout, point)
+        if node and layer is not self.lanes[1]:
+            names = [field.name for field in model.encoder.used] if layer is self.lanes[0] else outputs
+            text = listed((names[i] for i in node.members), _MAX_TOOLTIP_NAMES)
+            return f"{text}\nDouble-click to open." if len(node.members) > 1 else text
+        link = self._find_link(layout, point)
+        if not link:
             return ""
-        one, what = len(link.columns) == 1, "adds" if reading else "weight"
-        source = column_name(model, link.columns[0]) if one else f"{counted(len(link.columns), 'link')} together"
-        return f"{source} → {outputs[link.output]}: {what} {figure(link.value)}" + "\nDouble-click to type it." * one
+        effect = f"{outputs[link.output]}: {'adds' if reading else 'weight'} {figure(link.value)}"
+        if len(link.columns) == 1:
+            return f"{column_name(model, link.columns[0])} → {effect}\nDouble-click to type it."
+        return f"{counted(len(link.columns), 'link')} together → {effect}"
 
-    def _lane_at(self, layout: Layout, at: QPointF) -> tuple[Layer, Node | None]:
-        place = (at.x() > layout.inputs[0].box.right() + 12) + (at.x() > layout.outputs[0].box.left() - 4)
-        nodes = (layout.inputs, layout.units, layout.outputs)[place]
-        beside = (n for n in nodes if n.box.contains(at) or (place != 1 and abs(n.box.center().y() - at.y()) < 9))
-        return self.lanes[place], next(beside, None)
+    def _get_placeholder_text(self) -> str:
+        """Return the text to show when there is no network to draw."""
+        state = self._studio.state
+        if self._view_state.moment:
+            return "No units yet."
+        if state.run and not state.model:
+            return "The network cannot be shown until its basis plugin is available."
+        if state.run or self._studio.trainer.busy:
+            return ""
+        return "Press Train, and the network appears here."
 
-    def _link_at(self, layout: Layout, at: QPointF) -> Link | None:
-        near = [link for link in self.links(layout) if link.distance(at) < 6]
-        return min(near, key=lambda link: (link.faint, link.distance(at)), default=None)
+    def _find_layer_and_node(self, layout: Layout, point: QPointF) -> tuple[Layer, Node | None]:
+        """Hit-test the layers and their nodes. The label beside an input or an output counts as part of its node."""
+        index = 0
+        if point.x() > layout.inputs[0].box.right() + 12:
+            index += 1
+        if point.x() > layout.outputs[0].box.left() - 4:
+            index += 1
+        for node in (layout.inputs, layout.units, layout.outputs)[index]:
+            is_on_label = index != 1 and abs(node.box.center().y() - point.y()) < 9
+            if node.box.contains(point) or is_on_label:
+                return self.lanes[index], node
+        return self.lanes[index], None
 
-    def _pictures(self, layout: Layout) -> Array:
-        plane, shown, size = (
-            self._view_state.plane,
-            self.lanes[1].shown,
-            min(round(layout.tile * self.devicePixelRatioF()), 128),
-        )
-        if not self._pictured or self._pictured[0] != (plane, shown, size):
-            self._pictured = (plane, shown, size), tiles.levels_of(plane, shown, size)
-        return self._pictured[1]
+    def _find_link(self, layout: Layout, point: QPointF) -> Link | None:
+        """Hit-test the links. Return the nearest, preferring one that is not faint."""
+        near = [link for link in self.links(layout) if link.distance_to(point) < _LINK_HIT_RADIUS]
+        return min(near, key=lambda link: (link.is_faint, link.distance_to(point)), default=None)
 
-    def _on_sight(self) -> None:
-        self._pictured = None
+    def _get_thumbnails(self, layout: Layout) -> Array:
+        """Return the thumbnails of the visible units, which are cached between repaints."""
+        plane, shown = self._view_state.plane, self.lanes[1].shown
+        size = min(round(layout.tile_size * self.devicePixelRatioF()), _MAX_THUMBNAIL_SIZE)
+        key = plane, shown, size
+        if not self._thumbnail_cache or self._thumbnail_cache[0] != key:
+            self._thumbnail_cache = key, tiles.compute_intensities(plane, shown, size)
+        return self._thumbnail_cache[1]
+
+    def _on_view_state_changed(self) -> None:
+        """Take the units from the new scene, and refill the three layers."""
+        self._thumbnail_cache = None
         self.units = units = self._view_state.scene.units if self._view_state.scene else None
         if units:
             outputs = self._view_state.readout.names(units.model.target)
@@ -207,11 +256,12 @@ class Diagram(QWidget):
                 units.ordered(self._view_state.order),
                 np.arange(len(outputs)),
             )
-            for lane, own in zip(self.lanes, members, strict=True):
-                lane.hold(own.tolist())
+            for layer, indices in zip(self.lanes, members, strict=True):
+                layer.set_members(indices.tolist())
         self._on_selection()
 
     def _on_selection(self) -> None:
+        """Scroll the selected unit into view."""
         if (unit := self._view_state.unit) is not None:
             self.lanes[1].reveal(unit)
-        self.framed.emit()
+        self.viewport_changed.emit()

@@ -63,7 +63,7 @@ def test_odd_tables_are_drawn_and_their_text_stays_text(user, tmp_path, rng, inp
 def test_everything_fits_a_small_screen_and_has_a_name(user):
     window = user.window
     assert not window.reports.expanded
-    for fold in window.training.folds.values():
+    for fold in window.training.sections.values():
         fold.button.setChecked(True)
     window.reports.expand(True)
     user.wait()

@@ -211,7 +211,7 @@ def test_live_mode_trains_while_rows_are_painted_and_one_undo_takes_back_both(mo
 def test_live_mode_follows_a_slider(moons):
     user = moons
     user.press("live")
-    user.click(user.window.training.folds["Centres"].button)
+    user.click(user.window.training.sections["Centres"].button)
     slider = user.window.training.fields["units"].slider
     slider.setFocus()
     user.keys(*[Qt.Key.Key_PageUp] * 2)

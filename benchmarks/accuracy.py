@@ -21,13 +21,13 @@ from sklearn import ensemble, neural_network, svm
 from sklearn.model_selection import GridSearchCV, KFold
 
 import rbfstudio as rbf
-from rbfstudio.core.stream import follow
+from rbfstudio.core.stream import run_steps
 from rbfstudio.data import scaling
 from rbfstudio.data.dataset import dataset_from_table
-from rbfstudio.data.fields import figure
+from rbfstudio.data.fields import format_number
 from rbfstudio.data.inference.roles import with_targets
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.training.pipeline import training
+from rbfstudio.training.pipeline import train_stepwise
 
 FLOOR = 0.005
 """Added to both error rates of a ratio, so that a few rows of an easy table cannot swing it."""
@@ -58,15 +58,15 @@ def peers(classes):
 
 def by_peer(make, train, test):
     """Peers get standardised inputs and targets, with categories and gaps encoded as ours are."""
-    encode = scaling.fit(train, "standard")[0].encode
-    x, y = encode(train.values), train.truth.ravel()
+    encode = scaling.fit_encoder(train, "standard")[0].encode
+    x, y = encode(train.values), train.y_true.ravel()
     middle, size = (0, 1) if train.target.labels else (y.mean(), y.std())
     y = (y - middle) / size
     return middle + size * make(x, y).fit(x, y).predict(encode(test.values))
 
 
 def by_us(preset, train, test):
-    outputs = follow(training(train, Recipe(preset))).respond(test.values)
+    outputs = run_steps(train_stepwise(train, Recipe(preset))).compute_outputs_from_values(test.values)
     return outputs.argmax(axis=1) if train.target.labels else outputs[:, 0]
 
 
@@ -78,7 +78,7 @@ def race(dataset, preset):
         (dataset.take(np.concatenate(parts[:i] + parts[i + 1 :])), dataset.take(parts[i]))
         for i in range(5 if len(dataset) < 2500 else 1)
     ]
-    truth, found = np.concatenate([test.truth.ravel() for _, test in folds]), {}
+    truth, found = np.concatenate([test.y_true.ravel() for _, test in folds]), {}
     learners = {"ours": partial(by_us, preset)} | {
         name: partial(by_peer, make) for name, make in peers(classes).items()
     }
@@ -104,7 +104,7 @@ def main(folder, preset):
             ratios[name] += [(ours + floor) / (found[name][0] + floor)] if name in found else []
             line.append(f"{ratios[name][-1]:.2f} |" if name in found else "|")
         speeds += [found["SVM"][1] / seconds] * (len(dataset) >= 4000)
-        error = f"{ours:.2%}" if floor else figure(ours)
+        error = f"{ours:.2%}" if floor else format_number(ours)
         print(
             f"| {path.stem} | {len(dataset):,} | {error} |",
             *line,

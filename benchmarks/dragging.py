@@ -28,7 +28,7 @@ class Frames(QObject):
         window.map.plot.viewport().installEventFilter(self)
 
     def eventFilter(self, _watched, event):
-        if event.type() == QEvent.Type.Paint and self.view_state.passing and self.view_state.scene is not self.shown:
+        if event.type() == QEvent.Type.Paint and self.view_state.is_preview and self.view_state.scene is not self.shown:
             self.shown = self.view_state.scene
             self.times.append(time.perf_counter())
         return False
@@ -45,7 +45,7 @@ def drag(window, frames, seconds=3):
         pause()
     QTest.mouseRelease(plot.viewport(), left, pos=start)
     released = time.perf_counter()
-    while window.studio.fitter.busy:
+    while window.studio.refit_worker.busy:
         pause()
     gaps = np.diff(frames.times)
     return 1 / gaps.mean(), gaps.max(), frames.times[0] - began, time.perf_counter() - released

@@ -30,7 +30,7 @@ def a_window():
         window.show()
         yield window, Path(folder)
         window.studio.close()
-        window.recovery.forget()
+        window.recovery.shut_down()
         window.plugin_bar.watchdog.close()
     app.quit()
 

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication
 from reading import TABLES, table
 
 from rbfstudio.gui.controllers.jobs import Worker
-from rbfstudio.project.sorting import Arrangement
+from rbfstudio.project.sorting import SortFilter
 
 
 def timed(view, action, busy):
@@ -33,7 +33,7 @@ def measure(window, rows):
         return timed(view, lambda: None, lambda: window.map.busy or any(worker.busy for worker in workers))
 
     def sort(i):
-        view.arrange(Arrangement(view.cells.series[(0, 15, 18)[i % 3]].name, descending=i % 2 == 1))
+        view.arrange(SortFilter(view.cell_model.series[(0, 15, 18)[i % 3]].name, descending=i % 2 == 1))
 
     print(f"{'open, to the drawn map':24} {settle():6.0f} ms")
     window.studio.project.edit_recipe(preset="classic", units=50)
@@ -42,7 +42,7 @@ def measure(window, rows):
     actions = {
         "scroll": lambda i: view.verticalScrollBar().setValue(rows * (i + 1) // 11),
         "select all": lambda i: (view.clearSelection(), view.selectAll()),
-        "edit a cell": lambda i: view.cells.setData(view.cells.index(view.rowAt(30), i), "1.25"),
+        "edit a cell": lambda i: view.cell_model.setData(view.cell_model.index(view.rowAt(30), i), "1.25"),
         "undo": lambda i: window.commands["undo"].trigger(),
         "sort": sort,
     }

@@ -49,14 +49,14 @@ def reloading(file):
     _app, window, waits = QApplication([]), Window(file.with_name("home")), []
     window.begin("moons")
     until(lambda: window.studio.state.run)
-    window.reports.plugins.edit()
+    window.reports.plugins.open_editor()
     bench = window.reports.plugins.workshop.bench
     for divisor in range(3, 13):
-        until(lambda: bench.study)
+        until(lambda: bench.result)
         time.sleep(divisor % 4 * 0.04)
-        before, start = bench.study, time.perf_counter()
+        before, start = bench.result, time.perf_counter()
         file.write_text(NAIVE.replace("/ 2", f"/ {divisor}"))
-        until(lambda before=before: bench.study is not before)
+        until(lambda before=before: bench.result is not before)
         waits.append(time.perf_counter() - start)
     window.close()
     return waits

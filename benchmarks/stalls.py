@@ -58,7 +58,7 @@ def main(rows=1_000_000):
             window.train()
 
         def sweep():
-            reports.turn_to(reports.sweep)
+            reports.show_page(reports.sweep)
             reports.sweep.values.setText("10 20")
             reports.sweep.start()
 
@@ -66,11 +66,11 @@ def main(rows=1_000_000):
             "open a table": partial(storage.open, folder / "t.csv"),
             "train: auto": train,
             "train: quick, 200 units": partial(train, preset="quick", units=200),
-            "show the results": partial(reports.turn_to, reports.results),
+            "show the results": partial(reports.show_page, reports.results),
             "select a cell of the confusion matrix": partial(studio.select, Selection(cell=(0, 0))),
-            "show the plots": partial(reports.turn_to, reports.plots),
-            "show the hidden space": partial(window.views.turn_to, "Hidden space"),
-            "show the activations": partial(window.views.turn_to, "Activations"),
+            "show the plots": partial(reports.show_page, reports.plots),
+            "show the hidden space": partial(window.views.show_view, "Hidden space"),
+            "show the activations": partial(window.views.show_view, "Activations"),
             "step": partial(window.player.step, -1),
             "add a unit": lambda: (window.player.close(), window.map.mouse.add_unit()),
             "sweep": sweep,

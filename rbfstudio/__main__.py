@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from rbfstudio.data.writers.atomic import remove_own_drafts
-from rbfstudio.errors import StudioError, unknown
+from rbfstudio.errors import StudioError, unknown_name_error
 
 COMMANDS = ("train", "predict", "evaluate", "export", "sweep", "compare", "runs", "inspect", "plugins", "desktop")
 _TYPO_SIMILARITY = 0.75
@@ -28,7 +28,7 @@ def main() -> None:
                 and get_close_matches(arguments[0], COMMANDS, cutoff=_TYPO_SIMILARITY)
                 and not Path(arguments[0]).exists()
             ):
-                raise unknown("command or file", arguments[0], COMMANDS)
+                raise unknown_name_error("command or file", arguments[0], COMMANDS)
             from rbfstudio.gui.shell.launch import launch
 
             sys.exit(launch(*arguments))

@@ -19,7 +19,7 @@ _collected: ContextVar[list[str] | None] = ContextVar("listener", default=None)
 
 
 def warn(message: str) -> None:
-    """Issue a `StudioWarning`, or add the message to the list of an enclosing `listening` block."""
+    """Issue a `StudioWarning`, or add the message to the list of an enclosing `collecting_warnings` block."""
     if (messages := _collected.get()) is None:
         warnings.warn(message, StudioWarning, stacklevel=3)
     elif message not in messages:
@@ -27,7 +27,7 @@ def warn(message: str) -> None:
 
 
 @contextmanager
-def listening() -> Iterator[list[str]]:
+def collecting_warnings() -> Iterator[list[str]]:
     """Collect this thread's warnings in a list. `warnings.catch_warnings` would collect those of every thread."""
     messages: list[str] = []
     token = _collected.set(messages)
@@ -42,20 +42,20 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def listed(items: Iterable[object], most: int = 6) -> str:
-    """Join items as `a, b and c`, shortening a list of over `most` items to `a, b and 7 more`."""
+def listed(items: Iterable[object], max_items: int = 6) -> str:
+    """Join items as `a, b and c`, shortening a list of over `max_items` items to `a, b and 7 more`."""
     words = [str(item) for item in items]
-    if len(words) > most:
-        words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
+    if len(words) > max_items:
+        words[max_items - 1 :] = [f"{len(words) - max_items + 1:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def quoted(items: Iterable[object], most: int = 6) -> str:
+def quoted(items: Iterable[object], max_items: int = 6) -> str:
     """Join items in quotes, as `'a', 'b' and 'c'`."""
-    return listed((f"'{item}'" for item in items), most)
+    return listed((f"'{item}'" for item in items), max_items)
 
 
-def unknown(what: str, name: object, known: Iterable[str]) -> StudioError:
+def unknown_name_error(what: str, name: object, known: Iterable[str]) -> StudioError:
     """Make the error for a name that is not among the `known` ones, suggesting the closest."""
     names = list(known)
     close = get_close_matches(str(name), names, n=1)

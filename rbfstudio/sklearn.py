@@ -14,11 +14,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from rbfstudio.data.inference.roles import is_design_record
 from rbfstudio.data.inference.rules import Rules, Switches
 from rbfstudio.data.inference.subjects import identifies_subjects
-from rbfstudio.data.inference.type_inference import Hints
+from rbfstudio.data.inference.type_inference import ParsingHints
 from rbfstudio.data.sources import Source, as_table
 from rbfstudio.data.table import Column, Table
-from rbfstudio.errors import StudioError, listening
-from rbfstudio.evaluation.true_values import known_truth
+from rbfstudio.errors import StudioError, collecting_warnings
+from rbfstudio.evaluation.true_values import read_y_true
 from rbfstudio.model.recipe import PresetName, Recipe
 from rbfstudio.plugin.choices import Task
 from rbfstudio.plugin.types import Array
@@ -61,8 +61,10 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def _train(self, X: Source, y: Source, task: Task) -> None:
         rows = self._validated_rows(X, reset=True)
         if hasattr(rows, "columns"):
-            rules = Rules.without(self.literal).apart_from([str(name) for name in getattr(y, "keys", list)()])
-            rows = _with_numeric_inputs(as_table(rows, hints=Hints(rules=rules)))
+            rules = Rules.from_switches(self.literal).without_columns(
+                [str(name) for name in getattr(y, "keys", list)()]
+            )
+            rows = _with_numeric_inputs(as_table(rows, hints=ParsingHints(rules=rules)))
         self.model_ = train(rows, y, task=task, **self.get_params(deep=False))
 
     def _outputs(self, X: Source) -> Array:
@@ -119,8 +121,8 @@ class RBFClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         labels, target = column_or_1d(y), self.model_.target
         if np.isin(labels, self.classes_).all():
             return float(super().score(X, y, sample_weight))
-        with listening():
-            rows, y_true = known_truth(as_table({target.names[0]: labels}, target.kinds), target)
+        with collecting_warnings():
+            rows, y_true = read_y_true(as_table({target.names[0]: labels}, target.kinds), target)
         right = self._outputs(X).argmax(axis=1)[rows] == y_true
         return float(np.average(right, weights=None if sample_weight is None else np.asarray(sample_weight)[rows]))
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from rbfstudio.data.writers.atomic import replacing
+from rbfstudio.data.writers.atomic import atomic_write
 from rbfstudio.data.writers.overwriting import check_output
 from rbfstudio.errors import StudioError
 
@@ -40,7 +40,7 @@ def run(remove: bool, force: bool) -> None:
             path.unlink(missing_ok=True)
             continue
         path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as file:
+        with atomic_write(path) as file:
             # -P keeps the folder that the desktop starts us in off the import path.
             file.write(text.replace("Exec=rbfstudio", f'Exec="{python}" -P -m rbfstudio').encode())
     for program, folder in (("update-mime-database", "mime"), ("update-desktop-database", "applications")):

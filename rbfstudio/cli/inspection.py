@@ -9,20 +9,20 @@ import numpy as np
 import polars as pl
 
 from rbfstudio.cli.terminal import capturing_output, input_source, print_columns, say_notes
-from rbfstudio.data.fields import figure
-from rbfstudio.data.inference.kinds import convert
-from rbfstudio.data.inference.numbers import plain_numbers
+from rbfstudio.data.fields import format_number
+from rbfstudio.data.inference.kinds import convert_cells
+from rbfstudio.data.inference.numbers import parse_plain_numbers
 from rbfstudio.data.table import Column, Table
 from rbfstudio.errors import counted, quoted
-from rbfstudio.project.files import open_document, outdated_in
-from rbfstudio.project.state import out_of_date
+from rbfstudio.project.files import find_outdated_reason, open_document
+from rbfstudio.project.state import format_outdated_warning
 
 
 def show(file: str, reading: Mapping[str, object], as_json: bool) -> None:
     """Print how a table is read, with each column's kind and role; for a .rbf file, its recipe and score too."""
     with capturing_output():
         document = open_document(input_source(file), **reading)
-        changed = outdated_in(document)
+        changed = find_outdated_reason(document)
     table, run = document.state.table, document.state.run
     targets = table.names("target")
     summary: dict[str, Any] = {
@@ -36,7 +36,7 @@ def show(file: str, reading: Mapping[str, object], as_json: bool) -> None:
     if run:
         summary |= {"recipe": run.model.recipe.settings(), "score": run.score and run.score.summary()}
         summary["stale"] = changed or None
-    say_notes(table.notes, [*(run.model.notes if run else ()), *document.state.missing])
+    say_notes(table.notes, [*(run.model.notes if run else ()), *document.state.missing_plugin_messages])
     if as_json:
         print(json.dumps(summary, default=str))
         return
@@ -50,11 +50,11 @@ def show(file: str, reading: Mapping[str, object], as_json: bool) -> None:
     if document.sample:
         print(document.sample.about, f"Credit: {document.sample.credit}", sep="\n")
     if run:
-        print(f"Recipe: {run.model.recipe}", *filter(None, [run.score, out_of_date(changed)]), sep="\n")
+        print(f"Recipe: {run.model.recipe}", *filter(None, [run.score, format_outdated_warning(changed)]), sep="\n")
     print()
     lines = [("column", "kind", "role", "missing", "mean", "")]
     for column in summary["columns"]:
-        mean = "" if column["mean"] is None else figure(column["mean"])
+        mean = "" if column["mean"] is None else format_number(column["mean"])
         lines.append((column["name"], column["kind"], column["role"], column["missing"], mean, column["why"]))
     # A model that was saved alone has no rows to count or average.
     print_columns(lines if len(table) else [line[:3] for line in lines])
@@ -63,8 +63,8 @@ def show(file: str, reading: Mapping[str, object], as_json: bool) -> None:
 def _column_summary(table: Table, column: Column) -> dict[str, Any]:
     """Summarise one column. Codes that are kept as text, such as `007`, still get a mean."""
     cells = table.frame[column.name]
-    numbers = plain_numbers(cells) if cells.dtype == pl.String else cells
-    mean = convert(numbers, "number").mean() if numbers is not None and numbers.dtype.is_numeric() else None
+    numbers = parse_plain_numbers(cells) if cells.dtype == pl.String else cells
+    mean = convert_cells(numbers, "number").mean() if numbers is not None and numbers.dtype.is_numeric() else None
     return {
         "name": column.name,
         "kind": column.kind,

@@ -11,22 +11,22 @@ import numpy as np
 
 from rbfstudio.cli.options import Options
 from rbfstudio.cli.terminal import capturing_output, input_source, print_columns, say, say_notes, with_progress
-from rbfstudio.data.fields import figure
+from rbfstudio.data.fields import format_number
 from rbfstudio.data.writers.overwriting import check_output
-from rbfstudio.data.writers.tables import write_csv, write_frame, writer_for
+from rbfstudio.data.writers.tables import find_writer, write_csv, write_frame
 from rbfstudio.errors import StudioError, counted, quoted
 from rbfstudio.evaluation import api
 from rbfstudio.evaluation.score import Score
 from rbfstudio.export import formats
-from rbfstudio.export.earlier_predictions import unless_predictions
-from rbfstudio.export.report.summary import Evidence, gather, save_with
+from rbfstudio.export.earlier_predictions import describe_unless_predictions
+from rbfstudio.export.report.summary import ReportSummary, save_with_summary, summarise
 from rbfstudio.model import archive
-from rbfstudio.model.model import Model, load, unless_model
+from rbfstudio.model.model import Model, describe_unless_model, load
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.project.files import open_document, open_rows, refuse_overwriting, tested_on
+from rbfstudio.project.files import open_document, open_rows, read_test_split, refuse_overwriting
 from rbfstudio.project.state import State
-from rbfstudio.project.tables import arranged
-from rbfstudio.views.charts import charts
+from rbfstudio.project.tables import apply_column_options
+from rbfstudio.views.charts import build_charts
 
 
 def state_from_options(data: str, options: Options) -> State:
@@ -38,34 +38,34 @@ def state_from_options(data: str, options: Options) -> State:
         if "=" not in text:
             raise StudioError(f"Write --kind as COLUMN=KIND, not '{text}'.")
         name, _, kinds[name] = text.rpartition("=")
-    table = arranged(document, kinds=kinds, **columns)
+    table = apply_column_options(document, kinds=kinds, **columns)
     defaults = State(table, Recipe()) if settings.pop("fresh") else document.state
     if split.pop("in_order") and split.setdefault("time", True) is not True:
         raise StudioError("Give either --time or --in-order, not both.")
     test = split.pop("test", None)
-    chosen = replace(tested_on(test, table), **split) if test else defaults.split.but(split)
-    return State(table, Recipe.of(defaults.recipe.settings() | settings), split=chosen)
+    chosen = replace(read_test_split(test, table), **split) if test else defaults.split.with_changes(split)
+    return State(table, Recipe.from_settings(defaults.recipe.settings() | settings), split=chosen)
 
 
 def train(data: str, options: Options, output: Path | None, report: bool, as_json: bool, force: bool) -> None:
     """Train and score a network, print the result, and save the model if there is an `output`."""
     if output:
         refuse_overwriting(output, input_source(data), options["split"].get("test"))
-        if not archive.holds(output):
+        if not archive.is_rbf_file(output):
             raise StudioError(f"A model's file must end in .rbf, and {output} does not.")
     with capturing_output():
         if output:
-            check_output(output, unless_model, force)
+            check_output(output, describe_unless_model, force)
         state = state_from_options(data, options)
         run = with_progress(state.train())
     model, score = run.model, run.score
     assert score
     if output:
         with capturing_output():
-            check_output(output, unless_model, force)  # Training takes time, and the file may have changed.
-        save_with(model, gather(model, score, state.table), output)
+            check_output(output, describe_unless_model, force)  # Training takes time, and the file may have changed.
+        save_with_summary(model, summarise(model, score, state.table), output)
     say_notes(state.table.notes, model.notes)
-    inputs = counted(len(model.encoder.used), "input")
+    inputs = counted(len(model.encoder.used_fields), "input")
     say(f"Learned {quoted(model.target.names)} from {inputs} and {counted(model.rows, 'row')} in {run.seconds:.1f} s.")
     say(f"Recipe: {model.recipe}")
     say(score.method)
@@ -86,8 +86,8 @@ def predict(model_file: Path, data: str, reading: Mapping[str, object], output: 
     """Write the rows of `data` with their predictions, to `output` or else to the standard output."""
     if output:
         refuse_overwriting(output, input_source(data), model_file)
-        writer_for(output)
-        check_output(output, unless_predictions, force)
+        find_writer(output)
+        check_output(output, describe_unless_predictions, force)
     with capturing_output():
         model = load(model_file)
         frame = model.annotate(open_rows(input_source(data), model.encoder.kinds, **reading))
@@ -113,25 +113,25 @@ def evaluate(model_file: Path, data: str, reading: Mapping[str, object], as_json
 def export(model_file: Path, output: Path, force: bool) -> None:
     """Export a saved model in the format that the suffix of `output` names."""
 
-    def evidence() -> Evidence:
-        state = open_document(model_file).state if archive.holds(model_file) else None
+    def evidence() -> ReportSummary:
+        state = open_document(model_file).state if archive.is_rbf_file(model_file) else None
         if not (state and (run := state.run)):
-            return gather(model)
-        return gather(model, run.score, state.table, bool(run.by_hand), state.outdated, model_file)
+            return summarise(model)
+        return summarise(model, run.score, state.table, bool(run.by_hand), state.outdated_reason, model_file)
 
     refuse_overwriting(output, model_file)
     formats.check_destination(output, force)
     with capturing_output():
         model = load(model_file)
-        formats.write(model, output, evidence)
-    if note := formats.given_away(model, output):
+        formats.write_export(model, output, evidence)
+    if note := formats.get_privacy_warning(model, output):
         say(f"Note: {note}")
     say(f"Wrote {output}.")
 
 
 def _summary(model: Model, score: Score) -> dict[str, Any]:
     """Return the score and its plots as plain values, for JSON."""
-    return score.summary() | {"plots": {chart.title: chart.summary() for chart in charts(model, score)}}
+    return score.summary() | {"plots": {chart.title: chart.summary() for chart in build_charts(model, score)}}
 
 
 def _print_report(score: Score) -> None:
@@ -142,7 +142,7 @@ def _print_report(score: Score) -> None:
         tables.append([("true \\ predicted", *target.outputs), *((name, *map(str, line)) for name, line in counts)])
     if score.importance:
         headings = [f"RMSE of {name} added if shuffled" for name in target.names]
-        as_text: Callable[[float], str] = figure
+        as_text: Callable[[float], str] = format_number
         if target.labels:
             headings, as_text = ["accuracy lost if shuffled"], "{:.1%}".format
         lines = [(name, *map(as_text, np.ravel(loss))) for name, loss in score.importance.items()]

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 from typer import Option
 
 from rbfstudio.model.recipe import SETTINGS
-from rbfstudio.plugin.method import NOUNS
-from rbfstudio.plugin.parameters import write
+from rbfstudio.plugin.method import KIND_NAMES
+from rbfstudio.plugin.parameters import format_value
 
 Options = dict[str, Any]
 """For each group's name, the options of that group that the user set."""
@@ -57,9 +57,9 @@ def _split(
 def _recipe() -> Iterator[inspect.Parameter]:
     """Declare an option for each setting of a recipe, and `--fresh`."""
     for name, setting in SETTINGS.items():
-        choices = "|".join(map(write, setting.choices))
+        choices = "|".join(map(format_value, setting.choices))
         yield _option(name, setting.type | None, Option(metavar=choices or None, help=setting.help))
-    for kind, noun in NOUNS.items():
+    for kind, noun in KIND_NAMES.items():
         help = f"The {noun}; see 'rbfstudio plugins list'."
         if kind == "widths":
             help += " Or one width, in scaled units."

@@ -8,7 +8,7 @@ from rbfstudio.cli.terminal import capturing_output, print_columns, say
 from rbfstudio.errors import StudioError
 from rbfstudio.plugin import authoring, contracts
 from rbfstudio.plugin.discovery import current_registry, user_folder
-from rbfstudio.plugin.method import NOUNS
+from rbfstudio.plugin.method import KIND_NAMES
 
 
 def show(as_json: bool) -> None:
@@ -17,8 +17,8 @@ def show(as_json: bool) -> None:
         registry = current_registry()
     if as_json:
         plugins = [
-            {"kind": p.kind, "name": p.name, "help": p.help, "parameters": p.using({}).values, "file": p.file}
-            for kind in NOUNS
+            {"kind": p.kind, "name": p.name, "help": p.help, "parameters": p.with_settings({}).values, "file": p.file}
+            for kind in KIND_NAMES
             for p in registry.of_kind(kind)
         ]
         failures = [
@@ -26,9 +26,9 @@ def show(as_json: bool) -> None:
         ]
         print(json.dumps({"plugins": plugins, "failures": failures}))
         return
-    for kind in NOUNS:
+    for kind in KIND_NAMES:
         print(f"--{kind}")
-        print_columns([(plugin.using({}), plugin.help) for plugin in registry.of_kind(kind)], indent="  ")
+        print_columns([(plugin.with_settings({}), plugin.help) for plugin in registry.of_kind(kind)], indent="  ")
         print()
     for failure in registry.failures:
         print(f"Not loaded: {failure.file}\n  {failure.error}\n")
@@ -38,7 +38,7 @@ def show(as_json: bool) -> None:
 def new(kind: str, name: str, copy: str | None = None) -> None:
     """Write a new plugin file, from a template or as a `copy` of a built-in, and print its path."""
     with capturing_output():
-        path = authoring.create(authoring.kind_of(kind), name, copy)
+        path = authoring.create_plugin_file(authoring.parse_kind(kind), name, copy)
     print(path)
     say(f"It works as it is. Edit it, and try it with: rbfstudio plugins check {shlex.quote(str(path))}")
 

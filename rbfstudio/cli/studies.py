@@ -7,18 +7,18 @@ from rbfstudio.cli.models import state_from_options
 from rbfstudio.cli.options import Options
 from rbfstudio.cli.terminal import capturing_output, print_columns, say, say_notes, with_progress
 from rbfstudio.errors import StudioError, counted
-from rbfstudio.evaluation.baselines import comparing
-from rbfstudio.evaluation.sweep import sweeping
+from rbfstudio.evaluation.baselines import run_comparison
+from rbfstudio.evaluation.sweep import run_sweep
 from rbfstudio.evaluation.trials import Trials
 from rbfstudio.project.files import open_document
-from rbfstudio.project.scripts import as_command, as_python
+from rbfstudio.project.scripts import to_python_script, to_shell_command
 
 
 def sweep(data: str, options: Options, setting: str, values: list[str], as_json: bool) -> None:
     """Score one setting at each of the `values`, and print the table."""
     with capturing_output():
         state = state_from_options(data, options)
-        trials = with_progress(sweeping(state.folds(), state.recipe, setting, values))
+        trials = with_progress(run_sweep(state.build_folds(), state.recipe, setting, values))
     say_notes(state.table.notes)
     _print_trials(trials, as_json)
 
@@ -27,7 +27,7 @@ def compare(data: str, options: Options, as_json: bool) -> None:
     """Score the recipe beside the baseline models, and print the table."""
     with capturing_output():
         state = state_from_options(data, options)
-        trials = with_progress(comparing(state.folds(), state.recipe))
+        trials = with_progress(run_comparison(state.build_folds(), state.recipe))
     say_notes(state.table.notes)
     _print_trials(trials, as_json)
 
@@ -46,7 +46,7 @@ def runs(file: Path, python: int | None, command: int | None) -> None:
                 score += f" (out of date: the {changed} changed)"
             lines.append((i, score, f"{run.seconds:.1f} s", run.split, run.model.recipe))
         print_columns([("run", "score", "time", "split", "recipe"), *lines])
-    for number, script in ((python, as_python), (command, as_command)):
+    for number, script in ((python, to_python_script), (command, to_shell_command)):
         if number is not None:
             if not 1 <= number <= len(saved_runs):
                 raise StudioError(f"There is no run {number}: {file} holds {counted(len(saved_runs), 'run')}.")

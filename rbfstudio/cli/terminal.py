@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from typing import BinaryIO, TypeVar
 
-from rbfstudio.core.stream import follow
+from rbfstudio.core.stream import run_steps
 from rbfstudio.data.inference.rules import switch_for
 from rbfstudio.data.notes import Note, public_notes
-from rbfstudio.errors import listening
-from rbfstudio.evaluation.trials import in_columns
+from rbfstudio.errors import collecting_warnings
+from rbfstudio.evaluation.trials import format_columns
 from rbfstudio.plugin.step import Steps
 
 T = TypeVar("T")
@@ -40,7 +40,7 @@ def say_notes(of_table: Sequence[Note], of_model: Sequence[str] = ()) -> None:
 @contextmanager
 def capturing_output() -> Iterator[None]:
     """Send what plugins print to the standard error, and print warnings there as plain lines afterwards."""
-    with redirect_stdout(sys.stderr), listening() as warnings:
+    with redirect_stdout(sys.stderr), collecting_warnings() as warnings:
         yield
     for warning in warnings:
         say(f"Warning: {warning}")
@@ -49,16 +49,16 @@ def capturing_output() -> Iterator[None]:
 def with_progress(steps: Steps[T]) -> T:
     """Run a stream of steps to its result, with a progress bar if the standard error is a terminal."""
     if not sys.stderr.isatty():
-        return follow(steps)
+        return run_steps(steps)
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
     columns = BarColumn(24), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
     with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("", total=1)
-        return follow(steps, lambda step, progress: bar.update(task, completed=progress, description=step.caption))
+        return run_steps(steps, lambda step, progress: bar.update(task, completed=progress, description=step.caption))
 
 
 def print_columns(rows: Sequence[Sequence[object]], indent: str = "") -> None:
     """Print rows of cells as aligned columns."""
-    print(in_columns(rows, indent))
+    print(format_columns(rows, indent))

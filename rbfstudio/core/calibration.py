@@ -5,7 +5,7 @@ import numpy as np
 from rbfstudio.plugin.types import Array
 
 _SHARPNESS_RANGE = 0.01, 100.0
-"""The interval in which `calibrate` searches."""
+"""The interval in which `fit_sharpness` searches."""
 
 _BISECTIONS = 10
 """This many halvings narrow that interval to about 1%."""
@@ -41,7 +41,7 @@ def cross_entropy(logits: Array, targets: Array) -> tuple[Array, Array, Array]:
     return targets * (np.log(total) - logits), probabilities - targets, probabilities * (1 - probabilities)
 
 
-def calibrate(outputs: Array, targets: Array, row_weights: Array) -> float:
+def fit_sharpness(outputs: Array, targets: Array, row_weights: Array) -> float:
     """Fit the sharpness s that minimises the cross-entropy of softmax(s · outputs). This is temperature scaling.
 
     `outputs` and the one-hot `targets` are (rows, classes). The labels are smoothed a little, as in Platt scaling.
@@ -67,7 +67,7 @@ def mean_loss(outputs: Array, targets: Array, row_weights: Array, classes: bool)
     return loss if np.isfinite(loss) else np.inf
 
 
-def discriminant(outputs: Array, targets: Array, row_weights: Array) -> tuple[Array, Array]:
+def fit_discriminant(outputs: Array, targets: Array, row_weights: Array) -> tuple[Array, Array]:
     """Fit linear discriminant analysis (LDA) to a network's outputs.
 
     Least squares on one-hot targets masks a class that lies between two others: its output is flat, and never the

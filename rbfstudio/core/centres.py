@@ -6,16 +6,16 @@ import numpy as np
 
 from rbfstudio.core.geometry import distinct_rows
 from rbfstudio.core.hidden import HiddenLayer
-from rbfstudio.core.stream import relay, within
+from rbfstudio.core.stream import map_steps, scale_progress
 from rbfstudio.errors import counted
 from rbfstudio.plugin.basis import Basis
-from rbfstudio.plugin.contracts import centres_from
+from rbfstudio.plugin.contracts import validate_centres
 from rbfstudio.plugin.method import Method
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
 
 
-def cluster(
+def place_centres(
     method: Method, x: Array, targets: Array, k: int, basis: Basis, rng: np.random.Generator, width: float | None = None
 ) -> Steps[Array]:
     """Run a clustering plugin, and check the centres that it gives.
@@ -47,17 +47,17 @@ def cluster(
     centres = None
     for step in method.steps(x=x, k=k, rng=rng, targets=targets, activate=activate):
         if step.value is not None:
-            centres = centres_from(method, step.value, k, x.shape[1])
+            centres = validate_centres(method, step.value, k, x.shape[1])
         assignments = None if centres is None else _copy_assignments(step.assignments, len(x), len(centres))
         formula = step.formula or method.plugin.formula
         yield replace(step, value=centres, assignments=assignments, formula=formula, stage="centres")
-    return centres_from(method, centres, k, x.shape[1])
+    return validate_centres(method, centres, k, x.shape[1])
 
 
-def cluster_per_class(
+def place_centres_per_class(
     method: Method, x: Array, targets: Array, k: int, basis: Basis, rng: np.random.Generator, width: float | None = None
 ) -> Steps[Array]:
-    """Run `cluster` on each class separately, sharing the `k` centres in proportion to the classes' sizes.
+    """Run `place_centres` on each class separately, sharing the `k` centres in proportion to the classes' sizes.
 
     `targets` are one-hot, and `k` must be at least the number of classes.
     """
@@ -75,8 +75,10 @@ def cluster_per_class(
         return replace(step, value=np.concatenate([placed, step.value]), assignments=assignments, rows=rows)
 
     for i, (rows, count) in enumerate(zip(class_rows, counts, strict=True)):
-        steps = relay(cluster(method, x[rows], targets[rows], int(count), basis, rng, width), include_earlier_classes)
-        centres = yield from within(i / len(class_rows), (i + 1) / len(class_rows), steps)
+        steps = map_steps(
+            place_centres(method, x[rows], targets[rows], int(count), basis, rng, width), include_earlier_classes
+        )
+        centres = yield from scale_progress(i / len(class_rows), (i + 1) / len(class_rows), steps)
         placed = np.vstack([placed, centres])
     return placed
 

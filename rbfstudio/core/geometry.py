@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import DTypeLike
 
-from rbfstudio.core.tiles import BLOCK, TILE_CELLS, map_blocks, slices
+from rbfstudio.core.tiles import BLOCK_CELLS, TILE_CELLS, map_blocks, split_rows
 from rbfstudio.plugin.types import Array
 
 _MAX_REMOTENESS = 1e4
@@ -31,13 +31,14 @@ class Distances:
         self.remoteness = np.sqrt((t * t * precision).sum(axis=0))
         """Each centre's distance from the origin, in its own widths. Rounding in r² grows with its square."""
         self._coefficients = np.vstack([-2 * t * precision, precision, self.remoteness**2]).astype(dtype)
-        self._must_subtract = self.remoteness.max() > _MAX_REMOTENESS
+        self.has_narrow_units = bool(self.remoteness.max() > _MAX_REMOTENESS)
+        """Whether a unit is too narrow for the matrix product, so that r² is found by subtraction."""
 
     def tiles(self, x: Array) -> Iterator[tuple[slice, Array]]:
         """Yield slices of the rows, each with a new array of its r², (rows, centres)."""
         augmented = self._augment(x)
-        for rows in slices(len(x), TILE_CELLS // len(self._centres)):
-            r2 = self._subtract(x[rows]) if self._must_subtract else augmented[rows] @ self._coefficients
+        for rows in split_rows(len(x), TILE_CELLS // len(self._centres)):
+            r2 = self._subtract(x[rows]) if self.has_narrow_units else augmented[rows] @ self._coefficients
             # Rounding can leave r² just under 0. `abs` is as accurate as clipping, and several times faster.
             yield rows, np.abs(r2, out=r2)
 
@@ -94,12 +95,12 @@ def nearest_centres(x: Array, centres: Array) -> tuple[Array, Array]:
             nearest = r2.argmin(axis=1, out=indices[block][rows])
             min_r2[block][rows] = r2[np.arange(len(r2)), nearest]
 
-    for _ in map_blocks(search_block, len(x), BLOCK // max(len(centres), x.shape[1])):
+    for _ in map_blocks(search_block, len(x), BLOCK_CELLS // max(len(centres), x.shape[1])):
         pass
     return indices, min_r2 * width**2
 
 
-def row_keys(x: Array) -> Array:
+def hash_rows(x: Array) -> Array:
     """Compute a 64-bit hash of each row, which sorts far faster than the rows do.
 
     About one table of a million rows in 10⁷ has a collision.
@@ -137,7 +138,7 @@ def distinct_rows(x: Array, k: int, rng: np.random.Generator) -> Array:
     size = 2 * k
     while True:
         drawn = rng.choice(len(x), min(size, len(x)), replace=False)
-        _, first = np.unique(row_keys(x[drawn]), return_index=True)
+        _, first = np.unique(hash_rows(x[drawn]), return_index=True)
         if len(first) >= k or size >= len(x):
             return np.asarray(drawn[np.sort(first)[:k]])
         size *= 8

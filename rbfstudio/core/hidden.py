@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rbfstudio.core.geometry import Distances
-from rbfstudio.core.tiles import BLOCK, map_blocks
+from rbfstudio.core.tiles import BLOCK_CELLS, map_blocks
 from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array
@@ -45,7 +45,7 @@ class HiddenLayer:
     def __len__(self) -> int:
         return len(self.centres)
 
-    def only(self, units: Array) -> "HiddenLayer":
+    def select_units(self, units: Array) -> "HiddenLayer":
         """Return the layer that has only the units with these indices."""
         return replace(self, centres=self.centres[units], widths=self.widths[units])
 
@@ -85,7 +85,7 @@ class HiddenLayer:
     @property
     def block_height(self) -> int:
         """The number of rows that one thread takes at a time."""
-        return BLOCK // int(max(self.centres.shape))
+        return BLOCK_CELLS // int(max(self.centres.shape))
 
     def estimate_float32_error(self) -> Array:
         """Estimate the largest error that float32 causes in each unit's activation, at any distance, (units,).
@@ -94,7 +94,7 @@ class HiddenLayer:
         is passed through the basis itself, so a cusp or unbounded growth is detected without being declared.
         """
         # Normalising divides tiny activations by their sum, and float32 has already lost them.
-        if self.normalised or self.basis.jumps:
+        if self.normalised or self.basis.is_discontinuous:
             return np.full(len(self), np.inf)
         eps = float(np.finfo(np.float32).eps)
         phi = self.basis.at(_RADII)

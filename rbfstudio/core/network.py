@@ -7,12 +7,12 @@ import numpy as np
 from rbfstudio.core.calibration import softmax
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.tail import PolynomialTail
-from rbfstudio.core.tiles import BLOCK, map_blocks
+from rbfstudio.core.tiles import BLOCK_CELLS, map_blocks
 from rbfstudio.errors import StudioError
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array
 
-TOLERANCE = 1e-4
+OUTPUT_TOLERANCE = 1e-4
 """How far an output may lie from its float64 value, as a fraction of the target's standard deviation."""
 
 _MIN_FLOAT32_UNITS = 32
@@ -43,7 +43,7 @@ class Network:
     hidden: HiddenLayer
     tail: PolynomialTail
     coefficients: Array
-    spread: Array
+    target_std: Array
     sharpness: float | None = None
 
     def __post_init__(self) -> None:
@@ -86,7 +86,7 @@ class Network:
     def bias(self) -> Array:
         """The constant term, (outputs,). It is 0 if there is no tail."""
         _, _, bias = self.tail.split(self.coefficients)
-        return bias[0] if self.tail.has_bias else np.zeros(len(self.spread))
+        return bias[0] if self.tail.has_bias else np.zeros(len(self.target_std))
 
     def design_matrix(self, x: Array) -> Array:
         """Compute the matrix whose product with `coefficients` is the outputs: Φ, and then the tail's columns."""
@@ -94,16 +94,16 @@ class Network:
 
     def outputs(self, x: Array) -> Array:
         """Compute the outputs o(x), (rows, outputs), for the encoded rows `x`, (rows, inputs)."""
-        outputs = np.zeros((len(x), len(self.spread)))
+        outputs = np.zeros((len(x), len(self.target_std)))
         weights = self._working_weights
 
         def compute_block(block: slice) -> None:
             part = outputs[block]
-            for rows, phi in self.hidden.tiles(x[block], self.single):
+            for rows, phi in self.hidden.tiles(x[block], self.uses_float32):
                 part[rows] = phi @ weights
             self.tail.add_values(x[block], self.coefficients, part)
 
-        height = min(self.hidden.block_height, BLOCK // max(1, self.tail.n_products))
+        height = min(self.hidden.block_height, BLOCK_CELLS // max(1, self.tail.n_products))
         for _ in map_blocks(compute_block, len(x), height):
             pass
         return outputs
@@ -119,7 +119,7 @@ class Network:
         return np.asarray(np.maximum(outputs - thresholds.max(axis=1, keepdims=True), 0))
 
     @cached
-    def single(self) -> bool:
+    def uses_float32(self) -> bool:
         """Whether `outputs` works in float32, which it does if the rounding error stays within the tolerance.
 
         The units' errors are assumed to be independent.
@@ -128,16 +128,16 @@ class Network:
             return False
         try:
             with np.errstate(all="ignore"):
-                unit_errors = self.hidden.estimate_float32_error()[:, None] * (self.weights / self.spread)
+                unit_errors = self.hidden.estimate_float32_error()[:, None] * (self.weights / self.target_std)
                 output_errors = np.linalg.norm(unit_errors, axis=0)
         except StudioError:  # The estimate evaluates the basis at larger distances than a plugin has to support.
             return False
         low, high = _FLOAT32_RANGE
-        in_range = all(sizes.min() > low and sizes.max() < high for sizes in (self.widths, self.spread))
+        in_range = all(sizes.min() > low and sizes.max() < high for sizes in (self.widths, self.target_std))
         # A sharp softmax magnifies the errors of the outputs.
         magnification = max(1, (self.sharpness or 0) / 2)
-        return in_range and bool(output_errors.max() * magnification < TOLERANCE)
+        return in_range and bool(output_errors.max() * magnification < OUTPUT_TOLERANCE)
 
     @cached
     def _working_weights(self) -> Array:
-        return self.weights.astype(np.float32 if self.single else np.float64)
+        return self.weights.astype(np.float32 if self.uses_float32 else np.float64)

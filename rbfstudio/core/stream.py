@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from rbfstudio.core.blas import limit_new_libraries, single_blas
-from rbfstudio.core.tiles import watcher
+from rbfstudio.core.tiles import progress_callback
 from rbfstudio.plugin.step import Step, Steps
 
 T = TypeVar("T")
@@ -17,7 +17,7 @@ class Stopped(BaseException):
     """Raised by a progress callback to cancel a run. It is not an `Exception`, so that no plugin swallows it."""
 
 
-def relay(steps: Steps[T], function: Callable[[Step], Step]) -> Steps[T]:
+def map_steps(steps: Steps[T], function: Callable[[Step], Step]) -> Steps[T]:
     """Yield `function(step)` for each step, and return the stream's result."""
     while True:
         try:
@@ -27,17 +27,17 @@ def relay(steps: Steps[T], function: Callable[[Step], Step]) -> Steps[T]:
         yield function(step)
 
 
-def within(start: float, end: float, steps: Steps[T]) -> Steps[T]:
+def scale_progress(start: float, end: float, steps: Steps[T]) -> Steps[T]:
     """Rescale a stream's progress from 0–1 to `start`–`end`, so that it can be one part of a longer stream."""
     length = end - start
 
     def rescale(step: Step) -> Step:
         return replace(step, progress=start + length * (step.progress or 0), span=length * step.span)
 
-    return relay(steps, rescale)
+    return map_steps(steps, rescale)
 
 
-def follow(steps: Steps[T], on_step: Callable[[Step, float], None] = lambda step, progress: None) -> T:
+def run_steps(steps: Steps[T], on_step: Callable[[Step, float], None] = lambda step, progress: None) -> T:
     """Run a stream to its end, with BLAS on one thread and NumPy's floating-point warnings off.
 
     Parameters
@@ -62,7 +62,7 @@ def follow(steps: Steps[T], on_step: Callable[[Step, float], None] = lambda step
         progress = max(progress, (latest.progress or 0) + fraction_of_step * latest.span)
         on_step(latest, progress)
 
-    token = watcher.set(report)
+    token = progress_callback.set(report)
     try:
         with single_blas(), np.errstate(all="ignore"):
             while True:
@@ -71,5 +71,5 @@ def follow(steps: Steps[T], on_step: Callable[[Step, float], None] = lambda step
     except StopIteration as end:
         return end.value  # type: ignore[no-any-return]
     finally:
-        watcher.reset(token)
+        progress_callback.reset(token)
         steps.close()

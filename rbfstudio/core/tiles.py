@@ -16,25 +16,24 @@ from typing import TypeVar
 
 import numpy as np
 
-from rbfstudio.core.blas import limit_this_thread
-from rbfstudio.core.blas import single_blas as single_blas
+from rbfstudio.core.blas import limit_this_thread, single_blas
 
 T = TypeVar("T")
 
 TILE_CELLS = 2**17
 """Cells in a tile: few enough to stay near the L2 cache, and enough to outweigh Python's overhead."""
 
-BLOCK = 8 * TILE_CELLS
+BLOCK_CELLS = 8 * TILE_CELLS
 """Cells in the work that a thread takes at a time."""
 
 _THREAD_PREFIX = "rbfstudio-sweep"
 THREADS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
-watcher: ContextVar[Callable[[float], None] | None] = ContextVar("progress_callback", default=None)
+progress_callback: ContextVar[Callable[[float], None] | None] = ContextVar("progress_callback", default=None)
 """`map_blocks` calls this after each block, with the fraction of the rows that is done. It may raise to cancel."""
 
 
-def slices(n_rows: int, max_height: int) -> list[slice]:
+def split_rows(n_rows: int, max_height: int) -> list[slice]:
     """Split `n_rows` rows evenly into slices of at most `max_height` rows."""
     n_slices = math.ceil(n_rows / max(1, max_height))
     return [slice(n_rows * i // n_slices, n_rows * (i + 1) // n_slices) for i in range(n_slices)]
@@ -51,8 +50,8 @@ def map_blocks(function: Callable[[slice], T], n_rows: int, max_height: int) -> 
             return function(block)
 
     _keep_tiles_on_heap()
-    blocks = slices(n_rows, max_height)
-    report_progress = watcher.get()
+    blocks = split_rows(n_rows, max_height)
+    report_progress = progress_callback.get()
     # A nested call stays in its own thread, because waiting there for the same pool would deadlock.
     is_threaded = len(blocks) > 1 and not threading.current_thread().name.startswith(_THREAD_PREFIX)
     results = _map_in_pool(call_without_warnings, blocks) if is_threaded else map(call_without_warnings, blocks)

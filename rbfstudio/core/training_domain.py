@@ -38,7 +38,7 @@ class TrainingDomain:
     reach: float
 
     @staticmethod
-    def of(centres: Array, x: Array) -> "TrainingDomain":
+    def from_rows(centres: Array, x: Array) -> "TrainingDomain":
         """Measure the domain on an evenly spaced sample of the training rows `x`."""
         if not len(centres):
             return TrainingDomain(centres, 0.0)
@@ -46,7 +46,7 @@ class TrainingDomain:
         _, distance2 = nearest_centres(x[::stride], centres)
         return TrainingDomain(centres, float(distance2.max()) ** 0.5)
 
-    def far_rows(self, x: Array) -> Array:
+    def find_far_rows(self, x: Array) -> Array:
         """Return the indices of the rows that are far from every centre."""
         if not (len(self.centres) and len(x)):
             return np.empty(0, int)
@@ -83,7 +83,7 @@ class TrainingDomain:
         return np.asarray(self.centres[distance2.argmin()])
 
 
-def copied_rows(centres: Array, x: Array) -> int:
+def count_copied_rows(centres: Array, x: Array) -> int:
     """Count the centres that are themselves rows of `x`, to within float32's rounding."""
     tolerance = _COPY_TOLERANCE * (float(np.ptp(centres, axis=0).max()) or 1)
     # Equal rows have equal projections on any direction, so a binary search leaves only a few to compare in full.

@@ -6,15 +6,15 @@ from typing import Protocol
 
 import numpy as np
 
-from rbfstudio.core.calibration import calibrate
-from rbfstudio.core.geometry import row_keys
+from rbfstudio.core.calibration import fit_sharpness
+from rbfstudio.core.geometry import hash_rows
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import Network
 from rbfstudio.core.tail import PolynomialTail
 from rbfstudio.core.tiles import map_blocks
 from rbfstudio.errors import counted
 from rbfstudio.plugin.choices import Task
-from rbfstudio.plugin.contracts import solution_from
+from rbfstudio.plugin.contracts import validate_solution
 from rbfstudio.plugin.design import Design, Rows, Solution
 from rbfstudio.plugin.method import Method
 from rbfstudio.plugin.step import Step, Steps
@@ -49,7 +49,7 @@ def build_design(
         float32 = out.dtype == np.float32 and not hidden.normalised
         for tile, phi in hidden.tiles(part, float32):
             if not np.isfinite(np.vdot(phi, phi)):
-                raise hidden.basis.method.plugin.fault(
+                raise hidden.basis.method.plugin.make_error(
                     "gave NaN or an infinity on these rows",
                     "Check the basis, and that the widths suit the size of the inputs.",
                 )
@@ -70,7 +70,7 @@ def build_design(
     )
 
 
-def solve(
+def solve_weights(
     method: Method,
     hidden: HiddenLayer,
     tail: PolynomialTail,
@@ -105,12 +105,12 @@ def solve(
     design = replace(design, _start=start, on_rows=_has_unit_on_each_row(hidden, x))
 
     def build_network(value: object) -> tuple[Network, Solution]:
-        solution = solution_from(method, value, design)
+        solution = validate_solution(method, value, design)
         solution = replace(solution, weights=tail.uncentre(solution.weights, origin))
         sharpness = solution.sharpness
         if task == "classification" and solution.left_out and not sharpness:
             rows, outputs = solution.left_out
-            sharpness = calibrate(outputs, targets[rows], row_weights[rows])
+            sharpness = fit_sharpness(outputs, targets[rows], row_weights[rows])
         return Network(hidden, tail, solution.weights, target_std, sharpness), solution
 
     caption = f"Finding {counted(design.columns * len(target_std), 'weight')} by {method.plugin.name}"
@@ -123,7 +123,7 @@ def solve(
             result = build_network(step.value)
         network = result[0] if result else None
         yield replace(step, value=network, formula=step.formula or method.plugin.formula, stage="weights")
-    # If the solver gave no value, `solution_from` raises the error that says so.
+    # If the solver gave no value, `validate_solution` raises the error that says so.
     return result or build_network(None)
 
 
@@ -131,7 +131,7 @@ def _has_unit_on_each_row(hidden: HiddenLayer, x: Inputs) -> bool:
     """Return whether the centres are the rows, in order, and no two are equal."""
     if len(x) != len(hidden) or not np.array_equal(x[:], hidden.centres):
         return False
-    return len(np.unique(row_keys(hidden.centres))) == len(x)
+    return len(np.unique(hash_rows(hidden.centres))) == len(x)
 
 
 def _compute_target_std(targets: Array, task: Task) -> Array:

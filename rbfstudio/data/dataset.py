@@ -7,18 +7,25 @@ from os import PathLike
 import numpy as np
 import polars as pl
 
-from rbfstudio.data.fields import Field, spelling, values_of
+from rbfstudio.data.fields import Field, cells_to_text, extract_values
 from rbfstudio.data.forks import fork_safe
-from rbfstudio.data.frames import as_frame, as_matrix, columns_of, is_categorical, matrix_to_frame
+from rbfstudio.data.frames import as_frame, as_matrix, as_target_columns, is_categorical, matrix_to_frame
 from rbfstudio.data.inference.cleaning import TypedColumn
-from rbfstudio.data.inference.missing_codes import blank_codes, codes_note, find_codes
-from rbfstudio.data.inference.roles import describe, guess_task, ignore_subjects, with_group, with_targets, with_weight
+from rbfstudio.data.inference.missing_codes import find_missing_codes, make_missing_codes_note, replace_codes_with_nan
+from rbfstudio.data.inference.roles import (
+    guess_task,
+    ignore_subjects,
+    infer_table,
+    with_group,
+    with_targets,
+    with_weight,
+)
 from rbfstudio.data.inference.rules import Rules
-from rbfstudio.data.inference.subtotals import subtotal_rows, subtotals_note
-from rbfstudio.data.inference.type_inference import Hints
+from rbfstudio.data.inference.subtotals import find_subtotal_rows, make_subtotals_note
+from rbfstudio.data.inference.type_inference import ParsingHints
 from rbfstudio.data.notes import Note, public_notes
-from rbfstudio.data.ranges import extremes
-from rbfstudio.data.sources import Source, as_table, has_names
+from rbfstudio.data.ranges import compute_min_max
+from rbfstudio.data.sources import Source, as_table, has_column_names
 from rbfstudio.data.table import ColumnFormat, Table
 from rbfstudio.data.targets import Target, clean_target_column, encode_targets
 from rbfstudio.errors import StudioError, counted
@@ -44,7 +51,7 @@ class Dataset:
         The inputs, (rows, fields), with NaN for a missing value.
     target
         The names of the target columns, and the class labels if there are any.
-    truth
+    y_true
         For classification, indices into the labels, (rows,). For regression, the targets, (rows, targets).
     rows
         Each row's index in `table`.
@@ -61,7 +68,7 @@ class Dataset:
     fields: tuple[Field, ...]
     values: Array
     target: Target
-    truth: Array
+    y_true: Array
     rows: Array
     offered: tuple[str, ...] = ()
     notes: tuple[Note, ...] = ()
@@ -75,32 +82,32 @@ class Dataset:
         """Return the subset of rows that an array of indices, or a boolean mask, selects."""
         weights = None if self.weights is None else self.weights[indices]
         return replace(
-            self, values=self.values[indices], truth=self.truth[indices], rows=self.rows[indices], weights=weights
+            self, values=self.values[indices], y_true=self.y_true[indices], rows=self.rows[indices], weights=weights
         )
 
-    def some(self, max_rows: int, seed: int) -> Array | None:
+    def sample_indices(self, max_rows: int, seed: int) -> Array | None:
         """Draw the indices of about `max_rows` random rows, oversampling rare classes.
 
         Return None if the dataset has no more than `max_rows` rows, so that no sample is needed.
         """
         if len(self) <= max_rows:
             return None
-        class_sizes = np.bincount(self.truth) if self.target.labels else np.array([len(self)])
+        class_sizes = np.bincount(self.y_true) if self.target.labels else np.array([len(self)])
         min_probabilities = _MIN_SAMPLED_PER_CLASS / np.maximum(class_sizes, 1)
         probabilities = np.maximum(max_rows / len(self), min_probabilities).astype(np.float32)
         if self.target.labels:
-            probabilities = probabilities[self.truth]
+            probabilities = probabilities[self.y_true]
         draws = np.random.default_rng(seed).random(len(self), np.float32)
         return np.flatnonzero(draws < probabilities)
 
-    def targets(self) -> Array:
+    def to_target_matrix(self) -> Array:
         """Return the desired outputs of the network, (rows, outputs). Classes are one-hot encoded."""
-        return np.eye(len(self.target.labels))[self.truth] if self.target.labels else self.truth
+        return np.eye(len(self.target.labels))[self.y_true] if self.target.labels else self.y_true
 
     @property
     def baseline(self) -> Array:
         """The best constant prediction: the most frequent class, or each target's mean."""
-        return np.asarray(np.bincount(self.truth).argmax() if self.target.labels else self.truth.mean(axis=0))
+        return np.asarray(np.bincount(self.y_true).argmax() if self.target.labels else self.y_true.mean(axis=0))
 
 
 @fork_safe
@@ -142,13 +149,13 @@ def make_dataset(
     if target is not None or isinstance(y, str):
         raise StudioError("Give either the targets themselves, as y, or their column's name, as target=.")
 
-    raw_targets = columns_of(y)
+    raw_targets = as_target_columns(y)
     target_columns = [
         TypedColumn(cells, "category") if is_categorical(y) else clean_target_column(cells, task, rules)
         for cells in raw_targets
     ]
-    input_rules = rules.apart_from([cells.name for cells in raw_targets])
-    inputs = as_table(data, hints=Hints(rules=input_rules)) if has_names(data) else as_matrix(data)
+    input_rules = rules.without_columns([cells.name for cells in raw_targets])
+    inputs = as_table(data, hints=ParsingHints(rules=input_rules)) if has_column_names(data) else as_matrix(data)
     if len(inputs) != len(raw_targets[0]):
         raise StudioError(f"There are {counted(len(inputs), 'row')} of inputs, but {len(raw_targets[0]):,} of targets.")
     task = task or _guess_task_from_y(y, target_columns)
@@ -158,7 +165,7 @@ def make_dataset(
             raise StudioError(f"An array has no column '{weight}' of weights. Give a table or a frame.")
         if inputs.dtype != object:
             return _from_array(inputs, names, target_columns, task, input_rules)
-        inputs = describe(matrix_to_frame(inputs, names), hints=Hints(rules=input_rules))
+        inputs = infer_table(matrix_to_frame(inputs, names), hints=ParsingHints(rules=input_rules))
 
     table = with_targets(inputs, [])
     table = with_group(with_weight(table, weight), group)
@@ -200,11 +207,11 @@ def _from_one_table(
     group: str | None,
 ) -> Dataset:
     """Build a dataset from a source that holds both the inputs and the targets."""
-    if not has_names(data):
+    if not has_column_names(data):
         raise StudioError("An array has no target column. Give the targets too: train(x, y).")
     if isinstance(data, Table) and rules.disabled:
         raise StudioError("This table has been read already. Give 'literal' to read_table or open_table.")
-    table = with_weight(as_table(data, hints=Hints(rules=rules)), weight)
+    table = with_weight(as_table(data, hints=ParsingHints(rules=rules)), weight)
     if target is not None:
         table = with_targets(table, [str(name) for name in np.atleast_1d(np.array(target, object))])
     table = with_group(table, group)
@@ -241,7 +248,7 @@ def _get_target_columns(table: Table) -> list[TypedColumn]:
 
 def _are_equal(first: pl.Series, second: pl.Series) -> bool:
     """Return whether two columns are equal when written as text."""
-    return all(spelling(first[:stop]).equals(spelling(second[:stop])) for stop in (_QUICK_CHECK_ROWS, None))
+    return all(cells_to_text(first[:stop]).equals(cells_to_text(second[:stop])) for stop in (_QUICK_CHECK_ROWS, None))
 
 
 def _from_array(
@@ -251,17 +258,19 @@ def _from_array(
     rules.check_columns(names)
     target, y_true, rows, notes = encode_targets(target_columns, task)
     values = inputs if len(rows) == len(inputs) else inputs[rows]
-    low, high = (end.tolist() for end in extremes(values))
+    low, high = (end.tolist() for end in compute_min_max(values))
     searched = [
         i for i, name in enumerate(names) if not rules.disabled or "missing-codes" not in rules.disabled_for(name)
     ]
-    codes_by_column = find_codes(((i, low[i], high[i]) for i in searched), lambda i: values[:, i])
+    codes_by_column = find_missing_codes(((i, low[i], high[i]) for i in searched), lambda i: values[:, i])
     fields = [Field(name) for name in names]
     for i, codes in codes_by_column.items():
         fields[i] = Field(names[i], column_format=ColumnFormat(missing=codes))
-        notes.append(codes_note(names[i], codes, int(np.isin(values[:, i], codes).sum())))
+        notes.append(make_missing_codes_note(names[i], codes, int(np.isin(values[:, i], codes).sum())))
     notes = [*public_notes(note for column in target_columns for note in column.notes), *notes]
-    return Dataset(tuple(fields), blank_codes(values, codes_by_column), target, y_true, rows, notes=tuple(notes))
+    return Dataset(
+        tuple(fields), replace_codes_with_nan(values, codes_by_column), target, y_true, rows, notes=tuple(notes)
+    )
 
 
 def _from_table_and_targets(
@@ -272,11 +281,11 @@ def _from_table_and_targets(
     keep = np.ones(len(table), bool)
     # A file's subtotals were skipped as it was read, but a frame still has them.
     if rules.applies("subtotals") and not isinstance(source, str | PathLike | Table):
-        subtotals = subtotal_rows([*table.frame, *(column.cells for column in target_columns)])
+        subtotals = find_subtotal_rows([*table.frame, *(column.cells for column in target_columns)])
         if subtotals:
             keep[subtotals] = False
-            notes.append(subtotals_note("row", [row + 1 for row in subtotals]))
-    weights = row_weights_in(table)
+            notes.append(make_subtotals_note("row", [row + 1 for row in subtotals]))
+    weights = read_row_weights(table)
     if weights is not None:
         keep &= weights > 0
         text = f"Rows are weighted by '{table.names('weight')[0]}' in training, but count equally in the score."
@@ -287,17 +296,19 @@ def _from_table_and_targets(
     target, y_true, rows_with_target, target_notes = encode_targets(target_columns, task)
     rows = np.flatnonzero(keep)[rows_with_target]
     subset = table if len(rows) == len(table) else replace(table, frame=table.frame[rows])
-    fields = tuple(Field.of(column, subset.frame[column.name]) for column in table.columns if column.role == "input")
+    fields = tuple(
+        Field.from_column(column, subset.frame[column.name]) for column in table.columns if column.role == "input"
+    )
     offered = tuple(column.name for column in table.columns if column.role != "target")
     for column in table.columns:
         if column.role == "ignored" and column.why:
             notes.append(Note("ignored-column", f"'{column.name}' is ignored: {column.why}."))
     notes += target_notes
     weights = None if weights is None else weights[rows]
-    return Dataset(fields, values_of(subset, fields), target, y_true, rows, offered, tuple(notes), weights, table)
+    return Dataset(fields, extract_values(subset, fields), target, y_true, rows, offered, tuple(notes), weights, table)
 
 
-def row_weights_in(table: Table) -> Array | None:
+def read_row_weights(table: Table) -> Array | None:
     """Return the sample weights, or None if no column has the role `weight`. A missing weight counts as 1."""
     names = table.names("weight")
     if not names:

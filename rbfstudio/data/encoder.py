@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from rbfstudio.data.fields import Field, refuse_infinity, values_of
+from rbfstudio.data.fields import Field, check_no_infinity, extract_values
 from rbfstudio.data.forks import fork_safe
 from rbfstudio.data.frames import as_matrix, matrix_to_frame
-from rbfstudio.data.inference.column_names import unnamed
-from rbfstudio.data.inference.missing_codes import blank_codes
-from rbfstudio.data.sources import Source, has_names, new_rows
+from rbfstudio.data.inference.column_names import default_column_name
+from rbfstudio.data.inference.missing_codes import replace_codes_with_nan
+from rbfstudio.data.sources import Source, has_column_names, read_new_rows
 from rbfstudio.data.table import Kind, Table, attach_format
 from rbfstudio.data.warps import unwarp, warp
 from rbfstudio.errors import StudioError, counted, quoted
@@ -65,7 +65,7 @@ class Encoder:
     softness: Array
 
     @cached
-    def used(self) -> list[Field]:
+    def used_fields(self) -> list[Field]:
         """The fields that give at least one input."""
         return [self.fields[i] for i in np.unique(self.sources)]
 
@@ -74,45 +74,45 @@ class Encoder:
         """The kind and format with which to read each column of new rows, by name."""
         _, first_inputs = np.unique(self.sources, return_index=True)
         return {
-            field.name: attach_format(field.kind, field.column_format.beside(typical))
-            for field, typical in zip(self.used, self.fill[first_inputs], strict=True)
+            field.name: attach_format(field.kind, field.column_format.adapt_to_scale(typical))
+            for field, typical in zip(self.used_fields, self.fill[first_inputs], strict=True)
         }
 
     def read(self, rows: Source) -> Array:
         """Convert raw rows to values, (rows, fields). A numeric array of that shape needs no parsing."""
-        if not has_names(rows):
+        if not has_column_names(rows):
             rows = as_matrix(rows)
             if rows.shape[1] == len(self.fields) and rows.dtype != object and self._is_all_numeric:
-                return blank_codes(np.asarray(rows), self._missing_codes)
+                return replace_codes_with_nan(np.asarray(rows), self._missing_codes)
         return self._read_table(rows)
 
     @fork_safe
     def _read_table(self, rows: Source) -> Array:
-        return values_of(self.table(rows), self.fields, self.used)
+        return extract_values(self.to_table(rows), self.fields, self.used_fields)
 
-    def table(self, rows: Source) -> Table:
+    def to_table(self, rows: Source) -> Table:
         """Convert raw rows to a table whose columns have the fields' names."""
-        if has_names(rows):
-            table = new_rows(rows, self.kinds)
+        if has_column_names(rows):
+            table = read_new_rows(rows, self.kinds)
             self._check_columns_not_shifted(table)
-            if self.offered or all(table.find(field.name) for field in self.used):
+            if self.offered or all(table.find(field.name) for field in self.used_fields):
                 return table
             rows = table.frame.to_numpy()  # The model was trained on an array, so it matches columns by position.
         matrix = as_matrix(rows)
         for names in ([field.name for field in self.fields], self.offered):
             if names and matrix.shape[1] == len(names):
-                return new_rows(matrix_to_frame(matrix, names, self.kinds), self.kinds)
+                return read_new_rows(matrix_to_frame(matrix, names, self.kinds), self.kinds)
         raise StudioError(
             f"The model takes {counted(len(self.fields), 'input')} ({quoted(field.name for field in self.fields)}), "
             f"but these rows have {matrix.shape[1]}."
         )
 
-    def unseen(self, table: Table, values: Array) -> dict[Field, Array]:
+    def find_unseen_levels(self, table: Table, values: Array) -> dict[Field, Array]:
         """Find the rows whose level the model did not learn.
 
         Parameters
         ----------
-        table
+        to_table
             The new rows.
         values
             The same rows as `read` gives them, in which such a level is NaN.
@@ -125,10 +125,10 @@ class Encoder:
         for field, column in zip(self.fields, values.T, strict=True):
             if any(field.levels):
                 cells = table.frame[table.column(field.name).name]
-                masks[field] = field.unplaced(cells, pl.Series(np.isnan(column))).to_numpy()
+                masks[field] = field.is_unrecognised(cells, pl.Series(np.isnan(column))).to_numpy()
         return masks
 
-    def usable(self, values: Array) -> Array:
+    def is_observed(self, values: Array) -> Array:
         """Return a mask, (rows, inputs), that is True where an input is observed and False where it is imputed."""
         return np.asarray(~np.isnan(one_hot_encode(values, self.sources, self.codes)))
 
@@ -147,7 +147,7 @@ class Encoder:
         """Encode consecutive rows. `first_row` is only needed to name the right row in an error."""
         x = values if self._is_one_to_one else one_hot_encode(values, self.sources, self.codes)
         if not is_complete_and_bounded(x):
-            refuse_infinity(x, [self.fields[i].name for i in self.sources], first_row + np.arange(len(x)))
+            check_no_infinity(x, [self.fields[i].name for i in self.sources], first_row + np.arange(len(x)))
             x = np.where(np.isnan(x), self.fill, x)
         if self._has_warping:
             x = warp(x, self.pivot, self.softness)
@@ -173,7 +173,7 @@ class Encoder:
 
         Such columns are named by position, so those after the target would get the wrong names.
         """
-        default_names = [unnamed(i) for i in range(len(self.offered) + 1)]
+        default_names = [default_column_name(i) for i in range(len(self.offered) + 1)]
         has_one_column_fewer = table.frame.columns == default_names[:-1]
         target_was_last = default_names[:-1] == list(self.offered)
         if has_one_column_fewer and not target_was_last and set(self.offered) < set(default_names):
@@ -206,7 +206,7 @@ class Encoder:
 
 
 @dataclass(frozen=True, eq=False)
-class Encoded:
+class LazyInputs:
     """A lazy `encoder.encode(values)`, which encodes rows as they are indexed and so never holds them all."""
 
     encoder: Encoder

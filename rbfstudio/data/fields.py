@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from rbfstudio.data.forks import fork_safe
-from rbfstudio.data.inference.cleaning import without_codes
-from rbfstudio.data.inference.kinds import convert, is_gap
-from rbfstudio.data.inference.labels import label_key, missing_labels
+from rbfstudio.data.inference.cleaning import replace_codes_with_null
+from rbfstudio.data.inference.kinds import convert_cells, is_missing_marker
+from rbfstudio.data.inference.labels import find_missing_labels, label_key
 from rbfstudio.data.notes import Note
 from rbfstudio.data.table import DEFAULT_FORMAT, Column, ColumnFormat, Kind, Table
 from rbfstudio.errors import StudioError, counted, quoted, warn
@@ -34,7 +34,7 @@ class Field:
     name, kind
         The column's name, and whether it is a number, a date or a category.
     levels
-        A category's distinct values, as `spelling` writes them. A level's index is its *code*. A level that the
+        A category's distinct values, as `cells_to_text` writes them. A level's index is its *code*. A level that the
         model dropped is an empty string.
     column_format
         How the training table wrote the column.
@@ -46,11 +46,11 @@ class Field:
     column_format: ColumnFormat = DEFAULT_FORMAT
 
     @staticmethod
-    def of(column: Column, cells: pl.Series) -> "Field":
+    def from_column(column: Column, cells: pl.Series) -> "Field":
         """Create the field for a table's column. Text becomes a category, whose levels are the sorted `cells`."""
         if column.kind in ("number", "date"):
             return Field(column.name, column.kind, column_format=column.column_format)
-        levels = tuple(dict.fromkeys(spelling(cells.drop_nulls().unique().sort())))
+        levels = tuple(dict.fromkeys(cells_to_text(cells.drop_nulls().unique().sort())))
         return Field(column.name, "category", levels, column.column_format)
 
     def keep_levels(self, codes: Collection[int]) -> "Field":
@@ -59,21 +59,21 @@ class Field:
             return self
         return replace(self, levels=tuple(level if code in codes else "" for code, level in enumerate(self.levels)))
 
-    def numbers(self, cells: pl.Series) -> Array:
+    def to_numbers(self, cells: pl.Series) -> Array:
         """Convert cells to float64, with NaN for a missing value. An unrecognised cell is NaN too, with a warning."""
         if self.kind == "category":
             converted = self._encode_levels(cells)
         elif self.kind == "date":
-            dates = convert(cells, "date", self.column_format)
+            dates = convert_cells(cells, "date", self.column_format)
             converted = dates.cast(pl.Datetime("ms")).to_physical() / _MILLISECONDS_PER_DAY
         else:
-            converted = cells if cells.dtype.is_numeric() else convert(cells, "number", self.column_format)
+            converted = cells if cells.dtype.is_numeric() else convert_cells(cells, "number", self.column_format)
         if converted.null_count() > cells.null_count():
-            unrecognised = cells.filter(self.unplaced(cells, converted.is_null()))
+            unrecognised = cells.filter(self.is_unrecognised(cells, converted.is_null()))
             if len(unrecognised):
                 self._warn_unrecognised(unrecognised)
         if self.kind == "number":
-            converted = without_codes(converted, self.column_format.missing)
+            converted = replace_codes_with_null(converted, self.column_format.missing)
         return converted.cast(pl.Float64).to_numpy()
 
     def _warn_unrecognised(self, cells: pl.Series) -> None:
@@ -86,7 +86,7 @@ class Field:
         summary = f"In {counted(len(cells), 'row')}, '{self.name}' has a value that {problem}"
         warn(Note("unplaced-cells", f"{summary}: {quoted(cells.unique(maintain_order=True))}.", f"{summary}."))
 
-    def unplaced(self, cells: pl.Series, failed: pl.Series) -> pl.Series:
+    def is_unrecognised(self, cells: pl.Series, failed: pl.Series) -> pl.Series:
         """Find the cells that hold a value that this field does not recognise.
 
         Parameters
@@ -104,8 +104,8 @@ class Field:
         if self.kind != "category" or cells.dtype != pl.String or "missing-labels" in self.column_format.literal:
             return failed
         levels = set(filter(None, self.levels))
-        candidates = [text for text in cells.filter(failed).unique() if is_gap(text)]
-        markers = [text for text in candidates if text in missing_labels({*levels, text})]
+        candidates = [text for text in cells.filter(failed).unique() if is_missing_marker(text)]
+        markers = [text for text in candidates if text in find_missing_labels({*levels, text})]
         return failed & ~cells.is_in(markers).fill_null(False)
 
     @cached
@@ -115,7 +115,7 @@ class Field:
 
     def _encode_levels(self, cells: pl.Series) -> pl.Series:
         """Return each cell's code, or null for an unknown level. An exact match comes before another spelling."""
-        texts = spelling(cells)
+        texts = cells_to_text(cells)
         exact = {level: code for code, level in enumerate(self.levels) if level}
         codes = {
             text: exact[text] if text in exact else self.codes_by_key.get(label_key(text))
@@ -123,34 +123,34 @@ class Field:
         }
         return texts.replace_strict(list(codes), pl.Series(list(codes.values()), dtype=pl.Int32), default=None)
 
-    def span(self, low: float, high: float) -> str:
+    def format_range(self, low: float, high: float) -> str:
         """Format a range of this column for display, such as `0 to 1,500`."""
         if self.kind == "date":
-            return f"{self.text(low)} to {self.text(high)}"
+            return f"{self.format_value(low)} to {self.format_value(high)}"
         return f"{low + 0.0:,.12g} to {high + 0.0:,.12g}"  # Adding 0.0 turns −0 into 0.
 
-    def text(self, number: float) -> str:
+    def format_value(self, number: float) -> str:
         """Format a value of this column for display: as its level's name, as a date or as a number."""
         if self.kind == "category":
             return self.levels[round(number)] if 0 <= round(number) < len(self.levels) else ""
         if self.kind == "date" and abs(number) < _MAX_DAYS:
             return str(np.datetime64(round(number), "D"))
-        return figure(number)
+        return format_number(number)
 
 
 @fork_safe
-def spelling(cells: pl.Series) -> pl.Series:
+def cells_to_text(cells: pl.Series) -> pl.Series:
     """Convert cells to strings, writing both 2 and 2.0 as `2`."""
     texts = cells.cast(pl.String)
     return texts.str.strip_suffix(".0") if cells.dtype.is_float() else texts
 
 
-def figure(number: float) -> str:
+def format_number(number: float) -> str:
     """Format a number to four significant digits, or as an integer if it has five to twelve before the point."""
     return f"{number:,.0f}" if 9999.5 <= abs(number) < 1e12 else f"{number:.4g}"
 
 
-def values_of(table: Table, fields: Sequence[Field], required: Sequence[Field] | None = None) -> Array:
+def extract_values(table: Table, fields: Sequence[Field], required: Sequence[Field] | None = None) -> Array:
     """Convert a table's columns to numbers, matching them to the fields by name.
 
     Parameters
@@ -175,11 +175,11 @@ def values_of(table: Table, fields: Sequence[Field], required: Sequence[Field] |
     values = np.full((len(table), len(fields)), np.nan, order="F")
     for i, field in enumerate(fields):
         if column := columns.get(field):
-            values[:, i] = field.numbers(table.frame[column.name])
+            values[:, i] = field.to_numbers(table.frame[column.name])
     return values
 
 
-def refuse_infinity(values: Array, names: Sequence[str], rows: Array | None = None) -> None:
+def check_no_infinity(values: Array, names: Sequence[str], rows: Array | None = None) -> None:
     """Raise an error that names the first cell that is infinite or beyond `MAX_MAGNITUDE`.
 
     Parameters

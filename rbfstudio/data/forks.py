@@ -17,7 +17,7 @@ from typing import Any, ParamSpec, TypeVar
 
 import polars as pl
 
-from rbfstudio.errors import StudioError, listening, warn
+from rbfstudio.errors import StudioError, collecting_warnings, warn
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -110,7 +110,7 @@ def serve() -> None:
         while True:
             function, args, kwargs, folder = pickle.load(sys.stdin.buffer)
             os.chdir(folder)
-            with listening() as warnings:
+            with collecting_warnings() as warnings:
                 try:
                     result = function(*args, **kwargs)
                 except Exception as error:

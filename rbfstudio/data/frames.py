@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rbfstudio.data.inference.type_inference import forced_kind
+from rbfstudio.data.inference.type_inference import look_up_kind
 from rbfstudio.data.table import Kind
 from rbfstudio.errors import StudioError
 from rbfstudio.plugin.types import Array
@@ -79,7 +79,7 @@ def as_series(name: str, cells: Any, kinds: Mapping[str, Kind] | None = None) ->
     return _from_polars(pl.Series(name, values, strict=False), kinds)
 
 
-def columns_of(y: Any) -> list[pl.Series]:
+def as_target_columns(y: Any) -> list[pl.Series]:
     """Convert a `y` that was given separately from the inputs to a list of columns, one for each target."""
     if hasattr(y, "columns") or isinstance(y, Mapping):
         return [as_series(cells.name, cells) for cells in as_frame(y).get_columns()]
@@ -145,7 +145,7 @@ def _to_python_scalar(cell: Any) -> Any:
 
 def _wants_dates(kinds: Mapping[str, Kind] | None, name: str) -> bool:
     """Return whether a column of periods should become dates, as it does unless `kinds` asks for another kind."""
-    return forced_kind(kinds or {}, name) in (None, "date")
+    return look_up_kind(kinds or {}, name) in (None, "date")
 
 
 def _from_periods(name: str, periods: list[Any], as_dates: bool) -> pl.Series:

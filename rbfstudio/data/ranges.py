@@ -17,7 +17,7 @@ _ROUNDING_TOLERANCE = 1e-6
 """A fraction of one rounding step. It keeps a floating-point error from moving an end that is already round."""
 
 _FOLDED_WIDTH = 2048
-"""`extremes` reshapes a narrow array to about this many columns, where NumPy reduces it many times faster."""
+"""`compute_min_max` reshapes a narrow array to about this many columns, where NumPy reduces it many times faster."""
 
 _MIN_FOLDED_ROWS = 4
 """An array is reshaped only if that leaves at least this many rows."""
@@ -31,24 +31,24 @@ class Ranges:
     high: Array
 
     @staticmethod
-    def of(values: Array) -> "Ranges":
+    def from_values(values: Array) -> "Ranges":
         """Compute the ranges of an array, (rows, columns), that has NaN for missing values."""
-        low, high = extremes(values)
+        low, high = compute_min_max(values)
         with np.errstate(all="ignore"):
             step = 10 ** (np.floor(np.log10(high - low)) + 1 - _SIGNIFICANT_DIGITS)
             rounded_low = np.floor(low / step + _ROUNDING_TOLERANCE) * step
             rounded_high = np.ceil(high / step - _ROUNDING_TOLERANCE) * step
         return Ranges(np.where(high > low, rounded_low, low), np.where(high > low, rounded_high, high))
 
-    def stacked(self) -> Array:
+    def to_array(self) -> Array:
         """Return the low and the high ends as one array, (2, columns), which is how they are saved."""
         return np.stack([self.low, self.high])
 
-    def only(self, mask: Array) -> "Ranges":
+    def keep_columns(self, mask: Array) -> "Ranges":
         """Return a copy that has a range only for the columns where `mask` is True."""
         return Ranges(np.where(mask, self.low, np.nan), np.where(mask, self.high, np.nan))
 
-    def well_outside(self, values: Array, signed: bool = False) -> dict[int, Array]:
+    def find_well_outside(self, values: Array, signed: bool = False) -> dict[int, Array]:
         """Find the values that lie outside their column's range by more than `MARGIN`.
 
         Parameters
@@ -64,7 +64,7 @@ class Ranges:
         """
         floor, ceiling = self._limits
         floor = floor if signed else self._unsigned_floor
-        low, high = extremes(values) if len(values) > 1 else (values, values)
+        low, high = compute_min_max(values) if len(values) > 1 else (values, values)
         columns = ((low < floor) | (high > ceiling)).nonzero()[-1]
         return {int(i): np.flatnonzero((values[:, i] < floor[i]) | (values[:, i] > ceiling[i])) for i in columns}
 
@@ -81,7 +81,7 @@ class Ranges:
         return np.where(self.low >= 0, np.maximum(floor, 0), floor)
 
 
-def extremes(values: Array) -> tuple[Array, Array]:
+def compute_min_max(values: Array) -> tuple[Array, Array]:
     """Return each column's minimum and maximum, ignoring NaN."""
     rows, columns = values.shape
     rows_per_fold = _FOLDED_WIDTH // max(columns, 1)

@@ -12,7 +12,7 @@ from rbfstudio.data.encoder import (
     one_hot_encode,
     rows_per_block,
 )
-from rbfstudio.data.fields import refuse_infinity
+from rbfstudio.data.fields import check_no_infinity
 from rbfstudio.data.notes import Note
 from rbfstudio.data.warps import choose_warp, unwarp, warp
 from rbfstudio.errors import StudioError, counted, quoted
@@ -26,7 +26,7 @@ _QUICK_CHECK_ROWS = 64
 """A column that varies nearly always does so in its first rows, so those are checked first."""
 
 
-def fit(dataset: Dataset, scaling: Scale) -> tuple[Encoder, list[Note]]:
+def fit_encoder(dataset: Dataset, scaling: Scale) -> tuple[Encoder, list[Note]]:
     """Fit the one-hot encoding, the mean imputation, the warps and the scaling.
 
     Parameters
@@ -67,7 +67,7 @@ def fit(dataset: Dataset, scaling: Scale) -> tuple[Encoder, list[Note]]:
     if is_complete:
         fill = sum((np.einsum("ij->j", x) for x in raw_blocks()), np.zeros(len(sources))) / row_count
     else:
-        refuse_infinity(values, [field.name for field in dataset.fields], dataset.rows)
+        check_no_infinity(values, [field.name for field in dataset.fields], dataset.rows)
         # Only NaN differs from itself, so `x == x` counts the observed values in one pass.
         sums, counts = np.sum([(np.nansum(x, axis=0), (x == x).sum(axis=0)) for x in raw_blocks()], axis=0)
         fill = sums / counts

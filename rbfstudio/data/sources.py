@@ -10,8 +10,8 @@ import polars as pl
 
 from rbfstudio.data.forks import fork_safe
 from rbfstudio.data.frames import as_frame, is_categorical
-from rbfstudio.data.inference.roles import describe, make_input_table
-from rbfstudio.data.inference.type_inference import Hints, settle
+from rbfstudio.data.inference.roles import infer_table, make_input_table
+from rbfstudio.data.inference.type_inference import ParsingHints, infer_types
 from rbfstudio.data.readers.formats import read_table
 from rbfstudio.data.table import Kind, Table
 from rbfstudio.errors import warn
@@ -20,7 +20,7 @@ Source = Any
 """A path, a Table, a polars or pandas frame, a mapping of columns, a list of mappings, or a 2-D array or list."""
 
 
-def has_names(source: Source) -> bool:
+def has_column_names(source: Source) -> bool:
     """Return whether the source names its columns, which all do except a 2-D array or list."""
     if isinstance(source, np.ndarray):
         return False
@@ -29,13 +29,13 @@ def has_names(source: Source) -> bool:
 
 
 @fork_safe
-def as_table(source: Source, kinds: Mapping[str, Kind] | None = None, hints: Hints | None = None) -> Table:
+def as_table(source: Source, kinds: Mapping[str, Kind] | None = None, hints: ParsingHints | None = None) -> Table:
     """Convert a source with column names to a Table.
 
     Parameters
     ----------
     source
-        Any source for which `has_names` is true. A Table is returned as it is.
+        Any source for which `has_column_names` is true. A Table is returned as it is.
     kinds
         For rows that a trained model will read, the kinds of its columns. Those are not guessed again.
     hints
@@ -43,7 +43,7 @@ def as_table(source: Source, kinds: Mapping[str, Kind] | None = None, hints: Hin
     """
     if isinstance(source, Table):
         return source
-    hints = hints or Hints()
+    hints = hints or ParsingHints()
     if isinstance(source, str | os.PathLike):
         return read_table(source, kinds=kinds, literal=hints.rules.switches, as_given=kinds is not None)
     frame = as_frame(source, kinds)
@@ -54,8 +54,8 @@ def as_table(source: Source, kinds: Mapping[str, Kind] | None = None, hints: Hin
     }
     hints = replace(hints, declared=declared, as_given=kinds is not None)
     if kinds is None:
-        return describe(frame, kinds=declared, hints=hints)
-    return make_input_table(settle(frame, "table", declared | dict(kinds), hints), "table")
+        return infer_table(frame, kinds=declared, hints=hints)
+    return make_input_table(infer_types(frame, "table", declared | dict(kinds), hints), "table")
 
 
 def _get_original_columns(source: Source) -> Iterable[Any]:
@@ -67,12 +67,12 @@ def _get_original_columns(source: Source) -> Iterable[Any]:
     return ()
 
 
-def new_rows(source: Source, kinds: Mapping[str, Kind]) -> Table:
+def read_new_rows(source: Source, kinds: Mapping[str, Kind]) -> Table:
     """Convert rows for a trained model to a Table, and warn of anything that reading skipped or reinterpreted."""
-    return source if isinstance(source, Table) else warned_of(as_table(source, kinds))
+    return source if isinstance(source, Table) else warn_about_notes(as_table(source, kinds))
 
 
-def warned_of(table: Table) -> Table:
+def warn_about_notes(table: Table) -> Table:
     """Issue each of the table's notes as a warning, and return the table."""
     for note in table.notes:
         warn(note)

@@ -7,7 +7,7 @@ from typing import Any, Literal, cast
 import polars as pl
 
 from rbfstudio.data.notes import Note
-from rbfstudio.errors import StudioError, unknown
+from rbfstudio.errors import StudioError, unknown_name_error
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.choices import Task
 
@@ -39,7 +39,7 @@ class ColumnFormat:
     missing: tuple[float, ...] = ()
     literal: tuple[str, ...] = ()
 
-    def beside(self, typical: float) -> "ColumnFormat":
+    def adapt_to_scale(self, typical: float) -> "ColumnFormat":
         """Return the format for new cells of a column whose typical value is `typical`.
 
         Among plain numbers such as 25, a new cell of `30%` means 30 and not 0.3, so the `percent` rule is turned off.
@@ -90,7 +90,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Decided:
+class ReadSettings:
     """The settings with which a file was read, whether they were given or detected.
 
     Attributes
@@ -152,7 +152,7 @@ class Table:
     name: str = "table"
     notes: tuple[Note, ...] = ()
     task_why: str = ""
-    decided: Decided | None = None
+    decided: ReadSettings | None = None
     lineage: object = field(default_factory=object)
 
     def __len__(self) -> int:
@@ -176,7 +176,7 @@ class Table:
     def column(self, name: str) -> Column:
         """Find a column as `find` does, but raise an error if there is none."""
         if (column := self.find(name)) is None:
-            raise unknown(f"column in {self.name}", name, self.frame.columns)
+            raise unknown_name_error(f"column in {self.name}", name, self.frame.columns)
         return column
 
     def with_column(self, column: Column, cells: pl.Series | None = None) -> "Table":
@@ -188,14 +188,14 @@ class Table:
         )
 
 
-def kinds_like(table: Table) -> dict[str, Kind]:
+def get_learned_kinds(table: Table) -> dict[str, Kind]:
     """Return the kind and format of each input and target, by name, for reading more rows of this table."""
     kinds = {}
     for column in table.columns:
         if column.role in ("input", "target"):
             mean = table.frame[column.name].mean() if column.kind == "number" else None
             typical = cast(float | None, mean) or 0
-            kinds[column.name] = attach_format(column.kind, column.column_format.beside(typical))
+            kinds[column.name] = attach_format(column.kind, column.column_format.adapt_to_scale(typical))
     return kinds
 
 
@@ -204,19 +204,19 @@ def name_key(name: str) -> str:
     return " ".join(name.split()).casefold()
 
 
-def is_pattern(name: str) -> bool:
+def is_polars_pattern(name: str) -> bool:
     """Return whether polars treats this name as a wildcard or a regular expression, as it does even on one Series."""
     return name == "*" or (name.startswith("^") and name.endswith("$"))
 
 
-def checked_name(name: str) -> str:
+def validate_column_name(name: str) -> str:
     """Return `name`, or raise an error if a column cannot have it."""
-    if is_pattern(name):
+    if is_polars_pattern(name):
         raise StudioError(f"A column cannot be named '{name}'. Give it another name.")
     return name
 
 
-def free_name(wanted: str, names: Iterable[str]) -> str:
+def make_unique_name(wanted: str, names: Iterable[str]) -> str:
     """Return the first of `wanted`, `wanted_2`, `wanted_3`, … that matches none of `names`."""
     taken = set(map(name_key, names))
     name, number = wanted, 1

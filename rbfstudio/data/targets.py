@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from rbfstudio.data.fields import MAX_MAGNITUDE, Field, refuse_infinity, spelling
+from rbfstudio.data.fields import MAX_MAGNITUDE, Field, cells_to_text, check_no_infinity
 from rbfstudio.data.inference.cleaning import TypedColumn, clean_columns
-from rbfstudio.data.inference.kinds import convert, is_gap, simplify_dtype
+from rbfstudio.data.inference.kinds import convert_cells, is_missing_marker, simplify_dtype
 from rbfstudio.data.inference.rules import Rules, switch_for
-from rbfstudio.data.inference.type_inference import Hints, settle
+from rbfstudio.data.inference.type_inference import ParsingHints, infer_types
 from rbfstudio.data.notes import Note
 from rbfstudio.data.table import DEFAULT_FORMAT, ColumnFormat, Kind, attach_format
 from rbfstudio.errors import StudioError, counted, quoted
@@ -55,7 +55,7 @@ class Target:
         """A field for each target column, which converts its cells to numbers."""
         column_formats = self.column_formats or (DEFAULT_FORMAT,) * len(self.names)
         if self.labels:
-            levels = tuple(spelling(pl.Series(self.labels)))
+            levels = tuple(cells_to_text(pl.Series(self.labels)))
             return (Field(self.names[0], "category", levels, column_formats[0]),)
         return tuple(
             Field(name, column_format=column_format)
@@ -77,7 +77,9 @@ def clean_target_column(cells: pl.Series, task: Task | None, rules: Rules) -> Ty
     """Clean a target that was given separately from the inputs, in the same way as a column of a table."""
     column_format = ColumnFormat(literal=rules.disabled_for(cells.name))
     if cells.dtype == pl.String and task != "classification":
-        (parsed,) = settle(cells.to_frame(), "y", {}, Hints(rules=Rules.without(column_format.literal)))
+        (parsed,) = infer_types(
+            cells.to_frame(), "y", {}, ParsingHints(rules=Rules.from_switches(column_format.literal))
+        )
         was_reinterpreted = any(map(switch_for, parsed.notes))
         if parsed.kind == "number" and was_reinterpreted:
             return parsed
@@ -105,12 +107,12 @@ def encode_targets(target_columns: Sequence[TypedColumn], task: Task) -> tuple[T
     else:
         columns = [_to_numbers(column.cells) for column in target_columns]
         target = Target(tuple(cells.name for cells in columns))
-    y_true = np.column_stack([field.numbers(cells) for field, cells in zip(target.fields, columns, strict=True)])
+    y_true = np.column_stack([field.to_numbers(cells) for field, cells in zip(target.fields, columns, strict=True)])
     rows = np.arange(len(y_true))
     notes = []
     is_complete_and_bounded = abs(y_true).sum() < MAX_MAGNITUDE  # A NaN makes the comparison false.
     if not is_complete_and_bounded:
-        refuse_infinity(y_true, target.names)
+        check_no_infinity(y_true, target.names)
         rows = np.flatnonzero(~np.isnan(y_true).any(axis=1))
         dropped = counted(len(y_true) - len(rows), "row")
         notes.append(Note("missing-targets", f"Left out {dropped} with no {quoted(target.names)}."))
@@ -127,7 +129,7 @@ def encode_targets(target_columns: Sequence[TypedColumn], task: Task) -> tuple[T
             notes.append(Note("single-row-class", text))
     else:
         column_formats = [
-            column_format.beside(typical)
+            column_format.adapt_to_scale(typical)
             for column_format, typical in zip(column_formats, y_true.mean(axis=0), strict=True)
         ]
     return replace(target, column_formats=tuple(column_formats)), y_true, rows, notes
@@ -156,7 +158,7 @@ def _to_labels(cells: pl.Series) -> pl.Series:
         return cells.cast(pl.Float64).fill_nan(None)
     if cells.dtype.is_integer() or cells.dtype == pl.Boolean:
         return cells
-    texts = spelling(simplify_dtype(cells))
+    texts = cells_to_text(simplify_dtype(cells))
     return texts.set(texts.str.strip_chars().eq_missing(""), None)
 
 
@@ -164,8 +166,8 @@ def _to_numbers(cells: pl.Series) -> pl.Series:
     """Convert a regression target to numbers, or raise an error if a cell is neither a number nor missing."""
     if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
         return cells.cast(pl.Float64)
-    numbers = convert(spelling(cells), "number")
-    unparsed = spelling(cells).filter(numbers.is_null()).drop_nulls().unique(maintain_order=True)
-    if words := [text for text in unparsed if not is_gap(text)]:
+    numbers = convert_cells(cells_to_text(cells), "number")
+    unparsed = cells_to_text(cells).filter(numbers.is_null()).drop_nulls().unique(maintain_order=True)
+    if words := [text for text in unparsed if not is_missing_marker(text)]:
         raise StudioError(f"Regression needs numbers, but '{cells.name}' holds {quoted(words, 3)}.")
     return numbers

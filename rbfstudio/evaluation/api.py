@@ -5,29 +5,29 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from rbfstudio.core.stream import follow
+from rbfstudio.core.stream import run_steps
 from rbfstudio.data.dataset import make_dataset
 from rbfstudio.data.forks import fork_safe
-from rbfstudio.data.frames import as_frame, columns_of
+from rbfstudio.data.frames import as_frame, as_target_columns
 from rbfstudio.data.inference.rules import Rules
-from rbfstudio.data.sources import Source, as_table, has_names, new_rows
-from rbfstudio.data.table import kinds_like
+from rbfstudio.data.sources import Source, as_table, has_column_names, read_new_rows
+from rbfstudio.data.table import get_learned_kinds
 from rbfstudio.errors import StudioError, counted, warn
-from rbfstudio.evaluation.baselines import comparing
-from rbfstudio.evaluation.cross_validation import compute_full_score, learner_of, score_of
-from rbfstudio.evaluation.diagnoses import Diagnosis, diagnosed_training
-from rbfstudio.evaluation.folds import Folds, divide
+from rbfstudio.evaluation.baselines import run_comparison
+from rbfstudio.evaluation.cross_validation import compute_full_score, make_learner, score_model
+from rbfstudio.evaluation.diagnoses import Diagnosis, train_and_diagnose
+from rbfstudio.evaluation.folds import Folds, make_folds
 from rbfstudio.evaluation.score import Score
 from rbfstudio.evaluation.splits import SPLIT_SETTINGS, Split
-from rbfstudio.evaluation.sweep import sweeping
+from rbfstudio.evaluation.sweep import run_sweep
 from rbfstudio.evaluation.trials import Trials
-from rbfstudio.evaluation.true_values import known_truth
+from rbfstudio.evaluation.true_values import read_y_true
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.training.api import Names
+from rbfstudio.training.api import ColumnNames
 
 
-def cross_validate(data: Source, y: Source = None, *, target: Names = None, **settings: object) -> Score:
+def cross_validate(data: Source, y: Source = None, *, target: ColumnNames = None, **settings: object) -> Score:
     """Score a recipe by cross-validation: each row is predicted by a model that was not trained on it.
 
     Parameters
@@ -44,11 +44,17 @@ def cross_validate(data: Source, y: Source = None, *, target: Names = None, **se
     The score, with its metrics, its baseline and each input's permutation importance.
     """
     folds, recipe = _parse_settings(data, y, target, settings, thorough=settings.get("folds") != "auto")
-    return follow(compute_full_score(folds, learner_of(recipe)))
+    return run_steps(compute_full_score(folds, make_learner(recipe)))
 
 
 def sweep(
-    data: Source, y: Source = None, *, setting: str, values: Iterable[object], target: Names = None, **settings: object
+    data: Source,
+    y: Source = None,
+    *,
+    setting: str,
+    values: Iterable[object],
+    target: ColumnNames = None,
+    **settings: object,
 ) -> Trials:
     """Score each of several values of one setting, on the same split.
 
@@ -66,26 +72,26 @@ def sweep(
     The score and times for each value.
     """
     folds, recipe = _parse_settings(data, y, target, settings)
-    trials = follow(sweeping(folds, recipe, setting, values))
+    trials = run_steps(run_sweep(folds, recipe, setting, values))
     for note in trials.skipped:
         warn(note)
     return trials
 
 
-def compare(data: Source, y: Source = None, *, target: Names = None, **settings: object) -> Trials:
+def compare(data: Source, y: Source = None, *, target: ColumnNames = None, **settings: object) -> Trials:
     """Score and time a recipe, a single-layer perceptron, an MLP and an SVM, on the same split.
 
     The arguments are those of `cross_validate`.
     """
-    return follow(comparing(*_parse_settings(data, y, target, settings)))
+    return run_steps(run_comparison(*_parse_settings(data, y, target, settings)))
 
 
-def diagnose(data: Source, y: Source = None, *, target: Names = None, **settings: object) -> list[Diagnosis]:
+def diagnose(data: Source, y: Source = None, *, target: ColumnNames = None, **settings: object) -> list[Diagnosis]:
     """Train and score a recipe, and list what looks wrong with the result. Each diagnosis prints with its fix.
 
     The arguments are those of `cross_validate`.
     """
-    _, _, diagnoses = follow(diagnosed_training(*_parse_settings(data, y, target, settings)))
+    _, _, diagnoses = run_steps(train_and_diagnose(*_parse_settings(data, y, target, settings)))
     return list(diagnoses)
 
 
@@ -106,11 +112,11 @@ def evaluate(model: Model, data: Source, y: Source = None) -> Score:
     """
     target = model.target
     if y is None:
-        if not has_names(data):
+        if not has_column_names(data):
             raise StudioError("An array has no target column. Give the targets too: evaluate(model, x, y).")
-        target_table = data = new_rows(data, model.encoder.kinds | target.kinds)
+        target_table = data = read_new_rows(data, model.encoder.kinds | target.kinds)
     else:
-        columns = columns_of(y)
+        columns = as_target_columns(y)
         if len(columns) != len(target.names):
             raise StudioError(f"The model has {counted(len(target.names), 'target')}, but y has {len(columns)}.")
         if sorted(cells.name for cells in columns) == sorted(target.names):
@@ -119,28 +125,28 @@ def evaluate(model: Model, data: Source, y: Source = None) -> Score:
     values = model.encoder.read(data)
     if len(values) != len(target_table):
         raise StudioError(f"There are {counted(len(values), 'row')} of inputs, but {len(target_table):,} of targets.")
-    rows, y_true = known_truth(target_table, target)
-    return score_of(model, values[rows], y_true, rows)
+    rows, y_true = read_y_true(target_table, target)
+    return score_model(model, values[rows], y_true, rows)
 
 
 def _parse_settings(
-    data: Source, y: Source, target: Names, settings: dict[str, Any], thorough: bool = False
+    data: Source, y: Source, target: ColumnNames, settings: dict[str, Any], thorough: bool = False
 ) -> tuple[Folds, Recipe]:
     """Turn the arguments of a public function into folds and a recipe. This consumes `settings`."""
     if settings.get("folds") == "auto":
         del settings["folds"]
     test = settings.pop("test", None)
     split = Split(**{name: settings.pop(name, None) for name in SPLIT_SETTINGS})
-    rules = Rules.without(settings.pop("literal", None))
+    rules = Rules.from_switches(settings.pop("literal", None))
     weight = settings.pop("weight", None)
-    recipe = Recipe.of(settings)
+    recipe = Recipe.from_settings(settings)
     dataset = make_dataset(data, y, target, recipe.task, rules, weight, split.group)
     if test is not None:
-        if not has_names(test):
+        if not has_column_names(test):
             raise StudioError("'test' must be a table that holds the inputs and the target under their names.")
-        training_kinds = kinds_like(dataset.table) if dataset.table else {}
-        test_table = new_rows(test, training_kinds | dataset.target.kinds)
+        training_kinds = get_learned_kinds(dataset.table) if dataset.table else {}
+        test_table = read_new_rows(test, training_kinds | dataset.target.kinds)
         if not isinstance(test, str | os.PathLike):
             test_table = replace(test_table, name="the test rows")
         split = replace(split, test=test_table)
-    return divide(dataset, split, recipe.seed, thorough), recipe
+    return make_folds(dataset, split, recipe.seed, thorough), recipe

@@ -9,11 +9,11 @@ import numpy as np
 from rbfstudio.data.dataset import Dataset
 from rbfstudio.data.encoder import Encoder
 from rbfstudio.errors import StudioError
-from rbfstudio.evaluation.cross_validation import learner_of
+from rbfstudio.evaluation.cross_validation import make_learner
 from rbfstudio.evaluation.folds import Folds
 from rbfstudio.evaluation.metrics import row_losses
 from rbfstudio.evaluation.predictors import Learner, Predictor
-from rbfstudio.evaluation.trials import Trials, trying
+from rbfstudio.evaluation.trials import Trials, run_trials
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
@@ -40,18 +40,18 @@ _SVM_TUNING_SHARE = 0.75
 """The share of the progress bar that the grid search takes."""
 
 
-def comparing(folds: Folds, recipe: Recipe) -> Steps[Trials]:
+def run_comparison(folds: Folds, recipe: Recipe) -> Steps[Trials]:
     """Score the recipe, a single-layer perceptron, an MLP and an SVM on the same folds."""
     yield Step(caption="Loading scikit-learn")
     # These take a second to load. Importing them here keeps that out of other commands and out of the training times.
     from sklearn import linear_model, multioutput, neural_network, svm  # noqa: F401
 
     encoders: list[Encoder] = []
-    learners = [("RBF network", learner_of(recipe, lambda model: encoders.append(model.encoder)))]
+    learners = [("RBF network", make_learner(recipe, lambda model: encoders.append(model.encoder)))]
     svm_name = f"SVM (at most {_MAX_SVM_ROWS:,} rows)" if len(folds.dataset) > _MAX_SVM_ROWS else "SVM"
     baselines = {"single-layer perceptron": _fit_perceptron, "MLP": _fit_mlp, svm_name: _fit_svm}
     learners += [(name, _make_baseline_learner(fit, encoders, recipe.seed % 2**32)) for name, fit in baselines.items()]
-    return (yield from trying(folds, "model", learners))
+    return (yield from run_trials(folds, "model", learners))
 
 
 def _make_baseline_learner(fit: Fit, encoders: list[Encoder], seed: int) -> Learner:
@@ -63,7 +63,7 @@ def _make_baseline_learner(fit: Fit, encoders: list[Encoder], seed: int) -> Lear
 
     def learn(dataset: Dataset) -> Steps[Predictor]:
         encoder = next(fold_encoders)
-        y = dataset.truth
+        y = dataset.y_true
         if dataset.target.labels:
             if not np.ptp(y):
                 raise StudioError("The training rows of one fold are all of the same class.")

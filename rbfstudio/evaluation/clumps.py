@@ -6,8 +6,8 @@ one clump on both sides, which makes the score too optimistic.
 
 import numpy as np
 
-from rbfstudio.core.geometry import row_keys
-from rbfstudio.core.tiles import BLOCK, slices
+from rbfstudio.core.geometry import hash_rows
+from rbfstudio.core.tiles import BLOCK_CELLS, split_rows
 from rbfstudio.data.dataset import Dataset
 from rbfstudio.plugin.types import Array
 
@@ -56,14 +56,14 @@ def find_clumps(dataset: Dataset) -> Array | None:
     Clumps are sought first among rows with equal values in several columns, and then among rows that are close
     together. Exact copies of a row count as one row.
     """
-    _, first, copy_of = np.unique(row_keys(dataset.values), return_index=True, return_inverse=True)
+    _, first, copy_of = np.unique(hash_rows(dataset.values), return_index=True, return_inverse=True)
     is_numeric = np.array([field.kind == "number" for field in dataset.fields])
     if is_numeric.sum() < 2:
         return None
     first_rows = dataset.values[np.sort(first)[:_MAX_SEARCHED_ROWS]]
     shared = _find_shared_columns(first_rows, is_numeric)
     if shared is not None:
-        clumps = np.unique(row_keys(dataset.values[:, shared]), return_inverse=True)[1]
+        clumps = np.unique(hash_rows(dataset.values[:, shared]), return_inverse=True)[1]
         if _are_plausible_clumps(clumps[first]):
             return clumps
     if len(first) > _MAX_LINKED_ROWS:
@@ -79,7 +79,7 @@ def _are_plausible_clumps(clumps: Array) -> bool:
 
 
 def _count_distinct_rows(values: Array) -> int:
-    return len(np.unique(row_keys(values.reshape(len(values), -1))))
+    return len(np.unique(hash_rows(values.reshape(len(values), -1))))
 
 
 def _find_shared_columns(values: Array, is_numeric: Array) -> list[int] | None:
@@ -99,7 +99,7 @@ def _find_shared_columns(values: Array, is_numeric: Array) -> list[int] | None:
         if n_clumps <= min(_MAX_CLUMPS_PER_VALUE * max_distinct, _MAX_CLUMPS_PER_ROW * n_by_chance):
             return shared
         # A row's key is a sum over its cells, so a column is left out by a subtraction.
-        keys = [row_keys(values[:, [i]]) * np.uint64(2 * i + 1) for i in shared]
+        keys = [hash_rows(values[:, [i]]) * np.uint64(2 * i + 1) for i in shared]
         total = np.sum(keys, axis=0)
         n_clumps_without = [len(np.unique(total - key)) for key in keys]
         del shared[int(np.argmin(n_clumps_without))]
@@ -114,7 +114,7 @@ def _cluster_by_distance(values: Array) -> Array | None:
     x = np.column_stack(continuous)
     x = np.nan_to_num((x - np.nanmean(x, axis=0)) / np.nanstd(x, axis=0))
     probes = x[:_N_PROBES]
-    blocks = slices(len(probes), BLOCK // len(x))
+    blocks = split_rows(len(probes), BLOCK_CELLS // len(x))
     distances = np.vstack([_compute_neighbour_distances(probes[rows], x) for rows in blocks])
     distances = np.maximum(distances, _MIN_DISTANCE)
     jumps = distances[:, 1:] / distances[:, :-1]
@@ -149,7 +149,7 @@ def _link_within_radius(x: Array, radius: float) -> Array:
     from scipy.sparse import coo_array, csgraph  # SciPy is slow to load, and seldom needed.
 
     ends = np.empty((2, len(x)), np.intp)
-    for rows in slices(len(x), BLOCK // len(x)):
+    for rows in split_rows(len(x), BLOCK_CELLS // len(x)):
         near = _compute_squared_distances(x[rows], x) <= radius**2
         ends[:, rows] = near.argmax(axis=1), len(x) - 1 - near[:, ::-1].argmax(axis=1)
     links = coo_array((np.ones(ends.size), (np.tile(np.arange(len(x)), 2), ends.ravel())), shape=(len(x), len(x)))

@@ -7,11 +7,11 @@ from functools import partial
 
 import numpy as np
 
-from rbfstudio.core.stream import relay, within
+from rbfstudio.core.stream import map_steps, scale_progress
 from rbfstudio.data.dataset import Dataset
 from rbfstudio.errors import StudioError
 from rbfstudio.evaluation import importance
-from rbfstudio.evaluation.folds import Folds, divide
+from rbfstudio.evaluation.folds import Folds, make_folds
 from rbfstudio.evaluation.predictors import Learner, Predictor
 from rbfstudio.evaluation.score import Score
 from rbfstudio.evaluation.splits import Split
@@ -19,7 +19,7 @@ from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
-from rbfstudio.training.pipeline import training
+from rbfstudio.training.pipeline import train_stepwise
 
 _FOLD_COST = 0.8
 """For the progress bar: the time to train on one fold, relative to training on all the rows."""
@@ -28,45 +28,45 @@ _TRAINING_SHARE_WITH_TEST_FILE = 0.95
 """For the progress bar: a test file needs no more training, so scoring it is quick."""
 
 
-def scored_training(dataset: Dataset, recipe: Recipe, folds: Folds | None = None) -> Steps[tuple[Model, Score]]:
+def train_and_score(dataset: Dataset, recipe: Recipe, folds: Folds | None = None) -> Steps[tuple[Model, Score]]:
     """Train a model on all the rows, and score its recipe on `folds`, or else on the automatic split."""
-    folds = folds or divide(dataset, Split(), recipe.seed)
+    folds = folds or make_folds(dataset, Split(), recipe.seed)
     share = 1 / (1 + _FOLD_COST * _count_trainings(folds)) if folds.test is None else _TRAINING_SHARE_WITH_TEST_FILE
-    model = yield from within(0, share, training(dataset, recipe))
+    model = yield from scale_progress(0, share, train_stepwise(dataset, recipe))
     yield Step(model, "Trained on all the rows", share, stage="score")
     if not folds.n_tested:
-        score = score_of(model, dataset.values, dataset.truth, dataset.rows)
+        score = score_model(model, dataset.values, dataset.y_true, dataset.rows)
         return model, replace(score, on="training", repetitive=folds.repetitive, pure_error=folds.pure_error)
 
     def reuse_model(_: Dataset) -> Steps[Predictor]:
         yield Step(caption="Predicting")
         return partial(_predict, model)
 
-    learner = learner_of(recipe) if folds.test is None else reuse_model
-    return model, (yield from within(share, 1, compute_full_score(folds, learner)))
+    learner = make_learner(recipe) if folds.test is None else reuse_model
+    return model, (yield from scale_progress(share, 1, compute_full_score(folds, learner)))
 
 
 def compute_full_score(folds: Folds, learn: Learner) -> Steps[Score]:
     """Compute the held-out score, the inputs' importance and, if the rows form clumps, the score on new clumps."""
     share = folds.n_tested / max(1, _count_trainings(folds))
-    score = yield from within(0, share, score_held_out(folds, learn, with_importance=True))
+    score = yield from scale_progress(0, share, score_held_out(folds, learn, with_importance=True))
     if folds.by_clump is None:
         return score
-    steps = relay(
+    steps = map_steps(
         score_held_out(folds.by_clump, learn), lambda step: replace(step, caption=f"New clumps. {step.caption}")
     )
-    return replace(score, new_clumps=(yield from within(share, 1, steps)))
+    return replace(score, new_clumps=(yield from scale_progress(share, 1, steps)))
 
 
 def _count_trainings(folds: Folds) -> int:
     return folds.n_tested + (folds.by_clump.n_tested if folds.by_clump else 0)
 
 
-def learner_of(recipe: Recipe, on_trained: Callable[[Model], object] = lambda model: None) -> Learner:
+def make_learner(recipe: Recipe, on_trained: Callable[[Model], object] = lambda model: None) -> Learner:
     """Make a learner that trains with this recipe, and calls `on_trained` with each model."""
 
     def learn(dataset: Dataset) -> Steps[Predictor]:
-        model = yield from training(dataset, recipe)
+        model = yield from train_stepwise(dataset, recipe)
         on_trained(model)
         return partial(_predict, model)
 
@@ -87,7 +87,7 @@ def score_held_out(folds: Folds, learn: Learner, with_importance: bool = False) 
             return replace(step, value=None, caption=f"{label}. {step.caption}", stage="score")
 
         started_at = time.perf_counter()
-        predict = yield from within(fold / n_folds, (fold + 1) / n_folds, relay(learn(train), label_step))
+        predict = yield from scale_progress(fold / n_folds, (fold + 1) / n_folds, map_steps(learn(train), label_step))
         trained_at = time.perf_counter()
         y_pred, probabilities = predict(test.values)
         prediction_time += time.perf_counter() - trained_at
@@ -96,7 +96,7 @@ def score_held_out(folds: Folds, learn: Learner, with_importance: bool = False) 
         is_single_group = folds.test is None and not np.ptp(groups)
         # Leaving one row out of a balanced table makes its class the rarest, so that baseline would always be wrong.
         guess = dataset.baseline if is_single_group and dataset.target.labels else train.baseline
-        fold_results.append((test.rows, test.truth, y_pred, np.broadcast_to(guess, y_pred.shape), groups))
+        fold_results.append((test.rows, test.y_true, y_pred, np.broadcast_to(guess, y_pred.shape), groups))
         if probabilities is not None:
             fold_probabilities.append(probabilities)
         if with_importance and len(dataset.fields) <= importance.MAX_COLUMNS:
@@ -130,7 +130,7 @@ def score_held_out(folds: Folds, learn: Learner, with_importance: bool = False) 
     )
 
 
-def score_of(model: Model, values: Array, y_true: Array, rows: Array) -> Score:
+def score_model(model: Model, values: Array, y_true: Array, rows: Array) -> Score:
     """Score a trained model on the given rows.
 
     Parameters
@@ -149,7 +149,7 @@ def score_of(model: Model, values: Array, y_true: Array, rows: Array) -> Score:
 
 def _predict(model: Model, values: Array) -> tuple[Array, Array | None]:
     """Return the predicted numbers, or the predicted class indices with the classes' probabilities."""
-    outputs = model.respond(values)
+    outputs = model.compute_outputs_from_values(values)
     if not model.target.labels:
         return outputs, None
     return outputs.argmax(axis=1), model.network.probabilities(outputs).astype(np.float32)

@@ -5,7 +5,13 @@ import polars as pl
 
 from rbfstudio.data.dataset import Dataset
 from rbfstudio.data.fields import Field
-from rbfstudio.data.inference.column_names import BIRTH, CALENDAR, CLOCK, DATE_PARTS, suggests
+from rbfstudio.data.inference.column_names import (
+    BIRTH_PATTERN,
+    CALENDAR_PATTERN,
+    DATE_PARTS,
+    ELAPSED_TIME_PATTERN,
+    name_matches,
+)
 from rbfstudio.data.inference.subjects import identifies_subjects
 from rbfstudio.data.table import Column, Table
 from rbfstudio.plugin.types import Array
@@ -42,7 +48,7 @@ def find_subject_column(dataset: Dataset) -> tuple[str, Array] | None:
     """
     if (table := dataset.table) is None:
         return None
-    targets = [pl.Series(y_true) for y_true in dataset.truth.reshape(len(dataset), -1).T]
+    targets = [pl.Series(y_true) for y_true in dataset.y_true.reshape(len(dataset), -1).T]
     candidates = []
     for name in table.names("ignored"):
         cells = table.frame[name].gather(dataset.rows)
@@ -66,7 +72,7 @@ def find_drift_column(dataset: Dataset) -> tuple[str, Array] | None:
     for column in table.columns:
         if column.role != "target" and _may_be_time(column, len(dataset.fields)):
             cells = table.frame[column.name].gather(dataset.rows)
-            times = Field.of(column, cells).numbers(cells)
+            times = Field.from_column(column, cells).to_numbers(cells)
             if _is_time_axis(times, column.kind == "date"):
                 time_columns[column.name] = np.nan_to_num(times, nan=np.nanmin(times))
     parts = _find_date_parts(table)
@@ -91,16 +97,17 @@ def find_drift_column(dataset: Dataset) -> tuple[str, Array] | None:
 def _find_date_parts(table: Table) -> dict[str, int]:
     """Find the columns that hold a date's year, month and so on, each with the hours in its unit."""
     names = [column.name for column in table.columns if column.kind == "number" and column.role != "target"]
-    return {name: size for pattern, size in DATE_PARTS.items() for name in names if suggests(name, pattern)}
+    return {name: size for pattern, size in DATE_PARTS.items() for name in names if name_matches(name, pattern)}
 
 
 def _may_be_time(column: Column, n_inputs: int) -> bool:
     """Return whether a column's type and name suggest that it holds the time of each row."""
     if column.kind == "date":
-        return not suggests(column.name, BIRTH)
+        return not name_matches(column.name, BIRTH_PATTERN)
     # A `t` that is the only input is the axis of a curve, which is there to be interpolated.
     return column.kind == "number" and (
-        suggests(column.name, CALENDAR) or (suggests(column.name, CLOCK) and n_inputs > 1)
+        name_matches(column.name, CALENDAR_PATTERN)
+        or (name_matches(column.name, ELAPSED_TIME_PATTERN) and n_inputs > 1)
     )
 
 
@@ -139,9 +146,9 @@ def _compute_residuals(sample: Dataset, time_columns: set[str]) -> tuple[Array, 
     max_numbers = min(_MAX_INPUTS, len(sample) // _MIN_ROWS_PER_TERM)
     numbers = [column for field, column in inputs if not field.levels][:max_numbers]
     if sample.target.labels:
-        targets = [sample.truth == label for label in np.argsort(-np.bincount(sample.truth))[:_MAX_CLASSES]]
+        targets = [sample.y_true == label for label in np.argsort(-np.bincount(sample.y_true))[:_MAX_CLASSES]]
     else:
-        targets = list(sample.truth.T)
+        targets = list(sample.y_true.T)
     # Ranks make the test robust to outliers, and remove any monotone effect of a single input.
     ranks = np.column_stack(
         [

@@ -6,16 +6,16 @@ from dataclasses import dataclass, field, fields
 import numpy as np
 
 from rbfstudio.data.dataset import Dataset
-from rbfstudio.data.fields import figure
+from rbfstudio.data.fields import format_number
 from rbfstudio.errors import quoted
-from rbfstudio.evaluation.cross_validation import score_of, scored_training
-from rbfstudio.evaluation.diagnostics import activity, find_leaks
+from rbfstudio.evaluation.cross_validation import score_model, train_and_score
+from rbfstudio.evaluation.diagnostics import find_leaks, measure_unit_activity
 from rbfstudio.evaluation.folds import Folds
 from rbfstudio.evaluation.metrics import row_losses, standard_error
 from rbfstudio.evaluation.score import Score
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.plugin.parameters import write
+from rbfstudio.plugin.parameters import format_value
 from rbfstudio.plugin.step import Steps
 from rbfstudio.training.presets import PRESETS
 
@@ -70,7 +70,8 @@ class Diagnosis:
     def advice(self) -> str:
         """The fix as a sentence, with the settings that it changes."""
         changes = (
-            f"{name} unset" if value is None else f"{name}={write(value)}" for name, value in self.settings.items()
+            f"{name} unset" if value is None else f"{name}={format_value(value)}"
+            for name, value in self.settings.items()
         )
         return f"{self.fix}: {', '.join(changes)}." if self.settings else f"{self.fix}."
 
@@ -78,7 +79,7 @@ class Diagnosis:
         return f"{self.finding} {self.advice}"
 
 
-def diagnosed_training(folds: Folds, recipe: Recipe) -> Steps[tuple[Model, Score, tuple[Diagnosis, ...]]]:
+def train_and_diagnose(folds: Folds, recipe: Recipe) -> Steps[tuple[Model, Score, tuple[Diagnosis, ...]]]:
     """Train, score and diagnose a recipe.
 
     Returns
@@ -86,7 +87,7 @@ def diagnosed_training(folds: Folds, recipe: Recipe) -> Steps[tuple[Model, Score
     The model trained on all the rows, the recipe's score on `folds`, and the diagnoses, with causes before effects.
     """
     dataset = folds.dataset
-    model, score = yield from scored_training(dataset, recipe, folds)
+    model, score = yield from train_and_score(dataset, recipe, folds)
     n_rows = max(_MIN_SAMPLE_ROWS, _SAMPLE_ROWS_PER_UNIT * model.network.units)
     sample = dataset.take(np.random.default_rng(0).permutation(len(dataset))[:n_rows])
     diagnoses = (
@@ -115,7 +116,7 @@ def _diagnose_units(model: Model, sample: Dataset, recipe: Recipe) -> Iterator[D
     n_units = model.network.units
     if not n_units:
         return
-    usage = activity(model.network, model.encoder.encode(sample.values))
+    usage = measure_unit_activity(model.network, model.encoder.encode(sample.values))
     # Widths that validation chose are not questioned, however they look.
     has_fixed_widths = recipe.widths or recipe.spread or PRESETS[recipe.preset].widths
     width_changes = {}
@@ -156,7 +157,7 @@ def _diagnose_score(model: Model, score: Score, sample: Dataset, recipe: Recipe)
     baseline_losses = row_losses(score.truth, score.guessed)
     held_out_loss = held_out_losses.mean(axis=0)
     baseline_loss = baseline_losses.mean(axis=0)
-    training_score = score_of(model, sample.values, sample.truth, sample.rows)
+    training_score = score_model(model, sample.values, sample.y_true, sample.rows)
     training_loss = row_losses(training_score.truth, training_score.predicted).mean(axis=0)
 
     overfits = (
@@ -169,14 +170,16 @@ def _diagnose_score(model: Model, score: Score, sample: Dataset, recipe: Recipe)
         if model.target.labels:
             fit = f"{training_score.accuracy:.1%} correct"
         else:
-            fit = f"RMSE {', '.join(map(figure, np.ravel(training_score.rmse)))}"
+            fit = f"RMSE {', '.join(map(format_number, np.ravel(training_score.rmse)))}"
         finding = f"The network overfits: {fit} on the rows that it learned from, but {score.headline} on others."
         yield Diagnosis("overfitting", finding, "Let validation choose how closely to fit", changes)
 
     gain_error = standard_error(baseline_losses - held_out_losses, score.groups)
     chance_gain = np.minimum(_CHANCE_STANDARD_ERRORS * gain_error, _MAX_CHANCE_SHARE * baseline_loss)
     if (baseline_loss - held_out_loss <= chance_gain).all():
-        finding = f"The network is no better than the baseline, beyond chance: {score.headline} ({score.comparison})."
+        finding = (
+            f"The network is no better than the baseline, beyond chance: {score.headline} ({score.baseline_text})."
+        )
         unset = dict.fromkeys(f.name for f in fields(Recipe) if f.name not in ("task", "seed", "effort", "balanced"))
         if changes := _select_changes(recipe, **(unset | {"preset": "auto"})):
             yield Diagnosis("baseline", finding, "Leave every choice to auto", changes)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rbfstudio.core.geometry import row_keys
+from rbfstudio.core.geometry import hash_rows
 from rbfstudio.core.network import Network
-from rbfstudio.core.tiles import BLOCK, slices
+from rbfstudio.core.tiles import BLOCK_CELLS, split_rows
 from rbfstudio.data.dataset import Dataset
 from rbfstudio.plugin.types import Array
 
@@ -48,7 +48,7 @@ class UnitActivity:
         The range of a unit's activation over the rows, as a share of its maximum. This is the median over the units.
     n_idle
         The number of units that no row activates.
-    useful
+    useful_units
         The indices of the units that some row activates, and that have a noticeable effect on an output.
     cancellation
         The total size of the terms in an output's sum, relative to the target's standard deviation.
@@ -57,11 +57,11 @@ class UnitActivity:
     uncovered_share: float
     variation: float
     n_idle: int
-    useful: Array
+    useful_units: Array
     cancellation: float
 
 
-def activity(network: Network, x: Array) -> UnitActivity:
+def measure_unit_activity(network: Network, x: Array) -> UnitActivity:
     """Measure how the hidden units respond to the encoded rows `x`."""
     peak, far = abs(network.hidden.basis.at(np.array([0.0, _FAR_RADIUS])))
     # With a global basis, or with normalised activations, even a distant row activates some unit.
@@ -70,7 +70,7 @@ def activity(network: Network, x: Array) -> UnitActivity:
     high = np.zeros(network.units)
     totals = np.zeros(network.units)
     n_uncovered = 0
-    for rows in slices(len(x), BLOCK // network.units):
+    for rows in split_rows(len(x), BLOCK_CELLS // network.units):
         phi = abs(network.hidden.activations(x[rows]))
         low = np.minimum(low, phi.min(axis=0))
         high = np.maximum(high, phi.max(axis=0))
@@ -78,13 +78,13 @@ def activity(network: Network, x: Array) -> UnitActivity:
         is_covered = ((phi > _ACTIVE_LEVEL * peak) & (phi < _OWN_ROW_LEVEL * peak)).any(axis=1)
         n_uncovered += int((~is_covered).sum())
     variation = float(np.median(1 - low / np.maximum(high, 1e-300)))
-    weights = abs(network.weights) / np.where(network.spread > 0, network.spread, np.inf)
+    weights = abs(network.weights) / np.where(network.target_std > 0, network.target_std, np.inf)
     is_idle = (high < _IDLE_LEVEL * peak) & is_local
     return UnitActivity(
         uncovered_share=n_uncovered / len(x) if is_local and variation > _MIN_VARIATION else 0,
         variation=variation,
         n_idle=int(is_idle.sum()),
-        useful=np.flatnonzero(~is_idle & (high * weights.max(axis=1) >= _MIN_USEFUL_EFFECT)),
+        useful_units=np.flatnonzero(~is_idle & (high * weights.max(axis=1) >= _MIN_USEFUL_EFFECT)),
         cancellation=float((totals @ weights).max() / len(x)),
     )
 
@@ -93,12 +93,12 @@ def find_leaks(sample: Dataset) -> list[str]:
     """Name the inputs that leak a target: rows that are neighbours in the input have almost the same target."""
     sample = sample.take(np.arange(min(len(sample), _MAX_LEAK_ROWS)))
     # Copies of a row would be neighbours in every column.
-    sample = sample.take(np.sort(np.unique(row_keys(sample.values), return_index=True)[1]))
+    sample = sample.take(np.sort(np.unique(hash_rows(sample.values), return_index=True)[1]))
     if len(sample) < _MIN_LEAK_ROWS or len(sample.fields) < 2:
         return []
     is_classification = bool(sample.target.labels)
     names = []
-    targets = [sample.truth] if is_classification else [np.searchsorted(np.sort(y), y) for y in sample.truth.T]
+    targets = [sample.y_true] if is_classification else [np.searchsorted(np.sort(y), y) for y in sample.y_true.T]
     for field, column in zip(sample.fields, sample.values.T, strict=True):
         order = np.argsort(column, kind="stable")
         if field.levels:

@@ -7,18 +7,18 @@ from fractions import Fraction
 
 import numpy as np
 
-from rbfstudio.core.geometry import row_keys
+from rbfstudio.core.geometry import hash_rows
 from rbfstudio.data.dataset import Dataset
-from rbfstudio.data.fields import Field, values_of
+from rbfstudio.data.fields import Field, extract_values
 from rbfstudio.data.forks import fork_safe
 from rbfstudio.data.notes import Note
 from rbfstudio.data.table import Table
-from rbfstudio.errors import StudioError, counted, listening
+from rbfstudio.errors import StudioError, collecting_warnings, counted
 from rbfstudio.evaluation.clumps import find_clumps
 from rbfstudio.evaluation.dependence import find_drift_column, find_subject_column
 from rbfstudio.evaluation.pure_error import compute_pure_error
-from rbfstudio.evaluation.splits import FOLDS, SHARE, Split
-from rbfstudio.evaluation.true_values import known_truth
+from rbfstudio.evaluation.splits import DEFAULT_FOLDS, DEFAULT_HOLD_OUT, Split
+from rbfstudio.evaluation.true_values import read_y_true
 from rbfstudio.plugin.types import Array
 from rbfstudio.training.repeats import Repeats
 
@@ -99,7 +99,7 @@ class Folds:
 
 
 @fork_safe
-def divide(dataset: Dataset, split: Split, seed: int, thorough: bool = False) -> Folds:
+def make_folds(dataset: Dataset, split: Split, seed: int, thorough: bool = False) -> Folds:
     """Assign the rows to folds. Rows with the same inputs normally stay together.
 
     Parameters
@@ -127,7 +127,7 @@ def divide(dataset: Dataset, split: Split, seed: int, thorough: bool = False) ->
         if split.folds:
             shares = np.arange(1, split.folds + 1) / (split.folds + 1)
         else:
-            shares = np.array([1 - (split.hold_out or SHARE)])
+            shares = np.array([1 - (split.hold_out or DEFAULT_HOLD_OUT)])
         folds = _split_by_time(folds, name, times, shares)
     elif split.group:
         groups = _merge_linked_groups(
@@ -159,14 +159,18 @@ def _split_automatically(folds: Folds, single_hold_out: bool, seed: int) -> Fold
     dataset, n_distinct = folds.dataset, int(folds.groups.max()) + 1
     if drift := find_drift_column(dataset):
         # The later half is tested in several blocks, because one block of a short series may be easy or hard by luck.
-        shares = np.array([1 - SHARE]) if single_hold_out else 0.5 + np.arange(FOLDS) / (2 * FOLDS)
+        shares = (
+            np.array([1 - DEFAULT_HOLD_OUT])
+            if single_hold_out
+            else 0.5 + np.arange(DEFAULT_FOLDS) / (2 * DEFAULT_FOLDS)
+        )
         for later in (_split_by_time(folds, *drift, shares), _split_by_time(folds, *drift, shares[-1:])):
             if _has_enough_rows(later):
                 return replace(later, how=f"The target drifts in time. {later.how}")
     if n_distinct < _MIN_ROWS_FOR_FOLDS or len(dataset) <= _MAX_LEAVE_ONE_OUT_ROWS:
         repeats = ", with its repeats" if n_distinct < len(dataset) else ""
         return replace(folds, fold=folds.groups, n_tested=n_distinct, how=f"Each row was left out in turn{repeats}")
-    stratified = _split_stratified(folds, FOLDS, SHARE if single_hold_out else None, seed)
+    stratified = _split_stratified(folds, DEFAULT_FOLDS, DEFAULT_HOLD_OUT if single_hold_out else None, seed)
     clumps = find_clumps(dataset)
     if clumps is None:
         return stratified
@@ -182,13 +186,13 @@ def _split_by_group(
     folds: Folds, groups: Array, n_folds: int | None, share: float | None, seed: int, where: str
 ) -> Folds:
     """Make a stratified split that keeps each of these groups whole."""
-    n_folds = min(n_folds or FOLDS, int(groups.max()) + 1)
+    n_folds = min(n_folds or DEFAULT_FOLDS, int(groups.max()) + 1)
     return replace(_split_stratified(replace(folds, groups=groups), n_folds, share, seed), where=where)
 
 
 def _choose_group_share(groups: Array, single_hold_out: bool) -> float | None:
     """Return the share of the groups to hold out, or None if they need k-fold cross-validation."""
-    return SHARE if single_hold_out and groups.max() + 1 >= _MIN_GROUPS_FOR_ONE_FOLD else None
+    return DEFAULT_HOLD_OUT if single_hold_out and groups.max() + 1 >= _MIN_GROUPS_FOR_ONE_FOLD else None
 
 
 def _has_enough_rows(folds: Folds) -> bool:
@@ -203,10 +207,13 @@ def _has_enough_rows(folds: Folds) -> bool:
 
 def _group_repeated_rows(dataset: Dataset) -> Array:
     """Return a group number for each row, shared by rows that must stay together because their inputs are equal."""
-    repeats = Repeats.of(dataset)
+    repeats = Repeats.from_dataset(dataset)
     n_rows = len(dataset)
-    is_split_up = repeats.mixed & (repeats.sizes >= _MANY_REPEATS)
-    if repeats.sizes.mean() >= _MIN_MEAN_REPEATS and repeats.sizes[repeats.mixed].sum() > _MIN_MIXED_SHARE * n_rows:
+    is_split_up = repeats.has_mixed_targets & (repeats.sizes >= _MANY_REPEATS)
+    if (
+        repeats.sizes.mean() >= _MIN_MEAN_REPEATS
+        and repeats.sizes[repeats.has_mixed_targets].sum() > _MIN_MIXED_SHARE * n_rows
+    ):
         is_split_up[:] = True
     if len(repeats.sizes) >= _MIN_ROWS_FOR_FOLDS:
         is_split_up |= repeats.sizes > max(_MANY_REPEATS, n_rows / _MIN_GROUPS_PER_TABLE)
@@ -226,7 +233,7 @@ def _split_stratified(folds: Folds, n_folds: int, share: float | None, seed: int
     _, first_rows, sizes = np.unique(folds.groups, return_index=True, return_counts=True)
     n_groups = len(first_rows)
     rng = np.random.default_rng(seed)
-    target = dataset.truth.reshape(len(dataset), -1)[first_rows, 0]
+    target = dataset.y_true.reshape(len(dataset), -1)[first_rows, 0]
     order = np.lexsort((rng.random(n_groups), target, -np.log2(sizes).astype(int)))
     rounds = np.tile(np.arange(n_bins), (math.ceil(n_groups / n_bins), 1))
     if not dataset.target.labels:
@@ -261,7 +268,7 @@ def _split_by_time(folds: Folds, name: str | None, times: Array, shares: Array) 
     dataset, n_blocks = folds.dataset, len(shares)
     if not folds.repetitive:
         # A copy of an earlier row, target and all, tells nothing of the future, and would be too easy to predict.
-        copies = np.unique(row_keys(np.column_stack([dataset.values, dataset.truth])), return_inverse=True)[1]
+        copies = np.unique(hash_rows(np.column_stack([dataset.values, dataset.y_true])), return_inverse=True)[1]
         earliest = np.full(len(times), np.inf)
         np.minimum.at(earliest, copies, times)
         times = earliest[copies]
@@ -281,7 +288,7 @@ def _read_split_column(dataset: Dataset, name: str, ordered: bool = False) -> Ar
     if ordered and column.kind not in ("number", "date"):
         raise StudioError(f"'{column.name}' holds neither dates nor numbers, so it cannot put the rows in order.")
     cells = table.frame[column.name][dataset.rows]
-    values = Field.of(column, cells).numbers(cells)
+    values = Field.from_column(column, cells).to_numbers(cells)
     if ordered and np.isnan(values).any():
         row = dataset.rows[np.isnan(values).argmax()] + 1
         raise StudioError(f"Cannot put the rows in order by '{column.name}': it has a missing value in row {row}.")
@@ -291,14 +298,14 @@ def _read_split_column(dataset: Dataset, name: str, ordered: bool = False) -> Ar
 def _use_test_table(folds: Folds, table: Table) -> Folds:
     """Make a split that trains on all the rows, and tests on another table."""
     dataset = folds.dataset
-    with listening() as warnings:
-        rows, y_true = known_truth(table, dataset.target)
-        values = values_of(table, dataset.fields)[rows]
+    with collecting_warnings() as warnings:
+        rows, y_true = read_y_true(table, dataset.target)
+        values = extract_values(table, dataset.fields)[rows]
     # The score goes into reports, so each note takes its public form.
     warnings = [note.public if isinstance(note, Note) else note for note in warnings]
-    n_copies = int(np.isin(row_keys(values), row_keys(dataset.values)).sum())
+    n_copies = int(np.isin(hash_rows(values), hash_rows(dataset.values)).sum())
     if n_copies:
         warnings.append(f"{n_copies:,} of the test rows have the same inputs as a training row.")
     summary = f"The network was trained on the table, and tested on {counted(len(rows), 'other row')}."
-    test = replace(dataset, values=values, truth=y_true, rows=rows)
+    test = replace(dataset, values=values, y_true=y_true, rows=rows)
     return replace(folds, n_tested=1, where=table.name, how=" ".join([summary, *warnings]), test=test)

@@ -38,7 +38,7 @@ def compute_shuffled_losses(predict: Predictor, test: Dataset, n_folds: int, don
         columns = np.arange(first, min(first + batch_size, n_inputs))
         is_shuffled = columns[:, None, None] == np.arange(n_inputs)
         y_pred, _ = predict(np.where(is_shuffled, replacements, sample.values).reshape(-1, n_inputs))
-        means += [row_losses(sample.truth, part).mean(axis=0) for part in np.split(y_pred, len(columns))]
+        means += [row_losses(sample.y_true, part).mean(axis=0) for part in np.split(y_pred, len(columns))]
     return np.array(means)
 
 

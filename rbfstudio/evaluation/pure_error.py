@@ -17,10 +17,10 @@ def compute_pure_error(dataset: Dataset) -> Array | None:
     """
     if dataset.target.labels or len(dataset) > _MAX_ROWS:
         return None
-    repeats = Repeats.of(dataset)
-    if not repeats.mixed.any():
+    repeats = Repeats.from_dataset(dataset)
+    if not repeats.has_mixed_targets.any():
         return None
-    means = np.column_stack([np.bincount(repeats.group, column) / repeats.sizes for column in dataset.truth.T])
-    sum_of_squares = np.square(dataset.truth - means[repeats.group]).sum(axis=0)
+    means = np.column_stack([np.bincount(repeats.group, column) / repeats.sizes for column in dataset.y_true.T])
+    sum_of_squares = np.square(dataset.y_true - means[repeats.group]).sum(axis=0)
     degrees_of_freedom = len(dataset) - len(repeats.sizes)
     return np.asarray(np.sqrt(sum_of_squares / degrees_of_freedom))

@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from rbfstudio.data.fields import figure
+from rbfstudio.data.fields import format_number
 from rbfstudio.data.targets import Target
-from rbfstudio.errors import StudioError, counted, unknown
+from rbfstudio.errors import StudioError, counted, unknown_name_error
 from rbfstudio.evaluation import metrics
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.choices import Task
@@ -77,7 +77,7 @@ class Score:
     new_clumps: "Score | None" = None
 
     @property
-    def large(self) -> bool:
+    def is_large(self) -> bool:
         """Whether computing its curves causes a noticeable delay."""
         return len(self.rows) * len(self.target.outputs) > _MAX_QUICK_OUTPUTS
 
@@ -147,7 +147,7 @@ class Score:
         """Compute the ROC curve of one class against the rest, as (false, true) positive rates."""
         self._require_task("classification")
         if label not in self.target.labels:
-            raise unknown("class", label, self.target.outputs)
+            raise unknown_name_error("class", label, self.target.outputs)
         index = self.target.labels.index(label)
         if self.probabilities is None:
             return np.empty((0, 2))
@@ -176,9 +176,9 @@ class Score:
         if self.target.labels:
             error_text = f" ± {self.spread:.1%}" if show_error else ""
             return f"{self.accuracy:.1%}{error_text} correct"
-        texts = [figure(value) for value in np.atleast_1d(self.rmse)]
+        texts = [format_number(value) for value in np.atleast_1d(self.rmse)]
         if show_error:
-            errors = [figure(float(f"{error:.2g}")) for error in np.ravel(self.spread)]
+            errors = [format_number(float(f"{error:.2g}")) for error in np.ravel(self.spread)]
             texts = [f"{text} ± {error}" for text, error in zip(texts, errors, strict=True)]
         return f"RMSE {self._join_by_target(texts)}"
 
@@ -199,15 +199,15 @@ class Score:
         return counted(len(self.rows), "row")
 
     @property
-    def comparison(self) -> str:
+    def baseline_text(self) -> str:
         """The baseline as text, with the pure error if there is one."""
         if self.target.labels:
             return f"always guessing the commonest: {self.baseline:.1%}"
-        text = f"always guessing the mean: {self._join_by_target([figure(value) for value in np.ravel(self.baseline)])}"
+        baselines = [format_number(value) for value in np.ravel(self.baseline)]
+        text = f"always guessing the mean: {self._join_by_target(baselines)}"
         if self.pure_error is not None:
-            text += (
-                f"; pure error of repeated runs: {self._join_by_target([figure(value) for value in self.pure_error])}"
-            )
+            pure_errors = [format_number(value) for value in self.pure_error]
+            text += f"; pure error of repeated runs: {self._join_by_target(pure_errors)}"
         return text
 
     @property
@@ -223,7 +223,7 @@ class Score:
         return f"{text} ± is one standard error.".strip()
 
     def __str__(self) -> str:
-        return f"{self.verdict} ({self.comparison})"
+        return f"{self.verdict} ({self.baseline_text})"
 
     def __repr__(self) -> str:
         return f"<Score {self}>"
@@ -239,7 +239,7 @@ class Score:
             lines = zip(self.target.outputs, _format_cells(self.confusion.sum(axis=1), ","), *columns, strict=True)
             return [("class", "rows", "precision", "recall", "AUC"), *lines]
         values = np.column_stack([self.rmse, self.mae, self.r2, self.baseline])
-        body = ((name, *map(figure, line)) for name, line in zip(self.target.names, values, strict=True))
+        body = ((name, *map(format_number, line)) for name, line in zip(self.target.names, values, strict=True))
         return [("target", "RMSE", "MAE", "R²", "baseline RMSE"), *body]
 
     def summary(self) -> dict[str, Any]:

@@ -9,8 +9,8 @@ from rbfstudio.data.inference.roles import with_group
 from rbfstudio.data.table import Table
 from rbfstudio.errors import StudioError, counted
 
-FOLDS = 5
-SHARE = 0.2
+DEFAULT_FOLDS = 5
+DEFAULT_HOLD_OUT = 0.2
 """The number of folds, and the share of the rows in a single hold-out, unless the user chooses another."""
 
 SPLIT_SETTINGS = ("folds", "hold_out", "time", "group")
@@ -59,7 +59,7 @@ class Split:
         """Return the settings that are set, other than a test file."""
         return {name: value for name in SPLIT_SETTINGS if (value := getattr(self, name))}
 
-    def but(self, changes: Mapping[str, Any]) -> "Split":
+    def with_changes(self, changes: Mapping[str, Any]) -> "Split":
         """Return this split with `changes`, and without the settings that they conflict with."""
         conflicts = {"folds": "hold_out", "hold_out": "folds", "time": "group", "group": "time"}
         kept = {name: value for name, value in self.settings().items() if conflicts[name] not in changes}

@@ -7,15 +7,15 @@ from typing import Any, get_args
 
 import numpy as np
 
-from rbfstudio.errors import StudioError, unknown
-from rbfstudio.evaluation.cross_validation import learner_of
+from rbfstudio.errors import StudioError, unknown_name_error
+from rbfstudio.evaluation.cross_validation import make_learner
 from rbfstudio.evaluation.folds import Folds
-from rbfstudio.evaluation.trials import Trials, trying
+from rbfstudio.evaluation.trials import Trials, run_trials
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.choices import Scale, Tail, Task
 from rbfstudio.plugin.discovery import current_registry
-from rbfstudio.plugin.method import NOUNS, Kind, Method, Plugin
-from rbfstudio.plugin.parameters import Parameter, write
+from rbfstudio.plugin.method import KIND_NAMES, Kind, Method, Plugin
+from rbfstudio.plugin.parameters import Parameter, format_value
 from rbfstudio.plugin.step import Steps
 from rbfstudio.training.presets import PRESETS
 
@@ -32,7 +32,7 @@ _SUGGESTED_VALUES: dict[str, Iterable[object]] = {
 }
 
 
-def sweeping(folds: Folds, recipe: Recipe, setting: str, values: Iterable[object]) -> Steps[Trials]:
+def run_sweep(folds: Folds, recipe: Recipe, setting: str, values: Iterable[object]) -> Steps[Trials]:
     """Score the recipe with each value of one setting. Invalid values raise at once, before any training.
 
     Parameters
@@ -53,36 +53,36 @@ def sweeping(folds: Folds, recipe: Recipe, setting: str, values: Iterable[object
     if setting == "preset":
         # "auto" leaves any other setting unset, but it is also the name of a preset.
         parsed = [value or "auto" for value in parsed]
-    learners = {value: learner_of(varied(recipe, setting, value)) for value in parsed}
+    learners = {value: make_learner(vary_recipe(recipe, setting, value)) for value in parsed}
     # A quadratic tail is among the suggested values, but it is refused on very wide tables.
     optional = ("quadratic",) if setting == "tail" and len(learners) > 1 else ()
-    return trying(folds, setting, list(learners.items()), optional)
+    return run_trials(folds, setting, list(learners.items()), optional)
 
 
-def varied(recipe: Recipe, setting: str, value: object) -> Recipe:
+def vary_recipe(recipe: Recipe, setting: str, value: object) -> Recipe:
     """Return the recipe with one setting, or one `kind.parameter` of a method, changed to `value`."""
     name, _, parameter = setting.partition(".")
     name = name.replace("-", "_")
-    kind = next((kind for kind in NOUNS if kind == name), None)
+    kind = next((kind for kind in KIND_NAMES if kind == name), None)
     if name not in _SETTINGS or (parameter and not kind):
-        raise unknown("setting to sweep", setting, _SETTINGS)
+        raise unknown_name_error("setting to sweep", setting, _SETTINGS)
     if kind and parameter:
         method = _find_method(recipe, kind)
         if not method:
-            raise StudioError(f"Choose a {NOUNS[kind]} first, and then its '{parameter}' can be swept.")
-        value = str(method.plugin.using({**method.values, parameter: value}))
+            raise StudioError(f"Choose a {KIND_NAMES[kind]} first, and then its '{parameter}' can be swept.")
+        value = str(method.plugin.with_settings({**method.values, parameter: value}))
     elif kind and isinstance(value, str):
         # Looking the method up now reports a mistyped name before the other values are trained.
         current_registry().method(kind, value)
-    return Recipe.of(recipe.settings() | {name: value})
+    return Recipe.from_settings(recipe.settings() | {name: value})
 
 
-def sweepable(recipe: Recipe, task: Task) -> dict[str, str]:
+def suggest_sweeps(recipe: Recipe, task: Task) -> dict[str, str]:
     """Return each setting that can be swept, with suggested values separated by spaces."""
     suggestions = {
         name: _SUGGESTED_VALUES.get(name, ()) for name in sorted(_SETTINGS, key=lambda name: name != "units")
     }
-    for kind in NOUNS:
+    for kind in KIND_NAMES:
         if not suggestions[kind]:
             plugins = current_registry().of_kind(kind)
             suggestions[kind] = [plugin.name for plugin in plugins if plugin.task in (None, task)]
@@ -90,7 +90,7 @@ def sweepable(recipe: Recipe, task: Task) -> dict[str, str]:
             if method := _find_method(recipe, kind):
                 for parameter in method.plugin.parameters:
                     suggestions[f"{kind}.{parameter.name}"] = _suggest_parameter_values(parameter)
-    return {name: " ".join(map(write, values)) for name, values in suggestions.items()}
+    return {name: " ".join(map(format_value, values)) for name, values in suggestions.items()}
 
 
 def _find_method(recipe: Recipe, kind: Kind) -> Method | None:

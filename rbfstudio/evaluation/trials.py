@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from rbfstudio.core.stream import relay, within
+from rbfstudio.core.stream import map_steps, scale_progress
 from rbfstudio.errors import StudioError
 from rbfstudio.evaluation.cross_validation import score_held_out
 from rbfstudio.evaluation.folds import Folds
 from rbfstudio.evaluation.predictors import Learner
 from rbfstudio.evaluation.score import Score
 from rbfstudio.plugin.discovery import current_registry
-from rbfstudio.plugin.parameters import write
+from rbfstudio.plugin.parameters import format_value
 from rbfstudio.plugin.step import Step, Steps
 
 
@@ -43,11 +43,11 @@ class Trials:
     @property
     def conclusion(self) -> str:
         """The best value, the baseline and any skipped values, as text."""
-        text = f"Best: {write(self.best)}. Baseline, {self.scores[self.best].comparison}."
+        text = f"Best: {format_value(self.best)}. Baseline, {self.scores[self.best].baseline_text}."
         return " ".join([text, *self.skipped])
 
     @property
-    def places(self) -> dict[Any, int]:
+    def ranks(self) -> dict[Any, int]:
         """Each value's rank, from 1 for the least error, and in that order. Equal errors share a rank."""
         errors = {value: _compute_ranking_error(score) for value, score in self.scores.items()}
         ordered = sorted(errors, key=errors.__getitem__)
@@ -57,7 +57,7 @@ class Trials:
         """Return a table as text: a heading, then each value's score and times."""
         lines = [
             (
-                write(value),
+                format_value(value),
                 score.headline,
                 _format_duration(score.training_time),
                 _format_duration(score.prediction_time),
@@ -79,10 +79,10 @@ class Trials:
         ]
 
     def __repr__(self) -> str:
-        return in_columns(self.details())
+        return format_columns(self.details())
 
 
-def trying(
+def run_trials(
     folds: Folds, varied: str, learners: Sequence[tuple[Any, Learner]], optional: Container[Any] = ()
 ) -> Steps[Trials]:
     """Score each learner in turn, with the plugins as they are now.
@@ -100,7 +100,7 @@ def trying(
     -------
     A stream of steps that returns the trials. After each learner, a step holds the trials so far.
     """
-    return current_registry().keep(_score_each(folds, varied, learners, optional))
+    return current_registry().run_pinned(_score_each(folds, varied, learners, optional))
 
 
 def _score_each(
@@ -109,15 +109,15 @@ def _score_each(
     scores: dict[Any, Score] = {}
     skipped = []
     for i, (value, learn) in enumerate(learners):
-        name = f"{varied} {write(value)}"
+        name = f"{varied} {format_value(value)}"
 
         def label_step(step: Step, name: str = name) -> Step:
             return replace(step, caption=f"Trying {name}. {step.caption}")
 
         progress = (i + 1) / len(learners)
         try:
-            scores[value] = yield from within(
-                i / len(learners), progress, relay(score_held_out(folds, learn), label_step)
+            scores[value] = yield from scale_progress(
+                i / len(learners), progress, map_steps(score_held_out(folds, learn), label_step)
             )
         except StudioError as error:
             if value not in optional:
@@ -146,7 +146,7 @@ def _format_duration(seconds: float) -> str:
     return f"{rounded:g} {unit}"
 
 
-def in_columns(rows: Sequence[Sequence[object]], indent: str = "") -> str:
+def format_columns(rows: Sequence[Sequence[object]], indent: str = "") -> str:
     """Format rows of cells as text in left-aligned columns."""
     widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
     lines = ("  ".join(str(cell).ljust(width) for cell, width in zip(row, widths, strict=True)) for row in rows)

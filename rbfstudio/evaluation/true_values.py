@@ -3,16 +3,16 @@
 import numpy as np
 import polars as pl
 
-from rbfstudio.data.fields import refuse_infinity, values_of
-from rbfstudio.data.inference.missing_codes import blank_codes, codes_note, find_codes
-from rbfstudio.data.ranges import extremes
+from rbfstudio.data.fields import check_no_infinity, extract_values
+from rbfstudio.data.inference.missing_codes import find_missing_codes, make_missing_codes_note, replace_codes_with_nan
+from rbfstudio.data.ranges import compute_min_max
 from rbfstudio.data.table import Table
 from rbfstudio.data.targets import Target
 from rbfstudio.errors import StudioError, counted, quoted, warn
 from rbfstudio.plugin.types import Array
 
 
-def known_truth(table: Table, target: Target) -> tuple[Array, Array]:
+def read_y_true(table: Table, target: Target) -> tuple[Array, Array]:
     """Read the target's values from a table. Rows with a missing target are left out, with a warning.
 
     Returns
@@ -22,15 +22,15 @@ def known_truth(table: Table, target: Target) -> tuple[Array, Array]:
     y_true
         Their numbers, (rows, targets), or their class indices, (rows,). A class that `target` lacks is −1.
     """
-    y_true = values_of(table, target.fields)
-    refuse_infinity(y_true, target.names)
+    y_true = extract_values(table, target.fields)
+    check_no_infinity(y_true, target.names)
     if not target.labels:
         y_true = _blank_new_missing_codes(y_true, target)
     known = ~np.isnan(y_true).any(axis=1)
     if target.labels:
         # A class that the model has never seen counts as a wrong prediction, not as a missing value.
         cells = table.frame[table.column(target.names[0]).name]
-        known |= target.fields[0].unplaced(cells, pl.Series(np.isnan(y_true[:, 0]))).to_numpy()
+        known |= target.fields[0].is_unrecognised(cells, pl.Series(np.isnan(y_true[:, 0]))).to_numpy()
         y_true = np.nan_to_num(y_true[:, 0], nan=-1).astype(np.intp)
     if not known.any():
         raise StudioError(f"No row has a value for {quoted(target.names)}, so there is nothing to score.")
@@ -42,11 +42,11 @@ def known_truth(table: Table, target: Target) -> tuple[Array, Array]:
 def _blank_new_missing_codes(y_true: Array, target: Target) -> Array:
     """Replace missing-value codes, such as −999, by NaN. These rows may use codes that the training rows did not."""
     if len(y_true):
-        low, high = extremes(y_true)
+        low, high = compute_min_max(y_true)
     else:
         low = high = np.zeros(len(target.names))
     searched = [i for i, field in enumerate(target.fields) if "missing-codes" not in field.column_format.literal]
-    codes = find_codes(((i, low[i], high[i]) for i in searched), lambda i: y_true[:, i])
+    codes = find_missing_codes(((i, low[i], high[i]) for i in searched), lambda i: y_true[:, i])
     for i, column_codes in codes.items():
-        warn(codes_note(target.names[i], column_codes, int(np.isin(y_true[:, i], column_codes).sum())))
-    return blank_codes(y_true, codes)
+        warn(make_missing_codes_note(target.names[i], column_codes, int(np.isin(y_true[:, i], column_codes).sum())))
+    return replace_codes_with_nan(y_true, codes)

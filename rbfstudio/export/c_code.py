@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from sympy.printing.c import C99CodePrinter
 
-from rbfstudio.export.columns import input_columns
+from rbfstudio.export.columns import list_input_columns
 from rbfstudio.export.printing import (
     CODE_WIDTH,
     FullPrecisionFloats,
@@ -16,17 +16,17 @@ from rbfstudio.export.printing import (
     format_headline,
     format_numbers,
 )
-from rbfstudio.export.symbolic.computation import computation
+from rbfstudio.export.symbolic.computation import build_computation
 from rbfstudio.export.symbolic.expressions import Expression
 from rbfstudio.export.symbolic.steps import (
     VALUES,
     Computation,
     Distances,
     Formula,
-    Leading,
-    Pick,
+    Gather,
     Product,
     Reduce,
+    SortedCumulativeSum,
     Step,
 )
 from rbfstudio.model.model import Model
@@ -42,15 +42,15 @@ _KIND_DESCRIPTIONS = {
 
 def render(model: Model) -> bytes:
     """Return the source of a C file that defines `rbf_predict` and, for classes, `rbf_probabilities`."""
-    forward_pass, target = computation(model), model.target
+    forward_pass, target = build_computation(model), model.target
     tables = _arrange_tables(forward_pass)
     table_sizes = {name: len(values) for name, values in tables.items()}
     vector_sizes = {step.name: step.size for step in forward_pass}
     sizes = {VALUES: len(model.encoder.fields)} | table_sizes | vector_sizes
     public_functions = fill_template(
         "classes.c.txt" if target.labels else "numbers.c.txt",
-        decision_steps=_format_body(forward_pass.decision, sizes),
-        probability_steps=_format_body(forward_pass.chances, sizes, "probabilities"),
+        decision_steps=_format_body(forward_pass.decision_steps, sizes),
+        probability_steps=_format_body(forward_pass.probability_steps, sizes, "probabilities"),
     )
     return fill_template(
         "model.c.txt",
@@ -97,8 +97,8 @@ def _format_body(steps: Iterable[Step], sizes: Mapping[str, int], *parameters: s
     lines = []
     declared = set(parameters)
     for step in steps:
-        if step.about:
-            comment = f"/* {_escape_for_comment(step.about)} */"
+        if step.description:
+            comment = f"/* {_escape_for_comment(step.description)} */"
             lines += ["", *textwrap.wrap(comment, CODE_WIDTH, subsequent_indent="   ")]
         if step.name not in declared:
             lines.append(f"double {step.name}[{step.size}];")
@@ -113,11 +113,11 @@ def _format_step(step: Step, sizes: Mapping[str, int]) -> list[str]:
     for_i = f"for (int i = 0; i < {step.size}; i++)"
     if isinstance(step.operation, Formula):
         return [for_i, f"    {result}[i] = {_CPrinter(sizes)._print(step.operation.expression)};"]
-    operand = step.operation.of
+    operand = step.operation.operand
     for_j = f"for (int j = 0; j < {sizes[operand]}; j++)"
     set_to_zero = [for_i, f"    {result}[i] = 0;"]
     match step.operation:
-        case Pick(_, indices):
+        case Gather(_, indices):
             return [for_i, f"    {result}[i] = {operand}[{indices}[i]];"]
         case Product(_, matrix):
             return [*set_to_zero, for_j, f"    {for_i}", f"        {result}[i] += {operand}[j] * {matrix}[j][i];"]
@@ -140,7 +140,7 @@ def _format_step(step: Step, sizes: Mapping[str, int]) -> list[str]:
             comparison = ">" if reduction == "argmax" else "<"
             is_better = f"{operand}[j] {comparison} {operand}[(int){result}[0]]"
             return [f"{result}[0] = 0;", for_j, f"    if ({is_better}) {result}[0] = j;"]
-        case Leading():
+        case SortedCumulativeSum():
             # An insertion sort, largest first, is followed by a cumulative sum.
             return [
                 f"{for_i} {{",
@@ -178,8 +178,8 @@ def _format_table(name: str, values: Array) -> str:
 
 def _format_legend(model: Model) -> Iterator[str]:
     """Yield the lines of the opening comment that name each input and output, and list the codes of their levels."""
-    used_names = {field.name for field in model.encoder.used}
-    for i, column in enumerate(input_columns(model.encoder)):
+    used_names = {field.name for field in model.encoder.used_fields}
+    for i, column in enumerate(list_input_columns(model.encoder)):
         meaning = _KIND_DESCRIPTIONS[column.kind] if column.name in used_names else "not used"
         yield f"inputs[{i}]  {_quote(column.name)}, {meaning}"
         yield from _format_codes(column.levels)

@@ -18,7 +18,7 @@ _DECIMALS = 3
 """The decimals of a synthetic value whose column has a range near 1. Other ranges get as many significant digits."""
 
 
-def input_columns(encoder: Encoder) -> list[Field]:
+def list_input_columns(encoder: Encoder) -> list[Field]:
     """Return the input columns, each category with only the levels that the model kept.
 
     In an export, a level's code is its index among those levels.
@@ -60,14 +60,14 @@ def make_synthetic_rows(model: Model, count: int) -> tuple[Array, Array]:
             column = raw[:, np.searchsorted(encoder.sources, i)]
             decimals = 0 if encoder.fields[i].kind == "date" else _DECIMALS - int(np.log10(np.ptp(column) or 1))
             export_values[:, i] = model_values[:, i] = [round(number, decimals) for number in column.tolist()]
-    if len(encoder.used) > 1:
+    if len(encoder.used_fields) > 1:
         export_values[-1, encoder.sources[0]] = model_values[-1, encoder.sources[0]] = np.nan
-    return export_values, model.respond(model_values)
+    return export_values, model.compute_outputs_from_values(model_values)
 
 
 def compute_error_scale(model: Model) -> Array:
     """Compute what each output's error is measured against: its standard deviation, or its size if it is constant."""
-    target_std = model.network.spread
+    target_std = model.network.target_std
     return np.where(target_std > 0, target_std, np.maximum(abs(model.baseline), 1))
 
 

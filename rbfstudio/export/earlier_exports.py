@@ -6,7 +6,7 @@ import zlib
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
-from rbfstudio.data.writers.overwriting import kind_by_name, saved_again
+from rbfstudio.data.writers.overwriting import describe_by_suffix, was_saved_by_other_program
 
 HEADLINE_PATTERN = rb"An RBF network of [\w, ]+ exported by RBF Studio\."
 """Matches the sentence that `printing.format_headline` puts in each export."""
@@ -34,7 +34,7 @@ def describe_unless_export(path: Path, signature: bytes, comment: str) -> str:
     """
     with path.open("rb") as file:
         if not (signature and re.match(signature, file.read(_MAX_SIGNATURE_BYTES), re.DOTALL)):
-            return kind_by_name(path)
+            return describe_by_suffix(path)
     content = path.read_bytes().replace(b"\r\n", b"\n")  # Version control may change the line endings.
     if _CHECKSUM_LABEL.encode() not in content:  # ONNX has no checksum, and neither has an export from version 0.2.
         return ""
@@ -49,7 +49,7 @@ def describe_unless_exported_workbook(path: Path) -> str:
             has_predict_sheet = b'name="Predict"' in workbook.read("xl/workbook.xml")
             xml_parts = (workbook.read(name) for name in workbook.namelist() if name.endswith(".xml"))
             if has_predict_sheet and any(re.search(HEADLINE_PATTERN, part) for part in xml_parts):
-                return _EDITED if saved_again(workbook) else ""
+                return _EDITED if was_saved_by_other_program(workbook) else ""
     except (BadZipFile, KeyError, RuntimeError, EOFError, zlib.error):
         pass  # The file is damaged, encrypted or not a workbook.
-    return kind_by_name(path)
+    return describe_by_suffix(path)

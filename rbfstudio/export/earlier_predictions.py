@@ -8,7 +8,7 @@ from zipfile import ZipFile
 
 import polars as pl
 
-from rbfstudio.data.writers.overwriting import kind_by_name, saved_again
+from rbfstudio.data.writers.overwriting import describe_by_suffix, was_saved_by_other_program
 
 _PROBABILITY_ROUNDING = 1e-6
 """Each probability is rounded to six decimals."""
@@ -20,14 +20,14 @@ _MIN_DISTINCT_VALUES = 12
 """Up to one computed number in five has only 15 digits by chance, but never so many different ones at once."""
 
 
-def unless_predictions(path: Path) -> str:
+def describe_unless_predictions(path: Path) -> str:
     """Return "" if a file holds predictions exactly as `predict` writes them, and otherwise what it seems to be."""
     # Each library raises its own errors for a file that it cannot read.
     with suppress(Exception, pl.exceptions.PanicException):
         frame = _read_if_our_layout(path)
         if frame is not None and _ends_in_predictions(frame):
             return ""
-    return kind_by_name(path)
+    return describe_by_suffix(path)
 
 
 def _read_if_our_layout(path: Path) -> pl.DataFrame | None:
@@ -47,7 +47,7 @@ def _read_sheet_if_our_layout(content: BytesIO) -> pl.DataFrame | None:
     from python_calamine import CalamineWorkbook
 
     with ZipFile(content) as parts:
-        if saved_again(parts) or "xl/worksheets/sheet2.xml" in parts.namelist():
+        if was_saved_by_other_program(parts) or "xl/worksheets/sheet2.xml" in parts.namelist():
             return None
         if b'state="frozen"' not in parts.read("xl/worksheets/sheet1.xml"):
             return None

@@ -19,8 +19,8 @@ from pathlib import Path
 
 import numpy as np
 
-from rbfstudio.core.network import TOLERANCE
-from rbfstudio.data.writers.atomic import replacing
+from rbfstudio.core.network import OUTPUT_TOLERANCE
+from rbfstudio.data.writers.atomic import atomic_write
 from rbfstudio.data.writers.overwriting import check_output
 from rbfstudio.errors import StudioError, listed, warn
 from rbfstudio.evaluation.score import Score
@@ -31,7 +31,7 @@ from rbfstudio.export.earlier_exports import (
     describe_unless_export,
     describe_unless_exported_workbook,
 )
-from rbfstudio.export.report.summary import Evidence, gather
+from rbfstudio.export.report.summary import ReportSummary, summarise
 from rbfstudio.model.model import Model
 
 
@@ -57,7 +57,7 @@ class ExportFormat:
         A package that the module needs, and that is not installed with RBF Studio.
     is_report
         Whether the file only describes the model. It then holds no centres or weights, and `render` also takes the
-        `Evidence`.
+        `ReportSummary`.
     """
 
     title: str
@@ -129,7 +129,7 @@ def export_model(
         write-protected.
     """
     check_destination(Path(path), force)
-    write(model, Path(path), lambda: gather(model, score))
+    write_export(model, Path(path), lambda: summarise(model, score))
 
 
 def check_destination(path: Path, force: bool) -> None:
@@ -141,7 +141,7 @@ def check_destination(path: Path, force: bool) -> None:
     check_output(path, describe_existing, force)
 
 
-def write(model: Model, path: Path, get_summary: Callable[[], Evidence]) -> None:
+def write_export(model: Model, path: Path, get_summary: Callable[[], ReportSummary]) -> None:
     """Write an export atomically: an existing file is replaced only once the new one is complete.
 
     Parameters
@@ -154,14 +154,14 @@ def write(model: Model, path: Path, get_summary: Callable[[], Evidence]) -> None
         Returns the score and the data summary. It is called only for a report.
     """
     export_format = _find_format(path)
-    if model.lack:
-        raise StudioError(f"The model cannot be exported. {model.lack}")
+    if model.unusable_reason:
+        raise StudioError(f"The model cannot be exported. {model.unusable_reason}")
     package = export_format.optional_package
     if package and not find_spec(package):
         raise StudioError(
             f"Exporting to {export_format.title} needs the package {package}: {sys.executable} -m pip install {package}"
         )
-    with replacing(path) as file:
+    with atomic_write(path) as file:
         module = import_module(export_format.module)
         if export_format.is_report:
             content = module.render(model, get_summary())
@@ -171,7 +171,7 @@ def write(model: Model, path: Path, get_summary: Callable[[], Evidence]) -> None
         file.write(append_checksum(content, export_format.comment))
 
 
-def given_away(model: Model, path: Path) -> str:
+def get_privacy_warning(model: Model, path: Path) -> str:
     """Return the warning that the file at `path` would reveal training rows as centres, or "" if it would not."""
     export_format = _FORMAT_TABLE.get(path.suffix.lower())
     if export_format and export_format.is_report:
@@ -194,7 +194,7 @@ def _warn_of_rounding(model: Model) -> None:
     activations = network.hidden.activations(network.centres[:_ROUNDING_PROBES])
     sum_of_magnitudes = abs(activations) @ abs(network.weights)
     relative_error = float((_ROUNDING_PER_TERM * sum_of_magnitudes / compute_error_scale(model)).max())
-    if relative_error > TOLERANCE:
+    if relative_error > OUTPUT_TOLERANCE:
         warn(
             "The weights are so large that they cancel, and rounding alone may move a prediction by "
             f"{relative_error:.2g} times the target's standard deviation. The ridge solver gives smaller weights."

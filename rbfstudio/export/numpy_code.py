@@ -10,9 +10,9 @@ from pprint import pformat
 import sympy as sp
 from sympy.printing.numpy import NumPyPrinter
 
-from rbfstudio.data.inference.kinds import GAPS
+from rbfstudio.data.inference.kinds import MISSING_MARKERS
 from rbfstudio.data.inference.labels import label_key
-from rbfstudio.export.columns import input_columns
+from rbfstudio.export.columns import list_input_columns
 from rbfstudio.export.printing import (
     CODE_WIDTH,
     FullPrecisionFloats,
@@ -21,9 +21,18 @@ from rbfstudio.export.printing import (
     format_headline,
     format_numbers,
 )
-from rbfstudio.export.symbolic.computation import computation
+from rbfstudio.export.symbolic.computation import build_computation
 from rbfstudio.export.symbolic.expressions import Expression
-from rbfstudio.export.symbolic.steps import Distances, Formula, Leading, Operation, Pick, Product, Reduce, Step
+from rbfstudio.export.symbolic.steps import (
+    Distances,
+    Formula,
+    Gather,
+    Operation,
+    Product,
+    Reduce,
+    SortedCumulativeSum,
+    Step,
+)
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.types import Array
 
@@ -37,18 +46,20 @@ _WIDE_BATCH_SIZE = 128
 
 def render(model: Model) -> bytes:
     """Return the source of a Python module that defines `predict`, `outputs` and, for classes, `predict_proba`."""
-    forward_pass, target = computation(model), model.target
+    forward_pass, target = build_computation(model), model.target
     public_functions = fill_template(
         "classes.py.txt" if target.labels else "numbers.py.txt",
-        decision_steps=_format_body(forward_pass.decision),
-        probability_steps=_format_body(forward_pass.chances),
+        decision_steps=_format_body(forward_pass.decision_steps),
+        probability_steps=_format_body(forward_pass.probability_steps),
     )
     tables = [_format_table(name, values) for name, values in forward_pass.tables.items()]
     distance_helper = ""
     for step in forward_pass:
         operation = step.operation
         if isinstance(operation, Distances):
-            distance_helper = fill_template("narrow.py.txt" if operation.narrow else "distances.py.txt") + "\n\n"
+            distance_helper = (
+                fill_template("narrow.py.txt" if operation.has_narrow_units else "distances.py.txt") + "\n\n"
+            )
             tables.append(f"squared_distances = _make_distance_function({operation.centres}, {operation.widths})")
     return fill_template(
         "model.py.txt",
@@ -57,7 +68,7 @@ def render(model: Model) -> bytes:
         all_column_names=_format_list(model.encoder.offered),
         targets=_format_list(target.names),
         classes=f"np.array({_format_list(target.labels)})" if target.labels else None,
-        missing_markers=_format_list(sorted(GAPS)),
+        missing_markers=_format_list(sorted(MISSING_MARKERS)),
         label_key_source=inspect.getsource(label_key),
         batch_size=_choose_batch_size(max(step.size for step in forward_pass)),
         public_functions=public_functions,
@@ -112,9 +123,9 @@ def _choose_batch_size(longest_vector: int) -> int:
 
 def _format_columns(model: Model) -> str:
     """Format the items of `COLUMNS`: a line with the name, kind and levels of each input column."""
-    used_names = {field.name for field in model.encoder.used}
+    used_names = {field.name for field in model.encoder.used_fields}
     lines = []
-    for column in input_columns(model.encoder):
+    for column in list_input_columns(model.encoder):
         kind = column.kind if column.name in used_names else "unused"
         lines.append(f"    {(column.name, kind, list(column.levels))!r},\n")
     return "".join(lines)
@@ -124,7 +135,7 @@ def _format_body(steps: Iterable[Step]) -> str:
     """Format steps as the body of a function: an assignment for each, under its comment."""
     lines = []
     for step in steps:
-        lines += textwrap.wrap(step.about, CODE_WIDTH, initial_indent="# ", subsequent_indent="# ")
+        lines += textwrap.wrap(step.description, CODE_WIDTH, initial_indent="# ", subsequent_indent="# ")
         line = f"{step.name} = {_format_operation(step.operation)}"
         if len(line) >= CODE_WIDTH:
             line = line.replace(", np.where(", ",\n    np.where(")
@@ -139,7 +150,7 @@ def _format_operation(operation: Operation) -> str:
             text = re.sub(r"\bnumpy\.", "np.", _NumPyPrinter().doprint(expression))
             # Only a basis can be constant, and it still needs a value for each row and unit.
             return text if expression.free_symbols else f"np.full_like(r2, {text})"
-        case Pick(operand, indices):
+        case Gather(operand, indices):
             return f"{operand}[:, {indices}]"
         case Product(operand, matrix):
             return f"{operand} @ {matrix}"
@@ -147,7 +158,7 @@ def _format_operation(operation: Operation) -> str:
             return f"squared_distances({operand})"
         case Reduce(operand, reduction):
             return f"{operand}.{reduction}(axis=1, keepdims=True)"
-        case Leading(operand):
+        case SortedCumulativeSum(operand):
             return f"np.cumsum(-np.sort(-{operand}), axis=1)"
 
 

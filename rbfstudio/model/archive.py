@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rbfstudio.data.writers.atomic import replacing
+from rbfstudio.data.writers.atomic import atomic_write
 from rbfstudio.errors import StudioError
-from rbfstudio.model.migrations import upgraded
-from rbfstudio.model.schema import LARGEST, Damage, require
+from rbfstudio.model.migrations import upgrade_record
+from rbfstudio.model.schema import LARGEST, DamagedFile, require
 from rbfstudio.plugin.cached import cached
 
 FORMAT = 2
@@ -78,7 +78,7 @@ class Reader:
         for key, suffix, member in self._folders.get(name, ()):
             content = io.BytesIO(self.zip.read(member))
             record[key] = np.lib.format.read_array(content, allow_pickle=False) if suffix == "npy" else _frame(content)
-        return record if name == "rbf" else upgraded(name, record, self.manifest["format"])
+        return record if name == "rbf" else upgrade_record(name, record, self.manifest["format"])
 
     @cached
     def _folders(self) -> dict[str, list[tuple[str, str, str]]]:
@@ -109,7 +109,7 @@ def _frame(content: io.BytesIO) -> pl.DataFrame:
 @contextmanager
 def writing(path: Path, model: str | None, project: str | None = None) -> Iterator[Writer]:
     """Open a .rbf file to write. `model` and `project` name the records that the caller will put."""
-    with replacing(path) as file, zipfile.ZipFile(file, "w") as zip:
+    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as zip:
         writer = Writer(zip)
         writer.put("rbf", {"format": FORMAT, "model": model, "project": project})
         yield writer
@@ -126,7 +126,7 @@ def reading(path: Path) -> Iterator[Reader]:
             if (number := reader.manifest["format"]) > FORMAT:
                 raise StudioError(f"it is in format {number}, from a newer RBF Studio. Upgrade to open it.")
             yield reader
-    except Damage as damage:
+    except DamagedFile as damage:
         raise StudioError(f"{path} is damaged: {damage}.") from None
     except StudioError as error:
         raise StudioError(f"Cannot open {path}: {error}") from error
@@ -138,6 +138,6 @@ def reading(path: Path) -> Iterator[Reader]:
         raise StudioError(f"{path} is damaged, or is not a .rbf file.") from error
 
 
-def holds(path: Path) -> bool:
+def is_rbf_file(path: Path) -> bool:
     """Whether a path has the suffix of a .rbf file."""
     return path.suffix.lower() == ".rbf"

@@ -25,7 +25,7 @@ _QUOTED_TEST_CELLS = (
 )
 
 
-def upgraded(name: str, record: dict[str, Any], format: int) -> dict[str, Any]:
+def upgrade_record(name: str, record: dict[str, Any], format: int) -> dict[str, Any]:
     """Convert the record `name`, from a file of this `format`, to what today's release would have written."""
     if format >= 2:
         return record
@@ -98,5 +98,5 @@ def _rounded(summary: str) -> str:
         return f"{years[1]} to {years[2]}"
     if not (match := re.fullmatch(r"([-+\d.,e]+) to ([-+\d.,e]+)(, mean .*)", summary)):
         return summary
-    ranges = Ranges.of(np.array([[float(end.replace(",", ""))] for end in match.group(1, 2)]))
-    return Field("").span(ranges.low[0], ranges.high[0]) + match[3]
+    ranges = Ranges.from_values(np.array([[float(end.replace(",", ""))] for end in match.group(1, 2)]))
+    return Field("").format_range(ranges.low[0], ranges.high[0]) + match[3]

@@ -13,21 +13,21 @@ from rbfstudio.core.network import Network
 from rbfstudio.core.training_domain import TrainingDomain
 from rbfstudio.data.encoder import Encoder
 from rbfstudio.data.forks import fork_safe
-from rbfstudio.data.inference.type_inference import forced_kind
+from rbfstudio.data.inference.type_inference import look_up_kind
 from rbfstudio.data.notes import Note
 from rbfstudio.data.ranges import Ranges
 from rbfstudio.data.sources import Source
-from rbfstudio.data.table import Table, free_name
+from rbfstudio.data.table import Table, make_unique_name
 from rbfstudio.data.targets import Target
-from rbfstudio.data.writers.overwriting import check_output, kind_by_name
+from rbfstudio.data.writers.overwriting import check_output, describe_by_suffix
 from rbfstudio.errors import StudioError
 from rbfstudio.model import archive, prediction_warnings, records
 from rbfstudio.model.prediction_warnings import PredictionWarning
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.model.schema import as_record, numbers, places, require, saved_notes, value
-from rbfstudio.plugin.method import at
+from rbfstudio.model.schema import as_record, read_floats, read_indices, read_notes, read_value, require
+from rbfstudio.plugin.method import format_location
 from rbfstudio.plugin.types import Array
-from rbfstudio.plugin.versions import Saved
+from rbfstudio.plugin.versions import SavedBasis
 
 _ENCODER_ARRAYS = ("sources", "codes", "fill", "offset", "scale", "pivot", "softness")
 _PROBABILITY_DECIMALS = 6
@@ -78,10 +78,10 @@ class Model:
         return self.target.classes if self.target.labels else None
 
     @property
-    def lack(self) -> str:
+    def unusable_reason(self) -> str:
         """The reason why a loaded model cannot predict (its basis is missing or has changed), or an empty string."""
         basis = self.network.hidden.basis
-        return basis.lack if isinstance(basis, Saved) else ""
+        return basis.unavailable_reason if isinstance(basis, SavedBasis) else ""
 
     def predict(self, rows: Source) -> Array:
         """Predict the target for new rows, with a warning about any row whose prediction is unreliable.
@@ -127,7 +127,7 @@ class Model:
         polars.DataFrame
             The rows as given, then `prediction`, each class's probability and, if any row needs one, a `warning`.
         """
-        table = self.encoder.table(rows)
+        table = self.encoder.to_table(rows)
         values = self.encoder.read(table)
         outputs, warnings = self._compute_outputs_and_warn(values)
         warnings += self._find_cell_warnings(table, values)
@@ -136,10 +136,10 @@ class Model:
             columns.append(prediction_warnings.as_column(warnings, len(values)))
         frame = table.frame
         for column in columns:
-            frame = frame.with_columns(column.alias(free_name(column.name, frame.columns)))
+            frame = frame.with_columns(column.alias(make_unique_name(column.name, frame.columns)))
         return frame
 
-    def respond(self, values: Array) -> Array:
+    def compute_outputs_from_values(self, values: Array) -> Array:
         """Compute the outputs for values that the encoder has already read, (rows, fields), and give no warnings."""
         return self._compute_finite_outputs(self.encoder.encode(values))
 
@@ -154,11 +154,11 @@ class Model:
             Whether to replace any file. If not, only an empty file or an earlier model that is not write-protected is
             replaced.
         """
-        check_output(Path(path), unless_model, force)
+        check_output(Path(path), describe_unless_model, force)
         with archive.writing(Path(path), model="model") as writer:
-            writer.put("model", self.record())
+            writer.put("model", self.to_record())
 
-    def record(self) -> archive.Record:
+    def to_record(self) -> archive.Record:
         """Convert the model to the plain values and arrays that are saved in a file."""
         network, hidden = self.network, self.network.hidden
         return {
@@ -170,8 +170,8 @@ class Model:
             "curve": self.curve,
             "notes": self.notes,
             "note_codes": [note.code for note in self.notes],
-            "input_ranges": self.input_ranges.stacked(),
-            "target_ranges": self.target_ranges.stacked(),
+            "input_ranges": self.input_ranges.to_array(),
+            "target_ranges": self.target_ranges.to_array(),
             "fields": [as_record(field) for field in self.encoder.fields],
             "offered": self.encoder.offered,
             **{name: getattr(self.encoder, name) for name in _ENCODER_ARRAYS},
@@ -184,7 +184,7 @@ class Model:
             "normalised": hidden.normalised,
             "tail": network.tail.name,
             "coefficients": network.coefficients,
-            "spread": network.spread,
+            "spread": network.target_std,
             "sharpness": network.sharpness,
         }
 
@@ -192,30 +192,30 @@ class Model:
     def from_record(record: archive.Record, file: str) -> "Model":
         """Rebuild a model from a saved record, and check it. `file` is the name to use in messages.
 
-        The plugin of its basis need not be installed: see `lack`.
+        The plugin of its basis need not be installed: see `unusable_reason`.
         """
         encoder, target = records.read_encoder(record), records.read_target(record)
         network = records.read_network(record, encoder, len(target.outputs), file)
         if target.labels:
-            baseline = places(record, "baseline", below=len(target.labels))
+            baseline = read_indices(record, "baseline", below=len(target.labels))
         else:
-            baseline = numbers(record, "baseline", len(target.names))
+            baseline = read_floats(record, "baseline", len(target.names))
         model = Model(
             network,
             encoder,
             target,
-            Recipe.of(value(record, "recipe", dict[str, Any])),
-            value(record, "rows", int),
+            Recipe.from_settings(read_value(record, "recipe", dict[str, Any])),
+            read_value(record, "rows", int),
             baseline,
-            TrainingDomain(network.centres, value(record, "reach", float)),
-            numbers(record, "curve", None, 3, gaps=True),
-            Ranges(*numbers(record, "input_ranges", 2, len(encoder.fields), gaps=True)),
-            Ranges(*numbers(record, "target_ranges", 2, len(target.names), gaps=True)),
-            saved_notes(record),
+            TrainingDomain(network.centres, read_value(record, "reach", float)),
+            read_floats(record, "curve", None, 3, unchecked=True),
+            Ranges(*read_floats(record, "input_ranges", 2, len(encoder.fields), unchecked=True)),
+            Ranges(*read_floats(record, "target_ranges", 2, len(target.names), unchecked=True)),
+            read_notes(record),
         )
         require(0 <= model.domain.reach <= records.MAX_DISTANCE, "'reach' is out of range")
         require(np.isfinite(model.curve[:, 0]).all(), "'curve' has a missing value in its passes")
-        if not model.lack:
+        if not model.unusable_reason:
             # Predicting a row of missing values reveals bad numbers on loading, instead of at the first use.
             typical = encoder.encode(np.full((1, len(encoder.fields)), np.nan))
             require(np.isfinite(network.outputs(typical)).all(), "its network gives no finite value for a typical row")
@@ -226,9 +226,9 @@ class Model:
         x = self.encoder.encode(values)
         outputs = self._compute_finite_outputs(x)
         warnings = [
-            *prediction_warnings.of_inputs(self.encoder, self.input_ranges, values),
-            *prediction_warnings.of_distances(self.domain, x),
-            *prediction_warnings.of_outputs(self.target, self.target_ranges, outputs),
+            *prediction_warnings.check_inputs(self.encoder, self.input_ranges, values),
+            *prediction_warnings.check_distances(self.domain, x),
+            *prediction_warnings.check_outputs(self.target, self.target_ranges, outputs),
         ]
         for warning in warnings:
             warning.warn()
@@ -240,9 +240,9 @@ class Model:
         if not np.isfinite(outputs).all():
             row = np.argwhere(~np.isfinite(outputs))[0, 0]
             plugin = self.network.hidden.basis.method.plugin
-            if not len(self.domain.far_rows(x[row, None])):
-                raise plugin.fault(f"gave NaN or an infinity for row {row + 1}")
-            location = "" if plugin.built_in else at(plugin.file, plugin.line)
+            if not len(self.domain.find_far_rows(x[row, None])):
+                raise plugin.make_error(f"gave NaN or an infinity for row {row + 1}")
+            location = "" if plugin.built_in else format_location(plugin.file, plugin.line)
             raise StudioError(
                 f"Row {row + 1} cannot be predicted: it lies so far from the training rows that the {plugin} "
                 f"gives no finite value{location}."
@@ -271,7 +271,7 @@ class Model:
     def _find_cell_warnings(self, table: Table, values: Array) -> list[PredictionWarning]:
         """Find the rows with a category that was not seen in training, or with an input that could not be read."""
         warnings = []
-        for field, is_unseen in self.encoder.unseen(table, values).items():
+        for field, is_unseen in self.encoder.find_unseen_levels(table, values).items():
             if is_unseen.any():
                 text = f"unseen {field.name}"
                 if "" in field.levels:  # A level that was dropped for being rare has no name.
@@ -280,7 +280,7 @@ class Model:
         for note in table.notes:
             if note.code != "unreadable-cells" or note.rows is None:
                 continue
-            if forced_kind(self.encoder.kinds, note.column):  # Only the model's own inputs matter.
+            if look_up_kind(self.encoder.kinds, note.column):  # Only the model's own inputs matter.
                 warnings.append(PredictionWarning(f"unreadable {note.column}", note.rows))
         return warnings
 
@@ -303,12 +303,12 @@ def load(path: str | os.PathLike[str]) -> Model:
         model = Model.from_record(reader.get(name), Path(path).name) if name else None
     if not model:
         raise StudioError(f"{path} holds no trained model. Open it in the window and press Train.")
-    if model.lack:
-        raise StudioError(model.lack)
+    if model.unusable_reason:
+        raise StudioError(model.unusable_reason)
     return model
 
 
-def unless_model(path: Path) -> str:
+def describe_unless_model(path: Path) -> str:
     """Describe a file that saving a model must not overwrite. Return "" for an undamaged model that was saved alone."""
     with suppress(StudioError), archive.reading(path) as reader:
         if reader.manifest["project"]:
@@ -316,6 +316,6 @@ def unless_model(path: Path) -> str:
         Model.from_record(reader.get(reader.manifest["model"]), path.name)
         if not reader.zip.testzip():
             return ""
-    if archive.holds(path.resolve()):
+    if archive.is_rbf_file(path.resolve()):
         return "a damaged file, or one from a newer RBF Studio"
-    return kind_by_name(path)
+    return describe_by_suffix(path)

@@ -30,13 +30,13 @@ class PredictionWarning:
         warn(f"{'Row' if len(self.rows) == 1 else 'Rows'} {listed(shown + more, _MAX_NAMED + 1)}: {self.text}.")
 
 
-def of_inputs(encoder: Encoder, ranges: Ranges, values: Array) -> list[PredictionWarning]:
+def check_inputs(encoder: Encoder, ranges: Ranges, values: Array) -> list[PredictionWarning]:
     """Find the inputs that are well outside their training ranges, and the rows with no usable input."""
     warnings = []
-    outside = list(ranges.well_outside(values).items())
+    outside = list(ranges.find_well_outside(values).items())
     for i, rows in outside[:_MAX_NAMED]:
         field = encoder.fields[i]
-        span = field.span(ranges.low[i], ranges.high[i])
+        span = field.format_range(ranges.low[i], ranges.high[i])
         warnings.append(PredictionWarning(f"{field.name} is outside its training range of {span}", rows))
     if others := [rows for _, rows in outside[_MAX_NAMED:]]:
         warnings.append(
@@ -44,28 +44,28 @@ def of_inputs(encoder: Encoder, ranges: Ranges, values: Array) -> list[Predictio
         )
     # The first input is nearly always filled, which spares a look at the others.
     if len(rows := np.isnan(values[:, encoder.sources[0]]).nonzero()[0]):
-        inputs = encoder.usable(values[rows])
+        inputs = encoder.is_observed(values[rows])
         if len(rows := rows[~inputs.any(axis=1)]):
             warnings.append(PredictionWarning("no usable input, so the prediction is only that of a typical row", rows))
     return warnings
 
 
-def of_outputs(target: Target, ranges: Ranges, outputs: Array) -> list[PredictionWarning]:
+def check_outputs(target: Target, ranges: Ranges, outputs: Array) -> list[PredictionWarning]:
     """Find the numeric predictions that are well outside the target's training range."""
-    outside = {} if target.labels else ranges.well_outside(outputs, signed=True)
+    outside = {} if target.labels else ranges.find_well_outside(outputs, signed=True)
     return [
         PredictionWarning(
             f"the prediction is outside the training range of {target.names[i]}, "
-            f"{target.fields[i].span(ranges.low[i], ranges.high[i])}",
+            f"{target.fields[i].format_range(ranges.low[i], ranges.high[i])}",
             rows,
         )
         for i, rows in outside.items()
     ]
 
 
-def of_distances(domain: TrainingDomain, x: Array) -> list[PredictionWarning]:
+def check_distances(domain: TrainingDomain, x: Array) -> list[PredictionWarning]:
     """Find the encoded rows that are far from every centre."""
-    rows = domain.far_rows(x)
+    rows = domain.find_far_rows(x)
     return [PredictionWarning("far from every centre", rows)] if len(rows) else []
 
 

@@ -10,10 +10,10 @@ from inspect import signature
 from numbers import Real
 from typing import Annotated, Any, Literal
 
-from rbfstudio.errors import StudioError, unknown
+from rbfstudio.errors import StudioError, unknown_name_error
 from rbfstudio.plugin.choices import Scale, Tail, Task
-from rbfstudio.plugin.method import NOUNS, Plugin
-from rbfstudio.plugin.parameters import Parameter, Range, from_signature, write
+from rbfstudio.plugin.method import KIND_NAMES, Plugin
+from rbfstudio.plugin.parameters import Parameter, Range, format_value, from_signature
 
 PresetName = Literal["auto", "quick", "classic", "exact", "grow", "pnn", "grnn"]
 
@@ -78,7 +78,7 @@ class Recipe:
         self._check_centres()
 
     @staticmethod
-    def of(settings: Mapping[str, object]) -> "Recipe":
+    def from_settings(settings: Mapping[str, object]) -> "Recipe":
         """Make a recipe from settings as callers and files give them.
 
         Parameters
@@ -89,18 +89,18 @@ class Recipe:
         names = [field.name for field in fields(Recipe)]
         for name in settings:
             if name not in names:
-                raise unknown("setting", name, names)
+                raise unknown_name_error("setting", name, names)
         return Recipe(**{name: _plain(name, value) for name, value in settings.items() if value is not None})
 
     def settings(self) -> dict[str, Any]:
-        """Return the settings that are set, in the form that `Recipe.of` and `train` take."""
+        """Return the settings that are set, in the form that `Recipe.from_settings` and `train` take."""
         return {name: value for name, value in vars(self).items() if value is not None}
 
     def __str__(self) -> str:
         shown = self.settings()
         if self.centres:
             shown["centres"] = "given"
-        return " ".join(f"{name}={write(value)}" for name, value in shown.items())
+        return " ".join(f"{name}={format_value(value)}" for name, value in shown.items())
 
     def _check_widths(self) -> None:
         is_number = isinstance(self.widths, Real) and self.widths in _WIDTH_RANGE
@@ -121,7 +121,7 @@ class Recipe:
 SETTINGS: dict[str, Parameter] = {
     name: from_signature(declared)
     for name, declared in signature(Recipe).parameters.items()
-    if name != "centres" and name not in NOUNS
+    if name != "centres" and name not in KIND_NAMES
 }
 """The settings that are one plain value each, with their types, limits and descriptions."""
 
@@ -134,9 +134,11 @@ def _plain(name: str, value: Any) -> Any:
         return current_registry().adopt(value)
     if name == "centres":
         from rbfstudio.data.frames import as_matrix
-        from rbfstudio.data.sources import as_table, has_names
+        from rbfstudio.data.sources import as_table, has_column_names
 
-        return tuple(as_table(value).frame.to_dicts() if has_names(value) else map(tuple, as_matrix(value).tolist()))
+        return tuple(
+            as_table(value).frame.to_dicts() if has_column_names(value) else map(tuple, as_matrix(value).tolist())
+        )
     if getattr(value, "shape", None) == ():  # A NumPy scalar.
         value = value.item()
     if name == "widths" and isinstance(value, str) and value.lstrip("+-.")[:1].isdigit():

@@ -28,14 +28,14 @@ _ATTRIBUTES_BY_KEY = {key: name for name, key in _KEYS_BY_ATTRIBUTE.items()}
 _type_hints = cache(get_type_hints)
 
 
-class Damage(Exception):
+class DamagedFile(Exception):
     """What is wrong with a file, as a clause. `archive.reading` adds the file's name."""
 
 
 def require(condition: object, otherwise: str) -> None:
-    """Raise `Damage` with the clause `otherwise`, unless the condition holds."""
+    """Raise `DamagedFile` with the clause `otherwise`, unless the condition holds."""
     if not condition:
-        raise Damage(otherwise)
+        raise DamagedFile(otherwise)
 
 
 def as_record(instance: Any) -> dict[str, Any]:
@@ -43,42 +43,42 @@ def as_record(instance: Any) -> dict[str, Any]:
     return asdict(instance, dict_factory=lambda pairs: {_KEYS_BY_ATTRIBUTE.get(k, k): item for k, item in pairs})
 
 
-def value(record: Mapping[str, Any], key: str, hint: Any) -> Any:
+def read_value(record: Mapping[str, Any], key: str, hint: Any) -> Any:
     """Read a JSON value as the type `hint`. Lists become tuples, and objects become dataclasses, where it says so."""
     require(key in record, f"'{key}' is missing")
     if isinstance(hint, type) and is_dataclass(hint):
-        return built(hint, record[key])
+        return read_dataclass(hint, record[key])
     try:
         return msgspec.convert(record[key], hint)
     except msgspec.ValidationError:
-        raise Damage(f"'{key}' cannot be {short_repr(record[key])}") from None
+        raise DamagedFile(f"'{key}' cannot be {short_repr(record[key])}") from None
 
 
-def built(cls: type[T], record: Mapping[str, Any], **given: Any) -> T:
+def read_dataclass(cls: type[T], record: Mapping[str, Any], **given: Any) -> T:
     """Make a dataclass from a record, reading each field that is not `given` as its annotation says."""
     hints: dict[str, Any] = _type_hints(cls)  # type: ignore[arg-type]
     for key in record:
         name = _ATTRIBUTES_BY_KEY.get(key, key)
         if name not in given:
-            given[name] = value(record, key, hints[name])
+            given[name] = read_value(record, key, hints[name])
     return cls(**given)
 
 
-def saved_notes(record: Mapping[str, Any]) -> tuple[Note, ...]:
+def read_notes(record: Mapping[str, Any]) -> tuple[Note, ...]:
     """Read a record's notes, with their codes and, for a table, their public wordings."""
     keys = "note_codes", "notes", "public_notes" if "public_notes" in record else "notes"
-    codes, texts, public = (value(record, key, tuple[str, ...]) for key in keys)
+    codes, texts, public = (read_value(record, key, tuple[str, ...]) for key in keys)
     require(len(codes) == len(texts) == len(public), "the notes do not fit their codes")
     return tuple(map(Note, codes, texts, public))
 
 
-def numbers(
+def read_floats(
     record: Mapping[str, Any],
     key: str,
     *shape: int | None,
     low: float = -LARGEST,
     high: float = LARGEST,
-    gaps: bool = False,
+    unchecked: bool = False,
 ) -> Array:
     """Read an array of floats.
 
@@ -88,19 +88,21 @@ def numbers(
         The length along each axis, or None for any length.
     low, high
         The bounds of its values.
-    gaps
+    unchecked
         Whether to accept any value, NaN and infinities included.
     """
     array = _array(record, key, shape, "fiu")
     if array.dtype not in (np.float32, np.float64):
         array = array.astype(float)
-    if array.size and not gaps:
+    if array.size and not unchecked:
         in_range = low <= float(array.min()) and float(array.max()) <= high
         require(in_range, f"'{key}' holds NaN, or a number out of range")
     return array
 
 
-def places(record: Mapping[str, Any], key: str, *shape: int | None, low: int = 0, below: int = sys.maxsize) -> Array:
+def read_indices(
+    record: Mapping[str, Any], key: str, *shape: int | None, low: int = 0, below: int = sys.maxsize
+) -> Array:
     """Read an array of indices, each from `low` up to but not including `below`."""
     array = _array(record, key, shape, "iu")
     require(not array.size or (low <= array.min() and array.max() < below), f"'{key}' holds a number out of range")
@@ -110,9 +112,9 @@ def places(record: Mapping[str, Any], key: str, *shape: int | None, low: int = 0
 def _array(record: Mapping[str, Any], key: str, shape: Sequence[int | None], dtype_kinds: str) -> Array:
     array = record.get(key)
     if not isinstance(array, np.ndarray):
-        raise Damage(f"the array '{key}' is missing")
+        raise DamagedFile(f"the array '{key}' is missing")
     if array.dtype.kind not in dtype_kinds:
-        raise Damage(f"'{key}' holds the wrong type, {array.dtype}")
+        raise DamagedFile(f"'{key}' holds the wrong type, {array.dtype}")
     if array.ndim != len(shape) or any(wanted not in (None, n) for wanted, n in zip(shape, array.shape, strict=True)):
-        raise Damage(f"'{key}' has the shape {array.shape}, which does not fit the rest")
+        raise DamagedFile(f"'{key}' has the shape {array.shape}, which does not fit the rest")
     return array

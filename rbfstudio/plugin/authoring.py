@@ -8,10 +8,10 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from rbfstudio.errors import StudioError, unknown
-from rbfstudio.plugin.discovery import built_in, current_registry, user_folder
+from rbfstudio.errors import StudioError, unknown_name_error
+from rbfstudio.plugin.discovery import current_registry, make_built_in_registry, user_folder
 from rbfstudio.plugin.loading import load_file, load_package
-from rbfstudio.plugin.method import NOUNS, Kind, Plugin, spelled
+from rbfstudio.plugin.method import KIND_NAMES, Kind, Plugin, normalise_plugin_name
 
 _KIND_ALIASES: dict[str, Kind] = {
     **dict.fromkeys(("basis", "bases", "basis-function"), "basis"),
@@ -21,15 +21,15 @@ _KIND_ALIASES: dict[str, Kind] = {
 }
 
 
-def kind_of(word: str) -> Kind:
+def parse_kind(word: str) -> Kind:
     """Return the kind of plugin that a user's word means, such as `widths` for "width rule"."""
-    kind = _KIND_ALIASES.get(spelled("-".join(word.split())))
+    kind = _KIND_ALIASES.get(normalise_plugin_name("-".join(word.split())))
     if not kind:
-        raise unknown("kind of plugin", word, NOUNS)
+        raise unknown_name_error("kind of plugin", word, KIND_NAMES)
     return kind
 
 
-def create(kind: Kind, name: str, copy: str | None = None) -> Path:
+def create_plugin_file(kind: Kind, name: str, copy: str | None = None) -> Path:
     """Write a working plugin into the user's plugin folder. An existing file is never overwritten.
 
     Parameters
@@ -43,7 +43,7 @@ def create(kind: Kind, name: str, copy: str | None = None) -> Path:
     -------
     The path of the new file.
     """
-    name = spelled("-".join(name.removesuffix(".py").split()))
+    name = normalise_plugin_name("-".join(name.removesuffix(".py").split()))
     if not re.fullmatch(r"[a-z][a-z0-9-]{0,59}", name) or name == "auto":
         raise StudioError(
             f"'{name}' cannot be a plugin's name. Use up to 60 letters from a to z, digits and hyphens, "
@@ -74,7 +74,7 @@ def _read_template(kind: Kind) -> str:
 
 def _copy_built_in_source(kind: Kind, original: str) -> str:
     """Return a built-in plugin's source as a template, with `$name` and `$function` to fill in."""
-    plugin = built_in().method(kind, original).plugin
+    plugin = make_built_in_registry().method(kind, original).plugin
     source = Path(plugin.file).read_text(encoding="utf-8")
     heading = f"# $name began as a copy of the built-in {plugin}. Change it as you like, and save.\n\n"
     return heading + source.replace(f"def {plugin.function.__name__}(", "def $function(", 1)
@@ -93,7 +93,7 @@ def plugins_in(source: str | os.PathLike[str]) -> list[Plugin]:
     The plugins. A StudioError is raised if there are none, or if a module fails to load.
     """
     path = Path(source)
-    registry = built_in()
+    registry = make_built_in_registry()
     is_file = not isinstance(source, str) or path.suffix == ".py" or not all(map(str.isidentifier, source.split(".")))
     if is_file and not path.is_file():
         raise StudioError(f"There is no file {source}.")
@@ -102,7 +102,7 @@ def plugins_in(source: str | os.PathLike[str]) -> list[Plugin]:
     modules = load_file(path) if is_file else load_package(str(source))
     for loaded in modules:
         registry.add(loaded)
-        if failure := registry.failure(loaded.file):
+        if failure := registry.find_failure(loaded.file):
             raise StudioError(f"{loaded.file} does not load. {failure.error}")
     plugins = [plugin for loaded in modules for plugin in loaded.plugins]
     if not plugins:

@@ -11,10 +11,10 @@ from rbfstudio.plugin.choices import TAIL_DEGREES, Tail
 from rbfstudio.plugin.method import Method, PluginError
 from rbfstudio.plugin.types import Array
 
-PROBES = np.array([0, 1e-6, 0.01, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10, 30, 100, 1000])
+SIGNATURE_RADII = np.array([0, 1e-6, 0.01, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10, 30, 100, 1000])
 """The values of r at which φ is sampled for its signature."""
 
-BETWEEN = np.r_[np.arange(0.013, 8, 0.025), np.geomspace(1.1e-4, 990, 80)].round(6)
+FINGERPRINT_RADII = np.r_[np.arange(0.013, 8, 0.025), np.geomspace(1.1e-4, 990, 80)].round(6)
 """More closely spaced values of r, for the fingerprint. They detect a change that lies between the probes."""
 
 _STEP_EXPONENT = 0.4
@@ -36,7 +36,7 @@ class Basis:
 
     def __call__(self, r2: Array) -> Array:
         """Compute φ for a tile of r². The tile may be overwritten."""
-        needs = self.method.plugin.needs
+        needs = self.method.plugin.engine_arguments
         r = None
         if "r" in needs:
             r = np.sqrt(r2, out=None if "r2" in needs else r2)
@@ -58,7 +58,7 @@ class Basis:
         derivative = method.plugin.derivative
         if not derivative:
             return self.with_numeric_slope(r2)
-        phi = self(r2.copy() if "r" in method.plugin.needs else r2)
+        phi = self(r2.copy() if "r" in method.plugin.engine_arguments else r2)
         slope = np.asarray(method.run(partial(derivative, r2, phi, **method.values)))
         if not slope.ndim:
             slope = np.full_like(r2, slope)
@@ -90,10 +90,10 @@ class Basis:
     @cached
     def signature(self) -> Array:
         """φ at the probes, all finite. With the `fingerprint`, it tells one version of a basis from another."""
-        phi = self.at(PROBES)
-        for r, value in zip(PROBES, phi.tolist(), strict=True):
+        phi = self.at(SIGNATURE_RADII)
+        for r, value in zip(SIGNATURE_RADII, phi.tolist(), strict=True):
             if not -np.inf < value < np.inf:
-                raise self.method.plugin.fault(f"gives {value} at r = {r:g}", "It must be finite there.")
+                raise self.method.plugin.make_error(f"gives {value} at r = {r:g}", "It must be finite there.")
         # The fingerprint is computed now, so that saving a model never has to wait for a plugin.
         _ = self.fingerprint
         return phi
@@ -101,7 +101,7 @@ class Basis:
     @cached
     def fingerprint(self) -> Array | None:
         """φ between the probes; None only for a model that was saved without it."""
-        return self.at(BETWEEN)
+        return self.at(FINGERPRINT_RADII)
 
     def matches(self, signature: Array, fingerprint: Array | None) -> bool:
         """Return whether this version of the basis gives these values, allowing for another machine's rounding."""
@@ -131,10 +131,10 @@ class Basis:
     @cached
     def is_gaussian(self) -> bool:
         """Whether its values are those of exp(−r²/2), whatever it is called."""
-        return bool(np.allclose(self.signature, np.exp(-(PROBES**2) / 2), rtol=1e-9, atol=1e-12))
+        return bool(np.allclose(self.signature, np.exp(-(SIGNATURE_RADII**2) / 2), rtol=1e-9, atol=1e-12))
 
     @cached
-    def jumps(self) -> bool:
+    def is_discontinuous(self) -> bool:
         """Whether φ is discontinuous. This is tested by zooming in on its sharpest bend."""
         r = np.linspace(0, 16, 2049)
         phi = self.at(r)
@@ -151,14 +151,14 @@ class Basis:
         if self.method.plugin.scale_free is not None:
             return self.method.plugin.scale_free
         with np.errstate(all="ignore"):
-            ratio = self.at(PROBES[2:] / 2) / self.signature[2:]
+            ratio = self.at(SIGNATURE_RADII[2:] / 2) / self.signature[2:]
             return bool(np.ptp(ratio) < 1e-9 * abs(ratio[0]))
 
     def _check_result(self, r2: Array, result: object, requirement: str) -> Array:
         """Return the plugin's result in the dtype of `r2`, or raise an error if its type or shape is wrong."""
         if not isinstance(result, np.ndarray) or result.shape != r2.shape or result.dtype.kind not in "fiub":
             got = f"{result.dtype} of shape {result.shape}" if isinstance(result, np.ndarray) else type(result).__name__
-            raise self.method.plugin.fault(f"{requirement} real numbers in the shape of r, not {got}")
+            raise self.method.plugin.make_error(f"{requirement} real numbers in the shape of r, not {got}")
         return result.astype(r2.dtype, copy=False)
 
     def _check_finite(self, r2: Array, phi: Array, slope: Array) -> None:
@@ -167,9 +167,9 @@ class Basis:
         Beyond that range, gradient descent has diverged, and the basis is not at fault.
         """
         for verb, values in (("gave", phi), ("has a slope of", slope)):
-            is_invalid = ~np.isfinite(values) & (r2 <= PROBES[-1] ** 2)
+            is_invalid = ~np.isfinite(values) & (r2 <= SIGNATURE_RADII[-1] ** 2)
             if is_invalid.any():
-                raise self.method.plugin.fault(f"{verb} NaN or an infinity at r = {r2[is_invalid][0] ** 0.5:.3g}")
+                raise self.method.plugin.make_error(f"{verb} NaN or an infinity at r = {r2[is_invalid][0] ** 0.5:.3g}")
 
 
 def _unpickle_basis(method: Method, signature: Array, fingerprint: Array | None) -> Basis:

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from rbfstudio.errors import StudioError
-from rbfstudio.plugin.basis import BETWEEN, PROBES, Basis
+from rbfstudio.plugin.basis import FINGERPRINT_RADII, SIGNATURE_RADII, Basis
 
 _DERIVATIVE_RTOL, _DERIVATIVE_ATOL = 2e-3, 1e-5
 """These allow for the error of the finite difference. The second is relative to the largest slope."""
@@ -35,30 +35,32 @@ class Finding:
 def _check_finite(basis: Basis) -> str:
     """Check that φ is finite at every sampled r, in float64 and in float32."""
     near, far = basis.signature[[0, -1]] + 0.0  # Adding 0 turns −0 into 0.
-    r = np.r_[PROBES, BETWEEN]
+    r = np.r_[SIGNATURE_RADII, FINGERPRINT_RADII]
     phi64 = basis.at(r)
     phi32 = basis(np.square(r, dtype=np.float32)[None])[0]
     for precision, phi in (("", phi64), (" in float32", phi32)):
         is_wrong = ~np.isfinite(phi)
         if is_wrong.any():
             problem = f"gives {phi[is_wrong][0]} at r = {r[is_wrong][0]:g}{precision}"
-            raise basis.method.plugin.fault(problem, "It must be finite there.")
+            raise basis.method.plugin.make_error(problem, "It must be finite there.")
     return f"At 0 and far away: φ(0) = {near:.3g}, φ(1000) = {far:.3g}."
 
 
 def _check_pointwise(basis: Basis) -> str:
     """Check that each φ depends only on its own r, and not on the rest of the array."""
-    for r, expected in zip(PROBES, basis.signature, strict=True):
+    for r, expected in zip(SIGNATURE_RADII, basis.signature, strict=True):
         if not np.isclose(basis.at(np.array([r]))[0], expected):
-            raise basis.method.plugin.fault(f"must treat each r by itself, but at r = {r:g} it depends on the rest")
+            raise basis.method.plugin.make_error(
+                f"must treat each r by itself, but at r = {r:g} it depends on the rest"
+            )
     return "Each r is treated by itself."
 
 
 def _check_input_unchanged(basis: Basis) -> str:
-    r, r2 = PROBES[None].copy(), PROBES[None] ** 2
+    r, r2 = SIGNATURE_RADII[None].copy(), SIGNATURE_RADII[None] ** 2
     basis.method(r=r, r2=r2)
-    if (r != PROBES).any() or (r2 != PROBES**2).any():
-        raise basis.method.plugin.fault("changes its input", "Make a new array, as in 'r = 2 * r' for 'r *= 2'.")
+    if (r != SIGNATURE_RADII).any() or (r2 != SIGNATURE_RADII**2).any():
+        raise basis.method.plugin.make_error("changes its input", "Make a new array, as in 'r = 2 * r' for 'r *= 2'.")
     return "Left unchanged."
 
 
@@ -66,13 +68,13 @@ def _check_derivative(basis: Basis) -> str:
     """Check a declared derivative against a finite difference."""
     if not basis.method.plugin.derivative:
         return "Not declared, so a finite difference is used."
-    r2 = BETWEEN[None, 1:320:8] ** 2
+    r2 = FINGERPRINT_RADII[None, 1:320:8] ** 2
     _, declared = basis.with_slope(r2.copy())
     _, measured = basis.with_numeric_slope(r2.copy())
     atol = _DERIVATIVE_ATOL * abs(measured).max() + 1e-12
     is_wrong = ~np.isclose(declared, measured, rtol=_DERIVATIVE_RTOL, atol=atol)
     if is_wrong.any():
-        raise basis.method.plugin.fault(
+        raise basis.method.plugin.make_error(
             f"declares a derivative that is not dφ/d(r²) at r = {r2[is_wrong][0] ** 0.5:g}",
             f"It gives {declared[is_wrong][0]:.4g}, but a finite difference gives {measured[is_wrong][0]:.4g}.",
         )
@@ -90,7 +92,7 @@ REQUIREMENTS: dict[str, Callable[[Basis], str]] = {
 
 def _describe_reach(basis: Basis) -> str:
     """Say whether the basis is global or local, and how far a local one extends."""
-    r = np.sort(np.r_[PROBES, BETWEEN])
+    r = np.sort(np.r_[SIGNATURE_RADII, FINGERPRINT_RADII])
     size = abs(basis.at(r))
     if not size.any():
         return "None: it is 0 everywhere."
@@ -117,7 +119,7 @@ def _describe_definiteness(basis: Basis) -> str:
         distances = np.linalg.norm(x[:, None] - x, axis=2) / dimensions**0.5
         matrices = np.stack([basis.at(scale * distances) for scale in (0.1, 0.3, 1, 3, 10)])
         if not np.isfinite(matrices).all():
-            raise basis.method.plugin.fault("gave NaN or an infinity on sample points")
+            raise basis.method.plugin.make_error("gave NaN or an infinity on sample points")
         eigenvalues = np.linalg.eigvalsh(matrices)
         if (eigenvalues[:, 0] <= -_EIGENVALUE_TOLERANCE * abs(eigenvalues).max(axis=1)).any():
             return f"No: a negative eigenvalue on sample points in {dimensions}-D."
@@ -136,7 +138,7 @@ def _describe_speed(basis: Basis, reference: Basis) -> str:
     return f"{own / other:,.1f} × the time of {reference.method.plugin.name}, for φ alone."
 
 
-def examine(basis: Basis, reference: Basis) -> list[Finding]:
+def examine_basis(basis: Basis, reference: Basis) -> list[Finding]:
     """Check every requirement of a basis, and describe its properties.
 
     Parameters

@@ -9,18 +9,18 @@ from collections.abc import Callable
 from contextvars import copy_context
 from typing import Generic, TypeVar
 
-from rbfstudio.plugin.method import Call, Interrupted, active_calls
+from rbfstudio.plugin.method import Interrupted, PluginCall, active_calls
 
 T = TypeVar("T")
 
 
-def running() -> dict[int, Call]:
+def get_running_calls() -> dict[int, PluginCall]:
     """Return the innermost plugin call of each thread, by thread id. Background tasks, which time out, are left out."""
     background_threads = {thread.ident for thread in threading.enumerate() if isinstance(thread, BackgroundTask)}
     return {thread: call for thread, call in active_calls.copy().items() if call and thread not in background_threads}
 
 
-def line_of(thread: int, file: str) -> int | None:
+def find_current_line(thread: int, file: str) -> int | None:
     """Return the line of `file` that a thread is executing, or None if that file is not on its stack."""
     innermost = sys._current_frames().get(thread)
     if innermost is None:

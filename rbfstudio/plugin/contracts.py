@@ -11,14 +11,14 @@ import numpy as np
 
 from rbfstudio.errors import StudioError
 from rbfstudio.plugin import basis_checks
-from rbfstudio.plugin.basis import PROBES, Basis
+from rbfstudio.plugin.basis import SIGNATURE_RADII, Basis
 from rbfstudio.plugin.choices import Task
 from rbfstudio.plugin.design import Design, Rows, Solution
 from rbfstudio.plugin.method import Method, Plugin
 from rbfstudio.plugin.types import Array
 
 
-def centres_from(method: Method, result: object, k: int, inputs: int) -> Array:
+def validate_centres(method: Method, result: object, k: int, inputs: int) -> Array:
     """Validate a clustering method's result, and return it as (at most `k`, `inputs`) centres."""
     centres = _to_finite_array(method, result, "centres")
     if centres.ndim != 2 or centres.shape[1] != inputs or not 1 <= len(centres) <= k:
@@ -26,17 +26,17 @@ def centres_from(method: Method, result: object, k: int, inputs: int) -> Array:
     return centres
 
 
-def widths_from(method: Method, result: object, centres: Array) -> Array:
+def validate_widths(method: Method, result: object, centres: Array) -> Array:
     """Validate a width rule's result, and return it as (units,) or (units, inputs) widths."""
     widths = _to_finite_array(method, result, "widths")
     if widths.shape not in ((), centres.shape[:1], centres.shape):
         raise _make_shape_error(method, widths, f"one number, {centres.shape[:1]} or {centres.shape}")
     if (widths <= 0).any():
-        raise method.plugin.fault(f"gave a width of {widths.min():g}", "Widths must be above 0.")
+        raise method.plugin.make_error(f"gave a width of {widths.min():g}", "Widths must be above 0.")
     return widths if widths.ndim else np.full(len(centres), widths)
 
 
-def solution_from(method: Method, result: Any, design: Design) -> Solution:
+def validate_solution(method: Method, result: Any, design: Design) -> Solution:
     """Validate a solver's result, and return it as a `Solution` with (columns, outputs) weights."""
     solution = result if isinstance(result, Solution) else Solution(result)
     weights = _to_finite_array(method, solution.weights, "weights")
@@ -47,8 +47,8 @@ def solution_from(method: Method, result: Any, design: Design) -> Solution:
     sharpness = _to_scalar(method, solution.sharpness, "sharpness")
     error = _to_scalar(method, solution.error, "error")
     if sharpness is not None and sharpness <= 0:
-        raise method.plugin.fault(f"gave a sharpness of {sharpness}", "It must be above 0.")
-    method.plugin.using(solution.chosen)  # This raises if the solver chose an invalid value for a setting.
+        raise method.plugin.make_error(f"gave a sharpness of {sharpness}", "It must be above 0.")
+    method.plugin.with_settings(solution.chosen)  # This raises if the solver chose an invalid value for a setting.
     return replace(solution, weights=weights.reshape(shape), sharpness=sharpness, error=error)
 
 
@@ -66,20 +66,20 @@ def _to_finite_array(method: Method, result: object, description: str) -> Array:
     try:
         numbers = np.array(result).astype(float, casting="same_kind", order="C")
     except (TypeError, ValueError):
-        raise method.plugin.fault(f"must give its {description} as numbers, not {type(result).__name__}") from None
+        raise method.plugin.make_error(f"must give its {description} as numbers, not {type(result).__name__}") from None
     if not np.isfinite(numbers).all():
-        raise method.plugin.fault(f"gave {description} that are NaN or infinite")
+        raise method.plugin.make_error(f"gave {description} that are NaN or infinite")
     return numbers
 
 
 def _make_shape_error(method: Method, result: Array, expected: str) -> StudioError:
-    return method.plugin.fault(f"gave the shape {result.shape}, where {expected} was expected")
+    return method.plugin.make_error(f"gave the shape {result.shape}, where {expected} was expected")
 
 
 def check_on_load(plugin: Plugin) -> None:
     """Run the quick test that a plugin must pass when it loads: a basis must be finite at the probes."""
     if plugin.kind == "basis":
-        _ = Basis(plugin.using({})).signature
+        _ = Basis(plugin.with_settings({})).signature
 
 
 def check(plugin: Plugin, /, **settings: object) -> None:
@@ -95,12 +95,12 @@ def check(plugin: Plugin, /, **settings: object) -> None:
     StudioError
         If the plugin breaks its contract, or the two runs differ. The message says how.
     """
-    method = plugin.using(settings)
+    method = plugin.with_settings(settings)
     trials = {"basis": _try_basis, "clustering": _try_clustering, "widths": _try_widths, "solver": _try_solver}
     with np.errstate(all="ignore"):
         first, second = (trials[plugin.kind](method) for _ in range(2))
     if first.shape != second.shape or not np.allclose(first, second):
-        raise plugin.fault("gives another result each time", "Draw random numbers only from the 'rng' argument.")
+        raise plugin.make_error("gives another result each time", "Draw random numbers only from the 'rng' argument.")
 
 
 def _make_test_problem() -> tuple[Array, Array]:
@@ -125,7 +125,7 @@ def _try_basis(method: Method) -> Array:
     basis = Basis(method)
     for check_requirement in basis_checks.REQUIREMENTS.values():
         check_requirement(basis)
-    return basis.at(PROBES)
+    return basis.at(SIGNATURE_RADII)
 
 
 def _try_clustering(method: Method) -> Array:
@@ -133,12 +133,12 @@ def _try_clustering(method: Method) -> Array:
     result = _run_to_end(
         method, x=x, k=5, targets=targets, activate=lambda centres, rows=x: _compute_gaussians(rows, centres)
     )
-    return centres_from(method, result, 5, 3)
+    return validate_centres(method, result, 5, 3)
 
 
 def _try_widths(method: Method) -> Array:
     x, _ = _make_test_problem()
-    return widths_from(method, method(centres=x[:5], x=x), x[:5])
+    return validate_widths(method, method(centres=x[:5], x=x), x[:5])
 
 
 def _try_solver(method: Method) -> Array:
@@ -157,4 +157,4 @@ def _try_solver(method: Method) -> Array:
         return map(work, [slice(0, rows // 2), slice(rows // 2, rows)])
 
     design = Design(targets, np.ones(len(x)), 5, 6, "bias", x[:5], x.copy, tail_columns, fill, sweep)
-    return solution_from(method, _run_to_end(method, design=design, task=task), design).weights
+    return validate_solution(method, _run_to_end(method, design=design, task=task), design).weights

@@ -7,7 +7,7 @@ from typing import Any, get_args, overload
 
 from rbfstudio.errors import StudioError, quoted
 from rbfstudio.plugin.choices import Tail, Task
-from rbfstudio.plugin.method import NOUNS, Kind, Plugin, spelled
+from rbfstudio.plugin.method import KIND_NAMES, Kind, Plugin, normalise_plugin_name
 from rbfstudio.plugin.parameters import Parameter, from_signature
 
 Function = Callable[..., Any]
@@ -37,7 +37,7 @@ class _Decorator:
     def __call__(self, function: Function | None = None, *, name: str = "", **traits: Any) -> Any:
         for trait in traits:
             if trait not in self.traits:
-                raise StudioError(f"A {NOUNS[self.kind]} cannot declare '{trait}'.")
+                raise StudioError(f"A {KIND_NAMES[self.kind]} cannot declare '{trait}'.")
         if function is None:
             return lambda function: self._make_plugin(function, name, traits)
         return self._make_plugin(function, name, traits)
@@ -46,7 +46,7 @@ class _Decorator:
         """Make a plugin of a function. Each argument that the engine does not offer becomes a setting."""
         if not inspect.isfunction(inspect.unwrap(function)):
             raise StudioError(
-                f"A {NOUNS[self.kind]} must be a plain function of arrays, not {type(function).__name__}."
+                f"A {KIND_NAMES[self.kind]} must be a plain function of arrays, not {type(function).__name__}."
             )
         needs, parameters = [], []
         for declared in inspect.signature(function).parameters.values():
@@ -54,7 +54,7 @@ class _Decorator:
                 needs.append(declared.name)
             elif declared.default is declared.empty:
                 raise StudioError(
-                    f"'{function.__name__}' asks for '{declared.name}', but a {NOUNS[self.kind]} is offered only "
+                    f"'{function.__name__}' asks for '{declared.name}', but a {KIND_NAMES[self.kind]} is offered only "
                     f"{quoted(self.offered)}. Give it a default to make it a setting."
                 )
             else:
@@ -64,7 +64,12 @@ class _Decorator:
         for trait, value in traits.items():
             _check_trait(trait, value, parameters)
         plugin = Plugin(
-            self.kind, spelled(name or function.__name__), function, tuple(needs), tuple(parameters), **traits
+            self.kind,
+            normalise_plugin_name(name or function.__name__),
+            function,
+            tuple(needs),
+            tuple(parameters),
+            **traits,
         )
         collector = plugin_collector.get()
         if collector is not None:

@@ -13,12 +13,12 @@ from typing import Any
 
 from platformdirs import user_data_path
 
-from rbfstudio.plugin.calls import BackgroundTask, line_of
-from rbfstudio.plugin.loading import Failure, LoadedModule, load_file, load_package
-from rbfstudio.plugin.method import BUILT_IN, Kind, Plugin, at
+from rbfstudio.plugin.calls import BackgroundTask, find_current_line
+from rbfstudio.plugin.loading import LoadedModule, LoadFailure, load_file, load_package
+from rbfstudio.plugin.method import BUILT_IN, Kind, Plugin, format_location
 from rbfstudio.plugin.registry import Registry, pinned_registry
 
-Stamp = tuple[int, ...]
+FileStamp = tuple[int, ...]
 """A file's times, size and inode, which change when the file does."""
 
 SKIP_VARIABLE = "RBFSTUDIO_SKIP_PLUGINS"
@@ -37,9 +37,9 @@ def user_folder() -> Path:
     )
 
 
-def stamps() -> dict[Path, Stamp]:
+def read_file_stamps() -> dict[Path, FileStamp]:
     """Return each plugin file in the user's folder, with a stamp that changes when the file does."""
-    result: dict[Path, Stamp] = {}
+    result: dict[Path, FileStamp] = {}
     with suppress(OSError):
         for path in sorted(user_folder().glob("[!._]*.py")):
             with suppress(OSError):  # An editor may be replacing it this moment.
@@ -48,12 +48,12 @@ def stamps() -> dict[Path, Stamp]:
     return result
 
 
-def packages() -> list[str]:
+def list_plugin_packages() -> list[str]:
     """Return the modules that installed packages declare as `rbfstudio.plugins` entry points."""
     return sorted({entry_point.module for entry_point in entry_points(group="rbfstudio.plugins")})
 
 
-def built_in() -> Registry:
+def make_built_in_registry() -> Registry:
     """Make a registry of the built-in plugins. They load first, so no other plugin can take their names."""
     registry = Registry()
     for loaded in _load_built_in():
@@ -63,7 +63,7 @@ def built_in() -> Registry:
 
 @cache
 def _load_built_in() -> list[LoadedModule]:
-    return load_package(BUILT_IN) if BUILT_IN in packages() else []
+    return load_package(BUILT_IN) if BUILT_IN in list_plugin_packages() else []
 
 
 @dataclass(frozen=True)
@@ -74,25 +74,25 @@ class _LoadJob:
     task: BackgroundTask[list[LoadedModule]]
 
 
-class Shelf:
+class PluginManager:
     """Loads and reloads the plugins, and holds the current registry.
 
     Attributes
     ----------
-    skipping
+    built_in_only
         Whether only the built-in plugins are loaded.
-    patience
+    timeout
         The seconds to wait for one file, before going on to the others.
     """
 
     def __init__(self, skipping: bool) -> None:
-        self.skipping, self.patience = skipping, MAX_LOAD_SECONDS
+        self.built_in_only, self.timeout = skipping, MAX_LOAD_SECONDS
         self._current: Registry | None = None
         self._jobs: dict[str, _LoadJob] = {}
         self._lock = threading.RLock()
 
     @property
-    def stocked(self) -> bool:
+    def is_loaded(self) -> bool:
         """Whether the plugins have been loaded yet."""
         return self._current is not None
 
@@ -118,8 +118,8 @@ class Shelf:
         """
         with self._lock:
             previous = self._current or Registry()
-            registry = built_in()
-            registry.skipped = self.skipping
+            registry = make_built_in_registry()
+            registry.skipped = self.built_in_only
             registry.adopted = previous.adopted
             registry.plugins |= {key: plugin for key, plugin in previous.plugins.items() if plugin in previous.adopted}
             modules = self._load_sources(retry)
@@ -127,13 +127,13 @@ class Shelf:
             for loaded in sorted(modules, key=lambda loaded: not previous.files.get(loaded.file)):
                 registry.add(loaded)
                 last_good = previous.files.get(loaded.file)
-                if last_good and registry.failure(loaded.file):
+                if last_good and registry.find_failure(loaded.file):
                     registry.restore(loaded.file, last_good)
             if not self._current or vars(registry) != vars(previous):
                 self._current = registry
             return self._current
 
-    def give_up(self) -> None:
+    def interrupt_loading(self) -> None:
         """Interrupt the files that are still loading."""
         for job in self._jobs.copy().values():
             job.task.abandon()
@@ -141,9 +141,9 @@ class Shelf:
     def _load_sources(self, retry: bool) -> list[LoadedModule]:
         """Return the modules of every package and user file, loading those that are new or changed."""
         sources: dict[str, tuple[bytes | None, Callable[[], list[LoadedModule]]]] = {}
-        if not self.skipping:
-            sources = {name: (None, partial(load_package, name)) for name in packages() if name != BUILT_IN}
-            sources |= {str(path): (_read_content(path), partial(load_file, path)) for path in stamps()}
+        if not self.built_in_only:
+            sources = {name: (None, partial(load_package, name)) for name in list_plugin_packages() if name != BUILT_IN}
+            sources |= {str(path): (_read_content(path), partial(load_file, path)) for path in read_file_stamps()}
         for name, job in list(self._jobs.items()):
             failed = retry and any(loaded.failure for loaded in job.task.result or ())
             if failed or name not in sources or sources[name][0] != job.content:
@@ -151,20 +151,25 @@ class Shelf:
         modules = []
         for name, (content, load) in sources.items():
             if name not in self._jobs:
-                with built_in().in_force():  # A file may train something as it loads.
+                with make_built_in_registry().pinned():  # A file may train something as it loads.
                     self._jobs[name] = _LoadJob(content, BackgroundTask(load))
             modules += self._wait_for(name, self._jobs[name].task)
         return modules
 
     def _wait_for(self, name: str, task: BackgroundTask[list[LoadedModule]]) -> list[LoadedModule]:
         """Return a task's modules, or a failure that says where it hangs if it does not finish in time."""
-        if loaded := task.wait(self.patience):
+        if loaded := task.wait(self.timeout):
             return loaded
-        line = line_of(task.ident or 0, name)
+        line = find_current_line(task.ident or 0, name)
         if task.is_overdue(MAX_LOAD_SECONDS):
             task.abandon()
         return [
-            LoadedModule(name, failure=Failure(name, f"It has not finished loading{at(name, line)}.", line, hangs=True))
+            LoadedModule(
+                name,
+                failure=LoadFailure(
+                    name, f"It has not finished loading{format_location(name, line)}.", line, is_hanging=True
+                ),
+            )
         ]
 
 
@@ -174,19 +179,19 @@ def _read_content(path: Path) -> bytes | None:
     return None
 
 
-_managers: dict[tuple[str | None, bool], Shelf] = {}
+_managers: dict[tuple[str | None, bool], PluginManager] = {}
 
 
-def shelf() -> Shelf:
+def get_plugin_manager() -> PluginManager:
     """Return the plugin manager for the folder and the skip setting that the environment names now."""
     skipping = os.environ.get(SKIP_VARIABLE, "") not in ("", "0")
     key = (os.environ.get("RBFSTUDIO_PLUGINS"), skipping)
-    return _managers.get(key) or _managers.setdefault(key, Shelf(skipping))
+    return _managers.get(key) or _managers.setdefault(key, PluginManager(skipping))
 
 
 def current_registry() -> Registry:
     """Return the registry that is pinned in this context, or else the latest. The first call loads plugins."""
-    return pinned_registry.get() or shelf().current
+    return pinned_registry.get() or get_plugin_manager().current
 
 
 def _reduce_plugin(plugin: Plugin) -> tuple[Any, ...]:
@@ -209,7 +214,7 @@ def _reset_after_fork() -> None:
     """Replace the locks in a forked child, where a thread that was loading plugins no longer exists."""
     for key, manager in list(_managers.items()):
         manager._lock = threading.RLock()
-        if not manager.stocked:
+        if not manager.is_loaded:
             del _managers[key]
 
 

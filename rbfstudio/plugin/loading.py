@@ -14,25 +14,25 @@ from types import ModuleType
 
 from rbfstudio.plugin.contracts import check_on_load
 from rbfstudio.plugin.decorators import plugin_collector
-from rbfstudio.plugin.method import Plugin, PluginError, at, cause, line_in
+from rbfstudio.plugin.method import Plugin, PluginError, describe_exception, find_error_line, format_location
 
 
 @dataclass(frozen=True)
-class Failure:
+class LoadFailure:
     """Why a module did not load.
 
     Attributes
     ----------
     error
         The message for the user, which includes the `line` if that is known.
-    hangs
+    is_hanging
         Whether the module is still loading, and so may yet succeed.
     """
 
     file: str
     error: str
     line: int | None = None
-    hangs: bool = False
+    is_hanging: bool = False
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class LoadedModule:
 
     file: str
     plugins: tuple[Plugin, ...] = ()
-    failure: Failure | None = None
+    failure: LoadFailure | None = None
 
 
 def load_file(path: Path) -> list[LoadedModule]:
@@ -74,12 +74,14 @@ def _load_module(file: str, import_it: Callable[[], ModuleType]) -> LoadedModule
         for plugin in plugins:
             check_on_load(plugin)
     except PluginError as error:
-        return LoadedModule(file, failure=Failure(file, str(error), error.line))
+        return LoadedModule(file, failure=LoadFailure(file, str(error), error.line))
     except BaseException as error:
         if isinstance(error, KeyboardInterrupt) and threading.current_thread() is threading.main_thread():
             raise
-        line = line_in(error, file)
-        return LoadedModule(file, failure=Failure(file, cause(error) + at(file, line), line))
+        line = find_error_line(error, file)
+        return LoadedModule(
+            file, failure=LoadFailure(file, describe_exception(error) + format_location(file, line), line)
+        )
     finally:
         plugin_collector.reset(token)
     return LoadedModule(file, plugins)

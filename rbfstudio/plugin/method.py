@@ -15,10 +15,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from rbfstudio.errors import StudioError, unknown
+from rbfstudio.errors import StudioError, unknown_name_error
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.choices import Tail, Task
-from rbfstudio.plugin.parameters import Parameter, Value, write
+from rbfstudio.plugin.parameters import Parameter, Value, format_value
 from rbfstudio.plugin.step import Step
 
 T = TypeVar("T")
@@ -27,7 +27,7 @@ Kind = Literal["basis", "clustering", "widths", "solver"]
 BUILT_IN = "rbfstudio_plugins"
 """The package of the built-in plugins."""
 
-NOUNS: dict[Kind, str] = {
+KIND_NAMES: dict[Kind, str] = {
     "basis": "basis",
     "clustering": "clustering method",
     "widths": "width rule",
@@ -48,14 +48,14 @@ class Interrupted(Exception):
     """Raised inside a plugin that hangs, to stop it."""
 
 
-class Call(NamedTuple):
-    """A call of a plugin that is in progress. `since` is its start time, by `time.monotonic`."""
+class PluginCall(NamedTuple):
+    """A call of a plugin that is in progress. `started_at` is its start time, by `time.monotonic`."""
 
     plugin: "Plugin"
-    since: float
+    started_at: float
 
 
-active_calls: dict[int, Call | None] = {}
+active_calls: dict[int, PluginCall | None] = {}
 """The innermost plugin call of each thread, by thread id."""
 
 
@@ -63,7 +63,7 @@ def _run_tracked(plugin: "Plugin", work: Callable[[], T]) -> T:
     """Call `work`, and list it in `active_calls` while it runs."""
     thread = threading.get_ident()
     outer = active_calls.get(thread)
-    active_calls[thread] = Call(plugin, time.monotonic())
+    active_calls[thread] = PluginCall(plugin, time.monotonic())
     try:
         return work()
     finally:
@@ -78,7 +78,7 @@ class Plugin:
 
     Attributes
     ----------
-    needs
+    engine_arguments
         The names of the arguments that the function asks the engine for.
     tail, scale_free, derivative
         For a basis: the smallest tail that it needs, whether its width is irrelevant, and dφ/d(r²).
@@ -107,7 +107,7 @@ class Plugin:
     kind: Kind
     name: str
     function: Callable[..., Any]
-    needs: tuple[str, ...]
+    engine_arguments: tuple[str, ...]
     parameters: tuple[Parameter, ...]
     tail: Tail | None = None
     scale_free: bool | None = None
@@ -136,7 +136,7 @@ class Plugin:
         return self
 
     def __str__(self) -> str:
-        return f"{NOUNS[self.kind]} '{self.name}'"
+        return f"{KIND_NAMES[self.kind]} '{self.name}'"
 
     @cached
     def file(self) -> str:
@@ -168,9 +168,9 @@ class Plugin:
         only_line = lines.pop() if len(lines) == 1 else None
         return only_line or self.first_line
 
-    def fault(self, problem: str, advice: str = "") -> PluginError:
+    def make_error(self, problem: str, advice: str = "") -> PluginError:
         """Make the error for a broken contract. `problem` continues a sentence that starts with the plugin's name."""
-        return PluginError(f"The {self} {problem}{at(self.file, self.line)}. {advice}".strip(), self.line)
+        return PluginError(f"The {self} {problem}{format_location(self.file, self.line)}. {advice}".strip(), self.line)
 
     @property
     def help(self) -> str:
@@ -183,14 +183,14 @@ class Plugin:
         lines = (inspect.getdoc(self.function) or "").partition("\n\n")[2].splitlines()
         return next((line.strip() for line in lines if " = " in line or " ← " in line), "")
 
-    def using(self, given: Mapping[str, object]) -> "Method":
+    def with_settings(self, given: Mapping[str, object]) -> "Method":
         """Make a method from the `given` settings, as values or text. They are validated, and the rest get defaults."""
         parameters = {parameter.name: parameter for parameter in self.parameters}
         values = {name: parameter.default for name, parameter in parameters.items()}
         for key, value in given.items():
             name = key if key in parameters else key.replace("-", "_").lower()
             if name not in parameters:
-                raise unknown(f"parameter of the {self}", key, parameters)
+                raise unknown_name_error(f"parameter of the {self}", key, parameters)
             try:
                 values[name] = parameters[name].parse(value)
             except StudioError as error:
@@ -207,11 +207,11 @@ class Method:
 
     def __str__(self) -> str:
         """Write `name:key=value,…` with every value, so that it means the same if a default changes."""
-        return join(self.plugin.name, self.values)
+        return format_method(self.plugin.name, self.values)
 
     def __call__(self, **offered: object) -> Any:
         """Call the plugin with its settings, and with those of the `offered` arguments that it asks for."""
-        arguments = {name: offered[name] for name in self.plugin.needs}
+        arguments = {name: offered[name] for name in self.plugin.engine_arguments}
         return self.run(partial(self.plugin.function, **arguments, **self.values))
 
     @property
@@ -256,8 +256,10 @@ class Method:
                 plugin.built_in or _extract_frames(error)[-1].filename != plugin.file
             ):
                 raise
-            line = line_in(error, plugin.file) or plugin.line
-            raise PluginError(f"The {plugin} failed: {cause(error)}{at(plugin.file, line)}", line) from error
+            line = find_error_line(error, plugin.file) or plugin.line
+            raise PluginError(
+                f"The {plugin} failed: {describe_exception(error)}{format_location(plugin.file, line)}", line
+            ) from error
 
 
 def _unpickle_plugin(pickled: bytes) -> Plugin:
@@ -271,7 +273,7 @@ def _iter_yielded_and_returned(generator: Any) -> Iterator[object]:
         yield returned
 
 
-def cause(error: BaseException) -> str:
+def describe_exception(error: BaseException) -> str:
     """Describe an exception in one line."""
     if isinstance(error, Interrupted):
         return "it did not answer, and was interrupted"
@@ -279,14 +281,14 @@ def cause(error: BaseException) -> str:
     return text if isinstance(error, StudioError) else f"{type(error).__name__}: {text}".removesuffix(": ")
 
 
-def line_in(error: BaseException, file: str) -> int | None:
+def find_error_line(error: BaseException, file: str) -> int | None:
     """Return the last line of `file` that an exception passed through, if any."""
     if isinstance(error, SyntaxError) and error.filename == file:
         return error.lineno
     return next((frame.lineno for frame in reversed(_extract_frames(error)) if frame.filename == file), None)
 
 
-def at(file: str, line: int | None) -> str:
+def format_location(file: str, line: int | None) -> str:
     """Format a location as " (file.py, line 3)", or as an empty string if the line is unknown."""
     return f" ({Path(file).name}, line {line})" if line else ""
 
@@ -295,13 +297,13 @@ def _extract_frames(error: BaseException) -> traceback.StackSummary:
     return traceback.extract_tb(error.__traceback__)
 
 
-def join(name: str, values: Mapping[str, object]) -> str:
+def format_method(name: str, values: Mapping[str, object]) -> str:
     """Write a method as `name:key=value,key=value`."""
-    settings = ",".join(f"{key}={write(value)}" for key, value in values.items())
+    settings = ",".join(f"{key}={format_value(value)}" for key, value in values.items())
     return f"{name}:{settings}" if settings else name
 
 
-def split(text: str) -> tuple[str, dict[str, str]]:
+def parse_method(text: str) -> tuple[str, dict[str, str]]:
     """Parse `name:key=value,key=value` into the name and the text of each setting."""
     name, _, rest = text.partition(":")
     settings = {}
@@ -310,14 +312,14 @@ def split(text: str) -> tuple[str, dict[str, str]]:
         if not equals:
             raise StudioError(f"Cannot read '{text}': write a method as name or name:key=value,key=value.")
         settings[key.strip()] = value.strip()
-    return spelled(name), settings
+    return normalise_plugin_name(name), settings
 
 
-def name_of(text: str) -> str:
+def parse_method_name(text: str) -> str:
     """Return the plugin's name from `name:key=value,…`."""
-    return spelled(text.partition(":")[0])
+    return normalise_plugin_name(text.partition(":")[0])
 
 
-def spelled(name: str) -> str:
+def normalise_plugin_name(name: str) -> str:
     """Convert a name to its standard spelling: `First_Rows` becomes `first-rows`."""
     return name.strip().strip("_").replace("_", "-").lower()

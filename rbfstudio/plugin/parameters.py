@@ -7,7 +7,7 @@ from numbers import Integral, Real
 from types import NoneType, UnionType
 from typing import Annotated, Literal, Union, cast, get_args, get_origin
 
-from rbfstudio.errors import StudioError, listed, unknown
+from rbfstudio.errors import StudioError, listed, unknown_name_error
 
 Value = bool | int | float | str | None
 
@@ -45,7 +45,7 @@ class Parameter:
 
     def parse(self, given: object) -> Value:
         """Convert a value or its text to a valid value, or raise an error that says what is expected."""
-        text = write(given).strip()
+        text = format_value(given).strip()
         if self.optional and text.lower() in ("auto", "none", ""):
             return None
         try:
@@ -57,7 +57,7 @@ class Parameter:
         """Raise an error unless `value` is already valid. Unlike `parse`, this converts nothing."""
         if self.choices:
             if value not in self.choices:
-                raise unknown(self.name, value, map(write, self.choices))
+                raise unknown_name_error(self.name, value, map(format_value, self.choices))
             return
         accepted = (int, float) if self.type is float else self.type
         is_number = self.type in (int, float)
@@ -66,7 +66,7 @@ class Parameter:
 
     def _read(self, text: str) -> Value:
         if self.choices:
-            return {write(choice): choice for choice in self.choices}[text]
+            return {format_value(choice): choice for choice in self.choices}[text]
         if self.type is bool:
             return _BOOLEANS[text.lower()]
         if self.type is str:
@@ -80,12 +80,12 @@ class Parameter:
 
     def _expected(self) -> str:
         if self.choices:
-            return "one of " + listed(map(write, self.choices), 12)
+            return "one of " + listed(map(format_value, self.choices), 12)
         noun = {bool: "true or false", int: "a whole number", float: "a number", str: "text with no comma"}[self.type]
         return f"{noun} {self.range}".strip()
 
 
-def write(value: object) -> str:
+def format_value(value: object) -> str:
     """Write a value as it stands in `name:key=value`. Parsing that text gives the same value."""
     match value:
         case None:

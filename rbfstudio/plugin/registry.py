@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
-from rbfstudio.errors import StudioError, listed, unknown
+from rbfstudio.errors import StudioError, listed, unknown_name_error
 from rbfstudio.plugin.contracts import check_on_load
-from rbfstudio.plugin.loading import Failure, LoadedModule
-from rbfstudio.plugin.method import NOUNS, Kind, Method, Plugin, PluginError, split
+from rbfstudio.plugin.loading import LoadedModule, LoadFailure
+from rbfstudio.plugin.method import KIND_NAMES, Kind, Method, Plugin, PluginError, parse_method
 from rbfstudio.plugin.step import Steps
 
 T = TypeVar("T")
@@ -41,7 +41,7 @@ class Registry:
     """
 
     plugins: dict[tuple[Kind, str], Plugin] = field(default_factory=dict)
-    failures: list[Failure] = field(default_factory=list)
+    failures: list[LoadFailure] = field(default_factory=list)
     files: dict[str, tuple[Plugin, ...]] = field(default_factory=dict)
     adopted: set[Plugin] = field(default_factory=set)
     skipped: bool = False
@@ -50,19 +50,19 @@ class Registry:
         """Return the plugins of one kind, sorted by name."""
         return [plugin for key, plugin in sorted(self.plugins.items()) if key[0] == kind]
 
-    def failure(self, file: str) -> Failure | None:
+    def find_failure(self, file: str) -> LoadFailure | None:
         """Return the failure of this file, or None if it loaded."""
         return next((failure for failure in self.failures if failure.file == file), None)
 
     def method(self, kind: Kind, text: str) -> Method:
         """Return the method that `name` or `name:key=value,…` stands for, or raise a StudioError."""
-        name, settings = split(text)
+        name, settings = parse_method(text)
         if isinstance(text, _AdoptedName) and text.plugin.kind == kind:
-            return text.plugin.using(settings)
+            return text.plugin.with_settings(settings)
         if plugin := self.plugins.get((kind, name)):
-            return plugin.using(settings)
+            return plugin.with_settings(settings)
         known = (plugin.name for plugin in self.of_kind(kind))
-        raise StudioError(f"{unknown(NOUNS[kind], name, known)} {self.missing_reason}".strip())
+        raise StudioError(f"{unknown_name_error(KIND_NAMES[kind], name, known)} {self.missing_reason}".strip())
 
     @property
     def missing_reason(self) -> str:
@@ -96,7 +96,7 @@ class Registry:
                 trial._check_name_is_free(plugin)
                 trial.plugins[plugin.kind, plugin.name] = plugin
         except PluginError as error:
-            failure = Failure(loaded.file, str(error), error.line)
+            failure = LoadFailure(loaded.file, str(error), error.line)
         if failure:
             self.failures.append(failure)
         else:
@@ -113,7 +113,7 @@ class Registry:
         self.files[file] = tuple(restored)
 
     @contextmanager
-    def in_force(self) -> Iterator[None]:
+    def pinned(self) -> Iterator[None]:
         """Make `current_registry()` return this registry inside the block, in this thread."""
         token = pinned_registry.set(self)
         try:
@@ -121,11 +121,11 @@ class Registry:
         finally:
             pinned_registry.reset(token)
 
-    def keep(self, steps: Steps[T]) -> Steps[T]:
+    def run_pinned(self, steps: Steps[T]) -> Steps[T]:
         """Run a stream of steps with this registry pinned, so that a reload does not affect it."""
         while True:
             try:
-                with self.in_force():
+                with self.pinned():
                     step = next(steps)
             except StopIteration as end:
                 return end.value  # type: ignore[no-any-return]

@@ -5,12 +5,12 @@ from functools import lru_cache
 from rbfstudio.errors import StudioError
 from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.calls import BackgroundTask
-from rbfstudio.plugin.discovery import current_registry, shelf, user_folder
-from rbfstudio.plugin.method import Method, Plugin, split
+from rbfstudio.plugin.discovery import current_registry, get_plugin_manager, user_folder
+from rbfstudio.plugin.method import Method, Plugin, parse_method
 from rbfstudio.plugin.types import Array
 
 
-class Saved(Basis):
+class SavedBasis(Basis):
     """The basis of a model that was loaded from a file.
 
     Calling it raises an error until the registry has a plugin with the saved values. From then on it uses that plugin.
@@ -20,18 +20,18 @@ class Saved(Basis):
     """The model's file, for error messages. It is emptied once the plugin has been found."""
 
     def __init__(self, text: str, signature: Array, fingerprint: Array | None, file: str) -> None:
-        name, settings = split(text)
+        name, settings = parse_method(text)
         super().__init__(Method(Plugin("basis", name, self.__call__, (), ()), settings))
         # The dataclass is frozen, and these values take the place of its cached properties.
         vars(self).update(signature=signature, fingerprint=fingerprint, _file=file)
 
     def __call__(self, r2: Array) -> Array:
-        if reason := self.lack:
+        if reason := self.unavailable_reason:
             raise StudioError(reason)
         return super().__call__(r2)
 
     @property
-    def lack(self) -> str:
+    def unavailable_reason(self) -> str:
         """Why the basis cannot be called, or an empty string if it can. Reading this looks for the plugin again."""
         match = _find_matching_basis(self) if self._file else None
         if match:
@@ -45,7 +45,7 @@ class Saved(Basis):
         return f"{self._file} needs the basis '{self.method}', which is missing. {remedy}".strip()
 
 
-def superseded(basis: Basis) -> bool:
+def is_superseded(basis: Basis) -> bool:
     """Return whether the registry now has a plugin of this basis's name that gives different values."""
     plugin = basis.method.plugin
     current = current_registry().plugins.get(("basis", plugin.name), plugin)
@@ -55,7 +55,7 @@ def superseded(basis: Basis) -> bool:
 def _find_matching_basis(basis: Basis) -> Basis | None:
     """Return the registry's basis with this name and these settings, if it gives the same values."""
     plugin = current_registry().plugins.get(("basis", basis.method.plugin.name))
-    match = plugin and _start_probing(plugin, str(basis.method)).wait(shelf().patience)
+    match = plugin and _start_probing(plugin, str(basis.method)).wait(get_plugin_manager().timeout)
     return match if match and match.matches(basis.signature, basis.fingerprint) else None
 
 
@@ -68,7 +68,7 @@ def _start_probing(plugin: Plugin, text: str) -> BackgroundTask[Basis | None]:
 
     def probe() -> Basis | None:
         try:
-            basis = Basis(plugin.using(split(text)[1]))
+            basis = Basis(plugin.with_settings(parse_method(text)[1]))
             _ = basis.signature
         except StudioError:
             return None

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rbfstudio.errors import StudioError
 from rbfstudio.model import archive
-from rbfstudio.model.schema import built
+from rbfstudio.model.schema import read_dataclass
 from rbfstudio.project.files import open_document
 from rbfstudio.project.records import save_project
 from rbfstudio.project.state import Document
@@ -22,7 +22,7 @@ class _Origin:
     checksum: str = ""
 
 
-def keep(backup: Path, document: Document) -> None:
+def save_backup(backup: Path, document: Document) -> None:
     """Write a backup of `document` to the file `backup`."""
     source = str(document.source.absolute()) if document.source else None
     path = str(document.path.absolute()) if document.path else None
@@ -30,12 +30,12 @@ def keep(backup: Path, document: Document) -> None:
     save_project(backup, document.state, document.runs, origin=vars(_Origin(name, source, path, document.checksum)))
 
 
-def found_in(folder: Path) -> list[Path]:
+def list_backups(folder: Path) -> list[Path]:
     """Return the backups in a folder, the latest first."""
     return sorted(folder.glob("*.rbf"), key=lambda backup: -backup.stat().st_mtime)
 
 
-def describe(backup: Path) -> str:
+def describe_backup(backup: Path) -> str:
     """Return a phrase for the middle of a sentence, such as "plant.csv, from 03 May 14:20,"."""
     try:
         name = _read_origin(backup).name
@@ -45,14 +45,14 @@ def describe(backup: Path) -> str:
     return f"{name}, from {saved_at},"
 
 
-def recover(backup: Path) -> Document:
+def recover_backup(backup: Path) -> Document:
     """Open a backup as an unsaved document that belongs to the original files."""
     origin = _read_origin(backup)
     source = Path(origin.source) if origin.source else None
     path = Path(origin.path) if origin.path else None
-    return replace(open_document(backup), source=source, path=path, unsaved=True, checksum=origin.checksum)
+    return replace(open_document(backup), source=source, path=path, is_unsaved=True, checksum=origin.checksum)
 
 
 def _read_origin(backup: Path) -> _Origin:
     with archive.reading(backup) as reader:
-        return built(_Origin, reader.get("origin"))
+        return read_dataclass(_Origin, reader.get("origin"))

@@ -9,14 +9,14 @@ import numpy as np
 import polars as pl
 
 from rbfstudio.data.table import Table, name_key
-from rbfstudio.data.writers.formula_escaping import unguarded
+from rbfstudio.data.writers.formula_escaping import unescape_formulas
 from rbfstudio.data.writers.tables import write_csv
 from rbfstudio.errors import StudioError, warn
 from rbfstudio.plugin.types import Array
 from rbfstudio.project import edits
 
 
-def copied(frame: pl.DataFrame, names: bool) -> str:
+def format_cells(frame: pl.DataFrame, names: bool) -> str:
     """Return cells as tab-separated text. If `names` is true, the first line holds the column names."""
     buffer = io.BytesIO()
     write_csv(frame, buffer, separator="\t", names=names)
@@ -51,7 +51,7 @@ def paste(table: Table, text: str, rows: Array, names: Sequence[str], selected: 
         warn("The first line repeats the names of the columns, and was left out.")
     if not lines:
         raise StudioError("The clipboard holds no cells.")
-    columns = [unguarded(pl.Series(cells, dtype=pl.String)) for cells in zip_longest(*lines)]
+    columns = [unescape_formulas(pl.Series(cells, dtype=pl.String)) for cells in zip_longest(*lines)]
     height = len(lines)
     if height == 1 and len(columns) == 1:
         height, width = selected

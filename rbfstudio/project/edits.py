@@ -9,22 +9,22 @@ from typing import cast
 import numpy as np
 import polars as pl
 
-from rbfstudio.data.dataset import row_weights_in
-from rbfstudio.data.fields import spelling
-from rbfstudio.data.inference.cleaning import without_codes
-from rbfstudio.data.inference.dates import either_order
-from rbfstudio.data.inference.kinds import convert, filled, guess_kind, sample
-from rbfstudio.data.inference.numbers import decimal_mark, two_ways
-from rbfstudio.data.inference.roles import with_targets, with_task, with_weight
+from rbfstudio.data.dataset import read_row_weights
+from rbfstudio.data.fields import cells_to_text
+from rbfstudio.data.inference.cleaning import replace_codes_with_null
+from rbfstudio.data.inference.dates import find_ambiguous_date
+from rbfstudio.data.inference.kinds import convert_cells, guess_kind, is_not_missing, sample_texts
+from rbfstudio.data.inference.numbers import detect_decimal_mark, find_ambiguous_number
+from rbfstudio.data.inference.roles import with_guessed_task, with_targets, with_weight
 from rbfstudio.data.readers.formats import read_table
-from rbfstudio.data.table import Column, Kind, Role, Table, checked_name, free_name, name_key
+from rbfstudio.data.table import Column, Kind, Role, Table, make_unique_name, name_key, validate_column_name
 from rbfstudio.errors import StudioError, counted, warn
 from rbfstudio.plugin.types import Array
 
 Rows = Sequence[int] | Array
 
 
-def blank_table() -> Table:
+def make_blank_table() -> Table:
     """Return a table with two inputs, a class and no rows, ready to be typed in, pasted over or painted."""
     frame = pl.DataFrame(schema={"x1": pl.Float64, "x2": pl.Float64, "class": pl.String})
     columns = Column("x1", "number", "input"), Column("x2", "number", "input"), Column("class", "category", "target")
@@ -54,7 +54,7 @@ def set_cells(table: Table, rows: Rows, name: str, texts: Sequence[str | None] |
         return table
     table = insert_rows(table, len(table), int(np.max(rows)) + 1 - len(table))
     column, cells = table.column(name), table.frame[name]
-    typed = convert(pl.Series(name, texts, pl.String), "text")
+    typed = convert_cells(pl.Series(name, texts, pl.String), "text")
     if not cells.count() and typed.count() and column.role != "target":
         # An empty column takes the kind of what is first put in it.
         kind, converted = guess_kind(typed)
@@ -106,7 +106,7 @@ def reorder_rows(table: Table, order: Array) -> Table:
 
 def insert_column(table: Table, before: int) -> Table:
     """Insert an empty numeric input column at the index `before`."""
-    column = Column(free_name("new column", table.frame.columns), "number", "input")
+    column = Column(make_unique_name("new column", table.frame.columns), "number", "input")
     frame = table.frame.clone().insert_column(before, pl.Series(column.name, dtype=pl.Float64).clear(len(table)))
     return replace(table, frame=frame, columns=(*table.columns[:before], column, *table.columns[before:]))
 
@@ -116,12 +116,12 @@ def delete_columns(table: Table, names: Collection[str]) -> Table:
     columns = tuple(column for column in table.columns if column.name not in names)
     if not columns:
         raise StudioError("A table needs at least one column.")
-    return with_task(replace(table, frame=table.frame.drop(names), columns=columns)) if names else table
+    return with_guessed_task(replace(table, frame=table.frame.drop(names), columns=columns)) if names else table
 
 
 def rename_column(table: Table, old: str, new: str) -> Table:
     """Rename a column. Raise an error if the new name is empty or is taken."""
-    new = checked_name(new.strip())
+    new = validate_column_name(new.strip())
     if new == old:
         return table
     if not new:
@@ -144,7 +144,7 @@ def set_role(table: Table, name: str, role: Role) -> Table:
         table = with_targets(table, [target for target in targets if target != name])
     if role == "weight":
         table = with_weight(table, name)
-        row_weights_in(table)  # This raises an error if the cells cannot be weights.
+        read_row_weights(table)  # This raises an error if the cells cannot be weights.
         return table
     return table.with_column(replace(column, role=role, why="", reason="chosen"))
 
@@ -172,12 +172,12 @@ def set_kind(table: Table, name: str, kind: Kind, source: Path | None = None) ->
         return table
     if source and column.kind in ("number", "date") and kind in ("category", "text"):
         cells = _read_original_text(table, column, source)
-    converted = convert(spelling(cells) if kind == "text" else cells, kind)
+    converted = convert_cells(cells_to_text(cells) if kind == "text" else cells, kind)
     if cells.count() and not converted.count():
         raise StudioError(f"No cell of '{name}' is a {kind}.")
     if lost := cells.count() - converted.count():
         warn(f"{counted(lost, 'cell')} of '{name}' held no {kind}, and became missing values. Undo brings them back.")
-    return with_task(table.with_column(replace(column, kind=kind), converted))
+    return with_guessed_task(table.with_column(replace(column, kind=kind), converted))
 
 
 def _read_original_text(table: Table, column: Column, source: Path) -> pl.Series:
@@ -186,8 +186,8 @@ def _read_original_text(table: Table, column: Column, source: Path) -> pl.Series
     if table.decided:
         with suppress(StudioError, pl.exceptions.ColumnNotFoundError):
             written = read_table(source, kinds={column.name: "text"}, **table.decided.options()).frame[column.name]
-            converted = convert(written, column.kind, column.column_format)
-            if without_codes(converted, column.column_format.missing).equals(cells):
+            converted = convert_cells(written, column.kind, column.column_format)
+            if replace_codes_with_null(converted, column.column_format.missing).equals(cells):
                 return written
     return cells
 
@@ -200,8 +200,8 @@ def _parse_typed_cells(texts: pl.Series, column: Column, cells: pl.Series) -> pl
         return texts
     else:
         # The column holds numeric codes or booleans. If the new cells are anything else, they stay text.
-        values = convert(texts, "category" if cells.dtype == pl.Boolean else "number")
-        if values.count() < texts.count() or (values.dtype.is_numeric() and not spelling(values).equals(texts)):
+        values = convert_cells(texts, "category" if cells.dtype == pl.Boolean else "number")
+        if values.count() < texts.count() or (values.dtype.is_numeric() and not cells_to_text(values).equals(texts)):
             return texts
     return values if values.count() else values.cast(cells.dtype)
 
@@ -210,19 +210,23 @@ def _parse_numbers_or_dates(texts: pl.Series, column: Column, cells: pl.Series) 
     """Parse `texts` in the column's format. Raise an error if any is ambiguous or is not of the column's kind."""
     column_format = column.column_format
     if cells.dtype.is_numeric() and texts.str.contains("%", literal=True).any():
-        column_format = column_format.beside(cast(float | None, cells.mean()) or 0)
-    values = convert(texts, column.kind, replace(column_format, decimal=None))
-    text_sample = sample(texts)
+        column_format = column_format.adapt_to_scale(cast(float | None, cells.mean()) or 0)
+    values = convert_cells(texts, column.kind, replace(column_format, decimal=None))
+    text_sample = sample_texts(texts)
     if column.kind == "date" and column_format.month_first is None:
-        row = either_order(texts, text_sample)
+        row = find_ambiguous_date(texts, text_sample)
         if row is not None:
             raise StudioError(f"'{texts[row]}' could have the day or the month first. Write it year first.")
     # The table shows decimal points, so only a comma is ambiguous.
-    if column.kind == "number" and not decimal_mark(text_sample) and (ambiguous := two_ways(text_sample, ",")):
+    if (
+        column.kind == "number"
+        and not detect_decimal_mark(text_sample)
+        and (ambiguous := find_ambiguous_number(text_sample, ","))
+    ):
         if column_format.decimal is None:
             raise StudioError(f"The comma in '{ambiguous}' could mark decimals or thousands. Use a point, or none.")
-        values = convert(texts, "number", column_format)
-    invalid = texts.filter(values.is_null() & filled(texts))
+        values = convert_cells(texts, "number", column_format)
+    invalid = texts.filter(values.is_null() & is_not_missing(texts))
     if len(invalid):
         raise StudioError(f"'{invalid[0]}' is not a {column.kind}, so '{column.name}' is unchanged.")
     return values
@@ -233,7 +237,7 @@ def _cast_to_common_type(cells: pl.Series, new_cells: pl.Series) -> tuple[pl.Ser
     if cells.dtype == new_cells.dtype:
         return cells, new_cells
     if new_cells.dtype == pl.String:
-        return spelling(cells), new_cells
+        return cells_to_text(cells), new_cells
     if zone := getattr(cells.dtype, "time_zone", None):
         in_utc = new_cells.cast(pl.Datetime("us")).dt.replace_time_zone("UTC")
         return cells, in_utc.dt.convert_time_zone(zone).cast(cells.dtype)

@@ -9,17 +9,16 @@ from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
 from rbfstudio.data.readers.formats import read_table
-from rbfstudio.data.sources import warned_of
-from rbfstudio.data.table import Kind, Table, kinds_like
-from rbfstudio.errors import StudioError, unknown
+from rbfstudio.data.sources import warn_about_notes
+from rbfstudio.data.table import Kind, Table, get_learned_kinds
+from rbfstudio.errors import StudioError, unknown_name_error
 from rbfstudio.evaluation.splits import Split
-from rbfstudio.export.report.summary import gather
+from rbfstudio.export.report.summary import summarise
 from rbfstudio.model import archive
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.plugin.method import spelled, split
+from rbfstudio.plugin.method import normalise_plugin_name, parse_method
 from rbfstudio.project.records import open_archive
-from rbfstudio.project.records import save_project as save_project
-from rbfstudio.project.samples import Sample, samples
+from rbfstudio.project.samples import Sample, load_samples
 from rbfstudio.project.state import Document, State
 
 # A .rbf file is a zip, which ends with a checksum of each member. So its end is enough to tell that it changed.
@@ -45,31 +44,34 @@ def open_document(name: str | Path | TextIO | BinaryIO, **options: Any) -> Docum
     if not isinstance(name, str | Path):
         return Document(State(read_table(name, **options), Recipe()))
     path = Path(name).expanduser()
-    sample_name = spelled(str(name).partition(":")[0].replace(" ", "-"))
-    if sample_name in samples() and not os.path.isfile(path):  # noqa: PTH113 (it never raises)
-        _, settings = split(str(name))
-        return open_sample(samples()[sample_name], settings)
+    sample_name = normalise_plugin_name(str(name).partition(":")[0].replace(" ", "-"))
+    if sample_name in load_samples() and not os.path.isfile(path):  # noqa: PTH113 (it never raises)
+        _, settings = parse_method(str(name))
+        return open_sample(load_samples()[sample_name], settings)
     if str(name) == path.stem and not os.path.exists(path):  # noqa: PTH110
-        raise unknown("file or sample", name, samples())
-    if archive.holds(path):
-        checksum = checksum_of(path)  # This comes first, so that a change during reading is noticed later.
+        raise unknown_name_error("file or sample", name, load_samples())
+    if archive.is_rbf_file(path):
+        checksum = compute_checksum(path)  # This comes first, so that a change during reading is noticed later.
         return replace(open_archive(path), checksum=checksum)
     return Document(State(read_table(path, **options), Recipe()), source=path)
 
 
 def open_sample(sample: Sample, settings: Mapping[str, object] | None = None) -> Document:
     """Open a sample with its own recipe. `settings` are for its generator, if it has one."""
-    return Document(State(sample.table(settings), Recipe.of(sample.recipe), generated=settings or {}), sample=sample)
+    return Document(
+        State(sample.load_table(settings), Recipe.from_settings(sample.recipe), generator_settings=settings or {}),
+        sample=sample,
+    )
 
 
 def open_rows(name: str | Path | BinaryIO, kinds: Mapping[str, Kind], **options: Any) -> Table:
     """Read rows for a trained model, with the model's own `kinds`. Any repair made in reading becomes a warning."""
-    return warned_of(open_document(name, kinds=kinds, as_given=True, **options).state.table)
+    return warn_about_notes(open_document(name, kinds=kinds, as_given=True, **options).state.table)
 
 
-def tested_on(path: Path, table: Table) -> Split:
+def read_test_split(path: Path, table: Table) -> Split:
     """Read a test file, and return the split that scores a model of `table` on its rows."""
-    return Split(test=open_rows(path, kinds_like(table)), file=str(path.absolute()))
+    return Split(test=open_rows(path, get_learned_kinds(table)), file=str(path.absolute()))
 
 
 def refuse_overwriting(output: Path, *inputs: str | Path | BinaryIO | None) -> None:
@@ -81,7 +83,7 @@ def refuse_overwriting(output: Path, *inputs: str | Path | BinaryIO | None) -> N
                 raise StudioError(f"{output} is also an input. Choose another file to write.")
 
 
-def checksum_of(path: Path) -> str:
+def compute_checksum(path: Path) -> str:
     """Return a text that changes whenever the content of a .rbf file does, or an empty one if it cannot be read."""
     with suppress(OSError):
         if path.is_file():
@@ -92,12 +94,12 @@ def checksum_of(path: Path) -> str:
     return ""
 
 
-def outdated_in(document: Document) -> str:
+def find_outdated_reason(document: Document) -> str:
     """Return what has changed since the document's model was trained, such as "data", or an empty text.
 
     A model that was saved alone remembers this from its project.
     """
     state = document.state
     if state.run and not document.path:
-        return gather(state.run.model, source=document.source).outdated or state.outdated
-    return state.outdated
+        return summarise(state.run.model, source=document.source).outdated or state.outdated_reason
+    return state.outdated_reason

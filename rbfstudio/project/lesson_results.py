@@ -8,30 +8,30 @@ from typing import Any
 import numpy as np
 
 from rbfstudio.core.network import Network
-from rbfstudio.core.stream import relay
-from rbfstudio.evaluation.baselines import comparing
-from rbfstudio.evaluation.sweep import sweeping
+from rbfstudio.core.stream import map_steps
+from rbfstudio.evaluation.baselines import run_comparison
+from rbfstudio.evaluation.sweep import run_sweep
 from rbfstudio.evaluation.trials import Trials
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.project.lessons import Page
 from rbfstudio.project.manual_edits import ManualEdit
 from rbfstudio.project.state import Run, State
 from rbfstudio.views import experiments
-from rbfstudio.views.charts import Chart, trials_chart
-from rbfstudio.views.scene import survey
+from rbfstudio.views.charts import Chart, build_trials_chart
+from rbfstudio.views.scene import build_scene
 
 # A page's text can quote the value of a basis function at one in this many points of its curve.
 _CURVE_STRIDE = 20
 
 
 @dataclass(frozen=True, eq=False)
-class Worked:
-    """What a page of a lesson shows. `lines` are the rows of a small table, with its heading first."""
+class PageResult:
+    """What a page of a lesson shows. `table_rows` are the rows of a small table, with its heading first."""
 
     state: State
     text: str
     chart: Chart | None
-    lines: list[tuple[str, ...]]
+    table_rows: list[tuple[str, ...]]
 
 
 class _MinusSignFormatter(Formatter):
@@ -42,7 +42,7 @@ class _MinusSignFormatter(Formatter):
         return text.replace("-", "−") if isinstance(value, float) else text
 
 
-def worked(page: Page, state: State, run: Run) -> Steps[Worked]:
+def compute_page_result(page: Page, state: State, run: Run) -> Steps[PageResult]:
     """Set a page's weights, run its experiment, and fill in the numbers in its text.
 
     `state` is the page's own state, and `run` is the result of training it.
@@ -58,10 +58,10 @@ def worked(page: Page, state: State, run: Run) -> Steps[Worked]:
         edited_run = yield from ManualEdit(state).finish(set_weights, manual_weights=True)
         state = replace(state, run=edited_run)
     experiment = _run_experiment(state, **(page.measure or {}))
-    chart, table_rows, measurements = yield from relay(experiment, _hide_from_playback)
+    chart, table_rows, measurements = yield from map_steps(experiment, _hide_from_playback)
     text = _MinusSignFormatter().vformat(page.text, (), {**compute_text_values(state), **measurements})
     paragraphs = [" ".join(paragraph.split()) for paragraph in text.split("\n\n")]
-    return Worked(state, "\n\n".join(paragraphs), chart, table_rows)
+    return PageResult(state, "\n\n".join(paragraphs), chart, table_rows)
 
 
 def compute_text_values(state: State) -> dict[str, Any]:
@@ -72,18 +72,18 @@ def compute_text_values(state: State) -> dict[str, Any]:
     """
     assert state.run
     model = state.run.model
-    scene = survey(state.table, state.task, model)
+    scene = build_scene(state.table, state.task, model)
     assert scene.predicted is not None
     network = model.network
-    x = scene.encoded(slice(None))
-    weights = state.readout.shown(model.target, network.coefficients)[:, -1]
+    x = scene.encode_rows(slice(None))
+    weights = state.readout.to_displayed(model.target, network.coefficients)[:, -1]
     return {
         "rows": len(x),
         "units": network.units,
-        "wrong": int((scene.predicted != scene.truth).sum()),
+        "wrong": int((scene.predicted != scene.y_true).sum()),
         "score": state.run.score,
         "phi": network.hidden.activations(x),
-        "sums": state.readout.shown(model.target, network.outputs(x))[:, -1],
+        "sums": state.readout.to_displayed(model.target, network.outputs(x))[:, -1],
         "weights": weights,
         "widths": network.widths,
     }
@@ -99,21 +99,21 @@ def _run_experiment(
     if not kind:
         return None, [], {}
     if kind == "bases":
-        chart = experiments.shapes(**settings)
+        chart = experiments.plot_basis_shapes(**settings)
         return chart, [], {"at": {series.name: series.points[::_CURVE_STRIDE, 1] for series in chart.series}}
     if kind == "separability":
-        chart = yield from experiments.separability(state.folds().dataset, state.recipe, **settings)
+        chart = yield from experiments.measure_separability(state.build_folds().dataset, state.recipe, **settings)
         shares = chart.series[0].points[:, 1] / 100
         return chart, [], {"share": dict(zip(settings["units"], shares, strict=True))}
-    folds = state.folds()
+    folds = state.build_folds()
     trials: Trials
     if kind == "compare":
-        trials = yield from comparing(folds, state.recipe)
+        trials = yield from run_comparison(folds, state.recipe)
     else:
-        trials = yield from sweeping(folds, state.recipe, **settings)
+        trials = yield from run_sweep(folds, state.recipe, **settings)
     measurements = {"best": trials.best, "scores": list(trials.scores.values())}
     if kind == "sweep":
-        return trials_chart(trials), [], measurements
+        return build_trials_chart(trials), [], measurements
     table_rows: list[tuple[str, ...]] = [("model", "correct", "training", "a row")]
     for name, score, *times in trials.details()[1:]:
         short_name = name.split()[-1] if "-" in name else name

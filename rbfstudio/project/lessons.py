@@ -9,10 +9,10 @@ from typing import Any
 
 import polars as pl
 
-from rbfstudio.data.inference.roles import describe, with_targets
+from rbfstudio.data.inference.roles import infer_table, with_targets
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.plugin.method import split
-from rbfstudio.project.samples import Sample, samples
+from rbfstudio.plugin.method import parse_method
+from rbfstudio.project.samples import Sample, load_samples
 from rbfstudio.project.state import State
 from rbfstudio.views.readout import Readout
 
@@ -58,15 +58,15 @@ class Page:
     step: tuple[str, int] | None = None
     measure: Mapping[str, Any] | None = None
 
-    def state(self) -> State:
+    def build_state(self) -> State:
         """Build the page's state, which is not yet trained."""
         if isinstance(self.table, str):
-            name, settings = split(self.table)
-            table = samples()[name].table(settings)
+            name, settings = parse_method(self.table)
+            table = load_samples()[name].load_table(settings)
         else:
             target = list(self.table)[-1]
-            table = with_targets(describe(pl.DataFrame(self.table), target.upper()), [target])
-        return State(table, Recipe.of(self.recipe), readout=Readout(self.signed, self.threshold))
+            table = with_targets(infer_table(pl.DataFrame(self.table), target.upper()), [target])
+        return State(table, Recipe.from_settings(self.recipe), readout=Readout(self.signed, self.threshold))
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class Lesson:
 
 
 @cache
-def lessons() -> dict[str, Lesson]:
+def load_lessons() -> dict[str, Lesson]:
     """Load the lessons, by name and in the order of their files."""
     lessons_by_name = {}
     for file in sorted((files("rbfstudio_resources") / "lessons").iterdir(), key=lambda file: file.name):

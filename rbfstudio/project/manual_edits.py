@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rbfstudio.core.network import Network
-from rbfstudio.data.dataset import row_weights_in
+from rbfstudio.data.dataset import read_row_weights
 from rbfstudio.errors import StudioError
-from rbfstudio.evaluation.cross_validation import score_of
+from rbfstudio.evaluation.cross_validation import score_model
 from rbfstudio.evaluation.score import Score
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.step import Steps
 from rbfstudio.project.state import Run, State
 from rbfstudio.training.refitting import Refitting
-from rbfstudio.views.scene import Scene, survey
+from rbfstudio.views.scene import Scene, build_scene
 
-Change = Callable[[Network], Network]
+NetworkChange = Callable[[Network], Network]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,20 +41,20 @@ class ManualEdit:
         assert self.state.model
         return self.state.model
 
-    def follower(self, unit: int) -> Change:
+    def make_drag_refitter(self, unit: int) -> NetworkChange:
         """Return a function that refits the output weights for each frame of a drag of `unit`.
 
         It leaves the weights as they are if the user typed them, or if they cannot be refitted.
         """
-        if self._run.by_hand == "weights" or not self._refitting.possible:
+        if self._run.by_hand == "weights" or not self._refitting.is_possible:
             return lambda network: network
-        return self._refitting.follower(unit)
+        return self._refitting.make_drag_refitter(unit)
 
-    def frame(self, network: Network) -> Scene:
+    def preview(self, network: Network) -> Scene:
         """Return the scene that previews `network` in one frame of a drag."""
-        return self._scene.showing(replace(self.model, network=network), steady=True)
+        return self._scene.with_model(replace(self.model, network=network), keep_order=True)
 
-    def finish(self, change: Change, manual_weights: bool | None = None) -> Steps[Run]:
+    def finish(self, change: NetworkChange, manual_weights: bool | None = None) -> Steps[Run]:
         """Apply a change to the network, refit its output weights unless they are the user's own, and score it.
 
         Parameters
@@ -72,14 +72,14 @@ class ManualEdit:
         """
         run, refitting = self._run, self._refitting
         if manual_weights is None:
-            solves_weights = run.by_hand != "weights" and refitting.possible
+            solves_weights = run.by_hand != "weights" and refitting.is_possible
         else:
             solves_weights = not manual_weights
-        model = yield from refitting.finish(change(self.model.network), solves_weights)
+        model = yield from refitting.build_edited_model(change(self.model.network), solves_weights)
         return replace(
             run,
             model=model,
-            score=self._score_on_training_rows(model) if refitting.possible else None,
+            score=self._score_on_training_rows(model) if refitting.is_possible else None,
             revision=self.state.revision if solves_weights else run.revision,
             seconds=0,
             diagnoses=(),
@@ -94,25 +94,25 @@ class ManualEdit:
     def _score_on_training_rows(self, model: Model) -> Score:
         """Score an edited model on the training rows. No row counts as held out, because the user saw them all."""
         scene = self._scene
-        rows = np.flatnonzero(~np.isnan(scene.truth).any(axis=1))
-        y_true = scene.truth[rows]
+        rows = np.flatnonzero(~np.isnan(scene.y_true).any(axis=1))
+        y_true = scene.y_true[rows]
         if model.target.labels:
             # A class that the model does not know becomes -1.
             y_true = np.where(y_true < len(model.target.labels), y_true, -1)[:, 0].astype(int)
-        score = score_of(model, scene.values[rows], y_true, rows)
+        score = score_model(model, scene.values[rows], y_true, rows)
         return replace(score, on="training", where="the training rows, after editing by hand")
 
     @cached
     def _refitting(self) -> Refitting:
         scene = self._scene
-        return Refitting(self.model, self._run.recipe, scene.values, scene.truth, row_weights_in(scene.table))
+        return Refitting(self.model, self._run.recipe, scene.values, scene.y_true, read_row_weights(scene.table))
 
     @cached
     def _scene(self) -> Scene:
         """The scene of the state before the edit. Raises an error if the model no longer fits the table."""
         state, scene = self.state, self.cached_scene
         if not scene or scene.table is not state.table or scene.model is not self.model:
-            scene = survey(state.table, state.task, self.model)
+            scene = build_scene(state.table, state.task, self.model)
         if not scene.model:
             raise StudioError("The network was trained on another target or other columns. Train again to edit it.")
         return scene

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
-from rbfstudio.data.fields import Field, spelling
+from rbfstudio.data.fields import Field, cells_to_text
 from rbfstudio.data.table import Table
 from rbfstudio.errors import StudioError
 from rbfstudio.plugin.types import Array
@@ -44,7 +44,7 @@ def add_points(plane: Plane, points: Array, pixel_size: Array, label: str) -> Ta
 def move_rows(plane: Plane, rows: Array, offset: Array, pixel_size: Array) -> Table:
     """Move rows by `offset`, rounded to about `pixel_size`. A column along which they do not move is unchanged."""
     offset = _round_to_pixel(plane, offset[None], pixel_size)[0]
-    return _set_positions(plane, rows, plane.values(rows) + offset, moved_axes=offset != 0)
+    return _set_positions(plane, rows, plane.get_coordinates(rows) + offset, moved_axes=offset != 0)
 
 
 def relabel(table: Table, rows: Array, label: str) -> Table:
@@ -57,7 +57,7 @@ def relabel(table: Table, rows: Array, label: str) -> Table:
 def _round_to_pixel(plane: Plane, points: Array, pixel_size: Array) -> Array:
     """Round points to the decimal place of one pixel, or to whole numbers along a discrete or date axis."""
     is_discrete = [
-        is_jittered or field.kind == "date" for is_jittered, field in zip(plane.shaken, plane.fields, strict=True)
+        is_jittered or field.kind == "date" for is_jittered, field in zip(plane.is_jittered, plane.fields, strict=True)
     ]
     digits = np.where(is_discrete, 0, -np.floor(np.log10(pixel_size))).astype(int)
     return np.column_stack([values.round(decimals) for values, decimals in zip(points.T, digits, strict=True)])
@@ -86,7 +86,7 @@ def _get_target_name(table: Table) -> str:
 def _format_values(field: Field, values: Array) -> pl.Series:
     """Convert coordinates along one axis to cell text: numbers, the nearest categories, or dates."""
     if field.kind == "number":
-        return spelling(pl.Series(values).round_sig_figs(_SIGNIFICANT_DIGITS))
+        return cells_to_text(pl.Series(values).round_sig_figs(_SIGNIFICANT_DIGITS))
     if field.kind == "category":
         if not field.levels:
             raise StudioError(f"Type some values of '{field.name}' into the table before painting.")

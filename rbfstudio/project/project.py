@@ -42,12 +42,12 @@ class Project:
         self.runs = list(document.runs)
         self.source, self.sample = document.source, document.sample
         self.path, self.checksum = document.path, document.checksum
-        self.done: list[Edit] = []
-        self.undone: list[Edit] = []
+        self.undo_stack: list[Edit] = []
+        self.redo_stack: list[Edit] = []
         self._on_change = on_change
         self._gesture_start: int | None = None  # The length of the undo stack when the gesture began.
         self._saved_state = self.state
-        self._saved_run_count = None if document.unsaved else len(self.runs)
+        self._saved_run_count = None if document.is_unsaved else len(self.runs)
         self._last_revision = max([self.state.revision, *(run.revision for run in self.runs)])
 
     @property
@@ -56,7 +56,7 @@ class Project:
         return self.path.name if self.path else self.state.table.name
 
     @property
-    def unsaved(self) -> bool:
+    def is_unsaved(self) -> bool:
         """Whether closing would lose work. Until a sample is saved, only edits to its cells or network count."""
         state, saved = self.state, self._saved_state
         if self.sample and not self.path:
@@ -70,33 +70,33 @@ class Project:
         runs = [*self.runs, self.state.run] if self.state.run else self.runs
         return list(dict.fromkeys(runs))
 
-    def document(self, run: Run | None = None) -> Document:
+    def to_document(self, run: Run | None = None) -> Document:
         """Return an immutable snapshot of the project, which is safe to pass to another thread.
 
         If `run` is given, the snapshot has the table that it was trained on, provided the undo history still has that.
         """
         state = self.state
         if run and run.revision != state.revision:
-            history = (other for edit in self.done + self.undone for other in (edit.before, edit.after))
+            history = (other for edit in self.undo_stack + self.redo_stack for other in (edit.before, edit.after))
             state = next((other for other in history if other.revision == run.revision), state)
-        return Document(state, tuple(self.runs), self.source, self.sample, self.path, self.unsaved, self.checksum)
+        return Document(state, tuple(self.runs), self.source, self.sample, self.path, self.is_unsaved, self.checksum)
 
     def apply(self, description: str, after: State) -> None:
         """Make `after` the current state, as a new step of undo. During a gesture, the steps are merged."""
-        if self._gesture_start is None or len(self.done) <= self._gesture_start:
-            self.done.append(Edit(description, self.state, after))
-        self.undone.clear()
+        if self._gesture_start is None or len(self.undo_stack) <= self._gesture_start:
+            self.undo_stack.append(Edit(description, self.state, after))
+        self.redo_stack.clear()
         self.amend(after)
 
     def amend(self, after: State) -> None:
         """Make `after` the result of the latest edit, so that one undo takes back both changes."""
-        if self.done:
-            self.done[-1] = replace(self.done[-1], after=after)
+        if self.undo_stack:
+            self.undo_stack[-1] = replace(self.undo_stack[-1], after=after)
         self._set_state(after)
 
     def begin_gesture(self) -> None:
         """Merge all edits until `end_gesture` into one step of undo, as for one drag of a slider."""
-        self._gesture_start = len(self.done)
+        self._gesture_start = len(self.undo_stack)
 
     def end_gesture(self) -> None:
         """Make each edit its own step of undo again."""
@@ -104,15 +104,15 @@ class Project:
 
     def undo(self) -> None:
         """Undo the latest edit, if there is one."""
-        if self.done:
-            self.undone.append(self.done.pop())
-            self._set_state(self.undone[-1].before)
+        if self.undo_stack:
+            self.redo_stack.append(self.undo_stack.pop())
+            self._set_state(self.redo_stack[-1].before)
 
     def redo(self) -> None:
         """Redo the latest edit that was undone, if there is one."""
-        if self.undone:
-            self.done.append(self.undone.pop())
-            self._set_state(self.done[-1].after)
+        if self.redo_stack:
+            self.undo_stack.append(self.redo_stack.pop())
+            self._set_state(self.undo_stack[-1].after)
 
     def edit_table(self, description: str, table: Table, generated: Mapping[str, object] | None = None) -> None:
         """Replace the table, as a new revision. `generated` holds the settings, if a sample's generator made it."""
@@ -122,11 +122,11 @@ class Project:
             if table.names("target") != self.state.table.names("target"):
                 recipe = replace(recipe, task=None)  # The task was chosen for the former target.
             after = replace(self.state, table=table, recipe=recipe, revision=self._last_revision)
-            self.apply(description, replace(after, generated=generated or after.generated))
+            self.apply(description, replace(after, generator_settings=generated or after.generator_settings))
 
     def edit_recipe(self, **settings: object) -> None:
         """Change some settings of the recipe, and keep the others."""
-        recipe = Recipe.of(self.state.recipe.settings() | settings)
+        recipe = Recipe.from_settings(self.state.recipe.settings() | settings)
         self.use_recipe(f"Change {' and '.join(settings).replace('_', ' ')}", recipe)
 
     def edit_split(self, split: Split) -> None:
@@ -139,13 +139,13 @@ class Project:
         if readout != self.state.readout:
             self.apply("Change how outputs are shown", replace(self.state, readout=readout))
 
-    def fix(self, diagnosis: Diagnosis) -> None:
+    def apply_fix(self, diagnosis: Diagnosis) -> None:
         """Apply the fix that a diagnosis suggests: ignore its columns, and use its settings."""
         table = self.state.table
         for name in diagnosis.ignore:
             table = set_role(table, table.column(name).name, "ignored")
         self.edit_table(diagnosis.fix, table)
-        self.use_recipe(diagnosis.fix, Recipe.of(self.state.recipe.settings() | dict(diagnosis.settings)))
+        self.use_recipe(diagnosis.fix, Recipe.from_settings(self.state.recipe.settings() | dict(diagnosis.settings)))
 
     def use_recipe(self, description: str, recipe: Recipe) -> None:
         """Replace the whole recipe."""
@@ -156,24 +156,24 @@ class Project:
         """Return every setting to its default."""
         self.use_recipe("Reset settings", Recipe())
 
-    def overtaken(self, since: State) -> bool:
+    def has_newer_work(self, since: State) -> bool:
         """Return whether using a run that started in the state `since` would discard the user's later work.
 
         That work is another network, or edits that can be redone.
         """
-        return self.state is not since and (self.state.run is not since.run or bool(self.undone))
+        return self.state is not since and (self.state.run is not since.run or bool(self.redo_stack))
 
     def add_run(self, run: Run, use: bool = True) -> None:
         """Add a run to the history. If `use` is true, also make it the current one."""
         self.runs = [*(self.all_runs if use else self.runs), run]
         if not use:
             self._on_change()
-        elif self.sample and not self.state.run and not self.done:
+        elif self.sample and not self.state.run and not self.undo_stack:
             self._set_state(replace(self.state, run=run))  # A sample opens trained: there is nothing to undo.
         else:
             self.apply("Train", replace(self.state, run=run))
 
-    def restore(self, run: Run) -> None:
+    def restore_run(self, run: Run) -> None:
         """Make an earlier run the current one, with its recipe and its split."""
         if run is not self.state.run or (run.recipe, run.split) != (self.state.recipe, self.state.split):
             self.runs = self.all_runs

@@ -6,17 +6,17 @@ from pathlib import Path
 
 import polars as pl
 
-from rbfstudio.data.inference.kinds import convert
-from rbfstudio.data.table import Column, Table, is_pattern
+from rbfstudio.data.inference.kinds import convert_cells
+from rbfstudio.data.table import Column, Table, is_polars_pattern
 from rbfstudio.data.targets import Target
 from rbfstudio.evaluation.score import Score
 from rbfstudio.evaluation.splits import Split
 from rbfstudio.model import archive
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.model.schema import as_record, built, numbers, places, require, saved_notes, value
+from rbfstudio.model.schema import as_record, read_dataclass, read_floats, read_indices, read_notes, read_value, require
 from rbfstudio.plugin.discovery import current_registry
-from rbfstudio.project.state import Document, Run, State, versions
+from rbfstudio.project.state import Document, Run, State, find_plugin_versions
 from rbfstudio.views.readout import Readout
 
 _SCORE_FIELDS = [field.name for field in fields(Score) if field.name not in ("target", "new_clumps")]
@@ -70,7 +70,7 @@ def save_project(path: Path, state: State, runs: Sequence[Run], origin: archive.
             if each.test is not None:
                 writer.put(f"tests/{i}", _table_record(each.test))
         for i, run in enumerate(runs):
-            writer.put(f"runs/{i}/model", run.model.record())
+            writer.put(f"runs/{i}/model", run.model.to_record())
             writer.put(f"runs/{i}/score", _score_record(run.score) if run.score else {})
             if run.score and run.score.new_clumps:
                 writer.put(f"runs/{i}/new_clumps", _score_record(run.score.new_clumps))
@@ -100,14 +100,18 @@ def open_archive(path: Path) -> Document:
             return _document_for_model(Model.from_record(reader.get(reader.manifest["model"]), path.name), path)
         saved: archive.Record = {"splits": [{"file": ""}], "readout": {}} | reader.get(reader.manifest["project"])
         # A copy that was kept against a crash has a name that means nothing to the user.
-        name = value(reader.get("origin"), "name", str) if reader.has("origin") else path.name
+        name = read_value(reader.get("origin"), "name", str) if reader.has("origin") else path.name
         splits = [
-            built(Split, entry, test=_read_table(reader.get(f"tests/{i}")) if entry["file"] else None)
+            read_dataclass(Split, entry, test=_read_table(reader.get(f"tests/{i}")) if entry["file"] else None)
             for i, entry in enumerate(saved["splits"])
         ]
         runs = [_read_run(reader, f"runs/{i}", entry, splits, name) for i, entry in enumerate(saved["runs"])]
-        current, revision = value(saved, "current", int | None), value(saved, "revision", int)
-        table, recipe, readout = _read_table(saved), Recipe.of(saved["recipe"]), value(saved, "readout", Readout)
+        current, revision = read_value(saved, "current", int | None), read_value(saved, "revision", int)
+        table, recipe, readout = (
+            _read_table(saved),
+            Recipe.from_settings(saved["recipe"]),
+            read_value(saved, "readout", Readout),
+        )
         for run in runs:
             if run.score and run.score.on != "test" and run.revision == revision and not run.by_hand:
                 require(run.score.rows.max() < len(table), "a score is of rows that the table does not have")
@@ -117,18 +121,18 @@ def open_archive(path: Path) -> Document:
 
 def _read_table(saved: archive.Record) -> Table:
     """Read a table's record."""
-    columns = tuple(built(Column, column) for column in saved["columns"])
+    columns = tuple(read_dataclass(Column, column) for column in saved["columns"])
     by_name = {cells.name: cells for cells in saved["table"]}
     frame = pl.DataFrame({column.name: _read_cells(column, by_name) for column in columns})
     require(frame.width == len(columns), "two columns have the same name")
     plain = {key: saved[key] for key in ("task", "name", "task_why")}
-    notes = saved_notes(saved)
-    return built(Table, plain, frame=frame, columns=columns, notes=notes)
+    notes = read_notes(saved)
+    return read_dataclass(Table, plain, frame=frame, columns=columns, notes=notes)
 
 
 def _read_cells(column: Column, by_name: Mapping[str, pl.Series]) -> pl.Series:
     """Return a column's saved cells, checking that they are of its kind."""
-    require(column.name in by_name and not is_pattern(column.name), f"the column '{column.name}' is missing")
+    require(column.name in by_name and not is_polars_pattern(column.name), f"the column '{column.name}' is missing")
     cells = by_name[column.name]
     number, text = cells.dtype.is_numeric(), cells.dtype == pl.String
     fits = {
@@ -140,7 +144,7 @@ def _read_cells(column: Column, by_name: Mapping[str, pl.Series]) -> pl.Series:
     if not fits[column.kind]:
         require(not cells.count(), f"the {column.kind} column '{column.name}' holds {cells.dtype}")
         return pl.Series(column.name, [None] * len(cells), _DTYPES_WHEN_EMPTY.get(column.kind, pl.String))
-    return cells if text else convert(cells, column.kind)
+    return cells if text else convert_cells(cells, column.kind)
 
 
 def _read_run(reader: archive.Reader, name: str, entry: archive.Record, splits: Sequence[Split], file: str) -> Run:
@@ -149,41 +153,41 @@ def _read_run(reader: archive.Reader, name: str, entry: archive.Record, splits: 
     score = _read_score(scored, model.target) if scored else None
     if score and reader.has(f"{name}/new_clumps"):
         score = replace(score, new_clumps=_read_score(reader.get(f"{name}/new_clumps"), model.target))
-    return built(
+    return read_dataclass(
         Run,
         entry,
         model=model,
         score=score,
-        recipe=Recipe.of(entry["recipe"]),
+        recipe=Recipe.from_settings(entry["recipe"]),
         split=splits[entry.get("split", 0)],
-        plugins=versions(model, current_registry()),
+        plugins=find_plugin_versions(model, current_registry()),
     )
 
 
 def _read_score(saved: archive.Record, target: Target) -> Score:
     """Read a score's record, checking each array against the others and the target."""
-    arrays = {"rows": places(saved, "rows", None)}
+    arrays = {"rows": read_indices(saved, "rows", None)}
     rows, classes, targets = len(arrays["rows"]), len(target.labels), len(target.names)
     require(rows, "a score has no rows")
     for key, low in (("truth", -1), ("predicted", 0), ("guessed", 0)):
         if classes:
-            arrays[key] = places(saved, key, rows, low=low, below=classes)
+            arrays[key] = read_indices(saved, key, rows, low=low, below=classes)
         else:
-            arrays[key] = numbers(saved, key, rows, targets)
+            arrays[key] = read_floats(saved, key, rows, targets)
     if saved.get("probabilities") is not None:
-        arrays["probabilities"] = numbers(saved, "probabilities", rows, classes, low=0, high=_MAX_PROBABILITY)
+        arrays["probabilities"] = read_floats(saved, "probabilities", rows, classes, low=0, high=_MAX_PROBABILITY)
     if saved.get("groups") is not None:
-        arrays["groups"] = places(saved, "groups", rows)
+        arrays["groups"] = read_indices(saved, "groups", rows)
     if saved.get("rises") is not None:
-        arrays["rises"] = numbers(saved, "rises", len(saved["inputs"]), targets, gaps=True)
+        arrays["rises"] = read_floats(saved, "rises", len(saved["inputs"]), targets, unchecked=True)
     if saved.get("pure_error") is not None:
-        arrays["pure_error"] = numbers(saved, "pure_error", targets, low=0)
-    return built(Score, saved, target=target, **arrays)
+        arrays["pure_error"] = read_floats(saved, "pure_error", targets, low=0)
+    return read_dataclass(Score, saved, target=target, **arrays)
 
 
 def _document_for_model(model: Model, path: Path) -> Document:
     """Make a document for a model that was saved alone, with an empty table of its columns."""
-    named = {field.name: Column(field.name, field.kind, "input") for field in model.encoder.used}
+    named = {field.name: Column(field.name, field.kind, "input") for field in model.encoder.used_fields}
     # A target that was given apart from the inputs may share its name with one.
     named |= {field.name: Column(field.name, field.kind, "target") for field in model.target.fields}
     columns = named.values()

@@ -6,16 +6,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from rbfstudio.data.inference.roles import describe
+from rbfstudio.data.inference.roles import infer_table
 from rbfstudio.data.table import Table
-from rbfstudio.errors import StudioError, listening
+from rbfstudio.errors import StudioError, collecting_warnings
 from rbfstudio.evaluation.splits import Split
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.plugin.method import join
-from rbfstudio.plugin.parameters import write
+from rbfstudio.plugin.method import format_method
+from rbfstudio.plugin.parameters import format_value
 from rbfstudio.project.files import open_document
 from rbfstudio.project.state import Document, Run, State
-from rbfstudio.project.tables import arranged
+from rbfstudio.project.tables import apply_column_options
 
 _PLACEHOLDER_FILE = "edited.parquet"
 _SAVE_FIRST_COMMENT = (
@@ -43,7 +43,7 @@ class _TableOrigin:
     comment: str = ""
 
 
-def as_python(document: Document, run: Run) -> str:
+def to_python_script(document: Document, run: Run) -> str:
     """Return a Python script that repeats a run.
 
     `document` must have the table that `run` was trained on. Its file is read again, to check that it still gives
@@ -68,8 +68,8 @@ def as_python(document: Document, run: Run) -> str:
     )
 
 
-def as_command(document: Document, run: Run) -> str:
-    """Return a command for a POSIX shell that repeats a run. The arguments are those of `as_python`."""
+def to_shell_command(document: Document, run: Run) -> str:
+    """Return a command for a POSIX shell that repeats a run. The arguments are those of `to_python_script`."""
     if run.recipe.centres:
         raise StudioError("The command line has no option for a list of centres. Copy this run as Python instead.")
     origin = _find_table_origin(document, run)
@@ -96,7 +96,7 @@ def _format_option(name: str, value: Any) -> list[str]:
         if isinstance(item, bool):
             arguments.append(f"--{flag}" if item else f"--no-{flag}")
         else:
-            arguments += [f"--{flag}", write(item)]
+            arguments += [f"--{flag}", format_value(item)]
     return arguments
 
 
@@ -117,20 +117,20 @@ def _find_table_origin(document: Document, run: Run) -> _TableOrigin:
     if not len(expected):
         raise StudioError("This model was saved without its table, so its training cannot be repeated.")
     for name, read_options in _list_candidate_origins(document):
-        with suppress(StudioError), listening():  # The file may have gone, or have changed since.
+        with suppress(StudioError), collecting_warnings():  # The file may have gone, or have changed since.
             reopened = open_document(name, **read_options)
             column_options = _find_column_options(reopened, expected)
-            if arranged(reopened, **column_options).frame.equals(expected.frame):
+            if apply_column_options(reopened, **column_options).frame.equals(expected.frame):
                 has_own_settings = reopened.state.recipe != Recipe() or reopened.state.split != Split()
                 return _TableOrigin(name, read_options | column_options, has_own_settings)
-    as_if_saved = Document(State(describe(expected.frame), Recipe()))
+    as_if_saved = Document(State(infer_table(expected.frame), Recipe()))
     return _TableOrigin(_PLACEHOLDER_FILE, _find_column_options(as_if_saved, expected), comment=_SAVE_FIRST_COMMENT)
 
 
 def _list_candidate_origins(document: Document) -> Iterator[tuple[str, dict[str, Any]]]:
     """Yield each name, with keywords for `read_table`, that may open the document's table. The simplest come first."""
     if document.sample:
-        yield join(document.sample.name, document.state.generated), {}
+        yield format_method(document.sample.name, document.state.generator_settings), {}
     for path in filter(None, dict.fromkeys([document.source, document.path])):
         name = str(path.absolute())
         yield name, {}
@@ -144,7 +144,7 @@ def _find_column_options(document: Document, expected: Table) -> dict[str, Any]:
     targets = expected.names("target")
     kinds = {column.name: column.kind for column in expected.columns if table.column(column.name).kind != column.kind}
     weight = next((name for name in expected.names("weight") if table.column(name).role != "weight"), None)
-    table = arranged(document, targets, kinds, weight=weight)
+    table = apply_column_options(document, targets, kinds, weight=weight)
     ignore = [name for name in expected.names("ignored") if table.column(name).role != "ignored"]
     use = [name for name in expected.names("input") if table.column(name).role != "input"]
     options = {"target": targets, "kinds": kinds, "ignore": ignore, "use": use, "weight": weight}

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rbfstudio.data.fields import spelling
-from rbfstudio.data.inference.kinds import convert
+from rbfstudio.data.fields import cells_to_text
+from rbfstudio.data.inference.kinds import convert_cells
 from rbfstudio.data.table import name_key
 from rbfstudio.plugin.types import Array
 
@@ -25,14 +25,14 @@ _OPERATORS = {
 
 
 @dataclass(frozen=True)
-class Arrangement:
-    """How the rows are shown: `sort` names a column to sort by, and `filter` is a query for `first_match`."""
+class SortFilter:
+    """How the rows are shown: `sort` names a column to sort by, and `filter` is a query for `find_first_match`."""
 
     sort: str | None = None
     descending: bool = False
     filter: str = ""
 
-    def order(self, series: Sequence[pl.Series]) -> Array | None:
+    def compute_order(self, series: Sequence[pl.Series]) -> Array | None:
         """Return the indices of the rows to show, given the table's columns, or None for all rows in their own order.
 
         The sort is stable, and missing values come last.
@@ -43,12 +43,12 @@ class Arrangement:
                 indices = pl.arg_sort_by("key", descending=self.descending, nulls_last=True, maintain_order=True)
                 order = cells.to_frame("key").select(indices).to_series().to_numpy().astype(np.intp)
         if self.filter.strip() and series:
-            is_match = first_match(series, self.filter) >= 0
+            is_match = find_first_match(series, self.filter) >= 0
             order = np.flatnonzero(is_match) if order is None else order[is_match[order]]
         return order
 
 
-def first_match(series: Sequence[pl.Series], query: str) -> Array:
+def find_first_match(series: Sequence[pl.Series], query: str) -> Array:
     """Find the first column that matches a query, in each row.
 
     Parameters
@@ -75,7 +75,7 @@ def first_match(series: Sequence[pl.Series], query: str) -> Array:
     # The columns are searched from the last, so that an earlier match overwrites a later one.
     for i, cells in reversed(list(enumerate(series))):
         if may_be_numeric or not (cells.dtype.is_numeric() or cells.dtype.is_temporal()):
-            is_match = spelling(cells).str.to_lowercase().str.contains(query.lower(), literal=True)
+            is_match = cells_to_text(cells).str.to_lowercase().str.contains(query.lower(), literal=True)
             first_columns[is_match.fill_null(False).to_numpy()] = i
     return first_columns
 
@@ -86,12 +86,12 @@ def _compare(cells: pl.Series, symbol: str, text: str) -> pl.Series:
         return cells.is_null() if symbol == "=" else cells.is_not_null()
     value: Any = name_key(text)
     if cells.dtype.is_numeric() or cells.dtype.is_temporal():
-        typed = convert(pl.Series([text]), "number" if cells.dtype.is_numeric() else "date")
+        typed = convert_cells(pl.Series([text]), "number" if cells.dtype.is_numeric() else "date")
         if cells.dtype.is_temporal():
             cells, typed = (dates.cast(pl.Datetime("ms")).to_physical() for dates in (cells, typed))
         value = typed.item()
         if value is None:
             return pl.repeat(False, len(cells), eager=True)
     else:
-        cells = spelling(cells).str.to_lowercase()
+        cells = cells_to_text(cells).str.to_lowercase()
     return pl.Series(_OPERATORS[symbol](cells, value))

@@ -8,18 +8,18 @@ from typing import Literal
 
 from rbfstudio.data.dataset import Dataset, dataset_from_table
 from rbfstudio.data.table import Table
-from rbfstudio.evaluation.diagnoses import Diagnosis, diagnosed_training
-from rbfstudio.evaluation.folds import Folds, divide
+from rbfstudio.evaluation.diagnoses import Diagnosis, train_and_diagnose
+from rbfstudio.evaluation.folds import Folds, make_folds
 from rbfstudio.evaluation.score import Score
 from rbfstudio.evaluation.splits import Split
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.choices import Task
 from rbfstudio.plugin.discovery import current_registry
-from rbfstudio.plugin.method import NOUNS, Kind, Plugin, name_of
+from rbfstudio.plugin.method import KIND_NAMES, Kind, Plugin, parse_method_name
 from rbfstudio.plugin.registry import Registry
 from rbfstudio.plugin.step import Steps
-from rbfstudio.plugin.versions import superseded
+from rbfstudio.plugin.versions import is_superseded
 from rbfstudio.project.samples import Sample
 from rbfstudio.views.readout import Readout
 
@@ -86,7 +86,7 @@ class State:
     recipe: Recipe
     run: Run | None = None
     revision: int = 0
-    generated: Mapping[str, object] = field(default_factory=dict)
+    generator_settings: Mapping[str, object] = field(default_factory=dict)
     split: Split = field(default_factory=Split)
     readout: Readout = field(default_factory=Readout)
 
@@ -98,30 +98,30 @@ class State:
     @property
     def model(self) -> Model | None:
         """The model to predict with. There is none while its basis is missing, though the run is kept."""
-        return self.run.model if self.run and not self.run.model.lack else None
+        return self.run.model if self.run and not self.run.model.unusable_reason else None
 
     @property
-    def missing(self) -> list[str]:
+    def missing_plugin_messages(self) -> list[str]:
         """A message for each plugin that the model or the recipe needs, and that is not installed."""
         messages = []
         keys = _list_named_plugins(self.recipe)
         if self.run and not self.model:
             model = self.run.model
-            messages.append(model.lack)
+            messages.append(model.unusable_reason)
             # That message is about the model's basis, which should not be reported twice.
             keys = [key for key in keys if key != ("basis", model.network.hidden.basis.method.plugin.name)]
         for kind, name in keys:
             if (kind, name) not in current_registry().plugins:
-                messages.append(f"The settings name the {NOUNS[kind]} '{name}', which is missing.")
+                messages.append(f"The settings name the {KIND_NAMES[kind]} '{name}', which is missing.")
         return messages
 
     @property
-    def untrainable(self) -> list[str]:
+    def training_blockers(self) -> list[str]:
         """A message for each missing plugin that prevents training, because the recipe needs it."""
-        return replace(self, run=None).missing
+        return replace(self, run=None).missing_plugin_messages
 
     @property
-    def outdated(self) -> str:
+    def outdated_reason(self) -> str:
         """What has changed since the model was trained, as `changed_since` reports it."""
         return self.changed_since(self.run) if self.run else ""
 
@@ -135,38 +135,38 @@ class State:
             return "split"
         if isinstance(earlier, State):
             return ""
-        if superseded(earlier.model.network.hidden.basis):
+        if is_superseded(earlier.model.network.hidden.basis):
             return "basis"
         installed = current_registry().plugins
         for plugin in earlier.plugins:
             if installed.get((plugin.kind, plugin.name), plugin) is not plugin:
-                return NOUNS[plugin.kind]
+                return KIND_NAMES[plugin.kind]
         return ""
 
-    def dataset(self) -> Dataset:
+    def build_dataset(self) -> Dataset:
         """Build the dataset to train on. The column that groups the rows for splitting is not an input."""
         return dataset_from_table(self.split.without_group(self.table), self.task)
 
-    def folds(self) -> Folds:
+    def build_folds(self) -> Folds:
         """Split the dataset into folds for scoring."""
-        return divide(self.dataset(), self.split, self.recipe.seed)
+        return make_folds(self.build_dataset(), self.split, self.recipe.seed)
 
     def train(self) -> Steps[Run]:
         """Train, score and diagnose a model, as a stream of steps whose result is the run."""
         start = time.perf_counter()
         registry = current_registry()
-        model, score, diagnoses = yield from registry.keep(diagnosed_training(self.folds(), self.recipe))
+        model, score, diagnoses = yield from registry.run_pinned(train_and_diagnose(self.build_folds(), self.recipe))
         seconds = time.perf_counter() - start
-        plugins = versions(model, registry)
+        plugins = find_plugin_versions(model, registry)
         return Run(model, score, self.recipe, self.revision, seconds, self.split, diagnoses, plugins=plugins)
 
 
-def out_of_date(changed: str) -> str:
+def format_outdated_warning(changed: str) -> str:
     """Return the warning to show beside a score, given what has `changed`. It is empty if nothing has."""
     return f"Out of date: the {changed} changed." if changed else ""
 
 
-def versions(model: Model, registry: Registry) -> tuple[Plugin, ...]:
+def find_plugin_versions(model: Model, registry: Registry) -> tuple[Plugin, ...]:
     """Return the registry's version of each plugin that a model's recipe names, except its basis.
 
     A basis is compared by its values instead, so that a new comment in its file does not make the model out of date.
@@ -177,8 +177,8 @@ def versions(model: Model, registry: Registry) -> tuple[Plugin, ...]:
 
 def _list_named_plugins(recipe: Recipe) -> list[tuple[Kind, str]]:
     """Return the kind and the name of each plugin that a recipe names."""
-    settings = {kind: getattr(recipe, kind) for kind in NOUNS}
-    return [(kind, name_of(setting)) for kind, setting in settings.items() if isinstance(setting, str)]
+    settings = {kind: getattr(recipe, kind) for kind in KIND_NAMES}
+    return [(kind, parse_method_name(setting)) for kind, setting in settings.items() if isinstance(setting, str)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -204,5 +204,5 @@ class Document:
     source: Path | None = None
     sample: Sample | None = None
     path: Path | None = None
-    unsaved: bool = False
+    is_unsaved: bool = False
     checksum: str = ""

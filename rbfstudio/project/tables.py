@@ -8,11 +8,11 @@ from typing import Any, get_args
 from rbfstudio.data.forks import fork_safe
 from rbfstudio.data.inference.roles import with_targets, with_weight
 from rbfstudio.data.inference.rules import Rules, Switches
-from rbfstudio.data.inference.subtotals import subtotal_rows, subtotals_note
-from rbfstudio.data.inference.type_inference import Hints
-from rbfstudio.data.sources import Source, as_table, has_names
+from rbfstudio.data.inference.subtotals import find_subtotal_rows, make_subtotals_note
+from rbfstudio.data.inference.type_inference import ParsingHints
+from rbfstudio.data.sources import Source, as_table, has_column_names
 from rbfstudio.data.table import Kind, Table
-from rbfstudio.errors import StudioError, unknown
+from rbfstudio.errors import StudioError, unknown_name_error
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.project.edits import delete_rows, set_kind, set_role
 from rbfstudio.project.files import open_document
@@ -57,26 +57,26 @@ def open_table(
         The table, ready for `train`.
     """
     document = _open_frame(name, **reading) if _is_frame(name) else open_document(name, **reading)
-    return arranged(document, target, kinds, ignore, use, weight)
+    return apply_column_options(document, target, kinds, ignore, use, weight)
 
 
 def _is_frame(source: Source) -> bool:
-    return has_names(source) and not isinstance(source, str | os.PathLike)
+    return has_column_names(source) and not isinstance(source, str | os.PathLike)
 
 
 def _open_frame(
     frame: Source, decimal: str | None = None, dates: str | None = None, literal: Switches = None
 ) -> Document:
     """Make a document from a data frame. Subtotal rows are dropped, as they are from a file."""
-    rules = Rules.without(literal)
-    table = as_table(frame, hints=Hints(decimal, dates, rules))
-    if rules.applies("subtotals") and (rows := subtotal_rows(table.frame.get_columns())):
-        note = subtotals_note("row", [row + 1 for row in rows])
+    rules = Rules.from_switches(literal)
+    table = as_table(frame, hints=ParsingHints(decimal, dates, rules))
+    if rules.applies("subtotals") and (rows := find_subtotal_rows(table.frame.get_columns())):
+        note = make_subtotals_note("row", [row + 1 for row in rows])
         table = replace(delete_rows(table, rows), notes=(*table.notes, note))
     return Document(State(table, Recipe()))
 
 
-def arranged(
+def apply_column_options(
     document: Document,
     target: Names = (),
     kinds: Mapping[str, Kind] | None = None,
@@ -93,7 +93,7 @@ def arranged(
 
     for name, kind in (kinds or {}).items():
         if kind not in get_args(Kind):
-            raise unknown("kind", kind, get_args(Kind))
+            raise unknown_name_error("kind", kind, get_args(Kind))
         table = set_kind(table, table.column(name).name, kind, document.source)
     table = with_weight(table, weight)
     if target:

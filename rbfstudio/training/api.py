@@ -2,22 +2,22 @@
 
 from collections.abc import Sequence
 
-from rbfstudio.core.stream import follow
+from rbfstudio.core.stream import run_steps
 from rbfstudio.data.dataset import make_dataset
 from rbfstudio.data.inference.rules import Rules, Switches
 from rbfstudio.data.sources import Source
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.training.pipeline import training
+from rbfstudio.training.pipeline import train_stepwise
 
-Names = str | Sequence[str] | None
+ColumnNames = str | Sequence[str] | None
 
 
 def train(
     data: Source,
     y: Source = None,
     *,
-    target: Names = None,
+    target: ColumnNames = None,
     weight: str | None = None,
     literal: Switches = None,
     **settings: object,
@@ -45,6 +45,6 @@ def train(
     Model
         The trained model. Its `recipe` holds the settings that were chosen, and its `notes` anything to be aware of.
     """
-    recipe = Recipe.of(settings)
-    dataset = make_dataset(data, y, target, recipe.task, Rules.without(literal), weight)
-    return follow(training(dataset, recipe))
+    recipe = Recipe.from_settings(settings)
+    dataset = make_dataset(data, y, target, recipe.task, Rules.from_switches(literal), weight)
+    return run_steps(train_stepwise(dataset, recipe))

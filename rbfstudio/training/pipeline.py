@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from rbfstudio.core.stream import relay
+from rbfstudio.core.stream import map_steps
 from rbfstudio.core.tail import estimate_columns
 from rbfstudio.core.tiles import THREADS
-from rbfstudio.core.training_domain import TrainingDomain, copied_rows
+from rbfstudio.core.training_domain import TrainingDomain, count_copied_rows
 from rbfstudio.data.dataset import Dataset
 from rbfstudio.data.encoder import Encoder
 from rbfstudio.data.notes import Note
@@ -25,7 +25,7 @@ from rbfstudio.training.stages import MAX_CLUSTERED_ROWS, train_in_stages
 from rbfstudio.training.training_result import TrainingResult
 
 
-def training(dataset: Dataset, recipe: Recipe) -> Steps[Model]:
+def train_stepwise(dataset: Dataset, recipe: Recipe) -> Steps[Model]:
     """Train a model step by step, so that the caller can show the progress or stop early.
 
     Parameters
@@ -46,8 +46,8 @@ def training(dataset: Dataset, recipe: Recipe) -> Steps[Model]:
     notes = [*dataset.notes, *_note_skipped_refinement(recipe, plan)]
     yield Step(caption=f"Preparing {counted(len(dataset), 'row')}", stage="inputs")
 
-    input_ranges = Ranges.of(dataset.values)
-    target_ranges = Ranges.of(np.full((1, 1), np.nan) if dataset.target.labels else dataset.truth)
+    input_ranges = Ranges.from_values(dataset.values)
+    target_ranges = Ranges.from_values(np.full((1, 1), np.nan) if dataset.target.labels else dataset.y_true)
     domain = TrainingDomain(np.empty((0, 0)), 0)
     privacy_notes: list[Note] = []
 
@@ -56,7 +56,7 @@ def training(dataset: Dataset, recipe: Recipe) -> Steps[Model]:
         network = result.network
         # The centres stay the same while the widths and the weights are found, so this work is not repeated.
         if domain.centres is not network.centres:
-            domain = TrainingDomain.of(network.centres, result.x)
+            domain = TrainingDomain.from_rows(network.centres, result.x)
             privacy_notes = [] if recipe.centres else note_exposed_rows(network.centres, result.x)
         filled_recipe = replace(
             recipe,
@@ -75,7 +75,7 @@ def training(dataset: Dataset, recipe: Recipe) -> Steps[Model]:
             baseline,
             domain,
             result.curve,
-            input_ranges.only(_mark_numeric_fields(result.encoder)),
+            input_ranges.keep_columns(_mark_numeric_fields(result.encoder)),
             target_ranges,
             (*notes, *result.notes, *privacy_notes),
         )
@@ -84,10 +84,10 @@ def training(dataset: Dataset, recipe: Recipe) -> Steps[Model]:
         return replace(step, value=build_model(step.value)) if isinstance(step.value, TrainingResult) else step
 
     train_network = search_network if plan.refines else train_in_stages
-    row_weights = compute_row_weights(dataset.truth, recipe, dataset.weights)
-    result = yield from relay(train_network(dataset, recipe, plan, row_weights), attach_model)
+    row_weights = compute_row_weights(dataset.y_true, recipe, dataset.weights)
+    result = yield from map_steps(train_network(dataset, recipe, plan, row_weights), attach_model)
     network = result.network
-    if not all(np.isfinite(array).all() for array in (network.coefficients, network.widths, network.spread)):
+    if not all(np.isfinite(array).all() for array in (network.coefficients, network.widths, network.target_std)):
         raise StudioError(
             "Training produced numbers too large to compute with. "
             "Check the table for extreme values, and scale the inputs."
@@ -111,7 +111,7 @@ def compute_row_weights(y_true: Array, recipe: Recipe, table_weights: Array | No
 
 def note_exposed_rows(centres: Array, x: Array) -> list[Note]:
     """Return a note if some centres are copies of training rows, since a saved model then reveals those rows."""
-    n_copies = copied_rows(centres, x) if len(centres) and len(x) else 0
+    n_copies = count_copied_rows(centres, x) if len(centres) and len(x) else 0
     if not n_copies:
         return []
     predicate = "is itself a training row" if n_copies == 1 else "are themselves training rows"
@@ -123,7 +123,7 @@ def _note_skipped_refinement(recipe: Recipe, plan: presets.Plan) -> list[Note]:
     """Return a note that says why, if the preset is `auto` but the plan has no gradient descent."""
     if recipe.preset != "auto" or plan.refines:
         return []
-    names = presets.pinned(recipe)
+    names = presets.list_settings_blocking_refinement(recipe)
     reason = f"they would override the setting of {quoted(names)}" if names else "the rows are too few for them"
     return [Note("not-refined", f"No gradient steps were taken, as {reason}.")]
 

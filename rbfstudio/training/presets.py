@@ -33,7 +33,7 @@ class Preset:
         The name of a width rule, or None to search for one width that all the units share.
     task
         The only task that the preset can do, or None if it can do both.
-    rare
+    is_advanced
         Whether the window lists it only under More.
     """
 
@@ -47,7 +47,7 @@ class Preset:
     normalised: bool = False
     tail: Tail = "bias"
     task: Task | None = None
-    rare: bool = True
+    is_advanced: bool = True
 
 
 _QUICK = Preset(
@@ -55,7 +55,7 @@ _QUICK = Preset(
     lambda rows: min(4 * rows**0.5, 1000),
     "ridge",
     per_class=True,
-    rare=False,
+    is_advanced=False,
 )
 _PNN = Preset(
     "A unit on every row votes for its class, as in MATLAB's newpnn.",
@@ -75,7 +75,7 @@ PRESETS: dict[PresetName, Preset] = {
         lambda rows: min(rows**0.5, 1000),
         "pinv",
         "neighbours",
-        rare=False,
+        is_advanced=False,
     ),
     "exact": Preset(
         "A unit on every row, so that each training row is fitted exactly, as in MATLAB's newrbe.",
@@ -119,7 +119,7 @@ class Plan:
     tail: Tail
 
 
-def pinned(recipe: Recipe) -> list[str]:
+def list_settings_blocking_refinement(recipe: Recipe) -> list[str]:
     """List the recipe's settings that refinement would override. With any of them, `auto` trains as `quick` does."""
     names = [
         name for name in ("centres", "clustering", "widths", "spread", "solver", "normalised") if getattr(recipe, name)
@@ -202,7 +202,11 @@ def make_plan(recipe: Recipe, task: Task, n_rows: int, n_inputs: int, n_classes:
             raise StudioError(f"The {subject} is only for {required_task}, and this is {task}.")
 
     units = _choose_units(recipe, preset, clustering, n_rows, n_classes)
-    refines = recipe.preset == "auto" and not pinned(recipe) and n_rows >= max(MIN_ROWS_TO_REFINE, recipe.units or 0)
+    refines = (
+        recipe.preset == "auto"
+        and not list_settings_blocking_refinement(recipe)
+        and n_rows >= max(MIN_ROWS_TO_REFINE, recipe.units or 0)
+    )
     default_tail: Tail = "linear" if refines or not units else preset.tail
     tail = recipe.tail or _choose_tail(default_tail, basis, n_rows, n_inputs)
     if not units and TAIL_DEGREES[tail] < 0:

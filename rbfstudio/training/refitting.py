@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rbfstudio.core.editing.rank_one_update import MAX_FREE, RankOneUpdate
+from rbfstudio.core.editing.rank_one_update import MAX_FREE_UNITS, RankOneUpdate
 from rbfstudio.core.network import Network
-from rbfstudio.core.refine.softmax_refit import refitted
-from rbfstudio.core.stream import follow
+from rbfstudio.core.refine.softmax_refit import refit_softmax
+from rbfstudio.core.stream import run_steps
 from rbfstudio.core.training_domain import TrainingDomain
-from rbfstudio.core.weights import solve
+from rbfstudio.core.weights import solve_weights
 from rbfstudio.data.notes import Note
 from rbfstudio.errors import StudioError
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.discovery import current_registry
-from rbfstudio.plugin.method import Method, name_of
+from rbfstudio.plugin.method import Method, parse_method_name
 from rbfstudio.plugin.step import Steps
 from rbfstudio.plugin.types import Array
 from rbfstudio.training.pipeline import compute_row_weights, note_exposed_rows
@@ -52,11 +52,11 @@ class Refitting:
     row_weights: Array | None
 
     @property
-    def possible(self) -> bool:
+    def is_possible(self) -> bool:
         """Whether there are any rows to fit the weights on."""
         return len(self._usable_rows) > 0
 
-    def follower(self, unit: int) -> Callable[[Network], Network]:
+    def make_drag_refitter(self, unit: int) -> Callable[[Network], Network]:
         """Return a function that refits the weights quickly, for each frame while `unit` is being dragged.
 
         It works on a sample if the rows are many. Least squares gets a rank-one update, and other solvers run in full.
@@ -67,23 +67,23 @@ class Refitting:
             return lambda network: network
         if not solver.plugin.least_squares or network.hidden.normalised:
             sample = self._sample_rows(max(_MIN_PREVIEW_ROWS, 2 * network.units))
-            return lambda network: follow(self._refit(network, *sample))[0]
+            return lambda network: run_steps(self._refit(network, *sample))[0]
         n_tail_columns = len(network.coefficients) - network.units
-        n_columns = min(network.units, MAX_FREE) + n_tail_columns
+        n_columns = min(network.units, MAX_FREE_UNITS) + n_tail_columns
         x, targets, row_weights = self._sample_rows(max(_MIN_PREVIEW_ROWS, _PREVIEW_CELLS // n_columns))
         if solver.penalty is None:  # The penalty is chosen once, and then held for the whole drag.
-            _, tuned_solver = follow(self._refit(network, x, targets, row_weights))
+            _, tuned_solver = run_steps(self._refit(network, x, targets, row_weights))
             solver = tuned_solver or solver
         return RankOneUpdate(network, unit, x, targets, row_weights, solver.penalty or 0)
 
-    def finish(self, network: Network, solving: bool) -> Steps[Model]:
+    def build_edited_model(self, network: Network, refit_weights: bool) -> Steps[Model]:
         """Build the model for an edited network.
 
         Parameters
         ----------
         network
             The network after the edit.
-        solving
+        refit_weights
             Whether to refit the weights on all the rows. If not, the network keeps the weights that it has.
 
         Returns
@@ -94,13 +94,13 @@ class Refitting:
         model = self.model
         solver = model.recipe.solver
         notes = [note for note in model.notes if note.code not in (_EDITED_NOTE.code, "centres-are-rows")]
-        if solving or self.possible:
+        if refit_weights or self.is_possible:
             x, targets, row_weights = self._sample_rows(len(self._usable_rows))
-            if solving:
+            if refit_weights:
                 network, method = yield from self._refit(network, x, targets, row_weights)
                 solver = str(method) if method else None
             privacy_notes = note_exposed_rows(network.centres, x)
-            domain = TrainingDomain.of(network.centres, x)
+            domain = TrainingDomain.from_rows(network.centres, x)
         else:  # With no rows to measure against, what was found in training is kept.
             privacy_notes = [note for note in model.notes if note.code == "centres-are-rows"]
             domain = TrainingDomain(network.centres, model.domain.reach)
@@ -123,7 +123,7 @@ class Refitting:
         if not used:
             return None if self.model.target.labels else registry.method("solver", PRESETS["auto"].solver)
         solver, requested = registry.method("solver", used), self.requested_recipe.solver
-        if requested and name_of(requested) == name_of(used) and not solver.plugin.penalty:
+        if requested and parse_method_name(requested) == parse_method_name(used) and not solver.plugin.penalty:
             return registry.method("solver", requested)
         return solver
 
@@ -161,10 +161,10 @@ class Refitting:
         """Refit the weights. Also return the solver, if one was used, with the values that it chose."""
         solver = self._solver
         if not solver:
-            return refitted(network, x, targets, row_weights), None
+            return refit_softmax(network, x, targets, row_weights), None
         task, rng = self.model.target.task, np.random.default_rng(self.requested_recipe.seed)
         hidden, tail, start = network.hidden, network.tail, network.coefficients
-        result, solution = yield from solve(solver, hidden, tail, x, targets, task, rng, row_weights, start)
+        result, solution = yield from solve_weights(solver, hidden, tail, x, targets, task, rng, row_weights, start)
         # With its penalty fixed, a solver gives no leave-one-out outputs to calibrate on.
         result = replace(result, sharpness=result.sharpness or network.sharpness)
-        return result, solver.plugin.using({**solver.values, **solution.chosen})
+        return result, solver.plugin.with_settings({**solver.values, **solution.chosen})

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rbfstudio.core.geometry import row_keys
+from rbfstudio.core.geometry import hash_rows
 from rbfstudio.data.dataset import Dataset
 from rbfstudio.plugin.types import Array
 
@@ -29,28 +29,28 @@ class Repeats:
         The index of each row's group.
     sizes
         The number of rows in each group.
-    mixed
+    has_mixed_targets
         Whether the targets differ within each group.
     """
 
     group: Array
     sizes: Array
-    mixed: Array
+    has_mixed_targets: Array
 
     @staticmethod
-    def of(dataset: Dataset) -> "Repeats":
+    def from_dataset(dataset: Dataset) -> "Repeats":
         """Group the rows of a dataset by their inputs."""
-        keys = row_keys(dataset.values)
-        y_true = dataset.truth.reshape(len(dataset), -1)
+        keys = hash_rows(dataset.values)
+        y_true = dataset.y_true.reshape(len(dataset), -1)
         _, first, group, sizes = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
         differs_from_first = (y_true != y_true[first[group]]).any(axis=1)
         return Repeats(group, sizes, np.bincount(group, differs_from_first) > 0)
 
     @property
-    def natural(self) -> bool:
+    def are_observations(self) -> bool:
         """Whether the repeats are separate observations, as is usual with categorical inputs, and not duplicates."""
         if self.sizes.mean() >= _MIN_MEAN_GROUP_SIZE:
             return True
         is_repeated = self.sizes > 1
         are_common = self.sizes[is_repeated].sum() > _MIN_REPEATED_SHARE * len(self.group)
-        return bool(are_common and self.mixed[is_repeated].mean() > _MIN_MIXED_SHARE)
+        return bool(are_common and self.has_mixed_targets[is_repeated].mean() > _MIN_MIXED_SHARE)

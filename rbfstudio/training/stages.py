@@ -5,26 +5,26 @@ from typing import Any
 
 import numpy as np
 
-from rbfstudio.core.centres import cluster, cluster_per_class
+from rbfstudio.core.centres import place_centres, place_centres_per_class
 from rbfstudio.core.geometry import distinct_rows
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import Network
-from rbfstudio.core.stream import relay, within
-from rbfstudio.core.weights import solve
+from rbfstudio.core.stream import map_steps, scale_progress
+from rbfstudio.core.weights import solve_weights
 from rbfstudio.data.dataset import Dataset
-from rbfstudio.data.encoder import Encoded, Encoder
-from rbfstudio.data.fields import figure
+from rbfstudio.data.encoder import Encoder, LazyInputs
+from rbfstudio.data.fields import format_number
 from rbfstudio.data.notes import Note
-from rbfstudio.data.scaling import fit
+from rbfstudio.data.scaling import fit_encoder
 from rbfstudio.errors import StudioError, counted
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.model.records import build_tail
-from rbfstudio.plugin.contracts import widths_from
+from rbfstudio.plugin.contracts import validate_widths
 from rbfstudio.plugin.method import Method
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
 from rbfstudio.training.presets import Plan
-from rbfstudio.training.training_result import Draft, TrainingResult
+from rbfstudio.training.training_result import PartialNetwork, TrainingResult
 from rbfstudio.training.width_search import search_width
 
 MAX_CLUSTERED_ROWS = 500_000
@@ -36,14 +36,14 @@ _TRIAL_CENTRES_PER_ROOT_ROW = 2
 def train_in_stages(dataset: Dataset, recipe: Recipe, plan: Plan, row_weights: Array) -> Steps[TrainingResult]:
     """Train a network in three stages: place the centres, set the widths, and solve for the weights.
 
-    A step's value is a `Draft` until there are weights, and a `TrainingResult` once there are.
+    A step's value is a `PartialNetwork` until there are weights, and a `TrainingResult` once there are.
     """
     task, rng = dataset.target.task, np.random.default_rng(recipe.seed)
-    encoder, notes = fit(dataset, plan.scale)
-    indices = dataset.some(MAX_CLUSTERED_ROWS, recipe.seed)
+    encoder, notes = fit_encoder(dataset, plan.scale)
+    indices = dataset.sample_indices(MAX_CLUSTERED_ROWS, recipe.seed)
     sample = dataset if indices is None else dataset.take(indices)
     sample_weights = row_weights if indices is None else row_weights[indices]
-    x, targets = _view_read_only(encoder.encode(sample.values)), _view_read_only(sample.targets())
+    x, targets = _view_read_only(encoder.encode(sample.values)), _view_read_only(sample.to_target_matrix())
     tail = build_tail(plan.tail, encoder)
     tail.check_precision(x)
     width_rule = plan.widths if isinstance(plan.widths, Method) else None
@@ -56,24 +56,28 @@ def train_in_stages(dataset: Dataset, recipe: Recipe, plan: Plan, row_weights: A
         return replace(step, value=make_result(step.value)) if isinstance(step.value, Network) else step
 
     def find_shared_width(centres: Array) -> Steps[float]:
-        return relay(search_width(plan, tail, centres, x, targets, sample_weights, task, recipe.seed), attach_result)
+        return map_steps(
+            search_width(plan, tail, centres, x, targets, sample_weights, task, recipe.seed), attach_result
+        )
 
     # Stage 1: the centres.
     if recipe.centres:
         centres = _encode_given_centres(recipe, encoder)
-        yield Step(Draft(encoder, centres), f"{counted(len(centres), 'centre')} given", stage="centres")
+        yield Step(PartialNetwork(encoder, centres), f"{counted(len(centres), 'centre')} given", stage="centres")
     elif not plan.units:
         centres = np.empty((0, x.shape[1]))
     elif plan.normalised and plan.clustering.plugin.every_row and plan.units >= len(x):
         centres = x.copy()  # In a weighted mean a repeated row counts again, so it keeps its own unit.
     else:
-        if plan.widths is None and "activate" in plan.clustering.plugin.needs:
+        if plan.widths is None and "activate" in plan.clustering.plugin.engine_arguments:
             # This method picks centres by their activations, so the width is found first, with random centres.
             n_centres = min(plan.units, round(_TRIAL_CENTRES_PER_ROOT_ROW * len(x) ** 0.5))
-            shared_width = yield from within(0, 0.1, find_shared_width(x[distinct_rows(x, n_centres, rng)]))
-        run_clustering = cluster_per_class if plan.per_class else cluster
+            shared_width = yield from scale_progress(0, 0.1, find_shared_width(x[distinct_rows(x, n_centres, rng)]))
+        run_clustering = place_centres_per_class if plan.per_class else place_centres
         clustering_steps = run_clustering(plan.clustering, x, targets, plan.units, plan.basis, rng, shared_width)
-        centres = yield from within(0.1, 0.3, relay(clustering_steps, lambda s: _attach_draft(s, sample, encoder)))
+        centres = yield from scale_progress(
+            0.1, 0.3, map_steps(clustering_steps, lambda s: _attach_partial_network(s, sample, encoder))
+        )
         if len(centres) < (recipe.units or 0):
             text = f"Made {counted(len(centres), 'unit')}, not {recipe.units:,}: no more distinct centres were found."
             notes.append(Note("fewer-units", text))
@@ -84,24 +88,26 @@ def train_in_stages(dataset: Dataset, recipe: Recipe, plan: Plan, row_weights: A
     if not plan.units:
         widths = np.empty(0)
     elif width_rule:
-        widths = widths_from(width_rule, width_rule(centres=centres, x=x), centres)
+        widths = validate_widths(width_rule, width_rule(centres=centres, x=x), centres)
     else:
         if not shared_width:
-            shared_width = yield from within(0.3, progress, find_shared_width(centres))
+            shared_width = yield from scale_progress(0.3, progress, find_shared_width(centres))
         widths = np.full(len(centres), float(shared_width))
     if plan.units:
-        limits = dict.fromkeys([figure(widths.min()), figure(widths.max())])  # Equal limits are shown once.
-        draft = Draft(encoder, centres, widths, width_rule, solver=plan.solver)
+        limits = dict.fromkeys(
+            [format_number(widths.min()), format_number(widths.max())]
+        )  # Equal limits are shown once.
+        draft = PartialNetwork(encoder, centres, widths, width_rule, solver=plan.solver)
         formula = width_rule.plugin.formula if width_rule else "σᵢ = σ"
         yield Step(draft, f"Widths set to {' … '.join(limits)}", progress, formula=formula, stage="widths")
 
     # Stage 3: the weights, from all the rows.
     hidden = HiddenLayer(centres, widths, plan.basis, normalised=plan.normalised)
-    all_x = x if indices is None else Encoded(encoder, dataset.values)
-    all_targets = targets if indices is None else _view_read_only(dataset.targets())
-    solver_steps = solve(plan.solver, hidden, tail, all_x, all_targets, task, rng, row_weights)
-    network, solution = yield from within(progress, 1, relay(solver_steps, attach_result))
-    solver = plan.solver.plugin.using({**plan.solver.values, **solution.chosen})
+    all_x = x if indices is None else LazyInputs(encoder, dataset.values)
+    all_targets = targets if indices is None else _view_read_only(dataset.to_target_matrix())
+    solver_steps = solve_weights(plan.solver, hidden, tail, all_x, all_targets, task, rng, row_weights)
+    network, solution = yield from scale_progress(progress, 1, map_steps(solver_steps, attach_result))
+    solver = plan.solver.plugin.with_settings({**plan.solver.values, **solution.chosen})
     return replace(make_result(network, solver), error=solution.error, left_out=solution.left_out)
 
 
@@ -126,17 +132,17 @@ def _collect_settings(recipe: Recipe, plan: Plan, network: Network, solver: Meth
     }
 
 
-def _attach_draft(step: Step, dataset: Dataset, encoder: Encoder) -> Step:
-    """Wrap the centres of a clustering step in a `Draft`. If the step is for one class, name it in the caption."""
+def _attach_partial_network(step: Step, dataset: Dataset, encoder: Encoder) -> Step:
+    """Wrap a clustering step's centres in a `PartialNetwork`. If it is for one class, name that in the caption."""
     if step.rows is not None:
-        label = dataset.target.outputs[dataset.truth[step.rows[0]]]
+        label = dataset.target.outputs[dataset.y_true[step.rows[0]]]
         step = replace(step, caption=f"Class {label}. {step.caption}")
     if step.value is None:
         return step
     table_rows = None
     if step.assignments is not None:
         table_rows = dataset.rows if step.rows is None else dataset.rows[step.rows]
-    return replace(step, value=Draft(encoder, step.value, None, None, table_rows, step.assignments))
+    return replace(step, value=PartialNetwork(encoder, step.value, None, None, table_rows, step.assignments))
 
 
 def _encode_given_centres(recipe: Recipe, encoder: Encoder) -> Array:

@@ -42,14 +42,14 @@ class TrainingResult:
 
 
 @dataclass(frozen=True, eq=False)
-class Draft:
+class PartialNetwork:
     """A network in training that has centres, and perhaps widths, but no weights yet.
 
     Attributes
     ----------
-    rule
+    width_rule
         The method that gave the widths, if one did.
-    rows, groups
+    rows, assignments
         During clustering, the indices of some rows in the table, and the unit that each is assigned to.
     solver
         Once the widths are set, the method that will find the weights.
@@ -58,7 +58,7 @@ class Draft:
     encoder: Encoder
     centres: Array
     widths: Array | None = None
-    rule: Method | None = None
+    width_rule: Method | None = None
     rows: Array | None = None
-    groups: Array | None = None
+    assignments: Array | None = None
     solver: Method | None = None

@@ -4,9 +4,9 @@ import numpy as np
 
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import Network
-from rbfstudio.core.stream import relay, within
+from rbfstudio.core.stream import map_steps, scale_progress
 from rbfstudio.core.tail import PolynomialTail
-from rbfstudio.core.weights import solve
+from rbfstudio.core.weights import solve_weights
 from rbfstudio.plugin.choices import Task
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
@@ -68,11 +68,11 @@ def search_width(
         width = compute_width(exponent)
         hidden = HiddenLayer(centres, np.full(len(centres), width), plan.basis, normalised=plan.normalised)
         start, end = _estimate_progress(len(errors)), _estimate_progress(len(errors) + 1)
-        trial = relay(
+        trial = map_steps(
             _fit_and_validate(plan, hidden, tail, x, targets, row_weights, task, seed),
             lambda step: Step(None, f"Trying the width {width:g}", step.progress, stage="widths"),
         )
-        network, error = yield from within(start, end, trial)
+        network, error = yield from scale_progress(start, end, trial)
         if error < min(errors.values(), default=np.inf):
             best_network = network
         errors[exponent] = error
@@ -110,13 +110,15 @@ def _fit_and_validate(
     """
     rng = np.random.default_rng(seed)
     n_held_out = 0 if _cross_validates(plan) else len(x) // _ROWS_PER_VALIDATION_ROW
-    network, solution = yield from solve(
+    network, solution = yield from solve_weights(
         plan.solver, hidden, tail, x[n_held_out:], targets[n_held_out:], task, rng, row_weights[n_held_out:]
     )
     if solution.error is not None:
         return network, solution.error
     if _cross_validates(plan):
-        raise plan.solver.plugin.fault("gave no error", "With its penalty on auto, its Solution must have an 'error'.")
+        raise plan.solver.plugin.make_error(
+            "gave no error", "With its penalty on auto, its Solution must have an 'error'."
+        )
     outputs = network.outputs(x[:n_held_out])
     if task == "classification":
         errors = network.probabilities(outputs) - targets[:n_held_out]

@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from rbfstudio.core.blas import single_blas
 from rbfstudio.core.hidden import HiddenLayer
-from rbfstudio.core.tiles import single_blas
 from rbfstudio.data.generators import GENERATORS
-from rbfstudio.errors import StudioError, listening
-from rbfstudio.evaluation.cross_validation import learner_of
+from rbfstudio.errors import StudioError, collecting_warnings
+from rbfstudio.evaluation.cross_validation import make_learner
 from rbfstudio.evaluation.folds import Folds
-from rbfstudio.evaluation.sweep import varied
-from rbfstudio.evaluation.trials import Trials, trying
+from rbfstudio.evaluation.sweep import vary_recipe
+from rbfstudio.evaluation.trials import Trials, run_trials
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.basis import Basis
-from rbfstudio.plugin.basis_checks import Finding, examine
+from rbfstudio.plugin.basis_checks import Finding, examine_basis
 from rbfstudio.plugin.contracts import check
 from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.plugin.method import Kind, Method
@@ -26,7 +26,7 @@ from rbfstudio.training.api import train
 from rbfstudio.training.presets import PRESETS
 from rbfstudio.views.charts import Chart, Series
 
-REACH = 4.0
+MAX_PLOT_RADIUS = 4.0
 """How many widths the plots of a basis go out from the centre."""
 
 _GRID_TICKS = np.linspace(-1, 1, 112)
@@ -77,24 +77,24 @@ class Study:
     findings: list[Finding]
 
 
-def usual(kind: Kind) -> str:
+def get_default_method_name(kind: Kind) -> str:
     """Return the name of the default method to compare with, which is that of the classic preset."""
     return str(getattr(PRESETS["classic"], kind))
 
 
-def study(method: Method, others: Sequence[Method]) -> Study:
+def study_method(method: Method, others: Sequence[Method]) -> Study:
     """Check `method`, and plot it beside `others` of the same kind."""
     methods = [method, *others]
     names = [each.plugin.name for each in methods]
-    with single_blas(), np.errstate(all="ignore"), listening():
+    with single_blas(), np.errstate(all="ignore"), collecting_warnings():
         if method.plugin.kind != "basis":
             return Study(names, [], [[_make_moons_picture(each)] for each in methods], [_check_contract(method)])
         bases = [Basis(each) for each in methods]
-        findings = examine(bases[0], Basis(current_registry().method("basis", usual("basis"))))
+        findings = examine_basis(bases[0], Basis(current_registry().method("basis", get_default_method_name("basis"))))
         return Study(names, _plot_bases(bases), [_make_basis_pictures(basis) for basis in bases], findings)
 
 
-def ranking(folds: Folds, recipe: Recipe, method: Method) -> Steps[Trials]:
+def rank_methods(folds: Folds, recipe: Recipe, method: Method) -> Steps[Trials]:
     """Cross-validate the recipe with `method`, and then with each built-in method that can replace it.
 
     Parameters
@@ -113,14 +113,14 @@ def ranking(folds: Folds, recipe: Recipe, method: Method) -> Steps[Trials]:
     """
     kind = method.plugin.kind
     alternatives = [p.name for p in current_registry().of_kind(kind) if p.built_in and p.name != str(method)]
-    recipe = varied(recipe, "spread", None) if kind == "widths" else recipe
-    learners = [(text, learner_of(varied(recipe, kind, text))) for text in (str(method), *alternatives)]
-    return trying(folds, kind, learners, optional=alternatives)
+    recipe = vary_recipe(recipe, "spread", None) if kind == "widths" else recipe
+    learners = [(text, make_learner(vary_recipe(recipe, kind, text))) for text in (str(method), *alternatives)]
+    return run_trials(folds, kind, learners, optional=alternatives)
 
 
 def _plot_bases(bases: list[Basis]) -> list[Chart]:
     """Plot φ(r) and dφ/dr, with one line for each basis."""
-    r = np.linspace(1e-4, REACH, 401)
+    r = np.linspace(1e-4, MAX_PLOT_RADIUS, 401)
     values: list[Series] = []
     slopes: list[Series] = []
     for index, basis in enumerate(bases):
@@ -151,7 +151,7 @@ def _make_basis_pictures(basis: Basis) -> list[Picture]:
     heights = 0.5 + 0.4 * np.sin(3 * points[:, 0]) * np.cos(2.5 * points[:, 1])
 
     def activate(x: Array, centres: Array) -> Array:
-        hidden = HiddenLayer(centres, np.full(len(centres), 1 / REACH), basis)
+        hidden = HiddenLayer(centres, np.full(len(centres), 1 / MAX_PLOT_RADIUS), basis)
         return np.nan_to_num(hidden.activations(x), posinf=0, neginf=0)
 
     unit = activate(_GRID, np.zeros((1, 2)))[:, 0]

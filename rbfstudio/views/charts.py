@@ -9,7 +9,7 @@ import numpy as np
 from rbfstudio.evaluation.score import Score
 from rbfstudio.evaluation.trials import Trials
 from rbfstudio.model.model import Model
-from rbfstudio.plugin.parameters import write
+from rbfstudio.plugin.parameters import format_value
 from rbfstudio.plugin.types import Array
 
 # Okabe and Ito's colours, then some of Paul Tol's: both sets are made for colour-blind eyes.
@@ -79,7 +79,7 @@ class Chart:
         return {series.name: series.points.tolist() for series in self.series if series.style != "guide"}
 
 
-def charts(model: Model, score: Score | None, output: int = 0) -> list[Chart]:
+def build_charts(model: Model, score: Score | None, output: int = 0) -> list[Chart]:
     """Build every chart for which the model and its score have data.
 
     Parameters
@@ -159,7 +159,7 @@ def _downsample(points: Array) -> Array:
     return points.take(np.linspace(0, len(points) - 1, min(len(points), _MAX_POINTS)).round().astype(int), axis=0)
 
 
-def trials_chart(trials: Trials) -> Chart:
+def build_trials_chart(trials: Trials) -> Chart:
     """Plot the score, with error bars, against the setting that was varied.
 
     Numeric settings are sorted and joined by a line. If there are several targets, the first is plotted.
@@ -175,4 +175,4 @@ def trials_chart(trials: Trials) -> Chart:
     errors = factor * np.array([np.ravel(score.spread)[0] for score in scores])
     points = np.column_stack([np.arange(len(values)), means])
     series = Series("score", "joined" if is_numeric else "dots", points, spread=errors)
-    return Chart("Score", trials.varied, label, (series,), tuple(map(write, values)))
+    return Chart("Score", trials.varied, label, (series,), tuple(map(format_value, values)))

@@ -5,28 +5,28 @@ from dataclasses import replace
 
 import numpy as np
 
-from rbfstudio.core.stream import within
+from rbfstudio.core.stream import scale_progress
 from rbfstudio.data.dataset import Dataset
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.plugin.step import Steps
 from rbfstudio.plugin.types import Array
-from rbfstudio.training.pipeline import training
+from rbfstudio.training.pipeline import train_stepwise
 from rbfstudio.views.charts import Chart, Series
 
 _RANK_TOLERANCE = 1e-12
 """A singular value below this fraction of the largest counts as zero."""
 
 
-def shapes(names: Sequence[str]) -> Chart:
+def plot_basis_shapes(names: Sequence[str]) -> Chart:
     """Plot each named basis function from r = 0 to 3, in steps of 0.05."""
     r = np.linspace(0, 3, 61)
     lines = (Series(name, "line", np.c_[r, Basis(current_registry().method("basis", name)).at(r)]) for name in names)
     return Chart("", "r, the distance in widths", "φ", tuple(lines))
 
 
-def separability(dataset: Dataset, recipe: Recipe, units: Sequence[int], draws: int) -> Steps[Chart]:
+def measure_separability(dataset: Dataset, recipe: Recipe, units: Sequence[int], draws: int) -> Steps[Chart]:
     """Measure how often the hidden layer makes two classes linearly separable (Cover's theorem).
 
     Parameters
@@ -48,9 +48,11 @@ def separability(dataset: Dataset, recipe: Recipe, units: Sequence[int], draws: 
         n_separable = 0
         for seed in range(draws):
             progress = (i * draws + seed) / (len(units) * draws)
-            model = yield from within(progress, progress, training(dataset, replace(recipe, units=count, seed=seed)))
+            model = yield from scale_progress(
+                progress, progress, train_stepwise(dataset, replace(recipe, units=count, seed=seed))
+            )
             n_separable += is_linearly_separable(
-                model.network.hidden.activations(model.encoder.encode(dataset.values)), dataset.truth
+                model.network.hidden.activations(model.encoder.encode(dataset.values)), dataset.y_true
             )
         percentages.append(100 * n_separable / draws)
     line = Series("separable", "joined", np.c_[np.arange(len(units)), percentages])

@@ -9,9 +9,9 @@ from rbfstudio.errors import counted
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.types import Array
 from rbfstudio.views.section import find_principal_directions
-from rbfstudio.views.units import named
+from rbfstudio.views.units import format_symbol
 
-Way = tuple[int, int] | Literal["weights", "variance"]
+ProjectionChoice = tuple[int, int] | Literal["weights", "variance"]
 """What to plot along: the activations of two units, the output weights, or the principal components."""
 
 _SKETCH_ROWS = 24
@@ -36,14 +36,14 @@ class HiddenSpace:
     """
 
     model: Model
-    middle: Array
+    mean: Array
     directions: Array
-    names: tuple[str, str]
-    about: str
-    whole: bool = False
+    axis_names: tuple[str, str]
+    description: str
+    is_complete: bool = False
 
     @staticmethod
-    def of(model: Model, phi: Array, choice: Way) -> "HiddenSpace":
+    def fit(model: Model, phi: Array, choice: ProjectionChoice) -> "HiddenSpace":
         """Fit the chosen projection to the activations `phi` of some rows, (rows, units)."""
         if isinstance(choice, tuple):
             return _project_on_units(model, choice)
@@ -52,11 +52,11 @@ class HiddenSpace:
             return _project_on_components(model, mean, phi - mean)
         return _project_on_weights(model, mean, phi - mean)
 
-    def locate(self, phi: Array) -> Array:
+    def project(self, phi: Array) -> Array:
         """Project activations, (rows, units), to points of the plot, (rows, 2)."""
-        return np.asarray((phi - self.middle) @ self.directions)
+        return np.asarray((phi - self.mean) @ self.directions)
 
-    def respond(self, points: Array) -> Array:
+    def compute_outputs(self, points: Array) -> Array:
         """Compute the network's outputs at points of the plot. This is valid only for a complete projection."""
         return np.asarray(points @ self.directions.T @ self.model.network.weights + self.model.network.bias)
 
@@ -73,7 +73,7 @@ def _project_on_units(model: Model, pair: tuple[int, int]) -> HiddenSpace:
     elif n_units > 2:
         description = f"{counted(n_units - 2, 'other unit')} not shown."
     directions = np.equal.outer(np.arange(n_units), pair).astype(float)
-    names = named("φ", pair[0]), named("φ", pair[1])
+    names = format_symbol("φ", pair[0]), format_symbol("φ", pair[1])
     return HiddenSpace(model, np.zeros(n_units), directions, names, description, is_complete)
 
 

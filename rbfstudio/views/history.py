@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.step import Step
-from rbfstudio.training.training_result import Draft
+from rbfstudio.training.training_result import PartialNetwork
 
 MAX_BYTES = 64 * 2**20
 """The memory that one run's steps may take before they are thinned."""
@@ -18,7 +18,7 @@ class History:
     """The training steps that have something to show. Past `MAX_BYTES` or `MAX_STEPS`, some are dropped."""
 
     steps: list[Step] = field(default_factory=list)
-    thinned: bool = False
+    is_thinned: bool = False
     _bytes: int = 0
     _last_caption: str = ""
 
@@ -26,7 +26,7 @@ class History:
         """Record a step if it has a formula or a network. One without a caption gets that of the last step skipped."""
         if step.stage == "score":
             return
-        if not (step.formula or isinstance(step.value, Draft | Model)):
+        if not (step.formula or isinstance(step.value, PartialNetwork | Model)):
             self._last_caption = step.caption or self._last_caption
             return
         self.steps.append(step if step.caption else replace(step, caption=self._last_caption))
@@ -43,7 +43,7 @@ class History:
         self.steps = [step for i, step in enumerate(self.steps) if i not in dropped]
         self._bytes = sum(map(_estimate_bytes, self.steps))
         if dropped:
-            self.thinned = True
+            self.is_thinned = True
 
 
 def _estimate_bytes(step: Step) -> int:
@@ -51,5 +51,5 @@ def _estimate_bytes(step: Step) -> int:
     value = step.value
     if isinstance(value, Model):  # A network also caches copies of its centres, for computing distances.
         return 4 * value.network.centres.nbytes + value.network.coefficients.nbytes
-    arrays = (value.centres, value.widths, value.rows, value.groups) if isinstance(value, Draft) else ()
+    arrays = (value.centres, value.widths, value.rows, value.assignments) if isinstance(value, PartialNetwork) else ()
     return sum(array.nbytes for array in arrays if array is not None)

@@ -9,13 +9,13 @@ import numpy as np
 
 from rbfstudio.core.editing import unit_edits
 from rbfstudio.core.network import Network
-from rbfstudio.data.fields import figure
+from rbfstudio.data.fields import format_number
 from rbfstudio.errors import StudioError
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.parameters import Parameter, Range
 from rbfstudio.views.readout import Readout
 from rbfstudio.views.scene import Scene
-from rbfstudio.views.units import Reading, Units, named
+from rbfstudio.views.units import ForwardPass, Units, format_symbol
 
 Part = Literal["", "heading", "centre", "width", "weight", "row", "unit"]
 
@@ -60,15 +60,15 @@ class InspectorLine:
 
     name: str
     value: str = ""
-    beside: str = ""
+    detail: str = ""
     part: Part = ""
     index: int = 0
     number: float = 0
     bar: float = 0
-    place: int | None = None
+    class_index: int | None = None
 
 
-def of_unit(scene: Scene, unit: int, readout: Readout) -> list[InspectorLine]:
+def inspect_unit(scene: Scene, unit: int, readout: Readout) -> list[InspectorLine]:
     """List a unit's centre, width, weights and nearest rows, as far as training has set them."""
     assert scene.units
     units = scene.units
@@ -87,18 +87,20 @@ def _list_centre(units: Units, unit: int, has_widths: bool) -> list[InspectorLin
     """List the centre's value in each field, and how far the unit reaches along it, in the table's units."""
     encoder = units.model.encoder
     centre = encoder.decode(units.model.network.centres[[unit]])[0]
-    extents = units.extents(unit)
-    lines = [InspectorLine(f"Centre of {named('φ', unit)}", "at", "width" if has_widths else "", "heading")]
+    extents = units.compute_extents(unit)
+    lines = [InspectorLine(f"Centre of {format_symbol('φ', unit)}", "at", "width" if has_widths else "", "heading")]
     for source, first_input in zip(*np.unique(encoder.sources, return_index=True), strict=True):
-        field, extent = encoder.fields[source], extents[first_input]
+        field, extent = encoder.fields[int(source)], extents[first_input]
         if field.levels or not has_widths:
             detail = ""
         elif extent < _IGNORED_EXTENT:
-            detail = f"± {figure(extent)} days" if field.kind == "date" else f"± {figure(extent)}"
+            detail = f"± {format_number(extent)} days" if field.kind == "date" else f"± {format_number(extent)}"
         else:
             detail = "ignored"
         part: Part = "centre" if field.kind == "number" else ""
-        lines.append(InspectorLine(field.name, field.text(centre[source]), detail, part, source, centre[source]))
+        lines.append(
+            InspectorLine(field.name, field.format_value(centre[source]), detail, part, source, centre[source])
+        )
     return lines
 
 
@@ -115,28 +117,32 @@ def _list_width(model: Model, unit: int) -> list[InspectorLine]:
     lines = [InspectorLine("Width, in scaled units" if is_scaled else "Width", part="heading")]
     for i, (name, (from_sigma, _)) in enumerate(conversions):
         width = from_sigma(sigma)
-        lines.append(InspectorLine(name if is_isotropic else "mean σ", figure(width), "", "width", i, width))
+        lines.append(InspectorLine(name if is_isotropic else "mean σ", format_number(width), "", "width", i, width))
     return lines
 
 
 def _list_weights(model: Model, unit: int, readout: Readout) -> list[InspectorLine]:
     """List the unit's weight to each displayed output."""
-    weights = readout.shown(model.target, model.network.weights[unit])
+    weights = readout.to_displayed(model.target, model.network.weights[unit])
     largest = abs(weights).max() or 1
     lines = [InspectorLine("Weight to", part="heading")]
-    for i, (name, weight) in enumerate(zip(readout.names(model.target), weights, strict=True)):
+    for i, (name, weight) in enumerate(zip(readout.get_output_names(model.target), weights, strict=True)):
         bar = weight / largest if len(weights) > 1 else 0.0
-        lines.append(InspectorLine(name, figure(weight), "", "weight", i, weight, bar, readout.place(model.target, i)))
+        lines.append(
+            InspectorLine(
+                name, format_number(weight), "", "weight", i, weight, bar, readout.get_class_index(model.target, i)
+            )
+        )
     return lines
 
 
 def _list_nearest_rows(scene: Scene, unit: int, has_widths: bool) -> list[InspectorLine]:
     """List the rows nearest to the unit's centre, with their targets and their distances in widths."""
-    rows, distances, is_sampled = scene.nearest_rows(unit, _N_NEAREST_ROWS)
+    rows, distances, is_sampled = scene.find_nearest_rows(unit, _N_NEAREST_ROWS)
     title = "Nearest plotted rows" if is_sampled else "Nearest rows"
     lines = [InspectorLine(title, "target", "r" if has_widths else "", "heading")]
     for row, r in zip(rows.tolist(), distances, strict=True):
-        y_true = scene.truth[row, scene.output]
+        y_true = scene.y_true[row, scene.output]
         class_index = None
         if np.isnan(y_true):
             target = ""
@@ -144,23 +150,23 @@ def _list_nearest_rows(scene: Scene, unit: int, has_widths: bool) -> list[Inspec
             class_index = int(y_true)
             target = scene.classes[class_index]
         else:
-            target = figure(y_true)
+            target = format_number(y_true)
         distance = f"{r:.2f}" if has_widths else ""
-        lines.append(InspectorLine(f"row {row + 1:,}", target, distance, "row", row, place=class_index))
+        lines.append(InspectorLine(f"row {row + 1:,}", target, distance, "row", row, class_index=class_index))
     return lines
 
 
-def of_reading(units: Units, reading: Reading, readout: Readout, output: int) -> list[InspectorLine]:
+def inspect_forward_pass(units: Units, reading: ForwardPass, readout: Readout, output: int) -> list[InspectorLine]:
     """List one point's displayed `output`, and then what each unit and tail term adds to it, largest first."""
     model, network = units.model, units.model.network
-    contributions = readout.shown(model.target, reading.shares)[:, output]
+    contributions = readout.to_displayed(model.target, reading.contributions)[:, output]
     total = contributions.sum()
-    class_index = readout.place(model.target, output)
+    class_index = readout.get_class_index(model.target, output)
     prediction = ""
     if readout.threshold is not None:
         prediction = f"→ {int(total > readout.threshold)}"
     elif class_index is not None:
-        prediction = f"{reading.answers[class_index]:.1%}"
+        prediction = f"{reading.predictions[class_index]:.1%}"
     lines = [InspectorLine("Sum", _format_signed(total), prediction, "heading", number=total)]
     # The bars are scaled to the units, or to the tail if there are none.
     largest = abs(contributions[: network.units or None]).max() or 1
@@ -169,44 +175,49 @@ def of_reading(units: Units, reading: Reading, readout: Readout, output: int) ->
         if not (is_unit or contribution):
             continue
         detail = f"φ {reading.activations[column]:.3f}" if is_unit else ""
-        unit_class = int(units.leaning[column]) if is_unit and units.classed else None
+        unit_class = int(units.centre_predictions[column]) if is_unit and units.has_classes else None
         bar = max(-1, min(1, contribution / largest))
-        name, value = column_name(model, column), _format_signed(contribution)
+        name, value = get_design_column_name(model, column), _format_signed(contribution)
         part: Part = "unit" if is_unit else ""
         lines.append(InspectorLine(name, value, detail, part, column, contribution, bar, unit_class))
     return lines
 
 
-def retyped(model: Model, unit: int, line: InspectorLine, number: float) -> Network:
+def apply_typed_value(model: Model, unit: int, line: InspectorLine, number: float) -> Network:
     """Return a copy of the network in which the unit's centre or width, as shown on `line`, is `number`."""
     network, encoder = model.network, model.encoder
     if line.part == "width":
         if not number > 0:
             raise StudioError("A width must be a number above 0.")
         _, to_sigma = list(_WIDTH_CONVERSIONS.values())[line.index]
-        return unit_edits.resized(network, unit, to_sigma(number) / _get_mean_width(network, unit))
+        return unit_edits.resize_unit(network, unit, to_sigma(number) / _get_mean_width(network, unit))
     values = np.where(np.arange(len(encoder.fields)) == line.index, number, np.nan)
     encoded = encoder.encode(values[None])[0]
-    return unit_edits.moved(network, unit, np.where(encoder.sources == line.index, encoded, network.centres[unit]))
+    return unit_edits.move_unit(network, unit, np.where(encoder.sources == line.index, encoded, network.centres[unit]))
 
 
-def describe_unit_briefly(units: Units, unit: int, readout: Readout, reading: Reading | None) -> str:
+def describe_unit_briefly(units: Units, unit: int, readout: Readout, reading: ForwardPass | None) -> str:
     """Return a unit's tooltip: its activation at the current point, its class and its largest weights."""
-    model, name = units.model, named("φ", unit)
-    lines = [f"{name} = {figure(reading.activations[unit])}" if reading else name]
-    if units.classed:
-        lines[0] += f", in {model.target.outputs[units.leaning[unit]]}"
+    model, name = units.model, format_symbol("φ", unit)
+    lines = [f"{name} = {format_number(reading.activations[unit])}" if reading else name]
+    if units.has_classes:
+        lines[0] += f", in {model.target.outputs[units.centre_predictions[unit]]}"
     if units.learned == "weights":
-        weights, names = readout.shown(model.target, model.network.weights[unit]), readout.names(model.target)
-        lines += [f"weight to {names[i]}: {figure(weights[i])}" for i in np.argsort(-abs(weights))[:_N_TOOLTIP_WEIGHTS]]
+        weights, names = (
+            readout.to_displayed(model.target, model.network.weights[unit]),
+            readout.get_output_names(model.target),
+        )
+        lines += [
+            f"weight to {names[i]}: {format_number(weights[i])}" for i in np.argsort(-abs(weights))[:_N_TOOLTIP_WEIGHTS]
+        ]
     return "\n".join(lines)
 
 
-def column_name(model: Model, column: int) -> str:
+def get_design_column_name(model: Model, column: int) -> str:
     """Return the name of a column of the design matrix, which is a unit or a term of the tail."""
     encoder, network = model.encoder, model.network
     if column < network.units:
-        return named("φ", column)
+        return format_symbol("φ", column)
 
     def name_input(index: int) -> str:
         field, code = encoder.fields[encoder.sources[index]], encoder.codes[index]
@@ -215,7 +226,7 @@ def column_name(model: Model, column: int) -> str:
     return network.tail.name_column(column - network.units, name_input)
 
 
-def typed_number(text: str) -> float:
+def parse_typed_number(text: str) -> float:
     """Parse a number that the user typed. Raise `StudioError` if it is not one, or is too large."""
     number = Parameter("value", float, 0.0, Range(-1e100, 1e100)).parse(text.replace("−", "-"))
     assert isinstance(number, float | int)
@@ -235,4 +246,4 @@ def _format_signed(number: float) -> str:
         return f"{sign}{size:.4f}"
     if 0 < size < 1:
         return f"{sign}{size:.0e}"
-    return sign + figure(size)
+    return sign + format_number(size)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rbfstudio.core.network import Network
-from rbfstudio.core.tiles import slices
+from rbfstudio.core.tiles import split_rows
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.types import Array
 from rbfstudio.views.plane import Span
@@ -14,10 +14,10 @@ from rbfstudio.views.readout import Readout
 from rbfstudio.views.scene import Scene
 from rbfstudio.views.section import Section
 
-FINE = 1.5e8
+FINE_BUDGET = 1.5e8
 """The work that a map may take at rest, counted in evaluations of one unit at one cell."""
 
-ROUGH = 4e6
+ROUGH_BUDGET = 4e6
 """The work that a map may take in one frame of a drag."""
 
 _CELL_COST, _COLUMN_COST = 100, 20
@@ -78,18 +78,18 @@ class Curves:
     """
 
     x: Array
-    answers: Array
+    predictions: Array
     units: Array
-    parts: Array
+    contributions: Array
 
 
-def decision_map(
+def compute_decision_map(
     respond: Callable[[Array], Array],
     scene: Scene,
     readout: Readout,
     spans: Sequence[Span],
     size: tuple[int, int],
-    work: float = FINE,
+    work: float = FINE_BUDGET,
 ) -> Map:
     """Evaluate the network on a grid, and find its classes or values and its decision boundary.
 
@@ -102,7 +102,7 @@ def decision_map(
     spans, size
         The ranges of x and y to cover, and the width and height in pixels.
     work
-        The budget, `FINE` or `ROUGH`.
+        The budget, `FINE_BUDGET` or `ROUGH_BUDGET`.
 
     Returns
     -------
@@ -111,12 +111,12 @@ def decision_map(
     """
     assert scene.model
     model, network = scene.model, scene.model.network
-    n_columns = network.centres.shape[1] + len(network.spread)
+    n_columns = network.centres.shape[1] + len(network.target_std)
     max_cells = work / (network.units + _CELL_COST + _COLUMN_COST * n_columns)
     cells_per_pixel = min(1, (max_cells / (size[0] * size[1])) ** 0.5)
     nx, ny = (max(_MIN_CELLS, round(pixels * cells_per_pixel)) for pixels in size)
     layers = np.empty((3, ny, nx))
-    for strip in slices(ny, max(4, _STRIP_VALUES // (nx * n_columns))):
+    for strip in split_rows(ny, max(4, _STRIP_VALUES // (nx * n_columns))):
         # The gradients need one more cell on every side.
         cells = np.arange(-1, nx + 1) / nx, np.arange(strip.start - 1, strip.stop + 1) / ny
         ticks = [low + (high - low) * (c + 0.5 / n) for (low, high), c, n in zip(spans, cells, (nx, ny), strict=True)]
@@ -129,7 +129,7 @@ def decision_map(
     return Map(spans, *layers)
 
 
-def response_curves(section: Section, scene: Scene, readout: Readout, span: Span) -> Curves:
+def compute_response_curves(section: Section, scene: Scene, readout: Readout, span: Span) -> Curves:
     """Compute the predictions over the range `span` of one input, and the largest contributions of the units.
 
     A unit's contribution is to its own class if each class has an output, or else to the displayed output.
@@ -137,11 +137,11 @@ def response_curves(section: Section, scene: Scene, readout: Readout, span: Span
     assert scene.model
     network, target = scene.model.network, scene.model.target
     positions = np.linspace(*span, _CURVE_POINTS)
-    x = section.lift(positions[:, None])
+    x = section.to_inputs(positions[:, None])
     outputs = np.nan_to_num(network.outputs(x))
-    weights = readout.shown(target, network.weights)
+    weights = readout.to_displayed(target, network.weights)
     unit_outputs: Array | int = scene.output
-    if target.labels and not readout.merges(target):
+    if target.labels and not readout.merges_classes(target):
         unit_outputs = network.outputs(network.centres).argmax(axis=1)
     contributions = network.hidden.activations(x) * weights[np.arange(network.units), unit_outputs]
     units = np.argsort(-abs(contributions).max(axis=0), kind="stable")[:_MAX_UNIT_CURVES]
@@ -150,8 +150,8 @@ def response_curves(section: Section, scene: Scene, readout: Readout, span: Span
     elif readout.threshold is None:
         predictions = network.probabilities(outputs)
     else:
-        is_above = readout.shown(target, outputs) > readout.threshold
-        if readout.merges(target):
+        is_above = readout.to_displayed(target, outputs) > readout.threshold
+        if readout.merges_classes(target):
             is_above = np.c_[~is_above, is_above]
         predictions = is_above.astype(float)
     return Curves(positions, predictions, units, contributions[:, units])
@@ -165,13 +165,13 @@ def compute_unit_thumbnails(section: Section, model: Model, units: Array, spans:
     Array
         Intensities from 0 to 1: (units, size, size) with the top row first, or (units, size) for one input.
     """
-    hidden = model.network.hidden.only(units)
-    if section.smooth:
-        diameters = size * (np.ptp(section.outlines(hidden), axis=1) / np.ptp(spans, axis=1)).min(axis=1)
+    hidden = model.network.hidden.select_units(units)
+    if section.is_continuous:
+        diameters = size * (np.ptp(section.compute_outlines(hidden), axis=1) / np.ptp(spans, axis=1)).min(axis=1)
         widening = np.fmax(1, _MIN_UNIT_PIXELS / np.maximum(diameters, 1e-100))
         hidden = replace(hidden, widths=(hidden.widths.T * widening).T)
     ticks = [np.linspace(*spans[0], size), *(np.linspace(*span, size)[::-1] for span in spans[1:])]
-    phi = section.responses(hidden, np.stack(np.meshgrid(*ticks), axis=-1).reshape(-1, len(spans))).T
+    phi = section.compute_responses(hidden, np.stack(np.meshgrid(*ticks), axis=-1).reshape(-1, len(spans))).T
     # Each response is scaled to its own range, so that a wide unit still shows where it is. A flat one stays flat.
     low, high = phi.min(axis=1, keepdims=True), phi.max(axis=1, keepdims=True)
     min_range = _MIN_CONTRAST * np.ptp(hidden.basis.signature[:11]) + 1e-300
@@ -187,10 +187,10 @@ def _compute_layers(model: Model, readout: Readout, grid: Array) -> tuple[Array 
     target, threshold = model.target, readout.threshold
     if threshold is None:
         return _compute_class_layers(model.network, grid) if target.labels else (grid[..., 0], 1, 0)
-    shown = readout.shown(target, grid)
+    shown = readout.to_displayed(target, grid)
     margin = (shown.max(axis=2) if target.labels else shown[..., 0]) - threshold
     boundary = _compute_boundary_coverage(abs(margin), np.hypot(*np.gradient(margin)))
-    if readout.merges(target):
+    if readout.merges_classes(target):
         return margin > 0, 1, boundary
     return shown.argmax(axis=2) if target.labels else shown[..., 0], margin > 0, boundary
 

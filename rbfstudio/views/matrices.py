@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rbfstudio.data.fields import figure
+from rbfstudio.data.fields import format_number
 from rbfstudio.errors import counted
 from rbfstudio.plugin.types import Array
-from rbfstudio.views.inspector import column_name
+from rbfstudio.views.inspector import get_design_column_name
 from rbfstudio.views.readout import Readout
 from rbfstudio.views.scene import Scene
 from rbfstudio.views.units import Order, Units
@@ -35,12 +35,12 @@ class MatrixAxis:
         The label of each, and its class or −1.
     """
 
-    numbers: Array
+    indices: Array
     names: list[str]
-    places: Array
+    class_indices: Array
 
     def __len__(self) -> int:
-        return len(self.numbers)
+        return len(self.indices)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +49,8 @@ class Matrix:
 
     title: str
     values: Array
-    down: MatrixAxis
-    across: MatrixAxis
+    rows: MatrixAxis
+    columns: MatrixAxis
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,22 +72,22 @@ class Matrices:
     phi: Matrix
     sums: Matrix
     weights: Matrix
-    whole: bool
-    inverse: bool
+    has_all_rows: bool
+    is_inverse: bool
 
     @staticmethod
-    def of(scene: Scene, order: Order, readout: Readout, selected_row: int | None, inverse: bool) -> "Matrices":
+    def from_scene(scene: Scene, order: Order, readout: Readout, selected_row: int | None, inverse: bool) -> "Matrices":
         """Compute the matrices for a sample that includes `selected_row`. `inverse` asks for the pseudo-inverse."""
         assert scene.model and scene.units
         target, network = scene.model.target, scene.model.network
         rows, row_description = _choose_rows(scene, selected_row)
         columns = _choose_columns(scene.units, order)
-        names = list(readout.names(target)) if scene.weighted else []
-        classes = (readout.place(target, output) for output in range(len(names)))
+        names = list(readout.get_output_names(target)) if scene.has_weights else []
+        classes = (readout.get_class_index(target, output) for output in range(len(names)))
         outputs = MatrixAxis(np.arange(len(names)), names, np.array([-1 if i is None else i for i in classes], int))
 
-        design = network.design_matrix(scene.encoded(rows.numbers))
-        weights = readout.shown(target, network.coefficients)[:, outputs.numbers]
+        design = network.design_matrix(scene.encode_rows(rows.indices))
+        weights = readout.to_displayed(target, network.coefficients)[:, outputs.indices]
         has_all_rows = len(rows) == len(scene.values) > 0
         is_inverse = inverse and has_all_rows
         name, phi = ("Φ⁺, transposed", np.linalg.pinv(design).T) if is_inverse else ("Φ", design)
@@ -95,9 +95,9 @@ class Matrices:
         if len(columns) > network.units + 1:
             title += ", then the tail"
         return Matrices(
-            Matrix(title, phi[:, columns.numbers], rows, columns),
+            Matrix(title, phi[:, columns.indices], rows, columns),
             _apply_threshold(readout.threshold, Matrix("Σ w·φ", design @ weights, rows, outputs)),
-            Matrix("Weights; double-click one to type it", weights[columns.numbers].T, outputs, columns),
+            Matrix("Weights; double-click one to type it", weights[columns.indices].T, outputs, columns),
             has_all_rows,
             is_inverse,
         )
@@ -105,8 +105,8 @@ class Matrices:
 
 def _choose_rows(scene: Scene, selected_row: int | None) -> tuple[MatrixAxis, str]:
     """Sample the rows and, unless they are few, sort them. Also return a description of them for the title."""
-    step = max(1, math.ceil(len(scene.drawn) / _MAX_ROWS))
-    rows = scene.drawn[::step]
+    step = max(1, math.ceil(len(scene.plotted_rows) / _MAX_ROWS))
+    rows = scene.plotted_rows[::step]
     if selected_row is not None and selected_row < len(scene.values):
         rows = np.union1d(rows, [selected_row])
     if len(rows) == len(scene.values):
@@ -114,14 +114,14 @@ def _choose_rows(scene: Scene, selected_row: int | None) -> tuple[MatrixAxis, st
     else:
         description = f"{len(rows):,} of {len(scene.values):,} rows"
     if len(rows) > _MAX_SMALL_TABLE_ROWS:
-        if not scene.classes and scene.seen.shape[1] == 1:
-            keys = scene.encoded(rows)[:, 0]
+        if not scene.classes and scene.plotted_inputs.shape[1] == 1:
+            keys = scene.encode_rows(rows)[:, 0]
             description += " by input"
         else:
-            keys = scene.truth[rows, scene.output]
+            keys = scene.y_true[rows, scene.output]
             description += " by class" if scene.classes else " by target"
         rows = rows[np.argsort(keys, kind="stable")]
-    classes = np.nan_to_num(scene.truth[rows, 0], nan=-1).astype(int) if scene.classes else np.full(len(rows), -1)
+    classes = np.nan_to_num(scene.y_true[rows, 0], nan=-1).astype(int) if scene.classes else np.full(len(rows), -1)
     return MatrixAxis(rows, [_label_row(scene, row) for row in rows.tolist()], classes), description
 
 
@@ -130,27 +130,29 @@ def _label_row(scene: Scene, row: int) -> str:
     values = scene.values[row]
     if len(values) > 2 or len(scene.values) > _MAX_SMALL_TABLE_ROWS or np.isnan(values).any():
         return f"row {row + 1:,}"
-    return ", ".join(field.text(value) for field, value in zip(scene.fields, values, strict=True))
+    return ", ".join(field.format_value(value) for field, value in zip(scene.fields, values, strict=True))
 
 
 def _choose_columns(units: Units, order: Order) -> MatrixAxis:
     """Choose the design matrix's columns: the sorted units, and then the tail, or only the bias of a long tail."""
     tail = np.arange(units.count, len(units.model.network.coefficients))
-    columns = np.r_[units.ordered(order), tail[-1:] if len(tail) > _MAX_TAIL_TERMS + 1 and units.count else tail]
+    columns = np.r_[units.sort_indices(order), tail[-1:] if len(tail) > _MAX_TAIL_TERMS + 1 and units.count else tail]
     classes = np.full(units.count + len(tail), -1)
-    if units.classed:
-        classes[: units.count] = units.leaning
-    return MatrixAxis(columns, [column_name(units.model, column) for column in columns.tolist()], classes[columns])
+    if units.has_classes:
+        classes[: units.count] = units.centre_predictions
+    return MatrixAxis(
+        columns, [get_design_column_name(units.model, column) for column in columns.tolist()], classes[columns]
+    )
 
 
 def _apply_threshold(threshold: float | None, sums: Matrix) -> Matrix:
     """Replace several outputs by their thresholded 0s and 1s. A single output gets them as a second column."""
-    if len(sums.across) != 1:
+    if len(sums.columns) != 1:
         if threshold is None:
             return sums
-        return replace(sums, title=f"above {figure(threshold)}", values=(sums.values > threshold).astype(float))
+        return replace(sums, title=f"above {format_number(threshold)}", values=(sums.values > threshold).astype(float))
     values, names = sums.values, [sums.title]
     if threshold is not None:
         values = np.c_[values, values > threshold]
         names.append("output")
-    return Matrix("", values, sums.down, MatrixAxis(np.arange(len(names)), names, np.full(len(names), -1)))
+    return Matrix("", values, sums.rows, MatrixAxis(np.arange(len(names)), names, np.full(len(names), -1)))

@@ -60,26 +60,32 @@ class Plane:
     scene: Scene
     axes: tuple[int, ...]
     section: Section | None
-    shaken: tuple[bool, bool]
+    is_jittered: tuple[bool, bool]
 
     @staticmethod
-    def of(scene: Scene, axes: tuple[int, ...]) -> "Plane":
+    def from_scene(scene: Scene, axes: tuple[int, ...]) -> "Plane":
         """Plot a scene along the fields `axes`, or along its principal components if there are none."""
         is_jittered = [False, False]
         for i, axis in enumerate(axes):
-            is_jittered[i] = bool(scene.fields[axis].levels) or _has_few_integers(scene.values[scene.drawn, axis])
+            is_jittered[i] = bool(scene.fields[axis].levels) or _has_few_integers(
+                scene.values[scene.plotted_rows, axis]
+            )
         model, section = scene.model, None
         if model:
-            x = scene.seen if len(scene.seen) else _clip_centres_to_ranges(model)
-            section = Section.of(model.encoder, axes, x)
+            x = scene.plotted_inputs if len(scene.plotted_inputs) else _clip_centres_to_ranges(model)
+            section = Section.fit(model.encoder, axes, x)
         return Plane(scene, axes, section, (is_jittered[0], is_jittered[1]))
 
-    def showing(self, scene: Scene) -> "Plane":
+    def with_scene(self, scene: Scene) -> "Plane":
         """Return the same plane for a scene that has the same rows and another network."""
-        return replace(self, scene=scene) if scene.seen is self.scene.seen else Plane.of(scene, self.axes)
+        return (
+            replace(self, scene=scene)
+            if scene.plotted_inputs is self.scene.plotted_inputs
+            else Plane.from_scene(scene, self.axes)
+        )
 
     @property
-    def flat(self) -> bool:
+    def has_two_inputs(self) -> bool:
         """Whether both axes are inputs."""
         return len(self.axes) != 1
 
@@ -94,25 +100,26 @@ class Plane:
     @property
     def shows_target(self) -> bool:
         """Whether the y axis is a numeric target."""
-        return not self.flat and not self.scene.classes
+        return not self.has_two_inputs and not self.scene.classes
 
     @cached
-    def even(self) -> bool:
+    def has_equal_aspect(self) -> bool:
         """Whether both axes should have one scale. Distances are then in the table's units, so a circle looks round."""
         model = self.scene.model
         if not (model and model.recipe.scale == "none" and len(self.axes) == len(self.scene.axes) == 2):
             return False
-        width, height = np.ptp(self.spans(), axis=1)
+        width, height = np.ptp(self.compute_limits(), axis=1)
         return bool(1 / _MAX_ASPECT_RATIO < width / height < _MAX_ASPECT_RATIO)
 
     @property
-    def holding(self) -> str:
+    def slice_description(self) -> str:
         """A caption that says which values are used for the inputs that are not plotted."""
         others = len(self.scene.axes) - len(self.axes)
         if not (self.section and others):
             return ""
         if not self.axes:
-            return f"These two explain {self.section.held:.0%} of the inputs' variance; the rest is held at its mean."
+            explained = self.section.explained_variance
+            return f"These two explain {explained:.0%} of the inputs' variance; the rest is held at its mean."
         follow = "follows its" if others == 1 else "follow their"
         return f"The {counted(others, 'other input')} {follow} linear trend, within the table's values."
 
@@ -120,27 +127,33 @@ class Plane:
     def fidelity(self) -> float:
         """The fraction of rows whose predicted class is the one that the map shows at their position."""
         scene, section = self.scene, self.section
-        if not (section and scene.model and scene.classes and scene.guessed is not None and len(scene.drawn)):
+        if not (
+            section
+            and scene.model
+            and scene.classes
+            and scene.plotted_predictions is not None
+            and len(scene.plotted_rows)
+        ):
             return 1
-        sample = slice(None, None, 1 + len(scene.drawn) // _FIDELITY_ROWS)
-        outputs = scene.model.network.outputs(section.lift(section.locate(scene.seen[sample])))
-        return float((outputs.argmax(axis=1) == scene.guessed[sample, 0]).mean())
+        sample = slice(None, None, 1 + len(scene.plotted_rows) // _FIDELITY_ROWS)
+        outputs = scene.model.network.outputs(section.to_inputs(section.project(scene.plotted_inputs[sample])))
+        return float((outputs.argmax(axis=1) == scene.plotted_predictions[sample, 0]).mean())
 
-    def values(self, rows: Array) -> Array:
+    def get_coordinates(self, rows: Array) -> Array:
         """Return the exact coordinates of the rows with these indices, (rows, 2)."""
         scene = self.scene
         if not self.axes and self.section and scene.model:
-            return self.section.locate(scene.seen if rows is scene.drawn else scene.encoded(rows))
-        y_axis = scene.truth[rows, scene.output] if self.shows_target else np.full(len(rows), _ROWS_Y)
+            return self.section.project(scene.plotted_inputs if rows is scene.plotted_rows else scene.encode_rows(rows))
+        y_axis = scene.y_true[rows, scene.output] if self.shows_target else np.full(len(rows), _ROWS_Y)
         return np.column_stack([*(scene.values[rows, axis] for axis in self.axes), y_axis][:2])
 
-    def rows(self, rows: Array) -> Array:
+    def locate_rows(self, rows: Array) -> Array:
         """Return the plotted positions of these rows, (rows, 2). Each row's jitter is always the same."""
         jitter = (rows[:, None] * _JITTER_STEPS) % 1 - 0.5
-        amplitudes = np.where(self.shaken, _JITTER_WIDTH, 0.0)
-        if not self.flat and not self.shows_target:
+        amplitudes = np.where(self.is_jittered, _JITTER_WIDTH, 0.0)
+        if not self.has_two_inputs and not self.shows_target:
             amplitudes[1] += _ROW_BAND_HEIGHT
-        return np.asarray(self.values(rows) + jitter * amplitudes)
+        return np.asarray(self.get_coordinates(rows) + jitter * amplitudes)
 
     @cached
     def centres(self) -> Array:
@@ -149,29 +162,31 @@ class Plane:
         if not (self.section and scene.model and scene.units):
             return np.empty((0, 2))
         network = scene.model.network
-        points = self.section.locate(network.centres)
-        if self.flat:
+        points = self.section.project(network.centres)
+        if self.has_two_inputs:
             return points
         heights = (
             np.full(len(points), _CENTRES_Y) if scene.classes else network.outputs(network.centres)[:, scene.output]
         )
         return np.column_stack([points, heights])
 
-    def outlines(self, units: Array, radius: float = 1) -> Array:
+    def compute_outlines(self, units: Array, radius: float = 1) -> Array:
         """Return the contour r = `radius` around these units, (units, points, 2). With one input, it is a bar."""
         scene = self.scene
-        if not (self.section and self.section.smooth and scene.model and scene.sized and len(units)):
+        if not (self.section and self.section.is_continuous and scene.model and scene.has_widths and len(units)):
             return np.empty((0, 2, 2))
-        outlines = self.section.outlines(scene.model.network.hidden.only(units), radius)
+        outlines = self.section.compute_outlines(scene.model.network.hidden.select_units(units), radius)
         return (
-            outlines if self.flat else np.stack(np.broadcast_arrays(outlines[..., 0], self.centres[units, 1:]), axis=-1)
+            outlines
+            if self.has_two_inputs
+            else np.stack(np.broadcast_arrays(outlines[..., 0], self.centres[units, 1:]), axis=-1)
         )
 
-    def uncluttered(self, units: Array) -> float:
+    def choose_outline_radius(self, units: Array) -> float:
         """Choose the largest round radius, in widths, at which these units' outlines do not hide the rows."""
-        outlines = self.outlines(units[:: 1 + len(units) // _OUTLINE_SAMPLE])
-        n_input_axes = 2 if self.flat else 1
-        relative_sizes = np.ptp(outlines, axis=1) / np.ptp(self.spans(), axis=1)
+        outlines = self.compute_outlines(units[:: 1 + len(units) // _OUTLINE_SAMPLE])
+        n_input_axes = 2 if self.has_two_inputs else 1
+        relative_sizes = np.ptp(outlines, axis=1) / np.ptp(self.compute_limits(), axis=1)
         sizes = relative_sizes[:, :n_input_axes].clip(max=1.5).mean(axis=1)
         sizes = sizes[np.isfinite(sizes)]
         total = len(units) * float(np.median(sizes)) if len(sizes) else 0
@@ -180,13 +195,15 @@ class Plane:
                 return 1 / divisor
         return 0.01
 
-    def spans(self) -> list[Span]:
+    def compute_limits(self) -> list[Span]:
         """Return ranges of x and y that hold the rows and the centres, with a margin."""
-        points = [self.rows(self.scene.drawn), self.centres]
-        if not len(self.scene.drawn):  # A model without its table has only its widths to tell how far the rows went.
-            points.append(self.outlines(np.arange(len(self.centres)), 0.5).reshape(-1, 2))
-        spans = spans_of(np.vstack(points))
-        return [spans[0], (-0.2, 1.15)] if not self.flat and self.scene.classes else spans
+        points = [self.locate_rows(self.scene.plotted_rows), self.centres]
+        if not len(
+            self.scene.plotted_rows
+        ):  # A model without its table has only its widths to tell how far the rows went.
+            points.append(self.compute_outlines(np.arange(len(self.centres)), 0.5).reshape(-1, 2))
+        spans = compute_spans(np.vstack(points))
+        return [spans[0], (-0.2, 1.15)] if not self.has_two_inputs and self.scene.classes else spans
 
 
 def _has_few_integers(values: Array) -> bool:
@@ -202,12 +219,12 @@ def _clip_centres_to_ranges(model: Model) -> Array:
 
     Refinement may have moved some centres far outside the data.
     """
-    low, high = model.encoder.encode(model.input_ranges.stacked())
+    low, high = model.encoder.encode(model.input_ranges.to_array())
     known = low < high
     return np.asarray(model.network.centres.clip(np.where(known, low, -np.inf), np.where(known, high, np.inf)))
 
 
-def spans_of(points: Array) -> list[Span]:
+def compute_spans(points: Array) -> list[Span]:
     """Return the range of each column's finite values, with a margin that is wider if the points are few."""
     spans = []
     for values in points.T:

@@ -13,7 +13,7 @@ from rbfstudio.errors import counted
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.step import Step
 from rbfstudio.plugin.types import Array
-from rbfstudio.training.training_result import Draft
+from rbfstudio.training.training_result import PartialNetwork
 from rbfstudio.views.scene import Scene
 
 Event = Literal["note", "place", "assign", "size", "widths", "activate", "invert", "weigh"]
@@ -31,7 +31,7 @@ class PlaybackFrame:
     caption, formula
         The method's description of the step, and its formula.
     after, before
-        The network after the step and before it. It is a `Draft` until it has weights.
+        The network after the step and before it. It is a `PartialNetwork` until it has weights.
     unit
         The unit whose width is being set, in a "size" event.
     """
@@ -40,41 +40,43 @@ class PlaybackFrame:
     event: Event
     caption: str
     formula: str
-    now: Draft | Model | None
-    before: Draft | Model | None = None
+    after: PartialNetwork | Model | None
+    before: PartialNetwork | Model | None = None
     unit: int | None = None
 
-    def scene(self, final: Scene) -> Scene:
+    def to_scene(self, final: Scene) -> Scene:
         """Return a scene with the rows of the `final` scene and the network of this frame."""
-        after, model = self.now, final.model
-        if not (isinstance(after, Draft) and model):
-            return final.showing(after if isinstance(after, Model) else None)
+        after, model = self.after, final.model
+        if not (isinstance(after, PartialNetwork) and model):
+            return final.with_model(after if isinstance(after, Model) else None)
         # Placeholders fill in for the widths and the weights that a draft does not have yet.
         widths = np.ones(len(after.centres)) if after.widths is None else after.widths
         hidden = HiddenLayer(after.centres, widths, model.network.hidden.basis, None, model.network.hidden.normalised)
         no_tail = PolynomialTail("none", after.centres.shape[1])
-        network = Network(hidden, no_tail, np.zeros((len(hidden), len(model.network.spread))), model.network.spread)
-        return final.showing(
+        network = Network(
+            hidden, no_tail, np.zeros((len(hidden), len(model.network.target_std))), model.network.target_std
+        )
+        return final.with_model(
             replace(model, network=network, encoder=after.encoder), "centres" if after.widths is None else "widths"
         )
 
-    def neighbours(self) -> tuple[Array, Array]:
+    def find_neighbours(self) -> tuple[Array, Array]:
         """Return the indices of the P nearest centres that set the unit's width, and the distances to them."""
-        after = self.now
-        if self.unit is None or not (isinstance(after, Draft) and after.rule):
+        after = self.after
+        if self.unit is None or not (isinstance(after, PartialNetwork) and after.width_rule):
             return np.empty(0, int), np.empty(0)
         distances = np.linalg.norm(after.centres - after.centres[self.unit], axis=1)
         n_coincident = np.count_nonzero(distances == 0)
-        nearest = np.argsort(distances, kind="stable")[n_coincident:][: after.rule.n_neighbours]
+        nearest = np.argsort(distances, kind="stable")[n_coincident:][: after.width_rule.n_neighbours]
         return nearest, distances[nearest]
 
 
-def moments(steps: Sequence[Step], final: Model) -> list[PlaybackFrame]:
+def build_frames(steps: Sequence[Step], final: Model) -> list[PlaybackFrame]:
     """Build the frames of playback from a run's steps. The last frame always shows the `final` model."""
     frames: list[PlaybackFrame] = []
     for step in steps:
         frames += _split_into_frames(step, frames[-1] if frames else None, final)
-    last = frames[-1].now if frames else None
+    last = frames[-1].after if frames else None
     if not (isinstance(last, Model) and last.network is final.network):
         caption = f"The finished network has {counted(final.network.units, 'unit')}"
         frames.append(PlaybackFrame("result", "weigh", caption, "", final))
@@ -83,33 +85,33 @@ def moments(steps: Sequence[Step], final: Model) -> list[PlaybackFrame]:
 
 def _split_into_frames(step: Step, last: PlaybackFrame | None, final: Model) -> Iterator[PlaybackFrame]:
     """Yield a frame for each change that one step makes. `last` is the frame before them."""
-    after, before = step.value, last.now if last else None
+    after, before = step.value, last.after if last else None
     frame = PlaybackFrame(step.stage, "note", step.caption, step.formula, after, before)
-    if not isinstance(after, Draft | Model):
-        yield replace(frame, now=before)
+    if not isinstance(after, PartialNetwork | Model):
+        yield replace(frame, after=before)
     elif isinstance(after, Model):
-        if step.stage == "weights" and isinstance(before, Draft):
+        if step.stage == "weights" and isinstance(before, PartialNetwork):
             caption = f"Φ holds the activations: {counted(final.rows, 'row')} × {counted(len(before.centres), 'unit')}"
             yield PlaybackFrame("activations", "activate", caption, "", before)
             if before.solver and before.solver.plugin.pseudo_inverse:
                 yield PlaybackFrame("weights", "invert", "Φ⁺, the pseudo-inverse, maps targets to weights", "", after)
         yield replace(frame, event="weigh" if step.stage == "weights" else "note")
     elif after.widths is not None:
-        if after.rule and after.rule.n_neighbours and np.ptp(after.centres, axis=0).any():
+        if after.width_rule and after.width_rule.n_neighbours and np.ptp(after.centres, axis=0).any():
             for unit in range(len(after.centres)):
                 caption = f"Unit {unit + 1} is as wide as the distance to its nearest neighbours"
                 yield replace(frame, event="size", caption=caption, unit=unit)
         yield replace(frame, event="widths")
-    elif after.groups is not None and isinstance(before, Draft) and _is_same_clustering(before, after):
+    elif after.assignments is not None and isinstance(before, PartialNetwork) and _is_same_clustering(before, after):
         # One iteration both assigns the rows and moves the centres, so it gets two frames.
         assigned = replace(after, centres=before.centres)
-        yield replace(frame, event="assign", now=assigned)
+        yield replace(frame, event="assign", after=assigned)
         if not np.array_equal(before.centres, after.centres):
             yield replace(frame, event="place", caption="Each centre moves to follow its rows", before=assigned)
     else:
         yield replace(frame, event="place")
 
 
-def _is_same_clustering(before: Draft, after: Draft) -> bool:
+def _is_same_clustering(before: PartialNetwork, after: PartialNetwork) -> bool:
     """Return whether two drafts are successive iterations that move the same set of centres."""
     return before.widths is None and before.centres.shape == after.centres.shape

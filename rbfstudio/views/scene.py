@@ -5,9 +5,9 @@ from itertools import combinations
 
 import numpy as np
 
-from rbfstudio.data.fields import Field, spelling, values_of
+from rbfstudio.data.fields import Field, cells_to_text, extract_values
 from rbfstudio.data.table import Table
-from rbfstudio.errors import listening
+from rbfstudio.errors import collecting_warnings
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.choices import Task
@@ -66,10 +66,10 @@ class Scene:
     values: Array
     axes: list[int]
     classes: tuple[str, ...]
-    truth: Array
-    drawn: Array
-    seen: Array
-    guessed: Array | None = None
+    y_true: Array
+    plotted_rows: Array
+    plotted_inputs: Array
+    plotted_predictions: Array | None = None
     predicted: Array | None = None
     output: int = 0
 
@@ -80,43 +80,47 @@ class Scene:
         return names[self.output] if self.output < len(names) else ""
 
     @property
-    def sized(self) -> bool:
+    def has_widths(self) -> bool:
         """Whether there is a model whose units have their widths."""
         return bool(self.model and self.units and self.units.learned != "centres")
 
     @property
-    def weighted(self) -> bool:
+    def has_weights(self) -> bool:
         """Whether there is a model whose weights have been learned."""
         return bool(self.model and self.units and self.units.learned == "weights")
 
     @cached
-    def scale(self) -> tuple[float, float] | None:
+    def colour_range(self) -> tuple[float, float] | None:
         """The range of the colour scale, from the 1st to the 99th percentile of a numeric target, or else None."""
         if self.classes or not self.target:
             return None
-        values = self.truth[self.drawn, self.output] if len(self.drawn) or not self.units else self.units.leaning
+        values = (
+            self.y_true[self.plotted_rows, self.output]
+            if len(self.plotted_rows) or not self.units
+            else self.units.centre_predictions
+        )
         values = values[np.isfinite(values)]
         low, high = np.quantile(values, [0.01, 0.99], method="nearest") if len(values) else (0, 1)
         return float(low), float(high)
 
     @cached
-    def wrong(self) -> Array:
+    def wrong_rows(self) -> Array:
         """The indices of the plotted rows that are misclassified, or whose error is far above the RMSE."""
-        if self.guessed is None:
+        if self.plotted_predictions is None:
             return np.empty(0, int)
-        errors = np.nan_to_num(abs(self.guessed - self.truth[self.drawn])[:, self.output])
+        errors = np.nan_to_num(abs(self.plotted_predictions - self.y_true[self.plotted_rows])[:, self.output])
         if self.classes:
-            return np.asarray(self.drawn[errors > 0])
+            return np.asarray(self.plotted_rows[errors > 0])
         rmse = np.linalg.norm(errors) / max(1, len(errors)) ** 0.5
-        rounding = 1e-9 * np.ptp(self.scale or 0)  # Without this, an exact fit would have rows marked as wrong.
-        return np.asarray(self.drawn[errors > _OUTLIER_RMSES * rmse + rounding])
+        rounding = 1e-9 * np.ptp(self.colour_range or 0)  # Without this, an exact fit would have rows marked as wrong.
+        return np.asarray(self.plotted_rows[errors > _OUTLIER_RMSES * rmse + rounding])
 
-    def encoded(self, rows: Array | slice) -> Array:
+    def encode_rows(self, rows: Array | slice) -> Array:
         """Encode these rows as the model's inputs."""
         assert self.model
         return self.model.encoder.encode(self.values[rows])
 
-    def nearest_rows(self, unit: int, count: int) -> tuple[Array, Array, bool]:
+    def find_nearest_rows(self, unit: int, count: int) -> tuple[Array, Array, bool]:
         """Find the `count` rows nearest to a unit's centre.
 
         Returns
@@ -129,13 +133,13 @@ class Scene:
         assert self.model
         hidden = self.model.network.hidden
         is_small = len(self.values) * hidden.centres.shape[1] <= _MAX_PREVIEW_CELLS
-        rows = np.arange(len(self.values)) if is_small else self.drawn
-        x = self.seen if len(rows) == len(self.drawn) else self.encoded(rows)
-        r = hidden.only(np.array([unit])).radii(x)[:, 0]
+        rows = np.arange(len(self.values)) if is_small else self.plotted_rows
+        x = self.plotted_inputs if len(rows) == len(self.plotted_rows) else self.encode_rows(rows)
+        r = hidden.select_units(np.array([unit])).radii(x)[:, 0]
         nearest = np.argsort(r, kind="stable")[:count]
         return rows[nearest], r[nearest], len(rows) < len(self.values)
 
-    def showing(self, model: Model | None, learned: Learned = "weights", steady: bool = False) -> "Scene":
+    def with_model(self, model: Model | None, learned: Learned = "weights", keep_order: bool = False) -> "Scene":
         """Return a scene of the same rows with another model, for a preview during a drag or playback.
 
         Parameters
@@ -146,20 +150,34 @@ class Scene:
             Whether the units keep their present colours and order.
         """
         if not model:
-            return replace(self, model=None, units=None, seen=self.seen[:0], guessed=None, predicted=None)
+            return replace(
+                self,
+                model=None,
+                units=None,
+                plotted_inputs=self.plotted_inputs[:0],
+                plotted_predictions=None,
+                predicted=None,
+            )
         has_same_encoder = self.model and model.encoder is self.model.encoder
-        x = self.seen if has_same_encoder else model.encoder.encode(self.values[self.drawn])
-        units = replace(self.units, model=model) if steady and self.units else Units.of(model, x, learned)
+        x = self.plotted_inputs if has_same_encoder else model.encoder.encode(self.values[self.plotted_rows])
+        units = replace(self.units, model=model) if keep_order and self.units else Units.from_model(model, x, learned)
         plotted_predictions = predicted = None
         if learned == "weights" and len(self.values) * max(1, *model.network.centres.shape) <= _MAX_PREVIEW_CELLS:
             predicted = _predict(model, model.encoder.encode(self.values))
-            plotted_predictions = predicted[self.drawn]
+            plotted_predictions = predicted[self.plotted_rows]
         elif learned == "weights":
             plotted_predictions = _predict(model, x)
-        return replace(self, model=model, units=units, seen=x, guessed=plotted_predictions, predicted=predicted)
+        return replace(
+            self,
+            model=model,
+            units=units,
+            plotted_inputs=x,
+            plotted_predictions=plotted_predictions,
+            predicted=predicted,
+        )
 
 
-def survey(table: Table, task: Task, model: Model | None) -> Scene:
+def build_scene(table: Table, task: Task, model: Model | None) -> Scene:
     """Build the scene of a table and a model.
 
     Parameters
@@ -177,25 +195,27 @@ def survey(table: Table, task: Task, model: Model | None) -> Scene:
     given_model, targets = model, table.names("target")
     if model and not (
         (list(model.target.names), model.target.task) == (targets, task)
-        and all(table.find(field.name) for field in model.encoder.used)
+        and all(table.find(field.name) for field in model.encoder.used_fields)
     ):
         model = None
     if model:
-        fields, usable = model.encoder.fields, model.encoder.used
+        fields, usable = model.encoder.fields, model.encoder.used_fields
     else:
-        usable = [Field.of(column, table.frame[column.name]) for column in table.columns if column.role == "input"]
+        usable = [
+            Field.from_column(column, table.frame[column.name]) for column in table.columns if column.role == "input"
+        ]
         fields = tuple(usable)
 
     classes: tuple[str, ...] = ()
     target_fields = [Field(name) for name in targets]
     if task == "classification" and targets:
         # The model's classes come first, so that they keep their colours when the table gains another.
-        present = spelling(table.frame[targets[0]].drop_nulls().unique().sort())
+        present = cells_to_text(table.frame[targets[0]].drop_nulls().unique().sort())
         classes = tuple(dict.fromkeys([*(model.target.outputs if model else ()), *present]))
         target_fields = [Field(targets[0], "category", classes)]
-    with listening():
-        values = values_of(table, fields, usable)
-        y_true = values_of(table, target_fields or [Field("")], target_fields)
+    with collecting_warnings():
+        values = extract_values(table, fields, usable)
+        y_true = extract_values(table, target_fields or [Field("")], target_fields)
     for numbers in (values, y_true):
         numbers[abs(numbers) > _MAX_MAGNITUDE] = np.nan
 
@@ -204,12 +224,12 @@ def survey(table: Table, task: Task, model: Model | None) -> Scene:
     usable_indices = [fields.index(field) for field in usable]
     axes = _rank_axes(fields, usable_indices, values[plotted_rows], y_true[plotted_rows, 0], bool(classes))
     x = model.encoder.encode(values[plotted_rows]) if model else np.empty((0, 0))
-    units = Units.of(given_model, x) if given_model else None
+    units = Units.from_model(given_model, x) if given_model else None
     scene = Scene(table, model, units, fields, values, axes, classes, y_true, plotted_rows, x)
     if not model:
         return scene
     predicted = _predict(model, model.encoder.encode(values))
-    return replace(scene, guessed=predicted[plotted_rows], predicted=predicted)
+    return replace(scene, plotted_predictions=predicted[plotted_rows], predicted=predicted)
 
 
 def _predict(model: Model, x: Array) -> Array:

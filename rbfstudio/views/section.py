@@ -37,14 +37,14 @@ class Section:
     """
 
     directions: Array
-    middle: Array
+    mean: Array
     trend: Array
-    columns: Encoder | None
-    held: float
+    column_encoder: Encoder | None
+    explained_variance: float
     bounds: Array
 
     @staticmethod
-    def of(encoder: Encoder, axes: Sequence[int], x: Array) -> "Section":
+    def fit(encoder: Encoder, axes: Sequence[int], x: Array) -> "Section":
         """Fit a slice to the encoded rows `x`, along the fields `axes` or, with none, the principal components."""
         mean = x.mean(axis=0) if len(x) else (encoder.fill - encoder.offset) / encoder.scale
         centred = x - mean
@@ -65,24 +65,24 @@ class Section:
         return Section(directions, mean, trend, column_encoder, explained_variance, bounds)
 
     @property
-    def smooth(self) -> bool:
+    def is_continuous(self) -> bool:
         """Whether every axis is continuous. A category is not, as nothing lies between its levels."""
-        return not (self.columns and (self.columns.codes >= 0).any())
+        return not (self.column_encoder and (self.column_encoder.codes >= 0).any())
 
-    def lift(self, points: Array) -> Array:
+    def to_inputs(self, points: Array) -> Array:
         """Convert points of the plot, (points, axes), to encoded rows, (points, inputs)."""
-        x = self.middle + (self._to_coordinates(points) - self._origin) @ self.trend
+        x = self.mean + (self._to_coordinates(points) - self._origin) @ self.trend
         return np.asarray(x.clip(*self.bounds, out=x))
 
-    def locate(self, x: Array) -> Array:
+    def project(self, x: Array) -> Array:
         """Project encoded rows, (rows, inputs), to points of the plot, (rows, axes)."""
         return self._to_points(x @ self.directions.T)
 
-    def moved(self, x: Array, point: Array) -> Array:
+    def move_to(self, x: Array, point: Array) -> Array:
         """Move one encoded row along the directions only, so that it appears at `point`."""
         return np.asarray(x + (self._to_coordinates(point[None])[0] - self.directions @ x) @ self.directions)
 
-    def outlines(self, hidden: HiddenLayer, radius: float = 1) -> Array:
+    def compute_outlines(self, hidden: HiddenLayer, radius: float = 1) -> Array:
         """Compute the contour r = `radius` around each centre, along the directions: (units, points, axes)."""
         values, vectors = np.linalg.eigh(self._compute_quadratic_forms(hidden))
         # Along a direction that a unit ignores, its outline is two straight lines.
@@ -92,14 +92,14 @@ class Section:
         outlines += (hidden.centres @ self.directions.T)[:, None]
         return self._to_points(outlines.reshape(-1, outlines.shape[2])).reshape(outlines.shape)
 
-    def responses(self, hidden: HiddenLayer, points: Array) -> Array:
+    def compute_responses(self, hidden: HiddenLayer, points: Array) -> Array:
         """Compute each unit's φ at `points`, with the other inputs held at its own centre: (points, units)."""
         sliced = replace(
             hidden, centres=hidden.centres @ self.directions.T, projection=self._project_directions(hidden)
         )
         return replace(sliced, normalised=False).activations(self._to_coordinates(points))
 
-    def distance(self, hidden: HiddenLayer, unit: int, point: Array) -> float:
+    def compute_distance(self, hidden: HiddenLayer, unit: int, point: Array) -> float:
         """Compute the distance r, in widths, from a unit's centre to `point`, along the directions only."""
         offset = self._to_coordinates(point[None])[0] - self.directions @ hidden.centres[unit]
         return float(np.linalg.norm(offset @ self._project_directions(hidden) / hidden.widths[unit]))
@@ -107,21 +107,21 @@ class Section:
     @property
     def _origin(self) -> Array:
         """The coordinates of the rows' mean."""
-        return np.asarray(self.directions @ self.middle)
+        return np.asarray(self.directions @ self.mean)
 
     def _to_coordinates(self, points: Array) -> Array:
         """Convert points of the plot to coordinates along the directions. A category snaps to its nearest level."""
-        if not self.columns:
+        if not self.column_encoder:
             return np.asarray(points + self._origin)
-        values = np.array(points[:, : len(self.columns.fields)], float)
-        for coordinates, field in zip(values.T, self.columns.fields, strict=True):
+        values = np.array(points[:, : len(self.column_encoder.fields)], float)
+        for coordinates, field in zip(values.T, self.column_encoder.fields, strict=True):
             if field.levels:
                 coordinates[:] = coordinates.round().clip(0, len(field.levels) - 1)
-        return self.columns.encode(values)
+        return self.column_encoder.encode(values)
 
     def _to_points(self, coordinates: Array) -> Array:
         """Convert coordinates along the directions to points of the plot."""
-        return self.columns.decode(coordinates) if self.columns else coordinates - self._origin
+        return self.column_encoder.decode(coordinates) if self.column_encoder else coordinates - self._origin
 
     def _project_directions(self, hidden: HiddenLayer) -> Array:
         """Return the directions in the space where the hidden layer measures its distances."""

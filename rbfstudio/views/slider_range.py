@@ -21,37 +21,37 @@ class SliderRange:
 
     low: float
     high: float
-    whole: bool = False
+    is_integer: bool = False
 
     @property
-    def log(self) -> bool:
+    def is_logarithmic(self) -> bool:
         return self.low > 0 and self.high >= _MIN_LOG_RATIO * self.low
 
-    def value(self, fraction: float) -> float:
+    def to_value(self, fraction: float) -> float:
         """Return the value at a `fraction` of the slider's length, rounded to a few digits."""
         low, high = self.low, self.high
-        if self.log:
+        if self.is_logarithmic:
             number = float(f"{low * (high / low) ** fraction:.2g}")
         else:
             number = round(low + (high - low) * fraction, 2 - math.ceil(math.log10((high - low) / 2)))
         number = min(max(number, low), high)
-        return round(number) if self.whole else number + 0.0  # Adding 0.0 turns -0.0 into 0.0.
+        return round(number) if self.is_integer else number + 0.0  # Adding 0.0 turns -0.0 into 0.0.
 
-    def share(self, value: float) -> float:
+    def to_fraction(self, value: float) -> float:
         """Return the position of `value`, as a fraction of the slider's length."""
         value = min(max(value, self.low), self.high)
-        if self.log:
+        if self.is_logarithmic:
             return math.log(value / self.low) / math.log(self.high / self.low)
         return (value - self.low) / (self.high - self.low)
 
-    def reaching(self, parameter: Parameter, value: float) -> "SliderRange":
+    def extend_to(self, parameter: Parameter, value: float) -> "SliderRange":
         """Return the range extended to include a typed value, unless that is invalid or does not fit the scale."""
-        if not (value in parameter.range and abs(value) < 1e100) or (self.log and value < 1e-100):
+        if not (value in parameter.range and abs(value) < 1e100) or (self.is_logarithmic and value < 1e-100):
             return self
         return replace(self, low=min(self.low, value), high=max(self.high, value))
 
 
-def slider_range(parameter: Parameter) -> SliderRange | None:
+def choose_slider_range(parameter: Parameter) -> SliderRange | None:
     """Choose a slider's range for a parameter, or return None if a slider does not suit it.
 
     The range is the parameter's bounds if they are close enough together, or else a range around its default.

@@ -20,7 +20,7 @@ _IMPORTANCE_ROWS = 500
 """The importance of the units is estimated from at most this many rows."""
 
 
-def named(letter: str, unit: int) -> str:
+def format_symbol(letter: str, unit: int) -> str:
     """Return a symbol with the unit's number as a subscript, such as `φ₁₂`. Users count units from 1."""
     return letter + str(unit + 1).translate(_SUBSCRIPTS)
 
@@ -40,30 +40,30 @@ class Units:
     """
 
     model: Model
-    leaning: Array
+    centre_predictions: Array
     importance: Array
     learned: Learned = "weights"
 
     @staticmethod
-    def of(model: Model, x: Array, learned: Learned = "weights") -> "Units":
+    def from_model(model: Model, x: Array, learned: Learned = "weights") -> "Units":
         """Summarise a model's units over the encoded rows `x`, which may be empty."""
         network = model.network
         outputs = network.outputs(network.centres)
         sample = x[:: 1 + len(x) // _IMPORTANCE_ROWS]
         activation_std = network.hidden.activations(sample).std(axis=0) if len(x) > 1 else 1
-        importance = activation_std * np.linalg.norm(network.weights / np.maximum(network.spread, 1e-150), axis=1)
+        importance = activation_std * np.linalg.norm(network.weights / np.maximum(network.target_std, 1e-150), axis=1)
         return Units(model, outputs.argmax(axis=1) if model.target.labels else outputs[:, 0], importance, learned)
 
     @property
     def count(self) -> int:
-        return len(self.leaning)
+        return len(self.centre_predictions)
 
     @property
-    def classed(self) -> bool:
+    def has_classes(self) -> bool:
         """Whether each unit has a class, which is the one predicted at its centre."""
         return bool(self.model.target.labels) and self.learned == "weights"
 
-    def ordered(self, by: Order) -> Array:
+    def sort_indices(self, by: Order) -> Array:
         """Return the indices of the units in display order.
 
         For a numeric target, "class" sorts by the centre if there is only one input, or else by the output there.
@@ -71,10 +71,10 @@ class Units:
         if by == "number" or self.learned != "weights" or (by == "class" and self.count <= MAX_UNSORTED_UNITS):
             return np.arange(self.count)
         centres = self.model.network.centres
-        primary_key = centres[:, 0] if centres.shape[1] == 1 and not self.classed else self.leaning
+        primary_key = centres[:, 0] if centres.shape[1] == 1 and not self.has_classes else self.centre_predictions
         return np.lexsort((-self.importance, primary_key) if by == "class" else (-self.importance,))
 
-    def extents(self, unit: int) -> Array:
+    def compute_extents(self, unit: int) -> Array:
         """Return the unit's width along each input, in the table's units. It is infinite for an ignored input."""
         encoder, hidden = self.model.encoder, self.model.network.hidden
         widths = hidden.widths[unit]
@@ -87,7 +87,7 @@ class Units:
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class ForwardPass:
     """The forward pass of one point through a network.
 
     Attributes
@@ -102,11 +102,11 @@ class Reading:
 
     values: Array
     activations: Array
-    shares: Array
-    answers: Array
+    contributions: Array
+    predictions: Array
 
     @staticmethod
-    def of(model: Model, x: Array, values: Array | None = None) -> "Reading":
+    def from_row(model: Model, x: Array, values: Array | None = None) -> "ForwardPass":
         """Run one encoded row `x` through the model. `values` are its fields, which are decoded if not given."""
         network = model.network
         design_row = network.design_matrix(x[None])[0]
@@ -115,9 +115,9 @@ class Reading:
         predictions = network.probabilities(outputs) if model.target.labels else outputs
         if values is None:
             values = model.encoder.decode(x[None])[0]
-        return Reading(values, design_row[: network.units], contributions, predictions[0])
+        return ForwardPass(values, design_row[: network.units], contributions, predictions[0])
 
     @property
     def outputs(self) -> Array:
         """The network's raw outputs, before any softmax."""
-        return np.asarray(self.shares.sum(axis=0))
+        return np.asarray(self.contributions.sum(axis=0))

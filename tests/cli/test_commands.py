@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 import rbfstudio as rbf
 from rbfstudio.__main__ import COMMANDS
 from rbfstudio.cli.app import app
-from rbfstudio.project.samples import samples
+from rbfstudio.project.samples import load_samples
 
 
 def test_train_predict_evaluate(run, graded):
@@ -42,13 +42,13 @@ def test_an_earlier_prediction_column_is_kept(run):
     assert run("predict m.rbf once.csv").partition("\n")[0].endswith("amount,prediction,prediction_2")
 
 
-@pytest.mark.parametrize("name", samples())
+@pytest.mark.parametrize("name", load_samples())
 def test_every_sample_trains_by_name_and_is_credited(run, name):
     verdict = run(f"train {name} -o m.rbf")
     assert ("training rows" if name == "xor" else "held-out rows") in verdict
     score = json.loads(run(f"evaluate m.rbf {name} --json"))
     assert score["accuracy"] > 0.95 if score["task"] == "classification" else score["r2"] > 0.5
-    assert samples()[name].credit in run(f"inspect {name}")
+    assert load_samples()[name].credit in run(f"inspect {name}")
 
 
 def test_inspect(run, plant):

@@ -5,10 +5,11 @@ import polars as pl
 import pytest
 
 import rbfstudio as rbf
-from rbfstudio.core.stream import follow
+from rbfstudio.core.stream import run_steps
 from rbfstudio.evaluation.splits import Split
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.project.files import open_document, save_project
+from rbfstudio.project.files import open_document
+from rbfstudio.project.records import save_project
 
 
 @pytest.mark.parametrize(
@@ -60,7 +61,7 @@ def test_sweep_and_compare(run):
 
 def test_a_project_lists_its_runs_and_brings_its_split(run, tmp_path):
     state = replace(open_document("graded.csv").state, recipe=Recipe("classic"), split=Split(folds=3, group="site"))
-    first = follow(state.train())
+    first = run_steps(state.train())
     state = replace(state, run=first, recipe=Recipe("classic", units=2))
     save_project(tmp_path / "p.rbf", state, [first])
     assert first.score.verdict in run("runs p.rbf")

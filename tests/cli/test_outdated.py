@@ -4,22 +4,25 @@ from pathlib import Path
 
 import pytest
 
-from rbfstudio.core.stream import follow
+from rbfstudio.core.stream import run_steps
 from rbfstudio.evaluation.splits import Split
-from rbfstudio.export.report.summary import gather, save_with
+from rbfstudio.export.report.summary import save_with_summary, summarise
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.project.files import open_document, save_project
+from rbfstudio.project.files import open_document
+from rbfstudio.project.records import save_project
 
 CHANGES = {"data": {"revision": 1}, "settings": {"recipe": Recipe()}, "split": {"split": Split(folds=3)}, None: {}}
 
 
 @pytest.mark.parametrize("changed", CHANGES)
 def test_commands_say_when_and_why_a_score_is_out_of_date(run, changed):
-    state = replace(open_document("plant.csv").state, recipe=Recipe.of({"preset": "classic", "units": 4}))
-    trained = follow(state.train())
+    state = replace(open_document("plant.csv").state, recipe=Recipe.from_settings({"preset": "classic", "units": 4}))
+    trained = run_steps(state.train())
     state = replace(state, run=trained, **CHANGES[changed])
     save_project(Path("project.rbf"), state, [trained])
-    save_with(trained.model, gather(trained.model, trained.score, outdated=state.outdated), Path("model.rbf"))
+    save_with_summary(
+        trained.model, summarise(trained.model, trained.score, outdated=state.outdated_reason), Path("model.rbf")
+    )
     for file in ("project.rbf", "model.rbf"):
         assert json.loads(run(f"inspect {file} --json"))["stale"] == changed
     for file in ("project.rbf", "model.rbf"):

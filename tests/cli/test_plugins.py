@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from rbfstudio.plugin.discovery import shelf
+from rbfstudio.plugin.discovery import get_plugin_manager
 
 
 @pytest.mark.parametrize("kind", ["basis", "clustering", "widths", "width_rule", "width-rule", "Solver"])
@@ -22,10 +22,10 @@ def test_what_cannot_be_made_is_explained(plugin_folder, run):
 
 def test_a_project_whose_basis_is_missing_is_inspected_but_predicts_nothing(plugin_folder, run):
     file = Path(run("plugins new basis bell --copy gaussian").strip())
-    shelf().reload()
+    get_plugin_manager().reload()
     run("train graded.csv --preset classic --basis bell -o m.rbf")
     file.unlink()
-    shelf().reload()
+    get_plugin_manager().reload()
     assert json.loads(run("inspect m.rbf --json"))["recipe"]["basis"] == "bell"
     assert "needs the basis 'bell'" in run.said
     assert "needs the basis 'bell'" in run("predict m.rbf graded.csv", fails=True)

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import rbfstudio as rbf
 from rbfstudio.core import blas
-from rbfstudio.core.stream import Stopped, follow
+from rbfstudio.core.stream import Stopped, run_steps
 from rbfstudio.core.tiles import map_blocks
 from rbfstudio.plugin.step import Step
 
@@ -41,7 +41,7 @@ def test_overlapping_runs_are_limited_until_the_last_ends(first_to_end, ending):
     seen, runs = [], []
     with ThreadPoolExecutor(2) as pool:
         for run in (0, 1):
-            runs.append(pool.submit(follow, steps(run)))
+            runs.append(pool.submit(run_steps, steps(run)))
             started.acquire()
             seen.append(counts())
         for run in (first_to_end, 1 - first_to_end):
@@ -93,7 +93,7 @@ def test_a_library_with_a_count_for_each_thread_is_limited_in_each(monkeypatch):
 
 LOADED_LATER = """
 from threadpoolctl import threadpool_info
-from rbfstudio.core.stream import follow
+from rbfstudio.core.stream import run_steps
 from rbfstudio.plugin.step import Step
 
 def counts():
@@ -105,7 +105,7 @@ def steps():
     return counts()
 
 before = counts()
-assert set(follow(steps())) == {1}
+assert set(run_steps(steps())) == {1}
 assert set(counts()) == set(before)
 """
 

@@ -9,8 +9,8 @@ from scipy.spatial.distance import cdist
 import rbfstudio as rbf
 from rbfstudio.core import tiles
 from rbfstudio.core.hidden import HiddenLayer
-from rbfstudio.core.network import TOLERANCE, Network
-from rbfstudio.core.refine.pruning import thinned
+from rbfstudio.core.network import OUTPUT_TOLERANCE, Network
+from rbfstudio.core.refine.pruning import prune_network
 from rbfstudio.core.tail import PolynomialTail
 from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.discovery import current_registry
@@ -57,15 +57,17 @@ def test_predictions_agree_with_float64(wave, rng, basis, solver, width):
     model = rbf.train(x, y, centres=x[:60], widths=width, basis=basis, solver=solver, tail="bias", scale="none")
     rows = np.vstack([x, rng.normal(size=(300, 3)) * 4])
     exact = model.activations(rows) @ model.network.weights[:, 0] + model.network.bias
-    assert abs(model.predict(rows) - exact).max() < TOLERANCE * y.std()
-    assert abs(model.predict(rows[:1]) - exact[0]) < TOLERANCE * y.std()
+    assert abs(model.predict(rows) - exact).max() < OUTPUT_TOLERANCE * y.std()
+    assert abs(model.predict(rows[:1]) - exact[0]) < OUTPUT_TOLERANCE * y.std()
 
 
 def test_float32_is_used_only_where_it_is_safe(wave):
     x, y = wave
 
     def predicts_in_float32(**settings):
-        return rbf.train(x, y, centres=x[:60], **{"widths": 1.0, "solver": "ridge:alpha=1", **settings}).network.single
+        return rbf.train(
+            x, y, centres=x[:60], **{"widths": 1.0, "solver": "ridge:alpha=1", **settings}
+        ).network.uses_float32
 
     assert predicts_in_float32()
     assert not predicts_in_float32(basis="laplacian")
@@ -121,6 +123,6 @@ def test_pruning_finds_the_units_that_matter(wave, rng):
     x, weights = wave[0], np.zeros((41, 2))
     weights[[3, 17, 29, 40]] = rng.normal(size=(4, 2)) + 2
     network = Network(make_layer(x[:40], np.full(40, 0.6)), PolynomialTail("bias", x.shape[1]), weights, np.ones(2))
-    smallest = next(thinned(network, x))
+    smallest = next(prune_network(network, x))
     assert smallest.units == 4
-    assert_allclose(smallest.outputs(x), network.outputs(x), atol=TOLERANCE)
+    assert_allclose(smallest.outputs(x), network.outputs(x), atol=OUTPUT_TOLERANCE)

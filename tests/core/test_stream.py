@@ -2,21 +2,21 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
 
-from rbfstudio.core.stream import Stopped, follow
-from rbfstudio.core.tiles import map_blocks, slices
+from rbfstudio.core.stream import Stopped, run_steps
+from rbfstudio.core.tiles import map_blocks, split_rows
 from rbfstudio.data.dataset import make_dataset
-from rbfstudio.evaluation.cross_validation import scored_training
+from rbfstudio.evaluation.cross_validation import train_and_score
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
 
 
 def stream(x, y, **settings):
-    return scored_training(make_dataset(x, y, None, None), Recipe.of(settings))
+    return train_and_score(make_dataset(x, y, None, None), Recipe.from_settings(settings))
 
 
 @pytest.mark.parametrize(("rows", "height"), [(0, 5), (1, 5), (10, 5), (11, 5), (7, 0)])
 def test_slices_cover_every_row_once(rows, height):
-    pieces = [list(range(rows))[piece] for piece in slices(rows, height)]
+    pieces = [list(range(rows))[piece] for piece in split_rows(rows, height)]
     assert [row for piece in pieces for row in piece] == list(range(rows))
     assert all(0 < len(piece) <= max(1, height) for piece in pieces)
 
@@ -27,7 +27,7 @@ def test_map_blocks_keeps_the_order():
 
 def test_progress_rises_through_the_stages(wave):
     reports = []
-    follow(stream(*wave), lambda step, progress: reports.append((step.stage, progress)))
+    run_steps(stream(*wave), lambda step, progress: reports.append((step.stage, progress)))
     stages, progress = zip(*reports, strict=True)
     assert list(dict.fromkeys(stages)) == ["inputs", "centres", "refinement", "widths", "weights", "choice", "score"]
     assert list(progress) == sorted(progress)
@@ -43,7 +43,7 @@ def test_a_run_can_be_stopped_inside_one_long_pass_over_the_rows(rng):
             raise Stopped
 
     with pytest.raises(Stopped):
-        follow(stream(x, x[:, 0], preset="classic", centres=x[:100]), on_step)
+        run_steps(stream(x, x[:, 0], preset="classic", centres=x[:100]), on_step)
     assert reports[-1].value is None
     assert threadpool_info() == threads
 

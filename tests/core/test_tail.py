@@ -6,15 +6,15 @@ from scipy.interpolate import RBFInterpolator
 
 import rbfstudio as rbf
 from rbfstudio.core.editing import unit_edits
-from rbfstudio.core.stream import follow
+from rbfstudio.core.stream import run_steps
 from rbfstudio.core.tail import PolynomialTail
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.choices import TAIL_DEGREES
-from rbfstudio.plugin.discovery import built_in
+from rbfstudio.plugin.discovery import make_built_in_registry
 from rbfstudio.training.presets import PRESETS
 from rbfstudio.training.refitting import Refitting
-from rbfstudio.views.inspector import column_name
-from rbfstudio.views.units import Reading
+from rbfstudio.views.inspector import get_design_column_name
+from rbfstudio.views.units import ForwardPass
 
 
 def bowl(x):
@@ -83,7 +83,9 @@ def test_auto_extrapolates_a_quadratic_and_drops_a_useless_input(rng):
         assert_allclose(model.predict(2 * x), bowl(2 * x[:, [0, 2, 3]]), atol=0.02 * y.std())
 
 
-@pytest.mark.parametrize("solver", [plugin.name for plugin in built_in().of_kind("solver") if plugin.name != "targets"])
+@pytest.mark.parametrize(
+    "solver", [plugin.name for plugin in make_built_in_registry().of_kind("solver") if plugin.name != "targets"]
+)
 def test_every_solver_separates_a_ring_with_the_tail_alone(wave, solver):
     x = wave[0][:, :2] + 1
     inside = ((x - 1) ** 2).sum(axis=1) < 2.5
@@ -94,10 +96,10 @@ def test_every_solver_separates_a_ring_with_the_tail_alone(wave, solver):
 def test_levels_of_one_category_are_not_multiplied(plant):
     model = rbf.train(plant.drop("heat"), target="amount", preset="classic", units=1, tail="quadratic")
     levels = [f"site = {level}" for level in model.encoder.fields[1].levels]
-    names = [column_name(model, column) for column in range(len(model.network.coefficients))]
+    names = [get_design_column_name(model, column) for column in range(len(model.network.coefficients))]
     assert names == ["φ₁", "flow", *levels, "flow²", *(f"flow × ({level})" for level in levels), "bias"]
     x = model.encoder.encode(model.encoder.read(plant))
-    assert_allclose(Reading.of(model, x[0]).outputs, model.outputs(plant)[0])
+    assert_allclose(ForwardPass.from_row(model, x[0]).outputs, model.outputs(plant)[0])
 
 
 @pytest.mark.parametrize("solver", ["pinv", "ridge:alpha=0.3"])
@@ -106,9 +108,9 @@ def test_a_drag_gives_the_weights_of_solving_again(wave, solver):
     recipe = Recipe("classic", units=8, tail="quadratic", solver=solver, scale="none")
     model = rbf.train(x, y, **recipe.settings())
     refitting = Refitting(model, recipe, x, y[:, None], None)
-    moved = unit_edits.moved(model.network, 2, x[0])
-    solved = follow(refitting.finish(moved, solving=True))
-    assert_allclose(refitting.follower(2)(moved).coefficients, solved.network.coefficients, atol=1e-6)
+    moved = unit_edits.move_unit(model.network, 2, x[0])
+    solved = run_steps(refitting.build_edited_model(moved, refit_weights=True))
+    assert_allclose(refitting.make_drag_refitter(2)(moved).coefficients, solved.network.coefficients, atol=1e-6)
 
 
 @pytest.mark.parametrize("preset", ["auto", "classic"])

@@ -89,13 +89,13 @@ LOCKS_HELD = """
 from threadpoolctl import threadpool_info, threadpool_limits
 import rbfstudio as rbf
 from rbfstudio.core.blas import single_blas
-from rbfstudio.plugin.discovery import shelf
+from rbfstudio.plugin.discovery import get_plugin_manager
 
 threadpool_limits(2, "blas")
 inside = threading.Event()
 
 def load_plugins_for_ever():
-    with single_blas(), shelf()._lock:
+    with single_blas(), get_plugin_manager()._lock:
         inside.set()
         threading.Event().wait()
 

@@ -7,7 +7,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from rbfstudio.data.frames import as_frame, as_matrix, as_series, columns_of, is_categorical, matrix_to_frame
+from rbfstudio.data.frames import as_frame, as_matrix, as_series, as_target_columns, is_categorical, matrix_to_frame
 
 
 def values(cells, kinds=None):
@@ -49,7 +49,7 @@ def test_durations_of_any_unit_are_seconds(unit, seconds):
 def test_durations_as_targets_are_seconds():
     hours = [timedelta(hours=1), None]
     for y in (hours, pd.Series(hours), pl.Series(hours), pl.DataFrame({"y": hours}), list(pd.Series(hours))):
-        assert columns_of(y)[0].to_list() == [3600, None]
+        assert as_target_columns(y)[0].to_list() == [3600, None]
 
 
 def test_dates_in_nanoseconds_stay_dates():

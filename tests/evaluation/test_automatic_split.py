@@ -7,9 +7,10 @@ import polars as pl
 import pytest
 
 import rbfstudio as rbf
-from rbfstudio.core.stream import follow
+from rbfstudio.core.stream import run_steps
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.project.files import open_document, save_project
+from rbfstudio.project.files import open_document
+from rbfstudio.project.records import save_project
 from rbfstudio.project.state import State
 
 PATIENTS = np.repeat(np.arange(60), 6)
@@ -69,7 +70,7 @@ def test_clumps_that_no_column_names_get_a_second_score(visits, rng, tmp_path):
         age=np.resize([3, 7, 14, 28, 56, 90], 360), y=rng.normal(size=60)[PATIENTS]
     )
     state = State(rbf.open_table(frame), Recipe("quick"))
-    run = follow(state.train())
+    run = run_steps(state.train())
     assert run.score.new_clumps.rmse > 1.3 * run.score.rmse
     save_project(tmp_path / "p.rbf", state, [run])
     assert open_document(tmp_path / "p.rbf").runs[0].score.summary() == run.score.summary()

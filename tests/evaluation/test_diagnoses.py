@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 import rbfstudio as rbf
-from rbfstudio.project.samples import samples
+from rbfstudio.project.samples import load_samples
 
 
 def diagnose_by_name(*data, **settings):
@@ -60,6 +60,6 @@ def test_one_of_very_many_columns_is_no_leak_by_chance(rng):
 
 
 @pytest.mark.parametrize("preset", ["quick", "classic"])
-@pytest.mark.parametrize("name", [name for name in samples() if name != "digits"])
+@pytest.mark.parametrize("name", [name for name in load_samples() if name != "digits"])
 def test_the_samples_are_healthy(name, preset):
     assert not diagnose_by_name(rbf.open_table(name), preset=preset)

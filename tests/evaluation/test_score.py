@@ -8,10 +8,10 @@ from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
 import rbfstudio as rbf
-from rbfstudio.core.stream import follow
+from rbfstudio.core.stream import run_steps
 from rbfstudio.data.dataset import make_dataset
-from rbfstudio.evaluation.cross_validation import scored_training
-from rbfstudio.evaluation.folds import divide
+from rbfstudio.evaluation.cross_validation import train_and_score
+from rbfstudio.evaluation.folds import make_folds
 from rbfstudio.evaluation.splits import Split
 from rbfstudio.model.recipe import Recipe
 
@@ -103,7 +103,7 @@ def test_random_labels_score_at_chance_even_when_every_row_is_repeated(rng):
 
 def test_folds_are_stratified(rng):
     y = np.repeat([0, 1, 2], [50, 25, 5])
-    folds = divide(make_dataset(rng.normal(size=(80, 2)), y, None, None), Split(), seed=0).fold
+    folds = make_folds(make_dataset(rng.normal(size=(80, 2)), y, None, None), Split(), seed=0).fold
     assert [np.bincount(y[folds == fold]).tolist() for fold in range(5)] == [[10, 5, 1]] * 5
 
 
@@ -112,7 +112,7 @@ def test_folds_are_stratified(rng):
 )
 def test_the_score_says_which_rows_it_is_from(rng, rows, on, scored):
     x = rng.normal(size=(rows, 2))
-    model, score = follow(scored_training(make_dataset(x, x[:, 0], None, None), Recipe("classic")))
+    model, score = run_steps(train_and_score(make_dataset(x, x[:, 0], None, None), Recipe("classic")))
     assert (score.on, len(set(score.rows)), model.rows) == (on, scored, rows)
     assert on in str(score)
 
@@ -127,14 +127,14 @@ def test_quick_gives_calibrated_probabilities(rng):
 def test_one_very_common_row_does_not_swamp_the_hold_out(rng):
     x = np.vstack([np.zeros((3500, 2)), rng.normal(size=(1500, 2)) + 5])
     y = np.r_[np.zeros(3500, int), rng.integers(1, 3, 1500)]
-    _, score = follow(scored_training(make_dataset(x, y, None, None), Recipe("classic")))
+    _, score = run_steps(train_and_score(make_dataset(x, y, None, None), Recipe("classic")))
     assert len(score.rows) == 1000
     assert 0.82 < score.accuracy < 0.88
 
 
 def test_few_distinct_rows_are_all_held_out_in_turn_and_the_score_says_so(rng):
     x = np.repeat(np.arange(25.0), 120)[:, None]
-    _, score = follow(scored_training(make_dataset(x, np.sin(x[:, 0] / 5), None, None), Recipe("classic")))
+    _, score = run_steps(train_and_score(make_dataset(x, np.sin(x[:, 0] / 5), None, None), Recipe("classic")))
     assert len(score.rows) == 3000
     assert "repeated rows held out together" in str(score)
 

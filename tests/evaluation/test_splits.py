@@ -6,15 +6,15 @@ import pytest
 
 import rbfstudio as rbf
 from rbfstudio.data.dataset import dataset_from_table
-from rbfstudio.data.inference.roles import describe
-from rbfstudio.evaluation.folds import divide
+from rbfstudio.data.inference.roles import infer_table
+from rbfstudio.evaluation.folds import make_folds
 from rbfstudio.evaluation.splits import Split
 
 
 def split_frame(frame, **split):
     """Return each fold's training and test rows, as frames."""
-    table, split = describe(frame), Split(**split)
-    folds = divide(dataset_from_table(split.without_group(table)), split, 0)
+    table, split = infer_table(frame), Split(**split)
+    folds = make_folds(dataset_from_table(split.without_group(table)), split, 0)
     return [(frame[train.rows], frame[test.rows]) for train, test, _ in folds.iter_parts()]
 
 

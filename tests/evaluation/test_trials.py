@@ -3,11 +3,11 @@ import pytest
 
 import rbfstudio as rbf
 from rbfstudio.data.dataset import make_dataset
-from rbfstudio.evaluation.folds import divide
+from rbfstudio.evaluation.folds import make_folds
 from rbfstudio.evaluation.splits import Split
-from rbfstudio.evaluation.sweep import sweepable, sweeping, varied
+from rbfstudio.evaluation.sweep import run_sweep, suggest_sweeps, vary_recipe
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.views.charts import trials_chart
+from rbfstudio.views.charts import build_trials_chart
 
 
 def test_each_value_of_a_sweep_scores_as_it_would_alone(plant):
@@ -15,7 +15,7 @@ def test_each_value_of_a_sweep_scores_as_it_would_alone(plant):
     alone = [rbf.cross_validate(plant, preset="classic", units=units).rmse for units in (40, 3)]
     assert [score.rmse for score in trials.scores.values()] == alone
     assert trials.best == 40
-    chart = trials_chart(trials)
+    chart = build_trials_chart(trials)
     assert (chart.ticks, chart.series[0].points[:, 1].tolist()) == (("3", "40"), alone[::-1])
 
 
@@ -33,13 +33,13 @@ def test_a_sweep_of_seeds_keeps_its_split(plant):
 
 
 def test_a_sweep_hands_over_its_trials_as_they_come(wave):
-    steps = sweeping(divide(make_dataset(*wave, None, None), Split(), 0), Recipe("classic"), "units", [2, 4])
+    steps = run_sweep(make_folds(make_dataset(*wave, None, None), Split(), 0), Recipe("classic"), "units", [2, 4])
     assert [list(step.value.scores) for step in steps if step.value] == [[2], [2, 4]]
 
 
 def test_a_sweep_of_the_suggested_tails_skips_a_quadratic_that_is_refused(rng):
     x = rng.normal(size=(100, 63))
-    tails = sweepable(Recipe("classic"), "regression")["tail"].split()
+    tails = suggest_sweeps(Recipe("classic"), "regression")["tail"].split()
     assert list(rbf.sweep(x[:, :2], x[:, 0], setting="tail", values=tails, preset="classic").scores) == tails
     with pytest.warns(rbf.StudioWarning, match="Skipped tail quadratic. A quadratic tail on 63 inputs"):
         trials = rbf.sweep(x, x[:, 0], setting="tail", values=tails, preset="classic")
@@ -51,12 +51,12 @@ def test_a_sweep_of_the_suggested_tails_skips_a_quadratic_that_is_refused(rng):
 
 def test_every_suggested_value_makes_a_recipe():
     recipe = Recipe("classic", basis="matern", solver="ridge")
-    suggested = sweepable(recipe, "regression")
+    suggested = suggest_sweeps(recipe, "regression")
     assert {"units", "basis", "basis.nu", "solver.alpha", "widths.p"} <= set(suggested)
     assert "perceptron" not in suggested["solver"]
     for setting, values in suggested.items():
-        sweeping(None, recipe, setting, values.split()).close()
-    assert varied(recipe, "solver.alpha", 0.5).solver == "ridge:alpha=0.5"
+        run_sweep(None, recipe, setting, values.split()).close()
+    assert vary_recipe(recipe, "solver.alpha", 0.5).solver == "ridge:alpha=0.5"
 
 
 @pytest.mark.parametrize(

@@ -15,8 +15,8 @@ import openpyxl
 import pytest
 
 import rbfstudio as rbf
-from rbfstudio.core.network import TOLERANCE
-from rbfstudio.errors import listening
+from rbfstudio.core.network import OUTPUT_TOLERANCE
+from rbfstudio.errors import collecting_warnings
 from rbfstudio.export.workbook import writer as workbook
 
 STRICT = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
@@ -46,12 +46,14 @@ class Case:
         """Assert that an export's (predictions, probabilities) are the model's own. Text is an export's error."""
         assert isinstance(answer, tuple), answer
         predicted, probabilities = answer
-        tolerance = TOLERANCE if self.model.network.single else 1e-7  # The model itself may work in float32.
-        with listening():
+        tolerance = (
+            OUTPUT_TOLERANCE if self.model.network.uses_float32 else 1e-7
+        )  # The model itself may work in float32.
+        with collecting_warnings():
             expected = self.model.predict(self.rows)
             assert np.shape(predicted) == expected.shape
             if self.model.classes is None:
-                assert (abs(np.array(predicted) - expected) <= tolerance * self.model.network.spread + 1e-13).all()
+                assert (abs(np.array(predicted) - expected) <= tolerance * self.model.network.target_std + 1e-13).all()
             else:
                 assert np.array(predicted).tolist() == expected.tolist()
                 np.testing.assert_allclose(probabilities, self.model.predict_proba(self.rows), rtol=0, atol=tolerance)

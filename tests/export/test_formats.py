@@ -82,7 +82,7 @@ def test_a_workbook_works_as_it_is_written_and_holds_no_training_row(wave, tmp_p
     assert {row[5] for row in rows} == {"ok"}
     assert {row[5] for row in altered["Check"].values} == {"check", "DIFFERS"}
     assert [altered["Predict"][cell].value or "" for cell in ("D2", "D3")] == [
-        "a cell is not understood, and counts as a gap",
+        "a cell is not understood, and counts as missing",
         "",
     ]
     assert not [name for name in zipfile.ZipFile(tmp_path / "m.xlsx").namelist() if "vba" in name.lower()]

@@ -10,17 +10,17 @@ import polars as pl
 import scipy.io
 import scipy.sparse
 
-from rbfstudio.core.editing.unit_edits import resized
-from rbfstudio.core.stream import follow
-from rbfstudio.data.inference.roles import describe, with_targets
+from rbfstudio.core.editing.unit_edits import resize_unit
+from rbfstudio.core.stream import run_steps
+from rbfstudio.data.inference.roles import infer_table, with_targets
 from rbfstudio.data.writers.tables import write_frame
 from rbfstudio.evaluation.diagnoses import Diagnosis
 from rbfstudio.evaluation.splits import Split
-from rbfstudio.export.report.summary import gather, save_with
+from rbfstudio.export.report.summary import save_with_summary, summarise
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.project import backups
-from rbfstudio.project.files import save_project
 from rbfstudio.project.manual_edits import ManualEdit
+from rbfstudio.project.records import save_project
 from rbfstudio.project.state import Document, State
 from rbfstudio.views.readout import Readout
 
@@ -124,18 +124,20 @@ def _write_opendocument(frame, path):
 
 def _write_archives(folder):
     def trained(state):
-        run = follow(state.train())
+        run = run_steps(state.train())
         score = replace(run.score, training_time=0.5, prediction_time=0.5)
         advice = Diagnosis("few", "Too few units.", "Use more", {"units": 5}, ("count",))
         return replace(state, run=replace(run, score=score, seconds=1.0, diagnoses=(advice,)))
 
-    table = describe(plant(24))
-    classes = trained(State(table, Recipe("quick", units=4), split=Split(test=describe(plant(10)), file="test.csv")))
-    edited = follow(ManualEdit(classes).finish(lambda network: resized(network, 0, 2)))
+    table = infer_table(plant(24))
+    classes = trained(State(table, Recipe("quick", units=4), split=Split(test=infer_table(plant(10)), file="test.csv")))
+    edited = run_steps(ManualEdit(classes).finish(lambda network: resize_unit(network, 0, 2)))
     save_project(folder / "classes.rbf", replace(classes, run=edited, readout=Readout(True, 0.5)), [classes.run])
     recipe = Recipe("classic", units=3, tail="linear", scale="warped", basis="multiquadric:c=2")
     numbers = trained(State(with_targets(table, ["amount", "count"]), recipe, split=Split(folds=2)))
-    backups.keep(folder / "backup.rbf", Document(numbers, source=Path("/plant.csv")))
+    backups.save_backup(folder / "backup.rbf", Document(numbers, source=Path("/plant.csv")))
     for name, state in (("classifier", classes), ("regressor", numbers)):
-        save_with(state.run.model, gather(state.run.model, state.run.score, state.table), folder / f"{name}.rbf")
+        save_with_summary(
+            state.run.model, summarise(state.run.model, state.run.score, state.table), folder / f"{name}.rbf"
+        )
     (folder / "refined.rbf").write_bytes((TESTS / "project/formats/refined-1.rbf").read_bytes())

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
 from rbfstudio.gui.controllers.jobs import Worker
 from rbfstudio.gui.shell.launch import SWITCH_INTERVAL_SECONDS
 from rbfstudio.gui.shell.window import Window
-from rbfstudio.project.samples import samples
+from rbfstudio.project.samples import load_samples
 
 LEFT = Qt.MouseButton.LeftButton
 TIMEOUT_MS = 60_000
@@ -111,13 +111,13 @@ class User:
     def stroke(self, tool, *points):
         """Drag a tool of the map through points in the table's own units."""
         panel = self.window.map
-        self.click(panel.tools.strip.widgetForAction(panel.tools.actions[tool]))
+        self.click(panel.tools.toolbar.widgetForAction(panel.tools.actions[tool]))
         first, *rest = (panel.plot.box.mapViewToScene(QPointF(*point)).toPoint() for point in points)
-        self.qtbot.mousePress(panel.canvas, LEFT, pos=first)
+        self.qtbot.mousePress(panel.paint_overlay, LEFT, pos=first)
         for at in rest:
-            self.qtbot.mouseMove(panel.canvas, at)
-        panel.canvas.grab()
-        self.qtbot.mouseRelease(panel.canvas, LEFT, pos=[first, *rest][-1])
+            self.qtbot.mouseMove(panel.paint_overlay, at)
+        panel.paint_overlay.grab()
+        self.qtbot.mouseRelease(panel.paint_overlay, LEFT, pos=[first, *rest][-1])
         self.wait()
 
     def on_map(self, *point):
@@ -251,7 +251,7 @@ def launch(qtbot, tmp_path):
     for window in windows:
         window.studio.close()
         window.plugin_bar.watchdog.close()
-        window.recovery.forget()
+        window.recovery.shut_down()
         window.hide()
         window.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
@@ -270,7 +270,7 @@ def user(launch):
 @pytest.fixture
 def cheap_samples(monkeypatch):
     """Make the samples that use the `auto` preset train with little effort."""
-    for sample in samples().values():
+    for sample in load_samples().values():
         if "preset" not in sample.recipe:
             monkeypatch.setitem(sample.recipe, "effort", 0.02)
 

@@ -8,7 +8,7 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 import rbfstudio as rbf
-from rbfstudio.project.samples import samples
+from rbfstudio.project.samples import load_samples
 
 Button = QMessageBox.StandardButton
 
@@ -58,7 +58,7 @@ def test_with_too_few_rows_the_score_is_labelled_as_on_the_training_rows(launch)
 
 @pytest.mark.usefixtures("cheap_samples")
 def test_every_sample_opens_trained_from_its_menu(user):
-    for action, sample in zip(user.window.commands["samples"].menu().actions(), samples().values(), strict=True):
+    for action, sample in zip(user.window.commands["samples"].menu().actions(), load_samples().values(), strict=True):
         action.trigger()
         user.wait()
         assert user.window.windowTitle().startswith(sample.title)

@@ -4,15 +4,15 @@ from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QToolButton
 
 from rbfstudio.project.selection import Selection
-from rbfstudio.views.units import named
+from rbfstudio.views.units import format_symbol
 
 
 def test_a_unit_chosen_in_the_diagram_shows_on_the_map_and_in_the_inspector(user):
     diagram = user.window.diagram.view
-    unit = diagram.lanes[1].shown[5]
-    user.click(diagram, diagram.arranged().tile_of(unit).center().toPoint())
+    unit = diagram.layers[1].shown[5]
+    user.click(diagram, diagram.compute_layout().get_tile_rect(unit).center().toPoint())
     assert user.studio.selection == Selection(unit=unit)
-    assert user.window.inspector.lines[0].name == f"Centre of {named('φ', unit)}"
+    assert user.window.inspector.lines[0].name == f"Centre of {format_symbol('φ', unit)}"
     ring = user.window.map.plot.layers["selected"][0]
     model = user.studio.state.model
     assert ring.getData()[0][0] == pytest.approx(model.encoder.decode(model.network.centres)[unit, 0])
@@ -23,7 +23,7 @@ def test_a_row_chosen_on_the_map_is_highlighted_in_the_table(launch):
     plot, frame = user.window.map.plot, user.studio.state.table.frame
     row = frame["y"].arg_max()
     user.click(plot.viewport(), plot.mapFromScene(plot.box.mapViewToScene(QPointF(*frame.row(row)))))
-    assert user.window.data.cells.cells.highlighted_rows.tolist() == [row]
+    assert user.window.data.cells.cell_model.highlighted_rows.tolist() == [row]
     assert user.window.inspector.title.text() == f"Row {row + 1}: y"
 
 
@@ -32,7 +32,7 @@ def test_a_cell_of_the_confusion_matrix_finds_its_rows(launch):
     reports, score = user.window.reports, user.studio.state.run.score
     user.click(reports.tabs, reports.tabs.tabRect(0).center())
     user.click_cell(reports.results.matrix, 1, 2)
-    rows = sorted(user.window.data.cells.cells.highlighted_rows)
+    rows = sorted(user.window.data.cells.cell_model.highlighted_rows)
     assert len(rows) == score.confusion[1, 2] > 0
     assert set(user.studio.state.table.frame["species"][rows]) == {"versicolor"}
 
@@ -65,7 +65,7 @@ def test_everything_fits_a_small_screen_and_has_a_name(user):
     assert not window.reports.expanded
     for fold in window.training.sections.values():
         fold.button.setChecked(True)
-    window.reports.expand(True)
+    window.reports.set_expanded(True)
     user.wait()
     assert window.minimumSizeHint().width() < 1100
     assert window.minimumSizeHint().height() < 700

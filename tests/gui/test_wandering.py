@@ -18,11 +18,11 @@ from PySide6.QtGui import QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
 from shiboken6 import isValid
 
-from rbfstudio.data.fields import values_of
-from rbfstudio.errors import listening
+from rbfstudio.data.fields import extract_values
+from rbfstudio.errors import collecting_warnings
 from rbfstudio.gui.controllers import jobs
 from rbfstudio.gui.controllers.jobs import Worker
-from rbfstudio.gui.controllers.progress import Progress, Watch
+from rbfstudio.gui.controllers.progress import JobProgress, TrainingProgress
 
 WALKS, ACTIONS = map(int, os.environ.get("WANDER", "2x120").split("x"))
 LEFT, NO_BUTTON, NO_MODIFIER = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
@@ -121,7 +121,7 @@ class Clock(QObject):
         self._firing = None
         monkeypatch.setattr(jobs, "_Job", SteppedJob)
         monkeypatch.setattr(Worker, "elapsed", property(lambda worker: worker._job.age))
-        for progress_class in (Watch, Progress):
+        for progress_class in (JobProgress, TrainingProgress):
             monkeypatch.setattr(progress_class, "_record_step", self._pause_after(progress_class._record_step))
         # pyqtgraph drops mouse moves that come too fast, and takes a slow click for a drag.
         monkeypatch.setitem(import_module("pyqtgraph").CONFIG_OPTIONS, "mouseRateLimit", 0)
@@ -347,17 +347,17 @@ class Wanderer:
         """Check that, once the window is idle, every view shows the table and the network that are open."""
         window, studio = self.user.window, self.user.studio
         self.pass_time(0)  # An editor commits its text one event after Enter.
-        studio.studier.cancel()
+        studio.study_worker.cancel()
         self.wait()
         state, scene, view_state = studio.state, studio.scene, studio.view_state
         assert scene.table is state.table
         assert (scene.units and scene.units.model) is state.model
-        assert view_state.moment or not view_state.passing
-        assert bool(view_state.moment) == window.step_bar.isVisible()
+        assert view_state.playback_frame or not view_state.is_preview
+        assert bool(view_state.playback_frame) == window.step_bar.isVisible()
         assert window.diagram.view.units is view_state.scene.units
         if scene.model and len(state.table):
-            with listening():
-                values = values_of(state.table, scene.fields, state.model.encoder.used)
+            with collecting_warnings():
+                values = extract_values(state.table, scene.fields, state.model.encoder.used_fields)
                 outputs = state.model.network.outputs(state.model.encoder.encode(values))
             expected = outputs.argmax(axis=1)[:, None] if scene.classes else outputs
             assert scene.predicted == pytest.approx(expected, nan_ok=True)

@@ -7,9 +7,9 @@ import polars as pl
 import pytest
 
 import rbfstudio as rbf
-from rbfstudio.errors import listening
+from rbfstudio.errors import collecting_warnings
 from rbfstudio.views.plane import Plane
-from rbfstudio.views.scene import survey
+from rbfstudio.views.scene import build_scene
 
 
 @pytest.fixture
@@ -22,9 +22,9 @@ def mixes(rng):
 
 def collect_row_warnings(model, rows):
     """Return each row's warning from `annotate`, after checking that `predict` gives the same warnings."""
-    with listening() as annotating:
+    with collecting_warnings() as annotating:
         annotated = model.annotate(rows)
-    with listening() as predicting:
+    with collecting_warnings() as predicting:
         model.predict(rows)
     assert predicting == annotating
     texts = annotated["warning"].to_list()
@@ -81,7 +81,9 @@ def test_a_level_that_the_model_dropped(rng):
 def test_the_map_holds_the_other_inputs_at_possible_values(mixes):
     table = rbf.open_table(mixes)
     model = rbf.train(table, preset="classic")
-    x = Plane.of(survey(table, "regression", model), (0, 1)).section.lift(np.array([[50.0, 100], [600, 300]]))
+    x = Plane.from_scene(build_scene(table, "regression", model), (0, 1)).section.to_inputs(
+        np.array([[50.0, 100], [600, 300]])
+    )
     np.testing.assert_allclose(model.encoder.decode(x)[:, :2], [[50, 100], [600, 300]])
     assert model.encoder.decode(x)[1, 2] == pytest.approx(0, abs=1e-9)
     assert np.sort(x[:, 3:]).tolist() == [[0, 1], [0, 1]]

@@ -9,30 +9,30 @@ import pytest
 from numpy.testing import assert_allclose
 
 import rbfstudio as rbf
-from rbfstudio.plugin.authoring import create
+from rbfstudio.plugin.authoring import create_plugin_file
 from rbfstudio.plugin.basis import Basis
-from rbfstudio.plugin.basis_checks import examine
-from rbfstudio.plugin.discovery import built_in, current_registry, shelf
-from rbfstudio.plugin.method import NOUNS
+from rbfstudio.plugin.basis_checks import examine_basis
+from rbfstudio.plugin.discovery import current_registry, get_plugin_manager, make_built_in_registry
+from rbfstudio.plugin.method import KIND_NAMES
 from rbfstudio.plugin.parameters import Parameter, Range
 from rbfstudio.testing import check, plugins_in
-from rbfstudio.views.slider_range import slider_range
+from rbfstudio.views.slider_range import choose_slider_range
 
 
-@pytest.mark.parametrize("kind", NOUNS)
+@pytest.mark.parametrize("kind", KIND_NAMES)
 def test_each_template_keeps_its_contract_and_learns(plugin_folder, graded, kind):
-    (plugin,) = plugins_in(create(kind, "My Idea"))
+    (plugin,) = plugins_in(create_plugin_file(kind, "My Idea"))
     check(plugin)
-    shelf().reload()
+    get_plugin_manager().reload()
     assert plugin.formula
     assert rbf.cross_validate(graded, preset="classic", units=40, **{kind: "my-idea"}).accuracy > 0.8
 
 
 def test_every_built_in_passes_and_so_does_a_copy_of_it(plugin_folder):
     originals = plugins_in("rbfstudio_plugins")
-    assert set(originals) == set(built_in().plugins.values())
+    assert set(originals) == set(make_built_in_registry().plugins.values())
     for original in originals:
-        (copy,) = plugins_in(create(original.kind, f"my-{original.name}", copy=original.name))
+        (copy,) = plugins_in(create_plugin_file(original.kind, f"my-{original.name}", copy=original.name))
         check(original)
         check(copy)
         assert (copy.name, copy.parameters, copy.built_in) == (f"my-{original.name}", original.parameters, False)
@@ -40,7 +40,7 @@ def test_every_built_in_passes_and_so_does_a_copy_of_it(plugin_folder):
 
 @pytest.mark.parametrize("name", ["np", "lambda", "range", "means", "clustering", "x"])
 def test_a_name_may_be_one_that_python_or_the_file_uses(plugin_folder, name):
-    (plugin,) = plugins_in(create("clustering", name, copy="kmeans"))
+    (plugin,) = plugins_in(create_plugin_file("clustering", name, copy="kmeans"))
     check(plugin)
     assert plugin.name == name
 
@@ -49,16 +49,16 @@ def test_a_name_may_be_one_that_python_or_the_file_uses(plugin_folder, name):
 def test_a_bad_name_is_refused_and_nothing_is_overwritten(plugin_folder, name):
     (plugin_folder / "taken.py").write_text("# Mine.")
     with pytest.raises(rbf.StudioError, match=r"cannot be a plugin's name|already"):
-        create("basis", name)
+        create_plugin_file("basis", name)
     assert [file.read_text() for file in plugin_folder.iterdir()] == ["# Mine."]
 
 
 def examine_by_topic(function, **traits):
     basis, gaussian = (
-        Basis(rbf.basis(**traits)(function).using({})),
+        Basis(rbf.basis(**traits)(function).with_settings({})),
         Basis(current_registry().method("basis", "gaussian")),
     )
-    return {finding.topic: finding for finding in examine(basis, gaussian)}
+    return {finding.topic: finding for finding in examine_basis(basis, gaussian)}
 
 
 @pytest.mark.parametrize(
@@ -97,21 +97,21 @@ def test_each_broken_requirement_is_found_by_examine_and_by_check(function, trai
 def test_a_declared_derivative_may_be_infinite_at_a_cusp():
     cusp = rbf.basis(derivative=lambda r2, phi: -phi / (2 * np.sqrt(r2)))(lambda r: np.exp(-r))
     with np.errstate(all="ignore"):
-        assert_allclose(Basis(cusp.using({})).with_slope(np.array([[0.0, 1.0]]))[1], [[0, -0.5 / np.e]])
+        assert_allclose(Basis(cusp.with_settings({})).with_slope(np.array([[0.0, 1.0]]))[1], [[0, -0.5 / np.e]])
 
 
 def test_a_slider_offers_only_valid_values_and_includes_the_default():
     ranges = [Range(), Range(0), Range(0, 3), Range(-5, 5), Range(high=0), Range(1e-9, 3), Range(1e3), Range(2, 2.75)]
     ranges += [Range(bounds.low, bounds.high, exclusive=True) for bounds in ranges]
-    parameters = [p for plugin in built_in().plugins.values() for p in plugin.parameters]
+    parameters = [p for plugin in make_built_in_registry().plugins.values() for p in plugin.parameters]
     for default in (None, 0, 1, -3, 2000, 1e-7, 0.5, 2.5, -0.25, 1e6):
         valid = [bounds for bounds in ranges if default is None or default in bounds]
         parameters += [Parameter("p", int if isinstance(default, int) else float, default, bounds) for bounds in valid]
     for parameter in parameters:
-        slider = slider_range(parameter)
+        slider = choose_slider_range(parameter)
         assert bool(slider) == (parameter.type in (int, float) and not parameter.choices), parameter
         if slider:
-            values = [parameter.parse(slider.value(share)) for share in np.linspace(0, 1, 21).tolist()]
+            values = [parameter.parse(slider.to_value(share)) for share in np.linspace(0, 1, 21).tolist()]
             assert values == sorted(values), parameter
             assert values[0] < values[-1], parameter
             assert parameter.default is None or slider.low <= parameter.default <= slider.high, parameter

@@ -126,14 +126,14 @@ def test_plugins_made_in_a_loop_all_load_and_duplicate_names_are_refused(plugin_
 
 def test_a_recipe_keeps_its_own_plugin_when_another_takes_the_name(plugin_folder):
     first, second = (rbf.basis(lambda r: r, name="mine") for _ in range(2))
-    recipe = Recipe.of({"basis": first})
-    Recipe.of({"basis": second})
+    recipe = Recipe.from_settings({"basis": first})
+    Recipe.from_settings({"basis": second})
     assert current_registry().method("basis", recipe.basis).plugin is first
 
 
 def test_a_basis_with_a_step_predicts_in_float64(plugin_folder, wave):
     box = rbf.basis(lambda r: (r < 1.3) * 1.0, name="box")
-    assert not rbf.train(*wave, basis=box, widths=1).network.single
+    assert not rbf.train(*wave, basis=box, widths=1).network.uses_float32
 
 
 def test_a_solver_may_sweep_inside_a_sweep(plugin_folder, rng):

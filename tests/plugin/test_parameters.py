@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 import pytest
 
 from rbfstudio import Range, StudioError, basis, clustering
-from rbfstudio.plugin.method import split
+from rbfstudio.plugin.method import parse_method
 
 
 @basis
@@ -24,11 +24,11 @@ def every_kind(
 
 
 def make_method(text):
-    return every_kind.using(split(text)[1])
+    return every_kind.with_settings(parse_method(text)[1])
 
 
 def test_the_signature_and_the_docstring_say_everything():
-    assert (every_kind.name, every_kind.needs) == ("every-kind", ("r",))
+    assert (every_kind.name, every_kind.engine_arguments) == ("every-kind", ("r",))
     assert (every_kind.help, every_kind.formula) == ("A summary on two lines.", "φ = r")
     assert [p.type for p in every_kind.parameters] == [float, int, bool, str, float]
     assert every_kind.parameters[1].help == "How many."

@@ -6,9 +6,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import rbfstudio as rbf
-from rbfstudio.core.stream import follow
-from rbfstudio.evaluation.sweep import sweeping
-from rbfstudio.plugin.discovery import current_registry, shelf
+from rbfstudio.core.stream import run_steps
+from rbfstudio.evaluation.sweep import run_sweep
+from rbfstudio.plugin.discovery import current_registry, get_plugin_manager
 from rbfstudio.project.files import open_document
 from rbfstudio.project.project import Project
 
@@ -19,7 +19,7 @@ BUMP = "from rbfstudio import basis\n\n@basis\ndef bump(r):\n    return {}\n"
 def save(plugin_folder):
     def save(source, name="bump"):
         (plugin_folder / f"{name}.py").write_text(source)
-        return shelf().reload()
+        return get_plugin_manager().reload()
 
     return save
 
@@ -36,7 +36,7 @@ def make_moons_project(**settings):
 
 def test_a_quick_edit_is_loaded_and_an_unchanged_file_is_not_run_again(save):
     first = save(BUMP.format("1 / (1 + r)"))
-    assert shelf().reload() is first
+    assert get_plugin_manager().reload() is first
     save(BUMP.format("2 / (1 + r)"))
     assert (bump_at_zero(), first.method("basis", "bump").plugin(0.0)) == (2, 1)
 
@@ -57,7 +57,7 @@ def test_a_name_belongs_to_its_first_file_until_that_file_is_deleted(save, plugi
     (failure,) = save(BUMP.format("2 + r"), "another").failures
     assert (bump_at_zero(), failure.line) == (1, 3)
     (plugin_folder / "bump.py").unlink()
-    assert not shelf().reload().failures
+    assert not get_plugin_manager().reload().failures
     assert bump_at_zero() == 2
 
 
@@ -67,22 +67,22 @@ def test_a_programs_own_plugin_outlives_a_reload(save):
 
 
 def test_a_file_that_hangs_blocks_no_other_and_can_be_interrupted(save):
-    shelf().patience = 0.2
+    get_plugin_manager().timeout = 0.2
     save(BUMP.format("5 + r"), "later")
     (failure,) = save("import time\nwhile True: time.sleep(0.01)\n", "endless").failures
-    assert (failure.hangs, failure.line, bump_at_zero()) == (True, 2, 5)
-    shelf().give_up()
-    shelf().patience = 30
-    assert "was interrupted (endless.py, line 2)" in shelf().reload().failures[0].error
+    assert (failure.is_hanging, failure.line, bump_at_zero()) == (True, 2, 5)
+    get_plugin_manager().interrupt_loading()
+    get_plugin_manager().timeout = 30
+    assert "was interrupted (endless.py, line 2)" in get_plugin_manager().reload().failures[0].error
 
 
 def test_a_slow_file_is_used_once_it_has_loaded(save, monkeypatch):
     monkeypatch.setattr(threading, "gate", threading.Event(), raising=False)
-    shelf().patience = 0
-    assert save("import threading\nthreading.gate.wait()\n" + BUMP.format("6 + r")).failures[0].hangs
+    get_plugin_manager().timeout = 0
+    assert save("import threading\nthreading.gate.wait()\n" + BUMP.format("6 + r")).failures[0].is_hanging
     threading.gate.set()
-    shelf().patience = 30
-    assert not shelf().reload().failures
+    get_plugin_manager().timeout = 30
+    assert not get_plugin_manager().reload().failures
     assert bump_at_zero() == 6
 
 
@@ -96,8 +96,8 @@ def test_a_running_job_keeps_its_version_in_every_fold(save, job):
         save(BUMP.format("1 / (1 + r)"))
         state = make_moons_project(basis="bump").state
         if job == "train":
-            return follow(state.train(), watch).score.probabilities
-        return follow(sweeping(state.folds(), state.recipe, "units", [3, 4]), watch).scores[4].probabilities
+            return run_steps(state.train(), watch).score.probabilities
+        return run_steps(run_sweep(state.build_folds(), state.recipe, "units", [3, 4]), watch).scores[4].probabilities
 
     assert_array_equal(predicted(lambda *_: save(BUMP.format("r**3"))), predicted(lambda *_: None))
 
@@ -106,14 +106,14 @@ def test_a_model_is_out_of_date_by_its_basis_values_and_keeps_its_own(save):
     formula = "1 / (1 + r) * (r < {})"
     save(BUMP.format(formula.format(1.2)))
     project = make_moons_project(basis="bump")
-    project.add_run(follow(project.state.train()))
+    project.add_run(run_steps(project.state.train()))
     state = project.state
     outputs, pickled = state.model.outputs(state.table), pickle.dumps(state.model)
     save("# A remark.\n" + BUMP.format(formula.format(1.2)))
-    assert not state.outdated
+    assert not state.outdated_reason
     assert_array_equal(pickle.loads(pickled).outputs(state.table), outputs)
     save(BUMP.format(formula.format(1.3)))
-    assert state.outdated == "basis"
+    assert state.outdated_reason == "basis"
     assert_array_equal(state.model.outputs(state.table), outputs)
     with pytest.raises(rbf.StudioError, match="basis 'bump' has changed"):
         pickle.loads(pickled)
@@ -123,10 +123,10 @@ def test_an_edit_of_another_kind_makes_the_run_out_of_date_too(save):
     rule = "from rbfstudio import width_rule\n@width_rule\ndef wide(x):\n    return {}\n"
     save(rule.format(1))
     project = make_moons_project(widths="wide")
-    project.add_run(follow(project.state.train()))
-    assert not project.state.outdated
+    project.add_run(run_steps(project.state.train()))
+    assert not project.state.outdated_reason
     save(rule.format(2))
-    assert project.state.outdated == "width rule"
+    assert project.state.outdated_reason == "width rule"
 
 
 @pytest.mark.parametrize("preset", ["auto", "quick", "classic", "grow", "exact", "grnn"])

@@ -5,9 +5,9 @@ from scipy.interpolate import CubicSpline, RBFInterpolator
 
 import rbfstudio as rbf
 from rbfstudio.core.editing import unit_edits
-from rbfstudio.core.stream import follow
+from rbfstudio.core.stream import run_steps
 from rbfstudio.core.tail import PolynomialTail
-from rbfstudio.core.weights import solve
+from rbfstudio.core.weights import solve_weights
 from rbfstudio.plugin.discovery import current_registry
 
 SPLINES = {"thin-plate": "thin_plate_spline", "cubic": "cubic", "linear": "linear"}
@@ -88,8 +88,8 @@ def test_widths_too_large_to_interpolate_give_least_squares(wave, rng):
 @pytest.mark.parametrize(
     "edit",
     [
-        lambda network: unit_edits.moved(network, 3, np.zeros(3)),
-        lambda network: unit_edits.keeping(network, np.arange(79)),
+        lambda network: unit_edits.move_unit(network, 3, np.zeros(3)),
+        lambda network: unit_edits.keep_units(network, np.arange(79)),
     ],
     ids=["moved", "removed"],
 )
@@ -97,8 +97,8 @@ def test_an_edited_network_still_leaves_a_plane_to_the_tail(wave, rng, edit):
     x, y = wave[0], plane(wave[0])[:, None]
     hidden = edit(exact(x[:80], y[:80], "thin-plate").network).hidden
     solver = current_registry().method("solver", "interpolation")
-    network, _ = follow(
-        solve(solver, hidden, PolynomialTail("linear", 3), x[:80], y[:80], "regression", rng, np.ones(80))
+    network, _ = run_steps(
+        solve_weights(solver, hidden, PolynomialTail("linear", 3), x[:80], y[:80], "regression", rng, np.ones(80))
     )
     assert_allclose(network.outputs(x), y, atol=1e-8)
 

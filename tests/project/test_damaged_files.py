@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import rbfstudio as rbf
-from rbfstudio.export.report.summary import gather
+from rbfstudio.export.report.summary import summarise
 from rbfstudio.model import archive
 from rbfstudio.project.files import open_document
 
@@ -46,7 +46,7 @@ def changed(tmp_path):
         (MODEL, "reach", {}, "'reach' cannot be {}"),
         (MODEL, "tail", "long", "'tail' cannot be 'long'"),
         (MODEL, "fields", lambda fields: [fields[0] | {"name": 1}, *fields[1:]], "'name' cannot be 1"),
-        (MODEL, "target", {"names": ["grade"], "labels": ["a", "a"]}, "'target' is not sound"),
+        (MODEL, "target", {"names": ["grade"], "labels": ["a", "a"]}, "'target' is not valid"),
         (MODEL, "notes", ["\ud800"], "is damaged"),
         (MODEL, "recipe", {"units": -1}, "'units' must be a whole number"),
         (SCORE, "predicted", lambda places: places + 2, "'predicted' holds a number out of range"),
@@ -94,7 +94,7 @@ def test_damaged_evidence_stops_a_report_but_not_the_model(changed, key, change,
     path = changed("evidence", key, change, "evidence-1.rbf")
     model = rbf.load(path)
     with pytest.raises(rbf.StudioError, match=cause):
-        gather(model, source=path)
+        summarise(model, source=path)
 
 
 def test_a_model_whose_target_is_named_like_an_input_opens(plant, tmp_path):

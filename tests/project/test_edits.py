@@ -6,15 +6,16 @@ import polars as pl
 import pytest
 
 import rbfstudio as rbf
-from rbfstudio.data.inference.roles import describe
-from rbfstudio.errors import StudioError, listening
+from rbfstudio.data.inference.roles import infer_table
+from rbfstudio.errors import StudioError, collecting_warnings
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.project import clipboard, edits
-from rbfstudio.project.files import open_document, save_project
+from rbfstudio.project.files import open_document
 from rbfstudio.project.project import Project
-from rbfstudio.project.sorting import Arrangement, first_match
+from rbfstudio.project.records import save_project
+from rbfstudio.project.sorting import SortFilter, find_first_match
 from rbfstudio.project.state import Document, State
-from rbfstudio.views.scene import survey
+from rbfstudio.views.scene import build_scene
 
 TEXTS = [
     "",
@@ -36,7 +37,7 @@ TEXTS = [
 def table():
     days = [datetime.date(2020, 1, day) for day in (3, 1, 2)]
     frame = {"n": [3, None, 1], "f": [0.5, 1.25, -1.0], "ok": [True, False, None], "day": days, "c": ["b", "A", "=b"]}
-    return describe(pl.DataFrame(frame).with_columns(small=pl.Series([1, 2, 5], dtype=pl.UInt8)))
+    return infer_table(pl.DataFrame(frame).with_columns(small=pl.Series([1, 2, 5], dtype=pl.UInt8)))
 
 
 def random_edit(table, rng):
@@ -67,14 +68,14 @@ def test_any_edits_can_be_shown_saved_undone_and_redone(table, seed, tmp_path):
     rng, project = np.random.default_rng(seed), Project(Document(State(table, Recipe())))
     history = [snapshot(table)]
     for _ in range(40):
-        with contextlib.suppress(StudioError), listening():
+        with contextlib.suppress(StudioError), collecting_warnings():
             project.edit_table("Edit", random_edit(project.state.table, rng))
         now = project.state.table
-        if len(project.done) == len(history):
+        if len(project.undo_stack) == len(history):
             history.append(snapshot(now))
         assert now.frame.columns == [column.name for column in now.columns]
         assert all(now.frame[c.name].dtype.is_numeric() for c in now.columns if c.kind == "number")
-        assert len(survey(now, now.task, None).values) == len(now)
+        assert len(build_scene(now, now.task, None).values) == len(now)
     save_project(tmp_path / "p.rbf", project.state, [])
     assert snapshot(open_document(tmp_path / "p.rbf").state.table) == history[-1]
     for expected in reversed(history[:-1]):
@@ -102,7 +103,7 @@ def test_a_typed_cell_is_read_by_its_column(table, name, text, expected):
 
 @pytest.mark.filterwarnings("ignore:The first line repeats")
 def test_what_is_copied_pastes_back_the_same_and_holds_no_formula(table):
-    text = clipboard.copied(table.frame, names=True)
+    text = clipboard.format_cells(table.frame, names=True)
     assert "\t=" not in text
     pasted = clipboard.paste(table, text, np.empty(0, int), table.frame.columns)
     assert pasted.frame.rows() == table.frame.rows() * 2
@@ -119,7 +120,7 @@ def test_one_pasted_cell_fills_the_selection_and_a_wide_paste_adds_columns(table
 
 def test_changing_a_kind_says_what_it_loses(table):
     mixed = edits.set_cells(table, [0], "c", ["4"])
-    with listening() as warnings:
+    with collecting_warnings() as warnings:
         assert edits.set_kind(mixed, "c", "number").frame["c"].to_list() == [4, None, None]
     assert warnings[0].startswith("2 cells of 'c'")
     with pytest.raises(StudioError, match="No cell"):
@@ -139,11 +140,13 @@ def test_changing_a_kind_says_what_it_loses(table):
     ],
 )
 def test_a_query_finds_the_first_matching_column_of_each_row(table, query, columns):
-    assert first_match(table.frame.get_columns(), query).tolist() == columns
+    assert find_first_match(table.frame.get_columns(), query).tolist() == columns
 
 
 def test_missing_values_sort_last_either_way(table):
-    orders = [Arrangement("n", descending).order(table.frame.get_columns()).tolist() for descending in (False, True)]
+    orders = [
+        SortFilter("n", descending).compute_order(table.frame.get_columns()).tolist() for descending in (False, True)
+    ]
     assert orders == [[2, 0, 1], [0, 2, 1]]
 
 

@@ -11,8 +11,9 @@ from numpy.testing import assert_allclose
 
 import rbfstudio as rbf
 from rbfstudio.__main__ import main
-from rbfstudio.errors import listening
-from rbfstudio.project.files import open_document, save_project
+from rbfstudio.errors import collecting_warnings
+from rbfstudio.project.files import open_document
+from rbfstudio.project.records import save_project
 
 FORMATS = Path(__file__).parent / "formats"
 SECRETS = [b"000-65-4321", b"Aadvark", b"see Dr Who", b"Testville", b"123,457", b"123457"]
@@ -60,6 +61,6 @@ def test_a_project_keeps_the_whole_notes_and_its_next_model_does_not(tmp_path):
 
 
 def test_a_model_of_format_1_reads_its_rows_and_predicts_as_it_did():
-    with listening():
+    with collecting_warnings():
         predicted = rbf.load(FORMATS / "untidy-1.rbf").predict(FORMATS / "untidy.csv")
     assert_allclose(predicted, pl.read_csv(FORMATS / "untidy-1-predictions.csv")["prediction"], rtol=1e-9)

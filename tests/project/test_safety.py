@@ -9,10 +9,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 import rbfstudio as rbf
-from rbfstudio.data.writers.atomic import replacing
-from rbfstudio.export.report.summary import gather
+from rbfstudio.data.writers.atomic import atomic_write
+from rbfstudio.export.report.summary import summarise
 from rbfstudio.model import archive
-from rbfstudio.project.files import open_document, save_project
+from rbfstudio.project.files import open_document
+from rbfstudio.project.records import save_project
 from rbfstudio.views.readout import Readout
 
 FIXTURES = Path(__file__).parent / "formats"
@@ -21,7 +22,8 @@ STALLING_SAVE = """
 import sys, time
 from pathlib import Path
 from rbfstudio.model import archive
-from rbfstudio.project.files import open_document, save_project
+from rbfstudio.project.files import open_document
+from rbfstudio.project.records import save_project
 
 put = archive.Writer.put
 def put_then_stall(writer, name, record):
@@ -64,12 +66,12 @@ def test_a_write_removes_only_the_temporary_files_of_ended_processes(old):
     foreign.write_bytes(b"half a download")
     with subprocess.Popen([sys.executable, "-c", STALLING_SAVE, old], stdout=subprocess.PIPE, text=True) as saver:
         saver.stdout.readline()
-        with replacing(old.with_name("a")), replacing(old.with_name("b")):
+        with atomic_write(old.with_name("a")), atomic_write(old.with_name("b")):
             drafts = list(old.parent.glob(".rbfstudio-*.part"))
         saver.kill()
     assert len(drafts) == 3
     assert sum(draft.exists() for draft in drafts) == 1
-    with replacing(old.with_name("a")):
+    with atomic_write(old.with_name("a")):
         pass
     assert list(old.parent.glob("*.part")) == [foreign]
 
@@ -126,7 +128,7 @@ def test_a_project_with_edited_runs_a_test_file_and_a_readout_opens_whole():
 
 def test_a_model_with_evidence_and_a_fingerprint_opens_whole():
     model = rbf.load(FIXTURES / "evidence-1.rbf")
-    evidence = gather(model, source=FIXTURES / "evidence-1.rbf")
+    evidence = summarise(model, source=FIXTURES / "evidence-1.rbf")
     assert (evidence.verdict, evidence.confusion) == ("100.0% ± 6.2% correct on test.csv", ((9, 0), (0, 6)))
     assert [chart.title for chart in evidence.charts] == ["ROC", "Calibration", "Importance"]
     assert evidence.columns[1] == ("flow", "number", "input", "0", "-1.84 to 1.77, mean -0.3227")

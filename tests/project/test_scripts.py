@@ -8,12 +8,13 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import rbfstudio as rbf
-from rbfstudio.core.stream import follow
+from rbfstudio.core.stream import run_steps
 from rbfstudio.data.writers.tables import write_frame
 from rbfstudio.evaluation.splits import Split
 from rbfstudio.project import edits, files
 from rbfstudio.project.project import Project
-from rbfstudio.project.scripts import as_command, as_python
+from rbfstudio.project.records import save_project
+from rbfstudio.project.scripts import to_python_script, to_shell_command
 
 AWKWARD_NAME = 'it\'s $(echo a) "b" = c'
 
@@ -25,14 +26,14 @@ def folder(tmp_path, monkeypatch):
 
 def train_run(project, **settings):
     project.edit_recipe(preset="classic", **settings)
-    project.add_run(run := follow(project.state.train()))
+    project.add_run(run := run_steps(project.state.train()))
     return run
 
 
 def assert_repeats(project, run, capsys):
     """Run the Python script, and the command in a real shell, and check that both repeat the run."""
-    document, names = project.document(run), {}
-    exec(as_python(document, run), names)
+    document, names = project.to_document(run), {}
+    exec(to_python_script(document, run), names)
     printed = capsys.readouterr().out
     assert printed == f"{run.score}\n" or (
         run.score.on == "training" and printed.startswith(f"{run.score.accuracy:.1%}")
@@ -40,7 +41,7 @@ def assert_repeats(project, run, capsys):
     assert_array_equal(names["model"].network.weights, run.model.network.weights)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     process = subprocess.run(
-        as_command(document, run), shell=True, capture_output=True, text=True, env=os.environ | {"PATH": path}
+        to_shell_command(document, run), shell=True, capture_output=True, text=True, env=os.environ | {"PATH": path}
     )
     assert process.stdout == f"{run.score}\n", process.stderr
 
@@ -73,16 +74,16 @@ def test_an_edited_table_must_be_saved_first_and_an_earlier_one_is_still_found(g
     graded[:200].write_csv("graded.csv")
     graded[200:].write_csv("later.csv")
     project = Project(files.open_document("graded.csv"))
-    project.edit_split(files.tested_on(Path("later.csv"), project.state.table))
+    project.edit_split(files.read_test_split(Path("later.csv"), project.state.table))
     first = train_run(project)
     project.edit_table("Delete rows", edits.delete_rows(project.state.table, range(50)))
     second = train_run(project)
-    assert "graded.csv" in as_python(project.document(first), first)
-    assert as_python(project.document(second), second).startswith("# No file holds this table")
+    assert "graded.csv" in to_python_script(project.to_document(first), first)
+    assert to_python_script(project.to_document(second), second).startswith("# No file holds this table")
     write_frame(project.state.table.frame, Path("edited.parquet"))
     assert_repeats(project, second, capsys)
     with pytest.raises(rbf.StudioError, match="earlier version"):
-        as_python(project.document(), first)
+        to_python_script(project.to_document(), first)
 
 
 def test_splits_scores_and_diagnoses_survive_saving(graded):
@@ -91,9 +92,9 @@ def test_splits_scores_and_diagnoses_survive_saving(graded):
     project = Project(files.open_document("graded.csv"))
     project.edit_split(Split(group="site"))
     train_run(project, widths=0.01)
-    project.edit_split(files.tested_on(later, project.state.table))
+    project.edit_split(files.read_test_split(later, project.state.table))
     train_run(project, widths=None)
-    files.save_project(Path("p.rbf"), project.state, project.runs)
+    save_project(Path("p.rbf"), project.state, project.runs)
     later.unlink()
 
     opened = Project(files.open_document("p.rbf"))
@@ -105,7 +106,7 @@ def test_splits_scores_and_diagnoses_survive_saving(graded):
             again.diagnoses,
         )
         assert run.score.summary() == again.score.summary()
-    assert not opened.state.outdated
+    assert not opened.state.outdated_reason
     assert str(train_run(opened).score) == str(project.runs[1].score)
-    opened.restore(opened.runs[0])
+    opened.restore_run(opened.runs[0])
     assert opened.state.split == Split(group="site")

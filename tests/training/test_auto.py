@@ -8,7 +8,7 @@ from rbfstudio.data.dataset import make_dataset
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.training import pipeline
-from rbfstudio.training.pipeline import training
+from rbfstudio.training.pipeline import train_stepwise
 
 pytestmark = pytest.mark.filterwarnings("ignore:Rows? .*(outside (its|the|their) training range|far from every centre)")
 
@@ -115,7 +115,7 @@ def test_an_easy_table_gets_a_small_network(rng):
 
 def test_the_steps_of_the_refinement_carry_ever_better_models(wave):
     x, y = wave
-    steps = training(make_dataset(x, 100 * y + 5, None, None), Recipe(effort=0.3))
+    steps = train_stepwise(make_dataset(x, 100 * y + 5, None, None), Recipe(effort=0.3))
     errors = [abs(step.value.predict(x) - 100 * y - 5).mean() for step in steps if isinstance(step.value, Model)]
     assert errors[-1] < 10 < errors[0]
 
@@ -123,7 +123,7 @@ def test_the_steps_of_the_refinement_carry_ever_better_models(wave):
 def test_a_job_too_large_for_the_memory_is_refused_before_it_starts(wave, monkeypatch):
     monkeypatch.setattr(pipeline, "_get_physical_memory", lambda: 1e9)
     with pytest.raises(rbf.StudioError, match="GB of memory"):
-        next(training(make_dataset(*wave, None, None), Recipe("quick", units=9000)))
+        next(train_stepwise(make_dataset(*wave, None, None), Recipe("quick", units=9000)))
 
 
 def test_dropped_inputs_have_no_effect_at_all(rng):

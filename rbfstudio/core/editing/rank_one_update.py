@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from rbfstudio.core.editing.unit_edits import keeping, sort_units_by_distance
+from rbfstudio.core.editing.unit_edits import keep_units, sort_units_by_distance
 from rbfstudio.core.network import Network
 from rbfstudio.core.weights import build_design
 from rbfstudio.plugin.types import Array
 
-MAX_FREE = 200
+MAX_FREE_UNITS = 200
 """The most units whose weights are solved for. It bounds the time that a drag takes to start, and each frame's."""
 
 
@@ -37,8 +37,8 @@ class RankOneUpdate:
     ) -> None:
         nearest = sort_units_by_distance(network, network.centres[unit])
         # The changing unit comes first, so it is column 0 of the design.
-        free_units = np.r_[unit, nearest[nearest != unit][: MAX_FREE - 1]]
-        free_part = keeping(network, free_units)
+        free_units = np.r_[unit, nearest[nearest != unit][: MAX_FREE_UNITS - 1]]
+        free_part = keep_units(network, free_units)
         if len(free_units) < network.units:
             targets = targets - network.outputs(x) + free_part.outputs(x)
         self._unit = unit
@@ -66,7 +66,7 @@ class RankOneUpdate:
 
     def __call__(self, network: Network) -> Network:
         """Solve for the weights of `network`, which must differ from the original only in the one unit."""
-        phi = network.hidden.only(np.array([self._unit])).activations(self._x)[:, 0]
+        phi = network.hidden.select_units(np.array([self._unit])).activations(self._x)[:, 0]
         column = np.r_[phi * self._sqrt_weights, self._penalty_entries]
         projected = self._qt @ column
         orthogonal = column - projected @ self._qt

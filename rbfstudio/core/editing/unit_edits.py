@@ -12,12 +12,12 @@ _MIN_WIDTH, _MAX_WIDTH = 1e-100, 1e100
 """Between these limits, a width can be squared and inverted without overflow."""
 
 
-def moved(network: Network, unit: int, centre: Array) -> Network:
+def move_unit(network: Network, unit: int, centre: Array) -> Network:
     """Return the network with one unit moved to `centre`."""
     return replace(network, hidden=replace(network.hidden, centres=_replace_row(network.centres, unit, centre)))
 
 
-def resized(network: Network, unit: int, factor: float) -> Network:
+def resize_unit(network: Network, unit: int, factor: float) -> Network:
     """Return the network with all of one unit's widths multiplied by `factor`, so that it keeps its shape."""
     widths = factor * network.widths[unit]
     if not _MIN_WIDTH < widths.min() <= widths.max() < _MAX_WIDTH:
@@ -25,7 +25,7 @@ def resized(network: Network, unit: int, factor: float) -> Network:
     return replace(network, hidden=replace(network.hidden, widths=_replace_row(network.widths, unit, widths)))
 
 
-def added(network: Network, centre: Array, width: float) -> Network:
+def add_unit(network: Network, centre: Array, width: float) -> Network:
     """Return the network with a new last unit at `centre`, whose weights are 0.
 
     The unit copies the widths of the nearest unit. `width` is used only if the network has no units.
@@ -40,15 +40,15 @@ def added(network: Network, centre: Array, width: float) -> Network:
     return replace(network, hidden=hidden, coefficients=np.insert(network.coefficients, network.units, 0, axis=0))
 
 
-def keeping(network: Network, units: Array) -> Network:
+def keep_units(network: Network, units: Array) -> Network:
     """Return the network with only the tail and the units that have these indices."""
     if not len(units) and not network.tail.n_columns:
         raise StudioError("A network with no tail needs at least one unit.")
     coefficients = np.vstack([network.weights[units], network.coefficients[network.units :]])
-    return replace(network, hidden=network.hidden.only(units), coefficients=coefficients)
+    return replace(network, hidden=network.hidden.select_units(units), coefficients=coefficients)
 
 
-def weighted(network: Network, column: int, weights: Array) -> Network:
+def set_weights(network: Network, column: int, weights: Array) -> Network:
     """Return the network with new `weights`, (outputs,), for one column of the design: a unit or a tail term."""
     return replace(network, coefficients=_replace_row(network.coefficients, column, weights))
 

@@ -49,13 +49,13 @@ class Schedule:
     """
 
     steps: int
-    batch: int
-    map_rate: float
+    batch_size: int
+    projection_rate: float
     decay: float
 
 
 @dataclass(frozen=True, eq=False)
-class Folded:
+class FoldedRows:
     """Training rows, each with the number of its fold.
 
     Fold e is the validation set of member e, which never trains on it. All members train on any higher folds.
@@ -78,7 +78,7 @@ class Folded:
 
 
 def refine(
-    ensemble: Ensemble, rows: Folded, tail: PolynomialTail, schedule: Schedule, rng: np.random.Generator
+    ensemble: Ensemble, rows: FoldedRows, tail: PolynomialTail, schedule: Schedule, rng: np.random.Generator
 ) -> Steps[tuple[Ensemble, Array]]:
     """Train all the parameters of an ensemble by mini-batch Adam.
 
@@ -100,7 +100,7 @@ def refine(
     """
     n_members = len(ensemble.weights)
     n_rows, n_outputs = rows.targets.shape
-    batch_size = min(schedule.batch, n_rows)
+    batch_size = min(schedule.batch_size, n_rows)
     targets = rows.targets
     if ensemble.is_classifier:
         targets = targets * (1 - LABEL_SMOOTHING) + LABEL_SMOOTHING / n_outputs
@@ -171,7 +171,7 @@ class _Adam:
 def _choose_relative_rates(ensemble: Ensemble, tail: PolynomialTail, schedule: Schedule) -> tuple[Array | float, ...]:
     """Return the tuned factor on the learning rate for each of the ensemble's parameters."""
     dimensions = ensemble.projection.shape[1]
-    projection_rate = 2 * schedule.map_rate / dimensions**0.5
+    projection_rate = 2 * schedule.projection_rate / dimensions**0.5
     centre_rate = width_rate = 1
     weight_rate = 3 if ensemble.is_classifier else 0.5
     # A term that the tail lacks gets a rate of 0.

@@ -19,7 +19,7 @@ _SMALLEST_SIZE = 4
 """The number of units in the first pruned network."""
 
 
-def thinned(network: Network, x: Array) -> Iterator[Network]:
+def prune_network(network: Network, x: Array) -> Iterator[Network]:
     """Yield pruned networks of growing size, whose units best reproduce this one's outputs at the points `x`.
 
     Each has about a quarter more units than the one before, up to four fifths of the original's.
@@ -65,4 +65,4 @@ def thinned(network: Network, x: Array) -> Iterator[Network]:
             kept = [*chosen, *tail_columns]
             coefficients = np.linalg.solve(gram[np.ix_(kept, kept)], cross[kept])
             coefficients[len(chosen) :] += network.coefficients[n_units:]
-            yield replace(network, hidden=network.hidden.only(np.array(chosen)), coefficients=coefficients)
+            yield replace(network, hidden=network.hidden.select_units(np.array(chosen)), coefficients=coefficients)

@@ -34,7 +34,7 @@ LOG_BOUNDS = -25, 8
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class MarginalLikelihood:
     """The marginal likelihood of a network with fixed centres, as a function of the inputs' relevances.
 
     Its parameters are one vector of logarithms: a scale that all inputs share, α, and each input's relevance.
@@ -55,7 +55,7 @@ class Evidence:
     centres: Array
     basis: Basis
 
-    def start(self, relevance: Array) -> Array:
+    def initial_parameters(self, relevance: Array) -> Array:
         """Return the initial parameters for these relevances, with a scale that suits the rows' variance."""
         radius2 = self.x.var(axis=0) @ relevance**2 / 2 + 1e-12
         return np.log([radius2**-0.5, INITIAL_ALPHA, *relevance])
@@ -91,7 +91,7 @@ class Evidence:
         prior_penalty = PRIOR_PRECISION / 2 * (log_relevance**2).sum()
         return float(self.n_independent_outputs * loss + prior_penalty), gradient
 
-    def descend(self, parameters: Array, rounds: int, fix_relevance: bool = False) -> Steps[tuple[float, Array]]:
+    def minimise(self, parameters: Array, rounds: int, fix_relevance: bool = False) -> Steps[tuple[float, Array]]:
         """Minimise the loss by Rprop, in which each step size grows for as long as its gradient keeps its sign.
 
         Parameters

@@ -26,7 +26,7 @@ MAX_ITERATIONS = 40
 _BLOCK_ROWS = 2048
 
 
-def refitted(network: Network, x: Array, targets: Array, row_weights: Array) -> Network:
+def refit_softmax(network: Network, x: Array, targets: Array, row_weights: Array) -> Network:
     """Return the network whose weights minimise the cross-entropy + λ‖W − W₀‖²/2, by L-BFGS from the present W₀.
 
     Early stopping is what kept W₀ from overfitting, so the penalty pulls towards W₀ and not towards 0.

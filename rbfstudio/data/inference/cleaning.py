@@ -7,9 +7,9 @@ from typing import cast
 
 import polars as pl
 
-from rbfstudio.data.inference.kinds import MAX_CATEGORIES, convert
-from rbfstudio.data.inference.labels import find_spelling_variants, ignores_case, missing_labels
-from rbfstudio.data.inference.missing_codes import codes_note, find_codes
+from rbfstudio.data.inference.kinds import MAX_CATEGORIES, convert_cells
+from rbfstudio.data.inference.labels import find_missing_labels, find_spelling_variants, ignores_case
+from rbfstudio.data.inference.missing_codes import find_missing_codes, make_missing_codes_note
 from rbfstudio.data.notes import Note
 from rbfstudio.data.table import DEFAULT_FORMAT, ColumnFormat, Kind, name_key
 from rbfstudio.errors import counted, listed, quoted
@@ -39,16 +39,16 @@ def clean_columns(columns: Sequence[TypedColumn], declared: Collection[str] = ()
         for i, column in enumerate(columns)
         if column.kind == "number" and column.cells.count() and "missing-codes" not in column.column_format.literal
     )
-    codes_by_column = find_codes(column_ranges, lambda i: columns[i].cells.cast(pl.Float64).to_numpy())
+    codes_by_column = find_missing_codes(column_ranges, lambda i: columns[i].cells.cast(pl.Float64).to_numpy())
     for i, codes in codes_by_column.items():
         column = columns[i]
-        cells = without_codes(column.cells, codes)
-        note = codes_note(cells.name, codes, column.cells.count() - cells.count())
+        cells = replace_codes_with_null(column.cells, codes)
+        note = make_missing_codes_note(cells.name, codes, column.cells.count() - cells.count())
         result[i] = TypedColumn(cells, "number", (*column.notes, note), replace(column.column_format, missing=codes))
     return result
 
 
-def without_codes(numbers: pl.Series, codes: Sequence[float]) -> pl.Series:
+def replace_codes_with_null(numbers: pl.Series, codes: Sequence[float]) -> pl.Series:
     """Replace these codes for a missing value by null."""
     if not codes:
         return numbers
@@ -63,7 +63,7 @@ def _clean_labels(column: TypedColumn) -> TypedColumn:
     name, notes = cells.name, list(column.notes)
     counts: dict[str, int] = dict(cells.alias("label").drop_nulls().value_counts().iter_rows())
     replacements: dict[str, str | None] = {}
-    if "missing-labels" not in column.column_format.literal and (missing := missing_labels(counts)):
+    if "missing-labels" not in column.column_format.literal and (missing := find_missing_labels(counts)):
         missing_count = 0
         for label in missing:
             replacements[label] = None
@@ -79,7 +79,7 @@ def _clean_labels(column: TypedColumn) -> TypedColumn:
         notes.append(Note("spellings", f"{summary}: {pairs}.", f"{summary}.", column=name))
     notes += _report_similar_labels(name, counts.keys() - replacements.keys())
     if replacements:
-        cells = convert(cells.replace(replacements), "category")
+        cells = convert_cells(cells.replace(replacements), "category")
     return replace(column, cells=cells, notes=tuple(notes))
 
 

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-TARGETS = "target", "y", "class|classes|label|labels", "outcome|response|output|diagnosis|survived|species"
+TARGET_PATTERNS = "target", "y", "class|classes|label|labels", "outcome|response|output|diagnosis|survived|species"
 """Names of a target, with the most certain first."""
 
 IDENTIFIER_PATTERN = (
@@ -36,25 +36,27 @@ STABLE_CATEGORY_PATTERN = (
 )
 """Names such as `store_id`, whose values will occur in new rows too. Such a column is an input, and not a subject."""
 
-CALENDAR = (
+CALENDAR_PATTERN = (
     r"(date|datetime|timestamp|time stamp|year|quarter|month|week|day|period|jahr|woche|tag|datum|année|jour|año|fecha)"
     r"( no| number| index)?"
 )
 DATE_PARTS = {"year|yr|jahr": 372 * 24, "month|mnth|monat": 31 * 24, "day|tag": 24, "hour|hr|stunde": 1}
 """The columns that a date may be split into, each with an upper bound on the hours in its unit."""
 
-CLOCK = r"(t|time|time ?step|step|hour|minute|second|epoch|elapsed|elapsed time|zeit)( (s|sec|ms|min|h|hr|d))?"
-BIRTH = r".*\b(birth|birthday|birthdate|born|dob)\b.*"
+ELAPSED_TIME_PATTERN = (
+    r"(t|time|time ?step|step|hour|minute|second|epoch|elapsed|elapsed time|zeit)( (s|sec|ms|min|h|hr|d))?"
+)
+BIRTH_PATTERN = r".*\b(birth|birthday|birthdate|born|dob)\b.*"
 ROW_NUMBER_PATTERN = r"|(.* )?(index|idx|row|obs|no|nr|num|number|sample|case|record)"
 QUANTITY_PATTERN = (
     r"[a-z]( \d+)?|(.* )?(age|cycle|day|depth|distance|dose|epoch|hour|input|length|level|load|minute|month|period"
     r"|position|pressure|second|size|speed|step|temp|temperature|time|week|weight|year)s?( .*)?"
 )
-CLASSES = r"(.* )?(class|classes|label|category|type|group|cluster|digit|species)( id| code)?"
+CLASS_PATTERN = r"(.* )?(class|classes|label|category|type|group|cluster|digit|species)( id| code)?"
 AMOUNT_PATTERN = r"(.* )?(count|counts|cnt|total|amount|quantity|qty|age|price)|(n|num|number|no) .+"
 
 
-def suggests(name: str, pattern: str) -> bool:
+def name_matches(name: str, pattern: str) -> bool:
     """Return whether a column's name, once normalised, matches one of this module's patterns."""
     return re.fullmatch(pattern, normalise_name(name)) is not None
 
@@ -66,6 +68,6 @@ def normalise_name(name: str) -> str:
     return " ".join(re.findall(r"[^\W\d_]+|\d+", without_camel_case.lower()))
 
 
-def unnamed(position: int) -> str:
+def default_column_name(position: int) -> str:
     """Return the default name for a column that has none. Position 0 gives `column 1`."""
     return f"column {position + 1}"

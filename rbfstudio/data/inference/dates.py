@@ -76,7 +76,7 @@ def parse_dates(cells: pl.Series, texts: Sequence[str], month_first: bool | None
     return dates if has_times else dates.cast(pl.Date)
 
 
-def either_order(cells: pl.Series, texts: Sequence[str]) -> int | None:
+def find_ambiguous_date(cells: pl.Series, texts: Sequence[str]) -> int | None:
     """Find a date such as `03/04/2024` in a column where nothing shows whether the day or the month comes first.
 
     `texts` is a sample of the `cells`. Return the index of the first such date, or None if the order is clear.

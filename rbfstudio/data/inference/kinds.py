@@ -4,13 +4,13 @@ import math
 
 import polars as pl
 
-from rbfstudio.data.inference.column_names import IDENTIFIER_PATTERN, suggests
+from rbfstudio.data.inference.column_names import IDENTIFIER_PATTERN, name_matches
 from rbfstudio.data.inference.dates import dates_from_numbers, is_date, null_invalid_years, parse_dates
 from rbfstudio.data.inference.labels import SPREADSHEET_ERRORS
 from rbfstudio.data.inference.numbers import (
     LIMIT_PATTERN,
     NOT_DETECTED_PATTERN,
-    decimal_mark,
+    detect_decimal_mark,
     detect_unit,
     is_number,
     parse_numbers,
@@ -21,7 +21,7 @@ from rbfstudio.data.table import DEFAULT_FORMAT, ColumnFormat, Kind
 PADDING = " \t\r\n\0\x1a\xa0\u2007\u200b\u202f\u3000\ufeff"
 """The spaces and invisible characters that are stripped from both ends of a cell."""
 
-GAPS = frozenset(
+MISSING_MARKERS = frozenset(
     {"", "?", "??", "-", "--", "---", "–", "—", ".", "..", "...", "…", "*", "\\n", "missing", "unknown"}
     | {"na", "n/a", "n.a.", "n.a", "<na>", "nan", "-nan", "nat", "nd", "n.d.", "null", "(null)", "none", "nil"}
     | SPREADSHEET_ERRORS
@@ -54,29 +54,29 @@ _BAND_PATTERN = r"^\s*[0-9.,]+ ?(?:-|–|to) ?[0-9.,]+\s*\D{0,8}$"
 _BOOLEANS = {"true": True, "1": True, "1.0": True, "false": False, "0": False, "0.0": False}
 
 
-def is_gap(text: str) -> bool:
+def is_missing_marker(text: str) -> bool:
     """Return whether `text` is empty, or is a marker for a missing number or date, such as `NA`."""
-    return text.strip(PADDING).lower() in GAPS
+    return text.strip(PADDING).lower() in MISSING_MARKERS
 
 
-def filled(cells: pl.Series) -> pl.Series:
+def is_not_missing(cells: pl.Series) -> pl.Series:
     """Return a mask of the cells that are not null, NaN or a marker for a missing number or date."""
     if cells.dtype == pl.String:
-        is_marker = cells.str.strip_chars(PADDING).str.to_lowercase().is_in(list(GAPS))
+        is_marker = cells.str.strip_chars(PADDING).str.to_lowercase().is_in(list(MISSING_MARKERS))
         return (~is_marker).fill_null(False)
     return cells.is_not_nan().fill_null(False) if cells.dtype.is_float() else cells.is_not_null()
 
 
-def sample(cells: pl.Series) -> list[str]:
+def sample_texts(cells: pl.Series) -> list[str]:
     """Return evenly spaced cells of a column of strings, without their padding and without missing values."""
     cells = cells.drop_nulls()
     if len(cells) <= _SAMPLE_SIZE:
-        return [text.strip(PADDING) for text in cells.to_list() if not is_gap(text)]
+        return [text.strip(PADDING) for text in cells.to_list() if not is_missing_marker(text)]
     step = len(cells) // _SAMPLE_SIZE + 1
     if step % 2 == 0:
         step += 1  # Where two kinds of row alternate, an even step would see only one of them.
-    texts = sample(cells.gather_every(step))
-    return texts or [text.strip(PADDING) for text in cells.filter(filled(cells)).head(_SAMPLE_SIZE)]
+    texts = sample_texts(cells.gather_every(step))
+    return texts or [text.strip(PADDING) for text in cells.filter(is_not_missing(cells)).head(_SAMPLE_SIZE)]
 
 
 def simplify_dtype(cells: pl.Series) -> pl.Series:
@@ -117,29 +117,29 @@ def guess_kind(cells: pl.Series, column_format: ColumnFormat = DEFAULT_FORMAT) -
             kind = "date"
         else:
             kind = "category"
-        return kind, convert(cells, kind)
+        return kind, convert_cells(cells, kind)
 
-    texts = sample(cells)
+    texts = sample_texts(cells)
     if _look_boolean(texts):
-        booleans = convert(cells, "category", column_format)
+        booleans = convert_cells(cells, "category", column_format)
         if booleans.dtype == pl.Boolean:
             return "category", booleans
     for kind, looks_like_kind in (("number", is_number), ("date", is_date)):
         if any(map(looks_like_kind, texts[:_PROBED_TEXTS])):
-            values = convert(cells, kind, column_format)
+            values = convert_cells(cells, kind, column_format)
             if (
                 not _are_digit_codes(cells, values)
                 and _is_mostly_readable(cells, values)
                 and not _are_bands(cells, values)
             ):
                 return kind, values
-    labels = convert(cells, "category", column_format)
+    labels = convert_cells(cells, "category", column_format)
     distinct = labels.n_unique()
     is_text = distinct > MAX_CATEGORIES or distinct > max(_ALWAYS_CATEGORY_LABELS, labels.count() / 2)
     return "text" if is_text else "category", labels
 
 
-def convert(cells: pl.Series, kind: Kind, column_format: ColumnFormat = DEFAULT_FORMAT) -> pl.Series:
+def convert_cells(cells: pl.Series, kind: Kind, column_format: ColumnFormat = DEFAULT_FORMAT) -> pl.Series:
     """Convert a column to a given kind.
 
     Parameters
@@ -183,10 +183,10 @@ def _null_non_finite(numbers: pl.Series) -> pl.Series:
 def _to_numbers(cells: pl.Series, column_format: ColumnFormat) -> pl.Series:
     """Convert cells to numbers. True and false become 1 and 0, and dates become null."""
     if cells.dtype == pl.String:
-        texts = sample(cells)
+        texts = sample_texts(cells)
         if _look_boolean(texts):
             cells = cells.str.replace(r"(?i)^\s*true\s*$", "1").str.replace(r"(?i)^\s*false\s*$", "0")
-        mark = column_format.decimal or decimal_mark(texts) or "."
+        mark = column_format.decimal or detect_decimal_mark(texts) or "."
         numbers = parse_numbers(cells, mark, detect_unit(texts), allow_limits="limits" not in column_format.literal)
         if "percent" not in column_format.literal:
             numbers = scale_percentages(cells, numbers)
@@ -201,7 +201,7 @@ def _to_dates(cells: pl.Series, month_first: bool | None) -> pl.Series:
     if cells.dtype.is_temporal():
         return null_invalid_years(cells)
     if cells.dtype == pl.String:
-        texts = sample(cells)
+        texts = sample_texts(cells)
         if any(map(is_date, texts)):
             return parse_dates(cells.str.strip_chars(PADDING), texts, month_first)
     return dates_from_numbers(_to_numbers(cells, DEFAULT_FORMAT))
@@ -274,8 +274,8 @@ def _is_mostly_readable(cells: pl.Series, values: pl.Series) -> bool:
     if values.null_count() == cells.null_count():
         return True
     unreadable = cells.filter(values.is_null())
-    unreadable = unreadable.filter(filled(unreadable))
-    if not values.count() or (len(unreadable) and suggests(cells.name, IDENTIFIER_PATTERN)):
+    unreadable = unreadable.filter(is_not_missing(unreadable))
+    if not values.count() or (len(unreadable) and name_matches(cells.name, IDENTIFIER_PATTERN)):
         return False
     distinct = values.n_unique()
     if len(unreadable) > 2 * unreadable.n_unique() and distinct <= _MAX_DISCRETE_VALUES:

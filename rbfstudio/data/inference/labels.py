@@ -79,7 +79,7 @@ def _is_case_meaningless(key: str, spellings: list[str]) -> bool:
     return any(map(str.islower, spellings)) and any(map(str.isupper, spellings))
 
 
-def missing_labels(labels: Collection[str]) -> list[str]:
+def find_missing_labels(labels: Collection[str]) -> list[str]:
     """Find which of a column's distinct labels stand for a missing value. `NA` and `-` depend on the other labels."""
     keys = {label: label.strip().casefold() for label in labels}
     others = [label.strip() for label, key in keys.items() if key not in _ALWAYS_MISSING | _PUNCTUATION | {"na"}]

@@ -41,7 +41,7 @@ _MIN_CLEARANCE = 0.15
 """Any negative code counts if the other values stay this fraction of their range above 0, as ages from 18 to 90 do."""
 
 
-def find_codes(
+def find_missing_codes(
     column_ranges: Iterable[tuple[int, float, float]], get_column: Callable[[int], Array]
 ) -> dict[int, tuple[float, ...]]:
     """Find the codes for a missing value in the columns of one table.
@@ -68,7 +68,7 @@ def find_codes(
     return {index: codes for index, codes in codes_by_column.items() if codes}
 
 
-def blank_codes(values: Array, codes_by_column: Mapping[int, Sequence[float]]) -> Array:
+def replace_codes_with_nan(values: Array, codes_by_column: Mapping[int, Sequence[float]]) -> Array:
     """Return `values`, (rows, columns), with NaN in place of each column's codes. It is copied only if it has codes."""
     if codes_by_column:
         values = values.copy()
@@ -77,7 +77,7 @@ def blank_codes(values: Array, codes_by_column: Mapping[int, Sequence[float]]) -
     return values
 
 
-def codes_note(name: str, codes: Iterable[float], cell_count: int) -> Note:
+def make_missing_codes_note(name: str, codes: Iterable[float], cell_count: int) -> Note:
     """Make the note that these codes were read as missing values, in `cell_count` cells of the column `name`."""
     texts = dict.fromkeys(f"{code:.10g}" if code % 1 == 0 else _format_code(code) for code in codes)
     cells = counted(cell_count, "cell")

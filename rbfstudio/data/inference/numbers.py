@@ -33,7 +33,7 @@ def _build_number_pattern(decimal: str, thousands: str) -> str:
 
 _PATTERNS_BY_MARK = {".": _build_number_pattern(".", ","), ",": _build_number_pattern(",", ".")}
 _OTHER_MARK = {".": ",", ",": "."}
-PLAIN = re.compile(r"^[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?$")
+PLAIN_NUMBER = re.compile(r"^[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?$")
 _CLEAR_DECIMAL_POINT = re.compile(r"[-+]?(?:0?\.[0-9]+|[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,}))")
 _DIGIT = re.compile(r"\d")
 _AMBIGUOUS_NUMBER = re.compile(r"(?<![0-9.,])[1-9][0-9]{0,2}([.,])[0-9]{3}(?![0-9.,eE])")
@@ -52,10 +52,10 @@ _PERCENT_SAMPLE_SIZE = 1000
 
 def is_number(text: str) -> bool:
     """Return whether `text` is a number in any spelling, or a limit such as `<0.6`."""
-    return bool(PLAIN.match(text) or _find_possible_marks(text) or re.match(NOT_DETECTED_PATTERN, text))
+    return bool(PLAIN_NUMBER.match(text) or _find_possible_marks(text) or re.match(NOT_DETECTED_PATTERN, text))
 
 
-def decimal_mark(texts: Iterable[str]) -> str | None:
+def detect_decimal_mark(texts: Iterable[str]) -> str | None:
     """Detect the decimal mark by a majority vote, or return None. `1,5` shows a comma, but `1,500` shows nothing."""
     votes: Counter[str] = Counter()
     for text in texts:
@@ -88,7 +88,7 @@ def infer_mark_from_integers(texts: Sequence[str]) -> str | None:
     return _OTHER_MARK[marks.pop()] if is_nearer_as_thousands or has_trailing_zeros else None
 
 
-def two_ways(texts: Iterable[str], marks: str) -> str | None:
+def find_ambiguous_number(texts: Iterable[str], marks: str) -> str | None:
     """Find the first cell, such as `1,500`, in which one of `marks` could be for decimals or for thousands."""
     for text in texts:
         match = _AMBIGUOUS_NUMBER.search(text)
@@ -107,7 +107,7 @@ def detect_unit(texts: Sequence[str]) -> str:
     return unit if 2 * count > len(texts) else ""
 
 
-def plain_numbers(cells: pl.Series) -> pl.Series | None:
+def parse_plain_numbers(cells: pl.Series) -> pl.Series | None:
     """Cast strings to integers or floats, or return None unless all are plain numbers such as `-1.5e3`."""
     head = cells.head(_QUICK_CHECK_ROWS)
     for dtype in (pl.Int64, pl.Float64):
@@ -136,7 +136,7 @@ def parse_numbers(cells: pl.Series, decimal: str, unit: str, allow_limits: bool 
     -------
     Integers if all the cells are integers, and otherwise floats. An unreadable cell is null.
     """
-    if decimal == "." and (numbers := plain_numbers(cells)) is not None:
+    if decimal == "." and (numbers := parse_plain_numbers(cells)) is not None:
         return numbers
     # Rewriting a cell costs ten times a cast, and most cells do not need it, so only the others are rewritten.
     if decimal == ".":
@@ -148,7 +148,7 @@ def parse_numbers(cells: pl.Series, decimal: str, unit: str, allow_limits: bool 
     indices = (~is_plain).arg_true()
     rewritten = _rewrite_as_plain(cells.gather(indices), decimal, unit, allow_limits)
     cells = with_points.clone().scatter(indices, rewritten)
-    numbers = plain_numbers(cells)
+    numbers = parse_plain_numbers(cells)
     return cells.cast(pl.Float64, strict=False) if numbers is None else numbers
 
 
@@ -191,7 +191,7 @@ def _are_percentage_points(numbers: pl.Series) -> bool:
     return bool((magnitudes > 1).sum() > magnitudes.is_between(0, 1, closed="right").sum())
 
 
-def whole_if_possible(floats: pl.Series) -> pl.Series:
+def to_integers_if_whole(floats: pl.Series) -> pl.Series:
     """Cast floats to integers if all are whole. This is for the file formats that store every number as a float."""
     integers = floats.cast(pl.Int64, strict=False)
     return integers if integers.null_count() == floats.null_count() and (integers == floats).all() else floats

@@ -10,20 +10,20 @@ from rbfstudio.data.forks import fork_safe
 from rbfstudio.data.inference.cleaning import TypedColumn
 from rbfstudio.data.inference.column_names import (
     AMOUNT_PATTERN,
-    CLASSES,
+    CLASS_PATTERN,
     IDENTIFIER_PATTERN,
     POINT_TYPE_PATTERN,
     QUANTITY_PATTERN,
     ROW_NUMBER_PATTERN,
     RUN_ORDER_PATTERN,
     SUBJECT_PATTERN,
-    TARGETS,
+    TARGET_PATTERNS,
+    default_column_name,
+    name_matches,
     normalise_name,
-    suggests,
-    unnamed,
 )
 from rbfstudio.data.inference.subjects import identifies_subjects
-from rbfstudio.data.inference.type_inference import Hints, settle
+from rbfstudio.data.inference.type_inference import ParsingHints, infer_types
 from rbfstudio.data.table import Column, Kind, Role, Table
 from rbfstudio.errors import StudioError
 from rbfstudio.plugin.choices import Task
@@ -63,8 +63,8 @@ _IDENTIFIER_REASON = "it is an identifier"
 _LABELS_REASON = "the target holds labels"
 
 
-def describe(
-    frame: pl.DataFrame, name: str = "table", kinds: Mapping[str, Kind] | None = None, hints: Hints | None = None
+def infer_table(
+    frame: pl.DataFrame, name: str = "table", kinds: Mapping[str, Kind] | None = None, hints: ParsingHints | None = None
 ) -> Table:
     """Make a Table from a frame, by guessing the columns' kinds and roles, the target and the task.
 
@@ -79,7 +79,7 @@ def describe(
     hints
         How to parse the cells.
     """
-    return with_roles(settle(frame, name, kinds or {}, hints or Hints()), name)
+    return infer_roles(infer_types(frame, name, kinds or {}, hints or ParsingHints()), name)
 
 
 def make_input_table(typed_columns: Sequence[TypedColumn], name: str) -> Table:
@@ -94,7 +94,7 @@ def make_input_table(typed_columns: Sequence[TypedColumn], name: str) -> Table:
     return Table(frame, columns, "regression", name, notes)
 
 
-def with_roles(
+def infer_roles(
     typed_columns: Sequence[TypedColumn], name: str, ignored: Sequence[str] = (), weight: str | None = None
 ) -> Table:
     """Make a table from parsed columns, by guessing their roles, the target and the task.
@@ -102,7 +102,7 @@ def with_roles(
     Parameters
     ----------
     typed_columns
-        The columns, as `settle` gives them.
+        The columns, as `infer_types` gives them.
     name
         What messages call the table.
     ignored, weight
@@ -120,7 +120,7 @@ def with_roles(
     if target is None:
         return table
     table = ignore_subjects(table.with_column(target), [table.frame[target.name]])
-    return with_task(table)
+    return with_guessed_task(table)
 
 
 @fork_safe
@@ -138,7 +138,7 @@ def with_targets(table: Table, names: Sequence[str]) -> Table:
     result = replace(table, columns=tuple(columns))
     if targets != set(table.names("target")) or any(old.reason == "subject" for old in table.columns):
         result = ignore_subjects(result, [table.frame[name] for name in targets])
-    return with_task(result)
+    return with_guessed_task(result)
 
 
 def with_weight(table: Table, name: str | None) -> Table:
@@ -156,7 +156,7 @@ def with_weight(table: Table, name: str | None) -> Table:
         return table
     if not table.names("target") and (target := _guess_target(table.columns)):
         table = table.with_column(target)
-    return with_task(table)
+    return with_guessed_task(table)
 
 
 def with_group(table: Table, name: str | None) -> Table:
@@ -181,7 +181,7 @@ def ignore_subjects(table: Table, targets: Sequence[pl.Series]) -> Table:
     return table
 
 
-def with_task(table: Table) -> Table:
+def with_guessed_task(table: Table) -> Table:
     """Return the table with its task guessed from its targets."""
     task: Task
     targets = table.names("target")
@@ -212,9 +212,9 @@ def guess_task(cells: pl.Series) -> tuple[Task, str]:
     codes, counts = np.unique(values, return_counts=True)
     if len(codes) <= 2:
         return "classification", "the target has at most two different values"
-    if suggests(cells.name, CLASSES) and counts.mean() >= _MIN_ROWS_PER_CLASS:
+    if name_matches(cells.name, CLASS_PATTERN) and counts.mean() >= _MIN_ROWS_PER_CLASS:
         return "classification", "the target's name suggests classes"
-    if suggests(cells.name, AMOUNT_PATTERN):
+    if name_matches(cells.name, AMOUNT_PATTERN):
         return "regression", "the target's name suggests an amount"
     if not _could_be_class_codes(codes, counts):
         return "regression", "the target's whole numbers are too varied to be class codes"
@@ -293,17 +293,17 @@ def _explain_identifier(cells: pl.Series, names: list[str]) -> str:
         return _SUBJECT_REASON
 
     name = cells.name
-    is_unnamed_index = name == unnamed(0) and unnamed(1) not in names
-    has_identifier_name = suggests(name, IDENTIFIER_PATTERN) or is_unnamed_index
+    is_unnamed_index = name == default_column_name(0) and default_column_name(1) not in names
+    has_identifier_name = name_matches(name, IDENTIFIER_PATTERN) or is_unnamed_index
     has_enough_rows = len(cells) >= _MIN_ROWS_FOR_ANY_IDENTIFIER
     if cells.dtype == pl.String:
         is_identifier = (has_identifier_name or has_enough_rows) and cells.n_unique() == len(cells)
         return _IDENTIFIER_REASON if is_identifier else ""
 
     starts_like_index = (
-        name == names[0] and has_enough_rows and cells[0] in (0, 1) and not suggests(name, QUANTITY_PATTERN)
+        name == names[0] and has_enough_rows and cells[0] in (0, 1) and not name_matches(name, QUANTITY_PATTERN)
     )
-    may_number_rows = has_identifier_name or starts_like_index or suggests(name, ROW_NUMBER_PATTERN)
+    may_number_rows = has_identifier_name or starts_like_index or name_matches(name, ROW_NUMBER_PATTERN)
     if may_number_rows and not cells.has_nulls() and (np.diff(cells.to_numpy()) == 1).all():
         return "it only numbers the rows"
     if has_identifier_name and cells.n_unique() > len(cells) / 2 and (cells == cells.floor()).all():
@@ -318,22 +318,26 @@ def is_design_record(cells: pl.Series, names: Sequence[str]) -> bool:
     """
     if not cells.dtype.is_numeric():
         return False
-    if suggests(cells.name, POINT_TYPE_PATTERN):
-        return any(suggests(name, RUN_ORDER_PATTERN) for name in names)
-    return suggests(cells.name, RUN_ORDER_PATTERN) and cells.n_unique() == len(cells) and (cells == cells.floor()).all()
+    if name_matches(cells.name, POINT_TYPE_PATTERN):
+        return any(name_matches(name, RUN_ORDER_PATTERN) for name in names)
+    return (
+        name_matches(cells.name, RUN_ORDER_PATTERN)
+        and cells.n_unique() == len(cells)
+        and (cells == cells.floor()).all()
+    )
 
 
 def _guess_target(columns: Sequence[Column]) -> Column | None:
     """Choose the column whose name suggests a target, or else the last that could be one, and give it that role."""
     candidates = [column for column in columns if column.role == "input" and column.kind != "date"]
-    if columns and columns[-1].reason == "subject" and suggests(columns[-1].name, SUBJECT_PATTERN):
+    if columns and columns[-1].reason == "subject" and name_matches(columns[-1].name, SUBJECT_PATTERN):
         candidates.append(columns[-1])  # A last column such as `speaker` is what the other columns should predict.
     has_x = any(normalise_name(column.name) == "x" for column in columns)
-    for pattern in TARGETS:
+    for pattern in TARGET_PATTERNS:
         if pattern == "y" and has_x:
             continue  # Next to an `x`, a `y` may be a coordinate.
         searched = columns if pattern == "target" else candidates
-        matches = [column for column in searched if suggests(column.name, pattern)]
+        matches = [column for column in searched if name_matches(column.name, pattern)]
         if matches:
             return replace(matches[-1], role="target", why="its name suggests a target")
     if not candidates:

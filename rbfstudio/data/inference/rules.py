@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from rbfstudio.data.notes import Note
 from rbfstudio.data.table import Kind, LearnedKind, name_key
-from rbfstudio.errors import unknown
+from rbfstudio.errors import unknown_name_error
 
 COLUMN_RULES = {
     "missing-codes": "Codes such as −999 are missing values",
@@ -38,7 +38,7 @@ class Rules:
     disabled: frozenset[tuple[str, str]] = frozenset()
 
     @staticmethod
-    def without(switches: Switches) -> "Rules":
+    def from_switches(switches: Switches) -> "Rules":
         """Parse the keyword `literal`, which names the rules to turn off. Raise an error for an unknown rule."""
         if isinstance(switches, str):
             switches = [switches]
@@ -51,7 +51,7 @@ class Rules:
             elif rule in available:
                 disabled.add((rule, column))
             else:
-                raise unknown("rule for one column" if column else "rule", rule, ["all", *available])
+                raise unknown_name_error("rule for one column" if column else "rule", rule, ["all", *available])
         return Rules(frozenset(disabled))
 
     @property
@@ -59,14 +59,14 @@ class Rules:
         """The value of `literal` that gives these rules."""
         return tuple(f"{rule}:{column}" if column else rule for rule, column in sorted(self.disabled))
 
-    def as_learned(self, kinds: Mapping[str, Kind]) -> "Rules":
+    def with_learned_switches(self, kinds: Mapping[str, Kind]) -> "Rules":
         """Return a copy that also turns off the `TABLE_RULES` that were off when a model learned these `kinds`."""
         off_in_training = {
             rule for kind in kinds.values() if isinstance(kind, LearnedKind) for rule in kind.column_format.literal
         }
         return Rules(self.disabled | {(rule, "") for rule in off_in_training & TABLE_RULES.keys()})
 
-    def apart_from(self, names: Collection[str]) -> "Rules":
+    def without_columns(self, names: Collection[str]) -> "Rules":
         """Return a copy without the switches that name one of these columns."""
         return Rules(frozenset((rule, column) for rule, column in self.disabled if column not in names))
 
@@ -82,7 +82,7 @@ class Rules:
         """Raise an error if a switch names a column that is not among `names`."""
         for _, column in sorted(self.disabled):
             if column and name_key(column) not in map(name_key, names):
-                raise unknown("column", column, names)
+                raise unknown_name_error("column", column, names)
 
 
 def switch_for(note: Note) -> str:

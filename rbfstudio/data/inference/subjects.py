@@ -10,7 +10,7 @@ from rbfstudio.data.inference.column_names import (
     STABLE_CATEGORY_PATTERN,
     SUBJECT_CODE_PATTERN,
     SUBJECT_PATTERN,
-    suggests,
+    name_matches,
 )
 
 _MIN_SUBJECTS_CLEAR_NAME = 4
@@ -38,19 +38,19 @@ def identifies_subjects(cells: pl.Series, targets: Sequence[pl.Series] = ()) -> 
     Its name may show that. Otherwise it must hold many labels that each determine the `targets`: a model would then
     memorise the labels, and learn nothing about a new subject.
     """
-    if suggests(cells.name, SUBJECT_CODE_PATTERN):
+    if name_matches(cells.name, SUBJECT_CODE_PATTERN):
         min_subjects = _MIN_SUBJECTS_CLEAR_NAME
-    elif suggests(cells.name, SUBJECT_PATTERN):
+    elif name_matches(cells.name, SUBJECT_PATTERN):
         # A few words with no digits, under the name `subject`, are more likely to be school subjects.
         is_numbered = cells.head(_SAMPLED_LABELS).cast(pl.String).str.contains(r"\d").all()
         min_subjects = _MIN_SUBJECTS_CLEAR_NAME if is_numbered else _MIN_SUBJECTS_LIKELY_NAME
-    elif suggests(cells.name, IDENTIFIER_PATTERN) and not suggests(cells.name, STABLE_CATEGORY_PATTERN):
+    elif name_matches(cells.name, IDENTIFIER_PATTERN) and not name_matches(cells.name, STABLE_CATEGORY_PATTERN):
         min_subjects = _MIN_SUBJECTS_LIKELY_NAME
     else:
         return (
             cells.dtype == pl.String
             and bool(targets)
-            and not suggests(cells.name, STABLE_CATEGORY_PATTERN)
+            and not name_matches(cells.name, STABLE_CATEGORY_PATTERN)
             and _has_repeated_labels(cells, _MIN_SUBJECTS_OTHER_NAME)
             and all(_determines_target(cells, target) for target in targets)
         )

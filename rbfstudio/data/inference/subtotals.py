@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from rbfstudio.data.inference.kinds import convert, sample
+from rbfstudio.data.inference.kinds import convert_cells, sample_texts
 from rbfstudio.data.inference.numbers import is_number
 from rbfstudio.data.notes import Note
 from rbfstudio.errors import counted, listed
@@ -49,7 +49,7 @@ _SAMPLED_TEXTS = 10
 """A column of strings counts as numeric if most of this many cells are numbers."""
 
 
-def subtotal_rows(columns: Sequence[pl.Series]) -> list[int]:
+def find_subtotal_rows(columns: Sequence[pl.Series]) -> list[int]:
     """Find the indices of the rows that are labelled as a total or an average, or not labelled at all, and add up.
 
     Checking the arithmetic tells `North Total` from a row about the company Total, or about total cholesterol.
@@ -65,7 +65,7 @@ def subtotal_rows(columns: Sequence[pl.Series]) -> list[int]:
     )
 
 
-def subtotals_note(noun: str, numbers: Sequence[int]) -> Note:
+def make_subtotals_note(noun: str, numbers: Sequence[int]) -> Note:
     """Make the note that subtotals were skipped. `noun` is "row" or "line", and the `numbers` count from 1."""
     if len(numbers) > 1:
         noun += "s"
@@ -95,7 +95,7 @@ def _find_unlabelled_rows(text_columns: Sequence[pl.Series]) -> Array:
 def _holds_numbers(cells: pl.Series) -> bool:
     if cells.dtype != pl.String:
         return cells.dtype.is_numeric()
-    texts = sample(cells)[:_SAMPLED_TEXTS]
+    texts = sample_texts(cells)[:_SAMPLED_TEXTS]
     return 2 * sum(map(is_number, texts)) > len(texts)
 
 
@@ -110,7 +110,7 @@ def _confirm_subtotals(columns: Sequence[pl.Series], candidates: Array, has_clea
     nonzero_counts, match_counts, strong_counts = np.zeros((3, len(candidates)), int)
     numeric_columns = [cells for cells in columns if _holds_numbers(cells)]
     for cells in numeric_columns[-_MAX_COLUMNS:]:
-        values = convert(cells, "number").cast(pl.Float64).to_numpy()
+        values = convert_cells(cells, "number").cast(pl.Float64).to_numpy()
         is_match, is_strong_match = _match_runs(values, candidates, allow_nested=has_clear_label)
         nonzero_counts += np.nan_to_num(values[candidates]) != 0
         if is_match.mean() >= _MIN_MATCHING_FRACTION:

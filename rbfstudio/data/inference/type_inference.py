@@ -8,18 +8,26 @@ from typing import TypeVar, cast
 import polars as pl
 
 from rbfstudio.data.inference.cleaning import TypedColumn, clean_columns
-from rbfstudio.data.inference.dates import detect_month_first, either_order, is_date, was_read_month_first
-from rbfstudio.data.inference.kinds import PADDING, convert, filled, guess_kind, is_limit, sample, simplify_dtype
+from rbfstudio.data.inference.dates import detect_month_first, find_ambiguous_date, is_date, was_read_month_first
+from rbfstudio.data.inference.kinds import (
+    PADDING,
+    convert_cells,
+    guess_kind,
+    is_limit,
+    is_not_missing,
+    sample_texts,
+    simplify_dtype,
+)
 from rbfstudio.data.inference.numbers import (
     NOT_DETECTED_PATTERN,
-    decimal_mark,
+    detect_decimal_mark,
     detect_unit,
+    find_ambiguous_number,
     infer_mark_from_integers,
-    two_ways,
 )
 from rbfstudio.data.inference.rules import Rules
 from rbfstudio.data.notes import Note
-from rbfstudio.data.table import DEFAULT_FORMAT, ColumnFormat, Kind, LearnedKind, checked_name, name_key
+from rbfstudio.data.table import DEFAULT_FORMAT, ColumnFormat, Kind, LearnedKind, name_key, validate_column_name
 from rbfstudio.errors import StudioError, counted, listed
 
 T = TypeVar("T")
@@ -35,7 +43,7 @@ _MAX_QUOTED_CELLS, _MAX_QUOTED_LENGTH = 10, 40
 
 
 @dataclass(frozen=True)
-class Hints:
+class ParsingHints:
     """What the user or the file's format says about how to parse the cells.
 
     Attributes
@@ -64,7 +72,7 @@ class Hints:
             raise StudioError(f"The order of dates must be 'day-first' or 'month-first', not '{self.dates}'.")
 
 
-def forced_kind(kinds: Mapping[str, Kind], name: str) -> Kind | None:
+def look_up_kind(kinds: Mapping[str, Kind], name: str) -> Kind | None:
     """Look up a column's kind by its exact name, or else ignoring letter case and spaces. Return None if absent."""
     if name in kinds:
         return kinds[name]
@@ -72,7 +80,9 @@ def forced_kind(kinds: Mapping[str, Kind], name: str) -> Kind | None:
     return next((kind for other, kind in kinds.items() if name_key(other) == key), None)
 
 
-def settle(frame: pl.DataFrame, table_name: str, kinds: Mapping[str, Kind], hints: Hints) -> list[TypedColumn]:
+def infer_types(
+    frame: pl.DataFrame, table_name: str, kinds: Mapping[str, Kind], hints: ParsingHints
+) -> list[TypedColumn]:
     """Infer each column's kind, and convert its cells to that kind.
 
     An ambiguous cell, such as `1,500` or `03/04/2024`, follows the hints, or else the rest of its own column, or else
@@ -96,11 +106,11 @@ def settle(frame: pl.DataFrame, table_name: str, kinds: Mapping[str, Kind], hint
     hints.rules.check_columns(frame.columns)
     raw_columns = []
     for name, dtype in zip(frame.columns, frame.dtypes, strict=True):
-        kind = forced_kind(kinds, name)
+        kind = look_up_kind(kinds, name)
         if not kind and (dtype.is_nested() or dtype == pl.Binary):
             kind = "text"
-        cells = simplify_dtype(frame[checked_name(name)])
-        raw_columns.append(_RawColumn(cells, sample(cells) if cells.dtype == pl.String else [], kind))
+        cells = simplify_dtype(frame[validate_column_name(name)])
+        raw_columns.append(_RawColumn(cells, sample_texts(cells) if cells.dtype == pl.String else [], kind))
     marks = _choose_decimal_marks(raw_columns, hints)
     orders = _choose_date_orders(raw_columns, hints)
 
@@ -129,9 +139,9 @@ class _RawColumn:
         return self.kind.column_format if isinstance(self.kind, LearnedKind) else DEFAULT_FORMAT
 
 
-def _choose_decimal_marks(columns: Sequence[_RawColumn], hints: Hints) -> Iterator[tuple[str | None, str]]:
+def _choose_decimal_marks(columns: Sequence[_RawColumn], hints: ParsingHints) -> Iterator[tuple[str | None, str]]:
     """Yield each column's decimal mark, and the marks that make a cell such as `1,500` ambiguous in that column."""
-    detected = [hints.decimal or decimal_mark(raw.texts) for raw in columns]
+    detected = [hints.decimal or detect_decimal_mark(raw.texts) for raw in columns]
     table_marks = set(detected)
     if any(raw.cells.dtype.is_float() for raw in columns):
         table_marks.add(".")
@@ -151,7 +161,7 @@ def _choose_decimal_marks(columns: Sequence[_RawColumn], hints: Hints) -> Iterat
         yield mark, ".," if is_point_ambiguous else ","
 
 
-def _choose_date_orders(columns: Sequence[_RawColumn], hints: Hints) -> list[bool | None]:
+def _choose_date_orders(columns: Sequence[_RawColumn], hints: ParsingHints) -> list[bool | None]:
     """Decide for each column whether the month comes first, in case its own dates allow both orders."""
     if hints.dates:
         return [DATE_ORDERS[hints.dates]] * len(columns)
@@ -186,7 +196,7 @@ def _parse_column(raw: _RawColumn, assumed: ColumnFormat, ambiguous_marks: str, 
     """Convert one column with the `assumed` format, and record the format that it turned out to have."""
     cells = raw.cells
     if raw.kind:
-        kind, values = raw.kind, convert(cells, raw.kind, assumed)
+        kind, values = raw.kind, convert_cells(cells, raw.kind, assumed)
     else:
         kind, values = guess_kind(cells, assumed)
     notes = list(_report_unreadable_cells(cells, values, kind, table_name))
@@ -220,7 +230,7 @@ def _report_unreadable_cells(cells: pl.Series, values: pl.Series, kind: Kind, ta
     if values.null_count() == cells.null_count():
         return
     rows = values.is_null().arg_true()
-    rows = rows.filter(filled(cells.gather(rows)))
+    rows = rows.filter(is_not_missing(cells.gather(rows)))
     if rows.is_empty():
         return
     # A date that was lost is one that Python cannot hold, so it is quoted as the number that polars stores.
@@ -244,8 +254,8 @@ def _report_number_assumptions(
 ) -> Iterator[Note]:
     """Yield notes on how a column's decimal mark, currencies, limits, percentages and unit were read."""
     name = raw.cells.name
-    if example := two_ways(raw.texts, ambiguous_marks):
-        number = convert(pl.Series([example]), "number", column_format).item()
+    if example := find_ambiguous_number(raw.texts, ambiguous_marks):
+        number = convert_cells(pl.Series([example]), "number", column_format).item()
         mark_name = "comma" if column_format.decimal == "," else "point"
         yield Note(
             "decimal-mark",
@@ -296,7 +306,7 @@ def _report_date_assumptions(raw: _RawColumn, values: pl.Series, column_format: 
         )
     if column_format.month_first == raw.learned_format.month_first:
         return
-    row = either_order(cells.str.strip_chars(PADDING), raw.texts)
+    row = find_ambiguous_date(cells.str.strip_chars(PADDING), raw.texts)
     if row is not None:
         summary = f"The dates in column '{cells.name}' could have the day or the month first"
         yield Note(

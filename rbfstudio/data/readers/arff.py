@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import polars as pl
 
 from rbfstudio.data.inference.kinds import MAX_CATEGORIES
-from rbfstudio.data.inference.numbers import whole_if_possible
-from rbfstudio.data.inference.type_inference import forced_kind
+from rbfstudio.data.inference.numbers import to_integers_if_whole
+from rbfstudio.data.inference.type_inference import look_up_kind
 from rbfstudio.data.notes import Note
 from rbfstudio.data.readers.body import make_names_unique
 from rbfstudio.data.readers.limits import check_shape
 from rbfstudio.data.readers.source import RawTable, ReadRequest
 from rbfstudio.data.readers.text import Utf8
-from rbfstudio.data.table import Kind, free_name
+from rbfstudio.data.table import Kind, make_unique_name
 from rbfstudio.errors import counted
 
 # The quantifiers `*+` and `++` never backtrack, so a bad line cannot make a pattern slow.
@@ -88,7 +88,7 @@ def read_arff(request: ReadRequest, data: Utf8) -> RawTable:
     kinds: dict[str, Kind] = {}
     for name, attribute, texts in zip(names, attributes, zip(*rows.values(), strict=True), strict=False):
         cells = _convert_column(request, attribute, pl.Series(name, texts, pl.String), list(rows))
-        if attribute.type == "date" and forced_kind(request.kinds, name) in (None, "date"):
+        if attribute.type == "date" and look_up_kind(request.kinds, name) in (None, "date"):
             cells, date_notes = _convert_dates(cells, attribute.pattern)
             notes += date_notes
             kinds[name] = "date"
@@ -102,7 +102,7 @@ def read_arff(request: ReadRequest, data: Utf8) -> RawTable:
         columns.append(cells)
     if not weights:
         return RawTable(pl.DataFrame(columns), tuple(notes), kinds)
-    weight = free_name("weight", names)
+    weight = make_unique_name("weight", names)
     columns.append(pl.Series(weight, [weights.get(line, 1.0) for line in rows], pl.Float64))
     return RawTable(pl.DataFrame(columns), tuple(notes), kinds, ignored=(weight,), weight=weight)
 
@@ -232,10 +232,10 @@ def _convert_column(request: ReadRequest, attribute: _Attribute, written: pl.Ser
     if attribute.type == "numeric":
         numbers = cells.cast(pl.Float64, strict=False)
         if numbers.count() == cells.count():
-            return whole_if_possible(numbers)
+            return to_integers_if_whole(numbers)
     cells = pl.Series(cells.name, [text and _unquote(text) for text in cells.to_list()], pl.String)
     if attribute.type == "numeric":
-        values = whole_if_possible(cells.str.strip_chars().cast(pl.Float64, strict=False))
+        values = to_integers_if_whole(cells.str.strip_chars().cast(pl.Float64, strict=False))
         is_invalid, expected = values.is_null() & cells.is_not_null(), "a number"
     elif attribute.type == "nominal":
         values = cells

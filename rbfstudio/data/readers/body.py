@@ -6,15 +6,15 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from rbfstudio.data.inference.column_names import unnamed
+from rbfstudio.data.inference.column_names import default_column_name
 from rbfstudio.data.inference.kinds import PADDING
 from rbfstudio.data.inference.rules import Rules
-from rbfstudio.data.inference.subtotals import subtotal_rows, subtotals_note
+from rbfstudio.data.inference.subtotals import find_subtotal_rows, make_subtotals_note
 from rbfstudio.data.notes import Note
 from rbfstudio.data.readers.layout import Layout, Row
 from rbfstudio.data.readers.non_data_rows import find_non_data_rows
 from rbfstudio.data.readers.source import RawTable, ReadRequest
-from rbfstudio.data.table import Decided, is_pattern
+from rbfstudio.data.table import ReadSettings, is_polars_pattern
 from rbfstudio.errors import counted, listed
 
 # Rows with too many fields are skipped. Beyond both of these limits, the separator or the header is probably wrong.
@@ -104,9 +104,9 @@ def clean_body(body: Body, layout: Layout, rules: Rules | None = None) -> RawTab
     if non_data_rows:
         is_data = ~pl.int_range(frame.height, eager=True).is_in(list(non_data_rows))
         frame, lines = frame.filter(is_data), lines.filter(is_data)
-    if rules and rules.applies("subtotals") and (subtotals := subtotal_rows(frame.get_columns())):
+    if rules and rules.applies("subtotals") and (subtotals := find_subtotal_rows(frame.get_columns())):
         frame = frame.filter(~pl.int_range(pl.len()).is_in(subtotals))
-        notes.append(subtotals_note("line", lines.gather(subtotals).to_list()))
+        notes.append(make_subtotals_note("line", lines.gather(subtotals).to_list()))
     notes += _describe_irregular_rows(body, non_data_rows)
 
     kept = [i for i, cells in enumerate(frame) if layout.header[i] or not _is_blank(cells)]
@@ -115,7 +115,7 @@ def clean_body(body: Body, layout: Layout, rules: Rules | None = None) -> RawTab
         kept = list(range(kept[-1] + 1))
     names, name_notes = make_names_unique([layout.header[i] for i in kept])
     columns = [frame[:, i].alias(name) for i, name in zip(kept, names, strict=True)]
-    return RawTable(pl.DataFrame(columns), (*notes, *name_notes), decided=Decided(header=layout.header_line))
+    return RawTable(pl.DataFrame(columns), (*notes, *name_notes), decided=ReadSettings(header=layout.header_line))
 
 
 def make_names_unique(header: Sequence[str]) -> tuple[list[str], list[Note]]:
@@ -125,8 +125,8 @@ def make_names_unique(header: Sequence[str]) -> tuple[list[str], list[Note]]:
     original_names = set(header)
     for position, cell in enumerate(header):
         base_name = re.sub(r"\s*[\r\n]\s*", " ", cell)
-        if not base_name or is_pattern(base_name):
-            base_name = f"{unnamed(position)} {base_name}".strip()
+        if not base_name or is_polars_pattern(base_name):
+            base_name = f"{default_column_name(position)} {base_name}".strip()
         name, number = base_name, 1
         while name in names or (name != cell and name in original_names):
             number += 1

@@ -15,9 +15,9 @@ from typing import IO
 import polars as pl
 
 from rbfstudio.data.forks import fork_safe
-from rbfstudio.data.inference.roles import with_roles, with_targets
+from rbfstudio.data.inference.roles import infer_roles, with_targets
 from rbfstudio.data.inference.rules import Rules, Switches, switch_for
-from rbfstudio.data.inference.type_inference import Hints, forced_kind, settle
+from rbfstudio.data.inference.type_inference import ParsingHints, infer_types, look_up_kind
 from rbfstudio.data.notes import Note
 from rbfstudio.data.readers.arff import is_arff, read_arff
 from rbfstudio.data.readers.body import make_names_unique
@@ -30,7 +30,7 @@ from rbfstudio.data.readers.parquet import is_parquet, read_parquet
 from rbfstudio.data.readers.source import RawTable, ReadRequest
 from rbfstudio.data.readers.text import Utf8, read_utf8
 from rbfstudio.data.readers.workbook import is_workbook, read_workbook
-from rbfstudio.data.table import Kind, Table, is_pattern
+from rbfstudio.data.table import Kind, Table, is_polars_pattern
 
 # How much of the start of a file the `matches` function of a format is given.
 _MAGIC_BYTES = 10
@@ -142,11 +142,19 @@ def read_table(
         else:
             content = pasted
     kinds = kinds or {}
-    rules = Rules.without(literal)
+    rules = Rules.from_switches(literal)
     request = ReadRequest(
-        Path(path).expanduser(), kinds, sheet, header, separator, decimal, encoding, content, rules.as_learned(kinds)
+        Path(path).expanduser(),
+        kinds,
+        sheet,
+        header,
+        separator,
+        decimal,
+        encoding,
+        content,
+        rules.with_learned_switches(kinds),
     )
-    hints = Hints(decimal, dates, rules, as_given=as_given)
+    hints = ParsingHints(decimal, dates, rules, as_given=as_given)
     if decimal not in (None, ".", ","):
         raise request.make_error(f"the decimal mark must be '.' or ',', not '{decimal}'")
     if header is not None and header < 0:
@@ -204,7 +212,7 @@ def _choose_text_reader(request: ReadRequest, head: bytes) -> Callable[[ReadRequ
 def _repair_names(raw: RawTable) -> RawTable:
     """Rename any column whose declared name is empty, or is one that polars would take for a pattern."""
     old_names = raw.frame.columns
-    if all(old_names) and not any(map(is_pattern, old_names)):
+    if all(old_names) and not any(map(is_polars_pattern, old_names)):
         return raw
     unique_names, _ = make_names_unique(old_names)
     new_names = dict(zip(old_names, unique_names, strict=True))
@@ -212,16 +220,16 @@ def _repair_names(raw: RawTable) -> RawTable:
     return replace(raw, frame=frame, kinds={new_names[name]: kind for name, kind in raw.kinds.items()})
 
 
-def _infer_table(request: ReadRequest, raw: RawTable, hints: Hints) -> Table:
+def _infer_table(request: ReadRequest, raw: RawTable, hints: ParsingHints) -> Table:
     """Give each column a kind and a role: the user's choice if any, else what the file declares, else a guess."""
     name = request.path.name
     kinds: dict[str, Kind] = {}
     for column_name in raw.frame.columns:
-        if kind := forced_kind(request.kinds, column_name) or raw.kinds.get(column_name):
+        if kind := look_up_kind(request.kinds, column_name) or raw.kinds.get(column_name):
             kinds[column_name] = kind
     declared = {column for column, kind in raw.kinds.items() if kind == "category"}
     hints = replace(hints, decimal=hints.decimal or raw.decimal, likely_decimal=raw.likely_decimal, declared=declared)
-    table = with_roles(settle(raw.frame, name, kinds, hints), name, raw.ignored, raw.weight)
+    table = infer_roles(infer_types(raw.frame, name, kinds, hints), name, raw.ignored, raw.weight)
     if raw.targets:
         table = with_targets(table, raw.targets)
     notes = (*raw.notes, *table.notes)

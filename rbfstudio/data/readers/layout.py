@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median_high, mode
 
-from rbfstudio.data.inference.column_names import CLASSES, TARGETS, suggests
+from rbfstudio.data.inference.column_names import CLASS_PATTERN, TARGET_PATTERNS, name_matches
 from rbfstudio.data.inference.dates import is_date
-from rbfstudio.data.inference.kinds import PADDING, is_gap
+from rbfstudio.data.inference.kinds import PADDING, is_missing_marker
 from rbfstudio.data.inference.numbers import is_number
 from rbfstudio.data.notes import Note
 from rbfstudio.data.readers.limits import check_shape
@@ -129,13 +129,17 @@ def _get_column(rows: Sequence[Row], column: int) -> list[str]:
 
 def _holds_values(rows: Sequence[Row], column: int) -> bool:
     """Return whether at least half of a column's last cells are numbers or dates."""
-    texts = [text for text in _get_column(rows, column) if not is_gap(text)][-_SAMPLE_CELLS:]
+    texts = [text for text in _get_column(rows, column) if not is_missing_marker(text)][-_SAMPLE_CELLS:]
     return bool(texts) and sum(map(is_value, texts)) >= len(texts) / 2
 
 
 def _count_words_and_values(row: Row, value_columns: frozenset[int]) -> tuple[int, int]:
     """Count the words, and the numbers or dates, that a row has in the columns of numbers or dates."""
-    flags = [is_value(cell) for column, cell in enumerate(row.cells) if column in value_columns and not is_gap(cell)]
+    flags = [
+        is_value(cell)
+        for column, cell in enumerate(row.cells)
+        if column in value_columns and not is_missing_marker(cell)
+    ]
     return flags.count(False), flags.count(True)
 
 
@@ -233,7 +237,11 @@ def _is_numeric_header(row: Row, below: list[Row], words: int) -> bool:
     def names_class_column(column: int, cell: str) -> bool:
         """Return whether `cell` is a word such as `class`, above labels that recur and are never that word."""
         labels = _get_column(below, column)
-        return suggests(cell, "|".join([*TARGETS, CLASSES])) and cell not in labels and len(set(labels)) < len(labels)
+        return (
+            name_matches(cell, "|".join([*TARGET_PATTERNS, CLASS_PATTERN]))
+            and cell not in labels
+            and len(set(labels)) < len(labels)
+        )
 
     if not below:
         return False

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import polars as pl
 
-from rbfstudio.data.inference.numbers import whole_if_possible
+from rbfstudio.data.inference.numbers import to_integers_if_whole
 from rbfstudio.data.readers.limits import MAX_COLUMNS, check_shape
 from rbfstudio.data.readers.source import RawTable, ReadRequest
 from rbfstudio.data.readers.text import Utf8, split_lines
@@ -62,4 +62,4 @@ def read_libsvm(request: ReadRequest, data: Utf8) -> RawTable:
     inputs = np.zeros((last - first + 1, len(labels)))
     inputs[np.array(indices) - first, rows] = values
     columns = [pl.Series(f"x{index}", cells) for index, cells in enumerate(inputs, first)]
-    return RawTable(pl.DataFrame([whole_if_possible(pl.Series("label", labels)), *columns]), targets=("label",))
+    return RawTable(pl.DataFrame([to_integers_if_whole(pl.Series("label", labels)), *columns]), targets=("label",))

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import polars as pl
 
-from rbfstudio.data.inference.numbers import whole_if_possible
+from rbfstudio.data.inference.numbers import to_integers_if_whole
 from rbfstudio.data.notes import Note
 from rbfstudio.data.readers.body import make_names_unique
 from rbfstudio.data.readers.isolated.child_process import ParserError, TooManyCellsError, run_in_child_process
@@ -101,4 +101,4 @@ def _to_columns(name: str, matrix: np.ndarray) -> Iterator[pl.Series]:
         if cells.dtype.kind == "U":
             yield pl.Series(column_name, cells.tolist(), pl.String)
         else:
-            yield whole_if_possible(pl.Series(column_name, cells.astype(np.float64), nan_to_null=True))
+            yield to_integers_if_whole(pl.Series(column_name, cells.astype(np.float64), nan_to_null=True))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from rbfstudio.data.inference.kinds import PADDING, is_gap
+from rbfstudio.data.inference.kinds import PADDING, is_missing_marker
 from rbfstudio.data.readers.layout import Layout, Row, is_value
 from rbfstudio.data.table import name_key
 
@@ -66,7 +66,7 @@ def find_non_data_rows(
         row = rows[index]
         label = row.filled[0]
         label_column = row.cells.index(label)
-        is_word = not is_gap(label) and not is_value(label)
+        is_word = not is_missing_marker(label) and not is_value(label)
         features = _RowFeatures(
             label,
             has_values=any(is_value(row.cells[column]) for column in layout.value_columns),

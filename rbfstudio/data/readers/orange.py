@@ -8,11 +8,11 @@ from itertools import zip_longest
 
 import polars as pl
 
-from rbfstudio.data.inference.column_names import unnamed
-from rbfstudio.data.inference.kinds import is_gap
-from rbfstudio.data.inference.labels import missing_labels
+from rbfstudio.data.inference.column_names import default_column_name
+from rbfstudio.data.inference.kinds import is_missing_marker
+from rbfstudio.data.inference.labels import find_missing_labels
 from rbfstudio.data.inference.numbers import is_number
-from rbfstudio.data.inference.type_inference import forced_kind
+from rbfstudio.data.inference.type_inference import look_up_kind
 from rbfstudio.data.readers.body import build_body, clean_body
 from rbfstudio.data.readers.delimited.dialect import Dialect
 from rbfstudio.data.readers.delimited.reader import parse_rows
@@ -66,7 +66,7 @@ def read_orange(request: ReadRequest, data: Utf8) -> RawTable:
     # A model saved by 0.2.0 knows the names with their prefixes.
     if header.line_count == 1 and not any(_PREFIX.match(name) for name in request.kinds):
         names = [name.partition("#")[2] if _PREFIX.match(name) else name for name in names]
-    names = [name or unnamed(i) for i, name in enumerate(names)]
+    names = [name or default_column_name(i) for i, name in enumerate(names)]
     layout = Layout(names, first_line=header.line_count + 1, value_columns=frozenset(), skipped=(), notes=())
     rows = parse_rows(request, lines, Dialect(header.separator))
     raw = clean_body(build_body(request, rows, layout), layout)
@@ -76,7 +76,7 @@ def read_orange(request: ReadRequest, data: Utf8) -> RawTable:
         cells = _replace_missing_marks(cells, declared)
         if declared:
             kinds[cells.name] = _KINDS.get(declared, "category")  # Any other type lists a category's values.
-        is_time = kinds.get(cells.name) == "date" and forced_kind(request.kinds, cells.name) in (None, "date")
+        is_time = kinds.get(cells.name) == "date" and look_up_kind(request.kinds, cells.name) in (None, "date")
         columns.append(_format_iso_times(cells) if is_time else cells)
     flags = {name: set(_split_words(cell)) for name, cell in zip(raw.frame.columns, header.flags, strict=True)}
     return replace(
@@ -139,7 +139,7 @@ def _count_header_lines(columns: Sequence[Sequence[str]]) -> int:
 
 def _fits_type(declared: str, cells: Sequence[str]) -> bool:
     """Return whether most of the cells are of the declared type."""
-    filled = [cell for cell in cells if cell not in _MISSING_MARKS and not is_gap(cell)]
+    filled = [cell for cell in cells if cell not in _MISSING_MARKS and not is_missing_marker(cell)]
     if _KINDS.get(declared) == "number":
         return sum(map(is_number, filled)) >= len(filled) / 2
     if " " in declared:
@@ -157,7 +157,7 @@ def _replace_missing_marks(cells: pl.Series, declared: str) -> pl.Series:
     """Replace Orange's marks for a missing value by null, unless the type lists them as values."""
     marks = _MISSING_MARKS - set(_split_words(declared))
     texts = cells.str.strip_chars()
-    if _KINDS.get(declared) != "number" and "NA" not in missing_labels(texts.drop_nulls().unique().to_list()):
+    if _KINDS.get(declared) != "number" and "NA" not in find_missing_labels(texts.drop_nulls().unique().to_list()):
         marks -= {"NA"}  # Among codes such as EU and AS, NA is a code too.
     return cells.set(texts.is_in(list(marks)).fill_null(False), None)
 

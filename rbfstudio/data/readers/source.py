@@ -8,7 +8,7 @@ import polars as pl
 
 from rbfstudio.data.inference.rules import Rules
 from rbfstudio.data.notes import Note
-from rbfstudio.data.table import Decided, Kind
+from rbfstudio.data.table import Kind, ReadSettings
 from rbfstudio.errors import StudioError
 
 
@@ -72,5 +72,5 @@ class RawTable:
     ignored: tuple[str, ...] = ()
     decimal: str | None = None
     likely_decimal: str = "."
-    decided: Decided = field(default_factory=Decided)
+    decided: ReadSettings = field(default_factory=ReadSettings)
     weight: str | None = None

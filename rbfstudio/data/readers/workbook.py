@@ -7,14 +7,14 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import ParseError
 
-from rbfstudio.data.inference.numbers import decimal_mark
+from rbfstudio.data.inference.numbers import detect_decimal_mark
 from rbfstudio.data.notes import Note
 from rbfstudio.data.readers.body import build_body, clean_body
 from rbfstudio.data.readers.layout import HEAD_ROWS, Row, find_layout
 from rbfstudio.data.readers.limits import MAX_SHEET_CELLS, check_shape, check_zip
 from rbfstudio.data.readers.merged_cells import CellRange, fill_merged_cells, find_opendocument_merges
 from rbfstudio.data.readers.source import RawTable, ReadRequest
-from rbfstudio.errors import counted, quoted, unknown
+from rbfstudio.errors import counted, quoted, unknown_name_error
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook
@@ -48,7 +48,7 @@ def read_workbook(request: ReadRequest) -> RawTable:
     check_shape(request, sheet.height, sheet.width, MAX_SHEET_CELLS)
     grid = sheet.to_python()
     # Numeric cells are written with the same decimal mark as numbers typed as text, so that neither is misread.
-    decimal = request.decimal or decimal_mark(cell for cells in grid for cell in cells if isinstance(cell, str))
+    decimal = request.decimal or detect_decimal_mark(cell for cells in grid for cell in cells if isinstance(cell, str))
     start = sheet.start or (0, 0)
     rows = [
         Row(line, [_format_cell(cell, decimal or ".") for cell in cells])
@@ -85,7 +85,7 @@ def _choose_sheet(request: ReadRequest, book: "CalamineWorkbook") -> tuple["Cala
         names_by_key |= {name.casefold(): name for name in names}
         name = names_by_key.get(str(request.sheet).casefold())
         if name is None:
-            raise unknown(f"sheet in {request.path.name}", request.sheet, names)
+            raise unknown_name_error(f"sheet in {request.path.name}", request.sheet, names)
         return _load_sheet(book, name), []
     visible = [
         _load_sheet(book, sheet.name)

@@ -29,7 +29,7 @@ _own_drafts: set[Path] = set()
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def atomic_write(path: Path) -> Iterator[BinaryIO]:
     """Open a temporary file to write, which replaces `path` once it is complete and flushed to the disk."""
     target = Path(os.path.realpath(path))
     draft = target.parent / _DRAFT_NAME.format(secrets.token_hex(4))

@@ -64,18 +64,18 @@ def is_protected(path: Path) -> bool:
     return os.access(path, os.F_OK) and not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK))
 
 
-def refuse_protected(path: Path) -> None:
+def check_not_protected(path: Path) -> None:
     """Raise an error for a write-protected file. This is for the window, which has no `--force`."""
     if is_protected(path):
         raise StudioError(f"Cannot write {path}: it is write-protected. Save under another name, or allow writing.")
 
 
-def kind_by_name(path: Path) -> str:
+def describe_by_suffix(path: Path) -> str:
     """Describe a file by its suffix alone, such as "a table"."""
     return _DESCRIPTIONS_BY_SUFFIX.get(path.resolve().suffix.lower(), "a file of another kind")
 
 
-def saved_again(workbook: ZipFile) -> bool:
+def was_saved_by_other_program(workbook: ZipFile) -> bool:
     """Return whether a workbook was last saved by a program other than XlsxWriter, which writes ours."""
     xml = workbook.read("xl/workbook.xml")
     return not all(marker in xml for marker in _XLSXWRITER_MARKERS)

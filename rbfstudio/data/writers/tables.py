@@ -9,15 +9,15 @@ from typing import BinaryIO
 
 import polars as pl
 
-from rbfstudio.data.inference.kinds import convert, simplify_dtype
-from rbfstudio.data.writers.atomic import replacing
+from rbfstudio.data.inference.kinds import convert_cells, simplify_dtype
+from rbfstudio.data.writers.atomic import atomic_write
 from rbfstudio.data.writers.formula_escaping import escape_formulas
 from rbfstudio.errors import StudioError, listed
 
 # These are Excel's limits. One more row holds the header.
 MAX_SHEET_ROWS = 1_048_575
-SHEET_COLUMNS = 16_384
-CELL_LENGTH = 32_767
+MAX_SHEET_COLUMNS = 16_384
+MAX_CELL_LENGTH = 32_767
 
 _CSV_BLOCK_ROWS = 50_000
 """A CSV file is written this many rows at a time, so that its whole text is never in memory."""
@@ -25,12 +25,12 @@ _CSV_BLOCK_ROWS = 50_000
 
 def write_frame(frame: pl.DataFrame, path: Path) -> None:
     """Write `frame` in the format that the suffix names. An existing file is replaced atomically."""
-    write = writer_for(path)
-    with replacing(path) as file:
+    write = find_writer(path)
+    with atomic_write(path) as file:
         write(frame, file)
 
 
-def writer_for(path: Path) -> Callable[[pl.DataFrame, BinaryIO], None]:
+def find_writer(path: Path) -> Callable[[pl.DataFrame, BinaryIO], None]:
     """Find the function that writes the format that the suffix names, or raise an error."""
     if (write := _WRITERS.get(path.suffix.lower())) is None:
         raise StudioError(f"Cannot tell what format to give {path.name}. The known endings are {listed(_WRITERS)}.")
@@ -61,9 +61,9 @@ def _write_parquet(frame: pl.DataFrame, file: BinaryIO) -> None:
 def _write_workbook(frame: pl.DataFrame, file: BinaryIO) -> None:
     from xlsxwriter import Workbook
 
-    if frame.height > MAX_SHEET_ROWS or frame.width > SHEET_COLUMNS:
+    if frame.height > MAX_SHEET_ROWS or frame.width > MAX_SHEET_COLUMNS:
         raise StudioError(
-            f"A workbook holds {MAX_SHEET_ROWS:,} rows of {SHEET_COLUMNS:,} columns, and this table has "
+            f"A workbook holds {MAX_SHEET_ROWS:,} rows of {MAX_SHEET_COLUMNS:,} columns, and this table has "
             f"{frame.height:,} of {frame.width:,}. Save it as CSV or Parquet."
         )
     columns = [_prepare_for_workbook(simplify_dtype(cells)) for cells in frame]
@@ -97,14 +97,14 @@ def _prepare_for_workbook(cells: pl.Series) -> pl.Series:
     NaN and infinities become empty cells.
     """
     if cells.dtype.is_float():
-        return convert(cells, "number")
+        return convert_cells(cells, "number")
     if cells.dtype.is_integer() and (cells.cast(pl.Float64).abs() >= 1e15).any():
         return cells.cast(pl.String)
     if cells.dtype.is_temporal() and (cells.cast(pl.Date) < date(1900, 3, 1)).any():
         return cells.cast(pl.String)
-    if cells.dtype == pl.String and (cells.str.len_chars() > CELL_LENGTH).any():
+    if cells.dtype == pl.String and (cells.str.len_chars() > MAX_CELL_LENGTH).any():
         raise StudioError(
-            f"A workbook's cell holds {CELL_LENGTH:,} characters, and column '{cells.name}' has a longer text. "
+            f"A workbook's cell holds {MAX_CELL_LENGTH:,} characters, and column '{cells.name}' has a longer text. "
             "Save the table as CSV or Parquet."
         )
     return cells

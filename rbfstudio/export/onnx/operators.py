@@ -14,7 +14,7 @@ import numpy as np
 import sympy as sp
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-from rbfstudio.export.symbolic.expressions import Expression, Gap
+from rbfstudio.export.symbolic.expressions import Expression, IsNaN
 
 _OPERATOR_NAMES = {
     sp.Add: "Sum",  # ONNX Runtime drops an Add of what is 0 in float32, such as the 1e-308 that guards a logarithm.
@@ -27,7 +27,7 @@ _OPERATOR_NAMES = {
     sp.Le: "LessOrEqual",
     sp.Gt: "Greater",
     sp.Ge: "GreaterOrEqual",
-    Gap: "IsNaN",
+    IsNaN: "IsNaN",
 }
 """The ONNX operator for a SymPy class. Any class that is not listed uses its own name, capitalised."""
 

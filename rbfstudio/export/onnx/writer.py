@@ -11,20 +11,20 @@ from onnx import TensorProto, ValueInfoProto, helper
 from rbfstudio.data.fields import Field
 from rbfstudio.data.inference.kinds import PADDING
 from rbfstudio.data.inference.labels import ignores_case, label_key
-from rbfstudio.data.table import free_name
-from rbfstudio.export.columns import input_columns
+from rbfstudio.data.table import make_unique_name
+from rbfstudio.export.columns import list_input_columns
 from rbfstudio.export.onnx.operators import GraphBuilder
 from rbfstudio.export.printing import format_headline
-from rbfstudio.export.symbolic.computation import computation
+from rbfstudio.export.symbolic.computation import build_computation
 from rbfstudio.export.symbolic.steps import (
     VALUES,
     Computation,
     Distances,
     Formula,
-    Leading,
-    Pick,
+    Gather,
     Product,
     Reduce,
+    SortedCumulativeSum,
     Step,
 )
 from rbfstudio.model.model import Model
@@ -37,7 +37,7 @@ _SPACE = f"[{re.escape(PADDING.replace(chr(0), ''))}]"
 
 def render(model: Model) -> bytes:
     """Return a serialised ONNX model that maps raw inputs to `prediction` and, for classes, `probabilities`."""
-    forward_pass, columns = computation(model), input_columns(model.encoder)
+    forward_pass, columns = build_computation(model), list_input_columns(model.encoder)
     column_names = [column.name for column in columns]
     # Generated names start with more underscores than any column's name does, so that the two cannot collide.
     max_underscores = max(len(name) - len(name.lstrip("_")) for name in column_names)
@@ -98,7 +98,7 @@ def _add_outputs(graph: GraphBuilder, model: Model, column_names: list[str]) -> 
 
     def add_output(name: str, tensor: str, *row_shape: int, dtype: int = _DOUBLE) -> ValueInfoProto:
         shape = graph.add_constant([-1, *row_shape])
-        reshaped = graph.add_node("Reshape", tensor, shape, name=free_name(name, column_names))
+        reshaped = graph.add_node("Reshape", tensor, shape, name=make_unique_name(name, column_names))
         return helper.make_tensor_value_info(reshaped, dtype, ["rows", *row_shape])
 
     target = model.target
@@ -162,9 +162,9 @@ def _add_step(graph: GraphBuilder, step: Step, forward_pass: Computation) -> str
             return tensor
         # Only a basis can be constant, and it still needs a value for each row and unit.
         return graph.add_node("Expand", tensor, graph.add_node("Shape", graph.tensors["r2"]))
-    operand = graph.tensors[step.operation.of]
+    operand = graph.tensors[step.operation.operand]
     match step.operation:
-        case Pick(_, indices):
+        case Gather(_, indices):
             return graph.add_gather(operand, graph.tensors[indices], axis=1)
         case Product(_, matrix):
             return graph.add_node("MatMul", operand, graph.tensors[matrix])
@@ -179,7 +179,7 @@ def _add_step(graph: GraphBuilder, step: Step, forward_pass: Computation) -> str
         case Reduce(_, reduction):
             index = graph.add_node("ArgMax" if reduction == "argmax" else "ArgMin", operand, axis=1)
             return graph.add_node("Cast", index, to=_DOUBLE)
-        case Leading():
+        case SortedCumulativeSum():
             largest_first = graph.add_node("TopK", operand, graph.add_constant([step.size]), outputs=2, axis=1)
             return graph.add_node("CumSum", largest_first, graph.add_constant(1))
 

@@ -8,7 +8,7 @@ from sympy.printing.str import StrPrinter
 
 from rbfstudio.export.printing import PositiveTermsFirst
 from rbfstudio.export.symbolic.expressions import R2, Expression, R
-from rbfstudio.export.symbolic.steps import Distances, Formula, Leading, Operation, Pick, Product, Reduce
+from rbfstudio.export.symbolic.steps import Distances, Formula, Gather, Operation, Product, Reduce, SortedCumulativeSum
 
 _COMPARISON_SIGNS = {"==": "=", "!=": "≠", "<": "&lt;", ">": "&gt;", "<=": "≤", ">=": "≥"}
 _SPECIAL_SYMBOLS = {"r2": "<var>r</var><sup>2</sup>", "phi": "<var>φ</var>"}
@@ -22,7 +22,7 @@ def format_operation(operation: Operation) -> str:
             if isinstance(expression, sp.Piecewise):
                 return printer.format_cases(expression, "<br>")
             return printer.format_expression(expression.subs(R2, R**2))
-        case Pick(operand, indices):
+        case Gather(operand, indices):
             return f"{format_symbol(operand)}[{format_symbol(indices)}]"
         case Product(operand, matrix):
             return f"{format_symbol(operand)} · {format_symbol(matrix)}"
@@ -30,7 +30,7 @@ def format_operation(operation: Operation) -> str:
             return f"‖({format_symbol(operand)} − {format_symbol(centres)}) / {format_symbol(widths)}‖<sup>2</sup>"
         case Reduce(operand, reduction):
             return f"{'Σ' if reduction == 'sum' else reduction} {format_symbol(operand)}"
-        case Leading(operand):
+        case SortedCumulativeSum(operand):
             return f"the sums of the 1, 2, … largest {format_symbol(operand)}"
 
 

@@ -10,15 +10,15 @@ from pathlib import Path
 
 import numpy as np
 
-from rbfstudio.data.fields import Field, figure
+from rbfstudio.data.fields import Field, format_number
 from rbfstudio.data.ranges import Ranges
 from rbfstudio.data.table import Column, Table
 from rbfstudio.errors import StudioError, listed, quoted
 from rbfstudio.evaluation.score import Score
 from rbfstudio.model import archive
 from rbfstudio.model.model import Model
-from rbfstudio.model.schema import built, numbers, require
-from rbfstudio.views.charts import Chart, Series, charts
+from rbfstudio.model.schema import read_dataclass, read_floats, require
+from rbfstudio.views.charts import Chart, Series, build_charts
 
 Rows = Sequence[tuple[str, ...]]
 """A heading, then lines of text."""
@@ -35,7 +35,7 @@ _OUTDATED = "Out of date. The {} changed after the network was trained. This pag
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class ReportSummary:
     """The texts, tables and charts of a report.
 
     Attributes
@@ -64,14 +64,14 @@ class Evidence:
         return (*self.remarks, _OUTDATED.format(self.outdated)) if self.outdated else self.remarks
 
 
-def gather(
+def summarise(
     model: Model,
     score: Score | None = None,
     table: Table | None = None,
     edited: bool = False,
     outdated: str = "",
     source: Path | None = None,
-) -> Evidence:
+) -> ReportSummary:
     """Summarise a model's data and score for a report.
 
     Parameters
@@ -85,7 +85,7 @@ def gather(
     source
         The model's .rbf file, whose saved summary is used if there is no `score`.
     """
-    summary = Evidence(remarks=(_EDITED,) if edited else (), outdated=outdated)
+    summary = ReportSummary(remarks=(_EDITED,) if edited else (), outdated=outdated)
     if score is None and not edited and (kept := _read_saved(model, source)):
         return replace(kept, outdated=outdated or kept.outdated)
     if table and outdated != "data":
@@ -99,7 +99,7 @@ def gather(
     plots = [
         _snapped_to_grid(chart)
         for i in outputs[:_MAX_PLOTTED_TARGETS]
-        for chart in charts(replace(model, curve=np.empty((0, 3))), score, i)
+        for chart in build_charts(replace(model, curve=np.empty((0, 3))), score, i)
     ]
     method = score.method
     if score.on == "given":
@@ -108,7 +108,7 @@ def gather(
     return replace(
         summary,
         verdict=score.verdict,
-        comparison=score.comparison,
+        comparison=score.baseline_text,
         method=method,
         details=score.details(),
         confusion=tuple(map(tuple, score.confusion.tolist())) if has_matrix else None,
@@ -116,26 +116,26 @@ def gather(
     )
 
 
-def save_with(model: Model, evidence: Evidence, path: Path) -> None:
+def save_with_summary(model: Model, evidence: ReportSummary, path: Path) -> None:
     """Save a model as `Model.save` does, together with its summary."""
     plots = [
         vars(chart) | {"series": [(s.name, s.style, s.points.tolist(), s.place) for s in chart.series]}
         for chart in evidence.charts
     ]
     with archive.writing(path, model="model") as writer:
-        writer.put("model", model.record())
+        writer.put("model", model.to_record())
         writer.put("evidence", asdict(replace(evidence, charts=())) | {"charts": plots, "of": _fingerprint(model)})
 
 
-def _read_saved(model: Model, path: Path | None) -> Evidence | None:
+def _read_saved(model: Model, path: Path | None) -> ReportSummary | None:
     """Read the summary that a .rbf file keeps, if it is of this very network."""
-    if not (path and archive.holds(path) and path.is_file()):
+    if not (path and archive.is_rbf_file(path) and path.is_file()):
         return None
     with archive.reading(path) as reader:
         kept = reader.get("evidence") if reader.has("evidence") else {}
         if kept.pop("of", None) != _fingerprint(model):
             return None
-        evidence = built(Evidence, kept, charts=tuple(map(_read_chart, kept["charts"])))
+        evidence = read_dataclass(ReportSummary, kept, charts=tuple(map(_read_chart, kept["charts"])))
         if counts := evidence.confusion:
             square = {len(counts), *map(len, counts)} == {len(model.target.labels)}
             require(square and min(map(min, counts)) >= 0, "'confusion' does not fit the classes")
@@ -152,10 +152,12 @@ def _read_chart(saved: archive.Record) -> Chart:
     """Read a saved chart, checking that its series fit together."""
     series = []
     for name, style, pairs, place in saved["series"]:
-        points = numbers({"points": np.array(pairs)}, "points", None, 2)
-        series.append(built(Series, {"name": name, "style": style, "place": place}, points=points))
-    chart = built(Chart, saved, series=tuple(series))
-    require(series and all(len(s.points) == len(chart.ticks) for s in series if s.style == "bars"), "a chart has gaps")
+        points = read_floats({"points": np.array(pairs)}, "points", None, 2)
+        series.append(read_dataclass(Series, {"name": name, "style": style, "place": place}, points=points))
+    chart = read_dataclass(Chart, saved, series=tuple(series))
+    require(
+        series and all(len(s.points) == len(chart.ticks) for s in series if s.style == "bars"), "a chart is incomplete"
+    )
     require(len(series) == 1 or all(s.style != "bars" for s in series), "a chart mixes bars with other plots")
     return chart
 
@@ -174,12 +176,14 @@ def _column_line(model: Model, table: Table, column: Column) -> tuple[str, ...]:
     if column.role != "ignored" and len(given):
         values = _learned_levels(model, column.name)
         if column.kind in ("number", "date") and not values:
-            field = Field.of(column, given)
-            numbers = field.numbers(given)
-            ranges = Ranges.of(numbers[:, None])
-            values = field.span(ranges.low[0], ranges.high[0]) if ranges.low[0] < ranges.high[0] else "one value"
+            field = Field.from_column(column, given)
+            numbers = field.to_numbers(given)
+            ranges = Ranges.from_values(numbers[:, None])
+            values = (
+                field.format_range(ranges.low[0], ranges.high[0]) if ranges.low[0] < ranges.high[0] else "one value"
+            )
             if column.kind == "number" and ranges.low[0] < ranges.high[0]:
-                values += f", mean {figure(float(np.nanmean(numbers)))}"
+                values += f", mean {format_number(float(np.nanmean(numbers)))}"
     return column.name, column.kind, column.role, f"{cells.null_count():,}", values
 
 

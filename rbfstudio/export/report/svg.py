@@ -6,7 +6,7 @@ from html import escape
 
 import numpy as np
 
-from rbfstudio.data.fields import figure
+from rbfstudio.data.fields import format_number
 from rbfstudio.plugin.types import Array
 from rbfstudio.views.charts import CLASS_COLOURS, Chart, Series
 
@@ -169,7 +169,7 @@ def _choose_ticks(values: Array) -> Array:
 
 def _format_ticks(ticks: Array) -> list[str]:
     """Format ticks briefly, or with more digits if some would otherwise look the same."""
-    texts = [figure(tick) for tick in ticks]
+    texts = [format_number(tick) for tick in ticks]
     return texts if len(set(texts)) == len(texts) else [f"{tick:.12g}" for tick in ticks]
 
 

@@ -7,17 +7,17 @@ import numpy as np
 import sympy as sp
 
 from rbfstudio.errors import StudioError, counted, listed
-from rbfstudio.export.columns import input_columns
+from rbfstudio.export.columns import list_input_columns
 from rbfstudio.export.printing import fill_template, format_headline
 from rbfstudio.export.report.notation import format_operation, format_symbol
-from rbfstudio.export.report.summary import Evidence
+from rbfstudio.export.report.summary import ReportSummary
 from rbfstudio.export.report.svg import draw_chart
-from rbfstudio.export.symbolic.computation import computation
+from rbfstudio.export.symbolic.computation import build_computation
 from rbfstudio.export.symbolic.expressions import R
-from rbfstudio.export.symbolic.tracing import trace
+from rbfstudio.export.symbolic.tracing import trace_basis
 from rbfstudio.model.model import Model
-from rbfstudio.plugin.parameters import write as setting_text
-from rbfstudio.views.charts import Chart, Series, charts
+from rbfstudio.plugin.parameters import format_value as setting_text
+from rbfstudio.views.charts import Chart, Series, build_charts
 
 _NO_SCORE = "No held-out score is known for this network, so nothing here says how well it predicts."
 _MAX_FULL_SIZE_CLASSES = 12
@@ -26,9 +26,9 @@ _BASIS_PLOT_RADII = np.linspace(0, 4, 161)
 """The distances at which the basis is plotted, in widths."""
 
 
-def render(model: Model, summary: Evidence) -> bytes:
+def render(model: Model, summary: ReportSummary) -> bytes:
     """Return the report's HTML: the score, the plots, a summary of the data, the recipe and the formula."""
-    plots = [*summary.charts, *charts(model, None)]
+    plots = [*summary.charts, *build_charts(model, None)]
     if model.network.units:
         plots.append(_make_basis_chart(model))
     return fill_template(
@@ -45,7 +45,7 @@ def render(model: Model, summary: Evidence) -> bytes:
     ).encode()
 
 
-def _format_score(model: Model, summary: Evidence) -> Iterator[str]:
+def _format_score(model: Model, summary: ReportSummary) -> Iterator[str]:
     """Yield the HTML of the section Score: cautions, the verdict, the table of metrics and the confusion matrix."""
     for caution in summary.cautions:
         yield f'<p class="caution">{escape(caution)}</p>'
@@ -81,10 +81,10 @@ def _summarise_columns(model: Model) -> Sequence[Sequence[str]]:
     """Summarise each column from the model alone, for a report that is made without the training table."""
     encoder = model.encoder
     rows = [("column", "kind", "role", "", "values")]
-    for i, column in enumerate(input_columns(encoder)):
+    for i, column in enumerate(list_input_columns(encoder)):
         fill_values = encoder.fill[encoder.sources == i]
         role = "input" if len(fill_values) else "ignored"
-        values = listed(column.levels) or "".join(f"typically {column.text(value)}" for value in fill_values)
+        values = listed(column.levels) or "".join(f"typically {column.format_value(value)}" for value in fill_values)
         rows.append((column.name, column.kind, role, "", values))
     return rows + [(field.name, field.kind, "target", "", listed(field.levels)) for field in model.target.fields]
 
@@ -108,17 +108,17 @@ def _format_formula(model: Model) -> Iterator[str]:
     """Yield the HTML of the section Formula. A basis that cannot be traced is shown as basis(r), under a caution."""
     basis = model.network.hidden.basis
     try:
-        phi = trace(basis) if model.network.units else None
+        phi = trace_basis(basis) if model.network.units else None
     except StudioError as error:
         phi = sp.Function("basis")(R)
         caution = f"{error} {basis.method.plugin.formula}"
         yield f'<p class="caution">{escape(caution)}</p>'
-    forward_pass = computation(model, phi)
+    forward_pass = build_computation(model, phi)
     yield '<div class="scroll"><table class="formula">'
     for step in forward_pass:
-        css_class = "first" if step.about else ""  # A step with a description starts a group of steps.
+        css_class = "first" if step.description else ""  # A step with a description starts a group of steps.
         yield f'<tr class="{css_class}"><th>{format_symbol(step.name)} =</th>'
-        yield f'<td>{format_operation(step.operation)}</td><td class="muted">{escape(step.about)}</td></tr>'
+        yield f'<td>{format_operation(step.operation)}</td><td class="muted">{escape(step.description)}</td></tr>'
     shapes = ", ".join(
         f"{format_symbol(name)} {' × '.join(map(str, values.shape))}" for name, values in forward_pass.tables.items()
     )

@@ -12,26 +12,24 @@ import sympy as sp
 from rbfstudio.core.geometry import Distances as DistanceCalculator
 from rbfstudio.core.network import Network
 from rbfstudio.data.encoder import Encoder
-from rbfstudio.export.columns import input_columns
-from rbfstudio.export.symbolic.expressions import Expression, Gap, R
+from rbfstudio.export.columns import list_input_columns
+from rbfstudio.export.symbolic.expressions import Expression, IsNaN, R
 from rbfstudio.export.symbolic.steps import (
     VALUES,
     Computation,
     Distances,
     Formula,
-    Leading,
+    Gather,
     Operation,
-    Pick,
     Product,
     Reduce,
+    SortedCumulativeSum,
     Step,
 )
-from rbfstudio.export.symbolic.tracing import trace
+from rbfstudio.export.symbolic.tracing import trace_basis
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.types import Array
 
-_MAX_REMOTENESS = 1e4
-"""If a centre is more widths than this from the origin, distances by a matrix product lose too many digits."""
 _MIN_ACTIVATION_SUM = 1e-290
 """A sum of activations below this has all but underflowed, so it is not divided by."""
 
@@ -60,7 +58,7 @@ class _Builder:
         return self.make_step(name, size, Formula(expression), description)
 
 
-def computation(model: Model, phi: Expression = None) -> Computation:
+def build_computation(model: Model, phi: Expression = None) -> Computation:
     """Translate a model into the steps that compute its prediction for one row.
 
     Parameters
@@ -74,7 +72,7 @@ def computation(model: Model, phi: Expression = None) -> Computation:
     steps = tuple(_encoder_steps(builder, model.encoder))
     if network.units:
         if phi is None:
-            phi = trace(network.hidden.basis)
+            phi = trace_basis(network.hidden.basis)
         steps += tuple(_hidden_layer_steps(builder, network, phi))
     steps += tuple(_output_layer_steps(builder, network))
     if not model.target.labels:
@@ -91,11 +89,11 @@ def _encoder_steps(builder: _Builder, encoder: Encoder) -> Iterator[Step]:
     if not np.array_equal(sources, np.arange(len(encoder.fields))):
         builder.add_table("SOURCE", sources)
         description = "Each input of the network takes its column's value."
-        yield builder.make_step("x", n_inputs, Pick(VALUES, "SOURCE"), description)
+        yield builder.make_step("x", n_inputs, Gather(VALUES, "SOURCE"), description)
         raw = x
 
     # Each case is a pair of a result and a condition. The first condition that holds decides.
-    cases: list[tuple[Expression, Expression]] = [(fill, Gap(raw))]
+    cases: list[tuple[Expression, Expression]] = [(fill, IsNaN(raw))]
     description = "A missing value is replaced by a typical value."
     missing_codes = [encoder.fields[source].column_format.missing for source in sources]
     for i in range(max(map(len, missing_codes))):
@@ -105,7 +103,7 @@ def _encoder_steps(builder: _Builder, encoder: Encoder) -> Iterator[Step]:
         cases.append((fill, sp.Eq(raw, builder.add_table(f"MISSING{i + 1}", table))))
         description = "A missing value, or a code that stands for one, is replaced by a typical value."
     if (encoder.codes >= 0).any():
-        level_counts = np.array([len(column.levels) for column in input_columns(encoder)])
+        level_counts = np.array([len(column.levels) for column in list_input_columns(encoder)])
         levels = builder.add_table("LEVELS", level_counts[sources])
         code = builder.add_table("CODE", np.arange(n_inputs) - np.searchsorted(sources, sources))
         is_unknown = (raw < 0) | (raw >= levels) | sp.Ne(raw, sp.floor(raw))
@@ -137,7 +135,7 @@ def _hidden_layer_steps(builder: _Builder, network: Network, phi: Expression) ->
         yield builder.make_step("z", centres.shape[1], Product("x", "PROJECTION"), "All the units share a linear map.")
     builder.add_table("CENTRES", centres)
     builder.add_table("WIDTHS", hidden.widths.reshape(units, -1))
-    has_narrow_units = bool(DistanceCalculator(centres, hidden.widths).remoteness.max() > _MAX_REMOTENESS)
+    has_narrow_units = DistanceCalculator(centres, hidden.widths).has_narrow_units
     distances = Distances(point, "CENTRES", "WIDTHS", has_narrow_units)
     yield builder.make_step("r2", units, distances, "The squared distance to each unit's centre, in its own widths.")
     if R in phi.free_symbols:
@@ -179,8 +177,10 @@ def _quadratic_steps(builder: _Builder, network: Network) -> Iterator[Step]:
     builder.add_table("FACTOR1", tail.factors[0])
     builder.add_table("FACTOR2", tail.factors[1])
     builder.add_table("QUADRATIC", network.quadratic)
-    yield builder.make_step("factor1", tail.n_products, Pick("x", "FACTOR1"), "The squares and products of the inputs.")
-    yield builder.make_step("factor2", tail.n_products, Pick("x", "FACTOR2"))
+    yield builder.make_step(
+        "factor1", tail.n_products, Gather("x", "FACTOR1"), "The squares and products of the inputs."
+    )
+    yield builder.make_step("factor2", tail.n_products, Gather("x", "FACTOR2"))
     yield builder.make_formula("products", sp.Symbol("factor1") * sp.Symbol("factor2"))
     yield builder.make_step("quadratic", len(network.bias), Product("products", "QUADRATIC"), "Their weighted sum.")
 
@@ -200,7 +200,7 @@ def _probability_steps(builder: _Builder, network: Network) -> Iterator[Step]:
     description = "For probabilities, all outputs are lowered until those above 0 add up to 1."
     yield builder.make_step("top", 1, Reduce("outputs", "max"), description)
     yield builder.make_formula("probabilities", outputs - top)
-    yield builder.make_step("mass", classes, Leading("probabilities"))
+    yield builder.make_step("mass", classes, SortedCumulativeSum("probabilities"))
     yield builder.make_formula("mass", (mass - 1) / builder.add_table("COUNT", np.arange(1, classes + 1)))
     yield builder.make_step("level", 1, Reduce("mass", "max"))
     yield builder.make_formula("probabilities", sp.Max(p - level, 0))

@@ -29,7 +29,7 @@ _MAX_EXACT_CONSTANT = 1e6
 """Multiples of ½ below this are kept as exact fractions, so that SymPy recognises squares and square roots."""
 
 
-class Gap(BooleanFunction):  # type: ignore[misc]
+class IsNaN(BooleanFunction):  # type: ignore[misc]
     """The condition that its argument is NaN, which stands for a missing value."""
 
     def _numpycode(self, printer: Any) -> str:
@@ -128,7 +128,7 @@ def _clip(a: Any, a_min: Any = None, a_max: Any = None, min: Any = None, max: An
 
 def _nan_to_num(x: Any, nan: float = 0, posinf: float = _MAX_FINITE, neginf: float = -_MAX_FINITE) -> Expression:
     x = to_number(x)
-    replacements = {Gap(x): nan}
+    replacements = {IsNaN(x): nan}
     if np.isinf(evaluate_at_probes(x)).any():  # Each case repeats x, so these two are added only if they are needed.
         replacements[sp.Gt(x, _MAX_FINITE, evaluate=False)] = posinf
         replacements[sp.Lt(x, -_MAX_FINITE, evaluate=False)] = neginf
@@ -188,8 +188,8 @@ _NUMERIC_FUNCTIONS: dict[str, Callable[..., Expression]] = {
     "greater_equal": sp.Ge,
     "equal": sp.Eq,
     "not_equal": sp.Ne,
-    "isnan": Gap,
-    "isfinite": lambda x: ~Gap(x / (1 + abs(x))),  # An infinite x gives ∞/∞, which is NaN too.
+    "isnan": IsNaN,
+    "isfinite": lambda x: ~IsNaN(x / (1 + abs(x))),  # An infinite x gives ∞/∞, which is NaN too.
     "square": lambda x: x**2,
     "reciprocal": lambda x: 1 / x,
     "cbrt": lambda x: sp.sign(x) * sp.cbrt(abs(x)),

@@ -24,63 +24,63 @@ class Formula:
 
 
 @dataclass(frozen=True)
-class Pick:
-    """The elements of the vector `of` at the indices in the table `places` (a gather)."""
+class Gather:
+    """The elements of the vector `operand` at the indices in the table `indices` (a gather)."""
 
-    of: str
-    places: str
+    operand: str
+    indices: str
 
 
 @dataclass(frozen=True)
 class Product:
-    """The product of the vector `of` and the table `matrix`."""
+    """The product of the vector `operand` and the table `matrix`."""
 
-    of: str
+    operand: str
     matrix: str
 
 
 @dataclass(frozen=True)
 class Distances:
-    """The squared distance from the vector `of` to each unit's centre, in widths: ‖(x − centre) / width‖².
+    """The squared distance from the vector `operand` to each unit's centre, in widths: ‖(x − centre) / width‖².
 
-    `narrow` is True if some unit is so narrow that computing this by a matrix product would lose too many digits.
+    `has_narrow_units` is True if some unit is so narrow that a matrix product would lose too many digits.
     """
 
-    of: str
+    operand: str
     centres: str
     widths: str
-    narrow: bool
+    has_narrow_units: bool
 
 
 @dataclass(frozen=True)
 class Reduce:
     """The reduction of a vector to one number. Indices count from 0, and the first index wins a tie."""
 
-    of: str
-    how: Literal["sum", "max", "argmin", "argmax"]
+    operand: str
+    reduction: Literal["sum", "max", "argmin", "argmax"]
 
 
 @dataclass(frozen=True)
-class Leading:
+class SortedCumulativeSum:
     """The cumulative sum of a vector that is sorted in descending order: the sums of its 1, 2, … largest elements."""
 
-    of: str
+    operand: str
 
 
-Operation = Formula | Pick | Product | Distances | Reduce | Leading
+Operation = Formula | Gather | Product | Distances | Reduce | SortedCumulativeSum
 
 
 @dataclass(frozen=True)
 class Step:
     """The assignment of an operation's result to the vector `name`, which has `size` elements.
 
-    `about` is a comment for the exported code. It also covers the steps that follow with no comment of their own.
+    `description` is a comment for the exported code. It also covers the steps that follow with no comment of their own.
     """
 
     name: str
     size: int
     operation: Operation
-    about: str = ""
+    description: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,18 +91,18 @@ class Computation:
     ----------
     steps
         The steps from `values` to the vector `outputs`.
-    decision
+    decision_steps
         The steps from `outputs` to `best`, the index of the predicted class. Empty for regression.
-    chances
+    probability_steps
         The steps from `outputs` to `probabilities`. Empty for regression.
     tables
         The constant arrays, by name.
     """
 
     steps: tuple[Step, ...]
-    decision: tuple[Step, ...]
-    chances: tuple[Step, ...]
+    decision_steps: tuple[Step, ...]
+    probability_steps: tuple[Step, ...]
     tables: Mapping[str, Array]
 
     def __iter__(self) -> Iterator[Step]:
-        return iter((*self.steps, *self.decision, *self.chances))
+        return iter((*self.steps, *self.decision_steps, *self.probability_steps))

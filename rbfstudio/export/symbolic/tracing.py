@@ -6,7 +6,7 @@ from rbfstudio.errors import StudioError
 from rbfstudio.export.symbolic.expressions import PROBE_RADII, R2, Expression, R, evaluate_at_probes, to_exportable
 from rbfstudio.export.symbolic.symbolic_array import SymbolicArray, make_traceable
 from rbfstudio.plugin.basis import Basis
-from rbfstudio.plugin.method import at, cause, line_in
+from rbfstudio.plugin.method import describe_exception, find_error_line, format_location
 
 _RELATIVE_TOLERANCE = 1e-9
 """How closely the traced formula must match the function, relative to the function's value."""
@@ -16,7 +16,7 @@ _NEAR_RADIUS = 3
 """Only near the centre is the size of a basis measured, because some bases grow without limit."""
 
 
-def trace(basis: Basis) -> Expression:
+def trace_basis(basis: Basis) -> Expression:
     """Find the formula of a basis, and check it against the function's own values.
 
     Returns
@@ -33,11 +33,11 @@ def trace(basis: Basis) -> Expression:
     distances = {"r": SymbolicArray(R), "r2": SymbolicArray(R2)}
     try:
         function = make_traceable(plugin.function)
-        arguments = {name: distances[name] for name in plugin.needs}
+        arguments = {name: distances[name] for name in plugin.engine_arguments}
         phi = to_exportable(function(**arguments, **basis.method.values))
         _check_formula(phi, basis)
     except Exception as error:
-        reason = cause(error) + at(plugin.file, line_in(error, plugin.file))
+        reason = describe_exception(error) + format_location(plugin.file, find_error_line(error, plugin.file))
         raise StudioError(
             f"The {plugin} cannot be written as a formula: {reason}. To export it, use only "
             "arithmetic and NumPy's elementwise functions, with np.where for cases."

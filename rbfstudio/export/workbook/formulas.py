@@ -7,8 +7,17 @@ from typing import Any
 import sympy as sp
 from xlsxwriter.utility import xl_col_to_name
 
-from rbfstudio.export.symbolic.expressions import Expression, Gap
-from rbfstudio.export.symbolic.steps import Computation, Distances, Formula, Leading, Pick, Product, Reduce, Step
+from rbfstudio.export.symbolic.expressions import Expression, IsNaN
+from rbfstudio.export.symbolic.steps import (
+    Computation,
+    Distances,
+    Formula,
+    Gather,
+    Product,
+    Reduce,
+    SortedCumulativeSum,
+    Step,
+)
 
 ROW_PLACEHOLDER = "§"
 """Stands in a formula for the number of its own row, until the formula is written to a cell."""
@@ -97,9 +106,9 @@ def format_step(step: Step, vectors: Mapping[str, CellRange], network_sheet: Net
         for i in range(step.size):
             yield template.format_map({name: ranges[name][i] for name in names})
         return
-    operand = vectors[step.operation.of]
+    operand = vectors[step.operation.operand]
     match step.operation:
-        case Pick(_, indices):
+        case Gather(_, indices):
             for i in range(step.size):
                 yield f"INDEX({operand},1,{table_ranges[indices][0][i]}+1)"
         case Product(_, matrix):
@@ -113,7 +122,7 @@ def format_step(step: Step, vectors: Mapping[str, CellRange], network_sheet: Net
         case Reduce(_, reduction):
             extreme = "MAX" if reduction == "argmax" else "MIN"
             yield f"MATCH({extreme}({operand}),{operand},0)-1"
-        case Leading():
+        case SortedCumulativeSum():
             for count in range(1, step.size + 1):
                 ranks = f"COLUMN({CellRange(0, count, network_row=0)})"  # This gives the array 1, 2, …, count.
                 yield f"SUMPRODUCT(LARGE({operand},{ranks}))"
@@ -141,7 +150,7 @@ def _format_expression(expression: Expression) -> str:
         return f"({'+'.join(operands)})"
     if expression.is_Relational:
         return f"({operands[0]}{_SPREADSHEET_NAMES.get(expression.func, expression.rel_op)}{operands[1]})"
-    if isinstance(expression, Gap):
+    if isinstance(expression, IsNaN):
         return f"NOT(ISNUMBER({operands[0]}))"
     if isinstance(expression, sp.exp | sp.cosh | sp.sinh) and not expression.args[0].is_nonpositive:
         operands = [_clip_exp_argument(operands[0])]

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from rbfstudio.data.fields import Field
 from rbfstudio.data.inference.labels import ignores_case, label_key
-from rbfstudio.data.table import free_name
+from rbfstudio.data.table import make_unique_name
 from rbfstudio.errors import StudioError
-from rbfstudio.export.columns import input_columns
+from rbfstudio.export.columns import list_input_columns
 from rbfstudio.export.symbolic.steps import VALUES, Computation
 from rbfstudio.export.workbook.formulas import CellRange, NetworkSheet, format_step
 from rbfstudio.model.model import Model
@@ -57,8 +57,8 @@ def count_columns(model: Model, forward_pass: Computation) -> int:
 
 def build_layout(model: Model, forward_pass: Computation, network_sheet: NetworkSheet) -> RowLayout:
     """Build the formulas of one row, and add the levels and class labels that they read to `network_sheet`."""
-    columns = input_columns(model.encoder)
-    used_names = {field.name for field in model.encoder.used}
+    columns = list_input_columns(model.encoder)
+    used_names = {field.name for field in model.encoder.used_fields}
     input_cells = CellRange(0, len(columns))
     first_intermediate = _find_first_intermediate(model)
     in_use = CellRange(first_intermediate, 1)
@@ -84,13 +84,13 @@ def build_layout(model: Model, forward_pass: Computation, network_sheet: Network
 
     answers = _build_answers(model, vectors, network_sheet)
     has_unread_cell = f"COUNTA({input_cells})>COUNT({vectors[VALUES]})"
-    answers.append(("warning", f'IF({has_unread_cell},"a cell is not understood, and counts as a gap","")'))
+    answers.append(("warning", f'IF({has_unread_cell},"a cell is not understood, and counts as missing","")'))
 
     def blank_unless_in_use(formula: str) -> str:
         return f'IF({in_use},{formula},"")'
 
     column_names = [column.name for column in columns]
-    answers = [(free_name(heading, column_names), blank_unless_in_use(formula)) for heading, formula in answers]
+    answers = [(make_unique_name(heading, column_names), blank_unless_in_use(formula)) for heading, formula in answers]
     intermediates = [(heading, blank_unless_in_use(formula)) for heading, formula in intermediates]
     intermediates.insert(0, ("in use", f"COUNTA({input_cells})>0"))
     return RowLayout(columns, answers, intermediates, first_intermediate, level_ranges)

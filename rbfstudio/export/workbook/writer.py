@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from xlsxwriter import Workbook
 
-from rbfstudio.core.network import TOLERANCE
+from rbfstudio.core.network import OUTPUT_TOLERANCE
 from rbfstudio.data.fields import Field
-from rbfstudio.data.writers.tables import CELL_LENGTH, SHEET_COLUMNS
+from rbfstudio.data.writers.tables import MAX_CELL_LENGTH, MAX_SHEET_COLUMNS
 from rbfstudio.errors import StudioError, counted
 from rbfstudio.export.columns import compute_error_scale, make_synthetic_rows
 from rbfstudio.export.printing import fill_template, format_headline
-from rbfstudio.export.symbolic.computation import computation
+from rbfstudio.export.symbolic.computation import build_computation
 from rbfstudio.export.workbook.formulas import ROW_PLACEHOLDER, CellRange, NetworkSheet
 from rbfstudio.export.workbook.layout import UNIX_EPOCH_SERIAL, RowLayout, build_layout, count_columns
 from rbfstudio.model.model import Model
@@ -27,7 +27,7 @@ _CELL_BUDGET = 200_000
 """About this many formulas are prepared on the sheet Predict, so that the file stays quick to open."""
 _MIN_ROWS, _MAX_ROWS = 20, 500
 """The limits on the number of prepared rows, whatever the budget allows."""
-_PROBABILITY_TOLERANCE = 10 * TOLERANCE
+_PROBABILITY_TOLERANCE = 10 * OUTPUT_TOLERANCE
 """How far a probability on the sheet Check may be from the model's own."""
 _MAX_CAPTION_LENGTH = 250
 """A caption on the sheet Network is cut to this length, since it may hold a column's name."""
@@ -56,11 +56,11 @@ def render(model: Model, rows: int | None = None) -> bytes:
     rows
         How many rows of the sheet Predict get formulas. By default, as many as keep the file quick to open.
     """
-    forward_pass = computation(model)
+    forward_pass = build_computation(model)
     column_count = count_columns(model, forward_pass)
-    if column_count > SHEET_COLUMNS:
+    if column_count > MAX_SHEET_COLUMNS:
         raise StudioError(
-            f"A spreadsheet has {SHEET_COLUMNS:,} columns, and a row of this network needs {column_count:,}, for "
+            f"A spreadsheet has {MAX_SHEET_COLUMNS:,} columns, and a row of this network needs {column_count:,}, for "
             f"{counted(model.network.units, 'unit')} and {counted(len(model.encoder.sources), 'input')}. "
             "Train a smaller one, or export to .py, .c or .onnx."
         )
@@ -129,7 +129,9 @@ class _SheetWriter:
         layout, labels = self._layout, model.target.labels
         first_actual = len(layout.inputs)
         first_expected = first_actual + len(layout.answers)
-        tolerances = np.full(len(labels), _PROBABILITY_TOLERANCE) if labels else TOLERANCE * compute_error_scale(model)
+        tolerances = (
+            np.full(len(labels), _PROBABILITY_TOLERANCE) if labels else OUTPUT_TOLERANCE * compute_error_scale(model)
+        )
         tolerance_cells = network_sheet.add_row("Tolerance of the checks", tolerances.tolist())
         label_columns = 1 if labels else 0
         actual_numbers = CellRange(first_actual + label_columns, len(tolerances))
@@ -180,8 +182,10 @@ class _SheetWriter:
                 sheet.write_boolean(row, column, cell, cell_format)
             elif not isinstance(cell, str):
                 sheet.write_number(row, column, cell, cell_format)
-            elif len(cell) > CELL_LENGTH:
-                raise StudioError(f"A workbook's cell holds {CELL_LENGTH:,} characters, and '{cell[:30]}…' has more.")
+            elif len(cell) > MAX_CELL_LENGTH:
+                raise StudioError(
+                    f"A workbook's cell holds {MAX_CELL_LENGTH:,} characters, and '{cell[:30]}…' has more."
+                )
             elif cell.startswith("<r>"):  # XlsxWriter would pass this on as markup.
                 sheet.write_rich_string(row, column, cell[:1], self._styles["plain"], cell[1:])
             else:

@@ -14,8 +14,9 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from rbfstudio.core.blas import single_blas
 from rbfstudio.core.stream import Stopped
-from rbfstudio.core.tiles import single_blas, watcher
+from rbfstudio.core.tiles import progress_callback
 from rbfstudio.errors import StudioError
 
 T = TypeVar("T")
@@ -51,7 +52,7 @@ class _Job:
     def run(self) -> None:
         """Do the work in the calling thread, and store its result or its error."""
         # Copies of a thread's context can outlive it, so the callback must not hold the job and its result.
-        watcher.set(partial(_raise_if_cancelled, self.cancelled))
+        progress_callback.set(partial(_raise_if_cancelled, self.cancelled))
         try:
             time.sleep(self.delay)
             _raise_if_cancelled(self.cancelled)
@@ -91,7 +92,7 @@ class Worker(QObject):
         Emitted when a job starts, at each poll while it runs, and when it ends.
     cancelled
         Emitted when `cancel` drops a job.
-    since
+    started_at
         The `time.monotonic()` at which the latest job started.
     """
 
@@ -103,7 +104,7 @@ class Worker(QObject):
         self._job: _Job | None = None
         self._end_events: list[threading.Event] = []
         self._on_error = on_error
-        self.since = 0.0
+        self.started_at = 0.0
         self._timer = QTimer(self, interval=interval)
         self._timer.timeout.connect(self._poll)
 
@@ -115,7 +116,7 @@ class Worker(QObject):
     @property
     def elapsed(self) -> float:
         """The seconds since the latest job started."""
-        return time.monotonic() - self.since
+        return time.monotonic() - self.started_at
 
     def start(
         self,
@@ -142,12 +143,12 @@ class Worker(QObject):
         self._job = _Job(work, on_done, on_error or self._on_error, delay)
         self._end_events = [ended for ended in self._end_events if not ended.is_set()]
         self._end_events.append(self._job.ended)
-        self.since = time.monotonic()
+        self.started_at = time.monotonic()
         threading.Thread(target=self._job.run, name="job", daemon=True).start()
         self._timer.start()
         self.ticked.emit()
 
-    def get(self, work: Callable[[], T], on_done: Callable[[T], object], slow: bool) -> None:
+    def start_or_run(self, work: Callable[[], T], on_done: Callable[[T], object], slow: bool) -> None:
         """Start `work` as a job if it is `slow`. Otherwise run it at once in this thread, so that nothing flickers."""
         if slow:
             self.start(work, on_done)

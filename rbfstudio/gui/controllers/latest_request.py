@@ -40,7 +40,7 @@ class LatestRequest(Generic[T]):
         self._pending: Callable[[], T] | None = None
         self._worker.ticked.connect(self._start_pending)
 
-    def ask(self, work: Callable[[], T]) -> None:
+    def request(self, work: Callable[[], T]) -> None:
         """Request `work`, in place of any request that has not started yet."""
         self._pending = work
         self._start_pending()

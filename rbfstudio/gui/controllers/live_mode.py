@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject
 
-from rbfstudio.gui.controllers.progress import Progress
+from rbfstudio.gui.controllers.progress import TrainingProgress
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.project.state import Run, State
 
@@ -23,10 +23,10 @@ class LiveMode(QObject):
         self._studio = studio
         self.enabled = False
         self._attempted_state: State | None = None
-        self._unscored_progress: Progress | None = None
+        self._unscored_progress: TrainingProgress | None = None
         self._unscored_run: Run | None = None
         studio.changed.connect(self._train_if_needed)
-        studio.reloaded.connect(self._retry)
+        studio.plugins_reloaded.connect(self._retry)
         studio.opened.connect(self._reset)
 
     def toggle(self) -> None:
@@ -48,12 +48,12 @@ class LiveMode(QObject):
         if state is self._attempted_state:
             return
         studio.live_status = ""
-        if not self.enabled or state.missing or len(state.table) < 2:
+        if not self.enabled or state.missing_plugin_messages or len(state.table) < 2:
             return
-        if state.outdated or not state.run:
+        if state.outdated_reason or not state.run:
             if not self._should_let_training_finish():
                 self._attempted_state = state
-                progress = Progress(state)
+                progress = TrainingProgress(state)
                 studio.progress = self._unscored_progress = progress
                 studio.trainer.start(progress.run_unscored, self._on_network, self._on_error)
         elif state.run is self._unscored_run:
@@ -71,7 +71,7 @@ class LiveMode(QObject):
         state = self._studio.state
         self._studio.succeeded.emit()
         # After an undo, the state has an up-to-date network of its own, which must stay.
-        if state.outdated or not state.run:
+        if state.outdated_reason or not state.run:
             self._studio.project.amend(replace(state, run=run))
 
     def _on_score(self, run: Run) -> None:

@@ -4,46 +4,46 @@ import time
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from rbfstudio.core.stream import follow
-from rbfstudio.core.tiles import watcher
+from rbfstudio.core.stream import run_steps
+from rbfstudio.core.tiles import progress_callback
 from rbfstudio.evaluation.trials import Trials
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.project.state import Run, State
-from rbfstudio.training.pipeline import training
+from rbfstudio.training.pipeline import train_stepwise
 from rbfstudio.views.history import History
 
 T = TypeVar("T")
 
 
 @dataclass(kw_only=True)
-class Watch:
+class JobProgress:
     """The progress of any job that yields a stream of steps.
 
     Attributes
     ----------
     started
         The `time.perf_counter()` at which this object was made.
-    share
+    fraction_done
         The fraction of the work that is done, from 0 to 1.
     caption
         The text of the latest step that had one.
-    best
+    best_model
         The best model so far, which is kept if the user presses Stop.
     trials
         The results so far of a sweep or a comparison.
     """
 
     started: float = field(default_factory=time.perf_counter)
-    share: float = 0.0
+    fraction_done: float = 0.0
     caption: str = ""
-    best: Model | None = None
+    best_model: Model | None = None
     trials: Trials | None = None
 
     def follow(self, steps: Steps[T]) -> T:
         """Run `steps` to the end and return their result, updating the attributes at each step."""
-        check_cancelled = watcher.get()
+        check_cancelled = progress_callback.get()
         previous_step = None
 
         def on_progress(step: Step, fraction_done: float) -> None:
@@ -53,21 +53,21 @@ class Watch:
             if step is not previous_step:
                 self._record_step(step)
             if isinstance(step.value, Model):
-                self.best = step.value
+                self.best_model = step.value
             elif isinstance(step.value, Trials):
                 self.trials = step.value
             previous_step = step
-            self.share = fraction_done
+            self.fraction_done = fraction_done
             self.caption = step.caption or self.caption
 
-        return follow(steps, on_progress)
+        return run_steps(steps, on_progress)
 
     def _record_step(self, step: Step) -> None:
         """Do nothing. A subclass overrides this to receive each step exactly once."""
 
 
 @dataclass
-class Progress(Watch):
+class TrainingProgress(JobProgress):
     """The progress of training on `state`. Its `history` keeps the steps that led to `result`, for playback."""
 
     state: State
@@ -82,7 +82,7 @@ class Progress(Watch):
     def run_unscored(self) -> Run:
         """Train a network without scoring it, which is quicker."""
         state = self.state
-        steps = current_registry().keep(training(state.dataset(), state.recipe))
+        steps = current_registry().run_pinned(train_stepwise(state.build_dataset(), state.recipe))
         model = self.follow(steps)
         return Run(model, score=None, recipe=state.recipe, revision=state.revision, seconds=0, split=state.split)
 

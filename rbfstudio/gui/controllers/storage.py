@@ -8,25 +8,26 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from rbfstudio.data.table import Decided, Table
-from rbfstudio.data.writers.overwriting import refuse_protected
+from rbfstudio.data.table import ReadSettings, Table
+from rbfstudio.data.writers.overwriting import check_not_protected
 from rbfstudio.data.writers.tables import write_frame
-from rbfstudio.errors import listening
+from rbfstudio.errors import collecting_warnings
 from rbfstudio.export import formats
-from rbfstudio.export.formats import given_away
-from rbfstudio.export.report.summary import Evidence, gather, save_with
+from rbfstudio.export.formats import get_privacy_warning
+from rbfstudio.export.report.summary import ReportSummary, save_with_summary, summarise
 from rbfstudio.gui.controllers.studio import ImportAttempt, Predictions, Studio
 from rbfstudio.model import archive
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.plugin.versions import superseded
+from rbfstudio.plugin.versions import is_superseded
 from rbfstudio.project import files
-from rbfstudio.project.edits import blank_table
+from rbfstudio.project.edits import make_blank_table
+from rbfstudio.project.records import save_project
 from rbfstudio.project.samples import Sample
-from rbfstudio.project.state import Document, State, out_of_date
+from rbfstudio.project.state import Document, State, format_outdated_warning
 
 ReadOptions = Mapping[str, object]
-_UNDECIDED = Decided(header=-1, separator="", decimal="", encoding="")
+_UNDECIDED = ReadSettings(header=-1, separator="", decimal="", encoding="")
 """The import settings that are shown for a file that could not be read."""
 
 
@@ -51,7 +52,7 @@ class Storage(QObject):
 
     def new(self) -> None:
         """Open a blank table."""
-        self._replace_document(Document(State(blank_table(), Recipe())))
+        self._replace_document(Document(State(make_blank_table(), Recipe())))
 
     def open_sample(self, sample: Sample) -> None:
         """Open a built-in sample, which is then trained."""
@@ -60,7 +61,7 @@ class Storage(QObject):
     def open(self, name: str | Path, fallback: str | None = None) -> None:
         """Open a table, a project or a sample. If that fails, open the sample named `fallback`, if one is given."""
         path = Path(name)
-        is_table = path.is_file() and not archive.holds(path)
+        is_table = path.is_file() and not archive.is_rbf_file(path)
         table_name = path.name if is_table else ""
         self._import(table_name, lambda options: files.open_document(name, **options), {}, fallback)
 
@@ -70,7 +71,7 @@ class Storage(QObject):
         def read(options: ReadOptions) -> Document:
             document = files.open_document(io.StringIO(text), **options)
             state = replace(document.state, table=replace(document.state.table, name="Pasted"))
-            return replace(document, state=state, unsaved=True)
+            return replace(document, state=state, is_unsaved=True)
 
         self._import("the pasted rows" if text.strip() else "", read, {})
 
@@ -84,9 +85,9 @@ class Storage(QObject):
 
         def work() -> tuple[Predictions, list[str]]:
             nonlocal decided
-            with listening() as warnings:
+            with collecting_warnings() as warnings:
                 table = files.open_rows(path, model.encoder.kinds, **read_options)
-                decided = table.decided or Decided()
+                decided = table.decided or ReadSettings()
                 frame = model.annotate(table)
             return Predictions(path, frame, frame.width - table.frame.width), warnings
 
@@ -98,13 +99,13 @@ class Storage(QObject):
                 self.predict(path, read_options)
                 return
             studio.predictions, warnings = result
-            studio.predicted.emit()
-            studio.told.emit(" ".join(warnings))
+            studio.predictions_changed.emit()
+            studio.notified.emit(" ".join(warnings))
             show_import_settings()
 
         def on_error(message: str) -> None:
             studio.predictions = None
-            studio.predicted.emit()
+            studio.predictions_changed.emit()
             studio.failed.emit(message)
             show_import_settings()
 
@@ -116,15 +117,15 @@ class Storage(QObject):
         project, state, runs = studio.project, studio.state, tuple(studio.project.runs)
 
         def work() -> str:
-            refuse_protected(path)
-            files.save_project(path, state, runs)
-            return files.checksum_of(path)
+            check_not_protected(path)
+            save_project(path, state, runs)
+            return files.compute_checksum(path)
 
         def on_done(checksum: str) -> None:
             project.mark_saved(path, state, len(runs), checksum)
             self.file_used.emit(path)
-            if state.model and superseded(state.model.network.hidden.basis):
-                studio.told.emit(
+            if state.model and is_superseded(state.model.network.hidden.basis):
+                studio.notified.emit(
                     "Saved, but the network's basis plugin has been edited since training, and the saved file works "
                     "only with the earlier version. Train again and save, or restore the earlier version."
                 )
@@ -138,7 +139,7 @@ class Storage(QObject):
             gather_evidence = self._prepare_evidence()
             inputs = [self.studio.project.path]
             caution = self._describe_risks(model, path)
-            self._write(path, lambda path: save_with(model, gather_evidence(), path), inputs, caution)
+            self._write(path, lambda path: save_with_summary(model, gather_evidence(), path), inputs, caution)
 
     def export(self, path: Path) -> None:
         """Export the model in the format that the suffix of `path` names."""
@@ -146,7 +147,7 @@ class Storage(QObject):
             gather_evidence = self._prepare_evidence()
             inputs = [self.studio.project.path, self.studio.project.source]
             caution = self._describe_risks(model, path)
-            self._write(path, lambda path: formats.write(model, path, gather_evidence), inputs, caution)
+            self._write(path, lambda path: formats.write_export(model, path, gather_evidence), inputs, caution)
 
     def save_table(self, path: Path) -> None:
         """Save the table, with the user's edits."""
@@ -161,19 +162,21 @@ class Storage(QObject):
 
     def _describe_risks(self, model: Model, path: Path) -> str:
         """Return a warning if the model is out of date, or if its file reveals training data."""
-        return f"{out_of_date(self.studio.state.outdated)} {given_away(model, path)}".strip()
+        return (
+            f"{format_outdated_warning(self.studio.state.outdated_reason)} {get_privacy_warning(model, path)}".strip()
+        )
 
-    def _prepare_evidence(self) -> Callable[[], Evidence]:
+    def _prepare_evidence(self) -> Callable[[], ReportSummary]:
         """Return a function that a background job can call to gather the evidence for the model as it is now."""
         state, run, source = self.studio.state, self.studio.state.run, self.studio.project.source
         assert run
-        return partial(gather, run.model, run.score, state.table, bool(run.by_hand), state.outdated, source)
+        return partial(summarise, run.model, run.score, state.table, bool(run.by_hand), state.outdated_reason, source)
 
     def _replace_document(self, document: Document) -> bool:
         """Open `document` unless the user wants to keep the current one. Return whether it was opened."""
         if not self.may_discard():
             return False
-        self.studio.show(document)
+        self.studio.set_document(document)
         if document.source:
             self.file_used.emit(document.source)
         return True
@@ -190,7 +193,7 @@ class Storage(QObject):
 
         def on_error(message: str) -> None:
             if fallback:
-                self.studio.show(files.open_document(fallback))
+                self.studio.set_document(files.open_document(fallback))
             self.studio.failed.emit(message)
             if name:
                 self._show_import_settings(ImportAttempt(name, options, _UNDECIDED, partial(self._import, name, read)))
@@ -199,20 +202,20 @@ class Storage(QObject):
 
     def _reread(self, read: Callable[[ReadOptions], Document], options: ReadOptions) -> None:
         """Read the table's file again with other options, and replace the table as an edit that can be undone."""
-        studio, previous = self.studio, self.studio.importing
+        studio, previous = self.studio, self.studio.import_attempt
         assert previous
 
         def on_done(table: Table) -> None:
             # An edit by the user changes the table, but keeps the settings with which it was read.
             has_user_edits = any(
                 edit.after.table is not edit.before.table and edit.after.table.decided is edit.before.table.decided
-                for edit in studio.project.done
+                for edit in studio.project.undo_stack
             )
             studio.project.edit_table("Read again", table)
             sentences: list[str] = [*table.notes]
             if has_user_edits:
                 sentences.insert(0, "Reading the file again replaced your edits. Undo brings them back.")
-            studio.told.emit(" ".join(sentences))
+            studio.notified.emit(" ".join(sentences))
             self._show_import_settings(replace(previous, options=options, decided=table.decided or previous.decided))
 
         def on_error(message: str) -> None:
@@ -223,19 +226,19 @@ class Storage(QObject):
 
     def _show_import_settings(self, attempt: ImportAttempt) -> None:
         """Pass `attempt` to the import bar, unless the file's format has no settings to change."""
-        self.studio.importing = None if attempt.decided == Decided() else attempt
-        self.studio.imported.emit()
+        self.studio.import_attempt = None if attempt.decided == ReadSettings() else attempt
+        self.studio.import_changed.emit()
 
     def _write(self, path: Path, write: Callable[[Path], None], inputs: list[Path | None], caution: str = "") -> None:
         """Call `write` in the background, unless `path` is one of the `inputs`. `caution` ends the message."""
         studio = self.studio
 
         def work() -> str:
-            refuse_protected(path)
-            with listening() as warnings:
+            check_not_protected(path)
+            with collecting_warnings() as warnings:
                 write(path)
             return " ".join([f"Saved {path}.", *warnings, caution]).strip()
 
         if studio.attempt(lambda: files.refuse_overwriting(path, *inputs)):
             studio.writer.finish()
-            studio.writer.start(work, studio.told.emit)
+            studio.writer.start(work, studio.notified.emit)

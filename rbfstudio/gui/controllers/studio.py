@@ -9,18 +9,18 @@ import numpy as np
 import polars as pl
 from PySide6.QtCore import QObject, Signal
 
-from rbfstudio.data.table import Decided, Table
-from rbfstudio.errors import StudioError, listening
+from rbfstudio.data.table import ReadSettings, Table
+from rbfstudio.errors import StudioError, collecting_warnings
 from rbfstudio.gui.controllers.jobs import Worker
-from rbfstudio.gui.controllers.progress import Progress, Watch
+from rbfstudio.gui.controllers.progress import JobProgress, TrainingProgress
 from rbfstudio.gui.controllers.view_state import ViewState
-from rbfstudio.gui.widgets.theme import LIGHT
+from rbfstudio.gui.theme import LIGHT
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.types import Array
 from rbfstudio.project.project import Project
 from rbfstudio.project.selection import Selection
 from rbfstudio.project.state import Document, Run, State
-from rbfstudio.views.scene import Scene, survey
+from rbfstudio.views.scene import Scene, build_scene
 
 _LARGE_TABLE_ROWS = 50_000
 """Building the scene of a larger table takes enough processor time to slow down editing, so it is debounced."""
@@ -38,13 +38,13 @@ class Predictions:
         The file that the rows came from.
     frame
         The file's columns, followed by those that the model added.
-    added
+    added_columns
         The number of columns that the model added.
     """
 
     source: Path
     frame: pl.DataFrame
-    added: int
+    added_columns: int
 
 
 @dataclass(frozen=True)
@@ -57,14 +57,14 @@ class ImportAttempt:
         The reading options that the user chose.
     decided
         The settings that the reader used, whether chosen or detected.
-    again
+    retry
         Reads the same table with other options.
     """
 
     name: str
     options: Mapping[str, object]
-    decided: Decided
-    again: Callable[[Mapping[str, object]], None]
+    decided: ReadSettings
+    retry: Callable[[Mapping[str, object]], None]
 
 
 class Studio(QObject):
@@ -76,13 +76,13 @@ class Studio(QObject):
         The workers that read and write files.
     trainer
         The worker that trains. `progress` is the progress of its latest job.
-    studier
-        The worker for sweeps and comparisons. `study` is the progress of its latest job.
-    fitter
+    study_worker
+        The worker for sweeps and comparisons. `study_progress` is the progress of its latest job.
+    refit_worker
         The worker that refits the network after an edit by hand.
-    surveyor
+    scene_worker
         The worker that builds the scene.
-    recorded
+    recording
         The latest training that finished, with its steps for playback.
     live_status
         The reason why live mode cannot train, for the status bar. It is usually empty.
@@ -92,34 +92,34 @@ class Studio(QObject):
     """Another document has been opened."""
     changed = Signal()
     """The project has changed: its table, its settings, its runs or whether it is saved."""
-    surveyed = Signal()
+    scene_changed = Signal()
     """The scene has been replaced."""
-    selected = Signal()
+    selection_changed = Signal()
     """The selection has changed."""
-    predicted = Signal()
+    predictions_changed = Signal()
     """The predictions for a file have arrived, or have been cleared."""
-    imported = Signal()
+    import_changed = Signal()
     """The latest attempt to read a table has changed."""
-    restyled = Signal()
+    theme_changed = Signal()
     """The theme has changed."""
-    reloaded = Signal()
+    plugins_reloaded = Signal()
     """The plugins have been reloaded."""
     failed = Signal(str)
     """An action has failed, with this message for the user."""
     succeeded = Signal()
     """An action has succeeded, so an earlier error message can be hidden."""
-    told = Signal(str)
+    notified = Signal(str)
     """There is a notice for the user. An empty one clears the banner."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         empty_state = State(Table(pl.DataFrame(), (), "classification", "Untitled"), Recipe())
         self.project = Project(Document(empty_state), self._on_change)
-        self.progress: Progress | None = None
-        self.study: Watch | None = None
-        self.recorded: Progress | None = None
+        self.progress: TrainingProgress | None = None
+        self.study_progress: JobProgress | None = None
+        self.recording: TrainingProgress | None = None
         self.predictions: Predictions | None = None
-        self.importing: ImportAttempt | None = None
+        self.import_attempt: ImportAttempt | None = None
         self.theme = LIGHT
         self.live_status = ""
         self._previous_state = empty_state
@@ -128,17 +128,17 @@ class Studio(QObject):
         self.reader = Worker(self, self.failed.emit)
         self.writer = Worker(self, self.failed.emit)
         self.trainer = Worker(self, self.failed.emit)
-        self.surveyor = Worker(self, self.failed.emit)
-        self.studier = Worker(self, self.failed.emit)
-        self.fitter = Worker(self, self.failed.emit)
+        self.scene_worker = Worker(self, self.failed.emit)
+        self.study_worker = Worker(self, self.failed.emit)
+        self.refit_worker = Worker(self, self.failed.emit)
 
         # These connections come first, so the view state is up to date when any widget receives the same signal.
         self.view_state = ViewState(self)
         self.opened.connect(self.view_state.reset_choices)
-        self.surveyed.connect(self.view_state.show_new_scene)
+        self.scene_changed.connect(self.view_state.show_new_scene)
         self.changed.connect(lambda: self.view_state.set_readout(self.state.readout))
-        self.selected.connect(lambda: self.view_state.point(None))
-        self.reloaded.connect(self._on_change)
+        self.selection_changed.connect(lambda: self.view_state.set_pointer(None))
+        self.plugins_reloaded.connect(self._on_change)
 
     @property
     def state(self) -> State:
@@ -158,59 +158,65 @@ class Studio(QObject):
     def attempt(self, change: Callable[[], object]) -> bool:
         """Call `change`, show the user its warnings or its `StudioError`, and return whether it succeeded."""
         try:
-            with listening() as warnings:
+            with collecting_warnings() as warnings:
                 change()
         except StudioError as error:
             self.failed.emit(str(error))
             return False
         self.succeeded.emit()
         if warnings:
-            self.told.emit(" ".join(warnings))
+            self.notified.emit(" ".join(warnings))
         return True
 
     def edit(self, description: str, change: Callable[[Table], Table]) -> bool:
         """Apply `change` to the table as an undo step named `description`, and return whether it succeeded."""
         return self.attempt(lambda: self.project.edit_table(description, change(self.state.table)))
 
-    def show(self, document: Document, recorded: Progress | None = None) -> None:
+    def set_document(self, document: Document, recorded: TrainingProgress | None = None) -> None:
         """Replace the open project, without asking about unsaved work.
 
         Parameters
         ----------
         document
             The document to open. If it is a sample with no network, training starts.
-        recorded
+        recording
             The training that produced the document's network, for playback.
         """
         self.writer.finish()
         self.trainer.cancel()
-        self.studier.cancel()
+        self.study_worker.cancel()
         self.project = Project(document, self._on_change)
-        self.progress = self.predictions = self.importing = None
-        self.recorded = recorded
+        self.progress = self.predictions = self.import_attempt = None
+        self.recording = recorded
         self.view_state.project_scene = None
         self.view_state.selection = Selection()
-        for signal in (self.opened, self.surveyed, self.selected, self.predicted, self.imported):
+        for signal in (
+            self.opened,
+            self.scene_changed,
+            self.selection_changed,
+            self.predictions_changed,
+            self.import_changed,
+        ):
             signal.emit()
         self._on_change(is_new_document=True)
         if document.sample and not document.state.run:
             self.train()
         elif not document.state.run:
-            self.told.emit(" ".join(document.state.table.notes))
+            self.notified.emit(" ".join(document.state.table.notes))
 
     def train(self, on_done: Callable[[Run], None] | None = None) -> None:
         """Train in the background. The run is passed to `on_done` if that is given, or else added to the project."""
         if not on_done:
-            self.told.emit("")
-        self.progress = progress = Progress(self.state)
+            self.notified.emit("")
+        self.progress = progress = TrainingProgress(self.state)
 
         def on_trained(run: Run) -> None:
-            self.recorded = progress
+            self.recording = progress
             if on_done:
                 on_done(run)
-            elif self.project.overtaken(progress.state):
+            elif self.project.has_newer_work(progress.state):
                 self.project.add_run(run, use=False)
-                self.told.emit("The project changed during training, so the new network is listed under Runs.")
+                self.notified.emit("The project changed during training, so the new network is listed under Runs.")
             else:
                 self.project.add_run(run)
 
@@ -218,25 +224,25 @@ class Studio(QObject):
 
     def stop(self) -> None:
         """Stop any training, study or refit. The current model stays, and the best so far is added to the runs."""
-        self.studier.cancel()
-        self.fitter.cancel()
+        self.study_worker.cancel()
+        self.refit_worker.cancel()
         progress = self.progress
         if not (self.trainer.busy and progress):
             return
         self.trainer.cancel()
-        if best_model := progress.best:
+        if best_model := progress.best_model:
             state = progress.state
             seconds = time.perf_counter() - progress.started
             self.project.add_run(Run(best_model, None, state.recipe, state.revision, seconds, state.split), use=False)
-            self.told.emit("Stopped. The best network so far is under Runs.")
+            self.notified.emit("Stopped. The best network so far is under Runs.")
         else:
-            self.told.emit("Stopped.")
+            self.notified.emit("Stopped.")
 
     def select(self, selection: Selection) -> None:
         """Change the selection in every view."""
         if selection != self.selection:
             self.view_state.selection = selection
-            self.selected.emit()
+            self.selection_changed.emit()
 
     def selected_rows(self) -> Array:
         """Return the indices of the selected rows, or of those in the selected cell of the confusion matrix."""
@@ -266,7 +272,7 @@ class Studio(QObject):
             self.select(Selection(unit, self.selection.rows))
         if run_changed and self.predictions:  # They were made by another model.
             self.predictions = None
-            self.predicted.emit()
+            self.predictions_changed.emit()
         self.changed.emit()
 
         data_changed = state.table is not previous.table or state.task != previous.task
@@ -274,13 +280,13 @@ class Studio(QObject):
             self._scene_model = model = state.model
             should_debounce = self.scene and not run_changed and len(state.table) > _LARGE_TABLE_ROWS
             delay = _SCENE_DEBOUNCE_SECONDS if should_debounce else 0
-            self.surveyor.start(
-                lambda: survey(state.table, state.task, model), self._set_scene, self._on_scene_error, delay
+            self.scene_worker.start(
+                lambda: build_scene(state.table, state.task, model), self._set_scene, self._on_scene_error, delay
             )
 
     def _set_scene(self, scene: Scene | None) -> None:
         self.view_state.project_scene = scene
-        self.surveyed.emit()
+        self.scene_changed.emit()
 
     def _on_scene_error(self, message: str) -> None:
         # An empty view is better than the scene of another table.

@@ -11,7 +11,7 @@ from rbfstudio.views.plane import Plane
 from rbfstudio.views.playback import PlaybackFrame
 from rbfstudio.views.readout import Readout
 from rbfstudio.views.scene import Scene
-from rbfstudio.views.units import Order, Reading
+from rbfstudio.views.units import ForwardPass, Order
 
 
 class ViewState(QObject):
@@ -23,9 +23,9 @@ class ViewState(QObject):
         The scene of the project's own network, and the user's selection. Only the studio sets them.
     scene
         The scene to draw: the project's, or a preview.
-    passing
+    is_preview
         Whether the scene is a preview, which is a frame of a drag or of playback.
-    moment
+    playback_frame
         The frame of playback that is shown, if any.
     plane
         The slice of the input space that the map shows.
@@ -35,20 +35,20 @@ class ViewState(QObject):
         How the units are sorted.
     changed
         Emitted when the views must be redrawn.
-    pointed
+    pointer_moved
         Emitted when only the pointer has changed.
     """
 
     changed = Signal()
-    pointed = Signal()
+    pointer_moved = Signal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.project_scene: Scene | None = None
         self.selection = Selection()
         self.scene: Scene | None = None
-        self.passing = False
-        self.moment: PlaybackFrame | None = None
+        self.is_preview = False
+        self.playback_frame: PlaybackFrame | None = None
         self.plane: Plane | None = None
         self.pointer: Array | None = None
         self.order: Order = "class"
@@ -62,52 +62,52 @@ class ViewState(QObject):
     def unit(self) -> int | None:
         """The index of the unit to highlight: the one that the frame of playback is about, or else the selected one."""
         unit = self.selection.unit
-        if self.moment and self.moment.unit is not None:
-            unit = self.moment.unit
+        if self.playback_frame and self.playback_frame.unit is not None:
+            unit = self.playback_frame.unit
         if unit is not None and self.scene and self.scene.units and unit < self.scene.units.count:
             return unit
         return None
 
     @property
-    def reading(self) -> Reading | None:
+    def forward_pass(self) -> ForwardPass | None:
         """The forward pass of the point under the mouse, or else of the selected row."""
         if self.pointer is None or not (self.scene and self.scene.model):
-            return self.read(self.selection.row)
+            return self.compute_forward_pass(self.selection.row)
         try:
-            return Reading.of(self.scene.model, self.pointer) if self.scene.sized else None
+            return ForwardPass.from_row(self.scene.model, self.pointer) if self.scene.has_widths else None
         except StudioError:  # A user's basis may fail far from the rows. The map then fails too, and reports it.
             return None
 
-    def read(self, row: int | None) -> Reading | None:
+    def compute_forward_pass(self, row: int | None) -> ForwardPass | None:
         """Compute the forward pass of a row of the table. Return None if there is no such row, or no network."""
         scene = self.scene
-        if row is None or not (scene and scene.model and scene.sized and row < len(scene.values)):
+        if row is None or not (scene and scene.model and scene.has_widths and row < len(scene.values)):
             return None
-        return Reading.of(scene.model, scene.encoded(slice(row, row + 1))[0], scene.values[row])
+        return ForwardPass.from_row(scene.model, scene.encode_rows(slice(row, row + 1))[0], scene.values[row])
 
-    def look(self, axes: tuple[int, ...]) -> None:
+    def set_axes(self, axes: tuple[int, ...]) -> None:
         """Set the map's axes to the fields with these indices, or to the principal components if there are none."""
         if scene := self.scene:
             self._axis_targets = scene.table.names("target")
             self._axis_names = [scene.fields[axis].name for axis in axes]
-            self.plane = Plane.of(scene, axes)
+            self.plane = Plane.from_scene(scene, axes)
             self.changed.emit()
 
-    def turn_to(self, output: int) -> None:
+    def set_output(self, output: int) -> None:
         """Choose which of several numeric targets the views show."""
         self._output = output
-        self.show(self.scene if self.passing else None, self.moment)
+        self.show(self.scene if self.is_preview else None, self.playback_frame)
 
     def sort(self, order: Order) -> None:
         """Set the order in which the views list the units."""
         self.order = order
         self.changed.emit()
 
-    def point(self, x: Array | None) -> None:
+    def set_pointer(self, x: Array | None) -> None:
         """Set the encoded row that is under the mouse, or None when the mouse leaves the map."""
         if x is not None or self.pointer is not None:
             self.pointer = x
-            self.pointed.emit()
+            self.pointer_moved.emit()
 
     def set_readout(self, readout: Readout) -> None:
         """Set how the outputs are displayed, and redraw if that has changed."""
@@ -125,12 +125,12 @@ class ViewState(QObject):
         frame
             The frame of playback that the preview was made from, if any.
         """
-        self.passing = preview is not None
-        self.moment = frame
+        self.is_preview = preview is not None
+        self.playback_frame = frame
         self.pointer = None
         scene = preview or self.project_scene
         if scene:
-            output = self._output if self._output < scene.truth.shape[1] else 0
+            output = self._output if self._output < scene.y_true.shape[1] else 0
             if scene.output != output:
                 scene = replace(scene, output=output)
         self.scene = scene
@@ -139,9 +139,9 @@ class ViewState(QObject):
         if not (scene and scene.axes):
             self.plane = None
         elif self.plane and self.plane.axes == axes:
-            self.plane = self.plane.showing(scene)
+            self.plane = self.plane.with_scene(scene)
         else:
-            self.plane = Plane.of(scene, axes)
+            self.plane = Plane.from_scene(scene, axes)
         self.changed.emit()
 
     def show_new_scene(self) -> None:

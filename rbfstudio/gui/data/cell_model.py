@@ -8,10 +8,10 @@ import polars as pl
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 
-from rbfstudio.data.fields import figure
-from rbfstudio.data.table import free_name
+from rbfstudio.data.fields import format_number
+from rbfstudio.data.table import make_unique_name
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.widgets.grid import LEFT, FrameModel, Grid, Index, Role, cell_text
+from rbfstudio.gui.widgets.grid import LEFT, FrameModel, Grid, Index, Role, format_cell
 from rbfstudio.gui.widgets.markers import marker_icon
 from rbfstudio.plugin.types import Array
 from rbfstudio.project import edits
@@ -61,7 +61,7 @@ class CellModel(FrameModel):
             # They are blank during a drag or playback on a large table, and until the scene includes any new rows.
             if len(cells) != len(table):
                 cells = cells.clear(len(table))
-            added.append(cells.alias(free_name(cells.name, table.frame.columns)))
+            added.append(cells.alias(make_unique_name(cells.name, table.frame.columns)))
         after_targets = table.frame.columns.index(targets[-1]) + 1 if targets else 0
         return series[:after_targets] + added + series[after_targets:]
 
@@ -94,19 +94,21 @@ class CellModel(FrameModel):
             return None if class_index is None else marker_icon(class_index)
         if role == Role.DisplayRole:
             value = self.value(row, column)
-            return figure(value) if column_role == "prediction" and isinstance(value, float) else cell_text(value)
+            return (
+                format_number(value) if column_role == "prediction" and isinstance(value, float) else format_cell(value)
+            )
         return self._choose_background(row, column, column_role)
 
     def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
         """Apply a typed value as an undoable edit, and return whether it was accepted."""
         if value == self.data(index, Role.EditRole):
             return False
-        row, name = self.source(index.row()), self.series[index.column()].name
+        row, name = self.source_row(index.row()), self.series[index.column()].name
         return self._studio.edit("Edit cell", lambda table: edits.set_cells(table, [row], name, [value]))
 
     def _build_predictions(self, scene: Scene, targets: list[str]) -> list[pl.Series]:
         """Build a column of predicted classes, or a prediction column and an error column for each numeric target."""
-        y_pred, y_true = (self._studio.view_state.scene or scene).predicted, scene.truth
+        y_pred, y_true = (self._studio.view_state.scene or scene).predicted, scene.y_true
         if y_pred is None:
             y_pred = y_true = np.empty((0, len(targets)))
         if scene.classes:
@@ -128,7 +130,7 @@ class CellModel(FrameModel):
                 return QColor(theme.alarm)
         if value is None and column_role in ("input", "target"):
             return QColor(theme.caution)
-        table_row, highlighted = self.source(row), self.highlighted_rows
+        table_row, highlighted = self.source_row(row), self.highlighted_rows
         position = highlighted.searchsorted(table_row)
         return QColor(theme.tint) if position < len(highlighted) and highlighted[position] == table_row else None
 
@@ -140,4 +142,4 @@ class CellModel(FrameModel):
     def _get_class_name(self, row: int, column: int) -> str:
         """Return a cell's value, spelled as the name of a class."""
         value = self.value(row, column)
-        return str(value).lower() if isinstance(value, bool) else cell_text(value, exact=True)
+        return str(value).lower() if isinstance(value, bool) else format_cell(value, exact=True)

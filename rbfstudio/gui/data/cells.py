@@ -15,7 +15,7 @@ from rbfstudio.gui.data.cell_model import CellModel
 from rbfstudio.gui.widgets.grid import Grid
 from rbfstudio.plugin.types import Array
 from rbfstudio.project.selection import Selection
-from rbfstudio.project.sorting import Arrangement
+from rbfstudio.project.sorting import SortFilter
 
 _MAX_SYNCHRONOUS_CELLS = 200_000
 """A table with more cells is sorted and filtered in a worker, so that the window stays responsive."""
@@ -43,11 +43,11 @@ class CellTable(Grid):
         super().__init__("Table")
         self._studio = studio
         self._is_syncing_selection = False
-        self._arranged_for: tuple[object, Arrangement] | None = None
-        self.arrangement = Arrangement()
+        self._arranged_for: tuple[object, SortFilter] | None = None
+        self.arrangement = SortFilter()
         self.worker = Worker(studio, studio.failed.emit)
-        self.cells = CellModel(self, studio)
-        self.attach(self.cells)
+        self.cell_model = CellModel(self, studio)
+        self.attach(self.cell_model)
         header = self.horizontalHeader()
         header.sectionPressed.disconnect()  # A click sorts, so it must not also select the column.
         header.sectionEntered.disconnect()
@@ -59,24 +59,24 @@ class CellTable(Grid):
         self._throttle.timeout.connect(self._refresh)
         studio.view_state.changed.connect(self._on_scene_changed)
         studio.opened.connect(self._reset)
-        studio.selected.connect(self._highlight_selection)
-        studio.restyled.connect(self.fit)
+        studio.selection_changed.connect(self._highlight_selection)
+        studio.theme_changed.connect(self.fit_to_contents)
 
-    def arrange(self, arrangement: Arrangement) -> None:
+    def arrange(self, arrangement: SortFilter) -> None:
         """Sort and filter the view."""
         self.arrangement = arrangement
-        self.cells.marks = {arrangement.sort: "↓ " if arrangement.descending else "↑ "}
+        self.cell_model.header_prefixes = {arrangement.sort: "↓ " if arrangement.descending else "↑ "}
         self.horizontalHeader().viewport().update()
         self._refresh()
 
     def go_to(self, row: int, column: int) -> None:
         """Make a cell of the view the current one, and scroll to it."""
         self.selectionModel().setCurrentIndex(
-            self.cells.index(row, column), QItemSelectionModel.SelectionFlag.ClearAndSelect
+            self.cell_model.index(row, column), QItemSelectionModel.SelectionFlag.ClearAndSelect
         )
         self.scrollTo(self.currentIndex())
 
-    def offer(
+    def set_context_menus(
         self, cell_actions: Sequence[QAction], row_actions: Sequence[QAction], column_actions: Sequence[QAction]
     ) -> None:
         """Build the context menus of the cells and of the two headers from these actions."""
@@ -104,15 +104,15 @@ class CellTable(Grid):
     def closeEditor(self, editor: QWidget, hint: QAbstractItemDelegate.EndEditHint) -> None:
         """Close the editor, and add any prediction columns that were held back while it was open."""
         super().closeEditor(editor, hint)
-        if not self.cells.prediction_columns:
+        if not self.cell_model.prediction_columns:
             self._refresh()
 
     def _show_context_menu(self, widget: QWidget, menu: QMenu, position: QPoint) -> None:
         """Open the menu. On a header, first select the clicked row or column, unless it is selected already."""
-        rows, columns = self.chosen()
+        rows, columns = self.selected_indices()
         if widget is self.horizontalHeader():
             column = self.columnAt(position.x())
-            has_whole_columns = len(rows) > self.cells.length
+            has_whole_columns = len(rows) > self.cell_model.length
             if not (column in columns and has_whole_columns):
                 self.selectColumn(column)
         elif widget is self.verticalHeader() and self.rowAt(position.y()) not in rows:
@@ -121,44 +121,44 @@ class CellTable(Grid):
         menu.popup(origin.mapToGlobal(position))
 
     def _reset(self) -> None:
-        self.arrangement = Arrangement()
-        self.cells.marks = {}
+        self.arrangement = SortFilter()
+        self.cell_model.header_prefixes = {}
         self._arranged_for = None
-        self.cells.show([])
+        self.cell_model.show([])
 
     def _on_scene_changed(self) -> None:
-        if self._studio.view_state.passing:
+        if self._studio.view_state.is_preview:
             if not self._throttle.isActive():
                 self._throttle.start()
             return
-        had_markers = bool(self.cells.class_indices)
+        had_markers = bool(self.cell_model.class_indices)
         self._refresh()
-        if self.cells.class_indices and not had_markers:
-            self.fit()
+        if self.cell_model.class_indices and not had_markers:
+            self.fit_to_contents()
 
     def _refresh(self) -> None:
         """Update the view from the project.
 
         As in a spreadsheet, editing a cell does not sort or filter again, so the rows stay under the cursor.
         """
-        table, arrangement, order = self._studio.state.table, self.arrangement, self.cells.order
+        table, arrangement, order = self._studio.state.table, self.arrangement, self.cell_model.order
         # Adding the prediction columns would close an open editor, and lose what is being typed.
-        would_close_editor = self.state() == Grid.State.EditingState and not self.cells.prediction_columns
-        series = self.cells.collect_columns(with_predictions=not would_close_editor)
+        would_close_editor = self.state() == Grid.State.EditingState and not self.cell_model.prediction_columns
+        series = self.cell_model.collect_columns(with_predictions=not would_close_editor)
         if self._arranged_for == (table.lineage, arrangement):
-            if order is not None and len(self.cells.series[0]) != len(table):
+            if order is not None and len(self.cell_model.series[0]) != len(table):
                 kept_rows = order[order < len(table)]
-                new_rows = np.arange(len(self.cells.series[0]), len(table))
+                new_rows = np.arange(len(self.cell_model.series[0]), len(table))
                 order = np.concatenate([kept_rows, new_rows]).astype(np.intp)
             self._show_columns(series, order)
             return
         self.worker.cancel()
-        if arrangement == Arrangement() or len(table) * len(series) <= _MAX_SYNCHRONOUS_CELLS:
-            self._apply_order(series, arrangement.order(series))
+        if arrangement == SortFilter() or len(table) * len(series) <= _MAX_SYNCHRONOUS_CELLS:
+            self._apply_order(series, arrangement.compute_order(series))
         else:
             self._arranged_for = None
             self._show_columns(series, None)
-            self.worker.start(lambda: arrangement.order(series), lambda order: self._apply_order(series, order))
+            self.worker.start(lambda: arrangement.compute_order(series), lambda order: self._apply_order(series, order))
 
     def _apply_order(self, series: list[pl.Series], order: Array | None) -> None:
         """Show the rows in a newly computed order."""
@@ -168,26 +168,26 @@ class CellTable(Grid):
 
     def _show_columns(self, series: list[pl.Series], order: Array | None) -> None:
         """Give the model these columns, keeping the current cell and the scroll position."""
-        had_predictions, was_empty = bool(self.cells.prediction_columns), not self.cells.length
+        had_predictions, was_empty = bool(self.cell_model.prediction_columns), not self.cell_model.length
         scroll_x, scroll_y = self.horizontalScrollBar().value(), self.verticalScrollBar().value()
         row, column = self.currentIndex().row(), self.currentIndex().column()
         self._is_syncing_selection = True
-        has_new_columns = self.cells.show(series, order)
-        if has_new_columns or (was_empty and self.cells.length):
-            self.fit()
+        has_new_columns = self.cell_model.show(series, order)
+        if has_new_columns or (was_empty and self.cell_model.length):
+            self.fit_to_contents()
             self.doItemsLayout()
             if row >= 0:
-                self.go_to(min(row, self.cells.length), min(column, len(series) - 1))
+                self.go_to(min(row, self.cell_model.length), min(column, len(series) - 1))
             self.horizontalScrollBar().setValue(scroll_x)
             self.verticalScrollBar().setValue(scroll_y)
         self._is_syncing_selection = False
-        if self.cells.prediction_columns and not had_predictions:
-            self.scrollTo(self.cells.index(max(0, self.rowAt(0)), self.cells.prediction_columns[-1]))
+        if self.cell_model.prediction_columns and not had_predictions:
+            self.scrollTo(self.cell_model.index(max(0, self.rowAt(0)), self.cell_model.prediction_columns[-1]))
         self.arranged.emit()
 
     def _cycle_sort(self, column: int) -> None:
         """Sort by the column in ascending order, then in descending order, then return to the table's own order."""
-        current, name = self.arrangement, self.cells.series[column].name
+        current, name = self.arrangement, self.cell_model.series[column].name
         if current.sort != name:
             self.arrange(replace(current, sort=name, descending=False))
         elif not current.descending:
@@ -198,14 +198,14 @@ class CellTable(Grid):
     def _select_row(self, index: QModelIndex) -> None:
         """Make this cell's row the selection that all views share."""
         if index.isValid() and not self._is_syncing_selection:
-            rows = self.cells.sources(np.array([index.row()]))
+            rows = self.cell_model.source_rows(np.array([index.row()]))
             self._is_syncing_selection = True
             self._studio.select(Selection(rows=tuple(rows.tolist())))
             self._is_syncing_selection = False
 
     def _highlight_selection(self) -> None:
         """Highlight the selected rows and, if they were selected in another view, scroll to the first."""
-        model = self.cells
+        model = self.cell_model
         rows = model.highlighted_rows = np.sort(self._studio.selected_rows())
         if not self._is_syncing_selection:
             self.selectionModel().clearSelection()

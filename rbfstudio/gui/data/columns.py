@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QHeaderView, QMenu, QStyledItemDelegate, QStyleOpt
 
 from rbfstudio.data import table as tables
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.widgets.basic import icon, plain
+from rbfstudio.gui.widgets.basic import escape_html, icon
 from rbfstudio.gui.widgets.grid import LEFT, RIGHT, ROOT, Grid, Index, Role
 from rbfstudio.plugin.types import Array
 from rbfstudio.project import edits
@@ -60,8 +60,8 @@ class ColumnModel(QAbstractTableModel):
         self._histograms: dict[str, Array] = {}
         self._histograms_table: tables.Table | None = None
         # The histograms are renewed only when the scene is, so that they do not slow down an edit.
-        studio.surveyed.connect(self._invalidate_histograms)
-        studio.surveyed.connect(parent.viewport().update)
+        studio.scene_changed.connect(self._invalidate_histograms)
+        studio.scene_changed.connect(parent.viewport().update)
 
     def refresh(self) -> None:
         """Show the project's current table. The model is reset only if the number of columns has changed."""
@@ -116,9 +116,9 @@ class ColumnModel(QAbstractTableModel):
             return icon(_KIND_ICONS[column.kind], theme, theme.muted)
         if role == Role.ToolTipRole:
             if section == KIND:
-                return plain(f"{column.kind.capitalize()}: {_KIND_REASONS[column.kind]}. Click to change.")
+                return escape_html(f"{column.kind.capitalize()}: {_KIND_REASONS[column.kind]}. Click to change.")
             reason = f": {column.why}" if column.why else ""
-            return plain(f"{column.name}\n{column.role.capitalize()}{reason}")
+            return escape_html(f"{column.name}\n{column.role.capitalize()}{reason}")
         if role == Role.ForegroundRole:
             default = theme.text if section == NAME else theme.muted
             return QColor({"ignored": theme.faint, "target": theme.accent}.get(column.role, default))
@@ -178,9 +178,9 @@ class ColumnList(Grid):
         self.horizontalHeader().setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
         self.clicked.connect(self._show_menu)
         studio.changed.connect(self._refresh)
-        studio.restyled.connect(self.fit)
+        studio.theme_changed.connect(self.fit_to_contents)
 
-    def fit(self) -> None:
+    def fit_to_contents(self) -> None:
         """Size the rows and the columns for the current font."""
         metrics = self.fontMetrics()
         self.verticalHeader().setMinimumSectionSize(0)

@@ -13,7 +13,7 @@ from rbfstudio.gui.data.cells import CellTable
 from rbfstudio.gui.data.columns import ColumnList
 from rbfstudio.gui.widgets.grid import FrameModel, Grid
 from rbfstudio.project import clipboard, edits
-from rbfstudio.project.sorting import Arrangement
+from rbfstudio.project.sorting import SortFilter
 
 
 class TableEditor:
@@ -21,10 +21,10 @@ class TableEditor:
 
     def __init__(self, studio: Studio, view: CellTable, column_list: ColumnList) -> None:
         self._studio, self._view, self._column_list = studio, view, column_list
-        self._model = view.cells
+        self._model = view.cell_model
         view.clear_requested.connect(self.clear)
 
-    def copy(self, names: bool = False) -> None:
+    def copy(self, with_names: bool = False) -> None:
         """Copy the selected cells of the table, or of another grid that has the focus, to the clipboard.
 
         Paste skips the prediction columns, so they are left out here too, unless the range is only part of a row
@@ -32,21 +32,21 @@ class TableEditor:
 
         Parameters
         ----------
-        names
+        with_names
             Whether to put the column names in the first line. The predictions are then always kept.
         """
         focused = QApplication.focusWidget()
         view = focused if isinstance(focused, Grid) and isinstance(focused.model(), FrameModel) else self._view
         model = view.model()
         assert isinstance(model, FrameModel)
-        rows, columns = view.chosen()
-        if columns and view is self._view and not names:
+        rows, columns = view.selected_indices()
+        if columns and view is self._view and not with_names:
             predictions = self._model.prediction_columns
             if len(columns) == len(model.series) or columns[-1] not in predictions:
                 columns = [i for i in columns if i not in predictions]
         if columns:
-            frame = pl.DataFrame([model.series[i] for i in columns])[model.sources(rows)]
-            QApplication.clipboard().setText(clipboard.copied(frame, names))
+            frame = pl.DataFrame([model.series[i] for i in columns])[model.source_rows(rows)]
+            QApplication.clipboard().setText(clipboard.format_cells(frame, with_names))
 
     def cut(self) -> None:
         """Copy the table's selected cells, then clear them."""
@@ -60,7 +60,7 @@ class TableEditor:
 
         def clear_ranges(table: Table) -> Table:
             for cell_range in ranges:
-                rows = self._model.sources(np.arange(cell_range.top(), cell_range.bottom() + 1))
+                rows = self._model.source_rows(np.arange(cell_range.top(), cell_range.bottom() + 1))
                 for name in self._model.get_column_names(range(cell_range.left(), cell_range.right() + 1)):
                     table = edits.set_cells(table, rows, name, [None])
             return table
@@ -77,18 +77,18 @@ class TableEditor:
         """
         studio, model = self._studio, self._model
         text = QApplication.clipboard().text()
-        is_new_project = not (len(studio.state.table) or studio.state.model or studio.project.done)
+        is_new_project = not (len(studio.state.table) or studio.state.model or studio.project.undo_stack)
         if is_new_project and "\n" in text.strip():
             open_as_table(text)
             return
-        rows, columns = self._view.chosen()
+        rows, columns = self._view.selected_indices()
         top, left = (rows[0], columns[0]) if columns else (model.length, 0)
         # A single copied cell fills the whole selection, but only if that is one rectangle.
         fill_shape = (1, 1)
         if columns and rows[-1] - top < len(rows) and columns[-1] - left < len(columns):
             existing_rows = int((rows < model.length).sum())
             fill_shape = (max(1, existing_rows), max(1, len(model.get_column_names(columns))))
-        table_rows = model.sources(np.arange(top, model.length))
+        table_rows = model.source_rows(np.arange(top, model.length))
         names = model.get_column_names(range(left, len(model.series)))
         studio.edit("Paste", lambda table: clipboard.paste(table, text, table_rows, names, fill_shape))
 
@@ -97,16 +97,16 @@ class TableEditor:
 
         Any sort or filter is removed, because it would move the empty rows out of view.
         """
-        rows = self._model.sources(self._view.chosen()[0])
+        rows = self._model.source_rows(self._view.selected_indices()[0])
         position = int(rows[0]) if len(rows) else len(self._studio.state.table)
         column = max(0, self._view.currentIndex().column())
-        self._view.arrange(Arrangement())
+        self._view.arrange(SortFilter())
         self._studio.edit("Insert rows", lambda table: edits.insert_rows(table, position, max(1, len(rows))))
         self._view.go_to(position, column)
 
     def delete_rows(self) -> None:
         """Delete the rows that are selected in the table or, if there are none, those selected on the map."""
-        rows = self._model.sources(self._view.chosen()[0])
+        rows = self._model.source_rows(self._view.selected_indices()[0])
         if not len(rows):
             rows = self._studio.selected_rows()
         self._studio.edit("Delete rows", lambda table: edits.delete_rows(table, rows))
@@ -133,7 +133,7 @@ class TableEditor:
 
     def delete_columns(self) -> None:
         """Delete every column that has a selected cell."""
-        names = self._model.get_column_names(self._view.chosen()[1])
+        names = self._model.get_column_names(self._view.selected_indices()[1])
         self._studio.edit("Delete columns", lambda table: edits.delete_columns(table, names))
 
     def sort(self, descending: bool) -> None:
@@ -146,12 +146,12 @@ class TableEditor:
     def keep_order(self) -> None:
         """Reorder the table's own rows as the view is sorted, including those that a filter hides."""
         arrangement = self._view.arrangement
-        order = replace(arrangement, filter="").order(self._model.series)
+        order = replace(arrangement, filter="").compute_order(self._model.series)
         if order is not None:
-            self._view.arrange(Arrangement(filter=arrangement.filter))
+            self._view.arrange(SortFilter(filter=arrangement.filter))
             self._studio.edit("Sort rows", lambda table: edits.reorder_rows(table, order))
 
     def _get_selected_column(self) -> str | None:
         """Return the name of the first of the table's columns that has a selected cell."""
-        names = self._model.get_column_names(self._view.chosen()[1])
+        names = self._model.get_column_names(self._view.selected_indices()[1])
         return names[0] if names else None

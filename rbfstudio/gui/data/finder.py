@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QLineEdit, QToolButton, QWidget
 from rbfstudio.gui.controllers.jobs import Worker
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.data.cells import CellTable
-from rbfstudio.gui.widgets.basic import having, icon, label, row
+from rbfstudio.gui.widgets.basic import icon, label, row, with_properties
 from rbfstudio.plugin.types import Array
-from rbfstudio.project.sorting import first_match
+from rbfstudio.project.sorting import find_first_match
 
 _DEBOUNCE_MS = 200
 """The filter is applied when the user has stopped typing for this long."""
@@ -23,22 +23,22 @@ class FindBar(QWidget):
     def __init__(self, studio: Studio, view: CellTable) -> None:
         super().__init__()
         self._view, self._worker = view, Worker(studio, studio.failed.emit)
-        self.query = having(
+        self.query = with_properties(
             QLineEdit(), placeholderText="Find text, or: column > 5", accessibleName="Find", acceptDrops=False
         )
-        self.only = having(
+        self.filter_button = with_properties(
             QToolButton(), checkable=True, accessibleName="Filter", toolTip="Show only the matching rows"
         )
         self.count = label(role="hint")
-        self.setLayout(row(self.query, self.count, self.only, margins=(8, 6, 6, 2)))
+        self.setLayout(row(self.query, self.count, self.filter_button, margins=(8, 6, 6, 2)))
         self._debounce = QTimer(self, singleShot=True, interval=_DEBOUNCE_MS)
         self._debounce.timeout.connect(self._apply_filter)
         self.query.textEdited.connect(lambda: self._debounce.start())
         self.query.returnPressed.connect(self.find_next)
-        self.only.clicked.connect(self._apply_filter)
+        self.filter_button.clicked.connect(self._apply_filter)
         view.arranged.connect(self._on_arranged)
         studio.opened.connect(self.query.clear)
-        studio.restyled.connect(lambda: self.only.setIcon(icon("funnel", studio.theme)))
+        studio.theme_changed.connect(lambda: self.filter_button.setIcon(icon("funnel", studio.theme)))
 
     def take_focus(self) -> None:
         """Focus the search box and select its text."""
@@ -49,13 +49,13 @@ class FindBar(QWidget):
         """Search in a worker, then go to the next row that matches, wrapping round at the end."""
         self._apply_filter()
         self._view.worker.finish()
-        series, order, query = self._view.cells.series, self._view.cells.order, self.query.text()
+        series, order, query = self._view.cell_model.series, self._view.cell_model.order, self.query.text()
 
         def on_done(matches: Array) -> None:
             self._go_to_next_match(matches if order is None else matches[order])
 
         if query.strip() and series:
-            self._worker.start(lambda: first_match(series, query), on_done)
+            self._worker.start(lambda: find_first_match(series, query), on_done)
 
     def _go_to_next_match(self, columns: Array) -> None:
         """Go to the first match below the current row. `columns` holds each view row's matching column, or −1."""
@@ -70,7 +70,9 @@ class FindBar(QWidget):
 
     def _apply_filter(self) -> None:
         self._debounce.stop()
-        arrangement = replace(self._view.arrangement, filter=self.query.text() if self.only.isChecked() else "")
+        arrangement = replace(
+            self._view.arrangement, filter=self.query.text() if self.filter_button.isChecked() else ""
+        )
         if arrangement != self._view.arrangement:
             self._view.arrange(arrangement)
         else:
@@ -80,5 +82,5 @@ class FindBar(QWidget):
         """Make the filter button and the count agree with the view."""
         is_filtered = bool(self._view.arrangement.filter.strip())
         if self.query.text().strip() and not self._debounce.isActive():
-            self.only.setChecked(is_filtered)
-        self.count.setText(f"{self._view.cells.length:,} shown" if is_filtered else "")
+            self.filter_button.setChecked(is_filtered)
+        self.count.setText(f"{self._view.cell_model.length:,} shown" if is_filtered else "")

@@ -5,9 +5,9 @@ from PySide6.QtWidgets import QWidget
 from rbfstudio.data.table import Table
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.widgets.basic import label, row
-from rbfstudio.gui.widgets.fields import Field
+from rbfstudio.gui.widgets.fields import ParameterField
 from rbfstudio.plugin.parameters import Value
-from rbfstudio.project.samples import samples
+from rbfstudio.project.samples import load_samples
 
 
 class GeneratorBar(QWidget):
@@ -17,7 +17,9 @@ class GeneratorBar(QWidget):
         super().__init__()
         self._studio = studio
         # Every generator has the same three settings; only their defaults differ.
-        self.fields = {name: Field(parameter) for name, parameter in samples()["moons"].parameters.items()}
+        self.fields = {
+            name: ParameterField(parameter) for name, parameter in load_samples()["moons"].parameters.items()
+        }
         widgets: list[QWidget] = []
         for name, field in self.fields.items():
             widgets += [label(name, "hint"), field]
@@ -27,7 +29,7 @@ class GeneratorBar(QWidget):
         studio.changed.connect(self._refresh)
 
     def _refresh(self) -> None:
-        sample, settings = self._studio.project.sample, self._studio.state.generated
+        sample, settings = self._studio.project.sample, self._studio.state.generator_settings
         parameters = sample.parameters if sample else {}
         self.setVisible(bool(parameters))
         for name, parameter in parameters.items():
@@ -36,11 +38,11 @@ class GeneratorBar(QWidget):
     def _generate(self, name: str, value: Value) -> None:
         """Generate the table again with one setting changed, then train on it."""
         studio, sample = self._studio, self._studio.project.sample
-        settings = {**studio.state.generated, name: value}
+        settings = {**studio.state.generator_settings, name: value}
 
         def on_done(table: Table) -> None:
             studio.project.edit_table("Generate rows", table, settings)
             studio.train()
 
         if sample:
-            studio.reader.start(lambda: sample.table(settings), on_done)
+            studio.reader.start(lambda: sample.load_table(settings), on_done)

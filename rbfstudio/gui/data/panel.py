@@ -10,7 +10,7 @@ from rbfstudio.gui.data.columns import ColumnList
 from rbfstudio.gui.data.editor import TableEditor
 from rbfstudio.gui.data.finder import FindBar
 from rbfstudio.gui.data.generator_bar import GeneratorBar
-from rbfstudio.gui.widgets.basic import Line, card, column, plain, row
+from rbfstudio.gui.widgets.basic import ElidedLabel, card, column, escape_html, row
 
 _MAX_COLUMN_LIST_FRACTION = 0.42
 """The largest part of the panel's height that the column list gets when a table is opened."""
@@ -22,12 +22,12 @@ class DataPanel(QSplitter):
     def __init__(self, studio: Studio) -> None:
         super().__init__(Qt.Orientation.Vertical, handleWidth=6, childrenCollapsible=False)
         self._studio = studio
-        self.caption, self.columns, self.cells = Line("hint"), ColumnList(studio), CellTable(studio)
-        self.generator, self.finder = GeneratorBar(studio), FindBar(studio, self.cells)
+        self.caption, self.columns, self.cells = ElidedLabel("hint"), ColumnList(studio), CellTable(studio)
+        self.generator, self.find_bar = GeneratorBar(studio), FindBar(studio, self.cells)
         self.editor = TableEditor(studio, self.cells, self.columns)
         heading = row(self.caption, margins=(6, 0, 6, 0))
         self.addWidget(card(column(heading, self.generator, self.columns, margins=(4, 0, 0, 2), spacing=2)))
-        self.addWidget(card(column(self.finder, self.cells, spacing=0)))
+        self.addWidget(card(column(self.find_bar, self.cells, spacing=0)))
         self.setStretchFactor(1, 1)
         studio.changed.connect(self._update_caption)
         # This is deferred, because the height changes when the lesson dock opens or closes.
@@ -36,7 +36,7 @@ class DataPanel(QSplitter):
     def _update_caption(self) -> None:
         table, sample = self._studio.state.table, self._studio.project.sample
         self.caption.setText(f"{table.name} · {counted(len(table), 'row')} · {counted(len(table.columns), 'column')}")
-        self.caption.setToolTip(plain(f"{sample.about}\n{sample.credit}" if sample else "\n".join(table.notes)))
+        self.caption.setToolTip(escape_html(f"{sample.about}\n{sample.credit}" if sample else "\n".join(table.notes)))
 
     def _split_height(self) -> None:
         """Give the column list the height that it needs, up to a limit, and the table the rest."""

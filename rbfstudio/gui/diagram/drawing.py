@@ -6,17 +6,17 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
-from rbfstudio.data.fields import figure
+from rbfstudio.data.fields import format_number
 from rbfstudio.errors import counted
 from rbfstudio.gui.diagram import tiles
 from rbfstudio.gui.diagram.layer import Layer
 from rbfstudio.gui.diagram.layout import Layout, Node, get_tail_label
 from rbfstudio.gui.diagram.links import Link, make_curve
+from rbfstudio.gui.theme import Theme, class_colour, with_alpha
 from rbfstudio.gui.widgets.markers import draw_marker
-from rbfstudio.gui.widgets.theme import Theme, class_colour, faded
 from rbfstudio.plugin.types import Array
 from rbfstudio.views.readout import Readout
-from rbfstudio.views.units import Reading, Units, named
+from rbfstudio.views.units import ForwardPass, Units, format_symbol
 
 _ALIGN_CENTRE = Qt.AlignmentFlag.AlignCenter
 
@@ -40,7 +40,7 @@ class Drawing:
     units: Units
     readout: Readout
     layout: Layout
-    reading: Reading | None
+    reading: ForwardPass | None
 
     def draw_headings(self, layers: list[Layer]) -> None:
         """Draw the number of inputs, units and outputs above each layer."""
@@ -63,8 +63,8 @@ class Drawing:
             ends.append(layout.tail.left)
         # The more lines there are, the fainter each is.
         alpha = float(np.clip(4 / np.sqrt(1 + len(layout.inputs) * len(ends)), 0.25, 0.8))
-        selected_tile = None if selected is None else layout.tile_of(selected)
-        self._draw_fan(ends, faded(self.theme.faint, alpha * (0.4 if selected_tile else 1)))
+        selected_tile = None if selected is None else layout.get_tile_rect(selected)
+        self._draw_fan(ends, with_alpha(self.theme.faint, alpha * (0.4 if selected_tile else 1)))
         if selected_tile:
             self._draw_fan([Node([], selected_tile).left], QColor(self.theme.muted))
 
@@ -78,10 +78,10 @@ class Drawing:
                 alpha *= 0.2
             if link.value >= 0:
                 width = self.theme.zoom * (0.6 + 3.2 * link.strength)
-                pen = QPen(faded(self._get_output_colour(link.output), alpha), width)
+                pen = QPen(with_alpha(self._get_output_colour(link.output), alpha), width)
             else:
                 width = self.theme.zoom * (0.6 + 2.2 * link.strength)
-                pen = QPen(faded(self.theme.muted, alpha * 0.75), width)
+                pen = QPen(with_alpha(self.theme.muted, alpha * 0.75), width)
                 pen.setDashPattern([5 / width, 3.5 / width])
             pen.setCapStyle(Qt.PenCapStyle.FlatCap)
             self.painter.strokePath(link.path, pen)
@@ -96,7 +96,7 @@ class Drawing:
         fractions = (0.72, 0.5, 0.3, 0.87, 0.15) if has_several_outputs else (0.3, 0.5, 0.7, 0.15, 0.85)
         taken: list[QRectF] = []
         for link in reversed(links):
-            text = (f"{link.value:+.3g}" if abs(link.value) < 999 else figure(link.value)).replace("-", "−")
+            text = (f"{link.value:+.3g}" if abs(link.value) < 999 else format_number(link.value)).replace("-", "−")
             box = QRectF(0, 0, self.painter.fontMetrics().horizontalAdvance(text) + 6, self._line_height - 2)
             for fraction in fractions:
                 box.moveCenter(link.path.pointAtPercent(fraction))
@@ -108,14 +108,14 @@ class Drawing:
     def draw_inputs(self) -> None:
         """Draw the input nodes with their names, and the values of the current point, if any."""
         encoder = self.units.model.encoder
-        fields, field_indices = encoder.used, np.unique(encoder.sources)
+        fields, field_indices = encoder.used_fields, np.unique(encoder.sources)
         values = self.reading.values if self.reading else None
         for node in self.layout.inputs:
             self._draw_node(node, QColor(self.theme.muted))
             self._draw_text(node.left, -7, _label_group([fields[i].name for i in node.members]), self.theme.text)
             if values is not None and len(node.members) == 1:
                 number = values[field_indices[node.members[0]]]
-                value = "missing" if np.isnan(number) else fields[node.members[0]].text(number)
+                value = "missing" if np.isnan(number) else fields[node.members[0]].format_value(number)
                 max_width = int(0.6 * (self.layout.centre_x - node.right.x()) - 20)
                 value = self.painter.fontMetrics().elidedText(value, Qt.TextElideMode.ElideRight, max_width)
                 self._draw_text(node.right, 4, value, self.theme.text, has_background=True)
@@ -138,7 +138,7 @@ class Drawing:
                 self._draw_unit_label(node)
         self.painter.setBrush(Qt.BrushStyle.NoBrush)
         for unit, colour, width in ((hovered, self.theme.muted, 1.2), (selected, self.theme.text, 2)):
-            box = None if unit is None else layout.tile_of(unit)
+            box = None if unit is None else layout.get_tile_rect(unit)
             if box:
                 self.painter.setPen(QPen(QColor(colour), width))
                 self.painter.drawRoundedRect(box, layout.tile_size / 6, layout.tile_size / 6)
@@ -159,23 +159,23 @@ class Drawing:
     def _draw_unit_label(self, node: Node) -> None:
         """Draw a single unit's name, and its activation at the current point, if any."""
         unit = node.members[0]
-        text, colour = named("φ", unit), self.theme.muted
+        text, colour = format_symbol("φ", unit), self.theme.muted
         if self.reading:
             phi = self.reading.activations[unit]
-            text += f" = {phi:.4f}" if abs(phi) < 10 else f" = {figure(phi)}"
+            text += f" = {phi:.4f}" if abs(phi) < 10 else f" = {format_number(phi)}"
             colour = self.theme.text
         self._draw_text(node.left, -2, text, colour, has_background=True)
 
     def draw_outputs(self) -> None:
         """Draw the output nodes with their names, and their predictions for the current point, if any."""
         target, nodes, line_height = self.units.model.target, self.layout.outputs, self._line_height
-        names = self.readout.names(target)
+        names = self.readout.get_output_names(target)
         reading = self.reading if self.units.learned == "weights" else None
         has_two_lines = len(nodes) == 1 or nodes[1].box.top() - nodes[0].box.top() >= 2.2 * line_height
-        sums = self.readout.shown(target, reading.outputs) if reading else None
+        sums = self.readout.to_displayed(target, reading.outputs) if reading else None
         for node in nodes:
             output = node.members[0] if sums is None else max(node.members, key=sums.__getitem__)
-            class_index, is_single = self.readout.place(target, output), len(node.members) == 1
+            class_index, is_single = self.readout.get_class_index(target, output), len(node.members) == 1
             self._draw_node(node, self._get_output_colour(output) if is_single or reading else QColor(self.theme.muted))
             if class_index is not None and (is_single or reading):
                 draw_marker(self.painter, class_index, node.box.center(), node.box.width() / 2)
@@ -185,11 +185,11 @@ class Drawing:
             if not reading or sums is None:
                 self._draw_text(node.right, 6, _label_group([names[i] for i in node.members]), self.theme.text)
                 continue
-            total, threshold = figure(sums[output]).replace("-", "−"), self.readout.threshold
+            total, threshold = format_number(sums[output]).replace("-", "−"), self.readout.threshold
             if threshold is not None:
                 prediction = f"→ {int(sums[output] > threshold)}"
             elif class_index is not None:
-                prediction = f"{reading.answers[class_index]:.0%}"
+                prediction = f"{reading.predictions[class_index]:.0%}"
             else:
                 prediction = "" if has_two_lines else f"= {total}"
             is_losing_class = class_index is not None and len(names) > 1 and sums[output] < sums.max()
@@ -204,7 +204,7 @@ class Drawing:
         return self.painter.fontMetrics().height()
 
     def _get_output_colour(self, output: int) -> QColor:
-        class_index = self.readout.place(self.units.model.target, output)
+        class_index = self.readout.get_class_index(self.units.model.target, output)
         return QColor(self.theme.accent) if class_index is None else class_colour(class_index)
 
     def _draw_fan(self, ends: list[QPointF], colour: QColor) -> None:
@@ -226,7 +226,7 @@ class Drawing:
     def _draw_badge(self, box: QRectF, text: str, colour: str, outline: QPen | Qt.PenStyle) -> None:
         """Draw text on a rounded rectangle."""
         self.painter.setPen(outline)
-        self.painter.setBrush(faded(self.theme.surface, 0.92))
+        self.painter.setBrush(with_alpha(self.theme.surface, 0.92))
         self.painter.drawRoundedRect(box, 4, 4)
         self.painter.setPen(QColor(colour))
         self.painter.drawText(box, _ALIGN_CENTRE, text)
@@ -241,7 +241,7 @@ class Drawing:
         width = metrics.horizontalAdvance(text) + 2
         box = QRectF(x - width if offset < 0 else x, anchor.y() - self._line_height / 2, width, self._line_height)
         if has_background:
-            self.painter.fillRect(box.adjusted(-1, 1, 1, 0), faded(self.theme.surface, 0.95))
+            self.painter.fillRect(box.adjusted(-1, 1, 1, 0), with_alpha(self.theme.surface, 0.95))
         self.painter.setPen(QColor(colour))
         self.painter.drawText(box, _ALIGN_CENTRE, text)
 

@@ -65,7 +65,7 @@ class Layout:
         """Lay out the visible members of the three `layers`. With `by_class`, units are grouped by their class."""
         network, line_height = units.model.network, metrics.height()
         input_layer, unit_layer, output_layer = layers
-        input_names = [field.name for field in units.model.encoder.used]
+        input_names = [field.name for field in units.model.encoder.used_fields]
         max_margin = _MAX_LABEL_FRACTION * size.width()
         left = _measure_labels(metrics, input_names, len(input_layer.shown), size) + 1.2 * line_height
         left = min(max(left, 2.5 * line_height), max_margin)
@@ -85,7 +85,7 @@ class Layout:
             area.center().x(),
         )
 
-    def tile_of(self, unit: int) -> QRectF | None:
+    def get_tile_rect(self, unit: int) -> QRectF | None:
         """Return the rectangle of a unit's tile, or None if it is out of view."""
         for node in self.units:
             if unit in node.members:
@@ -192,8 +192,8 @@ def _group_units(
     """Group the units singly, by class or evenly, whichever fits first. Also return the least gap between groups."""
     if height / len(shown) >= 1.2 * line_height:
         return [[unit] for unit in shown], min(0.08 * height / len(shown), line_height)
-    groups = [list(group) for _, group in groupby(shown, lambda unit: units.leaning[unit])]
-    if not (by_class and units.classed and 1 < len(groups) <= height / (1.1 * line_height)):
+    groups = [list(group) for _, group in groupby(shown, lambda unit: units.centre_predictions[unit])]
+    if not (by_class and units.has_classes and 1 < len(groups) <= height / (1.1 * line_height)):
         n_groups = max(2, min(_MAX_UNIT_GROUPS, int(height / (2 * line_height))))
         group_size = math.ceil(len(shown) / n_groups)
         groups = [shown[first : first + group_size] for first in range(0, len(shown), group_size)]

@@ -9,7 +9,7 @@ from PySide6.QtGui import QPainterPath
 
 from rbfstudio.gui.diagram.layout import Layout, Node
 from rbfstudio.views.readout import Readout
-from rbfstudio.views.units import Reading, Units
+from rbfstudio.views.units import ForwardPass, Units
 
 _MAX_LINKS = 40
 """Only this many links, the strongest, are drawn."""
@@ -66,7 +66,7 @@ def make_curve(start: QPointF, end: QPointF) -> QPainterPath:
 
 
 def build_links(
-    layout: Layout, units: Units, readout: Readout, reading: Reading | None, selected: int | None
+    layout: Layout, units: Units, readout: Readout, reading: ForwardPass | None, selected: int | None
 ) -> list[Link]:
     """Build the strongest links to the outputs, in drawing order: the faint and the weak first."""
     model, network = units.model, units.model.network
@@ -84,13 +84,13 @@ def build_links(
             columns = np.flatnonzero(np.isin(model.encoder.sources, fields[node.members]))
             sources.append(Node(columns.tolist(), node.box))
     # A selected unit that shares its box with others gets links of its own.
-    selected_tile = None if selected is None else layout.tile_of(selected)
+    selected_tile = None if selected is None else layout.get_tile_rect(selected)
     has_own_links = False
     if selected is not None and selected_tile and all(node.members != [selected] for node in layout.units):
         has_own_links = True
         sources.append(Node([selected], selected_tile))
 
-    matrix = readout.shown(model.target, reading.shares if reading else network.coefficients)
+    matrix = readout.to_displayed(model.target, reading.contributions if reading else network.coefficients)
     sums = np.array([matrix[node.members].sum(axis=0) for node in sources]).reshape(len(sources), -1)
     # The outputs of classes share one scale, but each numeric target has its own.
     axis = None if model.target.labels else 0

@@ -10,8 +10,8 @@ from rbfstudio.gui.controllers.network_editor import NetworkEditor
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.diagram.view import Diagram
 from rbfstudio.gui.widgets import pictures
-from rbfstudio.gui.widgets.basic import Choice, Line, column, having, label, row
-from rbfstudio.gui.widgets.fields import Field
+from rbfstudio.gui.widgets.basic import ComboBox, ElidedLabel, column, label, row, with_properties
+from rbfstudio.gui.widgets.fields import ParameterField
 from rbfstudio.plugin.parameters import Parameter, Range
 from rbfstudio.views.readout import Readout
 from rbfstudio.views.units import MAX_UNSORTED_UNITS, Order
@@ -28,31 +28,36 @@ class DiagramPanel(QFrame):
         super().__init__()
         self._studio = studio
         self.view = Diagram(studio, network_editor)
-        self._legend, self.order = Line("hint"), Choice("Order of the units")
-        self.outdated, self.typed = (having(QToolButton(), visible=False) for _ in range(2))
-        self.typed.setText("Weights set by hand: solve again")
-        for chip in (self.outdated, self.typed):
+        self._legend, self.order = ElidedLabel("hint"), ComboBox("Order of the units")
+        self.retrain_button, self.solve_button = (with_properties(QToolButton(), visible=False) for _ in range(2))
+        self.solve_button.setText("Weights set by hand: solve again")
+        for chip in (self.retrain_button, self.solve_button):
             chip.setProperty("role", "chip")
-        self.threshold, self._threshold_label = having(Field(_THRESHOLD), maximumWidth=64), label("threshold", "hint")
-        self.fit = having(
+        self.threshold, self._threshold_label = (
+            with_properties(ParameterField(_THRESHOLD), maximumWidth=64),
+            label("threshold", "hint"),
+        )
+        self.fit_button = with_properties(
             QToolButton(), text="Fit", toolTip="Show everything. Scroll to zoom a layer, and drag to pan."
         )
         self.order.setMinimumContentsLength(10)
-        chips = row(self.outdated, self.typed, self._threshold_label, self.threshold, self.order, self.fit)
+        chips = row(
+            self.retrain_button, self.solve_button, self._threshold_label, self.threshold, self.order, self.fit_button
+        )
         self.setProperty("role", "card")
         heading = row(label("Network", "title"), self._legend, chips, spacing=10)
         heading.setStretch(1, 1)
         self.setLayout(column(heading, self.view, margins=(10, 4, 8, 2), spacing=1))
-        pictures.offer(self.view, "Network diagram")
+        pictures.register_view(self.view, "Network diagram")
 
-        self.outdated.clicked.connect(train)
-        self.typed.clicked.connect(network_editor.solve)
-        self.fit.clicked.connect(self.view.zoom_to_fit)
+        self.retrain_button.clicked.connect(train)
+        self.solve_button.clicked.connect(network_editor.solve)
+        self.fit_button.clicked.connect(self.view.zoom_to_fit)
         self.order.activated.connect(lambda: studio.view_state.sort(cast(Order, self.order.value)))
         self.threshold.edited.connect(
             lambda value: studio.project.edit_readout(replace(studio.state.readout, threshold=value))
         )
-        for signal in (self.view.viewport_changed, studio.changed, studio.view_state.pointed):
+        for signal in (self.view.viewport_changed, studio.changed, studio.view_state.pointer_moved):
             signal.connect(self._refresh)
 
     def toggle_signed(self) -> None:
@@ -67,17 +72,17 @@ class DiagramPanel(QFrame):
     def _set_readout(self, readout: Readout, use_threshold: bool) -> None:
         """Apply `readout`, with its default threshold or with none."""
         if model := self._studio.state.model:
-            threshold = readout.usual_threshold(model.target, model.baseline) if use_threshold else None
+            threshold = readout.get_default_threshold(model.target, model.baseline) if use_threshold else None
             self._studio.project.edit_readout(replace(readout, threshold=threshold))
 
     def _refresh(self) -> None:
         """Update the heading's buttons, legend and choices from the current state."""
         state, view_state, units = self._studio.state, self._studio.view_state, self.view.units
-        changed_part = state.outdated
+        changed_part = state.outdated_reason
         has_manual_weights = bool(state.run and state.run.by_hand == "weights" and len(state.table))
-        self.outdated.setText(f"The {changed_part} changed: train again")
-        self.outdated.setVisible(bool(changed_part))
-        self.typed.setVisible(has_manual_weights and not changed_part)
+        self.retrain_button.setText(f"The {changed_part} changed: train again")
+        self.retrain_button.setVisible(bool(changed_part))
+        self.solve_button.setVisible(has_manual_weights and not changed_part)
         for widget in (self._threshold_label, self.threshold):
             widget.setVisible(state.readout.threshold is not None)
         self.threshold.display(state.readout.threshold or 0.0)
@@ -86,9 +91,9 @@ class DiagramPanel(QFrame):
         names: dict[str, str] = {order: order for order in get_args(Order)}
         if units and not units.model.target.labels:
             names["class"] = "centre" if units.model.network.centres.shape[1] == 1 else "output"
-        self.order.offer(((f"by {name}", order) for order, name in names.items()), view_state.order)
+        self.order.set_options(((f"by {name}", order) for order, name in names.items()), view_state.order)
         self.order.setVisible(bool(units and units.count > MAX_UNSORTED_UNITS))
-        self.fit.setEnabled(any(layer.is_zoomed for layer in self.view.lanes))
+        self.fit_button.setEnabled(any(layer.is_zoomed for layer in self.view.layers))
 
     def _describe_links(self) -> str:
         """Return the legend that says what the links show at present."""

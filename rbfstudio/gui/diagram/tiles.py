@@ -7,10 +7,10 @@ import numpy as np
 from PySide6.QtGui import QImage
 
 from rbfstudio.gui.diagram.layout import Node
-from rbfstudio.gui.widgets.theme import image_of
+from rbfstudio.gui.theme import to_qimage
 from rbfstudio.plugin.types import Array
 from rbfstudio.views.maps import compute_unit_thumbnails
-from rbfstudio.views.plane import Plane, spans_of
+from rbfstudio.views.plane import Plane, compute_spans
 
 _MIN_THUMBNAIL_SIZE = 9
 """A tile with fewer pixels than this on a side is a plain colour."""
@@ -20,18 +20,18 @@ def compute_intensities(plane: Plane | None, shown: list[int], size: int) -> Arr
     """Compute how strongly each pixel of each unit's tile is coloured: (units, size, size), or (units, 1, 1)."""
     if not (shown and size >= _MIN_THUMBNAIL_SIZE and plane and plane.section and plane.scene.model):
         return np.full((len(shown), 1, 1), 0.75 if size < _MIN_THUMBNAIL_SIZE else 0.3)
-    drawn = plane.scene.drawn
-    spans = spans_of(plane.rows(drawn) if len(drawn) else plane.centres)
-    if not plane.flat:
+    drawn = plane.scene.plotted_rows
+    spans = compute_spans(plane.locate_rows(drawn) if len(drawn) else plane.centres)
+    if not plane.has_two_inputs:
         spans = spans[:1]
-    if not plane.scene.sized:  # A unit that has no width yet is drawn as a dot at its centre.
+    if not plane.scene.has_widths:  # A unit that has no width yet is drawn as a dot at its centre.
         low, high = np.transpose(spans)
         positions = np.c_[(plane.centres[shown, : len(spans)] - low) / (high - low), np.full(len(shown), 0.5)] * size
         ticks = np.arange(size) + 0.5
         distances = np.hypot(ticks - positions[:, 0, None, None], ticks[::-1, None] - positions[:, 1, None, None])
         return np.asarray(np.clip(size / 12 + 1 - distances, 0, 1))
     intensities = compute_unit_thumbnails(plane.section, plane.scene.model, np.array(shown), spans, size)
-    if plane.flat:
+    if plane.has_two_inputs:
         return intensities
     # With one input, the area under the response curve is filled.
     return np.asarray(np.clip((0.8 * intensities[:, None] + 0.08) * size - np.arange(size)[::-1, None], 0, 1) * 0.85)
@@ -46,7 +46,7 @@ def render_box(node: Node, intensities: Array, colours: Array, opacities: Array,
     n_rows = math.ceil(len(node.members) / node.n_columns)
     tiles = np.zeros((n_rows * node.n_columns, size, size, 4), np.uint8)
     tiles[: len(alpha), ..., :3], tiles[: len(alpha), ..., 3] = colours[:, None, None], 255 * alpha
-    return image_of(tiles.reshape(n_rows, node.n_columns, size, size, 4).swapaxes(1, 2).reshape(n_rows * size, -1, 4))
+    return to_qimage(tiles.reshape(n_rows, node.n_columns, size, size, 4).swapaxes(1, 2).reshape(n_rows * size, -1, 4))
 
 
 @cache

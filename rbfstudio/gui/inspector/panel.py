@@ -9,13 +9,19 @@ from PySide6.QtWidgets import QFrame, QHeaderView, QStyledItemDelegate, QStyleOp
 from rbfstudio.errors import counted
 from rbfstudio.gui.controllers.network_editor import NetworkEditor
 from rbfstudio.gui.controllers.studio import Studio
+from rbfstudio.gui.theme import with_alpha
 from rbfstudio.gui.widgets import pictures
-from rbfstudio.gui.widgets.basic import Choice, Line, column, having, label, plain, row
+from rbfstudio.gui.widgets.basic import ComboBox, ElidedLabel, column, escape_html, label, row, with_properties
 from rbfstudio.gui.widgets.grid import LEFT, RIGHT, ROOT, Grid, Index, Role
 from rbfstudio.gui.widgets.markers import marker_icon
-from rbfstudio.gui.widgets.theme import faded
 from rbfstudio.project.selection import Selection
-from rbfstudio.views.inspector import InspectorLine, of_reading, of_unit, retyped, typed_number
+from rbfstudio.views.inspector import (
+    InspectorLine,
+    apply_typed_value,
+    inspect_forward_pass,
+    inspect_unit,
+    parse_typed_number,
+)
 
 _EDITABLE_PARTS = ("centre", "width", "weight")
 _THROTTLE_MS = 60
@@ -64,10 +70,10 @@ class _LineModel(QAbstractTableModel):
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         line = self.lines[index.row()]
         if role == Role.ToolTipRole:
-            return plain("Double-click to edit." if _is_editable(line, index.column()) else line.name)
+            return escape_html("Double-click to edit." if _is_editable(line, index.column()) else line.name)
         if role == Role.EditRole:
             return f"{line.number:.6g}"
-        return (line.name, line.value, line.beside)[index.column()] if role == Role.DisplayRole else None
+        return (line.name, line.value, line.detail)[index.column()] if role == Role.DisplayRole else None
 
     def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
         """Apply a typed centre, width or weight to the selected unit, and return whether it was accepted."""
@@ -76,11 +82,11 @@ class _LineModel(QAbstractTableModel):
             return False
 
         def apply() -> None:
-            number = typed_number(value)
+            number = parse_typed_number(value)
             if line.part == "weight":
-                self._network_editor.type_weight(unit, line.index, number)
+                self._network_editor.set_weight(unit, line.index, number)
             else:
-                self._network_editor.edit(f"Type {line.part}", lambda _: retyped(model, unit, line, number))
+                self._network_editor.edit(f"Type {line.part}", lambda _: apply_typed_value(model, unit, line, number))
 
         return self._studio.attempt(apply)
 
@@ -101,10 +107,10 @@ class _LineDelegate(QStyledItemDelegate):
             painter.fillRect(box, QColor(theme.selected))
         if column == _VALUE and line.bar:
             bar = QRectF(box.center().x(), box.bottom() - 3, line.bar * box.width() / 2, 3)
-            painter.fillRect(bar.normalized(), faded(theme.accent if line.bar > 0 else theme.muted, 0.7))
+            painter.fillRect(bar.normalized(), with_alpha(theme.accent if line.bar > 0 else theme.muted, 0.7))
         box.adjust(6, 0, -4, 0)
-        if column == _NAME and line.place is not None:
-            marker_icon(line.place).paint(painter, box.adjusted(-3, 1, 0, -1).toRect(), LEFT)
+        if column == _NAME and line.class_index is not None:
+            marker_icon(line.class_index).paint(painter, box.adjusted(-3, 1, 0, -1).toRect(), LEFT)
             box.adjust(box.height() - 4, 0, 0, 0)
         font = QFont(self._view.font())
         font.setBold(is_heading and (column == _NAME or bool(line.number)))
@@ -116,7 +122,7 @@ class _LineDelegate(QStyledItemDelegate):
         else:
             colour = theme.text
         painter.setPen(QColor(colour))
-        text = " ".join((line.name, line.value, line.beside)[column].split())
+        text = " ".join((line.name, line.value, line.detail)[column].split())
         text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(box.width()))
         painter.drawText(box, LEFT if column == _NAME else RIGHT, text)
 
@@ -127,8 +133,12 @@ class Inspector(QFrame):
     def __init__(self, studio: Studio, network_editor: NetworkEditor) -> None:
         super().__init__()
         self._studio = studio
-        self.title, self.output, self._hint = Line(), Choice("Output to explain"), label(role="hint", wrap=True)
-        self.table = having(Grid("Inspector"), alternatingRowColors=False, tabKeyNavigation=False)
+        self.title, self.output, self._hint = (
+            ElidedLabel(),
+            ComboBox("Output to explain"),
+            label(role="hint", wrap=True),
+        )
+        self.table = with_properties(Grid("Inspector"), alternatingRowColors=False, tabKeyNavigation=False)
         self._model = _LineModel(self.table, studio, network_editor)
         self.table.attach(self._model)
         self.table.setItemDelegate(_LineDelegate(self.table, studio, self._model))
@@ -142,7 +152,7 @@ class Inspector(QFrame):
         layout = column(heading, self.table, self._hint, None, margins=(4, 0, 0, 2), spacing=2)
         layout.setStretchFactor(self.table, 100)
         self.setLayout(layout)
-        pictures.offer(self.table, "Inspector")
+        pictures.register_view(self.table, "Inspector")
         self._chosen_output: int | None = None
         self._throttle = QTimer(self, singleShot=True, interval=_THROTTLE_MS)
         self._throttle.timeout.connect(self._refresh)
@@ -150,10 +160,10 @@ class Inspector(QFrame):
         self.table.clicked.connect(self._select_line)
         self.table.activated.connect(self._select_line)
         self.output.activated.connect(self._on_output_chosen)
-        studio.selected.connect(self._on_selection_changed)
+        studio.selection_changed.connect(self._on_selection_changed)
         studio.view_state.changed.connect(self._on_scene_changed)
-        studio.view_state.pointed.connect(self._on_pointer_moved)
-        studio.restyled.connect(self._resize_columns)
+        studio.view_state.pointer_moved.connect(self._on_pointer_moved)
+        studio.theme_changed.connect(self._resize_columns)
         self._refresh()
 
     @property
@@ -171,7 +181,7 @@ class Inspector(QFrame):
             self._throttle.start()
 
     def _on_scene_changed(self) -> None:
-        if self._studio.view_state.passing:
+        if self._studio.view_state.is_preview:
             self._schedule_refresh()
         else:
             self._refresh()
@@ -204,19 +214,19 @@ class Inspector(QFrame):
         title = ""
         lines: list[InspectorLine] = []
         output_names: tuple[str, ...] = ()
-        reading = view_state.read(selection.row) if selection.rows else view_state.reading
+        reading = view_state.compute_forward_pass(selection.row) if selection.rows else view_state.forward_pass
         if scene and view_state.unit is not None:
-            lines = of_unit(scene, view_state.unit, view_state.readout)
-        elif scene and scene.units and scene.weighted and reading and not selection.cell:
-            output_names = view_state.readout.names(scene.units.model.target)
+            lines = inspect_unit(scene, view_state.unit, view_state.readout)
+        elif scene and scene.units and scene.has_weights and reading and not selection.cell:
+            output_names = view_state.readout.get_output_names(scene.units.model.target)
             output = self._chosen_output
             if output is None or output >= len(output_names):
                 output = int(reading.outputs.argmax()) if scene.classes and len(output_names) > 1 else 0
-            self.output.offer(zip(output_names, range(len(output_names)), strict=True), output)
+            self.output.set_options(zip(output_names, range(len(output_names)), strict=True), output)
             title = "Under the pointer" if selection.row is None else f"Row {selection.row + 1:,}"
             if len(output_names) == 1:
                 title += f": {output_names[0]}"
-            lines = of_reading(scene.units, reading, view_state.readout, output)
+            lines = inspect_forward_pass(scene.units, reading, view_state.readout, output)
         elif selection.cell and studio.state.run:
             true_class, predicted_class = (studio.state.run.model.target.outputs[i] for i in selection.cell)
             title = counted(len(studio.selected_rows()), "scored row")
@@ -239,7 +249,7 @@ class Inspector(QFrame):
         self.table.verticalHeader().setDefaultSectionSize(metrics.height() + 4)
         texts_by_section = {
             _VALUE: ["−0.00000", *(line.value for line in measured)],
-            _DETAIL: [line.beside for line in measured],
+            _DETAIL: [line.detail for line in measured],
         }
         max_width = round(_MAX_COLUMN_FRACTION * self.width())
         for section, texts in texts_by_section.items():

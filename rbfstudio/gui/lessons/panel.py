@@ -7,13 +7,13 @@ from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QPushButton, QScrollArea, QWidget
 
 from rbfstudio.gui.controllers.player import Player
-from rbfstudio.gui.controllers.progress import Progress
+from rbfstudio.gui.controllers.progress import TrainingProgress
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.widgets.basic import Listing, card, column, having, label, row
+from rbfstudio.gui.widgets.basic import TextTable, card, column, label, row, with_properties
 from rbfstudio.gui.widgets.chart import ChartView
 from rbfstudio.gui.widgets.outdated import OutdatedMark
-from rbfstudio.project.lesson_results import Worked, worked
-from rbfstudio.project.lessons import Lesson, lessons
+from rbfstudio.project.lesson_results import PageResult, compute_page_result
+from rbfstudio.project.lessons import Lesson, load_lessons
 from rbfstudio.project.selection import Selection
 from rbfstudio.project.state import Document, State
 
@@ -36,19 +36,19 @@ class LessonPanel(QDockWidget):
         self, studio: Studio, player: Player, show_view: Callable[[str], None], may_discard: Callable[[], bool]
     ) -> None:
         super().__init__("Lesson")
-        having(self, objectName="lesson", visible=False)
+        with_properties(self, objectName="lesson", visible=False)
         self._studio, self._player, self._show_view, self._may_discard = studio, player, show_view, may_discard
         self.lesson: Lesson | None = None
         self.page_index = 0
         self.title, self.text, self._count = label(role="title", wrap=True), label(wrap=True), label(role="hint")
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.listing, self.outdated = Listing("Measured"), OutdatedMark(self)
+        self.listing, self.outdated = TextTable("Measured"), OutdatedMark(self)
         self._scored_state: State | None = None
         self.chart: ChartView | None = None
         self.back_button, self.next_button = QPushButton("Back"), QPushButton("Next")
         self.next_button.setProperty("role", "lead")
         self._page_layout = column(self.title, self.text, self.listing, None, margins=(10, 0, 10, 0))
-        self._scroll = having(QScrollArea(), widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self._scroll = with_properties(QScrollArea(), widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
         self._scroll.setWidget(card(self._page_layout))
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         buttons = row(self._count, None, self.back_button, self.next_button, margins=(10, 0, 10, 0))
@@ -58,10 +58,10 @@ class LessonPanel(QDockWidget):
         self.next_button.clicked.connect(self._advance)
         studio.opened.connect(self._on_opened)
         studio.changed.connect(self._update_outdated_mark)
-        studio.restyled.connect(lambda: QTimer.singleShot(0, self, self._fit_height))
+        studio.theme_changed.connect(lambda: QTimer.singleShot(0, self, self._fit_height))
         studio.trainer.ticked.connect(lambda: self.next_button.setEnabled(not studio.trainer.busy))
 
-    def begin(self, lesson: Lesson) -> None:
+    def start_lesson(self, lesson: Lesson) -> None:
         """Open the first page of a lesson."""
         self._open_page(lesson, 0)
 
@@ -73,7 +73,7 @@ class LessonPanel(QDockWidget):
     def _next_lesson(self) -> Lesson | None:
         if not self.lesson:
             return None
-        all_lessons = list(lessons().values())
+        all_lessons = list(load_lessons().values())
         index = all_lessons.index(self.lesson) + 1
         return all_lessons[index] if index < len(all_lessons) else None
 
@@ -91,28 +91,30 @@ class LessonPanel(QDockWidget):
         if not lesson:
             return
         studio, page = self._studio, lesson.pages[page_index]
-        studio.progress = progress = Progress(page.state())
+        studio.progress = progress = TrainingProgress(page.build_state())
 
-        def on_done(result: Worked) -> None:
+        def on_done(result: PageResult) -> None:
             # Users are meant to experiment with a lesson's network, so only a change to its table counts as unsaved.
             has_unedited_lesson = self.lesson and not studio.state.revision
             if not (has_unedited_lesson or self._may_discard()):
                 return
             self.lesson, self.page_index = lesson, page_index
             self._scored_state = result.state if "{score" in page.text else None
-            studio.show(Document(result.state, sample=lesson.sample), progress)
-            studio.surveyor.finish()
+            studio.set_document(Document(result.state, sample=lesson.sample), progress)
+            studio.scene_worker.finish()
             self._show_view(page.view)
             studio.select(Selection(page.unit, () if page.row is None else (page.row,)))
             if page.step:
                 event, occurrence = page.step
-                steps = [i for i, moment in enumerate(self._player.moments) if moment.event == event]
-                self._player.go(steps[occurrence])
+                steps = [i for i, moment in enumerate(self._player.frames) if moment.event == event]
+                self._player.seek(steps[occurrence])
             self._show_page(lesson, result)
 
-        studio.trainer.start(lambda: progress.follow(worked(page, progress.state, progress.run())), on_done)
+        studio.trainer.start(
+            lambda: progress.follow(compute_page_result(page, progress.state, progress.run())), on_done
+        )
 
-    def _show_page(self, lesson: Lesson, result: Worked) -> None:
+    def _show_page(self, lesson: Lesson, result: PageResult) -> None:
         """Show the page's text, with its table of results and its chart if it has them."""
         line_height = self.fontMetrics().height()
         self.title.setText(lesson.title)
@@ -123,17 +125,17 @@ class LessonPanel(QDockWidget):
             self.next_button.setText("Next")
         else:
             self.next_button.setText("Next Lesson" if self._next_lesson else "Finish")
-        self.listing.setVisible(bool(result.lines))
-        if result.lines:
-            self.listing.fill(result.lines[0], result.lines[1:])
-            self.listing.hug()
-            self.listing.setFixedHeight((line_height + 6) * len(result.lines) + 4)
+        self.listing.setVisible(bool(result.table_rows))
+        if result.table_rows:
+            self.listing.fill(result.table_rows[0], result.table_rows[1:])
+            self.listing.fit_columns()
+            self.listing.setFixedHeight((line_height + 6) * len(result.table_rows) + 4)
         if result.chart and not self.chart:
             self.chart = ChartView()
             self.chart.title.hide()
             self._page_layout.insertWidget(2, self.chart)
         if self.chart:
-            having(self.chart, visible=bool(result.chart), fixedHeight=9 * line_height)
+            with_properties(self.chart, visible=bool(result.chart), fixedHeight=9 * line_height)
             if result.chart:
                 self.chart.draw(result.chart, self._studio.theme)
         self.show()

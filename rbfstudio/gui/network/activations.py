@@ -7,13 +7,13 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QToolTip
 
-from rbfstudio.data.fields import figure
+from rbfstudio.data.fields import format_number
 from rbfstudio.gui.controllers.network_editor import NetworkEditor
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.network.heat_map import CENTRE, HeatMap, draw_elided_text
 from rbfstudio.gui.network.view import NetworkView
 from rbfstudio.gui.widgets import pictures
-from rbfstudio.gui.widgets.basic import Choice, having, plain, row
+from rbfstudio.gui.widgets.basic import ComboBox, escape_html, row, with_properties
 from rbfstudio.gui.widgets.grid import LEFT
 from rbfstudio.gui.widgets.inline_editor import InlineEditor
 from rbfstudio.project.selection import Selection
@@ -30,30 +30,32 @@ class ActivationsView(NetworkView):
 
     def __init__(self, studio: Studio, network_editor: NetworkEditor) -> None:
         super().__init__(studio, "Activations")
-        having(self, mouseTracking=True, minimumHeight=110)
+        with_properties(self, mouseTracking=True, minimumHeight=110)
         self._network_editor = network_editor
         self.matrices: Matrices | None = None
-        self.inline_editor, self.matrix_choice = InlineEditor(self, studio), Choice("Matrix")
+        self.inline_editor, self.matrix_choice = InlineEditor(self, studio), ComboBox("Matrix")
         self.matrix_choice.setMinimumContentsLength(17)
         self.controls.setLayout(row(self.matrix_choice))
         self.matrix_choice.activated.connect(self.draw)
-        pictures.offer(self, "Activations")
+        pictures.register_view(self, "Activations")
 
     def draw(self) -> None:
         """Compute the matrices for the current scene, and schedule a repaint."""
         view_state, scene = self._view_state, self._view_state.scene
-        inverse = view_state.moment.event == "invert" if view_state.moment else bool(self.matrix_choice.value)
+        inverse = (
+            view_state.playback_frame.event == "invert" if view_state.playback_frame else bool(self.matrix_choice.value)
+        )
         self.matrices = None
-        if scene and scene.sized:
-            self.matrices = Matrices.of(
+        if scene and scene.has_widths:
+            self.matrices = Matrices.from_scene(
                 scene, view_state.order, view_state.readout, self._studio.selection.row, inverse
             )
         options = [("Φ, the activations", False), ("Φ⁺, transposed", True)]
-        self.matrix_choice.offer(options, bool(self.matrices and self.matrices.inverse))
-        self.matrix_choice.setVisible(bool(self.matrices and self.matrices.whole))
+        self.matrix_choice.set_options(options, bool(self.matrices and self.matrices.is_inverse))
+        self.matrix_choice.setVisible(bool(self.matrices and self.matrices.has_all_rows))
         self.update()
 
-    def heats(self) -> dict[str, HeatMap]:
+    def lay_out_heat_maps(self) -> dict[str, HeatMap]:
         """Lay out the heat maps for the widget's size, under the keys "phi", "sums" and "weights".
 
         An empty matrix is left out.
@@ -64,14 +66,14 @@ class ActivationsView(NetworkView):
         metrics = self.fontMetrics()
         em = metrics.height()
         rows, columns = matrices.phi.values.shape
-        outputs = len(matrices.weights.down)
-        labels = ["0000", *matrices.weights.down.names[:_MAX_MEASURED_LABELS]]
+        outputs = len(matrices.weights.rows)
+        labels = ["0000", *matrices.weights.rows.names[:_MAX_MEASURED_LABELS]]
         if rows * em < self.height():
-            labels += matrices.phi.down.names
+            labels += matrices.phi.rows.names
         left = min(max(map(metrics.horizontalAdvance, labels)) + 2 * em, 0.25 * self.width())
         free_width = self.width() - left - 0.5 * em - 2
         free_height = self.height() - (4.8 if outputs else 3) * em
-        sums_width = min(5 * em * len(matrices.sums.across), max(0.22, 2 / (4 + columns)) * free_width)
+        sums_width = min(5 * em * len(matrices.sums.columns), max(0.22, 2 / (4 + columns)) * free_width)
         weights_height = min(1.5 * em * outputs, max(0.3, outputs / max(1, outputs + rows)) * free_height)
         phi_width = min(free_width - sums_width, 6 * em * columns)
         phi_height = min(free_height - weights_height + em, 2 * em * rows)
@@ -84,7 +86,7 @@ class ActivationsView(NetworkView):
         return {name: heat_map for name, heat_map in heat_maps.items() if heat_map.matrix.values.size}
 
     def paintEvent(self, _event: QPaintEvent) -> None:
-        heat_maps, theme, em = self.heats(), self._studio.theme, self.fontMetrics().height()
+        heat_maps, theme, em = self.lay_out_heat_maps(), self._studio.theme, self.fontMetrics().height()
         with QPainter(self) as painter:
             if not heat_maps:
                 painter.setPen(QColor(theme.muted))
@@ -103,12 +105,12 @@ class ActivationsView(NetworkView):
                 painter.setPen(QPen(QColor(theme.text), 1.5))
                 if name != "weights":
                     heat_map.draw_column_labels(painter)
-                    is_selected = np.isin(heat_map.matrix.down.numbers, self._studio.selected_rows(), kind="table")
+                    is_selected = np.isin(heat_map.matrix.rows.indices, self._studio.selected_rows(), kind="table")
                     for index in np.flatnonzero(is_selected)[:_MAX_OUTLINED_ROWS].tolist():
                         painter.drawRect(heat_map.row_rect(index))
                 if name != "sums":
                     heat_map.draw_row_labels(painter)
-                    for index in np.flatnonzero(heat_map.matrix.across.numbers == self._view_state.unit).tolist():
+                    for index in np.flatnonzero(heat_map.matrix.columns.indices == self._view_state.unit).tolist():
                         painter.drawRect(heat_map.column_rect(index))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -116,14 +118,14 @@ class ActivationsView(NetworkView):
         if hit := self._hit_test(event.position()):
             _, heat_map, (i, j) = hit
             matrix = heat_map.matrix
-            text = f"{matrix.down.names[i]} · {matrix.across.names[j]}: {figure(matrix.values[i, j])}"
-        QToolTip.showText(event.globalPosition().toPoint(), plain(text), self)
+            text = f"{matrix.rows.names[i]} · {matrix.columns.names[j]}: {format_number(matrix.values[i, j])}"
+        QToolTip.showText(event.globalPosition().toPoint(), escape_html(text), self)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         """Select the unit of a clicked weight or column label of Φ, or the row of any other cell."""
         if event.button() != Qt.MouseButton.LeftButton:
             return
-        position, phi = event.position(), self.heats().get("phi")
+        position, phi = event.position(), self.lay_out_heat_maps().get("phi")
         is_on_labels = False
         if phi and position.y() < phi.box.top():
             is_on_labels = True
@@ -134,24 +136,26 @@ class ActivationsView(NetworkView):
             return
         name, heat_map, (i, j) = hit
         if name == "weights" or (is_on_labels and name == "phi"):
-            scene, column = self._view_state.scene, int(heat_map.matrix.across.numbers[j])
+            scene, column = self._view_state.scene, int(heat_map.matrix.columns.indices[j])
             # The columns after the units belong to the polynomial tail.
             is_unit = scene and scene.units and column < scene.units.count
             self._studio.select(Selection(unit=column if is_unit else None))
         else:
-            self._studio.select(Selection(rows=(int(heat_map.matrix.down.numbers[i]),)))
+            self._studio.select(Selection(rows=(int(heat_map.matrix.rows.indices[i]),)))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         """Open an editor on a double-clicked weight."""
         hit = self._hit_test(event.position())
         if hit and hit[0] == "weights":
             _, heat_map, (output, j) = hit
-            set_weight = partial(self._network_editor.type_weight, int(heat_map.matrix.across.numbers[j]), output)
-            self.inline_editor.ask(heat_map.cell(output, j).center(), heat_map.matrix.values[output, j], set_weight)
+            set_weight = partial(self._network_editor.set_weight, int(heat_map.matrix.columns.indices[j]), output)
+            self.inline_editor.ask(
+                heat_map.cell_rect(output, j).center(), heat_map.matrix.values[output, j], set_weight
+            )
 
     def _hit_test(self, position: QPointF) -> tuple[str, HeatMap, tuple[int, int]] | None:
         """Return the key of the heat map at a position, the heat map, and the row and the column of the cell."""
-        for name, heat_map in self.heats().items():
+        for name, heat_map in self.lay_out_heat_maps().items():
             if cell := heat_map.hit_test(position):
                 return name, heat_map, cell
         return None

@@ -6,9 +6,9 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
+from rbfstudio.gui.theme import Theme, class_rgb, rgb, to_qimage
 from rbfstudio.gui.widgets.grid import RIGHT
 from rbfstudio.gui.widgets.markers import draw_marker
-from rbfstudio.gui.widgets.theme import Theme, image_of, palette, rgb
 from rbfstudio.plugin.types import Array
 from rbfstudio.views.matrices import Matrix
 
@@ -31,18 +31,18 @@ class HeatMap:
     matrix: Matrix
     box: QRectF
 
-    def cell(self, row: int, column: int) -> QRectF:
+    def cell_rect(self, row: int, column: int) -> QRectF:
         """Return the rectangle of one cell."""
-        height, width = self.box.height() / len(self.matrix.down), self.box.width() / len(self.matrix.across)
+        height, width = self.box.height() / len(self.matrix.rows), self.box.width() / len(self.matrix.columns)
         return QRectF(self.box.x() + column * width, self.box.y() + row * height, width, height)
 
     def row_rect(self, row: int) -> QRectF:
         """Return the rectangle of a whole row."""
-        return self.cell(row, 0).united(self.cell(row, len(self.matrix.across) - 1))
+        return self.cell_rect(row, 0).united(self.cell_rect(row, len(self.matrix.columns) - 1))
 
     def column_rect(self, column: int) -> QRectF:
         """Return the rectangle of a whole column."""
-        return self.cell(0, column).united(self.cell(len(self.matrix.down) - 1, column))
+        return self.cell_rect(0, column).united(self.cell_rect(len(self.matrix.rows) - 1, column))
 
     def hit_test(self, position: QPointF) -> tuple[int, int] | None:
         """Return the row and the column of the cell at a position, or None if it is outside the heat map."""
@@ -55,7 +55,7 @@ class HeatMap:
 
     def paint(self, painter: QPainter, theme: Theme) -> None:
         """Draw the cells, with their values if there is room."""
-        values, metrics, cell = self.matrix.values, painter.fontMetrics(), self.cell(0, 0)
+        values, metrics, cell = self.matrix.values, painter.fontMetrics(), self.cell_rect(0, 0)
         characters = int((cell.width() - 4) / metrics.horizontalAdvance("0"))
         prefix = "0." if values.min() >= 0 else "−0."
         decimals = min(_MAX_DECIMALS, characters - len(prefix))
@@ -76,17 +76,17 @@ class HeatMap:
         painter.setPen(QColor(theme.text))
         if shows_values:
             for (row, column), value in np.ndenumerate(values):
-                painter.drawText(self.cell(row, column), CENTRE, _format_compactly(value, decimals))
+                painter.drawText(self.cell_rect(row, column), CENTRE, _format_compactly(value, decimals))
 
     def draw_row_labels(self, painter: QPainter) -> None:
         """Draw the rows' names on the left or, if they do not fit, a strip of their classes' colours."""
-        rows, em, left = self.matrix.down, painter.fontMetrics().height(), self.box.left()
-        if self.cell(0, 0).height() < em - 1:
+        rows, em, left = self.matrix.rows, painter.fontMetrics().height(), self.box.left()
+        if self.cell_rect(0, 0).height() < em - 1:
             strip = QRectF(left - 9, self.box.top(), 6, self.box.height())
-            _draw_pixels(painter, strip, _make_class_pixels(rows.places)[:, None])
+            _draw_pixels(painter, strip, _make_class_pixels(rows.class_indices)[:, None])
             return
-        for row, (name, class_index) in enumerate(zip(rows.names, rows.places.tolist(), strict=True)):
-            cell = self.cell(row, 0)
+        for row, (name, class_index) in enumerate(zip(rows.names, rows.class_indices.tolist(), strict=True)):
+            cell = self.cell_rect(row, 0)
             margin = (0.3 if class_index < 0 else 1.2) * em
             draw_elided_text(painter, QRectF(0, cell.top(), left - margin, cell.height()), name, RIGHT)
             if class_index >= 0:
@@ -94,14 +94,14 @@ class HeatMap:
 
     def draw_column_labels(self, painter: QPainter) -> None:
         """Draw the columns' names above them or, if they do not fit, a strip of their classes' colours."""
-        columns, metrics, top = self.matrix.across, painter.fontMetrics(), self.box.top()
-        em, width = metrics.height(), self.cell(0, 0).width()
+        columns, metrics, top = self.matrix.columns, painter.fontMetrics(), self.box.top()
+        em, width = metrics.height(), self.cell_rect(0, 0).width()
         if width < min(metrics.horizontalAdvance(max(columns.names, key=len)), 2.2 * em):
             strip = QRectF(self.box.left(), top - 9, self.box.width(), 6)
-            _draw_pixels(painter, strip, _make_class_pixels(columns.places)[None])
+            _draw_pixels(painter, strip, _make_class_pixels(columns.class_indices)[None])
             return
         for column, name in enumerate(columns.names):
-            draw_elided_text(painter, QRectF(self.cell(0, column).left(), top - 1.1 * em, width, em), name, CENTRE)
+            draw_elided_text(painter, QRectF(self.cell_rect(0, column).left(), top - 1.1 * em, width, em), name, CENTRE)
 
 
 def draw_elided_text(painter: QPainter, box: QRectF, text: str, alignment: Qt.AlignmentFlag) -> None:
@@ -112,7 +112,7 @@ def draw_elided_text(painter: QPainter, box: QRectF, text: str, alignment: Qt.Al
 
 def _make_class_pixels(class_indices: Array) -> Array:
     """Return an RGBA pixel in each class's colour. An index of −1, for no class, gives a transparent one."""
-    return np.column_stack([palette(class_indices), 255 * (class_indices >= 0)])
+    return np.column_stack([class_rgb(class_indices), 255 * (class_indices >= 0)])
 
 
 def _draw_pixels(painter: QPainter, box: QRectF, pixels: Array) -> None:
@@ -120,7 +120,7 @@ def _draw_pixels(painter: QPainter, box: QRectF, pixels: Array) -> None:
 
     A small array is enlarged here first, because an SVG viewer would blur it.
     """
-    image, size = image_of(pixels), box.size().toSize() * 2
+    image, size = to_qimage(pixels), box.size().toSize() * 2
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
     painter.drawImage(box, image.scaled(size.expandedTo(image.size())))
 

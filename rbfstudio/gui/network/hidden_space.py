@@ -12,16 +12,16 @@ from rbfstudio.gui.network.plot import Plot
 from rbfstudio.gui.network.response import MIN_IMAGE_SIZE
 from rbfstudio.gui.network.view import NetworkView
 from rbfstudio.gui.widgets import pictures
-from rbfstudio.gui.widgets.basic import Choice, Line, column, having, label, row
+from rbfstudio.gui.widgets.basic import ComboBox, ElidedLabel, column, label, row, with_properties
 from rbfstudio.project.selection import Selection
-from rbfstudio.views.hidden_space import HiddenSpace, Way
-from rbfstudio.views.maps import FINE, ROUGH, decision_map
-from rbfstudio.views.plane import spans_of
-from rbfstudio.views.units import named
+from rbfstudio.views.hidden_space import HiddenSpace, ProjectionChoice
+from rbfstudio.views.maps import FINE_BUDGET, ROUGH_BUDGET, compute_decision_map
+from rbfstudio.views.plane import compute_spans
+from rbfstudio.views.units import format_symbol
 
 _DEBOUNCE_MS = 60
 """The decision regions are redrawn when the view has been still for this long."""
-_FINE_BUDGET = FINE / 5
+_FINE_BUDGET = FINE_BUDGET / 5
 """The work allowed for the decision regions at rest. Unlike the map's, they are computed in the GUI thread."""
 _MAX_SELECTION_RINGS = 500
 """A larger selection is subsampled before its rows are ringed."""
@@ -44,17 +44,17 @@ class HiddenSpaceView(NetworkView):
 
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio, "Hidden space")
-        self.projection: Way | None = None
+        self.projection: ProjectionChoice | None = None
         self.space: HiddenSpace | None = None
         self.points = np.empty((0, 2))
-        self.plot, self.legend, self.caption = Plot("Hidden space"), Legend(studio), Line("hint")
-        self.choices = Choice("Unit on the horizontal axis"), Choice("Unit on the vertical axis")
+        self.plot, self.legend, self.caption = Plot("Hidden space"), Legend(studio), ElidedLabel("hint")
+        self.choices = ComboBox("Unit on the horizontal axis"), ComboBox("Unit on the vertical axis")
         self._against = label("against", "hint")
-        fit_button = having(QToolButton(), text="Fit", toolTip="Show all the rows.")
+        fit_button = with_properties(QToolButton(), text="Fit", toolTip="Show all the rows.")
         self.controls.setLayout(row(self.choices[1], self._against, self.choices[0], fit_button))
         self.choices[1].setMinimumContentsLength(14)
         self.setLayout(column(self.legend, self.plot, self.caption, margins=(8, 0, 0, 0), spacing=2))
-        pictures.offer(self, "Hidden space")
+        pictures.register_view(self, "Hidden space")
         self._debounce = QTimer(self, singleShot=True, interval=_DEBOUNCE_MS)
         self._debounce.timeout.connect(self._draw_regions)
         for choice in self.choices:
@@ -67,12 +67,12 @@ class HiddenSpaceView(NetworkView):
 
     def fit(self) -> None:
         """Zoom to show all the rows."""
-        self.plot.set_spans(spans_of(self.points))
+        self.plot.set_spans(compute_spans(self.points))
 
     def draw(self) -> None:
         """Redraw the rows, the errors and the decision regions, and update the controls."""
         scene, theme, plot = self._view_state.scene, self._studio.theme, self.plot
-        model = scene.model if scene and scene.sized and len(scene.seen) else None
+        model = scene.model if scene and scene.has_widths and len(scene.plotted_inputs) else None
         units = model.network.units if model else 0
         for widget in (*self.choices, self._against):
             widget.setVisible(units > 2)
@@ -85,19 +85,19 @@ class HiddenSpaceView(NetworkView):
                 "Once there are rows and hidden units, the rows are plotted here by their activations."
             )
             return
-        projection = self._choose_projection(units, scene.weighted)
-        phi = model.network.hidden.activations(scene.seen)
-        self.space = space = HiddenSpace.of(model, phi, projection)
-        self.points = space.locate(phi)
-        if not self._view_state.passing or self._view_state.moment or not space.whole:
+        projection = self._choose_projection(units, scene.has_weights)
+        phi = model.network.hidden.activations(scene.plotted_inputs)
+        self.space = space = HiddenSpace.fit(model, phi, projection)
+        self.points = space.project(phi)
+        if not self._view_state.is_preview or self._view_state.playback_frame or not space.is_complete:
             self.fit()
-        plot.label_axes(theme, *map(Field, space.names))
+        plot.label_axes(theme, *map(Field, space.axis_names))
         plot.set_layer("rows", layers.make_row_markers(self.points, scene, theme))
-        error_points = self.points[scene.drawn.searchsorted(scene.wrong)]
+        error_points = self.points[scene.plotted_rows.searchsorted(scene.wrong_rows)]
         plot.set_layer("errors", layers.make_error_rings(error_points, theme, len(phi)))
-        self.legend.set_contents(scene, has_colour_scale=True, error_count=len(scene.wrong))
-        self.caption.setText(space.about)
-        self._update_choices(projection, units, scene.weighted)
+        self.legend.set_contents(scene, has_colour_scale=True, error_count=len(scene.wrong_rows))
+        self.caption.setText(space.description)
+        self._update_choices(projection, units, scene.has_weights)
         self.draw_selected()
         self._draw_regions()
 
@@ -110,27 +110,27 @@ class HiddenSpaceView(NetworkView):
         if unit is None:
             rows = self._studio.selected_rows()
             stride = 1 + len(rows) // _MAX_SELECTION_RINGS
-            x = scene.encoded(rows[rows < len(scene.values)][::stride])
+            x = scene.encode_rows(rows[rows < len(scene.values)][::stride])
         else:
             x = network.centres[[unit]]
-        points = space.locate(network.hidden.activations(x))
+        points = space.project(network.hidden.activations(x))
         centres = np.empty((0, 2)) if unit is None else points
         items = layers.make_selection_rings(points, theme) + layers.make_centre_markers(centres, theme)
         self.plot.set_layer("selected", items)
 
-    def _update_choices(self, projection: Way, units: int, has_weights: bool) -> None:
+    def _update_choices(self, projection: ProjectionChoice, units: int, has_weights: bool) -> None:
         """Fill the lists of the two axes. The vertical one also offers the projections."""
-        unit_options: list[tuple[str, object]] = [(named("φ", unit), unit) for unit in range(units)]
+        unit_options: list[tuple[str, object]] = [(format_symbol("φ", unit), unit) for unit in range(units)]
         projections: list[tuple[str, object]] = [("main directions", "variance")]
         if has_weights:
             projections.insert(0, ("along the weights", "weights"))
         horizontal, vertical = projection if isinstance(projection, tuple) else (None, projection)
-        self.choices[1].offer(projections + unit_options, vertical)
-        self.choices[0].offer(unit_options, horizontal)
+        self.choices[1].set_options(projections + unit_options, vertical)
+        self.choices[0].set_options(unit_options, horizontal)
         for widget in (self.choices[0], self._against):
             widget.setVisible(units > 2 and isinstance(projection, tuple))
 
-    def _choose_projection(self, units: int, has_weights: bool) -> Way:
+    def _choose_projection(self, units: int, has_weights: bool) -> ProjectionChoice:
         """Return the user's choice if this network allows it, and otherwise a default."""
         if units <= 2:
             return 0, units - 1
@@ -157,12 +157,14 @@ class HiddenSpaceView(NetworkView):
         """Draw the network's output behind the rows, if the two plotted coordinates fully determine it."""
         self._debounce.stop()
         scene, space, box = self._view_state.scene, self.space, self.plot.box
-        if not (scene and scene.weighted and space and space.whole):
+        if not (scene and scene.has_weights and space and space.is_complete):
             self.plot.set_layer("response")
             return
         size = max(MIN_IMAGE_SIZE, int(box.width())), max(MIN_IMAGE_SIZE, int(box.height()))
-        budget = ROUGH if self._view_state.passing else _FINE_BUDGET
-        grid = decision_map(space.respond, scene, self._view_state.readout, self.plot.spans, size, budget)
+        budget = ROUGH_BUDGET if self._view_state.is_preview else _FINE_BUDGET
+        grid = compute_decision_map(
+            space.compute_outputs, scene, self._view_state.readout, self.plot.spans, size, budget
+        )
         self.plot.set_layer("response", layers.make_regions(grid, scene, self._studio.theme))
 
     def _select_nearest_row(self, position: QPointF) -> None:
@@ -170,6 +172,6 @@ class HiddenSpaceView(NetworkView):
         index, distance = self.plot.find_nearest(self.points, position)
         scene = self._view_state.scene
         if scene and distance <= _CLICK_RADIUS:
-            self._studio.select(Selection(rows=(int(scene.drawn[index]),)))
+            self._studio.select(Selection(rows=(int(scene.plotted_rows[index]),)))
         else:
             self._studio.select(Selection())

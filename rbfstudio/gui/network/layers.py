@@ -13,8 +13,18 @@ from PySide6.QtGui import QColor, QPainterPath
 # pyqtgraph is imported after PySide6, because it would otherwise prefer PyQt.
 import pyqtgraph as pg
 
+from rbfstudio.gui.theme import (
+    Theme,
+    class_colour,
+    class_marker,
+    class_rgb,
+    rgb,
+    scale_to_unit,
+    viridis_colour,
+    viridis_rgb,
+    with_alpha,
+)
 from rbfstudio.gui.widgets.markers import marker_scale
-from rbfstudio.gui.widgets.theme import Theme, class_colour, class_marker, faded, palette, ramp, ramp_colour, rgb, share
 from rbfstudio.plugin.types import Array
 from rbfstudio.views.maps import Curves, Map
 from rbfstudio.views.scene import Scene
@@ -45,12 +55,12 @@ def make_row_markers(points: Array, scene: Scene, theme: Theme, colour_by_value:
     `colour_by_value`, the rows of a regression are all grey.
     """
     is_finite = np.isfinite(points).all(axis=1)
-    y_true = scene.truth[scene.drawn[is_finite], scene.output]
-    scale = scene.scale if colour_by_value else None
+    y_true = scene.y_true[scene.plotted_rows[is_finite], scene.output]
+    scale = scene.colour_range if colour_by_value else None
     if scene.classes:
         groups = y_true
     elif scale:
-        groups = (share(y_true, scale) * (_COLOUR_STEPS - 1)).round()
+        groups = (scale_to_unit(y_true, scale) * (_COLOUR_STEPS - 1)).round()
     else:
         groups = np.full(len(y_true), np.nan)
     groups, group_indices = np.unique(np.nan_to_num(groups, nan=-1).astype(int), return_inverse=True)
@@ -59,10 +69,10 @@ def make_row_markers(points: Array, scene: Scene, theme: Theme, colour_by_value:
         if scene.classes and group >= 0:
             style[:] = class_marker(group), marker_scale(group), pg.mkBrush(class_colour(group))
         else:
-            style[:] = "o", 1, pg.mkBrush(theme.faint if group < 0 else ramp_colour(group / (_COLOUR_STEPS - 1)))
+            style[:] = "o", 1, pg.mkBrush(theme.faint if group < 0 else viridis_colour(group / (_COLOUR_STEPS - 1)))
     symbols, sizes, brushes = styles[group_indices].T
     sizes = sizes.astype(float) * _choose_marker_size(len(points), theme)
-    pen = pg.mkPen(faded("white", 0.55) if scale else faded(theme.surface, 0.85), width=0.7)
+    pen = pg.mkPen(with_alpha("white", 0.55) if scale else with_alpha(theme.surface, 0.85), width=0.7)
     x, y = points[is_finite].T
     return [pg.ScatterPlotItem(x, y, symbol=symbols, size=sizes, pen=pen, brush=brushes, antialias=True)]
 
@@ -70,7 +80,7 @@ def make_row_markers(points: Array, scene: Scene, theme: Theme, colour_by_value:
 def make_error_rings(points: Array, theme: Theme, row_count: int) -> Items:
     """Make a ring around each wrongly predicted row. `row_count`, the number of plotted rows, sets the size."""
     alpha = float(np.interp(len(points), [30, 300], [0.95, 0.35]))
-    pen = pg.mkPen(faded(theme.danger, alpha), width=1.4 if len(points) < _MANY_ERRORS else 1)
+    pen = pg.mkPen(with_alpha(theme.danger, alpha), width=1.4 if len(points) < _MANY_ERRORS else 1)
     return [_make_scatter(points, "o", 1.35 * _choose_marker_size(row_count, theme) + 2, pen)]
 
 
@@ -78,14 +88,14 @@ def make_centre_markers(points: Array, theme: Theme) -> Items:
     """Make a cross at each centre."""
     size = theme.zoom * float(np.interp(len(points), [10, 100, 600], [13, 7, 5]))
     alpha = float(np.interp(len(points), [60, 600], [0.9, 0.45]))
-    return [_make_scatter(points, _CROSS, size, pg.mkPen(faded(theme.text, alpha), width=size / 6))]
+    return [_make_scatter(points, _CROSS, size, pg.mkPen(with_alpha(theme.text, alpha), width=size / 6))]
 
 
 def make_outlines(lines: Array, classes: Array | None, theme: Theme) -> Items:
     """Make the outlines (units, points, 2) that show the units' widths, coloured by each unit's class if given."""
     if classes is None:
         alpha = float(np.interp(len(lines), [8, 100], [0.35, 0.24]))
-        return _make_lines(lines, pg.mkPen(faded(theme.text, alpha)))
+        return _make_lines(lines, pg.mkPen(with_alpha(theme.text, alpha)))
     classes = classes[: len(lines)]
     items = []
     for class_index in set(classes.tolist()):
@@ -123,12 +133,12 @@ def make_spokes(starts: Array, ends: Array, theme: Theme, clusters: Array | None
 def make_regions(grid: Map, scene: Scene, theme: Theme) -> Items:
     """Make an image of the decision regions or the regression surface, fading where the confidence is low."""
     background = rgb(theme.surface)
-    if scene.scale:
-        colours = ramp(np.linspace(0, 1, 256))
-        indices = (255 * share(grid.value, scene.scale)).astype(int)
+    if scene.colour_range:
+        colours = viridis_rgb(np.linspace(0, 1, 256))
+        indices = (255 * scale_to_unit(grid.value, scene.colour_range)).astype(int)
         opacity = 0.62 * grid.confidence
     else:
-        colours = palette(np.arange(len(scene.classes)))
+        colours = class_rgb(np.arange(len(scene.classes)))
         indices = grid.value.astype(int)
         opacity = 0.06 * (grid.confidence > 0) + 0.25 * grid.confidence
     pixels = background + (colours.astype(np.float32) - background)[indices] * opacity.astype(np.float32)[..., None]
@@ -142,7 +152,7 @@ def make_regions(grid: Map, scene: Scene, theme: Theme) -> Items:
 def make_output_curves(curves: Curves, is_classification: bool, threshold: float | None, theme: Theme) -> Items:
     """Make a curve for each output along one input and, for a regression, a dashed line at any threshold."""
     items = []
-    for index, output in enumerate(curves.answers.T):
+    for index, output in enumerate(curves.predictions.T):
         pen = pg.mkPen(class_colour(index) if is_classification else theme.accent, width=2.4 * theme.zoom)
         items.append(pg.PlotCurveItem(curves.x, output, pen=pen, antialias=True))
     if threshold is not None and not is_classification:
@@ -154,12 +164,12 @@ def make_output_curves(curves: Curves, is_classification: bool, threshold: float
 def make_contribution_curves(curves: Curves, colours: Array, selected_unit: int | None, theme: Theme) -> Items:
     """Make a curve of each unit's contribution w·φ to the output, filled to 0."""
     items = []
-    for unit, contribution in zip(curves.units.tolist(), curves.parts.T, strict=True):
+    for unit, contribution in zip(curves.units.tolist(), curves.contributions.T, strict=True):
         colour, is_selected = QColor(*colours[unit].astype(int).tolist()), unit == selected_unit
-        pen = pg.mkPen(theme.text, width=2) if is_selected else pg.mkPen(faded(colour, 0.8))
+        pen = pg.mkPen(theme.text, width=2) if is_selected else pg.mkPen(with_alpha(colour, 0.8))
         fill = {}
         if is_selected or len(curves.units) <= _MAX_FILLED_UNITS:
-            fill = {"fillLevel": 0, "brush": faded(colour, 0.3 if is_selected else 0.1)}
+            fill = {"fillLevel": 0, "brush": with_alpha(colour, 0.3 if is_selected else 0.1)}
         items.append(pg.PlotCurveItem(curves.x[::2], contribution[::2], pen=pen, antialias=True, **fill))
     return items
 

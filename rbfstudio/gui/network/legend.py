@@ -6,11 +6,11 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from rbfstudio.data.fields import figure
+from rbfstudio.data.fields import format_number
 from rbfstudio.gui.controllers.studio import Studio
+from rbfstudio.gui.theme import viridis_colour
 from rbfstudio.gui.widgets.grid import LEFT
 from rbfstudio.gui.widgets.markers import draw_marker
-from rbfstudio.gui.widgets.theme import ramp_colour
 from rbfstudio.views.scene import Scene
 
 _MAX_TEXT_WIDTH = 12
@@ -46,11 +46,11 @@ class Legend(QWidget):
             None if there are no centres.
         """
         self._classes = scene.classes if scene else ()
-        self._scale = scene.scale if scene and has_colour_scale else None
+        self._scale = scene.colour_range if scene and has_colour_scale else None
         self._target = scene.target if scene else ""
         self._errors_text = self._centres_text = tooltip = ""
         if error_count:
-            out_of = f" of {len(scene.drawn):,}" if scene and len(scene.drawn) < len(scene.values) else ""
+            out_of = f" of {len(scene.plotted_rows):,}" if scene and len(scene.plotted_rows) < len(scene.values) else ""
             self._errors_text = f"{error_count:,}{out_of} {'wrong' if self._classes else 'far off'}"
             tooltip = "The rings are the network's errors on the table's own rows, not on held-out ones."
         self.setToolTip(tooltip)
@@ -94,13 +94,13 @@ class Legend(QWidget):
         """Draw the target's name and a colour bar between its two limits, ending before `right`."""
         metrics, theme = self.fontMetrics(), self._studio.theme
         em, middle = metrics.height(), self.height() / 2
-        low, high = map(figure, scale)
+        low, high = map(format_number, scale)
         x = self._draw_text(painter, 0, self._target, theme.text, max_width=8)
         x = self._draw_text(painter, x + 0.3 * em, low, theme.muted)
         length = min(8 * em, right - x - metrics.horizontalAdvance(high) - 1.5 * em)
         bar = QRectF(x, middle - 0.3 * em, max(em, length), 0.6 * em)
         gradient = QLinearGradient(bar.topLeft(), bar.topRight())
-        gradient.setStops([(i / 5, ramp_colour(i / 5)) for i in range(6)])
+        gradient.setStops([(i / 5, viridis_colour(i / 5)) for i in range(6)])
         painter.fillRect(bar, gradient)
         self._draw_text(painter, bar.right() + 0.5 * em, high, theme.muted)
 

@@ -57,7 +57,7 @@ class MapMouse(QObject):
         plot.viewport().installEventFilter(self)
         plot.installEventFilter(self)
         plot.clicked.connect(self._select_nearest)
-        studio.surveyed.connect(self._cancel_press)
+        studio.scene_changed.connect(self._cancel_press)
 
     def add_unit(self) -> None:
         """Add a unit where the map was last pressed or, if that is not in view, in the middle."""
@@ -65,12 +65,12 @@ class MapMouse(QObject):
         if plane and plane.section:
             visible = self._plot.box.viewRect()
             position = self._last_press if self._last_press and visible.contains(self._last_press) else visible.center()
-            self._network_editor.add(plane.section.lift(_to_array(position)[None])[0])
+            self._network_editor.add_unit(plane.section.to_inputs(_to_array(position)[None])[0])
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         kind = event.type()
         if kind == QEvent.Type.Leave:
-            self._view_state.point(None)
+            self._view_state.set_pointer(None)
         if isinstance(event, QKeyEvent) and kind == QEvent.Type.KeyPress:
             return self._on_key(Qt.Key(event.key()))
         if not (isinstance(event, QMouseEvent) and watched is not self._plot and self._view_state.plane):
@@ -103,9 +103,9 @@ class MapMouse(QObject):
         """Cancel a drag on Escape, or delete the selected unit on Delete. Return whether the key was consumed."""
         if key == Qt.Key.Key_Escape and self._handle:
             self._handle = None
-            self._network_editor.drop()
+            self._network_editor.cancel_edit()
         elif key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
-            self._network_editor.delete()
+            self._network_editor.delete_unit()
         else:
             return False
         return True
@@ -121,12 +121,12 @@ class MapMouse(QObject):
         if self._press_pixel is not None:
             if (event.position() - self._press_pixel).manhattanLength() < _DRAG_THRESHOLD:
                 return True
-            if not self._network_editor.free:
+            if not self._network_editor.can_edit:
                 self._cancel_press()
                 return True
             self._press_pixel = None
             self._studio.select(Selection(unit=handle.unit))
-            self._network_editor.grab(handle.unit)
+            self._network_editor.begin_drag(handle.unit)
         self._drag(handle, plane.section, _to_array(position))
         return True
 
@@ -135,22 +135,24 @@ class MapMouse(QObject):
         handle = self._hit_test(position)
         self._plot.viewport().setCursor(_CURSORS[handle.action] if handle else Qt.CursorShape.ArrowCursor)
         selected = np.array(self._studio.selection.rows[:1], int)
-        _, row_distance = self._plot.find_nearest(plane.rows(selected[selected < len(plane.scene.values)]), position)
+        _, row_distance = self._plot.find_nearest(
+            plane.locate_rows(selected[selected < len(plane.scene.values)]), position
+        )
         if self._plot.box.viewRect().contains(position) and row_distance > _STICKY_RADIUS and not is_button_down:
-            self._view_state.point(section.lift(_to_array(position)[None])[0])
+            self._view_state.set_pointer(section.to_inputs(_to_array(position)[None])[0])
         else:
-            self._view_state.point(None)
+            self._view_state.set_pointer(None)
 
     def _drag(self, handle: _Handle, section: Section, point: Array) -> None:
         """Move the unit's centre with the pointer, or resize the unit so that its outline passes through `point`."""
         unit, new_centre = handle.unit, point + self._drag_offset
 
         def move(network: Network) -> Network:
-            return unit_edits.moved(network, unit, section.moved(network.centres[unit], new_centre))
+            return unit_edits.move_unit(network, unit, section.move_to(network.centres[unit], new_centre))
 
         def resize(network: Network) -> Network:
-            factor = max(_MIN_RESIZE_FACTOR, section.distance(network.hidden, unit, point))
-            return unit_edits.resized(network, unit, factor)
+            factor = max(_MIN_RESIZE_FACTOR, section.compute_distance(network.hidden, unit, point))
+            return unit_edits.resize_unit(network, unit, factor)
 
         self._network_editor.drag(move if handle.action == "Move" else resize)
 
@@ -160,21 +162,21 @@ class MapMouse(QObject):
         if handle and self._press_pixel is not None:
             self._select_nearest(position)
         elif handle:
-            self._network_editor.release(f"{handle.action} unit")
+            self._network_editor.end_drag(f"{handle.action} unit")
         return handle is not None
 
     def _hit_test(self, position: QPointF) -> _Handle | None:
         """Return the handle at a position: any unit's centre, or the outline of the selected unit."""
         plane, selected = self._view_state.plane, self._view_state.unit
-        if not (plane and self._network_editor.free):
+        if not (plane and self._network_editor.can_edit):
             return None
         unit, distance = self._plot.find_nearest(plane.centres, position)
         if selected is not None:
             _, selected_distance = self._plot.find_nearest(plane.centres[[selected]], position)
             if selected_distance <= _GRAB_RADIUS:
                 return _Handle("Move", selected)
-            for outline in plane.outlines(np.array([selected])):
-                if plane.flat:
+            for outline in plane.compute_outlines(np.array([selected])):
+                if plane.has_two_inputs:
                     outline = np.linspace(outline[:-1], outline[1:], _SAMPLES_PER_SEGMENT).reshape(-1, 2)
                 _, outline_distance = self._plot.find_nearest(outline, position)
                 if outline_distance <= min(_OUTLINE_GRAB_RADIUS, distance):
@@ -190,14 +192,14 @@ class MapMouse(QObject):
         if not plane:
             return
         unit, unit_distance = self._plot.find_nearest(plane.centres, position)
-        index, row_distance = self._plot.find_nearest(plane.rows(plane.scene.drawn), position)
+        index, row_distance = self._plot.find_nearest(plane.locate_rows(plane.scene.plotted_rows), position)
         tie_break = -0.5 if unit == self._view_state.unit else 0.5
         if min(unit_distance, row_distance) > _CLICK_RADIUS:
             self._studio.select(Selection())
         elif unit_distance <= row_distance + tie_break:
             self._studio.select(Selection(unit=unit))
         else:
-            self._studio.select(Selection(rows=(int(plane.scene.drawn[index]),)))
+            self._studio.select(Selection(rows=(int(plane.scene.plotted_rows[index]),)))
 
 
 def _to_array(position: QPointF) -> Array:

@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QWidget
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.network.plot import Plot
 from rbfstudio.gui.network.tools import MapTools
-from rbfstudio.gui.widgets.basic import having
+from rbfstudio.gui.theme import with_alpha
+from rbfstudio.gui.widgets.basic import with_properties
 from rbfstudio.gui.widgets.markers import draw_marker
-from rbfstudio.gui.widgets.theme import faded
 from rbfstudio.plugin.types import Array
 from rbfstudio.project import edits, painting
 from rbfstudio.project.selection import Selection
@@ -41,7 +41,9 @@ class PaintOverlay(QWidget):
 
     def __init__(self, studio: Studio, plot: Plot, tools: MapTools, is_live: Callable[[], bool]) -> None:
         super().__init__(plot.viewport())
-        having(self, visible=False, mouseTracking=True, cursor=Qt.CursorShape.CrossCursor, accessibleName="Painting")
+        with_properties(
+            self, visible=False, mouseTracking=True, cursor=Qt.CursorShape.CrossCursor, accessibleName="Painting"
+        )
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self._studio, self._plot, self._tools, self._is_live = studio, plot, tools, is_live
         self._plane: Plane | None = None
@@ -64,7 +66,7 @@ class PaintOverlay(QWidget):
         return False
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._studio.surveyor.finish()
+        self._studio.scene_worker.finish()
         plane, position = self._studio.view_state.plane, event.position()
         if not (plane and event.button() == Qt.MouseButton.LeftButton and self._plot_area.contains(position)):
             return
@@ -75,9 +77,9 @@ class PaintOverlay(QWidget):
         self._studio.project.begin_gesture()
         if self._tools.tool == "move":
             point = QPointF(*self._to_data([position])[0])
-            index, distance = self._plot.find_nearest(plane.rows(plane.scene.drawn), point)
+            index, distance = self._plot.find_nearest(plane.locate_rows(plane.scene.plotted_rows), point)
             if distance <= _GRAB_RADIUS:
-                row, selected = plane.scene.drawn[index], self._studio.selected_rows()
+                row, selected = plane.scene.plotted_rows[index], self._studio.selected_rows()
                 self._moved_rows = selected if row in selected else np.array([row])
         self._add_dots(position)
 
@@ -115,13 +117,13 @@ class PaintOverlay(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setClipRect(self._plot_area)
             if self._stroke and tool in ("lasso", "relabel", "erase"):
-                self._draw_stroke(painter, faded(theme.danger if tool == "erase" else theme.accent, 0.22))
+                self._draw_stroke(painter, with_alpha(theme.danger if tool == "erase" else theme.accent, 0.22))
             painter.setPen(QPen(QColor(theme.muted), 1))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             for dot in self._dots:
                 draw_marker(painter, self._tools.class_index or 0, dot, 8)
             if plane and self._stroke:
-                for x, y in self._to_pixels(plane.rows(self._moved_rows[:_MAX_PREVIEWED_ROWS])):
+                for x, y in self._to_pixels(plane.locate_rows(self._moved_rows[:_MAX_PREVIEWED_ROWS])):
                     painter.drawEllipse(QPointF(x, y) + self._stroke[-1] - self._stroke[0], 5, 5)
             if self._pointer and self._tools.brush_size.isVisible():
                 radius = self._tools.brush_size.value()
@@ -198,7 +200,7 @@ class PaintOverlay(QWidget):
             painter.setClipRect(self._plot_area)
             self._draw_stroke(painter, QColor("white"))
         mask = np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), -1)
-        x, y = self._to_pixels(plane.rows(np.arange(len(plane.scene.table)))).T
+        x, y = self._to_pixels(plane.locate_rows(np.arange(len(plane.scene.table)))).T
         in_view = np.flatnonzero((x >= 0) & (x < image.width()) & (y >= 0) & (y < image.height()))
         return np.asarray(in_view[mask[y[in_view].astype(int), x[in_view].astype(int)] > 0])
 

@@ -12,8 +12,8 @@ from PySide6.QtGui import QPainter
 import pyqtgraph as pg
 
 from rbfstudio.data.fields import Field
-from rbfstudio.gui.widgets.basic import having, plain
-from rbfstudio.gui.widgets.theme import Theme
+from rbfstudio.gui.theme import Theme
+from rbfstudio.gui.widgets.basic import escape_html, with_properties
 from rbfstudio.plugin.types import Array
 from rbfstudio.views.plane import Span
 
@@ -40,7 +40,7 @@ class _FieldAxis(pg.AxisItem):  # type: ignore[misc]
         if self.field.kind == "number":
             # Adding 0 turns a negative zero into 0.
             return [f"{round(value / spacing) * spacing + 0:.12g}" for value in values]
-        return [self.field.text(value)[:14] for value in values]
+        return [self.field.format_value(value)[:14] for value in values]
 
 
 class Plot(pg.PlotWidget):  # type: ignore[misc]
@@ -62,7 +62,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         super().__init__(
             axisItems={side: _FieldAxis(side, maxTickLength=4) for side in ("bottom", "left")}, enableMenu=False
         )
-        having(self, accessibleName=name, acceptDrops=False, minimumHeight=90)
+        with_properties(self, accessibleName=name, acceptDrops=False, minimumHeight=90)
         self.box = self.getViewBox()
         self.box.disableAutoRange()
         self.hideButtons()
@@ -101,7 +101,9 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             axis.setTextPen(theme.muted)
             axis.setStyle(tickFont=self.font(), maxTextLevel=0, maxTickLevel=0, hideOverlappingLabels=True)
             axis.setTickDensity(1.8 if field.kind == "number" else 0.9)
-            axis.setLabel(plain(field.name[:60]), **{"color": theme.text, "font-size": f"{self.font().pointSizeF()}pt"})
+            axis.setLabel(
+                escape_html(field.name[:60]), **{"color": theme.text, "font-size": f"{self.font().pointSizeF()}pt"}
+            )
 
     def find_nearest(self, points: Array, position: QPointF) -> tuple[int, float]:
         """Return the index of the point nearest to `position` on the screen, and its distance in pixels.

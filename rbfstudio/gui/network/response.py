@@ -12,7 +12,7 @@ from rbfstudio.gui.network import layers
 from rbfstudio.gui.network.plot import Plot
 from rbfstudio.gui.widgets.markers import unit_colours
 from rbfstudio.plugin.types import Array
-from rbfstudio.views.maps import FINE, ROUGH, Map, decision_map, response_curves
+from rbfstudio.views.maps import FINE_BUDGET, ROUGH_BUDGET, Map, compute_decision_map, compute_response_curves
 from rbfstudio.views.plane import Plane
 
 MIN_IMAGE_SIZE = 16
@@ -40,7 +40,9 @@ class ResponseLayer(QObject):
         self._debounce.timeout.connect(self.draw)
         for signal in (plot.box.sigRangeChanged, plot.box.sigResized):
             signal.connect(lambda *_: self._debounce.start())
-        studio.selected.connect(lambda: self.draw() if self.contributions and self.contributions.isVisible() else None)
+        studio.selection_changed.connect(
+            lambda: self.draw() if self.contributions and self.contributions.isVisible() else None
+        )
 
     @property
     def busy(self) -> bool:
@@ -55,11 +57,11 @@ class ResponseLayer(QObject):
         self._debounce.stop()
         self._worker.cancel()
         plane = self._view_state.plane
-        has_weights = plane and plane.scene.weighted
-        self._show_contributions(bool(plane and has_weights and not plane.flat and len(plane.centres)))
+        has_weights = plane and plane.scene.has_weights
+        self._show_contributions(bool(plane and has_weights and not plane.has_two_inputs and len(plane.centres)))
         if not (plane and has_weights):
             self._plot.set_layer("response")
-        elif plane.flat:
+        elif plane.has_two_inputs:
             self._draw_map(plane, rough)
         else:
             self._draw_curves(plane)
@@ -72,20 +74,20 @@ class ResponseLayer(QObject):
             plot.set_layer("response", layers.make_regions(grid, scene, self._studio.theme))
 
         def compute_outputs(points: Array) -> Array:
-            return model.network.outputs(section.lift(points))
+            return model.network.outputs(section.to_inputs(points))
 
         size = max(MIN_IMAGE_SIZE, int(plot.box.width())), max(MIN_IMAGE_SIZE, int(plot.box.height()))
-        compute_map = partial(decision_map, compute_outputs, scene, self._view_state.readout, plot.spans, size)
+        compute_map = partial(compute_decision_map, compute_outputs, scene, self._view_state.readout, plot.spans, size)
         if rough:
-            show(compute_map(ROUGH))
+            show(compute_map(ROUGH_BUDGET))
             self._debounce.start()
         else:
-            self._worker.start(partial(compute_map, FINE), show)
+            self._worker.start(partial(compute_map, FINE_BUDGET), show)
 
     def _draw_curves(self, plane: Plane) -> None:
         scene, readout, theme = plane.scene, self._view_state.readout, self._studio.theme
         assert plane.section and scene.units
-        curves = response_curves(plane.section, scene, readout, self._plot.spans[0])
+        curves = compute_response_curves(plane.section, scene, readout, self._plot.spans[0])
         self._plot.set_layer(
             "response", layers.make_output_curves(curves, bool(scene.classes), readout.threshold, theme)
         )
@@ -94,7 +96,9 @@ class ResponseLayer(QObject):
             self.contributions.label_axes(theme, plane.fields[0], Field("w·φ"))
             items = layers.make_contribution_curves(curves, colours, self._view_state.unit, theme)
             self.contributions.set_layer("response", items)
-            self.contributions.box.setYRange(curves.parts.min(initial=0), curves.parts.max(initial=1e-9))
+            self.contributions.box.setYRange(
+                curves.contributions.min(initial=0), curves.contributions.max(initial=1e-9)
+            )
 
     def _show_contributions(self, shown: bool) -> None:
         """Show or hide the plot of the units' contributions."""

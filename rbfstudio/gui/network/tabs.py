@@ -11,10 +11,10 @@ from rbfstudio.gui.network.activations import ActivationsView
 from rbfstudio.gui.network.hidden_space import HiddenSpaceView
 from rbfstudio.gui.network.map_view import MapView
 from rbfstudio.gui.network.view import NetworkView
-from rbfstudio.gui.widgets.basic import column, having, row
+from rbfstudio.gui.widgets.basic import column, row, with_properties
 
 
-class Views(QFrame):
+class NetworkTabs(QFrame):
     """A tab bar above the current view. Each view but the map is built when it is first shown.
 
     Parameters
@@ -32,7 +32,9 @@ class Views(QFrame):
             "Hidden space": cache(lambda: HiddenSpaceView(studio)),
             "Activations": cache(lambda: ActivationsView(studio, network_editor)),
         }
-        self.tabs = having(QTabBar(), drawBase=False, expanding=False, usesScrollButtons=False, accessibleName="Views")
+        self.tabs = with_properties(
+            QTabBar(), drawBase=False, expanding=False, usesScrollButtons=False, accessibleName="Views"
+        )
         for name in self._factories:
             self.tabs.addTab(name)
         self.current: NetworkView = self.map
@@ -50,7 +52,7 @@ class Views(QFrame):
         """The names of the views, in the order of their tabs."""
         return list(self._factories)
 
-    def turn_to(self, name: str) -> None:
+    def show_view(self, name: str) -> None:
         """Switch to the view with this name."""
         self.tabs.setCurrentIndex(self.names.index(name))
 
@@ -69,7 +71,7 @@ class Views(QFrame):
 
         This happens only when the best view changes, so a view that the user has chosen stays until then.
         """
-        moment = self._view_state.moment
+        moment = self._view_state.playback_frame
         if not moment:
             best_view = ""
         elif moment.event in ("activate", "invert"):
@@ -79,4 +81,4 @@ class Views(QFrame):
         if best_view != self._step_view:
             self._step_view = best_view
             if best_view:
-                self.turn_to(best_view)
+                self.show_view(best_view)

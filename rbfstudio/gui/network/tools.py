@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QComboBox, QMenu, QPushButton, QSlider, QToolBar, 
 
 from rbfstudio.errors import counted
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.widgets.basic import Line, having, icon, row
+from rbfstudio.gui.widgets.basic import ElidedLabel, icon, row, with_properties
 from rbfstudio.gui.widgets.markers import marker_icon
 from rbfstudio.project import edits, painting
 
@@ -51,8 +51,8 @@ class MapTools(QObject):
         self.tool = "select"
         self.actions: dict[str, QAction] = {}
         self.menu = QMenu("&Paint", parent)
-        self.strip = QToolBar("Map tools", orientation=Qt.Orientation.Vertical)
-        self.strip.setProperty("role", "tools")
+        self.toolbar = QToolBar("Map tools", orientation=Qt.Orientation.Vertical)
+        self.toolbar.setProperty("role", "tools")
         group = QActionGroup(self)
         for number, (name, (_, hint)) in enumerate(TOOLS.items(), start=1):
             action = self.actions[name] = QAction(name.capitalize(), group, checkable=True, checked=name == self.tool)
@@ -60,30 +60,39 @@ class MapTools(QObject):
             action.setToolTip(f"{name.capitalize()} (Ctrl+{number}). {hint}")
             action.triggered.connect(lambda _=False, name=name: self._set_tool(name))
         self.menu.addActions(group.actions())
-        self.strip.addActions(group.actions())
+        self.toolbar.addActions(group.actions())
 
-        self.label_box = having(
+        self.label_box = with_properties(
             QComboBox(), editable=True, accessibleName="Class or value to paint", minimumContentsLength=9
         )
         self.label_box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.label_box.setCompleter(None)  # type: ignore[arg-type]
-        self.add_class = QPushButton("Add Class")
+        self.add_class_button = QPushButton("Add Class")
         self.relabel_button = QPushButton("Relabel")
         self.erase_button = QPushButton("Erase")
-        self.brush_size = having(QSlider(Qt.Orientation.Horizontal), minimum=6, maximum=70, value=22, fixedWidth=90)
-        having(self.brush_size, accessibleName="Brush size", toolTip="Brush size")
-        self._hint = Line("hint")
-        self.options = having(QWidget(), visible=False)
-        self.options.setLayout(
-            row(self.label_box, self.add_class, self.brush_size, self.relabel_button, self.erase_button, self._hint)
+        self.brush_size = with_properties(
+            QSlider(Qt.Orientation.Horizontal), minimum=6, maximum=70, value=22, fixedWidth=90
         )
-        self.add_class.clicked.connect(self._add_class)
+        with_properties(self.brush_size, accessibleName="Brush size", toolTip="Brush size")
+        self._hint = ElidedLabel("hint")
+        self.options = with_properties(QWidget(), visible=False)
+        self.options.setLayout(
+            row(
+                self.label_box,
+                self.add_class_button,
+                self.brush_size,
+                self.relabel_button,
+                self.erase_button,
+                self._hint,
+            )
+        )
+        self.add_class_button.clicked.connect(self._add_class)
         self.relabel_button.clicked.connect(self._relabel_selected)
         self.erase_button.clicked.connect(self.erase_selected)
         studio.opened.connect(self._reset)
-        studio.surveyed.connect(self._list_classes)
-        studio.selected.connect(self._refresh)
-        studio.restyled.connect(self._update_icons)
+        studio.scene_changed.connect(self._list_classes)
+        studio.selection_changed.connect(self._refresh)
+        studio.theme_changed.connect(self._update_icons)
 
     @property
     def class_index(self) -> int | None:
@@ -148,7 +157,7 @@ class MapTools(QObject):
         self.label_box.setVisible(needs_label)
         if editor := self.label_box.lineEdit():
             editor.setPlaceholderText("class" if is_classification else "value")
-        self.add_class.setVisible(needs_label and is_classification)
+        self.add_class_button.setVisible(needs_label and is_classification)
         self.brush_size.setVisible(tool in ("brush", "relabel", "erase"))
         self.relabel_button.setVisible(has_lassoed_rows)
         self.erase_button.setVisible(has_lassoed_rows)
@@ -158,7 +167,7 @@ class MapTools(QObject):
 
     def _update_icons(self) -> None:
         theme = self._studio.theme
-        self.strip.setIconSize(QSize(16, 16) * theme.zoom)
+        self.toolbar.setIconSize(QSize(16, 16) * theme.zoom)
         for name, action in self.actions.items():
             action.setIcon(icon(TOOLS[name][0], theme))
 

@@ -20,9 +20,9 @@ class NetworkView(QFrame):
         self._studio, self._view_state = studio, studio.view_state
         self.setAccessibleName(name)
         self.controls = QWidget()
-        for signal in (studio.view_state.changed, studio.restyled):
+        for signal in (studio.view_state.changed, studio.theme_changed):
             signal.connect(lambda: self.draw() if self.isVisible() else None)
-        studio.selected.connect(lambda: self.draw_selected() if self.isVisible() else None)
+        studio.selection_changed.connect(lambda: self.draw_selected() if self.isVisible() else None)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

@@ -4,18 +4,18 @@ from PySide6.QtGui import QShowEvent
 
 from rbfstudio.gui.controllers.player import Player
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.widgets.basic import Listing, having
+from rbfstudio.gui.widgets.basic import TextTable, with_properties
 
 
-class StepList(Listing):
+class StepList(TextTable):
     """A list of the current run's training steps. Selecting one shows it in the views."""
 
     def __init__(self, studio: Studio, player: Player) -> None:
         super().__init__("Steps")
-        having(self, allColumnsShowFocus=True)
+        with_properties(self, allColumnsShowFocus=True)
         self._studio, self._player = studio, player
         self.itemSelectionChanged.connect(self._go_to_selected_step)
-        player.listed.connect(self._refresh)
+        player.frames_changed.connect(self._refresh)
         player.moved.connect(self._select_current_step)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -25,10 +25,10 @@ class StepList(Listing):
     def _refresh(self) -> None:
         if not self.isVisible():
             return
-        moments, recorded = self._player.moments, self._studio.recorded
+        moments, recorded = self._player.frames, self._studio.recording
         if not moments:
             heading = "Press Step to go through a run of these settings."
-        elif recorded and recorded.history.thinned:
+        elif recorded and recorded.history.is_thinned:
             heading = "what happened (only some steps of a long run are kept)"
         else:
             heading = "what happened"
@@ -37,7 +37,7 @@ class StepList(Listing):
         self._select_current_step()
 
     def _select_current_step(self) -> None:
-        index = self._player.place
+        index = self._player.position
         if index is None:
             self.clearSelection()
         elif self.isVisible() and (item := self.topLevelItem(index)):
@@ -46,5 +46,5 @@ class StepList(Listing):
     def _go_to_selected_step(self) -> None:
         for item in self.selectedItems():
             index = self.indexOfTopLevelItem(item)
-            if index != self._player.place:
-                self._player.go(index)
+            if index != self._player.position:
+                self._player.seek(index)

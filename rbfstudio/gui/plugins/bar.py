@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.plugins.panel import PluginsPanel
 from rbfstudio.gui.plugins.watchdog import Watchdog
-from rbfstudio.gui.widgets.basic import having, label, restyle, row
-from rbfstudio.plugin.discovery import shelf
+from rbfstudio.gui.widgets.basic import label, row, set_style_property, with_properties
+from rbfstudio.plugin.discovery import get_plugin_manager
 
 
 class PluginBar(QFrame):
@@ -21,14 +21,18 @@ class PluginBar(QFrame):
 
     def __init__(self, studio: Studio, panel: PluginsPanel, marker_folder: Path) -> None:
         super().__init__()
-        having(self, visible=False, accessibleName="Plugin notice")
+        with_properties(self, visible=False, accessibleName="Plugin notice")
         self._studio = studio
         self.watchdog = Watchdog(studio, panel.reloader.worker, marker_folder)
-        self._last_session_problem = "" if shelf().skipping else self.watchdog.pop_last_session_problem()
+        self._last_session_problem = (
+            "" if get_plugin_manager().built_in_only else self.watchdog.pop_last_session_problem()
+        )
         if self._last_session_problem:
-            shelf().skipping = True
+            get_plugin_manager().built_in_only = True
 
-        self.message = having(label(wrap=True), textInteractionFlags=Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.message = with_properties(
+            label(wrap=True), textInteractionFlags=Qt.TextInteractionFlag.TextSelectableByMouse
+        )
         self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.load_button = QPushButton("Load Them")
         self.skip_button = QPushButton("Skip Them")
@@ -43,7 +47,7 @@ class PluginBar(QFrame):
         self.skip_button.clicked.connect(self._on_skip)
         self.stop_button.clicked.connect(self.watchdog.stop_hung_plugins)
         self.folder_button.clicked.connect(panel.open_folder)
-        for signal in (studio.changed, studio.reloaded, self.watchdog.warning_changed):
+        for signal in (studio.changed, studio.plugins_reloaded, self.watchdog.warning_changed):
             signal.connect(self._refresh)
         panel.reloader.reload()
 
@@ -52,7 +56,7 @@ class PluginBar(QFrame):
         self._refresh()
 
     def _refresh(self) -> None:
-        is_skipping = shelf().skipping
+        is_skipping = get_plugin_manager().built_in_only
         if not is_skipping:
             self._last_session_problem = ""
         if self._last_session_problem:
@@ -62,12 +66,12 @@ class PluginBar(QFrame):
             text = self.watchdog.warning
             buttons = [self.stop_button]
         else:
-            text = "\n".join(self._studio.state.missing)
+            text = "\n".join(self._studio.state.missing_plugin_messages)
             buttons = [self.load_button if is_skipping else self.folder_button]
         self.message.setText(text)
         for button in self._buttons:
             button.setVisible(button in buttons)
         role = "notice" if self._last_session_problem else "problem"
         if role != self.property("role"):
-            restyle(self, "role", role)
+            set_style_property(self, "role", role)
         self.setVisible(bool(text))

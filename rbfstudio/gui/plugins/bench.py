@@ -10,13 +10,13 @@ from rbfstudio.gui.controllers.latest_request import LatestRequest
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.plugins.curves import CurvesView
 from rbfstudio.gui.plugins.findings import FindingsView
-from rbfstudio.gui.plugins.ranking import Ranking
+from rbfstudio.gui.plugins.ranking import RankingView
 from rbfstudio.gui.plugins.surfaces import SurfacesView
-from rbfstudio.gui.widgets.basic import Line, card, column, having, row
-from rbfstudio.gui.widgets.fields import Settings, form
+from rbfstudio.gui.widgets.basic import ElidedLabel, card, column, row, with_properties
+from rbfstudio.gui.widgets.fields import ParameterFields, make_form_layout
 from rbfstudio.plugin.basis_checks import Finding
 from rbfstudio.plugin.discovery import current_registry
-from rbfstudio.plugin.method import NOUNS, Kind, Method, Plugin
+from rbfstudio.plugin.method import KIND_NAMES, Kind, Method, Plugin
 from rbfstudio.plugin.parameters import Value
 from rbfstudio.views import bench
 
@@ -38,25 +38,27 @@ class Bench(QScrollArea):
 
     def __init__(self, studio: Studio) -> None:
         super().__init__()
-        having(self, widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus, minimumWidth=360)
+        with_properties(self, widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus, minimumWidth=360)
         self.method: Method | None = None
-        self.study: bench.Study | None = None
+        self.result: bench.Study | None = None
         self._requested_key: object = None
-        self._compared_names: dict[Kind, list[str]] = {kind: [bench.usual(kind)] for kind in NOUNS}
+        self._compared_names: dict[Kind, list[str]] = {
+            kind: [bench.get_default_method_name(kind)] for kind in KIND_NAMES
+        }
         self._request: LatestRequest[bench.Study] = LatestRequest(studio, self._on_computed, self._on_error)
 
-        self.formula, self.help = Line("title"), Line("hint")
+        self.formula, self.help = ElidedLabel("title"), ElidedLabel("hint")
         self.curves = CurvesView(studio)
         self.surfaces = SurfacesView(studio)
-        self.ranking = Ranking(studio)
+        self.ranking = RankingView(studio)
         self.findings = FindingsView(studio)
         pages = QStackedWidget()
-        self.tabs = having(QTabBar(), drawBase=False, expanding=False, accessibleName="The bench's views")
+        self.tabs = with_properties(QTabBar(), drawBase=False, expanding=False, accessibleName="The bench's views")
         for title, page in (("1-D", self.curves), ("2-D", self.surfaces), ("Ranking", self.ranking)):
             self.tabs.addTab(title)
             pages.addWidget(page)
         self.compare_menu = QMenu(self)
-        compare_button = having(
+        compare_button = with_properties(
             QToolButton(),
             text="Compare with ▾",
             menu=self.compare_menu,
@@ -64,8 +66,8 @@ class Bench(QScrollArea):
             popupMode=QToolButton.ToolButtonPopupMode.InstantPopup,
             focusPolicy=Qt.FocusPolicy.TabFocus,
         )
-        fields = form()
-        self.settings = Settings(fields, self.ranking.button)
+        fields = make_form_layout()
+        self.settings = ParameterFields(fields, self.ranking.button)
         layout = column(
             row(column(self.formula, self.help, spacing=1), self.ranking.button),
             fields,
@@ -107,7 +109,7 @@ class Bench(QScrollArea):
         key = (plugin, str(method), compared)
         if key != self._requested_key:
             self._requested_key = key
-            self._request.ask(partial(bench.study, method, [other.using({}) for other in compared]))
+            self._request.request(partial(bench.study_method, method, [other.with_settings({}) for other in compared]))
 
     def _clear(self) -> None:
         self.formula.setText("Nothing to try yet")
@@ -120,7 +122,7 @@ class Bench(QScrollArea):
 
     def _on_parameter_edited(self, name: str, value: Value) -> None:
         if method := self.method:
-            self.display(method.plugin.using({**method.values, name: value}))
+            self.display(method.plugin.with_settings({**method.values, name: value}))
             self.parameter_edited.emit()
 
     def _fill_compare_menu(self) -> None:
@@ -150,7 +152,7 @@ class Bench(QScrollArea):
         self._show_results(None, [Finding("Fails", "bad", message)])
 
     def _show_results(self, result: bench.Study | None, findings: list[Finding]) -> None:
-        self.study = result
+        self.result = result
         self.curves.display(result)
         self.surfaces.display(result)
         self.findings.display(findings)

@@ -8,11 +8,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from rbfstudio.gui.controllers.studio import Studio
+from rbfstudio.gui.theme import class_colour
 from rbfstudio.gui.widgets import pictures
 from rbfstudio.gui.widgets.basic import column, row
 from rbfstudio.gui.widgets.chart import ChartView
-from rbfstudio.gui.widgets.theme import class_colour
-from rbfstudio.views.bench import REACH, Study
+from rbfstudio.views.bench import MAX_PLOT_RADIUS, Study
 from rbfstudio.views.charts import Chart
 
 _MAX_RANGE_RATIO = 3
@@ -33,12 +33,12 @@ class CurvesView(QWidget):
             # The two plots and their legend are copied or saved as one picture, and not each by itself.
             view.setProperty("picture", None)
             view.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        pictures.offer(self, "Bench")
+        pictures.register_view(self, "Bench")
         self.legend = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True, alignment=Qt.AlignmentFlag.AlignCenter)
         layout = column(row(*self.views), self.legend, spacing=0)
         layout.setStretch(0, 1)
         self.setLayout(layout)
-        studio.restyled.connect(lambda: self.display(self._result))
+        studio.theme_changed.connect(lambda: self.display(self._result))
 
     def display(self, result: Study | None) -> None:
         """Plot the charts of a result, or hide the plots if it has none."""
@@ -53,7 +53,7 @@ class CurvesView(QWidget):
     def _draw_chart(self, view: ChartView, chart: Chart) -> None:
         # The main basis is the first series. It is drawn last, so that it lies on top.
         view.draw(replace(chart, series=chart.series[::-1]), self._studio.theme)
-        view.plot.setRange(xRange=(0, REACH), yRange=_choose_y_range(chart), padding=0.04)
+        view.plot.setRange(xRange=(0, MAX_PLOT_RADIUS), yRange=_choose_y_range(chart), padding=0.04)
         for compared_curve in view.plot.getPlotItem().items[:-1]:
             pen = compared_curve.opts["pen"]
             pen.setStyle(Qt.PenStyle.DashLine)

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.plugins.highlighter import highlight
-from rbfstudio.gui.widgets.basic import having
+from rbfstudio.gui.widgets.basic import with_properties
 
 _INDENT = " " * 4
 
@@ -26,7 +26,9 @@ class CodeEditor(QPlainTextEdit):
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
-        having(self, accessibleName="The plugin's code", font=font, lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap)
+        with_properties(
+            self, accessibleName="The plugin's code", font=font, lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap
+        )
         self._studio = studio
         self._gutter = _Gutter(self)
         self.error_line: int | None = None
@@ -35,7 +37,7 @@ class CodeEditor(QPlainTextEdit):
         self._highlight_timer.timeout.connect(self._highlight_if_changed)
         self._highlighted_key: object = None
         self.textChanged.connect(self._highlight_timer.start)
-        studio.restyled.connect(self._highlight_timer.start)
+        studio.theme_changed.connect(self._highlight_timer.start)
         self.updateRequest.connect(lambda: self._gutter.update())
 
     @property

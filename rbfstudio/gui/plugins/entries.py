@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from rbfstudio.plugin.discovery import current_registry, stamps, user_folder
-from rbfstudio.plugin.loading import Failure
-from rbfstudio.plugin.method import NOUNS, Plugin
+from rbfstudio.plugin.discovery import current_registry, read_file_stamps, user_folder
+from rbfstudio.plugin.loading import LoadFailure
+from rbfstudio.plugin.method import KIND_NAMES, Plugin
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class PluginEntry:
 
     file: str
     plugin: Plugin | None = None
-    failure: Failure | None = None
+    failure: LoadFailure | None = None
     is_skipped: bool = False
 
     @property
@@ -61,7 +61,7 @@ class PluginEntry:
         if self.plugin:
             return "last good version" if self.failure else "ready"
         if self.failure:
-            return "loading" if self.failure.hangs else "broken"
+            return "loading" if self.failure.is_hanging else "broken"
         return "skipped" if self.is_skipped else "empty"
 
     @property
@@ -79,17 +79,17 @@ class PluginEntry:
 def list_entries() -> list[PluginEntry]:
     """List the entries: first the broken ones, then the user's, then the built-in ones, each group ordered by kind."""
     registry = current_registry()
-    files = dict.fromkeys([*(failure.file for failure in registry.failures), *map(str, stamps())])
+    files = dict.fromkeys([*(failure.file for failure in registry.failures), *map(str, read_file_stamps())])
     entries = [
-        PluginEntry(file, None, registry.failure(file), registry.skipped)
+        PluginEntry(file, None, registry.find_failure(file), registry.skipped)
         for file in files
         if not registry.files.get(file)
     ]
     file_by_plugin = {plugin: file for file, plugins in registry.files.items() for plugin in plugins}
-    for kind in NOUNS:
+    for kind in KIND_NAMES:
         for plugin in registry.of_kind(kind):
             file = file_by_plugin.get(plugin, plugin.file)
-            entries.append(PluginEntry(file, plugin, registry.failure(file)))
+            entries.append(PluginEntry(file, plugin, registry.find_failure(file)))
     return sorted(entries, key=lambda entry: (not entry.failure, entry.is_built_in))
 
 

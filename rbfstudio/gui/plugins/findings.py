@@ -4,8 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.widgets.basic import icon, label, restyle
-from rbfstudio.gui.widgets.theme import class_colour
+from rbfstudio.gui.theme import class_colour
+from rbfstudio.gui.widgets.basic import icon, label, set_style_property
 from rbfstudio.plugin.basis_checks import Finding
 
 
@@ -23,7 +23,7 @@ class FindingsView(QWidget):
         self._grid.setColumnStretch(2, 1)
         self._rows: list[tuple[QLabel, QLabel, QLabel]] = []
         self.findings: list[Finding] = []
-        studio.restyled.connect(lambda: self.display(self.findings))
+        studio.theme_changed.connect(lambda: self.display(self.findings))
 
     def display(self, findings: list[Finding]) -> None:
         """Show these findings. Rows are reused, and those that are left over are hidden."""
@@ -44,7 +44,7 @@ class FindingsView(QWidget):
             icon_label.setPixmap(icon(icon_name, theme, colour).pixmap(self.fontMetrics().height()))
             topic_label.setText(finding.topic)
             text_label.setText(finding.text)
-            restyle(text_label, "role", "fault" if finding.verdict == "bad" else "")
+            set_style_property(text_label, "role", "fault" if finding.verdict == "bad" else "")
 
     def _add_row(self) -> None:
         icon_label, topic_label, text_label = label(), label(role="hint"), label(wrap=True)

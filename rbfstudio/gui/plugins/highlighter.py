@@ -4,7 +4,7 @@ from pygments.lexers.python import PythonLexer
 from pygments.token import Comment, Keyword, Name, Number, Operator, String, is_token_subtype
 from PySide6.QtGui import QColor, QTextCharFormat, QTextDocument, QTextLayout
 
-from rbfstudio.gui.widgets.theme import Theme
+from rbfstudio.gui.theme import Theme
 
 _TOKEN_COLOURS = {
     Keyword: ("#7b3fc4", "#c5a3ff"),

@@ -8,10 +8,10 @@ from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QFrame, QLineEdit, QPushButton
 
 from rbfstudio.errors import StudioError
-from rbfstudio.gui.widgets.basic import Choice, column, having, label, row
+from rbfstudio.gui.widgets.basic import ComboBox, column, label, row, with_properties
 from rbfstudio.plugin import authoring
-from rbfstudio.plugin.discovery import current_registry, stamps
-from rbfstudio.plugin.method import NOUNS, Kind, spelled
+from rbfstudio.plugin.discovery import current_registry, read_file_stamps
+from rbfstudio.plugin.method import KIND_NAMES, Kind, normalise_plugin_name
 
 
 class NewPluginBar(QFrame):
@@ -24,15 +24,15 @@ class NewPluginBar(QFrame):
 
     def __init__(self, confirm_leave: Callable[[], bool]) -> None:
         super().__init__()
-        having(self, visible=False, accessibleName="New plugin")
+        with_properties(self, visible=False, accessibleName="New plugin")
         self.setProperty("role", "notice")
         self._confirm_leave = confirm_leave
-        self.kind_choice = having(Choice("Kind"), minimumContentsLength=16)
-        self.template_choice = having(Choice("Start from"), minimumContentsLength=16)
-        self.name_edit = having(QLineEdit(), accessibleName="Name", acceptDrops=False)
+        self.kind_choice = with_properties(ComboBox("Kind"), minimumContentsLength=16)
+        self.template_choice = with_properties(ComboBox("Start from"), minimumContentsLength=16)
+        self.name_edit = with_properties(QLineEdit(), accessibleName="Name", acceptDrops=False)
         self.create_button = QPushButton("Create")
         cancel_button = QPushButton("Cancel")
-        self.error_label = having(label(role="fault", wrap=True), visible=False)
+        self.error_label = with_properties(label(role="fault", wrap=True), visible=False)
         caution = label("A plugin is Python code. It can do anything that you can on this computer.", "hint")
         fields = label("New"), self.kind_choice, label("named"), self.name_edit, label("from"), self.template_choice
         controls = row(*fields, self.create_button, cancel_button, spacing=8)
@@ -47,10 +47,10 @@ class NewPluginBar(QFrame):
 
     def prompt(self, kind: Kind, copy_of: str | None = None) -> None:
         """Show the bar for a plugin of this kind. `copy_of` preselects the built-in plugin to copy."""
-        self.kind_choice.offer(((noun, value) for value, noun in NOUNS.items()), kind)
+        self.kind_choice.set_options(((noun, value) for value, noun in KIND_NAMES.items()), kind)
         names = [plugin.name for plugin in current_registry().of_kind(kind) if plugin.built_in]
         copies = [(f"a copy of {name}", name) for name in names]
-        self.template_choice.offer([("a template", None), *copies], copy_of)
+        self.template_choice.set_options([("a template", None), *copies], copy_of)
         if not self.isVisible():  # A typed name is kept only while the bar stays open.
             self.name_edit.setModified(False)
         self.error_label.hide()
@@ -59,7 +59,7 @@ class NewPluginBar(QFrame):
 
     @property
     def _chosen_kind(self) -> Kind:
-        return list(NOUNS)[self.kind_choice.currentIndex()]
+        return list(KIND_NAMES)[self.kind_choice.currentIndex()]
 
     def _suggest_name(self) -> None:
         """Fill in an unused name, unless the user has typed one."""
@@ -72,7 +72,9 @@ class NewPluginBar(QFrame):
         if not self._confirm_leave():
             return
         try:
-            path = authoring.create(self._chosen_kind, self.name_edit.text(), str(self.template_choice.value or ""))
+            path = authoring.create_plugin_file(
+                self._chosen_kind, self.name_edit.text(), str(self.template_choice.value or "")
+            )
         except StudioError as error:
             self.error_label.setText(str(error))
             self.error_label.show()
@@ -83,7 +85,9 @@ class NewPluginBar(QFrame):
 
 def _find_unused_name(stem: str) -> str:
     """Return the first of `stem`, `stem-2`, `stem-3`, … that no plugin or plugin file has."""
-    taken = {name for _, name in current_registry().plugins} | {spelled(path.stem) for path in stamps()}
+    taken = {name for _, name in current_registry().plugins} | {
+        normalise_plugin_name(path.stem) for path in read_file_stamps()
+    }
     name, number = stem, 1
     while name in taken:
         number += 1

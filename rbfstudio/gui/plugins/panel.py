@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QPushButton, QTreeWidgetItem
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.plugins.entries import PluginEntry, find_after_reload, list_entries
 from rbfstudio.gui.plugins.reloader import Reloader
-from rbfstudio.gui.widgets.basic import Listing, column, having, icon, plain, row
-from rbfstudio.plugin.discovery import shelf, user_folder
-from rbfstudio.plugin.method import NOUNS, Kind, name_of
-from rbfstudio.plugin.parameters import write
+from rbfstudio.gui.widgets.basic import TextTable, column, escape_html, icon, row, with_properties
+from rbfstudio.plugin.discovery import get_plugin_manager, user_folder
+from rbfstudio.plugin.method import KIND_NAMES, Kind, parse_method_name
+from rbfstudio.plugin.parameters import format_value
 from rbfstudio.training.presets import PRESETS
 
 if TYPE_CHECKING:
@@ -32,12 +32,12 @@ class PluginsPanel(QFrame):
         self._entries: list[PluginEntry] = []
         self.reloader = Reloader(studio)
         self.workshop: Workshop | None = None
-        self.listing = having(Listing("Plugins"), allColumnsShowFocus=True)
+        self.listing = with_properties(TextTable("Plugins"), allColumnsShowFocus=True)
         # Each button has its slot, its tooltip and its cell in the grid: row, column, row span and column span.
         buttons = {
-            "New Plugin…": (lambda: self.new(), "Create a working plugin in your plugin folder", (0, 0, 1, 2)),
-            "Edit": (self.edit, "Show the plugin's code", (1, 0, 1, 1)),
-            "Bench": (self.bench, "Plot, examine and rank the plugin", (1, 1, 1, 1)),
+            "New Plugin…": (lambda: self.new_plugin(), "Create a working plugin in your plugin folder", (0, 0, 1, 2)),
+            "Edit": (self.open_editor, "Show the plugin's code", (1, 0, 1, 1)),
+            "Bench": (self.open_bench, "Plot, examine and rank the plugin", (1, 1, 1, 1)),
             "Reload": (
                 self.reload,
                 "Try broken and skipped files again. A saved file reloads by itself.",
@@ -48,31 +48,31 @@ class PluginsPanel(QFrame):
         self.buttons: dict[str, QPushButton] = {}
         grid = QGridLayout()
         for text, (slot, tooltip, cell) in buttons.items():
-            button = having(QPushButton(text), toolTip=plain(tooltip))
+            button = with_properties(QPushButton(text), toolTip=escape_html(tooltip))
             button.clicked.connect(slot)
             grid.addWidget(button, *cell)
             self.buttons[text] = button
         self.setLayout(row(self.listing, column(grid, None, margins=(0, 8, 8, 0))))
-        self.listing.itemActivated.connect(self.edit)
-        for signal in (studio.reloaded, studio.restyled):
+        self.listing.itemActivated.connect(self.open_editor)
+        for signal in (studio.plugins_reloaded, studio.theme_changed):
             signal.connect(self._refresh_if_visible)
 
-    def new(self, kind: Kind = "basis") -> None:
+    def new_plugin(self, kind: Kind = "basis") -> None:
         """Open the workshop, and ask for the name of a new plugin."""
         self._open_workshop(self._selected_entry).new_plugin_bar.prompt(kind)
 
-    def edit(self) -> None:
+    def open_editor(self) -> None:
         """Open the editor on the selected plugin, or else on the user's first one. Broken files come first."""
         entry = self._selected_entry or next((entry for entry in list_entries() if entry.is_editable), None)
         self._open_workshop(entry).source_pane.editor.setFocus()
 
-    def bench(self) -> None:
+    def open_bench(self) -> None:
         """Open the bench on the selected plugin, or else on the recipe's basis."""
         self._open_workshop(self._selected_entry or self._find_recipe_basis()).bench.tabs.setFocus()
 
     def reload(self) -> None:
         """Load the user's plugins again, including those that failed or were skipped."""
-        shelf().skipping = False
+        get_plugin_manager().built_in_only = False
         self.reloader.reload(retry=True)
 
     def open_folder(self) -> None:
@@ -83,9 +83,9 @@ class PluginsPanel(QFrame):
             self._studio.failed.emit(f"Cannot create {user_folder()}: {error.strerror}.")
         else:
             QDesktopServices.openUrl(QUrl.fromLocalFile(user_folder()))
-            self._studio.told.emit(f"Your own plugins go in {user_folder()}")
+            self._studio.notified.emit(f"Your own plugins go in {user_folder()}")
 
-    def may_close(self) -> bool:
+    def close_workshop(self) -> bool:
         """Close the workshop, which offers to save any edits. Return False if the user cancels."""
         return not self.workshop or self.workshop.close()
 
@@ -102,7 +102,7 @@ class PluginsPanel(QFrame):
         """Find the entry of the basis that the recipe names, or else of its preset's basis."""
         recipe = self._studio.state.recipe
         entries = list_entries()
-        for name in (name_of(recipe.basis or ""), PRESETS[recipe.preset].basis):
+        for name in (parse_method_name(recipe.basis or ""), PRESETS[recipe.preset].basis):
             for entry in entries:
                 if entry.key == ("basis", name):
                     return entry
@@ -145,7 +145,7 @@ class PluginsPanel(QFrame):
 
     def _style_item(self, item: QTreeWidgetItem, entry: PluginEntry) -> None:
         theme = self._studio.theme
-        item.setToolTip(_SOURCE, plain(entry.file))
+        item.setToolTip(_SOURCE, escape_html(entry.file))
         item.setForeground(_KIND, QColor(theme.muted))
         if entry.is_built_in:
             item.setForeground(_SOURCE, QColor(theme.muted))
@@ -161,5 +161,5 @@ def _format_entry(entry: PluginEntry) -> tuple[str, ...]:
     if not plugin:
         origin = "your folder" if entry.is_editable else "a package"
         return "file", entry.name, entry.status, origin, "", entry.problem
-    parameters = ", ".join(f"{parameter.name}={write(parameter.default)}" for parameter in plugin.parameters)
-    return NOUNS[plugin.kind], entry.name, entry.status, entry.origin, parameters, entry.problem or plugin.help
+    parameters = ", ".join(f"{parameter.name}={format_value(parameter.default)}" for parameter in plugin.parameters)
+    return KIND_NAMES[plugin.kind], entry.name, entry.status, entry.origin, parameters, entry.problem or plugin.help

@@ -8,8 +8,8 @@ from PySide6.QtCore import QObject, QTimer
 from rbfstudio.errors import StudioError
 from rbfstudio.gui.controllers.jobs import Worker
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.plugin.discovery import Stamp, shelf, stamps
-from rbfstudio.plugin.method import NOUNS, Plugin, join, name_of, split
+from rbfstudio.plugin.discovery import FileStamp, get_plugin_manager, read_file_stamps
+from rbfstudio.plugin.method import KIND_NAMES, Plugin, format_method, parse_method, parse_method_name
 from rbfstudio.plugin.registry import Registry
 
 LOAD_WAIT_SECONDS = 1.0
@@ -30,16 +30,16 @@ class Reloader(QObject):
         self._studio = studio
         self.worker = Worker(studio, studio.failed.emit)
         self._registry: Registry | None = None
-        self._polled_stamps: dict[Path, Stamp] = {}
-        self._loaded_stamps: dict[Path, Stamp] = {}
+        self._polled_stamps: dict[Path, FileStamp] = {}
+        self._loaded_stamps: dict[Path, FileStamp] = {}
         self._timer = QTimer(self, interval=_POLL_MILLISECONDS)
         self._timer.timeout.connect(self._poll)
-        shelf().patience = LOAD_WAIT_SECONDS
+        get_plugin_manager().timeout = LOAD_WAIT_SECONDS
 
     def reload(self, retry: bool = False) -> None:
         """Load the changed files in the background, and start polling. With `retry`, load the failed files too."""
-        plugins, last_registry = shelf(), self._registry
-        self._loaded_stamps = stamps()
+        plugins, last_registry = get_plugin_manager(), self._registry
+        self._loaded_stamps = read_file_stamps()
         self._timer.start()
 
         def load() -> tuple[Registry, Registry]:
@@ -50,13 +50,13 @@ class Reloader(QObject):
 
     def _poll(self) -> None:
         previous_stamps = self._polled_stamps
-        self._polled_stamps = stamps()
+        self._polled_stamps = read_file_stamps()
         if self.worker.busy:
             return
         # A change counts only once two polls agree, so that a half-written file is never read.
         was_saved = self._polled_stamps == previous_stamps and self._polled_stamps != self._loaded_stamps
-        is_still_loading = self._registry and any(failure.hangs for failure in self._registry.failures)
-        if was_saved or (is_still_loading and time.monotonic() > self.worker.since + LOAD_WAIT_SECONDS):
+        is_still_loading = self._registry and any(failure.is_hanging for failure in self._registry.failures)
+        if was_saved or (is_still_loading and time.monotonic() > self.worker.started_at + LOAD_WAIT_SECONDS):
             self.reload()
 
     def _on_loaded(self, old: Registry, new: Registry) -> None:
@@ -66,8 +66,8 @@ class Reloader(QObject):
         if new is old:
             return
         self._drop_invalid_settings(old, new)
-        studio.reloaded.emit()
-        new_failures = [failure for failure in new.failures if failure not in old.failures and not failure.hangs]
+        studio.plugins_reloaded.emit()
+        new_failures = [failure for failure in new.failures if failure not in old.failures and not failure.is_hanging]
         if new_failures:
             failure = new_failures[0]
             message = f"{Path(failure.file).name} did not load. {failure.error.rstrip('.')}."
@@ -83,25 +83,25 @@ class Reloader(QObject):
         Otherwise, renaming a parameter or narrowing its range would leave a recipe that cannot be trained.
         """
         project = self._studio.project
-        for kind in NOUNS:
+        for kind in KIND_NAMES:
             method_text = getattr(project.state.recipe, kind)
             if not isinstance(method_text, str):
                 continue
-            key = (kind, name_of(method_text))
+            key = (kind, parse_method_name(method_text))
             old_plugin, new_plugin = old.plugins.get(key), new.plugins.get(key)
             if old_plugin and new_plugin and old_plugin is not new_plugin:
                 settings = _filter_valid_settings(new_plugin, method_text)
                 if settings != _filter_valid_settings(old_plugin, method_text):
-                    project.edit_recipe(**{kind: join(new_plugin.name, settings)})
+                    project.edit_recipe(**{kind: format_method(new_plugin.name, settings)})
 
 
 def _filter_valid_settings(plugin: Plugin, method_text: str) -> dict[str, str]:
     """Return those settings of a text such as "matern:nu=2.5" that the plugin accepts."""
-    _, settings = split(method_text)
+    _, settings = parse_method(method_text)
     valid = {}
     for name, value in settings.items():
         try:
-            plugin.using({name: value})
+            plugin.with_settings({name: value})
         except StudioError:
             continue
         valid[name] = value

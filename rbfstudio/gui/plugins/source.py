@@ -6,13 +6,21 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QMessageBox, QPushButton
 
-from rbfstudio.data.writers.atomic import replacing
-from rbfstudio.data.writers.overwriting import refuse_protected
+from rbfstudio.data.writers.atomic import atomic_write
+from rbfstudio.data.writers.overwriting import check_not_protected
 from rbfstudio.errors import StudioError
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.plugins.editor import CodeEditor
 from rbfstudio.gui.plugins.entries import PluginEntry
-from rbfstudio.gui.widgets.basic import Line, column, having, label, plain, restyle, row
+from rbfstudio.gui.widgets.basic import (
+    ElidedLabel,
+    column,
+    escape_html,
+    label,
+    row,
+    set_style_property,
+    with_properties,
+)
 
 Buttons = QMessageBox.StandardButton
 
@@ -34,17 +42,19 @@ class SourcePane(QFrame):
         self.entry: PluginEntry | None = None
         self._last_disk_text: str | None = None
         self.editor = CodeEditor(studio)
-        self.title = Line("title")
-        self.save_button = having(QPushButton("Save"), toolTip="Save and reload (Ctrl+S)")
-        self.copy_button = having(QPushButton("Edit a Copy…"), visible=False)
-        self.status = having(label(wrap=True), textInteractionFlags=Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.title = ElidedLabel("title")
+        self.save_button = with_properties(QPushButton("Save"), toolTip="Save and reload (Ctrl+S)")
+        self.copy_button = with_properties(QPushButton("Edit a Copy…"), visible=False)
+        self.status = with_properties(
+            label(wrap=True), textInteractionFlags=Qt.TextInteractionFlag.TextSelectableByMouse
+        )
         self.status.setMinimumWidth(1)
-        self._status_frame = having(QFrame(), layout=row(self.status, margins=(10, 6, 10, 6)))
+        self._status_frame = with_properties(QFrame(), layout=row(self.status, margins=(10, 6, 10, 6)))
         heading = row(self.title, self.save_button, self.copy_button, margins=(10, 6, 8, 6))
         self.setLayout(column(heading, self.editor, self._status_frame, spacing=0))
         self.save_button.clicked.connect(self.save)
         self.editor.modificationChanged.connect(self._update_title)
-        studio.restyled.connect(lambda: self.editor.mark_error_line(self.editor.error_line))
+        studio.theme_changed.connect(lambda: self.editor.mark_error_line(self.editor.error_line))
 
     @property
     def is_modified(self) -> bool:
@@ -99,8 +109,8 @@ class SourcePane(QFrame):
             if self._ask(question, Buttons.Yes | Buttons.Cancel) != Buttons.Yes:
                 return False
         try:
-            refuse_protected(path)
-            with replacing(path) as file:
+            check_not_protected(path)
+            with atomic_write(path) as file:
                 file.write(text.encode(errors="replace"))
         except StudioError as error:
             self._set_status(str(error), "problem")
@@ -149,19 +159,19 @@ class SourcePane(QFrame):
 
     def _set_status(self, text: str, role: str = "notice") -> None:
         self.status.setText(text)
-        restyle(self._status_frame, "role", role)
+        set_style_property(self._status_frame, "role", role)
 
     def _update_title(self) -> None:
         if self.entry:
             name = Path(self.entry.file).name
             self.title.setText(f"{name} •" if self.is_modified else name)
-            self.title.setToolTip(plain(self.entry.file))
+            self.title.setToolTip(escape_html(self.entry.file))
         self.save_button.setEnabled(self.is_modified)
 
     def _ask(self, question: str, buttons: QMessageBox.StandardButton) -> int:
         """Ask a question in a modal dialog, and return the button that was pressed."""
         box = QMessageBox(QMessageBox.Icon.NoIcon, "RBF Studio", question, buttons, self.window())
-        answer = having(box, textFormat=Qt.TextFormat.PlainText).exec()
+        answer = with_properties(box, textFormat=Qt.TextFormat.PlainText).exec()
         box.deleteLater()
         return answer
 

@@ -8,8 +8,8 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.widgets.pictures import offer
-from rbfstudio.gui.widgets.theme import faded, ramp, ramp_colour
+from rbfstudio.gui.theme import viridis_colour, viridis_rgb, with_alpha
+from rbfstudio.gui.widgets.pictures import register_view
 from rbfstudio.plugin.types import Array
 from rbfstudio.views.bench import Picture, Study
 
@@ -26,7 +26,7 @@ class SurfacesView(QWidget):
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self.setAccessibleName("The plugin in two dimensions")
-        offer(self, "Bench")
+        register_view(self, "Bench")
         self._studio = studio
         self._result: Study | None = None
 
@@ -95,12 +95,12 @@ class SurfacesView(QWidget):
         if picture.rows is not None:
             radius = (3.5 if picture.units is None else 2) * zoom
             for x, y, value in picture.rows:
-                painter.setPen(QPen(faded("white" if value < _LIGHT_SHADE else "black", 0.7), 0.9))
-                painter.setBrush(ramp_colour(value))
+                painter.setPen(QPen(with_alpha("white" if value < _LIGHT_SHADE else "black", 0.7), 0.9))
+                painter.setBrush(viridis_colour(value))
                 painter.drawEllipse(to_pixels(x, y), radius, radius)
         if picture.units is not None:
             for x, y, *widths in picture.units:
-                painter.setPen(QPen(faded("white", 0.55), 1))
+                painter.setPen(QPen(with_alpha("white", 0.55), 1))
                 painter.setBrush(Qt.BrushStyle.NoBrush)
                 painter.drawEllipse(to_pixels(x, y), *(min(width, _MAX_DRAWN_WIDTH) * scale for width in widths))
                 painter.setPen(QPen(QColor("black"), 1.2))
@@ -110,6 +110,6 @@ class SurfacesView(QWidget):
 
 def _to_image(values: Array) -> QImage:
     """Convert a grid of values from 0 to 1 into an image, with the colour map."""
-    pixels = np.ascontiguousarray(ramp(values), np.uint8)
+    pixels = np.ascontiguousarray(viridis_rgb(values), np.uint8)
     height, width = values.shape
     return QImage(pixels.data, width, height, pixels.strides[0], QImage.Format.Format_RGB888).copy()

@@ -15,9 +15,9 @@ from rbfstudio.gui.plugins.entries import PluginEntry, find_after_reload, list_e
 from rbfstudio.gui.plugins.new_plugin_bar import NewPluginBar
 from rbfstudio.gui.plugins.reloader import Reloader
 from rbfstudio.gui.plugins.source import SourcePane
-from rbfstudio.gui.widgets.basic import Choice, Line, column, having, restyle, row
-from rbfstudio.plugin.method import NOUNS, Method, Plugin, join, name_of, split
-from rbfstudio.project.state import out_of_date
+from rbfstudio.gui.widgets.basic import ComboBox, ElidedLabel, column, row, set_style_property, with_properties
+from rbfstudio.plugin.method import KIND_NAMES, Method, Plugin, format_method, parse_method, parse_method_name
+from rbfstudio.project.state import format_outdated_warning
 
 _STOP_BUTTON_DELAY_SECONDS = 0.5
 """Stop appears only once training has taken this long, so that it does not flicker during a quick run."""
@@ -35,17 +35,17 @@ class Workshop(QMainWindow):
         self._should_train_after_reload = False
         self._error = ""
 
-        self.plugin_choice = having(Choice("Plugin"), minimumContentsLength=26)
+        self.plugin_choice = with_properties(ComboBox("Plugin"), minimumContentsLength=26)
         self.source_pane = SourcePane(studio)
         self.bench = Bench(studio)
         self.new_plugin_bar = NewPluginBar(self.source_pane.confirm_leave)
-        self.training_status = Line("hint", right=True)
-        self.new_button = having(QPushButton("New Plugin…"), toolTip="Ctrl+N")
-        self.train_button = having(
+        self.training_status = ElidedLabel("hint", right=True)
+        self.new_button = with_properties(QPushButton("New Plugin…"), toolTip="Ctrl+N")
+        self.train_button = with_properties(
             QPushButton("Train with It"), toolTip="Save, put it in the recipe, and train (Ctrl+Return)"
         )
         self.train_button.setProperty("role", "primary")
-        self.stop_button = having(QPushButton("Stop"), visible=False)
+        self.stop_button = with_properties(QPushButton("Stop"), visible=False)
         splitter = QSplitter(handleWidth=6)
         splitter.addWidget(self.source_pane)
         splitter.addWidget(self.bench)
@@ -55,7 +55,7 @@ class Workshop(QMainWindow):
         )
         layout = column(heading, self.new_plugin_bar, splitter, margins=(6, 6, 6, 6))
         layout.setStretch(2, 1)
-        self.setCentralWidget(having(QWidget(), layout=layout))
+        self.setCentralWidget(with_properties(QWidget(), layout=layout))
         self.resize((QSize(1180, 660) * studio.theme.zoom).boundedTo(self.screen().availableSize() * 0.92))
         self._connect_signals()
 
@@ -110,7 +110,7 @@ class Workshop(QMainWindow):
         if not plugin:
             return ""
         text = getattr(self._studio.state.recipe, plugin.kind)
-        return text if isinstance(text, str) and name_of(text) == plugin.name else ""
+        return text if isinstance(text, str) and parse_method_name(text) == plugin.name else ""
 
     def _display(self, wanted: PluginEntry) -> None:
         """Show the current version of an entry in the drop-down list, the editor and the bench."""
@@ -119,7 +119,7 @@ class Workshop(QMainWindow):
         if not entry:  # Its file is gone, but the editor's text can still be saved.
             entry = PluginEntry(wanted.file)
             self._entries.insert(0, entry)
-        self.plugin_choice.offer([(_format_title(each), each.key) for each in self._entries], entry.key)
+        self.plugin_choice.set_options([(_format_title(each), each.key) for each in self._entries], entry.key)
         self.source_pane.display(entry)
         self._update_bench()
 
@@ -133,11 +133,11 @@ class Workshop(QMainWindow):
         previous = self.bench.method
         with suppress(StudioError):  # After an edit, the plugin may no longer accept those values.
             if self._text_in_recipe:
-                _, values = split(self._text_in_recipe)
-                return plugin.using(values)
+                _, values = parse_method(self._text_in_recipe)
+                return plugin.with_settings(values)
             if previous and (previous.plugin.kind, previous.plugin.name) == (plugin.kind, plugin.name):
-                return plugin.using(_select_changed_values(previous))
-        return plugin.using({})
+                return plugin.with_settings(_select_changed_values(previous))
+        return plugin.with_settings({})
 
     def _on_project_changed(self) -> None:
         if self.isVisible():
@@ -181,7 +181,9 @@ class Workshop(QMainWindow):
         method = self.bench.method
         if not method:
             return False
-        changes: dict[str, object] = {method.plugin.kind: join(method.plugin.name, _select_changed_values(method))}
+        changes: dict[str, object] = {
+            method.plugin.kind: format_method(method.plugin.name, _select_changed_values(method))
+        }
         if method.plugin.kind == "widths":
             changes["spread"] = None  # A spread is another way of setting the widths.
         project = self._studio.project
@@ -205,7 +207,7 @@ class Workshop(QMainWindow):
             self._error = ""
             text = studio.progress.caption
         elif self._text_in_recipe and state.run:
-            text = out_of_date(state.outdated) or str(state.run.score or "")
+            text = format_outdated_warning(state.outdated_reason) or str(state.run.score or "")
         else:
             text = ""
         # A failure to load is already shown under the code.
@@ -213,15 +215,15 @@ class Workshop(QMainWindow):
         self.training_status.setText(error or text)
         role = "fault" if error else "hint"
         if role != self.training_status.property("role"):
-            restyle(self.training_status, "role", role)
-        is_slow = studio.trainer.busy and time.monotonic() > studio.trainer.since + _STOP_BUTTON_DELAY_SECONDS
+            set_style_property(self.training_status, "role", role)
+        is_slow = studio.trainer.busy and time.monotonic() > studio.trainer.started_at + _STOP_BUTTON_DELAY_SECONDS
         self.stop_button.setVisible(is_slow)
         self.train_button.setEnabled(bool(self.entry and (self._plugin or self.entry.is_editable)))
 
 
 def _format_title(entry: PluginEntry) -> str:
     """Return an entry's text in the drop-down list, such as "gaussian (basis)" or "typo.py (broken)"."""
-    detail = NOUNS[entry.plugin.kind] if entry.plugin else entry.status
+    detail = KIND_NAMES[entry.plugin.kind] if entry.plugin else entry.status
     return f"{entry.name} ({detail})"
 
 

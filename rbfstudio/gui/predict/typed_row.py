@@ -5,11 +5,11 @@ import polars as pl
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QFrame, QGridLayout, QLineEdit, QScrollArea
 
-from rbfstudio.data.fields import figure
-from rbfstudio.data.inference.kinds import convert, is_gap
-from rbfstudio.errors import StudioError, listening
+from rbfstudio.data.fields import format_number
+from rbfstudio.data.inference.kinds import convert_cells, is_missing_marker
+from rbfstudio.errors import StudioError, collecting_warnings
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.widgets.basic import Line, card, column, having, label, row
+from rbfstudio.gui.widgets.basic import ElidedLabel, card, column, label, row, with_properties
 from rbfstudio.model.model import Model
 
 _INPUTS_PER_LINE = 5
@@ -29,12 +29,12 @@ class TypedRowPanel(QFrame):
         self._studio = studio
         self._model: Model | None = None
         self.boxes: dict[str, QLineEdit] = {}
-        self.answer = Line("title")
+        self.answer = ElidedLabel("title")
         self.detail = label(role="hint", wrap=True)
-        self.doubt = label(role="fault", wrap=True)
+        self.warning = label(role="fault", wrap=True)
         self._scroll = QScrollArea(widgetResizable=True)
         layout = row(
-            self._scroll, column(self.answer, self.detail, self.doubt, None), margins=(8, 6, 10, 2), spacing=16
+            self._scroll, column(self.answer, self.detail, self.warning, None), margins=(8, 6, 10, 2), spacing=16
         )
         layout.setStretch(0, 7)
         layout.setStretch(1, 2)
@@ -58,13 +58,13 @@ class TypedRowPanel(QFrame):
         grid = QGridLayout()
         self.boxes = {}
         grid.setContentsMargins(2, 2, 2, 2)
-        fields = model.encoder.used if model else []
+        fields = model.encoder.used_fields if model else []
         for i, field in enumerate(fields):
             assert model
-            box = having(QLineEdit(), accessibleName=field.name, acceptDrops=False)
+            box = with_properties(QLineEdit(), accessibleName=field.name, acceptDrops=False)
             editor: QLineEdit | QComboBox = box
             if field.levels:
-                editor = having(
+                editor = with_properties(
                     QComboBox(), accessibleName=field.name, lineEdit=box, insertPolicy=QComboBox.InsertPolicy.NoInsert
                 )
                 editor.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -72,11 +72,11 @@ class TypedRowPanel(QFrame):
                 editor.setCurrentIndex(-1)
             encoded_index = np.searchsorted(model.encoder.sources, model.encoder.fields.index(field))
             imputed = model.encoder.fill[encoded_index]
-            box.setPlaceholderText("unknown" if field.levels else field.text(imputed))
+            box.setPlaceholderText("unknown" if field.levels else field.format_value(imputed))
             box.setText(typed.get(field.name, ""))
             box.textChanged.connect(self._update_prediction)
             self.boxes[field.name] = box
-            name = Line("hint")
+            name = ElidedLabel("hint")
             name.setText(field.name)
             grid.addLayout(column(name, editor, spacing=1), *divmod(i, _INPUTS_PER_LINE))
         for i in range(_INPUTS_PER_LINE):
@@ -93,7 +93,7 @@ class TypedRowPanel(QFrame):
                 answer, warning = "No prediction", str(error)
         self.answer.setText(answer)
         self.detail.setText(detail)
-        self.doubt.setText(warning)
+        self.warning.setText(warning)
 
 
 def _predict_row(model: Model, typed: dict[str, str]) -> tuple[str, str, str]:
@@ -103,13 +103,13 @@ def _predict_row(model: Model, typed: dict[str, str]) -> tuple[str, str, str]:
     """
     cells = pl.DataFrame([pl.Series(name, [text or None], pl.String) for name, text in typed.items()])
     for name, kind in model.encoder.kinds.items():
-        if kind != "category" and not is_gap(typed[name]) and not convert(cells[name], kind).count():
+        if kind != "category" and not is_missing_marker(typed[name]) and not convert_cells(cells[name], kind).count():
             raise StudioError(f"'{name}' must be a {kind}, but '{typed[name]}' is not one.")
-    with listening():
+    with collecting_warnings():
         outputs = model.annotate(cells).row(0)[cells.width :]
     target = model.target
     if not target.labels:
-        lines = [f"{name}: {figure(value)}" for name, value in zip(target.names, outputs, strict=False)]
+        lines = [f"{name}: {format_number(value)}" for name, value in zip(target.names, outputs, strict=False)]
         return lines[0], "\n".join(lines[1:]), _format_warning(outputs[len(lines) :])
     probabilities = outputs[1 : 1 + len(target.labels)]
     top_classes = np.argsort(-np.array(probabilities), kind="stable")[:_MAX_LISTED_CLASSES]

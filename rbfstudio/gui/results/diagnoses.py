@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLayout, QPushButton, QScrollArea
 
 from rbfstudio.evaluation.diagnoses import Diagnosis
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.widgets.basic import card, column, having, label, plain, row
+from rbfstudio.gui.widgets.basic import card, column, escape_html, label, row, with_properties
 from rbfstudio.gui.widgets.outdated import OutdatedMark
 from rbfstudio.project.state import Run
 
@@ -21,7 +21,7 @@ class DiagnosesPanel(QScrollArea):
 
     def __init__(self, studio: Studio, train: Callable[[], None]) -> None:
         super().__init__()
-        having(self, accessibleName="Diagnoses", widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        with_properties(self, accessibleName="Diagnoses", widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
         self._studio, self._train = studio, train
         self.buttons: dict[str, QPushButton] = {}
         self._show_run(None)
@@ -32,10 +32,10 @@ class DiagnosesPanel(QScrollArea):
         state = self._studio.state
         if state.run is not self._run:
             self._show_run(state.run)
-        self.outdated.display(state.outdated)
+        self.outdated.display(state.outdated_reason)
         # A fix applies only to the recipe and the table that were diagnosed.
         for button in self.buttons.values():
-            button.setEnabled(not (state.outdated or self._studio.trainer.busy))
+            button.setEnabled(not (state.outdated_reason or self._studio.trainer.busy))
 
     def _show_run(self, run: Run | None) -> None:
         self._run, self.buttons = run, {}
@@ -51,12 +51,14 @@ class DiagnosesPanel(QScrollArea):
         if not (diagnosis.settings or diagnosis.ignore):
             return row(label(str(diagnosis), wrap=True))
         text = self.fontMetrics().elidedText(diagnosis.fix, Qt.TextElideMode.ElideRight, 300).replace("&", "&&")
-        button = self.buttons[diagnosis.name] = having(QPushButton(text), toolTip=plain(diagnosis.advice))
+        button = self.buttons[diagnosis.name] = with_properties(
+            QPushButton(text), toolTip=escape_html(diagnosis.advice)
+        )
         button.clicked.connect(partial(self._apply_fix, diagnosis))
         line = row(label(diagnosis.finding, wrap=True), button, spacing=16)
         line.setStretch(0, 1)
         return line
 
     def _apply_fix(self, diagnosis: Diagnosis) -> None:
-        if self._studio.attempt(lambda: self._studio.project.fix(diagnosis)):
+        if self._studio.attempt(lambda: self._studio.project.apply_fix(diagnosis)):
             self._train()

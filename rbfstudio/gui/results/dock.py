@@ -17,38 +17,40 @@ from rbfstudio.gui.results.runs import RunsPanel
 from rbfstudio.gui.results.score import ScorePanel
 from rbfstudio.gui.results.split_form import SplitForm
 from rbfstudio.gui.results.studies import ComparePanel, SweepPanel
-from rbfstudio.gui.shell.file_dialogs import Files
-from rbfstudio.gui.widgets.basic import card, having, icon, row
+from rbfstudio.gui.widgets.basic import card, icon, row, with_properties
+from rbfstudio.gui.widgets.file_dialogs import FileDialogs
 from rbfstudio.plugin.discovery import current_registry
 
 
 class ResultsDock(QDockWidget):
     """The tabs for scores, plots, diagnoses, runs, studies, training steps, plugins and predictions."""
 
-    def __init__(self, studio: Studio, files: Files, player: Player, train: Callable[[], None]) -> None:
+    def __init__(self, studio: Studio, files: FileDialogs, player: Player, train: Callable[[], None]) -> None:
         super().__init__("Reports")
-        having(self, objectName="reports", features=QDockWidget.DockWidgetFeature.DockWidgetMovable)
+        with_properties(self, objectName="reports", features=QDockWidget.DockWidgetFeature.DockWidgetMovable)
         self._studio = studio
         self.expanded = False
-        self.split = SplitForm(studio, lambda: files.choose_table("Choose the rows to score on"))
-        self.results = ScorePanel(studio, self.split)
+        self.split_form = SplitForm(studio, lambda: files.choose_table("Choose the rows to score on"))
+        self.results = ScorePanel(studio, self.split_form)
         self.plots = PlotsPanel(studio)
-        self.findings = DiagnosesPanel(studio, train)
-        self.history = RunsPanel(studio)
+        self.diagnoses = DiagnosesPanel(studio, train)
+        self.runs_panel = RunsPanel(studio)
         self.sweep = SweepPanel(studio)
         self.compare = ComparePanel(studio)
-        self.runs = self.history.listing
+        self.run_list = self.runs_panel.listing
         self.steps = StepList(studio, player)
         self.plugins = PluginsPanel(studio)
         self.predictions = PredictionsPanel(studio, files.save_predictions)
-        self.typed = TypedRowPanel(studio)
-        self.tabs = having(QTabBar(), drawBase=False, expanding=False, usesScrollButtons=True, accessibleName="Reports")
+        self.typed_row = TypedRowPanel(studio)
+        self.tabs = with_properties(
+            QTabBar(), drawBase=False, expanding=False, usesScrollButtons=True, accessibleName="Reports"
+        )
         self._pages = QStackedWidget()
-        evaluation = self.results, self.plots, self.findings, self.history, self.sweep, self.compare
-        for page in (*evaluation, self.steps, self.plugins, self.typed, self.predictions):
+        evaluation = self.results, self.plots, self.diagnoses, self.runs_panel, self.sweep, self.compare
+        for page in (*evaluation, self.steps, self.plugins, self.typed_row, self.predictions):
             self.tabs.addTab(page.accessibleName())
             self._pages.addWidget(page)
-        self._toggle_button = having(
+        self._toggle_button = with_properties(
             QToolButton(), accessibleName="Show or hide the reports", toolTip="Show or hide (Ctrl+J)"
         )
         self.setTitleBarWidget(card(row(self.tabs, None, self._toggle_button, margins=(2, 0, 6, 0))))
@@ -58,23 +60,23 @@ class ResultsDock(QDockWidget):
         self.tabs.currentChanged.connect(self._pages.setCurrentIndex)
         self.tabs.tabBarClicked.connect(self._on_tab_clicked)
         self._toggle_button.clicked.connect(self.toggle)
-        studio.predicted.connect(self._update_predictions_tab)
+        studio.predictions_changed.connect(self._update_predictions_tab)
         studio.opened.connect(self._update_plugins_tab)
-        studio.reloaded.connect(self._update_plugins_tab)
+        studio.plugins_reloaded.connect(self._update_plugins_tab)
         studio.changed.connect(self._update_diagnoses_tab)
-        studio.restyled.connect(self._update_arrow)
+        studio.theme_changed.connect(self._update_arrow)
         self._update_predictions_tab()
 
-    def turn_to(self, page: QWidget) -> None:
+    def show_page(self, page: QWidget) -> None:
         """Switch to the tab of this page, and expand the dock."""
         self.tabs.setCurrentIndex(self._pages.indexOf(page))
-        self.expand(True)
+        self.set_expanded(True)
 
     def toggle(self) -> None:
         """Expand the dock if it is collapsed, and collapse it otherwise."""
-        self.expand(not self.expanded)
+        self.set_expanded(not self.expanded)
 
-    def expand(self, expanded: bool) -> None:
+    def set_expanded(self, expanded: bool) -> None:
         """Expand the dock, or collapse it to its row of tabs."""
         is_opening = expanded and not self.expanded
         self.expanded = expanded
@@ -87,7 +89,7 @@ class ResultsDock(QDockWidget):
 
     def _on_tab_clicked(self, tab: int) -> None:
         """Expand the dock, unless the click is on the tab that is open already, which collapses it."""
-        self.expand(not self.expanded or tab != self.tabs.currentIndex())
+        self.set_expanded(not self.expanded or tab != self.tabs.currentIndex())
 
     def _update_arrow(self) -> None:
         self._toggle_button.setIcon(icon("caret-down" if self.expanded else "caret-up", self._studio.theme))
@@ -101,12 +103,12 @@ class ResultsDock(QDockWidget):
         if self.tabs.count() == tab:
             self.tabs.addTab("Predictions")
         self.tabs.setCurrentIndex(tab)
-        self.expand(True)
+        self.set_expanded(True)
 
     def _update_diagnoses_tab(self) -> None:
         run = self._studio.state.run
         count = len(run.diagnoses) if run else 0
-        self.tabs.setTabText(self._pages.indexOf(self.findings), f"Diagnoses ({count})" if count else "Diagnoses")
+        self.tabs.setTabText(self._pages.indexOf(self.diagnoses), f"Diagnoses ({count})" if count else "Diagnoses")
 
     def _update_plugins_tab(self) -> None:
         count = len(current_registry().failures)

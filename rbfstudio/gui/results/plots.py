@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QFrame, QWidget
 
 from rbfstudio.gui.controllers.jobs import Worker
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.widgets.basic import Choice, Listing, column, having, label, row
+from rbfstudio.gui.widgets.basic import ComboBox, TextTable, column, label, row, with_properties
 from rbfstudio.gui.widgets.chart import ChartView
 from rbfstudio.gui.widgets.markers import marker_icon
 from rbfstudio.gui.widgets.outdated import OutdatedMark
 from rbfstudio.project.state import Run
-from rbfstudio.views.charts import Chart, charts
+from rbfstudio.views.charts import Chart, build_charts
 
 
 class PlotsPanel(QFrame):
@@ -26,23 +26,23 @@ class PlotsPanel(QFrame):
         self.setAccessibleName("Plots")
         self.views: list[ChartView] = []
         self.chart_choice, self.target_choice, self.classes = (
-            Choice("Plot"),
-            Choice("Target to plot"),
-            Listing("Classes"),
+            ComboBox("Plot"),
+            ComboBox("Target to plot"),
+            TextTable("Classes"),
         )
-        self.classes.hug()
+        self.classes.fit_columns()
         self.classes.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.classes.header().setStretchLastSection(True)
-        self._verdict = having(label("", "hint", wrap=True), alignment=Qt.AlignmentFlag.AlignTop)
+        self._verdict = with_properties(label("", "hint", wrap=True), alignment=Qt.AlignmentFlag.AlignTop)
         self.outdated = OutdatedMark(self)
-        self._sidebar = having(
+        self._sidebar = with_properties(
             QWidget(), layout=column(self.outdated, self.chart_choice, self.target_choice, self.classes, self._verdict)
         )
         self._row = row(self._sidebar, margins=(12, 6, 4, 2), spacing=8)
         self.setLayout(column(self._row))
-        for signal in (self.chart_choice.activated, self.target_choice.activated, studio.restyled):
+        for signal in (self.chart_choice.activated, self.target_choice.activated, studio.theme_changed):
             signal.connect(self._draw)
-        studio.changed.connect(lambda: self.outdated.display(studio.state.outdated))
+        studio.changed.connect(lambda: self.outdated.display(studio.state.outdated_reason))
         studio.changed.connect(self._draw_if_run_changed)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -60,24 +60,24 @@ class PlotsPanel(QFrame):
         run = self._drawn_run = self._studio.state.run
         names = run.model.target.names if run else ()
         current = min(max(0, self.target_choice.currentIndex()), len(names) - 1)
-        self.target_choice.offer(zip(names, range(len(names)), strict=True), current)
+        self.target_choice.set_options(zip(names, range(len(names)), strict=True), current)
         self.target_choice.setVisible(len(names) > 1)
         output = self.target_choice.currentIndex()
-        is_slow = bool(run and run.score and run.score.large)
+        is_slow = bool(run and run.score and run.score.is_large)
         if is_slow:
             for view in self.views:
                 view.hide()
 
         def compute_charts() -> list[Chart]:
-            return charts(run.model, run.score, output) if run else []
+            return build_charts(run.model, run.score, output) if run else []
 
-        self._worker.get(compute_charts, partial(self._show_charts, run), is_slow)
+        self._worker.start_or_run(compute_charts, partial(self._show_charts, run), is_slow)
 
     def _show_charts(self, run: Run | None, all_charts: list[Chart]) -> None:
         """Draw the chosen chart, or all of them, adding views as they are needed."""
         chosen = [chart for chart in all_charts if chart.title == self.chart_choice.value]
         options = [("All plots", None), *((chart.title, chart.title) for chart in all_charts)]
-        self.chart_choice.offer(options, chosen[0].title if chosen else None)
+        self.chart_choice.set_options(options, chosen[0].title if chosen else None)
         self.chart_choice.setVisible(bool(all_charts))
         shown = chosen or all_charts
         while len(self.views) < len(shown):

@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QApplication, QFrame, QPushButton, QTreeWidgetItem
 
 from rbfstudio.gui.controllers.jobs import Worker
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.widgets.basic import Listing, column, having, row
-from rbfstudio.plugin.parameters import write
-from rbfstudio.project.scripts import as_command, as_python
+from rbfstudio.gui.widgets.basic import TextTable, column, row, with_properties
+from rbfstudio.plugin.parameters import format_value
+from rbfstudio.project.scripts import to_python_script, to_shell_command
 from rbfstudio.project.state import Document, Run
 
 
@@ -19,7 +19,7 @@ class RunsPanel(QFrame):
         super().__init__()
         self._studio, self._worker = studio, Worker(studio, studio.failed.emit)
         self.setAccessibleName("Runs")
-        self.listing = having(Listing("Runs"), allColumnsShowFocus=True)
+        self.listing = with_properties(TextTable("Runs"), allColumnsShowFocus=True)
         commands = {
             "Restore": self._restore,
             "Copy as Python": self.copy_python,
@@ -29,16 +29,16 @@ class RunsPanel(QFrame):
         for text, command in commands.items():
             self.buttons[text].clicked.connect(command)
         self.setLayout(row(self.listing, column(*self.buttons.values(), None, margins=(0, 8, 8, 0))))
-        self.listing.itemActivated.connect(lambda item: studio.project.restore(self._get_run(item)))
+        self.listing.itemActivated.connect(lambda item: studio.project.restore_run(self._get_run(item)))
         studio.changed.connect(self._refresh)
 
     def copy_python(self) -> None:
         """Copy a Python script that repeats the run to the clipboard."""
-        self._copy_script(as_python, "Python")
+        self._copy_script(to_python_script, "Python")
 
     def copy_command(self) -> None:
         """Copy a shell command that repeats the run to the clipboard."""
-        self._copy_script(as_command, "a command")
+        self._copy_script(to_shell_command, "a command")
 
     @property
     def _chosen_run(self) -> Run | None:
@@ -66,7 +66,7 @@ class RunsPanel(QFrame):
             if run.by_hand:
                 differences = "edited by hand"
             else:
-                differences = " ".join(f"{name}={write(settings.get(name))}" for name in differing)
+                differences = " ".join(f"{name}={format_value(settings.get(name))}" for name in differing)
             lines.append(
                 (
                     str(number),
@@ -88,7 +88,7 @@ class RunsPanel(QFrame):
 
     def _restore(self) -> None:
         if run := self._chosen_run:
-            self._studio.project.restore(run)
+            self._studio.project.restore_run(run)
 
     def _copy_script(self, write_script: Callable[[Document, Run], str], description: str) -> None:
         """Write the chosen run's script in a worker, copy it, and tell the user of any comment in its first line."""
@@ -96,11 +96,11 @@ class RunsPanel(QFrame):
         if not run:
             return
         project = self._studio.project
-        document, number = project.document(run), project.all_runs.index(run) + 1
+        document, number = project.to_document(run), project.all_runs.index(run) + 1
 
         def on_done(text: str) -> None:
             QApplication.clipboard().setText(text)
             remark = text.partition("\n")[0].removeprefix("#") if text.startswith("#") else ""
-            self._studio.told.emit(f"Copied run {number} as {description}.{remark}")
+            self._studio.notified.emit(f"Copied run {number} as {description}.{remark}")
 
         self._worker.start(lambda: write_script(document, run), on_done)

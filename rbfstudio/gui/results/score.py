@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QFrame, QPlainTextEdit, QWidget
 from rbfstudio.evaluation.score import Score
 from rbfstudio.gui.controllers.jobs import Worker
 from rbfstudio.gui.controllers.studio import Studio
+from rbfstudio.gui.theme import with_alpha
 from rbfstudio.gui.widgets import pictures
-from rbfstudio.gui.widgets.basic import Line, Listing, column, having, row
+from rbfstudio.gui.widgets.basic import ElidedLabel, TextTable, column, row, with_properties
 from rbfstudio.gui.widgets.grid import FrameModel, Grid, Index, Role
 from rbfstudio.gui.widgets.markers import marker_icon
 from rbfstudio.gui.widgets.outdated import OutdatedMark
-from rbfstudio.gui.widgets.theme import faded
 from rbfstudio.plugin.types import Array
 from rbfstudio.project.selection import Selection
 from rbfstudio.project.state import Run
@@ -42,9 +42,9 @@ class _ConfusionModel(FrameModel):
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         count, theme = self.series[index.column()][index.row()], self._studio.theme
         if role == Role.BackgroundRole and count:
-            return faded(theme.accent, 0.25) if index.row() == index.column() else faded(theme.danger, 0.2)
+            return with_alpha(theme.accent, 0.25) if index.row() == index.column() else with_alpha(theme.danger, 0.2)
         if role == Role.ForegroundRole and not count:
-            return faded(theme.faint, 0.7)
+            return with_alpha(theme.faint, 0.7)
         return super().data(index, role)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
@@ -66,8 +66,8 @@ class ScorePanel(QFrame):
         self._studio, self._worker = studio, Worker(studio, studio.failed.emit)
         self._run: Run | None = None
         self.setAccessibleName("Results")
-        self.headline, self._caption, self.outdated = Line("title"), Line("hint"), OutdatedMark(self)
-        self.text = having(
+        self.headline, self._caption, self.outdated = ElidedLabel("title"), ElidedLabel("hint"), OutdatedMark(self)
+        self.text = with_properties(
             QPlainTextEdit(),
             readOnly=True,
             frameShape=QFrame.Shape.NoFrame,
@@ -76,8 +76,8 @@ class ScorePanel(QFrame):
             horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff,
         )
         self.text.document().setDocumentMargin(0)
-        self.details, self.matrix = Listing("Score in detail"), Grid("Confusion matrix")
-        self.details.hug()
+        self.details, self.matrix = TextTable("Score in detail"), Grid("Confusion matrix")
+        self.details.fit_columns()
         self._confusion = _ConfusionModel(self.matrix, studio)
         self.matrix.attach(self._confusion)
         self.matrix.setAlternatingRowColors(False)
@@ -93,12 +93,12 @@ class ScorePanel(QFrame):
         layout.setStretch(0, 1)
         layout.setStretch(1, 1)
         self.setLayout(layout)
-        pictures.offer(self.matrix, "Confusion matrix")
+        pictures.register_view(self.matrix, "Confusion matrix")
         self.matrix.clicked.connect(self._select_cell)
         self.matrix.activated.connect(self._select_cell)
         studio.changed.connect(self._refresh)
-        studio.selected.connect(self._on_selection_changed)
-        studio.restyled.connect(self._resize_matrix)
+        studio.selection_changed.connect(self._on_selection_changed)
+        studio.theme_changed.connect(self._resize_matrix)
         self._show_run(None)
 
     def _on_selection_changed(self) -> None:
@@ -107,7 +107,7 @@ class ScorePanel(QFrame):
 
     def _refresh(self) -> None:
         state, previous_mark = self._studio.state, self.outdated.text()
-        self.outdated.display(state.outdated)
+        self.outdated.display(state.outdated_reason)
         if state.run is not self._run:
             self._show_run(state.run)
         elif self.outdated.text() != previous_mark:
@@ -129,10 +129,10 @@ class ScorePanel(QFrame):
             self.headline.setText("Not scored" if run else "No model yet")
         self._update_text(run)
         self.details.clear()
-        self._worker.get(
+        self._worker.start_or_run(
             lambda: score.details() if score else [("",)],
             lambda lines: self.details.fill(lines[0], lines[1:]),
-            slow=bool(score and score.large),
+            slow=bool(score and score.is_large),
         )
         self.details.setVisible(bool(score))
         counts = zip(score.target.outputs, score.confusion.T, strict=True) if score and score.target.labels else ()
@@ -147,7 +147,7 @@ class ScorePanel(QFrame):
         maxima = [str(column.max()) for column in self._confusion.series]
         largest = max(maxima, key=len, default="").rjust(2, "0")
         self.matrix.horizontalHeader().setMinimumSectionSize(self.fontMetrics().horizontalAdvance(largest) + 16)
-        self.matrix.fit()
+        self.matrix.fit_to_contents()
 
     def _select_cell(self, index: QModelIndex) -> None:
         self._studio.select(Selection(cell=(index.row(), index.column())))
@@ -155,4 +155,4 @@ class ScorePanel(QFrame):
 
 def _describe_method(score: Score | None) -> str:
     """Say how the score compares with the baseline, and how it was measured."""
-    return f"{score.comparison[0].upper()}{score.comparison[1:]}. {score.method}" if score else ""
+    return f"{score.baseline_text[0].upper()}{score.baseline_text[1:]}. {score.method}" if score else ""

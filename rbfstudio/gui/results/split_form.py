@@ -6,11 +6,11 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from rbfstudio.errors import StudioError, listening
-from rbfstudio.evaluation.splits import FOLDS, SHARE, Split
+from rbfstudio.errors import StudioError, collecting_warnings
+from rbfstudio.evaluation.splits import DEFAULT_FOLDS, DEFAULT_HOLD_OUT, Split
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.widgets.basic import Choice, having, label, row
-from rbfstudio.project.files import tested_on
+from rbfstudio.gui.widgets.basic import ComboBox, label, row, with_properties
+from rbfstudio.project.files import read_test_split
 
 _KINDS = {
     "Automatic split": "auto",
@@ -30,9 +30,11 @@ class SplitForm(QWidget):
     def __init__(self, studio: Studio, choose_file: Callable[[], Path | None]) -> None:
         super().__init__()
         self._studio, self._choose_file = studio, choose_file
-        self.kind, self.column = Choice("Rows to score on"), Choice("Column to split by")
+        self.kind, self.column = ComboBox("Rows to score on"), ComboBox("Column to split by")
         self.kind.setMinimumContentsLength(10)
-        self.amount = having(QLineEdit(), accessibleName="Folds, or the percentage held out", acceptDrops=False)
+        self.amount = with_properties(
+            QLineEdit(), accessibleName="Folds, or the percentage held out", acceptDrops=False
+        )
         self.amount.setMaximumWidth(48)
         self._unit = label(role="hint")
         self.setLayout(row(label("Score on", "hint"), self.kind, self.column, self.amount, self._unit, None))
@@ -47,13 +49,13 @@ class SplitForm(QWidget):
         self._refresh()
 
         def read(path: Path) -> tuple[Split, list[str]]:
-            with listening() as warnings:
-                return tested_on(path, table), warnings
+            with collecting_warnings() as warnings:
+                return read_test_split(path, table), warnings
 
         def on_done(result: tuple[Split, list[str]]) -> None:
             split, warnings = result
             studio.project.edit_split(split)
-            studio.told.emit(" ".join(warnings))
+            studio.notified.emit(" ".join(warnings))
 
         if path := self._choose_file():
             studio.reader.start(lambda: read(path), on_done)
@@ -81,11 +83,11 @@ class SplitForm(QWidget):
                 raise StudioError("The table has no column to group the rows by.")
             categorical = [column for column in columns if column.kind in ("category", "text")]
             return Split(group=(categorical or columns)[0].name)
-        return Split(FOLDS if kind == "folds" else None, SHARE if kind == "hold_out" else None)
+        return Split(DEFAULT_FOLDS if kind == "folds" else None, DEFAULT_HOLD_OUT if kind == "hold_out" else None)
 
     def _on_column_chosen(self) -> None:
         split = self._studio.state.split
-        self._apply_split(lambda: split.but({_get_kind(split): self.column.value}))
+        self._apply_split(lambda: split.with_changes({_get_kind(split): self.column.value}))
 
     def _on_amount_edited(self) -> None:
         split, text = self._studio.state.split, self.amount.text().strip(" %")
@@ -101,19 +103,19 @@ class SplitForm(QWidget):
     def _refresh(self) -> None:
         split, columns = self._studio.state.split, self._studio.state.table.columns
         kind = _get_kind(split)
-        self.kind.offer(_KINDS.items(), kind)
+        self.kind.set_options(_KINDS.items(), kind)
         options: list[tuple[str, object]]
         if split.time:
             options = [("row order", True)]
             options += [(column.name, column.name) for column in columns if column.kind in ("number", "date")]
         else:
             options = [(column.name, column.name) for column in columns if column.role != "target"]
-        self.column.offer(options, split.time or split.group)
+        self.column.set_options(options, split.time or split.group)
         self.column.setVisible(kind in ("time", "group"))
         if _uses_folds(split):
-            amount, unit = str(split.folds or FOLDS), "folds"
+            amount, unit = str(split.folds or DEFAULT_FOLDS), "folds"
         else:
-            amount, unit = f"{100 * (split.hold_out or SHARE):g}", "%"
+            amount, unit = f"{100 * (split.hold_out or DEFAULT_HOLD_OUT):g}", "%"
         self.amount.setText(amount)
         self.amount.setVisible(kind not in ("auto", "test"))
         self._unit.setText({"auto": "", "test": str(split)[:24]}.get(kind, unit))

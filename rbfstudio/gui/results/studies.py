@@ -6,17 +6,17 @@ from collections.abc import Callable
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QProgressBar, QPushButton, QSizePolicy, QTreeWidgetItem, QWidget
 
-from rbfstudio.evaluation.baselines import comparing
-from rbfstudio.evaluation.sweep import sweepable, sweeping, varied
+from rbfstudio.evaluation.baselines import run_comparison
+from rbfstudio.evaluation.sweep import run_sweep, suggest_sweeps, vary_recipe
 from rbfstudio.evaluation.trials import Trials
-from rbfstudio.gui.controllers.progress import Watch
+from rbfstudio.gui.controllers.progress import JobProgress
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.widgets.basic import Choice, Listing, column, having, label, row
+from rbfstudio.gui.widgets.basic import ComboBox, TextTable, column, label, row, with_properties
 from rbfstudio.gui.widgets.chart import ChartView
 from rbfstudio.gui.widgets.outdated import OutdatedMark
 from rbfstudio.plugin.step import Steps
 from rbfstudio.project.state import State
-from rbfstudio.views.charts import trials_chart
+from rbfstudio.views.charts import build_trials_chart
 
 Work = Callable[[State], Steps[Trials]]
 
@@ -44,13 +44,13 @@ class _StudyPanel(QFrame):
         self.setAccessibleName(name)
         self.trials: Trials | None = None
         self.view: ChartView | None = None
-        self._watch: Watch | None = None
+        self._watch: JobProgress | None = None
         self._studied_state: State | None = None
         self.button = QPushButton(name)
         self.caption = label(role="hint", wrap=True)
-        self.listing = Listing(f"{name}: scores")
-        having(self.listing, headerHidden=True, allColumnsShowFocus=True)
-        self._progress_bar = having(
+        self.listing = TextTable(f"{name}: scores")
+        with_properties(self.listing, headerHidden=True, allColumnsShowFocus=True)
+        self._progress_bar = with_properties(
             QProgressBar(), maximum=1000, textVisible=False, accessibleName="Progress", fixedWidth=100
         )
         self.outdated = OutdatedMark(self)
@@ -59,24 +59,24 @@ class _StudyPanel(QFrame):
         self._row.addLayout(column(heading, self.outdated, self.listing, spacing=2), 3)
         self.setLayout(self._row)
         self.caption.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        self.button.clicked.connect(lambda: studio.studier.cancel() if self._is_running else self.start())
-        studio.studier.ticked.connect(self._refresh)
+        self.button.clicked.connect(lambda: studio.study_worker.cancel() if self._is_running else self.start())
+        studio.study_worker.ticked.connect(self._refresh)
         studio.changed.connect(self._refresh)
         studio.opened.connect(self._reset)
-        studio.restyled.connect(self._draw)
+        studio.theme_changed.connect(self._draw)
         self._reset()
 
     def start(self) -> None:
         """Start the study in a worker, replacing any study that is running."""
         studio, state, work = self._studio, self._studio.state, self._prepare_work()
         studio.succeeded.emit()
-        watch = self._watch = studio.study = Watch()
+        watch = self._watch = studio.study_progress = JobProgress()
         self._studied_state = state
-        studio.studier.start(lambda: watch.follow(work(state)), lambda _: None)
+        studio.study_worker.start(lambda: watch.follow(work(state)), lambda _: None)
 
     @property
     def _is_running(self) -> bool:
-        return self._studio.studier.busy and self._studio.study is self._watch
+        return self._studio.study_worker.busy and self._studio.study_progress is self._watch
 
     def _reset(self) -> None:
         self._watch = self._studied_state = None
@@ -93,7 +93,7 @@ class _StudyPanel(QFrame):
         self._progress_bar.setVisible(self._is_running)
         self.outdated.display(state.changed_since(studied_state) if trials and studied_state else "")
         if watch and self._is_running:
-            self._progress_bar.setValue(round(1000 * watch.share))
+            self._progress_bar.setValue(round(1000 * watch.fraction_done))
             self.caption.setText(watch.caption)
         else:
             self.caption.setText(trials.conclusion if trials else self._description)
@@ -110,12 +110,12 @@ class _StudyPanel(QFrame):
         if self.view:
             self.view.setVisible(bool(self.trials))
             if self.trials:
-                self.view.draw(trials_chart(self.trials), self._studio.theme)
+                self.view.draw(build_trials_chart(self.trials), self._studio.theme)
 
 
 def _compare(state: State) -> Steps[Trials]:
     """Score the recipe and the baseline models on the project's split."""
-    return comparing(state.folds(), state.recipe)
+    return run_comparison(state.build_folds(), state.recipe)
 
 
 class ComparePanel(_StudyPanel):
@@ -130,8 +130,10 @@ class SweepPanel(_StudyPanel):
     """The tab that scores the current recipe with each of several values of one setting."""
 
     def __init__(self, studio: Studio) -> None:
-        setting = Choice("Setting to sweep")
-        values = having(QLineEdit(), accessibleName="Values to try", placeholderText="values", acceptDrops=False)
+        setting = ComboBox("Setting to sweep")
+        values = with_properties(
+            QLineEdit(), accessibleName="Values to try", placeholderText="values", acceptDrops=False
+        )
         super().__init__(
             studio, "Sweep", "Scores each value. Double-click one to use it.", self._prepare_sweep, setting, values
         )
@@ -151,8 +153,8 @@ class SweepPanel(_StudyPanel):
     def _list_settings(self) -> None:
         """List the settings that can be swept for the current recipe, keeping the chosen one if possible."""
         state, previous = self._studio.state, self.setting.value
-        self._default_values = sweepable(state.recipe, state.task)
-        self.setting.offer(
+        self._default_values = suggest_sweeps(state.recipe, state.task)
+        self.setting.set_options(
             ((name, name) for name in self._default_values), previous if previous in self._default_values else "units"
         )
         if self.setting.value != previous:
@@ -167,7 +169,7 @@ class SweepPanel(_StudyPanel):
         setting = str(self.setting.value)
         # A comma separates values, unless it is followed by another key=value of the same method.
         values = re.sub(r",(?![\w-]+=)", " ", self.values.text()).split()
-        return lambda state: sweeping(state.folds(), state.recipe, setting, values)
+        return lambda state: run_sweep(state.build_folds(), state.recipe, setting, values)
 
     def _use_value(self, item: QTreeWidgetItem) -> None:
         """Put the value of an activated line into the recipe."""
@@ -177,7 +179,7 @@ class SweepPanel(_StudyPanel):
         value = list(trials.scores)[self.listing.indexOfTopLevelItem(item)]
 
         def apply() -> None:
-            recipe = varied(project.state.recipe, trials.varied, value)
+            recipe = vary_recipe(project.state.recipe, trials.varied, value)
             project.use_recipe(f"Change {trials.varied}", recipe)
 
         self._studio.attempt(apply)

@@ -17,8 +17,8 @@ from rbfstudio.gui.shell.menus import (
     define_menus,
 )
 from rbfstudio.gui.shell.workspace import Workspace
-from rbfstudio.gui.widgets.basic import having, icon, plain
-from rbfstudio.project.samples import samples
+from rbfstudio.gui.widgets.basic import escape_html, icon, with_properties
+from rbfstudio.project.samples import load_samples
 
 
 class Actions(dict[str, QAction]):
@@ -40,17 +40,28 @@ class Actions(dict[str, QAction]):
 
         window.diagram.view.addActions(self._look_up(DIAGRAM_CONTEXT_MENU))
         window.map.picture.addActions(self._look_up(MAP_CONTEXT_MENU))
-        window.data.cells.offer(*(self._look_up(names) for names in TABLE_CONTEXT_MENUS))
+        window.data.cells.set_context_menus(*(self._look_up(names) for names in TABLE_CONTEXT_MENUS))
         self.toolbar = self._build_toolbar()
         window.addToolBar(self.toolbar)
 
         studio = window.studio
-        for signal in (studio.changed, studio.selected, studio.predicted, studio.imported, window.player.moved):
+        for signal in (
+            studio.changed,
+            studio.selection_changed,
+            studio.predictions_changed,
+            studio.import_changed,
+            window.player.moved,
+        ):
             signal.connect(self._refresh)
-        for signal in (studio.trainer.ticked, studio.studier.ticked, studio.fitter.ticked, studio.surveyed):
+        for signal in (
+            studio.trainer.ticked,
+            studio.study_worker.ticked,
+            studio.refit_worker.ticked,
+            studio.scene_changed,
+        ):
             signal.connect(self._refresh)
         window.menuBar().hovered.connect(self._refresh)
-        studio.restyled.connect(self._update_icons)
+        studio.theme_changed.connect(self._update_icons)
         self._refresh()
 
     def _look_up(self, names: tuple[str, ...]) -> list[QAction]:
@@ -87,9 +98,9 @@ class Actions(dict[str, QAction]):
     def _build_samples_menu(self) -> QMenu:
         menu = QMenu("Sam&ples", self._window, toolTipsVisible=True)
         menu.menuAction().setIconVisibleInMenu(False)
-        for sample in samples().values():
+        for sample in load_samples().values():
             action = menu.addAction(sample.title)
-            action.setToolTip(plain(f"{sample.about}\n{sample.credit}"))
+            action.setToolTip(escape_html(f"{sample.about}\n{sample.credit}"))
             action.triggered.connect(lambda _=False, sample=sample: self._window.storage.open_sample(sample))
         return menu
 
@@ -113,7 +124,7 @@ class Actions(dict[str, QAction]):
 
         def fill() -> None:
             menu.clear()
-            for name, view in self._window.pictures.on_show().items():
+            for name, view in self._window.pictures.visible_views().items():
                 menu.addAction(name, partial(on_chosen, view))
 
         menu.aboutToShow.connect(fill)
@@ -130,7 +141,7 @@ class Actions(dict[str, QAction]):
         return menu
 
     def _build_toolbar(self) -> QToolBar:
-        toolbar = having(QToolBar("Toolbar"), objectName="toolbar", movable=False)
+        toolbar = with_properties(QToolBar("Toolbar"), objectName="toolbar", movable=False)
         toolbar.toggleViewAction().setVisible(False)
         toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         for names in TOOLBAR:
@@ -153,10 +164,10 @@ class Actions(dict[str, QAction]):
             if isinstance(entry, Entry) and entry.checked:
                 self[entry.name].setChecked(entry.checked())
         project = self._window.studio.project
-        for name, edits in (("undo", project.done), ("redo", project.undone)):
+        for name, edits in (("undo", project.undo_stack), ("redo", project.redo_stack)):
             text = f"{name.title()} {edits[-1].description}" if edits else name.title()
             self[name].setText("&" + text.replace("&", "&&"))
-            self[name].setToolTip(plain(text))
+            self[name].setToolTip(escape_html(text))
 
     def _update_icons(self) -> None:
         """Redraw the icons in the colours and at the size of the current theme."""

@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject, QSettings, Qt
 from PySide6.QtWidgets import QApplication
 
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.widgets.theme import DARK, LIGHT
+from rbfstudio.gui.theme import DARK, LIGHT
 
 _PRESENTATION_ZOOM = 1.35
 """How much presentation mode enlarges text, lines and markers."""
@@ -43,4 +43,4 @@ class Appearance(QObject):
         zoom = _PRESENTATION_ZOOM if self.is_presenting else 1
         self._studio.theme = replace(DARK if is_dark else LIGHT, zoom=zoom)
         self._studio.theme.apply(QApplication.font().pointSizeF())
-        self._studio.restyled.emit()
+        self._studio.theme_changed.emit()

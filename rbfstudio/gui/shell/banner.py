@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QSizePolicy, QToolButton
 
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.widgets.basic import having, label, restyle, row
+from rbfstudio.gui.widgets.basic import label, row, set_style_property, with_properties
 
 _MAX_CHARACTERS = 600
 """A longer message is cut, so that the banner cannot fill the window."""
@@ -15,17 +15,17 @@ class Banner(QFrame):
 
     def __init__(self, studio: Studio) -> None:
         super().__init__()
-        having(self, visible=False, accessibleName="Message")
+        with_properties(self, visible=False, accessibleName="Message")
         self.message = label(wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        dismiss = having(QToolButton(), text="✕", accessibleName="Dismiss the message")
+        dismiss = with_properties(QToolButton(), text="✕", accessibleName="Dismiss the message")
         dismiss.clicked.connect(self.hide)
         layout = row(self.message, dismiss, margins=(12, 5, 6, 5))
         layout.setStretch(0, 1)
         self.setLayout(layout)
         studio.failed.connect(lambda text: self._show_message(text, "problem"))
-        studio.told.connect(lambda text: self._show_message(text, "notice"))
+        studio.notified.connect(lambda text: self._show_message(text, "notice"))
         studio.succeeded.connect(self._hide_error)
         studio.opened.connect(self.hide)
 
@@ -36,5 +36,5 @@ class Banner(QFrame):
     def _show_message(self, text: str, role: str) -> None:
         """Show `text` in the style that the style sheet gives to `role`. An empty text hides the banner."""
         self.message.setText(text if len(text) <= _MAX_CHARACTERS else f"{text[:_MAX_CHARACTERS]}…")
-        restyle(self, "role", role)
+        set_style_property(self, "role", role)
         self.setVisible(bool(text))

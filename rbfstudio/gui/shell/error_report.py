@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QPushButton, QToolButton
 
 from rbfstudio.errors import StudioError
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.widgets.basic import Line, having, row
+from rbfstudio.gui.widgets.basic import ElidedLabel, row, with_properties
 
 _REPORTED_PACKAGES = ("rbfstudio", "numpy", "polars", "PySide6-Essentials", "pyqtgraph")
 
@@ -23,12 +23,12 @@ class ErrorReport(QFrame):
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._studio = studio
-        having(self, visible=False, accessibleName="Unexpected error")
+        with_properties(self, visible=False, accessibleName="Unexpected error")
         self.setProperty("role", "problem")
         self.report = ""
-        self.text = Line()
+        self.text = ElidedLabel()
         self.copy_button = QPushButton("Copy Report")
-        dismiss = having(QToolButton(), text="✕", accessibleName="Dismiss the error")
+        dismiss = with_properties(QToolButton(), text="✕", accessibleName="Dismiss the error")
         self.setLayout(row(self.text, self.copy_button, dismiss, margins=(12, 5, 6, 5)))
         self.copy_button.clicked.connect(lambda: QApplication.clipboard().setText(self.report))
         dismiss.clicked.connect(self.hide)

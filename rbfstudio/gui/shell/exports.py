@@ -2,13 +2,13 @@
 
 from rbfstudio.export.formats import FORMATS
 from rbfstudio.gui.controllers.storage import Storage
-from rbfstudio.gui.shell.file_dialogs import Files
+from rbfstudio.gui.widgets.file_dialogs import FileDialogs
 
 
 class Exports:
     """The commands of the Export menu. `formats` maps each file suffix to the text of its menu entry."""
 
-    def __init__(self, files: Files, storage: Storage) -> None:
+    def __init__(self, files: FileDialogs, storage: Storage) -> None:
         self._files, self._storage = files, storage
         self.formats = {suffix: f"{name} ({suffix})…" for suffix, name in FORMATS.items()}
 
@@ -16,7 +16,7 @@ class Exports:
         """Ask for a file with this suffix, and export the model to it in the background."""
         studio = self._storage.studio
         if not studio.state.model:
-            studio.failed.emit(studio.state.run.model.lack if studio.state.run else "Train a network first.")
+            studio.failed.emit(studio.state.run.model.unusable_reason if studio.state.run else "Train a network first.")
             return
         content = "report" if suffix == ".html" else "model"
         # Python can import a name with underscores, but not one with hyphens or spaces.

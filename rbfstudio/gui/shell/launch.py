@@ -66,7 +66,7 @@ def launch(file: str | None = None) -> int:
     from pyqtgraph.util.garbage_collector import GarbageCollector
 
     from rbfstudio.gui.shell.window import Window
-    from rbfstudio.plugin.calls import running
+    from rbfstudio.plugin.calls import get_running_calls
 
     linecache.clearcache()
     sys.setswitchinterval(SWITCH_INTERVAL_SECONDS)
@@ -77,7 +77,7 @@ def launch(file: str | None = None) -> int:
     window.show()
     window.begin(file)
     status = app.exec()
-    if running():  # Python would wait for ever to join a thread of the engine in which a plugin hangs.
+    if get_running_calls():  # Python would wait for ever to join a thread of the engine in which a plugin hangs.
         sys.stdout.flush()
         os._exit(status)
     return status

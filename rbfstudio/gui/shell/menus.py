@@ -8,8 +8,8 @@ from typing import get_args
 from PySide6.QtWidgets import QApplication
 
 from rbfstudio.gui.shell.workspace import Workspace
-from rbfstudio.plugin.method import NOUNS
-from rbfstudio.project.lessons import lessons
+from rbfstudio.plugin.method import KIND_NAMES
+from rbfstudio.project.lessons import load_lessons
 from rbfstudio.views.units import Order
 
 
@@ -61,7 +61,7 @@ def define_menus(window: Workspace) -> dict[str, list[Entry | Submenu | str]]:
     """
     studio, view_state = window.studio, window.studio.view_state
     storage, files, exports = window.storage, window.files, window.exports
-    editor, finder = window.data.editor, window.data.finder
+    editor, finder = window.data.editor, window.data.find_bar
     reports, plugins = window.reports, window.reports.plugins
     network_editor, diagram = window.network_editor, window.diagram
     player, live_mode, appearance = window.player, window.live_mode, window.appearance
@@ -70,17 +70,19 @@ def define_menus(window: Workspace) -> dict[str, list[Entry | Submenu | str]]:
         return studio.state.run is not None
 
     def can_stop() -> bool:
-        return studio.trainer.busy or studio.studier.busy or studio.fitter.busy
+        return studio.trainer.busy or studio.study_worker.busy or studio.refit_worker.busy
 
     def can_edit_network() -> bool:
-        return bool(studio.state.model and not view_state.moment)
+        return bool(studio.state.model and not view_state.playback_frame)
 
     def has_two_classes() -> bool:
         model = studio.state.model
         return model is not None and len(model.target.labels) == 2
 
     def make_layer_entry(layer: str, text: str) -> Entry:
-        return Entry(layer, text, partial(window.map.toggle, layer), checked=lambda: window.map.shows[layer])
+        return Entry(
+            layer, text, partial(window.map.toggle_layer, layer), checked=lambda: window.map.layer_visibility[layer]
+        )
 
     def make_sort_entry(order: Order) -> Entry:
         return Entry(
@@ -102,7 +104,7 @@ def define_menus(window: Workspace) -> dict[str, list[Entry | Submenu | str]]:
             Entry("open", "&Open…", files.open, "Ctrl+O", "folder-open"),
             "recent",
             "samples",
-            Entry("import", "&Import Settings", window.import_bar.show, enabled=lambda: studio.importing),
+            Entry("import", "&Import Settings", window.import_bar.show, enabled=lambda: studio.import_attempt),
             "-",
             Entry("save", "&Save", files.save, "Ctrl+S", "floppy-disk"),
             Entry("save as", "Save &As…", files.save_as, "Ctrl+Shift+S"),
@@ -128,7 +130,7 @@ def define_menus(window: Workspace) -> dict[str, list[Entry | Submenu | str]]:
                 lambda: studio.project.undo(),
                 "Ctrl+Z",
                 "arrow-counter-clockwise",
-                lambda: studio.project.done,
+                lambda: studio.project.undo_stack,
             ),
             Entry(
                 "redo",
@@ -136,18 +138,18 @@ def define_menus(window: Workspace) -> dict[str, list[Entry | Submenu | str]]:
                 lambda: studio.project.redo(),
                 "Ctrl+Shift+Z; Ctrl+Y",
                 "arrow-clockwise",
-                lambda: studio.project.undone,
+                lambda: studio.project.redo_stack,
             ),
             "-",
             Entry("cut", "Cu&t", editor.cut, "Ctrl+X"),
             Entry("copy", "&Copy", editor.copy, "Ctrl+C"),
-            Entry("copy with names", "Copy with &Names", lambda: editor.copy(names=True), "Ctrl+Shift+C"),
+            Entry("copy with names", "Copy with &Names", lambda: editor.copy(with_names=True), "Ctrl+Shift+C"),
             Entry("paste", "&Paste", lambda: editor.paste(storage.paste), "Ctrl+V"),
             Entry("clear", "C&lear Cells", editor.clear),
             "-",
             Entry("find", "&Find", finder.take_focus, "Ctrl+F"),
             Entry("find next", "Find Ne&xt", finder.find_next, "F3"),
-            Entry("filter", "Show &Only Matching Rows", finder.only.click, "Ctrl+Shift+F"),
+            Entry("filter", "Show &Only Matching Rows", finder.filter_button.click, "Ctrl+Shift+F"),
         ],
         "&Table": [
             Entry("insert rows", "&Insert Rows Above", editor.insert_rows, "Ctrl++; Ctrl+="),
@@ -173,13 +175,15 @@ def define_menus(window: Workspace) -> dict[str, list[Entry | Submenu | str]]:
             Entry("step", "St&ep", partial(player.step, 1), "F8", "skip-forward"),
             Entry("step back", "Step &Back", partial(player.step, -1), "F7"),
             Entry("play", "Play or Pa&use the Steps", player.toggle, "F9"),
-            Entry("close steps", "&Close the Steps", player.close, "Shift+F8", enabled=lambda: view_state.moment),
+            Entry(
+                "close steps", "&Close the Steps", player.close, "Shift+F8", enabled=lambda: view_state.playback_frame
+            ),
             "-",
             Entry("add unit", "&Add Unit", window.map.mouse.add_unit, "Ctrl+U", enabled=can_edit_network),
             Entry(
                 "delete unit",
                 "Delete U&nit",
-                network_editor.delete,
+                network_editor.delete_unit,
                 enabled=lambda: can_edit_network() and view_state.unit is not None,
             ),
             Entry("prune", "Prune &Idle Units", network_editor.prune, enabled=can_edit_network),
@@ -200,31 +204,40 @@ def define_menus(window: Workspace) -> dict[str, list[Entry | Submenu | str]]:
             ),
             "-",
             Entry("predict", "&Predict…", files.predict, "Ctrl+P", "magic-wand", is_trained),
-            Entry("try", "Predict a T&yped Row", lambda: reports.turn_to(reports.typed), "Ctrl+T", enabled=is_trained),
+            Entry(
+                "try",
+                "Predict a T&yped Row",
+                lambda: reports.show_page(reports.typed_row),
+                "Ctrl+T",
+                enabled=is_trained,
+            ),
             Entry("save predictions", "Save Pre&dictions…", files.save_predictions, enabled=lambda: studio.predictions),
         ],
         "Ev&aluate": [
-            Entry("split", "&Results and the Split", lambda: reports.turn_to(reports.results)),
-            Entry("test file", "Score on a &Test File…", reports.split.choose_test_file),
-            Entry("plots", "&Plots", lambda: reports.turn_to(reports.plots)),
-            Entry("diagnoses", "&Diagnoses", lambda: reports.turn_to(reports.findings)),
+            Entry("split", "&Results and the Split", lambda: reports.show_page(reports.results)),
+            Entry("test file", "Score on a &Test File…", reports.split_form.choose_test_file),
+            Entry("plots", "&Plots", lambda: reports.show_page(reports.plots)),
+            Entry("diagnoses", "&Diagnoses", lambda: reports.show_page(reports.diagnoses)),
             "-",
-            Entry("sweep", "&Sweep a Setting", lambda: reports.turn_to(reports.sweep)),
-            Entry("compare", "&Compare with Other Models", lambda: reports.turn_to(reports.compare)),
+            Entry("sweep", "&Sweep a Setting", lambda: reports.show_page(reports.sweep)),
+            Entry("compare", "&Compare with Other Models", lambda: reports.show_page(reports.compare)),
             "-",
-            Entry("runs", "R&uns", lambda: reports.turn_to(reports.history)),
-            Entry("copy as python", "Copy as P&ython", reports.history.copy_python, enabled=is_trained),
-            Entry("copy as command", "Copy as a Co&mmand", reports.history.copy_command, enabled=is_trained),
+            Entry("runs", "R&uns", lambda: reports.show_page(reports.runs_panel)),
+            Entry("copy as python", "Copy as P&ython", reports.runs_panel.copy_python, enabled=is_trained),
+            Entry("copy as command", "Copy as a Co&mmand", reports.runs_panel.copy_command, enabled=is_trained),
         ],
         "&Plugins": [
-            Entry("plugins", "&List of Plugins", lambda: reports.turn_to(plugins)),
+            Entry("plugins", "&List of Plugins", lambda: reports.show_page(plugins)),
             Submenu(
                 "new plugin",
                 "&New Plugin",
-                [Entry(f"new {kind}", f"{noun.title()}…", partial(plugins.new, kind)) for kind, noun in NOUNS.items()],
+                [
+                    Entry(f"new {kind}", f"{noun.title()}…", partial(plugins.new_plugin, kind))
+                    for kind, noun in KIND_NAMES.items()
+                ],
             ),
-            Entry("edit plugin", "&Edit Plugin", plugins.edit),
-            Entry("bench", "Basis &Bench", plugins.bench, "Ctrl+B"),
+            Entry("edit plugin", "&Edit Plugin", plugins.open_editor),
+            Entry("bench", "Basis &Bench", plugins.open_bench, "Ctrl+B"),
             "-",
             Entry("reload plugins", "&Reload Plugins", plugins.reload),
             Entry("plugin folder", "Open the Plugin &Folder", plugins.open_folder),
@@ -233,7 +246,7 @@ def define_menus(window: Workspace) -> dict[str, list[Entry | Submenu | str]]:
             "docks",
             Entry("reports", "&Results and Runs", window.reports.toggle, "Ctrl+J"),
             *(
-                Entry(name.lower(), name, partial(window.views.turn_to, name), f"Alt+{number}")
+                Entry(name.lower(), name, partial(window.views.show_view, name), f"Alt+{number}")
                 for number, name in enumerate(window.views.names, start=1)
             ),
             "-",
@@ -263,8 +276,8 @@ def define_menus(window: Workspace) -> dict[str, list[Entry | Submenu | str]]:
                 "lessons",
                 "&Lessons",
                 [
-                    Entry(f"lesson {name}", f"&{number}  {lesson.title}", partial(window.lesson.begin, lesson))
-                    for number, (name, lesson) in enumerate(lessons().items(), start=1)
+                    Entry(f"lesson {name}", f"&{number}  {lesson.title}", partial(window.lesson.start_lesson, lesson))
+                    for number, (name, lesson) in enumerate(load_lessons().items(), start=1)
                 ],
                 "graduation-cap",
             ),

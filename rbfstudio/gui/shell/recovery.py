@@ -14,8 +14,9 @@ from PySide6.QtCore import QLockFile, QTimer
 from PySide6.QtWidgets import QFrame, QPushButton
 
 from rbfstudio.gui.controllers.jobs import Worker
+from rbfstudio.gui.controllers.lock_files import make_lock_file
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.widgets.basic import Line, having, row
+from rbfstudio.gui.widgets.basic import ElidedLabel, row, with_properties
 from rbfstudio.project import backups
 from rbfstudio.project.state import Document
 
@@ -45,10 +46,10 @@ class Recovery(QFrame):
 
     def __init__(self, studio: Studio, folder: Path, may_discard: Callable[[], bool]) -> None:
         super().__init__()
-        having(self, visible=False, accessibleName="Recovered work")
+        with_properties(self, visible=False, accessibleName="Recovered work")
         self._studio, self._folder, self._may_discard = studio, folder, may_discard
         self._copy_path = folder / f"{uuid.uuid4().hex}.rbf"
-        self._lock = lock_of(self._copy_path)
+        self._lock = make_lock_file(self._copy_path)
         self._orphans: list[_Orphan] = []
         self._needs_copy = False
         self._has_reported_error = False
@@ -57,7 +58,7 @@ class Recovery(QFrame):
         self._timer.timeout.connect(self._autosave)
         studio.changed.connect(self._on_change)
 
-        self.text = Line()
+        self.text = ElidedLabel()
         self.restore_button = QPushButton("Restore")
         self.discard_button = QPushButton("Discard")
         self.setProperty("role", "notice")
@@ -72,13 +73,13 @@ class Recovery(QFrame):
 
     def offer_orphans(self) -> None:
         """Find the copies that crashed windows left, and offer them one at a time, newest first."""
-        for path in backups.found_in(self._folder):
-            lock = lock_of(path)
+        for path in backups.list_backups(self._folder):
+            lock = make_lock_file(path)
             if lock.tryLock(0):
                 self._orphans.append(_Orphan(path, lock))
         self._show_offer()
 
-    def forget(self) -> None:
+    def shut_down(self) -> None:
         """Delete this window's copy and release all locks, as it closes. Remaining orphans are offered next time."""
         self._delete_copy()
         self._lock.unlock()
@@ -86,7 +87,7 @@ class Recovery(QFrame):
             orphan.lock.unlock()
 
     def _on_change(self) -> None:
-        if not self._studio.project.unsaved:
+        if not self._studio.project.is_unsaved:
             self._delete_copy()
         elif not self._timer.isActive():
             self._timer.start()
@@ -96,12 +97,12 @@ class Recovery(QFrame):
         if self.worker.busy:
             self._timer.start()
             return
-        document = self._studio.project.document()
+        document = self._studio.project.to_document()
         self._needs_copy = True
 
         def write_copy() -> float:
             start = time.perf_counter()
-            backups.keep(self._copy_path, document)
+            backups.save_backup(self._copy_path, document)
             if not self._needs_copy:  # The work was saved or discarded during the write.
                 self._copy_path.unlink(missing_ok=True)
             return time.perf_counter() - start
@@ -125,11 +126,11 @@ class Recovery(QFrame):
             self._copy_path.unlink(missing_ok=True)
 
     def _read_orphan(self) -> None:
-        self._studio.reader.start(lambda: backups.recover(self._orphans[0].path), self._restore_orphan)
+        self._studio.reader.start(lambda: backups.recover_backup(self._orphans[0].path), self._restore_orphan)
 
     def _restore_orphan(self, document: Document) -> None:
         if self._may_discard():
-            self._studio.show(document)
+            self._studio.set_document(document)
             self.worker.finish()
             self._acquire_lock()
             # The orphan becomes this window's own copy, so that the work is on the disk at every moment.
@@ -147,16 +148,9 @@ class Recovery(QFrame):
     def _show_offer(self) -> None:
         self.setVisible(bool(self._orphans))
         if self._orphans:
-            self.text.setText(f"Unsaved work on {backups.describe(self._orphans[0].path)} was recovered.")
+            self.text.setText(f"Unsaved work on {backups.describe_backup(self._orphans[0].path)} was recovered.")
 
     def _report_error_once(self, message: str) -> None:
         if not self._has_reported_error:
             self._has_reported_error = True
             self._studio.failed.emit(f"Autosave failed, so a crash would lose your unsaved work. {message}")
-
-
-def lock_of(path: Path) -> QLockFile:
-    """Return the lock file that belongs beside `path`, without locking it."""
-    lock = QLockFile(str(path.with_suffix(".lock")))
-    lock.setStaleLockTime(0)  # The lock never expires while its process is alive.
-    return lock

@@ -4,8 +4,8 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar, QToolButton
 
 from rbfstudio.errors import counted
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.widgets.basic import Line, having, label
-from rbfstudio.project.state import Run, out_of_date
+from rbfstudio.gui.widgets.basic import ElidedLabel, label, with_properties
+from rbfstudio.project.state import Run, format_outdated_warning
 
 
 class StatusBar(QStatusBar):
@@ -14,20 +14,22 @@ class StatusBar(QStatusBar):
     def __init__(self, studio: Studio) -> None:
         super().__init__(sizeGripEnabled=False)
         self._studio = studio
-        self.bar = having(QProgressBar(), maximum=1000, textVisible=False, accessibleName="Progress", visible=False)
+        self.bar = with_properties(
+            QProgressBar(), maximum=1000, textVisible=False, accessibleName="Progress", visible=False
+        )
         self.bar.setFixedWidth(180)
         self.outdated = label(role="chip")
-        self.text = Line()
-        self.diagnosed = having(QToolButton(), toolTip="Show what looks wrong, and how to fix it")
-        self.diagnosed.setProperty("role", "chip")
+        self.text = ElidedLabel()
+        self.diagnoses_button = with_properties(QToolButton(), toolTip="Show what looks wrong, and how to fix it")
+        self.diagnoses_button.setProperty("role", "chip")
         self.setContentsMargins(8, 0, 8, 2)
         self.addWidget(self.bar)
         self.addWidget(self.outdated)
-        self.addWidget(self.diagnosed)
+        self.addWidget(self.diagnoses_button)
         self.addWidget(self.text, 1)
         studio.changed.connect(self._refresh)
         studio.view_state.changed.connect(self._refresh)
-        for worker in (studio.trainer, studio.fitter, studio.reader, studio.writer):
+        for worker in (studio.trainer, studio.refit_worker, studio.reader, studio.writer):
             worker.ticked.connect(self._refresh)
         self._refresh()
 
@@ -35,13 +37,13 @@ class StatusBar(QStatusBar):
         studio, run = self._studio, self._studio.state.run
         progress = studio.progress if studio.trainer.busy else None
         if progress:
-            self.bar.setValue(round(self.bar.maximum() * progress.share))
+            self.bar.setValue(round(self.bar.maximum() * progress.fraction_done))
         self.bar.setVisible(bool(progress))
-        self.outdated.setText(out_of_date(studio.state.outdated))
+        self.outdated.setText(format_outdated_warning(studio.state.outdated_reason))
         self.outdated.setVisible(bool(self.outdated.text()) and not progress)
         diagnosis_count = len(run.diagnoses) if run and not progress else 0
-        self.diagnosed.setText(counted(diagnosis_count, "diagnosis", "diagnoses"))
-        self.diagnosed.setVisible(diagnosis_count > 0)
+        self.diagnoses_button.setText(counted(diagnosis_count, "diagnosis", "diagnoses"))
+        self.diagnoses_button.setVisible(diagnosis_count > 0)
         self.text.setText(progress.caption if progress else self._describe_status())
 
     def _describe_status(self) -> str:
@@ -51,14 +53,14 @@ class StatusBar(QStatusBar):
             return "Reading…"
         if studio.writer.busy:
             return "Saving…"
-        if studio.fitter.busy:
+        if studio.refit_worker.busy:
             return "Solving for the weights…"
         if studio.live_status:
             return studio.live_status
         # The score is not shown beside a preview, since it belongs to another network.
-        if studio.view_state.passing and studio.view_state.moment:
+        if studio.view_state.is_preview and studio.view_state.playback_frame:
             return "Stepping through the run."
-        if studio.view_state.passing:
+        if studio.view_state.is_preview:
             return "Release the mouse to keep the change, or press Escape to cancel it."
         if studio.state.run:
             return _summarise_run(studio.state.run)

@@ -8,7 +8,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 
 from rbfstudio.gui.shell.actions import Actions
 from rbfstudio.gui.shell.workspace import Workspace
-from rbfstudio.gui.widgets.theme import RESOURCES
+from rbfstudio.gui.theme import RESOURCES
 
 FIRST_SAMPLE = "penguins"
 
@@ -37,7 +37,7 @@ class Window(Workspace):
         self._restore_geometry()
         self.diagram.view.setFocus()
         self.studio.changed.connect(self._update_title)
-        self.studio.restyled.emit()
+        self.studio.theme_changed.emit()
         self._update_title()
 
     def begin(self, file: str | None = None) -> None:
@@ -46,12 +46,12 @@ class Window(Workspace):
         self.recovery.offer_orphans()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not (self.reports.plugins.may_close() and self.files.may_discard()):
+        if not (self.reports.plugins.close_workshop() and self.files.may_discard()):
             event.ignore()
             return
         self.studio.close()
         self.plugin_bar.watchdog.close()
-        self.recovery.forget()
+        self.recovery.shut_down()
         self._save_layout()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -64,4 +64,4 @@ class Window(Workspace):
     def _update_title(self) -> None:
         project = self.studio.project
         self.setWindowTitle(f"{project.name}[*] — RBF Studio")
-        self.setWindowModified(project.unsaved)
+        self.setWindowModified(project.is_unsaved)

@@ -17,7 +17,7 @@ from rbfstudio.gui.data.panel import DataPanel
 from rbfstudio.gui.diagram.panel import DiagramPanel
 from rbfstudio.gui.inspector.panel import Inspector
 from rbfstudio.gui.lessons.panel import LessonPanel
-from rbfstudio.gui.network.tabs import Views
+from rbfstudio.gui.network.tabs import NetworkTabs
 from rbfstudio.gui.playback.bar import StepBar
 from rbfstudio.gui.plugins.bar import PluginBar
 from rbfstudio.gui.results.dock import ResultsDock
@@ -25,12 +25,12 @@ from rbfstudio.gui.shell.appearance import Appearance
 from rbfstudio.gui.shell.banner import Banner
 from rbfstudio.gui.shell.error_report import ErrorReport
 from rbfstudio.gui.shell.exports import Exports
-from rbfstudio.gui.shell.file_dialogs import Files, commit_typing
 from rbfstudio.gui.shell.recovery import Recovery
 from rbfstudio.gui.shell.status_bar import StatusBar
 from rbfstudio.gui.shell.view_splitter import DEFAULT_DIAGRAM_FRACTION, ViewSplitter
 from rbfstudio.gui.training.panel import TrainingPanel
-from rbfstudio.gui.widgets.basic import column, having
+from rbfstudio.gui.widgets.basic import column, with_properties
+from rbfstudio.gui.widgets.file_dialogs import FileDialogs, commit_typing
 from rbfstudio.gui.widgets.pictures import Pictures
 
 Area = Qt.DockWidgetArea
@@ -66,7 +66,7 @@ class Workspace(QMainWindow):
         self.appearance = Appearance(studio, self._settings)
         self.appearance.apply()
         self.storage = Storage(studio)
-        self.files = Files(self, self.storage, self._settings)
+        self.files = FileDialogs(self, self.storage, self._settings)
         self.exports = Exports(self.files, self.storage)
         self.recovery = Recovery(studio, recovery_folder, self.files.may_discard)
         self.import_bar = ImportBar(studio)
@@ -82,18 +82,18 @@ class Workspace(QMainWindow):
         self.step_bar = StepBar(studio, self.player)
         self.data = DataPanel(studio)
         self.diagram = DiagramPanel(studio, self.network_editor, self.train)
-        self.views = Views(studio, self.network_editor, lambda: self.live_mode.enabled)
+        self.views = NetworkTabs(studio, self.network_editor, lambda: self.live_mode.enabled)
         self.map = self.views.map
         self.training = TrainingPanel(studio, self.train)
         self.inspector = Inspector(studio, self.network_editor)
         self.reports = ResultsDock(studio, self.files, self.player, self.train)
-        self.lesson = LessonPanel(studio, self.player, self.views.turn_to, self.files.may_discard)
+        self.lesson = LessonPanel(studio, self.player, self.views.show_view, self.files.may_discard)
         self.plugin_bar = PluginBar(studio, self.reports.plugins, recovery_folder)
-        self.status.diagnosed.clicked.connect(lambda: self.reports.turn_to(self.reports.findings))
+        self.status.diagnoses_button.clicked.connect(lambda: self.reports.show_page(self.reports.diagnoses))
 
         self._splitter = ViewSplitter(self.diagram, self.views)
         bars = self.error_report, self.recovery, self.plugin_bar, self.import_bar, self.banner
-        self.setCentralWidget(having(QWidget(), layout=column(*bars, self._splitter, self.step_bar)))
+        self.setCentralWidget(with_properties(QWidget(), layout=column(*bars, self._splitter, self.step_bar)))
         self.setStatusBar(self.status)
         self.setCorner(Qt.Corner.BottomRightCorner, Area.RightDockWidgetArea)
         self.docks = [
@@ -105,7 +105,7 @@ class Workspace(QMainWindow):
     def train(self) -> None:
         """Start training, unless a setting is invalid or names a missing plugin. In that case, show the reason."""
         commit_typing()
-        if error := self.training.fault() or " ".join(self.studio.state.untrainable):
+        if error := self.training.input_error() or " ".join(self.studio.state.training_blockers):
             self.studio.failed.emit(error)
         else:
             self.import_bar.hide()
@@ -115,7 +115,9 @@ class Workspace(QMainWindow):
         """Show the version of RBF Studio, and the description and source of the open sample."""
         sample = self.studio.project.sample
         credit = f"{sample.title}: {sample.about} {sample.credit}\n" if sample else ""
-        self.studio.told.emit(f"{credit}RBF Studio {version('rbfstudio')}: radial basis function networks for tables.")
+        self.studio.notified.emit(
+            f"{credit}RBF Studio {version('rbfstudio')}: radial basis function networks for tables."
+        )
 
     def reset_layout(self) -> None:
         """Put every dock back in its default place, at its default size."""
@@ -135,7 +137,7 @@ class Workspace(QMainWindow):
         self.addDockWidget(Area.LeftDockWidgetArea, data)  # Adding it again puts it below the lesson.
 
         width, height = self.width(), self.height()
-        self.reports.expand(height >= _MIN_HEIGHT_FOR_REPORTS)
+        self.reports.set_expanded(height >= _MIN_HEIGHT_FOR_REPORTS)
         widths = [round(_DATA_WIDTH_FRACTION * width), max(300, round(_TRAINING_WIDTH_FRACTION * width))]
         self.resizeDocks([data, training], widths, Qt.Orientation.Horizontal)
         training_height = round(_TRAINING_HEIGHT_FRACTION * height)
@@ -149,7 +151,7 @@ class Workspace(QMainWindow):
             self.reset_layout()
             if self.restoreState(self._read_saved_bytes("docks")):
                 self._splitter.divide(float(str(self._settings.value("diagram", DEFAULT_DIAGRAM_FRACTION))))
-                self.reports.expand(bool(self._settings.value("reports", False, bool)))
+                self.reports.set_expanded(bool(self._settings.value("reports", False, bool)))
             self.lesson.hide()
         super().showEvent(event)
 
@@ -174,6 +176,6 @@ class Workspace(QMainWindow):
 
 
 def _make_dock(title: str, widget: QWidget) -> QDockWidget:
-    dock = having(QDockWidget(title), objectName=title.lower())
+    dock = with_properties(QDockWidget(title), objectName=title.lower())
     dock.setWidget(widget)
     return dock

@@ -8,8 +8,8 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.widgets.basic import having
-from rbfstudio.gui.widgets.theme import faded
+from rbfstudio.gui.theme import with_alpha
+from rbfstudio.gui.widgets.basic import with_properties
 from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.method import Method
 from rbfstudio.plugin.types import Array
@@ -34,7 +34,7 @@ class BasisPreview(QWidget):
 
     def __init__(self, studio: Studio, width: int, height: int) -> None:
         super().__init__()
-        having(self, accessibleName="Picture of the basis", fixedSize=QSize(width, height), visible=False)
+        with_properties(self, accessibleName="Picture of the basis", fixedSize=QSize(width, height), visible=False)
         self._studio = studio
         self.shape: Shape | None = None
 
@@ -53,7 +53,7 @@ class BasisPreview(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(faded(theme.accent, 0.15))
+            painter.setBrush(with_alpha(theme.accent, 0.15))
             painter.drawPolygon([QPointF(1, zero), *points, QPointF(self.width() - 1, zero)])
             painter.setPen(QPen(QColor(theme.accent), 1.5))
             painter.drawPolyline(points)

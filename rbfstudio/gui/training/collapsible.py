@@ -3,8 +3,8 @@
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QPushButton, QWidget
 
-from rbfstudio.gui.widgets.basic import Line, column, having, label, row
-from rbfstudio.gui.widgets.fields import form
+from rbfstudio.gui.widgets.basic import ElidedLabel, column, label, row, with_properties
+from rbfstudio.gui.widgets.fields import make_form_layout
 
 _LAYOUT_DELAY_MS = 20
 """Time for the layouts around a section to make room for it, before it is scrolled into view."""
@@ -17,14 +17,16 @@ class Collapsible(QWidget):
 
     def __init__(self, title: str, picture: QWidget | None = None) -> None:
         super().__init__()
-        self.button = having(QPushButton(), checkable=True, accessibleName=title, focusPolicy=Qt.FocusPolicy.TabFocus)
+        self.button = with_properties(
+            QPushButton(), checkable=True, accessibleName=title, focusPolicy=Qt.FocusPolicy.TabFocus
+        )
         self.button.setProperty("role", "fold")
-        self.summary, self._arrow = Line("hint", right=True), label("▸", "hint")
+        self.summary, self._arrow = ElidedLabel("hint", right=True), label("▸", "hint")
         heading = row(self._arrow, label(title), self.summary, margins=(2, 0, 2, 0))
         if picture:
             heading.addWidget(picture)
         self.button.setLayout(heading)
-        self.form = form()
+        self.form = make_form_layout()
         self.form.setContentsMargins(2, 2, 2, 10)
         self.body = QWidget(visible=False)
         self.body.setLayout(self.form)

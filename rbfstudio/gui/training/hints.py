@@ -1,12 +1,12 @@
 """The sentences and summaries with which the training panel explains its settings."""
 
-from rbfstudio.data.fields import figure
+from rbfstudio.data.fields import format_number
 from rbfstudio.errors import listed
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.plugin.method import split
-from rbfstudio.plugin.parameters import write
+from rbfstudio.plugin.method import parse_method
+from rbfstudio.plugin.parameters import format_value
 from rbfstudio.project.state import State
-from rbfstudio.training.presets import PRESETS, pinned
+from rbfstudio.training.presets import PRESETS, list_settings_blocking_refinement
 
 
 def explain_guesses(state: State) -> str:
@@ -21,10 +21,10 @@ def explain_guesses(state: State) -> str:
 
 def describe_preset(recipe: Recipe) -> str:
     """Say what the preset does, and which of the user's own settings override it."""
-    if recipe.preset == "auto" and (fixed := pinned(recipe)):
+    if recipe.preset == "auto" and (fixed := list_settings_blocking_refinement(recipe)):
         return f"The units are not refined, because that would change the {listed(fixed)} that you set."
     description = PRESETS[recipe.preset].help
-    names = dict.fromkeys(["centres" if recipe.centres else "units", *pinned(recipe)])
+    names = dict.fromkeys(["centres" if recipe.centres else "units", *list_settings_blocking_refinement(recipe)])
     overridden = [name for name in names if getattr(recipe, name) is not None]
     if overridden and recipe.preset not in ("auto", "quick"):
         description += f" Your own {listed(overridden)}, set below, will be used instead."
@@ -46,5 +46,5 @@ def automatic_choices(state: State) -> dict[str, str | float]:
 def short_text(value: object) -> str:
     """Write a setting briefly: a method without its parameters, or a number with few digits."""
     if isinstance(value, str):
-        return split(value)[0]
-    return figure(value) if isinstance(value, float) else write(value)
+        return parse_method(value)[0]
+    return format_number(value) if isinstance(value, float) else format_value(value)

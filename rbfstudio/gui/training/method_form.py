@@ -4,11 +4,11 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 from rbfstudio.errors import StudioError
-from rbfstudio.gui.widgets.basic import Choice, label, row
-from rbfstudio.gui.widgets.fields import Field, Settings
+from rbfstudio.gui.widgets.basic import ComboBox, label, row
+from rbfstudio.gui.widgets.fields import ParameterField, ParameterFields
 from rbfstudio.plugin.choices import Task
 from rbfstudio.plugin.discovery import current_registry
-from rbfstudio.plugin.method import NOUNS, Kind, Method, join, name_of, split
+from rbfstudio.plugin.method import KIND_NAMES, Kind, Method, format_method, parse_method, parse_method_name
 from rbfstudio.plugin.parameters import Parameter, Range, Value
 
 _FIXED_WIDTH = "a fixed width"
@@ -26,12 +26,12 @@ class MethodForm(QObject):
     def __init__(self, kind: Kind, title: str, layout: QFormLayout, picture: QWidget | None = None) -> None:
         super().__init__(layout)
         self._kind, self._layout = kind, layout
-        self.choice = Choice(NOUNS[kind].capitalize())
+        self.choice = ComboBox(KIND_NAMES[kind].capitalize())
         self.formula, self.help = label(role="formula", wrap=True), label(role="hint", wrap=True)
         self.method: Method | None = None
         self._picked: str | float | None = None
         layout.addRow(title, self.choice)
-        self.settings = Settings(layout, self.choice)
+        self.settings = ParameterFields(layout, self.choice)
         self._formula_row = row(self.formula, *filter(None, [picture]), spacing=8)
         self._has_picture = bool(picture)
         for text in (self.formula, self.help):  # A long word, such as a path, must not widen the panel.
@@ -42,7 +42,7 @@ class MethodForm(QObject):
         self.settings.edited.connect(self._on_field)
 
     @property
-    def fields(self) -> dict[str, Field]:
+    def fields(self) -> dict[str, ParameterField]:
         return self.settings.fields
 
     def display(self, value: str | float | None, default: str | None, picked: str | float | None, task: Task) -> None:
@@ -77,7 +77,7 @@ class MethodForm(QObject):
         self.formula.setVisible(bool(formula))
 
         if method := self.method:
-            name, used = split(picked) if isinstance(picked, str) else ("", {})
+            name, used = parse_method(picked) if isinstance(picked, str) else ("", {})
             chosen = {key: text for key, text in used.items() if name == method.plugin.name and text != "auto"}
             self.settings.display(method.plugin.parameters, method.values, chosen)
         else:
@@ -89,12 +89,12 @@ class MethodForm(QObject):
         options += [(p.name if p.task in (None, task) else f"{p.name} (only for {p.task})", p.name) for p in plugins]
         if self._kind == "widths":
             options.append((_FIXED_WIDTH, _FIXED_WIDTH))
-        current = name_of(value) if isinstance(value, str) else value and _FIXED_WIDTH
+        current = parse_method_name(value) if isinstance(value, str) else value and _FIXED_WIDTH
         if all(current != name for _, name in options):
             options.append((f"{current} (missing)", current))
-        self.choice.offer(options, current)
+        self.choice.set_options(options, current)
         for i, plugin in enumerate(plugins, start=1):
-            self.choice.allow(i, plugin.task in (None, task), plugin.help)
+            self.choice.set_option_enabled(i, plugin.task in (None, task), plugin.help)
 
     def _on_choice(self) -> None:
         name = self.choice.value
@@ -105,4 +105,4 @@ class MethodForm(QObject):
 
     def _on_field(self, name: str, value: Value) -> None:
         method = self.method
-        self.edited.emit(join(method.plugin.name, {**method.values, name: value}) if method else value)
+        self.edited.emit(format_method(method.plugin.name, {**method.values, name: value}) if method else value)

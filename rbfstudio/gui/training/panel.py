@@ -14,19 +14,19 @@ from rbfstudio.gui.training import hints
 from rbfstudio.gui.training.basis_preview import BasisPreview, Shape
 from rbfstudio.gui.training.collapsible import Collapsible
 from rbfstudio.gui.training.method_form import MethodForm
-from rbfstudio.gui.widgets.basic import Choice, card, column, having, label, plain
-from rbfstudio.gui.widgets.fields import Field, form
+from rbfstudio.gui.widgets.basic import ComboBox, card, column, escape_html, label, with_properties
+from rbfstudio.gui.widgets.fields import ParameterField, make_form_layout
 from rbfstudio.model.recipe import SETTINGS, Recipe
 from rbfstudio.plugin.choices import Task
 from rbfstudio.plugin.method import Kind
-from rbfstudio.training.presets import PRESETS, pinned
+from rbfstudio.training.presets import PRESETS, list_settings_blocking_refinement
 from rbfstudio.views.slider_range import SliderRange
 
 _SECTIONS = {"Inputs": "scale", "Centres": "units", "Widths": "widths", "Basis": "basis", "Weights": "solver"}
 """Each collapsible section's title, with the setting that its heading shows."""
 
 _SLIDER_RANGES = {
-    "units": SliderRange(1, 300, whole=True),
+    "units": SliderRange(1, 300, is_integer=True),
     "spread": SliderRange(0.03, 10),
     "effort": SliderRange(0.1, 10),
 }
@@ -40,9 +40,9 @@ class TrainingPanel(QFrame):
     def __init__(self, studio: Studio, train: Callable[[], None]) -> None:
         super().__init__()
         self._studio = studio
-        self.fields: dict[str, Field] = {}
+        self.fields: dict[str, ParameterField] = {}
         self.methods: dict[Kind, MethodForm] = {}
-        self.target, self.preset = Choice("Column to predict"), Choice("Preset")
+        self.target, self.preset = ComboBox("Column to predict"), ComboBox("Preset")
         self._guess_hint, self._preset_hint = label("", "hint", True), label("", "hint", True)
         self._shows_all_presets = False
         self._top = self._build_top()
@@ -54,7 +54,7 @@ class TrainingPanel(QFrame):
         self._previewed: object = None
         self.sections = self._build_sections()
 
-        scroll = having(QScrollArea(), widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        scroll = with_properties(QScrollArea(), widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroll.setWidget(card(column(self._top, *self.sections.values(), None, margins=(8, 2, 8, 0), spacing=0)))
         for section in self.sections.values():
@@ -66,17 +66,17 @@ class TrainingPanel(QFrame):
         self.setLayout(column(scroll, column(self.button, margins=(10, 2, 10, 10))))
         self.setMinimumWidth(260)
         studio.changed.connect(self._refresh)
-        studio.reloaded.connect(self._refresh)
+        studio.plugins_reloaded.connect(self._refresh)
         studio.opened.connect(self._clear_errors)
         studio.trainer.ticked.connect(lambda: self.button.setEnabled(not studio.trainer.busy))
 
-    def fault(self) -> str:
+    def input_error(self) -> str:
         """Return the error of the first enabled field that holds an invalid value, or an empty text."""
-        errors = (field.fault.text() for field in self._all_fields() if field.isEnabled())
+        errors = (field.error_label.text() for field in self._all_fields() if field.isEnabled())
         return next(filter(None, errors), "")
 
     def _build_top(self) -> QFormLayout:
-        top = form()
+        top = make_form_layout()
         top.setContentsMargins(2, 2, 2, 10)
         top.addRow("Predict", self.target)
         self._add_fields(top, "task")
@@ -111,7 +111,7 @@ class TrainingPanel(QFrame):
             parameter = SETTINGS[name]
             if name in _SHOWN_WHEN_UNSET:
                 parameter = replace(parameter, default=_SHOWN_WHEN_UNSET[name], optional=False)
-            field = self.fields[name] = Field(parameter, _SLIDER_RANGES.get(name))
+            field = self.fields[name] = ParameterField(parameter, _SLIDER_RANGES.get(name))
             field.held.connect(self._on_slider_held)
             field.edited.connect(partial(self._edit, name))
             layout.addRow(name.replace("_", " ").capitalize(), field)
@@ -121,12 +121,12 @@ class TrainingPanel(QFrame):
         self.methods[kind].settings.held.connect(self._on_slider_held)
         self.methods[kind].edited.connect(partial(self._edit, kind))
 
-    def _all_fields(self) -> list[Field]:
+    def _all_fields(self) -> list[ParameterField]:
         return [*self.fields.values(), *(field for method in self.methods.values() for field in method.fields.values())]
 
     def _clear_errors(self) -> None:
         for field in self._all_fields():
-            field.complain("")
+            field.show_error("")
 
     def _on_slider_held(self, held: bool) -> None:
         """Make all the edits of one drag a single step of undo."""
@@ -157,7 +157,7 @@ class TrainingPanel(QFrame):
             of_sample = project.sample.recipe if project.sample else {}
             current = project.state.recipe.settings()
             kept = {name: value for name, value in current.items() if of_sample.get(name) != value}
-            project.use_recipe("Change preset", Recipe.of(kept | {"preset": self.preset.value}))
+            project.use_recipe("Change preset", Recipe.from_settings(kept | {"preset": self.preset.value}))
 
     def _on_target(self) -> None:
         studio, names = self._studio, self.target.value
@@ -167,7 +167,7 @@ class TrainingPanel(QFrame):
     def _refresh(self) -> None:
         state = self._studio.state
         recipe, preset = state.recipe, PRESETS[state.recipe.preset]
-        refines = recipe.preset == "auto" and not pinned(recipe)
+        refines = recipe.preset == "auto" and not list_settings_blocking_refinement(recipe)
         self._list_targets()
         self._list_presets(recipe, state.task)
         self._top.setRowVisible(self.fields["effort"], refines)
@@ -192,18 +192,20 @@ class TrainingPanel(QFrame):
         choices: list[tuple[str, ...]] = [(name,) for name in table.frame.columns]
         if len(targets) > 1:
             choices.insert(0, targets)
-        self.target.offer(((", ".join(names), names) for names in choices), targets)
+        self.target.set_options(((", ".join(names), names) for names in choices), targets)
 
     def _list_presets(self, recipe: Recipe, task: Task) -> None:
-        show_all = self._shows_all_presets or PRESETS[recipe.preset].rare
-        names = [name for name in PRESETS if show_all or not PRESETS[name].rare]
+        show_all = self._shows_all_presets or PRESETS[recipe.preset].is_advanced
+        names = [name for name in PRESETS if show_all or not PRESETS[name].is_advanced]
         options: list[tuple[str, str]] = [(n.upper() if n.endswith("nn") else n.capitalize(), n) for n in names]
         if not show_all:
             options.append(("More…", ""))
-        self.preset.offer(options, recipe.preset)
+        self.preset.set_options(options, recipe.preset)
         for index, name in enumerate(names):
             only_task = PRESETS[name].task
-            self.preset.allow(index, only_task in (None, task), f"Only for {only_task}." if only_task else "")
+            self.preset.set_option_enabled(
+                index, only_task in (None, task), f"Only for {only_task}." if only_task else ""
+            )
         self._preset_hint.setText(hints.describe_preset(recipe))
 
     def _summary(self, name: str, recipe: Recipe, chosen: Mapping[str, object], refines: bool) -> str:
@@ -227,7 +229,7 @@ class TrainingPanel(QFrame):
         key = (method.plugin, str(method)) if method else None
         if key != self._previewed:
             self._previewed = key
-            self._shape_request.ask(partial(Shape.from_method, method) if method else lambda: None)
+            self._shape_request.request(partial(Shape.from_method, method) if method else lambda: None)
 
     def _disable_irrelevant(self, recipe: Recipe, task: Task) -> None:
         """Grey out the settings that cannot apply, and say why."""
@@ -247,4 +249,4 @@ class TrainingPanel(QFrame):
         reason = reasons["clustering"] or ("A numeric target has no classes." if task == "regression" else "")
         self.fields["balanced"].setEnabled(task == "classification")
         self.fields["per_class"].setEnabled(not reason)
-        self.fields["per_class"].setToolTip(plain(reason or SETTINGS["per_class"].help))
+        self.fields["per_class"].setToolTip(escape_html(reason or SETTINGS["per_class"].help))

@@ -23,13 +23,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from rbfstudio.gui.widgets.theme import Theme
+from rbfstudio.gui.theme import Theme
 
 Margins = tuple[int, int, int, int]
 W = TypeVar("W", bound=QWidget)
 
 
-def having(widget: W, **properties: object) -> W:
+def with_properties(widget: W, **properties: object) -> W:
     """Set Qt properties of `widget` by name, and return it.
 
     Constructors accept properties too, but their type stubs omit the inherited ones.
@@ -54,7 +54,7 @@ def icon(name: str, theme: Theme, colour: str = "") -> QIcon:
     return result
 
 
-def plain(text: str) -> str:
+def escape_html(text: str) -> str:
     """Escape `text` for a place where Qt or pyqtgraph expects HTML, such as a tooltip."""
     return f"<qt>{escape(text)}</qt>".replace("\n", "<br>") if text else ""
 
@@ -96,14 +96,14 @@ def column(*items: QWidget | QLayout | None, margins: Margins = (0, 0, 0, 0), sp
     return box
 
 
-def restyle(widget: QWidget, name: str, value: object) -> None:
+def set_style_property(widget: QWidget, name: str, value: object) -> None:
     """Set a property that the style sheet selects by, and apply the style sheet again."""
     widget.setProperty(name, value)
     widget.style().unpolish(widget)
     widget.style().polish(widget)
 
 
-class Line(QLabel):
+class ElidedLabel(QLabel):
     """A one-line label that elides its text instead of widening the window. Its tooltip has the full text."""
 
     def __init__(self, role: str = "", right: bool = False) -> None:
@@ -115,7 +115,7 @@ class Line(QLabel):
 
     def setText(self, text: str) -> None:
         super().setText(" ".join(text.split()))
-        self.setToolTip(plain(text))
+        self.setToolTip(escape_html(text))
 
     def minimumSizeHint(self) -> QSize:
         return QSize(0, super().minimumSizeHint().height())
@@ -127,19 +127,19 @@ class Line(QLabel):
             painter.drawText(area, self.alignment(), elided)
 
 
-class Choice(QComboBox):
+class ComboBox(QComboBox):
     """A combo box of (text, value) options. `activated` is emitted only for the user's own choices."""
 
     def __init__(self, name: str) -> None:
         super().__init__()
-        having(self, accessibleName=name, maxVisibleItems=20)
+        with_properties(self, accessibleName=name, maxVisibleItems=20)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(6)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setItemDelegate(QStyledItemDelegate(self))
         self._options: list[tuple[str, object]] = []
 
-    def offer(self, options: Iterable[tuple[str, object]], current: object) -> None:
+    def set_options(self, options: Iterable[tuple[str, object]], current: object) -> None:
         """Set the (text, value) options, and select the one whose value is `current`, if there is one."""
         options = list(options)
         if options != self._options:
@@ -149,12 +149,12 @@ class Choice(QComboBox):
         values = [value for _, value in options]
         self.setCurrentIndex(values.index(current) if current in values else -1)
 
-    def allow(self, index: int, allowed: bool, tooltip: str) -> None:
+    def set_option_enabled(self, index: int, allowed: bool, tooltip: str) -> None:
         """Enable or disable the option at `index`, and set its tooltip."""
         items = self.model()
         assert isinstance(items, QStandardItemModel)
         items.item(index).setEnabled(allowed)
-        items.item(index).setToolTip(plain(tooltip))
+        items.item(index).setToolTip(escape_html(tooltip))
 
     @property
     def value(self) -> object:
@@ -169,14 +169,14 @@ class Choice(QComboBox):
         event.ignore()  # Scrolling the panel must not change a setting on the way.
 
 
-class Listing(QTreeWidget):
+class TextTable(QTreeWidget):
     """A read-only table of text."""
 
     def __init__(self, name: str) -> None:
         super().__init__()
-        having(self, accessibleName=name, rootIsDecorated=False, uniformRowHeights=True)
+        with_properties(self, accessibleName=name, rootIsDecorated=False, uniformRowHeights=True)
 
-    def hug(self) -> None:
+    def fit_columns(self) -> None:
         """Make each column only as wide as its contents, for a table that shares the dock's width."""
         self.header().setStretchLastSection(False)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
@@ -189,7 +189,7 @@ class Listing(QTreeWidget):
         for line in lines:
             item = QTreeWidgetItem(self, list(line))
             for i, text in enumerate(line):
-                item.setToolTip(i, plain(text))
+                item.setToolTip(i, escape_html(text))
         for i in range(len(headers) - 1):
             self.resizeColumnToContents(i)
             self.setColumnWidth(i, min(self.columnWidth(i) + 14, 420))

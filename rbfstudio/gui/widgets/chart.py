@@ -13,9 +13,9 @@ from PySide6.QtWidgets import QWidget
 # pyqtgraph is imported after PySide6, or it would prefer PyQt.
 import pyqtgraph as pg
 
+from rbfstudio.gui.theme import Theme, class_colour, with_alpha
 from rbfstudio.gui.widgets import pictures
-from rbfstudio.gui.widgets.basic import Line, column, having, plain
-from rbfstudio.gui.widgets.theme import Theme, class_colour, faded
+from rbfstudio.gui.widgets.basic import ElidedLabel, column, escape_html, with_properties
 from rbfstudio.views.charts import Chart, Series
 
 _TICK_DENSITY = {"bottom": 1, "left": 1.5}
@@ -35,20 +35,20 @@ class ChartView(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.chart: Chart | None = None
-        self.title = having(Line("title"), alignment=Qt.AlignmentFlag.AlignCenter)
+        self.title = with_properties(ElidedLabel("title"), alignment=Qt.AlignmentFlag.AlignCenter)
         self.plot = pg.PlotWidget(enableMenu=False)
         self.plot.hideButtons()
         self.plot.setMouseEnabled(False, False)
         self.plot.setRenderHints(QPainter.RenderHint.Antialiasing)
         self.plot.getPlotItem().setContentsMargins(0, 6, 12, 0)
-        having(self.plot, acceptDrops=False, minimumWidth=60, focusPolicy=Qt.FocusPolicy.NoFocus)
+        with_properties(self.plot, acceptDrops=False, minimumWidth=60, focusPolicy=Qt.FocusPolicy.NoFocus)
         self.plot.viewport().setAcceptDrops(False)
         # This is done only once, because turning SI prefixes off on an axis that has a label applies a prefix.
         for side in ("bottom", "left"):
             self.plot.getAxis(side).enableAutoSIPrefix(False)
         self.setLayout(column(self.title, self.plot, spacing=0))
         self.plot.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        pictures.offer(self, "Plot")
+        pictures.register_view(self, "Plot")
 
     def draw(self, chart: Chart, theme: Theme) -> None:
         """Replace the plot's contents by `chart`."""
@@ -88,7 +88,7 @@ class ChartView(QWidget):
         axis.setTickDensity(_TICK_DENSITY[side] / theme.zoom**2)
         axis.setTicks(None)
         style = {"color": theme.muted, "font-size": f"{self.font().pointSizeF()}pt"}
-        axis.setLabel(plain(name[:_MAX_AXIS_LABEL_LENGTH]), **style)
+        axis.setLabel(escape_html(name[:_MAX_AXIS_LABEL_LENGTH]), **style)
 
     def _label_ticks(self) -> None:
         """Label the ticks of a categorical axis with elided names. Bars that do not fit stay below the bottom edge."""
@@ -139,6 +139,6 @@ def _build_plot_items(series: Series, theme: Theme, colour: str) -> list[Any]:
     if series.style != "line":
         size = float(np.interp(len(x), _DOT_COUNTS, _DOT_SIZES))
         alpha = float(np.interp(len(x), _DOT_COUNTS, _DOT_ALPHAS))
-        brush = pg.mkBrush(faded(colour, alpha))
+        brush = pg.mkBrush(with_alpha(colour, alpha))
         items.append(pg.ScatterPlotItem(x, y, size=size * theme.zoom, pen=None, brush=brush, antialias=True))
     return items

@@ -7,16 +7,16 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QWidget
 
 from rbfstudio.errors import StudioError
-from rbfstudio.gui.widgets.basic import Choice, column, having, label, plain, restyle, row
+from rbfstudio.gui.widgets.basic import ComboBox, column, escape_html, label, row, set_style_property, with_properties
 from rbfstudio.gui.widgets.slider import Slider
-from rbfstudio.plugin.parameters import Parameter, Value, write
-from rbfstudio.views.slider_range import SliderRange, slider_range
+from rbfstudio.plugin.parameters import Parameter, Value, format_value
+from rbfstudio.views.slider_range import SliderRange, choose_slider_range
 
 _MAX_UNWRAPPED_LABEL_LENGTH = 12
 """A longer name is wrapped, so that it does not widen the form's column of labels."""
 
 
-def form() -> QFormLayout:
+def make_form_layout() -> QFormLayout:
     """Make an empty form layout with the window's standard spacing."""
     layout = QFormLayout(horizontalSpacing=10, verticalSpacing=6)
     layout.setContentsMargins(0, 0, 0, 0)
@@ -24,7 +24,7 @@ def form() -> QFormLayout:
     return layout
 
 
-class Field(QWidget):
+class ParameterField(QWidget):
     """The editor for one parameter: a combo box, a check box or a line of text, with a slider if it has a range.
 
     Numbers are typed as text, since a spin box would round 1e-6 to 0.
@@ -35,7 +35,7 @@ class Field(QWidget):
         Emitted with the user's new value, and only if it is valid.
     held
         Emitted with True when the slider is pressed, and with False when it is released.
-    fault
+    error_label
         The label that says why the typed text is invalid.
     """
 
@@ -43,20 +43,20 @@ class Field(QWidget):
     held = Signal(bool)
 
     def __init__(self, parameter: Parameter, slider_range: SliderRange | None = None) -> None:
-        super().__init__(toolTip=plain(parameter.help))
+        super().__init__(toolTip=escape_html(parameter.help))
         self.parameter = parameter
-        self.fault = label(role="fault", wrap=True)
-        self.fault.hide()
+        self.error_label = label(role="fault", wrap=True)
+        self.error_label.hide()
         self._value: Value = parameter.default
-        self.editor: Choice | QCheckBox | QLineEdit
+        self.editor: ComboBox | QCheckBox | QLineEdit
         if parameter.choices or (parameter.type is bool and parameter.optional):
-            choice = self.editor = Choice(parameter.name)
+            choice = self.editor = ComboBox(parameter.name)
             choice.activated.connect(lambda: self.edited.emit(choice.value))
         elif parameter.type is bool:
-            box = self.editor = having(QCheckBox(), accessibleName=parameter.name)
+            box = self.editor = with_properties(QCheckBox(), accessibleName=parameter.name)
             box.clicked.connect(lambda: self.edited.emit(box.isChecked()))
         else:
-            self.editor = having(QLineEdit(), accessibleName=parameter.name, acceptDrops=False)
+            self.editor = with_properties(QLineEdit(), accessibleName=parameter.name, acceptDrops=False)
             self.editor.editingFinished.connect(self._commit_text)
         self.slider = Slider(parameter, slider_range) if slider_range else None
         line = row(self.editor)
@@ -67,44 +67,44 @@ class Field(QWidget):
             self.slider.moved.connect(self._on_slider_moved)
             self.slider.sliderPressed.connect(lambda: self.held.emit(True))
             self.slider.sliderReleased.connect(lambda: self.held.emit(False))
-        self.setLayout(column(line, self.fault, spacing=2))
+        self.setLayout(column(line, self.error_label, spacing=2))
         self.setFocusProxy(self.editor)
         self.display(parameter.default)
 
     def display(self, value: Value, auto_value: object = None) -> None:
         """Show `value`. None means auto, and `auto_value` is then the value that the last training chose."""
         auto_text = "auto" if auto_value is None else f"auto ({_format_value(auto_value)})"
-        if isinstance(self.editor, Choice):
+        if isinstance(self.editor, ComboBox):
             choices = self.parameter.choices or (True, False)
             options: list[tuple[str, object]] = [(_format_value(choice), choice) for choice in choices]
             if self.parameter.optional:
                 options.insert(0, (auto_text, None))
-            self.editor.offer(options, value)
+            self.editor.set_options(options, value)
         elif isinstance(self.editor, QCheckBox):
             self.editor.setChecked(bool(value))
         else:
             self.editor.setPlaceholderText(auto_text if self.parameter.optional else "")
             # Text that is being typed, or that was rejected, stays until the value itself changes.
-            if value != self._value or not (self.editor.isModified() or self.fault.text()):
-                self.editor.setText("" if value is None else write(value))
-                self.complain("")
+            if value != self._value or not (self.editor.isModified() or self.error_label.text()):
+                self.editor.setText("" if value is None else format_value(value))
+                self.show_error("")
         if self.slider:
             number = None
             with suppress(ValueError):
-                number = float(write(auto_value if value is None else value))
+                number = float(format_value(auto_value if value is None else value))
             self.slider.display(number, unset=value is None)
         self._value = value
 
-    def complain(self, message: str) -> None:
+    def show_error(self, message: str) -> None:
         """Show an error under the field. An empty message clears it."""
-        if message != self.fault.text():
-            self.fault.setText(message)
-            self.fault.setVisible(bool(message))
-            restyle(self.editor, "faulty", bool(message))
+        if message != self.error_label.text():
+            self.error_label.setText(message)
+            self.error_label.setVisible(bool(message))
+            set_style_property(self.editor, "faulty", bool(message))
 
     def _on_slider_moved(self, number: float) -> None:
         assert isinstance(self.editor, QLineEdit)
-        self.editor.setText(write(number))
+        self.editor.setText(format_value(number))
         self._commit_text()
 
     def _commit_text(self) -> None:
@@ -114,14 +114,14 @@ class Field(QWidget):
         try:
             value = self.parameter.parse(self.editor.text())
         except StudioError as error:
-            self.complain(str(error))
+            self.show_error(str(error))
         else:
-            self.complain("")
+            self.show_error("")
             if value != self._value:
                 self.edited.emit(value)
 
 
-class Settings(QObject):
+class ParameterFields(QObject):
     """The fields for all parameters of a plugin, kept together inside a larger form.
 
     Parameters
@@ -147,7 +147,7 @@ class Settings(QObject):
         self._layout = layout
         self._first_row = layout.rowCount()
         self._previous_in_tab_order = after
-        self.fields: dict[str, Field] = {}
+        self.fields: dict[str, ParameterField] = {}
 
     def display(
         self, parameters: tuple[Parameter, ...], values: Mapping[str, Value], auto_values: Mapping[str, object] = {}
@@ -168,7 +168,9 @@ class Settings(QObject):
                     widget.blockSignals(True)
                     widget.hide()
                     widget.deleteLater()
-        self.fields = {parameter.name: Field(parameter, slider_range(parameter)) for parameter in parameters}
+        self.fields = {
+            parameter.name: ParameterField(parameter, choose_slider_range(parameter)) for parameter in parameters
+        }
         previous = self._previous_in_tab_order
         for i, (name, field) in enumerate(self.fields.items()):
             title = label(name.replace("_", " "), "hint", wrap=len(name) > _MAX_UNWRAPPED_LABEL_LENGTH)
@@ -183,4 +185,4 @@ class Settings(QObject):
 def _format_value(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return write(value)
+    return format_value(value)

@@ -8,7 +8,7 @@ import polars as pl
 from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from rbfstudio.gui.widgets.basic import having, plain
+from rbfstudio.gui.widgets.basic import escape_html, with_properties
 from rbfstudio.plugin.types import Array
 
 Index = QModelIndex | QPersistentModelIndex
@@ -24,7 +24,7 @@ _MAX_COLUMN_CHARACTERS = 28
 """The widest that a column is made by default."""
 
 
-def cell_text(value: object, exact: bool = False) -> str:
+def format_cell(value: object, exact: bool = False) -> str:
     """Format a cell for display or, if `exact`, with every digit for editing. A missing value is empty."""
     if value is None:
         return ""
@@ -46,7 +46,7 @@ class FrameModel(QAbstractTableModel):
         The columns, all of one length.
     order
         The indices of the rows to show, after sorting and filtering. None shows all rows in their own order.
-    marks
+    header_prefixes
         The prefix to show in a column's header, by the column's name.
     length
         The number of rows of data that are shown.
@@ -60,7 +60,7 @@ class FrameModel(QAbstractTableModel):
         super().__init__(parent)
         self.series: list[pl.Series] = []
         self.order: Array | None = None
-        self.marks: dict[str | None, str] = {}
+        self.header_prefixes: dict[str | None, str] = {}
         self.length = self._row_count = 0
 
     def show(self, series: list[pl.Series], order: Array | None = None) -> bool:
@@ -92,20 +92,20 @@ class FrameModel(QAbstractTableModel):
             widget.update()
         return renamed
 
-    def source(self, row: int) -> int:
+    def source_row(self, row: int) -> int:
         """Convert a row of the view to its index in `series`. A spare row maps past the end."""
         if self.order is None:
             return row
         return int(self.order[row]) if row < self.length else len(self.series[0])
 
-    def sources(self, rows: Array) -> Array:
+    def source_rows(self, rows: Array) -> Array:
         """Convert rows of the view to their indices in `series`, leaving out spare rows."""
         rows = rows[rows < self.length]
         return rows if self.order is None else self.order[rows]
 
     def value(self, row: int, column: int) -> Any:
         """Return the value of a cell of the view, or None in a spare row."""
-        return self.series[column][self.source(row)] if row < self.length else None
+        return self.series[column][self.source_row(row)] if row < self.length else None
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else self._row_count
@@ -115,7 +115,7 @@ class FrameModel(QAbstractTableModel):
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         if role in (Role.DisplayRole, Role.EditRole):
-            return cell_text(self.value(index.row(), index.column()), exact=role == Role.EditRole)
+            return format_cell(self.value(index.row(), index.column()), exact=role == Role.EditRole)
         if role == Role.TextAlignmentRole:
             return self._alignment(index.column())
         return None
@@ -123,13 +123,13 @@ class FrameModel(QAbstractTableModel):
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
         if orientation == Qt.Orientation.Vertical:
             if role == Role.DisplayRole:
-                return str(self.source(section) + 1) if section < self.length else "+"
+                return str(self.source_row(section) + 1) if section < self.length else "+"
             return RIGHT if role == Role.TextAlignmentRole else None
         if role == Role.DisplayRole:
             name = self.series[section].name
-            return self.marks.get(name, "") + " ".join(name.split())
+            return self.header_prefixes.get(name, "") + " ".join(name.split())
         if role == Role.ToolTipRole:
-            return plain(self.series[section].name)
+            return escape_html(self.series[section].name)
         return self._alignment(section) if role == Role.TextAlignmentRole else None
 
     def _alignment(self, column: int) -> Qt.AlignmentFlag:
@@ -141,7 +141,7 @@ class Grid(QTableView):
 
     def __init__(self, name: str) -> None:
         super().__init__()
-        having(self, accessibleName=name, alternatingRowColors=True, showGrid=False, wordWrap=False)
+        with_properties(self, accessibleName=name, alternatingRowColors=True, showGrid=False, wordWrap=False)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideRight)
@@ -153,7 +153,7 @@ class Grid(QTableView):
         for header in (self.horizontalHeader(), self.verticalHeader()):
             header.setSelectionModel(QItemSelectionModel(model, header))
 
-    def chosen(self) -> tuple[Array, list[int]]:
+    def selected_indices(self) -> tuple[Array, list[int]]:
         """Return the indices of the view's rows and columns that have a selected cell."""
         is_row_selected = np.zeros(self.model().rowCount(), bool)
         columns: set[int] = set()
@@ -163,7 +163,7 @@ class Grid(QTableView):
             columns.update(range(block.left(), block.right() + 1))
         return np.flatnonzero(is_row_selected), sorted(columns)
 
-    def fit(self) -> None:
+    def fit_to_contents(self) -> None:
         """Size the columns by their headers and a sample of their cells, and the rows by the font."""
         model, metrics = self.model(), self.fontMetrics()
         self.verticalHeader().setMinimumSectionSize(0)

@@ -7,8 +7,8 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.widgets.basic import having
-from rbfstudio.views.inspector import typed_number
+from rbfstudio.gui.widgets.basic import with_properties
+from rbfstudio.views.inspector import parse_typed_number
 
 
 class InlineEditor(QLineEdit):
@@ -16,7 +16,9 @@ class InlineEditor(QLineEdit):
 
     def __init__(self, view: QWidget, studio: Studio) -> None:
         super().__init__(view)
-        having(self, visible=False, accessibleName="Weight", alignment=Qt.AlignmentFlag.AlignCenter, acceptDrops=False)
+        with_properties(
+            self, visible=False, accessibleName="Weight", alignment=Qt.AlignmentFlag.AlignCenter, acceptDrops=False
+        )
         self._view, self._studio = view, studio
         self._on_accept: Callable[[float], None] = lambda number: None
         studio.changed.connect(self.hide)
@@ -36,7 +38,7 @@ class InlineEditor(QLineEdit):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         # Giving the focus back to the view closes the editor.
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            if self._studio.attempt(lambda: self._on_accept(typed_number(self.text()))):
+            if self._studio.attempt(lambda: self._on_accept(parse_typed_number(self.text()))):
                 self._view.setFocus()
         elif event.key() == Qt.Key.Key_Escape:
             self._view.setFocus()

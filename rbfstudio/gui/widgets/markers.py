@@ -7,7 +7,7 @@ from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QIcon, QPainter, QPixmap, QTransform
 
-from rbfstudio.gui.widgets.theme import Theme, class_colour, class_marker, palette, ramp, rgb, share
+from rbfstudio.gui.theme import Theme, class_colour, class_marker, class_rgb, rgb, scale_to_unit, viridis_rgb
 from rbfstudio.plugin.types import Array
 from rbfstudio.views.scene import Scene
 from rbfstudio.views.units import Units
@@ -48,9 +48,11 @@ def marker_icon(class_index: int) -> QIcon:
 
 def unit_colours(units: Units, scene: Scene, theme: Theme) -> Array:
     """Return the RGB colour of each unit, shape (units, 3): that of its class, or of the output at its centre."""
-    if units.classed:
-        return palette(units.leaning)
-    if units.learned == "weights" and scene.model and scene.scale:
-        colours = ramp(_COLOUR_MAP_START + _COLOUR_MAP_SPAN * share(units.leaning, scene.scale))
+    if units.has_classes:
+        return class_rgb(units.centre_predictions)
+    if units.learned == "weights" and scene.model and scene.colour_range:
+        colours = viridis_rgb(
+            _COLOUR_MAP_START + _COLOUR_MAP_SPAN * scale_to_unit(units.centre_predictions, scene.colour_range)
+        )
         return (1 - _TEXT_COLOUR_FRACTION) * colours + _TEXT_COLOUR_FRACTION * rgb(theme.text)
     return np.tile(rgb(theme.accent), (units.count, 1))

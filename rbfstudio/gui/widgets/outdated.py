@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
-from rbfstudio.project.state import out_of_date
+from rbfstudio.project.state import format_outdated_warning
 
 _PROPERTY = "outdated"
 
@@ -20,7 +20,7 @@ class OutdatedMark(QLabel):
 
     def display(self, changed: str) -> None:
         """Show what has `changed` since the scores were computed, such as "data". An empty string hides the label."""
-        self.setText(out_of_date(changed))
+        self.setText(format_outdated_warning(changed))
         self.setVisible(bool(changed))
         self._page.setProperty(_PROPERTY, self.text())
 

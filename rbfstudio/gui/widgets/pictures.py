@@ -8,12 +8,12 @@ from PySide6.QtCore import QObject, QPoint, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
-from rbfstudio.data.writers.atomic import replacing
-from rbfstudio.data.writers.overwriting import refuse_protected
+from rbfstudio.data.writers.atomic import atomic_write
+from rbfstudio.data.writers.overwriting import check_not_protected
 from rbfstudio.errors import StudioError
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.widgets.outdated import find_outdated_text
-from rbfstudio.gui.widgets.rendering import image, render_png, render_svg
+from rbfstudio.gui.widgets.rendering import render_image, render_png, render_svg
 
 AskAndWrite = Callable[[str, dict[str, str], str, Callable[[Path], None]], None]
 """Shows a save dialog, given its title, its name filters, a suggested name, and a function that writes the file."""
@@ -22,7 +22,7 @@ _FILTERS = {"PNG picture (*.png)": ".png", "SVG drawing (*.svg)": ".svg"}
 _RENDERERS = {".png": render_png, ".svg": render_svg}
 
 
-def offer(widget: QWidget, name: str) -> None:
+def register_view(widget: QWidget, name: str) -> None:
     """Let the user copy or save `widget` as a picture.
 
     The View menu lists it under `name`. It also gets a context menu, with its own actions and then those for pictures.
@@ -45,7 +45,7 @@ class Pictures(QObject):
         self._window, self._studio, self._ask_and_write = window, studio, ask_and_write
         self._context_menu = QMenu(window)
 
-    def on_show(self) -> dict[str, QWidget]:
+    def visible_views(self) -> dict[str, QWidget]:
         """Return the views that can be saved as pictures and are visible now, by name."""
         views = (widget for widget in self._window.findChildren(QWidget) if widget.property("picture"))
         return {view.property("picture"): view for view in views if not view.visibleRegion().isEmpty()}
@@ -62,8 +62,8 @@ class Pictures(QObject):
 
     def copy(self, view: QWidget) -> None:
         """Copy a picture of `view` to the clipboard."""
-        QApplication.clipboard().setImage(image(view, self._studio.theme.surface, find_outdated_text(view)))
-        self._studio.told.emit(f"Copied the {view.property('picture').lower()} as a picture.")
+        QApplication.clipboard().setImage(render_image(view, self._studio.theme.surface, find_outdated_text(view)))
+        self._studio.notified.emit(f"Copied the {view.property('picture').lower()} as a picture.")
 
     def save(self, view: QWidget) -> None:
         """Ask for a PNG or SVG file, and save a picture of `view` to it."""
@@ -80,10 +80,10 @@ class Pictures(QObject):
         if not render:
             raise StudioError(f"A picture is saved as .png or .svg, not as '{path.suffix}'.")
         content = render(view, self._studio.theme.surface, find_outdated_text(view))
-        refuse_protected(path)
-        with replacing(path) as file:
+        check_not_protected(path)
+        with atomic_write(path) as file:
             file.write(content)
-        self._studio.told.emit(f"Saved {path}.")
+        self._studio.notified.emit(f"Saved {path}.")
 
 
 def _find_pictures(widget: QWidget) -> Pictures | None:

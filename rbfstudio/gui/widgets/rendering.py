@@ -12,7 +12,7 @@ _PIXEL_RATIO = 2
 """Bitmaps have twice the screen's resolution, so that they stay sharp on a slide."""
 
 
-def image(view: QWidget, background: str, footnote: str = "") -> QImage:
+def render_image(view: QWidget, background: str, footnote: str = "") -> QImage:
     """Render `view` as a bitmap on the colour `background`, with `footnote` below it if one is given."""
     bitmap = QImage(_measure_picture(view, footnote) * _PIXEL_RATIO, QImage.Format.Format_RGB32)
     bitmap.setDevicePixelRatio(_PIXEL_RATIO)
@@ -22,14 +22,14 @@ def image(view: QWidget, background: str, footnote: str = "") -> QImage:
 
 
 def render_png(view: QWidget, background: str, footnote: str = "") -> bytes:
-    """Render `view` as the contents of a PNG file. The parameters are those of `image`."""
+    """Render `view` as the contents of a PNG file. The parameters are those of `render_image`."""
     buffer = QBuffer()
-    image(view, background, footnote).save(buffer, "PNG")  # type: ignore[call-overload]
+    render_image(view, background, footnote).save(buffer, "PNG")  # type: ignore[call-overload]
     return bytes(buffer.data().data())
 
 
 def render_svg(view: QWidget, background: str, footnote: str = "") -> bytes:
-    """Render `view` as the contents of an SVG file. The parameters are those of `image`."""
+    """Render `view` as the contents of an SVG file. The parameters are those of `render_image`."""
     from PySide6.QtSvg import QSvgGenerator
 
     buffer, drawing = QBuffer(), QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QSlider, QStyle
 
-from rbfstudio.gui.widgets.basic import having, restyle
+from rbfstudio.gui.widgets.basic import set_style_property, with_properties
 from rbfstudio.plugin.parameters import Parameter
 from rbfstudio.views.slider_range import SliderRange
 
@@ -27,7 +27,7 @@ class Slider(QSlider):
         super().__init__(Qt.Orientation.Horizontal)
         self._parameter = parameter
         self._default_range = self.slider_range = slider_range
-        having(
+        with_properties(
             self, accessibleName=f"{parameter.name}, slider", minimumWidth=48, focusPolicy=Qt.FocusPolicy.StrongFocus
         )
         self.valueChanged.connect(lambda: self.moved.emit(self.number))
@@ -36,7 +36,7 @@ class Slider(QSlider):
     @property
     def number(self) -> float:
         """The parameter's value at the handle's position."""
-        return self.slider_range.value(self.value() / self.maximum())
+        return self.slider_range.to_value(self.value() / self.maximum())
 
     def display(self, number: float | None, unset: bool) -> None:
         """Move the handle to `number`, widening the range if needed, or to the middle for None.
@@ -44,20 +44,20 @@ class Slider(QSlider):
         If the parameter is `unset`, it is on auto: the handle is grey, and `number` is the value that auto chose.
         """
         if unset != self.property("unset"):
-            restyle(self, "unset", unset)
+            set_style_property(self, "unset", unset)
         if self.isSliderDown() or (number == self.number and self.hasFocus()):
             return
         if number is not None:
-            self.slider_range = self._default_range.reaching(self._parameter, number)
+            self.slider_range = self._default_range.extend_to(self._parameter, number)
         slider_range = self.slider_range
         self.blockSignals(True)
-        if slider_range.whole and not slider_range.log:
+        if slider_range.is_integer and not slider_range.is_logarithmic:
             self.setMaximum(round(min(slider_range.high - slider_range.low, _MAX_POSITIONS)))
         else:
             self.setMaximum(_MAX_POSITIONS)
         self.setSingleStep(max(1, self.maximum() // _ARROW_STEPS))
         self.setPageStep(max(1, self.maximum() // _PAGE_STEPS))
-        fraction = 0.5 if number is None else slider_range.share(number)
+        fraction = 0.5 if number is None else slider_range.to_fraction(number)
         self.setValue(round(self.maximum() * fraction))
         self.blockSignals(False)
 

@@ -5,14 +5,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from rbfstudio.core.calibration import calibrate, mean_loss, softmax
+from rbfstudio.core.calibration import fit_sharpness, mean_loss, softmax
 from rbfstudio.core.geometry import nearest_centres
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import Network
-from rbfstudio.core.refine.pruning import thinned
-from rbfstudio.core.stream import relay, within
+from rbfstudio.core.refine.pruning import prune_network
+from rbfstudio.core.stream import map_steps, scale_progress
 from rbfstudio.core.tail import PolynomialTail
-from rbfstudio.core.weights import solve
+from rbfstudio.core.weights import solve_weights
 from rbfstudio.plugin.design import Solution
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
@@ -79,7 +79,7 @@ class Candidate:
         """
         network, outputs = self.network, self.outputs[np.searchsorted(self.rows, rows)]
         if problem.is_classification:
-            sharpness = calibrate(outputs, problem.targets[rows], problem.row_weights[rows])
+            sharpness = fit_sharpness(outputs, problem.targets[rows], problem.row_weights[rows])
             outputs = sharpness * outputs
             network = replace(network, coefficients=sharpness * network.coefficients, sharpness=1.0)
         return Candidate(self.name, network, rows, outputs)
@@ -121,7 +121,9 @@ def fit_ridge_candidate(problem: Problem, projection: Array, metric: Array, unit
 
     def fit_weights(tail: PolynomialTail, n_rows: int) -> Steps[tuple[Network, Solution]]:
         rng = np.random.default_rng(seed)
-        return solve(plan.solver, hidden, tail, x[:n_rows], targets[:n_rows], problem.task, rng, row_weights[:n_rows])
+        return solve_weights(
+            plan.solver, hidden, tail, x[:n_rows], targets[:n_rows], problem.task, rng, row_weights[:n_rows]
+        )
 
     trials = []
     for tail in tails:
@@ -184,7 +186,7 @@ def prune_candidate(problem: Problem, candidate: Candidate, rng: np.random.Gener
     if problem.is_classification:
         expected = softmax(expected)
 
-    for smaller in thinned(network, fit_points):
+    for smaller in prune_network(network, fit_points):
         change = mean_loss(smaller.outputs(test_points), expected, np.ones(len(test_points)), problem.is_classification)
         if change <= tolerance:
             caption = f"Kept {smaller.units} of the {network.units} units, which give almost the same predictions"
@@ -214,4 +216,4 @@ def _sample_near_rows(x: Array, count: int, jitter: float, rng: np.random.Genera
 
 def _report_progress_only(start: float, end: float, steps: Steps[T]) -> Steps[T]:
     """Run trial fits from the progress `start` to `end`, hiding their networks so that none passes for the best."""
-    return within(start, end, relay(steps, lambda step: replace(step, value=None, formula="")))
+    return scale_progress(start, end, map_steps(steps, lambda step: replace(step, value=None, formula="")))

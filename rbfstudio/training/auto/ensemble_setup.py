@@ -6,7 +6,7 @@ import numpy as np
 
 from rbfstudio.core.geometry import squared_distances
 from rbfstudio.core.refine.ensemble import Ensemble
-from rbfstudio.core.refine.gradient_descent import Folded, Schedule
+from rbfstudio.core.refine.gradient_descent import FoldedRows, Schedule
 from rbfstudio.plugin.step import Steps
 from rbfstudio.plugin.types import Array
 from rbfstudio.training.auto.problem import Problem
@@ -65,7 +65,7 @@ def choose_budget(n_rows: int, n_inputs: int, n_outputs: int, effort: float, uni
     base = _choose_base_budget(n_rows, n_outputs)
     schedule = replace(base.schedule, steps=max(_MIN_STEPS, round(base.schedule.steps * effort**_STEPS_EXPONENT)))
     if n_rows < _MIN_ROWS_PER_INPUT * n_inputs:
-        schedule = replace(schedule, map_rate=0.0)
+        schedule = replace(schedule, projection_rate=0.0)
     size_factor = effort**_UNITS_EXPONENT
     units_per_member = max(2, round(base.units_per_member * size_factor))
     if units:
@@ -77,7 +77,7 @@ def choose_budget(n_rows: int, n_inputs: int, n_outputs: int, effort: float, uni
 
 def initialise_ensemble(
     problem: Problem, projection: Array, budget: Budget, rng: np.random.Generator
-) -> Steps[tuple[Ensemble, Folded]]:
+) -> Steps[tuple[Ensemble, FoldedRows]]:
     """Split the rows into folds, and build the ensemble that gradient descent starts from.
 
     Each member's centres come from clustering its own training rows. All the units have the same width, the weights
@@ -108,7 +108,7 @@ def initialise_ensemble(
 
     parameters = [array.astype(np.float32) for array in (projection, centres, log_precisions, weights, tails)]
     ensemble = Ensemble(problem.plan.basis, problem.is_classification, *parameters)
-    return ensemble, Folded(x.astype(np.float32), targets, problem.row_weights, folds)
+    return ensemble, FoldedRows(x.astype(np.float32), targets, problem.row_weights, folds)
 
 
 def _choose_base_budget(n_rows: int, n_outputs: int) -> Budget:
@@ -122,14 +122,14 @@ def _choose_base_budget(n_rows: int, n_outputs: int) -> Budget:
             n_members=5,
             units_per_member=min(48, n_rows // 4),
             n_folds=5,
-            schedule=Schedule(steps=min(1200, 200 + 6 * n_rows), batch=128, map_rate=0.05, decay=0.1),
+            schedule=Schedule(steps=min(1200, 200 + 6 * n_rows), batch_size=128, projection_rate=0.05, decay=0.1),
             ridge_units=500,
         )
     return Budget(
         n_members=2,
         units_per_member=max(152, min(10 * n_outputs, 400)),
         n_folds=12,
-        schedule=Schedule(steps=max(1100, min(n_rows // 10, 8000)), batch=256, map_rate=0.1, decay=0.04),
+        schedule=Schedule(steps=max(1100, min(n_rows // 10, 8000)), batch_size=256, projection_rate=0.1, decay=0.04),
         ridge_units=440,
     )
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rbfstudio.core.refine.relevance import Evidence
-from rbfstudio.core.stream import within
+from rbfstudio.core.refine.relevance import MarginalLikelihood
+from rbfstudio.core.stream import scale_progress
 from rbfstudio.plugin.step import Steps
 from rbfstudio.plugin.types import Array
 from rbfstudio.training.auto.problem import Problem
@@ -73,7 +73,7 @@ def estimate_relevance(problem: Problem, rng: np.random.Generator) -> Steps[Rele
         starts.append(_screen_inputs(problem))
     fits = []
     for i, start in enumerate(starts):
-        fit = yield from within(i / len(starts), (i + 1) / len(starts), _fit_ard(problem, start, rng))
+        fit = yield from scale_progress(i / len(starts), (i + 1) / len(starts), _fit_ard(problem, start, rng))
         fits.append(fit)
     return min(fits, key=lambda fit: fit.loss)
 
@@ -90,7 +90,7 @@ def eliminate_weak_inputs(problem: Problem, best: RelevanceFit, rng: np.random.G
         improvements = []
         for threshold, n_dropped in _propose_cuts(best.relevance):
             start = np.where(best.relevance > threshold, best.relevance, 0)
-            fit = yield from within(i * share, (i + 1) * share, _fit_ard(problem, start, rng))
+            fit = yield from scale_progress(i * share, (i + 1) * share, _fit_ard(problem, start, rng))
             if fit.loss < best.loss - min_gain + _CREDIT_PER_DROPPED_INPUT * n_dropped:
                 improvements.append(fit)
         if not improvements:
@@ -98,7 +98,7 @@ def eliminate_weak_inputs(problem: Problem, best: RelevanceFit, rng: np.random.G
         best = min(improvements, key=lambda fit: fit.loss)
 
     steps = _fit_ard(problem, np.ones(len(best.relevance)), rng, freeze_relevance=True)
-    isotropic = yield from within(1 - share, 1, steps)
+    isotropic = yield from scale_progress(1 - share, 1, steps)
     if best.loss + _compute_complexity_penalty(problem, best.relevance) < isotropic.loss:
         return best
     return isotropic
@@ -128,12 +128,12 @@ def _fit_ard(
     n_units = min(_ARD_UNITS, n_rows // 2)
     centres = yield from problem.find_centres(n_units, np.diag(start)[:, is_kept], rng, np.arange(n_rows))
     x, targets = problem.x[:n_rows, is_kept], problem.targets[:n_rows]
-    evidence = Evidence(
+    evidence = MarginalLikelihood(
         x, targets - targets.mean(axis=0), _count_independent_outputs(problem), centres[:, is_kept], problem.plan.basis
     )
     geometric_mean = np.exp(np.log(start[is_kept]).mean())
-    log_parameters = evidence.start(start[is_kept] / geometric_mean)
-    loss, log_parameters = yield from evidence.descend(log_parameters, _ARD_ITERATIONS, freeze_relevance)
+    log_parameters = evidence.initial_parameters(start[is_kept] / geometric_mean)
+    loss, log_parameters = yield from evidence.minimise(log_parameters, _ARD_ITERATIONS, freeze_relevance)
     log_relevance = log_parameters[2:]  # The first two are the overall scale and the ridge penalty.
     relevance = np.zeros(len(start))
     relevance[is_kept] = np.exp(log_relevance - log_relevance.max())

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rbfstudio.core.centres import cluster, cluster_per_class
+from rbfstudio.core.centres import place_centres, place_centres_per_class
 from rbfstudio.core.geometry import nearest_centres
 from rbfstudio.core.network import Network
-from rbfstudio.core.stream import relay
+from rbfstudio.core.stream import map_steps
 from rbfstudio.core.tail import PolynomialTail
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.choices import Task
@@ -109,9 +109,9 @@ class Problem:
         projected, targets = self.x[rows] @ projection, self.targets[rows]
         if k >= len(rows):
             return np.asarray(self.x[rows])
-        run_clustering = cluster_per_class if self.plan.per_class and k >= targets.shape[1] else cluster
+        run_clustering = place_centres_per_class if self.plan.per_class and k >= targets.shape[1] else place_centres
         steps = run_clustering(self.plan.clustering, projected, targets, k, self.plan.basis, rng)
-        centres = yield from relay(steps, lambda _: Step(stage="centres"))
+        centres = yield from map_steps(steps, lambda _: Step(stage="centres"))
         # The projection may discard some directions. Along those, a centre takes the values of its nearest row.
         nearest = nearest_centres(centres, projected)[0]
         return np.asarray(self.x[rows[nearest]] + (centres - projected[nearest]) @ np.linalg.pinv(projection))
@@ -130,7 +130,11 @@ class Problem:
         projection = self._pad_dropped_inputs(hidden.projection) / self.x_scale[:, None]
         hidden = replace(hidden, centres=centres, projection=projection)
         return replace(
-            network, hidden=hidden, tail=tail, coefficients=coefficients, spread=network.spread * self.target_scale
+            network,
+            hidden=hidden,
+            tail=tail,
+            coefficients=coefficients,
+            target_std=network.target_std * self.target_scale,
         )
 
     def _pad_dropped_inputs(self, matrix: Array) -> Array:

@@ -4,15 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rbfstudio.core.geometry import row_keys
+from rbfstudio.core.geometry import hash_rows
 from rbfstudio.core.network import Network
 from rbfstudio.core.refine.ensemble import Ensemble
 from rbfstudio.core.refine.gradient_descent import refine
-from rbfstudio.core.stream import relay, within
+from rbfstudio.core.stream import map_steps, scale_progress
 from rbfstudio.data.dataset import Dataset
 from rbfstudio.data.encoder import Encoder
 from rbfstudio.data.notes import Note
-from rbfstudio.data.scaling import fit
+from rbfstudio.data.scaling import fit_encoder
 from rbfstudio.errors import counted, quoted
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.model.records import build_tail
@@ -64,7 +64,7 @@ def search_network(dataset: Dataset, recipe: Recipe, plan: Plan, row_weights: Ar
     From the first validation check of gradient descent on, a step's value is the best result so far.
     """
     max_rows = round(MAX_ROWS * max(1, recipe.effort or 1))
-    sample = dataset.some(max_rows, recipe.seed)
+    sample = dataset.sample_indices(max_rows, recipe.seed)
     if sample is None:
         return (yield from _search_all_rows(dataset, recipe, plan, row_weights))
     result = yield from _search_all_rows(dataset.take(sample), recipe, plan, row_weights[sample])
@@ -78,18 +78,18 @@ def search_network(dataset: Dataset, recipe: Recipe, plan: Plan, row_weights: Ar
 
 def _search_all_rows(dataset: Dataset, recipe: Recipe, plan: Plan, row_weights: Array) -> Steps[TrainingResult]:
     """Choose the scaling and the inputs, and then fit the network. Skip refinement where it would only fit noise."""
-    repeats = Repeats.of(dataset)
+    repeats = Repeats.from_dataset(dataset)
     n_distinct = len(repeats.sizes)
-    if n_distinct < MIN_ROWS_TO_REFINE or (repeats.natural and n_distinct <= _MAX_LOOKUP_ROWS):
+    if n_distinct < MIN_ROWS_TO_REFINE or (repeats.are_observations and n_distinct <= _MAX_LOOKUP_ROWS):
         fallback = replace(plan, units=recipe.units or n_distinct)
         reason = f"only {n_distinct} rows have different inputs"
         return (yield from train_unrefined(dataset, recipe, fallback, row_weights, reason))
 
     rng = np.random.default_rng(recipe.seed)
     rows, merged_weights = _merge_duplicates_and_shuffle(dataset, repeats, row_weights, rng)
-    scaling = yield from within(0, 0.08, _choose_scaling(dataset, rows, merged_weights, recipe, plan))
+    scaling = yield from scale_progress(0, 0.08, _choose_scaling(dataset, rows, merged_weights, recipe, plan))
     elimination = input_selection.eliminate_weak_inputs(scaling.problem, scaling.relevance_fit, rng)
-    relevance_fit = yield from within(0.08, 0.15, elimination)
+    relevance_fit = yield from scale_progress(0.08, 0.15, elimination)
     relevance = relevance_fit.relevance
     is_kept = relevance > 0
 
@@ -97,7 +97,7 @@ def _search_all_rows(dataset: Dataset, recipe: Recipe, plan: Plan, row_weights: 
         # A projection learned from so few rows would overfit. Isotropic units on the inputs themselves do better.
         fallback = replace(plan, scale=scaling.scale, units=recipe.units or min(len(rows), _MAX_UNREFINED_UNITS))
         reason = "there are too many inputs for so few rows"
-        return (yield from within(0.15, 1, train_unrefined(dataset, recipe, fallback, row_weights, reason)))
+        return (yield from scale_progress(0.15, 1, train_unrefined(dataset, recipe, fallback, row_weights, reason)))
 
     encoder, problem = scaling.encoder, scaling.problem
     notes = [*scaling.notes, *_note_dropped_columns(encoder, is_kept)]
@@ -116,7 +116,9 @@ def _search_all_rows(dataset: Dataset, recipe: Recipe, plan: Plan, row_weights: 
         return step if step.value is None else replace(step, value=make_result(step.value))
 
     projection = input_selection.build_initial_projection(problem, relevance[is_kept])
-    network, curve = yield from within(0.15, 1, relay(_fit_network(problem, projection, recipe, rng), attach_result))
+    network, curve = yield from scale_progress(
+        0.15, 1, map_steps(_fit_network(problem, projection, recipe, rng), attach_result)
+    )
     return replace(make_result(network), curve=curve)
 
 
@@ -139,25 +141,27 @@ def _fit_network(
         return replace(step, value=best.network(tail, target_std))
 
     setup = ensemble_setup.initialise_ensemble(problem, initial_projection, budget, rng)
-    ensemble, folded = yield from within(0, 0.05, setup)
+    ensemble, folded = yield from scale_progress(0, 0.05, setup)
     descent = refine(ensemble, folded, tail, budget.schedule, rng)
-    ensemble, curve = yield from within(0.05, 0.7, relay(descent, attach_network))
+    ensemble, curve = yield from scale_progress(0.05, 0.7, map_steps(descent, attach_network))
     network = ensemble.network(tail, target_std)
 
     projection = ensemble.projection.astype(float)
     metric = np.exp(np.log(network.widths).mean(axis=0))  # The geometric mean of the widths along each dimension.
     ridge_steps = blending.fit_ridge_candidate(problem, projection, metric, budget.ridge_units, recipe.seed)
-    ridge = yield from within(0.7, 0.9, ridge_steps)
+    ridge = yield from scale_progress(0.7, 0.9, ridge_steps)
 
     # The two are compared on the rows for which both have out-of-sample outputs.
     rows = ridge.rows[folded.folds[ridge.rows] < budget.n_members]
     refined = blending.Candidate(f"{network.units} refined units", network, rows, folded.outputs(ensemble, rows))
     refined = refined.restrict_and_calibrate(problem, rows)
     ridge = ridge.restrict_and_calibrate(problem, rows)
-    chosen = yield from within(0.9, 1, blending.choose_candidate(problem, refined, ridge, allow_blend=not recipe.units))
+    chosen = yield from scale_progress(
+        0.9, 1, blending.choose_candidate(problem, refined, ridge, allow_blend=not recipe.units)
+    )
     if recipe.units:
         return chosen.network, curve
-    pruned = yield from within(0.9, 1, blending.prune_candidate(problem, chosen, rng))
+    pruned = yield from scale_progress(0.9, 1, blending.prune_candidate(problem, chosen, rng))
     return pruned, curve
 
 
@@ -169,8 +173,8 @@ def _merge_duplicates_and_shuffle(
     Exact duplicates become one row with their total weight, unless they are repeated observations.
     """
     rows = np.arange(len(dataset))
-    if not repeats.natural and len(repeats.sizes) < len(rows):
-        keys = row_keys(np.c_[repeats.group, dataset.truth])
+    if not repeats.are_observations and len(repeats.sizes) < len(rows):
+        keys = hash_rows(np.c_[repeats.group, dataset.y_true])
         _, rows, merged_into = np.unique(keys, return_index=True, return_inverse=True)
         row_weights = np.bincount(merged_into, row_weights)
     order = rng.permutation(len(rows))
@@ -181,17 +185,17 @@ def _choose_scaling(
     dataset: Dataset, rows: Array, row_weights: Array, recipe: Recipe, plan: Plan
 ) -> Steps[_ScalingTrial]:
     """Run ARD on warped and on standardised inputs, and return the better. A scaling set in the recipe is kept."""
-    targets = dataset.targets()[rows]
+    targets = dataset.to_target_matrix()[rows]
     scales: list[Scale] = [recipe.scale] if recipe.scale else ["warped", "standard"]
     trials = []
     for i, scale in enumerate(scales):
-        encoder, notes = fit(dataset, scale)
+        encoder, notes = fit_encoder(dataset, scale)
         x = encoder.encode(dataset.values[rows])
         tail = build_tail(plan.tail, encoder)
         tail.check_precision(x)
         problem = Problem.from_rows(plan, tail, dataset.target.task, x, encoder.codes < 0, targets, row_weights)
         steps = input_selection.estimate_relevance(problem, np.random.default_rng(recipe.seed))
-        relevance_fit = yield from within(i / 2, (i + 1) / 2, steps)
+        relevance_fit = yield from scale_progress(i / 2, (i + 1) / 2, steps)
         trials.append(_ScalingTrial(scale, encoder, notes, problem, relevance_fit))
         if not encoder.softness.any():  # No input was warped, so the second trial would repeat the first.
             break
@@ -201,7 +205,7 @@ def _choose_scaling(
 def _note_dropped_columns(encoder: Encoder, is_kept: Array) -> list[Note]:
     """Return a note that names the columns whose inputs were all dropped, if there are any."""
     kept_fields = {encoder.fields[source] for source in encoder.sources[is_kept]}
-    dropped = [field.name for field in encoder.used if field not in kept_fields]
+    dropped = [field.name for field in encoder.used_fields if field not in kept_fields]
     if not dropped:
         return []
     pronoun = "them" if len(dropped) > 1 else "it"

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from rbfstudio.core.calibration import calibrate, discriminant
-from rbfstudio.core.stream import within
+from rbfstudio.core.calibration import fit_discriminant, fit_sharpness
+from rbfstudio.core.stream import scale_progress
 from rbfstudio.data.dataset import Dataset
 from rbfstudio.data.notes import Note
 from rbfstudio.model.recipe import Recipe
@@ -40,7 +40,7 @@ def train_unrefined(
     for i, tail in enumerate(tails):
         trial_plan = replace(plan, tail=tail, per_class=bool(recipe.per_class))
         steps = train_in_stages(dataset, recipe, trial_plan, row_weights)
-        result = yield from within(i / len(tails), (i + 1) / len(tails), steps)
+        result = yield from scale_progress(i / len(tails), (i + 1) / len(tails), steps)
         results.append(result)
     best = min(results, key=lambda result: result.error or 0)
     best = _correct_class_masking(best, dataset, row_weights)
@@ -61,15 +61,17 @@ def _correct_class_masking(result: TrainingResult, dataset: Dataset, row_weights
         return result
 
     validation, weights = dataset.take(rows), row_weights[rows]
-    mixing, offsets = discriminant(outputs, validation.targets(), weights)
+    mixing, offsets = fit_discriminant(outputs, validation.to_target_matrix(), weights)
     logits = outputs @ mixing + offsets
-    errors_before = weights @ (outputs.argmax(axis=1) != validation.truth)
-    errors_after = weights @ (logits.argmax(axis=1) != validation.truth)
+    errors_before = weights @ (outputs.argmax(axis=1) != validation.y_true)
+    errors_after = weights @ (logits.argmax(axis=1) != validation.y_true)
     if errors_after + n_classes > _MAX_LDA_ERROR_RATIO * errors_before:
         return result
 
     coefficients = network.tail.add_to_bias(network.coefficients @ mixing, offsets)
-    network = replace(network, coefficients=coefficients, sharpness=calibrate(logits, validation.targets(), weights))
+    network = replace(
+        network, coefficients=coefficients, sharpness=fit_sharpness(logits, validation.to_target_matrix(), weights)
+    )
     note = Note(
         "discriminant",
         "The outputs were adjusted by linear discriminant analysis, because least squares alone overlooked a class.",

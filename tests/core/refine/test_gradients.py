@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 
 from rbfstudio.core.calibration import softmax
 from rbfstudio.core.refine.ensemble import Ensemble
-from rbfstudio.core.refine.relevance import Evidence
+from rbfstudio.core.refine.relevance import MarginalLikelihood
 from rbfstudio.core.tail import PolynomialTail
 from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.discovery import current_registry
@@ -60,7 +60,7 @@ def test_the_mean_of_an_ensemble_is_one_network(rng):
 @pytest.mark.parametrize("basis", BASES)
 def test_the_marginal_likelihoods_gradient_equals_finite_differences(rng, basis):
     x, y, centres = rng.normal(size=(40, 3)), rng.normal(size=(40, 2)), rng.normal(size=(8, 3))
-    likelihood = Evidence(x, y - y.mean(axis=0), 2, centres, Basis(current_registry().method("basis", basis)))
+    likelihood = MarginalLikelihood(x, y - y.mean(axis=0), 2, centres, Basis(current_registry().method("basis", basis)))
     parameters = 0.3 * rng.normal(size=5)
     assert_allclose(
         likelihood.loss(parameters)[1],

@@ -6,13 +6,13 @@ from decimal import Decimal
 import polars as pl
 import pytest
 
-from rbfstudio.data.inference.kinds import convert, is_gap
-from rbfstudio.data.inference.roles import describe
+from rbfstudio.data.inference.kinds import convert_cells, is_missing_marker
+from rbfstudio.data.inference.roles import infer_table
 
 
 def infer(cells):
     """Infer one column's kind. Return it, the converted cells, and the notes as one text."""
-    table = describe(pl.DataFrame({"c": cells}))
+    table = infer_table(pl.DataFrame({"c": cells}))
     return table.columns[0].kind, table.frame["c"].to_list(), " ".join(table.notes)
 
 
@@ -43,7 +43,7 @@ def infer(cells):
     }.items(),
 )
 def test_spellings_of_a_number(text, number):
-    result = convert(pl.Series([text]), "number").item()
+    result = convert_cells(pl.Series([text]), "number").item()
     assert (result, type(result)) == (number, type(number))
 
 
@@ -68,7 +68,7 @@ def test_spellings_of_a_number(text, number):
     ],
 )
 def test_spellings_of_a_date(text):
-    assert convert(pl.Series([text]), "date").item() == date(2024, 1, 31)
+    assert convert_cells(pl.Series([text]), "date").item() == date(2024, 1, 31)
 
 
 @pytest.mark.parametrize(
@@ -82,7 +82,7 @@ def test_spellings_of_a_date(text):
     ],
 )
 def test_spellings_of_a_datetime(text):
-    assert convert(pl.Series([text]), "date").item() == datetime(2024, 1, 31, 14, 5)
+    assert convert_cells(pl.Series([text]), "date").item() == datetime(2024, 1, 31, 14, 5)
 
 
 def test_one_clear_date_decides_the_order_and_an_ambiguous_order_is_reported():
@@ -132,7 +132,7 @@ def test_what_is_lost_or_doubtful_is_reported():
 
 def test_an_identifier_with_a_letter_is_not_a_damaged_number():
     cells = [*map(str, range(500, 509)), "C509"]
-    assert describe(pl.DataFrame({"InvoiceNo": cells})).frame["InvoiceNo"].to_list() == cells
+    assert infer_table(pl.DataFrame({"InvoiceNo": cells})).frame["InvoiceNo"].to_list() == cells
 
 
 def test_a_cell_in_another_unit_is_not_taken_for_the_usual_one():
@@ -153,10 +153,10 @@ def test_a_cell_in_another_unit_is_not_taken_for_the_usual_one():
     ],
 )
 def test_convert(cells, kind, values):
-    converted = convert(pl.Series("c", cells), kind)
+    converted = convert_cells(pl.Series("c", cells), kind)
     assert (converted.name, converted.to_list()) == ("c", values)
 
 
 def test_markers_for_missing_values():
-    assert all(map(is_gap, ["", " ", "?", "NA", " n/a ", "#N/A", "null"]))
-    assert not any(map(is_gap, ["0", "no", "-1"]))
+    assert all(map(is_missing_marker, ["", " ", "?", "NA", " n/a ", "#N/A", "null"]))
+    assert not any(map(is_missing_marker, ["0", "no", "-1"]))

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from rbfstudio.data.inference.roles import describe, guess_task, with_targets
+from rbfstudio.data.inference.roles import guess_task, infer_table, with_targets
 from rbfstudio.errors import StudioError
 
 rng = np.random.default_rng(0)
@@ -40,16 +40,16 @@ ROW_NUMBERS = np.arange(1, N + 1)
     ],
 )
 def test_what_is_ignored_and_why(name, cells, reason):
-    column = describe(pl.DataFrame({name: cells, "u": X, "v": Y})).columns[0]
+    column = infer_table(pl.DataFrame({name: cells, "u": X, "v": Y})).columns[0]
     assert (column.role, column.why) == ("ignored" if reason else "input", reason)
 
 
 def test_the_only_input_is_kept_even_if_it_counts_the_rows():
-    assert describe(pl.DataFrame({"index": ROW_NUMBERS, "v": Y})).names("input") == ["index"]
+    assert infer_table(pl.DataFrame({"index": ROW_NUMBERS, "v": Y})).names("input") == ["index"]
 
 
 def test_a_tiny_table_keeps_its_inputs():
-    table = describe(pl.DataFrame({"p": [0, 0, 1, 1], "q": [0, 1, 0, 1], "xor": [0, 1, 1, 0]}))
+    table = infer_table(pl.DataFrame({"p": [0, 0, 1, 1], "q": [0, 1, 0, 1], "xor": [0, 1, 1, 0]}))
     assert (table.names("input"), table.names("target"), table.task) == (["p", "q"], ["xor"], "classification")
 
 
@@ -66,7 +66,7 @@ def test_a_tiny_table_keeps_its_inputs():
 )
 def test_target(names, target):
     frame = pl.DataFrame(dict(zip(names.split(), [X, Y, ROW_NUMBERS], strict=True)))
-    assert describe(frame).names("target") == [target]
+    assert infer_table(frame).names("target") == [target]
 
 
 @pytest.mark.parametrize(
@@ -98,7 +98,7 @@ def test_a_name_tells_codes_from_counts():
 
 
 def test_changing_the_targets():
-    table = describe(pl.DataFrame({"id": ROW_NUMBERS, "u": X, "v": Y, "w": X * Y, "code": ROW_NUMBERS % 3}))
+    table = infer_table(pl.DataFrame({"id": ROW_NUMBERS, "u": X, "v": Y, "w": X * Y, "code": ROW_NUMBERS % 3}))
     assert (table.task, table.column("code").kind) == ("classification", "number")
     table = with_targets(table.with_column(replace(table.column("w"), role="ignored")), [" U", "id"])
     assert ([c.role for c in table.columns], table.task) == (
@@ -111,5 +111,5 @@ def test_changing_the_targets():
 
 
 def test_empty_frames():
-    assert describe(pl.DataFrame()).columns == ()
-    assert len(describe(pl.DataFrame(schema={"x": pl.Float64, "y": pl.String})).columns) == 2
+    assert infer_table(pl.DataFrame()).columns == ()
+    assert len(infer_table(pl.DataFrame(schema={"x": pl.Float64, "y": pl.String})).columns) == 2

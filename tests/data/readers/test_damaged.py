@@ -34,7 +34,7 @@ def test_a_written_date_beyond_the_calendar_is_missing(tmp_path):
 
 
 def test_a_number_beyond_any_calendar_is_shown_as_a_number():
-    assert [Field("day", "date").text(days) for days in (31, 1e140)] == ["1970-02-01", "1e+140"]
+    assert [Field("day", "date").format_value(days) for days in (31, 1e140)] == ["1970-02-01", "1e+140"]
 
 
 def test_integers_of_128_bits_are_read(tmp_path):

@@ -7,7 +7,7 @@ import pytest
 
 import rbfstudio as rbf
 from rbfstudio.export.report import writer as report
-from rbfstudio.export.report.summary import gather, save_with
+from rbfstudio.export.report.summary import save_with_summary, summarise
 
 QUICK = {"preset": "classic", "units": 6}
 
@@ -38,8 +38,15 @@ def scored(plant):
 def test_it_has_the_data_recipe_score_plots_and_formula(scored, plant, tmp_path):
     model, score = scored
     plant.write_csv(tmp_path / "plant.csv")
-    page = Page(model, gather(model, score, rbf.read_table(tmp_path / "plant.csv")))
-    for text in (score.verdict, score.comparison, "300 rows", "NE, north and south", "solverpinv", "φ =\nexp(−r2/2)"):
+    page = Page(model, summarise(model, score, rbf.read_table(tmp_path / "plant.csv")))
+    for text in (
+        score.verdict,
+        score.baseline_text,
+        "300 rows",
+        "NE, north and south",
+        "solverpinv",
+        "φ =\nexp(−r2/2)",
+    ):
         assert text in page.text
     titles = [plot.get("aria-label") for plot in page.plots]
     assert titles == ["Predicted against actual", "Residuals", "Importance", "The basis, gaussian"]
@@ -52,7 +59,7 @@ def test_names_stay_text_and_nothing_is_fetched(graded):
     table = graded.with_columns(graded["grade"].replace("low", label)).rename({"flow": name, "grade": "</title><a>"})
     settings = {"target": "</title><a>", **QUICK}
     model = rbf.train(table, **settings)
-    page = Page(model, gather(model, rbf.cross_validate(table, **settings)))
+    page = Page(model, summarise(model, rbf.cross_validate(table, **settings)))
     assert all(text in page.text for text in (name, label, "Model of </title><a>"))
     assert not page.tags & {"script", "img", "a", "link"}
     assert not page.attributes & {"src", "href", "onerror"}
@@ -61,21 +68,21 @@ def test_names_stay_text_and_nothing_is_fetched(graded):
 
 def test_it_claims_no_score_that_the_network_did_not_earn(scored, plant, graded):
     model, score = scored
-    for summary in (gather(model), gather(model, score, edited=True)):
+    for summary in (summarise(model), summarise(model, score, edited=True)):
         text = Page(model, summary).text
         assert "No held-out score is known" in text
         assert score.headline not in text
-    assert "may include some that it learned from" in Page(model, gather(model, rbf.evaluate(model, plant))).text
-    assert "The data changed after" in Page(model, gather(model, score, outdated="data")).text
+    assert "may include some that it learned from" in Page(model, summarise(model, rbf.evaluate(model, plant))).text
+    assert "The data changed after" in Page(model, summarise(model, score, outdated="data")).text
     with pytest.raises(rbf.StudioError, match="not of this model"):
-        gather(rbf.train(graded, target="grade", **QUICK), score)
+        summarise(rbf.train(graded, target="grade", **QUICK), score)
 
 
 def test_a_saved_model_keeps_its_score_for_itself_alone(scored, plant, tmp_path):
     model, score = scored
-    save_with(model, gather(model, score), path := tmp_path / "m.rbf")
+    save_with_summary(model, summarise(model, score), path := tmp_path / "m.rbf")
     loaded = rbf.load(path)
-    assert Page(loaded, gather(loaded, source=path)).source == Page(model, gather(model, score)).source
-    assert not gather(rbf.train(plant, target="amount", seed=1, **QUICK), source=path).details
-    dots = gather(loaded, source=path).charts[0].series[1].points
+    assert Page(loaded, summarise(loaded, source=path)).source == Page(model, summarise(model, score)).source
+    assert not summarise(rbf.train(plant, target="amount", seed=1, **QUICK), source=path).details
+    dots = summarise(loaded, source=path).charts[0].series[1].points
     assert np.isin(dots[:, 0], score.truth).mean() < 0.05

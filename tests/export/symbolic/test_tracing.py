@@ -8,13 +8,13 @@ from numpy import asarray
 from scipy import special
 
 import rbfstudio as rbf
-from rbfstudio.export.symbolic.expressions import R2, Gap, R
-from rbfstudio.export.symbolic.tracing import trace
+from rbfstudio.export.symbolic.expressions import R2, IsNaN, R
+from rbfstudio.export.symbolic.tracing import trace_basis
 from rbfstudio.plugin.basis import Basis
 
 
 def trace_function(function, **settings):
-    return trace(Basis(rbf.basis(function, name="mine").using(settings)))
+    return trace_basis(Basis(rbf.basis(function, name="mine").with_settings(settings)))
 
 
 def in_place(r):
@@ -76,7 +76,7 @@ def test_a_basis_becomes_its_formula_with_its_settings():
 )
 def test_numpys_idioms_are_traced(function):
     r = np.array([0.3, 0.9, 1.7, 2.5, 4.2])
-    phi = trace_function(function).replace(Gap, lambda _: sp.false)
+    phi = trace_function(function).replace(IsNaN, lambda _: sp.false)
     np.testing.assert_allclose([float(phi.subs(R, at)) for at in r], function(r.copy()), atol=1e-12)
 
 

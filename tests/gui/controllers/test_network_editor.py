@@ -39,7 +39,7 @@ def test_the_weights_and_the_views_follow_a_drag_and_undo_takes_it_back(moons):
     assert user.window.map.plot.layers["centres"][0].getData()[0][2] == preview.network.centres[2, 0]
     assert user.window.inspector.lines[1].number == preview.network.centres[2, 0]
     assert user.window.diagram.view.units.model is preview
-    cells = user.window.data.cells.cells
+    cells = user.window.data.cells.cell_model
     user.wait_until(lambda: cells.series[-1].to_list() == preview.predict(user.frame).tolist())
 
     user.let_go()
@@ -109,10 +109,10 @@ def test_typed_weights_stay_until_they_are_solved_again_even_in_a_saved_project(
     user.hold(centres[0], (0.5, 0.25))
     user.let_go()
     assert (user.studio.state.model.network.coefficients == typed).all()
-    user.click(user.window.diagram.typed)
+    user.click(user.window.diagram.solve_button)
     model = user.studio.state.model
     assert model.network.coefficients == pytest.approx(least_squares(user, model))
-    assert not user.window.diagram.typed.isVisible()
+    assert not user.window.diagram.solve_button.isVisible()
 
 
 def test_a_width_can_be_typed_by_any_of_its_names(moons):
@@ -131,7 +131,7 @@ def test_the_textbook_xor_is_weighted_by_hand_in_the_diagram(launch):
     user.press("threshold")
     diagram = user.window.diagram.view
     for unit, weight in enumerate(("-1", "1", "1", "-1")):
-        (link,) = (link for link in diagram.links(diagram.arranged()) if link.columns == [unit])
+        (link,) = (link for link in diagram.compute_links(diagram.compute_layout()) if link.columns == [unit])
         user.double_click(diagram, link.path.pointAtPercent(0.2).toPoint())
         user.keys(weight, Qt.Key.Key_Return)
         user.wait()
@@ -139,7 +139,7 @@ def test_the_textbook_xor_is_weighted_by_hand_in_the_diagram(launch):
     assert view.matrices.sums.values[:, 0] == pytest.approx([-0.1548, 0.1548, 0.1548, -0.1548], abs=1e-4)
     assert view.matrices.sums.values[:, 1].tolist() == [0, 1, 1, 0]
 
-    user.double_click(view, view.heats()["weights"].cell(0, 0).center().toPoint())
+    user.double_click(view, view.lay_out_heat_maps()["weights"].cell_rect(0, 0).center().toPoint())
     user.keys("0", Qt.Key.Key_Return)
     user.wait()
     assert view.matrices.sums.values[:, 1].tolist() == [1, 1, 1, 1]
@@ -192,15 +192,15 @@ def test_live_mode_trains_while_rows_are_painted_and_one_undo_takes_back_both(mo
     user, studio, before = moons, moons.studio, moons.studio.state
     panel = user.window.map
     user.press("live")
-    user.click(panel.tools.strip.widgetForAction(panel.tools.actions["brush"]))
+    user.click(panel.tools.toolbar.widgetForAction(panel.tools.actions["brush"]))
     first, second = (panel.plot.box.mapViewToScene(QPointF(*point)).toPoint() for point in ((1.5, 0.8), (1.8, 0.9)))
-    user.qtbot.mousePress(panel.canvas, LEFT, pos=first)
-    user.qtbot.mouseMove(panel.canvas, second)
+    user.qtbot.mousePress(panel.paint_overlay, LEFT, pos=first)
+    user.qtbot.mouseMove(panel.paint_overlay, second)
     user.wait_until(lambda: studio.state.model.rows > 120)
-    user.qtbot.mouseRelease(panel.canvas, LEFT, pos=second)
+    user.qtbot.mouseRelease(panel.paint_overlay, LEFT, pos=second)
     user.wait()
     assert studio.state.model.rows == len(user.frame)
-    assert (studio.state.run.score.on, studio.state.outdated) == ("held-out", "")
+    assert (studio.state.run.score.on, studio.state.outdated_reason) == ("held-out", "")
     assert len(studio.project.runs) == 2
     user.press("undo")
     assert studio.state is before
@@ -250,6 +250,6 @@ def test_live_mode_waits_quietly_for_a_second_class(user):
     user.press("live")
     user.stroke("brush", (0.2, 0.2), (0.3, 0.3))
     assert (user.message, user.status[:16]) == ("", "Live is waiting.")
-    user.click(user.window.map.tools.add_class)
+    user.click(user.window.map.tools.add_class_button)
     user.stroke("brush", (0.7, 0.7), (0.8, 0.8))
     assert "correct" in user.status

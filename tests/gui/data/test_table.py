@@ -12,7 +12,7 @@ BILL, SPECIES, PREDICTED = "bill length (mm)", 7, 8
 
 
 def column_values(user, column):
-    model = user.window.data.cells.cells
+    model = user.window.data.cells.cell_model
     return [model.value(row, column) for row in range(model.length)]
 
 
@@ -26,11 +26,11 @@ def click_header(user, column):
 def test_edit_undo_redo(user):
     user.type_over(1, 0, "55.5")
     assert user.frame[1, BILL] == 55.5
-    assert user.window.diagram.outdated.isVisible()
+    assert user.window.diagram.retrain_button.isVisible()
     assert user.window.isWindowModified()
     user.press("undo")
     assert user.frame[1, BILL] == 39.5
-    assert not user.window.diagram.outdated.isVisible()
+    assert not user.window.diagram.retrain_button.isVisible()
     assert not user.window.isWindowModified()
     user.keys(Key.Key_Y, modifier=CONTROL)
     assert user.frame[1, BILL] == 55.5
@@ -118,15 +118,15 @@ def test_whole_rows_paste_back_without_their_predictions(user):
 @pytest.mark.parametrize("max_cells", [0, 10**9])
 def test_sorting_and_filtering_change_the_view_and_edits_reach_the_right_row(user, monkeypatch, max_cells):
     monkeypatch.setattr(cells_module, "_MAX_SYNCHRONOUS_CELLS", max_cells)
-    before, finder = user.frame, user.window.data.finder
+    before, finder = user.frame, user.window.data.find_bar
     click_header(user, 0)
     click_header(user, 0)
     assert column_values(user, 0) == before[BILL].sort(descending=True, nulls_last=True).to_list()
     user.retype(finder.query, "Island = dream")
-    user.click(finder.only)
+    user.click(finder.filter_button)
     assert set(column_values(user, 5)) == {"Dream"}
     assert finder.count.text() == "124 shown"
-    assert not user.studio.state.outdated
+    assert not user.studio.state.outdated_reason
     user.type_over(0, 1, "1")
     assert user.frame.filter(pl.col("bill depth (mm)") == 1)[BILL].to_list() == [58.0]
     user.window.data.cells.selectAll()
@@ -137,7 +137,7 @@ def test_sorting_and_filtering_change_the_view_and_edits_reach_the_right_row(use
 
 
 def test_find_goes_from_match_to_match(user):
-    view, finder = user.window.data.cells, user.window.data.finder
+    view, finder = user.window.data.cells, user.window.data.find_bar
     user.retype(finder.query, "chinSTRAP")
     for row in (276, 277):
         user.keys(Key.Key_Return)
@@ -191,7 +191,7 @@ def test_a_cell_being_typed_survives_the_first_training(user, graded_csv):
     user.wait()
     user.keys("3", Key.Key_Return)
     assert user.frame[0, 0] == 123
-    assert user.window.data.cells.cells.prediction_columns
+    assert user.window.data.cells.cell_model.prediction_columns
 
 
 def test_a_new_table_is_typed_in_cell_by_cell(user):

@@ -1,7 +1,7 @@
 import pytest
 from PySide6.QtWidgets import QMessageBox
 
-from rbfstudio.project.lessons import lessons
+from rbfstudio.project.lessons import load_lessons
 
 EXPECTED_TEXT = {
     "single-layer": ["0 of the 4 corners are wrong", "and 0 corners are wrong", "gets 2 of the 4 corners wrong"],
@@ -21,11 +21,11 @@ EXPECTED_TEXT = {
 }
 
 
-@pytest.mark.parametrize("name", lessons())
+@pytest.mark.parametrize("name", load_lessons())
 def test_a_lesson_runs_to_its_end_with_the_numbers_of_the_theory(user, name):
     panel, window = user.window.lesson, user.window
     user.press(f"lesson {name}")
-    for page_index, (page, expected) in enumerate(zip(lessons()[name].pages, EXPECTED_TEXT[name], strict=True)):
+    for page_index, (page, expected) in enumerate(zip(load_lessons()[name].pages, EXPECTED_TEXT[name], strict=True)):
         if page_index:
             user.click(panel.next_button)
         window.grab()

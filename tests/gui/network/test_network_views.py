@@ -8,7 +8,7 @@ from PySide6.QtGui import QImage, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
 from rbfstudio.data.inference.roles import with_targets
-from rbfstudio.gui.controllers.progress import Progress
+from rbfstudio.gui.controllers.progress import TrainingProgress
 from rbfstudio.project.selection import Selection
 
 
@@ -39,21 +39,21 @@ def test_hovering_shows_the_activations_at_the_pointer(launch):
     user.train(centres=[[0, 0], [1, 1]], units=2, widths=0.5**0.5, tail="bias")
     viewport, diagram = user.window.map.plot.viewport(), user.window.diagram.view
     user.point_at(viewport, user.on_map(0, 1))
-    assert user.studio.view_state.reading.activations == pytest.approx([0.3679, 0.3679], abs=0.01)
-    layout = diagram.arranged()
-    assert diagram.describe(layout, layout.tile_of(0).center()).startswith("φ₁ = 0.3")
+    assert user.studio.view_state.forward_pass.activations == pytest.approx([0.3679, 0.3679], abs=0.01)
+    layout = diagram.compute_layout()
+    assert diagram.get_tooltip(layout, layout.get_tile_rect(0).center()).startswith("φ₁ = 0.3")
     assert user.window.inspector.title.text() == "Under the pointer"
     QApplication.sendEvent(viewport, QEvent(QEvent.Type.Leave))
-    assert user.studio.view_state.reading is None
+    assert user.studio.view_state.forward_pass is None
 
 
 def test_all_views_share_one_selection(user):
     studio, window, model = user.studio, user.window, user.studio.state.model
     view = user.turn_to("Activations")
-    weights = view.heats()["weights"]
-    user.click(view, weights.cell(0, 2).center().toPoint())
+    weights = view.lay_out_heat_maps()["weights"]
+    user.click(view, weights.cell_rect(0, 2).center().toPoint())
     unit = studio.selection.unit
-    assert unit == window.diagram.view.lanes[1].shown[2]
+    assert unit == window.diagram.view.layers[1].shown[2]
     assert [line.number for line in window.inspector.lines if line.part == "weight"] == model.network.weights[
         unit
     ].tolist()
@@ -61,9 +61,9 @@ def test_all_views_share_one_selection(user):
     nearest = next(i for i, line in enumerate(window.inspector.lines) if line.part == "row")
     user.click_cell(window.inspector.table, nearest, 0)
     row = model.activations(user.frame)[:, unit].argmax()
-    assert window.data.cells.cells.highlighted_rows.tolist() == [row]
+    assert window.data.cells.cell_model.highlighted_rows.tolist() == [row]
     phi = view.matrices.phi
-    assert phi.values[phi.down.numbers == row, 2] == pytest.approx(model.activations(user.frame[int(row)])[0, unit])
+    assert phi.values[phi.rows.indices == row, 2] == pytest.approx(model.activations(user.frame[int(row)])[0, unit])
 
     view = user.turn_to("Hidden space")
     user.pick(view.choices[1], "φ₂")
@@ -80,7 +80,7 @@ def test_with_two_units_the_hidden_space_has_the_separating_line(launch):
     model = user.train(centres=[[0, 0], [1, 1]], units=2, widths=0.5**0.5, tail="bias")
     view = user.turn_to("Hidden space")
     assert view.points[:2] == pytest.approx(np.array([[1, 0.1353], [0.3679, 0.3679]]), abs=1e-4)
-    assert view.space.respond(view.points) == pytest.approx(model.outputs(user.frame))
+    assert view.space.compute_outputs(view.points) == pytest.approx(model.outputs(user.frame))
     assert view.plot.layers["response"]
 
 
@@ -92,8 +92,8 @@ def test_an_outline_is_where_its_unit_is_one_width_away(launch, projected):
         user.pick(user.window.map.axes.choices[1], "a projection")
         assert "of the inputs' variance" in user.window.map.caption.text()
     plane, network = user.window.map.plane, model.network
-    (outline,) = plane.outlines(np.array([1]))
-    x = np.array([plane.section.moved(network.centres[1], point) for point in outline])
+    (outline,) = plane.compute_outlines(np.array([1]))
+    x = np.array([plane.section.move_to(network.centres[1], point) for point in outline])
     assert network.hidden.activations(x)[:, 1] == pytest.approx(np.exp(-0.5), abs=1e-6)
 
 
@@ -115,34 +115,34 @@ def test_thousands_of_units_and_hundreds_of_inputs_are_grouped_and_zoom_apart(la
     user = launch(str(tmp_path / "wide.parquet"))
     diagram = user.window.diagram.view
     user.studio.project.edit_recipe(preset="pnn", widths=5.0)
-    user.studio.project.add_run(Progress(user.studio.state).run_unscored())
+    user.studio.project.add_run(TrainingProgress(user.studio.state).run_unscored())
     user.wait()
-    layout = diagram.arranged()
+    layout = diagram.compute_layout()
     assert sorted(unit for node in layout.units for unit in node.members) == list(range(2000))
     assert sum(len(node.members) for node in layout.inputs) == 500
     assert all(diagram.rect().contains(node.box.toRect()) for node in (*layout.inputs, *layout.units))
 
-    unit = diagram.lanes[1].shown[1234]
-    user.click(diagram, layout.tile_of(unit).center().toPoint())
+    unit = diagram.layers[1].shown[1234]
+    user.click(diagram, layout.get_tile_rect(unit).center().toPoint())
     assert user.studio.selection == Selection(unit=unit)
-    scroll(diagram, layout.tile_of(unit).center(), 18)
-    assert [unit] in [node.members for node in diagram.arranged().units]
-    shown = diagram.lanes[1].shown
+    scroll(diagram, layout.get_tile_rect(unit).center(), 18)
+    assert [unit] in [node.members for node in diagram.compute_layout().units]
+    shown = diagram.layers[1].shown
     user.qtbot.mousePress(diagram, Qt.MouseButton.LeftButton, pos=diagram.rect().center())
     user.qtbot.mouseMove(diagram, diagram.rect().center() - QPoint(0, 90))
     user.qtbot.mouseRelease(diagram, Qt.MouseButton.LeftButton)
-    assert diagram.lanes[1].shown[0] in shown[1:]
+    assert diagram.layers[1].shown[0] in shown[1:]
     user.double_click(diagram, layout.inputs[1].box.center().toPoint())
-    assert diagram.lanes[0].shown == layout.inputs[1].members
-    user.click(user.window.diagram.fit)
-    assert diagram.arranged() == layout
+    assert diagram.layers[0].shown == layout.inputs[1].members
+    user.click(user.window.diagram.fit_button)
+    assert diagram.compute_layout() == layout
 
 
 def test_units_sort_by_class_or_by_importance(user):
     diagram = user.window.diagram.view
-    assert (np.diff(diagram.units.leaning[diagram.lanes[1].shown]) >= 0).all()
+    assert (np.diff(diagram.units.centre_predictions[diagram.layers[1].shown]) >= 0).all()
     user.pick(user.window.diagram.order, "by importance")
-    assert (np.diff(diagram.units.importance[diagram.lanes[1].shown]) <= 0).all()
+    assert (np.diff(diagram.units.importance[diagram.layers[1].shown]) <= 0).all()
 
 
 @pytest.mark.parametrize("name", ["Network diagram", "Map", "Hidden space", "Activations", "Inspector"])
@@ -150,7 +150,7 @@ def test_every_view_saves_and_copies_as_a_picture(user, tmp_path, name):
     user.studio.select(Selection(unit=1))
     if name in user.window.views.names:
         user.turn_to(name)
-    view = user.window.pictures.on_show()[name]
+    view = user.window.pictures.visible_views()[name]
 
     def use_context_menu(text):
         view.customContextMenuRequested.emit(QPoint(5, 5))
@@ -181,11 +181,11 @@ def test_the_map_shows_any_of_several_targets(launch, tmp_path, rng):
 
 def test_hovering_over_a_clicked_row_keeps_its_missing_values(user):
     row = user.frame["sex"].is_null().arg_true()[1]
-    at = user.on_map(*user.window.map.plane.rows(np.array([row]))[0])
+    at = user.on_map(*user.window.map.plane.locate_rows(np.array([row]))[0])
     user.click(user.window.map.plot.viewport(), at)
     user.point_at(user.window.map.plot.viewport(), at)
     assert user.studio.selection.row == row
-    assert np.isnan(user.studio.view_state.reading.values).sum() == 1
+    assert np.isnan(user.studio.view_state.forward_pass.values).sum() == 1
 
 
 def test_a_network_in_the_tables_own_units_is_mapped_with_equal_scales(launch):

@@ -10,7 +10,7 @@ def test_an_empty_table_is_painted_and_trained(user):
     user.press("new")
     user.stroke("brush", *[(x, 0.9) for x in np.linspace(0, 1, 15)])
     painted = len(user.frame)
-    user.click(user.window.map.tools.add_class)
+    user.click(user.window.map.tools.add_class_button)
     user.stroke("brush", *[(x, 0.1) for x in np.linspace(0, 1, 15)])
     heights = dict(user.frame.group_by("class").agg(Y.mean()).rows())
     assert heights == pytest.approx({"A": 0.9, "B": 0.1}, abs=0.1)
@@ -38,7 +38,7 @@ def test_lassoed_rows_are_relabelled_moved_and_erased(launch):
     for margin, test in ((-0.04, set.issubset), (0.04, set.issuperset)):
         box = X.is_between(0.5 - margin, 2.5 + margin) & Y.is_between(-0.5 - margin, 1.5 + margin)
         assert test(set(before.with_row_index().filter(box)["index"]), rows)
-    user.click(tools.add_class)
+    user.click(tools.add_class_button)
     user.click(tools.relabel_button)
     assert (user.frame["class"] == "E").arg_true().to_list() == rows
     x, y, _ = before.row(rows[0])
@@ -92,7 +92,7 @@ def test_a_row_keeps_the_coordinate_along_which_it_is_not_moved(user, tmp_path):
         "when,y\n" + "".join(f"2024-01-{day:02} 13:30,{day % 3}.5\n" for day in range(1, 9))
     )
     user.open(tmp_path / "t.csv")
-    before, (x, y) = user.frame, user.window.map.plane.values(np.array([3]))[0]
+    before, (x, y) = user.frame, user.window.map.plane.get_coordinates(np.array([3]))[0]
     user.stroke("move", (x, y), (x, y + 0.5))
     assert user.frame["when"].equals(before["when"])
     assert user.frame[3, "y"] == pytest.approx(2, abs=0.05)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
-from rbfstudio.data.fields import figure
+from rbfstudio.data.fields import format_number
 from rbfstudio.views import history
 
 
@@ -12,8 +12,8 @@ def step_through(user):
     bar, player = user.window.step_bar, user.window.player
     while True:
         user.window.centralWidget().grab()
-        yield user.studio.view_state.moment, user.studio.view_state.scene
-        if player.place == len(player.moments) - 1:
+        yield user.studio.view_state.playback_frame, user.studio.view_state.scene
+        if player.position == len(player.frames) - 1:
             return
         user.click(bar.buttons["caret-right"], wait=False)
 
@@ -27,23 +27,27 @@ def test_each_step_of_the_textbook_run_shows_its_own_numbers(launch):
         network, numbers = scene.model.network, bar.numbers.text()
         if moment.event == "place":
             assert network.centres == pytest.approx(
-                np.array([x[moment.now.groups == i].mean(axis=0) for i in range(3)])
+                np.array([x[moment.after.assignments == i].mean(axis=0) for i in range(3)])
             )
-            assert any(f"({figure(a)}, {figure(b)})" in numbers for a, b in network.centres)
+            assert any(f"({format_number(a)}, {format_number(b)})" in numbers for a, b in network.centres)
             assert len(user.window.map.plot.layers["spokes"]) == 3
         elif moment.event == "assign" and events.count("assign") > 1:
-            assert (moment.now.groups == np.linalg.norm(x[:, None] - network.centres, axis=2).argmin(axis=1)).all()
+            assert (
+                moment.after.assignments == np.linalg.norm(x[:, None] - network.centres, axis=2).argmin(axis=1)
+            ).all()
         elif moment.event == "size":
             _, a, b = np.sort(np.linalg.norm(network.centres - network.centres[moment.unit], axis=1))
-            assert numbers.endswith(f"√(({figure(a)}² + {figure(b)}²) / 2) = {figure(np.sqrt((a * a + b * b) / 2))}")
+            assert numbers.endswith(
+                f"√(({format_number(a)}² + {format_number(b)}²) / 2) = {format_number(np.sqrt((a * a + b * b) / 2))}"
+            )
         elif moment.event == "invert":
             pseudo_inverse = user.window.views.current.matrices.phi
-            design = np.c_[final.activations(x), np.ones(40)][pseudo_inverse.down.numbers]
+            design = np.c_[final.activations(x), np.ones(40)][pseudo_inverse.rows.indices]
             assert pseudo_inverse.values.T @ design == pytest.approx(np.eye(4), abs=1e-9)
     assert events[:3] == ["place", "assign", "place"]
     assert events[-8:] == ["assign", "size", "size", "size", "widths", "activate", "invert", "weigh"]
     assert scene.model.network is final.network
-    assert figure(final.network.weights[0, -1]) in bar.numbers.text()
+    assert format_number(final.network.weights[0, -1]) in bar.numbers.text()
 
 
 def test_the_steps_play_pause_scrub_and_close(launch):
@@ -51,22 +55,22 @@ def test_the_steps_play_pause_scrub_and_close(launch):
     user.train(preset="classic", units=3)
     bar, player, studio = user.window.step_bar, user.window.player, user.studio
     user.press("step")
-    with user.qtbot.waitSignal(player.moved, timeout=60_000, check_params_cb=lambda: player.place == 2):
+    with user.qtbot.waitSignal(player.moved, timeout=60_000, check_params_cb=lambda: player.position == 2):
         user.click(bar.buttons["play"], wait=False)
     user.click(bar.buttons["play"])
     assert not player.playing
     user.click(bar.buttons["skip-forward"])
-    assert (studio.view_state.moment.event, studio.view_state.unit) == ("size", 0)
+    assert (studio.view_state.playback_frame.event, studio.view_state.unit) == ("size", 0)
     user.click(bar.buttons["caret-left"])
-    assert studio.view_state.moment.stage == "centres"
+    assert studio.view_state.playback_frame.stage == "centres"
     user.qtbot.keyClick(bar.slider, Qt.Key.Key_End)
-    assert studio.view_state.scene.weighted
+    assert studio.view_state.scene.has_weights
 
     reports = user.window.reports
-    reports.turn_to(reports.steps)
+    reports.show_page(reports.steps)
     user.click(reports.steps.viewport(), reports.steps.visualItemRect(reports.steps.currentItem()).center())
     user.qtbot.keyClick(reports.steps, Qt.Key.Key_Home)
-    assert player.place == 0
+    assert player.position == 0
     user.type_over(0, 0, "0.5")
     assert not bar.isVisible()
     assert studio.view_state.scene is studio.scene
@@ -107,16 +111,16 @@ def test_a_saved_run_is_trained_again_to_be_stepped_through(launch, tmp_path):
     user.will_answer(tmp_path / "xor.rbf")
     user.press("save")
     user.open(tmp_path / "xor.rbf")
-    assert not user.window.player.moments
+    assert not user.window.player.frames
     user.press("step")
-    assert user.window.player.place == 0
+    assert user.window.player.position == 0
 
 
 def test_a_long_run_keeps_its_first_and_last_steps_within_the_cap(launch, monkeypatch):
     monkeypatch.setattr(history, "MAX_STEPS", 30)
     user = launch("xor")
     user.train(solver="lms:passes=200")
-    captions = [moment.caption for moment in user.window.player.moments if moment.stage == "weights"]
+    captions = [moment.caption for moment in user.window.player.frames if moment.stage == "weights"]
     assert len(captions) <= 30
     assert (captions[0][:7], captions[-1][:9]) == ("Pass 1:", "Pass 200:")
 
@@ -126,7 +130,7 @@ def test_step_plays_the_settings_as_they_are_now_and_step_back_never_trains(laun
     user.pick(user.window.training.preset, "Classic")
     assert user.studio.state.recipe.units is None
     user.press("step back")
-    assert user.studio.state.outdated
+    assert user.studio.state.outdated_reason
     user.press("step")
-    assert "invert" in [moment.event for moment in user.window.player.moments]
-    assert user.window.player.place == 0
+    assert "invert" in [moment.event for moment in user.window.player.frames]
+    assert user.window.player.position == 0

@@ -10,7 +10,7 @@ import pytest
 from rbfstudio.errors import StudioError
 from rbfstudio.gui.plugins import reloader, watchdog
 from rbfstudio.plugin.basis import Basis
-from rbfstudio.plugin.calls import running
+from rbfstudio.plugin.calls import get_running_calls
 from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.project.files import open_document
 
@@ -86,7 +86,7 @@ def train_until_reported(user, basis, is_hanging, clock):
 
 
 def is_pool_thread_in_plugin():
-    return any(thread.ident in running() and "sweep" in thread.name for thread in threading.enumerate())
+    return any(thread.ident in get_running_calls() and "sweep" in thread.name for thread in threading.enumerate())
 
 
 def test_a_hang_is_named_the_work_is_saved_and_the_next_start_offers_to_skip(hung, clock, launch, tmp_path):
@@ -96,7 +96,7 @@ def test_a_hang_is_named_the_work_is_saved_and_the_next_start_offers_to_skip(hun
     user.window.storage.save(tmp_path / "p.rbf")
     assert user.window.close()
     assert open_document(tmp_path / "p.rbf").state.recipe.basis == "spin"
-    wait_until(user, lambda: not running())
+    wait_until(user, lambda: not get_running_calls())
 
     user = launch("moons:rows=100")
     bar = user.window.plugin_bar
@@ -155,15 +155,15 @@ import threading
 from PySide6.QtCore import QTimer
 from rbfstudio.gui.shell import launch
 from rbfstudio.gui.shell import window
-from rbfstudio.plugin.calls import running
+from rbfstudio.plugin.calls import get_running_calls
 from rbfstudio.project.files import open_document
 
 def begin(self, file):
-    self.studio.show(open_document("{LARGE_SAMPLE}"))
+    self.studio.set_document(open_document("{LARGE_SAMPLE}"))
     self.studio.project.edit_recipe(preset="classic", basis="sleepy")
     self.train()
     asleep = lambda call: call and call.plugin.name == "sleepy"
-    held = lambda: any("sweep" in t.name and asleep(running().get(t.ident)) for t in threading.enumerate())
+    held = lambda: any("sweep" in t.name and asleep(get_running_calls().get(t.ident)) for t in threading.enumerate())
     QTimer(self, interval=50, timeout=lambda: held() and self.close()).start()
 
 window.Window.begin = begin

@@ -3,7 +3,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QMessageBox
 
-from rbfstudio.plugin.authoring import create
+from rbfstudio.plugin.authoring import create_plugin_file
 from rbfstudio.plugin.discovery import current_registry
 
 CTRL, ANSWER = Qt.KeyboardModifier.ControlModifier, QMessageBox.StandardButton
@@ -13,7 +13,7 @@ TIMEOUT_MS = 60_000
 @pytest.fixture
 def user(plugin_folder, launch):
     user = launch("moons:rows=100")
-    user.window.reports.turn_to(user.window.reports.plugins)
+    user.window.reports.show_page(user.window.reports.plugins)
     return user
 
 
@@ -67,7 +67,7 @@ def test_a_plugin_is_created_edited_broken_fixed_and_trained_with_without_a_rest
     replace_code(user, workshop, "return ", "return height * ")
     assert plotted_peak(workshop) == pytest.approx(2)
     assert list(form.fields) == list(workshop.bench.settings.fields) == ["power", "height"]
-    assert user.studio.state.outdated == "basis"
+    assert user.studio.state.outdated_reason == "basis"
 
     replace_code(user, workshop, "height * ", "hieght * ")
     line = workshop.source_pane.editor.textCursor().block()
@@ -81,7 +81,7 @@ def test_a_plugin_is_created_edited_broken_fixed_and_trained_with_without_a_rest
     replace_code(user, workshop, "hieght * ", "3 * height * ", save=False)
     user.click(workshop.train_button)
     model = user.studio.state.model
-    assert (workshop.source_pane.editor.error_line, user.message, user.studio.state.outdated) == (None, "", "")
+    assert (workshop.source_pane.editor.error_line, user.message, user.studio.state.outdated_reason) == (None, "", "")
     assert model.network.hidden.basis.signature[0] == 6
     assert user.studio.state.run.score.accuracy > 0.9
 
@@ -90,7 +90,7 @@ def test_a_plugin_is_created_edited_broken_fixed_and_trained_with_without_a_rest
 def test_the_other_kinds_are_pictured_checked_and_trained_with(user, kind):
     workshop = create_plugin(user, "mine", kind)
     assert [finding.verdict for finding in workshop.bench.findings.findings] == ["good"]
-    assert [len(picture.units) for (picture,) in workshop.bench.study.pictures] == [12, 12]
+    assert [len(picture.units) for (picture,) in workshop.bench.result.pictures] == [12, 12]
     workshop.grab()
     user.click(workshop.train_button)
     assert getattr(user.studio.state.model.recipe, workshop.entry.plugin.kind).startswith("mine:")
@@ -110,7 +110,7 @@ def test_in_live_mode_the_network_follows_a_save_and_the_benchs_slider(user, kin
     user.wait()
     networks.append(user.studio.scene.model.network)
     assert len({network.weights.tobytes() for network in networks}) == 3
-    assert not user.studio.state.outdated
+    assert not user.studio.state.outdated_reason
 
 
 def test_a_fault_in_mid_run_is_marked_in_the_editor(user):
@@ -126,7 +126,7 @@ def test_another_editors_save_is_followed_and_a_lost_parameter_leaves_the_recipe
     user.click(workshop.train_button)
     workshop.bench.settings.fields["power"].slider.setValue(200)
     assert user.studio.state.recipe.basis == "bump:power=10"
-    with qtbot.waitSignal(user.studio.reloaded, timeout=TIMEOUT_MS):
+    with qtbot.waitSignal(user.studio.plugins_reloaded, timeout=TIMEOUT_MS):
         file.write_text(file.read_text(encoding="utf-8").replace("power:", "p:").replace("-power", "-p"), "utf-8")
     user.wait()
     assert workshop.source_pane.editor.text == file.read_text(encoding="utf-8")
@@ -155,7 +155,7 @@ def test_a_built_in_is_benched_and_copied_but_not_changed(user):
     next(action for action in workshop.bench.compare_menu.actions() if action.text() == "cubic").trigger()
     user.click(workshop.source_pane.copy_button)
     user.click(workshop.new_plugin_bar.create_button)
-    assert workshop.bench.study.names == ["my-gaussian", "cubic", "gaussian"]
+    assert workshop.bench.result.names == ["my-gaussian", "cubic", "gaussian"]
     assert not workshop.source_pane.editor.isReadOnly()
     text_by_topic = {finding.topic: finding.text for finding in workshop.bench.findings.findings}
     assert text_by_topic["Derivative"] == "Declared, and right."
@@ -193,7 +193,7 @@ def test_a_broken_file_is_listed_and_opens_at_its_line(plugin_folder, launch):
     (plugin_folder / "typo.py").write_text("a = 1\ndef f(:")
     user = launch("moons:rows=100")
     reports = user.window.reports
-    reports.turn_to(reports.plugins)
+    reports.show_page(reports.plugins)
     assert reports.tabs.tabText(reports.tabs.currentIndex()) == "Plugins (1 broken)"
     assert read_listing(user)["typo.py"][1::3] == ["broken", "SyntaxError: invalid syntax (typo.py, line 2)"]
     user.click(reports.plugins.buttons["Edit"])
@@ -203,7 +203,7 @@ def test_a_broken_file_is_listed_and_opens_at_its_line(plugin_folder, launch):
 def test_a_project_says_what_is_missing_and_works_again_when_it_appears(user, plugin_folder, tmp_path, qtbot):
     user.click(create_plugin(user, "bump").train_button)
     user.window.storage.save(tmp_path / "p.rbf")
-    with qtbot.waitSignal(user.studio.reloaded, timeout=TIMEOUT_MS):
+    with qtbot.waitSignal(user.studio.plugins_reloaded, timeout=TIMEOUT_MS):
         (plugin_folder / "bump.py").unlink()
     user.open(tmp_path / "p.rbf")
     bar, reports = user.window.plugin_bar, user.window.reports
@@ -215,8 +215,8 @@ def test_a_project_says_what_is_missing_and_works_again_when_it_appears(user, pl
         user.wait()
         user.window.grab()
     assert (user.studio.scene.model, user.message) == (None, "")
-    with qtbot.waitSignal(user.studio.reloaded, timeout=TIMEOUT_MS):
-        create("basis", "bump")
+    with qtbot.waitSignal(user.studio.plugins_reloaded, timeout=TIMEOUT_MS):
+        create_plugin_file("basis", "bump")
     user.wait()
     assert user.studio.scene.model is user.studio.state.run.model
-    assert not (bar.isVisible() or user.studio.project.unsaved)
+    assert not (bar.isVisible() or user.studio.project.is_unsaved)

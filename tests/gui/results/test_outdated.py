@@ -1,13 +1,13 @@
 from rbfstudio.gui.lessons.panel import LessonPanel
-from rbfstudio.gui.plugins.ranking import Ranking
+from rbfstudio.gui.plugins.ranking import RankingView
 from rbfstudio.plugin.discovery import current_registry
-from rbfstudio.project.lessons import lessons
+from rbfstudio.project.lessons import load_lessons
 
 
 def test_a_ranking_says_why_it_is_out_of_date(launch):
     user = launch("moons:rows=40")
     user.studio.project.edit_recipe(preset="classic", units=4)
-    ranking = Ranking(user.studio)
+    ranking = RankingView(user.studio)
     ranking.setParent(user.window)
     ranking.display(current_registry().method("basis", "gaussian"))
     ranking.button.click()
@@ -20,7 +20,7 @@ def test_a_ranking_says_why_it_is_out_of_date(launch):
 def test_a_lesson_that_quotes_a_score_says_why_it_is_out_of_date(launch):
     user = launch("xor")
     panel = user.window.findChild(LessonPanel)
-    panel.begin(next(lesson for lesson in lessons().values() if "{score" in lesson.pages[0].text))
+    panel.start_lesson(next(lesson for lesson in load_lessons().values() if "{score" in lesson.pages[0].text))
     user.wait()
     assert not panel.outdated.isVisible()
     user.studio.project.edit_recipe(units=5)

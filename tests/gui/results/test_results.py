@@ -50,7 +50,7 @@ def click_line(user, listing, line):
 
 def test_a_change_of_split_outdates_the_score_and_can_be_undone(start, graded):
     user = start(graded)
-    form = open_tab(user, "Results").split
+    form = open_tab(user, "Results").split_form
     user.pick(form.kind, "Hold-out")
     assert user.window.status.outdated.isVisible()
     user.press("undo")
@@ -105,10 +105,10 @@ def test_a_diagnosis_is_fixed_by_its_button(start, graded, name):
     leaky = graded.select((pl.col("grade") + "er").alias("code"), pl.all())
     user = start(leaky) if name == "leak" else start(graded, widths=0.01)
     before = user.studio.state
-    user.click(user.window.status.diagnosed)
-    user.click(user.window.reports.findings.buttons[name])
+    user.click(user.window.status.diagnoses_button)
+    user.click(user.window.reports.diagnoses.buttons[name])
     assert not user.studio.state.run.diagnoses
-    assert not user.window.status.diagnosed.isVisible()
+    assert not user.window.status.diagnoses_button.isVisible()
     user.press("undo")
     user.press("undo")
     assert user.studio.state is before
@@ -118,7 +118,7 @@ def test_runs_are_compared_copied_and_restored(start, graded):
     user = start(graded, units=4)
     user.studio.project.edit_recipe(units=9)
     user.press("train")
-    history = open_tab(user, "Runs").history
+    history = open_tab(user, "Runs").runs_panel
     assert column(history.listing, 7) == ["units=9", "units=4"]
     click_line(user, history.listing, 1)
     user.click(history.buttons["Copy as Python"])
@@ -178,11 +178,11 @@ def test_every_score_says_when_and_why_it_is_out_of_date(start, graded, tmp_path
     user.click(open_tab(user, "Compare").compare.button)
     open_tab(user, "Sweep").sweep.values.setText("2 3")
     user.click(reports.sweep.button)
-    pages = {"Results": reports.results, "Plots": reports.plots, "Diagnoses": reports.findings}
+    pages = {"Results": reports.results, "Plots": reports.plots, "Diagnoses": reports.diagnoses}
     pages |= {"Sweep": reports.sweep, "Compare": reports.compare}
 
     def collect_marks():
-        marks = [user.window.status.outdated.text(), column(reports.runs, 1)[0], reports.results.text.toPlainText()]
+        marks = [user.window.status.outdated.text(), column(reports.run_list, 1)[0], reports.results.text.toPlainText()]
         for title, page in pages.items():
             open_tab(user, title)
             marks.append(page.outdated.text() if page.outdated.isVisible() else "")
@@ -208,4 +208,4 @@ def test_every_score_says_when_and_why_it_is_out_of_date(start, graded, tmp_path
     user.press("save model")
     assert "Out of date: the settings changed." in user.message
     user.press("train")
-    assert column(reports.runs, 1) == ["in use", "out of date: the settings changed"]
+    assert column(reports.run_list, 1) == ["in use", "out of date: the settings changed"]

@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QMessageBox
 
 import rbfstudio as rbf
 from rbfstudio.gui.shell import recovery
-from rbfstudio.project.files import open_document, save_project
+from rbfstudio.project.files import open_document
+from rbfstudio.project.records import save_project
 
 Buttons = QMessageBox.StandardButton
 
@@ -111,13 +112,13 @@ def test_predictions_are_cleared_when_the_model_is_replaced(user, tmp_path):
 
 def test_a_row_is_typed_in_by_hand(user):
     user.press("try")
-    form = user.window.reports.typed
+    form = user.window.reports.typed_row
     for box, cell in zip(form.boxes.values(), user.frame.row(200), strict=False):
         box.setText(str(cell))
-    assert (form.answer.text(), form.doubt.text()) == ("species: Gentoo", "")
+    assert (form.answer.text(), form.warning.text()) == ("species: Gentoo", "")
     form.boxes["island"].setText("Mars")
     user.retype(form.boxes["bill length (mm)"], "4000")
-    assert form.doubt.text() == (
+    assert form.warning.text() == (
         "Doubtful: bill length (mm) is outside its training range of 32.1 to 59.6; "
         "far from every centre; unseen island."
     )
@@ -167,7 +168,7 @@ def test_recovered_work_is_not_saved_over_a_changed_file(launch, tmp_path, chang
     if changed:
         second_user.will_answer(Buttons.Cancel)
     second_user.press("save")
-    assert second_user.studio.project.unsaved == changed
+    assert second_user.studio.project.is_unsaved == changed
     assert len(open_document(path).state.table) == (150 if changed else 4)
 
 
@@ -183,7 +184,7 @@ def test_a_write_protected_file_is_kept_with_a_message(launch, tmp_path):
         write(file)
         user.wait()
         assert f"{file.name}: it is write-protected" in user.message
-    assert ([file.read_bytes() for file in (path, table)], user.studio.project.unsaved) == (before, True)
+    assert ([file.read_bytes() for file in (path, table)], user.studio.project.is_unsaved) == (before, True)
 
 
 def test_a_click_turns_an_import_rule_off_and_on_again(user, tmp_path):
@@ -191,7 +192,7 @@ def test_a_click_turns_an_import_rule_off_and_on_again(user, tmp_path):
     user.window.storage.open(tmp_path / "t.csv")
     user.wait()
     for ticked, missing_count in ((True, 6), (False, 0), (True, 6)):
-        (action,) = user.window.import_bar.rules.menu().actions()
+        (action,) = user.window.import_bar.rules_button.menu().actions()
         assert (action.isChecked(), user.studio.state.table.frame["a"].null_count()) == (ticked, missing_count)
         action.trigger()
         user.wait()

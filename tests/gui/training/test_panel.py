@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit
 
-from rbfstudio.gui.widgets.basic import Choice
+from rbfstudio.gui.widgets.basic import ComboBox
 from rbfstudio.plugin.discovery import current_registry
 
 PLUGINS = '''
@@ -42,13 +42,13 @@ def unfold(user, title, kind):
 def test_a_plugins_signature_becomes_its_form(user):
     form = unfold(user, "Basis", "basis")
     user.pick(form.choice, "bump")
-    assert [type(field.editor) for field in form.fields.values()] == [QLineEdit, QCheckBox, Choice]
+    assert [type(field.editor) for field in form.fields.values()] == [QLineEdit, QCheckBox, ComboBox]
     assert (form.help.text(), form.help.textFormat()) == ("<b>Mine</b>.", Qt.TextFormat.PlainText)
     user.pick(form.fields["side"].editor, "out")
     user.retype(form.fields["power"].editor, "2.5e-1")
     user.press("train")  # With no Enter first.
     assert user.studio.state.model.recipe.basis == "bump:power=0.25,soft=true,side=out"
-    assert not user.window.diagram.outdated.isVisible()
+    assert not user.window.diagram.retrain_button.isVisible()
 
 
 def test_a_bad_value_is_explained_in_place_and_stops_train(user):
@@ -56,7 +56,7 @@ def test_a_bad_value_is_explained_in_place_and_stops_train(user):
     user.retype(form.fields["alpha"].editor, "0,1")
     user.press("train")
     assert "'alpha' must be a number of at least 0, not '0,1'" in user.message
-    assert form.fields["alpha"].fault.isVisible()
+    assert form.fields["alpha"].error_label.isVisible()
     assert user.studio.state is before
 
 
@@ -67,7 +67,7 @@ def test_auto_shows_what_it_picked_and_a_change_marks_the_model_out_of_date(user
     user.retype(panel.fields["units"].editor, "7")
     user.keys(Qt.Key.Key_Return)
     assert user.window.status.outdated.isVisible()
-    user.click(user.window.diagram.outdated)
+    user.click(user.window.diagram.retrain_button)
     assert user.studio.state.model.network.units == 7
     user.press("undo")
     user.press("undo")
@@ -92,11 +92,11 @@ def test_stop_keeps_the_last_model_and_adds_the_best_so_far_to_runs(user, qtbot)
     user.pick(user.window.training.preset, "Classic")
     user.pick(unfold(user, "Weights", "solver").choice, "endless")
     user.press("train", wait=False)
-    qtbot.waitUntil(lambda: user.studio.progress.best is not None and user.window.status.bar.value() > 0)
+    qtbot.waitUntil(lambda: user.studio.progress.best_model is not None and user.window.status.bar.value() > 0)
     assert user.window.status.bar.isVisible()
     user.press("stop")
     assert user.studio.state.run is last
-    runs = user.window.reports.runs
+    runs = user.window.reports.run_list
     assert runs.topLevelItem(0).text(3) == "stopped early"
     runs.itemActivated.emit(runs.topLevelItem(0), 0)
     assert user.studio.state.model.recipe.solver == "endless"
@@ -121,7 +121,7 @@ def test_a_failed_run_names_the_plugin_and_keeps_the_last_model(user):
 def test_a_drag_of_a_slider_edits_the_recipe_as_it_moves_and_is_one_step_of_undo(user, qtbot):
     form, project = unfold(user, "Basis", "basis"), user.studio.project
     user.pick(form.choice, "bump")
-    field, edits, seen = form.fields["power"], len(project.done), []
+    field, edits, seen = form.fields["power"], len(project.undo_stack), []
     slider, picture = field.slider, user.window.training.basis_preview.shape.phi
     qtbot.mousePress(slider, Qt.MouseButton.LeftButton, pos=slider.rect().center())
     for x in (slider.width() * 3 // 4, slider.width()):
@@ -130,7 +130,7 @@ def test_a_drag_of_a_slider_edits_the_recipe_as_it_moves_and_is_one_step_of_undo
     qtbot.mouseRelease(slider, Qt.MouseButton.LeftButton, pos=QPoint(slider.width(), 5))
     user.wait()
     assert seen[0] != seen[1] == "bump:power=9,soft=true,side=in"
-    assert (field.editor.text(), len(project.done)) == ("9", edits + 1)
+    assert (field.editor.text(), len(project.undo_stack)) == ("9", edits + 1)
     assert user.window.training.basis_preview.shape.phi == pytest.approx(picture**9)
     user.press("undo")
     assert (field.editor.text(), slider.number) == ("1", pytest.approx(1, abs=0.05))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rbfstudio.data.inference.numbers import is_number
-from rbfstudio.data.inference.type_inference import forced_kind
+from rbfstudio.data.inference.type_inference import look_up_kind
 from rbfstudio.data.readers.layout import is_value
 from rbfstudio.data.readers.source import ReadRequest
 
@@ -94,7 +94,7 @@ def _is_one_column(request: ReadRequest, lines: Sequence[str]) -> bool:
     """Return whether the lines are one name above its cells, whose spaces and decimal commas are then no separators."""
     if not lines or re.search(r"[,;\t|]", lines[0]):
         return False
-    if len(request.kinds) == 1 and forced_kind(request.kinds, lines[0].strip('"')):
+    if len(request.kinds) == 1 and look_up_kind(request.kinds, lines[0].strip('"')):
         return True
     name, *cells = lines
     if " " in name:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from rbfstudio.data.inference.column_names import unnamed
-from rbfstudio.data.inference.numbers import PLAIN, decimal_mark
-from rbfstudio.data.inference.type_inference import forced_kind
+from rbfstudio.data.inference.column_names import default_column_name
+from rbfstudio.data.inference.numbers import PLAIN_NUMBER, detect_decimal_mark
+from rbfstudio.data.inference.type_inference import look_up_kind
 from rbfstudio.data.readers.body import Body
 from rbfstudio.data.readers.delimited.dialect import ALIGNED, Dialect
 from rbfstudio.data.readers.layout import Layout, Row
@@ -64,12 +64,12 @@ def _propose_schemas(
     floats: Schema = {}
     integers: Schema = {}
     for column in layout.value_columns:
-        if forced_kind(request.kinds, layout.header[column] or unnamed(column)) not in (None, "number"):
+        if look_up_kind(request.kinds, layout.header[column] or default_column_name(column)) not in (None, "number"):
             continue
         texts = [row.cells[column] for row in first_rows if column < len(row.cells) and row.cells[column]]
         if all(map(_INTEGER.fullmatch, texts)):
             integers[str(column)] = pl.Int64
-        elif request.decimal != "," and all(map(PLAIN.match, texts)) and decimal_mark(texts) == ".":
+        elif request.decimal != "," and all(map(PLAIN_NUMBER.match, texts)) and detect_decimal_mark(texts) == ".":
             floats[str(column)] = pl.Float64
     if integers and not _has_leading_zeros(data, dialect):
         yield strings | floats | integers

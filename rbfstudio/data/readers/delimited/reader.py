@@ -18,7 +18,7 @@ from rbfstudio.data.readers.layout import HEAD_ROWS, Layout, Row, find_layout
 from rbfstudio.data.readers.limits import check_shape
 from rbfstudio.data.readers.source import RawTable, ReadRequest
 from rbfstudio.data.readers.text import Utf8, count_character, split_lines
-from rbfstudio.data.writers.formula_escaping import unguarded
+from rbfstudio.data.writers.formula_escaping import unescape_formulas
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -132,8 +132,8 @@ def _check_ditto_marks(request: ReadRequest, frame: pl.DataFrame, dialect: Diale
 
 def _undo_formula_escaping(frame: pl.DataFrame) -> pl.DataFrame:
     """Remove the apostrophe that is written before a cell or a name to stop a spreadsheet running it as a formula."""
-    names = unguarded(pl.Series(frame.columns, dtype=pl.String))
-    frame = pl.DataFrame([unguarded(cells) if cells.dtype == pl.String else cells for cells in frame])
+    names = unescape_formulas(pl.Series(frame.columns, dtype=pl.String))
+    frame = pl.DataFrame([unescape_formulas(cells) if cells.dtype == pl.String else cells for cells in frame])
     if names.is_unique().all():
         frame.columns = names.to_list()
     return frame

@@ -97,7 +97,7 @@ DARK = Theme(
 
 def class_colour(class_index: int, alpha: float = 1.0) -> QColor:
     """Return the colour of a class, with the opacity `alpha`."""
-    return faded(CLASS_COLOURS[class_index % len(CLASS_COLOURS)], alpha)
+    return with_alpha(CLASS_COLOURS[class_index % len(CLASS_COLOURS)], alpha)
 
 
 def class_marker(class_index: int) -> str:
@@ -105,25 +105,25 @@ def class_marker(class_index: int) -> str:
     return _MARKERS[class_index % len(_MARKERS)]
 
 
-def faded(colour: str | QColor, alpha: float) -> QColor:
+def with_alpha(colour: str | QColor, alpha: float) -> QColor:
     """Return `colour` with the opacity `alpha`, from 0 to 1."""
     result = QColor(colour)
     result.setAlphaF(alpha)
     return result
 
 
-def ramp(fractions: Array) -> Array:
+def viridis_rgb(fractions: Array) -> Array:
     """Map numbers from 0 to 1 to viridis colours, as RGB from 0 to 255 along a new last axis."""
     stops = np.linspace(0, 1, len(_VIRIDIS_STOPS))
     return np.stack([np.interp(fractions, stops, channel) for channel in _VIRIDIS_STOPS.T], axis=-1)
 
 
-def ramp_colour(fraction: float) -> QColor:
+def viridis_colour(fraction: float) -> QColor:
     """Return the viridis colour for one number from 0 to 1."""
-    return QColor(*ramp(np.array(fraction)).astype(int).tolist())
+    return QColor(*viridis_rgb(np.array(fraction)).astype(int).tolist())
 
 
-def share(values: Array, scale: tuple[float, float]) -> Array:
+def scale_to_unit(values: Array, scale: tuple[float, float]) -> Array:
     """Rescale `values` so that the (low, high) of `scale` become 0 and 1, and clip them to that range."""
     low, high = scale
     return np.asarray(((values - low) / (high - low or 1)).clip(0, 1))
@@ -135,12 +135,12 @@ def rgb(colour: str) -> Array:
     return np.array([parsed.red(), parsed.green(), parsed.blue()], np.float32)
 
 
-def palette(class_indices: Array) -> Array:
+def class_rgb(class_indices: Array) -> Array:
     """Map class indices to their colours, as RGB from 0 to 255 along a new last axis."""
     return np.take([rgb(colour) for colour in CLASS_COLOURS], class_indices, axis=0, mode="wrap")
 
 
-def image_of(pixels: Array) -> QImage:
+def to_qimage(pixels: Array) -> QImage:
     """Convert an array of RGBA bytes, shape (height, width, 4), to an image."""
     height, width, _ = pixels.shape
     return QImage(pixels.astype(np.uint8).tobytes(), width, height, QImage.Format.Format_RGBA8888).copy()

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QWidget
 
 from rbfstudio.data.readers.formats import SUFFIXES
 from rbfstudio.gui.controllers.storage import Storage
-from rbfstudio.project.files import checksum_of
+from rbfstudio.project.files import compute_checksum
 
 Button = QMessageBox.StandardButton
 
@@ -29,7 +29,7 @@ def commit_typing() -> None:
         widget.clearFocus()
 
 
-class Files:
+class FileDialogs:
     """The commands of the File menu. Each asks for a path if it needs one, and leaves the work to `storage`."""
 
     def __init__(self, window: QWidget, storage: Storage, settings: QSettings) -> None:
@@ -64,7 +64,7 @@ class Files:
         project = self._studio.project
         if not project.path:
             self.save_as()
-        elif checksum_of(project.path) in ("", project.checksum):
+        elif compute_checksum(project.path) in ("", project.checksum):
             self._storage.save(project.path)
         else:
             self._resolve_save_conflict(project.path)
@@ -106,14 +106,14 @@ class Files:
         commit_typing()
         studio = self._studio
         studio.writer.finish()
-        if not studio.project.unsaved:
+        if not studio.project.is_unsaved:
             return True
         question = f"Save your work on {studio.project.name} as a project?"
         answer = self._ask(question, Button.Save | Button.Discard | Button.Cancel)
         if answer == Button.Save:
             self.save()
             studio.writer.finish()
-        return answer == Button.Discard or not studio.project.unsaved
+        return answer == Button.Discard or not studio.project.is_unsaved
 
     def ask_and_write(
         self, title: str, filters: dict[str, str], suggested_name: str, write: Callable[[Path], None]

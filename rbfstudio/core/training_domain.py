@@ -18,6 +18,9 @@ _RADIUS_FACTOR = 2
 _MIN_SAMPLE_ROWS = 256
 """The sample of training rows has at least this many rows, and at least one for each centre."""
 
+_FEW_INPUTS = 8
+"""With this many inputs or fewer, distances are faster if the rows, not the inputs, are adjacent in memory."""
+
 _COPY_TOLERANCE = 1e-6
 """A centre equals a row if they differ by at most this fraction of the centres' range, which allows for float32."""
 
@@ -55,8 +58,8 @@ class TrainingDomain:
         max_distance2 = self._max_distance**2
 
         def is_far_from_central(rows: slice) -> Array:
-            offsets = x[rows] - central
-            return np.asarray(np.einsum("ij,ij->i", offsets, offsets) > max_distance2)
+            offsets = np.subtract(x[rows].T, central[:, None], order="C" if x.shape[1] <= _FEW_INPUTS else "F")
+            return np.asarray(np.einsum("ij,ij->j", offsets, offsets) > max_distance2)
 
         height = TILE_CELLS // x.shape[1] + 1
         if len(x) <= height:

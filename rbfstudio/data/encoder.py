@@ -112,7 +112,7 @@ class Encoder:
 
         Parameters
         ----------
-        to_table
+        table
             The new rows.
         values
             The same rows as `read` gives them, in which such a level is NaN.

@@ -90,5 +90,5 @@ def compute_min_max(values: Array) -> tuple[Array, Array]:
         folded_rows = rows - rows % rows_per_fold
         folded = values[:folded_rows].reshape(-1, rows_per_fold * columns)
         candidates = (np.fmin.reduce(folded), np.fmax.reduce(folded), values[folded_rows:])
-        values = np.concatenate([part.reshape(-1, columns) for part in candidates])
+        values = np.asfortranarray(np.concatenate([part.reshape(-1, columns) for part in candidates]))
     return np.fmin.reduce(values), np.fmax.reduce(values)

@@ -172,7 +172,7 @@ class Studio(QObject):
         """Apply `change` to the table as an undo step named `description`, and return whether it succeeded."""
         return self.attempt(lambda: self.project.edit_table(description, change(self.state.table)))
 
-    def set_document(self, document: Document, recorded: TrainingProgress | None = None) -> None:
+    def set_document(self, document: Document, recording: TrainingProgress | None = None) -> None:
         """Replace the open project, without asking about unsaved work.
 
         Parameters
@@ -187,7 +187,7 @@ class Studio(QObject):
         self.study_worker.cancel()
         self.project = Project(document, self._on_change)
         self.progress = self.predictions = self.import_attempt = None
-        self.recording = recorded
+        self.recording = recording
         self.view_state.project_scene = None
         self.view_state.selection = Selection()
         for signal in (

@@ -54,11 +54,10 @@ class TrainingDomain:
         if not (len(self.centres) and len(x)):
             return np.empty(0, int)
         # Most rows are near enough to the most central centre, and need not be compared with the others.
-        central = self._central_centre
-        max_distance2 = self._max_distance**2
+        central, max_distance2 = self._central_centre[:, None], self._max_distance**2
 
         def is_far_from_central(rows: slice) -> Array:
-            offsets = np.subtract(x[rows].T, central[:, None], order="C" if x.shape[1] <= _FEW_INPUTS else "F")
+            offsets = np.subtract(x[rows].T, central, order="C" if x.shape[1] <= _FEW_INPUTS else "F")
             return np.asarray(np.einsum("ij,ij->j", offsets, offsets) > max_distance2)
 
         height = TILE_CELLS // x.shape[1] + 1

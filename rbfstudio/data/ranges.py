@@ -65,8 +65,8 @@ class Ranges:
         floor, ceiling = self._limits
         floor = floor if signed else self._unsigned_floor
         low, high = compute_min_max(values) if len(values) > 1 else (values, values)
-        columns = ((low < floor) | (high > ceiling)).nonzero()[-1]
-        return {int(i): np.flatnonzero((values[:, i] < floor[i]) | (values[:, i] > ceiling[i])) for i in columns}
+        columns = ((low < floor) | (high > ceiling)).nonzero()[-1].tolist()
+        return {i: np.flatnonzero((values[:, i] < floor[i]) | (values[:, i] > ceiling[i])) for i in columns}
 
     @cached
     def _limits(self) -> tuple[Array, Array]:

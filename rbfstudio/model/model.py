@@ -237,7 +237,7 @@ class Model:
     def _compute_finite_outputs(self, x: Array) -> Array:
         """Compute the outputs for encoded rows. If one is not finite, raise an error about the row or the basis."""
         outputs = self.network.outputs(x)
-        if not np.isfinite(outputs).all():
+        if np.count_nonzero(np.isfinite(outputs)) < outputs.size:  # For one row, this is faster than `all`.
             row = np.argwhere(~np.isfinite(outputs))[0, 0]
             plugin = self.network.hidden.basis.method.plugin
             if not len(self.domain.find_far_rows(x[row, None])):

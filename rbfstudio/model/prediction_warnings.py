@@ -32,21 +32,26 @@ class PredictionWarning:
 
 def check_inputs(encoder: Encoder, ranges: Ranges, values: Array) -> list[PredictionWarning]:
     """Find the inputs that are well outside their training ranges, and the rows with no usable input."""
-    warnings = []
-    outside = list(ranges.find_well_outside(values).items())
-    for i, rows in outside[:_MAX_NAMED]:
-        field = encoder.fields[i]
-        span = field.format_range(ranges.low[i], ranges.high[i])
-        warnings.append(PredictionWarning(f"{field.name} is outside its training range of {span}", rows))
-    if others := [rows for _, rows in outside[_MAX_NAMED:]]:
-        warnings.append(
-            PredictionWarning("other inputs are outside their training ranges", np.unique(np.concatenate(others)))
-        )
+    outside = ranges.find_well_outside(values)
+    warnings = _describe_outside_inputs(encoder, ranges, outside) if outside else []
     # The first input is nearly always filled, which spares a look at the others.
     if len(rows := np.isnan(values[:, encoder.sources[0]]).nonzero()[0]):
         inputs = encoder.is_observed(values[rows])
         if len(rows := rows[~inputs.any(axis=1)]):
             warnings.append(PredictionWarning("no usable input, so the prediction is only that of a typical row", rows))
+    return warnings
+
+
+def _describe_outside_inputs(encoder: Encoder, ranges: Ranges, outside: dict[int, Array]) -> list[PredictionWarning]:
+    """Make a warning for each of the first few fields in `outside`, and one for all the others."""
+    warnings = []
+    for i in list(outside)[:_MAX_NAMED]:
+        field = encoder.fields[i]
+        span = field.format_range(ranges.low[i], ranges.high[i])
+        warnings.append(PredictionWarning(f"{field.name} is outside its training range of {span}", outside[i]))
+    if others := list(outside.values())[_MAX_NAMED:]:
+        rows = np.unique(np.concatenate(others))
+        warnings.append(PredictionWarning("other inputs are outside their training ranges", rows))
     return warnings
 
 

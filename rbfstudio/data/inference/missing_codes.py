@@ -25,6 +25,9 @@ _MAX_DISCRETE_VALUES = 10
 _MIN_RATIO = 1.5
 """A positive code is at least this many times the largest other value. An octane of 98 after 91 is not a code."""
 
+_GLANCE_ROWS = 1000
+"""These first rows often show that a maximum such as 999 is an ordinary value, which spares sorting the column."""
+
 _MIN_DISCRETE_DISTANCE = 5
 """A code lies this many ranges above discrete settings: 99 is a code after 1 to 5, but not after 10 to 30."""
 
@@ -61,7 +64,8 @@ def find_missing_codes(
     for index, low, high in column_ranges:
         if _looks_like_code(low) or _looks_like_code(high):
             values = get_column(index)
-            histograms[index] = np.unique(values[np.isfinite(values)], return_counts=True)
+            if _looks_like_code(low) or not _has_ordinary_value_near(high, values[:_GLANCE_ROWS]):
+                histograms[index] = np.unique(values[np.isfinite(values)], return_counts=True)
     # A code that is clear in one column needs less evidence in the others, so there are two passes.
     confirmed = {code for histogram in histograms.values() for code in _find_column_codes(*histogram, confirmed=())}
     codes_by_column = {index: _find_column_codes(*histogram, confirmed) for index, histogram in histograms.items()}
@@ -93,6 +97,11 @@ def _format_code(number: float) -> str:
 def _looks_like_code(number: float) -> bool:
     text = _format_code(number)
     return abs(number) >= _MIN_FILL_VALUE or bool(_USUAL_CODES.fullmatch(text) or _RARE_CODES.fullmatch(text))
+
+
+def _has_ordinary_value_near(high: float, values: Array) -> bool:
+    """Return whether a value that is no code lies so close below the maximum that the maximum is none either."""
+    return any(not _looks_like_code(value) for value in values[(values > high / _MIN_RATIO) & (values < high)])
 
 
 def _find_column_codes(values: Array, counts: Array, confirmed: Collection[float]) -> tuple[float, ...]:

@@ -59,6 +59,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _train(self, X: Source, y: Source, task: Task) -> None:
+        """Validate `X` as scikit-learn expects, and train `model_` with this estimator's settings."""
         rows = self._validated_rows(X, reset=True)
         if hasattr(rows, "columns"):
             rules = Rules.from_switches(self.literal).without_columns(
@@ -68,6 +69,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         self.model_ = train(rows, y, task=task, **self.get_params(deep=False))
 
     def _outputs(self, X: Source) -> Array:
+        """Compute the network's outputs. Rows in the form that `fit` saw skip scikit-learn's slow validation."""
         if not self._matches_fit(X):
             check_is_fitted(self, "model_")
             X = self._validated_rows(X, reset=False)

@@ -182,6 +182,7 @@ def dataset_from_table(table: Table, task: Task | None = None) -> Dataset:
 
 
 def _guess_task_from_y(y: Source, target_columns: list[TypedColumn]) -> Task:
+    """Guess the task. A categorical `y` means classes, and several columns mean numbers."""
     if is_categorical(y):
         return "classification"
     if len(target_columns) != 1:

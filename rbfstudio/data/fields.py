@@ -77,6 +77,7 @@ class Field:
         return converted.cast(pl.Float64).to_numpy()
 
     def _warn_unrecognised(self, cells: pl.Series) -> None:
+        """Warn of `cells` that are not of this field's kind, or not among its levels."""
         if self.kind != "category":
             problem = f"is not a {self.kind}"
         elif "" in self.levels:

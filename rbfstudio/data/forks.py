@@ -142,6 +142,7 @@ def _was_forked_before_import() -> bool:
 
 
 def _has_polars_threads() -> bool:
+    """Return whether this process runs polars' threads, by their names. Only Linux can tell."""
     for name in Path("/proc/self/task").glob("*/comm"):
         with suppress(OSError):  # The thread has just ended.
             if re.match(rb"polars-\d", name.read_bytes()):

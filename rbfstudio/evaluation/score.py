@@ -189,6 +189,7 @@ class Score:
         return f"{text}; {self.new_clumps.verdict}" if self.new_clumps else text
 
     def _describe_rows(self) -> str:
+        """Say which rows were scored, such as "held-out rows"."""
         if self.where:
             return self.where
         if self.on == "held-out":

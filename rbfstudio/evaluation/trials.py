@@ -106,6 +106,7 @@ def run_trials(
 def _score_each(
     folds: Folds, varied: str, learners: Sequence[tuple[Any, Learner]], optional: Container[Any]
 ) -> Steps[Trials]:
+    """Score each learner on the same folds. One that fails is skipped if its value is `optional`."""
     scores: dict[Any, Score] = {}
     skipped = []
     for i, (value, learn) in enumerate(learners):
@@ -136,6 +137,7 @@ def _compute_ranking_error(score: Score) -> float:
 
 
 def _format_duration(seconds: float) -> str:
+    """Write a duration to two digits, in s, ms or µs."""
     if seconds >= 1:
         amount, unit = seconds, "s"
     elif seconds >= 1e-3:

@@ -110,6 +110,7 @@ def read_indices(
 
 
 def _array(record: Mapping[str, Any], key: str, shape: Sequence[int | None], dtype_kinds: str) -> Array:
+    """Return the array under `key`, after checking its type and shape. None in `shape` allows any length."""
     array = record.get(key)
     if not isinstance(array, np.ndarray):
         raise DamagedFile(f"the array '{key}' is missing")

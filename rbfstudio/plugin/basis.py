@@ -173,6 +173,7 @@ class Basis:
 
 
 def _unpickle_basis(method: Method, signature: Array, fingerprint: Array | None) -> Basis:
+    """Rebuild a pickled basis, unless its plugin now gives other values."""
     basis = Basis(method)
     if not basis.matches(signature, fingerprint):
         raise PluginError(f"The {method.plugin} has changed since this model was trained with it.")

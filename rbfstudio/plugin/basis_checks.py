@@ -57,6 +57,7 @@ def _check_pointwise(basis: Basis) -> str:
 
 
 def _check_input_unchanged(basis: Basis) -> str:
+    """Check that the basis does not write to `r` or `r2`."""
     r, r2 = SIGNATURE_RADII[None].copy(), SIGNATURE_RADII[None] ** 2
     basis.method(r=r, r2=r2)
     if (r != SIGNATURE_RADII).any() or (r2 != SIGNATURE_RADII**2).any():

@@ -53,6 +53,7 @@ def validate_solution(method: Method, result: Any, design: Design) -> Solution:
 
 
 def _to_scalar(method: Method, result: object, description: str) -> float | None:
+    """Check that a plugin's optional result is one finite number, and return it."""
     if result is None:
         return None
     number = _to_finite_array(method, result, f"values for its {description}")
@@ -122,6 +123,7 @@ def _run_to_end(method: Method, **offered: object) -> object:
 
 
 def _try_basis(method: Method) -> Array:
+    """Check a basis against every requirement, and return its values at fixed distances."""
     basis = Basis(method)
     for check_requirement in basis_checks.REQUIREMENTS.values():
         check_requirement(basis)
@@ -129,6 +131,7 @@ def _try_basis(method: Method) -> Array:
 
 
 def _try_clustering(method: Method) -> Array:
+    """Run a clustering method on a small test problem, and return its checked centres."""
     x, targets = _make_test_problem()
     result = _run_to_end(
         method, x=x, k=5, targets=targets, activate=lambda centres, rows=x: _compute_gaussians(rows, centres)
@@ -142,6 +145,7 @@ def _try_widths(method: Method) -> Array:
 
 
 def _try_solver(method: Method) -> Array:
+    """Run a solver on a small test problem, and return its checked weights."""
     x, targets = _make_test_problem()
     task: Task = method.plugin.task or "classification"
 

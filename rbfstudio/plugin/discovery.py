@@ -195,7 +195,7 @@ def current_registry() -> Registry:
 
 
 def _reduce_plugin(plugin: Plugin) -> tuple[Any, ...]:
-    """Pickle a plugin by name, as a .rbf file does, unless only the running program could find it."""
+    """Pickle a plugin by its kind and name if another process can discover it, or else in the usual way."""
     registry = current_registry()
     same_name = registry.plugins.get((plugin.kind, plugin.name))
     if same_name and same_name.file == plugin.file and same_name not in registry.adopted:

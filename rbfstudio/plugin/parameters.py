@@ -65,6 +65,7 @@ class Parameter:
             raise StudioError(f"'{self.name}' must be {self._expected()}, not {value!r}.")
 
     def _read(self, text: str) -> Value:
+        """Convert text to a value of this parameter, or raise KeyError or ValueError."""
         if self.choices:
             return {format_value(choice): choice for choice in self.choices}[text]
         if self.type is bool:
@@ -79,6 +80,7 @@ class Parameter:
         return number if self.type is float else int(text.removesuffix(".0"))
 
     def _expected(self) -> str:
+        """Describe the values that are allowed, for an error message."""
         if self.choices:
             return "one of " + listed(map(format_value, self.choices), 12)
         noun = {bool: "true or false", int: "a whole number", float: "a number", str: "text with no comma"}[self.type]

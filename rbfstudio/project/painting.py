@@ -77,6 +77,7 @@ def _set_positions(plane: Plane, rows: Array, points: Array, moved_axes: Iterabl
 
 
 def _get_target_name(table: Table) -> str:
+    """Return the first target's name, or raise an error if there is none."""
     targets = table.names("target")
     if not targets:
         raise StudioError("Choose the column to predict before painting.")

@@ -71,7 +71,7 @@ class Rules:
         return Rules(frozenset((rule, column) for rule, column in self.disabled if column not in names))
 
     def applies(self, rule: str) -> bool:
-        """Return whether one of the `TABLE_RULES` is on."""
+        """Return whether `rule`, a name in `TABLE_RULES`, is on."""
         return (rule, "") not in self.disabled
 
     def disabled_for(self, name: str) -> tuple[str, ...]:

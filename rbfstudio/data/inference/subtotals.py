@@ -93,6 +93,7 @@ def _find_unlabelled_rows(text_columns: Sequence[pl.Series]) -> Array:
 
 
 def _holds_numbers(cells: pl.Series) -> bool:
+    """Return whether a column is numeric, or is text that mostly spells numbers."""
     if cells.dtype != pl.String:
         return cells.dtype.is_numeric()
     texts = sample_texts(cells)[:_SAMPLED_TEXTS]

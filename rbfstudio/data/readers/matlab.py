@@ -22,7 +22,7 @@ _HELD_OUT_NAME = r"(?i)(test|valid).*|[xyt]_?(test|val|valid)"
 
 
 def is_matlab(magic: bytes, suffix: str = "") -> bool:
-    """Return whether a file has MATLAB's signature, or is binary and named `.mat`, as in version 4, which has none."""
+    """Return whether this is a MATLAB file. Version 4 has no signature, so any binary `.mat` file counts."""
     return re.match(rb"MATLAB \d\.", magic) is not None or (suffix == ".mat" and b"\0" in magic)
 
 

@@ -67,6 +67,7 @@ def read_workbook(request: ReadRequest) -> RawTable:
 
 
 def _find_merged_ranges(request: ReadRequest, sheet: "CalamineSheet") -> list[CellRange]:
+    """Find a sheet's merged cells. Calamine does not report those of an OpenDocument file."""
     from python_calamine import MergedCellsNotSupported
 
     try:
@@ -106,6 +107,7 @@ def _choose_sheet(request: ReadRequest, book: "CalamineWorkbook") -> tuple["Cala
 
 
 def _load_sheet(book: "CalamineWorkbook", name: str) -> "CalamineSheet":
+    """Load a sheet, with its merged cells if calamine can find them in this format."""
     from python_calamine import MergedCellsNotSupported
 
     try:

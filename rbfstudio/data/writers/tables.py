@@ -59,6 +59,7 @@ def _write_parquet(frame: pl.DataFrame, file: BinaryIO) -> None:
 
 
 def _write_workbook(frame: pl.DataFrame, file: BinaryIO) -> None:
+    """Write an .xlsx file with one sheet and a frozen header. Text is never taken for a formula."""
     from xlsxwriter import Workbook
 
     if frame.height > MAX_SHEET_ROWS or frame.width > MAX_SHEET_COLUMNS:

@@ -86,7 +86,7 @@ def summarise(
         The model's .rbf file, whose saved summary is used if there is no `score`.
     """
     summary = ReportSummary(remarks=(_EDITED,) if edited else (), outdated=outdated)
-    if score is None and not edited and (kept := _read_saved(model, source)):
+    if score is None and not edited and (kept := _read_saved_summary(model, source)):
         return replace(kept, outdated=outdated or kept.outdated)
     if table and outdated != "data":
         heading = ("column", "kind", "role", "missing", "values")
@@ -116,18 +116,18 @@ def summarise(
     )
 
 
-def save_with_summary(model: Model, evidence: ReportSummary, path: Path) -> None:
+def save_with_summary(model: Model, summary: ReportSummary, path: Path) -> None:
     """Save a model as `Model.save` does, together with its summary."""
     plots = [
         vars(chart) | {"series": [(s.name, s.style, s.points.tolist(), s.place) for s in chart.series]}
-        for chart in evidence.charts
+        for chart in summary.charts
     ]
     with archive.writing(path, model="model") as writer:
         writer.put("model", model.to_record())
-        writer.put("evidence", asdict(replace(evidence, charts=())) | {"charts": plots, "of": _fingerprint(model)})
+        writer.put("evidence", asdict(replace(summary, charts=())) | {"charts": plots, "of": _fingerprint(model)})
 
 
-def _read_saved(model: Model, path: Path | None) -> ReportSummary | None:
+def _read_saved_summary(model: Model, path: Path | None) -> ReportSummary | None:
     """Read the summary that a .rbf file keeps, if it is of this very network."""
     if not (path and archive.is_rbf_file(path) and path.is_file()):
         return None
@@ -135,17 +135,17 @@ def _read_saved(model: Model, path: Path | None) -> ReportSummary | None:
         kept = reader.get("evidence") if reader.has("evidence") else {}
         if kept.pop("of", None) != _fingerprint(model):
             return None
-        evidence = read_dataclass(ReportSummary, kept, charts=tuple(map(_read_chart, kept["charts"])))
-        if counts := evidence.confusion:
+        summary = read_dataclass(ReportSummary, kept, charts=tuple(map(_read_chart, kept["charts"])))
+        if counts := summary.confusion:
             square = {len(counts), *map(len, counts)} == {len(model.target.labels)}
             require(square and min(map(min, counts)) >= 0, "'confusion' does not fit the classes")
-        if evidence.columns:  # Format 1 named levels that the model had dropped.
+        if summary.columns:  # Format 1 named levels that the model had dropped.
             lines = [
                 (*line[:-1], _learned_levels(model, line[0])) if line[1:3] == ("category", "input") else line
-                for line in evidence.columns
+                for line in summary.columns
             ]
-            evidence = replace(evidence, columns=lines)
-        return evidence
+            summary = replace(summary, columns=lines)
+        return summary
 
 
 def _read_chart(saved: archive.Record) -> Chart:

@@ -109,6 +109,7 @@ def _select(condlist: Any, choicelist: Any, default: Any = 0) -> Expression:
 
 
 def _piecewise(x: Any, condlist: Any, funclist: Any) -> Expression:
+    """Build the expression for `np.piecewise`."""
     values = [piece(x) if callable(piece) else piece for piece in funclist]
     choices, default = values[: len(condlist)], values[len(condlist) :]
     # The last condition that holds wins in `np.piecewise`, and the first in `np.select`.
@@ -116,6 +117,7 @@ def _piecewise(x: Any, condlist: Any, funclist: Any) -> Expression:
 
 
 def _clip(a: Any, a_min: Any = None, a_max: Any = None, min: Any = None, max: Any = None) -> Expression:
+    """Build the expression for `np.clip`, whose bounds have two names each."""
     low = a_min if min is None else min
     high = a_max if max is None else max
     result = to_number(a)
@@ -127,6 +129,7 @@ def _clip(a: Any, a_min: Any = None, a_max: Any = None, min: Any = None, max: An
 
 
 def _nan_to_num(x: Any, nan: float = 0, posinf: float = _MAX_FINITE, neginf: float = -_MAX_FINITE) -> Expression:
+    """Build the expression for `np.nan_to_num`."""
     x = to_number(x)
     replacements = {IsNaN(x): nan}
     if np.isinf(evaluate_at_probes(x)).any():  # Each case repeats x, so these two are added only if they are needed.

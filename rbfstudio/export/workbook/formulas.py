@@ -159,6 +159,7 @@ def _format_expression(expression: Expression) -> str:
 
 
 def _format_number(number: Expression) -> str:
+    """Write a number for a formula, clipped to the magnitudes that a spreadsheet can hold."""
     if not number:
         return "0"
     magnitude = min(max(abs(float(number)), _MIN_MAGNITUDE), _MAX_MAGNITUDE)

@@ -51,6 +51,7 @@ class LatestRequest(Generic[T]):
         self._worker.cancel()
 
     def _start_pending(self) -> None:
+        """Start the waiting request, once the running one has ended or has taken too long."""
         work = self._pending
         if not work or (self._worker.busy and self._worker.elapsed < self._max_wait):
             return

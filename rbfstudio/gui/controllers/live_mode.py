@@ -67,6 +67,7 @@ class LiveMode(QObject):
         return trainer.busy and is_first_pass and trainer.elapsed < _MAX_WAIT_SECONDS
 
     def _on_network(self, run: Run) -> None:
+        """Show a retrained network at once, before it has been scored."""
         self._unscored_run = run
         state = self._studio.state
         self._studio.succeeded.emit()

@@ -131,6 +131,7 @@ class Player(QObject):
         self._show_frame(index)
 
     def _show_frame(self, index: int) -> None:
+        """Put the frame at `index`, or the nearest one, into the views."""
         studio, scene = self._studio, self._studio.scene
         if self.frames and scene and scene.model and not studio.scene_worker.busy:
             self.position = min(max(index, 0), len(self.frames) - 1)

@@ -96,6 +96,7 @@ class CellTable(Grid):
             )
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Clear the selected cells on Delete or Backspace."""
         if event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
             self.clear_requested.emit()
         else:
@@ -121,12 +122,14 @@ class CellTable(Grid):
         menu.popup(origin.mapToGlobal(position))
 
     def _reset(self) -> None:
+        """Empty the grid, and forget its sorting and filter."""
         self.arrangement = SortFilter()
         self.cell_model.header_prefixes = {}
         self._arranged_for = None
         self.cell_model.show([])
 
     def _on_scene_changed(self) -> None:
+        """Refresh the grid, though only at intervals during a preview."""
         if self._studio.view_state.is_preview:
             if not self._throttle.isActive():
                 self._throttle.start()

@@ -129,6 +129,7 @@ class ColumnModel(QAbstractTableModel):
         return RIGHT if role == Role.TextAlignmentRole and section == MISSING else None
 
     def _format_cell(self, column: tables.Column, section: int) -> str:
+        """Return the text of a column's name, role or count of missing values."""
         if section == NAME:
             name = " ".join(column.name.split())
             return f"{name} · {column.why}" if column.role == "ignored" and column.why else name
@@ -149,6 +150,7 @@ class _HistogramDelegate(QStyledItemDelegate):
     """Draws a column's histogram inside its cell."""
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        """Paint a column's histogram in its cell."""
         super().paint(painter, option, index)
         model = index.model()
         assert isinstance(model, ColumnModel)
@@ -198,6 +200,7 @@ class ColumnList(Grid):
         self.edit(index)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Open the current column's menu on Space."""
         if event.key() == Qt.Key.Key_Space:
             self._show_menu(self.currentIndex())
         else:

@@ -69,6 +69,7 @@ class FindBar(QWidget):
         self.count.setText(f"{match + 1:,} of {len(rows):,}")
 
     def _apply_filter(self) -> None:
+        """Show only the rows that match the query if the filter is on, or else all rows."""
         self._debounce.stop()
         arrangement = replace(
             self._view.arrangement, filter=self.query.text() if self.filter_button.isChecked() else ""

@@ -29,6 +29,7 @@ class GeneratorBar(QWidget):
         studio.changed.connect(self._refresh)
 
     def _refresh(self) -> None:
+        """Show the settings of a generated sample, or hide the bar for any other table."""
         sample, settings = self._studio.project.sample, self._studio.state.generator_settings
         parameters = sample.parameters if sample else {}
         self.setVisible(bool(parameters))

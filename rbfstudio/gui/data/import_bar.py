@@ -87,6 +87,7 @@ class ImportBar(QFrame):
             self._show_settings(decided)
 
     def _show_settings(self, decided: ReadSettings) -> None:
+        """Fill each list of import options, and select what the user chose or the reader decided."""
         for option, choice in self.choices.items():
             current = self._options.get(option, getattr(decided, option))
             standard = decided.sheets if option == "sheet" else _CHOICES[option]

@@ -67,9 +67,9 @@ class Layout:
         input_layer, unit_layer, output_layer = layers
         input_names = [field.name for field in units.model.encoder.used_fields]
         max_margin = _MAX_LABEL_FRACTION * size.width()
-        left = _measure_labels(metrics, input_names, len(input_layer.shown), size) + 1.2 * line_height
+        left = _estimate_label_width(metrics, input_names, len(input_layer.shown), size.height()) + 1.2 * line_height
         left = min(max(left, 2.5 * line_height), max_margin)
-        right = _measure_labels(metrics, outputs, len(output_layer.shown), size) + 4 * line_height
+        right = _estimate_label_width(metrics, outputs, len(output_layer.shown), size.height()) + 4 * line_height
         right = min(max(right, 7.5 * line_height), max_margin)
         area = QRectF(left, 1.35 * line_height, size.width() - left - right, size.height() - 1.6 * line_height)
 
@@ -112,18 +112,25 @@ class Layout:
 
 
 def get_tail_label(units: Units) -> str:
-    """Return the label of the tail's node. With no units, the linear terms are drawn as links from the inputs."""
+    """Return the label of the tail's node, such as "linear + bias" or "bias".
+
+    With no units, the linear terms are drawn as links from the inputs, so the label names only the products, if any.
+    """
     tail = units.model.network.tail
     if units.count and tail.has_links:
         return f"{tail.name} + bias"
     return "products + bias" if tail.n_products else "bias"
 
 
-def _measure_labels(metrics: QFontMetrics, names: Sequence[str], n_shown: int, size: QSize) -> float:
-    """Estimate the width of a layer's widest label. The label of a shared node is two names long."""
+def _estimate_label_width(metrics: QFontMetrics, names: Sequence[str], n_shown: int, height: int) -> float:
+    """Estimate the width of a layer's widest label.
+
+    If `n_shown` lines do not fit in `height`, names share a node, whose label is "first … last". Where they only just
+    fit, the estimate is a fifth wider than one name.
+    """
     longest_names = sorted(names, key=len)[-20:]  # Measuring every name would be slow.
     widest = max(map(metrics.horizontalAdvance, longest_names))
-    n_lines = size.height() / metrics.height() - 2
+    n_lines = height / metrics.height() - 2
     if 1.1 * n_shown < n_lines:
         return widest
     if n_shown < 1.2 * n_lines:

@@ -123,6 +123,7 @@ class Diagram(QWidget):
             drawing.draw_outputs()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
+        """Zoom the layer under the pointer."""
         if self.units:
             point, layout = event.position(), self.compute_layout()
             layer, unit = self._find_layer_and_node(layout, point)[0], layout.unit_at(point)
@@ -131,6 +132,7 @@ class Diagram(QWidget):
             self.viewport_changed.emit()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        """Begin to pan with the left button. Another button selects the unit under the pointer."""
         if self.units:
             layout, point = self.compute_layout(), event.position()
             if event.button() == Qt.MouseButton.LeftButton:
@@ -139,6 +141,7 @@ class Diagram(QWidget):
                 self._studio.select(Selection(unit=unit))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        """Pan a layer while dragging. Otherwise highlight what is under the pointer, with a tooltip."""
         point = event.position()
         if self._drag:
             layer, previous = self._drag
@@ -154,6 +157,7 @@ class Diagram(QWidget):
                 self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        """End a pan. A click selects a unit, and a click on the background clears the selection."""
         clicked = self._drag and not self._has_panned
         self._drag = None
         if clicked and self.units:
@@ -182,6 +186,7 @@ class Diagram(QWidget):
         self.update()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Select the next unit with the arrows, zoom with + and −, and remove a unit with Delete."""
         key, order, unit = Key(event.key()), self.layers[1].members, self._view_state.unit
         if key in (Key.Key_Up, Key.Key_Down, Key.Key_Left, Key.Key_Right) and order:
             step = 1 if key in (Key.Key_Down, Key.Key_Right) else -1

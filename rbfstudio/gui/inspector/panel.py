@@ -99,6 +99,7 @@ class _LineDelegate(QStyledItemDelegate):
         self._view, self._studio, self._lines = parent, studio, lines
 
     def paint(self, painter: QPainter, _option: QStyleOptionViewItem, index: Index) -> None:
+        """Paint one cell of an inspector line, with its bar or class marker."""
         line, column, theme = self._lines.lines[index.row()], index.column(), self._studio.theme
         box, is_heading = QRectF(self._view.visualRect(index)), line.part == "heading"
         if is_heading:
@@ -181,6 +182,7 @@ class Inspector(QFrame):
             self._throttle.start()
 
     def _on_scene_changed(self) -> None:
+        """Refresh the lines, though only at intervals during a preview."""
         if self._studio.view_state.is_preview:
             self._schedule_refresh()
         else:

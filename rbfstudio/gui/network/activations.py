@@ -114,6 +114,7 @@ class ActivationsView(NetworkView):
                         painter.drawRect(heat_map.column_rect(index))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        """Show the value under the pointer in a tooltip."""
         text = ""
         if hit := self._hit_test(event.position()):
             _, heat_map, (i, j) = hit

@@ -58,7 +58,7 @@ class HiddenSpaceView(NetworkView):
         self._debounce = QTimer(self, singleShot=True, interval=_DEBOUNCE_MS)
         self._debounce.timeout.connect(self._draw_regions)
         for choice in self.choices:
-            choice.activated.connect(self._on_choice)
+            choice.activated.connect(self._apply_chosen_axes)
         fit_button.clicked.connect(self.fit)
         self.plot.clicked.connect(self._select_nearest_row)
         self.plot.box.sigRangeChanged.connect(lambda *_: self._debounce.start())
@@ -140,7 +140,8 @@ class HiddenSpaceView(NetworkView):
             return "variance"
         return self.projection or "weights"
 
-    def _on_choice(self) -> None:
+    def _apply_chosen_axes(self) -> None:
+        """Project onto two units, or by weights or variance, as the axes' lists say, and redraw."""
         horizontal, vertical = (choice.value for choice in self.choices)
         if isinstance(vertical, int):
             if not isinstance(horizontal, int):

@@ -68,6 +68,7 @@ class MapMouse(QObject):
             self._network_editor.add_unit(plane.section.to_inputs(_to_array(position)[None])[0])
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Handle the map's mouse and keys: a press grabs a unit's handle, and a double click adds a unit."""
         kind = event.type()
         if kind == QEvent.Type.Leave:
             self._view_state.set_pointer(None)

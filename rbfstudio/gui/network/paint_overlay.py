@@ -66,6 +66,7 @@ class PaintOverlay(QWidget):
         return False
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        """Begin a stroke. The move tool grabs the nearest row, or the selection that it is in."""
         self._studio.scene_worker.finish()
         plane, position = self._studio.view_state.plane, event.position()
         if not (plane and event.button() == Qt.MouseButton.LeftButton and self._plot_area.contains(position)):
@@ -84,6 +85,7 @@ class PaintOverlay(QWidget):
         self._add_dots(position)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        """Extend the stroke, once the pointer has moved far enough."""
         self._pointer = position = event.position()
         spacing = _BRUSH_SPACING if self._tools.tool == "brush" else 1
         if self._stroke and (position - self._stroke[-1]).manhattanLength() >= spacing:
@@ -94,12 +96,14 @@ class PaintOverlay(QWidget):
         self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        """Apply the stroke to the table."""
         if self._stroke and event.button() == Qt.MouseButton.LeftButton:
             self._stroke.append(event.position())
             self._commit()
             self._end_stroke()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        """End the stroke on Escape, and erase the selected rows on Delete or Backspace."""
         if event.key() == Qt.Key.Key_Escape:
             self._end_stroke()
         elif event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
@@ -216,6 +220,7 @@ class PaintOverlay(QWidget):
         return np.array([corner.x(), corner.y()]), np.array([change.x(), change.y()]) / 100
 
     def _to_data(self, pixels: list[QPointF]) -> Array:
+        """Convert positions on the screen to the map's coordinates, (points, 2)."""
         corner, step = self._get_transform()
         return np.asarray(
             corner + step * np.array([(position.x(), position.y()) for position in pixels]).reshape(-1, 2)

@@ -31,12 +31,14 @@ class _FieldAxis(pg.AxisItem):  # type: ignore[misc]
     field = Field("")
 
     def tickValues(self, low: float, high: float, size: float) -> Any:
+        """Place the ticks. A category has one at each level, as far as they fit."""
         if levels := len(self.field.levels):
             stride = max(1, int((high - low) * _PIXELS_PER_LEVEL / (size or 1)))
             return [(1, list(range(max(0, int(low)), min(levels, int(high) + 1), stride)))]
         return super().tickValues(low, high, size)
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> Any:
+        """Label the ticks with numbers, dates or the names of levels."""
         if self.field.kind == "number":
             # Adding 0 turns a negative zero into 0.
             return [f"{round(value / spacing) * spacing + 0:.12g}" for value in values]

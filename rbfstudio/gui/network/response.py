@@ -67,6 +67,7 @@ class ResponseLayer(QObject):
             self._draw_curves(plane)
 
     def _draw_map(self, plane: Plane, rough: bool) -> None:
+        """Shade the map: at once if `rough`, with a fine one to follow, or else in the background."""
         plot, scene, section, model = self._plot, plane.scene, plane.section, plane.scene.model
         assert section and model
 
@@ -85,6 +86,7 @@ class ResponseLayer(QObject):
             self._worker.start(partial(compute_map, FINE_BUDGET), show)
 
     def _draw_curves(self, plane: Plane) -> None:
+        """Draw the outputs along one input, and each unit's contribution to them."""
         scene, readout, theme = plane.scene, self._view_state.readout, self._studio.theme
         assert plane.section and scene.units
         curves = compute_response_curves(plane.section, scene, readout, self._plot.spans[0])

@@ -57,6 +57,7 @@ class NetworkTabs(QFrame):
         self.tabs.setCurrentIndex(self.names.index(name))
 
     def _on_tab_changed(self, index: int) -> None:
+        """Show the tab's view and its controls. A view is built when it is first shown."""
         self.current.hide()
         self.current.controls.hide()
         self.current = view = self._factories[self.names[index]]()

@@ -49,6 +49,7 @@ class StepBar(QFrame):
             self._player.seek(index)
 
     def _refresh(self) -> None:
+        """Show the current step's place, caption and worked formula, or hide the bar outside playback."""
         player, view_state, theme = self._player, self._studio.view_state, self._studio.theme
         self.setVisible(player.position is not None)
         if player.position is None or not (view_state.playback_frame and view_state.scene):

@@ -23,16 +23,17 @@ class StepList(TextTable):
         self._refresh()
 
     def _refresh(self) -> None:
+        """List the steps of the run, if this page is visible."""
         if not self.isVisible():
             return
-        moments, recorded = self._player.frames, self._studio.recording
-        if not moments:
+        frames, recording = self._player.frames, self._studio.recording
+        if not frames:
             heading = "Press Step to go through a run of these settings."
-        elif recorded and recorded.history.is_thinned:
+        elif recording and recording.history.is_thinned:
             heading = "what happened (only some steps of a long run are kept)"
         else:
             heading = "what happened"
-        lines = ((str(i), moment.stage, moment.caption) for i, moment in enumerate(moments, start=1))
+        lines = ((str(i), frame.stage, frame.caption) for i, frame in enumerate(frames, start=1))
         self.fill(("step", "stage", heading), lines)
         self._select_current_step()
 

@@ -56,6 +56,7 @@ class PluginBar(QFrame):
         self._refresh()
 
     def _refresh(self) -> None:
+        """Show the most urgent problem: a crash last time, a plugin that hangs, or one that is missing."""
         is_skipping = get_plugin_manager().built_in_only
         if not is_skipping:
             self._last_session_problem = ""

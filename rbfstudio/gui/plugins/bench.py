@@ -112,6 +112,7 @@ class Bench(QScrollArea):
             self._request.request(partial(bench.study_method, method, [other.with_settings({}) for other in compared]))
 
     def _clear(self) -> None:
+        """Show that there is no plugin to try, and cancel any work on the last one."""
         self.formula.setText("Nothing to try yet")
         self.help.setText("The plugin appears here once its file loads.")
         self.settings.display((), {})
@@ -126,6 +127,7 @@ class Bench(QScrollArea):
             self.parameter_edited.emit()
 
     def _fill_compare_menu(self) -> None:
+        """List the other plugins that this one can be compared with."""
         self.compare_menu.clear()
         if not self.method:
             return
@@ -136,6 +138,7 @@ class Bench(QScrollArea):
             action.setChecked(other.name in self._compared_names[other.kind])
 
     def _on_compare_toggled(self, action: QAction) -> None:
+        """Add the action's plugin to the comparison, or remove it."""
         if not self.method:
             return
         names = self._compared_names[self.method.plugin.kind]

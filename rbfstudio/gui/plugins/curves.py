@@ -51,6 +51,7 @@ class CurvesView(QWidget):
         self.legend.setText(_format_legend(result.names) if result and plots else "")
 
     def _draw_chart(self, view: ChartView, chart: Chart) -> None:
+        """Draw the basis as a solid curve, over the dashed curves of those that it is compared with."""
         # The main basis is the first series. It is drawn last, so that it lies on top.
         view.draw(replace(chart, series=chart.series[::-1]), self._studio.theme)
         view.plot.setRange(xRange=(0, MAX_PLOT_RADIUS), yRange=_choose_y_range(chart), padding=0.04)

@@ -68,6 +68,7 @@ class CodeEditor(QPlainTextEdit):
             bar.setValue(line - 1 - bar.pageStep() // 2)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Indent on Enter and Tab, and unindent on Shift+Tab and Backspace. Ctrl+Tab moves the focus."""
         key, cursor = event.key(), self.textCursor()
         before_cursor = cursor.block().text()[: cursor.positionInBlock()]
         is_after_indent = before_cursor.isspace() and before_cursor.endswith(_INDENT)
@@ -125,6 +126,7 @@ class CodeEditor(QPlainTextEdit):
         cursor.endEditBlock()
 
     def _fit_gutter(self) -> None:
+        """Make the gutter wide enough for the last line's number."""
         digits = max(2, len(str(self.blockCount())))
         width = self.fontMetrics().horizontalAdvance("9" * digits) + 18
         self.setViewportMargins(width + 4, 0, 0, 0)

@@ -47,6 +47,7 @@ class FindingsView(QWidget):
             set_style_property(text_label, "role", "fault" if finding.verdict == "bad" else "")
 
     def _add_row(self) -> None:
+        """Add an empty row of labels: an icon, a topic and a text."""
         icon_label, topic_label, text_label = label(), label(role="hint"), label(wrap=True)
         text_label.setMinimumWidth(1)
         labels = (icon_label, topic_label, text_label)

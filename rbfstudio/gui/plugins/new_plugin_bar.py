@@ -69,6 +69,7 @@ class NewPluginBar(QFrame):
         self.name_edit.setFocus()
 
     def _create_plugin(self) -> None:
+        """Write the new plugin's file from the chosen template, or show why that failed."""
         if not self._confirm_leave():
             return
         try:

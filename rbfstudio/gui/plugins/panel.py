@@ -144,6 +144,7 @@ class PluginsPanel(QFrame):
         listing.verticalScrollBar().setValue(scroll_position)
 
     def _style_item(self, item: QTreeWidgetItem, entry: PluginEntry) -> None:
+        """Colour a plugin's line in the list, with a warning icon if it failed to load."""
         theme = self._studio.theme
         item.setToolTip(_SOURCE, escape_html(entry.file))
         item.setForeground(_KIND, QColor(theme.muted))

@@ -83,6 +83,7 @@ class RankingView(QWidget):
             self._start()
 
     def _start(self) -> None:
+        """Start to rank the plugin against its alternatives on the open table, in the background."""
         studio, state, method = self._studio, self._studio.state, self.method
         assert method
         registry = current_registry()
@@ -103,6 +104,7 @@ class RankingView(QWidget):
         self._error = message
 
     def _refresh(self) -> None:
+        """Show the ranking's progress, its result or its error."""
         progress, is_running = self._progress, self._is_running
         trials = progress.trials if progress else None
         if trials is not self.trials:

@@ -49,6 +49,7 @@ class Reloader(QObject):
         self.worker.start(load, lambda registries: self._on_loaded(*registries))
 
     def _poll(self) -> None:
+        """Reload the plugins if a file was saved, or if one was still loading last time."""
         previous_stamps = self._polled_stamps
         self._polled_stamps = read_file_stamps()
         if self.worker.busy:

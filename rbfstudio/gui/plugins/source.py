@@ -142,6 +142,7 @@ class SourcePane(QFrame):
         self.editor.go_to_line(line)
 
     def _show_entry_status(self, entry: PluginEntry, is_readable: bool) -> None:
+        """Say whether the plugin has loaded, and whether it can be edited."""
         if entry.failure and entry.plugin:
             self._set_status(f"{entry.problem.rstrip('.')}. The last good version stays in use.", "problem")
         elif entry.failure:

@@ -190,6 +190,7 @@ class Workshop(QMainWindow):
         return self._studio.attempt(lambda: project.edit_recipe(**changes))
 
     def _save_and_train(self) -> None:
+        """Save the plugin's file, and train once it has been reloaded."""
         self.source_pane.editor.setFocus()  # Moving the focus commits a value that is still being typed on the bench.
         if self.source_pane.save():
             self._should_train_after_reload = True

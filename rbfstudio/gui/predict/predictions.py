@@ -26,6 +26,7 @@ class PredictionsPanel(QFrame):
         studio.theme_changed.connect(self.grid.fit_to_contents)
 
     def _refresh(self) -> None:
+        """Show the predicted rows: the predictions first, then the inputs, then the probabilities."""
         result, series = self._studio.predictions, []
         if result:
             columns = result.frame.get_columns()

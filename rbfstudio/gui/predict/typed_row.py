@@ -84,6 +84,7 @@ class TypedRowPanel(QFrame):
         self._scroll.setWidget(card(column(grid, None)))
 
     def _update_prediction(self) -> None:
+        """Predict the typed row, or say why it cannot be predicted."""
         answer, detail, warning = "Train a network first.", "", ""
         if model := self._model:
             typed = {name: box.text().strip() for name, box in self.boxes.items()}

@@ -29,6 +29,7 @@ class DiagnosesPanel(QScrollArea):
         studio.trainer.ticked.connect(self._refresh)
 
     def _refresh(self) -> None:
+        """Show the current run's diagnoses, and enable their fixes if these still apply."""
         state = self._studio.state
         if state.run is not self._run:
             self._show_run(state.run)
@@ -38,6 +39,7 @@ class DiagnosesPanel(QScrollArea):
             button.setEnabled(not (state.outdated_reason or self._studio.trainer.busy))
 
     def _show_run(self, run: Run | None) -> None:
+        """Build a line for each of the run's diagnoses."""
         self._run, self.buttons = run, {}
         lines = [self._build_line(diagnosis) for diagnosis in run.diagnoses] if run else []
         if not lines:

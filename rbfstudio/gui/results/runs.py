@@ -52,6 +52,7 @@ class RunsPanel(QFrame):
         return self._studio.project.all_runs[int(item.text(0)) - 1]
 
     def _refresh(self) -> None:
+        """List the runs, newest first, with the settings in which they differ."""
         state, runs = self._studio.state, self._studio.project.all_runs
         all_settings = [run.recipe.settings() for run in runs]
         differing = []

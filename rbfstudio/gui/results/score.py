@@ -40,6 +40,7 @@ class _ConfusionModel(FrameModel):
         return super().show(series, order)
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        """Tint a count by whether it lies on the diagonal, and fade a zero."""
         count, theme = self.series[index.column()][index.row()], self._studio.theme
         if role == Role.BackgroundRole and count:
             return with_alpha(theme.accent, 0.25) if index.row() == index.column() else with_alpha(theme.danger, 0.2)
@@ -48,6 +49,7 @@ class _ConfusionModel(FrameModel):
         return super().data(index, role)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        """Head the rows and columns with the classes' markers and names. Long names leave only a marker on top."""
         has_marker = orientation == Qt.Orientation.Vertical or self._has_long_names
         if has_marker and role == Role.DecorationRole:
             return marker_icon(section)
@@ -106,6 +108,7 @@ class ScorePanel(QFrame):
             self.matrix.clearSelection()
 
     def _refresh(self) -> None:
+        """Show the current run's score, and whether it is out of date."""
         state, previous_mark = self._studio.state, self.outdated.text()
         self.outdated.display(state.outdated_reason)
         if state.run is not self._run:
@@ -115,12 +118,15 @@ class ScorePanel(QFrame):
 
     def _update_text(self, run: Run | None) -> None:
         """Write how the score was measured, the model's notes and its recipe."""
-        lines = [_describe_method(run.score), *run.model.notes, f"Recipe: {run.model.recipe}"] if run else []
+        lines = (
+            [_describe_baseline_and_split(run.score), *run.model.notes, f"Recipe: {run.model.recipe}"] if run else []
+        )
         lines.append(self.outdated.text())  # The mark is repeated here, so that copied text includes it.
         self.text.setPlainText("\n".join(filter(None, lines)))
         self.text.verticalScrollBar().setValue(0)
 
     def _show_run(self, run: Run | None) -> None:
+        """Fill in a run's headline, metrics and confusion matrix."""
         self._run = run
         score = run.score if run else None
         if score:
@@ -153,6 +159,6 @@ class ScorePanel(QFrame):
         self._studio.select(Selection(cell=(index.row(), index.column())))
 
 
-def _describe_method(score: Score | None) -> str:
+def _describe_baseline_and_split(score: Score | None) -> str:
     """Say how the score compares with the baseline, and how it was measured."""
     return f"{score.baseline_text[0].upper()}{score.baseline_text[1:]}. {score.method}" if score else ""

@@ -66,6 +66,7 @@ class SplitForm(QWidget):
         self._refresh()
 
     def _on_kind_chosen(self) -> None:
+        """Change to the chosen kind of split. A test file is asked for first."""
         kind = self.kind.value
         if kind == "test":
             self.choose_test_file()
@@ -90,6 +91,7 @@ class SplitForm(QWidget):
         self._apply_split(lambda: split.with_changes({_get_kind(split): self.column.value}))
 
     def _on_amount_edited(self) -> None:
+        """Apply the typed number of folds, or the typed percentage to hold out."""
         split, text = self._studio.state.split, self.amount.text().strip(" %")
 
         def parse_split() -> Split:
@@ -101,6 +103,7 @@ class SplitForm(QWidget):
             self._apply_split(parse_split)
 
     def _refresh(self) -> None:
+        """Show the project's split, with only the controls that its kind needs."""
         split, columns = self._studio.state.split, self._studio.state.table.columns
         kind = _get_kind(split)
         self.kind.set_options(_KINDS.items(), kind)

@@ -68,6 +68,7 @@ class Actions(dict[str, QAction]):
         return [self[name] for name in names]
 
     def _add_to_menu(self, menu: QMenu, entry: Entry | Submenu | str) -> None:
+        """Add an action or a submenu. A string is "docks", "-" for a separator, or an action's name."""
         if isinstance(entry, Entry):
             menu.addAction(self._build_action(entry))
         elif isinstance(entry, Submenu):

@@ -87,6 +87,7 @@ class Recovery(QFrame):
             orphan.lock.unlock()
 
     def _on_change(self) -> None:
+        """Schedule a recovery copy of unsaved work, or delete the copy once the work is saved."""
         if not self._studio.project.is_unsaved:
             self._delete_copy()
         elif not self._timer.isActive():
@@ -114,6 +115,7 @@ class Recovery(QFrame):
         self.worker.start(write_copy, adjust_delay)
 
     def _acquire_lock(self) -> None:
+        """Mark the recovery copy as belonging to a living window."""
         with suppress(OSError):  # Writing the copy then fails too, and reports the reason.
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not self._lock.isLocked():
@@ -129,6 +131,7 @@ class Recovery(QFrame):
         self._studio.reader.start(lambda: backups.recover_backup(self._orphans[0].path), self._restore_orphan)
 
     def _restore_orphan(self, document: Document) -> None:
+        """Open the work that a crashed window left, if the user lets the current work go."""
         if self._may_discard():
             self._studio.set_document(document)
             self.worker.finish()

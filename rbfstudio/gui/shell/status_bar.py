@@ -34,6 +34,7 @@ class StatusBar(QStatusBar):
         self._refresh()
 
     def _refresh(self) -> None:
+        """Show the training's progress, or else the status, the count of diagnoses and what is out of date."""
         studio, run = self._studio, self._studio.state.run
         progress = studio.progress if studio.trainer.busy else None
         if progress:

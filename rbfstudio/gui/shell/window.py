@@ -46,6 +46,7 @@ class Window(Workspace):
         self.recovery.offer_orphans()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        """Offer to save any unsaved work, then stop the jobs and remember the layout."""
         if not (self.reports.plugins.close_workshop() and self.files.may_discard()):
             event.ignore()
             return

@@ -146,6 +146,7 @@ class Workspace(QMainWindow):
         self._splitter.divide(DEFAULT_DIAGRAM_FRACTION)
 
     def showEvent(self, event: QShowEvent) -> None:
+        """Restore the remembered layout when the window first appears."""
         if not self._is_laid_out:
             self._is_laid_out = True
             self.reset_layout()

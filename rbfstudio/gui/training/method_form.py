@@ -84,6 +84,7 @@ class MethodForm(QObject):
             self.settings.display((_WIDTH,) if isinstance(value, float | int) else (), {"width": value})
 
     def _list_plugins(self, value: str | float | None, default: str | None, task: Task) -> None:
+        """List the plugins of this kind, and disable those that do not serve `task`."""
         plugins = current_registry().of_kind(self._kind)
         options: list[tuple[str, object]] = [(f"auto ({default or 'searched'})", None)]
         options += [(p.name if p.task in (None, task) else f"{p.name} (only for {p.task})", p.name) for p in plugins]
@@ -97,6 +98,7 @@ class MethodForm(QObject):
             self.choice.set_option_enabled(i, plugin.task in (None, task), plugin.help)
 
     def _on_choice(self) -> None:
+        """Emit the chosen plugin's name, or a number for a fixed width."""
         name = self.choice.value
         if name == _FIXED_WIDTH:
             self.edited.emit(self._picked if isinstance(self._picked, float) else 1.0)

@@ -76,6 +76,7 @@ class TrainingPanel(QFrame):
         return next(filter(None, errors), "")
 
     def _build_top(self) -> QFormLayout:
+        """Build the part of the form that is always shown: the target, task, preset and effort."""
         top = make_form_layout()
         top.setContentsMargins(2, 2, 2, 10)
         top.addRow("Predict", self.target)
@@ -89,6 +90,7 @@ class TrainingPanel(QFrame):
         return top
 
     def _build_sections(self) -> dict[str, Collapsible]:
+        """Build a collapsible section for each stage of training, by its title."""
         sections = {
             title: Collapsible(title, self._heading_preview if title == "Basis" else None) for title in _SECTIONS
         }
@@ -107,6 +109,7 @@ class TrainingPanel(QFrame):
         return sections
 
     def _add_fields(self, layout: QFormLayout, *names: str) -> None:
+        """Add a field for each of the named settings of the recipe."""
         for name in names:
             parameter = SETTINGS[name]
             if name in _SHOWN_WHEN_UNSET:
@@ -141,12 +144,14 @@ class TrainingPanel(QFrame):
         self._refresh()
 
     def _edit(self, name: str, value: object) -> None:
+        """Change one setting of the recipe. A value that stands for the default unsets it."""
         changes = {name: None if value == _SHOWN_WHEN_UNSET.get(name) else value}
         if value and name in ("spread", "widths"):  # Each replaces the other.
             changes = {"spread": None, "widths": None} | changes
         self._studio.attempt(lambda: self._studio.project.edit_recipe(**changes))
 
     def _on_preset(self) -> None:
+        """Change to the chosen preset and keep the user's own settings, or list the advanced presets."""
         project = self._studio.project
         if not self.preset.value:  # The entry "More…".
             self._shows_all_presets = True
@@ -165,6 +170,7 @@ class TrainingPanel(QFrame):
             studio.edit("Change target", lambda table: with_targets(table, names))
 
     def _refresh(self) -> None:
+        """Show the recipe in the form, with what training chose for each automatic setting."""
         state = self._studio.state
         recipe, preset = state.recipe, PRESETS[state.recipe.preset]
         refines = recipe.preset == "auto" and not list_settings_blocking_refinement(recipe)
@@ -187,6 +193,7 @@ class TrainingPanel(QFrame):
         self._disable_irrelevant(recipe, state.task)
 
     def _list_targets(self) -> None:
+        """List the columns that can be predicted. Several current targets form one entry."""
         table = self._studio.state.table
         targets = tuple(table.names("target"))
         choices: list[tuple[str, ...]] = [(name,) for name in table.frame.columns]
@@ -195,6 +202,7 @@ class TrainingPanel(QFrame):
         self.target.set_options(((", ".join(names), names) for names in choices), targets)
 
     def _list_presets(self, recipe: Recipe, task: Task) -> None:
+        """List the presets, and disable those that do not serve `task`."""
         show_all = self._shows_all_presets or PRESETS[recipe.preset].is_advanced
         names = [name for name in PRESETS if show_all or not PRESETS[name].is_advanced]
         options: list[tuple[str, str]] = [(n.upper() if n.endswith("nn") else n.capitalize(), n) for n in names]

@@ -159,6 +159,7 @@ class ParameterFields(QObject):
             field.display(values[name], auto_values.get(name))
 
     def _rebuild_fields(self, parameters: tuple[Parameter, ...]) -> None:
+        """Replace the fields with one for each of `parameters`, in their place in the tab order."""
         for field in self.fields.values():
             if field.slider:
                 field.slider.setSliderDown(False)

@@ -121,6 +121,7 @@ class FrameModel(QAbstractTableModel):
         return None
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        """Head the columns with their names and the rows with their numbers. "+" marks the row for adding."""
         if orientation == Qt.Orientation.Vertical:
             if role == Role.DisplayRole:
                 return str(self.source_row(section) + 1) if section < self.length else "+"

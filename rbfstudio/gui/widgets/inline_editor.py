@@ -36,6 +36,7 @@ class InlineEditor(QLineEdit):
         self.setFocus()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Apply the typed number on Enter, and give up on Escape."""
         # Giving the focus back to the view closes the editor.
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             if self._studio.attempt(lambda: self._on_accept(parse_typed_number(self.text()))):

@@ -76,6 +76,7 @@ class Pictures(QObject):
         self._ask_and_write("Save the picture", _FILTERS, name, write)
 
     def _write(self, view: QWidget, path: Path) -> None:
+        """Save a picture of `view`, in the format that the path's suffix names."""
         render = _RENDERERS.get(path.suffix.lower())
         if not render:
             raise StudioError(f"A picture is saved as .png or .svg, not as '{path.suffix}'.")

@@ -190,6 +190,7 @@ def presets(x, y, units):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", ConvergenceWarning)
+    warnings.simplefilter("ignore", rbf.StudioWarning)
     shapes, found = sys.argv[1:] or SHAPES, defaultdict(list)
     for shape in shapes:
         rows, inputs, units, classes = map(int, shape.split("x"))

@@ -90,5 +90,7 @@ def compute_min_max(values: Array) -> tuple[Array, Array]:
         folded_rows = rows - rows % rows_per_fold
         folded = values[:folded_rows].reshape(-1, rows_per_fold * columns)
         candidates = (np.fmin.reduce(folded), np.fmax.reduce(folded), values[folded_rows:])
-        values = np.asfortranarray(np.concatenate([part.reshape(-1, columns) for part in candidates]))
+        values = np.concatenate([part.reshape(-1, columns) for part in candidates])
+    if columns < len(values) and values.size <= _MIN_FOLDED_ROWS * _FOLDED_WIDTH:
+        values = np.asfortranarray(values)  # For the same reason, a small narrow array is worth a copy by columns.
     return np.fmin.reduce(values), np.fmax.reduce(values)

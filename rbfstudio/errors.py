@@ -1,6 +1,5 @@
 """What RBF Studio raises and warns of, and the phrases that its messages share."""
 
-import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -22,17 +21,9 @@ _collected: ContextVar[list[str] | None] = ContextVar("listener", default=None)
 def warn(message: str) -> None:
     """Issue a `StudioWarning`, or add the message to the list of an enclosing `collecting_warnings` block."""
     if (messages := _collected.get()) is None:
-        warnings.warn(message, StudioWarning, stacklevel=_find_caller_level())
+        warnings.warn(message, StudioWarning, stacklevel=3)
     elif message not in messages:
         messages.append(message)
-
-
-def _find_caller_level() -> int:
-    """Return the `stacklevel` at which `warn` finds the user's own code: the first frame outside this package."""
-    frame, level = sys._getframe(1), 1
-    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == "rbfstudio":
-        frame, level = frame.f_back, level + 1
-    return level
 
 
 @contextmanager

@@ -28,7 +28,8 @@ _QUOTED_TEST_CELLS = (
 def upgrade_record(name: str, record: dict[str, Any], format: int) -> dict[str, Any]:
     """Convert the record `name`, from a file of this `format`, to what today's release would have written."""
     if format >= 2:
-        return record
+        lacks_codes = "notes" in record and "note_codes" not in record
+        return record | {"note_codes": _codes(record["notes"])} if lacks_codes else record
     if name.endswith("model"):
         return _model(record)
     if name == "project" or name.startswith("tests/"):
@@ -87,7 +88,7 @@ def _public(notes: Iterable[str]) -> list[str]:
 
 
 def _codes(notes: Iterable[str]) -> list[str]:
-    """Give notes their codes. Format 1 recognised two kinds by their endings."""
+    """Give codes to notes that were saved with none. Two kinds are recognised by their endings."""
     endings = {"centres-are-rows": "the saved model can read.", "edited-by-hand": "its recipe alone does not give it."}
     return [next((code for code, ending in endings.items() if note.endswith(ending)), "other") for note in notes]
 

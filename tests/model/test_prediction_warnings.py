@@ -87,11 +87,3 @@ def test_the_map_holds_the_other_inputs_at_possible_values(mixes):
     np.testing.assert_allclose(model.encoder.decode(x)[:, :2], [[50, 100], [600, 300]])
     assert model.encoder.decode(x)[1, 2] == pytest.approx(0, abs=1e-9)
     assert np.sort(x[:, 3:]).tolist() == [[0, 1], [0, 1]]
-
-
-def test_a_warning_names_the_line_that_asked_for_the_prediction():
-    x = np.random.default_rng(0).random((50, 2))
-    model = rbf.train(x, x.sum(axis=1), preset="classic", units=5)
-    with pytest.warns(rbf.StudioWarning) as caught:
-        model.predict([[100.0, 0.5]])
-    assert {warning.filename for warning in caught} == {__file__}

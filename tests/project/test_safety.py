@@ -97,7 +97,7 @@ def test_a_full_disk_leaves_the_old_file_whole_and_nothing_else(old, monkeypatch
     assert [file.read_bytes() for file in old.parent.iterdir()] == [before]
 
 
-@pytest.mark.parametrize("number", range(1, archive.FORMAT + 1))
+@pytest.mark.parametrize("number", [*range(1, archive.FORMAT + 1), "2-note-codes"])
 def test_a_file_of_every_format_opens_whole(number):
     """The files are never written again: they stand for what users have saved."""
     document = open_document(FIXTURES / f"project-{number}.rbf")

@@ -22,7 +22,7 @@ MAX_MAGNITUDE = 1e150
 _MAX_DAYS = 1e15
 """A date that is further than this from 1970 is shown as a plain number, well before NumPy's dates overflow."""
 
-_MILLISECONDS_PER_DAY = 86_400_000
+MILLISECONDS_PER_DAY = 86_400_000
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Field:
             converted = self._encode_levels(cells)
         elif self.kind == "date":
             dates = convert_cells(cells, "date", self.column_format)
-            converted = dates.cast(pl.Datetime("ms")).to_physical() / _MILLISECONDS_PER_DAY
+            converted = dates.cast(pl.Datetime("ms")).to_physical() / MILLISECONDS_PER_DAY
         else:
             converted = cells if cells.dtype.is_numeric() else convert_cells(cells, "number", self.column_format)
         if converted.null_count() > cells.null_count():

@@ -5,6 +5,9 @@ from typing import Any, Self
 
 from rbfstudio.plugin.types import Array
 
+MAX_QUOTE_LENGTH = 40
+"""How many characters of a cell or a line a message quotes."""
+
 
 class Note(str):
     """A sentence for people, with a code for programs. Programs should test the code, never the sentence.

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
-from rbfstudio.data.fields import Field, cells_to_text
+from rbfstudio.data.fields import MILLISECONDS_PER_DAY, Field, cells_to_text
 from rbfstudio.data.table import Table
 from rbfstudio.errors import StudioError
 from rbfstudio.plugin.types import Array
@@ -14,7 +14,6 @@ from rbfstudio.views.plane import Plane
 
 # Rounding to this many digits removes the floating-point noise in a number such as 0.1 + 0.2.
 _SIGNIFICANT_DIGITS = 14
-_MILLISECONDS_PER_DAY = 86_400_000
 
 
 def add_points(plane: Plane, points: Array, pixel_size: Array, label: str) -> Table:
@@ -92,7 +91,7 @@ def _format_values(field: Field, values: Array) -> pl.Series:
         if not field.levels:
             raise StudioError(f"Type some values of '{field.name}' into the table before painting.")
         return pl.Series(field.levels).gather(values.round().clip(0, len(field.levels) - 1).astype(int))
-    times = pl.Series((values * _MILLISECONDS_PER_DAY).round().astype(int)).cast(pl.Datetime("ms"))
+    times = pl.Series((values * MILLISECONDS_PER_DAY).round().astype(int)).cast(pl.Datetime("ms"))
     if not (values % 1).any():  # They are all whole days.
         times = times.cast(pl.Date)
     return times.cast(pl.String)

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from rbfstudio.data.fields import Field, cells_to_text, extract_values
+from rbfstudio.data.fields import MAX_MAGNITUDE, Field, cells_to_text, extract_values
 from rbfstudio.data.table import Table
 from rbfstudio.errors import collecting_warnings
 from rbfstudio.model.model import Model
@@ -23,8 +23,6 @@ _MAX_PREVIEW_CELLS = 2_000_000
 _OUTLIER_RMSES = 3
 """A numeric prediction is marked as wrong if its error is more than this many times the RMSE."""
 
-_MAX_MAGNITUDE = 1e150
-"""A larger value is treated as missing, since its square could overflow."""
 
 _BIN_QUANTILES = (0.2, 0.4, 0.6, 0.8)
 """The edges of the bins into which each input is cut to choose the default axes."""
@@ -217,7 +215,7 @@ def build_scene(table: Table, task: Task, model: Model | None) -> Scene:
         values = extract_values(table, fields, usable)
         y_true = extract_values(table, target_fields or [Field("")], target_fields)
     for numbers in (values, y_true):
-        numbers[abs(numbers) > _MAX_MAGNITUDE] = np.nan
+        numbers[abs(numbers) > MAX_MAGNITUDE] = np.nan
 
     n_plotted = min(len(table), _MAX_PLOTTED_ROWS)
     plotted_rows = np.sort(np.random.default_rng(0).choice(len(table), n_plotted, replace=False))

@@ -9,7 +9,7 @@ import polars as pl
 from rbfstudio.data.inference.kinds import MAX_CATEGORIES
 from rbfstudio.data.inference.numbers import to_integers_if_whole
 from rbfstudio.data.inference.type_inference import look_up_kind
-from rbfstudio.data.notes import Note
+from rbfstudio.data.notes import MAX_QUOTE_LENGTH, Note
 from rbfstudio.data.readers.body import make_names_unique
 from rbfstudio.data.readers.limits import check_shape
 from rbfstudio.data.readers.source import RawTable, ReadRequest
@@ -43,8 +43,6 @@ _ZONE_OFFSETS |= {"CST": "-0600", "CDT": "-0500", "MST": "-0700", "MDT": "-0600"
 _DEFAULT_PATTERN = "yyyy-MM-dd'T'HH:mm:ss"
 # This marks a date that a sparse row leaves out. It is safe because no cell holds a line break.
 _OMITTED_DATE = "\n"
-# How many characters of a cell a message quotes.
-_MAX_QUOTE_LENGTH = 40
 
 
 @dataclass(frozen=True)
@@ -246,7 +244,7 @@ def _convert_column(request: ReadRequest, attribute: _Attribute, written: pl.Ser
     if is_invalid.any():
         row = is_invalid.arg_true()[0]
         raise request.make_error(
-            f"on line {lines[row]}, '{cells[row][:_MAX_QUOTE_LENGTH]}' in '{cells.name}' is not {expected}"
+            f"on line {lines[row]}, '{cells[row][:MAX_QUOTE_LENGTH]}' in '{cells.name}' is not {expected}"
         )
     return values
 
@@ -269,7 +267,7 @@ def _convert_dates(cells: pl.Series, pattern: str) -> tuple[pl.Series, list[Note
         summary = f"Column '{cells.name}' has {count} unlike its date pattern, {pattern}, left as missing"
         row = (texts.is_not_null() & dates.is_null()).arg_true()[0]
         notes.append(
-            Note("date-pattern", f"{summary}: see row {row + 1:,} ('{texts[row][:_MAX_QUOTE_LENGTH]}').", f"{summary}.")
+            Note("date-pattern", f"{summary}: see row {row + 1:,} ('{texts[row][:MAX_QUOTE_LENGTH]}').", f"{summary}.")
         )
     if re.search("(?<!y)yy(?!y)", pattern):
         text = f"The years of column '{cells.name}' have two digits, and were read as 1969 to 2068."

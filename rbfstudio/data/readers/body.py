@@ -10,7 +10,7 @@ from rbfstudio.data.inference.column_names import default_column_name
 from rbfstudio.data.inference.kinds import PADDING
 from rbfstudio.data.inference.rules import Rules
 from rbfstudio.data.inference.subtotals import find_subtotal_rows, make_subtotals_note
-from rbfstudio.data.notes import Note
+from rbfstudio.data.notes import MAX_QUOTE_LENGTH, Note
 from rbfstudio.data.readers.layout import Layout, Row
 from rbfstudio.data.readers.non_data_rows import find_non_data_rows
 from rbfstudio.data.readers.source import RawTable, ReadRequest
@@ -20,8 +20,6 @@ from rbfstudio.errors import counted, listed
 # Rows with too many fields are skipped. Beyond both of these limits, the separator or the header is probably wrong.
 _MAX_LONG_ROWS = 2
 _MAX_LONG_ROW_SHARE = 0.25
-# How many characters of a skipped line a note quotes.
-_MAX_QUOTE_LENGTH = 40
 
 
 @dataclass(frozen=True)
@@ -164,7 +162,7 @@ def _describe_skipped(rows: Sequence[Row], reason: str) -> list[Note]:
     if not rows:
         return []
     summary = f"Skipped {counted(len(rows), 'line')} {reason}"
-    quotes = [f"line {row.line} ('{' '.join(row.filled)[:_MAX_QUOTE_LENGTH]}')" for row in rows]
+    quotes = [f"line {row.line} ('{' '.join(row.filled)[:MAX_QUOTE_LENGTH]}')" for row in rows]
     line_numbers = _format_lines([row.line for row in rows])
     return [Note("skipped-lines", f"{summary}: {listed(quotes)}.", f"{summary}: {line_numbers}.")]
 

@@ -11,6 +11,7 @@ from PySide6.QtGui import QColor, QFont, QKeyEvent, QPainter
 from PySide6.QtWidgets import QHeaderView, QMenu, QStyledItemDelegate, QStyleOptionViewItem
 
 from rbfstudio.data import table as tables
+from rbfstudio.data.fields import MAX_MAGNITUDE
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.widgets.basic import escape_html, icon
 from rbfstudio.gui.widgets.grid import LEFT, RIGHT, ROOT, Grid, Index, Role
@@ -32,8 +33,6 @@ _HISTOGRAM_SAMPLE_SIZE = 3000
 """A longer column is subsampled to roughly this many values, so that its histogram stays quick."""
 _MAX_UNBINNED_VALUES = 7
 """Numbers or dates with this few distinct values get one bar for each value."""
-_MAX_MAGNITUDE = 1e150
-"""Numbers are clipped to this, so that their range cannot overflow."""
 
 
 def compute_histogram(cells: pl.Series, kind: tables.Kind) -> Array:
@@ -42,7 +41,7 @@ def compute_histogram(cells: pl.Series, kind: tables.Kind) -> Array:
     if cells.is_empty() or cells.dtype.is_nested():
         return np.zeros(0)
     if kind in ("number", "date") and cells.n_unique() > _MAX_UNBINNED_VALUES:
-        numbers = cells.to_physical().cast(pl.Float64).to_numpy().clip(-_MAX_MAGNITUDE, _MAX_MAGNITUDE)
+        numbers = cells.to_physical().cast(pl.Float64).to_numpy().clip(-MAX_MAGNITUDE, MAX_MAGNITUDE)
         normalised = (numbers - numbers.min()) / (np.ptp(numbers) or 1)
         # The factor is just under the number of bars, so that the maximum falls in the last bar.
         counts = np.bincount((normalised * (_MAX_BARS - 0.01)).astype(int))

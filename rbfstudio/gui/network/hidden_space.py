@@ -8,7 +8,7 @@ from rbfstudio.data.fields import Field
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.network import layers
 from rbfstudio.gui.network.legend import Legend
-from rbfstudio.gui.network.plot import Plot
+from rbfstudio.gui.network.plot import CLICK_RADIUS, Plot
 from rbfstudio.gui.network.response import MIN_IMAGE_SIZE
 from rbfstudio.gui.network.view import NetworkView
 from rbfstudio.gui.widgets import pictures
@@ -25,8 +25,6 @@ _FINE_BUDGET = FINE_BUDGET / 5
 """The work allowed for the decision regions at rest. Unlike the map's, they are computed in the GUI thread."""
 _MAX_SELECTION_RINGS = 500
 """A larger selection is subsampled before its rows are ringed."""
-_CLICK_RADIUS = 10
-"""How near to a row, in pixels, a click must be to select it."""
 
 
 class HiddenSpaceView(NetworkView):
@@ -172,7 +170,7 @@ class HiddenSpaceView(NetworkView):
         """Select the row at a clicked position, or clear the selection if none is near."""
         index, distance = self.plot.find_nearest(self.points, position)
         scene = self._view_state.scene
-        if scene and distance <= _CLICK_RADIUS:
+        if scene and distance <= CLICK_RADIUS:
             self._studio.select(Selection(rows=(int(scene.plotted_rows[index]),)))
         else:
             self._studio.select(Selection())

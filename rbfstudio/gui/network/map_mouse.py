@@ -10,7 +10,7 @@ from rbfstudio.core.editing import unit_edits
 from rbfstudio.core.network import Network
 from rbfstudio.gui.controllers.network_editor import NetworkEditor
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.network.plot import Plot
+from rbfstudio.gui.network.plot import CLICK_RADIUS, Plot
 from rbfstudio.plugin.types import Array
 from rbfstudio.project.selection import Selection
 from rbfstudio.views.plane import Plane
@@ -20,8 +20,6 @@ _GRAB_RADIUS = 8
 """How near to a centre, in pixels, a press must be to grab it."""
 _OUTLINE_GRAB_RADIUS = 6
 """The same distance for the selected unit's outline."""
-_CLICK_RADIUS = 10
-"""How near to a row or a centre, in pixels, a click must be to select it."""
 _STICKY_RADIUS = 16
 """Within this many pixels of the selected row, the views keep showing that row instead of the pointer's position."""
 _DRAG_THRESHOLD = 4
@@ -195,7 +193,7 @@ class MapMouse(QObject):
         unit, unit_distance = self._plot.find_nearest(plane.centres, position)
         index, row_distance = self._plot.find_nearest(plane.locate_rows(plane.scene.plotted_rows), position)
         tie_break = -0.5 if unit == self._view_state.unit else 0.5
-        if min(unit_distance, row_distance) > _CLICK_RADIUS:
+        if min(unit_distance, row_distance) > CLICK_RADIUS:
             self._studio.select(Selection())
         elif unit_distance <= row_distance + tie_break:
             self._studio.select(Selection(unit=unit))

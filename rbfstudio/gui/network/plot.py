@@ -19,6 +19,8 @@ from rbfstudio.views.plane import Span
 
 LAYERS = ("response", "spokes", "widths", "rows", "errors", "centres", "selected")
 """The names of the layers, from the bottom to the top."""
+CLICK_RADIUS = 10
+"""How near to a row or a centre, in pixels, a click must be to select it."""
 _PIXELS_PER_LEVEL = 25
 """Roughly the room that a category's tick needs. Levels are skipped on an axis that gives them less."""
 _CLIP_MARGIN = 5

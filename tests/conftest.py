@@ -1,8 +1,20 @@
 import os
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 import pytest
+
+import rbfstudio as rbf
+from rbfstudio.core.curves import Curves
+from rbfstudio.core.group import UnitGroup
+from rbfstudio.core.hidden import HiddenLayer
+from rbfstudio.core.link import Link
+from rbfstudio.core.network import Network
+from rbfstudio.core.training_domain import TrainingDomain
+from rbfstudio.model.records import build_tail
+from rbfstudio.plugin.basis import Basis
+from rbfstudio.plugin.discovery import current_registry
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -52,3 +64,77 @@ def graded(plant):
     return plant.with_columns(grade=pl.when(pl.col("amount") > 1.5).then(pl.lit("high")).otherwise(pl.lit("low"))).drop(
         "amount"
     )
+
+
+def build_groups(x, rng):
+    """One group of each kind, for the encoded rows `x`: 40 units on ramps, 12 on warps, one-input units, 5 plain."""
+    n = x.shape[1]
+
+    def basis(name):
+        return Basis(current_registry().method("basis", name))
+
+    def centres(units):
+        return x[rng.integers(len(x), size=(3, units))].mean(axis=0) * 1.5 - x.mean(axis=0) / 2
+
+    knots = [np.unique(np.quantile(column, np.linspace(0, 1, 6))) for column in x.T]
+    inputs = np.repeat(np.arange(n), [len(k) - 1 for k in knots])
+    ramps = Curves.ramps(inputs, np.concatenate([k[:-1] for k in knots]), np.concatenate([k[1:] for k in knots]))
+    projection = rng.normal(size=(n, n + 2))[inputs] * rng.uniform(0.5, 1.5, (len(inputs), n + 2)) / n
+    on_ramps = UnitGroup(centres(40), rng.uniform(1, 2, (40, n + 2)), basis("gaussian"), projection, ramps)
+
+    # This group ignores the last input, unless that is the only one, and warps every other one of the rest.
+    m = max(1, n - 1)
+    warps = Curves(
+        np.arange(m), np.full(m, -np.inf), np.full(m, np.inf), np.full(m, 0.3), (np.arange(m) % 2 == 0) * 0.7
+    )
+    on_warps = UnitGroup(centres(12), np.full(12, 1.5), basis("matern"), None, warps)
+
+    own_input = np.repeat(np.arange(n), 3)
+    is_own = own_input[:, None] == np.arange(n)
+    along = np.quantile(x, [0.1, 0.5, 0.9], axis=0).T.reshape(-1, 1)
+    one_input = UnitGroup(
+        np.where(is_own, along, x.mean(axis=0)), np.where(is_own, 0.6, np.inf), basis("gaussian"), 0.8 * np.eye(n)
+    )
+    return on_ramps, on_warps, one_input, UnitGroup(centres(5), np.full(5, 2.0), basis("laplacian"))
+
+
+@pytest.fixture
+def regroup():
+    """A function that gives a model a network of several groups, with weights fitted to the encoded rows `x`.
+
+    `y` is class indices, or numbers of the shape (rows, targets). The first numeric target gets an exponential link,
+    and any other a floor.
+    """
+
+    def regroup(model, x, y, tail="linear"):
+        hidden, tail = HiddenLayer(build_groups(x, np.random.default_rng(0))), build_tail(tail, model.encoder)
+        if model.target.labels:
+            link, sharpness, targets = None, 1.0, 6 * np.eye(len(model.target.labels))[y.astype(int).ravel()]
+        else:
+            y = y.reshape(len(x), -1)
+            link = Link(np.arange(y.shape[1]) == 0, y.std(axis=0) - y.min(axis=0), np.quantile(y, 0.02, axis=0))
+            sharpness, targets = None, link.invert(y)
+        a = np.hstack([hidden.activations(x), tail.compute_columns(x)])
+        coefficients = np.linalg.solve(a.T @ a + 1e-3 * np.eye(a.shape[1]), a.T @ targets)
+        return replace(
+            model,
+            network=Network(hidden, tail, coefficients, targets.std(axis=0), sharpness, link),
+            recipe=replace(model.recipe, preset="auto", units=len(hidden), basis=None, solver=None, tail=tail.name),
+            domain=TrainingDomain.from_rows(hidden.centres, x),
+        )
+
+    return regroup
+
+
+@pytest.fixture
+def train_grouped(regroup):
+    """A function from a frame with no missing target, and its target or targets, to a model of several groups."""
+
+    def train_grouped(frame, target, tail="linear"):
+        model = rbf.train(frame, target=target, preset="classic", units=3)
+        y = frame.select(model.target.names).to_numpy()
+        if model.target.labels:
+            y = np.searchsorted(model.classes, y)
+        return regroup(model, model.encoder.encode(model.encoder.read(frame)), y, tail)
+
+    return train_grouped

@@ -41,7 +41,7 @@ def place_centres(
     def activate(centres: Array, rows: Array = x) -> Array:
         # Unless the width is known, candidates get a provisional one: the radius of one of k equal clusters.
         sigma = width or float(np.sqrt(x.var(axis=0).sum())) * k ** (-1 / x.shape[1]) or 1.0
-        return HiddenLayer(np.asarray(centres, float), np.full(len(centres), sigma), basis).activations(rows)
+        return HiddenLayer.single(np.asarray(centres, float), np.full(len(centres), sigma), basis).activations(rows)
 
     yield Step(caption=f"Placing {counted(k, 'centre')} by {method.plugin.name}", stage="centres")
     centres = None

@@ -2,75 +2,122 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 
 import numpy as np
 
-from rbfstudio.core.geometry import Distances
-from rbfstudio.core.tiles import BLOCK_CELLS, map_blocks
+from rbfstudio.core.group import UnitGroup
+from rbfstudio.core.tiles import BLOCK_CELLS, map_blocks, split_rows
 from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array
 
-_RADII = np.r_[0, np.geomspace(1e-3, 0.25, 5), np.arange(0.5, 4, 0.25), np.geomspace(4, 1e4, 12)][:, None]
-"""The distances, in widths, at which the float32 error is probed. They are densest where a basis changes most."""
-
-_MIN_TOTAL_ACTIVATION = 1e-290
-"""A row whose activations sum to less than this has underflowed, and cannot be normalised."""
-
 
 @dataclass(frozen=True, eq=False)
 class HiddenLayer:
-    """A layer of radial units, φᵢ(x) = φ(‖(x − tᵢ)P / σᵢ‖).
+    """A layer of radial units, numbered group after group.
 
     Attributes
     ----------
-    centres
-        t, (units, inputs), before the projection.
-    widths
-        σ, (units,) or (units, inputs after the projection).
-    basis
-        The function φ.
-    projection
-        P, a linear map that all units share. None stands for the identity.
+    groups
+        At least one group. They may differ in their bases, curves and dimensions.
     normalised
-        Whether each row's activations are divided by their sum.
+        Whether each row's activations are divided by their sum. Only a layer of one group can be normalised.
     """
 
-    centres: Array
-    widths: Array
-    basis: Basis
-    projection: Array | None = None
+    groups: tuple[UnitGroup, ...]
     normalised: bool = False
 
+    def __post_init__(self) -> None:
+        if not self.groups or (self.normalised and len(self.groups) > 1):
+            raise ValueError("A hidden layer needs a group of units, and a normalised one can have only one.")
+
+    @staticmethod
+    def single(
+        centres: Array, widths: Array, basis: Basis, projection: Array | None = None, normalised: bool = False
+    ) -> "HiddenLayer":
+        """Return the textbook layer: one group, with no curves."""
+        return HiddenLayer((UnitGroup(centres, widths, basis, projection),), normalised)
+
     def __len__(self) -> int:
-        return len(self.centres)
+        return int(self.slices[-1].stop)
+
+    @cached
+    def slices(self) -> tuple[slice, ...]:
+        """For each group, the range of its units."""
+        return tuple(slice(*ends) for ends in pairwise(accumulate(map(len, self.groups), initial=0)))
+
+    @cached
+    def group_indices(self) -> Array:
+        """For each unit, the index of its group, (units,)."""
+        return np.repeat(np.arange(len(self.groups)), list(map(len, self.groups)))
+
+    @cached
+    def centres(self) -> Array:
+        """The centres of all the units, (units, inputs)."""
+        if len(self.groups) == 1:
+            return self.groups[0].centres
+        return _read_only(np.vstack([group.centres for group in self.groups]))
+
+    @cached
+    def widths(self) -> Array:
+        """The widths of a single group as they are, or those of several as (units, most dimensions), padded with ∞."""
+        if len(self.groups) == 1:
+            return self.groups[0].widths
+        widths = np.full((len(self), max(group.n_dimensions for group in self.groups)), np.inf)
+        for group, units in zip(self.groups, self.slices, strict=True):
+            widths[units, : group.n_dimensions] = group.widths_by_dimension
+        return _read_only(widths)
+
+    @property
+    def bases(self) -> tuple[Basis, ...]:
+        """The distinct bases, in the order of the groups."""
+        return tuple({str(group.basis.method): group.basis for group in self.groups}.values())
+
+    @cached
+    def block_height(self) -> int:
+        """The number of rows that one thread takes at a time."""
+        return BLOCK_CELLS // int(max(*self.centres.shape, *(group.n_features for group in self.groups)))
+
+    def get_group(self, unit: int) -> UnitGroup:
+        """Return the group that a unit belongs to."""
+        return self.groups[int(self.group_indices[unit])]
+
+    def locate(self, unit: int) -> tuple[int, int]:
+        """Return the index of a unit's group, and the unit's index within that group."""
+        index = int(self.group_indices[unit])
+        return index, unit - self.slices[index].start
+
+    def replace_group(self, index: int, group: UnitGroup) -> "HiddenLayer":
+        """Return the layer with another group in the place of the one at `index`."""
+        return replace(self, groups=(*self.groups[:index], group, *self.groups[index + 1 :]))
 
     def select_units(self, units: Array) -> "HiddenLayer":
-        """Return the layer that has only the units with these indices."""
-        return replace(self, centres=self.centres[units], widths=self.widths[units])
+        """Return the layer that has only the units with these indices, in this order.
 
-    def project(self, x: Array) -> Array:
-        """Apply the projection P to the rows `x`."""
-        return x if self.projection is None else x @ self.projection
+        Each run of units from one group becomes a group, so sorted indices give the fewest groups.
+        """
+        units = np.arange(len(self))[units]
+        groups = []
+        for run in np.split(units, np.flatnonzero(np.diff(self.group_indices[units])) + 1):
+            index = self.group_indices[run[0]] if len(run) else 0
+            groups.append(self.groups[index].select_units(run - self.slices[index].start))
+        return replace(self, groups=tuple(groups))
 
     def tiles(self, x: Array, float32: bool = False) -> Iterator[tuple[slice, Array]]:
         """Yield slices of the rows, each with its activations, (rows, units), in float64 or `float32`."""
-        if not len(self):
+        if len(self.groups) == 1:
+            yield from self.groups[0].tiles(x, float32, self.normalised)
             return
-        z = self.project(x)
-        distances = self._distances32 if float32 else self._distances64
-        for rows, r2 in distances.tiles(z):
-            yield rows, self._normalise(self.basis(r2), z[rows]) if self.normalised else self.basis(r2)
+        for rows in split_rows(len(x), self.block_height):
+            phi = np.empty((rows.stop - rows.start, len(self)), np.float32 if float32 else np.float64)
+            self._fill(x[rows], phi)
+            yield rows, phi
 
     def activations(self, x: Array) -> Array:
         """Compute the activations Φ, (rows, units), on all cores."""
         phi = np.empty((len(x), len(self)))
-
-        def fill_block(block: slice) -> None:
-            for rows, tile in self.tiles(x[block]):
-                phi[block][rows] = tile
-
-        for _ in map_blocks(fill_block, len(x), self.block_height):
+        for _ in map_blocks(lambda block: self._fill(x[block], phi[block]), len(x), self.block_height):
             pass
         return phi
 
@@ -79,45 +126,21 @@ class HiddenLayer:
 
         It subtracts directly, so a row on a centre is at exactly 0. That is slow, so use it for few rows or few units.
         """
-        offsets = self.project(x - self.centres[:, None])
-        return np.asarray(np.linalg.norm(offsets / self.widths.reshape(len(self), 1, -1), axis=2).T)
-
-    @property
-    def block_height(self) -> int:
-        """The number of rows that one thread takes at a time."""
-        return BLOCK_CELLS // int(max(self.centres.shape))
+        return np.hstack([group.radii(x) for group in self.groups])
 
     def estimate_float32_error(self) -> Array:
-        """Estimate the largest error that float32 causes in each unit's activation, at any distance, (units,).
-
-        A row at the distance r from a centre of remoteness ρ has terms of up to (2ρ + r)² in its r². Their rounding
-        is passed through the basis itself, so a cusp or unbounded growth is detected without being declared.
-        """
-        # Normalising divides tiny activations by their sum, and float32 has already lost them.
-        if self.normalised or self.basis.is_discontinuous:
+        """Estimate the largest error that float32 causes in each unit's activation, at any distance, (units,)."""
+        if self.normalised:  # Normalising divides tiny activations by their sum, and float32 has already lost them.
             return np.full(len(self), np.inf)
-        eps = float(np.finfo(np.float32).eps)
-        phi = self.basis.at(_RADII)
-        perturbed = self.basis.at(np.sqrt(_RADII**2 + eps * (2 * self._distances64.remoteness + _RADII) ** 2))
-        with np.errstate(all="ignore"):
-            phi32 = self.basis((_RADII**2).astype(np.float32))
-            return np.asarray((abs(perturbed - phi) + abs(phi32 - phi) + 2 * eps * abs(phi)).max(axis=0))
+        return np.concatenate([group.estimate_float32_error() for group in self.groups])
 
-    def _normalise(self, phi: Array, z: Array) -> Array:
-        """Divide each row's activations by their sum. If they all underflow, the nearest unit gets 1."""
-        total = phi.sum(axis=1, keepdims=True)
-        underflows = abs(total) < _MIN_TOTAL_ACTIVATION
-        normalised = phi * (1 / np.where(underflows, np.inf, total))
-        indices = np.flatnonzero(underflows)
-        if len(indices):
-            for rows, r2 in self._distances64.tiles(z[indices]):
-                normalised[indices[rows], r2.argmin(axis=1)] = 1
-        return np.asarray(normalised)
+    def _fill(self, x: Array, out: Array) -> None:
+        """Write the activations into `out`, (rows, units), computing them in its precision."""
+        for group, units in zip(self.groups, self.slices, strict=True):
+            for rows, phi in group.tiles(x, out.dtype == np.float32, self.normalised):
+                out[rows, units] = phi
 
-    @cached
-    def _distances64(self) -> Distances:
-        return Distances(self.project(self.centres), self.widths)
 
-    @cached
-    def _distances32(self) -> Distances:
-        return Distances(self.project(self.centres), self.widths, np.float32)
+def _read_only(array: Array) -> Array:
+    array.flags.writeable = False
+    return array

@@ -47,13 +47,14 @@ def build_design(
     def fill(rows: Rows, out: Array) -> None:
         part = x[rows]
         float32 = out.dtype == np.float32 and not hidden.normalised
-        for tile, phi in hidden.tiles(part, float32):
-            if not np.isfinite(np.vdot(phi, phi)):
-                raise hidden.basis.method.plugin.make_error(
-                    "gave NaN or an infinity on these rows",
-                    "Check the basis, and that the widths suit the size of the inputs.",
-                )
-            out[tile, :units] = phi
+        for group, columns in zip(hidden.groups, hidden.slices, strict=True):
+            for tile, phi in group.tiles(part, float32, hidden.normalised):
+                if not np.isfinite(np.vdot(phi, phi)):
+                    raise group.basis.method.plugin.make_error(
+                        "gave NaN or an infinity on these rows",
+                        "Check the basis, and that the widths suit the size of the inputs.",
+                    )
+                out[tile, columns] = phi
         tail.compute_columns(part, origin, out=out[:, units:])
 
     return Design(

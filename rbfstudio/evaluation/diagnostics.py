@@ -63,7 +63,7 @@ class UnitActivity:
 
 def measure_unit_activity(network: Network, x: Array) -> UnitActivity:
     """Measure how the hidden units respond to the encoded rows `x`."""
-    peak, far = abs(network.hidden.basis.at(np.array([0.0, _FAR_RADIUS])))
+    peak, far = abs(network.hidden.groups[0].basis.at(np.array([0.0, _FAR_RADIUS])))
     # With a global basis, or with normalised activations, even a distant row activates some unit.
     is_local = far < _ACTIVE_LEVEL * peak and not network.hidden.normalised
     low = np.full(network.units, np.inf)

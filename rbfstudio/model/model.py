@@ -80,7 +80,7 @@ class Model:
     @property
     def unusable_reason(self) -> str:
         """The reason why a loaded model cannot predict (its basis is missing or has changed), or an empty string."""
-        basis = self.network.hidden.basis
+        basis = self.network.hidden.groups[0].basis
         return basis.unavailable_reason if isinstance(basis, SavedBasis) else ""
 
     def predict(self, rows: Source) -> Array:
@@ -177,10 +177,14 @@ class Model:
             **{name: getattr(self.encoder, name) for name in _ENCODER_ARRAYS},
             "centres": hidden.centres,
             "widths": hidden.widths,
-            "projection": hidden.projection,
-            "basis": str(hidden.basis.method),
-            "signature": hidden.basis.signature,
-            **({} if hidden.basis.fingerprint is None else {"fingerprint": hidden.basis.fingerprint}),
+            "projection": hidden.groups[0].projection,
+            "basis": str(hidden.groups[0].basis.method),
+            "signature": hidden.groups[0].basis.signature,
+            **(
+                {}
+                if hidden.groups[0].basis.fingerprint is None
+                else {"fingerprint": hidden.groups[0].basis.fingerprint}
+            ),
             "normalised": hidden.normalised,
             "tail": network.tail.name,
             "coefficients": network.coefficients,
@@ -239,7 +243,7 @@ class Model:
         outputs = self.network.outputs(x)
         if np.count_nonzero(np.isfinite(outputs)) < outputs.size:  # For one row, this is faster than `all`.
             row = np.argwhere(~np.isfinite(outputs))[0, 0]
-            plugin = self.network.hidden.basis.method.plugin
+            plugin = self.network.hidden.groups[0].basis.method.plugin
             if not len(self.domain.find_far_rows(x[row, None])):
                 raise plugin.make_error(f"gave NaN or an infinity for row {row + 1}")
             location = "" if plugin.built_in else format_location(plugin.file, plugin.line)

@@ -95,7 +95,7 @@ def read_network(record: Record, encoder: Encoder, n_outputs: int, file: str) ->
     has_width_per_dimension = np.ndim(record.get("widths", 0)) == 2
     widths_shape = (n_units, n_dimensions) if has_width_per_dimension else (n_units,)
     widths = read_floats(record, "widths", *widths_shape, low=ABOVE_ZERO)
-    hidden = HiddenLayer(centres, widths, basis, projection, read_value(record, "normalised", bool))
+    hidden = HiddenLayer.single(centres, widths, basis, projection, read_value(record, "normalised", bool))
 
     tail = build_tail(read_value(record, "tail", Tail), encoder)
     coefficients = read_floats(record, "coefficients", n_units + tail.n_columns, n_outputs)

@@ -109,7 +109,7 @@ class State:
             model = self.run.model
             messages.append(model.unusable_reason)
             # That message is about the model's basis, which should not be reported twice.
-            keys = [key for key in keys if key != ("basis", model.network.hidden.basis.method.plugin.name)]
+            keys = [key for key in keys if key != ("basis", model.network.hidden.groups[0].basis.method.plugin.name)]
         for kind, name in keys:
             if (kind, name) not in current_registry().plugins:
                 messages.append(f"The settings name the {KIND_NAMES[kind]} '{name}', which is missing.")
@@ -135,7 +135,7 @@ class State:
             return "split"
         if isinstance(earlier, State):
             return ""
-        if is_superseded(earlier.model.network.hidden.basis):
+        if is_superseded(earlier.model.network.hidden.groups[0].basis):
             return "basis"
         installed = current_registry().plugins
         for plugin in earlier.plugins:

@@ -58,11 +58,12 @@ def train_stepwise(dataset: Dataset, recipe: Recipe) -> Steps[Model]:
         if domain.centres is not network.centres:
             domain = TrainingDomain.from_rows(network.centres, result.x)
             privacy_notes = [] if recipe.centres else note_exposed_rows(network.centres, result.x)
+        bases = network.hidden.bases
         filled_recipe = replace(
             recipe,
             task=task,
             units=network.units,
-            basis=str(network.hidden.basis.method),
+            basis=str(bases[0].method) if len(bases) == 1 else None,
             tail=network.tail.name,
             **result.settings,
         )
@@ -87,7 +88,9 @@ def train_stepwise(dataset: Dataset, recipe: Recipe) -> Steps[Model]:
     row_weights = compute_row_weights(dataset.y_true, recipe, dataset.weights)
     result = yield from map_steps(train_network(dataset, recipe, plan, row_weights), attach_model)
     network = result.network
-    if not all(np.isfinite(array).all() for array in (network.coefficients, network.widths, network.target_std)):
+    # A unit's width is infinite in a dimension that it ignores.
+    widths = network.widths if network.widths.ndim == 1 else network.widths.min(axis=1)
+    if not all(np.isfinite(array).all() for array in (network.coefficients, widths, network.target_std)):
         raise StudioError(
             "Training produced numbers too large to compute with. "
             "Check the table for extreme values, and scale the inputs."

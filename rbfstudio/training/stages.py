@@ -102,7 +102,7 @@ def train_in_stages(dataset: Dataset, recipe: Recipe, plan: Plan, row_weights: A
         yield Step(draft, f"Widths set to {' … '.join(limits)}", progress, formula=formula, stage="widths")
 
     # Stage 3: the weights, from all the rows.
-    hidden = HiddenLayer(centres, widths, plan.basis, normalised=plan.normalised)
+    hidden = HiddenLayer.single(centres, widths, plan.basis, normalised=plan.normalised)
     all_x = x if indices is None else LazyInputs(encoder, dataset.values)
     all_targets = targets if indices is None else _view_read_only(dataset.to_target_matrix())
     solver_steps = solve_weights(plan.solver, hidden, tail, all_x, all_targets, task, rng, row_weights)

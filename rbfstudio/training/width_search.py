@@ -66,7 +66,7 @@ def search_width(
     def try_exponent(exponent: float) -> Steps[None]:
         nonlocal best_network
         width = compute_width(exponent)
-        hidden = HiddenLayer(centres, np.full(len(centres), width), plan.basis, normalised=plan.normalised)
+        hidden = HiddenLayer.single(centres, np.full(len(centres), width), plan.basis, normalised=plan.normalised)
         start, end = _estimate_progress(len(errors)), _estimate_progress(len(errors) + 1)
         trial = map_steps(
             _fit_and_validate(plan, hidden, tail, x, targets, row_weights, task, seed),

@@ -151,7 +151,7 @@ def _make_basis_pictures(basis: Basis) -> list[Picture]:
     heights = 0.5 + 0.4 * np.sin(3 * points[:, 0]) * np.cos(2.5 * points[:, 1])
 
     def activate(x: Array, centres: Array) -> Array:
-        hidden = HiddenLayer(centres, np.full(len(centres), 1 / MAX_PLOT_RADIUS), basis)
+        hidden = HiddenLayer.single(centres, np.full(len(centres), 1 / MAX_PLOT_RADIUS), basis)
         return np.nan_to_num(hidden.activations(x), posinf=0, neginf=0)
 
     unit = activate(_GRID, np.zeros((1, 2)))[:, 0]

@@ -107,11 +107,11 @@ def _list_centre(units: Units, unit: int, has_widths: bool) -> list[InspectorLin
 def _list_width(model: Model, unit: int) -> list[InspectorLine]:
     """List the unit's σ and, for an isotropic Gaussian, the same width in other libraries' conventions."""
     encoder, network = model.encoder, model.network
-    is_projected = network.hidden.projection is not None
+    is_projected = network.hidden.groups[0].projection is not None
     is_scaled = is_projected or encoder.offset.any() or (encoder.scale != 1).any()
     is_isotropic = not is_projected and not np.ptp(network.widths[unit])
     conversions = list(_WIDTH_CONVERSIONS.items())
-    if not (is_isotropic and network.hidden.basis.is_gaussian):
+    if not (is_isotropic and network.hidden.groups[0].basis.is_gaussian):
         conversions = conversions[:1]
     sigma = _get_mean_width(network, unit)
     lines = [InspectorLine("Width, in scaled units" if is_scaled else "Width", part="heading")]

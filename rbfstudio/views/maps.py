@@ -169,12 +169,12 @@ def compute_unit_thumbnails(section: Section, model: Model, units: Array, spans:
     if section.is_continuous:
         diameters = size * (np.ptp(section.compute_outlines(hidden), axis=1) / np.ptp(spans, axis=1)).min(axis=1)
         widening = np.fmax(1, _MIN_UNIT_PIXELS / np.maximum(diameters, 1e-100))
-        hidden = replace(hidden, widths=(hidden.widths.T * widening).T)
+        hidden = hidden.replace_group(0, replace(hidden.groups[0], widths=(hidden.widths.T * widening).T))
     ticks = [np.linspace(*spans[0], size), *(np.linspace(*span, size)[::-1] for span in spans[1:])]
     phi = section.compute_responses(hidden, np.stack(np.meshgrid(*ticks), axis=-1).reshape(-1, len(spans))).T
     # Each response is scaled to its own range, so that a wide unit still shows where it is. A flat one stays flat.
     low, high = phi.min(axis=1, keepdims=True), phi.max(axis=1, keepdims=True)
-    min_range = _MIN_CONTRAST * np.ptp(hidden.basis.signature[:11]) + 1e-300
+    min_range = _MIN_CONTRAST * np.ptp(hidden.groups[0].basis.signature[:11]) + 1e-300
     stretched = (1 - (high - phi) / np.maximum(high - low, min_range)).clip(0)
     intensities = stretched * np.minimum(abs(phi).max(axis=1, keepdims=True) / min_range, 1)
     # Gamma correction keeps a wide unit from filling its picture.

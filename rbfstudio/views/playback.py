@@ -51,7 +51,9 @@ class PlaybackFrame:
             return final.with_model(after if isinstance(after, Model) else None)
         # Placeholders fill in for the widths and the weights that a draft does not have yet.
         widths = np.ones(len(after.centres)) if after.widths is None else after.widths
-        hidden = HiddenLayer(after.centres, widths, model.network.hidden.basis, None, model.network.hidden.normalised)
+        hidden = HiddenLayer.single(
+            after.centres, widths, model.network.hidden.groups[0].basis, None, model.network.hidden.normalised
+        )
         no_tail = PolynomialTail("none", after.centres.shape[1])
         network = Network(
             hidden, no_tail, np.zeros((len(hidden), len(model.network.target_std))), model.network.target_std

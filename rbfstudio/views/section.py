@@ -94,8 +94,8 @@ class Section:
 
     def compute_responses(self, hidden: HiddenLayer, points: Array) -> Array:
         """Compute each unit's φ at `points`, with the other inputs held at its own centre: (points, units)."""
-        sliced = replace(
-            hidden, centres=hidden.centres @ self.directions.T, projection=self._project_directions(hidden)
+        sliced = HiddenLayer.single(
+            hidden.centres @ self.directions.T, hidden.widths, hidden.groups[0].basis, self._project_directions(hidden)
         )
         return replace(sliced, normalised=False).activations(self._to_coordinates(points))
 
@@ -125,7 +125,7 @@ class Section:
 
     def _project_directions(self, hidden: HiddenLayer) -> Array:
         """Return the directions in the space where the hidden layer measures its distances."""
-        return self.directions if hidden.projection is None else self.directions @ hidden.projection
+        return self.directions if hidden.groups[0].projection is None else self.directions @ hidden.groups[0].projection
 
     def _compute_quadratic_forms(self, hidden: HiddenLayer) -> Array:
         """Compute each unit's matrix Q, where r² = δᵀQδ for a step δ in the coordinates: (units, k, k)."""

@@ -79,8 +79,8 @@ class Units:
         encoder, hidden = self.model.encoder, self.model.network.hidden
         widths = hidden.widths[unit]
         with np.errstate(divide="ignore"):
-            if hidden.projection is not None:
-                widths = 1 / np.linalg.norm(hidden.projection / widths, axis=1)
+            if hidden.groups[0].projection is not None:
+                widths = 1 / np.linalg.norm(hidden.groups[0].projection / widths, axis=1)
         # The width along a warped input is scaled by the slope of the inverse transform, softness · cosh.
         warped = np.cosh((hidden.centres[unit] * encoder.scale + encoder.offset).clip(-300, 300))
         return np.asarray(widths * encoder.scale * np.where(encoder.softness > 0, encoder.softness * warped, 1))

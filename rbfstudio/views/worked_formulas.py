@@ -51,7 +51,7 @@ def build_worked_example(frame: PlaybackFrame, scene: Scene, readout: Readout) -
     if frame.event == "assign":
         return "row → the centre that it is assigned to", _describe_assignment(after, before, scene)
     if frame.event == "activate":
-        return model.network.hidden.basis.method.plugin.formula or "Φ = φ(‖x − t‖ / σ)", _describe_activation(
+        return model.network.hidden.groups[0].basis.method.plugin.formula or "Φ = φ(‖x − t‖ / σ)", _describe_activation(
             model, scene
         )
     assert after.widths is not None
@@ -118,7 +118,7 @@ def _describe_activation(model: Model, scene: Scene) -> str:
     unit = int(abs(r - 1).argmin())  # A unit about one width away makes the clearest example.
     width = hidden.widths[unit]
     ratio = format_number(r[unit]) if width.ndim else f"{format_number(r[unit] * width)} / {format_number(width)}"
-    value = format_number(hidden.basis.at(r[[unit]])[0])
+    value = format_number(hidden.groups[0].basis.at(r[[unit]])[0])
     if hidden.normalised:
         value += ", before normalising"
     return f"row {scene.plotted_rows[0] + 1:,}: {format_symbol('φ', unit)} = φ({ratio}) = {value}"

@@ -20,7 +20,7 @@ BASES += ["cubic", "linear", "laplacian", "matern", "wendland"]
 
 
 def make_layer(centres, widths, basis="gaussian", **rest):
-    return HiddenLayer(centres, widths, Basis(current_registry().method("basis", basis)), **rest)
+    return HiddenLayer.single(centres, widths, Basis(current_registry().method("basis", basis)), **rest)
 
 
 def test_a_width_for_each_input_and_a_shared_projection(rng):

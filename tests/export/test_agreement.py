@@ -54,7 +54,7 @@ def presets():
 
 def test_every_preset_for_classes_and_numbers(agree):
     refined = presets()["auto float64"][0]
-    assert refined.network.hidden.projection is not None
+    assert refined.network.hidden.groups[0].projection is not None
     assert refined.encoder.softness.any()
     agree(presets())
 

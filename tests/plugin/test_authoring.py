@@ -129,7 +129,7 @@ def test_the_package_of_the_docs_installs_and_is_found_by_its_entry_point(plugin
     subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", *offline, "--target", site, source], check=True)
     program = (source / "test_ripples.py").read_text(encoding="utf-8") + (
         "import rbfstudio\n"
-        "print(rbfstudio.train([[0], [1]], [0, 1], basis='mexican-hat').network.hidden.basis.method.plugin.file)\n"
+        "print(rbfstudio.train([[0], [1]], [0, 1], basis='mexican-hat').network.hidden.bases[0].method.plugin.file)\n"
         "test_the_contracts_are_kept()\n"
     )
     done = subprocess.run(

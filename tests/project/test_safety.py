@@ -132,6 +132,6 @@ def test_a_model_with_evidence_and_a_fingerprint_opens_whole():
     assert (evidence.verdict, evidence.confusion) == ("100.0% ± 6.2% correct on test.csv", ((9, 0), (0, 6)))
     assert [chart.title for chart in evidence.charts] == ["ROC", "Calibration", "Importance"]
     assert evidence.columns[1] == ("flow", "number", "input", "0", "-1.84 to 1.77, mean -0.3227")
-    assert model.network.hidden.basis.fingerprint.shape == (400,)
+    assert model.network.hidden.groups[0].basis.fingerprint.shape == (400,)
     table = open_document(FIXTURES / "edited-1.rbf").state.table
     assert_allclose(model.outputs(table)[0], [0.94287, 0.05713], rtol=1e-4)

@@ -14,30 +14,37 @@ _MIN_WIDTH, _MAX_WIDTH = 1e-100, 1e100
 
 def move_unit(network: Network, unit: int, centre: Array) -> Network:
     """Return the network with one unit moved to `centre`."""
-    return replace(network, hidden=replace(network.hidden, centres=_replace_row(network.centres, unit, centre)))
+    index, member = network.hidden.locate(unit)
+    group = network.hidden.groups[index]
+    group = replace(group, centres=_replace_row(group.centres, member, centre))
+    return replace(network, hidden=network.hidden.replace_group(index, group))
 
 
 def resize_unit(network: Network, unit: int, factor: float) -> Network:
     """Return the network with all of one unit's widths multiplied by `factor`, so that it keeps its shape."""
-    widths = factor * network.widths[unit]
-    if not _MIN_WIDTH < widths.min() <= widths.max() < _MAX_WIDTH:
+    index, member = network.hidden.locate(unit)
+    group = network.hidden.groups[index]
+    widths = np.atleast_1d(group.widths[member])
+    resized = factor * widths[widths < np.inf]
+    if not (0 < factor < np.inf and ((resized > _MIN_WIDTH) & (resized < _MAX_WIDTH)).all()):
         raise StudioError("A width must be a number above 0.")
-    return replace(network, hidden=replace(network.hidden, widths=_replace_row(network.widths, unit, widths)))
+    group = replace(group, widths=_replace_row(group.widths, member, factor * group.widths[member]))
+    return replace(network, hidden=network.hidden.replace_group(index, group))
 
 
 def add_unit(network: Network, centre: Array, width: float) -> Network:
-    """Return the network with a new last unit at `centre`, whose weights are 0.
+    """Return the network with a new unit at `centre`, whose weights are 0.
 
-    The unit copies the widths of the nearest unit. `width` is used only if the network has no units.
+    The unit copies the widths of the nearest unit, and becomes the last of that unit's group. `width` is used only if
+    the network has no units.
     """
     hidden = network.hidden
-    if len(hidden):
-        widths = hidden.widths[sort_units_by_distance(network, centre)[:1]]
-    else:
-        widths = np.full((1, *hidden.widths.shape[1:]), width)
-    centres = np.vstack([hidden.centres, centre])
-    hidden = replace(hidden, centres=centres, widths=np.concatenate([hidden.widths, widths]))
-    return replace(network, hidden=hidden, coefficients=np.insert(network.coefficients, network.units, 0, axis=0))
+    index, nearest = hidden.locate(sort_units_by_distance(network, centre)[0]) if len(hidden) else (0, 0)
+    group = hidden.groups[index]
+    widths = group.widths[[nearest]] if len(group) else np.full((1, *group.widths.shape[1:]), width)
+    group = replace(group, centres=np.vstack([group.centres, centre]), widths=np.concatenate([group.widths, widths]))
+    coefficients = np.insert(network.coefficients, hidden.slices[index].stop, 0, axis=0)
+    return replace(network, hidden=hidden.replace_group(index, group), coefficients=coefficients)
 
 
 def keep_units(network: Network, units: Array) -> Network:
@@ -54,9 +61,13 @@ def set_weights(network: Network, column: int, weights: Array) -> Network:
 
 
 def sort_units_by_distance(network: Network, point: Array) -> Array:
-    """Return the indices of the units, from the nearest to `point` to the furthest."""
-    distances = np.linalg.norm(network.hidden.project(network.centres - point), axis=1)
-    return np.argsort(distances, kind="stable")
+    """Return the indices of the units, from the nearest to `point` to the furthest.
+
+    A single group is measured after its curves and projection. Several groups share no space but that of the inputs.
+    """
+    first, *others = network.hidden.groups
+    offsets = network.centres - point if others else first.project(network.centres) - first.project(point[None])
+    return np.argsort(np.linalg.norm(offsets, axis=1), kind="stable")
 
 
 def _replace_row(array: Array, index: int, row: Array) -> Array:

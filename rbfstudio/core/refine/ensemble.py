@@ -122,7 +122,7 @@ class Ensemble:
     def network(self, tail: PolynomialTail, target_std: Array) -> Network:
         """Return the mean of the members as one network. Their tails are at most linear, so any higher terms are 0."""
         projection, centres, log_precisions, weights, tails = (array.astype(float) for array in self.parameters)
-        hidden = HiddenLayer(centres, np.exp(-log_precisions / 2), self.basis, projection)
+        hidden = HiddenLayer.single(centres, np.exp(-log_precisions / 2), self.basis, projection)
         mean_tail = tails.mean(axis=0)
         links, bias = projection @ mean_tail[:-1], mean_tail[-1:]
         coefficients = np.vstack([*(weights / len(weights)), links, bias])

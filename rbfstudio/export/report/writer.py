@@ -90,7 +90,7 @@ def _summarise_columns(model: Model) -> Sequence[Sequence[str]]:
 
 
 def _make_basis_chart(model: Model) -> Chart:
-    basis = model.network.hidden.basis
+    basis = model.network.hidden.groups[0].basis
     line = Series("φ", "line", np.column_stack([_BASIS_PLOT_RADII, basis.at(_BASIS_PLOT_RADII)]))
     return Chart(f"The basis, {basis.method}", "r, distance / width", "φ(r)", (line,))
 
@@ -106,7 +106,7 @@ def _format_recipe(model: Model) -> Iterator[str]:
 
 def _format_formula(model: Model) -> Iterator[str]:
     """Yield the HTML of the section Formula. A basis that cannot be traced is shown as basis(r), under a caution."""
-    basis = model.network.hidden.basis
+    basis = model.network.hidden.groups[0].basis
     try:
         phi = trace_basis(basis) if model.network.units else None
     except StudioError as error:

@@ -72,7 +72,7 @@ def build_computation(model: Model, phi: Expression = None) -> Computation:
     steps = tuple(_encoder_steps(builder, model.encoder))
     if network.units:
         if phi is None:
-            phi = trace_basis(network.hidden.basis)
+            phi = trace_basis(network.hidden.groups[0].basis)
         steps += tuple(_hidden_layer_steps(builder, network, phi))
     steps += tuple(_output_layer_steps(builder, network))
     if not model.target.labels:
@@ -129,9 +129,9 @@ def _hidden_layer_steps(builder: _Builder, network: Network, phi: Expression) ->
     """Yield the steps from the inputs `x` to the activations `phi`."""
     hidden, units = network.hidden, network.units
     point, centres = "x", network.centres
-    if hidden.projection is not None:
-        builder.add_table("PROJECTION", hidden.projection)
-        point, centres = "z", centres @ hidden.projection
+    if hidden.groups[0].projection is not None:
+        builder.add_table("PROJECTION", hidden.groups[0].projection)
+        point, centres = "z", centres @ hidden.groups[0].projection
         yield builder.make_step("z", centres.shape[1], Product("x", "PROJECTION"), "All the units share a linear map.")
     builder.add_table("CENTRES", centres)
     builder.add_table("WIDTHS", hidden.widths.reshape(units, -1))
@@ -140,7 +140,7 @@ def _hidden_layer_steps(builder: _Builder, network: Network, phi: Expression) ->
     yield builder.make_step("r2", units, distances, "The squared distance to each unit's centre, in its own widths.")
     if R in phi.free_symbols:
         yield builder.make_formula("r", sp.sqrt(sp.Symbol("r2")))
-    yield builder.make_step("phi", units, Formula(phi), f"The basis, {hidden.basis.method}.")
+    yield builder.make_step("phi", units, Formula(phi), f"The basis, {hidden.groups[0].basis.method}.")
     if hidden.normalised:
         activation, total, nearest = sp.symbols("phi total nearest")
         description = "The activations are divided by their sum. If all are 0, the nearest unit gets 1."

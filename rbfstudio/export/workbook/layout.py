@@ -112,7 +112,7 @@ def _check_formula_length(model: Model, intermediates: list[FormulaColumn]) -> N
     longest = max(len(formula) for _, formula in intermediates)
     if longest > _MAX_FORMULA_LENGTH:
         raise StudioError(
-            f"The {model.network.hidden.basis.method.plugin} makes a formula of {longest:,} characters, and a "
+            f"The {model.network.hidden.bases[0].method.plugin} makes a formula of {longest:,} characters, and a "
             f"spreadsheet allows about {_MAX_FORMULA_LENGTH:,}. Export to .py, .c or .onnx."
         )
 

@@ -44,7 +44,7 @@ class Drawing:
 
     def draw_headings(self, layers: list[Layer]) -> None:
         """Draw the number of inputs, units and outputs above each layer."""
-        layout, basis = self.layout, self.units.model.network.hidden.basis.method.plugin.name
+        layout, basis = self.layout, self.units.model.network.hidden.groups[0].basis.method.plugin.name
         positions = layout.inputs[0].box.center().x(), layout.centre_x, layout.outputs[0].box.center().x()
         self.painter.setPen(QColor(self.theme.muted))
         for x, layer, noun in zip(positions, layers, ("input", f"{basis} unit", "output"), strict=True):

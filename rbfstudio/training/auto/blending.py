@@ -117,7 +117,7 @@ def fit_ridge_candidate(problem: Problem, projection: Array, metric: Array, unit
         fine=False,
     )
     width = yield from _report_progress_only(0, 0.5, width_steps)
-    hidden = HiddenLayer(centres, np.tile(width * metric, (len(centres), 1)), plan.basis, projection)
+    hidden = HiddenLayer.single(centres, np.tile(width * metric, (len(centres), 1)), plan.basis, projection)
 
     def fit_weights(tail: PolynomialTail, n_rows: int) -> Steps[tuple[Network, Solution]]:
         rng = np.random.default_rng(seed)
@@ -148,7 +148,8 @@ def blend_candidates(problem: Problem, first: Candidate, second: Candidate) -> C
     losses = np.array([first.compute_loss(problem), second.compute_loss(problem)]) + 1e-12
     share = float(1 / (1 + (losses[0] / losses[1]) ** 2))
     a, b = first.network, second.network
-    hidden = replace(a.hidden, centres=np.vstack([a.centres, b.centres]), widths=np.vstack([a.widths, b.widths]))
+    centres, widths = np.vstack([a.centres, b.centres]), np.vstack([a.widths, b.widths])
+    hidden = HiddenLayer((replace(a.hidden.groups[0], centres=centres, widths=widths),))
     tail = share * a.coefficients[a.units :] + (1 - share) * b.coefficients[b.units :]
     network = replace(a, hidden=hidden, coefficients=np.vstack([share * a.weights, (1 - share) * b.weights, tail]))
     outputs = share * first.outputs + (1 - share) * second.outputs

@@ -118,17 +118,17 @@ class Problem:
 
     def unstandardise(self, network: Network) -> Network:
         """Convert a network to one that takes all the encoder's inputs, and predicts in the targets' own units."""
-        hidden, tail = network.hidden, self.full_tail
-        assert hidden.projection is not None
+        group, tail = network.hidden.groups[0], self.full_tail
+        assert group.projection is not None
 
         coefficients = network.coefficients * self.target_scale
         coefficients = tail.convert_from(network.tail, coefficients, np.flatnonzero(self.is_kept))
         coefficients = tail.uncentre(tail.unscale(coefficients, self.x_scale), self.x_mean)
         coefficients = tail.add_to_bias(coefficients, self.target_mean)
 
-        centres = self._pad_dropped_inputs(hidden.centres.T).T * self.x_scale + self.x_mean
-        projection = self._pad_dropped_inputs(hidden.projection) / self.x_scale[:, None]
-        hidden = replace(hidden, centres=centres, projection=projection)
+        centres = self._pad_dropped_inputs(group.centres.T).T * self.x_scale + self.x_mean
+        projection = self._pad_dropped_inputs(group.projection) / self.x_scale[:, None]
+        hidden = network.hidden.replace_group(0, replace(group, centres=centres, projection=projection))
         return replace(
             network,
             hidden=hidden,

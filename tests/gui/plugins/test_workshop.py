@@ -82,7 +82,7 @@ def test_a_plugin_is_created_edited_broken_fixed_and_trained_with_without_a_rest
     user.click(workshop.train_button)
     model = user.studio.state.model
     assert (workshop.source_pane.editor.error_line, user.message, user.studio.state.outdated_reason) == (None, "", "")
-    assert model.network.hidden.basis.signature[0] == 6
+    assert model.network.hidden.groups[0].basis.signature[0] == 6
     assert user.studio.state.run.score.accuracy > 0.9
 
 

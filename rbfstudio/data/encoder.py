@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from rbfstudio.data.cycles import encode_cycle
 from rbfstudio.data.fields import Field, check_no_infinity, extract_values
 from rbfstudio.data.forks import fork_safe
 from rbfstudio.data.frames import as_matrix, matrix_to_frame
 from rbfstudio.data.inference.column_names import default_column_name
 from rbfstudio.data.inference.missing_codes import replace_codes_with_nan
+from rbfstudio.data.input_codes import CYCLES_BY_CODE, GAP, LEVEL_SCORE, NUMBER
 from rbfstudio.data.sources import Source, has_column_names, read_new_rows
 from rbfstudio.data.table import Kind, Table, attach_format
 from rbfstudio.data.warps import unwarp, warp
@@ -33,8 +35,9 @@ class Encoder:
     """The fitted preprocessing that turns raw rows into a network's inputs.
 
     `read` converts raw rows to *values*, with one column per field. `encode` converts those to *inputs*. A number or
-    a date gives one input. A category is one-hot encoded, with an input for each level that was kept; any other level
-    counts as missing. Every array has one entry per input.
+    a date gives one input. A category is one-hot encoded, and a level that was not kept counts as missing. These *main*
+    inputs may be followed by *derived* ones, which `input_codes.py` lists, and a field may have only derived inputs.
+    Every array has one entry per input.
 
     Attributes
     ----------
@@ -43,15 +46,20 @@ class Encoder:
     offered
         The names of all the training table's columns except the targets. It is empty if the inputs were an array.
     sources
-        The index of the field that the input's value v comes from.
+        The index of the field that the input's value v comes from, in increasing order.
     codes
-        For a category, the level at which v is 1 and not 0. For a number or a date, −1.
+        For a category, the level at which v is 1 and not 0. Otherwise one of the negative `input_codes`.
     fill
-        What replaces v where it is missing.
+        What replaces v where it is missing. A `GAP` input is never missing. If it is its field's only input, this is
+        the one value that the field had.
     offset, scale
         The input is (v − offset) / scale.
     pivot, softness
         Where softness is above 0, v is warped to asinh((v − pivot) / softness) before it is scaled.
+    level_scores
+        For each `LEVEL_SCORE` input in order, v at each level, (levels,). It is NaN for a level that was not kept.
+    score_names
+        What each of those scores is, such as `typical sales`.
     """
 
     fields: tuple[Field, ...]
@@ -63,6 +71,37 @@ class Encoder:
     scale: Array
     pivot: Array
     softness: Array
+    level_scores: tuple[Array, ...] = ()
+    score_names: tuple[str, ...] = ()
+
+    @cached
+    def is_number(self) -> Array:
+        """A mask of the inputs that hold their column's own number or date."""
+        return np.asarray(self.codes == NUMBER)
+
+    @cached
+    def is_main(self) -> Array:
+        """A mask of the inputs that hold their column's own number, date or level, and so are not derived."""
+        return np.asarray(self.codes >= NUMBER)
+
+    @cached
+    def lone_gaps(self) -> Array:
+        """The indices of the `GAP` inputs that are their field's only input."""
+        return np.flatnonzero((self.codes == GAP) & (np.bincount(self.sources)[self.sources] == 1))
+
+    def name_input(self, index: int) -> str:
+        """Name an input for people, such as `age`, `site = north` or `age is missing`."""
+        field, code = self.fields[int(self.sources[index])], int(self.codes[index])
+        if code >= 0:
+            return f"{field.name} = {field.levels[code]}"
+        if code == GAP:
+            return f"{field.name} is missing"
+        if code == LEVEL_SCORE:
+            name = self.score_names[self._score_indices[index]] if self.score_names else "typical target"
+            return f"{field.name}: {name}"
+        if cycle := CYCLES_BY_CODE.get(code):
+            return f"{field.name}: {cycle.name} ({'sine' if code == cycle.sine else 'cosine'})"
+        return field.name
 
     @cached
     def used_fields(self) -> list[Field]:
@@ -130,7 +169,34 @@ class Encoder:
 
     def is_observed(self, values: Array) -> Array:
         """Return a mask, (rows, inputs), that is True where an input is observed and False where it is imputed."""
-        return np.asarray(~np.isnan(one_hot_encode(values, self.sources, self.codes)))
+        x = self.expand(values)
+        return np.asarray(~np.isnan(x) & ((self.codes != GAP) | (x == 0)))
+
+    def find_missing(self, values: Array, source: int) -> Array:
+        """Return a mask of the rows in which the field `source` is missing, or has a level that was not kept."""
+        field, column = self.fields[source], values[:, source]
+        return np.asarray(_look_up(field.is_known_level, column) != 1 if field.levels else np.isnan(column))
+
+    def look_up_scores(self, values: Array, index: int) -> Array:
+        """Return each row's unscaled value of the `LEVEL_SCORE` input `index`, or NaN where it has none."""
+        return _look_up(self.level_scores[self._score_indices[index]], values[:, self.sources[index]])
+
+    def expand(self, values: Array) -> Array:
+        """Convert values to unscaled inputs, (rows, inputs), with NaN for those that are to be filled in."""
+        if self._is_one_to_one:
+            return values
+        x = values[:, self.sources]
+        for source, inputs in self._category_inputs.items():
+            is_level = values[:, source, None] == self.codes[inputs]
+            x[:, inputs] = np.where(self.find_missing(values, source)[:, None], np.nan, is_level)
+        if not self.is_main.all():
+            gaps = self.codes == GAP
+            x[:, gaps] = np.isnan(x[:, gaps])
+            for i in self._score_indices:
+                x[:, i] = self.look_up_scores(values, i)
+            for i in np.flatnonzero(self.codes < LEVEL_SCORE).tolist():
+                x[:, i] = encode_cycle(values[:, self.sources[i]], self.codes[i])
+        return x
 
     def encode(self, values: Array) -> Array:
         """Convert values to inputs, (rows, inputs). If nothing needs to change, return the same array."""
@@ -145,7 +211,7 @@ class Encoder:
 
     def _encode_block(self, values: Array, first_row: int = 0) -> Array:
         """Encode consecutive rows. `first_row` is only needed to name the right row in an error."""
-        x = values if self._is_one_to_one else one_hot_encode(values, self.sources, self.codes)
+        x = self.expand(values)
         if not is_complete_and_bounded(x):
             check_no_infinity(x, [self.fields[i].name for i in self.sources], first_row + np.arange(len(x)))
             x = np.where(np.isnan(x), self.fill, x)
@@ -157,16 +223,35 @@ class Encoder:
         return x
 
     def decode(self, x: Array) -> Array:
-        """Convert inputs, such as centres, back to values. A category takes the level whose input is largest."""
+        """Convert inputs, such as centres, back to values.
+
+        A number or a date comes from its main input. A category takes the level whose one-hot input is largest or,
+        where a level without one is likelier, the level with the nearest scores. A value is missing only if its field
+        has no input, or has only a `GAP` input, which is above ½.
+        """
         unscaled = unwarp(x * self.scale + self.offset, self.pivot, self.softness)
         values = np.full((len(x), len(self.fields)), np.nan)
-        for source in np.unique(self.sources):
-            inputs = np.flatnonzero(self.sources == source)
-            if self.codes[inputs[0]] < 0:
-                values[:, source] = unscaled[:, inputs[0]]
-            else:
-                values[:, source] = self.codes[inputs][unscaled[:, inputs].argmax(axis=1)]
+        values[:, self.sources[self.is_number]] = unscaled[:, self.is_number]
+        gaps = self.lone_gaps
+        values[:, self.sources[gaps]] = np.where(unscaled[:, gaps] > 0.5, np.nan, self.fill[gaps])
+        for source, inputs in self._category_inputs.items():
+            one_hots, scores = inputs[self.codes[inputs] >= 0], inputs[self.codes[inputs] == LEVEL_SCORE]
+            if len(one_hots):
+                values[:, source] = self.codes[one_hots][unscaled[:, one_hots].argmax(axis=1)]
+            others = np.setdiff1d(np.flatnonzero(self.fields[source].is_known_level), self.codes[one_hots])
+            if len(scores) and len(others):
+                shares = unscaled[:, one_hots]
+                rows = 1 - shares.sum(axis=1) > shares.max(axis=1, initial=0)
+                values[rows, source] = self._find_nearest_levels(x[rows], scores, others)
         return values
+
+    def _find_nearest_levels(self, x: Array, inputs: Array, levels: Array) -> Array:
+        """For each row of `x`, return the one of `levels` that is nearest in the `LEVEL_SCORE` inputs `inputs`."""
+        from scipy.spatial import KDTree  # It is slow to import, and predicting does not need it.
+
+        scores = np.column_stack([self.level_scores[self._score_indices[i]][levels] for i in inputs])
+        _, nearest = KDTree((scores - self.offset[inputs]) / self.scale[inputs]).query(x[:, inputs])
+        return np.asarray(levels[nearest])
 
     def _check_columns_not_shifted(self, table: Table) -> None:
         """Raise an error if a table with no header leaves out the target from among its inputs.
@@ -184,6 +269,21 @@ class Encoder:
             )
 
     @cached
+    def _category_inputs(self) -> dict[int, Array]:
+        """The indices of each category's inputs, by the index of its field."""
+        sources, starts, counts = np.unique(self.sources, return_index=True, return_counts=True)
+        return {
+            source: np.arange(start, start + count)
+            for source, start, count in zip(sources.tolist(), starts, counts, strict=True)
+            if self.fields[source].levels
+        }
+
+    @cached
+    def _score_indices(self) -> dict[int, int]:
+        """Each `LEVEL_SCORE` input's index in `level_scores`, by its index among the inputs."""
+        return {index: i for i, index in enumerate(np.flatnonzero(self.codes == LEVEL_SCORE).tolist())}
+
+    @cached
     def _missing_codes(self) -> dict[int, tuple[float, ...]]:
         return {i: field.column_format.missing for i, field in enumerate(self.fields) if field.column_format.missing}
 
@@ -194,7 +294,7 @@ class Encoder:
     @cached
     def _is_one_to_one(self) -> bool:
         """Whether each field is exactly one input, so that none is dropped or one-hot encoded."""
-        return len(self.sources) == len(self.fields) and bool((self.codes < 0).all())
+        return len(self.sources) == len(self.fields) and bool(self.is_number.all())
 
     @cached
     def _has_warping(self) -> bool:
@@ -227,10 +327,11 @@ class LazyInputs:
 def forget_dropped_levels(fields: Sequence[Field], sources: Array, codes: Array) -> tuple[Field, ...]:
     """Erase the names of the levels that have no input. They are the user's data, which a model must not keep.
 
-    `sources` and `codes` describe the inputs, as in `Encoder`.
+    `sources` and `codes` describe the inputs, as in `Encoder`. A category with derived inputs is left as it is.
     """
+    derived = set(sources[codes < NUMBER].tolist())
     return tuple(
-        field.keep_levels(set(codes[sources == i].tolist())) if field.levels else field
+        field.keep_levels(set(codes[sources == i].tolist())) if field.levels and i not in derived else field
         for i, field in enumerate(fields)
     )
 
@@ -245,14 +346,7 @@ def is_complete_and_bounded(x: Array) -> bool:
     return bool(np.einsum("ij,ij->", x, x) < _MAX_SUM_OF_SQUARES)
 
 
-def one_hot_encode(values: Array, sources: Array, codes: Array) -> Array:
-    """Expand values, (rows, fields), to unscaled inputs, (rows, inputs), with `sources` and `codes` as in `Encoder`.
-
-    Numbers are copied. A missing or unknown level gives NaN in all the inputs of its category.
-    """
-    x = values[:, sources]
-    for source in np.unique(sources[codes >= 0]):
-        inputs = np.flatnonzero(sources == source)
-        is_level = values[:, source, None] == codes[inputs]
-        x[:, inputs] = np.where(is_level.any(axis=1, keepdims=True), is_level, np.nan)
-    return x
+def _look_up(table: Array, column: Array) -> Array:
+    """Return the entry of `table`, (levels,), for each level code in `column`, or NaN where there is no such level."""
+    is_level = (column >= 0) & (column < len(table))
+    return np.where(is_level, table[np.where(is_level, column, 0).astype(np.intp)], np.nan)

@@ -19,7 +19,7 @@ from rbfstudio.plugin.types import Array
 MAX_MAGNITUDE = 1e150
 """The square of a much larger number overflows, so such a number is treated as infinite."""
 
-_MAX_DAYS = 1e15
+_MAX_DAYS = 1e12
 """A date that is further than this from 1970 is shown as a plain number, well before NumPy's dates overflow."""
 
 MILLISECONDS_PER_DAY = 86_400_000
@@ -38,18 +38,22 @@ class Field:
         model dropped is an empty string.
     column_format
         How the training table wrote the column.
+    has_time
+        Whether any of the training dates has a time of day, so that values are shown with theirs.
     """
 
     name: str
     kind: Kind = "number"
     levels: tuple[str, ...] = ()
     column_format: ColumnFormat = DEFAULT_FORMAT
+    has_time: bool = False
 
     @staticmethod
     def from_column(column: Column, cells: pl.Series) -> "Field":
         """Create the field for a table's column. Text becomes a category, whose levels are the sorted `cells`."""
         if column.kind in ("number", "date"):
-            return Field(column.name, column.kind, column_format=column.column_format)
+            has_time = cells.dtype == pl.Datetime and bool((cells.dt.time().to_physical() != 0).any())
+            return Field(column.name, column.kind, column_format=column.column_format, has_time=has_time)
         levels = tuple(dict.fromkeys(cells_to_text(cells.drop_nulls().unique().sort())))
         return Field(column.name, "category", levels, column.column_format)
 
@@ -110,6 +114,11 @@ class Field:
         return failed & ~cells.is_in(markers).fill_null(False)
 
     @cached
+    def is_known_level(self) -> Array:
+        """A mask of the levels that were not dropped."""
+        return np.array([bool(level) for level in self.levels], bool)
+
+    @cached
     def codes_by_key(self) -> dict[str, int]:
         """Each level's code by its `label_key`, so that other spellings of the level find it too."""
         return {label_key(level): code for code, level in enumerate(self.levels) if level}
@@ -132,9 +141,14 @@ class Field:
 
     def format_value(self, number: float) -> str:
         """Format a value of this column for display: as its level's name, as a date or as a number."""
+        if np.isnan(number):
+            return "missing"
         if self.kind == "category":
             return self.levels[round(number)] if 0 <= round(number) < len(self.levels) else ""
         if self.kind == "date" and abs(number) < _MAX_DAYS:
+            if self.has_time:
+                text = str(np.datetime64(round(number * MILLISECONDS_PER_DAY / 1000), "s"))
+                return text.removesuffix("T00:00:00").removesuffix(":00").replace("T", " ")
             return str(np.datetime64(round(number), "D"))
         return format_number(number)
 

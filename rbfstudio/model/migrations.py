@@ -24,9 +24,13 @@ _QUOTED_TEST_CELLS = (
     r"(?s) In [\d,]+ rows?, '.*' holds what .*?(?=( [\d,]+ of the test rows .*| ± is one standard error.*)?\Z)"
 )
 
+_GROUP_KEYS = ("centres", "widths", "projection", "signature", "fingerprint")
+
 
 def upgrade_record(name: str, record: dict[str, Any], format: int) -> dict[str, Any]:
     """Convert the record `name`, from a file of this `format`, to what today's release would have written."""
+    if name.endswith("model") and "groups" not in record:
+        record = _as_one_group(record)
     if format >= 2:
         lacks_codes = "notes" in record and "note_codes" not in record
         return record | {"note_codes": _codes(record["notes"])} if lacks_codes else record
@@ -44,6 +48,13 @@ def upgrade_record(name: str, record: dict[str, Any], format: int) -> dict[str, 
     if name == "evidence":
         return _evidence(record)
     return record
+
+
+def _as_one_group(record: dict[str, Any]) -> dict[str, Any]:
+    """Upgrade a model that has no list of groups, and so has one group, with no curves, link or level scores."""
+    upgraded = {f"group0_{key}" if key in _GROUP_KEYS else key: value for key, value in record.items()}
+    groups = [{"basis": upgraded.pop("basis"), "curves": False}]
+    return upgraded | {"groups": groups, "link_is_exponential": None, "score_names": []}
 
 
 def _model(record: dict[str, Any]) -> dict[str, Any]:

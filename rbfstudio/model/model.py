@@ -22,6 +22,7 @@ from rbfstudio.data.targets import Target
 from rbfstudio.data.writers.overwriting import check_output, describe_by_suffix
 from rbfstudio.errors import StudioError
 from rbfstudio.model import archive, prediction_warnings, records
+from rbfstudio.model.network_record import read_network, write_network
 from rbfstudio.model.prediction_warnings import PredictionWarning
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.model.schema import as_record, read_floats, read_indices, read_notes, read_value, require
@@ -29,7 +30,6 @@ from rbfstudio.plugin.method import format_location
 from rbfstudio.plugin.types import Array
 from rbfstudio.plugin.versions import SavedBasis
 
-_ENCODER_ARRAYS = ("sources", "codes", "fill", "offset", "scale", "pivot", "softness")
 _PROBABILITY_DECIMALS = 6
 """`annotate` rounds the probabilities to this many decimals."""
 
@@ -79,9 +79,9 @@ class Model:
 
     @property
     def unusable_reason(self) -> str:
-        """The reason why a loaded model cannot predict (its basis is missing or has changed), or an empty string."""
-        basis = self.network.hidden.groups[0].basis
-        return basis.unavailable_reason if isinstance(basis, SavedBasis) else ""
+        """The reason why a loaded model cannot predict (a basis is missing or has changed), or an empty string."""
+        bases = (group.basis for group in self.network.hidden.groups)
+        return next(filter(None, (basis.unavailable_reason for basis in bases if isinstance(basis, SavedBasis))), "")
 
     def predict(self, rows: Source) -> Array:
         """Predict the target for new rows, with a warning about any row whose prediction is unreliable.
@@ -106,7 +106,7 @@ class Model:
         return self.network.probabilities(self.outputs(rows))
 
     def outputs(self, rows: Source) -> Array:
-        """Compute the raw values of the output layer, (rows, outputs)."""
+        """Compute the values of the output layer, (rows, outputs): after any link, but before any softmax."""
         return self._compute_outputs_and_warn(self.encoder.read(rows))[0]
 
     def activations(self, rows: Source) -> Array:
@@ -160,7 +160,6 @@ class Model:
 
     def to_record(self) -> archive.Record:
         """Convert the model to the plain values and arrays that are saved in a file."""
-        network, hidden = self.network, self.network.hidden
         return {
             "recipe": self.recipe.settings(),
             "target": as_record(self.target),
@@ -172,34 +171,18 @@ class Model:
             "note_codes": [note.code for note in self.notes],
             "input_ranges": self.input_ranges.to_array(),
             "target_ranges": self.target_ranges.to_array(),
-            "fields": [as_record(field) for field in self.encoder.fields],
-            "offered": self.encoder.offered,
-            **{name: getattr(self.encoder, name) for name in _ENCODER_ARRAYS},
-            "centres": hidden.centres,
-            "widths": hidden.widths,
-            "projection": hidden.groups[0].projection,
-            "basis": str(hidden.groups[0].basis.method),
-            "signature": hidden.groups[0].basis.signature,
-            **(
-                {}
-                if hidden.groups[0].basis.fingerprint is None
-                else {"fingerprint": hidden.groups[0].basis.fingerprint}
-            ),
-            "normalised": hidden.normalised,
-            "tail": network.tail.name,
-            "coefficients": network.coefficients,
-            "spread": network.target_std,
-            "sharpness": network.sharpness,
+            **records.write_encoder(self.encoder),
+            **write_network(self.network),
         }
 
     @staticmethod
     def from_record(record: archive.Record, file: str) -> "Model":
         """Rebuild a model from a saved record, and check it. `file` is the name to use in messages.
 
-        The plugin of its basis need not be installed: see `unusable_reason`.
+        The plugins of its bases need not be installed: see `unusable_reason`.
         """
         encoder, target = records.read_encoder(record), records.read_target(record)
-        network = records.read_network(record, encoder, len(target.outputs), file)
+        network = read_network(record, encoder, target, file)
         if target.labels:
             baseline = read_indices(record, "baseline", below=len(target.labels))
         else:
@@ -243,7 +226,10 @@ class Model:
         outputs = self.network.outputs(x)
         if np.count_nonzero(np.isfinite(outputs)) < outputs.size:  # For one row, this is faster than `all`.
             row = np.argwhere(~np.isfinite(outputs))[0, 0]
-            plugin = self.network.hidden.groups[0].basis.method.plugin
+            hidden = self.network.hidden
+            is_invalid = ~np.isfinite(hidden.activations(x[row, None])[0])
+            group = hidden.get_group(int(is_invalid.argmax())) if len(hidden) else hidden.groups[0]
+            plugin = group.basis.method.plugin
             if not len(self.domain.find_far_rows(x[row, None])):
                 raise plugin.make_error(f"gave NaN or an infinity for row {row + 1}")
             location = "" if plugin.built_in else format_location(plugin.file, plugin.line)
@@ -300,7 +286,7 @@ def load(path: str | os.PathLike[str]) -> Model:
     Returns
     -------
     Model
-        The model, ready to predict. If its basis is missing or has changed, a `StudioError` is raised instead.
+        The model, ready to predict. If one of its bases is missing or has changed, a `StudioError` is raised instead.
     """
     with archive.reading(Path(path)) as reader:
         name = reader.manifest["model"]

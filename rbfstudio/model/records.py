@@ -1,4 +1,4 @@
-"""Reading the encoder, the target and the network of a saved model, and checking that they are consistent.
+"""Writing and reading the encoder of a saved model, and reading its target.
 
 A file may be damaged, so every shape and range is checked before the value is used.
 """
@@ -8,21 +8,32 @@ from functools import lru_cache
 
 import numpy as np
 
-from rbfstudio.core.hidden import HiddenLayer
-from rbfstudio.core.network import Network
 from rbfstudio.core.tail import PolynomialTail
 from rbfstudio.data.encoder import Encoder, forget_dropped_levels
 from rbfstudio.data.fields import Field
+from rbfstudio.data.input_codes import GAP, LEVEL_SCORE, LOWEST_CODE, NUMBER
 from rbfstudio.data.table import ColumnFormat, is_polars_pattern
 from rbfstudio.data.targets import Target
 from rbfstudio.model.archive import Record
-from rbfstudio.model.schema import ABOVE_ZERO, read_dataclass, read_floats, read_indices, read_value, require
-from rbfstudio.plugin.basis import FINGERPRINT_RADII, SIGNATURE_RADII
+from rbfstudio.model.schema import ABOVE_ZERO, as_record, read_dataclass, read_floats, read_indices, read_value, require
 from rbfstudio.plugin.choices import Tail
-from rbfstudio.plugin.versions import SavedBasis
+from rbfstudio.plugin.types import Array
 
 MAX_DISTANCE = 1e153
 """The square of a distance much beyond this overflows."""
+
+_ENCODER_ARRAYS = ("sources", "codes", "fill", "offset", "scale", "pivot", "softness")
+
+
+def write_encoder(encoder: Encoder) -> Record:
+    """Convert an encoder to the plain values and arrays that are saved in a file."""
+    return {
+        "fields": [as_record(field) for field in encoder.fields],
+        "offered": encoder.offered,
+        **{name: getattr(encoder, name) for name in _ENCODER_ARRAYS},
+        **{f"level_scores{i}": scores for i, scores in enumerate(encoder.level_scores)},
+        "score_names": encoder.score_names,
+    }
 
 
 def read_encoder(record: Record) -> Encoder:
@@ -36,12 +47,22 @@ def read_encoder(record: Record) -> Encoder:
 
     sources = read_indices(record, "sources", None, below=len(fields))
     n_inputs = len(sources)
-    codes = read_indices(record, "codes", n_inputs, low=-1)
+    codes = read_indices(record, "codes", n_inputs, low=LOWEST_CODE)
     n_levels = np.array([len(field.levels) for field in fields])[sources]
-    is_category = np.array([field.kind == "category" for field in fields])[sources]
-    # The input of a category has the code of one of its levels. Any other input has no levels, and the code -1.
-    is_consistent = (codes < n_levels) & ((codes >= 0) == is_category) & (is_category == (n_levels > 0))
-    require(n_inputs and is_consistent.all(), "the inputs do not fit their fields")
+    kinds = np.array([field.kind for field in fields])[sources]
+    is_category = kinds == "category"
+    suits_kind = np.select(
+        [(codes >= 0) | (codes == LEVEL_SCORE), codes == NUMBER, codes == GAP],
+        [is_category, ~is_category, True],
+        default=kinds == "date",
+    )
+    is_consistent = suits_kind & (codes < n_levels) & (is_category == (n_levels > 0))
+    require(n_inputs and is_consistent.all() and (np.diff(sources) >= 0).all(), "the inputs do not fit their fields")
+
+    scored = sources[codes == LEVEL_SCORE]
+    level_scores = tuple(_read_level_scores(record, f"level_scores{i}", fields[j]) for i, j in enumerate(scored))
+    score_names = read_value(record, "score_names", tuple[str, ...])
+    require(len(score_names) in (0, len(scored)), "'score_names' does not fit the inputs")
 
     return Encoder(
         fields=forget_dropped_levels(fields, sources, codes),  # Format 1 kept the names of dropped levels.
@@ -53,6 +74,8 @@ def read_encoder(record: Record) -> Encoder:
         scale=read_floats(record, "scale", n_inputs, low=ABOVE_ZERO),
         pivot=read_floats(record, "pivot", n_inputs),
         softness=read_floats(record, "softness", n_inputs, low=0),
+        level_scores=level_scores,
+        score_names=score_names,
     )
 
 
@@ -71,42 +94,18 @@ def read_target(record: Record) -> Target:
     return target
 
 
-def read_network(record: Record, encoder: Encoder, n_outputs: int, file: str) -> Network:
-    """Read the network of a model's record, and check that it fits the encoder and the number of outputs.
-
-    The plugin of its basis need not be installed. `file` is the name to use in messages about that plugin.
-    """
-    n_inputs = len(encoder.sources)
-    fingerprint = (
-        read_floats(record, "fingerprint", len(FINGERPRINT_RADII), unchecked=True) if "fingerprint" in record else None
-    )
-    basis = SavedBasis(
-        read_value(record, "basis", str),
-        read_floats(record, "signature", len(SIGNATURE_RADII), unchecked=True),
-        fingerprint,
-        file,
-    )
-
-    centres = read_floats(record, "centres", None, n_inputs, low=-MAX_DISTANCE, high=MAX_DISTANCE)
-    n_units = len(centres)
-    projection = None if record["projection"] is None else read_floats(record, "projection", n_inputs, None)
-    n_dimensions = n_inputs if projection is None else projection.shape[1]
-    require(n_dimensions, "'projection' is empty")
-    has_width_per_dimension = np.ndim(record.get("widths", 0)) == 2
-    widths_shape = (n_units, n_dimensions) if has_width_per_dimension else (n_units,)
-    widths = read_floats(record, "widths", *widths_shape, low=ABOVE_ZERO)
-    hidden = HiddenLayer.single(centres, widths, basis, projection, read_value(record, "normalised", bool))
-
-    tail = build_tail(read_value(record, "tail", Tail), encoder)
-    coefficients = read_floats(record, "coefficients", n_units + tail.n_columns, n_outputs)
-    target_std = read_floats(record, "spread", n_outputs, low=0)
-    return Network(hidden, tail, coefficients, target_std, read_value(record, "sharpness", float | None))
-
-
 def build_tail(name: Tail, encoder: Encoder) -> PolynomialTail:
     """Build the tail of this name on an encoder's inputs. Its terms follow from these two, so files need no more."""
-    categories = np.where(encoder.codes >= 0, encoder.sources, -1)
+    categories = np.where((encoder.codes >= 0) | (encoder.codes == GAP), encoder.sources, -1)
     return PolynomialTail(name, len(categories), categories)
+
+
+def _read_level_scores(record: Record, key: str, field: Field) -> Array:
+    """Read one table of scores. Only a level that was dropped may have NaN."""
+    scores = read_floats(record, key, len(field.levels), unchecked=True)
+    is_valid = (abs(scores) <= MAX_DISTANCE) | (np.isnan(scores) & ~field.is_known_level)
+    require(is_valid.all(), f"'{key}' holds NaN, or a number out of range")
+    return scores
 
 
 @lru_cache

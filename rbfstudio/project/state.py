@@ -108,8 +108,9 @@ class State:
         if self.run and not self.model:
             model = self.run.model
             messages.append(model.unusable_reason)
-            # That message is about the model's basis, which should not be reported twice.
-            keys = [key for key in keys if key != ("basis", model.network.hidden.groups[0].basis.method.plugin.name)]
+            # That message is about one of the model's bases, which should not be reported twice.
+            reported = [("basis", basis.method.plugin.name) for basis in model.network.hidden.bases]
+            keys = [key for key in keys if key not in reported]
         for kind, name in keys:
             if (kind, name) not in current_registry().plugins:
                 messages.append(f"The settings name the {KIND_NAMES[kind]} '{name}', which is missing.")
@@ -135,7 +136,7 @@ class State:
             return "split"
         if isinstance(earlier, State):
             return ""
-        if is_superseded(earlier.model.network.hidden.groups[0].basis):
+        if any(map(is_superseded, earlier.model.network.hidden.bases)):
             return "basis"
         installed = current_registry().plugins
         for plugin in earlier.plugins:

@@ -134,7 +134,7 @@ def _note_skipped_refinement(recipe: Recipe, plan: presets.Plan) -> list[Note]:
 def _mark_numeric_fields(encoder: Encoder) -> Array:
     """Return whether each field is a number or a date that the network uses."""
     is_numeric = np.zeros(len(encoder.fields), bool)
-    is_numeric[encoder.sources[encoder.codes < 0]] = True
+    is_numeric[encoder.sources[encoder.is_number]] = True
     return is_numeric
 
 

@@ -124,7 +124,7 @@ class Storage(QObject):
         def on_done(checksum: str) -> None:
             project.mark_saved(path, state, len(runs), checksum)
             self.file_used.emit(path)
-            if state.model and is_superseded(state.model.network.hidden.groups[0].basis):
+            if state.model and any(map(is_superseded, state.model.network.hidden.bases)):
                 studio.notified.emit(
                     "Saved, but the network's basis plugin has been edited since training, and the saved file works "
                     "only with the earlier version. Train again and save, or restore the earlier version."

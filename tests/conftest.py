@@ -1,5 +1,6 @@
 import os
 from dataclasses import replace
+from datetime import datetime, timedelta
 
 import numpy as np
 import polars as pl
@@ -12,9 +13,13 @@ from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.link import Link
 from rbfstudio.core.network import Network
 from rbfstudio.core.training_domain import TrainingDomain
+from rbfstudio.data.dataset import make_dataset
+from rbfstudio.data.scaling import fit_encoder
+from rbfstudio.data.sources import as_table
 from rbfstudio.model.records import build_tail
 from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.discovery import current_registry
+from rbfstudio.project.edits import set_role
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -63,6 +68,21 @@ def plant(rng):
 def graded(plant):
     return plant.with_columns(grade=pl.when(pl.col("amount") > 1.5).then(pl.lit("high")).otherwise(pl.lit("low"))).drop(
         "amount"
+    )
+
+
+@pytest.fixture
+def sales(rng):
+    """A table that gives every kind of derived input. `coupon` is only ever 5 or missing."""
+    hours, shop, price = rng.integers(24 * 800, size=600), rng.integers(80, size=600), rng.uniform(1, 9, 600).round(2)
+    return pl.DataFrame(
+        {
+            "when": [datetime(2020, 1, 1) + timedelta(hours=int(hour)) for hour in hours],
+            "price": pl.Series(np.where(rng.random(600) < 0.2, np.nan, price), nan_to_null=True),
+            "shop": [f"shop {chr(97 + i // 9)}{chr(97 + i % 9)}" for i in shop],
+            "coupon": rng.choice([5.0, None], 600).tolist(),
+            "sold": (np.exp(np.sin(hours * np.pi / 12)) + shop / 20 + 9 / price).round(3),
+        }
     )
 
 
@@ -130,8 +150,15 @@ def regroup():
 def train_grouped(regroup):
     """A function from a frame with no missing target, and its target or targets, to a model of several groups."""
 
-    def train_grouped(frame, target, tail="linear"):
-        model = rbf.train(frame, target=target, preset="classic", units=3)
+    def train_grouped(frame, target, tail="linear", derive=False):
+        table = as_table(frame)
+        for name in table.names("ignored"):
+            table = set_role(table, name, "input")
+        model = rbf.train(table, target=target, preset="classic", units=3)
+        if derive:
+            model = replace(
+                model, encoder=fit_encoder(make_dataset(table, None, target, None), "warped", derive=True)[0]
+            )
         y = frame.select(model.target.names).to_numpy()
         if model.target.labels:
             y = np.searchsorted(model.classes, y)

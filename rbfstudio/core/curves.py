@@ -41,6 +41,12 @@ class Curves:
             features[:, warped] = np.arcsinh((features[:, warped] - self.pivot[warped]) / self.softness[warped])
         return features
 
+    def select_inputs(self, inputs: Array) -> tuple["Curves", Array]:
+        """Return the curves for rows that hold only these inputs, in this order, and the indices of their features."""
+        features, positions = np.nonzero(self.inputs[:, None] == inputs)
+        parts = (self.low, self.high, self.pivot, self.softness)
+        return Curves(positions, *(part[features] for part in parts)), features
+
     def slopes(self, x: Array) -> Array:
         """Compute each feature's derivative with respect to its input, (rows, features).
 

@@ -64,6 +64,30 @@ class UnitGroup:
         """Return the group that has only the units with these indices."""
         return replace(self, centres=self.centres[units], widths=self.widths[units])
 
+    def select_inputs(self, inputs: Array) -> "UnitGroup":
+        """Return the group for rows that hold only these inputs. Each unit sees the others at its own centre."""
+        curves, features = (None, inputs) if self.curves is None else self.curves.select_inputs(inputs)
+        if self.projection is None:
+            return UnitGroup(self.centres[:, inputs], self.widths_by_dimension[:, features], self.basis, None, curves)
+        return UnitGroup(self.centres[:, inputs], self.widths, self.basis, self.projection[features], curves)
+
+    def compute_gradient_norms(self, unit: int, x: Array | None) -> Array:
+        """Compute how fast a unit's z / σ changes with each input, (inputs,), at the row `x`.
+
+        With None, the curves' slopes are left out, so the result is 0 only for the inputs that the unit ignores.
+        """
+        precisions, curves = 1 / self.widths_by_dimension[unit], self.curves
+        rates = precisions[:, None] if self.projection is None else self.projection * precisions
+        if curves is None:
+            return np.asarray(np.linalg.norm(rates, axis=1))
+        rates = abs(rates) if x is None else rates * curves.slopes(x[None]).T
+        n_inputs = self.centres.shape[1]
+        if self.projection is None:  # Each feature has a dimension of its own.
+            return np.sqrt(np.bincount(curves.inputs, rates[:, 0] ** 2, n_inputs))
+        jacobian = np.zeros((n_inputs, self.n_dimensions))
+        np.add.at(jacobian, curves.inputs, rates)
+        return np.asarray(np.linalg.norm(jacobian, axis=1))
+
     def project(self, x: Array) -> Array:
         """Compute z(x), (rows, dimensions). With curves it is not linear, so z(x − t) is not z(x) − z(t)."""
         features = x if self.curves is None else self.curves(x)

@@ -120,7 +120,7 @@ def _diagnose_units(model: Model, sample: Dataset, recipe: Recipe) -> Iterator[D
     # Widths that validation chose are not questioned, however they look.
     has_fixed_widths = recipe.widths or recipe.spread or PRESETS[recipe.preset].widths
     width_changes = {}
-    if has_fixed_widths and not model.network.hidden.groups[0].basis.scale_free:
+    if has_fixed_widths and not all(basis.scale_free for basis in model.network.hidden.bases):
         width_changes = _defer_to_validation(recipe, "widths", "spread")
     fix = "Let validation choose the widths"
     if width_changes and usage.uncovered_share > _MAX_UNCOVERED_SHARE:

@@ -63,9 +63,10 @@ class UnitActivity:
 
 def measure_unit_activity(network: Network, x: Array) -> UnitActivity:
     """Measure how the hidden units respond to the encoded rows `x`."""
-    peak, far = abs(network.hidden.groups[0].basis.at(np.array([0.0, _FAR_RADIUS])))
+    ends = np.array([group.basis.at(np.array([0.0, _FAR_RADIUS])) for group in network.hidden.groups])
+    peak, far = abs(ends[network.hidden.group_indices]).T
     # With a global basis, or with normalised activations, even a distant row activates some unit.
-    is_local = far < _ACTIVE_LEVEL * peak and not network.hidden.normalised
+    is_local = (far < _ACTIVE_LEVEL * peak) & (not network.hidden.normalised)
     low = np.full(network.units, np.inf)
     high = np.zeros(network.units)
     totals = np.zeros(network.units)
@@ -81,7 +82,7 @@ def measure_unit_activity(network: Network, x: Array) -> UnitActivity:
     weights = abs(network.weights) / np.where(network.target_std > 0, network.target_std, np.inf)
     is_idle = (high < _IDLE_LEVEL * peak) & is_local
     return UnitActivity(
-        uncovered_share=n_uncovered / len(x) if is_local and variation > _MIN_VARIATION else 0,
+        uncovered_share=n_uncovered / len(x) if is_local.all() and variation > _MIN_VARIATION else 0,
         variation=variation,
         n_idle=int(is_idle.sum()),
         useful_units=np.flatnonzero(~is_idle & (high * weights.max(axis=1) >= _MIN_USEFUL_EFFECT)),

@@ -83,7 +83,7 @@ def compute_text_values(state: State) -> dict[str, Any]:
         "wrong": int((scene.predicted != scene.y_true).sum()),
         "score": state.run.score,
         "phi": network.hidden.activations(x),
-        "sums": state.readout.to_displayed(model.target, network.outputs(x))[:, -1],
+        "sums": state.readout.to_displayed(model.target, network.sums(x))[:, -1],
         "weights": weights,
         "widths": network.widths,
     }

@@ -21,7 +21,7 @@ from rbfstudio.plugin.method import Method, parse_method_name
 from rbfstudio.plugin.step import Steps
 from rbfstudio.plugin.types import Array
 from rbfstudio.training.pipeline import compute_row_weights, note_exposed_rows
-from rbfstudio.training.presets import PRESETS
+from rbfstudio.training.weight_changes import correct_residuals, make_drag_restorer, restore_sums
 
 _EDITED_NOTE = Note("edited-by-hand", "The network was edited by hand, so its recipe alone does not give it.")
 
@@ -63,6 +63,8 @@ class Refitting:
         A softmax network keeps its weights during the drag.
         """
         network, solver = self.model.network, self._solver
+        if not (solver or self.model.target.labels or network.hidden.normalised):
+            return make_drag_restorer(network, unit, self._sample_rows(_MIN_PREVIEW_ROWS)[0])
         if not solver or solver.plugin.softmax:
             return lambda network: network
         if not solver.plugin.least_squares or network.hidden.normalised:
@@ -74,7 +76,8 @@ class Refitting:
         if solver.penalty is None:  # The penalty is chosen once, and then held for the whole drag.
             _, tuned_solver = run_steps(self._refit(network, x, targets, row_weights))
             solver = tuned_solver or solver
-        return RankOneUpdate(network, unit, x, targets, row_weights, solver.penalty or 0)
+        sums = network.link.invert(targets) if network.link else targets
+        return RankOneUpdate(network, unit, x, sums, row_weights, solver.penalty or 0)
 
     def build_edited_model(self, network: Network, refit_weights: bool) -> Steps[Model]:
         """Build the model for an edited network.
@@ -115,13 +118,13 @@ class Refitting:
 
     @cached
     def _solver(self) -> Method | None:
-        """The solver to refit with, or None for a classifier that was trained by gradient descent.
+        """The solver to refit with, or None if no single solver found the weights, so that they are only adjusted.
 
         A penalty that the solver chose in training is kept. Any other setting left on auto is chosen again.
         """
         registry, used = current_registry(), self.model.recipe.solver
-        if not used:
-            return None if self.model.target.labels else registry.method("solver", PRESETS["auto"].solver)
+        if not used or len(self.model.network.hidden.groups) > 1:
+            return None
         solver, requested = registry.method("solver", used), self.requested_recipe.solver
         if requested and parse_method_name(requested) == parse_method_name(used) and not solver.plugin.penalty:
             return registry.method("solver", requested)
@@ -161,10 +164,15 @@ class Refitting:
         """Refit the weights. Also return the solver, if one was used, with the values that it chose."""
         solver = self._solver
         if not solver:
-            return refit_softmax(network, x, targets, row_weights), None
+            network = yield from restore_sums(network, self.model.network, x)
+            if self.model.target.labels:
+                return refit_softmax(network, x, targets, row_weights), None
+            return (yield from correct_residuals(network, x, targets, row_weights)), None
+        if network.link:
+            targets = network.link.invert(targets)
         task, rng = self.model.target.task, np.random.default_rng(self.requested_recipe.seed)
         hidden, tail, start = network.hidden, network.tail, network.coefficients
         result, solution = yield from solve_weights(solver, hidden, tail, x, targets, task, rng, row_weights, start)
         # With its penalty fixed, a solver gives no leave-one-out outputs to calibrate on.
-        result = replace(result, sharpness=result.sharpness or network.sharpness)
+        result = replace(result, sharpness=result.sharpness or network.sharpness, link=network.link)
         return result, solver.plugin.with_settings({**solver.values, **solution.chosen})

@@ -58,7 +58,9 @@ class HiddenSpace:
 
     def compute_outputs(self, points: Array) -> Array:
         """Compute the network's outputs at points of the plot. This is valid only for a complete projection."""
-        return np.asarray(points @ self.directions.T @ self.model.network.weights + self.model.network.bias)
+        network = self.model.network
+        sums = np.asarray(points @ self.directions.T @ network.weights + network.bias)
+        return network.link.apply(sums) if network.link else sums
 
 
 def _project_on_units(model: Model, pair: tuple[int, int]) -> HiddenSpace:

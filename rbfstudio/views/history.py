@@ -50,6 +50,8 @@ def _estimate_bytes(step: Step) -> int:
     """Estimate the memory that a step's arrays take."""
     value = step.value
     if isinstance(value, Model):  # A network also caches copies of its centres, for computing distances.
-        return 4 * value.network.centres.nbytes + value.network.coefficients.nbytes
+        groups = value.network.hidden.groups
+        n_cells = sum((len(group) + group.n_features) * group.n_dimensions for group in groups if group.curves)
+        return 4 * (value.network.centres.nbytes + 8 * n_cells) + value.network.coefficients.nbytes
     arrays = (value.centres, value.widths, value.rows, value.assignments) if isinstance(value, PartialNetwork) else ()
     return sum(array.nbytes for array in arrays if array is not None)

@@ -13,9 +13,10 @@ from rbfstudio.data.fields import format_number
 from rbfstudio.errors import StudioError
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.parameters import Parameter, Range
+from rbfstudio.plugin.types import Array
 from rbfstudio.views.readout import Readout
 from rbfstudio.views.scene import Scene
-from rbfstudio.views.units import ForwardPass, Units, format_symbol
+from rbfstudio.views.units import ForwardPass, Units, format_link, format_symbol
 
 Part = Literal["", "heading", "centre", "width", "weight", "row", "unit"]
 
@@ -69,7 +70,7 @@ class InspectorLine:
 
 
 def inspect_unit(scene: Scene, unit: int, readout: Readout) -> list[InspectorLine]:
-    """List a unit's centre, width, weights and nearest rows, as far as training has set them."""
+    """List a unit's centre, width, weights, group and nearest rows, as far as training has set them."""
     assert scene.units
     units = scene.units
     has_widths = units.learned != "centres"
@@ -78,46 +79,79 @@ def inspect_unit(scene: Scene, unit: int, readout: Readout) -> list[InspectorLin
         lines += _list_width(units.model, unit)
     if units.learned == "weights":
         lines += _list_weights(units.model, unit, readout)
+    lines += _list_group(units.model, unit)
     if scene.model and len(scene.values):
         lines += _list_nearest_rows(scene, unit, has_widths)
     return lines
 
 
 def _list_centre(units: Units, unit: int, has_widths: bool) -> list[InspectorLine]:
-    """List the centre's value in each field, and how far the unit reaches along it, in the table's units."""
-    encoder = units.model.encoder
-    centre = encoder.decode(units.model.network.centres[[unit]])[0]
-    extents = units.compute_extents(unit)
-    lines = [InspectorLine(f"Centre of {format_symbol('φ', unit)}", "at", "width" if has_widths else "", "heading")]
-    for source, first_input in zip(*np.unique(encoder.sources, return_index=True), strict=True):
-        field, extent = encoder.fields[int(source)], extents[first_input]
-        if field.levels or not has_widths:
-            detail = ""
-        elif extent < _IGNORED_EXTENT:
-            detail = f"± {format_number(extent)} days" if field.kind == "date" else f"± {format_number(extent)}"
-        else:
-            detail = "ignored"
-        part: Part = "centre" if field.kind == "number" else ""
-        lines.append(
-            InspectorLine(field.name, field.format_value(centre[source]), detail, part, source, centre[source])
-        )
-    return lines
+    """List the centre's value in each field, and how far the unit reaches along it, in the table's units.
+
+    A unit with an infinite width lists only the inputs that it uses, since its other coordinates mean nothing.
+    """
+    encoder, network = units.model.encoder, units.model.network
+    centre = encoder.decode(network.centres[[unit]])[0]
+    extents, is_used = units.compute_extents(unit), units.find_used_inputs(unit)
+    used_sources = set(encoder.sources[is_used].tolist())
+
+    def describe_width(i: int) -> str:
+        if not has_widths:
+            return ""
+        if extents[i] >= _IGNORED_EXTENT:
+            return "flat here" if encoder.sources[i] in used_sources else "ignored"
+        is_date = encoder.is_number[i] and encoder.fields[encoder.sources[i]].kind == "date"
+        return f"± {format_number(extents[i])}{' days' if is_date else ''}"
+
+    def list_field(i: int) -> InspectorLine:
+        source = int(encoder.sources[i])
+        field, value = encoder.fields[source], centre[source]
+        detail = describe_width(i) if encoder.is_number[i] else ""
+        part: Part = "centre" if encoder.is_number[i] and field.kind == "number" else ""
+        return InspectorLine(field.name, field.format_value(value), detail, part, source, np.nan_to_num(value))
+
+    def list_input(i: int) -> InspectorLine:
+        value = network.centres[unit, i] * encoder.scale[i] + encoder.offset[i]
+        return InspectorLine(encoder.name_input(i), format_number(value), describe_width(i))
+
+    heading = InspectorLine(f"Centre of {format_symbol('φ', unit)}", "at", "width" if has_widths else "", "heading")
+    if np.isinf(_get_widths(network, unit)).any():
+        inputs = np.flatnonzero(is_used).tolist()
+        return [heading, *(list_field(i) if encoder.is_number[i] else list_input(i) for i in inputs)]
+    return [heading, *map(list_field, np.unique(encoder.sources, return_index=True)[1])]
+
+
+def _list_group(model: Model, unit: int) -> list[InspectorLine]:
+    """Describe the unit's group, unless the network is a single group with no curves."""
+    hidden, group = model.network.hidden, model.network.hidden.get_group(unit)
+    if len(hidden.groups) == 1 and group.curves is None:
+        return []
+    return [
+        InspectorLine(f"Group {hidden.group_indices[unit] + 1} of {len(hidden.groups)}", part="heading"),
+        InspectorLine("basis", str(group.basis.method)),
+        InspectorLine("units", f"{len(group):,}"),
+        InspectorLine("input curves", "none" if group.curves is None else "learned"),
+    ]
 
 
 def _list_width(model: Model, unit: int) -> list[InspectorLine]:
     """List the unit's σ and, for an isotropic Gaussian, the same width in other libraries' conventions."""
     encoder, network = model.encoder, model.network
-    is_projected = network.hidden.groups[0].projection is not None
+    group, widths = network.hidden.get_group(unit), _get_widths(network, unit)
+    if np.isinf(widths).all():
+        return []
+    is_projected = group.projection is not None or group.curves is not None
     is_scaled = is_projected or encoder.offset.any() or (encoder.scale != 1).any()
-    is_isotropic = not is_projected and not np.ptp(network.widths[unit])
+    is_isotropic = not is_projected and widths.min() == widths.max()
+    name_of_sigma = "σ" if is_isotropic or np.isfinite(widths).sum() == 1 else "mean σ"
     conversions = list(_WIDTH_CONVERSIONS.items())
-    if not (is_isotropic and network.hidden.groups[0].basis.is_gaussian):
+    if not (is_isotropic and group.basis.is_gaussian):
         conversions = conversions[:1]
     sigma = _get_mean_width(network, unit)
     lines = [InspectorLine("Width, in scaled units" if is_scaled else "Width", part="heading")]
     for i, (name, (from_sigma, _)) in enumerate(conversions):
         width = from_sigma(sigma)
-        lines.append(InspectorLine(name if is_isotropic else "mean σ", format_number(width), "", "width", i, width))
+        lines.append(InspectorLine(name if i else name_of_sigma, format_number(width), "", "width", i, width))
     return lines
 
 
@@ -125,14 +159,12 @@ def _list_weights(model: Model, unit: int, readout: Readout) -> list[InspectorLi
     """List the unit's weight to each displayed output."""
     weights = readout.to_displayed(model.target, model.network.weights[unit])
     largest = abs(weights).max() or 1
-    lines = [InspectorLine("Weight to", part="heading")]
+    lines, link = [InspectorLine("Weight to", part="heading")], model.network.link
     for i, (name, weight) in enumerate(zip(readout.get_output_names(model.target), weights, strict=True)):
         bar = weight / largest if len(weights) > 1 else 0.0
-        lines.append(
-            InspectorLine(
-                name, format_number(weight), "", "weight", i, weight, bar, readout.get_class_index(model.target, i)
-            )
-        )
+        detail = "log scale" if link and link.is_exponential[i] else ""
+        class_index = readout.get_class_index(model.target, i)
+        lines.append(InspectorLine(name, format_number(weight), detail, "weight", i, weight, bar, class_index))
     return lines
 
 
@@ -160,14 +192,16 @@ def inspect_forward_pass(units: Units, reading: ForwardPass, readout: Readout, o
     """List one point's displayed `output`, and then what each unit and tail term adds to it, largest first."""
     model, network = units.model, units.model.network
     contributions = readout.to_displayed(model.target, reading.contributions)[:, output]
-    total = contributions.sum()
+    total, value = contributions.sum(), readout.to_displayed(model.target, reading.outputs)[output]
     class_index = readout.get_class_index(model.target, output)
     prediction = ""
     if readout.threshold is not None:
-        prediction = f"→ {int(total > readout.threshold)}"
+        prediction = f"→ {int(value > readout.threshold)}"
     elif class_index is not None:
         prediction = f"{reading.predictions[class_index]:.1%}"
     lines = [InspectorLine("Sum", _format_signed(total), prediction, "heading", number=total)]
+    if (formula := format_link(network.link, output)) != "Σ":
+        lines.insert(0, InspectorLine(formula, format_number(value), part="heading", number=value))
     # The bars are scaled to the units, or to the tail if there are none.
     largest = abs(contributions[: network.units or None]).max() or 1
     for column in np.argsort(-abs(contributions), kind="stable").tolist():
@@ -177,9 +211,9 @@ def inspect_forward_pass(units: Units, reading: ForwardPass, readout: Readout, o
         detail = f"φ {reading.activations[column]:.3f}" if is_unit else ""
         unit_class = int(units.centre_predictions[column]) if is_unit and units.has_classes else None
         bar = max(-1, min(1, contribution / largest))
-        name, value = get_design_column_name(model, column), _format_signed(contribution)
+        name, text = get_design_column_name(model, column), _format_signed(contribution)
         part: Part = "unit" if is_unit else ""
-        lines.append(InspectorLine(name, value, detail, part, column, contribution, bar, unit_class))
+        lines.append(InspectorLine(name, text, detail, part, column, contribution, bar, unit_class))
     return lines
 
 
@@ -215,15 +249,10 @@ def describe_unit_briefly(units: Units, unit: int, readout: Readout, reading: Fo
 
 def get_design_column_name(model: Model, column: int) -> str:
     """Return the name of a column of the design matrix, which is a unit or a term of the tail."""
-    encoder, network = model.encoder, model.network
+    network = model.network
     if column < network.units:
         return format_symbol("φ", column)
-
-    def name_input(index: int) -> str:
-        field, code = encoder.fields[encoder.sources[index]], encoder.codes[index]
-        return field.name if code < 0 else f"{field.name} = {field.levels[code]}"
-
-    return network.tail.name_column(column - network.units, name_input)
+    return network.tail.name_column(column - network.units, model.encoder.name_input)
 
 
 def parse_typed_number(text: str) -> float:
@@ -233,9 +262,16 @@ def parse_typed_number(text: str) -> float:
     return float(number)
 
 
+def _get_widths(network: Network, unit: int) -> Array:
+    """Return the unit's width in each dimension of its group."""
+    group, member = network.hidden.locate(unit)
+    return np.asarray(network.hidden.groups[group].widths_by_dimension[member])
+
+
 def _get_mean_width(network: Network, unit: int) -> float:
-    """Return the geometric mean of the unit's widths."""
-    return float(np.exp(np.log(network.widths[unit]).mean()))
+    """Return the geometric mean of the unit's finite widths."""
+    widths = _get_widths(network, unit)
+    return float(np.exp(np.log(widths[widths < np.inf]).mean()))
 
 
 def _format_signed(number: float) -> str:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rbfstudio.core.group import UnitGroup
+from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import Network
 from rbfstudio.core.tiles import split_rows
 from rbfstudio.model.model import Model
@@ -22,6 +24,9 @@ ROUGH_BUDGET = 4e6
 
 _CELL_COST, _COLUMN_COST = 100, 20
 """The fixed work of one cell, and the work that each input and each output adds to it."""
+
+_PRODUCTS_PER_UNIT = 32
+"""This many multiplications in a matrix product take about as long as one unit at one cell."""
 
 _MIN_CELLS = 16
 """The lowest resolution of a map along each side."""
@@ -112,7 +117,7 @@ def compute_decision_map(
     assert scene.model
     model, network = scene.model, scene.model.network
     n_columns = network.centres.shape[1] + len(network.target_std)
-    max_cells = work / (network.units + _CELL_COST + _COLUMN_COST * n_columns)
+    max_cells = work / (sum(map(_estimate_cost, network.hidden.groups)) + _CELL_COST + _COLUMN_COST * n_columns)
     cells_per_pixel = min(1, (max_cells / (size[0] * size[1])) ** 0.5)
     nx, ny = (max(_MIN_CELLS, round(pixels * cells_per_pixel)) for pixels in size)
     layers = np.empty((3, ny, nx))
@@ -165,21 +170,34 @@ def compute_unit_thumbnails(section: Section, model: Model, units: Array, spans:
     Array
         Intensities from 0 to 1: (units, size, size) with the top row first, or (units, size) for one input.
     """
-    hidden = model.network.hidden.select_units(units)
+    # Sorted units make the fewest groups.
+    hidden = model.network.hidden.select_units(np.sort(units))
     if section.is_continuous:
-        diameters = size * (np.ptp(section.compute_outlines(hidden), axis=1) / np.ptp(spans, axis=1)).min(axis=1)
+        outlines = section.compute_outlines(hidden, is_exact=False)
+        diameters = size * (np.ptp(outlines, axis=1) / np.ptp(spans, axis=1)).min(axis=1)
         widening = np.fmax(1, _MIN_UNIT_PIXELS / np.maximum(diameters, 1e-100))
-        hidden = hidden.replace_group(0, replace(hidden.groups[0], widths=(hidden.widths.T * widening).T))
+        groups = zip(hidden.groups, hidden.slices, strict=True)
+        hidden = HiddenLayer(tuple(replace(group, widths=(group.widths.T * widening[i]).T) for group, i in groups))
     ticks = [np.linspace(*spans[0], size), *(np.linspace(*span, size)[::-1] for span in spans[1:])]
     phi = section.compute_responses(hidden, np.stack(np.meshgrid(*ticks), axis=-1).reshape(-1, len(spans))).T
     # Each response is scaled to its own range, so that a wide unit still shows where it is. A flat one stays flat.
     low, high = phi.min(axis=1, keepdims=True), phi.max(axis=1, keepdims=True)
-    min_range = _MIN_CONTRAST * np.ptp(hidden.groups[0].basis.signature[:11]) + 1e-300
+    basis_ranges = np.array([np.ptp(group.basis.signature[:11]) for group in hidden.groups])
+    min_range = _MIN_CONTRAST * basis_ranges[hidden.group_indices, None] + 1e-300
     stretched = (1 - (high - phi) / np.maximum(high - low, min_range)).clip(0)
     intensities = stretched * np.minimum(abs(phi).max(axis=1, keepdims=True) / min_range, 1)
     # Gamma correction keeps a wide unit from filling its picture.
     intensities **= np.clip(1 / (1.001 - intensities.mean(axis=1, keepdims=True)) - 0.5, 1, 3)
-    return np.asarray(np.nan_to_num(intensities)).reshape(len(units), *[size] * len(spans))
+    return np.asarray(np.nan_to_num(intensities)[np.argsort(np.argsort(units))]).reshape(
+        len(units), *[size] * len(spans)
+    )
+
+
+def _estimate_cost(group: UnitGroup) -> float:
+    """Estimate a group's work at one cell, counted in evaluations of a plain unit."""
+    if group.curves is None:
+        return len(group)
+    return (len(group) + group.n_features) * (1 + group.n_dimensions / _PRODUCTS_PER_UNIT)
 
 
 def _compute_layers(model: Model, readout: Readout, grid: Array) -> tuple[Array | float, ...]:

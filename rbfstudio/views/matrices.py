@@ -62,7 +62,7 @@ class Matrices:
     phi
         The design matrix for some rows or, if `is_inverse`, the transpose of its pseudo-inverse.
     sums
-        The outputs for those rows. There are none until the weights have been learned.
+        The weighted sums for those rows. There are none until the weights have been learned.
     weights
         The weights, (outputs, columns).
     has_all_rows
@@ -94,9 +94,11 @@ class Matrices:
         title = f"{name}: {row_description} × {counted(network.units, 'unit')}"
         if len(columns) > network.units + 1:
             title += ", then the tail"
+        sums = design @ weights
+        predictions = network.link.apply(sums) if network.link else sums
         return Matrices(
             Matrix(title, phi[:, columns.indices], rows, columns),
-            _apply_threshold(readout.threshold, Matrix("Σ w·φ", design @ weights, rows, outputs)),
+            _apply_threshold(readout.threshold, Matrix("Σ w·φ", sums, rows, outputs), predictions),
             Matrix("Weights; double-click one to type it", weights[columns.indices].T, outputs, columns),
             has_all_rows,
             is_inverse,
@@ -145,14 +147,14 @@ def _choose_columns(units: Units, order: Order) -> MatrixAxis:
     )
 
 
-def _apply_threshold(threshold: float | None, sums: Matrix) -> Matrix:
-    """Replace several outputs by their thresholded 0s and 1s. A single output gets them as a second column."""
+def _apply_threshold(threshold: float | None, sums: Matrix, outputs: Array) -> Matrix:
+    """Replace several sums by the thresholded 0s and 1s of their `outputs`. A single sum gets a second column."""
     if len(sums.columns) != 1:
         if threshold is None:
             return sums
-        return replace(sums, title=f"above {format_number(threshold)}", values=(sums.values > threshold).astype(float))
+        return replace(sums, title=f"above {format_number(threshold)}", values=(outputs > threshold).astype(float))
     values, names = sums.values, [sums.title]
     if threshold is not None:
-        values = np.c_[values, values > threshold]
+        values = np.c_[values, outputs > threshold]
         names.append("output")
     return Matrix("", values, sums.rows, MatrixAxis(np.arange(len(names)), names, np.full(len(names), -1)))

@@ -38,6 +38,9 @@ _FIDELITY_ROWS = 200
 _OUTLINE_SAMPLE = 50
 """The typical size of an outline is estimated from at most this many units."""
 
+_MAX_OUTLINED_UNITS, _MAX_OUTLINE_WORK = 400, 10_000
+"""With more units, or more work as `Section.estimate_outline_work` counts it, only a selected unit is outlined."""
+
 _MAX_OUTLINE_TOTAL = 7
 """The outlines are shrunk until their diameters add up to at most this many times the size of the plot."""
 
@@ -182,6 +185,13 @@ class Plane:
             else np.stack(np.broadcast_arrays(outlines[..., 0], self.centres[units, 1:]), axis=-1)
         )
 
+    @property
+    def can_outline_all(self) -> bool:
+        """Whether the units are few enough, and their curves simple enough, to draw every outline in each frame."""
+        section, model = self.section, self.scene.model
+        work = section.estimate_outline_work(model.network.hidden) if section and model else 0
+        return len(self.centres) <= _MAX_OUTLINED_UNITS and work <= _MAX_OUTLINE_WORK
+
     def choose_outline_radius(self, units: Array) -> float:
         """Choose the largest round radius, in widths, at which these units' outlines do not hide the rows."""
         outlines = self.compute_outlines(units[:: 1 + len(units) // _OUTLINE_SAMPLE])
@@ -198,10 +208,11 @@ class Plane:
     def compute_limits(self) -> list[Span]:
         """Return ranges of x and y that hold the rows and the centres, with a margin."""
         points = [self.locate_rows(self.scene.plotted_rows), self.centres]
-        if not len(
-            self.scene.plotted_rows
-        ):  # A model without its table has only its widths to tell how far the rows went.
-            points.append(self.compute_outlines(np.arange(len(self.centres)), 0.5).reshape(-1, 2))
+        # A model without its table has only its widths to tell how far the rows went, if its outlines are closed.
+        if not len(self.scene.plotted_rows) and self.scene.model:
+            groups = self.scene.model.network.hidden.groups
+            if all(group.curves is None and np.isfinite(group.widths).all() for group in groups):
+                points.append(self.compute_outlines(np.arange(len(self.centres)), 0.5).reshape(-1, 2))
         spans = compute_spans(np.vstack(points))
         return [spans[0], (-0.2, 1.15)] if not self.has_two_inputs and self.scene.classes else spans
 
@@ -220,7 +231,7 @@ def _clip_centres_to_ranges(model: Model) -> Array:
     Refinement may have moved some centres far outside the data.
     """
     low, high = model.encoder.encode(model.input_ranges.to_array())
-    known = low < high
+    known = (low < high) & model.encoder.is_number
     return np.asarray(model.network.centres.clip(np.where(known, low, -np.inf), np.where(known, high, np.inf)))
 
 

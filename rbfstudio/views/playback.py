@@ -52,7 +52,7 @@ class PlaybackFrame:
         # Placeholders fill in for the widths and the weights that a draft does not have yet.
         widths = np.ones(len(after.centres)) if after.widths is None else after.widths
         hidden = HiddenLayer.single(
-            after.centres, widths, model.network.hidden.groups[0].basis, None, model.network.hidden.normalised
+            after.centres, widths, model.network.hidden.bases[0], None, model.network.hidden.normalised
         )
         no_tail = PolynomialTail("none", after.centres.shape[1])
         network = Network(

@@ -130,7 +130,9 @@ class Scene:
         """
         assert self.model
         hidden = self.model.network.hidden
-        is_small = len(self.values) * hidden.centres.shape[1] <= _MAX_PREVIEW_CELLS
+        is_small = (
+            len(self.values) * max(hidden.centres.shape[1], hidden.get_group(unit).n_features) <= _MAX_PREVIEW_CELLS
+        )
         rows = np.arange(len(self.values)) if is_small else self.plotted_rows
         x = self.plotted_inputs if len(rows) == len(self.plotted_rows) else self.encode_rows(rows)
         r = hidden.select_units(np.array([unit])).radii(x)[:, 0]

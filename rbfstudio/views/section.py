@@ -1,19 +1,15 @@
 """A flat slice through a network's input space, along one or two columns or two principal components."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.data.encoder import Encoder
+from rbfstudio.data.input_codes import LEVEL_SCORE
 from rbfstudio.plugin.types import Array
-
-_ANGLES = np.linspace(0, 2 * np.pi, 49)
-_UNIT_CIRCLES = {1: np.array([[-1.0], [1.0]]), 2: np.c_[np.cos(_ANGLES), np.sin(_ANGLES)]}
-
-_MIN_EIGENVALUE_RATIO = 1e-6
-"""The floor on a unit's smaller eigenvalue, relative to its larger, which keeps its outline finite."""
+from rbfstudio.views.outlines import straighten, trace_ellipses, trace_outlines
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +30,8 @@ class Section:
         The fraction of the rows' variance that lies along the directions.
     bounds
         The limits of the trend, (2, inputs), so that every input that is not plotted keeps a possible value.
+    ranges
+        The minimum and the maximum of each input over the rows, (2, inputs).
     """
 
     directions: Array
@@ -42,13 +40,16 @@ class Section:
     column_encoder: Encoder | None
     explained_variance: float
     bounds: Array
+    ranges: Array
 
     @staticmethod
     def fit(encoder: Encoder, axes: Sequence[int], x: Array) -> "Section":
         """Fit a slice to the encoded rows `x`, along the fields `axes` or, with none, the principal components."""
         mean = x.mean(axis=0) if len(x) else (encoder.fill - encoder.offset) / encoder.scale
         centred = x - mean
-        bounds = _compute_bounds(encoder, x if len(x) else mean[None], fix_categories=bool(axes))
+        rows = x if len(x) else mean[None]
+        ranges = np.stack([rows.min(axis=0), rows.max(axis=0)])
+        bounds = _compute_bounds(encoder, rows, ranges) if axes else ranges
         column_encoder = None
         if axes:
             inputs = np.concatenate([np.flatnonzero(encoder.sources == axis) for axis in axes])
@@ -62,12 +63,12 @@ class Section:
         # The trend must be exact along the directions themselves, even where the rows do not vary.
         trend += (np.eye(len(trend)) - trend @ directions.T) @ directions
         explained_variance = float((coordinates**2).sum() / ((centred**2).sum() or 1))
-        return Section(directions, mean, trend, column_encoder, explained_variance, bounds)
+        return Section(directions, mean, trend, column_encoder, explained_variance, bounds, ranges)
 
     @property
     def is_continuous(self) -> bool:
         """Whether every axis is continuous. A category is not, as nothing lies between its levels."""
-        return not (self.column_encoder and (self.column_encoder.codes >= 0).any())
+        return not self.column_encoder or int(self._is_axis.sum()) == len(self.column_encoder.fields)
 
     def to_inputs(self, points: Array) -> Array:
         """Convert points of the plot, (points, axes), to encoded rows, (points, inputs)."""
@@ -82,27 +83,46 @@ class Section:
         """Move one encoded row along the directions only, so that it appears at `point`."""
         return np.asarray(x + (self._to_coordinates(point[None])[0] - self.directions @ x) @ self.directions)
 
-    def compute_outlines(self, hidden: HiddenLayer, radius: float = 1) -> Array:
-        """Compute the contour r = `radius` around each centre, along the directions: (units, points, axes)."""
-        values, vectors = np.linalg.eigh(self._compute_quadratic_forms(hidden))
-        # Along a direction that a unit ignores, its outline is two straight lines.
-        values = np.maximum(values, _MIN_EIGENVALUE_RATIO * values[:, -1:])
-        radii = radius / np.sqrt(np.where(values > 0, values, np.nan))
-        outlines = (_UNIT_CIRCLES[len(self.directions)] * radii[:, None]) @ vectors.mT
-        outlines += (hidden.centres @ self.directions.T)[:, None]
-        return self._to_points(outlines.reshape(-1, outlines.shape[2])).reshape(outlines.shape)
+    def compute_outlines(self, hidden: HiddenLayer, radius: float = 1, is_exact: bool = True) -> Array:
+        """Compute the contour r = `radius` around each centre, along the axes: (units, points, axes).
+
+        The inputs that are derived from a column, such as a date's time of day, stay at the centre's values.
+        Unless `is_exact`, curves are straightened, which is far quicker.
+        """
+        axes = self.directions[self._is_axis]
+        trace = trace_outlines if is_exact else trace_ellipses
+        steps = np.concatenate([trace(group, axes, self.ranges, radius) for group in hidden.groups])
+        outlines = (hidden.centres @ self.directions.T)[:, None].repeat(steps.shape[1], axis=1)
+        outlines[..., self._is_axis] += steps
+        return self._to_points(outlines.reshape(-1, outlines.shape[2])).reshape(steps.shape)
+
+    def estimate_outline_work(self, hidden: HiddenLayer) -> int:
+        """Estimate the cost of `compute_outlines`, as the number of curves that change along it, over all the units."""
+        moved = np.flatnonzero(self.directions.any(axis=0))
+        return sum(len(group) * len(group.curves.select_inputs(moved)[1]) for group in hidden.groups if group.curves)
 
     def compute_responses(self, hidden: HiddenLayer, points: Array) -> Array:
-        """Compute each unit's φ at `points`, with the other inputs held at its own centre: (points, units)."""
-        sliced = HiddenLayer.single(
-            hidden.centres @ self.directions.T, hidden.widths, hidden.groups[0].basis, self._project_directions(hidden)
-        )
-        return replace(sliced, normalised=False).activations(self._to_coordinates(points))
+        """Compute each unit's φ at `points`, with the other inputs held at its own centre: (points, units).
+
+        Along the principal directions, curves are straightened, since every unit would need its own pass through them.
+        """
+        if self.column_encoder:
+            groups = (group.select_inputs(self.directions.argmax(axis=1)) for group in hidden.groups)
+        else:
+            groups = (straighten(group, self.directions, self.ranges) for group in hidden.groups)
+        return HiddenLayer(tuple(groups)).activations(self._to_coordinates(points))
 
     def compute_distance(self, hidden: HiddenLayer, unit: int, point: Array) -> float:
-        """Compute the distance r, in widths, from a unit's centre to `point`, along the directions only."""
-        offset = self._to_coordinates(point[None])[0] - self.directions @ hidden.centres[unit]
-        return float(np.linalg.norm(offset @ self._project_directions(hidden) / hidden.widths[unit]))
+        """Compute the distance r, in widths, from a unit's centre to `point`, along the axes only."""
+        centre = hidden.centres[unit]
+        step = self._to_coordinates(point[None])[0] - self.directions @ centre
+        x = centre + step[self._is_axis] @ self.directions[self._is_axis]
+        return float(hidden.select_units(np.array([unit])).radii(x[None])[0, 0])
+
+    @property
+    def _is_axis(self) -> Array:
+        """A mask of the directions that are continuous axes, and not levels or derived inputs."""
+        return self.column_encoder.is_number if self.column_encoder else np.ones(len(self.directions), bool)
 
     @property
     def _origin(self) -> Array:
@@ -121,17 +141,13 @@ class Section:
 
     def _to_points(self, coordinates: Array) -> Array:
         """Convert coordinates along the directions to points of the plot."""
-        return self.column_encoder.decode(coordinates) if self.column_encoder else coordinates - self._origin
-
-    def _project_directions(self, hidden: HiddenLayer) -> Array:
-        """Return the directions in the space where the hidden layer measures its distances."""
-        return self.directions if hidden.groups[0].projection is None else self.directions @ hidden.groups[0].projection
-
-    def _compute_quadratic_forms(self, hidden: HiddenLayer) -> Array:
-        """Compute each unit's matrix Q, where r² = δᵀQδ for a step δ in the coordinates: (units, k, k)."""
-        projected = self._project_directions(hidden)
-        precisions = np.broadcast_to(hidden.widths.T**-2.0, (projected.shape[1], len(hidden)))
-        return np.moveaxis(np.asarray((projected[:, None] * projected) @ precisions), -1, 0)
+        encoder = self.column_encoder
+        if not encoder:
+            return np.asarray(coordinates - self._origin)
+        points = encoder.decode(coordinates)
+        # A column that is only ever missing or not has one place on its axis.
+        points[:, encoder.sources[encoder.lone_gaps]] = encoder.fill[encoder.lone_gaps]
+        return points
 
 
 def find_principal_directions(centred: Array) -> Array:
@@ -142,24 +158,21 @@ def find_principal_directions(centred: Array) -> Array:
     return np.asarray(directions * np.sign(largest)[:, None])
 
 
-def _compute_bounds(encoder: Encoder, x: Array, fix_categories: bool) -> Array:
-    """Compute the minimum and the maximum of each input over the encoded rows `x`: (2, inputs).
+def _compute_bounds(encoder: Encoder, x: Array, ranges: Array) -> Array:
+    """Narrow the `ranges` of the encoded rows `x`, (2, inputs), so that an input with no trend has one possible value.
 
-    With `fix_categories`, a category, or an input with only two values, is fixed at its most frequent value.
+    A category, or a number with only two values, takes its most frequent one. A derived input is that of a typical row.
     """
-    bounds = np.stack([x.min(axis=0), x.max(axis=0)])
-    if fix_categories:
-        at_low, at_high = ((x == end).mean(axis=0) for end in bounds)
-        two_valued = at_low + at_high >= 1 - 1e-9
-        bounds[:, two_valued] = np.where(at_low >= at_high, *bounds)[two_valued]
-        for source in np.unique(encoder.sources[encoder.codes >= 0]):
-            inputs = np.flatnonzero(encoder.sources == source)
-            bounds[:, inputs] = inputs == inputs[encoder.fill[inputs].argmax()]
-    return bounds
+    at_low, at_high = ((x == end).mean(axis=0) for end in ranges)
+    bounds = np.where(at_low + at_high >= 1 - 1e-9, np.where(at_low >= at_high, *ranges), ranges)
+    mean = np.where(encoder.is_number, x.mean(axis=0), (encoder.fill - encoder.offset) / encoder.scale)
+    return np.where(encoder.is_number, bounds, encoder.encode(encoder.decode(mean[None])))
 
 
 def _restrict_encoder(encoder: Encoder, axes: Sequence[int], inputs: Array) -> Encoder:
     """Return an encoder for only the fields `axes`, whose encoded columns are `inputs`."""
-    parts = (encoder.codes, encoder.fill, encoder.offset, encoder.scale, encoder.pivot, encoder.softness)
+    parts = {name: getattr(encoder, name)[inputs] for name in ("codes", "fill", "offset", "scale", "pivot", "softness")}
     sources = np.array([list(axes).index(source) for source in encoder.sources[inputs]])
-    return Encoder(tuple(encoder.fields[axis] for axis in axes), (), sources, *(part[inputs] for part in parts))
+    scores = dict(zip(np.flatnonzero(encoder.codes == LEVEL_SCORE).tolist(), encoder.level_scores, strict=True))
+    level_scores = tuple(scores[i] for i in inputs.tolist() if i in scores)
+    return Encoder(tuple(encoder.fields[axis] for axis in axes), (), sources, **parts, level_scores=level_scores)

@@ -5,6 +5,8 @@ from typing import Literal
 
 import numpy as np
 
+from rbfstudio.core.link import Link
+from rbfstudio.data.fields import format_number
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.types import Array
 
@@ -23,6 +25,17 @@ _IMPORTANCE_ROWS = 500
 def format_symbol(letter: str, unit: int) -> str:
     """Return a symbol with the unit's number as a subscript, such as `φ₁₂`. Users count units from 1."""
     return letter + str(unit + 1).translate(_SUBSCRIPTS)
+
+
+def format_link(link: Link | None, output: int, total: str = "Σ") -> str:
+    """Write an output's prediction as a formula of its sum, `total`, such as `max(0, exp(Σ) − 1)`."""
+    if link is None:
+        return total
+    if link.is_exponential[output]:
+        shift = link.shift[output]
+        total = f"exp({total})" + (f" {'−' if shift > 0 else '+'} {format_number(abs(shift))}" if shift else "")
+    floor = link.floor[output]
+    return f"max({format_number(floor).replace('-', '−')}, {total})" if floor > -np.inf else total
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,15 +88,23 @@ class Units:
         return np.lexsort((-self.importance, primary_key) if by == "class" else (-self.importance,))
 
     def compute_extents(self, unit: int) -> Array:
-        """Return the unit's width along each input, in the table's units. It is infinite for an ignored input."""
+        """Return the unit's width along each input, in the table's units, from the slopes at its centre.
+
+        It is infinite for an input that the unit ignores, or whose curve is flat there.
+        """
         encoder, hidden = self.model.encoder, self.model.network.hidden
-        widths = hidden.widths[unit]
+        group, member = hidden.locate(unit)
         with np.errstate(divide="ignore"):
-            if hidden.groups[0].projection is not None:
-                widths = 1 / np.linalg.norm(hidden.groups[0].projection / widths, axis=1)
+            widths = 1 / hidden.groups[group].compute_gradient_norms(member, hidden.centres[unit])
         # The width along a warped input is scaled by the slope of the inverse transform, softness · cosh.
         warped = np.cosh((hidden.centres[unit] * encoder.scale + encoder.offset).clip(-300, 300))
         return np.asarray(widths * encoder.scale * np.where(encoder.softness > 0, encoder.softness * warped, 1))
+
+    def find_used_inputs(self, unit: int) -> Array:
+        """Return a mask of the inputs on which the unit's activation depends."""
+        hidden = self.model.network.hidden
+        group, member = hidden.locate(unit)
+        return np.asarray(hidden.groups[group].compute_gradient_norms(member, None) > 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +116,9 @@ class ForwardPass:
     values
         The point's fields, in the table's units, with NaN for a missing value.
     contributions
-        What each column of the design matrix adds to each output, (columns, outputs).
+        What each column of the design matrix adds to each sum, (columns, outputs).
+    outputs
+        The network's outputs: after any link, but before any softmax.
     predictions
         The class probabilities, or the predicted numbers.
     """
@@ -103,6 +126,7 @@ class ForwardPass:
     values: Array
     activations: Array
     contributions: Array
+    outputs: Array
     predictions: Array
 
     @staticmethod
@@ -112,12 +136,14 @@ class ForwardPass:
         design_row = network.design_matrix(x[None])[0]
         contributions = design_row[:, None] * network.coefficients
         outputs = contributions.sum(axis=0, keepdims=True)
+        if network.link:
+            outputs = network.link.apply(outputs)
         predictions = network.probabilities(outputs) if model.target.labels else outputs
         if values is None:
             values = model.encoder.decode(x[None])[0]
-        return ForwardPass(values, design_row[: network.units], contributions, predictions[0])
+        return ForwardPass(values, design_row[: network.units], contributions, outputs[0], predictions[0])
 
     @property
-    def outputs(self) -> Array:
-        """The network's raw outputs, before any softmax."""
+    def sums(self) -> Array:
+        """The weighted sums, before any link or softmax."""
         return np.asarray(self.contributions.sum(axis=0))

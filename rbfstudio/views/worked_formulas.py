@@ -13,7 +13,7 @@ from rbfstudio.training.training_result import PartialNetwork
 from rbfstudio.views.playback import PlaybackFrame
 from rbfstudio.views.readout import Readout
 from rbfstudio.views.scene import Scene
-from rbfstudio.views.units import format_symbol
+from rbfstudio.views.units import format_link, format_symbol
 
 _SAME_WIDTH = 1e-8
 """Two widths within this relative tolerance differ only by rounding."""
@@ -43,7 +43,8 @@ def build_worked_example(frame: PlaybackFrame, scene: Scene, readout: Readout) -
             if after.network.tail.n_columns:
                 shapes += " (the tail's columns included)"
             return "Φ⁺ = (ΦᵀΦ)⁻¹Φᵀ", shapes
-        default = "o = Σᵢ wᵢ·φᵢ + tail" if after.network.tail.n_columns else "o = Σᵢ wᵢ·φᵢ"
+        total = "Σᵢ wᵢ·φᵢ + tail" if after.network.tail.n_columns else "Σᵢ wᵢ·φᵢ"
+        default = f"o = {format_link(after.network.link, -1, total)}"
         return frame.formula or default, _describe_weights(after, before, readout)
     assert after
     if frame.event == "place":
@@ -51,13 +52,13 @@ def build_worked_example(frame: PlaybackFrame, scene: Scene, readout: Readout) -
     if frame.event == "assign":
         return "row → the centre that it is assigned to", _describe_assignment(after, before, scene)
     if frame.event == "activate":
-        return model.network.hidden.groups[0].basis.method.plugin.formula or "Φ = φ(‖x − t‖ / σ)", _describe_activation(
-            model, scene
-        )
+        formula = model.network.hidden.bases[0].method.plugin.formula
+        return formula or "Φ = φ(‖x − t‖ / σ)", _describe_activation(model, scene)
     assert after.widths is not None
+    widths = np.ma.masked_invalid(after.widths.reshape(len(after.centres), -1)).mean(axis=1).filled(0)
     if frame.unit is None:
-        return frame.formula, f"σ = {_format_vector(after.widths.reshape(len(after.centres), -1).mean(axis=1))}"
-    return _work_out_width(frame.formula, frame.unit, after.widths[frame.unit].mean(), frame.find_neighbours()[1])
+        return frame.formula, f"σ = {_format_vector(widths)}"
+    return _work_out_width(frame.formula, frame.unit, widths[frame.unit], frame.find_neighbours()[1])
 
 
 def _work_out_width(formula: str, unit: int, width: float, distances: Array) -> tuple[str, str]:
@@ -118,7 +119,7 @@ def _describe_activation(model: Model, scene: Scene) -> str:
     unit = int(abs(r - 1).argmin())  # A unit about one width away makes the clearest example.
     width = hidden.widths[unit]
     ratio = format_number(r[unit]) if width.ndim else f"{format_number(r[unit] * width)} / {format_number(width)}"
-    value = format_number(hidden.groups[0].basis.at(r[[unit]])[0])
+    value = format_number(hidden.get_group(unit).basis.at(r[[unit]])[0])
     if hidden.normalised:
         value += ", before normalising"
     return f"row {scene.plotted_rows[0] + 1:,}: {format_symbol('φ', unit)} = φ({ratio}) = {value}"

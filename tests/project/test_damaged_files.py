@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 import rbfstudio as rbf
+from rbfstudio.data.input_codes import DAY_SINE, GAP
 from rbfstudio.export.report.summary import summarise
 from rbfstudio.model import archive
 from rbfstudio.project.files import open_document
@@ -68,6 +69,37 @@ def test_the_file_and_its_fault_are_named(changed, name, key, change, cause):
     with pytest.raises(rbf.StudioError, match=r"p\.rbf") as raised:
         open_document(changed(name, key, change))
     assert cause in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("key", "change", "cause"),
+    [
+        ("groups", [], "'groups' is empty"),
+        ("groups", lambda groups: groups[:-1], "'coefficients' has the shape"),
+        ("groups", lambda groups: [groups[0] | {"curves": False}, *groups[1:]], "'group0_projection' has the shape"),
+        ("groups", lambda groups: [*groups[:3], groups[3] | {"basis": 1}], "'basis' cannot be 1"),
+        ("normalised", True, "a normalised network has several groups"),
+        ("group0_inputs", lambda inputs: inputs + 1, "'group0_inputs' holds a number out of range"),
+        ("group0_low", lambda low: low + 100, "'group0_low' is above 'group0_high'"),
+        ("group1_low", lambda low: -low, "'group1_low' holds NaN, or a number out of range"),
+        ("group1_softness", lambda softness: -softness, "'group1_softness' holds NaN"),
+        ("group1_widths", lambda widths: widths * np.inf, "'group1_widths' holds NaN"),
+        ("group2_widths", lambda widths: widths * np.nan, "'group2_widths' holds NaN"),
+        ("link_is_exponential", [True, True], "the link does not fit the target"),
+        ("link_shift", np.array([np.inf]), "'link_shift' holds NaN"),
+        ("link_floor", np.array([np.inf]), "'link_floor' holds NaN"),
+        ("level_scores0", lambda scores: scores[1:], "'level_scores0' has the shape"),
+        ("level_scores0", lambda scores: scores * np.nan, "'level_scores0' holds NaN"),
+        ("score_names", ["a"] * 9, "'score_names' does not fit the inputs"),
+        ("codes", lambda codes: np.where(codes == GAP, DAY_SINE, codes), "the inputs do not fit their fields"),
+    ],
+)
+def test_a_fault_in_a_group_a_link_or_a_derived_input_is_named(
+    changed, train_grouped, sales, tmp_path, key, change, cause
+):
+    train_grouped(sales, "sold", derive=True).save(tmp_path / "m.rbf")
+    with pytest.raises(rbf.StudioError, match=cause):
+        rbf.load(changed("model", key, change, tmp_path / "m.rbf"))
 
 
 def test_a_score_of_rows_beyond_the_table_is_refused(changed):

@@ -20,14 +20,14 @@ class RankOneUpdate:
     c⊥ᵀY⊥ / c⊥ᵀc⊥, where ⊥ marks the part orthogonal to Q, and the fixed columns fit what is left. An update takes
     rows × columns operations, instead of rows × columns².
 
-    In a large network only the nearest units are free, and the others keep their weights.
+    In a large network only the nearest units are free, those of its own group first, and the others keep their weights.
 
     Parameters
     ----------
     network, unit
         The network before the change, and the index of the unit that will change.
     x, targets, row_weights
-        The training rows, their targets and their weights in the loss.
+        The training rows, their targets on the scale of the sums, and their weights in the loss.
     penalty
         The ridge penalty on all weights but the bias, or 0. It enters as extra rows of A.
     """
@@ -36,11 +36,13 @@ class RankOneUpdate:
         self, network: Network, unit: int, x: Array, targets: Array, row_weights: Array, penalty: float
     ) -> None:
         nearest = sort_units_by_distance(network, network.centres[unit])
+        groups = network.hidden.group_indices
+        nearest = nearest[np.argsort(groups[nearest] != groups[unit], kind="stable")]
         # The changing unit comes first, so it is column 0 of the design.
-        free_units = np.r_[unit, nearest[nearest != unit][: MAX_FREE_UNITS - 1]]
+        free_units = np.r_[unit, np.sort(nearest[nearest != unit][: MAX_FREE_UNITS - 1])]
         free_part = keep_units(network, free_units)
         if len(free_units) < network.units:
-            targets = targets - network.outputs(x) + free_part.outputs(x)
+            targets = targets - network.sums(x) + free_part.sums(x)
         self._unit = unit
         self._x = x
         self._sqrt_weights = np.sqrt(row_weights)

@@ -39,12 +39,17 @@ def add_unit(network: Network, centre: Array, width: float) -> Network:
     the network has no units.
     """
     hidden = network.hidden
-    index, nearest = hidden.locate(sort_units_by_distance(network, centre)[0]) if len(hidden) else (0, 0)
+    index, nearest = _find_template(network, centre)
     group = hidden.groups[index]
     widths = group.widths[[nearest]] if len(group) else np.full((1, *group.widths.shape[1:]), width)
     group = replace(group, centres=np.vstack([group.centres, centre]), widths=np.concatenate([group.widths, widths]))
     coefficients = np.insert(network.coefficients, hidden.slices[index].stop, 0, axis=0)
     return replace(network, hidden=hidden.replace_group(index, group), coefficients=coefficients)
+
+
+def number_new_unit(network: Network, centre: Array) -> int:
+    """Return the index that `add_unit` would give to a unit at `centre`."""
+    return int(network.hidden.slices[_find_template(network, centre)[0]].stop)
 
 
 def keep_units(network: Network, units: Array) -> Network:
@@ -68,6 +73,15 @@ def sort_units_by_distance(network: Network, point: Array) -> Array:
     first, *others = network.hidden.groups
     offsets = network.centres - point if others else first.project(network.centres) - first.project(point[None])
     return np.argsort(np.linalg.norm(offsets, axis=1), kind="stable")
+
+
+def _find_template(network: Network, centre: Array) -> tuple[int, int]:
+    """Locate the unit that a new one copies: the nearest, but one that ignores some dimensions only if all do."""
+    if not network.units:
+        return 0, 0
+    is_partial = np.concatenate([np.isinf(group.widths_by_dimension).any(axis=1) for group in network.hidden.groups])
+    nearest = sort_units_by_distance(network, centre)
+    return network.hidden.locate(nearest[is_partial[nearest].argmin()])
 
 
 def _replace_row(array: Array, index: int, row: Array) -> Array:

@@ -124,7 +124,7 @@ class NetworkEditor(QObject):
         scene = self._studio.view_state.scene
         if scene and scene.model:
             width = float(np.sqrt(scene.plotted_inputs.var(axis=0).sum() / 2)) if len(scene.plotted_inputs) else 0
-            new_unit = Selection(unit=scene.model.network.units)
+            new_unit = Selection(unit=unit_edits.number_new_unit(scene.model.network, centre))
             self.edit("Add unit", lambda network: unit_edits.add_unit(network, centre, width or 1), select=new_unit)
 
     def delete_unit(self) -> None:

@@ -44,7 +44,8 @@ class Drawing:
 
     def draw_headings(self, layers: list[Layer]) -> None:
         """Draw the number of inputs, units and outputs above each layer."""
-        layout, basis = self.layout, self.units.model.network.hidden.groups[0].basis.method.plugin.name
+        layout, names = self.layout, {basis.method.plugin.name for basis in self.units.model.network.hidden.bases}
+        basis = names.pop() if len(names) == 1 else "radial"
         positions = layout.inputs[0].box.center().x(), layout.centre_x, layout.outputs[0].box.center().x()
         self.painter.setPen(QColor(self.theme.muted))
         for x, layer, noun in zip(positions, layers, ("input", f"{basis} unit", "output"), strict=True):
@@ -172,7 +173,7 @@ class Drawing:
         names = self.readout.get_output_names(target)
         reading = self.reading if self.units.learned == "weights" else None
         has_two_lines = len(nodes) == 1 or nodes[1].box.top() - nodes[0].box.top() >= 2.2 * line_height
-        sums = self.readout.to_displayed(target, reading.outputs) if reading else None
+        sums = self.readout.to_displayed(target, reading.sums) if reading else None
         for node in nodes:
             output = node.members[0] if sums is None else max(node.members, key=sums.__getitem__)
             class_index, is_single = self.readout.get_class_index(target, output), len(node.members) == 1
@@ -186,12 +187,15 @@ class Drawing:
                 self._draw_text(node.right, 6, _label_group([names[i] for i in node.members]), self.theme.text)
                 continue
             total, threshold = format_number(sums[output]).replace("-", "−"), self.readout.threshold
+            value = self.readout.to_displayed(target, reading.outputs)[output]
             if threshold is not None:
-                prediction = f"→ {int(sums[output] > threshold)}"
+                prediction = f"→ {int(value > threshold)}"
             elif class_index is not None:
                 prediction = f"{reading.predictions[class_index]:.0%}"
+            elif has_two_lines and not self.units.model.network.link:
+                prediction = ""
             else:
-                prediction = "" if has_two_lines else f"= {total}"
+                prediction = f"= {format_number(value)}".replace("-", "−")
             is_losing_class = class_index is not None and len(names) > 1 and sums[output] < sums.max()
             shift = QPointF(0, line_height / 2 if has_two_lines else 0)
             colour = self.theme.muted if is_losing_class else self.theme.text

@@ -37,6 +37,8 @@ _CLUSTER_HUES = 12
 """The number of hues that clusters cycle through. Each hue is one graphics item."""
 _MANY_ERRORS = 100
 """From this many errors, their rings are drawn thinner."""
+_MAX_BAR_POINTS = 4
+"""An outline of so few points is a bar along one input, whose handles are its ends."""
 _MANY_SELECTED = 20
 """From this many selected points, their rings are drawn smaller."""
 _MAX_FILLED_UNITS = 20
@@ -105,7 +107,8 @@ def make_outlines(lines: Array, classes: Array | None, theme: Theme) -> Items:
 
 def make_selected_outline(lines: Array, theme: Theme) -> Items:
     """Make the selected unit's outline, with handles to show that it can be dragged."""
-    handles = lines[:, :: max(1, lines.shape[1] // 4)].reshape(-1, 2)
+    step = lines.shape[1] // 4 if lines.shape[1] > _MAX_BAR_POINTS else lines.shape[1] - 1
+    handles = lines[:, ::step].reshape(-1, 2)
     pen = pg.mkPen(theme.text, width=1.4)
     return [*_make_lines(lines, pen), _make_scatter(handles, "s", 7 * theme.zoom, pen, theme.surface)]
 

@@ -26,8 +26,6 @@ _DRAG_THRESHOLD = 4
 """A press becomes a drag when the mouse has moved this many pixels."""
 _MIN_RESIZE_FACTOR = 0.01
 """The least that a drag can multiply a width by, so that the width stays positive."""
-_SAMPLES_PER_SEGMENT = 12
-"""The number of points on each segment of an outline that are hit-tested."""
 _CURSORS = {"Move": Qt.CursorShape.SizeAllCursor, "Resize": Qt.CursorShape.SizeFDiagCursor}
 
 
@@ -176,8 +174,9 @@ class MapMouse(QObject):
                 return _Handle("Move", selected)
             for outline in plane.compute_outlines(np.array([selected])):
                 if plane.has_two_inputs:
-                    outline = np.linspace(outline[:-1], outline[1:], _SAMPLES_PER_SEGMENT).reshape(-1, 2)
-                _, outline_distance = self._plot.find_nearest(outline, position)
+                    outline_distance = self._plot.measure_distance(outline, position)
+                else:  # Only the ends of the bar are handles.
+                    _, outline_distance = self._plot.find_nearest(outline, position)
                 if outline_distance <= min(_OUTLINE_GRAB_RADIUS, distance):
                     return _Handle("Resize", selected)
         return _Handle("Move", unit) if distance <= _GRAB_RADIUS else None

@@ -24,8 +24,6 @@ from rbfstudio.training.training_result import PartialNetwork
 from rbfstudio.views.plane import Plane
 from rbfstudio.views.readout import Readout
 
-_MAX_OUTLINED_UNITS = 400
-"""The widths of a larger network are not outlined."""
 _MAX_SELECTION_RINGS = 2000
 """A larger selection is subsampled before its rows are ringed."""
 _MIN_FIDELITY = 0.6
@@ -160,9 +158,7 @@ class MapView(NetworkView):
         scene, plot, theme, moment = plane.scene, self.plot, self._studio.theme, self._view_state.playback_frame
         # Along one column, the plot of the units' contributions shows the widths better than outlines do.
         has_contributions = scene.has_weights and not plane.has_two_inputs
-        has_outlines = (
-            self.layer_visibility["widths"] and len(plane.centres) <= _MAX_OUTLINED_UNITS and not has_contributions
-        )
+        has_outlines = self.layer_visibility["widths"] and plane.can_outline_all and not has_contributions
         units = np.arange(len(plane.centres) if has_outlines else 0)
         if moment or not self._view_state.is_preview:
             self._outline_radius = plane.choose_outline_radius(units)

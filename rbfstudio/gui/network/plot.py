@@ -119,11 +119,34 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         pixels = np.append(np.nan_to_num(pixels, nan=np.inf), np.inf)
         return int(pixels.argmin()), float(pixels.min())
 
-    def clip_near_view(self, points: Array) -> Array:
-        """Clip points to a margin around the view, because Qt is slow to draw very long lines."""
+    def measure_distance(self, line: Array, position: QPointF) -> float:
+        """Return the distance in pixels from `position` to a line through points, (points, 2), in data coordinates."""
+        here = np.array([position.x(), position.y()])
+        pixels = (self.clip_near_view(line[None])[0] - here) / self.box.viewPixelSize()
+        starts, steps = pixels[:-1], np.diff(pixels, axis=0)
+        fractions = (-(starts * steps).sum(axis=1) / ((steps**2).sum(axis=1) + 1e-100)).clip(0, 1)
+        return float(np.nan_to_num(np.hypot(*(starts + fractions[:, None] * steps).T), nan=np.inf).min())
+
+    def clip_near_view(self, lines: Array) -> Array:
+        """Clip lines, (lines, points, 2), to a margin around the view, because Qt is slow to draw very long ones.
+
+        If any is cut, each segment gets two more points, where it leaves the margin, so that it keeps its direction.
+        """
         low, high = np.transpose(self.spans)
-        margin = _CLIP_MARGIN * (high - low)
-        return np.asarray(points.clip(low - margin, high + margin))
+        low, high = low - _CLIP_MARGIN * (high - low), high + _CLIP_MARGIN * (high - low)
+        if not ((lines < low) | (lines > high)).any():
+            return lines
+
+        def advance(starts: Array, ends: Array) -> Array:
+            """Go from each start to the margin, or halfway to its end if that is nearer."""
+            steps = ends - starts
+            room = np.where(steps > 0, high - starts, starts - low).clip(0)
+            fractions = (room / (abs(steps) + 1e-100)).min(axis=2, keepdims=True)
+            return np.asarray(starts + fractions.clip(max=0.5) * steps)
+
+        starts, ends = lines[:, :-1], lines[:, 1:]
+        points = np.stack([starts, advance(starts, ends), advance(ends, starts)], axis=2).reshape(len(lines), -1, 2)
+        return np.asarray(np.hstack([points, lines[:, -1:]]).clip(low, high))
 
     def set_layer(self, layer: str, items: Sequence[Any] = ()) -> None:
         """Replace the items of a layer. With no items, the layer is cleared."""

@@ -70,9 +70,10 @@ class TypedRowPanel(QFrame):
                 editor.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
                 editor.addItems([level for level in field.levels if level])
                 editor.setCurrentIndex(-1)
-            encoded_index = np.searchsorted(model.encoder.sources, model.encoder.fields.index(field))
-            imputed = model.encoder.fill[encoded_index]
-            box.setPlaceholderText("unknown" if field.levels else field.format_value(imputed))
+            inputs = np.flatnonzero(model.encoder.sources == model.encoder.fields.index(field))
+            # A field with derived inputs is not simply filled in with one value.
+            is_imputed = model.encoder.is_number[inputs].all()
+            box.setPlaceholderText(field.format_value(model.encoder.fill[inputs[0]]) if is_imputed else "unknown")
             box.setText(typed.get(field.name, ""))
             box.textChanged.connect(self._update_prediction)
             self.boxes[field.name] = box

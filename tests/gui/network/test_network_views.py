@@ -87,7 +87,7 @@ def test_with_two_units_the_hidden_space_has_the_separating_line(launch):
 @pytest.mark.parametrize("projected", [False, True])
 def test_an_outline_is_where_its_unit_is_one_width_away(launch, projected):
     user = launch("iris")
-    model = user.train(effort=0.1, scale="warped")
+    model = user.train(preset="classic", scale="warped")
     if projected:
         user.pick(user.window.map.axes.choices[1], "a projection")
         assert "of the inputs' variance" in user.window.map.caption.text()

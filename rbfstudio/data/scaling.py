@@ -73,7 +73,7 @@ def fit_encoder(
         notes += _report_imputation(dataset, unscaled)
 
     if scaling == "warped":
-        for j in np.flatnonzero(is_numeric):
+        for j in np.flatnonzero(is_numeric).tolist():
             pivot[j], softness[j] = choose_warp(np.nan_to_num(values[:, sources[j]], nan=fill[j]))
     if scaling != "none":
         low, width, mean = _compute_range_and_mean(transposed_blocks, row_count)

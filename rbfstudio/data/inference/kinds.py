@@ -29,7 +29,10 @@ MISSING_MARKERS = frozenset(
 """The texts, in lower case, that stand for a missing number or date."""
 
 MAX_CATEGORIES = 1000
-"""A column with more distinct labels than this is text."""
+"""A column with more distinct labels than this is text, unless each occurs `_MIN_ROWS_PER_LABEL` times on average."""
+
+_MIN_ROWS_PER_LABEL = 3
+"""A model learns nothing about a level that has fewer rows, if there are many levels."""
 
 _ALWAYS_CATEGORY_LABELS = 30
 """Up to this many distinct labels make a category. With more, each must occur twice on average."""
@@ -134,9 +137,13 @@ def guess_kind(cells: pl.Series, column_format: ColumnFormat = DEFAULT_FORMAT) -
             ):
                 return kind, values
     labels = convert_cells(cells, "category", column_format)
-    distinct = labels.n_unique()
-    is_text = distinct > MAX_CATEGORIES or distinct > max(_ALWAYS_CATEGORY_LABELS, labels.count() / 2)
+    is_text = labels.n_unique() > max(_ALWAYS_CATEGORY_LABELS, count_max_levels(labels))
     return "text" if is_text else "category", labels
+
+
+def count_max_levels(labels: pl.Series) -> float:
+    """Return the most distinct labels that a long column can have and still be a category."""
+    return max(min(MAX_CATEGORIES, labels.count() / 2), labels.count() / _MIN_ROWS_PER_LABEL)
 
 
 def convert_cells(cells: pl.Series, kind: Kind, column_format: ColumnFormat = DEFAULT_FORMAT) -> pl.Series:

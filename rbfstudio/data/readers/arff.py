@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from rbfstudio.data.inference.kinds import MAX_CATEGORIES
+from rbfstudio.data.inference.kinds import count_max_levels
 from rbfstudio.data.inference.numbers import to_integers_if_whole
 from rbfstudio.data.inference.type_inference import look_up_kind
 from rbfstudio.data.notes import MAX_QUOTE_LENGTH, Note
@@ -95,7 +95,7 @@ def read_arff(request: ReadRequest, data: Utf8) -> RawTable:
         elif attribute.type == "nominal":
             kinds[name] = "category"
         elif attribute.type == "string":
-            max_labels = min(MAX_CATEGORIES, max(_MIN_LABEL_LIMIT, cells.count() / 2))
+            max_labels = max(_MIN_LABEL_LIMIT, count_max_levels(cells))
             kinds[name] = "text" if cells.n_unique() > max_labels else "category"
         columns.append(cells)
     if not weights:

@@ -160,3 +160,10 @@ def test_convert(cells, kind, values):
 def test_markers_for_missing_values():
     assert all(map(is_missing_marker, ["", " ", "?", "NA", " n/a ", "#N/A", "null"]))
     assert not any(map(is_missing_marker, ["0", "no", "-1"]))
+
+
+@pytest.mark.parametrize(
+    ("labels", "rows", "kind"), [(1000, 2000, "category"), (1500, 4000, "text"), (1500, 4500, "category")]
+)
+def test_thousands_of_labels_are_a_category_if_they_recur(labels, rows, kind):
+    assert infer([f"shop {i % labels}" for i in range(rows)])[0] == kind

@@ -3,7 +3,7 @@
 import json
 import re
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from sympy.printing.c import C99CodePrinter
 
@@ -24,6 +24,7 @@ from rbfstudio.export.symbolic.steps import (
     Distances,
     Formula,
     Gather,
+    Lookup,
     Product,
     Reduce,
     SortedCumulativeSum,
@@ -45,7 +46,7 @@ def render(model: Model) -> bytes:
     forward_pass, target = build_computation(model), model.target
     tables = _arrange_tables(forward_pass)
     table_sizes = {name: len(values) for name, values in tables.items()}
-    vector_sizes = {step.name: step.size for step in forward_pass}
+    vector_sizes = _find_largest_sizes(forward_pass)
     sizes = {VALUES: len(model.encoder.fields)} | table_sizes | vector_sizes
     public_functions = fill_template(
         "classes.c.txt" if target.labels else "numbers.c.txt",
@@ -92,18 +93,25 @@ class _CPrinter(FullPrecisionFloats, PositiveTermsFirst, C99CodePrinter):  # typ
     _print_Integer = _print_Zero = FullPrecisionFloats._print_Float
 
 
-def _format_body(steps: Iterable[Step], sizes: Mapping[str, int], *parameters: str) -> str:
+def _find_largest_sizes(steps: Iterable[Step]) -> dict[str, int]:
+    """Return the greatest length that each vector takes."""
+    return {step.name: step.size for step in sorted(steps, key=lambda step: step.size)}
+
+
+def _format_body(steps: Sequence[Step], sizes: Mapping[str, int], *parameters: str) -> str:
     """Format steps as the body of a function. Each vector is declared, unless it is one of the `parameters`."""
     lines = []
     declared = set(parameters)
+    largest_sizes, sizes = _find_largest_sizes(steps), dict(sizes)
     for step in steps:
         if step.description:
             comment = f"/* {_escape_for_comment(step.description)} */"
             lines += ["", *textwrap.wrap(comment, CODE_WIDTH, subsequent_indent="   ")]
         if step.name not in declared:
-            lines.append(f"double {step.name}[{step.size}];")
+            lines.append(f"double {step.name}[{largest_sizes[step.name]}];")
             declared.add(step.name)
         lines += _format_step(step, sizes)
+        sizes[step.name] = step.size
     return textwrap.indent("\n".join(lines).strip(), "    ")
 
 
@@ -119,6 +127,8 @@ def _format_step(step: Step, sizes: Mapping[str, int]) -> list[str]:
     match step.operation:
         case Gather(_, indices):
             return [for_i, f"    {result}[i] = {operand}[{indices}[i]];"]
+        case Lookup(_, table):
+            return [for_i, f"    {result}[i] = {table}[(int){operand}[i]];"]
         case Product(_, matrix):
             return [*set_to_zero, for_j, f"    {for_i}", f"        {result}[i] += {operand}[j] * {matrix}[j][i];"]
         case Distances(_, centres, widths):

@@ -23,11 +23,7 @@ def list_input_columns(encoder: Encoder) -> list[Field]:
 
     In an export, a level's code is its index among those levels.
     """
-    columns = []
-    for i, field in enumerate(encoder.fields):
-        levels = tuple(field.levels[code] for code in _list_kept_codes(encoder, i))
-        columns.append(replace(field, levels=levels))
-    return columns
+    return [replace(field, levels=tuple(filter(None, field.levels))) for field in encoder.fields]
 
 
 def make_synthetic_rows(model: Model, count: int) -> tuple[Array, Array]:
@@ -40,25 +36,28 @@ def make_synthetic_rows(model: Model, count: int) -> tuple[Array, Array]:
     values : (count, input columns)
         The rows as an export takes them: numbers, days since 1970, and the export's codes for categories.
     outputs : (count, outputs)
-        The sums of the output layer.
+        The network's outputs.
     """
     encoder = model.encoder
     rng = np.random.default_rng(0)
     x = _sample_near_centres(model, count, rng)
     raw = unwarp(x * encoder.scale + encoder.offset, encoder.pivot, encoder.softness)
+    raw[:, encoder.lone_gaps] = encoder.fill[encoder.lone_gaps]
 
     # The two differ in a category's code: the export counts only the kept levels, and the model counts all.
     export_values = np.full((count, len(encoder.fields)), np.nan)
     model_values = export_values.copy()
     for i in np.unique(encoder.sources):
-        kept_codes = _list_kept_codes(encoder, i)
+        kept_codes = np.flatnonzero(encoder.fields[i].is_known_level)
         if len(kept_codes):
             export_codes = rng.integers(len(kept_codes), size=count)
             export_values[:, i] = export_codes
             model_values[:, i] = kept_codes[export_codes]
         else:
             column = raw[:, np.searchsorted(encoder.sources, i)]
-            decimals = 0 if encoder.fields[i].kind == "date" else _DECIMALS - int(np.log10(np.ptp(column) or 1))
+            decimals = _DECIMALS - int(np.log10(np.ptp(column) or 1))
+            if encoder.fields[i].kind == "date":
+                decimals = 2 if encoder.fields[i].has_time else 0  # A hundredth of a day is a whole number of seconds.
             export_values[:, i] = model_values[:, i] = [round(number, decimals) for number in column.tolist()]
     if len(encoder.used_fields) > 1:
         export_values[-1, encoder.sources[0]] = model_values[-1, encoder.sources[0]] = np.nan
@@ -66,7 +65,7 @@ def make_synthetic_rows(model: Model, count: int) -> tuple[Array, Array]:
 
 
 def compute_error_scale(model: Model) -> Array:
-    """Compute what each output's error is measured against: its standard deviation, or its size if it is constant."""
+    """Compute what each sum's error is measured against: its standard deviation, or its size if it is constant."""
     target_std = model.network.target_std
     return np.where(target_std > 0, target_std, np.maximum(abs(model.baseline), 1))
 
@@ -82,8 +81,3 @@ def _sample_near_centres(model: Model, count: int, rng: np.random.Generator) -> 
     x: Array = (1 - _BLEND) * centres[starts] + _BLEND * centres[ends]
     x += _JITTER * centres.std(axis=0) * rng.normal(size=x.shape)
     return x
-
-
-def _list_kept_codes(encoder: Encoder, column_index: int) -> Array:
-    """Return the model's codes for the levels that it kept of a column. There are none for a number or a date."""
-    return np.asarray(encoder.codes[(encoder.sources == column_index) & (encoder.codes >= 0)])

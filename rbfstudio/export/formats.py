@@ -127,8 +127,15 @@ def export_model(
     force
         Replace any existing file. Otherwise a file is replaced only if it is empty or an unedited export, and is not
         write-protected.
+
+    Warns
+    -----
+    StudioWarning
+        Before the file is written, if it would reveal training rows as centres.
     """
     check_destination(Path(path), force)
+    if message := get_privacy_warning(model, Path(path)):
+        warn(message)
     write_export(model, Path(path), lambda: summarise(model, score))
 
 

@@ -27,6 +27,7 @@ from rbfstudio.export.symbolic.steps import (
     Distances,
     Formula,
     Gather,
+    Lookup,
     Operation,
     Product,
     Reduce,
@@ -42,6 +43,11 @@ _MAX_SMALL_WIDTH = 1000
 """With longer vectors than this, a small array has too few rows for an efficient matrix product."""
 _WIDE_BATCH_SIZE = 128
 """The rows in a batch of such a wide network."""
+_DISTANCE_HELPERS = {
+    False: ("_make_distance_function", "distances.py.txt"),
+    True: ("_make_exact_distance_function", "narrow.py.txt"),
+}
+"""The helper that a group of units needs, and its template, by whether the group has narrow units."""
 
 
 def render(model: Model) -> bytes:
@@ -53,14 +59,13 @@ def render(model: Model) -> bytes:
         probability_steps=_format_body(forward_pass.probability_steps),
     )
     tables = [_format_table(name, values) for name, values in forward_pass.tables.items()]
-    distance_helper = ""
+    helpers = {}
     for step in forward_pass:
         operation = step.operation
         if isinstance(operation, Distances):
-            distance_helper = (
-                fill_template("narrow.py.txt" if operation.has_narrow_units else "distances.py.txt") + "\n\n"
-            )
-            tables.append(f"squared_distances = _make_distance_function({operation.centres}, {operation.widths})")
+            maker, template = _DISTANCE_HELPERS[operation.has_narrow_units]
+            helpers[maker] = fill_template(template) + "\n\n"
+            tables.append(f"{_name_distance_function(operation)} = {maker}({operation.centres}, {operation.widths})")
     return fill_template(
         "model.py.txt",
         headline=format_headline(model),
@@ -73,7 +78,7 @@ def render(model: Model) -> bytes:
         batch_size=_choose_batch_size(max(step.size for step in forward_pass)),
         public_functions=public_functions,
         network_steps=_format_body(forward_pass.steps),
-        distance_helper=distance_helper,
+        distance_helper="".join(helpers.values()),
         tables="\n\n".join(tables),
     ).encode()
 
@@ -152,14 +157,21 @@ def _format_operation(operation: Operation) -> str:
             return text if expression.free_symbols else f"np.full_like(r2, {text})"
         case Gather(operand, indices):
             return f"{operand}[:, {indices}]"
+        case Lookup(operand, table):
+            return f"{table}[{operand}.astype(int)]"
         case Product(operand, matrix):
             return f"{operand} @ {matrix}"
         case Distances(operand):
-            return f"squared_distances({operand})"
+            return f"{_name_distance_function(operation)}({operand})"
         case Reduce(operand, reduction):
             return f"{operand}.{reduction}(axis=1, keepdims=True)"
         case SortedCumulativeSum(operand):
             return f"np.cumsum(-np.sort(-{operand}), axis=1)"
+
+
+def _name_distance_function(distances: Distances) -> str:
+    """Return `squared_distances`, with the group's number if its table of centres has one."""
+    return f"squared_distances{distances.centres.removeprefix('CENTRES')}"
 
 
 def _format_table(name: str, values: Array) -> str:

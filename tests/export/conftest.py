@@ -7,15 +7,26 @@ import re
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass
-from datetime import date, datetime
+from dataclasses import dataclass, replace
+from datetime import date, datetime, timedelta
+from functools import cache
+from itertools import cycle
 
 import numpy as np
 import openpyxl
 import pytest
 
 import rbfstudio as rbf
-from rbfstudio.core.network import OUTPUT_TOLERANCE
+from rbfstudio.core.curves import Curves
+from rbfstudio.core.group import UnitGroup
+from rbfstudio.core.hidden import HiddenLayer
+from rbfstudio.core.link import Link
+from rbfstudio.core.network import OUTPUT_TOLERANCE, Network
+from rbfstudio.core.tail import PolynomialTail
+from rbfstudio.core.training_domain import TrainingDomain
+from rbfstudio.data.dataset import make_dataset
+from rbfstudio.data.scaling import fit_encoder
+from rbfstudio.data.sources import as_table
 from rbfstudio.errors import collecting_warnings
 from rbfstudio.export.workbook import writer as workbook
 
@@ -53,7 +64,10 @@ class Case:
             expected = self.model.predict(self.rows)
             assert np.shape(predicted) == expected.shape
             if self.model.classes is None:
-                assert (abs(np.array(predicted) - expected) <= tolerance * self.model.network.target_std + 1e-13).all()
+                scale = self.model.network.target_std
+                if link := self.model.network.link:
+                    scale = scale * np.where(link.is_exponential, expected + link.shift, 1)
+                assert (abs(np.array(predicted) - expected) <= tolerance * scale + 1e-13).all()
             else:
                 assert np.array(predicted).tolist() == expected.tolist()
                 np.testing.assert_allclose(probabilities, self.model.predict_proba(self.rows), rtol=0, atol=tolerance)
@@ -70,10 +84,15 @@ def to_number(cell):
     return np.nan if cell is None else cell
 
 
+def export(model, path):
+    """Export a model without the warning that its centres are training rows."""
+    rbf.export_model(replace(model, notes=()), path)
+
+
 def run_python(cases, folder):
     jobs = []
     for i, case in enumerate(cases):
-        rbf.export_model(case.model, folder / f"{i}.py")
+        export(case.model, folder / f"{i}.py")
         jobs.append((str(folder / f"{i}.py"), case.rows))
     done = subprocess.run(
         [sys.executable, "-I", "-c", RUN_PYTHON], input=pickle.dumps(jobs), stdout=subprocess.PIPE, check=True
@@ -102,7 +121,7 @@ def to_c_input(cell, codes):
 def run_c(cases, folder):
     for i, case in enumerate(cases):
         source, labels = folder / f"{i}.c", case.model.classes
-        rbf.export_model(case.model, source)
+        export(case.model, source)
         command = [find_program("cc"), *STRICT, "-O1", "-shared", "-fPIC", source, "-o", folder / f"{i}.so", "-lm"]
         if (built := subprocess.run(command, capture_output=True, text=True)).returncode:
             yield built.stderr
@@ -125,7 +144,7 @@ def run_c(cases, folder):
 def run_onnx(cases, folder):
     onnx, runtime = pytest.importorskip("onnx"), pytest.importorskip("onnxruntime")
     for i, case in enumerate(cases):
-        rbf.export_model(case.model, path := folder / f"{i}.onnx")
+        export(case.model, path := folder / f"{i}.onnx")
         onnx.checker.check_model(path, full_check=True)
         session = runtime.InferenceSession(path)
         if [tensor.name for tensor in session.get_inputs()] == ["inputs"]:
@@ -197,3 +216,79 @@ def agree(request, tmp_path):
 @pytest.fixture
 def recalculate():
     return recalculate_workbooks
+
+
+def make_shop_table(rows, shops):
+    """Columns that give every kind of derived input, with gaps in each, and a code for a missing value."""
+    rng = np.random.default_rng(0)
+    columns = {
+        "age": rng.lognormal(3, 1, rows).tolist(),
+        "when": [datetime(2020, 1, 1) + timedelta(minutes=int(m)) for m in rng.integers(0, 10**6, rows)],
+        "shop": [f"s{i % shops}" if i % 4 else f"s{8 + i % 3}" for i in rng.permutation(rows)],
+        "site": rng.choice(["north", "south", "NE"], rows).tolist(),
+        "fee": [5.0] * rows,
+        "member": ["yes"] * rows,
+    }
+    for i, cells in enumerate(columns.values()):
+        cells[i::13] = [None] * len(cells[i::13])
+    columns["age"][6::40] = [-999.0] * len(columns["age"][6::40])
+    columns["shop"][7] = "a rare one"
+    return columns
+
+
+def make_groups(x, sizes, ramps, dimensions, bases):
+    """Groups with ramps and a projection, which share equal curves, and then one of each other shape."""
+    rng, n_inputs = np.random.default_rng(0), x.shape[1]
+
+    def centres(count):
+        return x[rng.integers(len(x), size=count)] + rng.normal(0, 0.1, (count, n_inputs))
+
+    inputs, low = rng.integers(n_inputs, size=ramps), rng.normal(size=ramps)
+    for size, basis in zip(sizes, cycle(bases)):
+        projection = rng.normal(size=(ramps, dimensions)) / np.sqrt(ramps * dimensions)
+        curves = Curves.ramps(inputs.copy(), low.copy(), low + 0.7)
+        yield UnitGroup(centres(size), rng.uniform(0.2, 0.5, size), basis, projection, curves)
+    bounds = np.array([[-np.inf, -1, -np.inf], [np.inf, np.inf, 0.5]])
+    bent = Curves(np.array([0, 0, 2]), *bounds, np.array([0.2, 0, 0]), np.array([0.5, 0, 2]))
+    yield UnitGroup(centres(6), np.where(np.tile(np.eye(3), (2, 1)), 0.8, np.inf), bases[1], None, bent)
+    yield UnitGroup(centres(0), np.ones(0), bases[0])
+    yield UnitGroup(centres(1), np.full(1, 3.0), bases[2])
+    yield UnitGroup(centres(3), np.array([[1e-6, np.inf], [1, 2], [np.inf, 1]]), bases[0], np.eye(n_inputs, 2))
+
+
+def make_rich_model(classes=0, rows=400, shops=50, sizes=(5, 9), ramps=12, dimensions=3):
+    """Build a model with derived inputs, groups, curves and, for numbers, a link. Return it with some rows for it."""
+    rng, columns = np.random.default_rng(0), make_shop_table(rows, shops)
+    y = np.array(list("abcdefgh"))[np.arange(rows) % classes] if classes else rng.normal(size=(rows, 3))
+    table = as_table(columns)
+    for column in table.columns:
+        table = table.with_column(replace(column, role="input", reason="chosen"))
+    dataset = make_dataset(table, y, None, None)
+    encoder, _ = fit_encoder(dataset, "warped", derive=True)
+    x, outputs = encoder.encode(dataset.values), len(dataset.target.outputs)
+
+    models = [
+        rbf.train(table, y, preset="classic", units=2, basis=name)
+        for name in ("gaussian", "matern", "inverse_quadratic")
+    ]
+    bases = [model.network.hidden.bases[0] for model in models]
+    hidden = HiddenLayer(tuple(make_groups(x, sizes, ramps, dimensions, bases)))
+    tail = PolynomialTail("linear", x.shape[1])
+    coefficients = rng.normal(size=(len(hidden) + tail.n_columns, outputs)) / np.sqrt(len(hidden))
+    coefficients[hidden.slices[0], 1:] = 0
+    coefficients[-1] -= np.median(Network(hidden, tail, coefficients.copy(), np.ones(outputs)).sums(x[:12]), axis=0)
+    link = Link(np.array([True, False, True]), np.array([2.0, 0, 0]), np.array([-1.0, 0, -np.inf]))
+    network = Network(hidden, tail, coefficients, np.ones(outputs), *((1.5, None) if classes else (None, link)))
+    domain = TrainingDomain.from_rows(hidden.centres, x)
+    model = replace(
+        models[0], network=network, encoder=encoder, domain=domain, recipe=replace(models[0].recipe, basis=None)
+    )
+    new_rows = {name: cells[:12] for name, cells in columns.items()}
+    new_rows["shop"][8:11] = "unseen", max(encoder.fields[2].levels), "s9"
+    new_rows["site"][9], new_rows["member"][10], new_rows["fee"][11] = "east", "no", 7.0
+    return model, new_rows
+
+
+@pytest.fixture(scope="session")
+def rich_model():
+    return cache(make_rich_model)

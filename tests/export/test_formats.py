@@ -5,6 +5,7 @@ import runpy
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -102,7 +103,7 @@ def test_a_network_too_wide_for_a_spreadsheet_is_refused_and_the_old_file_stays(
     model = rbf.train(x := rng.normal(size=(6000, 1)), x[:, 0], preset="grnn", widths=0.1)
     (tmp_path / "m.xlsx").write_text("old")
     with pytest.raises(rbf.StudioError, match=r"16,384 columns, and a row of this network needs 18,0\d\d, for 6,000"):
-        rbf.export_model(model, tmp_path / "m.xlsx", force=True)
+        rbf.export_model(replace(model, notes=()), tmp_path / "m.xlsx", force=True)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
@@ -141,7 +142,7 @@ def test_a_basis_that_cannot_be_traced_leaves_only_the_report(wave, tmp_path, pl
 def test_weights_that_cancel_are_warned_of(wave, rng, tmp_path):
     model = rbf.train(wave[0], rng.normal(size=300), preset="classic", units=200, widths=10)
     with pytest.warns(rbf.StudioWarning, match="so large that they cancel"):
-        rbf.export_model(model, tmp_path / "m.c")
+        rbf.export_model(replace(model, notes=()), tmp_path / "m.c")
 
 
 def test_nothing_heavy_is_imported_until_it_is_used():
@@ -149,3 +150,11 @@ def test_nothing_heavy_is_imported_until_it_is_used():
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
     assert "rbfstudio.export.formats" in loaded
     assert not {"sympy", "onnx", "sklearn", "xlsxwriter"} & set(loaded)
+
+
+def test_rows_as_centres_are_warned_of_before_anything_is_written(wave, tmp_path):
+    model = rbf.train(wave[0][:20], wave[1][:20], preset="exact")
+    with pytest.raises(rbf.StudioWarning, match="themselves training rows"):  # Warnings are errors in the tests.
+        rbf.export_model(model, tmp_path / "m.c")
+    rbf.export_model(model, tmp_path / "m.html")
+    assert [path.name for path in tmp_path.glob("m.*")] == ["m.html"]

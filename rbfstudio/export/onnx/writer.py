@@ -3,6 +3,7 @@
 import json
 import re
 import unicodedata
+from functools import partial, reduce
 
 import numpy as np
 import sympy as sp
@@ -22,6 +23,7 @@ from rbfstudio.export.symbolic.steps import (
     Distances,
     Formula,
     Gather,
+    Lookup,
     Product,
     Reduce,
     SortedCumulativeSum,
@@ -33,6 +35,8 @@ from rbfstudio.plugin.types import Array
 _DOUBLE = TensorProto.DOUBLE
 _SPACE = f"[{re.escape(PADDING.replace(chr(0), ''))}]"
 """A regular expression for one character of the padding around a label."""
+_LEVELS_PER_PATTERN = 200
+"""A regular expression for thousands of levels would exhaust the memory that ONNX Runtime allows it."""
 
 
 def render(model: Model) -> bytes:
@@ -131,13 +135,21 @@ def _add_level_codes(graph: GraphBuilder, column: Field) -> str:
     for bit in range(len(column.levels).bit_length()):
         levels = [column.levels[code] for code in column.codes_by_key.values() if (code + 1) & 2**bit]
         if levels:
-            pattern = f"{_SPACE}*(?:{'|'.join(map(_make_level_pattern, levels))}){_SPACE}*"
-            matches = graph.add_node("RegexFullMatch", column.name, pattern=pattern)
+            matches = _add_level_match(graph, column.name, levels)
             bit_value = graph.add_node("Where", matches, graph.add_constant(2**bit), graph.add_constant(0))
             loose_code = graph.add_node("Add", loose_code, bit_value)
     has_no_exact_match = graph.add_node("Less", exact_code, graph.add_constant(0))
     codes = graph.add_node("Where", has_no_exact_match, loose_code, exact_code)
     return graph.add_node("Cast", codes, to=_DOUBLE)
+
+
+def _add_level_match(graph: GraphBuilder, texts: str, levels: list[str]) -> str:
+    """Add the nodes that test whether each of the `texts` is a spelling of one of the `levels`."""
+    matches = []
+    for start in range(0, len(levels), _LEVELS_PER_PATTERN):
+        spellings = "|".join(map(_make_level_pattern, levels[start : start + _LEVELS_PER_PATTERN]))
+        matches.append(graph.add_node("RegexFullMatch", texts, pattern=f"{_SPACE}*(?:{spellings}){_SPACE}*"))
+    return reduce(partial(graph.add_node, "Or"), matches)
 
 
 def _make_level_pattern(level: str) -> str:
@@ -166,6 +178,8 @@ def _add_step(graph: GraphBuilder, step: Step, forward_pass: Computation) -> str
     match step.operation:
         case Gather(_, indices):
             return graph.add_gather(operand, graph.tensors[indices], axis=1)
+        case Lookup(_, table):
+            return graph.add_gather(graph.tensors[table], operand)
         case Product(_, matrix):
             return graph.add_node("MatMul", operand, graph.tensors[matrix])
         case Distances(_, centres, widths, is_narrow):

@@ -8,7 +8,16 @@ from sympy.printing.str import StrPrinter
 
 from rbfstudio.export.printing import PositiveTermsFirst
 from rbfstudio.export.symbolic.expressions import R2, Expression, R
-from rbfstudio.export.symbolic.steps import Distances, Formula, Gather, Operation, Product, Reduce, SortedCumulativeSum
+from rbfstudio.export.symbolic.steps import (
+    Distances,
+    Formula,
+    Gather,
+    Lookup,
+    Operation,
+    Product,
+    Reduce,
+    SortedCumulativeSum,
+)
 
 _COMPARISON_SIGNS = {"==": "=", "!=": "≠", "<": "&lt;", ">": "&gt;", "<=": "≤", ">=": "≥"}
 _SPECIAL_SYMBOLS = {"r2": "<var>r</var><sup>2</sup>", "phi": "<var>φ</var>"}
@@ -24,6 +33,8 @@ def format_operation(operation: Operation) -> str:
             return printer.format_expression(expression.subs(R2, R**2))
         case Gather(operand, indices):
             return f"{format_symbol(operand)}[{format_symbol(indices)}]"
+        case Lookup(operand, table):
+            return f"{format_symbol(table)}[{format_symbol(operand)}]"
         case Product(operand, matrix):
             return f"{format_symbol(operand)} · {format_symbol(matrix)}"
         case Distances(operand, centres, widths):

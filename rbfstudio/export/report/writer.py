@@ -9,13 +9,15 @@ import sympy as sp
 from rbfstudio.errors import StudioError, counted, listed
 from rbfstudio.export.columns import list_input_columns
 from rbfstudio.export.printing import fill_template, format_headline
+from rbfstudio.export.report.description import describe_network, tabulate_groups
 from rbfstudio.export.report.notation import format_operation, format_symbol
 from rbfstudio.export.report.summary import ReportSummary
 from rbfstudio.export.report.svg import draw_chart
 from rbfstudio.export.symbolic.computation import build_computation
-from rbfstudio.export.symbolic.expressions import R
+from rbfstudio.export.symbolic.expressions import Expression, R
 from rbfstudio.export.symbolic.tracing import trace_basis
 from rbfstudio.model.model import Model
+from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.parameters import format_value as setting_text
 from rbfstudio.views.charts import Chart, Series, build_charts
 
@@ -27,10 +29,10 @@ _BASIS_PLOT_RADII = np.linspace(0, 4, 161)
 
 
 def render(model: Model, summary: ReportSummary) -> bytes:
-    """Return the report's HTML: the score, the plots, a summary of the data, the recipe and the formula."""
+    """Return the report's HTML: the score, the plots, the data's summary, the recipe, the network and its formula."""
     plots = [*summary.charts, *build_charts(model, None)]
     if model.network.units:
-        plots.append(_make_basis_chart(model))
+        plots += map(_make_basis_chart, model.network.hidden.bases)
     return fill_template(
         "report.html",
         title=escape(f"Model of {listed(model.target.names)}"),
@@ -41,6 +43,8 @@ def render(model: Model, summary: ReportSummary) -> bytes:
         data=_format_table(summary.columns or _summarise_columns(model), numeric_columns=(3,)),
         notes="".join(f"<li>{escape(note)}</li>" for note in model.notes),
         recipe="".join(_format_recipe(model)),
+        network=escape(" ".join(describe_network(model))),
+        groups=_format_table(tabulate_groups(model), numeric_columns=(1,)) if model.network.units else "",
         formula="\n".join(_format_formula(model)),
     ).encode()
 
@@ -82,15 +86,15 @@ def _summarise_columns(model: Model) -> Sequence[Sequence[str]]:
     encoder = model.encoder
     rows = [("column", "kind", "role", "", "values")]
     for i, column in enumerate(list_input_columns(encoder)):
-        fill_values = encoder.fill[encoder.sources == i]
-        role = "input" if len(fill_values) else "ignored"
+        is_own = encoder.sources == i
+        fill_values = encoder.fill[is_own & encoder.is_number]
+        role = "input" if is_own.any() else "ignored"
         values = listed(column.levels) or "".join(f"typically {column.format_value(value)}" for value in fill_values)
         rows.append((column.name, column.kind, role, "", values))
     return rows + [(field.name, field.kind, "target", "", listed(field.levels)) for field in model.target.fields]
 
 
-def _make_basis_chart(model: Model) -> Chart:
-    basis = model.network.hidden.groups[0].basis
+def _make_basis_chart(basis: Basis) -> Chart:
     line = Series("φ", "line", np.column_stack([_BASIS_PLOT_RADII, basis.at(_BASIS_PLOT_RADII)]))
     return Chart(f"The basis, {basis.method}", "r, distance / width", "φ(r)", (line,))
 
@@ -106,14 +110,18 @@ def _format_recipe(model: Model) -> Iterator[str]:
 
 def _format_formula(model: Model) -> Iterator[str]:
     """Yield the HTML of the section Formula. A basis that cannot be traced is shown as basis(r), under a caution."""
-    basis = model.network.hidden.groups[0].basis
-    try:
-        phi = trace_basis(basis) if model.network.units else None
-    except StudioError as error:
-        phi = sp.Function("basis")(R)
-        caution = f"{error} {basis.method.plugin.formula}"
+    cautions = []
+
+    def trace_or_name(basis: Basis) -> Expression:
+        try:
+            return trace_basis(basis)
+        except StudioError as error:
+            cautions.append(f"{error} {basis.method.plugin.formula}")
+            return sp.Function("basis")(R)
+
+    forward_pass = build_computation(model, trace_or_name)
+    for caution in cautions:
         yield f'<p class="caution">{escape(caution)}</p>'
-    forward_pass = build_computation(model, phi)
     yield '<div class="scroll"><table class="formula">'
     for step in forward_pass:
         css_class = "first" if step.description else ""  # A step with a description starts a group of steps.

@@ -1,8 +1,9 @@
 """The intermediate representation of an exported model: a list of steps that compute the prediction for one row.
 
-Each step applies one of six operations, which every export format can print, and assigns the result to a named vector.
-Names in lower case are such vectors, and may be assigned again. Names in capitals are the model's constant tables.
-A vector of one element is broadcast against a longer one. A missing value is NaN.
+Each step applies one of seven operations, which every export format can print, and assigns the result to a named
+vector. Names in lower case are such vectors, and may be assigned again, with another length. Names in capitals are the
+model's constant tables, of which only the widths may be infinite. A vector of one element is broadcast against a longer
+one. A missing value is NaN.
 """
 
 from collections.abc import Iterator, Mapping
@@ -29,6 +30,14 @@ class Gather:
 
     operand: str
     indices: str
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """The entries of the one-dimensional `table` at the indices in the vector `operand`."""
+
+    operand: str
+    table: str
 
 
 @dataclass(frozen=True)
@@ -67,7 +76,7 @@ class SortedCumulativeSum:
     operand: str
 
 
-Operation = Formula | Gather | Product | Distances | Reduce | SortedCumulativeSum
+Operation = Formula | Gather | Lookup | Product | Distances | Reduce | SortedCumulativeSum
 
 
 @dataclass(frozen=True)
@@ -81,6 +90,13 @@ class Step:
     size: int
     operation: Operation
     description: str = ""
+
+    @property
+    def operands(self) -> set[str]:
+        """The names of the vectors that it reads and, for a formula, of the tables too."""
+        if isinstance(self.operation, Formula):
+            return {symbol.name for symbol in self.operation.expression.free_symbols}
+        return {self.operation.operand}
 
 
 @dataclass(frozen=True, eq=False)

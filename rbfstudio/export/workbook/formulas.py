@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import sympy as sp
 from xlsxwriter.utility import xl_col_to_name
 
@@ -13,6 +14,7 @@ from rbfstudio.export.symbolic.steps import (
     Distances,
     Formula,
     Gather,
+    Lookup,
     Product,
     Reduce,
     SortedCumulativeSum,
@@ -29,6 +31,8 @@ _MIN_MAGNITUDE, _MAX_MAGNITUDE = 1e-307, 1e307
 """Constants are clipped to this range: a spreadsheet has no infinity, and reads the very smallest floats as 0."""
 _MAX_EXP_ARGUMENT = 709
 """EXP overflows beyond this. In a spreadsheet that is an error, even where 1/∞ should give 0."""
+_LOOKUP_WIDTH = 1000
+"""A table for a lookup is wrapped into rows of this length, since it may be longer than a sheet is wide."""
 
 
 @dataclass(frozen=True)
@@ -51,12 +55,13 @@ class CellRange:
 
     def __getitem__(self, i: int) -> str:
         sheet = "" if self.network_row is None else "Network!"
-        return sheet + self._format_address(i if self.size > 1 else 0)
+        return sheet + self.format_address(i if self.size > 1 else 0)
 
     def __str__(self) -> str:
-        return f"{self[0]}:{self._format_address(self.size - 1)}" if self.size > 1 else self[0]
+        return f"{self[0]}:{self.format_address(self.size - 1)}" if self.size > 1 else self[0]
 
-    def _format_address(self, i: int) -> str:
+    def format_address(self, i: int) -> str:
+        """Return the address of the `i`th cell from the first, without the name of its sheet."""
         row = ROW_PLACEHOLDER if self.network_row is None else f"${self.network_row + 1}"
         return f"${xl_col_to_name(self.first_column + i)}{row}"
 
@@ -82,12 +87,18 @@ class NetworkSheet:
         sheet = NetworkSheet()
         # SUMPRODUCT multiplies a row by a row, so the matrix of a product is stored transposed.
         transposed = {step.operation.matrix for step in forward_pass if isinstance(step.operation, Product)}
+        wrapped = {step.operation.table for step in forward_pass if isinstance(step.operation, Lookup)}
         for name, values in forward_pass.tables.items():
-            if values.ndim == 1:
+            if name in wrapped:
+                rows = [row.tolist() for row in np.split(values, range(_LOOKUP_WIDTH, len(values), _LOOKUP_WIDTH))]
+            elif values.ndim == 1:
                 sheet.table_ranges[name] = [sheet.add_row(name, values.tolist())]
+                continue
+            elif np.isinf(values).any():  # A cell cannot hold an infinite width, but it can hold its inverse.
+                name, rows = f"INVERSE_{name}", (1 / values).tolist()
             else:
                 rows = (values.T if name in transposed else values).tolist()
-                sheet.table_ranges[name] = [sheet.add_row(f"{name} {i + 1}", row) for i, row in enumerate(rows)]
+            sheet.table_ranges[name] = [sheet.add_row(f"{name} {i + 1}", row) for i, row in enumerate(rows)]
         return sheet
 
     def add_row(self, caption: str, values: Sequence[Any]) -> CellRange:
@@ -96,27 +107,50 @@ class NetworkSheet:
         return CellRange(1, len(values), network_row=len(self.rows) - 1)
 
 
-def format_step(step: Step, vectors: Mapping[str, CellRange], network_sheet: NetworkSheet) -> Iterator[str]:
-    """Yield one formula for each element of a step. `vectors` has the cells of the earlier steps' results."""
+def find_inlinable_steps(forward_pass: Computation) -> set[int]:
+    """Return the indices of the steps that need no cells, since only the next formula reads them, and only once."""
+    steps, indices = list(forward_pass), set()
+    needed_later = {"outputs", "best", "probabilities"}
+    for i in reversed(range(len(steps) - 1)):
+        step, reader = steps[i : i + 2]
+        needed_later.discard(reader.name)
+        if isinstance(reader.operation, Formula) and step.name not in needed_later:
+            reads = _format_expression(reader.operation.expression).count(f"{{{step.name}}}")
+            if reads == 1 and step.size == reader.size > 1:
+                indices.add(i)
+        needed_later |= reader.operands
+    return indices
+
+
+def format_step(step: Step, vectors: Mapping[str, CellRange | list[str]], network_sheet: NetworkSheet) -> Iterator[str]:
+    """Yield one formula for each element of a step.
+
+    `vectors` has the cells of the earlier steps' results, or the formulas of one that is inlined.
+    """
     table_ranges = network_sheet.table_ranges
     if isinstance(step.operation, Formula):
-        ranges = {name: rows[0] for name, rows in table_ranges.items()} | dict(vectors)
+        ranges = {name: vectors[name] if name in vectors else table_ranges[name][0] for name in step.operands}
         template = _format_expression(step.operation.expression)
-        names = [symbol.name for symbol in step.operation.expression.free_symbols]
         for i in range(step.size):
-            yield template.format_map({name: ranges[name][i] for name in names})
+            yield template.format_map({name: cells[i] for name, cells in ranges.items()})
         return
     operand = vectors[step.operation.operand]
     match step.operation:
         case Gather(_, indices):
             for i in range(step.size):
                 yield f"INDEX({operand},1,{table_ranges[indices][0][i]}+1)"
+        case Lookup(_, table):
+            first, last = table_ranges[table][0], table_ranges[table][-1]
+            block = f"{first[0]}:{last.format_address(first.size - 1)}"
+            for i in range(step.size):
+                yield f"INDEX({block},INT({operand[i]}/{_LOOKUP_WIDTH})+1,MOD({operand[i]},{_LOOKUP_WIDTH})+1)"
         case Product(_, matrix):
             for row in table_ranges[matrix]:
                 yield f"SUMPRODUCT({operand},{row})"
         case Distances(_, centres, widths):
+            sign, widths = ("/", widths) if widths in table_ranges else ("*", f"INVERSE_{widths}")
             for centre, width in zip(table_ranges[centres], table_ranges[widths], strict=True):
-                yield f"SUMPRODUCT((({operand}-{centre})/{width})^2)"
+                yield f"SUMPRODUCT((({operand}-{centre}){sign}{width})^2)"
         case Reduce(_, "sum" | "max" as reduction):
             yield f"{reduction.upper()}({operand})"
         case Reduce(_, reduction):

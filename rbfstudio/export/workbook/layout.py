@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from rbfstudio.data.fields import Field
 from rbfstudio.data.inference.labels import ignores_case, label_key
 from rbfstudio.data.table import make_unique_name
+from rbfstudio.data.writers.tables import MAX_SHEET_COLUMNS
 from rbfstudio.errors import StudioError
 from rbfstudio.export.columns import list_input_columns
 from rbfstudio.export.symbolic.steps import VALUES, Computation
-from rbfstudio.export.workbook.formulas import CellRange, NetworkSheet, format_step
+from rbfstudio.export.workbook.formulas import CellRange, NetworkSheet, find_inlinable_steps, format_step
 from rbfstudio.model.model import Model
 
 UNIX_EPOCH_SERIAL = 25569
@@ -18,6 +19,8 @@ _MAX_FORMULA_LENGTH = 8000
 """Excel allows 8,192 characters in a formula. The rest is room for row numbers and the test for an empty row."""
 _MAX_EXACT_NUMBER = 1e15
 """A spreadsheet keeps 15 digits, so a longer numeric level is matched as text."""
+_MAX_SHOWN_RESULTS = 2000
+"""With more intermediate results than this, nobody reads them, so steps are merged to save columns."""
 
 FormulaColumn = tuple[str, str]
 """A column's heading, and the formula of each of its cells."""
@@ -51,8 +54,9 @@ class RowLayout:
 def count_columns(model: Model, forward_pass: Computation) -> int:
     """Count the spreadsheet columns that one row needs."""
     # The intermediates are the flag "in use", the parsed inputs, and the steps.
-    intermediates = 1 + len(model.encoder.fields) + sum(step.size for step in forward_pass)
-    return _find_first_intermediate(model) + intermediates
+    inlined = _choose_inlined_steps(forward_pass)
+    results = sum(step.size for i, step in enumerate(forward_pass) if i not in inlined)
+    return _find_first_intermediate(model) + 1 + len(model.encoder.fields) + results
 
 
 def build_layout(model: Model, forward_pass: Computation, network_sheet: NetworkSheet) -> RowLayout:
@@ -75,11 +79,13 @@ def build_layout(model: Model, forward_pass: Computation, network_sheet: Network
             formula = f'IF(ISBLANK({input_cells[i]}),"",0)'
         intermediates.append((f"{VALUES} {i + 1}", formula))
     vectors = {VALUES: CellRange(first_intermediate + 1, len(columns))}
-    for step in forward_pass:
-        cells = CellRange(first_intermediate + 1 + len(intermediates), step.size)
-        for i, formula in enumerate(format_step(step, vectors, network_sheet)):
-            intermediates.append((f"{step.name} {i + 1}", formula))
-        vectors[step.name] = cells
+    inlined, pending = _choose_inlined_steps(forward_pass), dict[str, list[str]]()
+    for index, step in enumerate(forward_pass):
+        formulas = list(format_step(step, vectors | pending, network_sheet))
+        pending = {step.name: formulas} if index in inlined else {}
+        if not pending:
+            vectors[step.name] = CellRange(first_intermediate + 1 + len(intermediates), step.size)
+            intermediates += [(f"{step.name} {i + 1}", formula) for i, formula in enumerate(formulas)]
     _check_formula_length(model, intermediates)
 
     answers = _build_answers(model, vectors, network_sheet)
@@ -94,6 +100,12 @@ def build_layout(model: Model, forward_pass: Computation, network_sheet: Network
     intermediates = [(heading, blank_unless_in_use(formula)) for heading, formula in intermediates]
     intermediates.insert(0, ("in use", f"COUNTA({input_cells})>0"))
     return RowLayout(columns, answers, intermediates, first_intermediate, level_ranges)
+
+
+def _choose_inlined_steps(forward_pass: Computation) -> set[int]:
+    """Return the indices of the steps that are written into the next step's formulas, and get no columns."""
+    is_large = sum(step.size for step in forward_pass) > _MAX_SHOWN_RESULTS
+    return find_inlinable_steps(forward_pass) if is_large else set()
 
 
 def _find_first_intermediate(model: Model) -> int:
@@ -111,8 +123,9 @@ def _check_formula_length(model: Model, intermediates: list[FormulaColumn]) -> N
     """Raise an error if the basis makes a formula that is too long for a spreadsheet."""
     longest = max(len(formula) for _, formula in intermediates)
     if longest > _MAX_FORMULA_LENGTH:
+        plugins = " or ".join(dict.fromkeys(str(basis.method.plugin) for basis in model.network.hidden.bases))
         raise StudioError(
-            f"The {model.network.hidden.bases[0].method.plugin} makes a formula of {longest:,} characters, and a "
+            f"The {plugins} makes a formula of {longest:,} characters, and a "
             f"spreadsheet allows about {_MAX_FORMULA_LENGTH:,}. Export to .py, .c or .onnx."
         )
 
@@ -153,6 +166,11 @@ def _format_level_lookup(cell: str, column: Field, levels: CellRange, network_sh
         for spelling in _list_loose_spellings(column.levels[code]):
             spellings.append(spelling)
             positions.append(code + 1)
+    if (count := max(len(column.levels), len(spellings))) >= MAX_SHEET_COLUMNS:
+        raise StudioError(
+            f"A spreadsheet has {MAX_SHEET_COLUMNS:,} columns, and the levels of '{column.name}' need {count + 1:,}. "
+            "Export to .py, .c or .onnx."
+        )
     if not spellings:
         return f'IFERROR(IF({exact}>0,{exact}-1,""),"")'
     spelling_cells = network_sheet.add_row(f"Levels of {column.name}, as typed", spellings)

@@ -41,6 +41,7 @@ _STYLES: dict[str, dict[str, object]] = {
     "intermediate heading": {"font_color": "#6B7280", "bottom": 1},
     "intermediate": {"font_color": "#6B7280"},
     "date": {"num_format": "yyyy-mm-dd"},
+    "date and time": {"num_format": "yyyy-mm-dd hh:mm:ss"},
     "category": {"num_format": "@"},
     "prose": {"text_wrap": True, "valign": "top"},
 }
@@ -87,12 +88,22 @@ def render(model: Model, rows: int | None = None) -> bytes:
 
 
 def _compute_expected_answers(model: Model, outputs: Array) -> Rows:
-    """Convert the output layer's sums to each row's answers: the numbers, or the label and the probabilities."""
+    """Convert the network's outputs to each row's answers: the numbers, or the label and the probabilities."""
     labels = model.target.labels
     if not labels:
         return list(outputs.tolist())
     probabilities = model.network.probabilities(outputs).tolist()
     return [[labels[best], *row] for best, row in zip(outputs.argmax(axis=1), probabilities, strict=True)]
+
+
+def _compute_tolerances(model: Model, expected: Rows) -> Array:
+    """Compute how far each probability or number on the sheet Check may be from the `expected` one."""
+    if model.target.labels:
+        return np.full(len(model.target.labels), _PROBABILITY_TOLERANCE)
+    tolerances = OUTPUT_TOLERANCE * compute_error_scale(model)
+    if link := model.network.link:  # An exponential multiplies the error of a sum by its own value.
+        tolerances *= np.where(link.is_exponential, np.max(expected, axis=0) + link.shift, 1)
+    return tolerances
 
 
 class _SheetWriter:
@@ -129,9 +140,7 @@ class _SheetWriter:
         layout, labels = self._layout, model.target.labels
         first_actual = len(layout.inputs)
         first_expected = first_actual + len(layout.answers)
-        tolerances = (
-            np.full(len(labels), _PROBABILITY_TOLERANCE) if labels else OUTPUT_TOLERANCE * compute_error_scale(model)
-        )
+        tolerances = _compute_tolerances(model, expected)
         tolerance_cells = network_sheet.add_row("Tolerance of the checks", tolerances.tolist())
         label_columns = 1 if labels else 0
         actual_numbers = CellRange(first_actual + label_columns, len(tolerances))
@@ -165,11 +174,12 @@ class _SheetWriter:
         """Write each input column: its heading, its example values and, for a category, a drop-down list."""
         layout = self._layout
         for i, column in enumerate(layout.inputs):
-            sheet.set_column(i, i, _fit_column_width(column.name, min_width=12), self._styles.get(column.kind))
+            style, min_width = ("date and time", 20) if column.has_time else (column.kind, 12)
+            sheet.set_column(i, i, _fit_column_width(column.name, min_width), self._styles.get(style))
             self._write_cells(sheet, 0, i, [column.name], "input heading")
             for row, value in enumerate(values[:, i].tolist(), 1):
                 if not np.isnan(value):
-                    self._write_cells(sheet, row, i, [_to_input_cell(column, value)], column.kind)
+                    self._write_cells(sheet, row, i, [_to_input_cell(column, value)], style)
             if i in layout.level_ranges:
                 drop_down = {"validate": "list", "source": f"={layout.level_ranges[i]}", "show_error": False}
                 sheet.data_validation(1, i, rows, i, drop_down)

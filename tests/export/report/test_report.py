@@ -86,3 +86,23 @@ def test_a_saved_model_keeps_its_score_for_itself_alone(scored, plant, tmp_path)
     assert not summarise(rbf.train(plant, target="amount", seed=1, **QUICK), source=path).details
     dots = summarise(loaded, source=path).charts[0].series[1].points
     assert np.isin(dots[:, 0], score.truth).mean() < 0.05
+
+
+def test_it_describes_groups_curves_derived_inputs_and_the_link(rich_model):
+    model, _ = rich_model()
+    page = Page(model, summarise(model))
+    first, second, _ = model.target.names
+    ramped = len(set(model.network.hidden.groups[0].curves.inputs))
+    for text in (
+        "'age is missing'",
+        f"15gaussianalong 3 directions, mixed from 12 curves of {ramped} inputs (12 level beyond a bound){first}",
+        "along 3 curves of 2 inputs (2 level beyond a bound, 2 bent by asinh); each unit uses 1 of the 3every output",
+        f"'{first}' was learned as a logarithm: its prediction is the exponential of that sum, minus 2.",
+        f"A prediction of '{second}' is never below 0.",
+    ):
+        assert text in page.text
+    assert [plot.get("aria-label") for plot in page.plots] == [
+        f"The basis, {basis.method}" for basis in model.network.hidden.bases
+    ]
+    assert len(page.plots) == 3
+    assert not re.search(r"(?i)\b(inf|nan|none)\b|∞|e\+300|a rare one", page.text.partition("Score")[2])

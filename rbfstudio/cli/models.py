@@ -60,11 +60,11 @@ def train(data: str, options: Options, output: Path | None, report: bool, as_jso
         run = with_progress(state.train())
     model, score = run.model, run.score
     assert score
+    say_notes(state.table.notes, model.notes)  # Before saving, since one may say that the file reveals training rows.
     if output:
         with capturing_output():
             check_output(output, describe_unless_model, force)  # Training takes time, and the file may have changed.
         save_with_summary(model, summarise(model, score, state.table), output)
-    say_notes(state.table.notes, model.notes)
     inputs = counted(len(model.encoder.used_fields), "input")
     say(f"Learned {quoted(model.target.names)} from {inputs} and {counted(model.rows, 'row')} in {run.seconds:.1f} s.")
     say(f"Recipe: {model.recipe}")
@@ -123,9 +123,10 @@ def export(model_file: Path, output: Path, force: bool) -> None:
     formats.check_destination(output, force)
     with capturing_output():
         model = load(model_file)
-        formats.write_export(model, output, evidence)
     if note := formats.get_privacy_warning(model, output):
         say(f"Note: {note}")
+    with capturing_output():
+        formats.write_export(model, output, evidence)
     say(f"Wrote {output}.")
 
 

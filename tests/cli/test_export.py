@@ -52,3 +52,15 @@ def test_a_basis_that_is_skipped_is_asked_for(run, plugin_folder, monkeypatch):
     assert "phi[i] = 1.0/(r[i] + 1.0);" in Path("m.c").read_text(encoding="utf-8")
     monkeypatch.setattr(os, "environ", dict(os.environ))
     assert "needs the basis 'mine'" in run("--skip-plugins export m.rbf -o m.c", fails=True)
+
+
+@pytest.mark.parametrize("command", [f"{TRAIN} --clustering random", "export m.rbf -o m.c"])
+def test_rows_as_centres_are_named_before_the_file_is_written(run, monkeypatch, command):
+    def refuse(*_):
+        raise rbf.StudioError("The disk is full.")
+
+    run(f"{TRAIN} --clustering random")
+    monkeypatch.setattr("rbfstudio.cli.models.save_with_summary", refuse)
+    monkeypatch.setattr("rbfstudio.export.formats.write_export", refuse)
+    assert "The disk is full." in run(command, fails=True)
+    assert "themselves training rows" in run.said

@@ -22,4 +22,4 @@ class Exports:
         # Python can import a name with underscores, but not one with hyphens or spaces.
         words = f"{self._files.project_stem}_{content}".replace("-", " ").split()
         filters = {f"{FORMATS[suffix]} (*{suffix})": suffix}
-        self._files.ask_and_write("Export the model", filters, "_".join(words), self._storage.export)
+        self._files.ask_and_write_model("Export the model", filters, "_".join(words), self._storage.export)

@@ -8,6 +8,7 @@ from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QWidget
 
 from rbfstudio.data.readers.formats import SUFFIXES
+from rbfstudio.export.formats import get_privacy_warning
 from rbfstudio.gui.controllers.storage import Storage
 from rbfstudio.project.files import compute_checksum
 
@@ -76,7 +77,7 @@ class FileDialogs:
     def save_model(self) -> None:
         """Ask for a file, and save the model to it without the table."""
         name = f"{self.project_stem}-model"
-        self.ask_and_write("Save the model, without the table", _PROJECT_FILTERS, name, self._storage.save_model)
+        self.ask_and_write_model("Save the model, without the table", _PROJECT_FILTERS, name, self._storage.save_model)
 
     def save_table(self) -> None:
         """Ask for a file, and save the table to it."""
@@ -130,6 +131,19 @@ class FileDialogs:
         commit_typing()
         if path := self._choose_file(title, filters, suggested_name):
             write(path)
+
+    def ask_and_write_model(
+        self, title: str, filters: dict[str, str], suggested_name: str, write: Callable[[Path], None]
+    ) -> None:
+        """Do as `ask_and_write` does, but ask again if the model's file would reveal training rows."""
+
+        def write_if_confirmed(path: Path) -> None:
+            model = self._studio.state.model
+            warning = get_privacy_warning(model, path) if model else ""
+            if not warning or self._ask(f"{warning} Write {path.name}?", Button.Save | Button.Cancel) == Button.Save:
+                write(path)
+
+        self.ask_and_write(title, filters, suggested_name, write_if_confirmed)
 
     def _add_recent(self, path: Path) -> None:
         unique_paths = dict.fromkeys([path.absolute(), *self.recent_paths])

@@ -94,7 +94,11 @@ def test_unsaved_work_is_offered_back_after_a_crash(launch, graded_csv, tmp_path
 
 def test_saving_the_model_alone_says_when_it_holds_training_rows(launch, tmp_path):
     user = launch("xor")
-    user.will_answer(tmp_path / "m")
+    for command in ("save model", "export .c"):
+        user.will_answer(tmp_path / "m", QMessageBox.StandardButton.Cancel)
+        user.press(command)
+    assert not list(tmp_path.glob("m.*"))
+    user.will_answer(tmp_path / "m", QMessageBox.StandardButton.Save)
     user.press("save model")
     assert "4 of the 4 centres are themselves training rows" in user.message
     assert rbf.load(tmp_path / "m.rbf").predict([[0, 1]]) == 1

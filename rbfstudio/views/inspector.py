@@ -201,7 +201,7 @@ def inspect_forward_pass(units: Units, reading: ForwardPass, readout: Readout, o
         prediction = f"{reading.predictions[class_index]:.1%}"
     lines = [InspectorLine("Sum", _format_signed(total), prediction, "heading", number=total)]
     if (formula := format_link(network.link, output)) != "Σ":
-        lines.insert(0, InspectorLine(formula, format_number(value), part="heading", number=value))
+        lines.insert(0, InspectorLine(f"{format_number(value)} = {formula}", part="heading", number=value))
     # The bars are scaled to the units, or to the tail if there are none.
     largest = abs(contributions[: network.units or None]).max() or 1
     for column in np.argsort(-abs(contributions), kind="stable").tolist():

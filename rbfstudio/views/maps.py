@@ -71,7 +71,7 @@ class Map:
 
 
 @dataclass(frozen=True, eq=False)
-class Curves:
+class ResponseCurves:
     """The network's response along one input.
 
     Attributes
@@ -134,7 +134,7 @@ def compute_decision_map(
     return Map(spans, *layers)
 
 
-def compute_response_curves(section: Section, scene: Scene, readout: Readout, span: Span) -> Curves:
+def compute_response_curves(section: Section, scene: Scene, readout: Readout, span: Span) -> ResponseCurves:
     """Compute the predictions over the range `span` of one input, and the largest contributions of the units.
 
     A unit's contribution is to its own class if each class has an output, or else to the displayed output.
@@ -159,7 +159,7 @@ def compute_response_curves(section: Section, scene: Scene, readout: Readout, sp
         if readout.merges_classes(target):
             is_above = np.c_[~is_above, is_above]
         predictions = is_above.astype(float)
-    return Curves(positions, predictions, units, contributions[:, units])
+    return ResponseCurves(positions, predictions, units, contributions[:, units])
 
 
 def compute_unit_thumbnails(section: Section, model: Model, units: Array, spans: Sequence[Span], size: int) -> Array:

@@ -142,8 +142,3 @@ class ForwardPass:
         if values is None:
             values = model.encoder.decode(x[None])[0]
         return ForwardPass(values, design_row[: network.units], contributions, outputs[0], predictions[0])
-
-    @property
-    def sums(self) -> Array:
-        """The weighted sums, before any link or softmax."""
-        return np.asarray(self.contributions.sum(axis=0))

@@ -108,3 +108,17 @@ def test_a_solver_refits_on_the_scale_of_the_sums(wave):
     refitting = Refitting(model, Recipe(), x, y[:, None], None)
     for network in (refit(refitting, model.network).network, refitting.make_drag_refitter(0)(model.network)):
         assert_allclose(network.outputs(x), model.network.outputs(x), rtol=1e-6)
+
+
+@pytest.mark.parametrize("rows", [4, 300])
+@pytest.mark.parametrize("kept", [[], [2, 45]])
+def test_several_targets_are_refitted_with_few_rows_or_units(train_grouped, plant, rows, kept):
+    model = train_grouped(plant, ["amount", "heat"])
+    y = plant.select(model.target.names).to_numpy()[:rows]
+    refitting = Refitting(model, Recipe(), model.encoder.read(plant)[:rows], y, None)
+    edited = replace(model, network=unit_edits.keep_units(model.network, np.array(kept, int)))
+    before, after = (
+        np.mean((each.compute_outputs_from_values(refitting.values) - y) ** 2, axis=0)
+        for each in (edited, refit(refitting, edited.network))
+    )
+    assert (after < before).all()

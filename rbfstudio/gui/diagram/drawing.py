@@ -57,7 +57,7 @@ class Drawing:
             self.painter.drawText(box, _ALIGN_CENTRE, text)
 
     def draw_input_links(self, selected: int | None) -> None:
-        """Draw the lines from the inputs to the hidden layer, and highlight those of the selected unit."""
+        """Draw the lines from the inputs to the hidden layer, and highlight those that the selected unit uses."""
         layout = self.layout
         ends = [node.left for node in layout.units]
         if layout.tail and len(layout.tail.members) > 1:
@@ -65,9 +65,12 @@ class Drawing:
         # The more lines there are, the fainter each is.
         alpha = float(np.clip(4 / np.sqrt(1 + len(layout.inputs) * len(ends)), 0.25, 0.8))
         selected_tile = None if selected is None else layout.get_tile_rect(selected)
-        self._draw_fan(ends, with_alpha(self.theme.faint, alpha * (0.4 if selected_tile else 1)))
-        if selected_tile:
-            self._draw_fan([Node([], selected_tile).left], QColor(self.theme.muted))
+        self._draw_fan(layout.inputs, ends, with_alpha(self.theme.faint, alpha * (0.4 if selected_tile else 1)))
+        if selected is not None and selected_tile:
+            _, field_positions = np.unique(self.units.model.encoder.sources, return_inverse=True)
+            used = set(field_positions[self.units.find_used_inputs(selected)].tolist())
+            starts = [node for node in layout.inputs if used.intersection(node.members)]
+            self._draw_fan(starts, [Node([], selected_tile).left], QColor(self.theme.muted))
 
     def draw_output_links(self, links: list[Link], min_opacity: float = 0.3) -> None:
         """Draw links in their output's colour, or grey and dashed if negative. A weight of 0 has `min_opacity`."""
@@ -173,7 +176,8 @@ class Drawing:
         names = self.readout.get_output_names(target)
         reading = self.reading if self.units.learned == "weights" else None
         has_two_lines = len(nodes) == 1 or nodes[1].box.top() - nodes[0].box.top() >= 2.2 * line_height
-        sums = self.readout.to_displayed(target, reading.sums) if reading else None
+        sums = self.readout.to_displayed(target, reading.outputs) if reading else None
+        symbol = "=" if self.units.model.network.link else "Σ ="  # After a link, an output is no longer the sum.
         for node in nodes:
             output = node.members[0] if sums is None else max(node.members, key=sums.__getitem__)
             class_index, is_single = self.readout.get_class_index(target, output), len(node.members) == 1
@@ -187,21 +191,18 @@ class Drawing:
                 self._draw_text(node.right, 6, _label_group([names[i] for i in node.members]), self.theme.text)
                 continue
             total, threshold = format_number(sums[output]).replace("-", "−"), self.readout.threshold
-            value = self.readout.to_displayed(target, reading.outputs)[output]
             if threshold is not None:
-                prediction = f"→ {int(value > threshold)}"
+                prediction = f"→ {int(sums[output] > threshold)}"
             elif class_index is not None:
                 prediction = f"{reading.predictions[class_index]:.0%}"
-            elif has_two_lines and not self.units.model.network.link:
-                prediction = ""
             else:
-                prediction = f"= {format_number(value)}".replace("-", "−")
+                prediction = "" if has_two_lines else f"= {total}"
             is_losing_class = class_index is not None and len(names) > 1 and sums[output] < sums.max()
             shift = QPointF(0, line_height / 2 if has_two_lines else 0)
             colour = self.theme.muted if is_losing_class else self.theme.text
             self._draw_text(node.right - shift, 6, names[output], colour, suffix=f" {prediction}")
             if has_two_lines:
-                self._draw_text(node.right + shift, 6, f"Σ = {total}", self.theme.muted)
+                self._draw_text(node.right + shift, 6, f"{symbol} {total}", self.theme.muted)
 
     @property
     def _line_height(self) -> int:
@@ -211,10 +212,10 @@ class Drawing:
         class_index = self.readout.get_class_index(self.units.model.target, output)
         return QColor(self.theme.accent) if class_index is None else class_colour(class_index)
 
-    def _draw_fan(self, ends: list[QPointF], colour: QColor) -> None:
-        """Draw a curve from every input node to each of `ends`."""
+    def _draw_fan(self, starts: list[Node], ends: list[QPointF], colour: QColor) -> None:
+        """Draw a curve from each of the nodes `starts` to each of `ends`."""
         path = QPainterPath()
-        for node in self.layout.inputs:
+        for node in starts:
             for end in ends:
                 path.addPath(make_curve(node.right, end))
         self.painter.strokePath(path, QPen(colour, 1))

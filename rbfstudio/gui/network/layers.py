@@ -26,7 +26,7 @@ from rbfstudio.gui.theme import (
 )
 from rbfstudio.gui.widgets.markers import marker_scale
 from rbfstudio.plugin.types import Array
-from rbfstudio.views.maps import Curves, Map
+from rbfstudio.views.maps import Map, ResponseCurves
 from rbfstudio.views.scene import Scene
 
 Items = list[Any]
@@ -152,7 +152,7 @@ def make_regions(grid: Map, scene: Scene, theme: Theme) -> Items:
     return [image]
 
 
-def make_output_curves(curves: Curves, is_classification: bool, threshold: float | None, theme: Theme) -> Items:
+def make_output_curves(curves: ResponseCurves, is_classification: bool, threshold: float | None, theme: Theme) -> Items:
     """Make a curve for each output along one input and, for a regression, a dashed line at any threshold."""
     items = []
     for index, output in enumerate(curves.predictions.T):
@@ -164,7 +164,7 @@ def make_output_curves(curves: Curves, is_classification: bool, threshold: float
     return items
 
 
-def make_contribution_curves(curves: Curves, colours: Array, selected_unit: int | None, theme: Theme) -> Items:
+def make_contribution_curves(curves: ResponseCurves, colours: Array, selected_unit: int | None, theme: Theme) -> Items:
     """Make a curve of each unit's contribution w·φ to the output, filled to 0."""
     items = []
     for unit, contribution in zip(curves.units.tolist(), curves.contributions.T, strict=True):

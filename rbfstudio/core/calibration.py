@@ -10,9 +10,6 @@ _SHARPNESS_RANGE = 0.01, 100.0
 _BISECTIONS = 10
 """This many halvings narrow that interval to about 1%."""
 
-_LDA_SHRINKAGE = 1e-3
-"""This fraction of the covariance's trace is added to its diagonal, since outputs that sum to 1 make it singular."""
-
 
 def softmax(outputs: Array) -> Array:
     """Compute the softmax along the second axis."""
@@ -65,30 +62,3 @@ def mean_loss(outputs: Array, targets: Array, row_weights: Array, classes: bool)
     predictions = softmax(outputs) if classes else outputs
     loss = float(np.average(((predictions - targets) ** 2).sum(axis=1), weights=row_weights))
     return loss if np.isfinite(loss) else np.inf
-
-
-def fit_discriminant(outputs: Array, targets: Array, row_weights: Array) -> tuple[Array, Array]:
-    """Fit linear discriminant analysis (LDA) to a network's outputs.
-
-    Least squares on one-hot targets masks a class that lies between two others: its output is flat, and never the
-    largest. Taken together, the outputs still separate the classes, and LDA recovers that.
-
-    Parameters
-    ----------
-    outputs, targets, row_weights
-        The outputs and one-hot targets, (rows, classes), and each row's weight.
-
-    Returns
-    -------
-    coefficients, intercepts
-        The logits are `outputs @ coefficients + intercepts`.
-    """
-    memberships = targets * row_weights[:, None]
-    class_sizes = memberships.sum(axis=0) + 1e-9
-    class_means = memberships.T @ outputs / class_sizes[:, None]
-    deviations = outputs - targets @ class_means
-    covariance = (deviations.T * row_weights) @ deviations / class_sizes.sum()
-    jitter = _LDA_SHRINKAGE * np.trace(covariance) + 1e-12
-    coefficients = np.linalg.solve(covariance + jitter * np.eye(len(covariance)), class_means.T)
-    log_priors = np.log(class_sizes / class_sizes.sum())
-    return coefficients, log_priors - (class_means.T * coefficients).sum(axis=0) / 2

@@ -73,3 +73,14 @@ def run_steps(steps: Steps[T], on_step: Callable[[Step, float], None] = lambda s
     finally:
         progress_callback.reset(token)
         steps.close()
+
+
+def hide_values(steps: Steps[T], stage: str, caption: str = "") -> Steps[T]:
+    """Pass on only the progress of a trial, so that nothing that it makes is taken for the best so far."""
+    return map_steps(steps, lambda step: Step(None, caption, step.progress, stage=stage, span=step.span))
+
+
+def allow_stop() -> None:
+    """Give the caller of `run_steps` a chance to cancel, from code that cannot yield a step."""
+    if report := progress_callback.get():
+        report(0)

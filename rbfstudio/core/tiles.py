@@ -26,7 +26,7 @@ TILE_CELLS = 2**17
 BLOCK_CELLS = 8 * TILE_CELLS
 """Cells in the work that a thread takes at a time."""
 
-_THREAD_PREFIX = "rbfstudio-sweep"
+THREAD_PREFIX = "rbfstudio-sweep"
 THREADS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 progress_callback: ContextVar[Callable[[float], None] | None] = ContextVar("progress_callback", default=None)
@@ -53,7 +53,7 @@ def map_blocks(function: Callable[[slice], T], n_rows: int, max_height: int) -> 
     blocks = split_rows(n_rows, max_height)
     report_progress = progress_callback.get()
     # A nested call stays in its own thread, because waiting there for the same pool would deadlock.
-    is_threaded = len(blocks) > 1 and not threading.current_thread().name.startswith(_THREAD_PREFIX)
+    is_threaded = len(blocks) > 1 and not threading.current_thread().name.startswith(THREAD_PREFIX)
     results = _map_in_pool(call_without_warnings, blocks) if is_threaded else map(call_without_warnings, blocks)
     for block, result in zip(blocks, results, strict=True):
         if report_progress:
@@ -90,7 +90,7 @@ def _map_in_pool(function: Callable[[slice], T], blocks: list[slice]) -> Iterato
 
 @cache
 def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(THREADS, thread_name_prefix=_THREAD_PREFIX, initializer=limit_this_thread)
+    return ThreadPoolExecutor(THREADS, thread_name_prefix=THREAD_PREFIX, initializer=limit_this_thread)
 
 
 def renew_pool() -> None:

@@ -91,11 +91,19 @@ def train_and_diagnose(folds: Folds, recipe: Recipe) -> Steps[tuple[Model, Score
     n_rows = max(_MIN_SAMPLE_ROWS, _SAMPLE_ROWS_PER_UNIT * model.network.units)
     sample = dataset.take(np.random.default_rng(0).permutation(len(dataset))[:n_rows])
     diagnoses = (
+        *_diagnose_outliers(model),
         *_diagnose_inputs(sample),
         *_diagnose_units(model, sample, recipe),
         *_diagnose_score(model, score, sample, recipe),
     )
     return model, score, diagnoses
+
+
+def _diagnose_outliers(model: Model) -> Iterator[Diagnosis]:
+    """Name the rows that training took for mistyped. They still count in the score."""
+    for note in model.notes:
+        if note.code == "outliers":
+            yield Diagnosis("outliers", str(note), "Check for a typing error, which would also worsen the score")
 
 
 def _diagnose_inputs(sample: Dataset) -> Iterator[Diagnosis]:

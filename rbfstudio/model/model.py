@@ -20,7 +20,7 @@ from rbfstudio.data.sources import Source
 from rbfstudio.data.table import Table, make_unique_name
 from rbfstudio.data.targets import Target
 from rbfstudio.data.writers.overwriting import check_output, describe_by_suffix
-from rbfstudio.errors import StudioError
+from rbfstudio.errors import StudioError, warn
 from rbfstudio.model import archive, prediction_warnings, records
 from rbfstudio.model.network_record import read_network, write_network
 from rbfstudio.model.prediction_warnings import PredictionWarning
@@ -144,7 +144,7 @@ class Model:
         return self._compute_finite_outputs(self.encoder.encode(values))
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
-        """Write the model alone, with no table, as a .rbf file.
+        """Write the model alone, with no table, as a .rbf file. It warns first if centres are training rows.
 
         Parameters
         ----------
@@ -155,6 +155,9 @@ class Model:
             replaced.
         """
         check_output(Path(path), describe_unless_model, force)
+        for note in self.notes:
+            if note.code == "centres-are-rows":
+                warn(note)
         with archive.writing(Path(path), model="model") as writer:
             writer.put("model", self.to_record())
 

@@ -11,9 +11,9 @@ from rbfstudio.core.tiles import THREADS
 from rbfstudio.core.training_domain import TrainingDomain, count_copied_rows
 from rbfstudio.data.dataset import Dataset
 from rbfstudio.data.encoder import Encoder
+from rbfstudio.data.input_choice import MAX_LEVELS
 from rbfstudio.data.notes import Note
 from rbfstudio.data.ranges import Ranges
-from rbfstudio.data.scaling import MAX_LEVELS
 from rbfstudio.errors import StudioError, counted, quoted
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
@@ -123,12 +123,13 @@ def note_exposed_rows(centres: Array, x: Array) -> list[Note]:
 
 
 def _note_skipped_refinement(recipe: Recipe, plan: presets.Plan) -> list[Note]:
-    """Return a note that says why, if the preset is `auto` but the plan has no gradient descent."""
+    """Return a note that says why, if the preset is `auto` but the search does not run."""
     if recipe.preset != "auto" or plan.refines:
         return []
     names = presets.list_settings_blocking_refinement(recipe)
-    reason = f"they would override the setting of {quoted(names)}" if names else "the rows are too few for them"
-    return [Note("not-refined", f"No gradient steps were taken, as {reason}.")]
+    return [
+        Note("not-refined", f"The network was trained as by 'quick', since the search would override {quoted(names)}.")
+    ]
 
 
 def _mark_numeric_fields(encoder: Encoder) -> Array:

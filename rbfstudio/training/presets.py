@@ -1,7 +1,7 @@
 """The presets, and the plan that a preset makes by filling in the settings that a recipe leaves unset."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from rbfstudio.errors import StudioError
@@ -11,8 +11,6 @@ from rbfstudio.plugin.choices import TAIL_DEGREES, Scale, Tail, Task
 from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.plugin.method import Method
 
-MIN_ROWS_TO_REFINE = 30
-"""On fewer rows, gradient descent would only fit noise."""
 _MIN_ROWS_TO_SEARCH_WIDTH = 12
 """Fewer rows are too few to choose a width by validation, so the rule of the `classic` preset sets the widths."""
 _SPREAD_PER_WIDTH = math.sqrt(2 * math.log(2))
@@ -67,8 +65,20 @@ _PNN = Preset(
     task="classification",
 )
 
+_AUTO_BASES = {
+    "smooth": "gaussian",
+    "firm": "matern:nu=2.5",
+    "medium": "matern:nu=1.5",
+    "rough": "laplacian",
+    "heavy": "inverse-quadratic",
+    "kinked": "linear",
+}
+"""The bases that `auto` chooses among, by their roles in its search. A basis that the recipe sets takes every role."""
+
 PRESETS: dict[PresetName, Preset] = {
-    "auto": replace(_QUICK, help="The most accurate: learns which inputs matter, and refines every unit."),
+    "auto": replace(
+        _QUICK, help="The most accurate: tries several kinds of network, and joins the best.", per_class=False
+    ),
     "quick": _QUICK,
     "classic": Preset(
         "The textbook network: √N units by k-means, widths from 2 neighbours, the pseudo-inverse.",
@@ -102,9 +112,11 @@ class Plan:
     Attributes
     ----------
     refines
-        Whether to run the `auto` search, which refines the network by gradient descent.
+        Whether to run the `auto` search.
     widths
         A width rule, one width for all the units, or None to search for that width.
+    bases, default_bases
+        The basis for each role in the search, and what that would be if the recipe set none.
     """
 
     refines: bool
@@ -117,13 +129,15 @@ class Plan:
     normalised: bool
     solver: Method
     tail: Tail
+    bases: Mapping[str, Basis]
+    default_bases: Mapping[str, Basis]
 
 
 def list_settings_blocking_refinement(recipe: Recipe) -> list[str]:
-    """List the recipe's settings that refinement would override. With any of them, `auto` trains as `quick` does."""
-    names = [
-        name for name in ("centres", "clustering", "widths", "spread", "solver", "normalised") if getattr(recipe, name)
-    ]
+    """List the settings that leave the search nothing to choose. With any of them, `auto` trains as `quick` does."""
+    names = [name for name in ("centres", "spread", "normalised") if getattr(recipe, name)]
+    if recipe.widths and not isinstance(recipe.widths, str):
+        names.append("widths")
     if recipe.units == 0:
         names.append("units")
     return names
@@ -190,7 +204,11 @@ def make_plan(recipe: Recipe, task: Task, n_rows: int, n_inputs: int, n_classes:
 
     `n_classes` is 0 for regression.
     """
-    preset, registry = PRESETS[recipe.preset], current_registry()
+    refines = recipe.preset == "auto" and not list_settings_blocking_refinement(recipe)
+    preset, registry = (
+        PRESETS["quick" if recipe.preset == "auto" and not refines else recipe.preset],
+        current_registry(),
+    )
     basis = Basis(registry.method("basis", recipe.basis or preset.basis))
     _ = basis.signature  # This evaluates the basis, so parameters that make it infinite are refused before any work.
     if recipe.preset == "exact":
@@ -202,16 +220,12 @@ def make_plan(recipe: Recipe, task: Task, n_rows: int, n_inputs: int, n_classes:
             raise StudioError(f"The {subject} is only for {required_task}, and this is {task}.")
 
     units = _choose_units(recipe, preset, clustering, n_rows, n_classes)
-    refines = (
-        recipe.preset == "auto"
-        and not list_settings_blocking_refinement(recipe)
-        and n_rows >= max(MIN_ROWS_TO_REFINE, recipe.units or 0)
-    )
-    default_tail: Tail = "linear" if refines or not units else preset.tail
+    default_tail: Tail = preset.tail if units else "linear"
     tail = recipe.tail or _choose_tail(default_tail, basis, n_rows, n_inputs)
     if not units and TAIL_DEGREES[tail] < 0:
         raise StudioError("A network with no units needs a tail: choose 'linear'.")
 
+    defaults = {role: Basis(registry.method("basis", name)) for role, name in _AUTO_BASES.items() if refines}
     return Plan(
         refines=refines,
         scale=recipe.scale or "standard",
@@ -223,4 +237,6 @@ def make_plan(recipe: Recipe, task: Task, n_rows: int, n_inputs: int, n_classes:
         normalised=preset.normalised if recipe.normalised is None else recipe.normalised,
         solver=solver,
         tail=tail,
+        bases=dict.fromkeys(defaults, basis) if recipe.basis else defaults,
+        default_bases=defaults,
     )

@@ -25,10 +25,6 @@ class TrainingResult:
         The settings of the recipe that training filled in, by name.
     curve
         The learning curve, as in `Model.curve`.
-    error
-        The solver's estimate of its validation error, if it gave one.
-    left_out
-        The indices of some rows and their leave-one-out outputs, if the solver gave them.
     """
 
     network: Network
@@ -37,8 +33,6 @@ class TrainingResult:
     settings: Mapping[str, Any]
     notes: Sequence[Note]
     curve: Array = field(default_factory=lambda: np.empty((0, 3)))
-    error: float | None = None
-    left_out: tuple[Array, Array] | None = None
 
 
 @dataclass(frozen=True, eq=False)

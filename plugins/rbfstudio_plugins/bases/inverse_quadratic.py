@@ -3,7 +3,7 @@ import numpy as np
 from rbfstudio import Array, basis
 
 
-@basis
+@basis(derivative=lambda r2, phi: -(phi * phi))
 def inverse_quadratic(r2: Array) -> Array:
     """A bell with heavier tails than the Gaussian.
 

@@ -1,1 +1,1 @@
-"""Improving a network by gradient descent, and pruning it afterwards."""
+"""The numerical methods of the `auto` preset: gradient descent, Gaussian processes and forward selection."""

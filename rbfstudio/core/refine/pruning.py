@@ -1,68 +1,42 @@
-"""Prune a network: keep some of its units, and refit their weights to reproduce its outputs."""
+"""Forward selection: choose, one at a time, the columns that lower a least-squares error most."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
-from rbfstudio.core.network import Network
-from rbfstudio.core.weights import build_design
+from rbfstudio.core.stream import allow_stop
 from rbfstudio.plugin.types import Array
 
-_RIDGE = 1e-9
-"""A ridge penalty, relative to each column's squared norm, that keeps the weights from growing large and cancelling."""
-
-_TAIL_PENALTY = 0.01
-"""The ridge penalty on changes to the tail's coefficients."""
-
-_SMALLEST_SIZE = 4
-"""The number of units in the first pruned network."""
+_MIN_NORM2 = 1e-15
+"""A column is taken to keep at least this share of its squared norm, since less would be only rounding."""
 
 
-def prune_network(network: Network, x: Array) -> Iterator[Network]:
-    """Yield pruned networks of growing size, whose units best reproduce this one's outputs at the points `x`.
+def select_columns(gram: Array, cross: Array, required: Array) -> Iterator[tuple[int, float]]:
+    """Yield the columns in the order of their choice, each with the fall in the sum of squared errors that it brings.
 
-    Each has about a quarter more units than the one before, up to four fifths of the original's.
+    This is a Cholesky factorisation of the Gram matrix that pivots on the most useful column. The clustering method
+    `ols` selects by Gram-Schmidt on the columns themselves, which keeps twice the digits but takes 1.8 times as long.
 
-    This is forward selection as a Cholesky factorisation of the Gram matrix that pivots on the most useful column.
-    The clustering method `ols` selects by Gram-Schmidt on the columns themselves, which keeps twice the digits. Using
-    its routine here picks the same units, but takes 1.8 times as long, which adds 5% to `auto` on a small table.
+    Parameters
+    ----------
+    gram, cross
+        AᵀA with any ridge penalty added, and AᵀY.
+    required
+        The columns that come first, whatever they bring.
     """
-    # A column that is almost 0 at every point could take any weight, and ruin the prediction for a row where it is
-    # not. So the centres are added to the points, and the tail is fitted only as a penalised change to the present one.
-    x = np.vstack([x, network.centres])
-    n_units = network.units
-    without_tail = replace(network, tail=network.tail.with_degree(-1), coefficients=network.weights)
-    design = build_design(network.hidden, network.tail, x, without_tail.outputs(x))
-    gram, cross = design.gram(), design.cross()
-    tail_columns = list(range(n_units, design.columns))
-    gram[np.diag_indices(design.columns)] += _RIDGE * gram.diagonal() + 1e-12
-    gram[tail_columns, tail_columns] += _TAIL_PENALTY
-
     # These hold each column's squared norm and its product with the targets, once the chosen ones are projected out.
-    norms2 = gram.diagonal().copy()
-    residual_cross = cross.copy()
-    min_norms2 = _RIDGE * gram.diagonal()
-    cholesky = np.zeros(gram.shape)
-    chosen: list[int] = []
-    next_size = _SMALLEST_SIZE
-    max_units = 4 * n_units // 5
-    for step in range(len(tail_columns) + max_units):
-        if step < len(tail_columns):
-            column = tail_columns[step]
-        else:
-            gains = (residual_cross**2).sum(axis=1) / np.maximum(norms2, min_norms2)
-            gains[chosen] = -1
-            column = int(gains[:n_units].argmax())
-            chosen.append(column)
+    norms2, residual_cross = gram.diagonal().copy(), cross.T.copy()
+    min_norms2 = _MIN_NORM2 * gram.diagonal()
+    cholesky = np.empty(gram.shape)
+    is_chosen = np.zeros(len(gram), bool)
+    for step in range(len(gram)):
+        allow_stop()
+        gains = np.einsum("ij,ij->j", residual_cross, residual_cross) / np.maximum(norms2, min_norms2)
+        gains[is_chosen] = -1
+        column = int(required[step] if step < len(required) else gains.argmax())
+        is_chosen[column] = True
         pivot = max(norms2[column], min_norms2[column]) ** 0.5
         cholesky[step] = (gram[column] - cholesky[:step, column] @ cholesky[:step]) / pivot
-        residual_cross -= np.outer(cholesky[step], residual_cross[column] / pivot)
+        residual_cross -= np.outer(residual_cross[:, column] / pivot, cholesky[step])
         norms2 -= cholesky[step] ** 2
-
-        if len(chosen) == next_size:
-            next_size += 1 + next_size // 4
-            kept = [*chosen, *tail_columns]
-            coefficients = np.linalg.solve(gram[np.ix_(kept, kept)], cross[kept])
-            coefficients[len(chosen) :] += network.coefficients[n_units:]
-            yield replace(network, hidden=network.hidden.select_units(np.array(chosen)), coefficients=coefficients)
+        yield column, float(gains[column])

@@ -1,10 +1,11 @@
 """The `auto` preset: search for the most accurate network that a fixed amount of work can find.
 
-`search` is the entry point. It runs these stages on a `problem`, which holds the standardised training rows:
+`search` is the entry point. It gives each target a `problem`, and runs these stages on it:
 
-1. `input_selection` estimates each input's relevance (ARD), and drops the inputs that do not help.
-2. `ensemble_setup` initialises several small networks that share a projection, which Adam then refines.
-3. `blending` fits one more network by ridge regression in the learned metric, averages the two, and prunes the result.
+1. `outliers` sets mistyped rows aside, `target_scale` may take a logarithm, and `input_selection` drops idle inputs.
+2. `portfolio` trains candidates of four kinds: `linear`, `kriging`, `refined` and `solved`.
+3. `stacking` weighs them by their predictions for rows that they did not learn from.
+4. `distillation` fits one small network to that blend, at `synthetic` points.
 
-`unrefined` is the fallback for data on which gradient descent would only fit noise.
+`input_maps` holds the inputs' curves, and `placement` finds centres that are not training rows.
 """

@@ -1,144 +1,180 @@
-"""The standardised training rows that the search works on, and the conversion of its networks back from them."""
+"""The rows that the search works on, and the candidates that it trains on them."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from rbfstudio.core.centres import place_centres, place_centres_per_class
-from rbfstudio.core.geometry import nearest_centres
+from rbfstudio.core.geometry import hash_rows
+from rbfstudio.core.group import UnitGroup
+from rbfstudio.core.hidden import HiddenLayer
+from rbfstudio.core.link import Link
 from rbfstudio.core.network import Network
-from rbfstudio.core.stream import map_steps
 from rbfstudio.core.tail import PolynomialTail
+from rbfstudio.data.encoder import Encoder
+from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.cached import cached
-from rbfstudio.plugin.choices import Task
-from rbfstudio.plugin.step import Step, Steps
+from rbfstudio.plugin.step import Steps
 from rbfstudio.plugin.types import Array
 from rbfstudio.training.presets import Plan
 
-_CLUSTERED_ROWS_PER_CENTRE = 12
-"""Clustering runs on a sample of this many rows for each centre, which bounds its cost."""
-_MIN_CLUSTERED_ROWS = 600
-"""The minimum size of that sample, however few the centres are."""
+MAX_SMALL_ROWS = 2500
+"""Up to this many rows, every row serves for validation. Beyond, a share of them is enough."""
+
+_SMALL_FOLDS, _LARGE_FOLDS = 5, 10
+_MAX_VALIDATION_ROWS = 5000
+_MAX_POINT_CELLS, _MIN_POINTS = 10_000_000, 400
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Training rows in random order, with inputs and numeric targets standardised whatever the recipe's scaling is.
+    """Training rows in random order, with the settings of the search.
 
     Attributes
     ----------
-    full_tail
-        The polynomial tail on all the inputs, including those that were dropped.
     x
-        The standardised inputs, (rows, kept inputs).
-    targets
-        Standardised numbers or one-hot classes, (rows, outputs).
-    x_mean, x_scale
-        What was subtracted from each input, and what it was then divided by. Dropped inputs are included.
-    target_mean, target_scale
-        The same for each target.
-    is_kept
-        Whether each input is still a column of `x`.
+        The encoded rows, (rows, inputs).
+    y
+        The one-hot classes, or the numeric targets in the table's units, (rows, outputs).
+    inputs
+        The indices of the inputs that the network may use.
+    link
+        How the network's sums become predictions.
     """
 
+    recipe: Recipe
     plan: Plan
-    full_tail: PolynomialTail
-    task: Task
+    encoder: Encoder
+    is_classification: bool
     x: Array
-    targets: Array
+    y: Array
     row_weights: Array
-    x_mean: Array
-    x_scale: Array
-    target_mean: Array
-    target_scale: Array
-    is_kept: Array
+    inputs: Array
+    link: Link | None = None
 
-    @staticmethod
-    def from_rows(
-        plan: Plan, tail: PolynomialTail, task: Task, x: Array, is_numeric: Array, targets: Array, row_weights: Array
-    ) -> "Problem":
-        """Standardise encoded rows. `is_numeric` is False for one-hot inputs, which are centred but not scaled."""
-        x_mean = x.mean(axis=0)
-        x_scale = np.where(is_numeric, x.std(axis=0), 1)
-        x_scale[x_scale == 0] = 1
-        target_mean, target_scale = np.zeros(targets.shape[1]), np.ones(targets.shape[1])
-        if task == "regression":
-            if tail.has_bias:  # Without a bias, the network could not add the mean back.
-                target_mean = targets.mean(axis=0)
-            target_scale = targets.std(axis=0)
-            target_scale[target_scale == 0] = 1
-        x = x - x_mean
-        x /= x_scale
-        return Problem(
-            plan=plan,
-            full_tail=tail,
-            task=task,
-            x=x,
-            targets=(targets - target_mean) / target_scale,
-            row_weights=row_weights,
-            x_mean=x_mean,
-            x_scale=x_scale,
-            target_mean=target_mean,
-            target_scale=target_scale,
-            is_kept=np.ones(x.shape[1], bool),
-        )
+    def __len__(self) -> int:
+        return len(self.x)
 
     @property
-    def is_classification(self) -> bool:
-        return self.task == "classification"
+    def effort(self) -> float:
+        return self.recipe.effort or 1
+
+    @property
+    def is_small(self) -> bool:
+        return len(self) <= MAX_SMALL_ROWS
+
+    @property
+    def n_free_outputs(self) -> int:
+        """The number of outputs that vary freely. One-hot targets add up to 1, so one follows from the others."""
+        return int(self.y.shape[1]) - self.is_classification
+
+    @property
+    def max_points(self) -> int:
+        """The most synthetic points to make at once, which only a very wide table reaches."""
+        return max(_MIN_POINTS, _MAX_POINT_CELLS // int(self.x.shape[1]))
 
     @cached
-    def tail(self) -> PolynomialTail:
-        """The tail on the inputs that are kept."""
-        return self.full_tail.select_inputs(np.flatnonzero(self.is_kept))
+    def targets(self) -> Array:
+        """What the candidates learn: one-hot classes, or the numbers on the scale of the sums, standardised."""
+        mean, std = self.target_scaling
+        return np.asarray((self._sums - mean) / std)
 
-    def select_inputs(self, is_kept: Array) -> "Problem":
-        """Return the problem with only the marked inputs. This one must still have all its inputs."""
-        return self if is_kept.all() else replace(self, x=self.x[:, is_kept], is_kept=is_kept)
+    @cached
+    def target_scaling(self) -> tuple[Array, Array]:
+        """What was subtracted from each target, and what it was then divided by."""
+        if self.is_classification:
+            return np.zeros(self.y.shape[1]), np.ones(self.y.shape[1])
+        # Dividing by the range first keeps the squares of tiny numbers from underflowing.
+        size = np.ptp(self._sums, axis=0)
+        size[size == 0] = 1
+        std = size * (self._sums / size).std(axis=0)
+        return self._sums.mean(axis=0), np.where(std > 0, std, 1)
 
-    def find_centres(
-        self, k: int, projection: Array, rng: np.random.Generator, row_indices: Array | None = None
-    ) -> Steps[Array]:
-        """Cluster a sample of the projected rows, and return at most `k` centres in the coordinates of `x`.
+    @cached
+    def mean_target(self) -> Array:
+        """The weighted mean of `targets`, which for classes is their shares."""
+        return np.asarray(np.average(self.targets, axis=0, weights=self.row_weights))
 
-        The sample is drawn from `row_indices`, or from all the rows if that is None.
-        """
-        if row_indices is None:
-            row_indices = np.arange(len(self.x))
-        rows = rng.permutation(row_indices)[: max(_CLUSTERED_ROWS_PER_CENTRE * k, _MIN_CLUSTERED_ROWS)]
-        projected, targets = self.x[rows] @ projection, self.targets[rows]
-        if k >= len(rows):
-            return np.asarray(self.x[rows])
-        run_clustering = place_centres_per_class if self.plan.per_class and k >= targets.shape[1] else place_centres
-        steps = run_clustering(self.plan.clustering, projected, targets, k, self.plan.basis, rng)
-        centres = yield from map_steps(steps, lambda _: Step(stage="centres"))
-        # The projection may discard some directions. Along those, a centre takes the values of its nearest row.
-        nearest = nearest_centres(centres, projected)[0]
-        return np.asarray(self.x[rows[nearest]] + (centres - projected[nearest]) @ np.linalg.pinv(projection))
+    @cached
+    def typical(self) -> Array:
+        """The mean row."""
+        return np.asarray(self.x.mean(axis=0))
 
-    def unstandardise(self, network: Network) -> Network:
-        """Convert a network to one that takes all the encoder's inputs, and predicts in the targets' own units."""
-        group, tail = network.hidden.groups[0], self.full_tail
-        assert group.projection is not None
+    @cached
+    def distinct(self) -> Array:
+        """The rows without repeats."""
+        first = np.unique(hash_rows(self.x), return_index=True)[1]
+        return self.x if len(first) == len(self) else self.x[np.sort(first)]
 
-        coefficients = network.coefficients * self.target_scale
-        coefficients = tail.convert_from(network.tail, coefficients, np.flatnonzero(self.is_kept))
-        coefficients = tail.uncentre(tail.unscale(coefficients, self.x_scale), self.x_mean)
-        coefficients = tail.add_to_bias(coefficients, self.target_mean)
+    @cached
+    def folds(self) -> Array:
+        """Each row's fold, stratified by class. A large table's candidates are all compared on fold 0."""
+        n_folds = _SMALL_FOLDS if self.is_small else max(_LARGE_FOLDS, len(self) // _MAX_VALIDATION_ROWS)
+        labels = self.y.argmax(axis=1) if self.is_classification else np.zeros(len(self))
+        folds = np.empty(len(self), int)
+        folds[np.argsort(labels, kind="stable")] = np.arange(len(self)) % n_folds
+        return folds
 
-        centres = self._pad_dropped_inputs(group.centres.T).T * self.x_scale + self.x_mean
-        projection = self._pad_dropped_inputs(group.projection) / self.x_scale[:, None]
-        hidden = network.hidden.replace_group(0, replace(group, centres=centres, projection=projection))
-        return replace(
-            network,
-            hidden=hidden,
-            tail=tail,
-            coefficients=coefficients,
-            target_std=network.target_std * self.target_scale,
-        )
+    @cached
+    def validation(self) -> Array:
+        """The indices of the rows on which the candidates are compared."""
+        return np.arange(len(self)) if self.is_small else np.flatnonzero(self.folds == 0)
 
-    def _pad_dropped_inputs(self, matrix: Array) -> Array:
-        """Expand a matrix with a row for each kept input, by inserting a row of zeros for each dropped input."""
-        padded = np.zeros((len(self.is_kept), matrix.shape[1]))
-        padded[self.is_kept] = matrix
-        return padded
+    def take(self, rows: Array | slice) -> "Problem":
+        """Return the problem with only these rows."""
+        return replace(self, x=self.x[rows], y=self.y[rows], row_weights=self.row_weights[rows])
+
+    def make_rng(self, *purpose: int) -> np.random.Generator:
+        """Return a generator that depends only on the seed and on `purpose`, so that threads need not share one."""
+        return np.random.default_rng([self.recipe.seed, *purpose])
+
+    def build_network(self, groups: list[UnitGroup], coefficients: Array) -> Network:
+        """Build a network that predicts `targets`, from the units' weights and then the bias."""
+        tail = PolynomialTail("bias", self.x.shape[1])
+        return Network(HiddenLayer(tuple(groups)), tail, coefficients, np.ones(self.y.shape[1]))
+
+    def make_empty_group(self) -> UnitGroup:
+        return UnitGroup(np.empty((0, self.x.shape[1])), np.empty(0), self.plan.basis)
+
+    def convert_to_table_units(self, outputs: Array) -> Array:
+        """Convert predictions of numeric `targets` to predictions of `y`."""
+        mean, std = self.target_scaling
+        return self.link.apply(outputs * std + mean) if self.link else np.asarray(outputs * std + mean)
+
+    @cached
+    def _sums(self) -> Array:
+        return self.link.invert(self.y) if self.link else self.y
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A model that may become a part of the final network.
+
+    Attributes
+    ----------
+    name
+        What the progress captions call it.
+    held_out
+        Its outputs for the problem's validation rows, each from a model that did not learn from that row.
+    predict
+        Computes its outputs for any encoded rows.
+    offer_units
+        Finds groups of units that can express it. None of their centres is a training row.
+    links
+        Its slope along each input, (inputs, outputs), if it is a linear model.
+    curve
+        Its learning curve, if it was trained by gradient descent.
+    """
+
+    name: str
+    held_out: Array
+    predict: Callable[[Array], Array]
+    offer_units: Callable[[], Steps[list[UnitGroup]]]
+    links: Array | None = None
+    curve: Array = field(default_factory=lambda: np.empty((0, 3)))
+
+
+def offer(groups: list[UnitGroup]) -> Steps[list[UnitGroup]]:
+    """Return these groups as a stream of no steps, for a candidate whose units are ready."""
+    yield from ()
+    return groups

@@ -3,13 +3,23 @@ import pytest
 from numpy.testing import assert_allclose
 
 from rbfstudio.core.calibration import softmax
-from rbfstudio.core.refine.ensemble import Ensemble
-from rbfstudio.core.refine.relevance import MarginalLikelihood
-from rbfstudio.core.tail import PolynomialTail
+from rbfstudio.core.refine.gaussian_process import GaussianProcess, is_positive_definite
+from rbfstudio.core.refine.ramps import Ramps
+from rbfstudio.core.refine.trainable import Parameters, TrainableNetwork
 from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.discovery import current_registry
 
-BASES = ["gaussian", "multiquadric:c=2", "thin-plate", "laplacian", "matern", "wendland"]
+RAMPS = Ramps(
+    np.array([0, 0, 0, 2, 3, 3]),
+    np.array([-3.0, -1, 0.5, -3, -3, 0]),
+    np.array([-1.0, 0.5, 3, 3, 0, 3]),
+    np.array([0.5, 1, 0.7, 2, 1, 1]),
+    np.ones(6, bool),
+)
+
+
+def get_basis(name):
+    return Basis(current_registry().method("basis", name))
 
 
 def finite_differences(loss, array):
@@ -24,47 +34,63 @@ def finite_differences(loss, array):
     return gradient
 
 
-def random_ensemble(basis, classes, outputs, rng):
-    shapes = (4, 3), (10, 4), (10, 3), (2, 5, outputs), (2, 4, outputs)
-    return Ensemble(
-        Basis(current_registry().method("basis", basis)), classes, *(0.5 * rng.normal(size=s) for s in shapes)
-    )
+def make_network(basis, is_classifier, outputs, rng):
+    shapes = (3, 2), (6,), (6, 2), (5, 3), (5, 2), (5, outputs), (6, outputs), (outputs,)
+    initial = Parameters(*(0.5 * rng.normal(size=shape) for shape in shapes))
+    initial.centres[:] = rng.uniform(0.1, 1.9, (5, 3))
+    return TrainableNetwork(RAMPS, np.full(6, 0.4), get_basis(basis), is_classifier, initial)
 
 
-@pytest.mark.parametrize("basis", BASES)
-@pytest.mark.parametrize(("classes", "outputs"), [(True, 3), (False, 1), (False, 2)])
-def test_an_ensembles_gradients_equal_finite_differences(rng, basis, classes, outputs):
-    ensemble, x, loss_weights = (
-        random_ensemble(basis, classes, outputs, rng),
-        rng.normal(size=(20, 4)),
-        rng.random((2, 20)),
+def make_process(rng, bases, outputs=2):
+    shapes, targets = rng.normal(size=(25, 3, 3)), rng.normal(size=(25, outputs))
+    is_curved = np.array([True, False, True])
+    process = GaussianProcess(
+        shapes, targets, rng.uniform(0.5, 2, 25), outputs, tuple(map(get_basis, bases)), is_curved, 0.7
     )
-    targets = np.eye(outputs)[rng.integers(outputs, size=20)] if classes else rng.normal(size=(20, outputs))
+    vector = process.prior_mean.flatten()
+    return process, vector + 0.1 * rng.normal(size=len(vector))
+
+
+@pytest.mark.parametrize("basis", ["gaussian", "inverse-quadratic", "thin-plate", "laplacian", "wendland"])
+@pytest.mark.parametrize(("is_classifier", "outputs"), [(False, 1), (False, 2), (True, 3)])
+def test_backpropagation_matches_finite_differences(basis, is_classifier, outputs, rng):
+    network = make_network(basis, is_classifier, outputs, rng)
+    heights, weights = RAMPS.compute_heights(rng.normal(size=(9, 4))).astype(float) - 0.4, rng.random(9)
+    targets = np.eye(outputs)[rng.integers(outputs, size=9)] if is_classifier else rng.normal(size=(9, outputs))
 
     def loss():
-        outputs = ensemble.outputs(x)
-        losses = -targets.T * np.log(softmax(outputs)) if classes else (outputs - targets.T) ** 2 / 2
-        return (losses.sum(axis=1) * loss_weights).sum()
+        got = network.compute_outputs(heights)
+        losses = -targets * np.log(softmax(got)) if is_classifier else (got - targets) ** 2 / 2
+        return weights @ losses.sum(axis=1) + 0.1 * abs(network.parameters.additive).sum()
 
-    for array, gradient in zip(ensemble.parameters, ensemble.gradients(x, targets, loss_weights), strict=True):
-        assert_allclose(gradient, finite_differences(loss, array), rtol=1e-4, atol=1e-4)
-
-
-def test_the_mean_of_an_ensemble_is_one_network(rng):
-    ensemble, x = random_ensemble("gaussian", False, 2, rng), rng.normal(size=(20, 4))
-    assert_allclose(
-        ensemble.network(PolynomialTail("linear", 4), np.ones(2)).outputs(x), ensemble.outputs(x).mean(axis=0).T
-    )
+    gradient = network.compute_gradient(heights, targets, weights, sparsity=0, lasso=0.1)
+    assert_allclose(gradient, finite_differences(loss, network.vector), rtol=1e-3, atol=1e-4)
 
 
-@pytest.mark.parametrize("basis", BASES)
-def test_the_marginal_likelihoods_gradient_equals_finite_differences(rng, basis):
-    x, y, centres = rng.normal(size=(40, 3)), rng.normal(size=(40, 2)), rng.normal(size=(8, 3))
-    likelihood = MarginalLikelihood(x, y - y.mean(axis=0), 2, centres, Basis(current_registry().method("basis", basis)))
-    parameters = 0.3 * rng.normal(size=5)
-    assert_allclose(
-        likelihood.loss(parameters)[1],
-        finite_differences(lambda: likelihood.loss(parameters)[0], parameters),
-        rtol=1e-4,
-        atol=1e-4,
-    )
+def test_a_trained_network_becomes_the_same_units_in_the_tables_own_terms(rng):
+    network, x = make_network("gaussian", False, 2, rng), rng.uniform(-3, 3, (20, 4))
+    parameters, heights = network.parameters, RAMPS.compute_heights(x) - 0.4
+    group = network.to_group(np.full(4, 7.0))
+    sums = group.basis.at(group.radii(x)) @ parameters.weights + heights @ parameters.additive + parameters.bias
+    assert_allclose(sums, network.compute_outputs(heights), atol=1e-5)
+    assert (group.centres[:, 1] == 7).all()
+
+
+@pytest.mark.parametrize("bases", [["gaussian"], ["matern", "laplacian"]])
+def test_the_gradient_of_the_marginal_likelihood_matches_finite_differences(bases, rng):
+    (process, vector), blocks = make_process(rng, bases), [slice(10), slice(10, None)]
+    settings = process.prior_mean.unflatten(vector)
+    expected = finite_differences(lambda: process.compute_loss(settings, blocks)[0], vector)
+    assert_allclose(process.compute_loss(settings, blocks)[1], expected, rtol=2e-3, atol=2e-3)
+
+
+def test_leave_one_out_predictions_are_those_of_a_process_without_the_row(rng):
+    process, vector = make_process(rng, ["matern"])
+    settings = process.prior_mean.unflatten(vector)
+    without_first = process.condition(settings, slice(1, None)).predict(process.shapes[:1])
+    assert_allclose(process.condition(settings, slice(None)).left_out[:1], without_first, atol=1e-8)
+
+
+def test_only_a_positive_definite_basis_can_be_a_covariance():
+    names = "gaussian", "laplacian", "inverse-multiquadric", "cubic", "thin-plate", "multiquadric"
+    assert [is_positive_definite(get_basis(name), 3) for name in names] == [True] * 3 + [False] * 3

@@ -1,0 +1,212 @@
+"""The kriging candidates: Gaussian processes on the curved inputs, and the radial units that can stand in for them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rbfstudio.core.group import UnitGroup
+from rbfstudio.core.refine.gaussian_process import GaussianProcess, Posterior, Settings, is_positive_definite
+from rbfstudio.plugin.basis import Basis
+from rbfstudio.plugin.step import Step, Steps
+from rbfstudio.plugin.types import Array
+from rbfstudio.training.auto import input_maps, placement, synthetic
+from rbfstudio.training.auto.input_maps import InputMap
+from rbfstudio.training.auto.problem import MAX_SMALL_ROWS, Candidate, Problem
+
+MAX_SMOOTH_INPUTS = 24
+"""With more inputs, each one's additive part is a straight line, and no smooth process is tried."""
+MIN_ROWS_TO_FIT = {False: 6, True: 12}
+"""Fewer rows, of numbers or of classes, say nothing about the settings. They are simply interpolated."""
+
+_SMOOTH_RELEVANCE_SD, _ROUGH_RELEVANCE_SD = 1.5, 0.4
+"""An experiment's factors may differ widely in relevance. In a noisy table, such differences are mostly chance."""
+_NOISY_START, _EXACT_START = np.log(1e-2), np.log(1e-6)
+_COST_PER_BEND = 1.0
+"""The loss, in nats, that each shape of bend must make up for."""
+
+_PILOT_ROWS, _PILOT_EVALUATIONS = 250, 20
+_MAX_UNITS, _UNITS_PER_ROW, _MIN_UNITS = 700, 3, 60
+"""The number of units that are offered for a joint part, at an effort of 1."""
+_POINTS_PER_CENTRE = 4
+_ONE_INPUT_UNITS = 12
+_MIN_ADDITIVE_SHARE = 1e-3
+"""An additive part gets units if its variance is at least this share of the leave-one-out error."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A Gaussian process on some `rows`, with its fitted settings and their `loss` on the first `n_fitted`."""
+
+    problem: Problem
+    input_map: InputMap
+    rows: Array
+    process: GaussianProcess
+    settings: Settings
+    loss: float
+    n_fitted: int = 0
+
+    def condition(self) -> Posterior:
+        return self.process.condition(self.settings, slice(None))
+
+    def predict(self, posterior: Posterior, x: Array) -> Array:
+        return np.asarray(posterior.predict(self.input_map(x)) + self.problem.mean_target)
+
+
+def fit_pilot(problem: Problem) -> Fit:
+    """Fit a quick Gaussian process on the first rows, for the choices that come before the search."""
+    input_map = input_maps.map_by_ramps(problem, input_maps.place_ramps(problem, 8, rank_share=0.2))
+    rows = np.arange(min(len(problem), _PILOT_ROWS))
+    fit = _set_up(problem, input_map, rows, _get_usable_bases(problem, "medium"), relevance_sd=1, has_curves=False)
+    return _optimise(fit, fit.settings, len(rows), 1, _PILOT_EVALUATIONS)
+
+
+def fit_smooth(problem: Problem, is_thorough: bool) -> Steps[Fit]:
+    """Fit a process for a smooth response, such as an experiment's. Try each basis and bend if `is_thorough`.
+
+    The likelihood often has one peak that explains the detail as noise and one that does not, so it starts from both.
+    """
+    rows, block = _choose_rows(problem), round(320 * problem.effort**0.15)
+    evaluations = _scale_evaluations(problem, 80 if is_thorough else 40)
+    straight, smoothest = input_maps.map_smoothly(problem), _get_usable_bases(problem, "smooth")
+    blank = _set_up(problem, straight, rows, smoothest, _SMOOTH_RELEVANCE_SD)
+    prior = blank.settings
+    starts = [prior._replace(noise=np.array([_EXACT_START]), scales=prior.scales - 0.5)]
+    if is_thorough:
+        starts.append(prior._replace(noise=np.array([_NOISY_START]), scales=prior.scales + 0.5))
+    fits: list[Fit] = []
+    for start in starts:
+        yield Step(caption="Fitting a smooth surface by marginal likelihood", progress=0.2 * len(fits), stage="widths")
+        fits.append(_optimise(blank, start, block, 1, evaluations))
+    best = min(fits, key=lambda fit: fit.loss)
+
+    if is_thorough and (rougher := _get_usable_bases(problem, "firm")) != smoothest:
+        yield Step(caption=f"Trying the basis {rougher[0].method}", progress=0.4, stage="widths")
+        start = best.settings._replace(noise=np.maximum(best.settings.noise, _EXACT_START))
+        fits.append(
+            _optimise(replace(best, process=replace(best.process, bases=rougher)), start, block, 1, evaluations // 2)
+        )
+        best = min(fits, key=lambda fit: fit.loss)
+    for i, poles in enumerate((input_maps.GENTLE_BENDS, input_maps.SHARP_BENDS)[not is_thorough :]):
+        yield Step(caption="Trying to bend the inputs", progress=0.6 + 0.2 * i, stage="widths")
+        bent = _set_up(problem, input_maps.map_smoothly(problem, poles), rows, best.process.bases, _SMOOTH_RELEVANCE_SD)
+        fit = _optimise(bent, best.settings._replace(bends=bent.settings.bends), block, 1, evaluations)
+        fits.append(replace(fit, loss=fit.loss + _COST_PER_BEND * len(poles)))
+    return min(fits, key=lambda fit: fit.loss)
+
+
+def fit_rough(problem: Problem, input_map: InputMap) -> Steps[Fit]:
+    """Fit a process for a table. For numbers, a second joint part takes up the fine detail."""
+    yield Step(caption="Fitting a rough surface by marginal likelihood", stage="widths")
+    bases = _get_usable_bases(problem, "medium")
+    if not problem.is_classification:
+        bases += _get_usable_bases(problem, "rough")
+    fit = _set_up(problem, input_map, _choose_rows(problem), bases, _ROUGH_RELEVANCE_SD)
+    block, n_blocks = (300, 3) if problem.is_classification else (640, 1)
+    return _optimise(fit, fit.settings, round(block * problem.effort**0.15), n_blocks, _scale_evaluations(problem, 35))
+
+
+def make_candidate(fit: Fit, name: str) -> Candidate:
+    """Condition a process on its rows, and wrap it as a candidate."""
+    problem, posterior = fit.problem, fit.condition()
+    if problem.is_small:
+        held_out = posterior.left_out + problem.mean_target
+    else:
+        held_out = fit.predict(posterior, problem.x[problem.validation])
+    return Candidate(name, held_out, lambda x: fit.predict(posterior, x), lambda: _offer_units(fit, posterior))
+
+
+def _get_usable_bases(problem: Problem, role: str) -> tuple[Basis, ...]:
+    """Return the plan's basis for a role, or the default one if that cannot be a covariance."""
+    basis = problem.plan.bases[role]
+    if problem.recipe.basis and not is_positive_definite(basis, min(len(problem.inputs), MAX_SMOOTH_INPUTS)):
+        basis = problem.plan.default_bases[role]
+    return (basis,)
+
+
+def _choose_rows(problem: Problem) -> Array:
+    """Return the rows to condition on: all of a small table, or a sample without the validation rows."""
+    return problem.validation if problem.is_small else np.flatnonzero(problem.folds)[: MAX_SMALL_ROWS // 2]
+
+
+def _scale_evaluations(problem: Problem, evaluations: int) -> int:
+    return max(10, round(evaluations * problem.effort**0.3))
+
+
+def _set_up(
+    problem: Problem,
+    input_map: InputMap,
+    rows: Array,
+    bases: tuple[Basis, ...],
+    relevance_sd: float,
+    has_curves: bool = True,
+) -> Fit:
+    """Return a process whose settings are still the prior's."""
+    shapes = input_map(problem.x[rows])
+    is_curved = np.array([len(np.unique(u)) > 2 for u in shapes[:, :, 0].T])
+    is_curved &= has_curves and input_map.inputs is not None and is_curved.sum() <= MAX_SMOOTH_INPUTS
+    targets, weights = problem.targets[rows] - problem.mean_target, problem.row_weights[rows]
+    process = GaussianProcess(shapes, targets, weights, problem.n_free_outputs, bases, is_curved, relevance_sd)
+    return Fit(problem, input_map, rows, process, process.prior_mean, np.inf)
+
+
+def _optimise(fit: Fit, start: Settings, block_rows: int, max_blocks: int, evaluations: int) -> Fit:
+    """Fit the settings on up to `max_blocks` blocks of rows, since the cost grows with the cube of a block's size."""
+    n_rows = len(fit.rows)
+    if n_rows < MIN_ROWS_TO_FIT[fit.problem.is_classification]:
+        prior = fit.process.prior_mean
+        return replace(fit, settings=prior._replace(noise=np.array([_EXACT_START]), scales=prior.scales + 1), loss=0)
+    n_blocks = min(max_blocks, -(-n_rows // block_rows))
+    size = min(block_rows, n_rows // n_blocks)
+    loss, settings = fit.process.fit(start, [slice(i * size, (i + 1) * size) for i in range(n_blocks)], evaluations)
+    return replace(fit, settings=settings, loss=loss, n_fitted=n_blocks * size)
+
+
+def _offer_units(fit: Fit, posterior: Posterior) -> Steps[list[UnitGroup]]:
+    """Offer units for each joint part, centred on clusters of synthetic points, and for the additive parts."""
+    problem, input_map, settings = fit.problem, fit.input_map, fit.settings
+    rng, projection = problem.make_rng(), input_map.compute_projection(settings.bends)
+    n_units = max(_MIN_UNITS, round(min(_UNITS_PER_ROW * len(fit.rows), _MAX_UNITS * problem.effort**0.3)))
+    n_units = max(min(n_units, problem.max_points // _POINTS_PER_CENTRE), problem.recipe.units or 0)
+    n_made_up = max(_POINTS_PER_CENTRE * n_units - len(fit.rows), n_units)
+    made_up = synthetic.make_points(problem, n_made_up, synthetic.choose_mixing_rate(problem), rng)
+    points = np.vstack([problem.x[fit.rows], made_up])
+    u = settings.bend(input_map(points))
+    targets = fit.predict(posterior, points)
+
+    groups = []
+    for basis, log_scales in zip(fit.process.bases, settings.scales, strict=True):
+        scales = np.exp(log_scales)
+        centres = yield from placement.cluster(problem, points, u * scales, targets, n_units, rng)
+        # Very wide units differ so little that only huge weights could tell them apart. So some are narrower.
+        radius = np.sqrt((u * scales).var(axis=0).sum())
+        widths = np.where(np.arange(len(centres)) % 2, 1, min(1, 1.5 * radius))
+        basis = problem.plan.basis if problem.recipe.basis else basis
+        groups.append(UnitGroup(centres, widths, basis, projection * scales, input_map.curves))
+    groups = [placement.clear_group(problem, group, rng) for group in groups]
+    if input_map.inputs is not None:
+        groups.append(_offer_one_input_units(fit, posterior, projection))
+    return groups
+
+
+def _offer_one_input_units(fit: Fit, posterior: Posterior, projection: Array) -> UnitGroup:
+    """Offer evenly spaced units along each input whose additive part matters."""
+    problem, input_map, process = fit.problem, fit.input_map, fit.process
+    assert input_map.inputs is not None
+    error = np.mean((posterior.left_out - process.targets) ** 2)
+    grid_widths = np.full(len(input_map.inputs), np.inf)
+    grid_widths[process.is_curved] = fit.settings.grid_widths
+    centres, widths = [np.empty((0, problem.x.shape[1]))], [np.empty((0, len(grid_widths)))]
+    for i in np.flatnonzero(posterior.measure_additive_effects() > _MIN_ADDITIVE_SHARE * error):
+        j, span = input_map.inputs[i], np.ptp(posterior.u[:, i])
+        values = np.unique(problem.x[fit.rows, j])
+        count = 1 if len(values) == 2 else 2
+        if process.is_curved[i]:
+            count = min(2 * len(values), _ONE_INPUT_UNITS + round(span / grid_widths[i]))
+        # A lone input's units must lie between the rows, and more are offered because some will not.
+        count *= 3 if problem.x.shape[1] == 1 else 1
+        centres.append(np.tile(problem.typical, (count, 1)))
+        centres[-1][:, j] = np.quantile(values, np.linspace(0, 1, count))
+        widths.append(np.full((count, len(grid_widths)), np.inf))
+        widths[-1][:, i] = np.minimum(2**0.5 * grid_widths[i], np.where(np.arange(count) % 2, span, span / 2.5))
+    group = UnitGroup(np.vstack(centres), np.vstack(widths), problem.plan.bases["smooth"], projection, input_map.curves)
+    return group.select_units(np.flatnonzero(~placement.find_exposing(group.centres, problem.distinct)))

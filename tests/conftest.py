@@ -20,6 +20,7 @@ from rbfstudio.model.records import build_tail
 from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.project.edits import set_role
+from rbfstudio.training.auto.problem import Problem
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -41,6 +42,12 @@ def plugin_folder(tmp_path, monkeypatch):
     folder.mkdir()
     monkeypatch.setenv("RBFSTUDIO_PLUGINS", str(folder))
     return folder
+
+
+@pytest.fixture
+def low_default_effort(monkeypatch):
+    """Make `auto` cheap where its effort is unset, for a test that does not write the recipes that it trains."""
+    monkeypatch.setattr(Problem, "effort", property(lambda problem: problem.recipe.effort or 0.02))
 
 
 @pytest.fixture

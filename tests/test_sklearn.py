@@ -53,7 +53,7 @@ def as_pandas(frame):
 @pytest.mark.filterwarnings("ignore::rbfstudio.StudioWarning")
 @pytest.mark.parametrize("kind", [RBFClassifier, RBFRegressor])
 def test_they_pass_scikit_learns_checks(kind):
-    results = check_estimator(kind(effort=0.05), on_skip=None, on_fail=None)
+    results = check_estimator(kind(effort=0.01), on_skip=None, on_fail=None)
     assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
     assert sum(result["status"] == "passed" for result in results) > 45
 

@@ -16,7 +16,8 @@ from rbfstudio.project.samples import load_samples
 
 
 def test_train_predict_evaluate(run, graded):
-    assert "correct on held-out rows (always guessing the commonest" in run("train graded.csv --target grade -o m.rbf")
+    verdict = run("train graded.csv --target grade --effort 0.02 --folds 2 -o m.rbf")
+    assert "correct on held-out rows (always guessing the commonest" in verdict
     model, written = rbf.load("m.rbf"), pl.read_csv(io.StringIO(run("predict m.rbf graded.csv")))
     assert written.columns == [*graded.columns, "prediction", "probability_high", "probability_low"]
     assert written[graded.columns].equals(graded)
@@ -37,14 +38,17 @@ def test_options_reach_the_recipe(run):
 
 
 def test_an_earlier_prediction_column_is_kept(run):
-    run("train plant.csv -o m.rbf")
+    run("train plant.csv --preset classic -o m.rbf")
     run("predict m.rbf plant.csv -o once.csv")
     assert run("predict m.rbf once.csv").partition("\n")[0].endswith("amount,prediction,prediction_2")
 
 
 @pytest.mark.parametrize("name", load_samples())
 def test_every_sample_trains_by_name_and_is_credited(run, name):
-    verdict = run(f"train {name} -o m.rbf")
+    # Iris is trained with no options at all. On the larger samples, the default effort would take minutes.
+    is_cheap = name == "iris" or load_samples()[name].recipe
+    options = "" if is_cheap else "--preset quick" if name == "digits" else "--effort 0.05 --hold-out 0.2"
+    verdict = run(f"train {name} {options} -o m.rbf")
     assert ("training rows" if name == "xor" else "held-out rows") in verdict
     score = json.loads(run(f"evaluate m.rbf {name} --json"))
     assert score["accuracy"] > 0.95 if score["task"] == "classification" else score["r2"] > 0.5

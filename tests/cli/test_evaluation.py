@@ -38,7 +38,7 @@ def test_the_report_has_the_classes_the_confusion_and_the_importance(run):
 
 
 def test_the_training_curve_is_given_only_where_there_were_gradient_steps(run):
-    plots = json.loads(run("train plant.csv --effort 0.3 --test plant.csv --json -o m.rbf"))["plots"]
+    plots = json.loads(run("train graded.csv --effort 0.1 --test graded.csv --json -o m.rbf"))["plots"]
     assert plots["Training curve"]["validation"] == rbf.load("m.rbf").curve[:, [0, 2]].tolist()
     found = json.loads(run("train graded.csv --preset pnn --spread 0.5 --balanced --json"))
     assert "Training curve" not in found["plots"]

@@ -1,5 +1,6 @@
 import tracemalloc
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ import rbfstudio as rbf
 from rbfstudio.core import tiles
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import OUTPUT_TOLERANCE, Network
-from rbfstudio.core.refine.pruning import prune_network
+from rbfstudio.core.refine.pruning import select_columns
 from rbfstudio.core.tail import PolynomialTail
 from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.discovery import current_registry
@@ -112,7 +113,7 @@ def test_the_number_of_threads_does_not_change_the_model(rng, monkeypatch):
     for threads in (1, 3):
         monkeypatch.setattr(tiles, "THREADS", threads)
         tiles._pool.cache_clear()
-        model = rbf.train(x, np.sin(x).sum(axis=1), units=80)
+        model = rbf.train(x, np.sin(x).sum(axis=1), units=80, effort=0.05)
         results.append((model.network.coefficients, model.predict(x)))
     tiles._pool.cache_clear()
     for one, other in zip(*results, strict=True):
@@ -123,6 +124,10 @@ def test_pruning_finds_the_units_that_matter(wave, rng):
     x, weights = wave[0], np.zeros((41, 2))
     weights[[3, 17, 29, 40]] = rng.normal(size=(4, 2)) + 2
     network = Network(make_layer(x[:40], np.full(40, 0.6)), PolynomialTail("bias", x.shape[1]), weights, np.ones(2))
-    smallest = next(prune_network(network, x))
-    assert smallest.units == 4
-    assert_allclose(smallest.outputs(x), network.outputs(x), atol=OUTPUT_TOLERANCE)
+    design = network.design_matrix(x)
+    outputs = design @ weights
+    selection = select_columns(design.T @ design, design.T @ outputs, required=np.array([40]))
+    columns, gains = zip(*islice(selection, 4), strict=True)
+    assert columns[0] == 40
+    assert sorted(columns[1:]) == [3, 17, 29]
+    assert sum(gains) == pytest.approx((outputs**2).sum())

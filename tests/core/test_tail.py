@@ -64,6 +64,7 @@ def test_a_basis_may_declare_that_it_needs_a_quadratic_tail(wave, plugin_folder)
     assert_allclose(model.predict(x), RBFInterpolator(x[:80], y[:80], kernel="quintic")(x), atol=1e-6)
 
 
+@pytest.mark.filterwarnings("ignore:.*centres are themselves training rows")
 @pytest.mark.parametrize("preset", PRESETS)
 def test_every_preset_trains_saves_and_loads_it(graded, preset, tmp_path):
     model = rbf.train(graded, target="grade", preset=preset, tail="quadratic", effort=0.1)

@@ -53,9 +53,8 @@ def presets():
 
 
 def test_every_preset_for_classes_and_numbers(agree):
-    refined = presets()["auto float64"][0]
-    assert refined.network.hidden.groups[0].projection is not None
-    assert refined.encoder.softness.any()
+    groups = presets()["auto float64"][0].network.hidden.groups
+    assert any(group.projection is not None and group.curves is not None for group in groups)
     agree(presets())
 
 
@@ -124,6 +123,7 @@ def test_every_shape_of_network(agree, wave):
             "no units": trained(grade, preset="classic", units=0, tail="linear"),
             "only a bias": trained(amount, preset="classic", units=0),
             "always the same": trained(np.full(120, 3.0), task="regression", **small),
+            "warped": trained(amount, scale="warped", **small),
             "no tail": trained(amount, tail="none", scale="range", **small),
             "several targets": trained({"a": amount, "b": 1e6 * amount**2}, **small),
             "normalised": trained(amount, normalised=True, tail="linear", **small),
@@ -144,6 +144,11 @@ def test_every_shape_of_network(agree, wave):
     )
 
 
+@cache
+def auto_with_a_quadratic_tail():
+    return trained(table()[1], tail="quadratic", effort=0.1)
+
+
 def test_a_quadratic_tail(agree, wave):
     (x, y), (inputs, amount, grade) = wave, table()
     small = {"preset": "classic", "units": 4, "tail": "quadratic"}
@@ -151,7 +156,7 @@ def test_a_quadratic_tail(agree, wave):
         {
             "numbers": trained({"a": amount, "b": amount**2}, **small),
             "classes": trained(grade, solver="logistic", **small),
-            "refined": trained(amount, tail="quadratic", effort=0.1),
+            "auto": auto_with_a_quadratic_tail(),
             "no units": trained(amount, units=0, tail="quadratic"),
             "one input": (rbf.train(x[:, :1], y, **small), {"x1": [0.5, 1.5, -1.0]}),
             "one category": (rbf.train(inputs.select("site"), amount, **small), {"site": ["NE", "south", "north"]}),

@@ -269,10 +269,12 @@ def user(launch):
 
 @pytest.fixture
 def cheap_samples(monkeypatch):
-    """Make the samples that use the `auto` preset train with little effort."""
-    for sample in load_samples().values():
-        if "preset" not in sample.recipe:
+    """Make the samples that use the `auto` preset cheap: iris trains with little effort, and the rest by `quick`."""
+    for name, sample in load_samples().items():
+        if name == "iris":
             monkeypatch.setitem(sample.recipe, "effort", 0.02)
+        elif "preset" not in sample.recipe:
+            monkeypatch.setitem(sample.recipe, "preset", "quick")
 
 
 @pytest.fixture

@@ -26,9 +26,9 @@ def test_open_train_save_predict(user, graded, graded_csv, tmp_path):
     user.open(graded_csv)
     assert user.window.training.target.currentText() == "grade"
     assert not user.window.commands["predict"].isEnabled()
-    user.studio.project.edit_recipe(effort=0.1)
+    user.studio.project.edit_recipe(effort=0.02)
     user.click(user.window.training.button)
-    assert user.status.startswith(str(rbf.cross_validate(graded, effort=0.1)))
+    assert user.status.startswith(str(rbf.cross_validate(graded, effort=0.02)))
 
     user.will_answer(tmp_path / "work")
     user.press("save")
@@ -52,6 +52,15 @@ def test_open_train_save_predict(user, graded, graded_csv, tmp_path):
     assert user.status == score
 
 
+def test_a_sample_with_no_recipe_opens_trained_by_auto_at_the_default_effort(launch):
+    user = launch("iris")
+    run = user.studio.state.run
+    assert (run.recipe.preset, run.recipe.effort) == ("auto", None)
+    assert run.score.accuracy > 0.9
+    assert user.window.map.plot.layers["response"]
+    assert not user.message
+
+
 def test_with_too_few_rows_the_score_is_labelled_as_on_the_training_rows(launch):
     assert launch("xor").status.startswith("100.0% correct on the training rows")
 
@@ -69,7 +78,7 @@ def test_every_sample_opens_trained_from_its_menu(user):
 
 
 def test_a_model_saved_alone_opens_and_predicts(user, graded, graded_csv, tmp_path):
-    rbf.train(graded, preset="quick").save(tmp_path / "m.rbf")
+    rbf.train(graded, preset="quick", units=8).save(tmp_path / "m.rbf")
     user.open(tmp_path / "m.rbf")
     assert user.window.map.plot.layers["response"]
     user.will_answer(graded_csv)

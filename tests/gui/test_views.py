@@ -27,6 +27,7 @@ def test_a_row_chosen_on_the_map_is_highlighted_in_the_table(launch):
     assert user.window.inspector.title.text() == f"Row {row + 1}: y"
 
 
+@pytest.mark.usefixtures("cheap_samples")
 def test_a_cell_of_the_confusion_matrix_finds_its_rows(launch):
     user = launch("iris")
     reports, score = user.window.reports, user.studio.state.run.score
@@ -53,7 +54,7 @@ def test_odd_tables_are_drawn_and_their_text_stays_text(user, tmp_path, rng, inp
     table = table.with_columns(day=pl.date(2020, 1 + pl.int_range(60) % 12, 1))
     table.select(*inputs, target).write_csv(tmp_path / "odd.csv")
     user.open(tmp_path / "odd.csv")
-    user.press("train")
+    user.train(effort=0.02)
     user.click_cell(user.window.data.cells, 3, 0)
     user.window.grab()
     assert user.studio.scene.model

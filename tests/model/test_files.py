@@ -15,7 +15,7 @@ BUMP = "from rbfstudio import basis\n@basis\ndef bump(r, power={}):\n    return 
 
 @pytest.fixture
 def saved(graded, tmp_path):
-    rbf.train(graded).save(tmp_path / "m.rbf")
+    rbf.train(graded, effort=0.02).save(tmp_path / "m.rbf")
     return tmp_path / "m.rbf"
 
 
@@ -23,7 +23,7 @@ def saved(graded, tmp_path):
     "settings", [{}, {"units": 0}, {"basis": "thin-plate"}, {"normalised": True}, {"centres": [[0, 0, "NE"]]}]
 )
 def test_a_loaded_model_is_the_same_model(graded, tmp_path, settings):
-    model = rbf.train(graded, **settings)
+    model = rbf.train(graded, effort=0.02, **settings)
     model.save(tmp_path / "m.rbf")
     loaded = rbf.load(tmp_path / "m.rbf")
     assert_array_equal(loaded.predict_proba(graded), model.predict_proba(graded))
@@ -59,7 +59,7 @@ def test_a_model_needs_the_basis_of_every_group(train_grouped, plant, plugin_fol
 
 
 def test_the_same_recipe_gives_the_same_file_of_json_and_arrays(graded, saved, tmp_path):
-    rbf.train(graded).save(tmp_path / "again.rbf")
+    rbf.train(graded, effort=0.02).save(tmp_path / "again.rbf")
     assert saved.read_bytes() == (tmp_path / "again.rbf").read_bytes()
     with zipfile.ZipFile(saved) as archive:
         assert {name.rpartition(".")[2] for name in archive.namelist()} == {"json", "npy"}
@@ -86,7 +86,7 @@ def test_a_model_predicts_only_with_the_basis_that_it_was_trained_with(graded, t
         monkeypatch.setenv("RBFSTUDIO_PLUGINS", str(tmp_path / name))
 
     use("first", BUMP.format(1.0, 1))
-    model = rbf.train(graded, basis="bump")
+    model = rbf.train(graded, basis="bump", effort=0.02)
     model.save(tmp_path / "m.rbf")
     use("new default", BUMP.format(3.0, 1))
     assert_array_equal(rbf.load(tmp_path / "m.rbf").outputs(graded), model.outputs(graded))

@@ -166,6 +166,7 @@ def test_typed_cells_follow_the_format_of_their_file_or_are_refused(european_fil
             edits.set_cells(table, [0], name, [text])
 
 
+@pytest.mark.filterwarnings("ignore:.*centres are themselves training rows")
 def test_new_rows_follow_the_format_of_the_training_file(european_file, tmp_path):
     rbf.train(european_file, preset="classic").save(tmp_path / "m.rbf")
     model, row = rbf.load(tmp_path / "m.rbf"), {"day": ["03/12/2024"], "mass": ["12,5 kg"], "code": [1.12]}

@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import pytest
 from numpy.testing import assert_array_equal
 
 import rbfstudio as rbf
 from rbfstudio.core.stream import run_steps
+from rbfstudio.model.recipe import Recipe
 from rbfstudio.project import edits
 from rbfstudio.project.files import open_document
 from rbfstudio.project.project import Project
@@ -12,7 +15,8 @@ from rbfstudio.project.records import save_project
 @pytest.fixture
 def project(graded, tmp_path):
     graded.write_csv(tmp_path / "graded.csv")
-    project = Project(open_document(tmp_path / "graded.csv"))
+    document = open_document(tmp_path / "graded.csv")
+    project = Project(replace(document, state=replace(document.state, recipe=Recipe("quick", units=8))))
     project.add_run(run_steps(project.state.train()))
     return project
 

@@ -34,10 +34,10 @@ class PlotsPanel(QFrame):
         self.classes.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.classes.header().setStretchLastSection(True)
         self._verdict = with_properties(label("", "hint", wrap=True), alignment=Qt.AlignmentFlag.AlignTop)
+        self.no_curve_hint = label("There is no training curve, since no gradient steps were needed.", "hint", True)
         self.outdated = OutdatedMark(self)
-        self._sidebar = with_properties(
-            QWidget(), layout=column(self.outdated, self.chart_choice, self.target_choice, self.classes, self._verdict)
-        )
+        sidebar = self.outdated, self.chart_choice, self.target_choice, self.classes, self._verdict, self.no_curve_hint
+        self._sidebar = with_properties(QWidget(), layout=column(*sidebar))
         self._row = row(self._sidebar, margins=(12, 6, 4, 2), spacing=8)
         self.setLayout(column(self._row))
         for signal in (self.chart_choice.activated, self.target_choice.activated, studio.theme_changed):
@@ -96,6 +96,8 @@ class PlotsPanel(QFrame):
         self.classes.setVisible(bool(class_indices))
         self._verdict.setVisible(not class_indices)
         self._verdict.setText(score.verdict if score else "Train a network, and its plots will be here.")
+        # Only `auto` has a curve for some tables and none for others, which needs explaining.
+        self.no_curve_hint.setVisible(bool(run and score and run.recipe.preset == "auto" and not len(run.model.curve)))
         self._sidebar.setFixedWidth(13 * self.fontMetrics().height() - 40)
         if score and class_indices:
             self.classes.fill(

@@ -8,6 +8,13 @@ from rbfstudio.plugin.parameters import format_value
 from rbfstudio.project.state import State
 from rbfstudio.training.presets import PRESETS, list_settings_blocking_refinement
 
+SEARCHED_METHODS = {
+    "widths": ("learned", "The widths are learned from the rows, with how much each input matters."),
+    "basis": ("searched", "Chosen among the built-in bases. Groups of units may have different ones."),
+    "solver": ("distilled", "The weights are fitted by least squares to a blend of the best models."),
+}
+"""For each kind of method that the `auto` search does without, a word and a sentence for what it does instead."""
+
 
 def explain_guesses(state: State) -> str:
     """Say why the target and the task were guessed as they were."""
@@ -22,9 +29,9 @@ def explain_guesses(state: State) -> str:
 def describe_preset(recipe: Recipe) -> str:
     """Say what the preset does, and which of the user's own settings override it."""
     if recipe.preset == "auto" and (fixed := list_settings_blocking_refinement(recipe)):
-        return f"The units are not refined, because that would change the {listed(fixed)} that you set."
+        return f"Trains as Quick does, since the search would override the {listed(fixed)} that you set."
     description = PRESETS[recipe.preset].help
-    names = dict.fromkeys(["centres" if recipe.centres else "units", *list_settings_blocking_refinement(recipe)])
+    names = ["centres" if recipe.centres else "units", "clustering", "widths", "spread", "normalised", "solver"]
     overridden = [name for name in names if getattr(recipe, name) is not None]
     if overridden and recipe.preset not in ("auto", "quick"):
         description += f" Your own {listed(overridden)}, set below, will be used instead."
@@ -37,7 +44,10 @@ def automatic_choices(state: State) -> dict[str, str | float]:
     if not run or run.recipe.preset != state.recipe.preset:
         return {}
     asked, current = run.recipe.settings(), state.recipe.settings()
-    used = {name: value for name, value in run.model.recipe.settings().items() if asked.get(name) == current.get(name)}
+    settings = run.model.recipe.settings()
+    if len(run.model.network.hidden.bases) > 1:
+        settings["basis"] = "mixed"
+    used = {name: value for name, value in settings.items() if asked.get(name) == current.get(name)}
     if run.by_hand:  # Units may have been added or deleted since.
         used.pop("units", None)
     return used

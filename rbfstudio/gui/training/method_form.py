@@ -4,6 +4,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 from rbfstudio.errors import StudioError
+from rbfstudio.gui.training.hints import SEARCHED_METHODS
 from rbfstudio.gui.widgets.basic import ComboBox, label, row
 from rbfstudio.gui.widgets.fields import ParameterField, ParameterFields
 from rbfstudio.plugin.choices import Task
@@ -45,7 +46,9 @@ class MethodForm(QObject):
     def fields(self) -> dict[str, ParameterField]:
         return self.settings.fields
 
-    def display(self, value: str | float | None, default: str | None, picked: str | float | None, task: Task) -> None:
+    def display(
+        self, value: str | float | None, default: str | None, picked: str | float | None, task: Task, searches: bool
+    ) -> None:
         """Show a setting.
 
         Parameters
@@ -58,11 +61,16 @@ class MethodForm(QObject):
             What the last run used.
         task
             Plugins for the other task are disabled.
+        searches
+            Whether the `auto` search will run, which does without most of the preset's methods.
         """
         self._picked = picked
-        self._list_plugins(value, default, task)
+        auto_name, help = default or "searched", "One width for all units, chosen by validation."
+        if searches and self._kind in SEARCHED_METHODS:
+            default, (auto_name, help) = None, SEARCHED_METHODS[self._kind]
+        self._list_plugins(value, auto_name, task)
         text = default if value is None else value
-        self.method, help, formula = None, "One width for all units, chosen by validation.", ""
+        self.method, formula = None, ""
         if isinstance(text, str):
             try:
                 self.method = current_registry().method(self._kind, text)
@@ -83,10 +91,10 @@ class MethodForm(QObject):
         else:
             self.settings.display((_WIDTH,) if isinstance(value, float | int) else (), {"width": value})
 
-    def _list_plugins(self, value: str | float | None, default: str | None, task: Task) -> None:
+    def _list_plugins(self, value: str | float | None, auto_name: str, task: Task) -> None:
         """List the plugins of this kind, and disable those that do not serve `task`."""
         plugins = current_registry().of_kind(self._kind)
-        options: list[tuple[str, object]] = [(f"auto ({default or 'searched'})", None)]
+        options: list[tuple[str, object]] = [(f"auto ({auto_name})", None)]
         options += [(p.name if p.task in (None, task) else f"{p.name} (only for {p.task})", p.name) for p in plugins]
         if self._kind == "widths":
             options.append((_FIXED_WIDTH, _FIXED_WIDTH))

@@ -186,7 +186,7 @@ class TrainingPanel(QFrame):
             automatic = state.table.task if name == "task" else chosen.get(name)
             field.display(field.parameter.default if value is None else value, automatic)
         for kind, method in self.methods.items():
-            method.display(getattr(recipe, kind), getattr(preset, kind), chosen.get(kind), state.task)
+            method.display(getattr(recipe, kind), getattr(preset, kind), chosen.get(kind), state.task, refines)
         for title, name in _SECTIONS.items():
             self.sections[title].summary.setText(self._summary(name, recipe, chosen, refines))
         self._preview_basis()
@@ -225,8 +225,8 @@ class TrainingPanel(QFrame):
         if name == "units" and recipe.centres:
             return f"{len(recipe.centres):,} given"
         automatic = chosen.get(name)
-        if automatic is None and refines and name in ("widths", "solver"):
-            automatic = "refined"
+        if automatic is None and refines and name in hints.SEARCHED_METHODS:
+            automatic = None if name == "basis" else hints.SEARCHED_METHODS[name][0]  # Only training can name a basis.
         elif automatic is None and name in self.methods:
             automatic = getattr(PRESETS[recipe.preset], name)
         return "auto" if automatic is None else f"auto ({hints.short_text(automatic)})"

@@ -4,7 +4,6 @@ import pytest
 import rbfstudio as rbf
 from rbfstudio.core.editing import rank_one_update, unit_edits
 from rbfstudio.core.editing.rank_one_update import RankOneUpdate
-from rbfstudio.core.refine.pruning import prune_network
 from rbfstudio.core.refine.softmax_refit import refit_softmax
 
 
@@ -55,11 +54,3 @@ def test_a_softmax_refit_ends_where_its_gradient_is_zero(rng):
     errors = result.probabilities(result.outputs(x)) - targets
     gradient = result.hidden.activations(x).T @ errors + 10 * (result.weights - moved.weights)
     assert abs(gradient).max() < 0.02 < abs(result.weights - moved.weights).max()
-
-
-def test_pruning_leaves_alone_an_input_that_its_points_never_vary(rng):
-    x = np.c_[rng.normal(size=(500, 2)), np.arange(500) == 0]
-    network = rbf.train(x, np.sin(x[:, 0]) + x[:, 2], preset="quick", units=30, tail="linear", scale="none").network
-    points = np.c_[rng.normal(size=(2000, 2)), np.full(2000, 1e-4)]
-    *_, smaller = prune_network(network, points)
-    assert smaller.outputs(x[:1]) == pytest.approx(network.outputs(x[:1]), abs=1)

@@ -184,6 +184,7 @@ def test_a_selected_row_is_followed_through_a_sort_and_dropped_when_rows_move(us
 
 def test_a_cell_being_typed_survives_the_first_training(user, graded_csv):
     user.open(graded_csv)
+    user.studio.project.edit_recipe(preset="quick")
     user.click_cell(user.window.data.cells, 0, 0)
     user.press("train", wait=False)
     user.window.data.cells.setFocus()

@@ -85,6 +85,7 @@ def test_with_two_units_the_hidden_space_has_the_separating_line(launch):
 
 
 @pytest.mark.parametrize("projected", [False, True])
+@pytest.mark.usefixtures("cheap_samples")
 def test_an_outline_is_where_its_unit_is_one_width_away(launch, projected):
     user = launch("iris")
     model = user.train(preset="classic", scale="warped")

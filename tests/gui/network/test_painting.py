@@ -17,7 +17,7 @@ def test_an_empty_table_is_painted_and_trained(user):
     user.press("undo")
     assert len(user.frame) == painted > 20
     user.press("redo")
-    user.press("train")
+    user.train(effort=0.02)
     assert user.studio.state.model.predict([[0.5, 0.9], [0.5, 0.1]]).tolist() == ["A", "B"]
 
 

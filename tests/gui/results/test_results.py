@@ -209,3 +209,12 @@ def test_every_score_says_when_and_why_it_is_out_of_date(start, graded, tmp_path
     assert "Out of date: the settings changed." in user.message
     user.press("train")
     assert column(reports.run_list, 1) == ["in use", "out of date: the settings changed"]
+
+
+def test_the_plots_say_why_auto_has_no_training_curve(start, plant):
+    user = start(plant.select("flow", "amount")[:30], preset="auto", effort=0.02)
+    plots = open_tab(user, "Plots").plots
+    assert plots.chart_choice.findText("Training curve") < 0
+    assert plots.no_curve_hint.isVisible()
+    user.train(preset="classic")
+    assert not plots.no_curve_hint.isVisible()

@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit
 
+from rbfstudio.gui.training.hints import describe_preset
 from rbfstudio.gui.widgets.basic import ComboBox
+from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.discovery import current_registry
 
 PLUGINS = '''
@@ -168,12 +172,36 @@ def test_rarer_presets_sit_under_more(user):
     assert (network.units, network.widths[0]) == (300, pytest.approx(0.3 / 1.1774, rel=1e-4))
 
 
-def test_auto_takes_an_effort_and_says_what_stops_it_refining(user):
+def test_auto_takes_an_effort_and_says_what_stops_its_search(user):
     panel = user.window.training
     user.pick(panel.preset, "Auto")
     user.retype(panel.fields["effort"].editor, "0.05")
     user.press("train")
     assert len(user.studio.state.model.curve)
-    assert panel.sections["Widths"].summary.text() == "auto (refined)"
+    assert panel.sections["Widths"].summary.text() == "auto (learned)"
     user.pick(unfold(user, "Weights", "solver").choice, "pinv")
+    assert panel.fields["effort"].isVisible()
+    user.studio.project.edit_recipe(spread=0.5)
     assert not panel.fields["effort"].isVisible()
+    assert "as Quick does, since the search would override the spread" in describe_preset(user.studio.state.recipe)
+
+
+def test_auto_names_a_basis_only_if_the_model_has_no_other(user, train_grouped):
+    panel, project = user.window.training, user.studio.project
+    form, heading = unfold(user, "Basis", "basis"), panel.sections["Basis"].summary
+    assert form.choice.currentText() == "auto (gaussian)"
+    run = user.studio.state.run
+    user.pick(panel.preset, "Auto")
+    assert (form.choice.currentText(), heading.text()) == ("auto (searched)", "auto")
+    assert "among the built-in bases" in form.help.text()
+    assert not panel.basis_preview.isVisible()
+    project.add_run(replace(run, recipe=project.state.recipe))
+    assert heading.text() == "auto (gaussian)"
+    project.add_run(replace(run, recipe=project.state.recipe, model=train_grouped(user.frame, "class")))
+    user.wait()
+    assert heading.text() == "auto (mixed)"
+
+
+def test_a_presets_hint_names_the_settings_that_override_it():
+    recipe = Recipe("classic", units=4, widths="global", solver="ridge")
+    assert "Your own units, widths and solver, set below" in describe_preset(recipe)

@@ -29,7 +29,7 @@ def test_progress_rises_through_the_stages(wave):
     reports = []
     run_steps(stream(*wave), lambda step, progress: reports.append((step.stage, progress)))
     stages, progress = zip(*reports, strict=True)
-    assert list(dict.fromkeys(stages)) == ["inputs", "centres", "refinement", "widths", "weights", "choice", "score"]
+    assert list(dict.fromkeys(stages)) == ["inputs", "widths", "weights", "choice", "centres", "score"]
     assert list(progress) == sorted(progress)
     assert 0.95 < progress[-1] <= 1
 

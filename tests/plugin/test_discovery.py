@@ -74,7 +74,7 @@ def test_a_program_can_pass_its_own_plugins(plugin_folder, wave):
         assert_allclose(sum(a.T @ design.targets[rows] for rows, a in design.tiles()), design.cross())
         return np.linalg.solve(design.gram(), design.cross())[:, 0]
 
-    model = rbf.train(x, y, units=6, clustering=liveliest, widths=per_input, solver=tiled, scale="none")
+    model = rbf.train(x, y, preset="quick", units=6, clustering=liveliest, widths=per_input, solver=tiled, scale="none")
     phi = np.c_[np.exp(-(((x[:, None] - model.network.centres) / [1, 2, 3]) ** 2).sum(axis=2) / 2), np.ones(len(x))]
     assert model.network.units == 6
     assert_allclose(model.predict(x), phi @ np.linalg.lstsq(phi, y)[0], atol=1e-6)
@@ -109,7 +109,7 @@ def test_a_basis_that_fails_between_the_probes_is_named(plugin_folder, wave):
 
 
 def test_importing_the_package_and_training_need_neither_qt_nor_scikit_learn():
-    code = "import sys, rbfstudio as r; assert 'numpy' not in sys.modules; r.train([[0], [1]], [0, 1])"
+    code = "import sys, rbfstudio as r; assert 'numpy' not in sys.modules; r.train([[0], [1]], [0, 1], preset='quick')"
     code += "; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "rbfstudio_plugins" in loaded

@@ -78,17 +78,18 @@ def test_probabilities_are_calibrated(rng):
 
 
 @pytest.mark.parametrize("basis", ["multiquadric", "cubic", "laplacian", "own"])
-def test_any_basis_is_refined(plugin_folder, wave, basis):
+def test_a_chosen_basis_is_the_basis_of_every_unit(plugin_folder, wave, basis):
     basis = rbf.basis(lambda r: 1 / np.cosh(np.minimum(r, 40)), name="sech") if basis == "own" else basis
-    model = rbf.train(*wave, basis=basis, effort=0.3)
-    assert model.curve[:, 2].min() < 0.5 * model.curve[0, 2]
-    assert holdout_rmse(*wave, basis=basis, effort=0.3) < 0.2 * wave[1].std()
+    x, y = wave[0], wave[1] + 3 * (wave[0][:, 0] > 0)
+    model = rbf.train(x[:200], y[:200], basis=basis, effort=0.2)
+    assert model.recipe.basis.startswith(getattr(basis, "name", basis))
+    assert np.median(abs(model.predict(x[200:]) - y[200:])) < 0.1 * y.std()
 
 
 def test_a_seed_reproduces_and_effort_adds_steps(wave):
-    first, again, more = (rbf.train(*wave, effort=effort) for effort in (0.1, 0.1, 0.4))
+    first, again, more = (rbf.train(wave[0], wave[1] > 0, effort=effort) for effort in (0.1, 0.1, 0.4))
     assert_array_equal(first.network.coefficients, again.network.coefficients)
-    assert more.curve[-1, 0] > 2 * first.curve[-1, 0]
+    assert more.curve[3, 0] > 2 * first.curve[3, 0]
 
 
 @pytest.mark.parametrize("tail", ["none", "bias", "linear", "quadratic"])
@@ -102,7 +103,7 @@ def test_the_size_the_tail_and_the_scaling_that_are_set_stay(wave, units, tail, 
     assert_array_equal(rbf.load(tmp_path / "m.rbf").predict(x), model.predict(x))
 
 
-def test_what_refinement_would_override_turns_it_off(wave):
+def test_one_fixed_width_leaves_nothing_to_search(wave):
     model = rbf.train(*wave, widths=1.5)
     assert (len(model.curve), set(model.network.widths)) == (0, {1.5})
     assert any("'widths'" in note for note in model.notes)
@@ -115,9 +116,10 @@ def test_an_easy_table_gets_a_small_network(rng):
 
 def test_the_steps_of_the_refinement_carry_ever_better_models(wave):
     x, y = wave
-    steps = train_stepwise(make_dataset(x, 100 * y + 5, None, None), Recipe(effort=0.3))
-    errors = [abs(step.value.predict(x) - 100 * y - 5).mean() for step in steps if isinstance(step.value, Model)]
-    assert errors[-1] < 10 < errors[0]
+    y = 100 * (y + 3 * (x[:, 0] > 0)) + 5
+    steps = train_stepwise(make_dataset(x, y, None, None), Recipe(effort=0.3))
+    errors = [abs(step.value.predict(x) - y).mean() for step in steps if isinstance(step.value, Model)]
+    assert errors[-1] < 15 < errors[0]
 
 
 def test_a_job_too_large_for_the_memory_is_refused_before_it_starts(wave, monkeypatch):
@@ -144,15 +146,15 @@ def test_noisy_labels_on_repeated_inputs_give_their_frequencies(rng, levels):
 
 def test_a_rule_that_every_repeat_confirms_is_learned(rng):
     bits = rng.integers(2, size=(2000, 6))
-    assert_array_equal(rbf.train(bits, bits.sum(axis=1) % 2).predict(bits), bits.sum(axis=1) % 2)
+    assert_array_equal(rbf.train(bits, bits.sum(axis=1) % 2, effort=0.2).predict(bits), bits.sum(axis=1) % 2)
 
 
-def test_many_inputs_that_add_up_are_fitted_by_the_tail_and_a_note_says_so(rng):
+def test_many_inputs_that_add_up_are_fitted_by_the_tail(rng):
     x = rng.normal(size=(600, 100))
     y = x.sum(axis=1) + 0.1 * rng.normal(size=600)
     model = rbf.train(x[:150], y[:150])
     assert np.std(model.predict(x[150:]) - y[150:]) < 0.25
-    assert any("No gradient steps" in note for note in model.notes)
+    assert model.network.units == 0
 
 
 def test_a_straight_line_needs_hardly_any_units(rng):

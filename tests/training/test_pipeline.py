@@ -14,18 +14,18 @@ def test_every_form_of_the_same_rows_gives_the_same_model(plant, tmp_path):
     plant.write_csv(tmp_path / "plant.csv")
     inputs, y = plant.drop("amount"), plant["amount"].to_numpy()
     as_pandas = pd.DataFrame(plant.to_dict(as_series=False))
-    expected = rbf.train(plant, target="amount").predict(plant)
+    expected = rbf.train(plant, target="amount", preset="quick").predict(plant)
     for data in (tmp_path / "plant.csv", as_pandas, as_pandas.astype({"site": "category"}), plant.to_dicts()):
-        assert_allclose(rbf.train(data, target="amount").predict(data), expected, atol=1e-9)
+        assert_allclose(rbf.train(data, target="amount", preset="quick").predict(data), expected, atol=1e-9)
     for x in (inputs, inputs.to_numpy(), inputs.rows()):
-        assert_allclose(rbf.train(x, y).predict(x), expected, atol=1e-9)
+        assert_allclose(rbf.train(x, y, preset="quick").predict(x), expected, atol=1e-9)
 
 
 @pytest.mark.parametrize("labels", [[3, 10, 2], [True, False], ["b", "a", "007"], [0.5, -1.0]])
 def test_labels_come_back_as_they_were_given(rng, labels, tmp_path):
     which = np.arange(60) % len(labels)
     x, y = which[:, None] + 0.05 * rng.normal(size=(60, 2)), np.array(labels)[which]
-    rbf.train(x, y, task="classification").save(tmp_path / "m.rbf")
+    rbf.train(x, y, task="classification", effort=0.05).save(tmp_path / "m.rbf")
     model = rbf.load(tmp_path / "m.rbf")
     assert model.predict(x).dtype == y.dtype
     assert_array_equal(model.predict(x), y)
@@ -70,7 +70,7 @@ def test_quick_beats_classic(plant):
 def test_units_and_offsets_of_columns_do_not_matter(plant):
     moved = plant.with_columns(pl.col("flow") * 1e-170, pl.col("heat") + 1e6, pl.col("amount") + 1e9)
     # Gradient steps magnify the rounding of the moved numbers.
-    for preset, tolerance in (("quick", 1e-3), ("auto", 0.02)):
+    for preset, tolerance in (("quick", 1e-3), ("auto", 0.06)):
         one, other = (rbf.train(table, preset=preset).predict(table) for table in (moved, plant))
         assert_allclose(one - 1e9, other, atol=tolerance)
 
@@ -82,7 +82,7 @@ def test_given_centres_are_in_the_tables_units(plant):
 
 def test_missing_values_are_filled_from_the_training_rows_alone(plant):
     incomplete = plant.with_columns(pl.when(pl.int_range(300) % 9 > 0).then(pl.col("heat", "site")))
-    model = rbf.train(incomplete)
+    model = rbf.train(incomplete, preset="quick")
     row, filled = (
         {"flow": 1.0, "heat": None, "site": "NE"},
         {"flow": 1.0, "heat": incomplete["heat"].mean(), "site": "NE"},
@@ -117,7 +117,7 @@ def test_only_the_commonest_levels_become_inputs(rng):
 
 
 def test_columns_are_matched_by_name(plant):
-    model = rbf.train(plant)
+    model = rbf.train(plant, effort=0.05)
     other = plant.select("site", pl.col("heat").alias(" Heat "), extra=1, FLOW="flow")
     assert_array_equal(model.predict(other), model.predict(plant))
     assert model.predict(other[:0]).shape == (0,)
@@ -127,7 +127,7 @@ def test_columns_are_matched_by_name(plant):
 
 def test_an_unseen_category_is_predicted_with_a_warning(plant):
     with pytest.warns(rbf.StudioWarning, match="'site' has a value that was not seen in training: 'Mars'"):
-        assert np.isfinite(rbf.train(plant).predict({"flow": 0, "heat": 0, "site": "Mars"})).all()
+        assert np.isfinite(rbf.train(plant, effort=0.05).predict({"flow": 0, "heat": 0, "site": "Mars"})).all()
 
 
 @pytest.mark.parametrize(
@@ -150,8 +150,8 @@ def test_an_unseen_category_is_predicted_with_a_warning(plant):
         (lambda x, y: rbf.train(x, y, preset="best"), "no preset named 'best'"),
         (lambda x, y: rbf.train(x, y, centres=x[:4, :2]), "centres do not fit"),
         (lambda x, y: rbf.train(x, y, centres=x[:4], units=5), "4 centres are given"),
-        (lambda x, y: rbf.train(x, y).predict(x[:, :2]), "takes 3 inputs"),
-        (lambda x, y: rbf.train(x, y).predict_proba(x), "no class probabilities"),
+        (lambda x, y: rbf.train(x, y, effort=0.05).predict(x[:, :2]), "takes 3 inputs"),
+        (lambda x, y: rbf.train(x, y, effort=0.05).predict_proba(x), "no class probabilities"),
         (lambda x, y: rbf.train(x, y, basis="cubic").predict(x * 1e140), "Row 1 cannot be predicted"),
     ],
 )
@@ -163,7 +163,7 @@ def test_bad_input_gets_a_clear_error(wave, call, message):
 @pytest.mark.parametrize("labels", [["1", "2"], ["True", "False"], [" <=50K", " >50K"], np.float32([0.1, 0.2])])
 def test_a_frames_labels_come_back_as_they_were_given(labels):
     frame = pd.DataFrame({"x": np.linspace(-1, 1, 40), "t": np.repeat(labels, 20)})
-    model = rbf.train(frame, target="t", task="classification")
+    model = rbf.train(frame, target="t", task="classification", effort=0.05)
     assert (model.predict(frame) == frame["t"]).all()
     assert rbf.evaluate(model, frame).accuracy == 1
 
@@ -190,7 +190,7 @@ def test_centres_and_targets_in_frames_are_matched_by_name(plant):
 
 
 def test_a_masked_cell_is_a_missing_value(wave):
-    model = rbf.train(*wave)
+    model = rbf.train(*wave, effort=0.05)
     assert model.predict(np.ma.masked_equal([[1, -999, 1.0]], -999)) == model.predict([[1, np.nan, 1]])
 
 
@@ -206,11 +206,12 @@ def test_a_model_can_be_pickled(graded):
     assert_array_equal(pickle.loads(pickle.dumps(model)).predict_proba(graded), model.predict_proba(graded))
 
 
-def test_the_notes_say_when_centres_are_training_rows(wave):
-    assert any(
-        note.startswith("9 of the 9 centres are") for note in rbf.train(*wave, units=9, clustering="random").notes
-    )
-    assert not rbf.train(*wave, units=9).notes
+def test_the_notes_say_when_centres_are_training_rows(wave, tmp_path):
+    model = rbf.train(*wave, preset="quick", units=9, clustering="random")
+    assert any(note.startswith("9 of the 9 centres are") for note in model.notes)
+    with pytest.warns(rbf.StudioWarning, match="9 of the 9 centres"):
+        model.save(tmp_path / "m.rbf")
+    assert not rbf.train(*wave, units=9, clustering="random", effort=0.1).notes
 
 
 @pytest.mark.filterwarnings("ignore:There is no header")

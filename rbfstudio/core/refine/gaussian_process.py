@@ -157,7 +157,7 @@ class GaussianProcess:
         covariance = np.ones((len(u), len(others)))
         for basis, amplitude, scales in zip(self.bases, settings.amplitudes, np.exp(settings.scales), strict=True):
             covariance += np.exp(amplitude) * basis(squared_distances(u * scales, others * scales))
-        return np.asarray(covariance)
+        return covariance
 
     def compute_additive_features(self, settings: Settings, u: Array) -> tuple[Array, Array]:
         """Compute F, whose FFᵀ is the sum of the additive parts, and the offsets from the grid in widths."""
@@ -169,7 +169,7 @@ class GaussianProcess:
     @cached
     def feature_inputs(self) -> Array:
         """The input that each column of F belongs to."""
-        return np.r_[np.flatnonzero(~self.is_curved), np.repeat(np.flatnonzero(self.is_curved), len(_GRID))]
+        return np.concatenate([np.flatnonzero(~self.is_curved), np.flatnonzero(self.is_curved).repeat(len(_GRID))])
 
     def _add_likelihood_gradient(self, settings: Settings, rows: slice, gradient: Settings) -> float:
         """Return the negative log likelihood of some rows, and add its gradient to `gradient`."""
@@ -279,7 +279,8 @@ def is_positive_definite(basis: Basis, n_inputs: int) -> bool:
     """Test whether a basis can be a covariance, on random points at several distances."""
     points = np.random.default_rng(0).normal(size=(150, n_inputs)) / n_inputs**0.5
     for scale in (0.3, 1, 3):
-        eigenvalues = np.linalg.eigvalsh(basis(squared_distances(scale * points, scale * points)))
+        phi, _ = basis.with_slope(squared_distances(scale * points, scale * points))  # This also reports a NaN.
+        eigenvalues = np.linalg.eigvalsh(phi)
         if not eigenvalues[0] > -1e-6 * eigenvalues[-1]:
             return False
     return True

@@ -19,7 +19,7 @@ from rbfstudio.training.auto import synthetic
 from rbfstudio.training.auto.problem import Problem
 from rbfstudio.training.auto.stacking import Blend
 
-_TOLERANCE = 0.006
+_TOLERANCE = 0.003
 """At an effort of 1, leaving units out may add this share to the validation loss."""
 _MIN_REGRESSION_TOLERANCE = 1e-9
 """Where the loss is almost 0, a standardised prediction may still change in its fifth digit."""

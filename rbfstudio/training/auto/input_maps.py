@@ -11,6 +11,8 @@ from rbfstudio.training.auto.problem import Problem
 
 _KNOT_ROWS = 20_000
 """Knots are placed on at most this many rows."""
+_ROUNDING = 1e-9
+"""Values that differ by less than this share of their range, as two cosines of one weekday may, are the same."""
 _MAX_QUANTILE_RAMPS, _MIN_RAMPS_PER_INPUT = 400, 3
 """A wide table gets fewer ramps for each input, so that there are about this many in all."""
 _MIN_SPLIT_ROWS, _MIN_SPLIT_GAIN = 8, 12
@@ -71,7 +73,7 @@ def place_ramps(problem: Problem, per_input: int, n_thresholds: int = 0, rank_sh
     parts = []
     for j in problem.inputs:
         column = x[:, j] if np.ptp(x[:, j]) else problem.x[:, j]
-        values, groups, counts = np.unique(column, return_inverse=True, return_counts=True)
+        values, groups, counts = _find_distinct_values(column)
         knots = _choose_quantiles(counts, per_input)
         if len(knots) < len(values) and n_thresholds and len(column) == len(targets):
             sums = np.column_stack([np.bincount(groups, target) for target in targets.T])
@@ -110,7 +112,7 @@ def map_smoothly(problem: Problem, poles: tuple[float, ...] = ()) -> InputMap:
     features -= features.mean(axis=0)
     mixing = np.zeros((len(inputs), n_shapes, len(inputs), n_shapes))
     for i, j in enumerate(inputs):
-        if len(np.unique(x[:, j])) > 3:
+        if len(_find_distinct_values(x[:, j])[0]) > 3:
             # Gram-Schmidt makes the shapes uncorrelated, each with a deviation of 1.
             triangle = np.asarray(np.linalg.qr(features[:, i] / len(x) ** 0.5, mode="r"))
             mixing[i, :, i] = np.linalg.inv(triangle * np.sign(triangle.diagonal())[:, None] + np.diag(1e-3 * is_bend))
@@ -144,6 +146,14 @@ def _may_extrapolate(problem: Problem) -> Array:
     """Mark the inputs that are plain numbers. A date's curve ends at the last date, since what follows is unknown."""
     encoder = problem.encoder
     return np.asarray(encoder.is_number & np.array([f.kind == "number" for f in encoder.fields])[encoder.sources])
+
+
+def _find_distinct_values(column: Array) -> tuple[Array, Array, Array]:
+    """Return the sorted values, each row's index among them, and their counts. Rounding makes no two values differ."""
+    values, groups = np.unique(column, return_inverse=True)
+    is_new = np.r_[True, np.diff(values) > _ROUNDING * (values[-1] - values[0])]
+    groups = (np.cumsum(is_new) - 1)[groups]
+    return values[is_new], groups, np.bincount(groups)
 
 
 def _choose_quantiles(counts: Array, n_ramps: int) -> Array:

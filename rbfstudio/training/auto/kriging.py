@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rbfstudio.core.geometry import distinct_rows
 from rbfstudio.core.group import UnitGroup
 from rbfstudio.core.refine.gaussian_process import GaussianProcess, Posterior, Settings, is_positive_definite
 from rbfstudio.plugin.basis import Basis
@@ -15,7 +16,7 @@ from rbfstudio.training.auto.problem import MAX_SMALL_ROWS, Candidate, Problem
 
 MAX_SMOOTH_INPUTS = 24
 """With more inputs, each one's additive part is a straight line, and no smooth process is tried."""
-MIN_ROWS_TO_FIT = {False: 6, True: 12}
+_MIN_ROWS_TO_FIT = {False: 6, True: 12}
 """Fewer rows, of numbers or of classes, say nothing about the settings. They are simply interpolated."""
 
 _SMOOTH_RELEVANCE_SD, _ROUGH_RELEVANCE_SD = 1.5, 0.4
@@ -25,9 +26,9 @@ _COST_PER_BEND = 1.0
 """The loss, in nats, that each shape of bend must make up for."""
 
 _PILOT_ROWS, _PILOT_EVALUATIONS = 250, 20
-_MAX_UNITS, _UNITS_PER_ROW, _MIN_UNITS = 700, 3, 60
+_MAX_UNITS, _UNITS_PER_ROW, _MIN_UNITS = 850, 3, 60
 """The number of units that are offered for a joint part, at an effort of 1."""
-_POINTS_PER_CENTRE = 4
+_POINTS_PER_CENTRE = 3
 _ONE_INPUT_UNITS = 12
 _MIN_ADDITIVE_SHARE = 1e-3
 """An additive part gets units if its variance is at least this share of the leave-one-out error."""
@@ -102,13 +103,20 @@ def fit_rough(problem: Problem, input_map: InputMap) -> Steps[Fit]:
         bases += _get_usable_bases(problem, "rough")
     fit = _set_up(problem, input_map, _choose_rows(problem), bases, _ROUGH_RELEVANCE_SD)
     block, n_blocks = (300, 3) if problem.is_classification else (640, 1)
-    return _optimise(fit, fit.settings, round(block * problem.effort**0.15), n_blocks, _scale_evaluations(problem, 35))
+    starts = [fit.settings]
+    if len(problem.distinct) < len(problem) / 2:
+        # Rows that repeat can confirm a pattern with no smoothness at all, which only narrow units would see.
+        starts.append(fit.settings._replace(scales=fit.settings.scales + 2.5))
+    block, evaluations = round(block * problem.effort**0.15), _scale_evaluations(problem, 35)
+    return min((_optimise(fit, start, block, n_blocks, evaluations) for start in starts), key=lambda each: each.loss)
 
 
 def make_candidate(fit: Fit, name: str) -> Candidate:
     """Condition a process on its rows, and wrap it as a candidate."""
     problem, posterior = fit.problem, fit.condition()
-    if problem.is_small:
+    if not fit.n_fitted:
+        held_out = problem.targets  # So few rows, as of a logic gate, are to be reproduced and not predicted.
+    elif problem.is_small:
         held_out = posterior.left_out + problem.mean_target
     else:
         held_out = fit.predict(posterior, problem.x[problem.validation])
@@ -152,7 +160,7 @@ def _set_up(
 def _optimise(fit: Fit, start: Settings, block_rows: int, max_blocks: int, evaluations: int) -> Fit:
     """Fit the settings on up to `max_blocks` blocks of rows, since the cost grows with the cube of a block's size."""
     n_rows = len(fit.rows)
-    if n_rows < MIN_ROWS_TO_FIT[fit.problem.is_classification]:
+    if n_rows < _MIN_ROWS_TO_FIT[fit.problem.is_classification]:
         prior = fit.process.prior_mean
         return replace(fit, settings=prior._replace(noise=np.array([_EXACT_START]), scales=prior.scales + 1), loss=0)
     n_blocks = min(max_blocks, -(-n_rows // block_rows))
@@ -169,6 +177,8 @@ def _offer_units(fit: Fit, posterior: Posterior) -> Steps[list[UnitGroup]]:
     n_units = max(min(n_units, problem.max_points // _POINTS_PER_CENTRE), problem.recipe.units or 0)
     n_made_up = max(_POINTS_PER_CENTRE * n_units - len(fit.rows), n_units)
     made_up = synthetic.make_points(problem, n_made_up, synthetic.choose_mixing_rate(problem), rng)
+    if len(distinct_rows(made_up, n_units, rng)) < n_units:  # The columns have few levels, so go between those.
+        made_up += rng.uniform(0, 0.5, (n_made_up, 1)) * (np.roll(made_up, 1, axis=0) - made_up)
     points = np.vstack([problem.x[fit.rows], made_up])
     u = settings.bend(input_map(points))
     targets = fit.predict(posterior, points)
@@ -177,9 +187,10 @@ def _offer_units(fit: Fit, posterior: Posterior) -> Steps[list[UnitGroup]]:
     for basis, log_scales in zip(fit.process.bases, settings.scales, strict=True):
         scales = np.exp(log_scales)
         centres = yield from placement.cluster(problem, points, u * scales, targets, n_units, rng)
-        # Very wide units differ so little that only huge weights could tell them apart. So some are narrower.
+        # Very wide units differ so little that only huge weights could tell them apart, and very narrow ones do not
+        # reach the rows. So every other unit gets a moderate width.
         radius = np.sqrt((u * scales).var(axis=0).sum())
-        widths = np.where(np.arange(len(centres)) % 2, 1, min(1, 1.5 * radius))
+        widths = np.where(np.arange(len(centres)) % 2, 1, np.clip(1, 0.5 * radius, 1.5 * radius))
         basis = problem.plan.basis if problem.recipe.basis else basis
         groups.append(UnitGroup(centres, widths, basis, projection * scales, input_map.curves))
     groups = [placement.clear_group(problem, group, rng) for group in groups]

@@ -76,7 +76,7 @@ def find_mistyped_targets(problem: Problem) -> Array:
         return float(np.median(abs(scale.convert_to_table_units(outputs) - y))), scale, outputs[:, 0]
 
     _, scale, predicted = min(map(predict, scales), key=lambda trial: trial[0])
-    residuals = _standardise(scale, y) - predicted
+    residuals = scale.standardise(y)[:, 0] - predicted
     usual = np.sort(abs(residuals))[-1 - _count_allowed(len(y))]
     rows, gap = _find_beyond_gap(abs(residuals), max(_MIN_RESIDUAL, _MIN_RESIDUAL_RATIO * usual), _MIN_RESIDUAL_GAP)
     low, high = np.quantile(predicted, [_PEAK_SHARE, 1 - _PEAK_SHARE])
@@ -86,22 +86,16 @@ def find_mistyped_targets(problem: Problem) -> Array:
     return none if is_expected.all() and gap < _MAX_PEAK_GAP else rows
 
 
-def winsorise(y: Array) -> Array:
-    """Clip each column to its range without the most extreme few values at either end."""
-    n_clipped = _count_allowed(len(y)) if len(y) >= _MIN_ROWS else 0
+def winsorise(y: Array, share: float = _MAX_SHARE) -> Array:
+    """Clip each column to its range without this `share` of the values at either end."""
+    n_clipped = max(1, int(share * len(y))) if len(y) >= _MIN_ROWS else 0
     low, high = np.partition(y, [n_clipped, -1 - n_clipped], axis=0)[[n_clipped, -1 - n_clipped]]
     return np.where(low < high, y.clip(low, high), y)
 
 
 def _has_far_targets(scale: Problem, y: Array) -> bool:
     """Return whether a pilot is worth its time. On a small table it always is, since each row counts for much."""
-    return scale.is_small or len(_find_beyond_gap(abs(_standardise(scale, y)), _MIN_RESIDUAL, 1.5)[0]) > 0
-
-
-def _standardise(scale: Problem, y: Array) -> Array:
-    """Convert targets to the scale of a problem's own."""
-    mean, std = scale.target_scaling
-    return np.asarray(((scale.link.invert(y) if scale.link else y) - mean)[:, 0] / std)
+    return scale.is_small or len(_find_beyond_gap(abs(scale.standardise(y)[:, 0]), _MIN_RESIDUAL, 1.5)[0]) > 0
 
 
 def _count_allowed(n_rows: int) -> int:

@@ -32,6 +32,7 @@ def cluster(
     There are at most `k` clusters. The metric has no inverse, so the plugin's centres serve to divide the points.
     """
     plan = problem.plan
+    z.flags.writeable = False  # A plugin must not change what is used again below.
     is_per_class = plan.per_class and k >= targets.shape[1]
     run_clustering = place_centres_per_class if is_per_class else place_centres
     centres = yield from hide_values(run_clustering(plan.clustering, z, targets, k, plan.basis, rng), "centres")

@@ -59,7 +59,7 @@ def _train_on_small(problem: Problem, smooth: kriging.Fit | None) -> Steps[list[
         is_smooth = smooth_loss < _MAX_SMOOTH_LOSS_RATIO * rough_loss or len(problem) < _MIN_ROWS_TO_REFINE
         if is_smooth and not problem.recipe.widths:
             return candidates[:1]
-    elif not problem.is_classification and len(problem.inputs) <= kriging.MAX_SMOOTH_INPUTS:
+    elif len(problem.inputs) <= kriging.MAX_SMOOTH_INPUTS and len(problem) >= _MIN_ROWS_TO_REFINE:
         streams.append(_fit_smooth(problem))
     if len(problem) < _MIN_ROWS_TO_REFINE:
         return candidates + (yield from run_side_by_side(streams))

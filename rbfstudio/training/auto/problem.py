@@ -76,8 +76,7 @@ class Problem:
     @cached
     def targets(self) -> Array:
         """What the candidates learn: one-hot classes, or the numbers on the scale of the sums, standardised."""
-        mean, std = self.target_scaling
-        return np.asarray((self._sums - mean) / std)
+        return self.standardise(self.y)
 
     @cached
     def target_scaling(self) -> tuple[Array, Array]:
@@ -99,6 +98,12 @@ class Problem:
     def typical(self) -> Array:
         """The mean row."""
         return np.asarray(self.x.mean(axis=0))
+
+    @cached
+    def is_continuous(self) -> Array:
+        """Mark the inputs that are numbers or dates with more than two values, so that a row may lie between them."""
+        is_inside = (self.x > self.x.min(axis=0)) & (self.x < self.x.max(axis=0))
+        return np.asarray(self.encoder.is_number & is_inside.any(axis=0))
 
     @cached
     def distinct(self) -> Array:
@@ -135,6 +140,11 @@ class Problem:
 
     def make_empty_group(self) -> UnitGroup:
         return UnitGroup(np.empty((0, self.x.shape[1])), np.empty(0), self.plan.basis)
+
+    def standardise(self, y: Array) -> Array:
+        """Convert values of `y` to the scale of `targets`."""
+        mean, std = self.target_scaling
+        return np.asarray(((self.link.invert(y) if self.link else y) - mean) / std)
 
     def convert_to_table_units(self, outputs: Array) -> Array:
         """Convert predictions of numeric `targets` to predictions of `y`."""

@@ -12,6 +12,7 @@ from rbfstudio.core.side_by_side import run_side_by_side
 from rbfstudio.core.stream import map_steps, scale_progress
 from rbfstudio.data.dataset import Dataset
 from rbfstudio.data.encoder import Encoder
+from rbfstudio.data.input_codes import LEVEL_SCORE
 from rbfstudio.data.level_scores import encode_cross_fitted
 from rbfstudio.data.notes import Note
 from rbfstudio.data.scaling import fit_encoder
@@ -63,11 +64,18 @@ def search_network(dataset: Dataset, recipe: Recipe, plan: Plan, row_weights: Ar
     dataset, row_weights = _merge_duplicates_and_shuffle(dataset.take(is_usable), row_weights[is_usable], rng)
 
     y, is_classification = dataset.to_target_matrix(), bool(dataset.target.labels)
-    tamed = None if is_classification else outliers.winsorise(y)
-    encoder, encoder_notes = fit_encoder(dataset, plan.scale, derive=True, targets=tamed)
-    x = encode_cross_fitted(encoder, dataset, rng, tamed)
+
+    def encode(scored: Array) -> tuple[Problem, list[Note]]:
+        """Encode the rows, with the levels of a large category scored by their means of `scored`."""
+        encoder, notes = fit_encoder(dataset, plan.scale, derive=True, targets=scored)
+        x = encode_cross_fitted(encoder, dataset, rng, scored)
+        return Problem(recipe, plan, encoder, is_classification, x, y, row_weights, _find_varying(encoder, x)), notes
+
+    whole, encoder_notes = encode(y if is_classification else outliers.winsorise(y))
+    if whole.encoder.level_scores and not is_classification and y.shape[1] <= _MAX_SEPARATE_TARGETS:
+        whole, encoder_notes = encode(np.hstack([_remove_other_effects(replace(whole, y=c[:, None])) for c in y.T]))
+    encoder, x = whole.encoder, whole.x
     build_tail(plan.tail, encoder).check_precision(x)
-    whole = Problem(recipe, plan, encoder, is_classification, x, y, row_weights, _find_varying(x))
     is_separate = not (is_classification or recipe.units) and y.shape[1] <= _MAX_SEPARATE_TARGETS
     problems = [replace(whole, y=column[:, None]) for column in y.T] if is_separate else [whole]
 
@@ -104,7 +112,7 @@ def _search_problem(problem: Problem, max_units: int) -> Steps[_Outcome]:
     mistyped = outliers.find_mistyped_targets(problem)
     if len(mistyped):
         problem = problem.take(np.delete(np.arange(len(problem)), mistyped))
-        problem = replace(problem, inputs=_find_varying(problem.x))
+        problem = replace(problem, inputs=_find_varying(problem.encoder, problem.x))
     problem, smooth = yield from scale_progress(0, 0.2, _prepare(problem))
 
     def attach_problem(step: Step) -> Step:
@@ -155,8 +163,22 @@ def _merge_duplicates_and_shuffle(
     return dataset.take(rows[order]), row_weights[order] / row_weights.mean()
 
 
-def _find_varying(x: Array) -> Array:
-    return np.flatnonzero(np.ptp(x, axis=0) > 0)
+def _remove_other_effects(problem: Problem) -> Array:
+    """Return the targets less a pilot's effects of all but the scored categories (one round of backfitting).
+
+    A level's mean of these is far more precise than its mean target.
+    """
+    encoder = problem.encoder
+    scale = target_scale.list_scales(replace(problem, y=outliers.winsorise(problem.y)), is_design=False)[-1]
+    pilot = kriging.fit_pilot(narrow_for_pilot(scale))
+    is_scored = np.isin(encoder.sources, encoder.sources[encoder.codes == LEVEL_SCORE])
+    effects = pilot.predict(pilot.condition(), np.where(is_scored, problem.typical, problem.x))
+    return outliers.winsorise(scale.standardise(problem.y) - effects, share=0.005)
+
+
+def _find_varying(encoder: Encoder, x: Array) -> Array:
+    """Return the indices of the inputs that vary. A derived one must do so by more than rounding."""
+    return np.flatnonzero(np.ptp(x, axis=0) > np.where(encoder.is_number, 0, 1e-6))
 
 
 def _build_constant_network(problem: Problem) -> Network:

@@ -51,7 +51,7 @@ def _mix(problem: Problem, origins: Array, count: int, rate: float, rng: np.rand
     shares = np.where(rng.random(shape, np.float32) < rate, 1, 0).astype(np.float32)[:, columns]
     between = rng.uniform(-_OVERSHOOT, 1 + _OVERSHOOT, shares.shape)
     # Half of the points keep to the values that occur, as new rows do if a number has only a few.
-    is_between = problem.encoder.is_number[inputs] & (np.arange(count) % 2 == 0)[:, None]
+    is_between = problem.is_continuous[inputs] & (np.arange(count) % 2 == 0)[:, None]
     donors = x[rng.integers(len(x), size=shape, dtype=np.int32)[:, columns], inputs]
     points[:, inputs] += np.where(is_between, between, 1) * shares * (donors - points[:, inputs])
     return np.asarray(points)

@@ -1,128 +1,91 @@
-"""The held-out error of `rbf.train` beside other learners, on any folder of tables, as a Markdown table.
+"""The held-out error of `rbf.train` beside default CatBoost's, on any folder of tables, as a Markdown table.
 
-    python benchmarks/accuracy.py FOLDER [--preset NAME]
+    python benchmarks/accuracy.py FOLDER [TABLE ...] [--effort 10]
 
-Each CSV file's last column is its target. A table under 2,500 rows is scored on five folds; a larger one on a fifth of
-at most 20,000 rows. The `erbf` package joins in on numeric targets if it is installed.
+It needs `pip install catboost`. Each CSV file's last column is its target. A table under 2,500 rows is scored on five
+folds, and a larger one on a fifth of at most 20,000 rows. A ratio below 1 is in our favour.
 """
 
 import argparse
 import time
 import warnings
-from collections import defaultdict
 from functools import partial
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from statistics import geometric_mean
 
+import catboost
 import numpy as np
-from sklearn import ensemble, neural_network, svm
-from sklearn.model_selection import GridSearchCV, KFold
+import polars as pl
 
 import rbfstudio as rbf
-from rbfstudio.core.stream import run_steps
-from rbfstudio.data import scaling
-from rbfstudio.data.dataset import dataset_from_table
-from rbfstudio.data.fields import format_number
-from rbfstudio.data.inference.roles import with_targets
-from rbfstudio.model.recipe import Recipe
-from rbfstudio.training.pipeline import train_stepwise
 
-FLOOR = 0.005
-"""Added to both error rates of a ratio, so that a few rows of an easy table cannot swing it."""
+ERROR_FLOOR, LOSS_FLOOR = 0.005, 0.02
+"""Added to both error rates, and to both log losses, so that a few rows of an easy table cannot swing a ratio."""
+MIN_RATIO = 0.5
+"""A lower ratio counts as this in the mean, so that one easy table cannot carry it."""
 
 
-def tuned_svm(x, y, classes):
-    """The best of nine settings by three folds of at most 5,000 rows."""
-    machine = svm.SVC() if classes else svm.SVR()
-    grid = {"C": [1, 10, 100], "gamma": np.array([0.25, 1, 4]) / x.var(axis=0).sum()}
-    return machine.set_params(
-        **GridSearchCV(machine, grid, cv=KFold(3), n_jobs=-1, refit=False).fit(x[:5000], y[:5000]).best_params_
-    )
+def by_us(train, new, task, effort):
+    model = rbf.train(train, target=train.columns[-1], task=task, effort=effort)
+    return model.predict(new) if task == "regression" else (model.classes, model.predict_proba(new))
 
 
-def peers(classes):
-    """Each makes an estimator that is ready to be fitted."""
-    mlp = neural_network.MLPClassifier if classes else neural_network.MLPRegressor
-    trees = ensemble.HistGradientBoostingClassifier if classes else ensemble.HistGradientBoostingRegressor
-    found = {
-        "SVM": partial(tuned_svm, classes=classes),
-        "MLP": lambda *_: mlp(max_iter=500, random_state=1),
-        "boosting": lambda *_: trees(random_state=1),
-    }
-    if not classes and find_spec("erbf"):
-        found["erbf"] = lambda *_: import_module("erbf").ERBFRegressor(n_rbf=80, random_state=1)
-    return found
+def by_catboost(train, new, task):
+    texts = [column.name for column in new if not column.dtype.is_numeric()]
+    learner = catboost.CatBoostRegressor if task == "regression" else catboost.CatBoostClassifier
+    model = learner(verbose=0, allow_writing_files=False, cat_features=texts)
+
+    def convert(rows):
+        return rows.select(new.columns).with_columns(pl.col(texts).cast(str).fill_null("")).to_pandas()
+
+    model.fit(convert(train), train[:, -1].to_numpy())
+    return model.predict(convert(new)) if task == "regression" else (model.classes_, model.predict_proba(convert(new)))
 
 
-def by_peer(make, train, test):
-    """Peers get standardised inputs and targets, with categories and gaps encoded as ours are."""
-    encode = scaling.fit_encoder(train, "standard")[0].encode
-    x, y = encode(train.values), train.y_true.ravel()
-    middle, size = (0, 1) if train.target.labels else (y.mean(), y.std())
-    y = (y - middle) / size
-    return middle + size * make(x, y).fit(x, y).predict(encode(test.values))
+def measure(table, task, learn):
+    """Return the RMSE and None, or the error rate and the log loss with their floors; then the seconds for one fold."""
+    shuffled = table[np.random.RandomState(0).permutation(len(table))[:20_000]]
+    folds = np.arange(len(shuffled)) % 5
+    n_folds, start, errors, losses = 5 if len(table) < 2500 else 1, time.perf_counter(), [], []
+    for fold in range(n_folds):
+        test = shuffled.filter(folds == fold)
+        answer, y_true = learn(shuffled.filter(folds != fold), test[:, :-1], task), test[:, -1].to_numpy()
+        if task == "regression":
+            errors += list((answer - y_true) ** 2)
+        else:
+            classes, probabilities = answer
+            is_true = y_true.astype(str)[:, None] == np.asarray(classes).astype(str)
+            errors += list(~is_true[np.arange(len(test)), probabilities.argmax(axis=1)])
+            losses += list(-np.log(np.maximum((probabilities * is_true).sum(axis=1), 1e-6)))
+    seconds = (time.perf_counter() - start) / n_folds
+    if task == "regression":
+        return np.mean(errors) ** 0.5, None, seconds
+    return np.mean(errors) + ERROR_FLOOR, np.mean(losses) + LOSS_FLOOR, seconds
 
 
-def by_us(preset, train, test):
-    outputs = run_steps(train_stepwise(train, Recipe(preset))).compute_outputs_from_values(test.values)
-    return outputs.argmax(axis=1) if train.target.labels else outputs[:, 0]
-
-
-def race(dataset, preset):
-    """Each learner's error rate or RMSE, and its seconds for one fold."""
-    classes = bool(dataset.target.labels)
-    parts = np.array_split(np.random.default_rng(1).permutation(len(dataset))[:20_000], 5)
-    folds = [
-        (dataset.take(np.concatenate(parts[:i] + parts[i + 1 :])), dataset.take(parts[i]))
-        for i in range(5 if len(dataset) < 2500 else 1)
-    ]
-    truth, found = np.concatenate([test.y_true.ravel() for _, test in folds]), {}
-    learners = {"ours": partial(by_us, preset)} | {
-        name: partial(by_peer, make) for name, make in peers(classes).items()
-    }
-    for name, learn in learners.items():
-        start = time.perf_counter()
-        guess = np.concatenate([learn(*fold) for fold in folds])
-        error = np.mean(guess != truth) if classes else np.sqrt(np.mean((guess - truth) ** 2))
-        found[name] = error, (time.perf_counter() - start) / len(folds)
-    return found
-
-
-def main(folder, preset):
-    names, ratios, speeds = ["SVM", "MLP", "boosting", "erbf", "best"], defaultdict(list), []
-    print("| table | rows | our error |", *(f"÷ {name} |" for name in names), "our s | SVM's s |")
-    print("| --- " * 10 + "|")
-    for path in sorted(folder.glob("*.csv")):
-        table = rbf.read_table(path)
-        dataset = dataset_from_table(with_targets(table, table.frame.columns[-1:]))
-        found, floor = race(dataset, preset), FLOOR * bool(dataset.target.labels)
-        (ours, seconds), line = found.pop("ours"), []
-        found["best"] = min(found.values())
-        for name in names:
-            ratios[name] += [(ours + floor) / (found[name][0] + floor)] if name in found else []
-            line.append(f"{ratios[name][-1]:.2f} |" if name in found else "|")
-        speeds += [found["SVM"][1] / seconds] * (len(dataset) >= 4000)
-        error = f"{ours:.2%}" if floor else format_number(ours)
-        print(
-            f"| {path.stem} | {len(dataset):,} | {error} |",
-            *line,
-            f"{seconds:.1f} | {found['SVM'][1]:.1f} |",
-            flush=True,
-        )
-    print(
-        "| geometric mean | | |",
-        *(f"{geometric_mean(ratios[name]):.2f} |" if ratios[name] else "|" for name in names),
-        "| |",
-    )
+def main(folder, tables, effort, regression):
+    errors, losses, speeds = [], [], []
+    print("| table | error ÷ CatBoost's | log loss ÷ CatBoost's | our s | CatBoost's s |\n" + "| --- " * 5 + "|")
+    for path in [folder / f"{name}.csv" for name in tables] or sorted(folder.glob("*.csv")):
+        table = pl.read_csv(path, infer_schema_length=None)
+        task = "regression" if path.stem in regression else rbf.read_table(path).task
+        ours, theirs = (measure(table, task, learn) for learn in (partial(by_us, effort=effort), by_catboost))
+        errors.append(ours[0] / theirs[0])
+        losses += [ours[1] / theirs[1]] if ours[1] else []
+        speeds += [theirs[2] / ours[2]] if len(table) >= 2500 else []
+        loss = f"{losses[-1]:.2f}" if ours[1] else ""
+        print(f"| {path.stem} | {errors[-1]:.2f} | {loss} | {ours[2]:.1f} | {theirs[2]:.1f} |", flush=True)
+    means = (f"{geometric_mean(np.maximum(ratios, MIN_RATIO)):.2f}" if ratios else "" for ratios in (errors, losses))
+    print("| geometric mean |", " | ".join(means), "| | |")
     if speeds:
-        print(f"\nFrom 4,000 rows up, tuning the SVM takes {geometric_mean(speeds):.1f} times as long.")
+        print(f"\nFrom 2,500 rows up, CatBoost takes {geometric_mean(speeds):.1f} times as long.")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--preset", default="auto")
+    parser.add_argument("tables", nargs="*")
+    parser.add_argument("--effort", type=float)
+    parser.add_argument("--regression", nargs="*", default=[], help="tables whose few whole targets are no classes")
     warnings.simplefilter("ignore")
     main(**vars(parser.parse_args()))

@@ -20,7 +20,7 @@ _MIN_CLEARANCE = 0.25
 _MIXED_ROWS = 4
 """A centre that is closer is replaced by a random mixture of this many rows around it."""
 _MIXING_ROUNDS = 8
-_MAX_CHECKED_ROWS = 50_000
+MAX_CHECKED_ROWS = 50_000
 """Centres are kept clear of the first so many rows, which include all that are ever clustered."""
 
 
@@ -55,7 +55,7 @@ def move_off_rows(centres: Array, rows: Array, rng: np.random.Generator) -> Arra
 
     The `rows` must be distinct.
     """
-    centres, rows = centres.copy(), rows[:_MAX_CHECKED_ROWS]
+    centres, rows = centres.copy(), rows[:MAX_CHECKED_ROWS]
     suspects = np.arange(len(centres))
     for _ in range(_MIXING_ROUNDS):
         suspects = suspects[find_exposing(centres[suspects], rows)]
@@ -70,7 +70,7 @@ def move_off_rows(centres: Array, rows: Array, rng: np.random.Generator) -> Arra
 def clear_group(problem: Problem, group: UnitGroup, rng: np.random.Generator) -> UnitGroup:
     """Move a group's centres off the rows, and drop any that are still too close."""
     group = replace(group, centres=move_off_rows(group.centres, problem.distinct, rng))
-    return group.select_units(np.flatnonzero(~find_exposing(group.centres, problem.distinct[:_MAX_CHECKED_ROWS])))
+    return group.select_units(np.flatnonzero(~find_exposing(group.centres, problem.distinct[:MAX_CHECKED_ROWS])))
 
 
 def find_exposing(centres: Array, rows: Array) -> Array:

@@ -1,7 +1,5 @@
 """The portfolio: which candidates are trained on which kind of table."""
 
-import numpy as np
-
 from rbfstudio.core.side_by_side import run_side_by_side
 from rbfstudio.core.stream import scale_progress
 from rbfstudio.plugin.step import Steps
@@ -64,7 +62,8 @@ def _train_on_small(problem: Problem, smooth: kriging.Fit | None) -> Steps[list[
     if len(problem) < _MIN_ROWS_TO_REFINE:
         return candidates + (yield from run_side_by_side(streams))
 
-    refinery, folds = Refinery.prepare(problem), np.unique(problem.folds).tolist()
+    refinery = Refinery.prepare(problem)
+    folds = range(refinery.budget.n_folds)
     kinds = (
         [False, True]
         if problem.effort >= _MIN_ALIGNED_EFFORT and len(problem.inputs) <= _MAX_ALIGNED_INPUTS
@@ -80,13 +79,23 @@ def _train_on_small(problem: Problem, smooth: kriging.Fit | None) -> Steps[list[
 
 def _train_on_large(problem: Problem) -> Steps[list[Candidate]]:
     """Refine free and aligned networks, and solve for many more units in the metric that a free one learned."""
-    refinery, n_rounds = Refinery.prepare(problem), min(max(1, round(problem.effort**0.5)), problem.folds.max() + 1)
-    kinds = [False, True] if len(problem.inputs) <= _MAX_ALIGNED_INPUTS else [False]
-    n_rounds *= 2 // len(kinds)
-    streams = [refinery.train_member(fold, kind, not (fold or kind)) for fold in range(n_rounds) for kind in kinds]
-    members = yield from scale_progress(0, 0.75, run_side_by_side(streams))
-    candidates = [_average(refinery, members[i :: len(kinds)], is_aligned) for i, is_aligned in enumerate(kinds)]
-    candidates.append((yield from scale_progress(0.75, 0.9, fit_solved(problem, members[0].network.hidden.groups[0]))))
+    refinery = Refinery.prepare(problem)
+    n_folds = refinery.budget.n_folds
+    solved: list[Candidate] = []
+
+    def refine_and_solve() -> Steps[Member]:
+        member = yield from scale_progress(0, 0.6, refinery.train_member(0, is_aligned=False, is_shown=True))
+        solved.append((yield from scale_progress(0.6, 1, fit_solved(problem, member.network.hidden.groups[0]))))
+        return member
+
+    free = [refine_and_solve(), *(refinery.train_member(fold, False, False) for fold in range(1, n_folds))]
+    aligned = [refinery.train_member(fold, True, False) for fold in range(n_folds)]
+    if len(problem.inputs) > _MAX_ALIGNED_INPUTS:
+        aligned = []
+    members = yield from scale_progress(0, 0.9, run_side_by_side(free + aligned))
+    candidates = [_average(refinery, members[:n_folds], is_aligned=False), *solved]
+    if aligned:
+        candidates.append(_average(refinery, members[n_folds:], is_aligned=True))
 
     is_narrow = not problem.is_classification and len(problem.inputs) <= kriging.MAX_SMOOTH_INPUTS
     if is_narrow and min(stacking.compute_loss(problem, each) for each in candidates) < _MAX_PRECISE_LOSS:

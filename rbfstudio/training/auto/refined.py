@@ -32,13 +32,14 @@ _SPARSITY, _LASSO = 0.5, 1.0
 
 @dataclass(frozen=True)
 class Budget:
-    """The size of each member, and the length of its training."""
+    """The size of each member, the length of its training, and the number of folds that get members."""
 
     ramps_per_input: int
     units: int
     steps: int
     batch_size: int
     rate: float
+    n_folds: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,7 +149,9 @@ class Refinery:
     def _initialise(self, training: Array, is_aligned: bool, rng: np.random.Generator) -> Steps[Parameters]:
         """Start from clustered centres, equal widths, no weights, and the bias that predicts the mean."""
         problem, ramps, n_units = self.problem, self.ramps, self.budget.units
-        rows = rng.permutation(training)[: max(_CLUSTERED_ROWS_PER_UNIT * n_units, 600)]
+        rows = rng.permutation(training[training < placement.MAX_CHECKED_ROWS])[
+            : max(_CLUSTERED_ROWS_PER_UNIT * n_units, 600)
+        ]
         positions = (self.heights[rows] + self.mean_heights) @ ramps.to_positions
         n_inputs = positions.shape[1]
         directions = np.eye(n_inputs)
@@ -203,13 +206,19 @@ class Refinery:
 
 
 def _choose_budget(problem: Problem) -> Budget:
-    """Choose a member's budget. More effort buys more steps and units here, and more members in the portfolio."""
+    """Choose a member's budget. More effort buys more steps, more units and, on a large table, more members."""
     n_rows, effort = len(problem), problem.effort
+    n_outputs = problem.y.shape[1]
     if problem.is_small:
-        budget = Budget(8, min(48, n_rows // 3), int(np.clip(0.8 * n_rows, 300, 700)), batch_size=128, rate=0.025)
+        budget = Budget(8, min(48, n_rows // 3), int(np.clip(0.8 * n_rows, 300, 700)), 128, 0.025, n_folds=5)
+    elif problem.is_classification:
+        # A class says less than a number does, so two small networks on different rows beat one large one.
+        steps = min(n_rows / 5, np.clip(n_rows / 30, min(960 + 20 * n_outputs, 1500), 4000))
+        budget = Budget(12, int(np.clip(12 * n_outputs, 96, 400)), int(steps), 256, 0.07, n_folds=2)
     else:
-        units = max(224, min(12 * problem.y.shape[1], 400))
-        budget = Budget(12, units, int(min(n_rows / 4, np.clip(n_rows / 20, 1400, 8000))), batch_size=256, rate=0.055)
+        budget = Budget(12, 224, int(min(n_rows / 4, np.clip(n_rows / 20, 1400, 8000))), 256, 0.055, n_folds=1)
+    if not problem.is_small:
+        budget = replace(budget, n_folds=int(np.clip(round(budget.n_folds * effort**0.5), 1, problem.folds.max() + 1)))
     units = max(2, round(budget.units * effort**0.2))
     steps = max(_MIN_STEPS, round(budget.steps * effort ** (0.4 if effort > 1 else 0.6)))
     return replace(budget, units=min(units, problem.recipe.units or units), steps=steps)

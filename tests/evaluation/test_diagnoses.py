@@ -51,6 +51,12 @@ def test_an_input_that_gives_the_target_away_is_named(plant, graded, target, lea
     assert diagnose_by_name(table, target=target, preset="classic")["leak"].ignore == ("later",)
 
 
+def test_a_mistyped_target_is_named(wave):
+    x, y = wave[0][:30, :1], 50 + wave[0][:30, 0]
+    y[4] *= 100
+    assert diagnose_by_name(x, y, effort=0.05)["outliers"].finding.startswith("In row 5,")
+
+
 def test_copies_of_rows_are_no_leak(graded):
     assert not diagnose_by_name(pl.concat([graded[:60]] * 8), preset="quick").keys() & {"leak"}
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 
@@ -112,6 +113,13 @@ def test_a_file_of_every_format_opens_whole(number):
     for file in (f"project-{number}.rbf", f"model-{number}.rbf"):
         assert_allclose(rbf.load(FIXTURES / file).predict_proba(table)[0], [0.99005, 0.00599, 0.00396], atol=1e-4)
     assert_allclose(rbf.load(FIXTURES / f"refined-{number}.rbf").predict(table)[:2], [3862.67, 3288.11], rtol=1e-4)
+
+
+def test_a_model_with_groups_curves_derived_inputs_and_a_link_predicts_as_it_did():
+    model, rows = rbf.load(FIXTURES / "groups-2.rbf"), pl.read_csv(FIXTURES / "groups-2-predictions.csv")
+    assert len(model.network.hidden.groups) > 2
+    assert model.network.link.is_exponential.all()
+    assert_allclose(model.predict(FIXTURES / "groups-2-predictions.csv"), rows["prediction"], rtol=1e-4)
 
 
 def test_a_project_with_edited_runs_a_test_file_and_a_readout_opens_whole():

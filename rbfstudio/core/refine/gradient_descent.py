@@ -24,13 +24,16 @@ _PATIENCE, _CLEAR_RISE = 3, 1.005
 _AVERAGED_SHARE = 0.1
 """A checkpoint is a moving average of the parameters over about this share of the steps (Polyak averaging)."""
 
+_SLOW_INTERVAL = 4
+"""The decay and the average change slowly, so they are brought up to date only once in so many steps."""
+
 _TRAINING_LOSS_ROWS = 500
 """The most rows on which a checkpoint measures the training loss, which is only displayed."""
 
 _PROGRESS_INTERVAL = 25
 """The number of steps between reports of progress."""
 
-_MEAN_STEP, _SQUARE_STEP, _EPSILON = 0.1, 0.01, 1e-9
+_MEAN_STEP, _SQUARE_STEP, _EPSILON = 0.1, 0.01, 1e-8
 """Adam's 1 − β₁, 1 − β₂ and ε."""
 
 
@@ -107,11 +110,22 @@ def refine(network: TrainableNetwork, rows: SplitRows, schedule: Schedule, rng: 
 
         rate = _compute_rate(iteration, schedule.steps)
         correction = (1 - (1 - _SQUARE_STEP) ** iteration) ** 0.5 / (1 - (1 - _MEAN_STEP) ** iteration)
-        mean += _MEAN_STEP * (gradient - mean)
-        square += _SQUARE_STEP * (gradient * gradient - square)
-        vector -= rate * (correction * schedule.rates * mean / (np.sqrt(square) + _EPSILON) + schedule.decays * vector)
+        # The moments are kept as decayed sums, not means, which saves two passes. The correction makes up for that.
+        mean *= 1 - _MEAN_STEP
+        mean += gradient
+        square *= 1 - _SQUARE_STEP
+        square += np.square(gradient, out=gradient)
+        update = np.sqrt(square)
+        update += _EPSILON
+        np.divide(mean, update, out=update)
+        update *= schedule.rates
+        update *= rate * correction * _MEAN_STEP / _SQUARE_STEP**0.5
+        vector -= update
         network.keep_centres_in_range()
-        average += min(1, max(1 / (_AVERAGED_SHARE * schedule.steps), 3 / (iteration + 2))) * (vector - average)
+        if iteration % _SLOW_INTERVAL == 0:
+            vector *= 1 - _SLOW_INTERVAL * rate * schedule.decays
+            share = _SLOW_INTERVAL * max(1 / (_AVERAGED_SHARE * schedule.steps), 3 / (iteration + 2))
+            average += min(1, share) * (vector - average)
 
         progress = iteration / schedule.steps
         if iteration in checkpoints:

@@ -60,6 +60,7 @@ class TrainableNetwork:
         self._gradient = np.zeros_like(self.vector)
         self._gradients = initial.unflatten(self._gradient)
         self._mean_heights = mean_heights
+        self._slopes_by_input = ((ramps.to_positions > 0) / ramps.rises[:, None]).astype(self.vector.dtype)
         self._rises, self._starts, self._ends, self._sum_by_input = (
             array.astype(self.vector.dtype)
             for array in (ramps.rises, ramps.starts, ramps.to_positions.sum(axis=0), ramps.to_positions > 0)
@@ -98,7 +99,9 @@ class TrainableNetwork:
         phi, slope = self.basis.with_slope(np.abs(r2, out=r2))
         outputs = phi @ parameters.weights + heights @ parameters.additive + parameters.bias
 
-        grad_outputs = ((softmax(outputs) if self.is_classifier else outputs) - targets) * row_weights[:, None]
+        if self.is_classifier:  # NumPy is far faster along many rows than across a few classes.
+            outputs = softmax(np.asfortranarray(outputs))
+        grad_outputs = (outputs - targets) * row_weights[:, None]
         gradients.weights[:] = phi.T @ grad_outputs
         gradients.additive[:] = heights.T @ grad_outputs + lasso * np.sign(parameters.additive)
         gradients.bias[:] = grad_outputs.sum(axis=0)
@@ -112,7 +115,7 @@ class TrainableNetwork:
         pull = c * constant - linear
         grad_c = 2 * s * pull
         gradients.log_precisions[:] = s * (quadratic + c * (pull - linear))
-        gradients.centres[:] = (grad_c @ (projection.T / self._rises) * is_rising) @ self._sum_by_input
+        gradients.centres[:] = (grad_c @ projection.T * is_rising) @ self._slopes_by_input
 
         grad_projection = heights.T @ (2 * z * grad_augmented[:, :d] + grad_augmented[:, d:-1])
         grad_projection += centre_heights.T @ grad_c

@@ -1,6 +1,8 @@
 """Distillation: fit one network, with as few of the candidates' units as it needs, to the blend's predictions."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
@@ -25,10 +27,14 @@ _MIN_REGRESSION_TOLERANCE = 1e-9
 """Where the loss is almost 0, a standardised prediction may still change in its fifth digit."""
 _POINTS_PER_UNIT, _MIN_POINTS, _TEST_POINTS = 4, 2000, 1000
 """The network is fitted on so many points for each unit on offer, and compared with the blend on others."""
-_RIDGE_PER_LOSS, _RIDGE_LIMITS = 1e-6, (2e-15, 1e-7)
+_RIDGE_PER_LOSS, _MIN_RIDGE, _MAX_RIDGE = 1e-6, 2e-15, 1e-7
 """The ridge penalty, relative to a column's squared norm. It keeps the weights no larger than the precision needs."""
+_MIN_SOLVER_RIDGE = 1e-10
+"""With a chosen solver, the units must not need weights that cancel, since a solver may not reach those."""
 _MIN_POINT_WEIGHT = 0.03
 """For classes, a point counts by how uncertain its class is, plus this."""
+_CENTRE_WEIGHT = 0.003
+"""A centre counts far less. It may lie where no row can, and where the class is therefore uncertain."""
 _SIZE_STEP = 1.15
 """Each network that is compared has this many times the units of the one before."""
 
@@ -61,9 +67,8 @@ class _Student:
         if not self.problem.is_classification:
             return coefficients, float(np.mean((outputs - self.test_outputs) ** 2))
         wanted, got = softmax(self.test_outputs) + 1e-12, softmax(outputs) + 1e-12
-        return coefficients, float(
-            (wanted * np.log(wanted / got)).sum(axis=1).mean()
-        )  # The Kullback-Leibler divergence.
+        divergences = (wanted * np.log(wanted / got)).sum(axis=1)  # Kullback-Leibler
+        return coefficients, float(divergences.mean())
 
     def select_enough(self, tolerance: float, max_units: int) -> Array:
         """Select units until the loss is within `tolerance` of what all of them give."""
@@ -71,9 +76,7 @@ class _Student:
         goal = self.solve(np.arange(n_units))[1] + tolerance
         chosen: list[int] = []
         next_size = 0 if len(self.tail_columns) else 1
-        selection = (
-            column for column, _ in select_columns(self.gram, self.cross, self.tail_columns) if column < n_units
-        )
+        selection = self._select_units()
         while len(chosen) < min(n_units, max_units):
             if len(chosen) == next_size:
                 if self.solve(np.array(chosen))[1] <= goal:
@@ -86,12 +89,14 @@ class _Student:
 
     def select_exactly(self, count: int, hidden: HiddenLayer) -> Array:
         """Select `count` units. A group of just that size was trained as a whole, so it competes with the selection."""
-        selection = (
-            column for column, _ in select_columns(self.gram, self.cross, self.tail_columns) if column < len(hidden)
-        )
-        options = [np.sort([next(selection) for _ in range(min(count, len(hidden)))])]
+        options = [np.sort([*islice(self._select_units(), count)])]
         options += [np.arange(len(hidden))[units] for units in hidden.slices if units.stop - units.start == count]
         return min(options, key=lambda units: self.solve(units)[1])
+
+    def _select_units(self) -> Iterator[int]:
+        """Yield the units in the order of forward selection, which takes the tail's columns first."""
+        columns = (column for column, _ in select_columns(self.gram, self.cross, self.tail_columns))
+        return islice(columns, len(self.tail_columns), None)
 
 
 def distil(problem: Problem, blend: Blend, max_units: int) -> Steps[Network]:
@@ -99,28 +104,20 @@ def distil(problem: Problem, blend: Blend, max_units: int) -> Steps[Network]:
 
     The blend's linear part becomes the tail's links as it is, since fitted links could run wild beyond the rows.
     """
-    recipe, rng = problem.recipe, problem.make_rng()
+    recipe = problem.recipe
     offers = yield from scale_progress(0, 0.4, run_side_by_side([each.offer_units() for each in blend.candidates]))
     groups = [group for offered in offers for group in offered if len(group)]
     hidden = HiddenLayer(tuple(groups) or (problem.make_empty_group(),))
     yield Step(caption=f"Choosing among {len(hidden):,} units", progress=0.4, stage="choice", span=0.3)
 
-    rate = synthetic.choose_mixing_rate(problem)
-    n_points = min(max(_MIN_POINTS, _POINTS_PER_UNIT * len(hidden)), max(problem.max_points, 2 * len(hidden)))
-    rows = problem.x[: 3 * n_points // 4]
-    # The centres are among the points, or a unit that is almost 0 at every other point could take any weight.
-    made_up = synthetic.make_points(problem, max(n_points - len(rows), n_points // 2), rate, rng)
-    points = np.vstack([rows, made_up, hidden.centres])
-    n_test = min(_TEST_POINTS, problem.max_points)
-    test_points = synthetic.make_points(problem, n_test, rate, rng)
-    if len(problem) >= len(rows) + n_test:
-        test_points = problem.x[-n_test:]
+    points, test_points = _choose_points(problem, hidden)
     outputs, test_outputs = np.split(blend.predict(np.vstack([points, test_points])), [len(points)])
 
     weights = np.ones(len(points))
     if problem.is_classification:
         outputs = outputs - outputs.mean(axis=1, keepdims=True)
         weights = 1 - (softmax(outputs) ** 2).sum(axis=1) + _MIN_POINT_WEIGHT
+        weights[len(points) - len(hidden) :] = _CENTRE_WEIGHT
     tail = build_tail(problem.plan.tail, problem.encoder)
     links = blend.links if not tail.has_links else None
     mean, std = problem.target_scaling
@@ -130,8 +127,8 @@ def distil(problem: Problem, blend: Blend, max_units: int) -> Steps[Network]:
 
     design = build_design(hidden, tail, points, outputs - fixed, problem.typical, weights)
     gram = design.gram()
-    gram[np.diag_indices(len(gram))] *= 1 + np.clip(_RIDGE_PER_LOSS * blend.loss, *_RIDGE_LIMITS)
-    gram[np.diag_indices(len(gram))] += 1e-12
+    ridge = np.clip(_RIDGE_PER_LOSS * blend.loss, _MIN_SOLVER_RIDGE if recipe.solver else _MIN_RIDGE, _MAX_RIDGE)
+    gram[np.diag_indices(len(gram))] += ridge * gram.diagonal() + 1e-12
     test_columns = np.hstack([hidden.activations(test_points), tail.compute_columns(test_points, problem.typical)])
     tail_columns = np.arange(len(hidden), len(gram))
     student = _Student(problem, gram, design.cross(), tail_columns, test_columns, test_outputs, test_fixed)
@@ -154,6 +151,22 @@ def distil(problem: Problem, blend: Blend, max_units: int) -> Steps[Network]:
     formula = f"forward selection; they add {change:.2g} to a validation loss of {blend.loss:.4g}"
     yield Step(network, caption, 1, formula=formula, stage="choice")
     return network
+
+
+def _choose_points(problem: Problem, hidden: HiddenLayer) -> tuple[Array, Array]:
+    """Return the points to fit at, and those to test at, which are rows if there are some to spare."""
+    rng = problem.make_rng()
+    rate = synthetic.choose_mixing_rate(problem)
+    n_points = min(max(_MIN_POINTS, _POINTS_PER_UNIT * len(hidden)), max(problem.max_points, 2 * len(hidden)))
+    rows = problem.x[: 3 * n_points // 4]
+    # The centres are among the points, or a unit that is almost 0 at every other point could take any weight.
+    made_up = synthetic.make_points(problem, max(n_points - len(rows), n_points // 2), rate, rng)
+    points = np.vstack([rows, made_up, hidden.centres])
+    n_test = min(_TEST_POINTS, problem.max_points)
+    test_points = synthetic.make_points(problem, n_test, rate, rng)
+    if len(problem) >= len(rows) + n_test:
+        test_points = problem.x[-n_test:]
+    return points, test_points
 
 
 def _solve_with_plugin(

@@ -26,7 +26,7 @@ _COST_PER_BEND = 1.0
 """The loss, in nats, that each shape of bend must make up for."""
 
 _PILOT_ROWS, _PILOT_EVALUATIONS = 250, 20
-_MAX_UNITS, _UNITS_PER_ROW, _MIN_UNITS = 850, 3, 60
+_MAX_UNITS, _MAX_CLASS_UNITS, _UNITS_PER_ROW, _MIN_UNITS = 800, 450, 3, 60
 """The number of units that are offered for a joint part, at an effort of 1."""
 _POINTS_PER_CENTRE = 3
 _ONE_INPUT_UNITS = 12
@@ -173,7 +173,8 @@ def _offer_units(fit: Fit, posterior: Posterior) -> Steps[list[UnitGroup]]:
     """Offer units for each joint part, centred on clusters of synthetic points, and for the additive parts."""
     problem, input_map, settings = fit.problem, fit.input_map, fit.settings
     rng, projection = problem.make_rng(), input_map.compute_projection(settings.bends)
-    n_units = max(_MIN_UNITS, round(min(_UNITS_PER_ROW * len(fit.rows), _MAX_UNITS * problem.effort**0.3)))
+    limit = (_MAX_CLASS_UNITS if problem.is_classification else _MAX_UNITS) * problem.effort**0.3
+    n_units = max(_MIN_UNITS, round(min(_UNITS_PER_ROW * len(fit.rows), limit)))
     n_units = max(min(n_units, problem.max_points // _POINTS_PER_CENTRE), problem.recipe.units or 0)
     n_made_up = max(_POINTS_PER_CENTRE * n_units - len(fit.rows), n_units)
     made_up = synthetic.make_points(problem, n_made_up, synthetic.choose_mixing_rate(problem), rng)

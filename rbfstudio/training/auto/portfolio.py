@@ -18,6 +18,8 @@ _MAX_SMOOTH_LOSS_RATIO = 0.7
 """A smooth process whose loss is under this share of the rough one's has found the response, and is used alone."""
 _MAX_PRECISE_LOSS = 0.02
 """A large table is tried as a smooth response if no more than this share of its variance is left unexplained."""
+_MIN_BEST_CHECKPOINT = 6
+"""Many units are solved for only if the first network was still improving at this checkpoint, counted from 0."""
 _MIN_ALIGNED_EFFORT = 0.5
 """Below this effort, a small table gets no aligned networks."""
 _MAX_ALIGNED_INPUTS = 128
@@ -57,45 +59,38 @@ def _train_on_small(problem: Problem, smooth: kriging.Fit | None) -> Steps[list[
         is_smooth = smooth_loss < _MAX_SMOOTH_LOSS_RATIO * rough_loss or len(problem) < _MIN_ROWS_TO_REFINE
         if is_smooth and not problem.recipe.widths:
             return candidates[:1]
-    elif len(problem.inputs) <= kriging.MAX_SMOOTH_INPUTS and len(problem) >= _MIN_ROWS_TO_REFINE:
+    elif not problem.is_classification and len(problem.inputs) <= kriging.MAX_SMOOTH_INPUTS:
         streams.append(_fit_smooth(problem))
     if len(problem) < _MIN_ROWS_TO_REFINE:
         return candidates + (yield from run_side_by_side(streams))
 
     refinery = Refinery.prepare(problem)
     folds = range(refinery.budget.n_folds)
-    kinds = (
-        [False, True]
-        if problem.effort >= _MIN_ALIGNED_EFFORT and len(problem.inputs) <= _MAX_ALIGNED_INPUTS
-        else [False]
-    )
-    first, *others = (refinery.train_member(fold, kind, not (fold or kind)) for kind in kinds for fold in folds)
+    others = [refinery.train_member(fold) for fold in folds[1:]]
+    if problem.effort >= _MIN_ALIGNED_EFFORT and len(problem.inputs) <= _MAX_ALIGNED_INPUTS:
+        others += [refinery.train_member(fold, is_aligned=True) for fold in folds]
+    # The first network's checkpoints are shown while the slow kriging runs beside it.
+    first = refinery.train_member(0, is_shown=True)
     results = yield from scale_progress(0.1, 1, run_side_by_side([first, *streams, *others]))
-    members = [each for each in results if isinstance(each, Member)]
-    for i, is_aligned in enumerate(kinds):
-        candidates.append(_average(refinery, members[i * len(folds) : (i + 1) * len(folds)], is_aligned))
+    candidates += _average_by_kind(refinery, [each for each in results if isinstance(each, Member)])
     return candidates + [each for each in results if isinstance(each, Candidate)]
 
 
 def _train_on_large(problem: Problem) -> Steps[list[Candidate]]:
     """Refine free and aligned networks, and solve for many more units in the metric that a free one learned."""
     refinery = Refinery.prepare(problem)
-    n_folds = refinery.budget.n_folds
-    solved: list[Candidate] = []
+    folds = range(refinery.budget.n_folds)
+    streams = [refinery.train_member(fold, is_shown=fold == 0) for fold in folds]
+    if len(problem.inputs) <= _MAX_ALIGNED_INPUTS:
+        streams += [refinery.train_member(fold, is_aligned=True) for fold in folds]
+    members = yield from scale_progress(0, 0.75, run_side_by_side(streams))
+    candidates = _average_by_kind(refinery, members)
 
-    def refine_and_solve() -> Steps[Member]:
-        member = yield from scale_progress(0, 0.6, refinery.train_member(0, is_aligned=False, is_shown=True))
-        solved.append((yield from scale_progress(0.6, 1, fit_solved(problem, member.network.hidden.groups[0]))))
-        return member
-
-    free = [refine_and_solve(), *(refinery.train_member(fold, False, False) for fold in range(1, n_folds))]
-    aligned = [refinery.train_member(fold, True, False) for fold in range(n_folds)]
-    if len(problem.inputs) > _MAX_ALIGNED_INPUTS:
-        aligned = []
-    members = yield from scale_progress(0, 0.9, run_side_by_side(free + aligned))
-    candidates = [_average(refinery, members[:n_folds], is_aligned=False), *solved]
-    if aligned:
-        candidates.append(_average(refinery, members[n_folds:], is_aligned=True))
+    # If a small network overfitted early, the table is too noisy for many more units to help.
+    losses = members[0].curve[:, 2]
+    if not len(losses) or losses.argmin() >= _MIN_BEST_CHECKPOINT or problem.recipe.solver or problem.recipe.units:
+        learned = members[0].network.hidden.groups[0]
+        candidates.append((yield from scale_progress(0.75, 0.9, fit_solved(problem, learned))))
 
     is_narrow = not problem.is_classification and len(problem.inputs) <= kriging.MAX_SMOOTH_INPUTS
     if is_narrow and min(stacking.compute_loss(problem, each) for each in candidates) < _MAX_PRECISE_LOSS:
@@ -103,8 +98,11 @@ def _train_on_large(problem: Problem) -> Steps[list[Candidate]]:
     return candidates
 
 
-def _average(refinery: Refinery, members: list[Member], is_aligned: bool) -> Candidate:
-    return refinery.average(members, "aligned networks" if is_aligned else "refined networks")
+def _average_by_kind(refinery: Refinery, members: list[Member]) -> list[Candidate]:
+    """Average the free networks, which come first, and then any aligned ones."""
+    n_folds = refinery.budget.n_folds
+    kinds = {"refined networks": members[:n_folds], "aligned networks": members[n_folds:]}
+    return [refinery.average(kind, name) for name, kind in kinds.items() if kind]
 
 
 def _fit_smooth(problem: Problem) -> Steps[Candidate]:

@@ -75,7 +75,7 @@ class Refinery:
         heights -= mean_heights
         return Refinery(problem, budget, ramps, heights, mean_heights)
 
-    def train_member(self, fold: int, is_aligned: bool, is_shown: bool) -> Steps[Member]:
+    def train_member(self, fold: int, is_aligned: bool = False, is_shown: bool = False) -> Steps[Member]:
         """Train a network on all the rows but one fold.
 
         An aligned network keeps one dimension for each input, which suits thresholds and rules. Any other learns a

@@ -17,10 +17,10 @@ from rbfstudio.plugin.types import Array
 from rbfstudio.training.auto import placement
 from rbfstudio.training.auto.problem import Candidate, Problem, offer
 
-_UNITS, _MIN_ROWS_PER_UNIT = 1000, 3
-"""The number of units at an effort of 1, and the fewest rows for each."""
+_UNITS, _UNITS_PER_OUTPUT, _MAX_UNITS, _MIN_ROWS_PER_UNIT = 600, 20, 1100, 3
+"""The number of units at an effort of 1, which grows with the outputs, and the fewest rows for each."""
 _CLUSTERED_ROWS_PER_UNIT = 5
-_MAX_ROWS = 100_000
+_MAX_ROWS = 50_000
 _WIDTH_IN_SPACINGS = 4
 """The units' width, as a multiple of the median distance from a centre to the next."""
 
@@ -53,7 +53,8 @@ def fit_solved(problem: Problem, learned: UnitGroup) -> Steps[Candidate]:
     projection = learned.projection / np.exp(np.log(learned.widths).mean(axis=0))
     metric = replace(learned, projection=projection, basis=problem.plan.bases["rough"])
     rows = np.flatnonzero(problem.folds)[:_MAX_ROWS]
-    n_units = max(min(round(_UNITS * problem.effort**0.4), len(rows) // _MIN_ROWS_PER_UNIT), problem.recipe.units or 0)
+    usual = min(_UNITS + _UNITS_PER_OUTPUT * problem.y.shape[1], _MAX_UNITS)
+    n_units = max(min(round(usual * problem.effort**0.4), len(rows) // _MIN_ROWS_PER_UNIT), problem.recipe.units or 0)
     network = yield from _fit_network(problem, metric, rows, n_units)
     held_out = network.outputs(problem.x[problem.validation])
     return Candidate(

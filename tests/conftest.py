@@ -44,10 +44,11 @@ def plugin_folder(tmp_path, monkeypatch):
     return folder
 
 
-@pytest.fixture
-def low_default_effort(monkeypatch):
-    """Make `auto` cheap where its effort is unset, for a test that does not write the recipes that it trains."""
-    monkeypatch.setattr(Problem, "effort", property(lambda problem: problem.recipe.effort or 0.02))
+@pytest.fixture(autouse=True)
+def low_default_effort(request, monkeypatch):
+    """Make `auto` cheap where its effort is unset, unless the test is marked `full_effort`."""
+    if not request.node.get_closest_marker("full_effort"):
+        monkeypatch.setattr(Problem, "effort", property(lambda problem: problem.recipe.effort or 0.02))
 
 
 @pytest.fixture

@@ -18,7 +18,6 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
-@pytest.mark.usefixtures("low_default_effort")
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "(?:python|sh)")], ids=lambda page: page.name)
 def test_the_examples_run(page, plant, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

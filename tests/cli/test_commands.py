@@ -44,6 +44,7 @@ def test_an_earlier_prediction_column_is_kept(run):
 
 
 @pytest.mark.parametrize("name", load_samples())
+@pytest.mark.full_effort
 def test_every_sample_trains_by_name_and_is_credited(run, name):
     # Iris is trained with no options at all. On the larger samples, the default effort would take minutes.
     is_cheap = name == "iris" or load_samples()[name].recipe

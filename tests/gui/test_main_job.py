@@ -52,6 +52,7 @@ def test_open_train_save_predict(user, graded, graded_csv, tmp_path):
     assert user.status == score
 
 
+@pytest.mark.full_effort
 def test_a_sample_with_no_recipe_opens_trained_by_auto_at_the_default_effort(launch):
     user = launch("iris")
     run = user.studio.state.run

@@ -15,7 +15,10 @@ from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.training.pipeline import train_stepwise
 
-pytestmark = pytest.mark.filterwarnings("ignore:Rows? .*(outside (its|the|their) training range|far from every centre)")
+pytestmark = [
+    pytest.mark.full_effort,
+    pytest.mark.filterwarnings("ignore:Rows? .*(outside (its|the|their) training range|far from every centre)"),
+]
 
 
 def rmse(predicted, true):

@@ -33,5 +33,6 @@ def test_a_unit_on_each_corner_interpolates_xor():
 
 
 @pytest.mark.parametrize("name", GATES)
+@pytest.mark.full_effort
 def test_the_default_recipe_learns_every_gate(name):
     assert_array_equal(rbf.train(CORNERS, GATES[name]).predict(CORNERS), GATES[name])

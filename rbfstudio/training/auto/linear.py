@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rbfstudio.model.records import build_tail
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
 from rbfstudio.training.auto.input_maps import standardise_inputs
@@ -14,12 +15,24 @@ _PENALTIES = np.geomspace(1e-12, 10, 27)
 
 
 def fit_linear(problem: Problem) -> Steps[Candidate]:
-    """Fit ridge regression, with the penalty that has the lowest leave-one-out error."""
+    """Fit ridge regression, with the penalty that has the lowest leave-one-out error.
+
+    If the recipe has a quadratic tail, its squares and products take part.
+    """
     yield Step(caption="Fitting a linear model", stage="weights")
+    tail = build_tail(problem.plan.tail, problem.encoder)
+
+    def expand(points: Array) -> Array:
+        products = tail.compute_columns(points, problem.typical)[:, tail.n_links : tail.n_links + tail.n_products]
+        return np.hstack([points[:, problem.inputs] - problem.typical[problem.inputs], products])
+
     rows = problem.validation
     if not problem.is_small:
-        rows = np.flatnonzero(problem.folds)[: max(len(rows), _MAX_CELLS // len(problem.inputs))]
-    x, scales = standardise_inputs(problem, problem.x[rows])
+        rows = np.flatnonzero(problem.folds)[: max(len(rows), _MAX_CELLS // (len(problem.inputs) + tail.n_products))]
+    x, n_inputs = expand(problem.x[rows]), len(problem.inputs)
+    scales = np.r_[standardise_inputs(problem, problem.x[rows])[1], x[:, n_inputs:].std(axis=0)]
+    scales[scales == 0] = 1
+    x /= scales
     targets, weights = problem.targets[rows], problem.row_weights[rows, None]
     mean_x, mean_target = (np.average(a, axis=0, weights=weights[:, 0]) for a in (x, targets))
     x, y = (x - mean_x) * weights**0.5, (targets - mean_target) * weights**0.5
@@ -40,13 +53,12 @@ def fit_linear(problem: Problem) -> Steps[Candidate]:
     errors = np.where(freedoms.min(axis=0) > 1e-7, [(each**2).sum() for each in residuals], np.inf)
     best = len(errors) - 1 - int(errors[::-1].argmin())
 
+    slopes = x.T @ (scores @ ((shrinkages[best] / eigenvalues)[:, None] * projected)) / scales[:, None]
     links = np.zeros((problem.x.shape[1], targets.shape[1]))
-    links[problem.inputs] = x.T @ (scores @ ((shrinkages[best] / eigenvalues)[:, None] * projected)) / scales[:, None]
-    origin = problem.typical.copy()
-    origin[problem.inputs] += mean_x * scales
+    links[problem.inputs] = slopes[:n_inputs]
 
     def predict(points: Array) -> Array:
-        return np.asarray((points - origin) @ links + mean_target)
+        return np.asarray((expand(points) - mean_x * scales) @ slopes + mean_target)
 
     held_out = targets - residuals[best] / weights**0.5 if problem.is_small else predict(problem.x[problem.validation])
     return Candidate("a linear model", held_out, predict, lambda: offer([]), links)

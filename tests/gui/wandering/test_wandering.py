@@ -249,7 +249,7 @@ def seeded_brush(monkeypatch):
     monkeypatch.setattr(np.random, "default_rng", lambda seed=0: default_rng(seed))
 
 
-@pytest.mark.usefixtures("cheap_samples", "low_default_effort", "seeded_brush")
+@pytest.mark.usefixtures("cheap_samples", "seeded_brush")
 @pytest.mark.parametrize("seed", range(WALKS))
 def test_random_actions_raise_nothing_show_nothing_stale_and_leak_nothing(
     seed, clock, launch, qtbot, plugin_folder, graded_csv

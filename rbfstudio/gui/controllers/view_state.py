@@ -1,5 +1,6 @@
 """What the views of the network show: the project's own network or a preview, and along which columns."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
@@ -7,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from rbfstudio.errors import StudioError
 from rbfstudio.plugin.types import Array
 from rbfstudio.project.selection import Selection
+from rbfstudio.views.current_row import Cell, CurrentRow
 from rbfstudio.views.plane import Plane
 from rbfstudio.views.playback import PlaybackFrame
 from rbfstudio.views.readout import Readout
@@ -27,6 +29,9 @@ class ViewState(QObject):
         Whether the scene is a preview, which is a frame of a drag or of playback.
     playback_frame
         The frame of playback that is shown, if any.
+    current_row
+        The row that fixes every slice: the one last selected or set by `set_current_row`, or else a typical one. It
+        is None only if there is no scene.
     plane
         The slice of the input space that the map shows.
     pointer
@@ -37,15 +42,21 @@ class ViewState(QObject):
         Emitted when the views must be redrawn.
     pointer_moved
         Emitted when only the pointer has changed.
+    current_row_changed
+        Emitted when the current row has changed.
     """
 
     changed = Signal()
+    current_row_changed = Signal()
     pointer_moved = Signal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.project_scene: Scene | None = None
-        self.selection = Selection()
+        self._selection = Selection()
+        self.current_row: CurrentRow | None = None
+        # What the user chose as the current row: the index of a row of the table, or values by column name.
+        self._row_choice: int | dict[str, Cell] | None = None
         self.scene: Scene | None = None
         self.is_preview = False
         self.playback_frame: PlaybackFrame | None = None
@@ -57,6 +68,18 @@ class ViewState(QObject):
         # The map's axes are remembered by name, together with the targets that they were chosen for.
         self._axis_names: list[str] = []
         self._axis_targets: list[str] | None = None
+
+    @property
+    def selection(self) -> Selection:
+        """The user's selection. Selecting one row makes it the current row."""
+        return self._selection
+
+    @selection.setter
+    def selection(self, selection: Selection) -> None:
+        self._selection = selection
+        # Selecting a unit keeps the current row, or the map would jump at the start of every drag.
+        if selection.row is not None or (selection.unit is None and isinstance(self._row_choice, int)):
+            self._choose_row(selection.row)
 
     @property
     def unit(self) -> int | None:
@@ -92,6 +115,16 @@ class ViewState(QObject):
             self._axis_names = [scene.fields[axis].name for axis in axes]
             self.plane = Plane.from_scene(scene, axes)
             self.changed.emit()
+
+    def set_current_row(self, cells: Mapping[str, Cell] | None) -> None:
+        """Change some inputs of the current row, given by column name, and keep the rest.
+
+        The values last until a row is selected. None gives them up, for the selected row or else a typical one.
+        """
+        if cells is None:
+            self._choose_row(self.selection.row)
+        else:
+            self._choose_row({**(self.current_row.cells if self.current_row else {}), **cells})
 
     def set_output(self, output: int) -> None:
         """Choose which of several numeric targets the views show."""
@@ -147,12 +180,35 @@ class ViewState(QObject):
     def show_new_scene(self) -> None:
         """Show `project_scene` after it has been replaced. The plane is rebuilt, since the rows may have changed."""
         self.plane = None
+        has_changed = self._update_current_row()
         self.show(None)
+        if has_changed:
+            self.current_row_changed.emit()
 
     def reset_choices(self) -> None:
-        """Forget the axes and the output that were chosen for the previous document."""
+        """Forget the axes, the output and the current row that were chosen for the previous document."""
+        self._row_choice = None
         self._axis_targets = None
         self._output = 0
+
+    def _choose_row(self, choice: int | dict[str, Cell] | None) -> None:
+        self._row_choice = choice
+        if self._update_current_row():
+            self.current_row_changed.emit()
+
+    def _update_current_row(self) -> bool:
+        """Find the current row in the project's scene, and return whether it has changed."""
+        scene, choice, previous = self.project_scene, self._row_choice, self.current_row
+        if not scene:
+            self.current_row = None
+            return previous is not None
+        if isinstance(choice, int) and choice < len(scene.values):
+            self.current_row = CurrentRow.from_table(scene, choice)
+        elif isinstance(choice, dict):
+            self.current_row = CurrentRow.typical(scene).with_cells(choice)
+        else:
+            self.current_row = CurrentRow.typical(scene)
+        return not self.current_row.is_same(previous)
 
     def _choose_axes(self) -> tuple[int, ...]:
         """Return the previous axes if the target and their columns still exist, and otherwise the best two."""

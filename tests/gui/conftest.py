@@ -159,6 +159,12 @@ class User:
         self.click(views.tabs, views.tabs.tabRect(views.names.index(name)).center())
         return views.current
 
+    def go_to(self, name):
+        """Click the toolbar's tab of the page `name`, and return that page."""
+        pages = self.window.pages
+        self.click(pages.tabs, pages.tabs.tabRect(pages.names.index(name)).center())
+        return pages.currentWidget()
+
     def train(self, **recipe):
         """Change these settings, press Train, and return the model."""
         self.studio.project.edit_recipe(**recipe)

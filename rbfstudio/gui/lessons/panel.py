@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QPushButton, QScrollArea, QWidget
 
+from rbfstudio.gui.controllers.navigator import Navigator
 from rbfstudio.gui.controllers.player import Player
 from rbfstudio.gui.controllers.progress import TrainingProgress
 from rbfstudio.gui.controllers.studio import Studio
@@ -26,18 +27,18 @@ class LessonPanel(QDockWidget):
 
     Parameters
     ----------
-    show_view
-        Switches to the network view with the given name, such as "Map".
+    navigator
+        Limits the window to the views that a page speaks of.
     may_discard
         Asks the user about unsaved work, and returns whether it may be replaced.
     """
 
     def __init__(
-        self, studio: Studio, player: Player, show_view: Callable[[str], None], may_discard: Callable[[], bool]
+        self, studio: Studio, player: Player, navigator: Navigator, may_discard: Callable[[], bool]
     ) -> None:
         super().__init__("Lesson")
         with_properties(self, objectName="lesson", visible=False)
-        self._studio, self._player, self._show_view, self._may_discard = studio, player, show_view, may_discard
+        self._studio, self._player, self._navigator, self._may_discard = studio, player, navigator, may_discard
         self.lesson: Lesson | None = None
         self.page_index = 0
         self.title, self.text, self._count = label(role="title", wrap=True), label(wrap=True), label(role="hint")
@@ -67,6 +68,7 @@ class LessonPanel(QDockWidget):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.lesson = None
+        self._navigator.restore()
         super().closeEvent(event)
 
     @property
@@ -102,7 +104,7 @@ class LessonPanel(QDockWidget):
             self._scored_state = result.state if "{score" in page.text else None
             studio.set_document(Document(result.state, sample=lesson.sample), progress)
             studio.scene_worker.finish()
-            self._show_view(page.view)
+            self._navigator.show_only("Build", (page.view.lower(), "diagram", "training", "inspector"))
             studio.select(Selection(page.unit, () if page.row is None else (page.row,)))
             if page.step:
                 event, occurrence = page.step

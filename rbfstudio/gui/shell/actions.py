@@ -7,18 +7,28 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QToolBar, QToolButton, QWidget
 
-from rbfstudio.gui.shell.menus import (
-    DIAGRAM_CONTEXT_MENU,
-    MAP_CONTEXT_MENU,
-    TABLE_CONTEXT_MENUS,
-    TOOLBAR,
-    Entry,
-    Submenu,
-    define_menus,
-)
+from rbfstudio.gui.shell.menus import edit, evaluate, file, network, plugins, table, view
+from rbfstudio.gui.shell.menus import help as help_menu
+from rbfstudio.gui.shell.menus import window as window_menu
+from rbfstudio.gui.shell.menus.entries import Entry, Submenu
 from rbfstudio.gui.shell.workspace import Workspace
 from rbfstudio.gui.widgets.basic import escape_html, icon, with_properties
 from rbfstudio.project.samples import load_samples
+
+_MENUS = {
+    "&File": file.define_entries,
+    "&Edit": edit.define_entries,
+    "&Table": table.define_entries,
+    "&Network": network.define_entries,
+    "Ev&aluate": evaluate.define_entries,
+    "&Plugins": plugins.define_entries,
+    "&View": view.define_entries,
+    "&Window": window_menu.define_entries,
+    "&Help": help_menu.define_entries,
+}
+_TOOLBAR_LEFT = (("open", "samples", "save"), ("undo", "redo"), ("train", "stop", "step", "live"))
+"""The groups of commands before the pages' tabs. A separator is drawn between the groups."""
+_TOOLBAR_RIGHT = ("export", "lessons")
 
 
 class Actions(dict[str, QAction]):
@@ -33,14 +43,14 @@ class Actions(dict[str, QAction]):
         self["paint"] = window.map.tools.menu.menuAction()
         self["copy picture"] = self._build_pictures_menu("Copy Pic&ture Of", window.pictures.copy).menuAction()
         self["save picture"] = self._build_pictures_menu("Sa&ve Picture Of", window.pictures.save).menuAction()
-        for title, entries in define_menus(window).items():
+        for title, define_entries in _MENUS.items():
             menu = window.menuBar().addMenu(title)
-            for entry in entries:
+            for entry in define_entries(window):
                 self._add_to_menu(menu, entry)
 
-        window.diagram.view.addActions(self._look_up(DIAGRAM_CONTEXT_MENU))
-        window.map.picture.addActions(self._look_up(MAP_CONTEXT_MENU))
-        window.data.cells.set_context_menus(*(self._look_up(names) for names in TABLE_CONTEXT_MENUS))
+        window.diagram.view.addActions(self._look_up(network.DIAGRAM_CONTEXT_MENU))
+        window.map.picture.addActions(self._look_up(view.MAP_CONTEXT_MENU))
+        window.data.cells.set_context_menus(*(self._look_up(names) for names in table.TABLE_CONTEXT_MENUS))
         self.toolbar = self._build_toolbar()
         window.addToolBar(self.toolbar)
 
@@ -51,6 +61,7 @@ class Actions(dict[str, QAction]):
             studio.predictions_changed,
             studio.import_changed,
             window.player.moved,
+            window.navigator.changed,
         ):
             signal.connect(self._refresh)
         for signal in (
@@ -68,7 +79,7 @@ class Actions(dict[str, QAction]):
         return [self[name] for name in names]
 
     def _add_to_menu(self, menu: QMenu, entry: Entry | Submenu | str) -> None:
-        """Add an action or a submenu. A string is "docks", "-" for a separator, or an action's name."""
+        """Add an action or a submenu. A string is "-" for a separator, or an action's name."""
         if isinstance(entry, Entry):
             menu.addAction(self._build_action(entry))
         elif isinstance(entry, Submenu):
@@ -77,8 +88,6 @@ class Actions(dict[str, QAction]):
             self[entry.name] = submenu.menuAction()
             self[entry.name].setIconVisibleInMenu(False)
             self._entries.append(entry)
-        elif entry == "docks":
-            menu.addActions([dock.toggleViewAction() for dock in self._window.docks])
         elif entry == "-":
             menu.addSeparator()
         else:
@@ -91,6 +100,8 @@ class Actions(dict[str, QAction]):
         action.setShortcuts(QKeySequence.listFromString(entry.shortcut) if entry.shortcut else [])
         action.setToolTip(f"{action.iconText()} ({action.shortcut().toString()})")
         action.setCheckable(entry.checked is not None)
+        if entry.shows:
+            action.triggered.connect(lambda: self._window.navigator.show(entry.shows))
         action.triggered.connect(lambda: entry.run())  # The lambda keeps Qt from passing its `checked` argument.
         action.triggered.connect(self._refresh)
         self._entries.append(entry)
@@ -125,8 +136,8 @@ class Actions(dict[str, QAction]):
 
         def fill() -> None:
             menu.clear()
-            for name, view in self._window.pictures.visible_views().items():
-                menu.addAction(name, partial(on_chosen, view))
+            for name, widget in self._window.pictures.visible_views().items():
+                menu.addAction(name, partial(on_chosen, widget))
 
         menu.aboutToShow.connect(fill)
         return menu
@@ -145,10 +156,12 @@ class Actions(dict[str, QAction]):
         toolbar = with_properties(QToolBar("Toolbar"), objectName="toolbar", movable=False)
         toolbar.toggleViewAction().setVisible(False)
         toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        for names in TOOLBAR:
+        for names in _TOOLBAR_LEFT:
             if toolbar.actions():
                 toolbar.addSeparator()
             toolbar.addActions(self._look_up(names))
+        toolbar.addWidget(self._window.pages.switcher)
+        toolbar.addActions(self._look_up(_TOOLBAR_RIGHT))
         for button in toolbar.findChildren(QToolButton):
             button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
             action = button.defaultAction()

@@ -47,7 +47,7 @@ class Window(Workspace):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """Offer to save any unsaved work, then stop the jobs and remember the layout."""
-        if not (self.reports.plugins.close_workshop() and self.files.may_discard()):
+        if not (self.plugins.may_close() and self.files.may_discard()):
             event.ignore()
             return
         self.studio.close()

@@ -1,0 +1,1 @@
+"""The window's commands, with their texts, shortcuts and icons. Add a command to the file of its menu."""

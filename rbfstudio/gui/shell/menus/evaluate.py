@@ -1,0 +1,28 @@
+"""The Evaluate menu."""
+
+from functools import partial
+
+from rbfstudio.gui.shell.menus.entries import Entries, Entry
+from rbfstudio.gui.shell.workspace import Workspace
+
+
+def define_entries(window: Workspace) -> Entries:
+    """Return the entries of the Evaluate menu."""
+    studio, results = window.studio, window.results
+
+    def is_trained() -> bool:
+        return studio.state.run is not None
+
+    return [
+        Entry("split", "&Results and the Split", partial(results.show_panel, results.results)),
+        Entry("test file", "Score on a &Test File…", results.split_form.choose_test_file),
+        Entry("plots", "&Plots", partial(results.show_panel, results.plots)),
+        Entry("diagnoses", "&Diagnoses", partial(results.show_panel, results.diagnoses)),
+        "-",
+        Entry("sweep", "&Sweep a Setting", partial(results.show_panel, results.sweep)),
+        Entry("compare", "&Compare with Other Models", partial(results.show_panel, results.compare)),
+        "-",
+        Entry("runs", "R&uns", partial(results.show_panel, results.runs_panel)),
+        Entry("copy as python", "Copy as P&ython", results.runs_panel.copy_python, enabled=is_trained),
+        Entry("copy as command", "Copy as a Co&mmand", results.runs_panel.copy_command, enabled=is_trained),
+    ]

@@ -8,7 +8,7 @@ from rbfstudio.errors import StudioError
 from rbfstudio.model import archive
 from rbfstudio.model.schema import read_dataclass
 from rbfstudio.project.files import open_document
-from rbfstudio.project.records import save_project
+from rbfstudio.project.records import save_document
 from rbfstudio.project.state import Document
 
 
@@ -27,7 +27,7 @@ def save_backup(backup: Path, document: Document) -> None:
     source = str(document.source.absolute()) if document.source else None
     path = str(document.path.absolute()) if document.path else None
     name = document.path.name if document.path else document.state.table.name
-    save_project(backup, document.state, document.runs, origin=vars(_Origin(name, source, path, document.checksum)))
+    save_document(backup, document, origin=vars(_Origin(name, source, path, document.checksum)))
 
 
 def list_backups(folder: Path) -> list[Path]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from rbfstudio.data.table import Table
@@ -9,7 +10,7 @@ from rbfstudio.evaluation.diagnoses import Diagnosis
 from rbfstudio.evaluation.splits import Split
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.project.edits import set_role
-from rbfstudio.project.state import Document, Run, State
+from rbfstudio.project.state import Document, Run, State, Study, StudyKind
 from rbfstudio.views.readout import Readout
 
 
@@ -31,6 +32,8 @@ class Project:
         The current state.
     runs
         The history of training runs, which undo does not change.
+    studies
+        The latest sweep and the latest comparison, which undo does not change either.
     source, sample, path, checksum
         Where the project came from and where it is saved; see `Document`.
     undo_stack, redo_stack
@@ -40,15 +43,16 @@ class Project:
     def __init__(self, document: Document, on_change: Callable[[], None] = lambda: None) -> None:
         self.state = document.state
         self.runs = list(document.runs)
+        self.studies = dict(document.studies)
         self.source, self.sample = document.source, document.sample
         self.path, self.checksum = document.path, document.checksum
         self.undo_stack: list[Edit] = []
         self.redo_stack: list[Edit] = []
         self._on_change = on_change
         self._gesture_start: int | None = None  # The length of the undo stack when the gesture began.
-        self._saved_state = self.state
-        self._saved_run_count = None if document.is_unsaved else len(self.runs)
-        self._last_revision = max([self.state.revision, *(run.revision for run in self.runs)])
+        self._saved = document
+        revisions = [run.revision for run in self.runs] + [study.revision for study in self.studies.values()]
+        self._last_revision = max([self.state.revision, *revisions])
 
     @property
     def name(self) -> str:
@@ -58,11 +62,12 @@ class Project:
     @property
     def is_unsaved(self) -> bool:
         """Whether closing would lose work. Until a sample is saved, only edits to its cells or network count."""
-        state, saved = self.state, self._saved_state
+        state, saved = self.state, self._saved.state
         if self.sample and not self.path:
             is_network_edited = state.run is not saved.run and bool(state.run and state.run.by_hand)
             return is_network_edited or state.table.frame is not saved.table.frame
-        return state is not saved or len(self.runs) != self._saved_run_count
+        has_new_results = tuple(self.runs) != self._saved.runs or self.studies != self._saved.studies
+        return self._saved.is_unsaved or state is not saved or has_new_results
 
     @property
     def all_runs(self) -> list[Run]:
@@ -79,7 +84,8 @@ class Project:
         if run and run.revision != state.revision:
             history = (other for edit in self.undo_stack + self.redo_stack for other in (edit.before, edit.after))
             state = next((other for other in history if other.revision == run.revision), state)
-        return Document(state, tuple(self.runs), self.source, self.sample, self.path, self.is_unsaved, self.checksum)
+        runs, studies = tuple(self.runs), dict(self.studies)
+        return Document(state, runs, self.source, self.sample, self.path, self.is_unsaved, self.checksum, studies)
 
     def apply(self, description: str, after: State) -> None:
         """Make `after` the current state, as a new step of undo. During a gesture, the steps are merged."""
@@ -173,17 +179,38 @@ class Project:
         else:
             self.apply("Train", replace(self.state, run=run))
 
+    def replace_run(self, old: Run, new: Run) -> None:
+        """Put `new` wherever `old` is, undo history included, as when its score arrives. This is not a step of undo."""
+
+        @cache  # A state that two edits share must stay one object.
+        def update(state: State) -> State:
+            return replace(state, run=new) if state.run is old else state
+
+        self.runs = [new if run is old else run for run in self.runs]
+        for stack in (self.undo_stack, self.redo_stack):
+            stack[:] = [Edit(edit.description, update(edit.before), update(edit.after)) for edit in stack]
+        self._set_state(update(self.state))
+
+    def set_study(self, kind: StudyKind, study: Study) -> None:
+        """Keep a sweep or a comparison, in place of the previous one."""
+        self.studies[kind] = study
+        self._on_change()
+
     def restore_run(self, run: Run) -> None:
         """Make an earlier run the current one, with its recipe and its split."""
         if run is not self.state.run or (run.recipe, run.split) != (self.state.recipe, self.state.split):
             self.runs = self.all_runs
             self.apply("Restore run", replace(self.state, run=run, recipe=run.recipe, split=run.split))
 
-    def mark_saved(self, path: Path, state: State, run_count: int, checksum: str) -> None:
-        """Record that `state` and that many runs were saved to `path`. The project may have changed since."""
+    def record_save(self, path: Path, document: Document, checksum: str) -> None:
+        """Record that the snapshot `document` was saved to `path`. The project may have changed since."""
         self.path, self.checksum = path, checksum
-        self._saved_state, self._saved_run_count = state, run_count
+        self._saved = replace(document, is_unsaved=False)
         self._on_change()
+
+    def mark_saved(self, path: Path, state: State, run_count: int, checksum: str) -> None:
+        """Record that `state` and that many runs were saved to `path`."""
+        self.record_save(path, Document(state, tuple(self.runs[:run_count])), checksum)
 
     def _set_state(self, state: State) -> None:
         self.state = state

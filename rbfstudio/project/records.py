@@ -1,48 +1,42 @@
 """Saving a project as the records of a .rbf file, and opening it again."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import polars as pl
 
 from rbfstudio.data.inference.kinds import convert_cells
 from rbfstudio.data.table import Column, Table, is_polars_pattern
-from rbfstudio.data.targets import Target
-from rbfstudio.evaluation.score import Score
 from rbfstudio.evaluation.splits import Split
 from rbfstudio.model import archive
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.model.schema import as_record, read_dataclass, read_floats, read_indices, read_notes, read_value, require
+from rbfstudio.model.schema import as_record, read_dataclass, read_notes, read_value, require
 from rbfstudio.plugin.discovery import current_registry
+from rbfstudio.project.score_records import read_score, read_studies, write_score, write_study
 from rbfstudio.project.state import Document, Run, State, find_plugin_versions
 from rbfstudio.views.readout import Readout
 
-_SCORE_FIELDS = [field.name for field in fields(Score) if field.name not in ("target", "new_clumps")]
-_MAX_PROBABILITY = 1.001  # Above 1, to allow for rounding in float32.
 _DTYPES_WHEN_EMPTY = {"number": pl.Float64, "date": pl.Date}
 
 
-def save_project(path: Path, state: State, runs: Sequence[Run], origin: archive.Record | None = None) -> None:
-    """Write a project as a .rbf file.
+def save_project(path: Path, state: State, runs: Sequence[Run]) -> None:
+    """Write a state and a history of runs as a .rbf file."""
+    save_document(path, Document(state, tuple(runs)))
 
-    Parameters
-    ----------
-    state
-        The table, the settings and the current run.
-    runs
-        The history of runs.
-    origin
-        For a backup, where the work came from.
-    """
-    runs = list(dict.fromkeys([*runs, *filter(None, [state.run])]))  # A network edited by hand is not among them.
+
+def save_document(path: Path, document: Document, origin: archive.Record | None = None) -> None:
+    """Write a whole project as a .rbf file. For a backup, `origin` says where the work came from."""
+    state, studies = document.state, document.studies
+    # A network that was edited by hand is not among the runs.
+    runs = list(dict.fromkeys([*document.runs, *filter(None, [state.run])]))
     current = runs.index(state.run) if state.run else None
     with archive.writing(path, None if current is None else f"runs/{current}/model", "project") as writer:
         if origin:
             writer.put("origin", origin)
         # Each split is saved once, since it may hold a whole test table.
-        splits = list(dict.fromkeys([state.split, *(run.split for run in runs)]))
+        splits = list(dict.fromkeys([state.split, *(run.split for run in runs), *(s.split for s in studies.values())]))
         entries = [
             {
                 "recipe": run.recipe.settings(),
@@ -71,13 +65,11 @@ def save_project(path: Path, state: State, runs: Sequence[Run], origin: archive.
                 writer.put(f"tests/{i}", _table_record(each.test))
         for i, run in enumerate(runs):
             writer.put(f"runs/{i}/model", run.model.to_record())
-            writer.put(f"runs/{i}/score", _score_record(run.score) if run.score else {})
+            writer.put(f"runs/{i}/score", write_score(run.score) if run.score else {})
             if run.score and run.score.new_clumps:
-                writer.put(f"runs/{i}/new_clumps", _score_record(run.score.new_clumps))
-
-
-def _score_record(score: Score) -> archive.Record:
-    return {name: getattr(score, name) for name in _SCORE_FIELDS}
+                writer.put(f"runs/{i}/new_clumps", write_score(run.score.new_clumps))
+        for kind, study in studies.items():
+            write_study(writer, kind, study, splits)
 
 
 def _table_record(table: Table) -> archive.Record:
@@ -116,7 +108,7 @@ def open_archive(path: Path) -> Document:
             if run.score and run.score.on != "test" and run.revision == revision and not run.by_hand:
                 require(run.score.rows.max() < len(table), "a score is of rows that the table does not have")
         state = State(table, recipe, None if current is None else runs[current], revision, {}, splits[0], readout)
-        return Document(state, tuple(runs), path, None, path)
+        return Document(state, tuple(runs), path, None, path, studies=read_studies(reader, splits))
 
 
 def _read_table(saved: archive.Record) -> Table:
@@ -150,9 +142,9 @@ def _read_cells(column: Column, by_name: Mapping[str, pl.Series]) -> pl.Series:
 def _read_run(reader: archive.Reader, name: str, entry: archive.Record, splits: Sequence[Split], file: str) -> Run:
     """Read the run whose records start with `name`. `file` names the file in messages."""
     model, scored = Model.from_record(reader.get(f"{name}/model"), file), reader.get(f"{name}/score")
-    score = _read_score(scored, model.target) if scored else None
+    score = read_score(scored, model.target) if scored else None
     if score and reader.has(f"{name}/new_clumps"):
-        score = replace(score, new_clumps=_read_score(reader.get(f"{name}/new_clumps"), model.target))
+        score = replace(score, new_clumps=read_score(reader.get(f"{name}/new_clumps"), model.target))
     return read_dataclass(
         Run,
         entry,
@@ -162,27 +154,6 @@ def _read_run(reader: archive.Reader, name: str, entry: archive.Record, splits: 
         split=splits[entry.get("split", 0)],
         plugins=find_plugin_versions(model, current_registry()),
     )
-
-
-def _read_score(saved: archive.Record, target: Target) -> Score:
-    """Read a score's record, checking each array against the others and the target."""
-    arrays = {"rows": read_indices(saved, "rows", None)}
-    rows, classes, targets = len(arrays["rows"]), len(target.labels), len(target.names)
-    require(rows, "a score has no rows")
-    for key, low in (("truth", -1), ("predicted", 0), ("guessed", 0)):
-        if classes:
-            arrays[key] = read_indices(saved, key, rows, low=low, below=classes)
-        else:
-            arrays[key] = read_floats(saved, key, rows, targets)
-    if saved.get("probabilities") is not None:
-        arrays["probabilities"] = read_floats(saved, "probabilities", rows, classes, low=0, high=_MAX_PROBABILITY)
-    if saved.get("groups") is not None:
-        arrays["groups"] = read_indices(saved, "groups", rows)
-    if saved.get("rises") is not None:
-        arrays["rises"] = read_floats(saved, "rises", len(saved["inputs"]), targets, unchecked=True)
-    if saved.get("pure_error") is not None:
-        arrays["pure_error"] = read_floats(saved, "pure_error", targets, low=0)
-    return read_dataclass(Score, saved, target=target, **arrays)
 
 
 def _document_for_model(model: Model, path: Path) -> Document:

@@ -12,6 +12,7 @@ from rbfstudio.evaluation.diagnoses import Diagnosis, train_and_diagnose
 from rbfstudio.evaluation.folds import Folds, make_folds
 from rbfstudio.evaluation.score import Score
 from rbfstudio.evaluation.splits import Split
+from rbfstudio.evaluation.trials import Trials
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.choices import Task
@@ -33,7 +34,7 @@ class Run:
     model
         The trained model or, if the run was stopped, the best one so far.
     score
-        None if the run was stopped. A model that was edited by hand is scored only on its training rows.
+        None until scoring ends, or if the run was stopped. A model edited by hand is scored only on its training rows.
     recipe, split
         The settings for training and for scoring.
     revision
@@ -64,6 +65,19 @@ class Run:
         if self.score:
             return self.score.verdict
         return "stopped early" if self.seconds else "not scored"
+
+
+StudyKind = Literal["sweep", "comparison"]
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """The scores of a sweep or a comparison, with the settings, the table's revision and the split that gave them."""
+
+    trials: Trials
+    recipe: Recipe
+    revision: int
+    split: Split
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,15 +140,15 @@ class State:
         """What has changed since the model was trained, as `changed_since` reports it."""
         return self.changed_since(self.run) if self.run else ""
 
-    def changed_since(self, earlier: "Run | State") -> str:
-        """Return what has changed since a run or a state: "data", "settings", "split", a kind of plugin, or ""."""
+    def changed_since(self, earlier: "Run | Study | State") -> str:
+        """Return what has changed since `earlier`: "data", "settings", "split", a kind of plugin, or ""."""
         if earlier.revision != self.revision:
             return "data"
         if earlier.recipe != self.recipe:
             return "settings"
         if earlier.split != self.split:
             return "split"
-        if isinstance(earlier, State):
+        if not isinstance(earlier, Run):
             return ""
         if any(map(is_superseded, earlier.model.network.hidden.bases)):
             return "basis"
@@ -198,6 +212,8 @@ class Document:
         Whether the document holds work that no project file has.
     checksum
         The checksum of `path` when it was last opened or saved.
+    studies
+        The latest sweep and the latest comparison, if there were any.
     """
 
     state: State
@@ -207,3 +223,4 @@ class Document:
     path: Path | None = None
     is_unsaved: bool = False
     checksum: str = ""
+    studies: Mapping[StudyKind, Study] = field(default_factory=dict)

@@ -4,13 +4,14 @@ import time
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from rbfstudio.core.stream import run_steps
+from rbfstudio.core.stream import map_steps, run_steps
 from rbfstudio.core.tiles import progress_callback
 from rbfstudio.evaluation.trials import Trials
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.discovery import current_registry
+from rbfstudio.plugin.method import Plugin
 from rbfstudio.plugin.step import Step, Steps
-from rbfstudio.project.state import Run, State
+from rbfstudio.project.state import Run, State, find_plugin_versions
 from rbfstudio.training.pipeline import train_stepwise
 from rbfstudio.views.history import History
 
@@ -68,7 +69,15 @@ class JobProgress:
 
 @dataclass
 class TrainingProgress(JobProgress):
-    """The progress of training on `state`. Its `history` keeps the steps that led to `result`, for playback."""
+    """The progress of training on `state`.
+
+    Attributes
+    ----------
+    history
+        The steps that led to the network, for playback.
+    result
+        The run without its score. It is set as soon as the network is finished, while scoring goes on.
+    """
 
     state: State
     history: History = field(default_factory=History)
@@ -76,15 +85,25 @@ class TrainingProgress(JobProgress):
 
     def run(self) -> Run:
         """Train and score a network."""
-        self.result = self.follow(self.state.train())
-        return self.result
+        registry = current_registry()
+
+        def keep_network(step: Step) -> Step:
+            if step.stage == "score" and isinstance(step.value, Model):
+                self.result = self.make_unscored_run(step.value, plugins=find_plugin_versions(step.value, registry))
+            return step
+
+        return self.follow(map_steps(self.state.train(), keep_network))
 
     def run_unscored(self) -> Run:
         """Train a network without scoring it, which is quicker."""
         state = self.state
         steps = current_registry().run_pinned(train_stepwise(state.build_dataset(), state.recipe))
-        model = self.follow(steps)
-        return Run(model, score=None, recipe=state.recipe, revision=state.revision, seconds=0, split=state.split)
+        return self.make_unscored_run(self.follow(steps))
+
+    def make_unscored_run(self, model: Model, seconds: float = 0, plugins: tuple[Plugin, ...] = ()) -> Run:
+        """Make a run of a model from this training. Only one that was stopped early is given its `seconds`."""
+        state = self.state
+        return Run(model, None, state.recipe, state.revision, seconds, state.split, plugins=plugins)
 
     def _record_step(self, step: Step) -> None:
         self.history.add(step)

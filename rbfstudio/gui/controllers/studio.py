@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -12,6 +11,7 @@ from PySide6.QtCore import QObject, Signal
 from rbfstudio.data.table import ReadSettings, Table
 from rbfstudio.errors import StudioError, collecting_warnings
 from rbfstudio.gui.controllers.jobs import Worker
+from rbfstudio.gui.controllers.predictions import FilePredictor, Predictions
 from rbfstudio.gui.controllers.progress import JobProgress, TrainingProgress
 from rbfstudio.gui.controllers.view_state import ViewState
 from rbfstudio.gui.theme import LIGHT
@@ -26,25 +26,6 @@ _LARGE_TABLE_ROWS = 50_000
 """Building the scene of a larger table takes enough processor time to slow down editing, so it is debounced."""
 _SCENE_DEBOUNCE_SECONDS = 0.3
 """The pause in editing after which the scene of a large table is built."""
-
-
-@dataclass(frozen=True)
-class Predictions:
-    """The predictions for the rows of a file.
-
-    Attributes
-    ----------
-    source
-        The file that the rows came from.
-    frame
-        The file's columns, followed by those that the model added.
-    added_columns
-        The number of columns that the model added.
-    """
-
-    source: Path
-    frame: pl.DataFrame
-    added_columns: int
 
 
 @dataclass(frozen=True)
@@ -82,6 +63,8 @@ class Studio(QObject):
         The worker that refits the network after an edit by hand.
     scene_worker
         The worker that builds the scene.
+    predictor
+        Predicts a file, and keeps its predictions up to date with the model.
     recording
         The latest training that finished, with its steps for playback.
     live_status
@@ -123,6 +106,7 @@ class Studio(QObject):
         self.theme = LIGHT
         self.live_status = ""
         self._previous_state = empty_state
+        self._unshown_training: TrainingProgress | None = None
         self._scene_model = empty_state.model
 
         self.reader = Worker(self, self.failed.emit)
@@ -131,6 +115,9 @@ class Studio(QObject):
         self.scene_worker = Worker(self, self.failed.emit)
         self.study_worker = Worker(self, self.failed.emit)
         self.refit_worker = Worker(self, self.failed.emit)
+        self.predictor = FilePredictor(self)
+        self.predictor.changed.connect(self._take_predictions)
+        self.trainer.ticked.connect(self._show_finished_network)
 
         # These connections come first, so the view state is up to date when any widget receives the same signal.
         self.view_state = ViewState(self)
@@ -154,6 +141,15 @@ class Studio(QObject):
     def selection(self) -> Selection:
         """The unit, the rows or the cell of the confusion matrix that the user has selected."""
         return self.view_state.selection
+
+    @property
+    def is_scoring(self) -> bool:
+        """Whether the current network has no score yet, and the running job will give it one."""
+        run, progress = self.state.run, self.progress
+        if not (self.trainer.busy and progress and run) or run.score:
+            return False
+        # Live mode scores its network by training once more with the same table and settings.
+        return run is progress.result or (run is progress.state.run and not progress.state.outdated_reason)
 
     def attempt(self, change: Callable[[], object]) -> bool:
         """Call `change`, show the user its warnings or its `StudioError`, and return whether it succeeded."""
@@ -183,20 +179,16 @@ class Studio(QObject):
             The training that produced the document's network, for playback.
         """
         self.writer.finish()
+        self._unshown_training = None
         self.trainer.cancel()
         self.study_worker.cancel()
         self.project = Project(document, self._on_change)
-        self.progress = self.predictions = self.import_attempt = None
+        self.progress = self.import_attempt = None
+        self.predictor.clear()
         self.recording = recording
         self.view_state.project_scene = None
         self.view_state.selection = Selection()
-        for signal in (
-            self.opened,
-            self.scene_changed,
-            self.selection_changed,
-            self.predictions_changed,
-            self.import_changed,
-        ):
+        for signal in (self.opened, self.scene_changed, self.selection_changed, self.import_changed):
             signal.emit()
         self._on_change(is_new_document=True)
         if document.sample and not document.state.run:
@@ -205,36 +197,45 @@ class Studio(QObject):
             self.notified.emit(" ".join(document.state.table.notes))
 
     def train(self, on_done: Callable[[Run], None] | None = None) -> None:
-        """Train in the background. The run is passed to `on_done` if that is given, or else added to the project."""
+        """Train and score in the background.
+
+        The network joins the project as soon as it is finished, as one step of undo, and gets its score later. If
+        `on_done` is given, the project is left alone, and the scored run is passed to that instead.
+        """
         if not on_done:
             self.notified.emit("")
         self.progress = progress = TrainingProgress(self.state)
+        self._unshown_training = None if on_done else progress
 
-        def on_trained(run: Run) -> None:
-            self.recording = progress
+        def on_scored(run: Run) -> None:
             if on_done:
+                self.recording = progress
                 on_done(run)
-            elif self.project.has_newer_work(progress.state):
-                self.project.add_run(run, use=False)
-                self.notified.emit("The project changed during training, so the new network is listed under Runs.")
-            else:
-                self.project.add_run(run)
+            elif self._unshown_training is progress:
+                self._add_trained_run(progress, run)
+            elif progress.result:
+                self.project.replace_run(progress.result, run)
 
-        self.trainer.start(progress.run, on_trained)
+        self.trainer.start(progress.run, on_scored)
 
     def stop(self) -> None:
-        """Stop any training, study or refit. The current model stays, and the best so far is added to the runs."""
+        """Stop any training, study or refit.
+
+        A finished network stays, without its score. Of an unfinished one, the best so far is added to the runs.
+        """
         self.study_worker.cancel()
         self.refit_worker.cancel()
         progress = self.progress
         if not (self.trainer.busy and progress):
             return
-        self.trainer.cancel()
-        if best_model := progress.best_model:
-            state = progress.state
+        was_scoring = self.is_scoring
+        self.trainer.cancel()  # Its last tick shows a network that has only just been finished.
+        if was_scoring or self.recording is progress:
+            self.notified.emit("Stopped scoring. The network is finished, but it has no score.")
+        elif best_model := progress.best_model:
             seconds = time.perf_counter() - progress.started
-            self.project.add_run(Run(best_model, None, state.recipe, state.revision, seconds, state.split), use=False)
-            self.notified.emit("Stopped. The best network so far is under Runs.")
+            self.project.add_run(progress.make_unscored_run(best_model, seconds), use=False)
+            self.notified.emit("Stopped. The best network so far is on the Results page, under Runs.")
         else:
             self.notified.emit("Stopped.")
 
@@ -259,6 +260,28 @@ class Studio(QObject):
         for worker in self.findChildren(Worker):
             worker.close()
 
+    def _show_finished_network(self) -> None:
+        """Add the network of the latest training to the project, if it is finished and has not been added yet."""
+        progress = self._unshown_training
+        if progress and progress is self.progress and progress.result:
+            self._add_trained_run(progress, progress.result)
+        elif not self.trainer.busy:
+            self._unshown_training = None  # A cancelled thread may still finish its network, which must not appear.
+
+    def _add_trained_run(self, progress: TrainingProgress, run: Run) -> None:
+        """Add a run to the project, and use it unless that would discard what the user did during training."""
+        self._unshown_training, self.recording = None, progress
+        has_newer_work = self.project.has_newer_work(progress.state)
+        self.project.add_run(run, use=not has_newer_work)
+        if has_newer_work:
+            self.notified.emit(
+                "The project changed during training, so the new network is on the Results page, under Runs."
+            )
+
+    def _take_predictions(self) -> None:
+        self.predictions = self.predictor.predictions
+        self.predictions_changed.emit()
+
     def _on_change(self, is_new_document: bool = False) -> None:
         """Drop what the change has made invalid, notify the widgets, and rebuild the scene if it needs that."""
         previous, state = self._previous_state, self.state
@@ -270,9 +293,7 @@ class Studio(QObject):
         elif run_changed:
             unit = self.selection.unit if _have_same_units(state.run, previous.run) else None
             self.select(Selection(unit, self.selection.rows))
-        if run_changed and self.predictions:  # They were made by another model.
-            self.predictions = None
-            self.predictions_changed.emit()
+        self.predictor.set_model(state.model)
         self.changed.emit()
 
         data_changed = state.table is not previous.table or state.task != previous.task
@@ -295,7 +316,9 @@ class Studio(QObject):
 
 
 def _have_same_units(one: Run | None, other: Run | None) -> bool:
-    """Return whether one network was made from the other by hand, with each unit keeping its index."""
+    """Return whether the networks are the same, or one was made from the other by hand and kept its units."""
     if not (one and other):
         return False
+    if one.model is other.model:
+        return True
     return bool(one.by_hand or other.by_hand) and one.model.network.units == other.model.network.units

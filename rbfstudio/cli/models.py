@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from rbfstudio.data.writers.tables import find_writer, write_csv, write_frame
 from rbfstudio.errors import StudioError, counted, quoted
 from rbfstudio.evaluation import api
 from rbfstudio.evaluation.score import Score
+from rbfstudio.evaluation.verdict import Verdict, make_verdict
 from rbfstudio.export import formats
 from rbfstudio.export.earlier_predictions import describe_unless_predictions
 from rbfstudio.export.report.summary import ReportSummary, save_with_summary, summarise
@@ -60,25 +61,24 @@ def train(data: str, options: Options, output: Path | None, report: bool, as_jso
         run = with_progress(state.train())
     model, score = run.model, run.score
     assert score
+    verdict = make_verdict(score, run.diagnoses)
     say_notes(state.table.notes, model.notes)  # Before saving, since one may say that the file reveals training rows.
     if output:
         with capturing_output():
             check_output(output, describe_unless_model, force)  # Training takes time, and the file may have changed.
-        save_with_summary(model, summarise(model, score, state.table), output)
-    inputs = counted(len(model.encoder.used_fields), "input")
-    say(f"Learned {quoted(model.target.names)} from {inputs} and {counted(model.rows, 'row')} in {run.seconds:.1f} s.")
-    say(f"Recipe: {model.recipe}")
-    say(score.method)
+        save_with_summary(model, summarise(model, score, state.table, verdict=verdict), output)
     if as_json:
         diagnoses = [asdict(diagnosis) for diagnosis in run.diagnoses]
-        summary = _summary(model, score) | {"recipe": model.recipe.settings(), "diagnoses": diagnoses}
+        summary = _summary(model, score, verdict) | {"recipe": model.recipe.settings(), "diagnoses": diagnoses}
         print(json.dumps(summary, default=str))
-    elif report:
-        _print_report(score)
     else:
-        print(score)
+        _print_result(verdict, score, in_detail=report)
     for diagnosis in run.diagnoses:
         say(f"Diagnosis: {diagnosis}")
+    inputs = counted(len(model.encoder.used_fields), "input")
+    say(f"Method: {score.method}")
+    say(f"Recipe: {model.recipe}")
+    say(f"Learned {quoted(model.target.names)} from {inputs} and {counted(model.rows, 'row')} in {run.seconds:.1f} s.")
     say(f"Saved {output}." if output else "Add -o FILE.rbf to keep the model.")
 
 
@@ -104,10 +104,11 @@ def evaluate(model_file: Path, data: str, reading: Mapping[str, object], as_json
     with capturing_output():
         model = load(model_file)
         score = api.evaluate(model, open_rows(input_source(data), model.encoder.kinds | model.target.kinds, **reading))
+    verdict = make_verdict(score)
     if as_json:
-        print(json.dumps(_summary(model, score)))
+        print(json.dumps(_summary(model, score, verdict)))
     else:
-        _print_report(score)
+        _print_result(verdict, score, in_detail=True)
 
 
 def export(model_file: Path, output: Path, force: bool) -> None:
@@ -117,7 +118,9 @@ def export(model_file: Path, output: Path, force: bool) -> None:
         state = open_document(model_file).state if archive.is_rbf_file(model_file) else None
         if not (state and (run := state.run)):
             return summarise(model)
-        return summarise(model, run.score, state.table, bool(run.by_hand), state.outdated_reason, model_file)
+        edited = bool(run.by_hand)
+        verdict = make_verdict(run.score, run.diagnoses, edited=edited, stopped=run.score is None and run.seconds > 0)
+        return summarise(model, run.score, state.table, edited, state.outdated_reason, model_file, verdict)
 
     refuse_overwriting(output, model_file)
     formats.check_destination(output, force)
@@ -130,25 +133,32 @@ def export(model_file: Path, output: Path, force: bool) -> None:
     say(f"Wrote {output}.")
 
 
-def _summary(model: Model, score: Score) -> dict[str, Any]:
-    """Return the score and its plots as plain values, for JSON."""
-    return score.summary() | {"plots": {chart.title: chart.summary() for chart in build_charts(model, score)}}
+def _summary(model: Model, score: Score, verdict: Verdict) -> dict[str, Any]:
+    """Return the verdict, the score and its plots as plain values, for JSON."""
+    plots = {chart.title: chart.summary() for chart in build_charts(model, score)}
+    return {"verdict": asdict(verdict)} | score.summary() | {"plots": plots}
 
 
-def _print_report(score: Score) -> None:
+def _print_result(verdict: Verdict, score: Score, in_detail: bool) -> None:
+    """Print the verdict, a sentence to a line, and then the score."""
+    print(*verdict.sentences, "", f"Score: {score}", sep="\n")
+    if in_detail:
+        _print_details(score)
+    sys.stdout.flush()  # The messages that follow must not overtake it where both streams go to one file.
+
+
+def _print_details(score: Score) -> None:
     """Print the score in detail: by class or target, the confusion matrix, and the inputs' importance."""
     target, tables = score.target, [score.details()]
     if target.labels:
         counts = zip(target.outputs, score.confusion, strict=True)
         tables.append([("true \\ predicted", *target.outputs), *((name, *map(str, line)) for name, line in counts)])
     if score.importance:
-        headings = [f"RMSE of {name} added if shuffled" for name in target.names]
-        as_text: Callable[[float], str] = format_number
-        if target.labels:
-            headings, as_text = ["accuracy lost if shuffled"], "{:.1%}".format
-        lines = [(name, *map(as_text, np.ravel(loss))) for name, loss in score.importance.items()]
+        headings = [score.importance_label]
+        if len(target.names) > 1:
+            headings = [f"{name}: {score.importance_label}" for name in target.names]
+        lines = [(name, *map(format_number, np.ravel(loss))) for name, loss in score.importance.items()]
         tables.append([("input", *headings), *lines])
-    print(score)
     for table in tables:
         print()
         print_columns(table)

@@ -12,8 +12,10 @@ from rbfstudio.data.dataset import Dataset
 from rbfstudio.errors import StudioError
 from rbfstudio.evaluation import importance
 from rbfstudio.evaluation.folds import Folds, make_folds
+from rbfstudio.evaluation.linear import predict_linearly
 from rbfstudio.evaluation.predictors import Learner, Predictor
 from rbfstudio.evaluation.score import Score
+from rbfstudio.evaluation.significance import compare_with_linear
 from rbfstudio.evaluation.splits import Split
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
@@ -28,12 +30,16 @@ _TRAINING_SHARE_WITH_TEST_FILE = 0.95
 """For the progress bar: a test file needs no more training, so scoring it is quick."""
 
 
+class FinalModelStep(Step):
+    """The step whose value is the model from all the rows. It comes before any scoring, so it can be shown at once."""
+
+
 def train_and_score(dataset: Dataset, recipe: Recipe, folds: Folds | None = None) -> Steps[tuple[Model, Score]]:
     """Train a model on all the rows, and score its recipe on `folds`, or else on the automatic split."""
     folds = folds or make_folds(dataset, Split(), recipe.seed)
     share = 1 / (1 + _FOLD_COST * _count_trainings(folds)) if folds.test is None else _TRAINING_SHARE_WITH_TEST_FILE
     model = yield from scale_progress(0, share, train_stepwise(dataset, recipe))
-    yield Step(model, "Trained on all the rows", share, stage="score")
+    yield FinalModelStep(model, "Trained on all the rows", share, stage="score")
     if not folds.n_tested:
         score = score_model(model, dataset.values, dataset.y_true, dataset.rows)
         return model, replace(score, on="training", repetitive=folds.repetitive, pure_error=folds.pure_error)
@@ -47,9 +53,12 @@ def train_and_score(dataset: Dataset, recipe: Recipe, folds: Folds | None = None
 
 
 def compute_full_score(folds: Folds, learn: Learner) -> Steps[Score]:
-    """Compute the held-out score, the inputs' importance and, if the rows form clumps, the score on new clumps."""
+    """Compute the held-out score with the inputs' importance, a linear model's score, and any score on new clumps."""
     share = folds.n_tested / max(1, _count_trainings(folds))
     score = yield from scale_progress(0, share, score_held_out(folds, learn, with_importance=True))
+    yield Step(caption="Comparing with a linear model", progress=share, stage="score")
+    linear_outputs = np.concatenate([predict_linearly(train, test.values) for train, test, _ in folds.iter_parts()])
+    score = replace(score, linear=compare_with_linear(score, linear_outputs))
     if folds.by_clump is None:
         return score
     steps = map_steps(
@@ -99,9 +108,9 @@ def score_held_out(folds: Folds, learn: Learner, with_importance: bool = False) 
         fold_results.append((test.rows, test.y_true, y_pred, np.broadcast_to(guess, y_pred.shape), groups))
         if probabilities is not None:
             fold_probabilities.append(probabilities)
-        if with_importance and len(dataset.fields) <= importance.MAX_COLUMNS:
-            donors = train.values if is_single_group else None
-            shuffled_losses.append(importance.compute_shuffled_losses(predict, test, n_folds, donors) * len(test))
+        if with_importance:
+            losses = importance.compute_shuffled_losses(predict, train, test, n_folds, is_single_group)
+            shuffled_losses.append(losses * len(test))
 
     rows, y_true, y_pred, y_baseline, groups = map(np.concatenate, zip(*fold_results, strict=True))
     input_names: tuple[str, ...] = ()
@@ -124,6 +133,8 @@ def score_held_out(folds: Folds, learn: Learner, with_importance: bool = False) 
         how=folds.how,
         inputs=input_names,
         rises=importances,
+        rises_of="log loss" if dataset.target.labels else "error",
+        n_seen=folds.n_seen,
         training_time=training_time / n_folds,
         prediction_time=prediction_time / len(rows),
         pure_error=folds.pure_error,

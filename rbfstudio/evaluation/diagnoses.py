@@ -11,8 +11,9 @@ from rbfstudio.errors import quoted
 from rbfstudio.evaluation.cross_validation import score_model, train_and_score
 from rbfstudio.evaluation.diagnostics import find_leaks, measure_unit_activity
 from rbfstudio.evaluation.folds import Folds
-from rbfstudio.evaluation.metrics import row_losses, standard_error
+from rbfstudio.evaluation.metrics import row_losses
 from rbfstudio.evaluation.score import Score
+from rbfstudio.evaluation.significance import beats_guessing
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.parameters import format_value
@@ -39,9 +40,6 @@ _MAX_CANCELLATION = 1e6
 
 _OVERFIT_RATIO, _OVERFIT_BASELINE_SHARE = 2, 1 / 3
 """Overfitting is a held-out loss above the training loss both by this ratio and by this share of the baseline's."""
-
-_CHANCE_STANDARD_ERRORS, _MAX_CHANCE_SHARE = 2, 0.25
-"""A gain over the baseline may be chance within so many standard errors, but only up to this share of its loss."""
 
 
 @dataclass(frozen=True)
@@ -161,10 +159,8 @@ def _diagnose_score(model: Model, score: Score, sample: Dataset, recipe: Recipe)
     """Check for overfitting, and for a score that is no better than the baseline."""
     if score.on == "training":
         return
-    held_out_losses = row_losses(score.truth, score.predicted)
-    baseline_losses = row_losses(score.truth, score.guessed)
-    held_out_loss = held_out_losses.mean(axis=0)
-    baseline_loss = baseline_losses.mean(axis=0)
+    held_out_loss = row_losses(score.truth, score.predicted).mean(axis=0)
+    baseline_loss = row_losses(score.truth, score.guessed).mean(axis=0)
     training_score = score_model(model, sample.values, sample.y_true, sample.rows)
     training_loss = row_losses(training_score.truth, training_score.predicted).mean(axis=0)
 
@@ -182,12 +178,8 @@ def _diagnose_score(model: Model, score: Score, sample: Dataset, recipe: Recipe)
         finding = f"The network overfits: {fit} on the rows that it learned from, but {score.headline} on others."
         yield Diagnosis("overfitting", finding, "Let validation choose how closely to fit", changes)
 
-    gain_error = standard_error(baseline_losses - held_out_losses, score.groups)
-    chance_gain = np.minimum(_CHANCE_STANDARD_ERRORS * gain_error, _MAX_CHANCE_SHARE * baseline_loss)
-    if (baseline_loss - held_out_loss <= chance_gain).all():
-        finding = (
-            f"The network is no better than the baseline, beyond chance: {score.headline} ({score.baseline_text})."
-        )
+    if not beats_guessing(score).any():
+        finding = f"The network is not clearly better than guessing: {score.headline} ({score.baseline_text})."
         unset = dict.fromkeys(f.name for f in fields(Recipe) if f.name not in ("task", "seed", "effort", "balanced"))
         if changes := _select_changes(recipe, **(unset | {"preset": "auto"})):
             yield Diagnosis("baseline", finding, "Leave every choice to auto", changes)

@@ -73,6 +73,8 @@ class Folds:
         A second split that holds out whole clumps, if the rows form any.
     pure_error
         Each target's standard deviation among the repeated runs of a small experiment.
+    n_seen
+        The number of rows of `test` that have the same inputs as a training row.
     """
 
     dataset: Dataset
@@ -86,6 +88,7 @@ class Folds:
     test: Dataset | None = None
     by_clump: "Folds | None" = None
     pure_error: Array | None = None
+    n_seen: int = 0
 
     def iter_parts(self) -> Iterator[tuple[Dataset, Dataset, Array]]:
         """Yield each fold's training rows, its test rows, and the groups of the test rows."""
@@ -308,4 +311,4 @@ def _use_test_table(folds: Folds, table: Table) -> Folds:
         warnings.append(f"{n_copies:,} of the test rows have the same inputs as a training row.")
     summary = f"The network was trained on the table, and tested on {counted(len(rows), 'other row')}."
     test = replace(dataset, values=values, y_true=y_true, rows=rows)
-    return replace(folds, n_tested=1, where=table.name, how=" ".join([summary, *warnings]), test=test)
+    return replace(folds, n_tested=1, where=table.name, how=" ".join([summary, *warnings]), test=test, n_seen=n_copies)

@@ -12,6 +12,8 @@ To add a metric:
 4. Test it against scikit-learn in tests/evaluation/test_score.py, and describe it in docs/evaluation.md.
 """
 
+import math
+
 import numpy as np
 
 from rbfstudio.plugin.types import Array
@@ -19,6 +21,9 @@ from rbfstudio.plugin.types import Array
 _CALIBRATION_BINS = 10
 _MIN_BIN_SIZE = 5
 """A calibration bin with fewer probabilities is too noisy to plot."""
+
+_Z_95 = 1.96
+"""A 95% confidence interval reaches this many standard errors each way."""
 
 _TINY = 1e-300
 """A floor for divisors that may be 0."""
@@ -37,6 +42,16 @@ def rmse(y_true: Array, y_pred: Array) -> Array:
 def mae(y_true: Array, y_pred: Array) -> Array:
     """Compute the mean absolute error."""
     return np.asarray(abs(y_pred - y_true).mean(axis=0))
+
+
+def error_bound(y_true: Array, y_pred: Array, coverage: float) -> Array:
+    """Compute the absolute error that this share of new rows stays within, as conformal prediction does.
+
+    A new error is equally likely to fall into any of the n + 1 gaps among the n known ones. With too few rows to reach
+    the `coverage`, this is the largest error.
+    """
+    index = min(math.ceil(round(coverage * (len(y_true) + 1), 6)), len(y_true)) - 1
+    return np.asarray(np.partition(abs(y_pred - y_true), index, axis=0)[index])
 
 
 def r2(y_true: Array, y_pred: Array) -> Array:
@@ -86,6 +101,19 @@ def auc(curve: Array) -> float:
     return float(np.trapezoid(curve[:, 1], curve[:, 0])) if len(curve) else np.nan
 
 
+def auc_placements(is_positive: Array, probabilities: Array) -> Array:
+    """Compute, for each row, the share of the other class's rows that it is ranked correctly against.
+
+    A tie counts as half. The mean over either class is the AUC.
+    """
+    placements = np.empty(len(probabilities))
+    for rows, sign in ((is_positive, 1), (~is_positive, -1)):
+        own, others = sign * probabilities[rows], np.sort(sign * probabilities[~rows])
+        n_below = np.searchsorted(others, own, "left") + np.searchsorted(others, own, "right")
+        placements[rows] = n_below / (2 * len(others))
+    return placements
+
+
 def calibration_curve(y_true: Array, probabilities: Array) -> Array:
     """Compute the reliability diagram of all classes together, from (rows, classes) probabilities.
 
@@ -130,6 +158,21 @@ def accuracy_standard_error(y_true: Array, y_pred: Array, groups: Array | None) 
     error = standard_error(row_losses(y_true, y_pred), groups)
     # By Wilson's interval, this much uncertainty remains even if no row is wrong.
     return max(float(error[0]), 1 / (len(y_true) + 1))
+
+
+def accuracy_interval(y_true: Array, y_pred: Array, groups: Array | None) -> tuple[float, float]:
+    """Compute Wilson's 95% interval for the accuracy, which stays within 0 and 1.
+
+    Rows that come in `groups` count as the fewer independent rows that would give the same standard error.
+    """
+    share, n = accuracy(y_true, y_pred), float(len(y_true))
+    if groups is not None and np.ptp(groups) and (n_groups := np.count_nonzero(np.bincount(groups))) < n:
+        variance = float(standard_error(row_losses(y_true, y_pred), groups)[0]) ** 2
+        n = float(np.clip(share * (1 - share) / max(variance, _TINY), n_groups, n))
+    added = _Z_95**2
+    centre = (n * share + added / 2) / (n + added)
+    radius = _Z_95 * math.sqrt(n * share * (1 - share) + added / 4) / (n + added)
+    return max(0.0, min(centre - radius, share)), min(1.0, max(centre + radius, share))
 
 
 def rmse_standard_error(y_true: Array, y_pred: Array, groups: Array | None) -> Array:

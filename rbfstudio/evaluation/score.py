@@ -1,8 +1,9 @@
 """A model's predictions beside the true values, with their metrics and text. The formulas are in metrics.py."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -15,13 +16,42 @@ from rbfstudio.plugin.choices import Task
 from rbfstudio.plugin.types import Array
 
 _SUMMARY_METRICS: dict[Task, tuple[str, ...]] = {
-    "classification": ("accuracy", "confusion", "precision", "recall", "auc", "spread", "baseline"),
-    "regression": ("rmse", "mae", "r2", "spread", "baseline"),
+    "classification": (
+        "accuracy",
+        "confusion",
+        "precision",
+        "recall",
+        "auc",
+        "spread",
+        "accuracy_interval",
+        "baseline",
+    ),
+    "regression": ("rmse", "mae", "r2", "error_bound", "spread", "baseline"),
 }
 """The properties of a score that its `summary` holds."""
 
 _MAX_QUICK_OUTPUTS = 50_000
 """With more rows × outputs than this, computing the curves causes a noticeable delay."""
+
+COVERAGE = 0.9
+"""The share of new rows that `error_bound` holds for: nine in ten."""
+
+_WIDE_RANGE = 0.04
+"""A range of shares that is wider than this is written in whole percents."""
+
+_MIN_DOMINANT_SHARE = 0.85
+"""If one class has this share of the rows, the others are rare, and accuracy says little about them."""
+
+
+class LinearComparison(NamedTuple):
+    """A linear model's `value` of a `metric` on the same rows, and whether the network did better (1) or worse (−1).
+
+    The `outcome` is 0 if the difference is small, or may be chance.
+    """
+
+    metric: Literal["R²", "accuracy", "AUC"]
+    value: float
+    outcome: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,6 +85,12 @@ class Score:
         The standard deviation among repeated runs, for each target.
     new_clumps
         A second score, with whole clumps of similar rows held out.
+    linear
+        How a linear model did on the same folds, for each target.
+    rises_of
+        The error that `rises` are of. "error" is the RMSE or, in files from 0.2.0, the share of wrong classes.
+    n_seen
+        The number of rows of a test file that have the same inputs as a training row.
     """
 
     target: Target
@@ -75,6 +111,9 @@ class Score:
     prediction_time: float = 0.0
     pure_error: Array | None = None
     new_clumps: "Score | None" = None
+    linear: tuple[LinearComparison, ...] = ()
+    rises_of: Literal["error", "log loss"] = "error"
+    n_seen: int = 0
 
     @property
     def is_large(self) -> bool:
@@ -104,6 +143,39 @@ class Score:
         """The share of the target's variance that is explained, or 0 if the target is constant."""
         self._require_task("regression")
         return self._unwrap_single(metrics.r2(self.truth, self.predicted))
+
+    @cached
+    def error_bound(self) -> Any:
+        """The absolute error that nine new rows in ten stay within. With under nine rows, it is the largest error."""
+        self._require_task("regression")
+        return self._unwrap_single(metrics.error_bound(self.truth, self.predicted, COVERAGE))
+
+    @cached
+    def accuracy_interval(self) -> tuple[float, float]:
+        """A 95% confidence interval for the accuracy."""
+        self._require_task("classification")
+        return metrics.accuracy_interval(self.truth, self.predicted, self.groups)
+
+    @cached
+    def second_class(self) -> int | None:
+        """The index of the second commonest class among the scored rows, if there is one and it has probabilities."""
+        if self.probabilities is None:
+            return None
+        sizes = self.confusion.sum(axis=1)
+        index = int(np.argsort(-sizes, kind="stable")[1])
+        return index if sizes[index] else None
+
+    @cached
+    def second_class_auc(self) -> float:
+        """The AUC of `second_class`, which is quicker to compute than that of every class."""
+        return np.nan if self.second_class is None else metrics.auc(self.roc(self.target.labels[self.second_class]))
+
+    @cached
+    def rare_class(self) -> int | None:
+        """The index of the class to look out for, if nearly all the rows are of another."""
+        if self.second_class is None or self.confusion.sum(axis=1).max() < _MIN_DOMINANT_SHARE * len(self.rows):
+            return None
+        return self.second_class
 
     @cached
     def baseline(self) -> Any:
@@ -163,18 +235,34 @@ class Score:
 
     @cached
     def importance(self) -> dict[str, Any]:
-        """Permutation importance, largest first: the fall in accuracy or rise in RMSE when an input is shuffled."""
+        """Permutation importance, largest first: the rise in log loss or in RMSE when an input is shuffled."""
         if self.rises is None:
             return {}
         order = np.argsort(-self.rises[:, 0], kind="stable")
         return {self.inputs[i]: self._unwrap_single(self.rises[i]) for i in order}
 
+    @cached
+    def importance_shares(self) -> dict[str, float]:
+        """Each input's share of the total importance, largest first. Several targets are scaled by their baselines."""
+        if self.rises is None:
+            return {}
+        scale = 1 if self.target.labels else np.where(np.ravel(self.baseline) > 0, self.baseline, np.inf)
+        totals = np.maximum(np.nan_to_num(self.rises / scale, posinf=0), 0).sum(axis=1)
+        return {self.inputs[i]: float(totals[i] / (totals.sum() or 1)) for i in np.argsort(-totals, kind="stable")}
+
+    @property
+    def importance_label(self) -> str:
+        """What the importance measures, for an axis or a heading."""
+        if not self.target.labels:
+            return "RMSE added when shuffled"
+        return "log loss added when shuffled" if self.rises_of == "log loss" else "accuracy lost when shuffled"
+
     @property
     def headline(self) -> str:
-        """The accuracy or RMSE as text, with its standard error unless the score is on the training rows."""
+        """The accuracy with its 95% interval, or the RMSE with its standard error. A training score has neither."""
         show_error = self.on != "training"
         if self.target.labels:
-            error_text = f" ± {self.spread:.1%}" if show_error else ""
+            error_text = f" ({format_percent_range(*self.accuracy_interval)})" if show_error else ""
             return f"{self.accuracy:.1%}{error_text} correct"
         texts = [format_number(value) for value in np.atleast_1d(self.rmse)]
         if show_error:
@@ -184,7 +272,7 @@ class Score:
 
     @property
     def verdict(self) -> str:
-        """The headline and the rows that it was measured on, as in "95.0% ± 1.8% correct on held-out rows"."""
+        """The headline and the rows that it was measured on, as in "95.0% (90–98%) correct on held-out rows"."""
         text = f"{self.headline} on {self._describe_rows()}"
         return f"{text}; {self.new_clumps.verdict}" if self.new_clumps else text
 
@@ -203,7 +291,7 @@ class Score:
     def baseline_text(self) -> str:
         """The baseline as text, with the pure error if there is one."""
         if self.target.labels:
-            return f"always guessing the commonest: {self.baseline:.1%}"
+            return f"always guessing the commonest class: {self.baseline:.1%}"
         baselines = [format_number(value) for value in np.ravel(self.baseline)]
         text = f"always guessing the mean: {self._join_by_target(baselines)}"
         if self.pure_error is not None:
@@ -221,7 +309,9 @@ class Score:
             text += "; the network that is kept then learned from all the rows."
         if self.new_clumps:
             text += f" {self.new_clumps.how}: {self.new_clumps.headline}."
-        return f"{text} ± is one standard error.".strip()
+        if self.target.labels:
+            return f"{text} The range in brackets is a 95% confidence interval.".strip()
+        return f"{text} RMSE is the root mean square error, given ± one standard error.".strip()
 
     def __str__(self) -> str:
         return f"{self.verdict} ({self.baseline_text})"
@@ -248,6 +338,8 @@ class Score:
         values = {name: _to_json(getattr(self, name)) for name in _SUMMARY_METRICS[self.target.task]}
         if self.importance:
             values["importance"] = {name: _to_json(rise) for name, rise in self.importance.items()}
+        if self.linear:
+            values["linear"] = [comparison._asdict() for comparison in self.linear]
         if self.pure_error is not None:
             values["pure_error"] = _to_json(self._unwrap_single(self.pure_error))
         if self.new_clumps:
@@ -268,6 +360,14 @@ class Score:
         if len(texts) == 1:
             return texts[0]
         return ", ".join(f"{text} for {name}" for name, text in zip(self.target.names, texts, strict=True))
+
+
+def format_percent_range(low: float, high: float) -> str:
+    """Write a range of shares as `72–78%`, rounded outwards. A narrow one gets a decimal."""
+    decimals = 0 if high - low > _WIDE_RANGE else 1
+    steps = 100 * 10**decimals
+    low, high = math.floor(round(low * steps, 6)), math.ceil(round(high * steps, 6))
+    return f"{low / 10**decimals:g}–{high / 10**decimals:g}%"
 
 
 def _format_cells(values: Array, style: str) -> list[str]:

@@ -7,6 +7,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,9 +16,10 @@ from rbfstudio.data.ranges import Ranges
 from rbfstudio.data.table import Column, Table
 from rbfstudio.errors import StudioError, listed, quoted
 from rbfstudio.evaluation.score import Score
+from rbfstudio.evaluation.verdict import Verdict, make_verdict
 from rbfstudio.model import archive
 from rbfstudio.model.model import Model
-from rbfstudio.model.schema import read_dataclass, read_floats, require
+from rbfstudio.model.schema import read_dataclass, read_floats, read_value, require
 from rbfstudio.views.charts import Chart, Series, build_charts
 
 Rows = Sequence[tuple[str, ...]]
@@ -30,7 +32,6 @@ _MAX_MATRIX_CLASSES = 40
 """A larger confusion matrix does not fit on the page."""
 
 _MAX_PLOTTED_TARGETS = 4
-_EDITED = "The network was edited by hand after it was trained."
 _OUTDATED = "Out of date. The {} changed after the network was trained. This page is of the network as it was trained."
 
 
@@ -40,28 +41,30 @@ class ReportSummary:
 
     Attributes
     ----------
-    verdict, comparison, method, details, confusion, charts
-        The score's, if there is one.
+    verdict
+        Whether the model can be trusted, in plain words.
+    score_line, method, details, confusion, charts, metrics
+        The score, if there is one: as a line of text, how it was measured, its tables and plots, and `Score.summary`.
     columns
         A line on each column, if the table was at hand.
-    remarks, outdated
-        Cautions about the score, and what has changed since training.
+    outdated
+        What has changed since training.
     """
 
-    verdict: str = ""
-    comparison: str = ""
+    verdict: Verdict
+    score_line: str = ""
     method: str = ""
     details: Rows | None = None
     confusion: tuple[tuple[int, ...], ...] | None = None
     charts: tuple[Chart, ...] = ()
     columns: Rows | None = None
-    remarks: tuple[str, ...] = ()
     outdated: str = ""
+    metrics: dict[str, Any] | None = None
 
     @property
-    def cautions(self) -> tuple[str, ...]:
-        """The sentences that go above the score."""
-        return (*self.remarks, _OUTDATED.format(self.outdated)) if self.outdated else self.remarks
+    def outdated_warning(self) -> str:
+        """The sentences that go above the verdict if something has changed since training, or an empty text."""
+        return _OUTDATED.format(self.outdated) if self.outdated else ""
 
 
 def summarise(
@@ -71,6 +74,7 @@ def summarise(
     edited: bool = False,
     outdated: str = "",
     source: Path | None = None,
+    verdict: Verdict | None = None,
 ) -> ReportSummary:
     """Summarise a model's data and score for a report.
 
@@ -84,10 +88,12 @@ def summarise(
         What has changed since training, such as "data"; or an empty text.
     source
         The model's .rbf file, whose saved summary is used if there is no `score`.
+    verdict
+        The run's verdict, which knows its diagnoses. By default one is made from the score alone.
     """
-    summary = ReportSummary(remarks=(_EDITED,) if edited else (), outdated=outdated)
     if score is None and not edited and (kept := _read_saved_summary(model, source)):
         return replace(kept, outdated=outdated or kept.outdated)
+    summary = ReportSummary(verdict or make_verdict(score, edited=edited), outdated=outdated)
     if table and outdated != "data":
         heading = ("column", "kind", "role", "missing", "values")
         summary = replace(summary, columns=[heading, *(_column_line(model, table, column) for column in table.columns)])
@@ -107,8 +113,8 @@ def summarise(
     has_matrix = 0 < len(model.target.labels) <= _MAX_MATRIX_CLASSES
     return replace(
         summary,
-        verdict=score.verdict,
-        comparison=score.baseline_text,
+        score_line=str(score),
+        metrics=score.summary(),
         method=method,
         details=score.details(),
         confusion=tuple(map(tuple, score.confusion.tolist())) if has_matrix else None,
@@ -122,9 +128,18 @@ def save_with_summary(model: Model, summary: ReportSummary, path: Path) -> None:
         vars(chart) | {"series": [(s.name, s.style, s.points.tolist(), s.place) for s in chart.series]}
         for chart in summary.charts
     ]
+    record = asdict(replace(summary, charts=())) | {"charts": plots, "of": _fingerprint(model)}
+    # In files from 0.2.0, the key "verdict" is a line of text.
+    record["plain_verdict"] = record.pop("verdict")
     with archive.writing(path, model="model") as writer:
         writer.put("model", model.to_record())
-        writer.put("evidence", asdict(replace(summary, charts=())) | {"charts": plots, "of": _fingerprint(model)})
+        writer.put("evidence", record)
+
+
+def load_verdict(model: Model, path: Path) -> Verdict | None:
+    """Read the verdict that was saved with a model alone. Return None if there is none."""
+    summary = _read_saved_summary(model, path)
+    return summary.verdict if summary else None
 
 
 def _read_saved_summary(model: Model, path: Path | None) -> ReportSummary | None:
@@ -135,6 +150,10 @@ def _read_saved_summary(model: Model, path: Path | None) -> ReportSummary | None
         kept = reader.get("evidence") if reader.has("evidence") else {}
         if kept.pop("of", None) != _fingerprint(model):
             return None
+        if "plain_verdict" in kept:
+            kept["verdict"] = kept.pop("plain_verdict")
+        else:
+            kept = _upgrade_summary(kept)
         summary = read_dataclass(ReportSummary, kept, charts=tuple(map(_read_chart, kept["charts"])))
         if counts := summary.confusion:
             square = {len(counts), *map(len, counts)} == {len(model.target.labels)}
@@ -146,6 +165,18 @@ def _read_saved_summary(model: Model, path: Path | None) -> ReportSummary | None
             ]
             summary = replace(summary, columns=lines)
         return summary
+
+
+def _upgrade_summary(kept: archive.Record) -> archive.Record:
+    """Make a verdict for a summary from 0.2.0, out of its lines of text."""
+    line, baseline = (read_value(kept, key, str) for key in ("verdict", "comparison"))
+    remarks = read_value(kept, "remarks", tuple[str, ...])
+    verdict = make_verdict(None, edited=bool(remarks))
+    if line:
+        comparison = f"For comparison, {baseline}."
+        verdict = Verdict(line, f"{line}.", comparison, caution=" ".join(remarks))
+    others = {key: value for key, value in kept.items() if key not in ("comparison", "remarks")}
+    return others | {"verdict": asdict(verdict)}
 
 
 def _read_chart(saved: archive.Record) -> Chart:

@@ -21,7 +21,6 @@ from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.parameters import format_value as setting_text
 from rbfstudio.views.charts import Chart, Series, build_charts
 
-_NO_SCORE = "No held-out score is known for this network, so nothing here says how well it predicts."
 _MAX_FULL_SIZE_CLASSES = 12
 """The confusion matrix of more classes than this is set in a smaller font."""
 _BASIS_PLOT_RADII = np.linspace(0, 4, 161)
@@ -29,7 +28,7 @@ _BASIS_PLOT_RADII = np.linspace(0, 4, 161)
 
 
 def render(model: Model, summary: ReportSummary) -> bytes:
-    """Return the report's HTML: the score, the plots, the data's summary, the recipe, the network and its formula."""
+    """Return the report's HTML: the verdict, then the score, plots, data, recipe, network and formula."""
     plots = [*summary.charts, *build_charts(model, None)]
     if model.network.units:
         plots += map(_make_basis_chart, model.network.hidden.bases)
@@ -37,6 +36,7 @@ def render(model: Model, summary: ReportSummary) -> bytes:
         "report.html",
         title=escape(f"Model of {listed(model.target.names)}"),
         headline=format_headline(model),
+        verdict="\n".join(_format_verdict(summary)),
         score="\n".join(_format_score(model, summary)),
         plots="\n".join(map(draw_chart, plots)),
         rows=counted(model.rows, "row"),
@@ -49,14 +49,22 @@ def render(model: Model, summary: ReportSummary) -> bytes:
     ).encode()
 
 
+def _format_verdict(summary: ReportSummary) -> Iterator[str]:
+    """Yield the HTML of the verdict, under a warning if the model is out of date."""
+    if summary.outdated:
+        yield f'<p class="caution">{escape(summary.outdated_warning)}</p>'
+    yield f'<div class="verdict grade-{summary.verdict.grade}">'
+    yield from (f"<p>{escape(sentence)}</p>" for sentence in summary.verdict.sentences)
+    yield "</div>"
+
+
 def _format_score(model: Model, summary: ReportSummary) -> Iterator[str]:
-    """Yield the HTML of the section Score: cautions, the verdict, the table of metrics and the confusion matrix."""
-    for caution in summary.cautions:
-        yield f'<p class="caution">{escape(caution)}</p>'
+    """Yield the HTML of the section Score, if there is one: the method, the metrics and the confusion matrix."""
     if not summary.details:
-        yield f'<p class="caution">{_NO_SCORE}</p>'
         return
-    yield f'<div class="verdict"><p>{escape(summary.verdict)}</p>{escape(summary.comparison)}</div>'
+    yield "<h2>Score</h2>"
+    if summary.score_line:
+        yield f"<p>{escape(summary.score_line)}.</p>"
     yield f'<p class="muted">{escape(summary.method)}</p><div class="side">'
     yield _format_table(summary.details, numeric_columns=range(1, 5))
     if summary.confusion:

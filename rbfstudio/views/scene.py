@@ -12,6 +12,7 @@ from rbfstudio.model.model import Model
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.choices import Task
 from rbfstudio.plugin.types import Array
+from rbfstudio.views.summary.effects import Summary
 from rbfstudio.views.units import Learned, Units
 
 _MAX_PLOTTED_ROWS = 2500
@@ -44,7 +45,8 @@ class Scene:
     fields, values
         The input fields, and their values, (rows, fields), with NaN for a missing value.
     axes
-        The indices of the fields that can be plotted, starting with the pair that predicts the target best.
+        The indices of the fields that can be plotted. First come the two numeric ones that matter most to the model
+        or, without one, the pair that predicts the target best.
     y_true
         The targets, (rows, targets), as indices into `classes` or as numbers, with NaN for a missing value.
     plotted_rows
@@ -86,6 +88,14 @@ class Scene:
     def has_weights(self) -> bool:
         """Whether there is a model whose weights have been learned."""
         return bool(self.model and self.units and self.units.learned == "weights")
+
+    @cached
+    def importances(self) -> Array:
+        """How much each field matters to the model, (fields,). They sum to 1, or are all 0 if there is no model."""
+        importances = np.zeros(len(self.fields))
+        if self.model and self.units and self.units.inputs:
+            importances[np.unique(self.model.encoder.sources)] = [effect.importance for effect in self.units.inputs]
+        return importances
 
     @cached
     def colour_range(self) -> tuple[float, float] | None:
@@ -147,7 +157,7 @@ class Scene:
         model, learned
             The model to show, if any, and the last part of it that training has set.
         keep_order
-            Whether the units keep their present colours and order.
+            Whether the units keep their present colours, order and descriptions.
         """
         if not model:
             return replace(
@@ -160,7 +170,10 @@ class Scene:
             )
         has_same_encoder = self.model and model.encoder is self.model.encoder
         x = self.plotted_inputs if has_same_encoder else model.encoder.encode(self.values[self.plotted_rows])
-        units = replace(self.units, model=model) if keep_order and self.units else Units.from_model(model, x, learned)
+        if self.units and (keep_order or (model is self.units.model and learned == self.units.learned)):
+            units = replace(self.units, model=model)
+        else:
+            units = Units.from_model(model, x, learned).with_inputs_of(self.units)
         plotted_predictions = predicted = None
         if learned == "weights" and len(self.values) * max(1, *model.network.centres.shape) <= _MAX_PREVIEW_CELLS:
             predicted = _predict(model, model.encoder.encode(self.values))
@@ -222,9 +235,15 @@ def build_scene(table: Table, task: Task, model: Model | None) -> Scene:
     n_plotted = min(len(table), _MAX_PLOTTED_ROWS)
     plotted_rows = np.sort(np.random.default_rng(0).choice(len(table), n_plotted, replace=False))
     usable_indices = [fields.index(field) for field in usable]
-    axes = _rank_axes(fields, usable_indices, values[plotted_rows], y_true[plotted_rows, 0], bool(classes))
     x = model.encoder.encode(values[plotted_rows]) if model else np.empty((0, 0))
-    units = Units.from_model(given_model, x) if given_model else None
+    units = summary = None
+    if given_model:
+        summary = Summary.measure(given_model, *((values, plotted_rows) if model else (values[:0], plotted_rows[:0])))
+        units = Units.from_model(given_model, x, summary=summary)
+    if model and summary:
+        axes = _rank_axes_by_importance(summary)
+    else:
+        axes = _rank_axes(fields, usable_indices, values[plotted_rows], y_true[plotted_rows, 0], bool(classes))
     scene = Scene(table, model, units, fields, values, axes, classes, y_true, plotted_rows, x)
     if not model:
         return scene
@@ -236,6 +255,15 @@ def _predict(model: Model, x: Array) -> Array:
     """Predict class indices, (rows, 1), or numbers, (rows, targets), from encoded rows."""
     outputs = model.network.outputs(x)
     return outputs.argmax(axis=1)[:, None] if model.target.labels else outputs
+
+
+def _rank_axes_by_importance(summary: Summary) -> list[int]:
+    """Order the used fields by importance, after the best two numeric ones, which keep the table's order."""
+    ranked, fields = summary.ranked_sources, summary.model.encoder.fields
+    numeric = [i for i in ranked if fields[i].kind != "category"]
+    # A column of 0 and 1 would put all the rows on two lines.
+    numeric.sort(key=lambda i: len(np.unique(summary.values[:, i])) <= 2)
+    return list(dict.fromkeys([*sorted(numeric[:2]), *ranked]))
 
 
 def _rank_axes(

@@ -1,7 +1,7 @@
 """What the views show of the hidden units, and of one point's forward pass through them."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -9,14 +9,29 @@ from rbfstudio.core.link import Link
 from rbfstudio.data.fields import format_number
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.types import Array
+from rbfstudio.views.summary.effects import Summary
+from rbfstudio.views.summary.inputs import InputEffect
 
-Order = Literal["class", "importance", "number"]
+Order = Literal["auto", "rows", "importance", "group", "class", "number"]
 Learned = Literal["centres", "widths", "weights"]
 
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
+ORDER_NAMES: dict[Order, str] = {
+    "auto": "Automatically",
+    "rows": "By Kind of Row",
+    "importance": "By Share",
+    "group": "By Group",
+    "class": "By Class or Prediction",
+    "number": "By Number",
+}
+"""The name of each order in the menu."""
+
 MAX_UNSORTED_UNITS = 4
 """Up to this many units keep their own order when they are sorted by class."""
+
+_MAX_SMALL_UNITS, _MAX_SMALL_INPUTS = 12, 10
+"""A textbook network with at most this many units and input columns can be read unit by unit."""
 
 _IMPORTANCE_ROWS = 500
 """The importance of the units is estimated from at most this many rows."""
@@ -47,25 +62,41 @@ class Units:
     centre_predictions
         What the network predicts at each centre: a class index, or its first output.
     importance
-        How much each unit varies the outputs over the rows, in the targets' standard deviations.
+        Each unit's share of what the units do. In a frame of playback it is only how far each swings the outputs.
     learned
         The last part of the model that training has set. During playback, the later parts are placeholders.
+    summary
+        What the network does, in the table's words. A frame of playback has none, and a frame of a drag has the one
+        from before the drag, since measuring it takes too long.
+    inputs
+        The effect of each used field, if known. A preview keeps the finished network's, so that nothing jumps.
     """
 
     model: Model
     centre_predictions: Array
     importance: Array
     learned: Learned = "weights"
+    summary: Summary | None = None
+    inputs: tuple[InputEffect, ...] = ()
 
     @staticmethod
-    def from_model(model: Model, x: Array, learned: Learned = "weights") -> "Units":
+    def from_model(model: Model, x: Array, learned: Learned = "weights", summary: Summary | None = None) -> "Units":
         """Summarise a model's units over the encoded rows `x`, which may be empty."""
         network = model.network
         outputs = network.outputs(network.centres)
+        predictions = outputs.argmax(axis=1) if model.target.labels else outputs[:, 0]
+        if summary:
+            return Units(model, predictions, summary.shares, learned, summary, summary.inputs)
         sample = x[:: 1 + len(x) // _IMPORTANCE_ROWS]
         activation_std = network.hidden.activations(sample).std(axis=0) if len(x) > 1 else 1
         importance = activation_std * np.linalg.norm(network.weights / np.maximum(network.target_std, 1e-150), axis=1)
-        return Units(model, outputs.argmax(axis=1) if model.target.labels else outputs[:, 0], importance, learned)
+        return Units(model, predictions, importance, learned)
+
+    def with_inputs_of(self, other: "Units | None") -> "Units":
+        """Return these units with the `inputs` of others, if both have the same fields."""
+        if other and other.model.encoder.used_fields == self.model.encoder.used_fields:
+            return replace(self, inputs=other.inputs)
+        return self
 
     @property
     def count(self) -> int:
@@ -76,12 +107,39 @@ class Units:
         """Whether each unit has a class, which is the one predicted at its centre."""
         return bool(self.model.target.labels) and self.learned == "weights"
 
+    @property
+    def is_large(self) -> bool:
+        """Whether the network needs summarising. With one or two inputs it does not, as the map shows all of it."""
+        groups, n_inputs = self.model.network.hidden.groups, len(self.model.encoder.used_fields)
+        is_textbook = len(groups) == 1 and groups[0].curves is None and groups[0].projection is None
+        return n_inputs > 2 and (self.count > _MAX_SMALL_UNITS or n_inputs > _MAX_SMALL_INPUTS or not is_textbook)
+
+    def list_orders(self) -> list[Order]:
+        """List the orders that apply to these units."""
+        applies: dict[Order, object] = {
+            "rows": self.summary and self.count and self.summary.rule_sets,
+            "group": self.summary and len(self.model.network.hidden.groups) > 1,
+        }
+        return [order for order in get_args(Order) if order != "auto" and applies.get(order, True)]
+
+    def resolve_order(self, order: Order) -> Order:
+        """Return `order` if it applies, or else the one that suits the network."""
+        orders = self.list_orders()
+        if order in orders:
+            return order
+        return "rows" if self.is_large and "rows" in orders else "class"
+
     def sort_indices(self, by: Order) -> Array:
         """Return the indices of the units in display order.
 
         For a numeric target, "class" sorts by the centre if there is only one input, or else by the output there.
         """
-        if by == "number" or self.learned != "weights" or (by == "class" and self.count <= MAX_UNSORTED_UNITS):
+        by = self.resolve_order(by)
+        if (
+            by in ("number", "group")
+            or self.learned != "weights"
+            or (by == "class" and self.count <= MAX_UNSORTED_UNITS)
+        ):
             return np.arange(self.count)
         centres = self.model.network.centres
         primary_key = centres[:, 0] if centres.shape[1] == 1 and not self.has_classes else self.centre_predictions

@@ -83,6 +83,7 @@ class ManualEdit:
             revision=self.state.revision if solves_weights else run.revision,
             seconds=0,
             diagnoses=(),
+            saved_summary=None,
             by_hand="units" if solves_weights else "weights",
         )
 

@@ -8,7 +8,9 @@ import polars as pl
 
 from rbfstudio.data.inference.kinds import convert_cells
 from rbfstudio.data.table import Column, Table, is_polars_pattern
+from rbfstudio.errors import StudioError, warn
 from rbfstudio.evaluation.splits import Split
+from rbfstudio.export.report.summary import ReportSummary, summarise
 from rbfstudio.model import archive
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
@@ -156,6 +158,16 @@ def _read_run(reader: archive.Reader, name: str, entry: archive.Record, splits: 
     )
 
 
+def _find_saved_summary(model: Model, path: Path) -> ReportSummary | None:
+    """Read the score that was saved with a model alone. If it is damaged, the model still opens, with a warning."""
+    try:
+        summary = summarise(model, source=path)
+    except StudioError as error:
+        warn(f"The model opened without its score. {error}")
+        return None
+    return summary if summary.details else None
+
+
 def _document_for_model(model: Model, path: Path) -> Document:
     """Make a document for a model that was saved alone, with an empty table of its columns."""
     named = {field.name: Column(field.name, field.kind, "input") for field in model.encoder.used_fields}
@@ -163,5 +175,5 @@ def _document_for_model(model: Model, path: Path) -> Document:
     named |= {field.name: Column(field.name, field.kind, "target") for field in model.target.fields}
     columns = named.values()
     frame = pl.DataFrame(schema={column.name: _DTYPES_WHEN_EMPTY.get(column.kind, pl.String) for column in columns})
-    run = Run(model, None, model.recipe, 0, 0)
+    run = Run(model, None, model.recipe, 0, 0, saved_summary=_find_saved_summary(model, path))
     return Document(State(Table(frame, tuple(columns), model.target.task, path.name), model.recipe, run), (run,), path)

@@ -13,8 +13,11 @@ from rbfstudio.evaluation.folds import Folds, make_folds
 from rbfstudio.evaluation.score import Score
 from rbfstudio.evaluation.splits import Split
 from rbfstudio.evaluation.trials import Trials
+from rbfstudio.evaluation.verdict import Verdict, make_verdict
+from rbfstudio.export.report.summary import ReportSummary
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
+from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.choices import Task
 from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.plugin.method import KIND_NAMES, Kind, Plugin, parse_method_name
@@ -47,6 +50,8 @@ class Run:
         What the user edited: "units", "weights", or "" for nothing. Typed weights stay until they are solved again.
     plugins
         The versions of the plugins that the run used. For a run from a file, those installed when it was opened.
+    saved_summary
+        For a model that was opened without its table, the verdict, metrics and plots that were saved with it.
     """
 
     model: Model
@@ -58,12 +63,27 @@ class Run:
     diagnoses: tuple[Diagnosis, ...] = ()
     by_hand: Literal["", "units", "weights"] = ""
     plugins: tuple[Plugin, ...] = ()
+    saved_summary: ReportSummary | None = None
+
+    def __post_init__(self) -> None:
+        # Runs are made in background jobs. The verdict of a large score is too slow to compute in the window.
+        _ = self.verdict
+
+    @cached
+    def verdict(self) -> Verdict:
+        """Whether the model can be trusted, in plain words."""
+        if self.saved_summary:
+            return self.saved_summary.verdict
+        is_stopped = self.score is None and self.seconds > 0
+        return make_verdict(self.score, self.diagnoses, edited=bool(self.by_hand), stopped=is_stopped)
 
     @property
     def outcome(self) -> str:
         """The score in words, or the reason that there is none."""
         if self.score:
             return self.score.verdict
+        if self.saved_summary:
+            return self.verdict.brief
         return "stopped early" if self.seconds else "not scored"
 
 
@@ -139,6 +159,12 @@ class State:
     def outdated_reason(self) -> str:
         """What has changed since the model was trained, as `changed_since` reports it."""
         return self.changed_since(self.run) if self.run else ""
+
+    @property
+    def score_outdated_reason(self) -> str:
+        """`outdated_reason` or else, for a model that was saved alone, what had changed by the time it was saved."""
+        summary = self.run.saved_summary if self.run else None
+        return self.outdated_reason or (summary.outdated if summary else "")
 
     def changed_since(self, earlier: "Run | Study | State") -> str:
         """Return what has changed since `earlier`: "data", "settings", "split", a kind of plugin, or ""."""

@@ -41,16 +41,17 @@ class Series:
     ----------
     style
         How it is drawn. "joined" is dots joined by lines, and "guide" is a reference line that marks the ideal.
+        "mark" is one point that is picked out, with the series's name as its label.
     points
         The x and y of each point, (points, 2).
     place
         The index of the class that it stands for, if any. This chooses its colour.
     spread
-        The size of each point's error bar: along x for bars, which are horizontal, and otherwise along y.
+        How far each point's error bar reaches along y: (points,), or (points, 2) for below and above.
     """
 
     name: str
-    style: Literal["line", "dots", "joined", "bars", "guide"]
+    style: Literal["line", "dots", "joined", "bars", "guide", "mark"]
     points: Array
     place: int | None = None
     spread: Array | None = None
@@ -62,10 +63,14 @@ class Chart:
 
     Attributes
     ----------
+    title
+        The plot's usual name in the field, such as "ROC". It is also its key in JSON.
     x, y
         The labels of the axes.
     ticks
         Labels for the positions 0, 1, … of the bars, or along x. Empty if the axis is numeric.
+    heading, caption
+        What it shows in plain words, and how to read it. The caption says which rows were plotted.
     """
 
     title: str
@@ -73,10 +78,12 @@ class Chart:
     y: str
     series: tuple[Series, ...]
     ticks: tuple[str, ...] = ()
+    heading: str = ""
+    caption: str = ""
 
     def summary(self) -> dict[str, Any]:
-        """Return the points of each series by name, as lists for JSON. Reference lines are left out."""
-        return {series.name: series.points.tolist() for series in self.series if series.style != "guide"}
+        """Return the points of each series by name, as lists for JSON. Reference lines and marks are left out."""
+        return {each.name: each.points.tolist() for each in self.series if each.style not in ("guide", "mark")}
 
 
 def build_charts(model: Model, score: Score | None, output: int = 0) -> list[Chart]:
@@ -103,20 +110,37 @@ def build_charts(model: Model, score: Score | None, output: int = 0) -> list[Cha
         else:
             result += _build_regression_charts(score, output)
         if score.rises is not None:
-            order = np.argsort(-score.rises[:, output], kind="stable")
-            importances = score.rises[order, output] * (100 if score.target.labels else 1)
-            bars = Series("importance", "bars", np.column_stack([importances, np.arange(len(order))]))
-            label = "accuracy lost (%)" if score.target.labels else "RMSE added"
-            result.append(Chart("Importance", label, "", (bars,), tuple(score.inputs[i] for i in order)))
-    lines = []
+            result.append(_build_importance_chart(score, score.rises[:, output]))
+    return result + _build_learning_curve(model.curve)
+
+
+def name_scored_rows(score: Score) -> str:
+    """Say in a few words which rows a score is of, such as "held-out rows"."""
+    return "given rows" if score.on == "given" else f"{score.on} rows"
+
+
+def _build_importance_chart(score: Score, rises: Array) -> Chart:
+    """Build the bars of permutation importance, the longest first."""
+    order = np.argsort(-rises, kind="stable")
+    bars = Series("importance", "bars", np.column_stack([rises[order], np.arange(len(order))]))
+    caption = f"How much worse the {name_scored_rows(score)} are predicted when one input's values are shuffled."
+    names = tuple(score.inputs[i] for i in order)
+    return Chart("Importance", score.importance_label, "", (bars,), names, "Which inputs matter", caption)
+
+
+def _build_learning_curve(curve: Array) -> list[Chart]:
+    """Build the learning curve, if there is one. Training keeps the pass with the least validation loss."""
+    series = []
     for column, name in ((1, "training"), (2, "validation")):
-        curve = model.curve[:, [0, column]]
-        points = _downsample(curve[np.isfinite(curve[:, 1])])
+        points = curve[np.isfinite(curve[:, column])][:, [0, column]]
         if len(points) > 1:
-            lines.append(Series(name, "line", points))
-    if lines:
-        result.append(Chart("Training curve", "passes over the rows", "loss", tuple(lines)))
-    return result
+            series.append(Series(name, "line", _downsample(points)))
+            if name == "validation":
+                kept = points[points[:, 1].argmin()]
+                series.append(Series(f"kept: pass {kept[0]:,.0f}", "mark", kept[None]))
+    caption = "The error on training rows, and on validation rows that were set aside to choose when to stop."
+    chart = Chart("Training curve", "passes over the rows", "loss", tuple(series), (), "How it learned", caption)
+    return [chart] if series else []
 
 
 def _build_classification_charts(score: Score) -> list[Chart]:
@@ -126,12 +150,22 @@ def _build_classification_charts(score: Score) -> list[Chart]:
     largest_classes = np.sort(np.argsort(-class_sizes, kind="stable")[:_MAX_ROC_CURVES]).tolist()
     curves = [Series(target.outputs[i], "line", _downsample(score.roc(target.labels[i])), i) for i in largest_classes]
     curves = [curve for curve in curves if len(curve.points)]
-    result = []
+    result, rows = [], name_scored_rows(score).capitalize()
     if curves:
-        result.append(Chart("ROC", "false positive rate", "recall", (diagonal, *curves)))
+        areas = score.auc[[curve.place for curve in curves]]
+        caption = f"{rows}. AUC is {' to '.join(dict.fromkeys(f'{area:.2f}' for area in (areas.min(), areas.max())))}"
+        if len(curves) < np.count_nonzero(class_sizes):
+            caption += f" for the {len(curves)} largest classes"
+        caption += ": 1 is the top left corner, and 0.5 is guessing."
+        x, y = "false alarms (false positive rate)", "share found (recall)"
+        result.append(Chart("ROC", x, y, (diagonal, *curves), (), "Finds against false alarms (ROC)", caption))
     if len(score.calibration):
-        points = Series("calibration", "joined", score.calibration)
-        result.append(Chart("Calibration", "predicted probability", "observed frequency", (diagonal, points)))
+        series = diagonal, Series("calibration", "joined", score.calibration)
+        heading = "Can the probabilities be believed?"
+        caption = f"{rows}. On the dashed line, what is given 70% comes true 70% of the time."
+        result.append(
+            Chart("Calibration", "predicted probability", "share that came true", series, (), heading, caption)
+        )
     return result
 
 
@@ -143,9 +177,29 @@ def _build_regression_charts(score: Score, output: int) -> list[Chart]:
     predictions = Series("rows", "dots", np.column_stack([y_true, y_pred]))
     zero_line = _make_guide((y_pred.min(), 0), (y_pred.max(), 0))
     residuals = Series("rows", "dots", np.column_stack([y_pred, y_true - y_pred]))
+    rows = name_scored_rows(score)
+    rows = (
+        f"{len(y_true):,} {rows}"
+        if len(y_true) == len(score.rows)
+        else f"{len(y_true):,} of {len(score.rows):,} {rows}"
+    )
     return [
-        Chart("Predicted against actual", f"actual {name}", "predicted", (diagonal, predictions)),
-        Chart("Residuals", f"predicted {name}", "residual", (zero_line, residuals)),
+        Chart(
+            "Predicted against actual",
+            f"actual {name}",
+            f"predicted {name}",
+            (diagonal, predictions),
+            heading="Predicted against actual",
+            caption=f"{rows}. The nearer a dot is to the dashed line, the better its prediction.",
+        ),
+        Chart(
+            "Residuals",
+            f"predicted {name}",
+            "actual − predicted",
+            (zero_line, residuals),
+            heading="Where it errs (residuals)",
+            caption=f"{rows}. Above the dashed line, the prediction is too low. An even band is best.",
+        ),
     ]
 
 
@@ -168,11 +222,15 @@ def build_trials_chart(trials: Trials) -> Chart:
     values = sorted(trials.scores) if is_numeric else list(trials.scores)
     scores = [trials.scores[value] for value in values]
     if scores[0].target.labels:
-        label, metrics, factor = "correct (%)", [score.accuracy for score in scores], 100
+        label, caption = "correct (%)", "Higher is better. Each bar is a 95% confidence interval."
+        means = 100 * np.array([score.accuracy for score in scores])
+        errors = abs(100 * np.array([score.accuracy_interval for score in scores]) - means[:, None])
     else:
-        label, metrics, factor = "RMSE", [score.rmse for score in scores], 1
-    means = factor * np.array([np.ravel(metric)[0] for metric in metrics])
-    errors = factor * np.array([np.ravel(score.spread)[0] for score in scores])
+        label = f"error in {scores[0].target.names[0]} (RMSE)"
+        caption = "Lower is better. Each bar is ± one standard error."
+        means = np.array([np.ravel(score.rmse)[0] for score in scores])
+        errors = np.array([np.ravel(score.spread)[0] for score in scores])
     points = np.column_stack([np.arange(len(values)), means])
     series = Series("score", "joined" if is_numeric else "dots", points, spread=errors)
-    return Chart("Score", trials.varied, label, (series,), tuple(map(format_value, values)))
+    heading = f"The score on {name_scored_rows(scores[0])}"
+    return Chart("Score", trials.varied, label, (series,), tuple(map(format_value, values)), heading, caption)

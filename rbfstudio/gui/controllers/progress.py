@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from rbfstudio.core.stream import map_steps, run_steps
 from rbfstudio.core.tiles import progress_callback
+from rbfstudio.evaluation.cross_validation import FinalModelStep
 from rbfstudio.evaluation.trials import Trials
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.discovery import current_registry
@@ -88,7 +89,7 @@ class TrainingProgress(JobProgress):
         registry = current_registry()
 
         def keep_network(step: Step) -> Step:
-            if step.stage == "score" and isinstance(step.value, Model):
+            if isinstance(step, FinalModelStep):
                 self.result = self.make_unscored_run(step.value, plugins=find_plugin_versions(step.value, registry))
             return step
 

@@ -193,8 +193,6 @@ class Studio(QObject):
         self._on_change(is_new_document=True)
         if document.sample and not document.state.run:
             self.train()
-        elif not document.state.run:
-            self.notified.emit(" ".join(document.state.table.notes))
 
     def train(self, on_done: Callable[[Run], None] | None = None) -> None:
         """Train and score in the background.

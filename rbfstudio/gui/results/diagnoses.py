@@ -1,64 +1,68 @@
-"""The Diagnoses tab."""
+"""The problems that were found in the current run, above its plots."""
 
 from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLayout, QPushButton, QScrollArea
+from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from rbfstudio.evaluation.diagnoses import Diagnosis
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.widgets.basic import card, column, escape_html, label, row, with_properties
-from rbfstudio.gui.widgets.outdated import OutdatedMark
-from rbfstudio.project.state import Run
+from rbfstudio.gui.results.text import selectable_label
+from rbfstudio.gui.widgets.basic import column, escape_html, row, with_properties
 
-_NO_PROBLEMS = "Nothing looks wrong with the widths, the units, the weights, the inputs or the fit."
-_NOT_TRAINED = "Train a network, and any problems with it will be listed here."
+_MAX_BUTTON_CHARACTERS = 50
 
 
-class DiagnosesPanel(QScrollArea):
-    """The problems found in the current run, each with a button that applies its fix and trains again."""
+class DiagnosesPanel(QWidget):
+    """A line for each problem, with a button that applies its fix and trains again. With none, it takes no room."""
 
     def __init__(self, studio: Studio, train: Callable[[], None]) -> None:
         super().__init__()
-        with_properties(self, accessibleName="Diagnoses", widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.setAccessibleName("Diagnoses")
         self._studio, self._train = studio, train
         self.buttons: dict[str, QPushButton] = {}
-        self._show_run(None)
+        self._diagnoses: tuple[Diagnosis, ...] = ()
+        self._lines: list[QFrame] = []
+        self._layout = column(spacing=4)
+        self.setLayout(self._layout)
         studio.changed.connect(self._refresh)
         studio.trainer.ticked.connect(self._refresh)
 
     def _refresh(self) -> None:
         """Show the current run's diagnoses, and enable their fixes if these still apply."""
         state = self._studio.state
-        if state.run is not self._run:
-            self._show_run(state.run)
-        self.outdated.display(state.outdated_reason)
+        diagnoses = state.run.diagnoses if state.run else ()
+        if diagnoses != self._diagnoses:
+            self._diagnoses, self.buttons = diagnoses, {}
+            for line in self._lines:
+                line.hide()
+                line.deleteLater()
+            self._lines = [self._build_line(diagnosis) for diagnosis in diagnoses]
+            for line in self._lines:
+                self._layout.addWidget(line)
+        self.setVisible(bool(diagnoses))
         # A fix applies only to the recipe and the table that were diagnosed.
         for button in self.buttons.values():
             button.setEnabled(not (state.outdated_reason or self._studio.trainer.busy))
 
-    def _show_run(self, run: Run | None) -> None:
-        """Build a line for each of the run's diagnoses."""
-        self._run, self.buttons = run, {}
-        lines = [self._build_line(diagnosis) for diagnosis in run.diagnoses] if run else []
-        if not lines:
-            placeholder = _NO_PROBLEMS if run and run.score else _NOT_TRAINED
-            lines = [row(label(placeholder, "hint", wrap=True))]
-        self.outdated = OutdatedMark(self)
-        self.setWidget(card(column(self.outdated, *lines, None, margins=(12, 10, 12, 6), spacing=10)))
-
-    def _build_line(self, diagnosis: Diagnosis) -> QLayout:
+    def _build_line(self, diagnosis: Diagnosis) -> QFrame:
         """Lay out one diagnosis, with a button if it has an automatic fix."""
-        if not (diagnosis.settings or diagnosis.ignore):
-            return row(label(str(diagnosis), wrap=True))
-        text = self.fontMetrics().elidedText(diagnosis.fix, Qt.TextElideMode.ElideRight, 300).replace("&", "&&")
-        button = self.buttons[diagnosis.name] = with_properties(
-            QPushButton(text), toolTip=escape_html(diagnosis.advice)
+        has_fix = diagnosis.settings or diagnosis.ignore
+        layout = row(
+            selectable_label(diagnosis.finding if has_fix else str(diagnosis)), margins=(12, 6, 8, 6), spacing=16
         )
-        button.clicked.connect(partial(self._apply_fix, diagnosis))
-        line = row(label(diagnosis.finding, wrap=True), button, spacing=16)
-        line.setStretch(0, 1)
+        layout.setStretch(0, 1)
+        if has_fix:
+            metrics = self.fontMetrics()
+            width = _MAX_BUTTON_CHARACTERS * metrics.averageCharWidth()
+            text = metrics.elidedText(diagnosis.fix, Qt.TextElideMode.ElideRight, width).replace("&", "&&")
+            tooltip = escape_html(f"{diagnosis.advice} Then train again.")
+            button = self.buttons[diagnosis.name] = with_properties(QPushButton(text), toolTip=tooltip)
+            button.clicked.connect(partial(self._apply_fix, diagnosis))
+            layout.addWidget(button)
+        line = with_properties(QFrame(), layout=layout)
+        line.setProperty("role", "diagnosis")
         return line
 
     def _apply_fix(self, diagnosis: Diagnosis) -> None:

@@ -2,59 +2,85 @@
 
 from collections.abc import Callable
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar, QWidget
 
 from rbfstudio.gui.controllers.navigator import Navigator
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.results.diagnoses import DiagnosesPanel
+from rbfstudio.gui.results.details import DetailsPanel
 from rbfstudio.gui.results.plots import PlotsPanel
 from rbfstudio.gui.results.runs import RunsPanel
-from rbfstudio.gui.results.score import ScorePanel
 from rbfstudio.gui.results.split_form import SplitForm
 from rbfstudio.gui.results.studies import ComparePanel, SweepPanel
-from rbfstudio.gui.widgets.basic import column, with_properties
+from rbfstudio.gui.results.verdict import VerdictHeader
+from rbfstudio.gui.widgets.basic import column, row, with_properties
 from rbfstudio.gui.widgets.file_dialogs import FileDialogs
+from rbfstudio.gui.widgets.outdated import mark_pictures
 
 
 class ResultsPage(QFrame):
-    """The score, the plots, the diagnoses, the runs and the studies."""
+    """The verdict, above a row of sections and the choice of rows that all of them score on.
+
+    To add a section, add a widget to `sections`: its accessible name is its tab. To add a plot, see `build_charts`.
+    """
 
     def __init__(self, studio: Studio, navigator: Navigator, files: FileDialogs, train: Callable[[], None]) -> None:
         super().__init__()
         self.setAccessibleName("Results")
         self.setProperty("role", "card")
         self._studio, self._navigator = studio, navigator
+        self.verdict = VerdictHeader(studio, train)
         self.split_form = SplitForm(studio, lambda: files.choose_table("Choose the rows to score on"))
-        self.results = ScorePanel(studio, self.split_form)
-        self.plots = PlotsPanel(studio)
-        self.diagnoses = DiagnosesPanel(studio, train)
-        self.runs_panel = RunsPanel(studio)
-        self.sweep = SweepPanel(studio)
+        self.plots = PlotsPanel(studio, navigator, train)
+        self.details = DetailsPanel(studio, train)
         self.compare = ComparePanel(studio)
+        self.sweep = SweepPanel(studio)
+        self.runs_panel = RunsPanel(studio, train)
+        self.sections: tuple[QWidget, ...] = self.plots, self.details, self.compare, self.sweep, self.runs_panel
+        self.diagnoses, self.matrix = self.plots.diagnoses, self.plots.confusion.matrix
         self.run_list = self.runs_panel.listing
-        self.tabs = with_properties(QTabBar(), drawBase=False, expanding=False, accessibleName="Results")
-        self._panels = QStackedWidget()
-        for panel in (self.results, self.plots, self.diagnoses, self.runs_panel, self.sweep, self.compare):
-            self.tabs.addTab(panel.accessibleName())
-            self._panels.addWidget(panel)
-        self.setLayout(column(self.tabs, self._panels))
-        self.tabs.currentChanged.connect(self._panels.setCurrentIndex)
-        studio.changed.connect(self._update_diagnoses_tab)
 
-    def show_panel(self, panel: QWidget) -> None:
-        """Bring this page on screen, with `panel` in view."""
-        self.tabs.setCurrentIndex(self._panels.indexOf(panel))
+        self.tabs = with_properties(QTabBar(), drawBase=False, expanding=False, accessibleName="Sections of Results")
+        self._stack = QStackedWidget()
+        for section in self.sections:
+            self.tabs.addTab(section.accessibleName())
+            self._stack.addWidget(section)
+        bar = QFrame()
+        bar.setProperty("role", "sections")
+        choices = row(self.plots.target_choice, self.split_form, margins=(0, 4, 0, 5), spacing=16)
+        line = row(self.tabs, None, choices, margins=(8, 0, 18, 0))
+        line.setAlignment(self.tabs, Qt.AlignmentFlag.AlignBottom)
+        bar.setLayout(line)
+        layout = column(self.verdict, bar, self._stack, spacing=0)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+        self.tabs.currentChanged.connect(self._stack.setCurrentIndex)
+        studio.changed.connect(self._refresh)
+        self._refresh()
+
+    def show_panel(self, section: QWidget) -> None:
+        """Bring this page on screen, with one of its `sections` in view."""
+        self.tabs.setCurrentIndex(self.sections.index(section))
         self._navigator.show("Results")
 
     def show_score(self) -> None:
-        """Bring the score on screen."""
-        self.show_panel(self.results)
+        """Bring the verdict and the plots on screen."""
+        self.show_panel(self.plots)
 
     def show_diagnoses(self) -> None:
-        """Bring the diagnoses on screen."""
-        self.show_panel(self.diagnoses)
-
-    def _update_diagnoses_tab(self) -> None:
+        """Bring the diagnoses on screen, or say that there are none."""
+        self.show_panel(self.plots)
+        self.plots.verticalScrollBar().setValue(0)
         run = self._studio.state.run
-        count = len(run.diagnoses) if run else 0
-        self.tabs.setTabText(self._panels.indexOf(self.diagnoses), f"Diagnoses ({count})" if count else "Diagnoses")
+        if run and run.score and not (run.diagnoses or run.by_hand):
+            self._studio.notified.emit("Nothing looks wrong with the inputs, the units, the weights or the fit.")
+
+    def choose_split(self) -> None:
+        """Bring this page on screen, with the focus on the choice of rows to score on."""
+        self._navigator.show("Results")
+        self.split_form.kind.setFocus()
+
+    def _refresh(self) -> None:
+        state = self._studio.state
+        self.verdict.setVisible(state.run is not None)
+        mark_pictures(self.plots, state.score_outdated_reason)

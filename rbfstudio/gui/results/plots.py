@@ -1,108 +1,128 @@
-"""The Plots tab."""
+"""The first section of the Results page: the diagnoses and the plots."""
 
+from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QScrollArea, QWidget
 
 from rbfstudio.gui.controllers.jobs import Worker
+from rbfstudio.gui.controllers.navigator import Navigator
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.widgets.basic import ComboBox, TextTable, column, label, row, with_properties
-from rbfstudio.gui.widgets.chart import ChartView
-from rbfstudio.gui.widgets.markers import marker_icon
-from rbfstudio.gui.widgets.outdated import OutdatedMark
+from rbfstudio.gui.results.cards import CardGrid, PlotCard
+from rbfstudio.gui.results.confusion import ConfusionCard
+from rbfstudio.gui.results.diagnoses import DiagnosesPanel
+from rbfstudio.gui.results.text import Placeholder, TrainButton
+from rbfstudio.gui.widgets.basic import ComboBox, card, column, with_properties
+from rbfstudio.project.run_plots import RunPlots, build_run_plots
 from rbfstudio.project.state import Run
-from rbfstudio.views.charts import Chart, build_charts
+
+_MARGINS = (18, 14, 18, 0)
+_SPACING = 12
+_WILL_SHOW = "how well it predicts rows that it has not seen, where it goes wrong, and which inputs matter."
 
 
-class PlotsPanel(QFrame):
-    """The current run's plots, side by side or one at a time. Nothing is computed or built until the tab is shown."""
+class PlotsPanel(QScrollArea):
+    """The current run's diagnoses, above a grid of its plots. Nothing is computed or drawn until it is on screen.
 
-    def __init__(self, studio: Studio) -> None:
+    Attributes
+    ----------
+    target_choice
+        Chooses which of several targets is plotted. The page places it.
+    views
+        The cards of the charts. Those that the run does not need are hidden.
+    """
+
+    def __init__(self, studio: Studio, navigator: Navigator, train: Callable[[], None]) -> None:
         super().__init__()
+        with_properties(self, accessibleName="Plots", widgetResizable=True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._studio, self._worker = studio, Worker(studio, studio.failed.emit)
-        self._drawn_run: Run | None = None
-        self.setAccessibleName("Plots")
-        self.views: list[ChartView] = []
-        self.chart_choice, self.target_choice, self.classes = (
-            ComboBox("Plot"),
-            ComboBox("Target to plot"),
-            TextTable("Classes"),
-        )
-        self.classes.fit_columns()
-        self.classes.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.classes.header().setStretchLastSection(True)
-        self._verdict = with_properties(label("", "hint", wrap=True), alignment=Qt.AlignmentFlag.AlignTop)
-        self.no_curve_hint = label("There is no training curve, since no gradient steps were needed.", "hint", True)
-        self.outdated = OutdatedMark(self)
-        sidebar = self.outdated, self.chart_choice, self.target_choice, self.classes, self._verdict, self.no_curve_hint
-        self._sidebar = with_properties(QWidget(), layout=column(*sidebar))
-        self._row = row(self._sidebar, margins=(12, 6, 4, 2), spacing=8)
-        self.setLayout(column(self._row))
-        for signal in (self.chart_choice.activated, self.target_choice.activated, studio.theme_changed):
+        self._drawn: tuple[object, ...] = ()
+        self._cards: list[tuple[QWidget, int]] = []
+        self.views: list[PlotCard] = []
+        self.target_choice = with_properties(ComboBox("Target to plot"), minimumContentsLength=14, visible=False)
+        self.diagnoses = DiagnosesPanel(studio, train)
+        self._grid = CardGrid()
+        self.confusion = with_properties(ConfusionCard(studio, navigator), parent=self._grid, visible=False)
+        self.train_button = TrainButton(studio, train)
+        self.placeholder = Placeholder(studio, "", "", self.train_button)
+        layout = column(self.diagnoses, self._grid, self.placeholder, margins=_MARGINS, spacing=_SPACING)
+        layout.setAlignment(self._grid, Qt.AlignmentFlag.AlignTop)
+        layout.setStretch(1, 1)
+        layout.setStretch(2, 1)
+        self.setWidget(card(layout))
+        for widget in (self.viewport(), self.diagnoses):
+            widget.installEventFilter(self)
+        for signal in (self.target_choice.activated, studio.theme_changed, studio.changed):
             signal.connect(self._draw)
-        studio.changed.connect(lambda: self.outdated.display(studio.state.outdated_reason))
-        studio.changed.connect(self._draw_if_run_changed)
+        studio.trainer.ticked.connect(self._update_placeholder)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._draw()
 
-    def _draw_if_run_changed(self) -> None:
-        if self._studio.state.run is not self._drawn_run:
-            self._draw()
+    def hideEvent(self, event: QEvent) -> None:
+        self.target_choice.hide()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Arrange the cards again whenever the room for them changes."""
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.HideToParent, QEvent.Type.ShowToParent):
+            self._arrange()
+        return super().eventFilter(watched, event)
 
     def _draw(self) -> None:
-        """Compute the run's charts, in a worker if the score is large, and then show them."""
+        """Compute the run's plots, in a worker if the score is large, and then show them."""
+        run = self._studio.state.run
         if not self.isVisible():
             return
-        run = self._drawn_run = self._studio.state.run
-        names = run.model.target.names if run else ()
-        current = min(max(0, self.target_choice.currentIndex()), len(names) - 1)
-        self.target_choice.set_options(zip(names, range(len(names)), strict=True), current)
+        names = run.model.target.names if run and run.score else ()
+        output = max(0, min(self.target_choice.currentIndex(), len(names) - 1))
+        self.target_choice.set_options(zip(names, range(len(names)), strict=True), output)
         self.target_choice.setVisible(len(names) > 1)
-        output = self.target_choice.currentIndex()
-        is_slow = bool(run and run.score and run.score.is_large)
-        if is_slow:
-            for view in self.views:
-                view.hide()
+        if (run, output, self._studio.theme) != self._drawn:
+            self._drawn = run, output, self._studio.theme
+            is_slow = bool(run and run.score and run.score.is_large)
+            self._worker.start_or_run(partial(build_run_plots, run, output), partial(self._show, run), is_slow)
+            if is_slow:
+                self._show(run, RunPlots())
+        self._update_placeholder()
 
-        def compute_charts() -> list[Chart]:
-            return build_charts(run.model, run.score, output) if run else []
-
-        self._worker.start_or_run(compute_charts, partial(self._show_charts, run), is_slow)
-
-    def _show_charts(self, run: Run | None, all_charts: list[Chart]) -> None:
-        """Draw the chosen chart, or all of them, adding views as they are needed."""
-        chosen = [chart for chart in all_charts if chart.title == self.chart_choice.value]
-        options = [("All plots", None), *((chart.title, chart.title) for chart in all_charts)]
-        self.chart_choice.set_options(options, chosen[0].title if chosen else None)
-        self.chart_choice.setVisible(bool(all_charts))
-        shown = chosen or all_charts
-        while len(self.views) < len(shown):
-            self.views.append(ChartView())
-            self._row.addWidget(self.views[-1], 1)
-        for i, view in enumerate(self.views):
-            view.setVisible(i < len(shown))
-        for view, chart in zip(self.views, shown, strict=False):
+    def _show(self, run: Run | None, plots: RunPlots) -> None:
+        """Draw each plot on a card, adding cards as they are needed."""
+        self._cards = []
+        if run and plots.confusion is not None:
+            self.confusion.display(plots.confusion, run.model.target.outputs, plots.which_rows)
+            self._cards.append((self.confusion, 2 if self.confusion.is_wide else 1))
+        while len(self.views) < len(plots.charts):
+            self.views.append(with_properties(PlotCard(), parent=self._grid))
+        for view, chart in zip(self.views, plots.charts, strict=False):
             view.draw(chart, self._studio.theme)
-        self._update_sidebar(run, shown)
+            self._cards.append((view, 1))
+        self._grid.setVisible(bool(self._cards))
+        self._arrange()
+        self._update_placeholder()
 
-    def _update_sidebar(self, run: Run | None, shown: list[Chart]) -> None:
-        """List the plotted classes with their AUC or, if no class is plotted, show the score's verdict."""
-        score = run.score if run else None
-        class_indices = [series.place for chart in shown for series in chart.series if series.place is not None]
-        self.classes.setVisible(bool(class_indices))
-        self._verdict.setVisible(not class_indices)
-        self._verdict.setText(score.verdict if score else "Train a network, and its plots will be here.")
-        # Only `auto` has a curve for some tables and none for others, which needs explaining.
-        self.no_curve_hint.setVisible(bool(run and score and run.recipe.preset == "auto" and not len(run.model.curve)))
-        self._sidebar.setFixedWidth(13 * self.fontMetrics().height() - 40)
-        if score and class_indices:
-            self.classes.fill(
-                ("AUC", "class"), [(f"{score.auc[i]:.3f}", score.target.outputs[i]) for i in class_indices]
-            )
-            for line, class_index in enumerate(class_indices):
-                if item := self.classes.topLevelItem(line):
-                    item.setIcon(1, marker_icon(class_index))
+    def _arrange(self) -> None:
+        left, top, right, _ = _MARGINS
+        width, height = self.width() - left - right, self.height() - top
+        if not self.diagnoses.isHidden():
+            height -= self.diagnoses.height() + _SPACING
+        self._grid.arrange(self._cards, width, height, self._studio.theme.zoom)
+
+    def _update_placeholder(self) -> None:
+        """With no plots, say what will be here, and offer Train unless the verdict does."""
+        studio, placeholder = self._studio, self.placeholder
+        placeholder.setVisible(not (self._cards or self._worker.busy))
+        if studio.is_scoring:
+            heading, text = "Scoring…", f"The plots will show {_WILL_SHOW}"
+        elif studio.trainer.busy:
+            heading, text = "Training…", f"This page will show {_WILL_SHOW.replace(' it ', ' the network ', 1)}"
+        elif studio.state.run:
+            heading, text = "This network has no plots", f"Train with a table of rows to see {_WILL_SHOW}"
+        else:
+            heading, text = "Can you trust the network?", f"Train one, and this page will show {_WILL_SHOW}"
+        placeholder.heading.setText(heading)
+        placeholder.text.setText(text)
+        self.train_button.setVisible(not (studio.state.run or studio.trainer.busy))

@@ -1,11 +1,12 @@
-"""The Runs tab, where past runs are compared, restored or copied as code."""
+"""The Runs section, where past runs are compared, restored or copied as code."""
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QApplication, QFrame, QPushButton, QTreeWidgetItem
+from PySide6.QtWidgets import QApplication, QFrame, QPushButton, QTreeWidgetItem, QWidget
 
 from rbfstudio.gui.controllers.jobs import Worker
 from rbfstudio.gui.controllers.studio import Studio
+from rbfstudio.gui.results.text import Placeholder, TrainButton
 from rbfstudio.gui.widgets.basic import TextTable, column, row, with_properties
 from rbfstudio.plugin.parameters import format_value
 from rbfstudio.project.scripts import to_python_script, to_shell_command
@@ -15,22 +16,27 @@ from rbfstudio.project.state import Document, Run
 class RunsPanel(QFrame):
     """A list of all runs, the latest first. The buttons act on the selected run, or else on the one in use."""
 
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, studio: Studio, train: Callable[[], None]) -> None:
         super().__init__()
         self._studio, self._worker = studio, Worker(studio, studio.failed.emit)
         self.setAccessibleName("Runs")
         self.listing = with_properties(TextTable("Runs"), allColumnsShowFocus=True)
         commands = {
-            "Restore": self._restore,
+            "Use This Run": self._restore,
             "Copy as Python": self.copy_python,
             "Copy as a Command": self.copy_command,
         }
         self.buttons = {text: QPushButton(text) for text in commands}
         for text, command in commands.items():
             self.buttons[text].clicked.connect(command)
-        self.setLayout(row(self.listing, column(*self.buttons.values(), None, margins=(0, 8, 8, 0))))
+        layout = column(row(*self.buttons.values(), None), self.listing, margins=(18, 12, 18, 8), spacing=12)
+        self._content = with_properties(QWidget(), layout=layout)
+        text = "Each network that you train is listed here, so that you can compare them and go back to any of them."
+        self._placeholder = Placeholder(studio, "No runs yet", text, TrainButton(studio, train))
+        self.setLayout(column(self._content, self._placeholder))
         self.listing.itemActivated.connect(lambda item: studio.project.restore_run(self._get_run(item)))
         studio.changed.connect(self._refresh)
+        studio.trainer.cancelled.connect(self._refresh)
 
     def copy_python(self) -> None:
         """Copy a Python script that repeats the run to the clipboard."""
@@ -62,30 +68,31 @@ class RunsPanel(QFrame):
         lines = []
         for number, (run, settings) in enumerate(zip(runs, all_settings, strict=True), start=1):
             status = ["in use"] if run is state.run else []
+            is_scoring = run is state.run and self._studio.is_scoring
             if changed := state.changed_since(run):
                 status.append(f"out of date: the {changed} changed")
             if run.by_hand:
                 differences = "edited by hand"
             else:
                 differences = " ".join(f"{name}={format_value(settings.get(name))}" for name in differing)
+            has_headline = run.score and run.score.on != "training"
             lines.append(
                 (
                     str(number),
                     ", ".join(status),
                     ", ".join(run.model.target.names),
-                    run.score.headline if run.score and run.score.on != "training" else run.outcome,
+                    run.score.headline if run.score and has_headline else "scoring…" if is_scoring else run.outcome,
                     str(run.split),
                     f"{run.model.network.units:,}",
-                    f"{run.seconds:.1f} s",
+                    f"{run.seconds:.1f} s" if run.seconds else "",
                     differences,
-                    str(run.model.recipe),
                 )
             )
-        heading = ("run", "", "target", "score", "split", "units", "time", "what differs", "recipe")
+        heading = ("run", "", "target", "held-out score", "split", "units", "time", "what differs")
         self.listing.fill(heading, reversed(lines))
         self.listing.setColumnHidden(heading.index("what differs"), not (differing or any(run.by_hand for run in runs)))
-        for button in self.buttons.values():
-            button.setEnabled(bool(runs))
+        self._content.setVisible(bool(runs))
+        self._placeholder.setVisible(not runs)
 
     def _restore(self) -> None:
         if run := self._chosen_run:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from rbfstudio.errors import StudioError, collecting_warnings
 from rbfstudio.evaluation.splits import DEFAULT_FOLDS, DEFAULT_HOLD_OUT, Split
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.widgets.basic import ComboBox, label, row, with_properties
+from rbfstudio.gui.widgets.basic import ComboBox, escape_html, label, row, with_properties
 from rbfstudio.project.files import read_test_split
 
 _KINDS = {
@@ -19,6 +19,14 @@ _KINDS = {
     "Latest rows": "time",
     "Whole groups": "group",
     "Test file…": "test",
+}
+_HELP = {
+    "auto": "Chooses the held-out rows to suit the table: by its size, its repeated subjects and any drift in time.",
+    "folds": "Cross-validation: each part of the rows is held out in turn, and predicted from the other parts.",
+    "hold_out": "One random share of the rows is held out, and predicted from the others. This is quicker.",
+    "time": "Later rows are predicted from earlier ones, as they would be in use.",
+    "group": "Rows with the same value in a column, such as a patient or a batch, are held out together.",
+    "test": "The network learns from the whole table, and is scored on the rows of another file.",
 }
 _MAX_DIGITS = 9
 """A longer number is refused before it is converted."""
@@ -31,13 +39,14 @@ class SplitForm(QWidget):
         super().__init__()
         self._studio, self._choose_file = studio, choose_file
         self.kind, self.column = ComboBox("Rows to score on"), ComboBox("Column to split by")
-        self.kind.setMinimumContentsLength(10)
+        self.kind.setMinimumContentsLength(11)
+        self.column.setMinimumContentsLength(9)
         self.amount = with_properties(
             QLineEdit(), accessibleName="Folds, or the percentage held out", acceptDrops=False
         )
         self.amount.setMaximumWidth(48)
         self._unit = label(role="hint")
-        self.setLayout(row(label("Score on", "hint"), self.kind, self.column, self.amount, self._unit, None))
+        self.setLayout(row(label("Score on", "hint"), self.kind, self.column, self.amount, self._unit))
         self.kind.activated.connect(self._on_kind_chosen)
         self.column.activated.connect(self._on_column_chosen)
         self.amount.editingFinished.connect(self._on_amount_edited)
@@ -107,6 +116,9 @@ class SplitForm(QWidget):
         split, columns = self._studio.state.split, self._studio.state.table.columns
         kind = _get_kind(split)
         self.kind.set_options(_KINDS.items(), kind)
+        self.kind.setToolTip(escape_html(_HELP[kind]))
+        for index, value in enumerate(_KINDS.values()):
+            self.kind.set_option_enabled(index, True, _HELP[value])
         options: list[tuple[str, object]]
         if split.time:
             options = [("row order", True)]
@@ -118,10 +130,11 @@ class SplitForm(QWidget):
         if _uses_folds(split):
             amount, unit = str(split.folds or DEFAULT_FOLDS), "folds"
         else:
-            amount, unit = f"{100 * (split.hold_out or DEFAULT_HOLD_OUT):g}", "%"
+            amount, unit = f"{100 * (split.hold_out or DEFAULT_HOLD_OUT):g}", "% of the rows"
         self.amount.setText(amount)
         self.amount.setVisible(kind not in ("auto", "test"))
         self._unit.setText({"auto": "", "test": str(split)[:24]}.get(kind, unit))
+        self._unit.setVisible(kind != "auto")
 
 
 def _get_kind(split: Split) -> str:

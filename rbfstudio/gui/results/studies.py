@@ -1,35 +1,40 @@
-"""The Sweep and Compare tabs, which score several models on the same split."""
+"""The Sweep and Compare sections, which score several models on the same split."""
 
 import re
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame, QLineEdit, QProgressBar, QPushButton, QSizePolicy, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QFrame, QLineEdit, QProgressBar, QPushButton, QWidget
 
 from rbfstudio.evaluation.baselines import run_comparison
 from rbfstudio.evaluation.sweep import run_sweep, suggest_sweeps, vary_recipe
 from rbfstudio.evaluation.trials import Trials
+from rbfstudio.gui.controllers.jobs import Worker
 from rbfstudio.gui.controllers.progress import JobProgress
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.widgets.basic import ComboBox, TextTable, column, label, row, with_properties
-from rbfstudio.gui.widgets.chart import ChartView
+from rbfstudio.gui.results.cards import PlotCard
+from rbfstudio.gui.results.text import Placeholder, selectable_label
+from rbfstudio.gui.widgets.basic import ComboBox, ElidedLabel, TextTable, column, label, row, with_properties
 from rbfstudio.gui.widgets.outdated import OutdatedMark
 from rbfstudio.plugin.step import Steps
-from rbfstudio.project.state import State
-from rbfstudio.views.charts import build_trials_chart
+from rbfstudio.project.state import State, Study, StudyKind
+from rbfstudio.views.charts import Chart, build_trials_chart
 
 Work = Callable[[State], Steps[Trials]]
 
 
 class _StudyPanel(QFrame):
-    """A button that starts and stops a study, with a list and a plot of its trials as they finish.
+    """A button that starts and stops a study, with a list and a plot of its trials, which the project keeps.
 
     Parameters
     ----------
+    kind
+        The name under which the project keeps the study.
     name
         The text of the tab and of the button.
-    description
-        The caption that is shown until there are results.
+    placeholder
+        What is shown until there are results.
     prepare_work
         Reads the controls, in the GUI thread, and returns the function that the worker runs.
     controls
@@ -37,80 +42,101 @@ class _StudyPanel(QFrame):
     """
 
     def __init__(
-        self, studio: Studio, name: str, description: str, prepare_work: Callable[[], Work], *controls: QWidget
+        self,
+        studio: Studio,
+        kind: StudyKind,
+        name: str,
+        placeholder: Placeholder,
+        prepare_work: Callable[[], Work],
+        *controls: QWidget,
     ) -> None:
         super().__init__()
-        self._studio, self._description, self._prepare_work = studio, description, prepare_work
+        self._studio, self._kind, self._prepare_work = studio, kind, prepare_work
+        self._worker = Worker(studio, studio.failed.emit)
         self.setAccessibleName(name)
-        self.trials: Trials | None = None
-        self.view: ChartView | None = None
-        self._watch: JobProgress | None = None
-        self._studied_state: State | None = None
-        self.button = QPushButton(name)
-        self.caption = label(role="hint", wrap=True)
-        self.listing = TextTable(f"{name}: scores")
-        with_properties(self.listing, headerHidden=True, allColumnsShowFocus=True)
+        self.view: PlotCard | None = None
+        self._running: tuple[JobProgress, State] | None = None
+        self._drawn: tuple[object, ...] = ()
+        self.placeholder, self.button = placeholder, QPushButton(name)
+        self.button.setProperty("role", "lead")
+        self.conclusion, self._status = selectable_label(), ElidedLabel("hint")
+        self.listing = with_properties(TextTable(f"{name}: scores"), allColumnsShowFocus=True)
         self._progress_bar = with_properties(
-            QProgressBar(), maximum=1000, textVisible=False, accessibleName="Progress", fixedWidth=100
+            QProgressBar(), maximum=1000, textVisible=False, accessibleName="Progress", fixedWidth=160
         )
-        self.outdated = OutdatedMark(self)
-        self._row = row(margins=(12, 6, 4, 2), spacing=16)
-        heading = row(*controls, self.button, self._progress_bar, self.caption, spacing=8)
-        self._row.addLayout(column(heading, self.outdated, self.listing, spacing=2), 3)
-        self.setLayout(self._row)
-        self.caption.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        self.button.clicked.connect(lambda: studio.study_worker.cancel() if self._is_running else self.start())
-        studio.study_worker.ticked.connect(self._refresh)
+        self.outdated = with_properties(OutdatedMark(self), wordWrap=False)
+        self._list_column = column(self.conclusion, self.listing, spacing=10)
+        self._columns = row(self._list_column, spacing=28)
+        self._columns.setStretch(0, 1)
+        self._results = with_properties(QWidget(), layout=self._columns)
+        bar = row(*controls, self.button, self.outdated, self._progress_bar, self._status, spacing=8)
+        layout = column(bar, self._results, placeholder, margins=(18, 12, 18, 8), spacing=12)
+        layout.setStretch(1, 1)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+        self.button.clicked.connect(lambda: studio.study_worker.cancel() if self._running else self.start())
+        studio.study_worker.ticked.connect(self._follow_job)
         studio.changed.connect(self._refresh)
-        studio.opened.connect(self._reset)
-        studio.theme_changed.connect(self._draw)
-        self._reset()
+        studio.theme_changed.connect(self._refresh)
+
+    @property
+    def trials(self) -> Trials | None:
+        """The results of the project's latest study of this kind, as far as it got."""
+        study = self._studio.project.studies.get(self._kind)
+        return study.trials if study else None
 
     def start(self) -> None:
         """Start the study in a worker, replacing any study that is running."""
         studio, state, work = self._studio, self._studio.state, self._prepare_work()
         studio.succeeded.emit()
-        watch = self._watch = studio.study_progress = JobProgress()
-        self._studied_state = state
-        studio.study_worker.start(lambda: watch.follow(work(state)), lambda _: None)
+        progress = studio.study_progress = JobProgress()
+        self._running = progress, state
+        studio.study_worker.start(lambda: progress.follow(work(state)), lambda _: None)
 
-    @property
-    def _is_running(self) -> bool:
-        return self._studio.study_worker.busy and self._studio.study_progress is self._watch
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._refresh()
 
-    def _reset(self) -> None:
-        self._watch = self._studied_state = None
+    def _follow_job(self) -> None:
+        """Put the trials into the project as they finish, so that a study that is stopped keeps what it has."""
+        if not self._running:
+            return
+        studio, (progress, state) = self._studio, self._running
+        if not (studio.study_worker.busy and studio.study_progress is progress):
+            self._running = None
+        trials = progress.trials
+        if trials and trials is not self.trials:
+            studio.project.set_study(self._kind, Study(trials, state.recipe, state.revision, state.split))
         self._refresh()
 
     def _refresh(self) -> None:
-        """Show the study's progress, and any trials that have finished since the last call."""
-        watch, state, studied_state = self._watch, self._studio.state, self._studied_state
-        trials = watch.trials if watch else None
-        if trials is not self.trials:
-            self.trials = trials
-            self._draw()
-        self.button.setText("Stop" if self._is_running else self.accessibleName())
-        self._progress_bar.setVisible(self._is_running)
-        self.outdated.display(state.changed_since(studied_state) if trials and studied_state else "")
-        if watch and self._is_running:
-            self._progress_bar.setValue(round(1000 * watch.fraction_done))
-            self.caption.setText(watch.caption)
-        else:
-            self.caption.setText(trials.conclusion if trials else self._description)
+        """Show the study's progress and, if this section is on screen, its trials."""
+        studio, progress = self._studio, self._running[0] if self._running else None
+        study = studio.project.studies.get(self._kind)
+        self.button.setText("Stop" if progress else self.accessibleName())
+        self._progress_bar.setVisible(bool(progress))
+        self._progress_bar.setValue(round(self._progress_bar.maximum() * progress.fraction_done) if progress else 0)
+        self._status.setText(progress.caption if progress else "")
+        self.outdated.display(studio.state.changed_since(study) if study else "")
+        self._results.setVisible(bool(study))
+        self.placeholder.setVisible(not study)
+        if study and self.isVisible() and (study, studio.theme) != self._drawn:
+            self._drawn, trials = (study, studio.theme), study.trials
+            is_slow = any(score.is_large for score in trials.scores.values())
+            self._worker.start_or_run(partial(_describe_trials, trials), lambda parts: self._draw(*parts), is_slow)
 
-    def _draw(self) -> None:
+    def _draw(self, conclusion: str, table: list[tuple[str, ...]], chart: Chart) -> None:
         """List and plot the trials. The chart is created when it is first needed."""
-        heading, *lines = self.trials.details() if self.trials else [("",)]
-        self.listing.fill(heading, lines)
-        self.listing.setHeaderHidden(not lines)
-        if self.trials and not self.view:
-            self.view = ChartView()
-            self.view.title.hide()
-            self._row.addWidget(self.view, 2)
-        if self.view:
-            self.view.setVisible(bool(self.trials))
-            if self.trials:
-                self.view.draw(build_trials_chart(self.trials), self._studio.theme)
+        self.conclusion.setText(conclusion)
+        self.listing.fill(table[0], table[1:])
+        if not self.view:
+            self.view = PlotCard()
+            self._columns.addWidget(self.view, 1)
+        self.view.draw(chart, self._studio.theme)
+
+
+def _describe_trials(trials: Trials) -> tuple[str, list[tuple[str, ...]], Chart]:
+    return trials.conclusion, trials.details(), build_trials_chart(trials)
 
 
 def _compare(state: State) -> Steps[Trials]:
@@ -119,31 +145,42 @@ def _compare(state: State) -> Steps[Trials]:
 
 
 class ComparePanel(_StudyPanel):
-    """The tab that scores the current recipe against baseline models."""
+    """The section that scores the current recipe against baseline models."""
 
     def __init__(self, studio: Studio) -> None:
-        description = "Compares the current settings with a single-layer perceptron, an MLP and an SVM."
-        super().__init__(studio, "Compare", description, lambda: _compare)
+        text = (
+            "Compare scores the current settings beside a single-layer perceptron, a multilayer perceptron (MLP) and "
+            "a support vector machine (SVM), all on the same held-out rows."
+        )
+        placeholder = Placeholder(studio, "Would another kind of model do better?", text)
+        super().__init__(studio, "comparison", "Compare", placeholder, lambda: _compare)
 
 
 class SweepPanel(_StudyPanel):
-    """The tab that scores the current recipe with each of several values of one setting."""
+    """The section that scores the current recipe with each of several values of one setting."""
 
     def __init__(self, studio: Studio) -> None:
-        setting = ComboBox("Setting to sweep")
+        setting = with_properties(ComboBox("Setting to sweep"), minimumContentsLength=12)
         values = with_properties(
-            QLineEdit(), accessibleName="Values to try", placeholderText="values", acceptDrops=False
+            QLineEdit(), accessibleName="Values to try", placeholderText="values", acceptDrops=False, fixedWidth=260
         )
-        super().__init__(
-            studio, "Sweep", "Scores each value. Double-click one to use it.", self._prepare_sweep, setting, values
+        text = (
+            "Choose a setting and some values above. Sweep trains with each, and scores it on the same held-out rows."
         )
+        placeholder = Placeholder(studio, "Would another setting do better?", text)
+        controls = label("Try"), setting, label("at"), values
+        super().__init__(studio, "sweep", "Sweep", placeholder, self._prepare_sweep, *controls)
         self.setting, self.values = setting, values
+        self.use_button = with_properties(QPushButton("Use the Selected Value"), enabled=False)
+        self._list_column.addLayout(row(self.use_button, None))
         self._default_values: dict[str, str] = {}
-        setting.setMinimumContentsLength(10)
-        values.setFixedWidth(170)
         setting.activated.connect(self._suggest_values)
         values.returnPressed.connect(self.start)
         self.listing.itemActivated.connect(self._use_value)
+        self.listing.itemSelectionChanged.connect(
+            lambda: self.use_button.setEnabled(bool(self.listing.selectedItems()))
+        )
+        self.use_button.clicked.connect(self._use_value)
         studio.changed.connect(lambda: self._list_settings() if self.isVisible() else None)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -171,15 +208,14 @@ class SweepPanel(_StudyPanel):
         values = re.sub(r",(?![\w-]+=)", " ", self.values.text()).split()
         return lambda state: run_sweep(state.build_folds(), state.recipe, setting, values)
 
-    def _use_value(self, item: QTreeWidgetItem) -> None:
-        """Put the value of an activated line into the recipe."""
-        trials, project = self.trials, self._studio.project
-        if not trials:
+    def _use_value(self) -> None:
+        """Put the value of the current line into the recipe."""
+        trials, project, line = self.trials, self._studio.project, self.listing.currentIndex().row()
+        if not (trials and 0 <= line < len(trials.scores)):
             return
-        value = list(trials.scores)[self.listing.indexOfTopLevelItem(item)]
 
         def apply() -> None:
-            recipe = vary_recipe(project.state.recipe, trials.varied, value)
+            recipe = vary_recipe(project.state.recipe, trials.varied, list(trials.scores)[line])
             project.use_recipe(f"Change {trials.varied}", recipe)
 
         self._studio.attempt(apply)

@@ -22,11 +22,26 @@ _TICK_DENSITY = {"bottom": 1, "left": 1.5}
 """The density of ticks, relative to pyqtgraph's default. Numbers need less space when they are stacked vertically."""
 _MAX_AXIS_LABEL_LENGTH = 40
 """The number of characters at which the name of an axis is cut."""
+_MAX_PLAIN_TICK = 1e9
+"""From this size, a tick is written with an exponent."""
+_BAR_LINES = 1.25
+"""The least height for each bar, in lines of text."""
+_MAX_BAR_HEIGHT, _FULL_BAR_COUNT = 0.66, 8
+"""Bars fill this share of their space. Fewer bars than this count are thinner, or they would look like slabs."""
 
 # The more dots a series has, the smaller and fainter they are, so that dense regions stay readable.
 _DOT_COUNTS = (20, 200, 2000)
 _DOT_SIZES = (7, 4.5, 3)
 _DOT_ALPHAS = (1, 0.6, 0.3)
+
+
+class _Axis(pg.AxisItem):  # type: ignore[misc]
+    """An axis that writes large numbers as 20,000, not as 2e+04."""
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        if spacing >= 1 and all(abs(value) < _MAX_PLAIN_TICK for value in values):
+            return [f"{round(value, 1) + 0:,.10g}" for value in values]
+        return list(super().tickStrings(values, scale, spacing))
 
 
 class ChartView(QWidget):
@@ -36,7 +51,7 @@ class ChartView(QWidget):
         super().__init__()
         self.chart: Chart | None = None
         self.title = with_properties(ElidedLabel("title"), alignment=Qt.AlignmentFlag.AlignCenter)
-        self.plot = pg.PlotWidget(enableMenu=False)
+        self.plot = pg.PlotWidget(enableMenu=False, axisItems={side: _Axis(side) for side in _TICK_DENSITY})
         self.plot.hideButtons()
         self.plot.setMouseEnabled(False, False)
         self.plot.setRenderHints(QPainter.RenderHint.Antialiasing)
@@ -46,15 +61,17 @@ class ChartView(QWidget):
         # This is done only once, because turning SI prefixes off on an axis that has a label applies a prefix.
         for side in ("bottom", "left"):
             self.plot.getAxis(side).enableAutoSIPrefix(False)
-        self.setLayout(column(self.title, self.plot, spacing=0))
+        self.column = column(self.title, self.plot, spacing=0)
+        self.setLayout(self.column)
         self.plot.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         pictures.register_view(self, "Plot")
 
     def draw(self, chart: Chart, theme: Theme) -> None:
         """Replace the plot's contents by `chart`."""
         self.chart = chart
-        self.title.setText(chart.title)
-        self.plot.setAccessibleName(chart.title)
+        self.title.setText(chart.heading or chart.title)
+        self.plot.setAccessibleName(chart.heading or chart.title)
+        self.plot.setAccessibleDescription(chart.caption)
         self.setProperty("picture", chart.title)
         self.plot.clear()
         self.plot.setBackground(theme.surface)
@@ -68,6 +85,8 @@ class ChartView(QWidget):
             colour = _choose_colour(series, named_lines, theme)
             for item in _build_plot_items(series, theme, colour):
                 self.plot.addItem(item)
+            if series.style == "mark":
+                self.plot.addItem(self._build_mark_label(series, chart, theme), ignoreBounds=True)
             if series in named_lines:
                 legend.append(f'<span style="color: {colour}">{escape(series.name)}</span>')
         # The legend goes above the plot, which is too small to hold it without hiding a line.
@@ -79,6 +98,17 @@ class ChartView(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._label_ticks()
+
+    def _build_mark_label(self, mark: Series, chart: Chart, theme: Theme) -> Any:
+        """Label a mark by a vertical line, with the text at its top on the side that has more room."""
+        x = mark.points[0, 0]
+        all_x = np.concatenate([series.points[:, 0] for series in chart.series])
+        anchor = (float(x > (all_x.min() + all_x.max()) / 2), 0)
+        options = {"position": 1.0, "color": theme.text, "anchors": [anchor, anchor]}
+        pen = pg.mkPen(theme.faint, style=Qt.PenStyle.DashLine)
+        line = pg.InfiniteLine(x, pen=pen, label=mark.name.replace("{", "{{").replace("}", "}}"), labelOpts=options)
+        line.label.setFont(self.font())
+        return line
 
     def _style_axis(self, side: str, name: str, theme: Theme) -> None:
         axis = self.plot.getAxis(side)
@@ -103,13 +133,16 @@ class ChartView(QWidget):
 
         total = len(chart.ticks)
         if has_bars:
-            shown = min(total, max(1, self.height() // metrics.height() - 4))
+            # The plot itself may not have been laid out yet, and then its height is that of an earlier size.
+            self.column.activate()
+            shown = min(total, max(1, int(self.plot.height() / (_BAR_LINES * metrics.height())) - 2))
             labels = elide(chart.ticks[:shown], min(220, self.width() * 2 // 5))
             axis = self.plot.getAxis("left")
             axis.setTicks([list(enumerate(labels))])
             self.plot.setYRange(-0.5, shown - 0.5, padding=0)
             axis.setWidth(max(map(metrics.horizontalAdvance, labels)) + 12)
-            self.title.setText(f"{chart.title} (top {shown} of {total})" if shown < total else chart.title)
+            title = chart.heading or chart.title
+            self.title.setText(f"{title} (top {shown} of {total})" if shown < total else title)
         else:
             labels = elide(chart.ticks, (self.width() - 80) // total)
             self.plot.getAxis("bottom").setTicks([list(enumerate(labels))])
@@ -129,13 +162,18 @@ def _build_plot_items(series: Series, theme: Theme, colour: str) -> list[Any]:
     if series.style == "guide":
         return [pg.PlotCurveItem(x, y, pen=pg.mkPen(theme.faint, style=Qt.PenStyle.DashLine), antialias=True)]
     if series.style == "bars":
-        return [pg.BarGraphItem(x0=0, x1=x, y=y, height=0.66, brush=colour, pen=pg.mkPen(None))]
+        height = _MAX_BAR_HEIGHT * min(1, len(x) / _FULL_BAR_COUNT)
+        return [pg.BarGraphItem(x0=0, x1=x, y=y, height=height, brush=colour, pen=pg.mkPen(None))]
+    if series.style == "mark":
+        pen = pg.mkPen(theme.text, width=2)
+        return [pg.ScatterPlotItem(x, y, size=10 * theme.zoom, pen=pen, brush=theme.surface, antialias=True)]
     items = []
     if series.style != "dots":
         pen = pg.mkPen(colour if series.place is None else class_colour(series.place), width=2 * theme.zoom)
         items.append(pg.PlotCurveItem(x, y, pen=pen, antialias=True))
     if series.spread is not None:
-        items.append(pg.ErrorBarItem(x=x, y=y, height=2 * series.spread, beam=0.06, pen=pg.mkPen(theme.muted)))
+        below, above = np.broadcast_to(series.spread.T, (2, len(x)))
+        items.append(pg.ErrorBarItem(x=x, y=y, bottom=below, top=above, beam=0.06, pen=pg.mkPen(theme.muted)))
     if series.style != "line":
         size = float(np.interp(len(x), _DOT_COUNTS, _DOT_SIZES))
         alpha = float(np.interp(len(x), _DOT_COUNTS, _DOT_ALPHAS))

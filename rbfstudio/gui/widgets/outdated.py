@@ -22,7 +22,12 @@ class OutdatedMark(QLabel):
         """Show what has `changed` since the scores were computed, such as "data". An empty string hides the label."""
         self.setText(format_outdated_warning(changed))
         self.setVisible(bool(changed))
-        self._page.setProperty(_PROPERTY, self.text())
+        mark_pictures(self._page, changed)
+
+
+def mark_pictures(page: QWidget, changed: str) -> None:
+    """Make pictures of the views on `page` say what has `changed` since they were computed, if anything has."""
+    page.setProperty(_PROPERTY, format_outdated_warning(changed))
 
 
 def find_outdated_text(view: QWidget | None) -> str:

@@ -14,10 +14,13 @@ def define_entries(window: Workspace) -> Entries:
         return studio.state.run is not None
 
     return [
-        Entry("split", "&Results and the Split", partial(results.show_panel, results.results)),
-        Entry("test file", "Score on a &Test File…", results.split_form.choose_test_file),
-        Entry("plots", "&Plots", partial(results.show_panel, results.plots)),
-        Entry("diagnoses", "&Diagnoses", partial(results.show_panel, results.diagnoses)),
+        Entry("plots", "Verdict and &Plots", results.show_score),
+        Entry("diagnoses", "&Diagnoses", results.show_diagnoses),
+        Entry("method", "Method and &Numbers", partial(results.show_panel, results.details)),
+        Entry("copy verdict", "Copy the &Verdict", results.verdict.copy, enabled=is_trained),
+        "-",
+        Entry("split", "Choose the &Rows to Score On", results.choose_split),
+        Entry("test file", "Score on a &Test File…", results.split_form.choose_test_file, shows="Results"),
         "-",
         Entry("sweep", "&Sweep a Setting", partial(results.show_panel, results.sweep)),
         Entry("compare", "&Compare with Other Models", partial(results.show_panel, results.compare)),

@@ -1,0 +1,86 @@
+"""The verdict at the head of the Results page."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QFrame, QProgressBar, QPushButton
+
+from rbfstudio.gui.controllers.studio import Studio
+from rbfstudio.gui.results.text import scale_font, selectable_label
+from rbfstudio.gui.widgets.basic import column, icon, label, row, with_properties
+from rbfstudio.gui.widgets.outdated import OutdatedMark
+
+_LEAD_SCALE, _BODY_SCALE = 1.6, 1.15
+"""The sizes of the first sentence and of the others, relative to the window's text."""
+
+_ICON_LINES = 2
+"""The size of the icon, in lines of the window's text."""
+
+_ICONS = {"good": "check-circle", "caution": "warning-circle", "poor": "x-circle", "unknown": "question"}
+_SCORING = "The network is trained, and is now being scored."
+_SCORING_DETAIL = "Scoring checks its predictions on rows that were held out of training. You can use it meanwhile."
+
+
+class VerdictHeader(QFrame):
+    """The current run's verdict in large type, with the progress of scoring and a button to train again if needed."""
+
+    def __init__(self, studio: Studio, train: Callable[[], None]) -> None:
+        super().__init__()
+        self._studio = studio
+        self.setAccessibleName("Verdict")
+        self.lead, self.body = selectable_label(role="title"), selectable_label()
+        self._icon = with_properties(label(), alignment=Qt.AlignmentFlag.AlignTop)
+        self._shown_icon: object = None
+        self.outdated = with_properties(OutdatedMark(self), wordWrap=False)
+        self.train_button, self.stop_button = QPushButton("Train Again"), QPushButton("Stop Scoring")
+        self.train_button.setProperty("role", "lead")
+        self.progress_bar = with_properties(
+            QProgressBar(), maximum=1000, textVisible=False, accessibleName="Progress", fixedWidth=220
+        )
+        actions = row(self.outdated, self.progress_bar, self.train_button, self.stop_button, None, spacing=12)
+        layout = row(self._icon, column(self.lead, self.body, actions, spacing=5), margins=(18, 18, 24, 10), spacing=12)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.train_button.clicked.connect(train)
+        self.stop_button.clicked.connect(studio.stop)
+        studio.changed.connect(self._refresh)
+        studio.trainer.ticked.connect(self._refresh)
+        studio.theme_changed.connect(self._apply_theme)
+        self._apply_theme()
+
+    def copy(self) -> None:
+        """Copy the verdict to the clipboard, with any warning that it is out of date."""
+        texts = self.outdated.text(), self.lead.text(), self.body.text()
+        QApplication.clipboard().setText(" ".join(filter(None, texts)))
+        self._studio.notified.emit("Copied the verdict.")
+
+    def _apply_theme(self) -> None:
+        scale_font(self.lead, _LEAD_SCALE, self._studio.theme)
+        scale_font(self.body, _BODY_SCALE, self._studio.theme)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        studio, run = self._studio, self._studio.state.run
+        if not run:
+            return
+        is_scoring, progress = studio.is_scoring, studio.progress if studio.trainer.busy else None
+        lead, *others = (_SCORING, _SCORING_DETAIL) if is_scoring else run.verdict.sentences
+        self.lead.setText(lead)
+        self.body.setText(" ".join(others))
+        self.body.setVisible(bool(others))
+        self._show_icon("hourglass" if is_scoring else _ICONS[run.verdict.grade])
+        self.outdated.display(studio.state.score_outdated_reason)
+        self.progress_bar.setVisible(bool(progress))
+        if progress:
+            self.progress_bar.setValue(round(self.progress_bar.maximum() * progress.fraction_done))
+        self.stop_button.setVisible(is_scoring)
+        needs_training = bool(studio.state.outdated_reason) or not (run.score or run.saved_summary)
+        self.train_button.setVisible(needs_training and not progress and len(studio.state.table) > 0)
+
+    def _show_icon(self, name: str) -> None:
+        """Draw the icon, unless it is there already: this is called at every tick of training."""
+        theme = self._studio.theme
+        if (name, theme) != self._shown_icon:
+            self._shown_icon = name, theme
+            colour = {"check-circle": theme.accent, "x-circle": theme.danger}.get(name, theme.muted)
+            self._icon.setPixmap(icon(name, theme, colour).pixmap(_ICON_LINES * self.fontMetrics().height()))

@@ -60,14 +60,24 @@ class Map:
     confidence
         The highest class probability minus the second highest, or 1 for a numeric output. With a threshold, it is 0
         where no output passes.
-    boundary
-        The fraction of each cell that the decision boundary covers.
+    margin
+        What is 0 on the boundaries, if there are any: the highest output minus the second highest, or minus the
+        threshold if `is_thresholded`.
+    probability
+        The probability of the predicted class, if the map shows one.
     """
 
     spans: Sequence[Span]
+    is_thresholded: bool
     value: Array
     confidence: Array
-    boundary: Array
+    margin: Array | None = None
+    probability: Array | None = None
+
+    @property
+    def ticks(self) -> list[Array]:
+        """The x of the middle of each column of cells, and the y of each row."""
+        return _compute_ticks(self.spans, self.value.shape[::-1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +106,7 @@ def compute_decision_map(
     size: tuple[int, int],
     work: float = FINE_BUDGET,
 ) -> Map:
-    """Evaluate the network on a grid, and find its classes or values and its decision boundary.
+    """Evaluate the network on a grid, and find its classes or its values.
 
     Parameters
     ----------
@@ -120,18 +130,13 @@ def compute_decision_map(
     max_cells = work / (sum(map(_estimate_cost, network.hidden.groups)) + _CELL_COST + _COLUMN_COST * n_columns)
     cells_per_pixel = min(1, (max_cells / (size[0] * size[1])) ** 0.5)
     nx, ny = (max(_MIN_CELLS, round(pixels * cells_per_pixel)) for pixels in size)
-    layers = np.empty((3, ny, nx))
+    x, y = _compute_ticks(spans, (nx, ny))
+    strips = []
     for strip in split_rows(ny, max(4, _STRIP_VALUES // (nx * n_columns))):
-        # The gradients need one more cell on every side.
-        cells = np.arange(-1, nx + 1) / nx, np.arange(strip.start - 1, strip.stop + 1) / ny
-        ticks = [low + (high - low) * (c + 0.5 / n) for (low, high), c, n in zip(spans, cells, (nx, ny), strict=True)]
-        points = np.stack(np.meshgrid(*ticks), axis=-1).reshape(-1, 2)
-        outputs = np.nan_to_num(respond(points)).reshape(len(ticks[1]), nx + 2, -1)
-        outputs = outputs[..., scene.output :]
-        padded = np.broadcast_arrays(*_compute_layers(model, readout, outputs))
-        layers[:, strip] = np.array(padded)[:, 1:-1, 1:-1]
-    layers[2] *= cells_per_pixel**0.5  # A coarse cell is far wider than the line, so it is drawn fainter.
-    return Map(spans, *layers)
+        points = np.stack(np.meshgrid(x, y[strip]), axis=-1).reshape(-1, 2)
+        strips.append(_compute_layers(model, readout, np.nan_to_num(respond(points))[:, scene.output :]))
+    layers = (np.concatenate(parts).reshape(ny, nx) for parts in zip(*strips, strict=True))
+    return Map(spans, readout.threshold is not None, *layers)
 
 
 def compute_response_curves(section: Section, scene: Scene, readout: Readout, span: Span) -> ResponseCurves:
@@ -200,36 +205,27 @@ def _estimate_cost(group: UnitGroup) -> float:
     return (len(group) + group.n_features) * (1 + group.n_dimensions / _PRODUCTS_PER_UNIT)
 
 
-def _compute_layers(model: Model, readout: Readout, grid: Array) -> tuple[Array | float, ...]:
-    """Compute a map's value, confidence and boundary from the outputs on a grid, (y, x, outputs)."""
-    target, threshold = model.target, readout.threshold
+def _compute_ticks(spans: Sequence[Span], counts: Sequence[int]) -> list[Array]:
+    """Return the middles of the cells along each axis."""
+    return [low + (high - low) * (np.arange(n) + 0.5) / n for (low, high), n in zip(spans, counts, strict=True)]
+
+
+def _compute_layers(model: Model, readout: Readout, outputs: Array) -> tuple[Array, ...]:
+    """Compute those arrays of a `Map` that apply, in their order there, from the outputs, (cells, outputs)."""
+    target, threshold, certain = model.target, readout.threshold, np.ones(len(outputs))
     if threshold is None:
-        return _compute_class_layers(model.network, grid) if target.labels else (grid[..., 0], 1, 0)
-    shown = readout.to_displayed(target, grid)
-    margin = (shown.max(axis=2) if target.labels else shown[..., 0]) - threshold
-    boundary = _compute_boundary_coverage(abs(margin), np.hypot(*np.gradient(margin)))
+        return _compute_class_layers(model.network, outputs) if target.labels else (outputs[:, 0], certain)
+    shown = readout.to_displayed(target, outputs)
+    margin = (shown.max(axis=1) if target.labels else shown[:, 0]) - threshold
     if readout.merges_classes(target):
-        return margin > 0, 1, boundary
-    return shown.argmax(axis=2) if target.labels else shown[..., 0], margin > 0, boundary
+        return (margin > 0).astype(int), certain, margin
+    return shown.argmax(axis=1) if target.labels else shown[:, 0], certain * (margin > 0), margin
 
 
-def _compute_class_layers(network: Network, grid: Array) -> tuple[Array, Array, Array]:
-    """Compute a map's three layers from the margin between each cell's two highest outputs."""
-    outputs = grid.reshape(-1, grid.shape[2])
+def _compute_class_layers(network: Network, outputs: Array) -> tuple[Array, ...]:
+    """Compute a map's value, confidence, margin and probability from each cell's two highest outputs."""
     cells, first, others = np.arange(len(outputs)), outputs.argmax(axis=1), outputs.copy()
     others[cells, first] = -np.inf
-    second = others.argmax(axis=1)
-
-    def compute_margin(values: Array) -> Array:
-        values = values.reshape(outputs.shape)
-        return np.asarray(values[cells, first] - values[cells, second]).reshape(grid.shape[:2])
-
-    boundary = _compute_boundary_coverage(
-        compute_margin(outputs), np.hypot(*map(compute_margin, np.gradient(grid, axis=(0, 1))))
-    )
-    return first.reshape(grid.shape[:2]), compute_margin(network.probabilities(outputs)), boundary
-
-
-def _compute_boundary_coverage(margin: Array, slope: Array) -> Array:
-    """Compute an antialiased boundary line. A margin divided by its slope is the distance to it, in cells."""
-    return np.asarray(np.clip(1.1 - margin / (slope + 1e-100), 0, 1))
+    second, probabilities = others.argmax(axis=1), network.probabilities(outputs)
+    highest = probabilities[cells, first]
+    return first, highest - probabilities[cells, second], outputs[cells, first] - outputs[cells, second], highest

@@ -1,14 +1,15 @@
 """The plotted positions of the rows and the centres, along one or two columns or in a projection."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from rbfstudio.data.fields import Field
-from rbfstudio.errors import counted
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array
+from rbfstudio.views.current_row import CurrentRow
 from rbfstudio.views.scene import Scene
 from rbfstudio.views.section import Section
 
@@ -45,6 +46,14 @@ _MAX_OUTLINE_TOTAL = 7
 """The outlines are shrunk until their diameters add up to at most this many times the size of the plot."""
 
 
+class Split(NamedTuple):
+    """One of two maps side by side: the category's index among the fields, this map's level and the other's."""
+
+    field: int
+    level: int
+    other_level: int
+
+
 @dataclass(frozen=True, eq=False)
 class Plane:
     """A scene as it is plotted in two dimensions.
@@ -58,16 +67,22 @@ class Plane:
         The matching slice of the network's input space, if the scene has a model.
     is_jittered
         For x and for y, whether it is a category, or a few integers that many rows share.
+    row
+        The row that the slice goes through. A projection of a typical row goes through the mean instead.
+    split
+        Which of two maps this is, if there are two. The other's rows and centres have NaN as their positions.
     """
 
     scene: Scene
     axes: tuple[int, ...]
     section: Section | None
     is_jittered: tuple[bool, bool]
+    row: CurrentRow
+    split: Split | None = None
 
     @staticmethod
-    def from_scene(scene: Scene, axes: tuple[int, ...]) -> "Plane":
-        """Plot a scene along the fields `axes`, or along its principal components if there are none."""
+    def from_scene(scene: Scene, axes: tuple[int, ...], row: CurrentRow | None = None) -> "Plane":
+        """Plot a scene along the fields `axes` or else its principal components, through `row` or a typical row."""
         is_jittered = [False, False]
         for i, axis in enumerate(axes):
             is_jittered[i] = bool(scene.fields[axis].levels) or _has_few_integers(
@@ -77,14 +92,23 @@ class Plane:
         if model:
             x = scene.plotted_inputs if len(scene.plotted_inputs) else _clip_centres_to_ranges(model)
             section = Section.fit(model.encoder, axes, x)
-        return Plane(scene, axes, section, (is_jittered[0], is_jittered[1]))
+        row = row or CurrentRow.typical(scene)
+        return Plane(scene, axes, section, (is_jittered[0], is_jittered[1]), row).with_row(row)
+
+    def with_row(self, row: CurrentRow) -> "Plane":
+        """Return the parallel plane through another row."""
+        section, model = self.section, self.scene.model
+        if section and model:
+            is_at_mean = not self.axes and row.source == "typical"
+            section = replace(section, held=section.mean if is_at_mean else model.encoder.encode(row.values[None])[0])
+        return replace(self, section=section, row=row)
 
     def with_scene(self, scene: Scene) -> "Plane":
         """Return the same plane for a scene that has the same rows and another network."""
         return (
             replace(self, scene=scene)
             if scene.plotted_inputs is self.scene.plotted_inputs
-            else Plane.from_scene(scene, self.axes)
+            else Plane.from_scene(scene, self.axes, self.row)
         )
 
     @property
@@ -113,18 +137,6 @@ class Plane:
             return False
         width, height = np.ptp(self.compute_limits(), axis=1)
         return bool(1 / _MAX_ASPECT_RATIO < width / height < _MAX_ASPECT_RATIO)
-
-    @property
-    def slice_description(self) -> str:
-        """A caption that says which values are used for the inputs that are not plotted."""
-        others = len(self.scene.axes) - len(self.axes)
-        if not (self.section and others):
-            return ""
-        if not self.axes:
-            explained = self.section.explained_variance
-            return f"These two explain {explained:.0%} of the inputs' variance; the rest is held at its mean."
-        follow = "follows its" if others == 1 else "follow their"
-        return f"The {counted(others, 'other input')} {follow} linear trend, within the table's values."
 
     @cached
     def fidelity(self) -> float:
@@ -156,7 +168,10 @@ class Plane:
         amplitudes = np.where(self.is_jittered, _JITTER_WIDTH, 0.0)
         if not self.has_two_inputs and not self.shows_target:
             amplitudes[1] += _ROW_BAND_HEIGHT
-        return np.asarray(self.get_coordinates(rows) + jitter * amplitudes)
+        points = np.asarray(self.get_coordinates(rows) + jitter * amplitudes)
+        if self.split:
+            points[self.scene.values[rows, self.split.field] == self.split.other_level] = np.nan
+        return points
 
     @cached
     def centres(self) -> Array:
@@ -166,6 +181,8 @@ class Plane:
             return np.empty((0, 2))
         network = scene.model.network
         points = self.section.project(network.centres)
+        if self.split:
+            points[scene.model.encoder.decode(network.centres)[:, self.split.field] == self.split.other_level] = np.nan
         if self.has_two_inputs:
             return points
         heights = (
@@ -179,6 +196,8 @@ class Plane:
         if not (self.section and self.section.is_continuous and scene.model and scene.has_widths and len(units)):
             return np.empty((0, 2, 2))
         outlines = self.section.compute_outlines(scene.model.network.hidden.select_units(units), radius)
+        if self.split:
+            outlines[np.isnan(self.centres[units, 0])] = np.nan
         return (
             outlines
             if self.has_two_inputs

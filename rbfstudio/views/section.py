@@ -16,54 +16,46 @@ from rbfstudio.views.outlines import straighten, trace_ellipses, trace_outlines
 class Section:
     """A mapping between points of a plot and the network's encoded inputs.
 
-    A point has the coordinates u along `directions`, and stands for x = mean + (u − origin)·trend.
+    A point has the coordinates u along `directions`, and stands for the row `held`, moved along them to u.
 
     Attributes
     ----------
     directions
         Orthonormal rows, (k, inputs): the inputs of the plotted columns, or the principal directions.
-    trend
-        The linear regression of every input on u, (k, inputs), which keeps the slice near the rows.
+    mean, held
+        The mean of the rows, which is the origin of a projection, and the encoded row that the slice goes through.
     column_encoder
         The encoder of the plotted columns alone, or None for the principal directions.
     explained_variance
         The fraction of the rows' variance that lies along the directions.
-    bounds
-        The limits of the trend, (2, inputs), so that every input that is not plotted keeps a possible value.
     ranges
         The minimum and the maximum of each input over the rows, (2, inputs).
     """
 
     directions: Array
     mean: Array
-    trend: Array
+    held: Array
     column_encoder: Encoder | None
     explained_variance: float
-    bounds: Array
     ranges: Array
 
     @staticmethod
     def fit(encoder: Encoder, axes: Sequence[int], x: Array) -> "Section":
-        """Fit a slice to the encoded rows `x`, along the fields `axes` or, with none, the principal components."""
+        """Slice through the mean of the encoded rows `x`, along the fields `axes` or else the principal components."""
         mean = x.mean(axis=0) if len(x) else (encoder.fill - encoder.offset) / encoder.scale
         centred = x - mean
         rows = x if len(x) else mean[None]
         ranges = np.stack([rows.min(axis=0), rows.max(axis=0)])
-        bounds = _compute_bounds(encoder, rows, ranges) if axes else ranges
         column_encoder = None
         if axes:
             inputs = np.concatenate([np.flatnonzero(encoder.sources == axis) for axis in axes])
             directions = np.equal.outer(inputs, np.arange(len(mean))).astype(float)
             column_encoder = _restrict_encoder(encoder, axes, inputs)
-            bounds[:, inputs] = [[-np.inf], [np.inf]]
         else:
             directions = find_principal_directions(centred)
         coordinates = centred @ directions.T
-        trend = np.linalg.lstsq(coordinates, centred, rcond=None)[0]
-        # The trend must be exact along the directions themselves, even where the rows do not vary.
-        trend += (np.eye(len(trend)) - trend @ directions.T) @ directions
         explained_variance = float((coordinates**2).sum() / ((centred**2).sum() or 1))
-        return Section(directions, mean, trend, column_encoder, explained_variance, bounds, ranges)
+        return Section(directions, mean, mean, column_encoder, explained_variance, ranges)
 
     @property
     def is_continuous(self) -> bool:
@@ -72,8 +64,9 @@ class Section:
 
     def to_inputs(self, points: Array) -> Array:
         """Convert points of the plot, (points, axes), to encoded rows, (points, inputs)."""
-        x = self.mean + (self._to_coordinates(points) - self._origin) @ self.trend
-        return np.asarray(x.clip(*self.bounds, out=x))
+        x = self.held + (self._to_coordinates(points) - self.directions @ self.held) @ self.directions
+        # A projection moves every input, and would take some of them to impossible values.
+        return np.asarray(x if self.column_encoder else x.clip(*self.ranges, out=x))
 
     def project(self, x: Array) -> Array:
         """Project encoded rows, (rows, inputs), to points of the plot, (rows, axes)."""
@@ -156,17 +149,6 @@ def find_principal_directions(centred: Array) -> Array:
     # Making the largest entry positive keeps a direction from flipping when the rows change a little.
     largest = directions[np.arange(len(directions)), abs(directions).argmax(axis=1)]
     return np.asarray(directions * np.sign(largest)[:, None])
-
-
-def _compute_bounds(encoder: Encoder, x: Array, ranges: Array) -> Array:
-    """Narrow the `ranges` of the encoded rows `x`, (2, inputs), so that an input with no trend has one possible value.
-
-    A category, or a number with only two values, takes its most frequent one. A derived input is that of a typical row.
-    """
-    at_low, at_high = ((x == end).mean(axis=0) for end in ranges)
-    bounds = np.where(at_low + at_high >= 1 - 1e-9, np.where(at_low >= at_high, *ranges), ranges)
-    mean = np.where(encoder.is_number, x.mean(axis=0), (encoder.fill - encoder.offset) / encoder.scale)
-    return np.where(encoder.is_number, bounds, encoder.encode(encoder.decode(mean[None])))
 
 
 def _restrict_encoder(encoder: Encoder, axes: Sequence[int], inputs: Array) -> Encoder:

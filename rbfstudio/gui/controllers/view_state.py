@@ -9,6 +9,7 @@ from rbfstudio.errors import StudioError
 from rbfstudio.plugin.types import Array
 from rbfstudio.project.selection import Selection
 from rbfstudio.views.current_row import Cell, CurrentRow
+from rbfstudio.views.map_layers import Layer, is_shown_by_default
 from rbfstudio.views.plane import Plane
 from rbfstudio.views.playback import PlaybackFrame
 from rbfstudio.views.readout import Readout
@@ -36,6 +37,8 @@ class ViewState(QObject):
         The slice of the input space that the map shows.
     pointer
         The point under the mouse on the map, as an encoded row.
+    is_painting
+        Whether a tool that edits the rows is in use on the map. The map then keeps its axes, and is not split.
     order
         How the units are sorted.
     changed
@@ -44,10 +47,13 @@ class ViewState(QObject):
         Emitted when only the pointer has changed.
     current_row_changed
         Emitted when the current row has changed.
+    layers_changed
+        Emitted, after `changed`, when the user has turned a layer of the map on or off.
     """
 
     changed = Signal()
     current_row_changed = Signal()
+    layers_changed = Signal()
     pointer_moved = Signal()
 
     def __init__(self, parent: QObject) -> None:
@@ -62,12 +68,16 @@ class ViewState(QObject):
         self.playback_frame: PlaybackFrame | None = None
         self.plane: Plane | None = None
         self.pointer: Array | None = None
-        self.order: Order = "class"
+        self.order: Order = "auto"
         self.readout = Readout()
         self._output = 0
         # The map's axes are remembered by name, together with the targets that they were chosen for.
         self._axis_names: list[str] = []
         self._axis_targets: list[str] | None = None
+        # Until the user or a network has chosen them, the axes are only a guess from the table.
+        self._are_axes_final = False
+        self._layer_choices: dict[Layer, bool] = {}
+        self.is_painting = False
 
     @property
     def selection(self) -> Selection:
@@ -113,7 +123,30 @@ class ViewState(QObject):
         if scene := self.scene:
             self._axis_targets = scene.table.names("target")
             self._axis_names = [scene.fields[axis].name for axis in axes]
-            self.plane = Plane.from_scene(scene, axes)
+            self._are_axes_final = True
+            self.plane = Plane.from_scene(scene, axes, self.current_row)
+            self.changed.emit()
+
+    def shows(self, layer: Layer) -> bool:
+        """Return whether a layer of the map is turned on, by the user or by default."""
+        if self.is_painting and layer == "split":
+            return False
+        if layer in self._layer_choices:
+            return self._layer_choices[layer]
+        return is_shown_by_default(layer, self.project_scene, self.playback_frame is not None)
+
+    def toggle_layer(self, layer: Layer) -> None:
+        """Turn a layer of the map on or off, for as long as this document is open."""
+        self._layer_choices[layer] = not self.shows(layer)
+        self.changed.emit()
+        self.layers_changed.emit()
+
+    def set_painting(self, is_painting: bool) -> None:
+        """Say whether a tool that edits the rows is in use. Taking one up shows the rows again."""
+        if is_painting != self.is_painting:
+            self.is_painting = is_painting
+            if is_painting:
+                self._layer_choices.pop("rows", None)
             self.changed.emit()
 
     def set_current_row(self, cells: Mapping[str, Cell] | None) -> None:
@@ -174,7 +207,7 @@ class ViewState(QObject):
         elif self.plane and self.plane.axes == axes:
             self.plane = self.plane.with_scene(scene)
         else:
-            self.plane = Plane.from_scene(scene, axes)
+            self.plane = Plane.from_scene(scene, axes, self.current_row)
         self.changed.emit()
 
     def show_new_scene(self) -> None:
@@ -186,14 +219,18 @@ class ViewState(QObject):
             self.current_row_changed.emit()
 
     def reset_choices(self) -> None:
-        """Forget the axes, the output and the current row that were chosen for the previous document."""
+        """Forget what was chosen for the previous document: the current row, the layers, the order, the axes and the output."""
         self._row_choice = None
+        self._layer_choices = {}
+        self.order = "auto"
         self._axis_targets = None
         self._output = 0
 
     def _choose_row(self, choice: int | dict[str, Cell] | None) -> None:
         self._row_choice = choice
         if self._update_current_row():
+            if self.plane and self.current_row:
+                self.plane = self.plane.with_row(self.current_row)
             self.current_row_changed.emit()
 
     def _update_current_row(self) -> bool:
@@ -211,19 +248,26 @@ class ViewState(QObject):
         return not self.current_row.is_same(previous)
 
     def _choose_axes(self) -> tuple[int, ...]:
-        """Return the previous axes if the target and their columns still exist, and otherwise the best two."""
+        """Return the previous axes if the target and their columns still exist, and otherwise the best two.
+
+        The first network chooses again, unless the user has chosen the axes or is painting on them.
+        """
         scene = self.scene
         if not scene:
             return ()
         axis_by_name = {scene.fields[axis].name: axis for axis in scene.axes}
         targets = scene.table.names("target")
         best_axes = tuple(scene.axes[:2])
-        if self._axis_targets == targets:
+        has_network = bool(scene.model and not self.is_preview)
+        is_first_network = has_network and not self._are_axes_final
+        self._are_axes_final |= has_network
+        if self._axis_targets == targets and (self.is_painting or not is_first_network):
             names = self._axis_names
             if len(names) == 2 and set(names) <= set(axis_by_name):
                 return tuple(axis_by_name[name] for name in names)
             if not names:  # The user chose the principal components.
                 return () if scene.model and len(scene.axes) > 2 else best_axes
         self._axis_targets = targets if axis_by_name else None
-        self._axis_names = list(axis_by_name)[:2]
+        self._axis_names = [scene.fields[axis].name for axis in best_axes]
+        self._are_axes_final = has_network
         return best_axes

@@ -6,13 +6,15 @@ from PySide6.QtWidgets import QToolButton
 
 from rbfstudio.data.fields import Field
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.network import layers
-from rbfstudio.gui.network.legend import Legend
-from rbfstudio.gui.network.plot import CLICK_RADIUS, Plot
+from rbfstudio.gui.network.plotting import layers
+from rbfstudio.gui.network.plotting.caption import Caption
+from rbfstudio.gui.network.plotting.legend import Legend, make_errors_entry
+from rbfstudio.gui.network.plotting.plot import CLICK_RADIUS, Plot
+from rbfstudio.gui.network.plotting.surface import Surface
 from rbfstudio.gui.network.response import MIN_IMAGE_SIZE
 from rbfstudio.gui.network.view import NetworkView
 from rbfstudio.gui.widgets import pictures
-from rbfstudio.gui.widgets.basic import ComboBox, ElidedLabel, column, label, row, with_properties
+from rbfstudio.gui.widgets.basic import ComboBox, column, label, row, with_properties
 from rbfstudio.project.selection import Selection
 from rbfstudio.views.hidden_space import HiddenSpace, ProjectionChoice
 from rbfstudio.views.maps import FINE_BUDGET, ROUGH_BUDGET, compute_decision_map
@@ -23,6 +25,7 @@ _DEBOUNCE_MS = 60
 """The decision regions are redrawn when the view has been still for this long."""
 _FINE_BUDGET = FINE_BUDGET / 5
 """The work allowed for the decision regions at rest. Unlike the map's, they are computed in the GUI thread."""
+_INTRODUCTION = "Each row is placed by how the units respond to it."
 _MAX_SELECTION_RINGS = 500
 """A larger selection is subsampled before its rows are ringed."""
 
@@ -45,7 +48,7 @@ class HiddenSpaceView(NetworkView):
         self.projection: ProjectionChoice | None = None
         self.space: HiddenSpace | None = None
         self.points = np.empty((0, 2))
-        self.plot, self.legend, self.caption = Plot("Hidden space"), Legend(studio), ElidedLabel("hint")
+        self.plot, self.legend, self.caption = Plot("Hidden space"), Legend(studio), Caption()
         self.choices = ComboBox("Unit on the horizontal axis"), ComboBox("Unit on the vertical axis")
         self._against = label("against", "hint")
         fit_button = with_properties(QToolButton(), text="Fit", toolTip="Show all the rows.")
@@ -63,6 +66,15 @@ class HiddenSpaceView(NetworkView):
         self.plot.box.sigResized.connect(lambda *_: self._debounce.start())
         studio.opened.connect(self._reset)
 
+    @property
+    def picture_title(self) -> str:
+        """The title of a picture of this view."""
+        return "The rows as the output layer sees them"
+
+    def prepare_picture(self, is_picture: bool) -> None:
+        """Redraw the decision regions for the size that the view has now."""
+        self._draw_regions()
+
     def fit(self) -> None:
         """Zoom to show all the rows."""
         self.plot.set_spans(compute_spans(self.points))
@@ -79,8 +91,8 @@ class HiddenSpaceView(NetworkView):
             plot.clear_layers()
             plot.label_axes(theme, Field(""), Field(""))
             self.legend.set_contents(None)
-            self.caption.setText(
-                "Once there are rows and hidden units, the rows are plotted here by their activations."
+            self.caption.set_wordings(
+                ["Train a network to see the rows here, placed by how its units respond to them."]
             )
             return
         projection = self._choose_projection(units, scene.has_weights)
@@ -91,10 +103,10 @@ class HiddenSpaceView(NetworkView):
             self.fit()
         plot.label_axes(theme, *map(Field, space.axis_names))
         plot.set_layer("rows", layers.make_row_markers(self.points, scene, theme))
-        error_points = self.points[scene.plotted_rows.searchsorted(scene.wrong_rows)]
-        plot.set_layer("errors", layers.make_error_rings(error_points, theme, len(phi)))
-        self.legend.set_contents(scene, has_colour_scale=True, error_count=len(scene.wrong_rows))
-        self.caption.setText(space.description)
+        errors = scene.plotted_rows.searchsorted(scene.wrong_rows if self._view_state.shows("errors") else [])
+        plot.set_layer("errors", layers.make_error_rings(self.points[errors], theme, len(phi)))
+        self.legend.set_contents(scene, make_errors_entry(scene), is_shaded=space.is_complete and scene.has_weights)
+        self.caption.set_wordings([f"{_INTRODUCTION} {space.description}".strip(), space.description or _INTRODUCTION])
         self._update_choices(projection, units, scene.has_weights)
         self.draw_selected()
         self._draw_regions()
@@ -157,14 +169,14 @@ class HiddenSpaceView(NetworkView):
         self._debounce.stop()
         scene, space, box = self._view_state.scene, self.space, self.plot.box
         if not (scene and scene.has_weights and space and space.is_complete):
-            self.plot.set_layer("response")
+            self.plot.clear_response()
             return
         size = max(MIN_IMAGE_SIZE, int(box.width())), max(MIN_IMAGE_SIZE, int(box.height()))
         budget = ROUGH_BUDGET if self._view_state.is_preview else _FINE_BUDGET
         grid = compute_decision_map(
             space.compute_outputs, scene, self._view_state.readout, self.plot.spans, size, budget
         )
-        self.plot.set_layer("response", layers.make_regions(grid, scene, self._studio.theme))
+        Surface.trace(grid, scene).draw(self.plot, scene, self._studio.theme)
 
     def _select_nearest_row(self, position: QPointF) -> None:
         """Select the row at a clicked position, or clear the selection if none is near."""

@@ -1,5 +1,6 @@
 """Mouse and key handling on the map: hovering, selecting, and moving, resizing, adding or deleting a unit."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -10,11 +11,13 @@ from rbfstudio.core.editing import unit_edits
 from rbfstudio.core.network import Network
 from rbfstudio.gui.controllers.network_editor import NetworkEditor
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.network.plot import CLICK_RADIUS, Plot
+from rbfstudio.gui.network.panel import MapPanel
+from rbfstudio.gui.network.plotting.plot import CLICK_RADIUS, Plot
 from rbfstudio.plugin.types import Array
 from rbfstudio.project.selection import Selection
 from rbfstudio.views.plane import Plane
 from rbfstudio.views.section import Section
+from rbfstudio.views.units import format_symbol
 
 _GRAB_RADIUS = 8
 """How near to a centre, in pixels, a press must be to grab it."""
@@ -37,27 +40,35 @@ class _Handle(NamedTuple):
 
 
 class MapMouse(QObject):
-    """An event filter on the map's plot. Events that it does not consume reach the plot, which pans and zooms.
+    """An event filter on the map's plots. Events that it does not consume reach the plot, which pans and zooms.
 
     Positions are in data coordinates, unless their name says pixels.
     """
 
-    def __init__(self, studio: Studio, network_editor: NetworkEditor, plot: Plot) -> None:
-        super().__init__(plot)
+    def __init__(self, studio: Studio, network_editor: NetworkEditor, panels: Sequence[MapPanel]) -> None:
+        super().__init__(panels[0].plot)
         self._studio, self._view_state = studio, studio.view_state
-        self._network_editor, self._plot = network_editor, plot
+        self._network_editor, self._panels = network_editor, panels
+        self._panel = panels[0]  # The one that the mouse was last in.
         self._handle: _Handle | None = None
         self._press_pixel: QPointF | None = None  # This is set only until the press becomes a drag.
         self._last_press: QPointF | None = None
         self._drag_offset = np.zeros(2)
-        plot.viewport().installEventFilter(self)
-        plot.installEventFilter(self)
-        plot.clicked.connect(self._select_nearest)
+        for panel in panels:
+            panel.plot.viewport().installEventFilter(self)
+            panel.plot.installEventFilter(self)
+            panel.plot.clicked.connect(self._select_nearest)
         studio.scene_changed.connect(self._cancel_press)
+
+    @property
+    def _plot(self) -> Plot:
+        return self._panel.plot
 
     def add_unit(self) -> None:
         """Add a unit where the map was last pressed or, if that is not in view, in the middle."""
-        plane = self._view_state.plane
+        if not self._panel.plane:
+            self._panel = self._panels[0]
+        plane = self._panel.plane
         if plane and plane.section:
             visible = self._plot.box.viewRect()
             position = self._last_press if self._last_press and visible.contains(self._last_press) else visible.center()
@@ -70,8 +81,12 @@ class MapMouse(QObject):
             self._view_state.set_pointer(None)
         if isinstance(event, QKeyEvent) and kind == QEvent.Type.KeyPress:
             return self._on_key(Qt.Key(event.key()))
-        if not (isinstance(event, QMouseEvent) and watched is not self._plot and self._view_state.plane):
+        if not isinstance(event, QMouseEvent):
             return False
+        panel = next((panel for panel in self._panels if watched is panel.plot.viewport()), None)
+        if not (panel and panel.plane):
+            return False
+        self._panel = panel
         position = self._plot.box.mapSceneToView(event.position())
         is_left = event.button() == Qt.MouseButton.LeftButton
         if kind == QEvent.Type.MouseMove:
@@ -86,7 +101,7 @@ class MapMouse(QObject):
             return True
         if handle and is_left:
             self._handle, self._press_pixel = handle, event.position()
-            self._drag_offset = self._view_state.plane.centres[handle.unit] - _to_array(position)
+            self._drag_offset = panel.centres[handle.unit] - _to_array(position)
         elif handle:
             self._studio.select(Selection(unit=handle.unit))
         return bool(handle and is_left)
@@ -109,7 +124,7 @@ class MapMouse(QObject):
 
     def _on_move(self, event: QMouseEvent, position: QPointF) -> bool:
         """Hover, or start or continue a drag. Return whether the event was consumed."""
-        plane, handle = self._view_state.plane, self._handle
+        plane, handle = self._panel.plane, self._handle
         if not (plane and plane.section):
             return False
         if not handle:
@@ -131,6 +146,8 @@ class MapMouse(QObject):
         """Set the cursor's shape, and have the views evaluate the network at the pointer."""
         handle = self._hit_test(position)
         self._plot.viewport().setCursor(_CURSORS[handle.action] if handle else Qt.CursorShape.ArrowCursor)
+        hint = f"Drag to {handle.action.lower()} unit {format_symbol('φ', handle.unit)}." if handle else ""
+        self._plot.viewport().setToolTip(hint)
         selected = np.array(self._studio.selection.rows[:1], int)
         _, row_distance = self._plot.find_nearest(
             plane.locate_rows(selected[selected < len(plane.scene.values)]), position
@@ -163,11 +180,11 @@ class MapMouse(QObject):
         return handle is not None
 
     def _hit_test(self, position: QPointF) -> _Handle | None:
-        """Return the handle at a position: any unit's centre, or the outline of the selected unit."""
-        plane, selected = self._view_state.plane, self._view_state.unit
+        """Return the handle at a position: any centre that is shown, or the outline of the selected unit."""
+        plane, selected = self._panel.plane, self._view_state.unit
         if not (plane and self._network_editor.can_edit):
             return None
-        unit, distance = self._plot.find_nearest(plane.centres, position)
+        unit, distance = self._plot.find_nearest(self._panel.centres, position)
         if selected is not None:
             _, selected_distance = self._plot.find_nearest(plane.centres[[selected]], position)
             if selected_distance <= _GRAB_RADIUS:
@@ -186,18 +203,19 @@ class MapMouse(QObject):
 
         Where a centre lies on a row, the first click selects the unit and a second click selects the row.
         """
-        plane = self._view_state.plane
+        plane = self._panel.plane
         if not plane:
             return
-        unit, unit_distance = self._plot.find_nearest(plane.centres, position)
-        index, row_distance = self._plot.find_nearest(plane.locate_rows(plane.scene.plotted_rows), position)
+        unit, unit_distance = self._plot.find_nearest(self._panel.centres, position)
+        rows = plane.scene.plotted_rows[: None if self._view_state.shows("rows") else 0]
+        index, row_distance = self._plot.find_nearest(plane.locate_rows(rows), position)
         tie_break = -0.5 if unit == self._view_state.unit else 0.5
         if min(unit_distance, row_distance) > CLICK_RADIUS:
             self._studio.select(Selection())
         elif unit_distance <= row_distance + tie_break:
             self._studio.select(Selection(unit=unit))
         else:
-            self._studio.select(Selection(rows=(int(plane.scene.plotted_rows[index]),)))
+            self._studio.select(Selection(rows=(int(rows[index]),)))
 
 
 def _to_array(position: QPointF) -> Array:

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPai
 from PySide6.QtWidgets import QWidget
 
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.network.plot import Plot
+from rbfstudio.gui.network.plotting.plot import Plot
 from rbfstudio.gui.network.tools import MapTools
 from rbfstudio.gui.theme import with_alpha
 from rbfstudio.gui.widgets.basic import with_properties

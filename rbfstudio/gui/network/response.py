@@ -1,5 +1,6 @@
 """The network's output on the map: an image over two inputs, or curves over one."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QObject, QTimer
@@ -8,17 +9,22 @@ from PySide6.QtWidgets import QBoxLayout
 from rbfstudio.data.fields import Field
 from rbfstudio.gui.controllers.jobs import Worker
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.network import layers
-from rbfstudio.gui.network.plot import Plot
+from rbfstudio.gui.network.plotting import layers
+from rbfstudio.gui.network.plotting.plot import Plot
+from rbfstudio.gui.network.plotting.surface import Surface
 from rbfstudio.gui.widgets.markers import unit_colours
 from rbfstudio.plugin.types import Array
-from rbfstudio.views.maps import FINE_BUDGET, ROUGH_BUDGET, Map, compute_decision_map, compute_response_curves
+from rbfstudio.views.maps import FINE_BUDGET, ROUGH_BUDGET, compute_decision_map, compute_response_curves
 from rbfstudio.views.plane import Plane
 
 MIN_IMAGE_SIZE = 16
 """The smallest width and height of an image, in pixels. A plot that is not laid out yet may have no size."""
 _DEBOUNCE_MS = 100
 """The full-resolution image is computed when the view and the network have been still for this long."""
+_PICTURE_BUDGET = FINE_BUDGET / 6
+"""The work allowed for a picture's surface, which is computed in the GUI thread. Its lines are sharp at any size."""
+_MIN_STACKED_HEIGHT = 440
+"""In less height than this, the contributions go beside the main plot, since neither would be 200 pixels high."""
 
 
 class ResponseLayer(QObject):
@@ -28,18 +34,19 @@ class ResponseLayer(QObject):
     ----------
     contributions
         A second plot, of each unit's w·φ along one input. It is created when it is first needed, and inserted into
-        the layout `stack` under the main plot.
+        the layout `stack` after the main plot.
     """
 
     def __init__(self, studio: Studio, plot: Plot, stack: QBoxLayout) -> None:
         super().__init__(plot)
         self._studio, self._view_state, self._plot, self._stack = studio, studio.view_state, plot, stack
         self.contributions: Plot | None = None
+        self._plane: Plane | None = None
         self._worker = Worker(studio, studio.failed.emit)
         self._debounce = QTimer(self, singleShot=True, interval=_DEBOUNCE_MS)
         self._debounce.timeout.connect(self.draw)
         for signal in (plot.box.sigRangeChanged, plot.box.sigResized):
-            signal.connect(lambda *_: self._debounce.start())
+            signal.connect(lambda *_: self._debounce.start() if plot.isVisible() else None)
         studio.selection_changed.connect(
             lambda: self.draw() if self.contributions and self.contributions.isVisible() else None
         )
@@ -49,6 +56,11 @@ class ResponseLayer(QObject):
         """Whether an image is being computed, or is waiting to be."""
         return self._worker.busy or self._debounce.isActive()
 
+    def set_plane(self, plane: Plane | None, rough: bool) -> None:
+        """Draw the output over another plane, or clear it."""
+        self._plane = plane
+        self.draw(rough)
+
     def draw(self, rough: bool = False) -> None:
         """Redraw the output. An image is computed in a worker, unless it is `rough`.
 
@@ -56,34 +68,57 @@ class ResponseLayer(QObject):
         """
         self._debounce.stop()
         self._worker.cancel()
-        plane = self._view_state.plane
+        plane = self._plane
         has_weights = plane and plane.scene.has_weights
         self._show_contributions(bool(plane and has_weights and not plane.has_two_inputs and len(plane.centres)))
         if not (plane and has_weights):
-            self._plot.set_layer("response")
-        elif plane.has_two_inputs:
-            self._draw_map(plane, rough)
-        else:
+            self._plot.clear_response()
+        elif not plane.has_two_inputs:
             self._draw_curves(plane)
+        elif rough:
+            # Two maps side by side share one frame's work.
+            self._show(plane, self._prepare(plane, ROUGH_BUDGET / (2 if plane.split else 1), is_rough=True)())
+            self._debounce.start()
+        elif self._plot.isVisible():
+            self._worker.start(self._prepare(plane, FINE_BUDGET), partial(self._show, plane))
 
-    def _draw_map(self, plane: Plane, rough: bool) -> None:
-        """Shade the map: at once if `rough`, with a fine one to follow, or else in the background."""
+    def draw_for_picture(self) -> None:
+        """Draw the surface at once, for the plot's present size."""
+        plane = self._plane
+        if plane and plane.scene.has_weights and plane.has_two_inputs:
+            self._show(plane, self._prepare(plane, _PICTURE_BUDGET)())
+
+    def arrange_plots(self) -> None:
+        """Put the contributions under the main plot, or beside it if there is too little height."""
+        if not self.contributions:
+            return
+        panel, is_shown = self._plot.parentWidget(), not self.contributions.isHidden()
+        is_stacked = is_shown and (panel.height() >= _MIN_STACKED_HEIGHT or panel.height() > 0.8 * panel.width())
+        self._stack.setDirection(QBoxLayout.Direction.TopToBottom if is_stacked else QBoxLayout.Direction.LeftToRight)
+        self._plot.showAxis("bottom", not is_stacked)
+        # The vertical axes need the same width, or the two plots would not line up.
+        for plot in (self._plot, self.contributions):
+            plot.getAxis("left").setWidth(4 * plot.fontMetrics().height() if is_stacked else None)
+
+    def _prepare(self, plane: Plane, budget: float, is_rough: bool = False) -> Callable[[], Surface]:
+        """Return a function that computes the surface in view, and touches no Qt object. A rough one has no contours."""
         plot, scene, section, model = self._plot, plane.scene, plane.section, plane.scene.model
         assert section and model
-
-        def show(grid: Map) -> None:
-            plot.set_layer("response", layers.make_regions(grid, scene, self._studio.theme))
+        size = max(MIN_IMAGE_SIZE, int(plot.box.width())), max(MIN_IMAGE_SIZE, int(plot.box.height()))
+        readout, spans = self._view_state.readout, plot.spans
+        has_contours = self._view_state.shows("contours") and not is_rough
 
         def compute_outputs(points: Array) -> Array:
             return model.network.outputs(section.to_inputs(points))
 
-        size = max(MIN_IMAGE_SIZE, int(plot.box.width())), max(MIN_IMAGE_SIZE, int(plot.box.height()))
-        compute_map = partial(compute_decision_map, compute_outputs, scene, self._view_state.readout, plot.spans, size)
-        if rough:
-            show(compute_map(ROUGH_BUDGET))
-            self._debounce.start()
-        else:
-            self._worker.start(partial(compute_map, FINE_BUDGET), show)
+        def compute() -> Surface:
+            grid = compute_decision_map(compute_outputs, scene, readout, spans, size, budget)
+            return Surface.trace(grid, scene, plane.locate_rows(scene.plotted_rows) if has_contours else None)
+
+        return compute
+
+    def _show(self, plane: Plane, surface: Surface) -> None:
+        surface.draw(self._plot, plane.scene, self._studio.theme)
 
     def _draw_curves(self, plane: Plane) -> None:
         """Draw the outputs along one input, and each unit's contribution to them."""
@@ -95,7 +130,7 @@ class ResponseLayer(QObject):
         )
         if self.contributions:
             colours = unit_colours(scene.units, scene, theme)
-            self.contributions.label_axes(theme, plane.fields[0], Field("w·φ"))
+            self.contributions.label_axes(theme, plane.fields[0], Field("what each unit adds, w·φ"))
             items = layers.make_contribution_curves(curves, colours, self._view_state.unit, theme)
             self.contributions.set_layer("response", items)
             self.contributions.box.setYRange(
@@ -104,9 +139,7 @@ class ResponseLayer(QObject):
 
     def _show_contributions(self, shown: bool) -> None:
         """Show or hide the plot of the units' contributions."""
-        # Only the lower plot has a horizontal axis, so the main plot's axis tells whether the other is shown.
-        was_shown = not self._plot.getAxis("bottom").isVisible()
-        if shown == was_shown:
+        if shown == bool(self.contributions and not self.contributions.isHidden()):
             return
         if not self.contributions:
             self.contributions = Plot("Each unit's contribution")
@@ -115,7 +148,4 @@ class ResponseLayer(QObject):
             self.contributions.setMinimumHeight(70)
             self._stack.insertWidget(self._stack.indexOf(self._plot) + 1, self.contributions, 4)
         self.contributions.setVisible(shown)
-        self._plot.showAxis("bottom", not shown)
-        # The vertical axes need the same width, or the two plots would not line up.
-        for plot in (self._plot, self.contributions):
-            plot.getAxis("left").setWidth(4 * plot.fontMetrics().height() if shown else None)
+        self.arrange_plots()

@@ -1,6 +1,7 @@
 """Saving or copying any view as a picture."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 
@@ -13,19 +14,20 @@ from rbfstudio.data.writers.overwriting import check_not_protected
 from rbfstudio.errors import StudioError
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.widgets.outdated import find_outdated_text
-from rbfstudio.gui.widgets.rendering import render_image, render_png, render_svg
+from rbfstudio.gui.widgets.rendering import encode_png, render_image, render_svg
+from rbfstudio.gui.widgets.slide import Slide, lay_out_slide
 
 AskAndWrite = Callable[[str, dict[str, str], str, Callable[[Path], None]], None]
 """Shows a save dialog, given its title, its name filters, a suggested name, and a function that writes the file."""
 
 _FILTERS = {"PNG picture (*.png)": ".png", "SVG drawing (*.svg)": ".svg"}
-_RENDERERS = {".png": render_png, ".svg": render_svg}
 
 
 def register_view(widget: QWidget, name: str) -> None:
     """Let the user copy or save `widget` as a picture.
 
     The View menu lists it under `name`. It also gets a context menu, with its own actions and then those for pictures.
+    It can choose the picture's title, and redraw for it, by having the members of `slide.Pictured`.
     """
 
     def show_context_menu(position: QPoint) -> None:
@@ -62,7 +64,8 @@ class Pictures(QObject):
 
     def copy(self, view: QWidget) -> None:
         """Copy a picture of `view` to the clipboard."""
-        QApplication.clipboard().setImage(render_image(view, self._studio.theme.surface, find_outdated_text(view)))
+        with self._lay_out(view) as slide:
+            QApplication.clipboard().setImage(render_image(slide))
         self._studio.notified.emit(f"Copied the {view.property('picture').lower()} as a picture.")
 
     def save(self, view: QWidget) -> None:
@@ -75,16 +78,24 @@ class Pictures(QObject):
 
         self._ask_and_write("Save the picture", _FILTERS, name, write)
 
+    def _lay_out(self, view: QWidget) -> AbstractContextManager[Slide]:
+        return lay_out_slide(view, self._studio.theme, find_outdated_text(view))
+
     def _write(self, view: QWidget, path: Path) -> None:
         """Save a picture of `view`, in the format that the path's suffix names."""
-        render = _RENDERERS.get(path.suffix.lower())
-        if not render:
+        if path.suffix.lower() not in _FILTERS.values():
             raise StudioError(f"A picture is saved as .png or .svg, not as '{path.suffix}'.")
-        content = render(view, self._studio.theme.surface, find_outdated_text(view))
         check_not_protected(path)
-        with atomic_write(path) as file:
-            file.write(content)
-        self._studio.notified.emit(f"Saved {path}.")
+        with self._lay_out(view) as slide:
+            picture = render_svg(slide) if path.suffix.lower() == ".svg" else render_image(slide)
+
+        def write() -> None:
+            with atomic_write(path) as file:
+                file.write(picture if isinstance(picture, bytes) else encode_png(picture))
+
+        writer = self._studio.writer
+        writer.finish()
+        writer.start(write, lambda _: self._studio.notified.emit(f"Saved {path}."))
 
 
 def _find_pictures(widget: QWidget) -> Pictures | None:

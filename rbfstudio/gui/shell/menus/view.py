@@ -6,25 +6,29 @@ from typing import get_args
 from rbfstudio.gui.shell.menus.entries import Entries, Entry, Submenu
 from rbfstudio.gui.shell.menus.network import DIAGRAM_CONTEXT_MENU
 from rbfstudio.gui.shell.workspace import Workspace
-from rbfstudio.views.units import Order
+from rbfstudio.views.map_layers import Layer
+from rbfstudio.views.units import ORDER_NAMES, Order
 
-MAP_CONTEXT_MENU = (*DIAGRAM_CONTEXT_MENU, "widths", "errors")
+MAP_CONTEXT_MENU = (*DIAGRAM_CONTEXT_MENU, "rows", "errors", "centres", "widths", "contours", "split")
 
 
 def define_entries(window: Workspace) -> Entries:
     """Return the entries of the View menu."""
     view_state, diagram, appearance = window.studio.view_state, window.diagram, window.appearance
 
-    def make_layer_entry(layer: str, text: str) -> Entry:
-        return Entry(
-            layer, text, partial(window.map.toggle_layer, layer), checked=lambda: window.map.layer_visibility[layer]
-        )
+    def make_layer_entry(layer: Layer, text: str) -> Entry:
+        return Entry(layer, text, partial(view_state.toggle_layer, layer), checked=partial(view_state.shows, layer))
+
+    def can_sort(order: Order) -> bool:
+        units = view_state.scene.units if view_state.scene else None
+        return order == "auto" or bool(units and order in units.list_orders())
 
     def make_sort_entry(order: Order) -> Entry:
         return Entry(
             f"by {order}",
-            f"By &{order.title()}",
+            ORDER_NAMES[order],
             partial(view_state.sort, order),
+            enabled=lambda: can_sort(order),
             checked=lambda: view_state.order == order,
         )
 
@@ -35,8 +39,13 @@ def define_entries(window: Workspace) -> Entries:
         ),
         "-",
         Entry("fit", "&Fit Map to Rows", window.map.fit, "Ctrl+0", shows="map"),
+        make_layer_entry("rows", "Show the &Rows"),
+        make_layer_entry("errors", "Circle the Training &Errors"),
+        make_layer_entry("centres", "Show the Ce&ntres"),
         make_layer_entry("widths", "Outline the &Widths"),
-        make_layer_entry("errors", "Circle the &Errors"),
+        make_layer_entry("contours", "Show the Conto&urs"),
+        make_layer_entry("split", "Split the Map &by a Dominant Category"),
+        "-",
         Submenu("order", "&Sort Units", [make_sort_entry(order) for order in get_args(Order)]),
         Entry("zoom in", "Zoom &In on the Units", partial(diagram.view.zoom, 2)),
         Entry("zoom out", "Zoom &Out from the Units", partial(diagram.view.zoom, 0.5)),

@@ -1,4 +1,4 @@
-"""Functions that make the graphics items of a plot's layers: regions, curves, rows, centres and the selection.
+"""Functions that make the graphics items of a plot's layers: curves, rows, centres and the selection.
 
 Points are arrays of shape (n, 2) in data coordinates. Markers get smaller and fainter as their number grows.
 """
@@ -6,33 +6,28 @@ Points are arrays of shape (n, 2) in data coordinates. Markers get smaller and f
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPainterPath
 
 # isort: split
 # pyqtgraph is imported after PySide6, because it would otherwise prefer PyQt.
 import pyqtgraph as pg
 
-from rbfstudio.gui.theme import (
-    Theme,
-    class_colour,
-    class_marker,
-    class_rgb,
-    rgb,
-    scale_to_unit,
-    viridis_colour,
-    viridis_rgb,
-    with_alpha,
-)
+from rbfstudio.gui.network.plotting.labels import Label
+from rbfstudio.gui.network.plotting.surface import choose_ink, get_scale_colour, to_scale_steps
+from rbfstudio.gui.theme import Theme, class_colour, class_marker, with_alpha
 from rbfstudio.gui.widgets.markers import marker_scale
 from rbfstudio.plugin.types import Array
-from rbfstudio.views.maps import Map, ResponseCurves
+from rbfstudio.views.maps import ResponseCurves
 from rbfstudio.views.scene import Scene
+from rbfstudio.views.units import format_symbol
 
 Items = list[Any]
 
-_COLOUR_STEPS = 16
-"""A numeric target is rounded to this many colours, so that many rows can share a brush."""
+_FADE_STEPS = 2
+"""Rows fade in this many steps, so that many of them can share a brush."""
+_FAINTEST_OPACITY, _FAINTEST_SIZE = 0.3, 0.75
+"""The opacity of a row that is far from the slice, and its size relative to a near one."""
 _CLUSTER_HUES = 12
 """The number of hues that clusters cycle through. Each hue is one graphics item."""
 _MANY_ERRORS = 100
@@ -45,38 +40,52 @@ _MAX_FILLED_UNITS = 20
 """With more units than this, only the selected unit's curve is filled."""
 
 _CROSS = QPainterPath()
-for _arm in (QPointF(0.5, 0), QPointF(0, 0.5)):
-    _CROSS.moveTo(-_arm)
-    _CROSS.lineTo(_arm)
+_CROSS.setFillRule(Qt.FillRule.WindingFill)
+_CROSS.addRect(-0.5, -0.12, 1, 0.24)
+_CROSS.addRect(-0.12, -0.5, 0.24, 1)
+_CROSS = _CROSS.simplified()
 
 
-def make_row_markers(points: Array, scene: Scene, theme: Theme, colour_by_value: bool = True) -> Items:
+def round_nearness(nearness: Array) -> Array:
+    """Round each row's nearness to the slice, from 0 to 1, to the steps in which rows fade."""
+    return np.asarray((nearness * _FADE_STEPS).round() / _FADE_STEPS)
+
+
+def make_row_markers(
+    points: Array, scene: Scene, theme: Theme, colour_by_value: bool = True, nearness: Array | None = None
+) -> Items:
     """Make a marker for each of the scene's plotted rows, styled by its class or by its target value.
 
-    Rows of the same colour share one brush, because a brush for each row would be twenty times slower. Without
-    `colour_by_value`, the rows of a regression are all grey.
+    Rows that look the same share one brush, because a brush for each row would be twenty times slower. Without
+    `colour_by_value`, the rows of a regression are all grey. A row with a `nearness` under 1 is faded, and lies under
+    the others.
     """
-    is_finite = np.isfinite(points).all(axis=1)
-    y_true = scene.y_true[scene.plotted_rows[is_finite], scene.output]
+    nearness = np.ones(len(points)) if nearness is None else nearness
+    order = np.argsort(nearness, kind="stable")
+    order = order[np.isfinite(points[order]).all(axis=1)]
+    y_true = scene.y_true[scene.plotted_rows[order], scene.output]
     scale = scene.colour_range if colour_by_value else None
-    if scene.classes:
-        groups = y_true
-    elif scale:
-        groups = (scale_to_unit(y_true, scale) * (_COLOUR_STEPS - 1)).round()
-    else:
-        groups = np.full(len(y_true), np.nan)
-    groups, group_indices = np.unique(np.nan_to_num(groups, nan=-1).astype(int), return_inverse=True)
-    styles = np.empty((len(groups), 3), object)
-    for style, group in zip(styles, groups.tolist(), strict=True):
-        if scene.classes and group >= 0:
-            style[:] = class_marker(group), marker_scale(group), pg.mkBrush(class_colour(group))
+    colours = np.full(len(y_true), -1)
+    if scene.classes or scale:
+        known = ~np.isnan(y_true)
+        colours[known] = to_scale_steps(y_true[known], scale) if scale else y_true[known]
+    looks, look_indices = np.unique(colours + 1j * nearness[order], return_inverse=True)
+    full_size = _choose_marker_size(len(points), theme)
+    styles = np.empty((len(looks), 4), object)
+    for style, index, near in zip(styles, looks.real.astype(int).tolist(), looks.imag.tolist(), strict=True):
+        if scene.classes and index >= 0:
+            symbol, size, colour = class_marker(index), marker_scale(index), class_colour(index)
         else:
-            style[:] = "o", 1, pg.mkBrush(theme.faint if group < 0 else viridis_colour(group / (_COLOUR_STEPS - 1)))
-    symbols, sizes, brushes = styles[group_indices].T
-    sizes = sizes.astype(float) * _choose_marker_size(len(points), theme)
-    pen = pg.mkPen(with_alpha("white", 0.55) if scale else with_alpha(theme.surface, 0.85), width=0.7)
-    x, y = points[is_finite].T
-    return [pg.ScatterPlotItem(x, y, symbol=symbols, size=sizes, pen=pen, brush=brushes, antialias=True)]
+            symbol, size, colour = "o", 1, QColor(theme.faint) if index < 0 else get_scale_colour(index)
+        opacity = _FAINTEST_OPACITY + (1 - _FAINTEST_OPACITY) * near
+        # A row that is predicted well has the colour of the surface under it, so only its rim shows where it is.
+        rim = choose_ink(index) if scale else QColor(theme.surface)
+        pen = pg.mkPen(with_alpha(rim, 0.8 * opacity), width=max(0.7, full_size / 11) if scale else 0.7)
+        size *= full_size * (_FAINTEST_SIZE + (1 - _FAINTEST_SIZE) * near)
+        style[:] = symbol, size, pen, pg.mkBrush(with_alpha(colour, opacity))
+    symbols, sizes, rims, brushes = styles[look_indices].T
+    x, y = points[order].T
+    return [pg.ScatterPlotItem(x, y, symbol=symbols, size=sizes.astype(float), pen=rims, brush=brushes, antialias=True)]
 
 
 def make_error_rings(points: Array, theme: Theme, row_count: int) -> Items:
@@ -87,21 +96,28 @@ def make_error_rings(points: Array, theme: Theme, row_count: int) -> Items:
 
 
 def make_centre_markers(points: Array, theme: Theme) -> Items:
-    """Make a cross at each centre."""
-    size = theme.zoom * float(np.interp(len(points), [10, 100, 600], [13, 7, 5]))
-    alpha = float(np.interp(len(points), [60, 600], [0.9, 0.45]))
-    return [_make_scatter(points, _CROSS, size, pg.mkPen(with_alpha(theme.text, alpha), width=size / 6))]
+    """Make a cross at each centre, with a rim that sets it off from any surface."""
+    size = theme.zoom * float(np.interp(len(points), [10, 100, 600], [13, 9, 6]))
+    alpha = float(np.interp(len(points), [60, 600], [1, 0.55]))
+    rim = pg.mkPen(with_alpha(theme.surface, 0.8 * alpha), width=0.8)
+    return [_make_scatter(points, _CROSS, size, rim, with_alpha(theme.text, alpha))]
+
+
+def make_centre_labels(centres: Array, units: list[int], theme: Theme) -> list[Label]:
+    """Make a label with the name of each of these units, to go beside its centre."""
+    ink, fill = QColor(theme.text), with_alpha(theme.surface, 0.6)
+    return [Label(format_symbol("φ", unit), centres[[unit]], ink, fill, is_beside=True) for unit in units]
 
 
 def make_outlines(lines: Array, classes: Array | None, theme: Theme) -> Items:
     """Make the outlines (units, points, 2) that show the units' widths, coloured by each unit's class if given."""
     if classes is None:
-        alpha = float(np.interp(len(lines), [8, 100], [0.35, 0.24]))
+        alpha = float(np.interp(len(lines), [8, 100], [0.45, 0.28]))
         return _make_lines(lines, pg.mkPen(with_alpha(theme.text, alpha)))
     classes = classes[: len(lines)]
     items = []
     for class_index in set(classes.tolist()):
-        items += _make_lines(lines[classes == class_index], pg.mkPen(class_colour(class_index, 0.6)))
+        items += _make_lines(lines[classes == class_index], pg.mkPen(class_colour(class_index, 0.55)))
     return items
 
 
@@ -133,25 +149,6 @@ def make_spokes(starts: Array, ends: Array, theme: Theme, clusters: Array | None
     return items
 
 
-def make_regions(grid: Map, scene: Scene, theme: Theme) -> Items:
-    """Make an image of the decision regions or the regression surface, fading where the confidence is low."""
-    background = rgb(theme.surface)
-    if scene.colour_range:
-        colours = viridis_rgb(np.linspace(0, 1, 256))
-        indices = (255 * scale_to_unit(grid.value, scene.colour_range)).astype(int)
-        opacity = 0.62 * grid.confidence
-    else:
-        colours = class_rgb(np.arange(len(scene.classes)))
-        indices = grid.value.astype(int)
-        opacity = 0.06 * (grid.confidence > 0) + 0.25 * grid.confidence
-    pixels = background + (colours.astype(np.float32) - background)[indices] * opacity.astype(np.float32)[..., None]
-    pixels += (rgb(theme.text) - pixels) * (0.4 * grid.boundary).astype(np.float32)[..., None]
-    image = pg.ImageItem(pixels.astype(np.uint8), axisOrder="row-major", levels=None, autoLevels=False)
-    (left, right), (bottom, top) = grid.spans
-    image.setRect(QRectF(left, bottom, right - left, top - bottom))
-    return [image]
-
-
 def make_output_curves(curves: ResponseCurves, is_classification: bool, threshold: float | None, theme: Theme) -> Items:
     """Make a curve for each output along one input and, for a regression, a dashed line at any threshold."""
     items = []
@@ -178,7 +175,7 @@ def make_contribution_curves(curves: ResponseCurves, colours: Array, selected_un
 
 
 def _choose_marker_size(row_count: int, theme: Theme) -> float:
-    return theme.zoom * float(np.interp(row_count, [10, 100, 600, 2500], [16, 9, 7, 5]))
+    return theme.zoom * float(np.interp(row_count, [4, 20, 100, 600, 2500], [22, 14, 9, 7, 5]))
 
 
 def _make_scatter(points: Array, symbol: object, size: float, pen: object, fill: str | QColor | None = None) -> Any:

@@ -12,6 +12,8 @@ from PySide6.QtGui import QPainter
 import pyqtgraph as pg
 
 from rbfstudio.data.fields import Field
+from rbfstudio.gui.network.plotting.field_axis import FieldAxis
+from rbfstudio.gui.network.plotting.labels import GROUPS, LabelLayer
 from rbfstudio.gui.theme import Theme
 from rbfstudio.gui.widgets.basic import escape_html, with_properties
 from rbfstudio.plugin.types import Array
@@ -21,30 +23,8 @@ LAYERS = ("response", "spokes", "widths", "rows", "errors", "centres", "selected
 """The names of the layers, from the bottom to the top."""
 CLICK_RADIUS = 10
 """How near to a row or a centre, in pixels, a click must be to select it."""
-_PIXELS_PER_LEVEL = 25
-"""Roughly the room that a category's tick needs. Levels are skipped on an axis that gives them less."""
 _CLIP_MARGIN = 5
 """How far outside the view, in multiples of its size, a line may extend before it is clipped."""
-
-
-class _FieldAxis(pg.AxisItem):  # type: ignore[misc]
-    """An axis whose ticks show a column's own values: category levels, dates or numbers."""
-
-    field = Field("")
-
-    def tickValues(self, low: float, high: float, size: float) -> Any:
-        """Place the ticks. A category has one at each level, as far as they fit."""
-        if levels := len(self.field.levels):
-            stride = max(1, int((high - low) * _PIXELS_PER_LEVEL / (size or 1)))
-            return [(1, list(range(max(0, int(low)), min(levels, int(high) + 1), stride)))]
-        return super().tickValues(low, high, size)
-
-    def tickStrings(self, values: list[float], scale: float, spacing: float) -> Any:
-        """Label the ticks with numbers, dates or the names of levels."""
-        if self.field.kind == "number":
-            # Adding 0 turns a negative zero into 0.
-            return [f"{round(value / spacing) * spacing + 0:.12g}" for value in values]
-        return [self.field.format_value(value)[:14] for value in values]
 
 
 class Plot(pg.PlotWidget):  # type: ignore[misc]
@@ -58,13 +38,15 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         The pyqtgraph `ViewBox`, which converts between data coordinates and pixels.
     layers
         The graphics items in each of the `LAYERS`.
+    labels
+        The texts above all the layers.
     """
 
     clicked = Signal(QPointF)
 
     def __init__(self, name: str) -> None:
         super().__init__(
-            axisItems={side: _FieldAxis(side, maxTickLength=4) for side in ("bottom", "left")}, enableMenu=False
+            axisItems={side: FieldAxis(side, maxTickLength=4) for side in ("bottom", "left")}, enableMenu=False
         )
         with_properties(self, accessibleName=name, acceptDrops=False, minimumHeight=90)
         self.box = self.getViewBox()
@@ -74,6 +56,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
         self.layers: dict[str, list[Any]] = {name: [] for name in LAYERS}
+        self.labels = LabelLayer(self.box)
         self._axis_key: tuple[object, ...] = ()
         self._fixed_spans: Sequence[Span] | None = None
         # With a locked aspect ratio, resizing would crop the view. So the range is set again until the user moves it.
@@ -97,6 +80,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             return
         self._axis_key = theme, x, y
         self.setBackground(theme.surface)
+        self.getAxis("bottom").setHeight(2.3 * self.fontMetrics().height())
         for side, field in (("bottom", x), ("left", y)):
             axis = self.getAxis(side)
             axis.field = field
@@ -104,7 +88,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             axis.setPen(theme.border)
             axis.setTextPen(theme.muted)
             axis.setStyle(tickFont=self.font(), maxTextLevel=0, maxTickLevel=0, hideOverlappingLabels=True)
-            axis.setTickDensity(1.8 if field.kind == "number" else 0.9)
+            axis.setTickDensity(1.8 if side == "left" else 1.4)
             axis.setLabel(
                 escape_html(field.name[:60]), **{"color": theme.text, "font-size": f"{self.font().pointSizeF()}pt"}
             )
@@ -158,9 +142,17 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             self.box.addItem(item, ignoreBounds=True)
 
     def clear_layers(self) -> None:
-        """Remove the items of every layer."""
+        """Remove the items of every layer, and the labels."""
         for layer in LAYERS:
             self.set_layer(layer)
+        for group in GROUPS:
+            self.labels.set_group(group)
+
+    def clear_response(self) -> None:
+        """Remove the network's output, with its labels."""
+        self.set_layer("response")
+        for group in ("regions", "contours"):
+            self.labels.set_group(group)
 
     def _on_click(self, event: Any) -> None:
         if event.button() == Qt.MouseButton.LeftButton:

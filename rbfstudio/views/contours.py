@@ -1,0 +1,139 @@
+"""The lines on a map: its decision boundaries, and its contours with the places where their labels can go."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from contourpy import contour_generator
+
+from rbfstudio.plugin.types import Array
+from rbfstudio.views.maps import Map
+from rbfstudio.views.scene import Scene
+
+_KEY_CONTOURS, _MIN_CONTOURS = 10, 4
+"""The step between contours cuts the colour scale into at most the first number of bands, and a flatter map into about
+the second."""
+
+_MIN_STEP = 0.002
+"""The least step, as a fraction of the colour scale. Finer contours would only trace rounding errors."""
+
+_MAX_OVERSHOOT = 0.5
+"""Contours go this fraction of the colour scale beyond its ends. Further out, a steep surface would be all lines."""
+
+_FEW_CLASSES = 4
+"""With more classes than this, the regions are named, and there is room for only one contour in each."""
+
+_PROBABILITIES, _PROBABILITIES_OF_MANY = (0.9, 0.7), (0.9,)
+"""The contours of the predicted class's probability, in the order in which they get labels."""
+
+_MIN_LABELLED_LENGTH, _MIN_NAMED_AREA = 0.25, 0.012
+"""A shorter contour or a smaller region has no label. The map's sides count as 1."""
+
+_LABEL_PLACES, _AVOIDED_ROWS = 16, 500
+"""A label is offered this many places, which are ranked by their distance from at most this many rows."""
+
+_CLEARANCE = 0.08
+"""A label needs no more room than this, as a fraction of the map's sides."""
+
+
+@dataclass(frozen=True, eq=False)
+class Contour:
+    """The lines on which a map has one value.
+
+    Attributes
+    ----------
+    level, text
+        The value, and its label.
+    lines
+        The lines, each (points, 2).
+    places
+        For each line that is long enough, the points at which its label can go, (places, 2), best first.
+    """
+
+    level: float
+    text: str
+    lines: list[Array]
+    places: list[Array]
+
+
+def trace_boundaries(grid: Map) -> list[Array]:
+    """Trace the lines between the classes, or along the threshold. Each is (points, 2)."""
+    if grid.margin is None:
+        return []
+    if grid.is_thresholded:
+        return _trace(grid, grid.margin, [0])[0]
+    # The last class needs no pass of its own, since each of its boundaries is another's too.
+    classes = np.flatnonzero(np.bincount(grid.value.ravel().astype(int)))[:-1]
+    return [line for i in classes for line in _trace(grid, np.where(grid.value == i, 1, -1) * grid.margin, [0])[0]]
+
+
+def trace_contours(grid: Map, scene: Scene, rows: Array) -> list[Contour]:
+    """Trace a numeric output at round levels, or the predicted class's probability. Labels avoid the points `rows`."""
+    if scene.colour_range:
+        heights, levels = grid.value, choose_levels(grid.value.min(), grid.value.max(), scene.colour_range)
+        texts = [format_round_number(level) for level in levels]
+    elif grid.probability is not None:
+        heights = grid.probability
+        levels = list(_PROBABILITIES if len(scene.classes) <= _FEW_CLASSES else _PROBABILITIES_OF_MANY)
+        texts = [f"{level:.0%}" for level in levels]
+    else:
+        return []
+    rows = rows[np.isfinite(rows).all(axis=1)]
+    rows = rows[:: 1 + len(rows) // _AVOIDED_ROWS]
+    contours = []
+    for level, text, lines in zip(levels, texts, _trace(grid, heights, levels), strict=True):
+        places = [_find_label_places(grid, line, rows) for line in lines]
+        contours.append(Contour(level, text, lines, [points for points in places if len(points)]))
+    return contours
+
+
+def locate_regions(grid: Map, scene: Scene) -> dict[int, Array]:
+    """Find places for the name of each class's region, best first, if colours alone would not tell the classes."""
+    if len(scene.classes) <= _FEW_CLASSES or grid.is_thresholded:
+        return {}
+    points, places = np.stack(np.meshgrid(*grid.ticks), axis=-1), {}
+    areas = np.bincount(grid.value.ravel().astype(int)) / grid.value.size
+    for index in np.flatnonzero(areas >= _MIN_NAMED_AREA).tolist():
+        inside = points[grid.value == index]
+        distances = np.hypot(*((inside - inside.mean(axis=0)) / np.ptp(grid.spans, axis=1)).T)
+        places[index] = inside[np.argsort(distances)[:: 1 + len(inside) // _LABEL_PLACES]]
+    return places
+
+
+def choose_levels(low: float, high: float, colour_range: tuple[float, float]) -> list[float]:
+    """Choose round levels for a surface that runs from `low` to `high`: multiples of 1, 2 or 5 times a power of ten."""
+    extent = colour_range[1] - colour_range[0]
+    low, high = (
+        max(low, colour_range[0] - _MAX_OVERSHOOT * extent),
+        min(high, colour_range[1] + _MAX_OVERSHOOT * extent),
+    )
+    if not (extent > 0 and high - low > _MIN_STEP * extent):
+        return []
+    wanted = max(min(extent / _KEY_CONTOURS, (high - low) / _MIN_CONTOURS), _MIN_STEP * extent)
+    power = 10.0 ** math.floor(math.log10(wanted))
+    step = next(factor * power for factor in (1, 2, 5, 10, 20) if factor * power >= wanted)
+    return [multiple * step for multiple in range(math.ceil(low / step), math.floor(high / step) + 1)]
+
+
+def format_round_number(number: float) -> str:
+    """Format a round number in full, with separators between the thousands and without floating-point noise."""
+    return f"{number + 0.0:,.12g}".replace("-", "−")  # Adding 0.0 turns −0 into 0.
+
+
+def _trace(grid: Map, heights: Array, levels: list[float]) -> list[list[Array]]:
+    """Return the lines of each level of `heights`, which has a value for each of the map's cells."""
+    generator = contour_generator(*grid.ticks, heights, line_type="Separate")
+    return [[np.asarray(line) for line in generator.lines(level)] for level in levels]
+
+
+def _find_label_places(grid: Map, line: Array, rows: Array) -> Array:
+    """Return points along a line, first those that are clear of the rows and the edges. A short line has none."""
+    low, size = np.transpose(grid.spans)[0], np.ptp(grid.spans, axis=1)
+    along = np.r_[0, np.hypot(*np.diff(line / size, axis=0).T).cumsum()]
+    if along[-1] < _MIN_LABELLED_LENGTH:
+        return line[:0]
+    fractions = (np.arange(_LABEL_PLACES) + 0.5) / _LABEL_PLACES
+    places = np.column_stack([np.interp(fractions * along[-1], along, coordinates) for coordinates in line.T])
+    from_edges = 0.5 - abs((places - low) / size - 0.5).max(axis=1)
+    from_rows = np.linalg.norm((places[:, None] - rows) / size, axis=2).min(axis=1, initial=_CLEARANCE)
+    return np.asarray(places[np.lexsort((abs(fractions - 0.5), -np.minimum(from_edges, from_rows)))])

@@ -16,9 +16,10 @@ from rbfstudio.plugin.parameters import Parameter, Range
 from rbfstudio.plugin.types import Array
 from rbfstudio.views.readout import Readout
 from rbfstudio.views.scene import Scene
+from rbfstudio.views.summary.bundles import explain_unit, name_group
 from rbfstudio.views.units import ForwardPass, Units, format_link, format_symbol
 
-Part = Literal["", "heading", "centre", "width", "weight", "row", "unit"]
+Part = Literal["", "heading", "note", "centre", "width", "weight", "row", "unit"]
 
 _WIDTH_CONVERSIONS: dict[str, tuple[Callable[[float], float], Callable[[float], float]]] = {
     "σ": (lambda sigma: sigma, lambda sigma: sigma),
@@ -128,6 +129,7 @@ def _list_group(model: Model, unit: int) -> list[InspectorLine]:
         return []
     return [
         InspectorLine(f"Group {hidden.group_indices[unit] + 1} of {len(hidden.groups)}", part="heading"),
+        InspectorLine(name_group(group), part="note"),
         InspectorLine("basis", str(group.basis.method)),
         InspectorLine("units", f"{len(group):,}"),
         InspectorLine("input curves", "none" if group.curves is None else "learned"),
@@ -148,7 +150,7 @@ def _list_width(model: Model, unit: int) -> list[InspectorLine]:
     if not (is_isotropic and group.basis.is_gaussian):
         conversions = conversions[:1]
     sigma = _get_mean_width(network, unit)
-    lines = [InspectorLine("Width, in scaled units" if is_scaled else "Width", part="heading")]
+    lines = [InspectorLine("Width, on the scaled inputs" if is_scaled else "Width", part="heading")]
     for i, (name, (from_sigma, _)) in enumerate(conversions):
         width = from_sigma(sigma)
         lines.append(InspectorLine(name if i else name_of_sigma, format_number(width), "", "width", i, width))
@@ -172,7 +174,7 @@ def _list_nearest_rows(scene: Scene, unit: int, has_widths: bool) -> list[Inspec
     """List the rows nearest to the unit's centre, with their targets and their distances in widths."""
     rows, distances, is_sampled = scene.find_nearest_rows(unit, _N_NEAREST_ROWS)
     title = "Nearest plotted rows" if is_sampled else "Nearest rows"
-    lines = [InspectorLine(title, "target", "r" if has_widths else "", "heading")]
+    lines = [InspectorLine(title, "actual", "widths" if has_widths else "", "heading")]
     for row, r in zip(rows.tolist(), distances, strict=True):
         y_true = scene.y_true[row, scene.output]
         class_index = None
@@ -217,6 +219,26 @@ def inspect_forward_pass(units: Units, reading: ForwardPass, readout: Readout, o
     return lines
 
 
+def inspect_rows(scene: Scene, rows: Array) -> list[InspectorLine]:
+    """Compare the actual and the predicted target of several rows: their means, or the count of each class."""
+    if scene.predicted is None:
+        return []
+    rows = rows[rows < len(scene.values)]
+    pairs = np.c_[scene.y_true[rows, scene.output], scene.predicted[rows, scene.output]]
+    pairs = pairs[~np.isnan(pairs[:, 0])]
+    if not len(pairs):
+        return []
+    lines = [InspectorLine(scene.target, "actual", "predicted", "heading")]
+    if not scene.classes:
+        statistics = {"mean": pairs.mean(axis=0), "lowest": pairs.min(axis=0), "highest": pairs.max(axis=0)}
+        return lines + [InspectorLine(name, format_number(a), format_number(b)) for name, (a, b) in statistics.items()]
+    actual, predicted = (np.bincount(column, minlength=len(scene.classes)) for column in pairs.T.astype(int))
+    for i in np.argsort(-actual, kind="stable").tolist():
+        if actual[i] or predicted[i]:
+            lines.append(InspectorLine(scene.classes[i], f"{actual[i]:,}", f"{predicted[i]:,}", class_index=i))
+    return lines
+
+
 def apply_typed_value(model: Model, unit: int, line: InspectorLine, number: float) -> Network:
     """Return a copy of the network in which the unit's centre or width, as shown on `line`, is `number`."""
     network, encoder = model.network, model.encoder
@@ -231,11 +253,13 @@ def apply_typed_value(model: Model, unit: int, line: InspectorLine, number: floa
 
 
 def describe_unit_briefly(units: Units, unit: int, readout: Readout, reading: ForwardPass | None) -> str:
-    """Return a unit's tooltip: its activation at the current point, its class and its largest weights."""
+    """Return a unit's tooltip: its activation at the current point, its class, its rows and its largest weights."""
     model, name = units.model, format_symbol("φ", unit)
     lines = [f"{name} = {format_number(reading.activations[unit])}" if reading else name]
     if units.has_classes:
-        lines[0] += f", in {model.target.outputs[units.centre_predictions[unit]]}"
+        lines[0] += f", centred in {model.target.outputs[units.centre_predictions[unit]]}"
+    if units.summary and units.summary.model is model:
+        lines.append(explain_unit(units.summary, unit))
     if units.learned == "weights":
         weights, names = (
             readout.to_displayed(model.target, model.network.weights[unit]),

@@ -37,12 +37,13 @@ def build_worked_example(frame: PlaybackFrame, scene: Scene, readout: Readout) -
     if isinstance(after, Model):
         if frame.event == "invert":
             rows, columns = after.rows, len(after.network.coefficients)
-            shapes = (
-                f"Φ is {rows:,} × {columns:,}, so ΦᵀΦ is {columns:,} × {columns:,} and Φ⁺ is {columns:,} × {rows:,}"
-            )
+            # With fewer rows than columns, ΦᵀΦ has no inverse.
+            formula, gram = ("(ΦᵀΦ)⁻¹Φᵀ", "ΦᵀΦ") if rows >= columns else ("Φᵀ(ΦΦᵀ)⁻¹", "ΦΦᵀ")
+            side = min(rows, columns)
+            shapes = f"Φ is {rows:,} × {columns:,}, so {gram} is {side:,} × {side:,} and Φ⁺ is {columns:,} × {rows:,}"
             if after.network.tail.n_columns:
                 shapes += " (the tail's columns included)"
-            return "Φ⁺ = (ΦᵀΦ)⁻¹Φᵀ", shapes
+            return f"Φ⁺ = {formula}", shapes
         total = "Σᵢ wᵢ·φᵢ + tail" if after.network.tail.n_columns else "Σᵢ wᵢ·φᵢ"
         default = f"o = {format_link(after.network.link, -1, total)}"
         return frame.formula or default, _describe_weights(after, before, readout)

@@ -194,7 +194,7 @@ class NetworkEditor(QObject):
     def _cancel_if_outdated(self) -> None:
         """Cancel the edit in progress if the network or the table that it began with has been replaced."""
         manual_edit, state = self._active_edit, self._studio.state
-        if manual_edit and (manual_edit.state.run is not state.run or manual_edit.state.table is not state.table):
+        if manual_edit and (manual_edit.state.model is not state.model or manual_edit.state.table is not state.table):
             self.cancel_edit()
 
     def _on_error(self, message: str) -> None:

@@ -13,11 +13,14 @@ class Layer:
         Their indices, in display order.
     start, span
         The position of the first one in view, and the number in view. They are fractional so that panning is smooth.
+    is_ranked
+        Whether the most important come first, so that the last ones are folded together where there is no room.
     """
 
     members: list[int] = field(default_factory=list)
     start: float = 0
     span: float = 0
+    is_ranked: bool = False
 
     @property
     def shown(self) -> list[int]:
@@ -47,6 +50,11 @@ class Layer:
     def pan(self, fraction: float) -> None:
         """Scroll down by a fraction of the view's height."""
         self.set_range(self.start + fraction * self.span, self.span)
+
+    def skip(self, count: float) -> None:
+        """Scroll a ranked layer down by `count` members, keeping all the later ones in view."""
+        start = min(max(self.start + count, 0), len(self.members) - 1)
+        self.set_range(start, len(self.members) - round(start))
 
     def zoom_to(self, members: list[int]) -> None:
         """Show only these adjacent members."""

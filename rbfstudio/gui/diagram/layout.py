@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize
 from PySide6.QtGui import QFontMetrics
 
+from rbfstudio.gui.diagram.cards import Card, count_cards, lay_out_cards
 from rbfstudio.gui.diagram.layer import Layer
+from rbfstudio.views.summary.bundles import Bundle, format_means
 from rbfstudio.views.units import Units
 
 _MAX_LABEL_FRACTION = 0.29
@@ -17,6 +19,13 @@ _MAX_LABEL_FRACTION = 0.29
 
 _MAX_UNITS_FRACTION = 0.46
 """The units take at most this fraction of the width between the inputs and the outputs."""
+
+_MAX_LABEL_FRACTION_BESIDE_CARDS = 0.2
+_CARD_FRACTION, _MAX_CARD_WIDTH = 0.76, 32
+"""Cards take this fraction of the width between the inputs and the outputs, up to this many line heights."""
+
+_TOP_MARGIN, _BOTTOM_MARGIN, _TAIL_HEIGHT = 1.35, 0.25, 1.4
+"""The room for the headings, under the diagram, and for the tail's node, in line heights."""
 
 _MAX_UNIT_GROUPS = 8
 """Units that are not grouped by class are split into at most this many boxes."""
@@ -49,6 +58,12 @@ class Layout:
         The node of the tail, if there is one. Its members are columns of the design matrix.
     tile_size, centre_x
         The side of a unit's tile, and the horizontal centre of the hidden layer, in pixels.
+    cards
+        The card of each node in `units`, if the units are shown in bundles.
+    has_curves
+        Whether each input's node is a picture of its curve.
+    marked
+        Whether each card stands out, because it holds the selection or the current point.
     """
 
     inputs: list[Node]
@@ -57,36 +72,79 @@ class Layout:
     outputs: list[Node]
     tile_size: int
     centre_x: float
+    cards: list[Card] = field(default_factory=list)
+    has_curves: bool = False
+    marked: list[bool] = field(default_factory=list)
 
     @staticmethod
     def compute(
-        size: QSize, metrics: QFontMetrics, units: Units, outputs: tuple[str, ...], layers: list[Layer], by_class: bool
+        size: QSize,
+        metrics: QFontMetrics,
+        units: Units,
+        outputs: tuple[str, ...],
+        layers: list[Layer],
+        by_class: bool,
+        bundles: list[Bundle],
+        selected: int | None,
     ) -> "Layout":
-        """Lay out the visible members of the three `layers`. With `by_class`, units are grouped by their class."""
-        network, line_height = units.model.network, metrics.height()
-        input_layer, unit_layer, output_layer = layers
-        input_names = [field.name for field in units.model.encoder.used_fields]
-        max_margin = _MAX_LABEL_FRACTION * size.width()
-        left = _estimate_label_width(metrics, input_names, len(input_layer.shown), size.height()) + 1.2 * line_height
-        left = min(max(left, 2.5 * line_height), max_margin)
-        right = _estimate_label_width(metrics, outputs, len(output_layer.shown), size.height()) + 4 * line_height
-        right = min(max(right, 7.5 * line_height), max_margin)
-        area = QRectF(left, 1.35 * line_height, size.width() - left - right, size.height() - 1.6 * line_height)
+        """Lay out the visible members of the three `layers`.
 
-        has_tail = network.tail.n_columns > 0
-        unit_area = area.adjusted(0, 0, 0, -1.4 * line_height) if has_tail else area
-        unit_nodes, tile_size = _lay_out_units(unit_area, line_height, units, unit_layer.shown, by_class)
+        The units are shown as cards if there are `bundles`. Otherwise, with `by_class`, they are grouped by class.
+        """
+        line_height, (input_layer, unit_layer, output_layer) = metrics.height(), layers
+        has_curves = bool(units.inputs and (bundles or units.is_large))
+        height = size.height() - (_TOP_MARGIN + _BOTTOM_MARGIN) * line_height
+        input_groups = _group_members(input_layer, height / ((1.5 if has_curves else 1.1) * line_height))
+        output_groups = _group_members(output_layer, height / ((2.2 if output_layer.is_ranked else 1.1) * line_height))
+        input_names = [field.name for field in units.model.encoder.used_fields]
+        max_margin = (_MAX_LABEL_FRACTION_BESIDE_CARDS if bundles else _MAX_LABEL_FRACTION) * size.width()
+        left = _measure_labels(metrics, input_names, input_groups, input_layer) + 1.2 * line_height
+        left = min(max(left, 2.5 * line_height), max_margin) + (line_height if has_curves else 0)
+        right = _measure_labels(metrics, outputs, output_groups, output_layer) + 4 * line_height
+        if bundles and units.summary:
+            right = max(right, max(map(metrics.horizontalAdvance, format_means(units.summary))) + 1.8 * line_height)
+        right = min(max(right, (7 if bundles else 7.5) * line_height), max_margin)
+        area = QRectF(left, _TOP_MARGIN * line_height, size.width() - left - right, height)
+
+        has_tail = units.model.network.tail.n_columns > 0
+        unit_area = area.adjusted(0, 0, 0, -_TAIL_HEIGHT * line_height) if has_tail else area
+        cards: list[Card] = []
+        if bundles:
+            margin = round((area.width() - min(_CARD_FRACTION * area.width(), _MAX_CARD_WIDTH * line_height)) / 2)
+            card_area = QRectF(unit_area.adjusted(margin + line_height / 2, 0, line_height / 2 - margin, 0).toRect())
+            cards = lay_out_cards(card_area, metrics, bundles, selected)
+            unit_nodes, tile_size = [Node(card.bundle.units, card.box) for card in cards], int(cards[0].box.height())
+        else:
+            unit_nodes, tile_size = _lay_out_units(unit_area, line_height, units, unit_layer.shown, by_class)
+        inputs = _lay_out_column(input_groups, area, area.left(), line_height, 0.85 if has_curves else 0.3, 3.4)
+        if has_curves:
+            inputs = [Node(node.members, _widen(node.box, 2.6 * line_height)) for node in inputs]
         return Layout(
-            _lay_out_column(input_layer.shown, area, area.left(), line_height, max_radius=0.3, max_pitch=3.4),
+            inputs,
             unit_nodes,
-            _lay_out_tail(area, metrics, units, unit_nodes) if has_tail else None,
-            _lay_out_column(output_layer.shown, area, area.right(), line_height, max_radius=0.8, max_pitch=4),
+            _lay_out_tail(area, metrics, units, unit_nodes, bool(cards)) if has_tail else None,
+            _lay_out_column(output_groups, area, area.right(), line_height, max_radius=0.8, max_pitch=4),
             tile_size,
             area.center().x(),
+            cards,
+            has_curves,
         )
+
+    @property
+    def pictured_units(self) -> list[int]:
+        """The units that have a tile, in order."""
+        if self.cards:
+            return [unit for card in self.cards for unit in card.tiles]
+        return [unit for node in self.units for unit in node.members]
+
+    def card_at(self, point: QPointF) -> Card | None:
+        """Return the card at `point`, if any."""
+        return next((card for card in self.cards if card.box.contains(point)), None)
 
     def get_tile_rect(self, unit: int) -> QRectF | None:
         """Return the rectangle of a unit's tile, or None if it is out of view."""
+        if self.cards:
+            return next((card.tiles[unit] for card in self.cards if unit in card.tiles), None)
         for node in self.units:
             if unit in node.members:
                 row, column = divmod(node.members.index(unit), node.n_columns)
@@ -100,6 +158,8 @@ class Layout:
 
     def unit_at(self, point: QPointF) -> int | None:
         """Return the unit whose tile is at `point`, if any (a hit test)."""
+        if card := self.card_at(point):
+            return next((unit for unit, box in card.tiles.items() if box.contains(point)), None)
         for node in self.units:
             if node.box.contains(point):
                 column, row = (
@@ -122,47 +182,66 @@ def get_tail_label(units: Units) -> str:
     return "products + bias" if tail.n_products else "bias"
 
 
-def _estimate_label_width(metrics: QFontMetrics, names: Sequence[str], n_shown: int, height: int) -> float:
-    """Estimate the width of a layer's widest label.
-
-    If `n_shown` lines do not fit in `height`, names share a node, whose label is "first … last". Where they only just
-    fit, the estimate is a fifth wider than one name.
-    """
-    longest_names = sorted(names, key=len)[-20:]  # Measuring every name would be slow.
-    widest = max(map(metrics.horizontalAdvance, longest_names))
-    n_lines = height / metrics.height() - 2
-    if 1.1 * n_shown < n_lines:
-        return widest
-    if n_shown < 1.2 * n_lines:
-        return 1.2 * widest
-    return 2 * widest + metrics.horizontalAdvance(" … ") + 4
+def count_bundles(size: QSize, metrics: QFontMetrics) -> int:
+    """Return how many bundles a diagram of this size has room for."""
+    line_height = metrics.height()
+    return count_cards(size.height() - (_TOP_MARGIN + _BOTTOM_MARGIN + _TAIL_HEIGHT) * line_height, line_height)
 
 
-def _lay_out_tail(area: QRectF, metrics: QFontMetrics, units: Units, unit_nodes: list[Node]) -> Node:
+def label_node(names: Sequence[str], members: list[int], layer: Layer) -> str:
+    """Label a node by its one or two names, or else as "12 others" in a ranked layer, or by its first and last."""
+    if len(members) > 1 and layer.is_ranked:
+        return f"{len(members):,} others"
+    first, last = names[members[0]], names[members[-1]]
+    return first if len(members) == 1 else f"{first}{', ' if len(members) == 2 else ' … '}{last}"
+
+
+def _group_members(layer: Layer, n_lines: float) -> list[list[int]]:
+    """Divide the visible members among at most `n_lines` nodes: evenly, or by folding the last of a ranked layer."""
+    shown = layer.shown
+    count = min(len(shown), max(2, int(n_lines)))
+    if layer.is_ranked:
+        return [*([member] for member in shown[: count - 1]), shown[count - 1 :]]
+    return [group.tolist() for group in np.array_split(shown, count)]
+
+
+def _measure_labels(metrics: QFontMetrics, names: Sequence[str], groups: list[list[int]], layer: Layer) -> float:
+    """Return the width of a layer's widest label."""
+    return max(metrics.horizontalAdvance(label_node(names, group, layer)) for group in groups)
+
+
+def _widen(box: QRectF, width: float) -> QRectF:
+    """Return a box of another width about the same centre, with its edges in the middle of pixels."""
+    return QRectF(QRectF(box.center().x() - width / 2, box.top(), width, box.height()).toRect()).translated(0.5, 0.5)
+
+
+def _lay_out_tail(area: QRectF, metrics: QFontMetrics, units: Units, unit_nodes: list[Node], has_cards: bool) -> Node:
     """Place the tail's node under the units."""
     network, line_height = units.model.network, metrics.height()
     label_width = metrics.horizontalAdvance(get_tail_label(units)) + 12
-    width = max([label_width, *(node.box.width() - 2 for node in unit_nodes)])
+    width = label_width if has_cards else max([label_width, *(node.box.width() - 2 for node in unit_nodes)])
     bottom = area.bottom()
     if unit_nodes:
         bottom = min(bottom, unit_nodes[-1].box.bottom() + 2 * line_height)
     box = QRectF(0, 0, width, line_height + 2)
     box.moveCenter(QPointF(area.center().x(), bottom - line_height / 2))
+    if has_cards:  # Its links must not run behind the cards.
+        box.moveRight(unit_nodes[-1].box.right())
     first_column = network.units if network.units else network.tail.n_links
     return Node(list(range(first_column, len(network.coefficients))), box)
 
 
 def _lay_out_column(
-    members: list[int], area: QRectF, x: float, line_height: int, max_radius: float, max_pitch: float
+    groups: list[list[int]], area: QRectF, x: float, line_height: int, max_radius: float, max_pitch: float
 ) -> list[Node]:
     """Place round nodes in a column at `x`. Their largest radius and pitch are given in line heights."""
-    count = min(len(members), max(2, int(area.height() / (1.1 * line_height))))
+    count = len(groups)
     pitch = min(max_pitch * line_height, area.height() / count)
     radius = min(max_radius * line_height, 0.45 * pitch)
     nodes = []
-    for i, group in enumerate(np.array_split(members, count)):
+    for i, group in enumerate(groups):
         y = area.center().y() + pitch * (i - (count - 1) / 2)
-        nodes.append(Node(group.tolist(), QRectF(x - radius, y - radius, 2 * radius, 2 * radius)))
+        nodes.append(Node(group, QRectF(x - radius, y - radius, 2 * radius, 2 * radius)))
     return nodes
 
 

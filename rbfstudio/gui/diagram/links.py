@@ -9,6 +9,7 @@ from PySide6.QtGui import QPainterPath
 
 from rbfstudio.gui.diagram.layout import Layout, Node
 from rbfstudio.views.readout import Readout
+from rbfstudio.views.summary.bundles import Bundle
 from rbfstudio.views.units import ForwardPass, Units
 
 _MAX_LINKS = 40
@@ -16,6 +17,9 @@ _MAX_LINKS = 40
 
 _MANY_OUTPUTS, _TAIL_FADE = 4, 0.3
 """With more output nodes than the first, the tail's links are scaled by the second, or they would hide the rest."""
+
+_MIN_CLASS_STRENGTH = 0.05
+"""A card has a link to the class that it favours most, and to any other for which its strength is above this."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,8 @@ class Link:
         Its absolute value as a fraction of the largest.
     is_faint
         Whether it is dimmed because another unit is selected.
+    bundle
+        The bundle whose effect it shows, if it shows that and not weights.
     """
 
     start: QPointF
@@ -43,6 +49,7 @@ class Link:
     value: float
     strength: float
     is_faint: bool
+    bundle: Bundle | None = None
 
     @cached_property
     def path(self) -> QPainterPath:
@@ -72,6 +79,8 @@ def build_links(
     model, network = units.model, units.model.network
     if units.learned != "weights":
         return []
+    if layout.cards:
+        return _build_card_links(layout, units, readout)
     sources = list(layout.units)
     tail = layout.tail
     if tail:
@@ -108,6 +117,28 @@ def build_links(
         for node in layout.outputs:
             i = max(node.members, key=strength.__getitem__)
             links.append(Link(source.right, node.left, source.members, i, values[i], strength[i], is_faint))
+    return sorted(links, key=_rank_link)[-_MAX_LINKS:]
+
+
+def _build_card_links(layout: Layout, units: Units, readout: Readout) -> list[Link]:
+    """Build links that show each bundle's effect. Sums of weights would mislead, since large ones often cancel."""
+    target, marked, links = units.model.target, layout.marked, []
+    values = readout.to_displayed(target, np.array([card.bundle.strengths for card in layout.cards]))
+    strengths = abs(values) / (abs(values).max() or 1)
+    for card, source, value, strength, is_marked in zip(
+        layout.cards, layout.units, values, strengths, marked, strict=True
+    ):
+        bundle, is_faint = card.bundle, any(marked) and not is_marked
+        columns = bundle.units if bundle.is_unit else []
+        for node in layout.outputs:
+            i = max(node.members, key=strength.__getitem__)
+            if strength[i] > _MIN_CLASS_STRENGTH or i == strength.argmax() or not target.labels:
+                links.append(Link(source.right, node.left, columns, i, value[i], strength[i], is_faint, bundle))
+    if layout.tail:
+        bias = readout.to_displayed(target, units.model.network.bias)
+        for node in layout.outputs[:_MANY_OUTPUTS]:
+            i = node.members[0]
+            links.append(Link(layout.tail.right, node.left, layout.tail.members[-1:], i, bias[i], 0, any(marked)))
     return sorted(links, key=_rank_link)[-_MAX_LINKS:]
 
 

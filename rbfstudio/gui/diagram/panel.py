@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import cast, get_args
+from typing import cast
 
 from PySide6.QtWidgets import QFrame, QToolButton
 
@@ -14,6 +14,7 @@ from rbfstudio.gui.widgets.basic import ComboBox, ElidedLabel, column, label, ro
 from rbfstudio.gui.widgets.fields import ParameterField
 from rbfstudio.plugin.parameters import Parameter, Range
 from rbfstudio.views.readout import Readout
+from rbfstudio.views.summary.bundles import format_share
 from rbfstudio.views.units import MAX_UNSORTED_UNITS, Order
 
 _THRESHOLD = Parameter(
@@ -28,7 +29,7 @@ class DiagramPanel(QFrame):
         super().__init__()
         self._studio = studio
         self.view = Diagram(studio, network_editor)
-        self._legend, self.order = ElidedLabel("hint"), ComboBox("Order of the units")
+        self._legend, self.order = ElidedLabel("hint"), ComboBox("Arrangement of the units")
         self.retrain_button, self.solve_button = (with_properties(QToolButton(), visible=False) for _ in range(2))
         self.solve_button.setText("Weights set by hand: solve again")
         for chip in (self.retrain_button, self.solve_button):
@@ -37,10 +38,8 @@ class DiagramPanel(QFrame):
             with_properties(ParameterField(_THRESHOLD), maximumWidth=64),
             label("threshold", "hint"),
         )
-        self.fit_button = with_properties(
-            QToolButton(), text="Fit", toolTip="Show everything. Scroll to zoom a layer, and drag to pan."
-        )
-        self.order.setMinimumContentsLength(10)
+        self.fit_button = with_properties(QToolButton(), text="Show All", toolTip="Go back to the whole network (Esc).")
+        self.order.setMinimumContentsLength(12)
         chips = row(
             self.retrain_button, self.solve_button, self._threshold_label, self.threshold, self.order, self.fit_button
         )
@@ -53,7 +52,7 @@ class DiagramPanel(QFrame):
         self.retrain_button.clicked.connect(train)
         self.solve_button.clicked.connect(network_editor.solve)
         self.fit_button.clicked.connect(self.view.zoom_to_fit)
-        self.order.activated.connect(lambda: studio.view_state.sort(cast(Order, self.order.value)))
+        self.order.activated.connect(self._on_order_chosen)
         self.threshold.edited.connect(
             lambda value: studio.project.edit_readout(replace(studio.state.readout, threshold=value))
         )
@@ -68,6 +67,11 @@ class DiagramPanel(QFrame):
     def toggle_threshold(self) -> None:
         """Switch the threshold on the displayed outputs on or off."""
         self._set_readout(self._studio.state.readout, self._studio.state.readout.threshold is None)
+
+    def _on_order_chosen(self) -> None:
+        order = cast(Order, self.order.value)
+        self.view.zoom_to_fit()
+        self._studio.view_state.sort(order)
 
     def _set_readout(self, readout: Readout, use_threshold: bool) -> None:
         """Apply `readout`, with its default threshold or with none."""
@@ -88,18 +92,29 @@ class DiagramPanel(QFrame):
         self.threshold.display(state.readout.threshold or 0.0)
         shows_legend = units and units.learned == "weights" and not (changed_part or has_manual_weights)
         self._legend.setText(self._describe_links() if shows_legend else "")
-        names: dict[str, str] = {order: order for order in get_args(Order)}
-        if units and not units.model.target.labels:
-            names["class"] = "centre" if units.model.network.centres.shape[1] == 1 else "output"
-        self.order.set_options(((f"by {name}", order) for order, name in names.items()), view_state.order)
-        self.order.setVisible(bool(units and units.count > MAX_UNSORTED_UNITS))
-        self.fit_button.setEnabled(any(layer.is_zoomed for layer in self.view.layers))
+        if units:
+            names = {"rows": "kind of row", "importance": "share"}
+            if not units.model.target.labels:
+                names["class"] = "centre" if units.model.network.centres.shape[1] == 1 else "prediction"
+            options = ((f"by {names.get(order, order)}", order) for order in units.list_orders())
+            self.order.set_options(options, units.resolve_order(view_state.order))
+        self.order.setVisible(bool(units and (units.count > MAX_UNSORTED_UNITS or (units.count and units.is_large))))
+        self.fit_button.setVisible(bool(units) and self.view.arrangement.is_zoomed)
 
     def _describe_links(self) -> str:
         """Return the legend that says what the links show at present."""
+        summary, bundles = self.view.units.summary if self.view.units else None, self.view.arrangement.bundles
+        if summary and bundles:
+            if bundles[0].is_unit:
+                return "The rows that each unit answers to, and what it adds there"
+            if not bundles[0].effect:
+                return "Each kind of unit, and its share of the work"
+            fit = format_share(summary.fits[len(bundles) - 2])
+            made_up = "" if len(summary.all_values) else " (on made-up rows)"
+            return f"{len(bundles)} rules explain {fit} of how its predictions vary{made_up}"
         if self._studio.view_state.pointer is not None:
-            return "links: w·φ under the pointer"
+            return "Lines: what each unit adds at the pointer"
         selected_row = self._studio.selection.row
         if selected_row is not None:
-            return f"links: w·φ for row {selected_row + 1:,}"
-        return "links: weights, dashed if negative"
+            return f"Lines: what each unit adds for row {selected_row + 1:,}"
+        return "Lines: the weights, dashed if negative"

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QFont, QPainter
-from PySide6.QtWidgets import QFrame, QHeaderView, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtWidgets import QFrame, QHeaderView, QSizePolicy, QStyledItemDelegate, QStyleOptionViewItem
 
 from rbfstudio.errors import counted
 from rbfstudio.gui.controllers.network_editor import NetworkEditor
@@ -19,9 +20,13 @@ from rbfstudio.views.inspector import (
     InspectorLine,
     apply_typed_value,
     inspect_forward_pass,
+    inspect_rows,
     inspect_unit,
     parse_typed_number,
 )
+from rbfstudio.views.summary.bundles import caption_unit, explain_unit, format_share
+from rbfstudio.views.summary.effects import name_rows
+from rbfstudio.views.units import ForwardPass, format_symbol
 
 _EDITABLE_PARTS = ("centre", "width", "weight")
 _THROTTLE_MS = 60
@@ -32,6 +37,10 @@ _MAX_SPANNED_LINES = 600
 """Only this many lines are searched for headings that should span all the columns."""
 _MAX_COLUMN_FRACTION = 0.34
 """The largest part of the panel's width that a column of numbers may take, so that the names keep some room."""
+_HINT = (
+    "Click a unit, in any view, to see which rows it answers to. Click a row to see how its prediction adds up.\n\n"
+    "A unit is one of the network's building blocks: it responds to rows by how near they are to its centre."
+)
 _NAME, _VALUE, _DETAIL = range(3)
 
 
@@ -139,6 +148,9 @@ class Inspector(QFrame):
             ComboBox("Output to explain"),
             label(role="hint", wrap=True),
         )
+        self.caption = with_properties(label(wrap=True), accessibleName="Rows that the unit answers to")
+        self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.caption.setContentsMargins(6, 0, 6, 2)
         self.table = with_properties(Grid("Inspector"), alternatingRowColors=False, tabKeyNavigation=False)
         self._model = _LineModel(self.table, studio, network_editor)
         self.table.attach(self._model)
@@ -150,7 +162,7 @@ class Inspector(QFrame):
         self.output.setMinimumContentsLength(11)
         self.setProperty("role", "card")
         heading = row(self.title, self.output, margins=(6, 0, 8, 0))
-        layout = column(heading, self.table, self._hint, None, margins=(4, 0, 0, 2), spacing=2)
+        layout = column(heading, self.caption, self.table, self._hint, None, margins=(4, 0, 0, 2), spacing=2)
         layout.setStretchFactor(self.table, 100)
         self.setLayout(layout)
         pictures.register_view(self.table, "Inspector")
@@ -164,6 +176,7 @@ class Inspector(QFrame):
         studio.selection_changed.connect(self._on_selection_changed)
         studio.view_state.changed.connect(self._on_scene_changed)
         studio.view_state.pointer_moved.connect(self._on_pointer_moved)
+        studio.view_state.current_row_changed.connect(self._schedule_refresh)
         studio.theme_changed.connect(self._resize_columns)
         self._refresh()
 
@@ -217,17 +230,24 @@ class Inspector(QFrame):
         lines: list[InspectorLine] = []
         output_names: tuple[str, ...] = ()
         reading = view_state.compute_forward_pass(selection.row) if selection.rows else view_state.forward_pass
+        place = "Under the pointer" if selection.row is None else f"Row {selection.row + 1:,}"
+        current = view_state.current_row
+        if not (reading or selection.rows) and scene and scene.model and current and current.source == "user":
+            place, x = "Values that you set", scene.model.encoder.encode(current.values[None])[0]
+            reading = ForwardPass.from_row(scene.model, x, current.values) if scene.has_weights else None
+        self._show_caption()
         if scene and view_state.unit is not None:
             lines = inspect_unit(scene, view_state.unit, view_state.readout)
+            if scene.units and scene.units.summary:
+                share = format_share(scene.units.summary.shares[view_state.unit])
+                title = f"Unit {format_symbol('φ', view_state.unit)} ({share} share) answers to"
         elif scene and scene.units and scene.has_weights and reading and not selection.cell:
             output_names = view_state.readout.get_output_names(scene.units.model.target)
             output = self._chosen_output
             if output is None or output >= len(output_names):
                 output = int(reading.outputs.argmax()) if scene.classes and len(output_names) > 1 else 0
             self.output.set_options(zip(output_names, range(len(output_names)), strict=True), output)
-            title = "Under the pointer" if selection.row is None else f"Row {selection.row + 1:,}"
-            if len(output_names) == 1:
-                title += f": {output_names[0]}"
+            title = f"{place}: {output_names[0]}" if len(output_names) == 1 else place
             lines = inspect_forward_pass(scene.units, reading, view_state.readout, output)
         elif selection.cell and studio.state.run:
             true_class, predicted_class = (studio.state.run.model.target.outputs[i] for i in selection.cell)
@@ -235,14 +255,25 @@ class Inspector(QFrame):
             lines = [InspectorLine("true class", true_class), InspectorLine("predicted class", predicted_class)]
         elif selection.rows:
             title = f"Row {selection.rows[0] + 1:,}" if selection.row is not None else f"{len(selection.rows):,} rows"
+            if scene and scene.model and (lines := inspect_rows(scene, np.array(selection.rows))):
+                title = counted(len(selection.rows), name_rows(scene.model, len(scene.values)))
         self._model.show(lines)
         self._resize_columns()
         self.title.setText(title)
-        self._hint.setText("Click a unit or a row, in any view, to see its numbers here.")
+        self._hint.setText(_HINT)
         self.title.setVisible(bool(title))
         self.output.setVisible(len(output_names) > 1)
         self.table.setVisible(bool(lines))
         self._hint.setVisible(not lines)
+
+    def _show_caption(self) -> None:
+        """Say which rows the selected unit answers to. During a drag the text is from before it, and so is greyed."""
+        view_state, text = self._studio.view_state, ""
+        summary = view_state.scene.units.summary if view_state.scene and view_state.scene.units else None
+        if summary and view_state.unit is not None:
+            text = caption_unit(summary, view_state.unit)
+            self.caption.setToolTip(escape_html(explain_unit(summary, view_state.unit)))
+        with_properties(self.caption, text=text, enabled=not view_state.is_preview, visible=bool(text))
 
     def _resize_columns(self) -> None:
         """Fit the columns of numbers to their first lines, and let a heading with no value span all the columns."""
@@ -259,5 +290,5 @@ class Inspector(QFrame):
             self.table.setColumnWidth(section, min(round(1.1 * widest) + 11, max_width))
         self.table.clearSpans()
         for index, line in enumerate(self.lines[:_MAX_SPANNED_LINES]):
-            if line.part == "heading" and not line.value:
+            if line.part in ("heading", "note") and not line.value:
                 self.table.setSpan(index, 0, 1, 3)

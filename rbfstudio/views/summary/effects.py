@@ -11,6 +11,7 @@ from rbfstudio.plugin.types import Array
 from rbfstudio.views.summary.inputs import (
     InputEffect,
     compute_output_scales,
+    find_notable_class,
     make_up_rows,
     measure_inputs,
     predict_from_sums,
@@ -31,6 +32,11 @@ _LOOSE_FIT = 0.4
 
 _CANCELLED = 0.33
 """A unit's effect counts as cancelled if the whole network's, on the same rows, is under this share of it."""
+
+
+def name_rows(model: Model, n_rows: int) -> str:
+    """Return the noun for a table's rows. They are not all training rows if the model learned from another number."""
+    return "training row" if n_rows == model.rows else "table row"
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +96,7 @@ class Summary:
             with np.errstate(all="ignore"):
                 if not np.isfinite(summary.predictions.var(axis=0)).all():
                     return None
-                _ = summary.inputs, summary.rule_sets, summary.homes
+                _ = summary.inputs, summary.fits, summary.members, summary._response_ranges
                 for unit in np.argsort(-summary.shares)[:_UNITS_DESCRIBED_AHEAD].tolist():
                     summary.describe_unit(unit)
         except StudioError:  # A user's basis may fail away from the rows. The map then fails too, and reports it.
@@ -140,7 +146,7 @@ class Summary:
         if self.model.target.labels:  # Raising every class alike changes nothing.
             sums -= sums.mean(axis=1, keepdims=True)
         else:
-            sums /= np.maximum(sums.var(axis=0), 1e-300)
+            sums /= self._sum_stds**2
         covariances = abs((phi.T @ sums * network.weights).sum(axis=1))
         return np.asarray(covariances / (covariances.sum() or 1))
 
@@ -154,25 +160,40 @@ class Summary:
             effects[rule] = Effect(rule, self._count(rule), mean, mean - overall, self._choose_output(mean - overall))
 
         def rank(effect: Effect) -> float:
-            return -float(effect.change[effect.output] / self.scales[effect.output])
+            output = find_notable_class(self.model) if len(self.model.target.labels) == 2 else effect.output
+            return -float(effect.change[output] / self.scales[output])
 
         return [sorted((effects[rule] for rule in stage), key=rank) for stage in stages]
 
     @cached
-    def homes(self) -> list[Array]:
-        """For each of the `rule_sets`, the position in it of the rule whose rows each unit answers to most."""
-        responses = self._activations * self._directions
-        responses -= responses.mean(axis=0)
-        homes = []
+    def members(self) -> list[list[list[int]]]:
+        """For each rule of each of the `rule_sets`, the units that answer to its rows more than to the others'.
+
+        Those that do most to bring about the rule's effect come first.
+        """
+        network, members = self.model.network, []
         for effects in self.rule_sets:
             masks = np.array([effect.rule.matches(self.values) for effect in effects])
-            homes.append((masks @ responses / masks.sum(axis=1, keepdims=True)).argmax(axis=0))
-        return homes
+            rises = masks @ self._activations / masks.sum(axis=1, keepdims=True) - self._activations.mean(axis=0)
+            homes = (rises * self._directions).argmax(axis=0)
+            changes = np.array([effect.change for effect in effects]) / self.scales
+            pushes = rises * (changes @ (network.weights / (1 if self.model.target.labels else self._sum_stds)).T)
+            members.append([order[homes[order] == i].tolist() for i, order in enumerate(np.argsort(-pushes))])
+        return members
 
-    def measure_fit(self, effects: list[Effect]) -> float:
-        """Return the share of the variance of the predictions that one of the `rule_sets` explains."""
-        explained = sum(e.rule.matches(self.values).mean() * ((e.change / self.scales) ** 2).sum() for e in effects)
-        return float(explained / (self.predictions / self.scales).var(axis=0).sum())
+    @cached
+    def fits(self) -> list[float]:
+        """The share of the variance of the predictions that each of the `rule_sets` explains."""
+        total = (self.predictions / self.scales).var(axis=0).sum()
+        return [
+            sum(e.rule.matches(self.values).mean() * ((e.change / self.scales) ** 2).sum() for e in effects) / total
+            for effects in self.rule_sets
+        ]
+
+    def rate_activations(self, activations: Array) -> Array:
+        """Rate each unit's activation, (units,), from 0 for its weakest response in the sample to 1 for its strongest."""
+        low, high = self._response_ranges
+        return np.asarray(((activations * self._directions - low) / np.maximum(high - low, 1e-100)).clip(0, 1))
 
     def describe_unit(self, unit: int) -> Effect:
         """Find the rows that a unit answers to, and what it does to their predictions."""
@@ -183,8 +204,7 @@ class Summary:
 
     def format_rows(self, effect: Effect) -> str:
         """Return a text such as `145 training rows`, or "" if there is no table."""
-        noun = "training row" if len(self.all_values) == self.model.rows else "table row"
-        return "" if effect.n_rows is None else counted(effect.n_rows, noun)
+        return "" if effect.n_rows is None else counted(effect.n_rows, name_rows(self.model, len(self.all_values)))
 
     def _measure_unit(self, unit: int) -> Effect:
         network, encoder = self.model.network, self.model.encoder
@@ -214,6 +234,15 @@ class Summary:
     @cached
     def _search(self) -> RuleSearch:
         return RuleSearch(self.model.encoder.fields, self.values)
+
+    @cached
+    def _response_ranges(self) -> tuple[Array, Array]:
+        responses = self._activations * self._directions
+        return responses.min(axis=0), responses.max(axis=0)
+
+    @cached
+    def _sum_stds(self) -> Array:
+        return np.asarray(np.maximum(self.sums.std(axis=0), 1e-150))
 
     @cached
     def _activations(self) -> Array:

@@ -8,6 +8,9 @@ from rbfstudio.data.fields import Field, format_number
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.types import Array
 
+ROUNDING = 1e-12
+"""A relative change that is smaller than this is only rounding error."""
+
 _GRID_POINTS = 12
 """Each column is tried at this many of its quantiles, or at this many levels."""
 
@@ -35,7 +38,7 @@ class InputEffect:
         (it is the root of Sobol's total effect), and the columns' importances sum to 1.
     grid, curve
         Values of the column, (points,), and the mean prediction or class probabilities at each, (points, outputs).
-        Both are empty if the column was not measured.
+        Both are empty if the column was not measured, or has no effect.
     """
 
     field: Field
@@ -75,8 +78,10 @@ def predict_from_sums(model: Model, sums: Array) -> Array:
 
 def compute_output_scales(model: Model, predictions: Array) -> Array:
     """Return the divisors that make the outputs comparable. Probabilities already are."""
-    scales = np.ones(predictions.shape[1]) if model.target.labels else predictions.std(axis=0)
-    return np.where(scales > 0, scales, 1)
+    if model.target.labels:
+        return np.ones(predictions.shape[1])
+    stds, sizes = predictions.std(axis=0), abs(predictions).max(axis=0)
+    return np.where(stds > ROUNDING * sizes, stds, np.maximum(sizes, 1))
 
 
 def measure_inputs(model: Model, values: Array, predictions: Array) -> tuple[InputEffect, ...]:
@@ -102,7 +107,7 @@ def measure_inputs(model: Model, values: Array, predictions: Array) -> tuple[Inp
         outputs = predict_from_sums(model, model.network.sums(encoder.encode(varied))).reshape(len(grid), len(rows), -1)
         deviations = (outputs - np.average(outputs, axis=0, weights=weights)) / scales
         swing = np.sqrt(np.average((deviations**2).mean(axis=(1, 2)), weights=weights))
-        if np.isfinite(swing):
+        if ROUNDING < swing < np.inf:
             results[source] = float(swing), grid[~np.isnan(grid)], outputs.mean(axis=1)[~np.isnan(grid)]
     total = sum(swing for swing, _, _ in results.values()) or 1
     return tuple(InputEffect(encoder.fields[i], swing / total, *curve) for i, (swing, *curve) in results.items())

@@ -9,6 +9,7 @@ import numpy as np
 
 from rbfstudio.data.fields import Field
 from rbfstudio.plugin.types import Array
+from rbfstudio.views.summary.inputs import ROUNDING
 
 _MAX_CUTS = 32
 """A number is cut between this many quantiles."""
@@ -34,7 +35,8 @@ class Condition:
     """A test of the field with the index `source`.
 
     It holds for low < value ≤ high or, for a category, for the codes in `levels`. A missing value passes only if
-    `is_missing`, and then nothing else does.
+    `is_missing`, and then nothing else does. For its wording it knows whether the field `is_whole`, and
+    the field's `lowest` value.
     """
 
     source: int
@@ -43,6 +45,8 @@ class Condition:
     high: float = np.inf
     levels: frozenset[int] | None = None
     is_missing: bool = False
+    is_whole: bool = False
+    lowest: float = -np.inf
 
     def matches(self, values: Array) -> Array:
         """Return a mask of the rows, (rows, fields), for which it holds."""
@@ -68,6 +72,11 @@ class Condition:
             if len(chosen) <= len(others):
                 return f"{name} = {' or '.join(chosen)}"
             return f"{name} ≠ {' or '.join(others)}" if others else f"{name} known"
+        if self.high == self.lowest:
+            return f"{name} = {self._format(self.high)}"
+        if self.is_whole and math.isfinite(self.high - self.low):
+            first, last = self._format(math.floor(self.low) + 1), self._format(math.floor(self.high))
+            return f"{name} = {first}" if first == last else f"{name} {first} to {last}"
         above = "after" if self.field.kind == "date" else "above"
         bounds = [f"{word} {self._format(end)}" for word, end in ((above, self.low), ("up to", self.high))]
         bounds = [text for text, end in zip(bounds, (self.low, self.high), strict=True) if math.isfinite(end)]
@@ -142,7 +151,7 @@ class RuleSearch:
         while len(leaves) < max_rules:
             rule = max(leaves, key=lambda leaf: leaves[leaf][0])
             gain, children = leaves.pop(rule)
-            if gain <= _MIN_GAIN * explained:
+            if gain <= max(_MIN_GAIN * explained, ROUNDING * len(y)):
                 break
             explained += gain
             leaves |= {child: self._find_split(child, y, sources) for child in children}
@@ -204,7 +213,9 @@ def _bin_column(known: Condition, column: Array) -> _Column:
             for code in common.tolist()
         ]
     else:
-        cuts = _choose_cuts(column[~is_missing])
+        numbers = column[~is_missing]
+        cuts = _choose_cuts(numbers)
+        known = replace(known, is_whole=not (numbers % 1).any(), lowest=numbers.min() if len(numbers) else -np.inf)
         bins, first_sides = np.searchsorted(cuts, column), np.tri(len(cuts), len(cuts) + 1)
         pairs = [(replace(known, high=cut), replace(known, low=cut)) for cut in cuts]
     sides = np.zeros((len(pairs) + 1, 2, len(pairs) + 2))

@@ -5,7 +5,7 @@ from functools import partial
 from rbfstudio.gui.shell.menus.entries import Entries, Entry
 from rbfstudio.gui.shell.workspace import Workspace
 
-DIAGRAM_CONTEXT_MENU = ("add unit", "delete unit", "prune", "solve", "signed", "threshold")
+DIAGRAM_CONTEXT_MENU = ("select rows", "open card", "add unit", "delete unit", "prune", "solve", "signed", "threshold")
 
 
 def define_entries(window: Workspace) -> Entries:
@@ -19,6 +19,15 @@ def define_entries(window: Workspace) -> Entries:
 
     def can_edit_network() -> bool:
         return bool(studio.state.model and not view_state.playback_frame)
+
+    def has_rule() -> bool:
+        summary = diagram.view.units.summary if diagram.view.units else None
+        return bool(summary and len(summary.all_values) and view_state.unit is not None)
+
+    def has_card() -> bool:
+        return any(
+            view_state.unit in bundle.units and not bundle.is_unit for bundle in diagram.view.arrangement.bundles
+        )
 
     def has_two_classes() -> bool:
         model = studio.state.model
@@ -34,6 +43,15 @@ def define_entries(window: Workspace) -> Entries:
         Entry("step back", "Step &Back", partial(player.step, -1), "F7", shows="Build"),
         Entry("play", "Play or Pa&use the Steps", player.toggle, "F9", shows="Build"),
         Entry("close steps", "&Close the Steps", player.close, "Shift+F8", enabled=lambda: view_state.playback_frame),
+        "-",
+        Entry(
+            "select rows",
+            "Select the R&ows of the Unit's Rule",
+            diagram.view.select_rows,
+            enabled=has_rule,
+            shows="Build",
+        ),
+        Entry("open card", "O&pen the Unit's Card", diagram.view.open_bundle, enabled=has_card, shows="diagram"),
         "-",
         Entry("add unit", "&Add Unit", window.map.mouse.add_unit, "Ctrl+U", enabled=can_edit_network, shows="Build"),
         Entry(

@@ -1,0 +1,77 @@
+"""What the diagram has in view, and in which order."""
+
+from dataclasses import dataclass, field
+
+from rbfstudio.gui.diagram.layer import Layer
+from rbfstudio.views.readout import Readout
+from rbfstudio.views.summary.bundles import Bundle, bundle_by_groups, bundle_by_rows, bundle_singly
+from rbfstudio.views.summary.effects import Summary
+from rbfstudio.views.units import Order, Units
+
+_MAX_UNRANKED_OUTPUTS = 6
+"""Of more outputs than this, those that the cards favour come first."""
+
+
+@dataclass
+class Arrangement:
+    """The layers of the inputs, the units and the outputs, and the bundles into which the units are gathered."""
+
+    layers: list[Layer] = field(default_factory=lambda: [Layer(), Layer(), Layer()])
+    _summary: Summary | None = None
+    _room: int = 0
+    _bundles: list[Bundle] = field(default_factory=list)
+    _opened: list[int] = field(default_factory=list)
+
+    @property
+    def bundles(self) -> list[Bundle]:
+        """The bundles to show as cards, or none if the units in view are shown as plain tiles."""
+        layer = self.layers[1]
+        is_opened = layer.shown == self._opened
+        if not (self._bundles and self._summary and (layer.is_zoomed or is_opened)):
+            return self._bundles
+        return bundle_singly(self._summary, layer.shown, self._room) if is_opened or layer.span <= self._room else []
+
+    @property
+    def is_zoomed(self) -> bool:
+        """Whether only a part of the network is in view, or a bundle is open."""
+        return any(layer.is_zoomed for layer in self.layers) or bool(
+            self._opened and self.layers[1].shown == self._opened
+        )
+
+    def refill(self, units: Units, order: Order, readout: Readout, room: int) -> None:
+        """Put the members of the layers in order, with the units in at most `room` bundles if `order` calls for any."""
+        input_layer, unit_layer, output_layer = self.layers
+        order, ranked_units = units.resolve_order(order), units.sort_indices(order).tolist()
+        self._summary, self._room = units.summary, room
+        if not (units.summary and units.count) or order in ("class", "number"):
+            self._bundles = []
+        elif order == "importance":
+            self._bundles = bundle_singly(units.summary, ranked_units, room)
+        else:
+            self._bundles = (bundle_by_rows if order == "rows" else bundle_by_groups)(units.summary, room)
+        unit_layer.set_members([unit for bundle in self._bundles for unit in bundle.units] or ranked_units)
+        if not self._bundles or unit_layer.shown != self._opened:
+            self._opened = []
+
+        inputs = list(range(len(units.model.encoder.used_fields)))
+        input_layer.is_ranked = len(units.inputs) > 2  # Two inputs keep the order of the map's axes.
+        if input_layer.is_ranked:
+            inputs.sort(key=lambda i: -units.inputs[i].importance)
+        input_layer.set_members(inputs)
+
+        outputs = list(range(len(readout.get_output_names(units.model.target))))
+        favoured = [bundle.effect.output for bundle in self._bundles if bundle.effect]
+        output_layer.is_ranked = bool(favoured) and len(outputs) > _MAX_UNRANKED_OUTPUTS
+        output_layer.set_members(list(dict.fromkeys(favoured + outputs)) if output_layer.is_ranked else outputs)
+
+    def open(self, bundle: Bundle) -> None:
+        """Show a bundle's units: the strongest as cards of their own or, for the weak rest, all as tiles."""
+        if bundle.units and not bundle.is_unit:
+            self._opened = [] if bundle.is_rest else bundle.units
+            self.layers[1].zoom_to(bundle.units)
+
+    def show_all(self) -> None:
+        """Close any open bundle, and zoom every layer out."""
+        self._opened = []
+        for layer in self.layers:
+            layer.set_range(0, len(layer.members))

@@ -13,7 +13,6 @@ from rbfstudio.data.sources import warn_about_notes
 from rbfstudio.data.table import Kind, Table, get_learned_kinds
 from rbfstudio.errors import StudioError, unknown_name_error
 from rbfstudio.evaluation.splits import Split
-from rbfstudio.export.report.summary import summarise
 from rbfstudio.model import archive
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.method import normalise_plugin_name, parse_method
@@ -99,7 +98,4 @@ def find_outdated_reason(document: Document) -> str:
 
     A model that was saved alone remembers this from its project.
     """
-    state = document.state
-    if state.run and not document.path:
-        return summarise(state.run.model, source=document.source).outdated or state.outdated_reason
-    return state.outdated_reason
+    return document.state.score_outdated_reason

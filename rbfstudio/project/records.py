@@ -8,9 +8,8 @@ import polars as pl
 
 from rbfstudio.data.inference.kinds import convert_cells
 from rbfstudio.data.table import Column, Table, is_polars_pattern
-from rbfstudio.errors import StudioError, warn
 from rbfstudio.evaluation.splits import Split
-from rbfstudio.export.report.summary import ReportSummary, summarise
+from rbfstudio.export.report.summary import ReportSummary, read_summary, write_summary
 from rbfstudio.model import archive
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
@@ -70,6 +69,8 @@ def save_document(path: Path, document: Document, origin: archive.Record | None 
             writer.put(f"runs/{i}/score", write_score(run.score) if run.score else {})
             if run.score and run.score.new_clumps:
                 writer.put(f"runs/{i}/new_clumps", write_score(run.score.new_clumps))
+            if run.saved_summary:
+                write_summary(writer, f"runs/{i}/evidence", run.model, run.saved_summary)
         for kind, study in studies.items():
             write_study(writer, kind, study, splits)
 
@@ -91,7 +92,8 @@ def open_archive(path: Path) -> Document:
     """Open a .rbf file, whether it holds a project or a model alone."""
     with archive.reading(path) as reader:
         if not reader.manifest["project"]:
-            return _document_for_model(Model.from_record(reader.get(reader.manifest["model"]), path.name), path)
+            model = Model.from_record(reader.get(reader.manifest["model"]), path.name)
+            return _document_for_model(model, read_summary(reader, "evidence", model), path)
         saved: archive.Record = {"splits": [{"file": ""}], "readout": {}} | reader.get(reader.manifest["project"])
         # A copy that was kept against a crash has a name that means nothing to the user.
         name = read_value(reader.get("origin"), "name", str) if reader.has("origin") else path.name
@@ -155,25 +157,16 @@ def _read_run(reader: archive.Reader, name: str, entry: archive.Record, splits: 
         recipe=Recipe.from_settings(entry["recipe"]),
         split=splits[entry.get("split", 0)],
         plugins=find_plugin_versions(model, current_registry()),
+        saved_summary=read_summary(reader, f"{name}/evidence", model),
     )
 
 
-def _find_saved_summary(model: Model, path: Path) -> ReportSummary | None:
-    """Read the score that was saved with a model alone. If it is damaged, the model still opens, with a warning."""
-    try:
-        summary = summarise(model, source=path)
-    except StudioError as error:
-        warn(f"The model opened without its score. {error}")
-        return None
-    return summary if summary.details else None
-
-
-def _document_for_model(model: Model, path: Path) -> Document:
+def _document_for_model(model: Model, summary: ReportSummary | None, path: Path) -> Document:
     """Make a document for a model that was saved alone, with an empty table of its columns."""
     named = {field.name: Column(field.name, field.kind, "input") for field in model.encoder.used_fields}
     # A target that was given apart from the inputs may share its name with one.
     named |= {field.name: Column(field.name, field.kind, "target") for field in model.target.fields}
     columns = named.values()
     frame = pl.DataFrame(schema={column.name: _DTYPES_WHEN_EMPTY.get(column.kind, pl.String) for column in columns})
-    run = Run(model, None, model.recipe, 0, 0, saved_summary=_find_saved_summary(model, path))
+    run = Run(model, None, model.recipe, 0, 0, saved_summary=summary)
     return Document(State(Table(frame, tuple(columns), model.target.task, path.name), model.recipe, run), (run,), path)

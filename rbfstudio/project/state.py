@@ -78,11 +78,16 @@ class Run:
         return make_verdict(self.score, self.diagnoses, edited=bool(self.by_hand), stopped=is_stopped)
 
     @property
+    def has_score(self) -> bool:
+        """Whether the model was scored, even if only a summary of the score is left."""
+        return bool(self.score or (self.saved_summary and self.saved_summary.details))
+
+    @property
     def outcome(self) -> str:
         """The score in words, or the reason that there is none."""
         if self.score:
             return self.score.verdict
-        if self.saved_summary:
+        if self.has_score:
             return self.verdict.brief
         return "stopped early" if self.seconds else "not scored"
 

@@ -80,7 +80,7 @@ class Studio(QObject):
     selection_changed = Signal()
     """The selection has changed."""
     predictions_changed = Signal()
-    """The predictions for a file have arrived, or have been cleared."""
+    """The predictions for a file have arrived, have failed, or have been dropped."""
     import_changed = Signal()
     """The latest attempt to read a table has changed."""
     theme_changed = Signal()
@@ -101,7 +101,6 @@ class Studio(QObject):
         self.progress: TrainingProgress | None = None
         self.study_progress: JobProgress | None = None
         self.recording: TrainingProgress | None = None
-        self.predictions: Predictions | None = None
         self.import_attempt: ImportAttempt | None = None
         self.theme = LIGHT
         self.live_status = ""
@@ -116,7 +115,7 @@ class Studio(QObject):
         self.study_worker = Worker(self, self.failed.emit)
         self.refit_worker = Worker(self, self.failed.emit)
         self.predictor = FilePredictor(self)
-        self.predictor.changed.connect(self._take_predictions)
+        self.predictor.changed.connect(self.predictions_changed)
         self.trainer.ticked.connect(self._show_finished_network)
 
         # These connections come first, so the view state is up to date when any widget receives the same signal.
@@ -141,6 +140,11 @@ class Studio(QObject):
     def selection(self) -> Selection:
         """The unit, the rows or the cell of the confusion matrix that the user has selected."""
         return self.view_state.selection
+
+    @property
+    def predictions(self) -> Predictions | None:
+        """The current model's predictions for a file, if there are any."""
+        return self.predictor.predictions
 
     @property
     def is_scoring(self) -> bool:
@@ -275,10 +279,6 @@ class Studio(QObject):
             self.notified.emit(
                 "The project changed during training, so the new network is on the Results page, under Runs."
             )
-
-    def _take_predictions(self) -> None:
-        self.predictions = self.predictor.predictions
-        self.predictions_changed.emit()
 
     def _on_change(self, is_new_document: bool = False) -> None:
         """Drop what the change has made invalid, notify the widgets, and rebuild the scene if it needs that."""

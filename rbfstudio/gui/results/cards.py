@@ -16,7 +16,7 @@ _MAX_LEGEND_CHARACTERS = 24
 _MIN_CARD_WIDTH, _MIN_CARD_HEIGHT = 400, 300
 """In pixels, before the zoom. This height leaves over 200 for the plot itself."""
 
-_MAX_HEIGHT_TO_WIDTH = 1.25
+_MAX_CARD_HEIGHT = 640
 _MAX_SINGLE_ROW = 3
 """So few cards share one row, however high the window is."""
 
@@ -74,7 +74,7 @@ class CardGrid(QWidget):
         if n_rows > visible_rows:  # The headings of the next row show, as a sign that there is more.
             pitch = (height - self.fontMetrics().height() - 1) / visible_rows
         else:
-            pitch = min((height - _BOTTOM_MARGIN + _SPACING) / n_rows, _MAX_HEIGHT_TO_WIDTH * width / n_columns)
+            pitch = min((height - _BOTTOM_MARGIN + _SPACING) / n_rows, _MAX_CARD_HEIGHT * zoom)
         pitch = int(max(pitch, _MIN_CARD_HEIGHT * zoom + _SPACING))
         self.setFixedHeight(n_rows * pitch - _SPACING + _BOTTOM_MARGIN)
 

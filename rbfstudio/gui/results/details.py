@@ -75,9 +75,7 @@ class DetailsPanel(QFrame):
         """Fill in the three columns. The metrics of a large score are computed in a worker."""
         score, summary, has_classes = run.score, run.saved_summary, bool(run.model.target.labels)
         self._metrics_title.setText(f"The score on {name_scored_rows(score)}" if score else "The score")
-        self._terms.setText(
-            (_CLASS_TERMS if has_classes else _NUMBER_TERMS) if score or summary else "There is none yet."
-        )
+        self._terms.setText((_CLASS_TERMS if has_classes else _NUMBER_TERMS) if run.has_score else "There is none yet.")
         self.method.setText("\n\n".join(filter(None, _describe_method(run))))
         self.network.setText("\n\n".join(_describe_training(run)))
         self.recipe.fill(("setting", "chosen by", "value"), _tabulate_recipe(run))
@@ -100,7 +98,7 @@ def _describe_method(run: Run) -> list[str]:
     """Return paragraphs on the score, its baseline and how it was measured."""
     if score := run.score:
         return [f"{score}.", score.method]
-    if summary := run.saved_summary:
+    if run.has_score and (summary := run.saved_summary):
         return [
             summary.score_line and f"{summary.score_line}.",
             summary.method,

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame, QLineEdit, QProgressBar, QPushButton, QWidget
+from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QProgressBar, QPushButton, QWidget
 
 from rbfstudio.evaluation.baselines import run_comparison
 from rbfstudio.evaluation.sweep import run_sweep, suggest_sweeps, vary_recipe
@@ -33,7 +33,7 @@ class _StudyPanel(QFrame):
         The name under which the project keeps the study.
     name
         The text of the tab and of the button.
-    placeholder
+    heading, text
         What is shown until there are results.
     prepare_work
         Reads the controls, in the GUI thread, and returns the function that the worker runs.
@@ -46,7 +46,8 @@ class _StudyPanel(QFrame):
         studio: Studio,
         kind: StudyKind,
         name: str,
-        placeholder: Placeholder,
+        heading: str,
+        text: str,
         prepare_work: Callable[[], Work],
         *controls: QWidget,
     ) -> None:
@@ -57,7 +58,7 @@ class _StudyPanel(QFrame):
         self.view: PlotCard | None = None
         self._running: tuple[JobProgress, State] | None = None
         self._drawn: tuple[object, ...] = ()
-        self.placeholder, self.button = placeholder, QPushButton(name)
+        self.placeholder, self.button = Placeholder(studio, heading, text), QPushButton(name)
         self.button.setProperty("role", "lead")
         self.conclusion, self._status = selectable_label(), ElidedLabel("hint")
         self.listing = with_properties(TextTable(f"{name}: scores"), allColumnsShowFocus=True)
@@ -65,12 +66,14 @@ class _StudyPanel(QFrame):
             QProgressBar(), maximum=1000, textVisible=False, accessibleName="Progress", fixedWidth=160
         )
         self.outdated = with_properties(OutdatedMark(self), wordWrap=False)
-        self._list_column = column(self.conclusion, self.listing, spacing=10)
-        self._columns = row(self._list_column, spacing=28)
+        self._conclusion_row = row(self.conclusion, spacing=12)
+        self._conclusion_row.setStretch(0, 1)
+        self._columns = row(column(self._conclusion_row, self.listing, spacing=10), spacing=28)
         self._columns.setStretch(0, 1)
         self._results = with_properties(QWidget(), layout=self._columns)
-        bar = row(*controls, self.button, self.outdated, self._progress_bar, self._status, spacing=8)
-        layout = column(bar, self._results, placeholder, margins=(18, 12, 18, 8), spacing=12)
+        self._controls = with_properties(QWidget(), layout=row(*controls, self.button, spacing=8))
+        self._bar = row(self.outdated, self._progress_bar, self._status, spacing=12)
+        layout = column(self._bar, self._results, self.placeholder, margins=(18, 12, 18, 8), spacing=12)
         layout.setStretch(1, 1)
         layout.setStretch(2, 1)
         self.setLayout(layout)
@@ -120,10 +123,25 @@ class _StudyPanel(QFrame):
         self.outdated.display(studio.state.changed_since(study) if study else "")
         self._results.setVisible(bool(study))
         self.placeholder.setVisible(not study)
+        self._place_controls(in_middle=not (study or progress))
         if study and self.isVisible() and (study, studio.theme) != self._drawn:
             self._drawn, trials = (study, studio.theme), study.trials
             is_slow = any(score.is_large for score in trials.scores.values())
             self._worker.start_or_run(partial(_describe_trials, trials), lambda parts: self._draw(*parts), is_slow)
+
+    def _place_controls(self, in_middle: bool) -> None:
+        """Keep the controls in the middle of an empty section, and move them to the top once it is in use."""
+        if self._controls.parentWidget() is (self.placeholder if in_middle else self):
+            return
+        focused = (
+            self._controls.focusWidget() if self._controls.isAncestorOf(QApplication.focusWidget() or self) else None
+        )
+        if in_middle:
+            self.placeholder.controls.insertWidget(1, self._controls)
+        else:
+            self._bar.insertWidget(0, self._controls)
+        if focused:
+            focused.setFocus()
 
     def _draw(self, conclusion: str, table: list[tuple[str, ...]], chart: Chart) -> None:
         """List and plot the trials. The chart is created when it is first needed."""
@@ -152,8 +170,9 @@ class ComparePanel(_StudyPanel):
             "Compare scores the current settings beside a single-layer perceptron, a multilayer perceptron (MLP) and "
             "a support vector machine (SVM), all on the same held-out rows."
         )
-        placeholder = Placeholder(studio, "Would another kind of model do better?", text)
-        super().__init__(studio, "comparison", "Compare", placeholder, lambda: _compare)
+        super().__init__(
+            studio, "comparison", "Compare", "Would another kind of model do better?", text, lambda: _compare
+        )
 
 
 class SweepPanel(_StudyPanel):
@@ -162,17 +181,20 @@ class SweepPanel(_StudyPanel):
     def __init__(self, studio: Studio) -> None:
         setting = with_properties(ComboBox("Setting to sweep"), minimumContentsLength=12)
         values = with_properties(
-            QLineEdit(), accessibleName="Values to try", placeholderText="values", acceptDrops=False, fixedWidth=260
+            QLineEdit(),
+            accessibleName="Values to try",
+            placeholderText="values",
+            acceptDrops=False,
+            minimumWidth=200,
+            maximumWidth=260,
         )
-        text = (
-            "Choose a setting and some values above. Sweep trains with each, and scores it on the same held-out rows."
-        )
-        placeholder = Placeholder(studio, "Would another setting do better?", text)
+        text = "Choose a setting and some values. Sweep trains with each, and scores it on the same held-out rows."
+        heading = "Would another setting do better?"
         controls = label("Try"), setting, label("at"), values
-        super().__init__(studio, "sweep", "Sweep", placeholder, self._prepare_sweep, *controls)
+        super().__init__(studio, "sweep", "Sweep", heading, text, self._prepare_sweep, *controls)
         self.setting, self.values = setting, values
         self.use_button = with_properties(QPushButton("Use the Selected Value"), enabled=False)
-        self._list_column.addLayout(row(self.use_button, None))
+        self._conclusion_row.addWidget(self.use_button)
         self._default_values: dict[str, str] = {}
         setting.activated.connect(self._suggest_values)
         values.returnPressed.connect(self.start)

@@ -43,7 +43,8 @@ class Placeholder(QWidget):
         self.heading, self.text = label(heading, "title", wrap=True), label(text, "hint", wrap=True)
         for each in (self.heading, self.text):
             each.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        middle = column(None, self.heading, self.text, row(None, *controls, None), None, spacing=12)
+        self.controls = row(None, *controls, None)
+        middle = column(None, self.heading, self.text, self.controls, None, spacing=12)
         layout = row(None, middle, None)
         for index, stretch in enumerate((1, 2, 1)):
             layout.setStretch(index, stretch)

@@ -37,8 +37,12 @@ class VerdictHeader(QFrame):
         self.progress_bar = with_properties(
             QProgressBar(), maximum=1000, textVisible=False, accessibleName="Progress", fixedWidth=220
         )
-        actions = row(self.outdated, self.progress_bar, self.train_button, self.stop_button, None, spacing=12)
-        layout = row(self._icon, column(self.lead, self.body, actions, spacing=5), margins=(18, 18, 24, 10), spacing=12)
+        # These sit beside the first sentence, so that the page below does not jump when they appear.
+        top = row(self.lead, spacing=12)
+        top.setStretch(0, 1)
+        for widget in (self.outdated, self.progress_bar, self.train_button, self.stop_button):
+            top.addWidget(widget, alignment=Qt.AlignmentFlag.AlignVCenter)
+        layout = row(self._icon, column(top, self.body, spacing=5), margins=(18, 18, 18, 10), spacing=12)
         layout.setStretch(1, 1)
         self.setLayout(layout)
         self.train_button.clicked.connect(train)
@@ -74,7 +78,7 @@ class VerdictHeader(QFrame):
         if progress:
             self.progress_bar.setValue(round(self.progress_bar.maximum() * progress.fraction_done))
         self.stop_button.setVisible(is_scoring)
-        needs_training = bool(studio.state.outdated_reason) or not (run.score or run.saved_summary)
+        needs_training = bool(studio.state.outdated_reason) or not run.has_score
         self.train_button.setVisible(needs_training and not progress and len(studio.state.table) > 0)
 
     def _show_icon(self, name: str) -> None:

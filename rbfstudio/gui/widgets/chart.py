@@ -31,8 +31,8 @@ _MAX_BAR_HEIGHT, _FULL_BAR_COUNT = 0.66, 8
 
 # The more dots a series has, the smaller and fainter they are, so that dense regions stay readable.
 _DOT_COUNTS = (20, 200, 2000)
-_DOT_SIZES = (7, 4.5, 3)
-_DOT_ALPHAS = (1, 0.6, 0.3)
+_DOT_SIZES = (8, 5.5, 4)
+_DOT_ALPHAS = (1, 0.65, 0.35)
 
 
 class _Axis(pg.AxisItem):  # type: ignore[misc]

@@ -48,11 +48,13 @@ def train(
     options: Options,
     data: Data,
     output: Annotated[Path | None, Option("--output", "-o", help="The .rbf file to write.")] = None,
-    report: Annotated[bool, Option("--report", help="Print the score in detail.")] = False,
+    report: Annotated[
+        bool, Option("--report", help="Also print the metrics, the confusion matrix and the importances.")
+    ] = False,
     as_json: Json = False,
     force: Force = False,
 ) -> None:
-    """Train a network and score it on held-out rows."""
+    """Train a network, and say how well it predicts rows that it has not seen."""
     from rbfstudio.cli import models
 
     models.train(data, options, output, report, as_json, force)
@@ -112,7 +114,7 @@ def sweep(
 @app.command()
 @with_training_options
 def compare(options: Options, data: Data, as_json: Json = False) -> None:
-    """Score a network beside a perceptron, an MLP and an SVM."""
+    """Score a network beside other models: a perceptron, a multilayer one (MLP) and an SVM."""
     from rbfstudio.cli import studies
 
     studies.compare(data, options, as_json)
@@ -124,7 +126,7 @@ def runs(
     python: Annotated[int | None, Option(metavar="RUN", help="Print Python that repeats this run.")] = None,
     command: Annotated[int | None, Option(metavar="RUN", help="Print a command that repeats this run.")] = None,
 ) -> None:
-    """List a project's runs."""
+    """List a project's training runs, with their scores."""
     from rbfstudio.cli import studies
 
     studies.runs(project, python, command)
@@ -135,7 +137,7 @@ def runs(
 def inspect(
     options: Options, file: Annotated[str, Argument(help="A table, a sample or a .rbf file.")], as_json: Json = False
 ) -> None:
-    """Show how a table is read, or what a .rbf file holds."""
+    """Show how a table is read, or what a .rbf file holds and how good its model is."""
     from rbfstudio.cli import inspection
 
     inspection.show(file, options["reading"], as_json)
@@ -163,7 +165,7 @@ def new(
 
 @plugins.command()
 def check(file: Annotated[Path, Argument(help="A Python file of plugins.")]) -> None:
-    """Try each plugin of a file against its contract."""
+    """Test each plugin in a file, and report what it gets wrong."""
     from rbfstudio.cli import plugins
 
     plugins.check(file)

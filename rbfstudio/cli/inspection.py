@@ -3,11 +3,13 @@
 import json
 import shlex
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from rbfstudio.cli.models import summarise_run
 from rbfstudio.cli.terminal import capturing_output, input_source, print_columns, say_notes
 from rbfstudio.data.fields import format_number
 from rbfstudio.data.inference.kinds import convert_cells
@@ -19,11 +21,12 @@ from rbfstudio.project.state import format_outdated_warning
 
 
 def show(file: str, reading: Mapping[str, object], as_json: bool) -> None:
-    """Print how a table is read, with each column's kind and role; for a .rbf file, its recipe and score too."""
+    """Print how a table is read, with each column's kind and role; for a .rbf file, its verdict and recipe too."""
     with capturing_output():
         document = open_document(input_source(file), **reading)
         changed = find_outdated_reason(document)
-    table, run = document.state.table, document.state.run
+        table, run = document.state.table, document.state.run
+        result = run and summarise_run(run, document)
     targets = table.names("target")
     summary: dict[str, Any] = {
         "rows": run.model.rows if run and not document.path else len(table),
@@ -33,8 +36,8 @@ def show(file: str, reading: Mapping[str, object], as_json: bool) -> None:
     }
     decided = table.decided.options() if table.decided else {}
     summary["read"] = decided
-    if run:
-        summary |= {"recipe": run.model.recipe.settings(), "score": run.score and run.score.summary()}
+    if run and result:
+        summary |= {"verdict": asdict(result.verdict), "recipe": run.model.recipe.settings(), "score": result.metrics}
         summary["stale"] = changed or None
     say_notes(table.notes, [*(run.model.notes if run else ()), *document.state.missing_plugin_messages])
     if as_json:
@@ -49,8 +52,11 @@ def show(file: str, reading: Mapping[str, object], as_json: bool) -> None:
         print("Read with", *(f"--{option} {shlex.quote(str(value))}" for option, value in given))
     if document.sample:
         print(document.sample.about, f"Credit: {document.sample.credit}", sep="\n")
-    if run:
-        print(f"Recipe: {run.model.recipe}", *filter(None, [run.score, format_outdated_warning(changed)]), sep="\n")
+    if run and result:
+        print("", *filter(None, [format_outdated_warning(changed), *result.verdict.sentences]), "", sep="\n")
+        if result.score_line:
+            print(f"Score: {result.score_line}")
+        print(f"Recipe: {run.model.recipe}")
     print()
     lines = [("column", "kind", "role", "missing", "mean", "")]
     for column in summary["columns"]:

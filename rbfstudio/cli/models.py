@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,7 @@ from rbfstudio.model import archive
 from rbfstudio.model.model import Model, describe_unless_model, load
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.project.files import open_document, open_rows, read_test_split, refuse_overwriting
-from rbfstudio.project.state import State
+from rbfstudio.project.state import Document, Run, State
 from rbfstudio.project.tables import apply_column_options
 from rbfstudio.views.charts import build_charts
 
@@ -59,9 +59,8 @@ def train(data: str, options: Options, output: Path | None, report: bool, as_jso
             check_output(output, describe_unless_model, force)
         state = state_from_options(data, options)
         run = with_progress(state.train())
-    model, score = run.model, run.score
+    model, score, verdict = run.model, run.score, run.verdict
     assert score
-    verdict = make_verdict(score, run.diagnoses)
     say_notes(state.table.notes, model.notes)  # Before saving, since one may say that the file reveals training rows.
     if output:
         with capturing_output():
@@ -76,7 +75,7 @@ def train(data: str, options: Options, output: Path | None, report: bool, as_jso
     for diagnosis in run.diagnoses:
         say(f"Diagnosis: {diagnosis}")
     inputs = counted(len(model.encoder.used_fields), "input")
-    say(f"Method: {score.method}")
+    say(f"\nMethod: {score.method}" if report else f"Method: {score.method}")
     say(f"Recipe: {model.recipe}")
     say(f"Learned {quoted(model.target.names)} from {inputs} and {counted(model.rows, 'row')} in {run.seconds:.1f} s.")
     say(f"Saved {output}." if output else "Add -o FILE.rbf to keep the model.")
@@ -115,12 +114,8 @@ def export(model_file: Path, output: Path, force: bool) -> None:
     """Export a saved model in the format that the suffix of `output` names."""
 
     def evidence() -> ReportSummary:
-        state = open_document(model_file).state if archive.is_rbf_file(model_file) else None
-        if not (state and (run := state.run)):
-            return summarise(model)
-        edited = bool(run.by_hand)
-        verdict = make_verdict(run.score, run.diagnoses, edited=edited, stopped=run.score is None and run.seconds > 0)
-        return summarise(model, run.score, state.table, edited, state.outdated_reason, model_file, verdict)
+        document = open_document(model_file) if archive.is_rbf_file(model_file) else None
+        return summarise_run(run, document) if document and (run := document.state.run) else summarise(model)
 
     refuse_overwriting(output, model_file)
     formats.check_destination(output, force)
@@ -131,6 +126,14 @@ def export(model_file: Path, output: Path, force: bool) -> None:
     with capturing_output():
         formats.write_export(model, output, evidence)
     say(f"Wrote {output}.")
+
+
+def summarise_run(run: Run, document: Document) -> ReportSummary:
+    """Summarise the current run of a project, or of a model that was saved alone."""
+    state, outdated = document.state, document.state.score_outdated_reason
+    if run.saved_summary:
+        return replace(run.saved_summary, outdated=outdated)
+    return summarise(run.model, run.score, state.table, bool(run.by_hand), outdated, document.source, run.verdict)
 
 
 def _summary(model: Model, score: Score, verdict: Verdict) -> dict[str, Any]:
@@ -157,7 +160,8 @@ def _print_details(score: Score) -> None:
         headings = [score.importance_label]
         if len(target.names) > 1:
             headings = [f"{name}: {score.importance_label}" for name in target.names]
-        lines = [(name, *map(format_number, np.ravel(loss))) for name, loss in score.importance.items()]
+        as_text: Callable[[float], str] = "{:z.4f}".format if target.labels else format_number
+        lines = [(name, *map(as_text, np.ravel(loss))) for name, loss in score.importance.items()]
         tables.append([("input", *headings), *lines])
     for table in tables:
         print()

@@ -45,10 +45,14 @@ def _columns(
 
 def _split(
     folds: Annotated[int | None, Option(help="Score by cross-validation with this many folds.")] = None,
-    hold_out: Annotated[float | None, Option(metavar="SHARE", help="Score on this share, such as 0.2.")] = None,
+    hold_out: Annotated[
+        float | None, Option(metavar="SHARE", help="Score on this share of the rows, such as 0.2.")
+    ] = None,
     time: Annotated[str | None, Option(metavar="COLUMN", help="Score on the latest rows by this column.")] = None,
     in_order: Annotated[bool, Option("--in-order", help="Score on the table's last rows.")] = False,
-    group: Annotated[str | None, Option(metavar="COLUMN", help="Hold out whole groups of rows.")] = None,
+    group: Annotated[
+        str | None, Option(metavar="COLUMN", help="Hold out together the rows that share a value.")
+    ] = None,
     test: Annotated[Path | None, Option(metavar="FILE", help="Score on the rows of this file.")] = None,
 ) -> None:
     """Declare the options that choose the rows to score on."""
@@ -62,7 +66,7 @@ def _recipe() -> Iterator[inspect.Parameter]:
     for kind, noun in KIND_NAMES.items():
         help = f"The {noun}; see 'rbfstudio plugins list'."
         if kind == "widths":
-            help += " Or one width, in scaled units."
+            help += " Or a number: one width for all units, on the scale of the scaled inputs."
         yield _option(kind, str | None, Option(metavar="NAME[:KEY=VALUE,...]", help=help))
     yield _option("fresh", bool, Option("--fresh", help="Ignore the recipe and split of a sample or a project."), False)
 

@@ -130,10 +130,12 @@ def _diagnose_units(model: Model, sample: Dataset, recipe: Recipe) -> Iterator[D
         width_changes = _defer_to_validation(recipe, "widths", "spread")
     fix = "Let validation choose the widths"
     if width_changes and usage.uncovered_share > _MAX_UNCOVERED_SHARE:
-        finding = f"The widths are too narrow: {usage.uncovered_share:.0%} of the rows are too far from every unit."
+        finding = f"The widths are too narrow: {usage.uncovered_share:.0%} of the training rows are far from all units."
         yield Diagnosis("narrow", finding, fix, width_changes)
     elif width_changes and usage.variation < _MIN_VARIATION:
-        finding = "The widths are too wide: each unit gives almost the same value for every row."
+        finding = (
+            "The widths are too wide: each unit responds almost equally to every row, so it cannot tell them apart."
+        )
         yield Diagnosis("wide", finding, fix, width_changes)
     elif usage.n_idle >= _MAX_IDLE_SHARE * n_units:
         finding = (
@@ -149,8 +151,8 @@ def _diagnose_units(model: Model, sample: Dataset, recipe: Recipe) -> Iterator[D
         changes = _select_changes(recipe, solver="ridge")
         if changes and _defer_to_validation(recipe, "solver"):
             finding = (
-                f"The weights are ill-conditioned: terms {usage.cancellation:.0e} times the size of the output cancel "
-                "each other, so a small change in the rows can change them wildly."
+                f"The weights are huge and cancel each other (ill-conditioned): the terms of the sum are "
+                f"{usage.cancellation:.0e} times its size, so a small change in the data can upset them."
             )
             yield Diagnosis("ill-conditioned", finding, "Penalise large weights", changes)
 
@@ -175,7 +177,7 @@ def _diagnose_score(model: Model, score: Score, sample: Dataset, recipe: Recipe)
             fit = f"{training_score.accuracy:.1%} correct"
         else:
             fit = f"RMSE {', '.join(map(format_number, np.ravel(training_score.rmse)))}"
-        finding = f"The network overfits: {fit} on the rows that it learned from, but {score.headline} on others."
+        finding = f"The network overfits: {fit} on its training rows, but {score.headline} on unseen rows."
         yield Diagnosis("overfitting", finding, "Let validation choose how closely to fit", changes)
 
     if not beats_guessing(score).any():

@@ -14,10 +14,10 @@ from rbfstudio.data.forks import fork_safe
 from rbfstudio.data.notes import Note
 from rbfstudio.data.table import Table
 from rbfstudio.errors import StudioError, collecting_warnings, counted
-from rbfstudio.evaluation.clumps import find_clumps
-from rbfstudio.evaluation.dependence import find_drift_column, find_subject_column
-from rbfstudio.evaluation.pure_error import compute_pure_error
 from rbfstudio.evaluation.splits import DEFAULT_FOLDS, DEFAULT_HOLD_OUT, Split
+from rbfstudio.evaluation.structure.clumps import find_clumps
+from rbfstudio.evaluation.structure.dependence import find_drift_column, find_subject_column
+from rbfstudio.evaluation.structure.pure_error import compute_pure_error
 from rbfstudio.evaluation.true_values import read_y_true
 from rbfstudio.plugin.types import Array
 from rbfstudio.training.repeats import Repeats

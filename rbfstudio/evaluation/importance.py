@@ -14,8 +14,8 @@ from rbfstudio.evaluation.metrics import row_losses
 from rbfstudio.evaluation.predictors import Predictor
 from rbfstudio.plugin.types import Array
 
-_TOTAL_ROWS = 1000
-"""About this many rows are predicted for each column, over all the folds."""
+_MIN_ROWS, _MAX_ROWS, _PREDICTIONS = 1000, 8000, 60_000
+"""The rows that are predicted for each column, over all the folds: the fewer the columns, the more of them."""
 
 _MIN_ROWS_PER_FOLD = 20
 _BATCH_CELLS = 2**18
@@ -27,7 +27,7 @@ _MAX_COLUMNS = 250
 _SCREENING_ROUNDS, _SCREENING_BLOCKS, _SCREENING_ROWS, _SCREENED_COLUMNS = 3, 80, 10, 60
 """Each round shuffles the columns in so many random blocks, on so many rows. Then so many are measured singly."""
 
-_MAX_CELLS = _MAX_COLUMNS**2 * _TOTAL_ROWS
+_MAX_CELLS = _MAX_COLUMNS**2 * _MIN_ROWS
 """A very wide table has fewer rows predicted, to keep within this many cells."""
 
 _PROBABILITY_FLOOR = 0.01
@@ -43,8 +43,8 @@ def compute_shuffled_losses(predict: Predictor, train: Dataset, test: Dataset, n
     rng = np.random.default_rng(0)
     n_inputs = len(test.fields)
     n_measured = n_inputs if n_inputs <= _MAX_COLUMNS else _SCREENED_COLUMNS
-    n_rows = max(_MIN_ROWS_PER_FOLD, min(_TOTAL_ROWS, _MAX_CELLS // (n_inputs * n_measured)) // n_folds)
-    indices, weights = _sample_rows(test, n_rows, rng)
+    total_rows = min(max(_MIN_ROWS, _PREDICTIONS // n_measured), _MAX_ROWS, _MAX_CELLS // (n_inputs * n_measured))
+    indices, weights = _sample_rows(test, max(_MIN_ROWS_PER_FOLD, total_rows // n_folds), rng)
     sample = test.take(indices)
     if is_single:
         replacements = rng.choice(train.values, len(sample))

@@ -11,6 +11,7 @@ from rbfstudio.data.fields import format_number
 from rbfstudio.data.targets import Target
 from rbfstudio.errors import StudioError, counted, unknown_name_error
 from rbfstudio.evaluation import metrics
+from rbfstudio.model.schema import LARGEST
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.choices import Task
 from rbfstudio.plugin.types import Array
@@ -36,7 +37,7 @@ _MAX_QUICK_OUTPUTS = 50_000
 COVERAGE = 0.9
 """The share of new rows that `error_bound` holds for: nine in ten."""
 
-_WIDE_RANGE = 0.04
+WIDE_RANGE = 0.04
 """A range of shares that is wider than this is written in whole percents."""
 
 _MIN_DOMINANT_SHARE = 0.85
@@ -303,12 +304,12 @@ class Score:
     def method(self) -> str:
         """How the score was measured."""
         if self.on == "training":
-            return "This shows how well the network fits, not how well it predicts."
+            return "This shows how well the network fits rows that it has seen, not how well it predicts new ones."
         text = self.how
         if self.on == "held-out" and self.how:
             text += "; the network that is kept then learned from all the rows."
         if self.new_clumps:
-            text += f" {self.new_clumps.how}: {self.new_clumps.headline}."
+            text += f" {self.new_clumps.how}."
         if self.target.labels:
             return f"{text} The range in brackets is a 95% confidence interval.".strip()
         return f"{text} RMSE is the root mean square error, given ± one standard error.".strip()
@@ -331,7 +332,7 @@ class Score:
             return [("class", "rows", "precision", "recall", "AUC"), *lines]
         values = np.column_stack([self.rmse, self.mae, self.r2, self.baseline])
         body = ((name, *map(format_number, line)) for name, line in zip(self.target.names, values, strict=True))
-        return [("target", "RMSE", "MAE", "R²", "baseline RMSE"), *body]
+        return [("target", "RMSE", "MAE", "R²", "RMSE of guessing"), *body]
 
     def summary(self) -> dict[str, Any]:
         """Return the metrics as plain values that can be written as JSON."""
@@ -364,10 +365,10 @@ class Score:
 
 def format_percent_range(low: float, high: float) -> str:
     """Write a range of shares as `72–78%`, rounded outwards. A narrow one gets a decimal."""
-    decimals = 0 if high - low > _WIDE_RANGE else 1
+    decimals = 0 if high - low > WIDE_RANGE else 1
     steps = 100 * 10**decimals
     low, high = math.floor(round(low * steps, 6)), math.ceil(round(high * steps, 6))
-    return f"{low / 10**decimals:g}–{high / 10**decimals:g}%"
+    return "–".join("100" if end == steps else f"{end / 10**decimals:.{decimals}f}" for end in (low, high)) + "%"
 
 
 def _format_cells(values: Array, style: str) -> list[str]:
@@ -376,5 +377,5 @@ def _format_cells(values: Array, style: str) -> list[str]:
 
 
 def _to_json(values: Any) -> Any:
-    """Convert numbers to plain Python values, with None for NaN, which JSON lacks."""
-    return np.where(np.isnan(values), np.array(None), values).tolist()
+    """Convert numbers to plain Python values, with None for NaN and overflow, which JSON lacks."""
+    return np.where(np.abs(values) <= LARGEST, values, np.array(None)).tolist()

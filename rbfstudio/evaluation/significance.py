@@ -22,14 +22,16 @@ _CHANCE_AUC = 0.5
 
 
 def beats_guessing(score: Score) -> Array:
-    """Return whether the model beats the baseline, in its loss or else in its AUC, for each target."""
-    return _has_lower_loss_than_guessing(score) | (find_ranked_class(score) is not None and _ranks_above_chance(score))
+    """Return whether the model beats the baseline, for each target. If a class is judged by its AUC, that decides."""
+    if find_ranked_class(score) is not None:
+        return np.array([_ranks_above_chance(score)])
+    return _has_lower_loss_than_guessing(score)
 
 
 def find_ranked_class(score: Score) -> int | None:
     """Return the class by whose AUC the model should be judged, or None if accuracy tells the story.
 
-    That is a rare class, or the smaller of two if the model ranks it well but seldom finds it the likelier.
+    That is a rare class, or the second commonest if the model ranks it well but seldom finds it the likelier.
     """
     if score.rare_class is not None:
         return score.rare_class
@@ -51,7 +53,8 @@ def compare_with_linear(score: Score, outputs: Array) -> tuple[LinearComparison,
         error = np.sqrt(sum(part.var() / len(part) for part in (gains[is_positive], gains[~is_positive])))
         auc, gain = theirs[is_positive].mean(), gains[is_positive].mean()
         margin = max(_CHANCE_STANDARD_ERRORS * error, _MIN_GAIN_SHARE * (1 - auc))
-        return (LinearComparison("AUC", float(auc), int(np.sign(gain) * (abs(gain) > margin))),)
+        outcome = 1 if gain > margin else -1 if -gain > margin and auc > _CHANCE_AUC else 0
+        return (LinearComparison("AUC", float(auc), outcome),)
 
     y_linear = outputs.argmax(axis=1) if score.target.labels else outputs
     ours, theirs, guesses = (metrics.row_losses(score.truth, y) for y in (score.predicted, y_linear, score.guessed))
@@ -61,7 +64,9 @@ def compare_with_linear(score: Score, outputs: Array) -> tuple[LinearComparison,
     if not score.target.labels:
         margin = np.minimum(margin, larger * (1 - 1 / _DECISIVE_RATIO))
     margin = np.max([margin, _MIN_GAIN_SHARE * larger, _MIN_GAIN_OF_BASELINE * guesses.mean(axis=0)], axis=0)
-    signs = np.where(abs(gain) > margin, np.sign(gain), 0).astype(int).tolist()
+    # A linear model that is itself no better than guessing is not worth recommending.
+    is_clear = (gain > margin) | ((-gain > margin) & (theirs.mean(axis=0) < guesses.mean(axis=0)))
+    signs = np.where(is_clear, np.sign(gain), 0).astype(int).tolist()
     if score.target.labels:
         return (LinearComparison("accuracy", metrics.accuracy(score.truth, y_linear), signs[0]),)
     # Any R² below −1 reads the same, and a very low one could not be saved.

@@ -43,7 +43,7 @@ class Trials:
     @property
     def conclusion(self) -> str:
         """The best value, the baseline and any skipped values, as text."""
-        text = f"Best: {format_value(self.best)}. Baseline, {self.scores[self.best].baseline_text}."
+        text = f"Best: {format_value(self.best)}. For comparison, {self.scores[self.best].baseline_text}."
         return " ".join([text, *self.skipped])
 
     @property
@@ -64,7 +64,7 @@ class Trials:
             )
             for value, score in self.scores.items()
         ]
-        return [(self.varied, "score", "training", "predicting a row"), *lines]
+        return [(self.varied, "held-out score", "time to train", "time to predict a row"), *lines]
 
     def summary(self) -> list[dict[str, Any]]:
         """Return each value's metrics and times as plain values that can be written as JSON."""

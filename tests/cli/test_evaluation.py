@@ -30,7 +30,7 @@ def test_each_split_scores_as_in_python(run, options, split):
 
 
 def test_the_report_has_the_classes_the_confusion_and_the_importance(run):
-    _, classes, confusion, importance = run("train graded.csv --preset quick --ignore site --report").split("\n\n")
+    _, _, classes, confusion, importance = run("train graded.csv --preset quick --ignore site --report").split("\n\n")
     score = rbf.cross_validate(rbf.open_table("graded.csv", ignore="site"), preset="quick")
     assert classes.splitlines()[1].split()[2] == f"{score.precision[0]:.1%}"
     assert confusion.splitlines()[2].split() == ["low", *map(str, score.confusion[1])]
@@ -66,7 +66,7 @@ def test_a_project_lists_its_runs_and_brings_its_split(run, tmp_path):
     save_project(tmp_path / "p.rbf", state, [first])
     assert first.score.verdict in run("runs p.rbf")
     assert "groups of 'site'" in run("train p.rbf --hold-out 0.3")
-    assert run(run("runs p.rbf --command 1").removeprefix("rbfstudio")).strip() == str(first.score)
+    assert run(run("runs p.rbf --command 1").removeprefix("rbfstudio")).endswith(f"Score: {first.score}\n")
     assert "no run 2" in run("runs p.rbf --python 2", fails=True)
 
 

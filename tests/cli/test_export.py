@@ -1,5 +1,6 @@
 import os
 import runpy
+from html import escape
 from pathlib import Path
 
 import pytest
@@ -10,13 +11,13 @@ TRAIN = "train graded.csv --target grade --preset classic --units 6 -o m.rbf"
 
 
 def test_a_trained_model_is_exported_and_its_report_has_the_score(run, graded):
-    verdict = run(TRAIN).partition(" (")[0]
+    verdict = run(TRAIN).partition("\n\n")[0].splitlines()
     assert run("export m.rbf -o m.py") == ""
     assert run.said == "Wrote m.py.\n"
     assert runpy.run_path("m.py")["predict"](graded).tolist() == rbf.load("m.rbf").predict(graded).tolist()
     run("export m.rbf -o m.HTML")
-    assert "held-out rows" in verdict
-    assert verdict in Path("m.HTML").read_text(encoding="utf-8")
+    assert "of new rows" in verdict[0]
+    assert "\n".join(f"<p>{escape(sentence)}</p>" for sentence in verdict) in Path("m.HTML").read_text("utf-8")
 
 
 @pytest.mark.parametrize("name", ["model-1", "project-1", "refined-1"])

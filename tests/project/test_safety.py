@@ -126,7 +126,7 @@ def test_a_project_with_edited_runs_a_test_file_and_a_readout_opens_whole():
     document = open_document(FIXTURES / "edited-1.rbf")
     state, runs = document.state, document.runs
     assert [(run.by_hand, run.outcome) for run in runs] == [
-        ("", "100.0% ± 6.2% correct on test.csv"),
+        ("", "100.0% (79–100%) correct on test.csv"),
         ("units", "100.0% correct on the training rows, after editing by hand"),
         ("weights", "62.5% correct on the training rows, after editing by hand"),
     ]
@@ -137,7 +137,7 @@ def test_a_project_with_edited_runs_a_test_file_and_a_readout_opens_whole():
 def test_a_model_with_evidence_and_a_fingerprint_opens_whole():
     model = rbf.load(FIXTURES / "evidence-1.rbf")
     evidence = summarise(model, source=FIXTURES / "evidence-1.rbf")
-    assert (evidence.verdict, evidence.confusion) == ("100.0% ± 6.2% correct on test.csv", ((9, 0), (0, 6)))
+    assert (evidence.verdict.brief, evidence.confusion) == ("100.0% ± 6.2% correct on test.csv", ((9, 0), (0, 6)))
     assert [chart.title for chart in evidence.charts] == ["ROC", "Calibration", "Importance"]
     assert evidence.columns[1] == ("flow", "number", "input", "0", "-1.84 to 1.77, mean -0.3227")
     assert model.network.hidden.groups[0].basis.fingerprint.shape == (400,)

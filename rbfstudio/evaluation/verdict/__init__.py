@@ -20,7 +20,7 @@ _MAX_DRIVERS, _MIN_SHARE_OF_FIRST = 3, 0.1
 _MIN_NAMED_SHARE = 0.5
 """If the named inputs have less of the total importance than this, the verdict says that others count too."""
 
-_EDITED = "It was edited by hand, so nothing says how well it predicts new rows: train again for a held-out score."
+_EDITED = "It was edited by hand, so it has no held-out score: train again to learn how well it predicts new rows."
 
 
 @dataclass(frozen=True)

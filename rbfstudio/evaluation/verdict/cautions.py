@@ -72,6 +72,8 @@ def list_cautions(score: Score, diagnoses: Sequence[Diagnosis]) -> Iterator[Caut
         yield Caution("Most of the variation is left unexplained, so single predictions say little.", True)
     if not is_useful.any():
         yield Caution("Do not rely on it: it needs more rows, more telling inputs or other settings.", True)
+    if score.on == "given":
+        yield Caution("If it was trained on any of these rows, expect it to do worse on new ones.", False)
     yield from _warn_of_classes(score) if score.target.labels else _warn_of_large_errors(score)
     if score.on == "held-out" and score.where == "later rows":
         yield Caution("The score is for the period just after the training rows, and may fade further ahead.", False)
@@ -109,8 +111,8 @@ def _warn_of_classes(score: Score) -> Iterator[Caution]:
             found = int(score.confusion[ranked, ranked])
             share, count = format_share(sizes[ranked] / len(score.rows)), f"only {found:,}" if found else "none"
             yield Caution(
-                f"With {share} of the rows '{names[ranked]}', its plain answer finds {count} of the "
-                f"{sizes[ranked]:,} cases, so go by its probabilities.",
+                f"Just {share} of the rows are '{names[ranked]}', and its predicted class finds {count} of those "
+                f"{sizes[ranked]:,}, so go by its probabilities.",
                 False,
             )
         return

@@ -6,7 +6,7 @@ import numpy as np
 
 from rbfstudio.errors import counted, listed
 from rbfstudio.evaluation import metrics
-from rbfstudio.evaluation.score import COVERAGE, LinearComparison, Score, format_percent_range
+from rbfstudio.evaluation.score import COVERAGE, WIDE_RANGE, Score, format_percent_range
 from rbfstudio.evaluation.significance import beats_guessing, find_ranked_class
 from rbfstudio.evaluation.verdict.wording import format_bound, format_index, format_share
 from rbfstudio.plugin.types import Array
@@ -32,7 +32,7 @@ def describe_quality(score: Score) -> str:
     else:
         rows = "the rows" if _name_rows(score) else "new rows"
         text = (
-            f"gets {score.target.names[0]} right for {format_share(score.accuracy)} of {rows} "
+            f"gets {score.target.names[0]} right for {_format_accuracy(score, score.accuracy)} of {rows} "
             f"(likely range {format_percent_range(*score.accuracy_interval)})"
         )
     return f"On {where}, it {text}." if (where := _name_rows(score)) else f"{text[0].upper()}{text[1:]}."
@@ -44,7 +44,7 @@ def describe_briefly(score: Score) -> str:
     if score.target.labels:
         if score.on != "training" and (ranked := find_ranked_class(score)) is not None:
             return f"AUC {format_index(score.second_class_auc)} for '{score.target.outputs[ranked]}' on {rows}"
-        return f"{format_share(score.accuracy)} correct on {rows}"
+        return f"{_format_accuracy(score, score.accuracy)} correct on {rows}"
     if len(score.target.names) > 1:
         return f"R² {_format_span(score.r2)} on {rows}"
     if score.on == "training" or len(score.rows) < _MIN_ROWS_FOR_BOUND:
@@ -68,7 +68,7 @@ def describe_comparison(score: Score) -> str:
     guessing = _describe_guessing(score)
     linear = "a linear model" if score.target.labels else "a straight-line model"
     outcomes = np.array([comparison.outcome for comparison in score.linear])
-    figures = _format_linear(score.linear)
+    figures = _format_linear(score)
     is_useful = beats_guessing(score)
     if not is_useful.any():
         if (outcomes < 0).any():
@@ -133,7 +133,7 @@ def _describe_guessing(score: Score) -> str:
     if score.target.labels:
         if find_ranked_class(score) is not None:
             return "guessing (AUC 0.50)"
-        return f"always guessing the commonest class ({format_share(score.baseline)})"
+        return f"always guessing the commonest class ({_format_accuracy(score, score.baseline)})"
     bounds = metrics.error_bound(score.truth, score.guessed, COVERAGE)
     # If the gain is all in the worst tenth of the rows, this figure would seem to contradict the sentence.
     if len(bounds) > 1 or (beats_guessing(score) & (bounds <= score.error_bound)).any():
@@ -141,12 +141,18 @@ def _describe_guessing(score: Score) -> str:
     return f"guessing the average ({format_bound(bounds[0])})"
 
 
-def _format_linear(comparisons: tuple[LinearComparison, ...]) -> str:
-    if not comparisons:
+def _format_accuracy(score: Score, accuracy: float) -> str:
+    """Write an accuracy to as many digits as the score's own range has."""
+    low, high = score.accuracy_interval
+    return format_share(accuracy, precise=high - low <= WIDE_RANGE)
+
+
+def _format_linear(score: Score) -> str:
+    if not (comparisons := score.linear):
         return ""
     values = [comparison.value for comparison in comparisons]
     if comparisons[0].metric == "accuracy":
-        return format_share(values[0])
+        return _format_accuracy(score, values[0])
     figures = _format_span(values) if len(values) > MAX_NAMED_TARGETS else listed(map(format_index, values))
     return f"{comparisons[0].metric} {figures}"
 

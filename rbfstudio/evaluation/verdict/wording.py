@@ -16,9 +16,9 @@ def format_bound(error: float) -> str:
     return f"±{rounded:,.{max(0, 1 - math.floor(math.log10(rounded)))}f}"
 
 
-def format_share(share: float) -> str:
-    """Write a share as `75%`, with a decimal near either end. Only all of the rows are `100%`, and only none `0%`."""
-    if share in (0, 1) or 0.095 < share < 0.975:
+def format_share(share: float, precise: bool = False) -> str:
+    """Write a share as `75%`, with a decimal if `precise` or near either end. Nothing rounds to `100%` or `0%`."""
+    if share in (0, 1) or (0.095 < share < 0.975 and not precise):
         return f"{share:.0%}"
     if share < 0.001:
         return "under 0.1%"

@@ -32,6 +32,7 @@ _MAX_MATRIX_CLASSES = 40
 """A larger confusion matrix does not fit on the page."""
 
 _MAX_PLOTTED_TARGETS = 4
+_RECORD_NAME = "evidence"
 _OUTDATED = "Out of date. The {} changed after the network was trained. This page is of the network as it was trained."
 
 
@@ -91,7 +92,7 @@ def summarise(
     verdict
         The run's verdict, which knows its diagnoses. By default one is made from the score alone.
     """
-    if score is None and not edited and (kept := _read_saved_summary(model, source)):
+    if score is None and not edited and (kept := load_summary(model, source)):
         return replace(kept, outdated=outdated or kept.outdated)
     summary = ReportSummary(verdict or make_verdict(score, edited=edited), outdated=outdated)
     if table and outdated != "data":
@@ -114,7 +115,7 @@ def summarise(
     return replace(
         summary,
         score_line=str(score),
-        metrics=score.summary(),
+        metrics={name: value for name, value in score.summary().items() if has_matrix or name != "confusion"},
         method=method,
         details=score.details(),
         confusion=tuple(map(tuple, score.confusion.tolist())) if has_matrix else None,
@@ -124,47 +125,50 @@ def summarise(
 
 def save_with_summary(model: Model, summary: ReportSummary, path: Path) -> None:
     """Save a model as `Model.save` does, together with its summary."""
+    with archive.writing(path, model="model") as writer:
+        writer.put("model", model.to_record())
+        write_summary(writer, _RECORD_NAME, model, summary)
+
+
+def load_summary(model: Model, path: Path | None) -> ReportSummary | None:
+    """Read the summary of a model that was saved alone. Return None if `path` holds none of this very network."""
+    if not (path and archive.is_rbf_file(path) and path.is_file()):
+        return None
+    with archive.reading(path) as reader:
+        return read_summary(reader, _RECORD_NAME, model)
+
+
+def write_summary(writer: archive.Writer, name: str, model: Model, summary: ReportSummary) -> None:
+    """Write a model's summary as the record `name`."""
     plots = [
         vars(chart) | {"series": [(s.name, s.style, s.points.tolist(), s.place) for s in chart.series]}
         for chart in summary.charts
     ]
     record = asdict(replace(summary, charts=())) | {"charts": plots, "of": _fingerprint(model)}
-    # In files from 0.2.0, the key "verdict" is a line of text.
-    record["plain_verdict"] = record.pop("verdict")
-    with archive.writing(path, model="model") as writer:
-        writer.put("model", model.to_record())
-        writer.put("evidence", record)
+    record["plain_verdict"] = record.pop("verdict")  # In files from 0.2.0, "verdict" is a line of text.
+    writer.put(name, record)
 
 
-def load_verdict(model: Model, path: Path) -> Verdict | None:
-    """Read the verdict that was saved with a model alone. Return None if there is none."""
-    summary = _read_saved_summary(model, path)
-    return summary.verdict if summary else None
-
-
-def _read_saved_summary(model: Model, path: Path | None) -> ReportSummary | None:
-    """Read the summary that a .rbf file keeps, if it is of this very network."""
-    if not (path and archive.is_rbf_file(path) and path.is_file()):
+def read_summary(reader: archive.Reader, name: str, model: Model) -> ReportSummary | None:
+    """Read the summary in the record `name`, if there is one and it is of this very network."""
+    kept = reader.get(name) if reader.has(name) else {}
+    if kept.pop("of", None) != _fingerprint(model):
         return None
-    with archive.reading(path) as reader:
-        kept = reader.get("evidence") if reader.has("evidence") else {}
-        if kept.pop("of", None) != _fingerprint(model):
-            return None
-        if "plain_verdict" in kept:
-            kept["verdict"] = kept.pop("plain_verdict")
-        else:
-            kept = _upgrade_summary(kept)
-        summary = read_dataclass(ReportSummary, kept, charts=tuple(map(_read_chart, kept["charts"])))
-        if counts := summary.confusion:
-            square = {len(counts), *map(len, counts)} == {len(model.target.labels)}
-            require(square and min(map(min, counts)) >= 0, "'confusion' does not fit the classes")
-        if summary.columns:  # Format 1 named levels that the model had dropped.
-            lines = [
-                (*line[:-1], _learned_levels(model, line[0])) if line[1:3] == ("category", "input") else line
-                for line in summary.columns
-            ]
-            summary = replace(summary, columns=lines)
-        return summary
+    if "plain_verdict" in kept:
+        kept["verdict"] = kept.pop("plain_verdict")
+    else:
+        kept = _upgrade_summary(kept)
+    summary = read_dataclass(ReportSummary, kept, charts=tuple(map(_read_chart, kept["charts"])))
+    if counts := summary.confusion:
+        square = {len(counts), *map(len, counts)} == {len(model.target.labels)}
+        require(square and min(map(min, counts)) >= 0, "'confusion' does not fit the classes")
+    if summary.columns:  # Format 1 named levels that the model had dropped.
+        lines = [
+            (*line[:-1], _learned_levels(model, line[0])) if line[1:3] == ("category", "input") else line
+            for line in summary.columns
+        ]
+        summary = replace(summary, columns=lines)
+    return summary
 
 
 def _upgrade_summary(kept: archive.Record) -> archive.Record:

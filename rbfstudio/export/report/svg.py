@@ -80,15 +80,27 @@ def draw_chart(chart: Chart) -> str:
     legend = []
     for series in chart.series:
         colour = _choose_colour(series, lines)
-        elements += _draw_series(area, series.style, series.points[:max_points], colour)
+        if series.style == "mark":
+            elements.append(_draw_mark(area, series))
+        else:
+            elements += _draw_series(area, series.style, series.points[:max_points], colour)
         if series in lines and len(lines) > 1:
             legend.append(f'<span><i style="background:{colour}"></i>{escape(series.name)}</span>')
 
-    title = escape(chart.title)
+    title = escape(chart.heading or chart.title)
     if has_bars and len(chart.ticks) > _MAX_BARS:
         title += f" (top {_MAX_BARS} of {len(chart.ticks)})"
     svg = f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{title}">{"".join(elements)}</svg>'
-    return f'<figure><figcaption>{title}</figcaption>{svg}<p class="key">{"".join(legend)}</p></figure>'
+    caption = f"<figcaption>{title}<small>{escape(chart.caption)}</small></figcaption>"
+    return f'<figure>{caption}{svg}<p class="key">{"".join(legend)}</p></figure>'
+
+
+def _draw_mark(area: _PlotArea, series: Series) -> str:
+    """Ring a series's one point, and write its name above, on the side that has more room."""
+    x, y = area.to_pixels(series.points)[0]
+    side = "left" if x > (area.left + _WIDTH) / 2 else "right"
+    label = f'<text class="{side}" x="{x}" y="{max(y - 10, _TOP_MARGIN):.1f}">{escape(series.name)}</text>'
+    return f'<circle class="mark" cx="{x}" cy="{y}" r="5"/>{label}'
 
 
 def _draw_x_ticks(area: _PlotArea, ticks: Array) -> list[str]:

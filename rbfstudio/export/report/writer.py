@@ -21,6 +21,12 @@ from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.parameters import format_value as setting_text
 from rbfstudio.views.charts import Chart, Series, build_charts
 
+_METRICS_HELP = {
+    "classification": "Precision is how often that answer is right, and recall is how much of the class is found. "
+    "AUC is how often a row of the class gets a higher probability of it than another row does.",
+    "regression": "MAE is the average size of an error. R² is the share of the variation that is explained: "
+    "1 is perfect, and 0 is no better than the average.",
+}
 _MAX_FULL_SIZE_CLASSES = 12
 """The confusion matrix of more classes than this is set in a smaller font."""
 _BASIS_PLOT_RADII = np.linspace(0, 4, 161)
@@ -69,7 +75,7 @@ def _format_score(model: Model, summary: ReportSummary) -> Iterator[str]:
     yield _format_table(summary.details, numeric_columns=range(1, 5))
     if summary.confusion:
         yield from _format_confusion_matrix(model.target.outputs, summary.confusion)
-    yield "</div>"
+    yield f'</div><p class="muted"><small>{_METRICS_HELP[model.target.task]}</small></p>'
 
 
 def _format_confusion_matrix(class_names: Sequence[str], matrix: Sequence[Sequence[int]]) -> Iterator[str]:
@@ -104,7 +110,8 @@ def _summarise_columns(model: Model) -> Sequence[Sequence[str]]:
 
 def _make_basis_chart(basis: Basis) -> Chart:
     line = Series("φ", "line", np.column_stack([_BASIS_PLOT_RADII, basis.at(_BASIS_PLOT_RADII)]))
-    return Chart(f"The basis, {basis.method}", "r, distance / width", "φ(r)", (line,))
+    caption = "How strongly one unit responds to a row, by the row's distance from the unit's centre."
+    return Chart(f"The basis, {basis.method}", "r, distance / width", "φ(r)", (line,), caption=caption)
 
 
 def _format_recipe(model: Model) -> Iterator[str]:

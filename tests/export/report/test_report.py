@@ -6,8 +6,11 @@ import numpy as np
 import pytest
 
 import rbfstudio as rbf
+from rbfstudio.evaluation.verdict import make_verdict
 from rbfstudio.export.report import writer as report
 from rbfstudio.export.report.summary import save_with_summary, summarise
+from rbfstudio.export.report.svg import draw_chart
+from rbfstudio.views.charts import Chart, Series, build_charts
 
 QUICK = {"preset": "classic", "units": 6}
 
@@ -40,6 +43,7 @@ def test_it_has_the_data_recipe_score_plots_and_formula(scored, plant, tmp_path)
     plant.write_csv(tmp_path / "plant.csv")
     page = Page(model, summarise(model, score, rbf.read_table(tmp_path / "plant.csv")))
     for text in (
+        "\n".join(make_verdict(score).sentences),
         score.verdict,
         score.baseline_text,
         "300 rows",
@@ -48,10 +52,21 @@ def test_it_has_the_data_recipe_score_plots_and_formula(scored, plant, tmp_path)
         "φ =\nexp(−r2/2)",
     ):
         assert text in page.text
+    assert page.text.index("nine new rows in ten") < page.text.index(score.method) < page.text.index("solverpinv")
     titles = [plot.get("aria-label") for plot in page.plots]
-    assert titles == ["Predicted against actual", "Residuals", "Importance", "The basis, gaussian"]
+    assert titles == [*(chart.heading for chart in build_charts(model, score)), "The basis, gaussian"]
+    assert len(titles) == 4
     dots = np.array([[float(dot.get("cx")), float(dot.get("cy"))] for dot in page.plots[0].iter("circle")])
     assert -np.corrcoef(dots.T)[0, 1] == pytest.approx(np.corrcoef(score.truth.T, score.predicted.T)[0, 1], abs=0.02)
+
+
+def test_a_plot_has_its_caption_and_its_marked_point():
+    points = np.array([[0.0, 2], [5, 1], [10, 1.5]])
+    series = Series("validation", "line", points), Series("kept: pass 5", "mark", points[1:2])
+    figure = ElementTree.fromstring(draw_chart(Chart("Curve", "x", "y", series, caption="Lower <is> better.")))
+    assert {"Lower <is> better.", "kept: pass 5"} <= set(figure.itertext())
+    (ring,) = figure.iter("circle")
+    assert f"L{ring.get('cx')} {ring.get('cy')}L" in figure.find(".//path[@class='line']").get("d")
 
 
 def test_names_stay_text_and_nothing_is_fetched(graded):
@@ -70,7 +85,7 @@ def test_it_claims_no_score_that_the_network_did_not_earn(scored, plant, graded)
     model, score = scored
     for summary in (summarise(model), summarise(model, score, edited=True)):
         text = Page(model, summary).text
-        assert "No held-out score is known" in text
+        assert "has no held-out score" in text
         assert score.headline not in text
     assert "may include some that it learned from" in Page(model, summarise(model, rbf.evaluate(model, plant))).text
     assert "The data changed after" in Page(model, summarise(model, score, outdated="data")).text

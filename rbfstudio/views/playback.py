@@ -93,25 +93,40 @@ def _split_into_frames(step: Step, last: PlaybackFrame | None, final: Model) -> 
         yield replace(frame, after=before)
     elif isinstance(after, Model):
         if step.stage == "weights" and isinstance(before, PartialNetwork):
-            caption = f"Φ holds the activations: {counted(final.rows, 'row')} × {counted(len(before.centres), 'unit')}"
+            shape = f"{counted(final.rows, 'row')} × {counted(len(before.centres), 'unit')}"
+            caption = f"The table Φ holds how strongly each unit responds to each row: {shape}"
             yield PlaybackFrame("activations", "activate", caption, "", before)
             if before.solver and before.solver.plugin.pseudo_inverse:
-                yield PlaybackFrame("weights", "invert", "Φ⁺, the pseudo-inverse, maps targets to weights", "", after)
+                caption = "Φ⁺, the pseudo-inverse of Φ, turns the targets into the best-fitting weights"
+                yield PlaybackFrame("weights", "invert", caption, "", after)
         yield replace(frame, event="weigh" if step.stage == "weights" else "note")
     elif after.widths is not None:
         if after.width_rule and after.width_rule.n_neighbours and np.ptp(after.centres, axis=0).any():
             for unit in range(len(after.centres)):
-                caption = f"Unit {unit + 1} is as wide as the distance to its nearest neighbours"
+                caption = f"Unit {unit + 1} takes its width from the distance to the nearest centres"
                 yield replace(frame, event="size", caption=caption, unit=unit)
+            # The rule's own formula may hold only for its default settings.
+            frame = replace(frame, formula=f"σᵢ from the P = {after.width_rule.n_neighbours} nearest centres")
         yield replace(frame, event="widths")
     elif after.assignments is not None and isinstance(before, PartialNetwork) and _is_same_clustering(before, after):
-        # One iteration both assigns the rows and moves the centres, so it gets two frames.
-        assigned = replace(after, centres=before.centres)
-        yield replace(frame, event="assign", after=assigned)
-        if not np.array_equal(before.centres, after.centres):
-            yield replace(frame, event="place", caption="Each centre moves to follow its rows", before=assigned)
+        yield from _split_iteration(frame, before, after)
     else:
         yield replace(frame, event="place")
+
+
+def _split_iteration(frame: PlaybackFrame, before: PartialNetwork, after: PartialNetwork) -> Iterator[PlaybackFrame]:
+    """Yield a frame for assigning the rows and one for moving the centres, if the step did both.
+
+    A step that only moves centres, as reseeding an empty cluster does, keeps its own caption.
+    """
+    if np.array_equal(before.centres, after.centres):
+        yield replace(frame, event="assign")
+    elif np.array_equal(np.asarray(before.assignments), np.asarray(after.assignments)):
+        yield replace(frame, event="place")
+    else:
+        assigned = replace(after, centres=before.centres)
+        yield replace(frame, event="assign", after=assigned)
+        yield replace(frame, event="place", caption="Each centre moves to follow its rows", before=assigned)
 
 
 def _is_same_clustering(before: PartialNetwork, after: PartialNetwork) -> bool:

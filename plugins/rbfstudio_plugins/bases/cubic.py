@@ -3,7 +3,7 @@ from rbfstudio import Array, basis
 
 @basis
 def cubic(r: Array, r2: Array) -> Array:
-    """A smooth spline with no width to tune; with one input, the cubic spline.
+    """Gives a smooth surface, with no width to tune. With one input it is the cubic spline.
 
     φ(r) = r³
     """

@@ -5,7 +5,7 @@ from rbfstudio import Array, basis
 
 @basis(derivative=lambda r2, phi: -0.5 * phi)
 def gaussian(r2: Array) -> Array:
-    """A bell: 1 at the centre, fading smoothly to nothing.
+    """A bell: 1 at the centre, fading smoothly to nothing. The usual choice.
 
     φ(r) = exp(−r²/2)
     """

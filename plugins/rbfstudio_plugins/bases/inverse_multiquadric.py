@@ -9,7 +9,7 @@ from rbfstudio import Array, Range, basis
 def inverse_multiquadric(
     r2: Array, c: Annotated[float, Range(0, exclusive=True), "A larger c gives a lower, flatter peak."] = 1.0
 ) -> Array:
-    """A peak of height 1/c that fades slowly.
+    """A rounded peak that fades very slowly, so even distant rows feel each unit.
 
     φ(r) = 1/√(r² + c²)
     """

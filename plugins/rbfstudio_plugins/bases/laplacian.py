@@ -5,7 +5,7 @@ from rbfstudio import Array, basis
 
 @basis
 def laplacian(r: Array) -> Array:
-    """A sharp peak with long tails, for targets that change abruptly.
+    """A sharp peak that fades slowly, for targets that change abruptly.
 
     φ(r) = exp(−r)
     """

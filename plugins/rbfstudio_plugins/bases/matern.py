@@ -8,8 +8,8 @@ Smoothness = Literal[0.5, 1.5, 2.5]  # type: ignore[valid-type]
 
 
 @basis
-def matern(r: Array, nu: Annotated[Smoothness, "The smoothness, ν."] = 1.5) -> Array:
-    """Between the Laplacian and the Gaussian: the larger ν, the smoother the peak.
+def matern(r: Array, nu: Annotated[Smoothness, "The smoothness, ν: 0.5 is a sharp peak."] = 1.5) -> Array:
+    """A peak that can be sharp or rounded: the larger nu (ν), the smoother the surface.
 
     φ(r) = p(s)·exp(−s), s = √(2ν)·r
 

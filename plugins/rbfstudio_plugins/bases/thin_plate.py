@@ -5,7 +5,7 @@ from rbfstudio import Array, basis
 
 @basis
 def thin_plate(r2: Array) -> Array:
-    """The spline that bends least, as a thin sheet of metal would.
+    """Gives the surface that bends least, as a thin sheet of metal would, with no width to tune.
 
     φ(r) = r² ln r
     """

@@ -7,9 +7,9 @@ from rbfstudio import Array, Range, basis
 
 @basis
 def wendland(
-    r: Array, reach: Annotated[float, Range(0, exclusive=True), "The r from which it is exactly 0."] = 4.0
+    r: Array, reach: Annotated[float, Range(0, exclusive=True), "The distance, in widths, at which it reaches 0."] = 4.0
 ) -> Array:
-    """A bell with compact support: it is exactly 0 for rows beyond its reach.
+    """A bell that is exactly 0 beyond its reach, so a unit has no effect on distant rows.
 
     φ(r) = (1 − s)₊⁴·(4s + 1), s = r/reach
 

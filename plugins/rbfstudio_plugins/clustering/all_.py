@@ -5,7 +5,7 @@ from rbfstudio import Array, clustering, distinct_rows
 
 @clustering(per_class=False, every_row=True)
 def all_(x: Array, k: int, rng: np.random.Generator) -> Array:
-    """Every distinct training row, or as many as there are units, drawn at random.
+    """Puts a centre on every distinct training row or, with fewer units, on a random choice of them.
 
     tᵢ = xᵢ
     """

@@ -7,7 +7,7 @@ from rbfstudio import Array, Step, clustering
 
 @clustering
 def farthest(x: Array, k: int, rng: np.random.Generator) -> Iterator[Step]:
-    """Start from a random row, and keep adding the row that is farthest from every centre so far.
+    """Spreads the centres evenly: each new one goes on the row that is farthest from all the others.
 
     tᵢ = the row x with the largest minⱼ ‖x − tⱼ‖
 
@@ -23,6 +23,7 @@ def farthest(x: Array, k: int, rng: np.random.Generator) -> Iterator[Step]:
         centres[units - 1] = x[row]
         np.minimum(distance2, cdist(x[row, None], x, "sqeuclidean")[0], out=distance2)
         row = int(distance2.argmax())
-        yield Step(centres[:units], f"Unit {units}: every row is within {distance2[row] ** 0.5:.4g}", units / k)
+        caption = f"Unit {units}: every row is now within {distance2[row] ** 0.5:.4g} of a centre"
+        yield Step(centres[:units], caption, units / k, formula="t₁ = a random row" if units == 1 else "")
         if not distance2[row]:
             return

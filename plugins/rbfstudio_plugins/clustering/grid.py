@@ -7,7 +7,7 @@ from rbfstudio import Array, clustering
 
 @clustering(per_class=False)
 def grid(x: Array, k: int) -> Array:
-    """Cut the box around the rows into equal cells, and take the middle of each.
+    """Puts the centres on a regular grid that covers the rows. It suits two or three inputs.
 
     t = low + (j + ½)·(high − low) / n, for j from 0 to n − 1 along each input
 

@@ -23,18 +23,21 @@ MIN_SAMPLED_GAIN = 0.01
 MIN_SEED_CANDIDATES = 500
 """k-means++ chooses among this many distinct rows, or four for each centre if that is more."""
 
+ASSIGNMENT = "row → the nearest centre"
+
 
 @clustering
 def kmeans(
     x: Array,
     k: int,
     rng: np.random.Generator,
-    start: Annotated[Start, "Spread-out rows, the means of a random partition, or random rows."] = "k-means++",
+    start: Annotated[Start, "Begin on rows far apart, at the means of random groups, or on random rows."] = "k-means++",
 ) -> Iterator[Step]:
-    """Assign each row to the nearest centre and move each centre to its rows' mean, until nothing changes.
+    """Finds groups of similar rows, and puts a centre in the middle of each. A good first choice.
 
-    tᵢ = mean of the rows nearest to tᵢ
+    tᵢ = mean of the rows assigned to tᵢ
 
+    Each round assigns every row to its nearest centre, and moves each centre to its rows' mean, until nothing changes.
     Beyond 4,000 rows it works on at most 128 rows per centre, and stops once a round gains less than 1%.
     """
     if len(x) <= MAX_EXACT_ROWS:
@@ -43,7 +46,8 @@ def kmeans(
     # Once centred and rescaled, the rows keep enough digits in float32.
     x, mean, scale = rescale(sample_rows(x, ROWS_PER_CENTRE * k, k, rng))
     for step in _lloyd(x.astype(np.float32), k, rng, start, MAX_SAMPLED_ROUNDS, MIN_SAMPLED_GAIN):
-        yield Step(mean + scale * step.value, step.caption, step.progress, formula=step.formula)
+        if step.formula != ASSIGNMENT:  # A sample's assignments are not shown, so that step would show nothing.
+            yield Step(mean + scale * step.value, f"{step.caption} (on a sample)", step.progress, formula=step.formula)
 
 
 def _lloyd(x: Array, k: int, rng: np.random.Generator, start: Start, rounds: int, min_gain: float) -> Iterator[Step]:
@@ -53,37 +57,60 @@ def _lloyd(x: Array, k: int, rng: np.random.Generator, start: Start, rounds: int
     if start == "partition":
         assignments = rng.permutation(len(x)) % k
         centres = cluster_means(columns, assignments, k)
-        yield Step(centres, "Started from a random partition", 0, assignments, "tᵢ = mean of the rows in group i")
+        yield Step(centres, "The rows are dealt into random groups", 0, assignments, "tᵢ = mean of the rows in group i")
     else:
         centres = x[distinct_rows(x, k, rng)] if start == "rows" else _kmeans_plus_plus(x, k, rng)
-        yield Step(centres, "Started from chosen rows", 0, formula="tᵢ = a row of x")
+        yield Step(centres, "The centres start on rows of the table", 0, formula="tᵢ = a row of x")
     k = len(centres)
 
     inertia = np.inf
     for iteration in range(1, rounds + 1):
         nearest, distance2 = nearest_centres(x, centres)
-        _fill_empty_clusters(nearest, distance2, k)
-        n_moved = len(x) if assignments is None else np.count_nonzero(nearest != assignments)
+        # The number of rounds is not known in advance, so the progress only approaches 1.
+        progress = iteration / (iteration + 5)
+        caption = f"Round {iteration}: {_describe_assignment(assignments, nearest)}"
+        if not np.bincount(nearest, minlength=k).all():
+            yield Step(centres, caption, progress, nearest, ASSIGNMENT)
+            empty, rows = _choose_new_seeds(nearest, distance2, k)
+            centres = centres.copy()
+            centres[empty] = x[rows]
+            caption = f"Round {iteration}: {_describe_reseeding(empty)}"
+            yield Step(centres, caption, progress, nearest, "tᵢ ← the row that is furthest from its own centre")
+            nearest = nearest.copy()
+            nearest[rows] = empty
+            caption = f"Round {iteration}: each restarted centre takes the row that it is on"
+        has_converged = assignments is not None and np.array_equal(nearest, assignments)
         assignments = nearest
         centres = cluster_means(columns, assignments, k)
-        caption = f"Round {iteration}: {n_moved:,} of {len(x):,} rows moved"
-        # The number of rounds is not known in advance, so the progress only approaches 1.
-        yield Step(centres, caption, iteration / (iteration + 5), assignments)
-        if not n_moved or distance2.sum() > (1 - min_gain) * inertia:
+        yield Step(centres, caption, progress, assignments)
+        if has_converged or distance2.sum() > (1 - min_gain) * inertia:
             return
         inertia = distance2.sum()
 
 
-def _fill_empty_clusters(assignments: Array, distance2: Array, k: int) -> None:
-    """Give each empty cluster the row that is furthest from its centre, without emptying another cluster."""
+def _choose_new_seeds(assignments: Array, distance2: Array, k: int) -> tuple[Array, list[int]]:
+    """Return the empty clusters and a row for each: the furthest from its centre, unless it is alone in its cluster."""
     sizes = np.bincount(assignments, minlength=k)
-    if sizes.all():
-        return
+    empty = np.flatnonzero(sizes == 0)
     furthest_first = iter(np.argsort(-distance2))
-    for empty in np.flatnonzero(sizes == 0):
-        row = next(row for row in furthest_first if sizes[assignments[row]] > 1)
-        sizes[assignments[row]] -= 1
-        assignments[row] = empty
+    rows = []
+    for _ in empty:
+        rows.append(next(row for row in furthest_first if sizes[assignments[row]] > 1))
+        sizes[assignments[rows[-1]]] -= 1
+    return empty, rows
+
+
+def _describe_assignment(before: Array | None, after: Array) -> str:
+    if before is None:
+        return "each row joins its nearest centre"
+    n_moved = np.count_nonzero(before != after)
+    return f"{n_moved:,} of {len(after):,} rows changed to a nearer centre" if n_moved else "no row changed its centre"
+
+
+def _describe_reseeding(empty: Array) -> str:
+    if len(empty) == 1:
+        return "a centre has no rows, so it restarts on a far-off row"
+    return f"{len(empty):,} centres have no rows, so they restart on far-off rows"
 
 
 def _kmeans_plus_plus(x: Array, k: int, rng: np.random.Generator) -> Array:

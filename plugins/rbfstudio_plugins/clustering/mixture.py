@@ -31,18 +31,19 @@ def mixture(
     x: Array,
     k: int,
     rng: np.random.Generator,
-    covariance: Annotated[Covariance, "One variance for each Gaussian, or one for each of its inputs."] = "spherical",
+    covariance: Annotated[Covariance, "Round groups, or groups stretched along the inputs."] = "spherical",
 ) -> Iterator[Step]:
-    """The means of a mixture of Gaussians, fitted by expectation–maximisation from a start by k-means.
+    """Like k-means, but the groups may overlap and differ in size (a Gaussian mixture).
 
     tᵢ = Σ p(i | x)·x / Σ p(i | x)
 
-    It works on 4,000 rows, or 64 per centre if that is more, until the mean log-likelihood gains less than 0.001.
+    It is fitted by expectation–maximisation, from a start by k-means. It works on 4,000 rows, or 64 per centre if that
+    is more, until the mean log-likelihood gains less than 0.001.
     """
     x, mean, scale = rescale(sample_rows(x, max(MIN_SAMPLE_ROWS, ROWS_PER_CENTRE * k), k, rng))
     last_kmeans_step = deque(kmeans(x, k, rng), maxlen=1)[0]
     start = last_kmeans_step.value
-    yield Step(mean + scale * start, "Started from k-means", 0)
+    yield Step(mean + scale * start, "The centres start where k-means puts them", 0, formula="tᵢ = k-means centre i")
 
     # A Gaussian's log density is linear in (1, x, x²), and their sums over its rows are its sufficient statistics.
     powers = np.c_[np.ones(len(x)), x, x**2]
@@ -55,7 +56,7 @@ def mixture(
         coefficients = _m_step(statistics, len(x), floor, covariance)
         statistics, log_likelihood = _e_step(powers, coefficients)
         counts, sums = statistics[0], statistics[1 : 1 + x.shape[1]]
-        caption = f"Round {iteration}: shared {len(x):,} rows among the Gaussians"
+        caption = f"Round {iteration}: each centre moves to the weighted mean of {len(x):,} rows"
         yield Step(mean + scale * (sums / counts).T, caption, iteration / (iteration + 10))
         if log_likelihood - previous_log_likelihood < TOLERANCE:
             return

@@ -25,9 +25,9 @@ def ols(
     rng: np.random.Generator,
     targets: Array,
     activate: Callable[[Array, Array], Array],
-    goal: Annotated[float, Range(0), "Stop at this mean squared error, in the targets' units."] = 0.0,
+    goal: Annotated[float, Range(0), "Stop at this mean squared error on the training rows."] = 0.0,
 ) -> Iterator[Step]:
-    """Orthogonal least squares: keep adding the row whose unit lowers the error most, until the goal is met.
+    """Adds centres one at a time, each on the row that lowers the error most (orthogonal least squares).
 
     gain = ‖qᵀY‖² / qᵀq, where q is the part of a unit's activations orthogonal to the bias and earlier units
 
@@ -46,12 +46,12 @@ def ols(
         if sampled_fraction < 1:
             # The rows outside the sample have a larger error, by the factor of generalised cross-validation.
             error *= sampled_fraction + (1 - sampled_fraction) / (1 - len(chosen) / len(x)) ** 2
-        caption = f"Unit {len(chosen)}: mean squared error {error:.4g}"
+        caption = f"Unit {len(chosen)}: mean squared error {error:.4g} on the training rows"
         yield Step(candidates[chosen], caption, len(chosen) / k, formula=f"gain = ‖qᵀY‖² / qᵀq = {gain:.4g}")
         if error <= goal or len(chosen) == k:
             return
     if not chosen:
-        yield Step(candidates[:1], "No unit improves on the bias", 1)
+        yield Step(candidates[:1], "No unit does better than a constant", 1, formula="t₁ = the first candidate row")
 
 
 def _select_forward(columns: Array, targets: Array) -> Iterator[tuple[int, float, float]]:

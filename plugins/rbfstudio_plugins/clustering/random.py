@@ -5,7 +5,7 @@ from rbfstudio import Array, clustering, distinct_rows
 
 @clustering
 def random(x: Array, k: int, rng: np.random.Generator) -> Array:
-    """Distinct training rows, drawn at random.
+    """Puts the centres on training rows chosen at random. It is the fastest way.
 
     tᵢ = a row of x
     """

@@ -9,7 +9,7 @@ MAX_ROWS = 4000
 
 @clustering
 def ward(x: Array, k: int, rng: np.random.Generator) -> Array:
-    """Start with a cluster for each row, and keep merging the pair that adds least to the squared error.
+    """Keeps merging the two most alike groups of rows, then puts a centre in each (Ward's method).
 
     cost = ‖tᵢ − tⱼ‖²·nᵢnⱼ / (nᵢ + nⱼ)
 

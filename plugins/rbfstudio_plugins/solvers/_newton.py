@@ -13,7 +13,7 @@ import numpy as np
 
 from rbfstudio import Array, Design, Range, Step
 
-C = Annotated[float, Range(0, exclusive=True), "The cost of errors; a smaller one keeps the weights smaller."]
+C = Annotated[float, Range(0, exclusive=True), "The cost of a training error: smaller is smoother."]
 
 Loss = Callable[[Array, Array], tuple[Array, Array, Array]]
 """Maps outputs and targets, (outputs, rows), to the losses and their first and second derivatives, in that shape."""
@@ -86,7 +86,12 @@ def minimise(
                 inverses[i] = inverse_hessian(design, output_curvatures, alpha, rng)
             next_refresh += _choose_refresh_interval(iteration, design.columns)
             history.clear()
-        yield Step(point.weights, f"Round {iteration}: penalised loss {point.loss:.6g}", iteration / (iteration + 10))
+        if iteration:
+            caption = f"Round {iteration}: the training loss, with its penalty, falls to {point.loss:.6g}"
+            yield Step(point.weights, caption, iteration / (iteration + 10))
+        else:
+            caption = f"At the start the training loss, with its penalty, is {point.loss:.6g}"
+            yield Step(point.weights, caption, 0, formula="w = the earlier weights" if point.weights.any() else "w = 0")
 
         step = -_two_loop_recursion(point.gradient, history, precondition)
         next_point = _line_search(evaluate, point, step, tolerance)

@@ -14,7 +14,7 @@ MAX_RESIDUAL = 1e-3
 
 @solver(least_squares=True)
 def interpolation(design: Design) -> Array:
-    """Exact interpolation: pass through every row, and let the polynomial tail fit all that it can.
+    """Passes exactly through every training row. Use it for data with no noise, such as a simulation's.
 
     Φw + Pb = y and Pᵀw = 0
 

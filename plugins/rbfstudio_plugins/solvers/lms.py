@@ -14,10 +14,10 @@ DIVERGENCE_FACTOR = 1e4
 def lms(
     design: Design,
     rng: np.random.Generator,
-    rate: Annotated[float | None, Range(0, exclusive=True), "The learning rate, η; auto takes a safe one."] = None,
+    rate: Annotated[float | None, Range(0, exclusive=True), "The size of a nudge, η. Auto takes a safe one."] = None,
     passes: Passes = None,
 ) -> Iterator[Step]:
-    """The least-mean-squares rule: after each row, adjust the weights to reduce its error.
+    """Learns row by row, nudging the weights to reduce each row's error (the least-mean-squares rule).
 
     w ← w + η·φ·(y − φᵀw)
 
@@ -45,6 +45,7 @@ def lms(
                 raise StudioError(
                     f"LMS diverges at rate={rate:g}. These rows are safe with rate={safe_rate:g} or less."
                 )
-        caption = f"Pass {epoch}: root mean square error {(squared_error / design.targets.size) ** 0.5:.4g}"
+        rmse = (squared_error / design.targets.size) ** 0.5
+        caption = f"Pass {epoch}: RMSE {rmse:.4g} on the training rows, as each was met"
         solution = Solution(mean_w, chosen={"rate": rate, "passes": passes})
-        yield Step(solution, caption, epoch / passes, formula=f"w ← w + {rate:g}·φ·(y − φᵀw)")
+        yield Step(solution, caption, epoch / passes, formula=f"w ← w + {rate:g}·φ·(y − φᵀw), averaged over the pass")

@@ -9,7 +9,7 @@ from rbfstudio_plugins.solvers._newton import C, minimise
 
 @solver(task="classification", softmax=True)
 def logistic(design: Design, rng: np.random.Generator, c: C = 1.0) -> Iterator[Step]:
-    """Logistic regression: the weights whose softmax makes the training classes most likely.
+    """Logistic regression: fits each class's probability directly. For classes only.
 
     w = argmin ‖w‖²/2 − c·Σ ln softmax(φᵀw)[class]
 

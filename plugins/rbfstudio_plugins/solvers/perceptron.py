@@ -5,10 +5,12 @@ import numpy as np
 from rbfstudio import Design, Solution, Step, solver
 from rbfstudio_plugins.solvers._passes import Passes, choose_passes, shuffled_batches
 
+AVERAGED_RULE = "w_right ← w_right + φ, w_wrong ← w_wrong − φ, averaged over the passes so far"
+
 
 @solver(task="classification", softmax=True, low_memory=True)
 def perceptron(design: Design, rng: np.random.Generator, passes: Passes = None) -> Iterator[Step]:
-    """The perceptron rule: on each mistake, raise the right class's output and lower the winner's.
+    """The perceptron rule: after each wrong row, shifts the weights towards its true class. For classes only.
 
     w_right ← w_right + φ, w_wrong ← w_wrong − φ
 
@@ -34,6 +36,7 @@ def perceptron(design: Design, rng: np.random.Generator, passes: Passes = None) 
             weighted_sum += epoch * w
             total_weight += epoch
         solution = Solution(weighted_sum / total_weight if mistakes else w, sharpness=1.0, chosen={"passes": passes})
-        yield Step(solution, f"Pass {epoch}: {mistakes:,} of {len(design.targets):,} rows wrong", epoch / passes)
+        caption = f"Pass {epoch}: {mistakes:,} of {len(design.targets):,} training rows needed a correction"
+        yield Step(solution, caption, epoch / passes, formula=AVERAGED_RULE if mistakes else "")
         if not mistakes:
             return

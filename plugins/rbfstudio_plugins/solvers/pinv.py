@@ -6,7 +6,7 @@ from rbfstudio_plugins.solvers._least_squares import solve_by_qr, solve_if_well_
 
 @solver(least_squares=True, pseudo_inverse=True)
 def pinv(design: Design) -> Array:
-    """The pseudo-inverse: the weights with the least squared error on the training rows.
+    """Plain least squares, by the pseudo-inverse: the closest fit to the training rows, noise and all.
 
     w = (ΦᵀΦ)⁻¹Φᵀy = Φ⁺y
 

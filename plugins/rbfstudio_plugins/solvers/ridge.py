@@ -30,9 +30,9 @@ def ridge(
     design: Design,
     task: Task,
     rng: np.random.Generator,
-    alpha: Annotated[float | None, Range(0), "The penalty; auto picks it by leave-one-out error."] = None,
+    alpha: Annotated[float | None, Range(0), "The penalty: larger is smoother. Auto finds the best."] = None,
 ) -> Solution:
-    """Least squares with a penalty on large weights, which steadies the fit.
+    """Least squares with a penalty on large weights, which keeps the fit from following noise.
 
     w = (ΦᵀΦ + αI)⁻¹Φᵀy
 

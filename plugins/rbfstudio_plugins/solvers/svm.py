@@ -15,7 +15,7 @@ MIN_DIVISOR = 1e-3
 
 @solver(task="classification")
 def svm(design: Design, rng: np.random.Generator, c: C = 1.0) -> Iterator[Step]:
-    """A linear support vector machine: the widest margin between each class and the rest.
+    """A support vector machine: leaves the widest gap between each class and the rest. For classes only.
 
     w = argmin ‖w‖²/2 + c·Σ max(0, 1 − y·φᵀw)², where y is 1 for the class and −1 for the rest
 
@@ -24,7 +24,7 @@ def svm(design: Design, rng: np.random.Generator, c: C = 1.0) -> Iterator[Step]:
     for step in minimise(design, _squared_hinge, 1 / c, rng):
         yield replace(step, value=Solution(step.value, sharpness=2.0))
     left_out = _estimate_leave_one_out(design, step.value, 1 / c, rng)
-    yield Step(Solution(step.value, left_out=left_out), "Found the margins", 1)
+    yield Step(Solution(step.value, left_out=left_out), "The gaps between the classes can get no wider", 1)
 
 
 def _squared_hinge(outputs: Array, targets: Array) -> tuple[Array, Array, Array]:

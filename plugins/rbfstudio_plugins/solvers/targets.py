@@ -8,15 +8,19 @@ from rbfstudio import Array, Design, Range, Step, StudioError, solver
 TIE_TOLERANCE = 1e-13
 """Activations that differ by less than this fraction are equal but for rounding."""
 
+CORRECTION = "wᵢ ← wᵢ + mean of (textbook output − output), weighted by φᵢ"
+
 
 @solver(low_memory=True)
 def targets(
     design: Design,
     rounds: Annotated[int, Range(0), "Corrections for units that stand for more rows than others."] = 10,
 ) -> Iterator[Step]:
-    """Copy the targets, with no fitting: for normalised networks, as in the PNN and the GRNN.
+    """Fits nothing: each unit's weight is the mean target of its rows. It needs normalised activations.
 
     wᵢ = mean target of the rows whose most active unit is i
+
+    This is how the PNN and the GRNN get their weights.
 
     In the textbook a unit that stands for n rows counts n times, in the divisor too, which one network cannot copy. So
     where the counts differ, a few rounds move the weights towards the textbook's outputs on the training rows. A unit
@@ -26,7 +30,7 @@ def targets(
         raise StudioError("The solver 'targets' needs at least one unit.")
     tail = np.zeros((design.columns - design.units, design.targets.shape[1]))
     if design.on_rows and not np.ptp(design.row_weights):
-        yield Step(np.vstack([design.targets, tail]), "Copied the targets", 1)
+        yield Step(np.vstack([design.targets, tail]), "Each unit takes its own row's target", 1, formula="wᵢ = yᵢ")
         return
     mean = np.average(design.targets, axis=0, weights=design.row_weights)
     # Centred targets keep their digits. The last column is for counting the rows, so that sums can become means.
@@ -40,7 +44,7 @@ def targets(
         activation_sums += phi.T @ y[rows]
     counts = assigned_sums[:, -1]
     weights = _divide_by_count(np.where(counts[:, None] > 0, assigned_sums, activation_sums))
-    yield Step(np.vstack([mean + weights, tail]), "Copied the targets", 1 / (rounds + 1))
+    yield Step(np.vstack([mean + weights, tail]), "Each unit takes the mean target of its rows", 1 / (rounds + 1))
 
     if np.allclose(counts, counts[0]):
         return
@@ -52,7 +56,8 @@ def targets(
             residual_sums += phi.T @ (residuals * y[rows, -1:])
         weights += _divide_by_count(np.c_[residual_sums, activation_sums[:, -1]])
         progress = (iteration + 1) / (rounds + 1)
-        yield Step(np.vstack([mean + weights, tail]), f"Round {iteration} of correction", progress)
+        caption = f"Round {iteration}: correcting for units that stand for more rows than others"
+        yield Step(np.vstack([mean + weights, tail]), caption, progress, formula=CORRECTION)
 
 
 def _clipped_activations(design: Design) -> Iterator[tuple[slice, Array]]:

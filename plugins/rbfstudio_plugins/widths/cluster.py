@@ -9,7 +9,7 @@ NEGLIGIBLE = 1e-6
 
 @width_rule
 def cluster(centres: Array, x: Array) -> Array:
-    """Each unit is as wide as its cluster: the root mean square distance of the rows nearest to it.
+    """Each unit is as wide as the scatter of the rows that are nearest to it.
 
     σᵢ = √(mean of ‖x − tᵢ‖² over its rows)
 

@@ -6,9 +6,9 @@ from rbfstudio_plugins.widths._distances import fallback_width, pairwise_squared
 
 @width_rule
 def global_(centres: Array, x: Array) -> float:
-    """One width for all M units, from the largest distance between two centres.
+    """All the units get one width: the more units, and the closer together, the narrower.
 
-    σ = d_max / √(2M)
+    σ = largest distance between centres / √(2 × units)
     """
     max_distance2 = max(distance2.max() for distance2 in pairwise_squared_distances(centres))
     return math.sqrt(max_distance2 / (2 * len(centres))) or fallback_width(x)

@@ -10,10 +10,10 @@ from rbfstudio_plugins.widths._distances import fallback_width, pairwise_squared
 def neighbours(
     centres: Array,
     x: Array,
-    p: Annotated[int, Range(1), "How many neighbours to measure."] = 2,
-    average: Annotated[Literal["rms", "mean"], "Root mean square, or plain mean."] = "rms",
+    p: Annotated[int, Range(1), "P, the number of nearest centres to measure to."] = 2,
+    average: Annotated[Literal["rms", "mean"], "How to average the distances: root mean square, or mean."] = "rms",
 ) -> Array | float:
-    """Each unit is as wide as the distance to its P nearest other centres.
+    """Each unit reaches about as far as its P nearest centres, so that neighbours overlap.
 
     σᵢ = √(Σₖ ‖tᵢ − tₖ‖² / P)
     """

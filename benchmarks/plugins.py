@@ -32,7 +32,7 @@ def training(preset, rows):
 
 
 def reloading(file):
-    """With the workshop open on the file."""
+    """With the Plugins page open on the file."""
     from PySide6.QtTest import QTest
     from PySide6.QtWidgets import QApplication
 
@@ -47,10 +47,10 @@ def reloading(file):
             time.sleep(0.002)
 
     _app, window, waits = QApplication([]), Window(file.with_name("home")), []
+    window.show()
     window.begin("moons")
     until(lambda: window.studio.state.run)
-    window.reports.plugins.open_editor()
-    bench = window.reports.plugins.workshop.bench
+    bench = window.plugins.open_workshop(show_any=True).bench
     for divisor in range(3, 13):
         until(lambda: bench.result)
         time.sleep(divisor % 4 * 0.04)

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.discovery import current_registry, read_file_stamps, user_folder
 from rbfstudio.plugin.loading import LoadFailure
-from rbfstudio.plugin.method import KIND_NAMES, Plugin
+from rbfstudio.plugin.method import KIND_NAMES, Plugin, parse_method_name
+from rbfstudio.training.presets import PRESETS
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ class PluginEntry:
         if self.plugin:
             return ""
         if self.is_skipped:
-            return "Your own plugins are skipped. To load them, press Reload in the Plugins tab."
+            return "Your own plugins are skipped. To load them, press Reload."
         return "It has no function that is decorated with @basis, @clustering, @width_rule or @solver."
 
 
@@ -91,6 +93,13 @@ def list_entries() -> list[PluginEntry]:
             file = file_by_plugin.get(plugin, plugin.file)
             entries.append(PluginEntry(file, plugin, registry.find_failure(file)))
     return sorted(entries, key=lambda entry: (not entry.failure, entry.is_built_in))
+
+
+def find_recipe_basis(recipe: Recipe) -> PluginEntry | None:
+    """Find the entry of the basis that the recipe names, or else of its preset's basis."""
+    entries = {entry.key: entry for entry in list_entries()}
+    named = entries.get(("basis", parse_method_name(recipe.basis or "")))
+    return named or entries.get(("basis", PRESETS[recipe.preset].basis))
 
 
 def find_after_reload(old: PluginEntry, entries: list[PluginEntry]) -> PluginEntry | None:

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QShortcut
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QPushButton
 
 from rbfstudio.errors import StudioError
@@ -43,7 +43,15 @@ class NewPluginBar(QFrame):
         self.name_edit.returnPressed.connect(self._create_plugin)
         self.create_button.clicked.connect(self._create_plugin)
         cancel_button.clicked.connect(self.hide)
-        QShortcut(Qt.Key.Key_Escape, self).activated.connect(self.hide)
+
+    def event(self, event: QEvent) -> bool:
+        """Close on Escape, which would otherwise go to the window's own command."""
+        if isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape:
+            if event.type() == QEvent.Type.KeyPress:
+                self.hide()
+            event.accept()
+            return True
+        return super().event(event)
 
     def prompt(self, kind: Kind, copy_of: str | None = None) -> None:
         """Show the bar for a plugin of this kind. `copy_of` preselects the built-in plugin to copy."""

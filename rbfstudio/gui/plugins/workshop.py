@@ -1,62 +1,58 @@
-"""The workshop: a separate window for writing a plugin, with its code on the left and the bench on the right."""
+"""The contents of the Plugins page: the list, the code with its parameters, and the live map above the bench."""
 
-import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from PySide6.QtCore import QSize
-from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
-from PySide6.QtWidgets import QMainWindow, QPushButton, QSplitter, QWidget
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence, QShowEvent
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from rbfstudio.errors import StudioError
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.plugins.bench import Bench
-from rbfstudio.gui.plugins.entries import PluginEntry, find_after_reload, list_entries
+from rbfstudio.gui.plugins.bench.view import Bench
+from rbfstudio.gui.plugins.drafts import Draft, Drafts
+from rbfstudio.gui.plugins.entries import PluginEntry, find_after_reload, find_recipe_basis, list_entries
+from rbfstudio.gui.plugins.listing import PluginList
+from rbfstudio.gui.plugins.map_pane import MapPane
 from rbfstudio.gui.plugins.new_plugin_bar import NewPluginBar
 from rbfstudio.gui.plugins.reloader import Reloader
-from rbfstudio.gui.plugins.source import SourcePane
-from rbfstudio.gui.widgets.basic import ComboBox, ElidedLabel, column, row, set_style_property, with_properties
-from rbfstudio.plugin.method import KIND_NAMES, Method, Plugin, format_method, parse_method, parse_method_name
-from rbfstudio.project.state import format_outdated_warning
+from rbfstudio.gui.plugins.source.pane import SourcePane
+from rbfstudio.gui.plugins.welcome import Welcome
+from rbfstudio.gui.widgets.basic import column, row, with_properties
+from rbfstudio.plugin.method import Kind, Method, Plugin, format_method, parse_method, parse_method_name
 
-_STOP_BUTTON_DELAY_SECONDS = 0.5
-"""Stop appears only once training has taken this long, so that it does not flicker during a quick run."""
+_GAP = 6
+_LIST_WIDTH = 180
+_CODE_SHARE, _MAP_SHARE = 0.48, 0.55
+"""At first the code gets this share of the width beside the list, and the map this share of the height."""
 
 
-class Workshop(QMainWindow):
-    """The workshop window. While the recipe uses the plugin on the bench, the two share their parameter values."""
+class Workshop(QWidget):
+    """Where a plugin is written and tried. While the recipe uses that plugin, the two share their parameter values."""
 
-    def __init__(self, studio: Studio, reloader: Reloader, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Plugin workshop")
-        self._studio = studio
-        self._reloader = reloader
-        self._entries: list[PluginEntry] = []
+    def __init__(self, studio: Studio, reloader: Reloader, drafts: Drafts) -> None:
+        super().__init__()
+        self._studio, self._reloader = studio, reloader
         self._should_train_after_reload = False
-        self._error = ""
 
-        self.plugin_choice = with_properties(ComboBox("Plugin"), minimumContentsLength=26)
-        self.source_pane = SourcePane(studio)
+        self.listing = PluginList(studio)
+        self.listing.setFixedWidth(round(_LIST_WIDTH * studio.theme.zoom))
+        self.welcome = Welcome()
+        self.source_pane = SourcePane(studio, drafts)
+        self.map_pane = MapPane(studio)
         self.bench = Bench(studio)
         self.new_plugin_bar = NewPluginBar(self.source_pane.confirm_leave)
-        self.training_status = ElidedLabel("hint", right=True)
-        self.new_button = with_properties(QPushButton("New Plugin…"), toolTip="Ctrl+N")
-        self.train_button = with_properties(
-            QPushButton("Train with It"), toolTip="Save, put it in the recipe, and train (Ctrl+Return)"
-        )
-        self.train_button.setProperty("role", "primary")
-        self.stop_button = with_properties(QPushButton("Stop"), visible=False)
-        splitter = QSplitter(handleWidth=6)
-        splitter.addWidget(self.source_pane)
-        splitter.addWidget(self.bench)
-        splitter.setSizes([10_000, 10_000])  # Qt scales these down, which gives equal halves.
-        heading = row(
-            self.plugin_choice, self.new_button, self.training_status, self.stop_button, self.train_button, spacing=8
-        )
-        layout = column(heading, self.new_plugin_bar, splitter, margins=(6, 6, 6, 6))
-        layout.setStretch(2, 1)
-        self.setCentralWidget(with_properties(QWidget(), layout=layout))
-        self.resize((QSize(1180, 660) * studio.theme.zoom).boundedTo(self.screen().availableSize() * 0.92))
+        code = column(self.source_pane, self.bench.parameters, spacing=_GAP)
+        code.setStretch(0, 1)
+        trials = _split(Qt.Orientation.Vertical, self.map_pane, self.bench, _MAP_SHARE)
+        self._panes = _split(Qt.Orientation.Horizontal, with_properties(QWidget(), layout=code), trials, _CODE_SHARE)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.welcome)
+        self._stack.addWidget(self._panes)
+        layout = column(self.new_plugin_bar, spacing=_GAP)
+        layout.addLayout(row(self.listing, self._stack, spacing=_GAP), 1)
+        self.setLayout(layout)
         self._connect_signals()
 
     @property
@@ -64,40 +60,85 @@ class Workshop(QMainWindow):
         """The plugin or file that is shown."""
         return self.source_pane.entry
 
-    def switch_to(self, entry: PluginEntry | None) -> None:
-        """Show an entry. The current one stays if `entry` is None, or if the user cancels because of unsaved edits."""
-        if entry and (not self.entry or entry.file == self.entry.file or self.source_pane.confirm_leave()):
-            self._display(entry)
-        elif self.entry:
-            self._display(self.entry)
+    def switch_to(self, entry: PluginEntry) -> None:
+        """Show an entry. The current one stays if the user cancels because of unsaved edits."""
+        may_switch = not self.entry or entry.file == self.entry.file or self.source_pane.confirm_leave()
+        self._display(entry if may_switch else self.entry)
 
-    def closeEvent(self, event: QCloseEvent) -> None:
-        event.setAccepted(self.source_pane.confirm_leave())
+    def show_any(self) -> None:
+        """Show the user's first plugin or else the recipe's basis, unless one is shown already."""
+        self._refresh()
+        if not self.entry:
+            self._display(find_recipe_basis(self._studio.state.recipe))
+
+    def restore(self, draft: Draft) -> bool:
+        """Open a draft's file with its unsaved text. Return False if the user keeps the present edits instead."""
+        if not self.source_pane.confirm_leave():
+            return False
+        self._display(PluginEntry(draft.file))
+        self.source_pane.restore(draft)
+        return True
+
+    def prompt_for_new(self, kind: Kind | None = None) -> None:
+        """Ask for the name of a new plugin, which by default is of the kind that is shown."""
+        self.new_plugin_bar.prompt(kind or (self._plugin.kind if self._plugin else "basis"))
+
+    def prompt_for_copy(self) -> None:
+        """Ask for the name of a new plugin, to start as a copy of the built-in one that is shown."""
+        if plugin := self._plugin:
+            self.new_plugin_bar.prompt(plugin.kind, copy_of=plugin.name if plugin.built_in else None)
+
+    def save_and_train(self) -> None:
+        """Save the plugin's file, and train with it once it has been reloaded."""
+        self.source_pane.editor.setFocus()  # Moving the focus commits a parameter that is still being typed.
+        if self.entry and self.source_pane.save():
+            self._should_train_after_reload = True
+            self._reloader.reload()
+
+    def showEvent(self, _event: QShowEvent) -> None:
+        self._refresh()
+
+    def event(self, event: QEvent) -> bool:
+        """Take the page's own shortcuts before the window's menus can."""
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent) and self._find_command(event):
+            event.accept()
+            return True
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if command := self._find_command(event):
+            command()
+        else:
+            super().keyPressEvent(event)
+
+    def _find_command(self, event: QKeyEvent) -> Callable[[], object] | None:
+        """Return what a key does on this page. Save is left to the project unless the code is being edited."""
+        source = self.source_pane
+        if event.matches(QKeySequence.StandardKey.Save) and (source.is_modified or source.editor.hasFocus()):
+            return source.save
+        if event.matches(QKeySequence.StandardKey.New):
+            return self.prompt_for_new
+        is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        if is_enter and event.modifiers() & Qt.KeyboardModifier.ControlModifier and self.entry:
+            return self.save_and_train
+        return None
 
     def _connect_signals(self) -> None:
         studio = self._studio
-        self.plugin_choice.activated.connect(lambda index: self.switch_to(self._entries[index]))
-        self.new_button.clicked.connect(self._prompt_for_new)
-        self.train_button.clicked.connect(self._save_and_train)
-        self.stop_button.clicked.connect(studio.stop)
+        self.listing.chosen.connect(self.switch_to)
+        self.listing.new_button.clicked.connect(lambda: self.prompt_for_new())
+        self.welcome.button.clicked.connect(lambda: self.prompt_for_new("basis"))
+        self.map_pane.train_button.clicked.connect(self.save_and_train)
         self.new_plugin_bar.created.connect(self._on_created)
-        self.source_pane.copy_button.clicked.connect(self._prompt_for_copy)
+        self.source_pane.copy_button.clicked.connect(self.prompt_for_copy)
         self.source_pane.saved.connect(self._reloader.reload)
         self.bench.parameter_edited.connect(self._on_parameter_edited)
-        self.bench.settings.held.connect(self._on_slider_held)
-        shortcuts = (
-            (QKeySequence.StandardKey.Save, self.source_pane.save),
-            (QKeySequence.StandardKey.New, self.new_button.click),
-            (QKeySequence.StandardKey.Close, self.close),
-        )
-        for key, slot in shortcuts:
-            QShortcut(QKeySequence(key), self).activated.connect(slot)
-        QShortcut(QKeySequence("Ctrl+Return"), self).activated.connect(self.train_button.click)
+        self.bench.parameters.settings.held.connect(self._on_slider_held)
         self._reloader.worker.ticked.connect(self._on_reloader_tick)
         studio.changed.connect(self._on_project_changed)
-        studio.trainer.ticked.connect(self._update_training_status)
-        studio.failed.connect(self._set_error)
-        studio.succeeded.connect(lambda: self._set_error(""))
+        studio.theme_changed.connect(self._refresh)
+        studio.trainer.ticked.connect(self._update_map_pane)
+        studio.failed.connect(self.source_pane.show_runtime_error)
 
     @property
     def _plugin(self) -> Plugin | None:
@@ -112,21 +153,33 @@ class Workshop(QMainWindow):
         text = getattr(self._studio.state.recipe, plugin.kind)
         return text if isinstance(text, str) and parse_method_name(text) == plugin.name else ""
 
-    def _display(self, wanted: PluginEntry) -> None:
-        """Show the current version of an entry in the drop-down list, the editor and the bench."""
-        self._entries = list_entries()
-        entry = find_after_reload(wanted, self._entries)
-        if not entry:  # Its file is gone, but the editor's text can still be saved.
+    def _refresh(self) -> None:
+        """Show the current entry as it is now, or else the first of the user's own."""
+        if self.isVisible() or self._should_train_after_reload:
+            self._display(self.entry or next((entry for entry in list_entries() if not entry.is_built_in), None))
+
+    def _display(self, wanted: PluginEntry | None) -> None:
+        """Show the current version of an entry in the list, the editor and the bench, or the welcome for None."""
+        entries = list_entries()
+        entry = find_after_reload(wanted, entries) if wanted else None
+        if wanted and not entry:  # Its file is gone, but the editor's text can still be saved.
             entry = PluginEntry(wanted.file)
-            self._entries.insert(0, entry)
-        self.plugin_choice.set_options([(_format_title(each), each.key) for each in self._entries], entry.key)
-        self.source_pane.display(entry)
-        self._update_bench()
+            entries.insert(0, entry)
+        self.listing.display(entries, entry)
+        if entry:
+            self._stack.setCurrentWidget(self._panes)
+            self.source_pane.display(entry)
+            self._update_bench()
 
     def _update_bench(self) -> None:
         plugin = self._plugin
         self.bench.display(self._choose_bench_method(plugin) if plugin else None)
-        self._update_training_status()
+        self.map_pane.train_button.setEnabled(bool(plugin or (self.entry and self.entry.is_editable)))
+        self._update_map_pane()
+
+    def _update_map_pane(self) -> None:
+        if self.isVisible():
+            self.map_pane.display(self._plugin, bool(self._text_in_recipe))
 
     def _choose_bench_method(self, plugin: Plugin) -> Method:
         """Return the plugin with the recipe's values, or else those already on the bench, or else its defaults."""
@@ -140,7 +193,7 @@ class Workshop(QMainWindow):
         return plugin.with_settings({})
 
     def _on_project_changed(self) -> None:
-        if self.isVisible():
+        if self.isVisible() and self.entry:
             self._update_bench()
 
     def _on_parameter_edited(self) -> None:
@@ -156,25 +209,18 @@ class Workshop(QMainWindow):
 
     def _on_reloader_tick(self) -> None:
         """Show the reloaded plugin once a reload has ended, and train if that was waiting for it."""
-        if self._reloader.worker.busy or not self.entry or not self.isVisible():
+        if self._reloader.worker.busy:
             return
-        self._display(self.entry)
+        self._refresh()
         should_train = self._should_train_after_reload
         self._should_train_after_reload = False
-        if should_train and not self.entry.failure and self._put_in_recipe():
+        if should_train and self.entry and not self.entry.failure and self._put_in_recipe():
             self._studio.train()
 
     def _on_created(self, path: Path) -> None:
         self._reloader.reload()
         self._display(PluginEntry(str(path)))
         self.source_pane.editor.setFocus()
-
-    def _prompt_for_new(self) -> None:
-        self.new_plugin_bar.prompt(self._plugin.kind if self._plugin else "basis")
-
-    def _prompt_for_copy(self) -> None:
-        if plugin := self._plugin:
-            self.new_plugin_bar.prompt(plugin.kind, copy_of=plugin.name)
 
     def _put_in_recipe(self) -> bool:
         """Put the bench's plugin and its parameter values in the recipe, and return whether that succeeded."""
@@ -189,43 +235,14 @@ class Workshop(QMainWindow):
         project = self._studio.project
         return self._studio.attempt(lambda: project.edit_recipe(**changes))
 
-    def _save_and_train(self) -> None:
-        """Save the plugin's file, and train once it has been reloaded."""
-        self.source_pane.editor.setFocus()  # Moving the focus commits a value that is still being typed on the bench.
-        if self.source_pane.save():
-            self._should_train_after_reload = True
-            self._reloader.reload()
 
-    def _set_error(self, message: str) -> None:
-        self._error = message
-        self.source_pane.show_runtime_error(message)
-        self._update_training_status()
-
-    def _update_training_status(self) -> None:
-        """Show the progress, score or error of training, since this window may hide the main window's status bar."""
-        studio, state = self._studio, self._studio.state
-        if studio.trainer.busy and studio.progress:
-            self._error = ""
-            text = studio.progress.caption
-        elif self._text_in_recipe and state.run:
-            text = format_outdated_warning(state.outdated_reason) or str(state.run.score or "")
-        else:
-            text = ""
-        # A failure to load is already shown under the code.
-        error = "" if self.entry and self.entry.failure else self._error
-        self.training_status.setText(error or text)
-        role = "fault" if error else "hint"
-        if role != self.training_status.property("role"):
-            set_style_property(self.training_status, "role", role)
-        is_slow = studio.trainer.busy and time.monotonic() > studio.trainer.started_at + _STOP_BUTTON_DELAY_SECONDS
-        self.stop_button.setVisible(is_slow)
-        self.train_button.setEnabled(bool(self.entry and (self._plugin or self.entry.is_editable)))
-
-
-def _format_title(entry: PluginEntry) -> str:
-    """Return an entry's text in the drop-down list, such as "gaussian (basis)" or "typo.py (broken)"."""
-    detail = KIND_NAMES[entry.plugin.kind] if entry.plugin else entry.status
-    return f"{entry.name} ({detail})"
+def _split(orientation: Qt.Orientation, first: QWidget, second: QWidget, share: float) -> QSplitter:
+    """Make a splitter that gives `first` this share of its length."""
+    splitter = QSplitter(orientation, handleWidth=_GAP, childrenCollapsible=False)
+    splitter.addWidget(first)
+    splitter.addWidget(second)
+    splitter.setSizes([round(10_000 * share), round(10_000 * (1 - share))])  # Qt scales these down in proportion.
+    return splitter
 
 
 def _select_changed_values(method: Method) -> dict[str, object]:

@@ -104,7 +104,7 @@ def test_a_hang_is_named_the_work_is_saved_and_the_next_start_offers_to_skip(hun
     user.click(bar.skip_button)
     assert not bar.isVisible()
     assert ("basis", "spin") not in current_registry().plugins
-    user.window.reports.plugins.reload()
+    user.window.plugins.reload()
     user.wait()
     assert user.window.training.methods["basis"].choice.findText("spin") > 0
     assert user.window.close()

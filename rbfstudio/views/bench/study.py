@@ -10,17 +10,11 @@ from rbfstudio.core.blas import single_blas
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.data.generators import GENERATORS
 from rbfstudio.errors import StudioError, collecting_warnings
-from rbfstudio.evaluation.cross_validation import make_learner
-from rbfstudio.evaluation.folds import Folds
-from rbfstudio.evaluation.sweep import vary_recipe
-from rbfstudio.evaluation.trials import Trials, run_trials
-from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.basis_checks import Finding, examine_basis
 from rbfstudio.plugin.contracts import check
 from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.plugin.method import Kind, Method
-from rbfstudio.plugin.step import Steps
 from rbfstudio.plugin.types import Array
 from rbfstudio.training.api import train
 from rbfstudio.training.presets import PRESETS
@@ -94,30 +88,6 @@ def study_method(method: Method, others: Sequence[Method]) -> Study:
         return Study(names, _plot_bases(bases), [_make_basis_pictures(basis) for basis in bases], findings)
 
 
-def rank_methods(folds: Folds, recipe: Recipe, method: Method) -> Steps[Trials]:
-    """Cross-validate the recipe with `method`, and then with each built-in method that can replace it.
-
-    Parameters
-    ----------
-    folds
-        The rows, and how they are split.
-    recipe
-        The settings that all trials share. Its spread is cleared when width methods are compared.
-    method
-        The method to rank.
-
-    Returns
-    -------
-    Steps[Trials]
-        A generator that yields progress and returns the score of each method.
-    """
-    kind = method.plugin.kind
-    alternatives = [p.name for p in current_registry().of_kind(kind) if p.built_in and p.name != str(method)]
-    recipe = vary_recipe(recipe, "spread", None) if kind == "widths" else recipe
-    learners = [(text, make_learner(vary_recipe(recipe, kind, text))) for text in (str(method), *alternatives)]
-    return run_trials(folds, kind, learners, optional=alternatives)
-
-
 def _plot_bases(bases: list[Basis]) -> list[Chart]:
     """Plot φ(r) and dφ/dr, with one line for each basis."""
     r = np.linspace(1e-4, MAX_PLOT_RADIUS, 401)
@@ -127,7 +97,10 @@ def _plot_bases(bases: list[Basis]) -> list[Chart]:
         phi, name = basis.at(r), basis.method.plugin.name
         for series, y in ((values, phi), (slopes, _compute_slope(basis, r, phi))):
             series.append(Series(name, "line", np.column_stack([r, y])[np.isfinite(y)], index))
-    return [Chart("φ(r)", "r, in widths", "", tuple(values)), Chart("dφ/dr", "r, in widths", "", tuple(slopes))]
+    return [
+        Chart("A unit's response, φ(r)", "r, the distance in widths", "", tuple(values)),
+        Chart("Its slope, dφ/dr", "r, the distance in widths", "", tuple(slopes)),
+    ]
 
 
 def _compute_slope(basis: Basis, r: Array, phi: Array) -> Array:
@@ -158,7 +131,7 @@ def _make_basis_pictures(basis: Basis) -> list[Picture]:
     surface = 0.5 + activate(_GRID, points) @ np.linalg.lstsq(activate(points, points), heights - 0.5)[0]
     return [
         Picture("One unit", _to_image((unit - unit.min()) / (np.ptp(unit) or 1))),
-        Picture("Through 16 points", _to_image(surface), np.column_stack([points, heights])),
+        Picture("A surface through 16 points", _to_image(surface), np.column_stack([points, heights])),
     ]
 
 
@@ -183,8 +156,8 @@ def _check_contract(method: Method) -> Finding:
     try:
         check(method.plugin, **method.values)
     except StudioError as error:
-        return Finding("Contract", "bad", str(error))
-    return Finding("Contract", "good", "Passed: the result has the right shape, is finite, and is repeatable.")
+        return Finding("Trial run", "bad", str(error))
+    return Finding("Trial run", "good", "Passed: the result has the right shape, is finite, and is repeatable.")
 
 
 def _to_image(shade: Array) -> Array:

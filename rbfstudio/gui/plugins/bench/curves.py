@@ -1,4 +1,4 @@
-"""The bench's 1-D tab: plots of a basis φ and its derivative."""
+"""The bench's Shape tab: plots of a basis φ and its derivative."""
 
 from dataclasses import replace
 from html import escape
@@ -12,7 +12,7 @@ from rbfstudio.gui.theme import class_colour
 from rbfstudio.gui.widgets import pictures
 from rbfstudio.gui.widgets.basic import column, row
 from rbfstudio.gui.widgets.chart import ChartView
-from rbfstudio.views.bench import MAX_PLOT_RADIUS, Study
+from rbfstudio.views.bench.study import MAX_PLOT_RADIUS, Study
 from rbfstudio.views.charts import Chart
 
 _MAX_RANGE_RATIO = 3

@@ -14,7 +14,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.plugins.highlighter import highlight
+from rbfstudio.gui.plugins.source.highlighter import highlight
 from rbfstudio.gui.widgets.basic import with_properties
 
 _INDENT = " " * 4
@@ -74,6 +74,8 @@ class CodeEditor(QPlainTextEdit):
         is_after_indent = before_cursor.isspace() and before_cursor.endswith(_INDENT)
         if key == Qt.Key.Key_Tab and event.modifiers() & Qt.KeyboardModifier.ControlModifier:
             QWidget.focusNextPrevChild(self.window(), True)
+        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            event.ignore()  # The page trains on Ctrl+Return.
         elif self.isReadOnly():
             super().keyPressEvent(event)
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):

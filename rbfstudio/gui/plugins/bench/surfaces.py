@@ -1,4 +1,4 @@
-"""The bench's 2-D tab: a grid of heat maps for the plugin and those it is compared with."""
+"""The bench's Surface tab: a grid of heat maps for the plugin and those it is compared with."""
 
 import math
 
@@ -11,9 +11,10 @@ from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.theme import viridis_colour, viridis_rgb, with_alpha
 from rbfstudio.gui.widgets.pictures import register_view
 from rbfstudio.plugin.types import Array
-from rbfstudio.views.bench import Picture, Study
+from rbfstudio.views.bench.study import Picture, Study
 
 _SPACING = 8
+_MIN_SIDE = 200
 _LIGHT_SHADE = 0.7
 """From this point on the colour map is light, so a dot gets a black outline in place of a white one."""
 _MAX_DRAWN_WIDTH = 10
@@ -43,6 +44,9 @@ class SurfacesView(QWidget):
         for name, pictures in zip(result.names, result.pictures, strict=True):
             tiles += [(name, picture) for picture in pictures]
         boxes = self._arrange_grid(len(tiles), per_method=len(result.pictures[0]))
+        if boxes[0].height() < _MIN_SIDE:  # Each method then shows only its last picture, which says the most.
+            tiles = [(name, pictures[-1]) for name, pictures in zip(result.names, result.pictures, strict=True)]
+            boxes = self._arrange_grid(len(tiles), per_method=1)
         with QPainter(self) as painter:
             painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
             for (name, picture), box in zip(tiles, boxes, strict=True):

@@ -10,8 +10,9 @@ from rbfstudio.data.writers.atomic import atomic_write
 from rbfstudio.data.writers.overwriting import check_not_protected
 from rbfstudio.errors import StudioError
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.plugins.editor import CodeEditor
+from rbfstudio.gui.plugins.drafts import Draft, Drafts
 from rbfstudio.gui.plugins.entries import PluginEntry
+from rbfstudio.gui.plugins.source.editor import CodeEditor
 from rbfstudio.gui.widgets.basic import (
     ElidedLabel,
     column,
@@ -32,14 +33,16 @@ class SourcePane(QFrame):
     """The editor, with the file's name above it and its status below.
 
     It follows changes on the disk. It never discards the user's typing or another editor's work without asking.
+    Unsaved text is copied to `drafts`, in case of a crash.
     """
 
     saved = Signal()
 
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, studio: Studio, drafts: Drafts) -> None:
         super().__init__()
         self.setProperty("role", "card")
         self.entry: PluginEntry | None = None
+        self._drafts = drafts
         self._last_disk_text: str | None = None
         self.editor = CodeEditor(studio)
         self.title = ElidedLabel("title")
@@ -54,6 +57,8 @@ class SourcePane(QFrame):
         self.setLayout(column(heading, self.editor, self._status_frame, spacing=0))
         self.save_button.clicked.connect(self.save)
         self.editor.modificationChanged.connect(self._update_title)
+        self.editor.modificationChanged.connect(self._keep_draft)
+        self.editor.textChanged.connect(self._keep_draft)
         studio.theme_changed.connect(lambda: self.editor.mark_error_line(self.editor.error_line))
 
     @property
@@ -73,7 +78,7 @@ class SourcePane(QFrame):
             self._replace_text(disk_text)
         if not self.is_modified:
             self._last_disk_text = disk_text
-        editor.setReadOnly(not entry.is_editable or (disk_text is None and is_new_file))
+        editor.setReadOnly(not self.is_modified and (not entry.is_editable or (disk_text is None and is_new_file)))
 
         # A failure's line number refers to the text on the disk, so it is marked only if the editor shows that text.
         editor.mark_error_line(entry.failure.line if entry.failure and disk_text == editor.text else None)
@@ -83,11 +88,20 @@ class SourcePane(QFrame):
             editor.scroll_to_line(editor.error_line)
         elif is_new_file and entry.plugin and entry.plugin.first_line > _FIRST_SCREEN_LINES:
             editor.go_to_line(entry.plugin.first_line)
+            editor.verticalScrollBar().setValue(entry.plugin.first_line - 2)
 
         self._show_entry_status(entry, is_readable=disk_text is not None)
         self.copy_button.setVisible(entry.is_built_in)
-        self.save_button.setVisible(entry.is_editable)
         self._update_title()
+
+    def restore(self, draft: Draft) -> None:
+        """Put a draft's text in the editor, which must show its file, as an unsaved edit that can be undone."""
+        if draft.text != self.editor.text:
+            self._last_disk_text = draft.disk_text
+            self.editor.setReadOnly(False)
+            self._replace_text(draft.text)
+            self.editor.document().setModified(True)
+        self.editor.setFocus()
 
     def show_runtime_error(self, message: str) -> None:
         """Show an error from a run and mark its line, if the message names a line of this file as it is now."""
@@ -132,6 +146,10 @@ class SourcePane(QFrame):
             return True
         return answer == Buttons.Save and self.save()
 
+    def _keep_draft(self) -> None:
+        entry = self.entry if self.is_modified else None
+        self._drafts.keep(Draft(entry.file, self.editor.text, self._last_disk_text) if entry else None)
+
     def _replace_text(self, text: str) -> None:
         """Replace the whole text as one edit, so that Undo brings back what another program has overwritten."""
         cursor = self.editor.textCursor()
@@ -167,6 +185,7 @@ class SourcePane(QFrame):
             name = Path(self.entry.file).name
             self.title.setText(f"{name} •" if self.is_modified else name)
             self.title.setToolTip(escape_html(self.entry.file))
+            self.save_button.setVisible(self.entry.is_editable or self.is_modified)
         self.save_button.setEnabled(self.is_modified)
 
     def _ask(self, question: str, buttons: QMessageBox.StandardButton) -> int:

@@ -1,0 +1,1 @@
+"""The bench, where a plugin is plotted, checked and ranked."""

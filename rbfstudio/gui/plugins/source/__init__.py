@@ -1,0 +1,1 @@
+"""The editor for a plugin's code."""

@@ -47,7 +47,7 @@ def stop_after(window, seconds):
 
 def main(rows=1_000_000):
     with a_window() as (window, folder):
-        studio, storage, reports = window.studio, window.storage, window.reports
+        studio, storage, results, show = window.studio, window.storage, window.results, window.navigator.show
         frame = table(rows, *TABLES["mixed"])
         frame.with_columns(target=(pl.col("x0") * pl.col("x1") > pl.col("x2") / 3).cast(pl.String)).write_csv(
             folder / "t.csv"
@@ -58,24 +58,25 @@ def main(rows=1_000_000):
             window.train()
 
         def sweep():
-            reports.show_page(reports.sweep)
-            reports.sweep.values.setText("10 20")
-            reports.sweep.start()
+            results.show_panel(results.sweep)
+            results.sweep.values.setText("10 20")
+            results.sweep.start()
 
         jobs = {
             "open a table": partial(storage.open, folder / "t.csv"),
             "train: auto": train,
             "train: quick, 200 units": partial(train, preset="quick", units=200),
-            "show the results": partial(reports.show_page, reports.results),
+            "show the results": results.show_score,
             "select a cell of the confusion matrix": partial(studio.select, Selection(cell=(0, 0))),
-            "show the plots": partial(reports.show_page, reports.plots),
-            "show the hidden space": partial(window.views.show_view, "Hidden space"),
-            "show the activations": partial(window.views.show_view, "Activations"),
+            "show the method and numbers": partial(results.show_panel, results.details),
+            "show the hidden space": partial(show, "hidden space"),
+            "show the activations": partial(show, "activations"),
             "step": partial(window.player.step, -1),
             "add a unit": lambda: (window.player.close(), window.map.mouse.add_unit()),
             "sweep": sweep,
             "save the project": partial(storage.save, folder / "p.rbf"),
             "save the table": partial(storage.save_table, folder / "out.csv"),
+            "show the Predict page": partial(show, "Predict"),
             "predict the file": partial(storage.predict, folder / "t.csv"),
             **{f"export {end}": partial(storage.export, folder / f"m{end}") for end in window.exports.formats},
             "open the project": partial(storage.open, folder / "p.rbf"),

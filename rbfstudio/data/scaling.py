@@ -18,6 +18,13 @@ from rbfstudio.plugin.types import Array
 
 __all__ = ["MAX_LEVELS", "fit_encoder"]
 
+_FILLINGS = {
+    "number": "the column's average",
+    "date": "the column's average date",
+    "category": "a mix of the column's labels, in their usual proportions",
+}
+"""What stands in for a missing value, for each kind of column."""
+
 
 def fit_encoder(
     dataset: Dataset, scaling: Scale, derive: bool = False, targets: Array | None = None
@@ -116,9 +123,12 @@ def _report_imputation(dataset: Dataset, encoder: Encoder) -> Iterator[Note]:
     counts = np.isnan(dataset.values).sum(axis=0)
     filled = np.unique(encoder.sources[encoder.codes != GAP])
     if len(filled := filled[counts[filled] > 0]):
-        names = [dataset.fields[i].name for i in filled]
-        total = counted(int(counts[filled].sum()), "missing value")
-        text = f"Filled {total} in {quoted(names)} with the column's average."
+        sentences = []
+        for kind, filling in _FILLINGS.items():
+            if columns := [i for i in filled if dataset.fields[i].kind == kind]:
+                total = counted(int(counts[columns].sum()), "missing value")
+                sentences.append(f"Filled {total} in {quoted(dataset.fields[i].name for i in columns)} with {filling}.")
+        text = " ".join(sentences)
         if len(marked := np.intersect1d(filled, encoder.sources[encoder.codes == GAP])):
             text += f" The model is also told which rows had no {quoted(dataset.fields[i].name for i in marked)}."
         yield Note("filled-gaps", text)

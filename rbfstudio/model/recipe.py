@@ -44,17 +44,25 @@ class Recipe:
         "skew and outliers. Range fits each into 0 … 1.",
     ] = None
     units: Annotated[
-        int | None, Range(0, MAX_UNITS), "The number of hidden units. More follow finer detail; 0 leaves only the tail."
+        int | None,
+        Range(0, MAX_UNITS),
+        "The number of units. Each responds to rows near its centre. More follow finer detail; 0 gives a linear model.",
     ] = None
     centres: tuple[Any, ...] | None = None
     clustering: str | None = None
-    per_class: Annotated[bool | None, "Cluster each class separately, so that every unit belongs to one class."] = None
+    per_class: Annotated[
+        bool | None, "Place the centres within each class, so that every unit belongs to one class."
+    ] = None
     widths: str | float | None = None
     basis: str | None = None
-    normalised: Annotated[bool | None, "Divide each row's activations by their sum."] = None
+    normalised: Annotated[
+        bool | None,
+        "Divide the units' responses by their sum, so that the nearest units decide even far from every centre.",
+    ] = None
     solver: str | None = None
     tail: Annotated[
-        Tail | None, "The polynomial of the inputs that is added to the units: none, a constant bias, or more."
+        Tail | None,
+        "A trend that is added to the units: none, a constant (bias), a straight line (linear), or a curve.",
     ] = None
     balanced: Annotated[bool | None, "Give every class the same total weight, however rare it is."] = None
     effort: Annotated[
@@ -63,7 +71,7 @@ class Recipe:
     spread: Annotated[
         float | None,
         Range(1e-100, 1e100),
-        "The width as MATLAB gives it: the distance at which a Gaussian falls to ½. It replaces the width rule.",
+        "One width for all units, in place of the rule: the distance at which a Gaussian falls to ½, as in MATLAB.",
     ] = None
     seed: Annotated[int, Range(0, 2**63 - 1), "The same data, settings and seed give the same network."] = 0
 

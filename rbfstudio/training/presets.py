@@ -49,7 +49,7 @@ class Preset:
 
 
 _QUICK = Preset(
-    "k-means within each class; the width and the ridge penalty are chosen by validation.",
+    "Fast and simple: one network, with a unit on each cluster of rows.",
     lambda rows: min(4 * rows**0.5, 1000),
     "ridge",
     per_class=True,
@@ -77,11 +77,11 @@ _AUTO_BASES = {
 
 PRESETS: dict[PresetName, Preset] = {
     "auto": replace(
-        _QUICK, help="The most accurate: tries several kinds of network, and joins the best.", per_class=False
+        _QUICK, help="The most accurate: tries several kinds of network, and combines the best.", per_class=False
     ),
     "quick": _QUICK,
     "classic": Preset(
-        "The textbook network: √N units by k-means, widths from 2 neighbours, the pseudo-inverse.",
+        "The textbook network: k-means places √rows units, and least squares finds the weights.",
         lambda rows: min(rows**0.5, 1000),
         "pinv",
         "neighbours",

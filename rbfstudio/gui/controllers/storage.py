@@ -15,19 +15,19 @@ from rbfstudio.errors import collecting_warnings
 from rbfstudio.export import formats
 from rbfstudio.export.formats import get_privacy_warning
 from rbfstudio.export.report.summary import ReportSummary, save_with_summary, summarise
-from rbfstudio.gui.controllers.studio import ImportAttempt, Predictions, Studio
+from rbfstudio.gui.controllers.studio import ImportAttempt, Studio
 from rbfstudio.model import archive
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.versions import is_superseded
 from rbfstudio.project import files
 from rbfstudio.project.edits import make_blank_table
-from rbfstudio.project.records import save_project
+from rbfstudio.project.records import save_document
 from rbfstudio.project.samples import Sample
 from rbfstudio.project.state import Document, State, format_outdated_warning
 
 ReadOptions = Mapping[str, object]
-_UNDECIDED = ReadSettings(header=-1, separator="", decimal="", encoding="")
+UNDECIDED = ReadSettings(header=-1, separator="", decimal="", encoding="")
 """The import settings that are shown for a file that could not be read."""
 
 
@@ -49,6 +49,7 @@ class Storage(QObject):
         super().__init__(studio)
         self.studio = studio
         self.may_discard: Callable[[], bool] = lambda: True
+        studio.predictor.answered.connect(self._on_file_predicted)
 
     def new(self) -> None:
         """Open a blank table."""
@@ -75,54 +76,22 @@ class Storage(QObject):
 
         self._import("the pasted rows" if text.strip() else "", read, {})
 
-    def predict(self, path: Path, options: ReadOptions | None = None) -> None:
-        """Predict the rows of a file with the current model, and put the result in the studio's `predictions`."""
-        studio, model = self.studio, self.studio.state.model
-        if not model:
-            return
-        read_options = options or {}
-        decided = _UNDECIDED
-
-        def work() -> tuple[Predictions, list[str]]:
-            nonlocal decided
-            with collecting_warnings() as warnings:
-                table = files.open_rows(path, model.encoder.kinds, **read_options)
-                decided = table.decided or ReadSettings()
-                frame = model.annotate(table)
-            return Predictions(path, frame, frame.width - table.frame.width), warnings
-
-        def show_import_settings() -> None:
-            self._show_import_settings(ImportAttempt(path.name, read_options, decided, partial(self.predict, path)))
-
-        def on_done(result: tuple[Predictions, list[str]]) -> None:
-            if studio.state.model is not model:  # The model was replaced while the job ran.
-                self.predict(path, read_options)
-                return
-            studio.predictions, warnings = result
-            studio.predictions_changed.emit()
-            studio.notified.emit(" ".join(warnings))
-            show_import_settings()
-
-        def on_error(message: str) -> None:
-            studio.predictions = None
-            studio.predictions_changed.emit()
-            studio.failed.emit(message)
-            show_import_settings()
-
-        studio.reader.start(work, on_done, on_error)
+    def predict(self, path: Path) -> None:
+        """Predict the rows of a file, now and whenever the model changes."""
+        self.studio.predictor.predict(path)
 
     def save(self, path: Path) -> None:
         """Save the whole project, with its table and its runs."""
         studio = self.studio
-        project, state, runs = studio.project, studio.state, tuple(studio.project.runs)
+        project, state, document = studio.project, studio.state, studio.project.to_document()
 
         def work() -> str:
             check_not_protected(path)
-            save_project(path, state, runs)
+            save_document(path, document)
             return files.compute_checksum(path)
 
         def on_done(checksum: str) -> None:
-            project.mark_saved(path, state, len(runs), checksum)
+            project.record_save(path, document, checksum)
             self.file_used.emit(path)
             if state.model and any(map(is_superseded, state.model.network.hidden.bases)):
                 studio.notified.emit(
@@ -160,6 +129,13 @@ class Storage(QObject):
             inputs = [predictions.source, self.studio.project.source]
             self._write(path, lambda path: write_frame(predictions.frame, path), inputs)
 
+    def _on_file_predicted(self) -> None:
+        """Offer to read the predicted file with other settings."""
+        predictor = self.studio.predictor
+        if path := predictor.source:
+            decided, retry = predictor.decided or UNDECIDED, partial(predictor.predict, path)
+            self._show_import_settings(ImportAttempt(path.name, predictor.options, decided, retry))
+
     def _describe_risks(self, model: Model, path: Path) -> str:
         """Return a warning if the model is out of date, or if its file reveals training data."""
         return (
@@ -170,7 +146,10 @@ class Storage(QObject):
         """Return a function that a background job can call to gather the evidence for the model as it is now."""
         state, run, source = self.studio.state, self.studio.state.run, self.studio.project.source
         assert run
-        return partial(summarise, run.model, run.score, state.table, bool(run.by_hand), state.outdated_reason, source)
+        outdated = state.score_outdated_reason
+        if run.saved_summary:
+            return partial(replace, run.saved_summary, outdated=outdated)
+        return lambda: summarise(run.model, run.score, state.table, bool(run.by_hand), outdated, source, run.verdict)
 
     def _replace_document(self, document: Document) -> bool:
         """Open `document` unless the user wants to keep the current one. Return whether it was opened."""
@@ -196,7 +175,7 @@ class Storage(QObject):
                 self.studio.set_document(files.open_document(fallback))
             self.studio.failed.emit(message)
             if name:
-                self._show_import_settings(ImportAttempt(name, options, _UNDECIDED, partial(self._import, name, read)))
+                self._show_import_settings(ImportAttempt(name, options, UNDECIDED, partial(self._import, name, read)))
 
         self.studio.reader.start(lambda: read(options), on_done, on_error)
 
@@ -212,10 +191,8 @@ class Storage(QObject):
                 for edit in studio.project.undo_stack
             )
             studio.project.edit_table("Read again", table)
-            sentences: list[str] = [*table.notes]
-            if has_user_edits:
-                sentences.insert(0, "Reading the file again replaced your edits. Undo brings them back.")
-            studio.notified.emit(" ".join(sentences))
+            warning = "Reading the file again replaced your edits. Undo brings them back."
+            studio.notified.emit(warning if has_user_edits else "")
             self._show_import_settings(replace(previous, options=options, decided=table.decided or previous.decided))
 
         def on_error(message: str) -> None:

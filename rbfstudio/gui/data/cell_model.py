@@ -11,6 +11,7 @@ from PySide6.QtGui import QColor
 from rbfstudio.data.fields import format_number
 from rbfstudio.data.table import make_unique_name
 from rbfstudio.gui.controllers.studio import Studio
+from rbfstudio.gui.widgets.basic import escape_html
 from rbfstudio.gui.widgets.grid import LEFT, FrameModel, Grid, Index, Role, format_cell
 from rbfstudio.gui.widgets.markers import marker_icon
 from rbfstudio.plugin.types import Array
@@ -98,6 +99,15 @@ class CellModel(FrameModel):
                 format_number(value) if column_role == "prediction" and isinstance(value, float) else format_cell(value)
             )
         return self._choose_background(row, column, column_role)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        """Say in a tooltip that the predictions are of training rows."""
+        if role == Role.ToolTipRole and orientation == Qt.Orientation.Horizontal and section in self.prediction_columns:
+            return escape_html(
+                f"{self.series[section].name}\nThese are training rows, so new rows may be predicted less well. "
+                "Results has the score on held-out rows."
+            )
+        return super().headerData(section, orientation, role)
 
     def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
         """Apply a typed value as an undoable edit, and return whether it was accepted."""

@@ -138,6 +138,8 @@ class CellTable(Grid):
         self._refresh()
         if self.cell_model.class_indices and not had_markers:
             self.fit_to_contents()
+            if self.cell_model.prediction_columns:
+                self._scroll_to_predictions()
 
     def _refresh(self) -> None:
         """Update the view from the project.
@@ -185,8 +187,13 @@ class CellTable(Grid):
             self.verticalScrollBar().setValue(scroll_y)
         self._is_syncing_selection = False
         if self.cell_model.prediction_columns and not had_predictions:
-            self.scrollTo(self.cell_model.index(max(0, self.rowAt(0)), self.cell_model.prediction_columns[-1]))
+            self._scroll_to_predictions()
         self.arranged.emit()
+
+    def _scroll_to_predictions(self) -> None:
+        """Bring the last column of predictions into view, with as many whole columns before it as fit."""
+        self.executeDelayedItemsLayout()
+        self.scrollTo(self.cell_model.index(max(0, self.rowAt(0)), self.cell_model.prediction_columns[-1]))
 
     def _cycle_sort(self, column: int) -> None:
         """Sort by the column in ascending order, then in descending order, then return to the table's own order."""

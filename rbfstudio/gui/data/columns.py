@@ -27,6 +27,16 @@ _KIND_REASONS = {
     "date": "its values are dates",
     "text": "nearly all of its values are different",
 }
+_CHOICE_HELP = {
+    "number": "A quantity: 3 lies between 2 and 4.",
+    "category": "Labels with no order, even if they are written as numbers.",
+    "date": "A day, or a day and a time.",
+    "text": "Free text, such as names or remarks.",
+    "input": "The network predicts from this column.",
+    "target": "The network predicts this column. Several numeric columns can be targets together.",
+    "weight": "How much each row counts in training.",
+    "ignored": "Training does not use this column.",
+}
 _MAX_BARS = 14
 """The most bars in a histogram, which has to fit in one narrow cell."""
 _HISTOGRAM_SAMPLE_SIZE = 3000
@@ -188,8 +198,8 @@ class ColumnList(Grid):
         self.verticalHeader().setDefaultSectionSize(metrics.height() + 8)
         self.horizontalHeader().setMinimumSectionSize(0)
         self.setColumnWidth(KIND, metrics.height() + 9)
-        for section, widest in ((ROLE, "ignored ▾"), (HISTOGRAM, "0000000"), (MISSING, _HEADINGS[MISSING])):
-            self.setColumnWidth(section, metrics.horizontalAdvance(widest) + 12)
+        for section, widest in ((ROLE, "ignored ▾"), (HISTOGRAM, "000000"), (MISSING, _HEADINGS[MISSING])):
+            self.setColumnWidth(section, metrics.horizontalAdvance(widest) + 11)
 
     def start_renaming(self, name: str) -> None:
         """Open an editor on the name of this column."""
@@ -206,8 +216,11 @@ class ColumnList(Grid):
             super().keyPressEvent(event)
 
     def _refresh(self) -> None:
-        if self._studio.state.table is not self.column_model.table:
+        table = self._studio.state.table
+        if table is not self.column_model.table:
             self.column_model.refresh()
+            # With nothing missing, the room is better spent on the columns' names.
+            self.setColumnHidden(MISSING, not any(cells.null_count() for cells in table.frame.iter_columns()))
 
     def _show_menu(self, index: QModelIndex) -> None:
         """Open the menu of kinds or the menu of roles, if the cell shows one of the two."""
@@ -225,10 +238,11 @@ class ColumnList(Grid):
         def apply(choice: Any) -> None:
             self._studio.edit(f"Change {attribute}", lambda table: change(table, column.name, choice))
 
-        menu = QMenu(self)
+        menu = QMenu(self, toolTipsVisible=True)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         for choice in choices:
             action = menu.addAction(choice)
+            action.setToolTip(_CHOICE_HELP[choice])
             action.setCheckable(True)
             action.setChecked(choice == getattr(column, attribute))
             action.triggered.connect(lambda _=False, choice=choice: apply(choice))

@@ -44,7 +44,7 @@ class TableEditor:
             predictions = self._model.prediction_columns
             if len(columns) == len(model.series) or columns[-1] not in predictions:
                 columns = [i for i in columns if i not in predictions]
-        if columns:
+        if columns and view.isVisible():
             frame = pl.DataFrame([model.series[i] for i in columns])[model.source_rows(rows)]
             QApplication.clipboard().setText(clipboard.format_cells(frame, with_names))
 

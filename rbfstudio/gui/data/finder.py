@@ -24,7 +24,7 @@ class FindBar(QWidget):
         super().__init__()
         self._view, self._worker = view, Worker(studio, studio.failed.emit)
         self.query = with_properties(
-            QLineEdit(), placeholderText="Find text, or: column > 5", accessibleName="Find", acceptDrops=False
+            QLineEdit(), placeholderText="Find text, or try: age > 30", accessibleName="Find", acceptDrops=False
         )
         self.filter_button = with_properties(
             QToolButton(), checkable=True, accessibleName="Filter", toolTip="Show only the matching rows"

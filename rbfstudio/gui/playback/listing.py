@@ -1,4 +1,4 @@
-"""The Steps tab."""
+"""The Steps pane of the Build page."""
 
 from PySide6.QtGui import QShowEvent
 
@@ -23,18 +23,18 @@ class StepList(TextTable):
         self._refresh()
 
     def _refresh(self) -> None:
-        """List the steps of the run, if this page is visible."""
+        """List the steps of the run, if this pane is visible."""
         if not self.isVisible():
             return
         frames, recording = self._player.frames, self._studio.recording
         if not frames:
-            heading = "Press Step to go through a run of these settings."
+            heading = "Press Step to go through the training."
         elif recording and recording.history.is_thinned:
-            heading = "what happened (only some steps of a long run are kept)"
+            heading = "what happened (some steps left out)"
         else:
             heading = "what happened"
-        lines = ((str(i), frame.stage, frame.caption) for i, frame in enumerate(frames, start=1))
-        self.fill(("step", "stage", heading), lines)
+        self.fill(("step", heading), ((str(i), frame.caption) for i, frame in enumerate(frames, start=1)))
+        self.setColumnWidth(0, self.fontMetrics().horizontalAdvance("00000"))
         self._select_current_step()
 
     def _select_current_step(self) -> None:

@@ -1,1 +1,1 @@
-"""The panels that predict a file or a typed row."""
+"""The Predict page, with its panels for a typed row and for a file."""

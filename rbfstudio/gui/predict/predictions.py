@@ -1,39 +1,73 @@
-"""The Predictions tab."""
+"""The predictions for the rows of a file, with their warnings."""
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QFrame, QPushButton
+import polars as pl
+from PySide6.QtWidgets import QPushButton, QStackedWidget
 
 from rbfstudio.errors import counted
+from rbfstudio.gui.controllers.predictions import Predictions
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.widgets.basic import ElidedLabel, column, row
+from rbfstudio.gui.predict.empty_state import EmptyState
+from rbfstudio.gui.widgets.basic import ElidedLabel, card, column, label, row, set_style_property, with_properties
 from rbfstudio.gui.widgets.grid import FrameModel, Grid
+from rbfstudio.gui.widgets.note_list import NoteList
+
+_EMPTY_TEXT = (
+    "Choose a table with the same input columns, in any order. Each row gets its prediction, and a warning if it is "
+    "unlike the training rows."
+)
+_PROBABILITY_DECIMALS = 4
 
 
-class PredictionsPanel(QFrame):
-    """A read-only table of another file's rows, with the predictions first and the class probabilities last."""
+class PredictionsPanel(QStackedWidget):
+    """A read-only table of a file's rows and their predictions or, until there are any, the button to choose a file."""
 
-    def __init__(self, studio: Studio, on_save: Callable[[], None]) -> None:
+    def __init__(self, studio: Studio, choose_file: Callable[[], None], save: Callable[[], None]) -> None:
         super().__init__()
-        self._studio = studio
         self.setAccessibleName("Predictions")
-        self.caption, self.grid, self.save = ElidedLabel("hint"), Grid("Predictions"), QPushButton("Save Predictions…")
+        self._studio = studio
+        self.empty = EmptyState("", "", "Choose a File…")
+        self.caption, self.warnings = ElidedLabel("hint"), NoteList("Warnings", "caution")
+        self.choose, self.save = QPushButton("Another File…"), QPushButton("Save Predictions…")
+        self.save.setProperty("role", "lead")
+        self.grid = with_properties(Grid("Predictions"), objectName="predictions")
         self.rows = FrameModel(self.grid)
         self.grid.attach(self.rows)
-        self.setLayout(column(row(self.save, self.caption, margins=(8, 6, 8, 0), spacing=12), self.grid, spacing=2))
-        self.save.clicked.connect(on_save)
+        heading = row(label("A file", "title"), self.caption, self.choose, self.save, spacing=10)
+        self._table = card(column(heading, self.warnings, self.grid, margins=(14, 8, 10, 4), spacing=8))
+        self.addWidget(self.empty)
+        self.addWidget(self._table)
+        self.empty.button.clicked.connect(choose_file)
+        self.choose.clicked.connect(choose_file)
+        self.save.clicked.connect(save)
         studio.predictions_changed.connect(self._refresh)
         studio.theme_changed.connect(self.grid.fit_to_contents)
+        self._refresh()
 
     def _refresh(self) -> None:
-        """Show the predicted rows: the predictions first, then the inputs, then the probabilities."""
-        result, series = self._studio.predictions, []
+        """Show the predictions and their warnings together, or else why there are none."""
+        predictor, result = self._studio.predictor, self._studio.predictions
+        self.rows.show(_arrange_columns(result) if result else [])
+        self.warnings.display(result.warnings if result else ())
+        self.setCurrentWidget(self._table if result else self.empty)
         if result:
-            columns = result.frame.get_columns()
-            added = columns[-result.added_columns :]
-            probabilities = [cells.round(4) for cells in added if cells.name.startswith("probability_")]
-            predictions = [cells for cells in added if not cells.name.startswith("probability_")]
-            series = predictions + columns[: -result.added_columns] + probabilities
             self.caption.setText(f"{counted(len(result.frame), 'row')} of {result.source.name}")
-        self.rows.show(series)
-        self.grid.fit_to_contents()
+            self.grid.fit_to_contents()
+        title, text = "Predict every row of a file", _EMPTY_TEXT
+        if predictor.source and predictor.error:
+            title, text = f"Could not predict {predictor.source.name}", predictor.error
+        elif predictor.source:
+            title, text = f"Predicting {predictor.source.name}…", ""
+        self.empty.title.setText(title)
+        self.empty.text.setText(text)
+        set_style_property(self.empty.text, "role", "fault" if predictor.error else "hint")
+
+
+def _arrange_columns(result: Predictions) -> list[pl.Series]:
+    """Put the predictions and any warning first, then the file's own columns, then the classes' probabilities."""
+    columns = result.frame.get_columns()
+    added = columns[-result.added_columns :]
+    probabilities = [cells.round(_PROBABILITY_DECIMALS) for cells in added if cells.name.startswith("probability_")]
+    predictions = [cells for cells in added if not cells.name.startswith("probability_")]
+    return predictions + columns[: -result.added_columns] + probabilities

@@ -1,18 +1,19 @@
-"""Building the Qt actions, the menu bar and the toolbar from the table in `menus`."""
+"""Building the Qt actions, the menu bar and the toolbar from the entries in `menus`."""
 
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu, QToolBar, QToolButton, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from rbfstudio.gui.shell.menus import edit, evaluate, file, network, plugins, table, view
 from rbfstudio.gui.shell.menus import help as help_menu
 from rbfstudio.gui.shell.menus import window as window_menu
 from rbfstudio.gui.shell.menus.entries import Entry, Submenu
+from rbfstudio.gui.shell.toolbar import Toolbar
 from rbfstudio.gui.shell.workspace import Workspace
-from rbfstudio.gui.widgets.basic import escape_html, icon, with_properties
+from rbfstudio.gui.widgets.basic import escape_html, icon
 from rbfstudio.project.samples import load_samples
 
 _MENUS = {
@@ -26,9 +27,6 @@ _MENUS = {
     "&Window": window_menu.define_entries,
     "&Help": help_menu.define_entries,
 }
-_TOOLBAR_LEFT = (("open", "samples", "save"), ("undo", "redo"), ("train", "stop", "step", "live"))
-"""The groups of commands before the pages' tabs. A separator is drawn between the groups."""
-_TOOLBAR_RIGHT = ("export", "lessons")
 
 
 class Actions(dict[str, QAction]):
@@ -40,6 +38,7 @@ class Actions(dict[str, QAction]):
         self["samples"] = self._build_samples_menu().menuAction()
         self["colours"] = self._build_colours_menu().menuAction()
         self["recent"] = self._build_recent_menu().menuAction()
+        self["targets"] = window.training.targets.menu.menuAction()
         self["paint"] = window.map.tools.menu.menuAction()
         self["copy picture"] = self._build_pictures_menu("Copy Pic&ture Of", window.pictures.copy).menuAction()
         self["save picture"] = self._build_pictures_menu("Sa&ve Picture Of", window.pictures.save).menuAction()
@@ -51,7 +50,7 @@ class Actions(dict[str, QAction]):
         window.diagram.view.addActions(self._look_up(network.DIAGRAM_CONTEXT_MENU))
         window.map.picture.addActions(self._look_up(view.MAP_CONTEXT_MENU))
         window.data.cells.set_context_menus(*(self._look_up(names) for names in table.TABLE_CONTEXT_MENUS))
-        self.toolbar = self._build_toolbar()
+        self.toolbar = Toolbar(self, window.pages.switcher)
         window.addToolBar(self.toolbar)
 
         studio = window.studio
@@ -61,7 +60,7 @@ class Actions(dict[str, QAction]):
             studio.predictions_changed,
             studio.import_changed,
             window.player.moved,
-            window.navigator.changed,
+            window.build.panes_changed,
         ):
             signal.connect(self._refresh)
         for signal in (
@@ -73,6 +72,7 @@ class Actions(dict[str, QAction]):
             signal.connect(self._refresh)
         window.menuBar().hovered.connect(self._refresh)
         studio.theme_changed.connect(self._update_icons)
+        window.pages.titles_changed.connect(self.toolbar.fit_texts)
         self._refresh()
 
     def _look_up(self, names: tuple[str, ...]) -> list[QAction]:
@@ -98,7 +98,8 @@ class Actions(dict[str, QAction]):
         action = self[entry.name] = QAction(entry.text, self._window, iconVisibleInMenu=False)
         action.setIconText(entry.text.replace("&", ""))
         action.setShortcuts(QKeySequence.listFromString(entry.shortcut) if entry.shortcut else [])
-        action.setToolTip(f"{action.iconText()} ({action.shortcut().toString()})")
+        if entry.shortcut:
+            action.setToolTip(f"{action.iconText()} ({action.shortcut().toString()})")
         action.setCheckable(entry.checked is not None)
         if entry.shows:
             action.triggered.connect(lambda: self._window.navigator.show(entry.shows))
@@ -152,25 +153,6 @@ class Actions(dict[str, QAction]):
         menu.addActions(group.actions())
         return menu
 
-    def _build_toolbar(self) -> QToolBar:
-        toolbar = with_properties(QToolBar("Toolbar"), objectName="toolbar", movable=False)
-        toolbar.toggleViewAction().setVisible(False)
-        toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        for names in _TOOLBAR_LEFT:
-            if toolbar.actions():
-                toolbar.addSeparator()
-            toolbar.addActions(self._look_up(names))
-        toolbar.addWidget(self._window.pages.switcher)
-        toolbar.addActions(self._look_up(_TOOLBAR_RIGHT))
-        for button in toolbar.findChildren(QToolButton):
-            button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-            action = button.defaultAction()
-            menu = action.menu() if action else None
-            if isinstance(menu, QMenu):
-                # The menu takes the event that would have told the button that the mouse has left.
-                menu.aboutToHide.connect(partial(button.setAttribute, Qt.WidgetAttribute.WA_UnderMouse, False))
-        return toolbar
-
     def _refresh(self) -> None:
         """Update which actions are enabled and checked, and the texts of Undo and Redo."""
         for entry in self._entries:
@@ -192,3 +174,4 @@ class Actions(dict[str, QAction]):
             if entry.icon:
                 colour = theme.accent if entry.name == "train" else theme.text
                 self[entry.name].setIcon(icon(entry.icon, theme, colour))
+        self.toolbar.fit_texts()

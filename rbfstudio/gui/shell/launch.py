@@ -31,7 +31,7 @@ def launch(file: str | None = None) -> int:
     Parameters
     ----------
     file
-        The table, project or sample to open. By default, a sample is opened.
+        The table, project or sample to open. The default is the last project, or else a sample.
 
     Returns
     -------

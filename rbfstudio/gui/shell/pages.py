@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QTabBar, QWidget
 
 from rbfstudio.gui.controllers.navigator import Navigator
 from rbfstudio.gui.widgets.basic import row, with_properties
@@ -24,6 +25,8 @@ class Pages(QStackedWidget):
         The widget for the toolbar, with the `tabs` in its middle.
     """
 
+    titles_changed = Signal()
+
     def __init__(self, navigator: Navigator, pages: Mapping[str, QWidget]) -> None:
         super().__init__()
         self._navigator = navigator
@@ -34,10 +37,16 @@ class Pages(QStackedWidget):
         )
         for name, page in zip(self.names, pages.values(), strict=True):
             self.addWidget(page)
-            self.tabs.addTab(name)
+            index = self.tabs.addTab(name)
+            self.tabs.setTabToolTip(index, f"{name} ({self.get_shortcut(name)})")
         self.switcher = with_properties(QWidget(), layout=row(None, self.tabs, None))
+        self.switcher.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.tabs.currentChanged.connect(lambda index: navigator.show(self.names[index]))
         navigator.changed.connect(self._refresh)
+
+    def get_shortcut(self, name: str) -> str:
+        """Return the keys that show the page."""
+        return f"Alt+{self.menu_texts[name].partition('&')[2][0].upper()}"
 
     def turn(self, step: int) -> None:
         """Show the next page if `step` is 1, or the previous one if it is -1."""
@@ -49,4 +58,7 @@ class Pages(QStackedWidget):
         self.tabs.setCurrentIndex(index)
         for i, name in enumerate(self.names):
             badge = self._navigator.badges.get(name)
-            self.tabs.setTabText(i, f"{name} ({badge})" if badge else name)
+            title = f"{name} ({badge})" if badge else name
+            if title != self.tabs.tabText(i):
+                self.tabs.setTabText(i, title)
+                self.titles_changed.emit()

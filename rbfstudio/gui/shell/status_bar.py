@@ -1,19 +1,21 @@
 """The status bar, which shows the score or the progress of the work that is running."""
 
-from PySide6.QtWidgets import QProgressBar, QStatusBar, QToolButton
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar, QToolButton, QWidget
 
 from rbfstudio.errors import counted
+from rbfstudio.gui.controllers.navigator import Navigator
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.widgets.basic import ElidedLabel, label, with_properties
+from rbfstudio.gui.widgets.basic import ElidedLabel, label, row, with_properties
 from rbfstudio.project.state import Run, format_outdated_warning
 
 
 class StatusBar(QStatusBar):
-    """One line of status, with a progress bar during training, and chips for an outdated score and for diagnoses."""
+    """One line of status, with a progress bar during training, and the ways to the results and the diagnoses."""
 
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, studio: Studio, navigator: Navigator) -> None:
         super().__init__(sizeGripEnabled=False)
-        self._studio = studio
+        self._studio, self._navigator = studio, navigator
         self.bar = with_properties(
             QProgressBar(), maximum=1000, textVisible=False, accessibleName="Progress", visible=False
         )
@@ -23,10 +25,17 @@ class StatusBar(QStatusBar):
         self.diagnoses_button = with_properties(QToolButton(), toolTip="Show what looks wrong, and how to fix it")
         self.diagnoses_button.setProperty("role", "chip")
         self.setContentsMargins(8, 0, 8, 2)
-        self.addWidget(self.bar)
-        self.addWidget(self.outdated)
-        self.addWidget(self.diagnoses_button)
-        self.addWidget(self.text, 1)
+        self.results_button = with_properties(
+            QToolButton(), text="See the results", toolTip="Can the model be trusted? (Ctrl+J)"
+        )
+        self.results_button.setProperty("role", "link")
+        self.results_button.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.text.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
+        line = row(self.bar, self.outdated, self.text, self.results_button, None, self.diagnoses_button, spacing=8)
+        self.addWidget(with_properties(QWidget(), layout=line), 1)
+        # The buttons come and go, and the pages above must not move when they do.
+        studio.theme_changed.connect(lambda: self.text.setMinimumHeight(self.results_button.sizeHint().height()))
+        navigator.changed.connect(self._refresh)
         studio.changed.connect(self._refresh)
         studio.view_state.changed.connect(self._refresh)
         for worker in (studio.trainer, studio.refit_worker, studio.reader, studio.writer):
@@ -40,12 +49,18 @@ class StatusBar(QStatusBar):
         if progress:
             self.bar.setValue(round(self.bar.maximum() * progress.fraction_done))
         self.bar.setVisible(bool(progress))
-        self.outdated.setText(format_outdated_warning(studio.state.outdated_reason))
+        self.outdated.setText(format_outdated_warning(studio.state.score_outdated_reason))
         self.outdated.setVisible(bool(self.outdated.text()) and not progress)
         diagnosis_count = len(run.diagnoses) if run and not progress else 0
         self.diagnoses_button.setText(counted(diagnosis_count, "diagnosis", "diagnoses"))
         self.diagnoses_button.setVisible(diagnosis_count > 0)
-        self.text.setText(progress.caption if progress else self._describe_status())
+        self.results_button.setVisible(bool(run) and not progress and not self._navigator.is_on("Results"))
+        if not progress:
+            self.text.setText(self._describe_status())
+        elif studio.is_scoring:
+            self.text.setText("The network is ready. Scoring it on held-out rows…")
+        else:
+            self.text.setText(progress.caption)
 
     def _describe_status(self) -> str:
         """Return the text to show when no training is running."""
@@ -60,17 +75,14 @@ class StatusBar(QStatusBar):
             return studio.live_status
         # The score is not shown beside a preview, since it belongs to another network.
         if studio.view_state.is_preview and studio.view_state.playback_frame:
-            return "Stepping through the run."
+            return "Stepping through the training. The views show the network as it was at this step."
         if studio.view_state.is_preview:
             return "Release the mouse to keep the change, or press Escape to cancel it."
         if studio.state.run:
             return _summarise_run(studio.state.run)
-        return "Choose the column to predict, and press Train."
+        return "Choose the target, which is the column to predict, and press Train."
 
 
 def _summarise_run(run: Run) -> str:
-    """Return a run's score, its number of units and, if it was timed, its duration."""
-    parts = [str(run.score or "Not scored"), counted(run.model.network.units, "unit")]
-    if run.seconds:
-        parts.append(f"{run.seconds:.2g} s" if run.seconds < 10 else f"{run.seconds:.0f} s")
-    return " · ".join(parts)
+    """Return a run's score in a few words, and its number of units."""
+    return f"{run.verdict.brief} · {counted(run.model.network.units, 'unit')}"

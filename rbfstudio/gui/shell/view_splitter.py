@@ -1,6 +1,6 @@
 """The splitter that holds the network diagram above the other views."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSplitter, QWidget
 
@@ -10,12 +10,17 @@ _PREFERRED_VIEW_LINES = 21
 """The height, in lines of text, below which the views take space from the diagram."""
 _MAX_VIEW_GROWTH = 1.25
 """The views then grow by at most this factor, so the diagram never disappears."""
+_MIN_ASPECT_SIDE_BY_SIDE = 1.8
+"""In a space this many times wider than high, as in a presentation, each half would be a thin strip if stacked."""
+_MIN_LINES_SIDE_BY_SIDE = 55
+"""The width, in heights of a line of text, that the diagram and the map need to stand side by side."""
 
 
 class ViewSplitter(QSplitter):
     """Gives the diagram `diagram_fraction` of the height.
 
     When bars and docks leave little space, the diagram shrinks first, since it can group its units and a map cannot.
+    In a wide space they stand side by side.
     """
 
     def __init__(self, diagram: QWidget, views: QWidget) -> None:
@@ -28,6 +33,9 @@ class ViewSplitter(QSplitter):
     def divide(self, diagram_fraction: float) -> None:
         """Set the diagram's part of the height, from 0 to 1, and resize both halves."""
         self.diagram_fraction = diagram_fraction
+        if self.orientation() == Qt.Orientation.Horizontal:
+            self.setSizes([self.width()] * 2)
+            return
         available = self.height() - self.handleWidth()
         views_height = round((1 - diagram_fraction) * available)
         preferred_height = _PREFERRED_VIEW_LINES * self.fontMetrics().height()
@@ -35,9 +43,17 @@ class ViewSplitter(QSplitter):
         views_height = max(views_height, min(preferred_height, max_height))
         self.setSizes([max(1, available - views_height), views_height])
 
+    def minimumSizeHint(self) -> QSize:
+        """Ask only for the width of the stacked halves, since they are stacked again when the space narrows."""
+        hint = super().minimumSizeHint()
+        return QSize(max(self.widget(i).minimumSizeHint().width() for i in range(self.count())), hint.height())
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
+        min_width = max(_MIN_ASPECT_SIDE_BY_SIDE * self.height(), _MIN_LINES_SIDE_BY_SIDE * self.fontMetrics().height())
+        self.setOrientation(Qt.Orientation.Horizontal if self.width() > min_width else Qt.Orientation.Vertical)
         self.divide(self.diagram_fraction)
 
     def _on_handle_moved(self, position: int) -> None:
-        self.diagram_fraction = position / self.height()
+        if self.orientation() == Qt.Orientation.Vertical:
+            self.diagram_fraction = position / self.height()

@@ -1,16 +1,37 @@
 """The main window: the workspace with its menus, its title, and what happens when it opens and closes."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from platformdirs import user_state_path
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QCloseEvent, QDropEvent, QIcon, QShowEvent
 
 from rbfstudio.gui.shell.actions import Actions
 from rbfstudio.gui.shell.workspace import Workspace
 from rbfstudio.gui.theme import RESOURCES
 
 FIRST_SAMPLE = "penguins"
+
+
+class _FileDrops(QObject):
+    """Takes a dropped file from the native window, before a text box or a plot under the mouse can take it."""
+
+    def __init__(self, parent: QObject, open_file: Callable[[Path], None]) -> None:
+        super().__init__(parent)
+        self._open_file = open_file
+
+    def eventFilter(self, _watched: QObject, event: QEvent) -> bool:
+        """Accept a drag that carries a file, and open the first file when it is dropped."""
+        if not isinstance(event, QDropEvent):  # The events of entering and moving are drop events too.
+            return False
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        if paths:
+            event.setDropAction(Qt.DropAction.CopyAction)  # After a move, the file manager might delete the file.
+            event.accept()
+            if event.type() == QEvent.Type.Drop:
+                self._open_file(paths[0])
+        return bool(paths)
 
 
 class Window(Workspace):
@@ -32,6 +53,7 @@ class Window(Workspace):
         super().__init__(state_folder or user_state_path("rbfstudio", appauthor=False))
         self.commands = Actions(self)
         self.setAcceptDrops(True)
+        self._file_drops = _FileDrops(self, self.files.open)
         self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "rbfstudio.svg")))
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self._restore_geometry()
@@ -41,8 +63,11 @@ class Window(Workspace):
         self._update_title()
 
     def begin(self, file: str | None = None) -> None:
-        """Open `file`, or a sample if there is none or it cannot be read. Then offer any work that a crash left."""
-        self.storage.open(file or FIRST_SAMPLE, fallback=FIRST_SAMPLE)
+        """Open `file`, or else the last project, or else a sample. Then offer any work that a crash left.
+
+        A file that cannot be read is reported, and the sample takes its place.
+        """
+        self.storage.open(file or self.files.find_last_project() or FIRST_SAMPLE, fallback=FIRST_SAMPLE)
         self.recovery.offer_orphans()
 
     def closeEvent(self, event: QCloseEvent) -> None:
@@ -52,15 +77,13 @@ class Window(Workspace):
             return
         self.studio.close()
         self.plugin_bar.watchdog.close()
+        self.plugins.drafts.shut_down()
         self.recovery.shut_down()
         self._save_layout()
 
-    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
-
-    def dropEvent(self, event: QDropEvent) -> None:
-        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-        self.files.open(paths[0])
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.windowHandle().installEventFilter(self._file_drops)
 
     def _update_title(self) -> None:
         project = self.studio.project

@@ -65,7 +65,7 @@ class Workspace(QMainWindow):
         self.recovery = Recovery(studio, recovery_folder, self.files.may_discard)
         self.import_bar = ImportBar(studio)
         self.banner = Banner(studio)
-        self.status = StatusBar(studio)
+        self.status = StatusBar(studio, navigator)
         self.error_report = ErrorReport(studio)
 
         self.network_editor = NetworkEditor(studio)
@@ -89,10 +89,10 @@ class Workspace(QMainWindow):
             "steps": self.steps,
         }
 
-        self.build = BuildPage(navigator, panes, self.views, self.step_bar)
+        self.build = BuildPage(navigator, self.player, panes, self.views, self.step_bar)
         self.results = ResultsPage(studio, navigator, self.files, self.train)
-        self.predict = PredictPage(studio, navigator, self.files)
-        self.plugins = PluginsPage(studio, navigator, self.network_editor)
+        self.predict = PredictPage(studio, self.files, self.train)
+        self.plugins = PluginsPage(studio, navigator, recovery_folder)
         self.pages = Pages(
             navigator,
             {
@@ -104,7 +104,8 @@ class Workspace(QMainWindow):
         )
 
         self.lesson = LessonPanel(studio, self.player, navigator, self.files.may_discard)
-        self.plugin_bar = PluginBar(studio, self.plugins.panel, recovery_folder)
+        self.plugin_bar = PluginBar(studio, self.plugins, recovery_folder)
+        self.status.results_button.clicked.connect(self.results.show_score)
         self.status.diagnoses_button.clicked.connect(self.results.show_diagnoses)
 
         bars = self.error_report, self.recovery, self.plugin_bar, self.import_bar, self.banner
@@ -113,12 +114,19 @@ class Workspace(QMainWindow):
         self.setCentralWidget(with_properties(QWidget(), layout=layout))
         self.setStatusBar(self.status)
         self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, self.lesson)
+        self.build.restore_layout(self._settings)
+        studio.opened.connect(self._show_new_table)
+        studio.theme_changed.connect(lambda: self.build.set_presenting(self.appearance.is_presenting))
+        for tool in self.map.tools.actions.values():
+            tool.triggered.connect(lambda: navigator.show("map"))
 
     def train(self) -> None:
         """Start training, unless a setting is invalid or names a missing plugin. In that case, show the reason."""
         commit_typing()
         if error := self.training.input_error() or " ".join(self.studio.state.training_blockers):
             self.studio.failed.emit(error)
+            if self.training.input_error():
+                self.navigator.show("training")
         else:
             self.import_bar.hide()
             self.studio.train()
@@ -131,6 +139,11 @@ class Workspace(QMainWindow):
             f"{credit}RBF Studio {version('rbfstudio')}: radial basis function networks for tables."
         )
 
+    def _show_new_table(self) -> None:
+        """Go to the table that has been opened, if the other pages would have nothing to show for it."""
+        if not (self.studio.state.run or self.studio.project.sample):
+            self.navigator.show("Build")
+
     def _restore_geometry(self) -> None:
         """Restore the size and position that the window last had, or else fit it to the screen."""
         if not self.restoreGeometry(self._read_saved_bytes("geometry")):
@@ -141,6 +154,7 @@ class Workspace(QMainWindow):
 
     def _save_layout(self) -> None:
         self._settings.setValue("geometry", self.saveGeometry())
+        self.build.save_layout(self._settings)
         self._settings.sync()
 
     def _read_saved_bytes(self, key: str) -> QByteArray:

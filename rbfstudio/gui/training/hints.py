@@ -1,19 +1,60 @@
 """The sentences and summaries with which the training panel explains its settings."""
 
+from dataclasses import dataclass
+
 from rbfstudio.data.fields import format_number
-from rbfstudio.errors import listed
+from rbfstudio.errors import counted, listed
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.plugin.method import parse_method
+from rbfstudio.plugin.method import Kind, parse_method
 from rbfstudio.plugin.parameters import format_value
 from rbfstudio.project.state import State
 from rbfstudio.training.presets import PRESETS, list_settings_blocking_refinement
 
-SEARCHED_METHODS = {
-    "widths": ("learned", "The widths are learned from the rows, with how much each input matters."),
-    "basis": ("searched", "Chosen among the built-in bases. Groups of units may have different ones."),
-    "solver": ("distilled", "The weights are fitted by least squares to a blend of the best models."),
+_OVERRIDABLE = {
+    "centres": "centres",
+    "units": "number of units",
+    "clustering": "way of placing the centres",
+    "widths": "widths",
+    "spread": "spread",
+    "normalised": "normalising",
+    "solver": "solver",
 }
-"""For each kind of method that the `auto` search does without, a word and a sentence for what it does instead."""
+"""The settings that a preset's description may speak of, each in the words that a sentence uses."""
+_SCALINGS = {"none": "not scaled", "standard": "standardised", "range": "0 to 1"}
+
+
+@dataclass(frozen=True)
+class Description:
+    """A way of doing one stage of training: a short name, a sentence of help, and its formula if it has one."""
+
+    name: str
+    help: str
+    formula: str = ""
+
+
+def describe_search(kind: Kind, state: State, picked: object) -> Description | None:
+    """Describe what the `auto` search does in place of a method of this kind, or return None if it uses the method.
+
+    `picked` is what the current model used, if that is known.
+    """
+    if kind == "widths":
+        help = "Training learns the widths from the rows. An input that matters less gets a larger width."
+        return Description("learned", help)
+    if kind == "basis" and picked == "mixed" and state.run:
+        names = dict.fromkeys(basis.method.plugin.name for basis in state.run.model.network.hidden.bases)
+        return Description("mixed", f"Each group of units has its own basis. This network uses {listed(list(names))}.")
+    if kind == "basis":
+        return Description("best of several", "Training chooses among the built-in bases, for each group of units.")
+    if kind != "solver":
+        return None
+    help = "Training combines its best networks, then finds the weights with which one small network copies them."
+    sums = "Σ wⱼ·φⱼ(x) + tail"
+    if state.task == "classification":
+        return Description("learned", f"{help} A softmax turns its sums into probabilities.", f"p = softmax({sums})")
+    link = state.run.model.network.link if state.run and not state.outdated_reason else None
+    if link and link.is_exponential.any():
+        return Description("learned", f"{help} A skewed target is modelled by its logarithm.", f"y = exp({sums}) − c")
+    return Description("learned", help, f"y = {sums}")
 
 
 def explain_guesses(state: State) -> str:
@@ -29,12 +70,12 @@ def explain_guesses(state: State) -> str:
 def describe_preset(recipe: Recipe) -> str:
     """Say what the preset does, and which of the user's own settings override it."""
     if recipe.preset == "auto" and (fixed := list_settings_blocking_refinement(recipe)):
-        return f"Trains as Quick does, since the search would override the {listed(fixed)} that you set."
+        words = listed([_OVERRIDABLE[name] for name in fixed])
+        return f"You have fixed the {words}, which leaves Auto nothing to search. It trains as Quick does."
     description = PRESETS[recipe.preset].help
-    names = ["centres" if recipe.centres else "units", "clustering", "widths", "spread", "normalised", "solver"]
-    overridden = [name for name in names if getattr(recipe, name) is not None]
+    overridden = [name for name in _OVERRIDABLE if getattr(recipe, name) is not None]
     if overridden and recipe.preset not in ("auto", "quick"):
-        description += f" Your own {listed(overridden)}, set below, will be used instead."
+        description += f" Your own settings below change its {listed([_OVERRIDABLE[name] for name in overridden])}."
     return description
 
 
@@ -51,6 +92,15 @@ def automatic_choices(state: State) -> dict[str, str | float]:
     if run.by_hand:  # Units may have been added or deleted since.
         used.pop("units", None)
     return used
+
+
+def summarise_setting(name: str, value: object) -> str:
+    """Write a setting for a section's heading, in words that need no label."""
+    if name == "scale":
+        return _SCALINGS.get(str(value), str(value))
+    if name == "units" and isinstance(value, int):
+        return counted(value, "unit")
+    return short_text(value)
 
 
 def short_text(value: object) -> str:

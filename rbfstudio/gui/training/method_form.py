@@ -4,7 +4,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 from rbfstudio.errors import StudioError
-from rbfstudio.gui.training.hints import SEARCHED_METHODS
+from rbfstudio.gui.training.hints import Description, short_text
 from rbfstudio.gui.widgets.basic import ComboBox, label, row
 from rbfstudio.gui.widgets.fields import ParameterField, ParameterFields
 from rbfstudio.plugin.choices import Task
@@ -13,13 +13,14 @@ from rbfstudio.plugin.method import KIND_NAMES, Kind, Method, format_method, par
 from rbfstudio.plugin.parameters import Parameter, Range, Value
 
 _FIXED_WIDTH = "a fixed width"
-_WIDTH = Parameter("width", float, 1.0, Range(1e-100, 1e100), help="In scaled units.")
+_WIDTH = Parameter("width", float, 1.0, Range(1e-100, 1e100), help="Measured on the scaled inputs.")
 
 
 class MethodForm(QObject):
     """Chooses a plugin of one kind and its parameters, in rows that it adds to the end of `layout`.
 
-    The signal `edited` carries the method as text, a fixed width, or None for auto.
+    The signal `edited` carries the method as text, a fixed width, or None for auto. `method` is the one that training
+    will use, and `described` is that or else the one that the last search chose.
     """
 
     edited = Signal(object)
@@ -30,6 +31,7 @@ class MethodForm(QObject):
         self.choice = ComboBox(KIND_NAMES[kind].capitalize())
         self.formula, self.help = label(role="formula", wrap=True), label(role="hint", wrap=True)
         self.method: Method | None = None
+        self.described: Method | None = None
         self._picked: str | float | None = None
         layout.addRow(title, self.choice)
         self.settings = ParameterFields(layout, self.choice)
@@ -47,7 +49,12 @@ class MethodForm(QObject):
         return self.settings.fields
 
     def display(
-        self, value: str | float | None, default: str | None, picked: str | float | None, task: Task, searches: bool
+        self,
+        value: str | float | None,
+        default: str | None,
+        picked: str | float | None,
+        task: Task,
+        search: Description | None,
     ) -> None:
         """Show a setting.
 
@@ -61,27 +68,32 @@ class MethodForm(QObject):
             What the last run used.
         task
             Plugins for the other task are disabled.
-        searches
-            Whether the `auto` search will run, which does without most of the preset's methods.
+        search
+            What the `auto` search does in place of the preset's method, if it will run and does without that.
         """
         self._picked = picked
-        auto_name, help = default or "searched", "One width for all units, chosen by validation."
-        if searches and self._kind in SEARCHED_METHODS:
-            default, (auto_name, help) = None, SEARCHED_METHODS[self._kind]
-        self._list_plugins(value, auto_name, task)
+        auto = search or Description(
+            default or "best on trial", "Training tries several widths, and gives every unit the best."
+        )
+        if search:
+            # The search may have kept a single basis, which is then described like any other.
+            default = picked if self._kind == "basis" and isinstance(picked, str) and picked != "mixed" else None
+        knows_pick = picked is not None and not (search and self._kind != "basis")
+        self._list_plugins(value, short_text(picked) if knows_pick and value is None else auto.name, task)
         text = default if value is None else value
-        self.method, formula = None, ""
+        self.described, help, formula = None, auto.help, auto.formula
         if isinstance(text, str):
             try:
-                self.method = current_registry().method(self._kind, text)
-                help, formula = self.method.plugin.help, self.method.plugin.formula
+                self.described = current_registry().method(self._kind, text)
+                help, formula = self.described.plugin.help, self.described.plugin.formula
             except StudioError as error:
-                help = str(error)
+                help, formula = str(error), ""
         elif text is not None:
-            help = "One width for all units, in scaled units."
+            help = "Every unit has this width, measured on the scaled inputs."
+        self.method = None if search and value is None else self.described
         self.help.setText(help)
         self.formula.setText(formula)
-        self._layout.setRowVisible(self._formula_row, bool(formula or (self._has_picture and self.method)))
+        self._layout.setRowVisible(self._formula_row, bool(formula or (self._has_picture and self.described)))
         self.formula.setVisible(bool(formula))
 
         if method := self.method:

@@ -3,26 +3,35 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QFormLayout, QFrame, QPushButton, QScrollArea, QWidget
+from PySide6.QtWidgets import QFormLayout, QFrame, QLabel, QPushButton, QScrollArea, QWidget
 
-from rbfstudio.data.inference.roles import with_targets
 from rbfstudio.gui.controllers.latest_request import LatestRequest
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.training import hints
 from rbfstudio.gui.training.basis_preview import BasisPreview, Shape
 from rbfstudio.gui.training.collapsible import Collapsible
 from rbfstudio.gui.training.method_form import MethodForm
-from rbfstudio.gui.widgets.basic import ComboBox, card, column, escape_html, label, with_properties
+from rbfstudio.gui.training.targets import TargetChooser
+from rbfstudio.gui.widgets.basic import ComboBox, card, column, label, row, with_properties
 from rbfstudio.gui.widgets.fields import ParameterField, make_form_layout
 from rbfstudio.model.recipe import SETTINGS, Recipe
 from rbfstudio.plugin.choices import Task
 from rbfstudio.plugin.method import Kind
+from rbfstudio.project.state import State
 from rbfstudio.training.presets import PRESETS, list_settings_blocking_refinement
 from rbfstudio.views.slider_range import SliderRange
 
-_SECTIONS = {"Inputs": "scale", "Centres": "units", "Widths": "widths", "Basis": "basis", "Weights": "solver"}
+_SECTIONS = {
+    "Scaling": "scale",
+    "Centres": "units",
+    "Widths": "widths",
+    "Basis": "basis",
+    "Weights": "solver",
+    "Effort": "effort",
+}
 """Each collapsible section's title, with the setting that its heading shows."""
 
 _SLIDER_RANGES = {
@@ -42,10 +51,12 @@ class TrainingPanel(QFrame):
         self._studio = studio
         self.fields: dict[str, ParameterField] = {}
         self.methods: dict[Kind, MethodForm] = {}
-        self.target, self.preset = ComboBox("Column to predict"), ComboBox("Preset")
+        self.helps: dict[str, QLabel] = {}
+        self.targets, self.preset = TargetChooser(studio), ComboBox("Preset")
+        self.target = self.targets.choice
         self._guess_hint, self._preset_hint = label("", "hint", True), label("", "hint", True)
         self._shows_all_presets = False
-        self._top = self._build_top()
+        top = self._build_top()
 
         self.basis_preview, self._heading_preview = BasisPreview(studio, 76, 40), BasisPreview(studio, 26, 15)
         self._shape_request: LatestRequest[Shape | None] = LatestRequest(
@@ -56,19 +67,20 @@ class TrainingPanel(QFrame):
 
         scroll = with_properties(QScrollArea(), widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroll.setWidget(card(column(self._top, *self.sections.values(), None, margins=(8, 2, 8, 0), spacing=0)))
+        scroll.setWidget(card(column(top, *self.sections.values(), None, margins=(8, 2, 8, 0), spacing=0)))
         for section in self.sections.values():
             section.expanded.connect(partial(scroll.ensureWidgetVisible, section, 0, 0))
         self.button = QPushButton("Train")
-        self.button.setProperty("role", "primary")
+        self.button.setProperty("role", "lead")
         self.button.clicked.connect(train)
         self.setProperty("role", "card")
-        self.setLayout(column(scroll, column(self.button, margins=(10, 2, 10, 10))))
+        self.button.setMinimumWidth(110)
+        self.setLayout(column(row(label("Training", "title"), None, self.button, margins=(10, 6, 10, 0)), scroll))
         self.setMinimumWidth(260)
         studio.changed.connect(self._refresh)
         studio.plugins_reloaded.connect(self._refresh)
         studio.opened.connect(self._clear_errors)
-        studio.trainer.ticked.connect(lambda: self.button.setEnabled(not studio.trainer.busy))
+        studio.trainer.ticked.connect(lambda: self.button.setEnabled(not studio.trainer.busy or studio.is_scoring))
 
     def input_error(self) -> str:
         """Return the error of the first enabled field that holds an invalid value, or an empty text."""
@@ -76,16 +88,14 @@ class TrainingPanel(QFrame):
         return next(filter(None, errors), "")
 
     def _build_top(self) -> QFormLayout:
-        """Build the part of the form that is always shown: the target, task, preset and effort."""
+        """Build the part of the form that is always shown: the target, the task and the preset."""
         top = make_form_layout()
-        top.setContentsMargins(2, 2, 2, 10)
-        top.addRow("Predict", self.target)
+        top.setContentsMargins(2, 2, 2, 8)
+        top.addRow("Target", self.targets)
         self._add_fields(top, "task")
         top.addRow(self._guess_hint)
         top.addRow("Preset", self.preset)
-        self._add_fields(top, "effort")
         top.addRow(self._preset_hint)
-        self.target.activated.connect(self._on_target)
         self.preset.activated.connect(self._on_preset)
         return top
 
@@ -94,22 +104,22 @@ class TrainingPanel(QFrame):
         sections = {
             title: Collapsible(title, self._heading_preview if title == "Basis" else None) for title in _SECTIONS
         }
-        inputs, centres, widths, basis, weights = (section.form for section in sections.values())
-        self._add_fields(inputs, "scale")
-        inputs.addRow(label(SETTINGS["scale"].help, "hint", True))
-        self._add_fields(centres, "units", "per_class", "seed")
+        scaling, centres, widths, basis, weights, effort = (section.form for section in sections.values())
+        self._add_fields(scaling, "scale")
+        self._add_fields(centres, "units")
         self._add_method(centres, "clustering", "Method")
-        self._add_fields(widths, "spread")
-        widths.addRow(label(SETTINGS["spread"].help, "hint", True))
+        self._add_fields(centres, "per_class", "seed")
         self._add_method(widths, "widths", "Rule")
-        self._add_fields(basis, "normalised")
+        self._add_fields(widths, "spread")
         self._add_method(basis, "basis", "Function", self.basis_preview)
-        self._add_fields(weights, "balanced", "tail")
+        self._add_fields(basis, "normalised")
         self._add_method(weights, "solver", "Solver")
+        self._add_fields(weights, "tail", "balanced")
+        self._add_fields(effort, "effort")
         return sections
 
     def _add_fields(self, layout: QFormLayout, *names: str) -> None:
-        """Add a field for each of the named settings of the recipe."""
+        """Add a field for each of the named settings of the recipe, with its sentence of help."""
         for name in names:
             parameter = SETTINGS[name]
             if name in _SHOWN_WHEN_UNSET:
@@ -118,6 +128,9 @@ class TrainingPanel(QFrame):
             field.held.connect(self._on_slider_held)
             field.edited.connect(partial(self._edit, name))
             layout.addRow(name.replace("_", " ").capitalize(), field)
+            if name != "task":  # The reason for the guess stands under it instead.
+                self.helps[name] = label(parameter.help, "hint", wrap=True)
+                layout.addRow(self.helps[name])
 
     def _add_method(self, layout: QFormLayout, kind: Kind, title: str, picture: QWidget | None = None) -> None:
         self.methods[kind] = MethodForm(kind, title, layout, picture)
@@ -164,19 +177,12 @@ class TrainingPanel(QFrame):
             kept = {name: value for name, value in current.items() if of_sample.get(name) != value}
             project.use_recipe("Change preset", Recipe.from_settings(kept | {"preset": self.preset.value}))
 
-    def _on_target(self) -> None:
-        studio, names = self._studio, self.target.value
-        if isinstance(names, tuple) and list(names) != studio.state.table.names("target"):
-            studio.edit("Change target", lambda table: with_targets(table, names))
-
     def _refresh(self) -> None:
         """Show the recipe in the form, with what training chose for each automatic setting."""
         state = self._studio.state
         recipe, preset = state.recipe, PRESETS[state.recipe.preset]
         refines = recipe.preset == "auto" and not list_settings_blocking_refinement(recipe)
-        self._list_targets()
         self._list_presets(recipe, state.task)
-        self._top.setRowVisible(self.fields["effort"], refines)
         self._guess_hint.setText(hints.explain_guesses(state))
         self._guess_hint.setVisible(bool(self._guess_hint.text()))
 
@@ -186,20 +192,12 @@ class TrainingPanel(QFrame):
             automatic = state.table.task if name == "task" else chosen.get(name)
             field.display(field.parameter.default if value is None else value, automatic)
         for kind, method in self.methods.items():
-            method.display(getattr(recipe, kind), getattr(preset, kind), chosen.get(kind), state.task, refines)
+            search = hints.describe_search(kind, state, chosen.get(kind)) if refines else None
+            method.display(getattr(recipe, kind), getattr(preset, kind), chosen.get(kind), state.task, search)
         for title, name in _SECTIONS.items():
-            self.sections[title].summary.setText(self._summary(name, recipe, chosen, refines))
+            self.sections[title].summary.setText(self._summary(name, state, chosen, refines))
         self._preview_basis()
-        self._disable_irrelevant(recipe, state.task)
-
-    def _list_targets(self) -> None:
-        """List the columns that can be predicted. Several current targets form one entry."""
-        table = self._studio.state.table
-        targets = tuple(table.names("target"))
-        choices: list[tuple[str, ...]] = [(name,) for name in table.frame.columns]
-        if len(targets) > 1:
-            choices.insert(0, targets)
-        self.target.set_options(((", ".join(names), names) for names in choices), targets)
+        self._disable_irrelevant(recipe, state.task, refines)
 
     def _list_presets(self, recipe: Recipe, task: Task) -> None:
         """List the presets, and disable those that do not serve `task`."""
@@ -212,39 +210,42 @@ class TrainingPanel(QFrame):
         for index, name in enumerate(names):
             only_task = PRESETS[name].task
             self.preset.set_option_enabled(
-                index, only_task in (None, task), f"Only for {only_task}." if only_task else ""
+                index,
+                only_task in (None, task),
+                PRESETS[name].help if only_task in (None, task) else f"Only for {only_task}.",
             )
         self._preset_hint.setText(hints.describe_preset(recipe))
 
-    def _summary(self, name: str, recipe: Recipe, chosen: Mapping[str, object], refines: bool) -> str:
+    def _summary(self, name: str, state: State, chosen: Mapping[str, object], refines: bool) -> str:
         """Write a section's heading: the setting's value, or else "auto" with what that comes to."""
+        recipe = state.recipe
+        if name == "effort":
+            return f"{recipe.effort or 1:g} × normal" if refines else "only for Auto"
         if (value := getattr(recipe, name)) is not None:
-            return hints.short_text(value)
+            return hints.summarise_setting(name, value)
         if name == "widths" and recipe.spread:
             return f"spread {hints.short_text(recipe.spread)}"
         if name == "units" and recipe.centres:
             return f"{len(recipe.centres):,} given"
-        automatic = chosen.get(name)
-        if automatic is None and refines and name in hints.SEARCHED_METHODS:
-            automatic = None if name == "basis" else hints.SEARCHED_METHODS[name][0]  # Only training can name a basis.
-        elif automatic is None and name in self.methods:
-            automatic = getattr(PRESETS[recipe.preset], name)
-        return "auto" if automatic is None else f"auto ({hints.short_text(automatic)})"
+        if name in self.methods:
+            return self.methods[cast(Kind, name)].choice.itemText(0)
+        return "auto" if name not in chosen else f"auto ({hints.summarise_setting(name, chosen[name])})"
 
     def _preview_basis(self) -> None:
         """Compute the picture of the chosen basis in the background, if the basis has changed."""
-        method = self.methods["basis"].method
+        method = self.methods["basis"].described
         key = (method.plugin, str(method)) if method else None
         if key != self._previewed:
             self._previewed = key
             self._shape_request.request(partial(Shape.from_method, method) if method else lambda: None)
 
-    def _disable_irrelevant(self, recipe: Recipe, task: Task) -> None:
+    def _disable_irrelevant(self, recipe: Recipe, task: Task, refines: bool) -> None:
         """Grey out the settings that cannot apply, and say why."""
         reasons: dict[Kind, str] = {"clustering": "", "widths": "", "basis": ""}
         if recipe.centres:
             reasons["clustering"] = "The centres are given."
-        if recipe.widths is None and self.basis_preview.shape and self.basis_preview.shape.scale_free:
+        shape = self.basis_preview.shape if self.methods["basis"].method else None
+        if recipe.widths is None and shape and shape.scale_free:
             reasons["widths"] = "This basis is the same at any width."
         if recipe.units == 0:
             reasons = dict.fromkeys(reasons, "There are no units.")
@@ -254,7 +255,14 @@ class TrainingPanel(QFrame):
                 widget.setEnabled(not reason)
             if reason:
                 method.help.setText(reason)
-        reason = reasons["clustering"] or ("A numeric target has no classes." if task == "regression" else "")
-        self.fields["balanced"].setEnabled(task == "classification")
-        self.fields["per_class"].setEnabled(not reason)
-        self.fields["per_class"].setToolTip(escape_html(reason or SETTINGS["per_class"].help))
+        no_classes = "A numeric target has no classes." if task == "regression" else ""
+        field_reasons = {
+            "per_class": reasons["clustering"] or no_classes,
+            "balanced": no_classes,
+            "spread": "" if recipe.spread else reasons["widths"],
+            "normalised": "" if recipe.normalised else reasons["basis"],
+            "effort": "" if refines else "Only the search of the Auto preset has an effort.",
+        }
+        for name, reason in field_reasons.items():
+            self.fields[name].setEnabled(not reason)
+            self.helps[name].setText(reason or SETTINGS[name].help)

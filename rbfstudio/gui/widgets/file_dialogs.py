@@ -1,6 +1,7 @@
 """The window's modal dialogs, which choose a file or ask before work is lost."""
 
 import json
+import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -50,6 +51,11 @@ class FileDialogs:
     def project_stem(self) -> str:
         """The project's name without a suffix, from which file names are suggested."""
         return Path(self._studio.project.name).stem
+
+    def find_last_project(self) -> Path | None:
+        """Return the project that was last opened or saved, unless it has since been moved or deleted."""
+        path = next((path for path in self.recent_paths if path.suffix.lower() == ".rbf"), None)
+        return path if path and os.path.isfile(path) else None  # noqa: PTH113 (it never raises)
 
     def open(self, path: Path | None = None) -> None:
         """Open `path`, or else ask for a table or a project to open."""

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex, QObject, QPersistentModelIndex, Qt
+from PySide6.QtGui import QLinearGradient, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
+from rbfstudio.gui.theme import with_alpha
 from rbfstudio.gui.widgets.basic import escape_html, with_properties
 from rbfstudio.plugin.types import Array
 
@@ -118,6 +120,9 @@ class FrameModel(QAbstractTableModel):
             return format_cell(self.value(index.row(), index.column()), exact=role == Role.EditRole)
         if role == Role.TextAlignmentRole:
             return self._alignment(index.column())
+        if role == Role.ToolTipRole:
+            text = format_cell(self.value(index.row(), index.column()))
+            return escape_html(text) if len(text) > _MAX_COLUMN_CHARACTERS else None
         return None
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
@@ -143,7 +148,8 @@ class Grid(QTableView):
     def __init__(self, name: str) -> None:
         super().__init__()
         with_properties(self, accessibleName=name, alternatingRowColors=True, showGrid=False, wordWrap=False)
-        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        # Scrolling by whole columns never cuts off the first digits of a number.
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerItem)
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideRight)
 
@@ -153,6 +159,27 @@ class Grid(QTableView):
         # A header that shares the view's selection asks about every row of it on each repaint.
         for header in (self.horizontalHeader(), self.verticalHeader()):
             header.setSelectionModel(QItemSelectionModel(model, header))
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        """Keep the first column whole at the end of the scroll bar too, where Qt would align the last one instead."""
+        super().scrollContentsBy(dx, dy)
+        if dx:
+            self.horizontalHeader().setOffsetToSectionPosition(self.horizontalScrollBar().value())
+            self.updateEditorGeometries()
+            self.viewport().update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Fade out a column that the right edge cuts, so that part of a number is not read as the whole of it."""
+        super().paintEvent(event)
+        viewport = self.viewport()
+        last = self.columnAt(viewport.width() - 1)
+        left = self.columnViewportPosition(last)
+        if left > 0 and left + self.columnWidth(last) > viewport.width():
+            background = self.palette().base().color()
+            fade = QLinearGradient(left, 0, viewport.width(), 0)
+            fade.setStops([(0, with_alpha(background, 0.5)), (1, background)])
+            with QPainter(viewport) as painter:
+                painter.fillRect(viewport.rect().adjusted(left, 0, 0, 0), fade)
 
     def selected_indices(self) -> tuple[Array, list[int]]:
         """Return the indices of the view's rows and columns that have a selected cell."""

@@ -26,7 +26,7 @@ def define_entries(window: Workspace) -> Entries:
         Entry("open", "&Open…", files.open, "Ctrl+O", "folder-open"),
         "recent",
         "samples",
-        Entry("import", "&Import Settings", window.import_bar.show, enabled=lambda: studio.import_attempt),
+        Entry("import", "&Import Settings", window.import_bar.show_details, enabled=window.import_bar.has_details),
         "-",
         Entry("save", "&Save", files.save, "Ctrl+S", "floppy-disk"),
         Entry("save as", "Save &As…", files.save_as, "Ctrl+Shift+S"),
@@ -43,8 +43,10 @@ def define_entries(window: Workspace) -> Entries:
             is_trained,
         ),
         "-",
-        Entry("predict", "Pre&dict a File…", files.predict, "Ctrl+P", enabled=is_trained, shows="Predict"),
-        Entry("try", "Predict a T&yped Row", window.predict.focus_typed_row, "Ctrl+T", shows="Predict"),
+        Entry(
+            "predict", "Pre&dict a File…", files.predict, "Ctrl+P", enabled=lambda: studio.state.model, shows="Predict"
+        ),
+        Entry("try", "Predict a T&yped Row", window.predict.typed_row.take_focus, "Ctrl+T", shows="Predict"),
         Entry("save predictions", "Sa&ve Predictions…", files.save_predictions, enabled=lambda: studio.predictions),
         "-",
         Entry("quit", "&Quit", window.close, "Ctrl+Q"),

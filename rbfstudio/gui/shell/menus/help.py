@@ -15,7 +15,11 @@ def define_entries(window: Workspace) -> Entries:
             "lessons",
             "&Lessons",
             [
-                Entry(f"lesson {name}", f"&{number}  {lesson.title}", partial(window.lesson.start_lesson, lesson))
+                Entry(
+                    f"lesson {name}",
+                    f"{'&' if number < 10 else ''}{number}  {lesson.title}",
+                    partial(window.lesson.start_lesson, lesson),
+                )
                 for number, (name, lesson) in enumerate(load_lessons().items(), start=1)
             ],
             "graduation-cap",

@@ -1,5 +1,7 @@
 """The Table menu."""
 
+from functools import partial
+
 from rbfstudio.gui.shell.menus.entries import Entries, Entry
 from rbfstudio.gui.shell.workspace import Workspace
 
@@ -12,21 +14,23 @@ TABLE_CONTEXT_MENUS = (
 
 
 def define_entries(window: Workspace) -> Entries:
-    """Return the entries of the Table menu."""
+    """Return the entries of the Table menu. Its commands work only while the table is on screen."""
     editor = window.data.editor
+    make_entry = partial(Entry, enabled=partial(window.build.is_on_screen, "data"))
 
     return [
-        Entry("insert rows", "&Insert Rows Above", editor.insert_rows, "Ctrl++; Ctrl+="),
-        Entry("delete rows", "&Delete Rows", editor.delete_rows, "Ctrl+-"),
+        make_entry("insert rows", "&Insert Rows Above", editor.insert_rows, "Ctrl++; Ctrl+="),
+        make_entry("delete rows", "&Delete Rows", editor.delete_rows, "Ctrl+-"),
         "-",
-        Entry("insert left", "Insert Column &Left", lambda: editor.insert_column(0)),
-        Entry("insert right", "Insert Column &Right", lambda: editor.insert_column(1)),
-        Entry("rename column", "Re&name Column", editor.rename_column),
-        Entry("delete columns", "Delete &Columns", editor.delete_columns),
+        make_entry("insert left", "Insert Column &Left", lambda: editor.insert_column(0)),
+        make_entry("insert right", "Insert Column &Right", lambda: editor.insert_column(1)),
+        make_entry("rename column", "Re&name Column", editor.rename_column),
+        make_entry("delete columns", "Delete &Columns", editor.delete_columns),
         "-",
-        Entry("sort up", "Sort &Ascending", lambda: editor.sort(descending=False)),
-        Entry("sort down", "Sort D&escending", lambda: editor.sort(descending=True)),
-        Entry("keep order", "&Keep the Sorted Order", editor.keep_order),
+        make_entry("sort up", "Sort &Ascending", lambda: editor.sort(descending=False)),
+        make_entry("sort down", "Sort D&escending", lambda: editor.sort(descending=True)),
+        make_entry("keep order", "&Keep the Sorted Order", editor.keep_order),
         "-",
+        "targets",
         "paint",
     ]

@@ -18,7 +18,7 @@ def define_entries(window: Workspace) -> Entries:
                 f"page {name}",
                 text,
                 partial(navigator.show, name),
-                f"Alt+{text[text.index('&') + 1].upper()}",
+                window.pages.get_shortcut(name),
                 checked=partial(navigator.is_on, name),
             )
             for name, text in window.pages.menu_texts.items()
@@ -26,7 +26,7 @@ def define_entries(window: Workspace) -> Entries:
         "-",
         Entry("next page", "&Next Page", partial(window.pages.turn, 1), "Ctrl+PgDown"),
         Entry("previous page", "&Previous Page", partial(window.pages.turn, -1), "Ctrl+PgUp"),
-        Entry("reports", "Results and Bac&k", partial(navigator.toggle, "Results"), "Ctrl+J"),
+        Entry("reports", "To Results, or Bac&k", partial(navigator.toggle, "Results"), "Ctrl+J"),
         "-",
         *(
             Entry(f"pane {name}", text, partial(build.toggle_pane, name), checked=partial(build.shows_pane, name))

@@ -62,15 +62,19 @@ def trace_boundaries(grid: Map) -> list[Array]:
         return []
     if grid.is_thresholded:
         return _trace(grid, grid.margin, [0])[0]
-    # The last class needs no pass of its own, since each of its boundaries is another's too.
-    classes = np.flatnonzero(np.bincount(grid.value.ravel().astype(int)))[:-1]
-    return [line for i in classes for line in _trace(grid, np.where(grid.value == i, 1, -1) * grid.margin, [0])[0]]
+    lines = []
+    # Each class is traced against the later ones only, so that no boundary is drawn twice.
+    for index in np.flatnonzero(np.bincount(grid.value.ravel()))[:-1]:
+        margins = np.where(grid.value == index, grid.margin, -grid.margin)
+        lines += _trace(grid, np.ma.masked_where(grid.value < index, margins), [0])[0]
+    return lines
 
 
 def trace_contours(grid: Map, scene: Scene, rows: Array) -> list[Contour]:
     """Trace a numeric output at round levels, or the predicted class's probability. Labels avoid the points `rows`."""
+    rows = rows[np.isfinite(rows).all(axis=1)]
     if scene.colour_range:
-        heights, levels = grid.value, choose_levels(grid.value.min(), grid.value.max(), scene.colour_range)
+        heights, levels = grid.value, choose_levels(*_measure_range(grid, rows), scene.colour_range)
         texts = [format_round_number(level) for level in levels]
     elif grid.probability is not None:
         heights = grid.probability
@@ -78,7 +82,6 @@ def trace_contours(grid: Map, scene: Scene, rows: Array) -> list[Contour]:
         texts = [f"{level:.0%}" for level in levels]
     else:
         return []
-    rows = rows[np.isfinite(rows).all(axis=1)]
     rows = rows[:: 1 + len(rows) // _AVOIDED_ROWS]
     contours = []
     for level, text, lines in zip(levels, texts, _trace(grid, heights, levels), strict=True):
@@ -92,7 +95,7 @@ def locate_regions(grid: Map, scene: Scene) -> dict[int, Array]:
     if len(scene.classes) <= _FEW_CLASSES or grid.is_thresholded:
         return {}
     points, places = np.stack(np.meshgrid(*grid.ticks), axis=-1), {}
-    areas = np.bincount(grid.value.ravel().astype(int)) / grid.value.size
+    areas = np.bincount(grid.value.ravel()) / grid.value.size
     for index in np.flatnonzero(areas >= _MIN_NAMED_AREA).tolist():
         inside = points[grid.value == index]
         distances = np.hypot(*((inside - inside.mean(axis=0)) / np.ptp(grid.spans, axis=1)).T)
@@ -118,6 +121,14 @@ def choose_levels(low: float, high: float, colour_range: tuple[float, float]) ->
 def format_round_number(number: float) -> str:
     """Format a round number in full, with separators between the thousands and without floating-point noise."""
     return f"{number + 0.0:,.12g}".replace("-", "−")  # Adding 0.0 turns −0 into 0.
+
+
+def _measure_range(grid: Map, rows: Array) -> tuple[float, float]:
+    """Return a surface's lowest and highest value where the rows are, since the margins may hold impossible ones."""
+    lows, highs = rows.min(axis=0, initial=np.inf), rows.max(axis=0, initial=-np.inf)
+    across, down = ((ticks >= low) & (ticks <= high) for ticks, low, high in zip(grid.ticks, lows, highs, strict=True))
+    values = grid.value[np.ix_(down, across)] if across.any() and down.any() else grid.value
+    return float(values.min()), float(values.max())
 
 
 def _trace(grid: Map, heights: Array, levels: list[float]) -> list[list[Array]]:

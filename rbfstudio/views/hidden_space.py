@@ -69,22 +69,23 @@ def _project_on_units(model: Model, pair: tuple[int, int]) -> HiddenSpace:
     is_complete = n_units == 2 and not tail.has_links
     description = ""
     if is_complete:
-        description = "Here the output layer is linear, so its boundaries are straight."
+        description = "Seen this way, the output only has to draw straight lines."
     elif n_units == 2:
-        description = f"The {tail.name} tail adds to the outputs too, so no line is drawn."
+        description = f"The inputs also reach the outputs directly (a {tail.name} tail), so no line is drawn."
     elif n_units > 2:
         description = f"{counted(n_units - 2, 'other unit')} not shown."
     directions = np.equal.outer(np.arange(n_units), pair).astype(float)
-    names = format_symbol("φ", pair[0]), format_symbol("φ", pair[1])
-    return HiddenSpace(model, np.zeros(n_units), directions, names, description, is_complete)
+    first, second = (f"response of unit {format_symbol('φ', unit)}" for unit in pair)
+    return HiddenSpace(model, np.zeros(n_units), directions, (first, second), description, is_complete)
 
 
 def _project_on_components(model: Model, mean: Array, centred: Array) -> HiddenSpace:
     """Use the first two principal components of the activations as the axes."""
     directions = _estimate_principal_directions(centred)
     explained = ((centred @ directions) ** 2).sum() / ((centred**2).sum() or 1)
-    activations = counted(model.network.units, "activation")
-    description = f"These two explain {explained:.0%} of the variance of the {activations}."
+    description = (
+        f"These two directions show {explained:.0%} of the variation of {counted(model.network.units, 'unit')}."
+    )
     return HiddenSpace(model, mean, directions, ("main direction 1", "main direction 2"), description)
 
 
@@ -98,13 +99,13 @@ def _project_on_weights(model: Model, mean: Array, centred: Array) -> HiddenSpac
         n_free_outputs -= 1
     directions = weights @ find_principal_directions(centred @ weights).T
     if n_free_outputs > 1:
-        description = "Along the weights, in the two directions where the outputs differ most."
-        return HiddenSpace(model, mean, directions, ("along the weights", "along the weights, second"), description)
+        description = "The axes are the two weighted sums that separate the outputs most."
+        return HiddenSpace(model, mean, directions, ("weighted sum 1", "weighted sum 2"), description)
     along = centred @ directions[:, :1]
     residual = centred - along @ np.linalg.lstsq(along, centred, rcond=None)[0]
     across = _estimate_principal_directions(residual)
-    description = "Along the weights, and across them where the activations vary most."
-    names = "along the weights", "across the weights"
+    description = "Only the horizontal position reaches the output."
+    names = "weighted sum of the units", "variation that the output ignores"
     return HiddenSpace(model, mean, np.c_[directions[:, 0], across[:, 0]], names, description)
 
 

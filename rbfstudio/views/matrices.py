@@ -90,16 +90,18 @@ class Matrices:
         weights = readout.to_displayed(target, network.coefficients)[:, outputs.indices]
         has_all_rows = len(rows) == len(scene.values) > 0
         is_inverse = inverse and has_all_rows
-        name, phi = ("Φ⁺, transposed", np.linalg.pinv(design).T) if is_inverse else ("Φ", design)
+        name, phi = (
+            ("Pseudo-inverse Φ⁺, transposed", np.linalg.pinv(design).T) if is_inverse else ("Responses Φ", design)
+        )
         title = f"{name}: {row_description} × {counted(network.units, 'unit')}"
         if len(columns) > network.units + 1:
-            title += ", then the tail"
+            title += ", then the direct terms"
         sums = design @ weights
         predictions = network.link.apply(sums) if network.link else sums
         return Matrices(
             Matrix(title, phi[:, columns.indices], rows, columns),
             _apply_threshold(readout.threshold, Matrix("Σ w·φ", sums, rows, outputs), predictions),
-            Matrix("Weights; double-click one to type it", weights[columns.indices].T, outputs, columns),
+            Matrix("Weights w", weights[columns.indices].T, outputs, columns),
             has_all_rows,
             is_inverse,
         )
@@ -118,10 +120,10 @@ def _choose_rows(scene: Scene, selected_row: int | None) -> tuple[MatrixAxis, st
     if len(rows) > _MAX_SMALL_TABLE_ROWS:
         if not scene.classes and scene.plotted_inputs.shape[1] == 1:
             keys = scene.encode_rows(rows)[:, 0]
-            description += " by input"
+            description += " in input order"
         else:
             keys = scene.y_true[rows, scene.output]
-            description += " by class" if scene.classes else " by target"
+            description += " in class order" if scene.classes else " in target order"
         rows = rows[np.argsort(keys, kind="stable")]
     classes = np.nan_to_num(scene.y_true[rows, 0], nan=-1).astype(int) if scene.classes else np.full(len(rows), -1)
     return MatrixAxis(rows, [_label_row(scene, row) for row in rows.tolist()], classes), description

@@ -85,5 +85,5 @@ def test_the_map_holds_the_other_inputs_at_possible_values(mixes):
         np.array([[50.0, 100], [600, 300]])
     )
     np.testing.assert_allclose(model.encoder.decode(x)[:, :2], [[50, 100], [600, 300]])
-    assert model.encoder.decode(x)[1, 2] == pytest.approx(0, abs=1e-9)
+    assert model.encoder.decode(x)[:, 2] == pytest.approx([mixes["slag"].quantile(0.5, "lower")] * 2)
     assert np.sort(x[:, 3:]).tolist() == [[0, 1], [0, 1]]

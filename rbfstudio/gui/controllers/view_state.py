@@ -219,7 +219,7 @@ class ViewState(QObject):
             self.current_row_changed.emit()
 
     def reset_choices(self) -> None:
-        """Forget what was chosen for the previous document: the current row, the layers, the order, the axes and the output."""
+        """Forget what was chosen for the previous document, such as the axes and the current row."""
         self._row_choice = None
         self._layer_choices = {}
         self.order = "auto"

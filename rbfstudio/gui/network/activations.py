@@ -32,12 +32,22 @@ class ActivationsView(NetworkView):
         super().__init__(studio, "Activations")
         with_properties(self, mouseTracking=True, minimumHeight=110)
         self._network_editor = network_editor
+        self._is_picture = False
         self.matrices: Matrices | None = None
         self.inline_editor, self.matrix_choice = InlineEditor(self, studio), ComboBox("Matrix")
-        self.matrix_choice.setMinimumContentsLength(17)
+        self.matrix_choice.setMinimumContentsLength(19)
         self.controls.setLayout(row(self.matrix_choice))
         self.matrix_choice.activated.connect(self.draw)
         pictures.register_view(self, "Activations")
+
+    @property
+    def picture_title(self) -> str:
+        """The title of a picture of this view."""
+        return "How strongly each unit responds to each row"
+
+    def prepare_picture(self, is_picture: bool) -> None:
+        """Leave the hint about editing out of a picture."""
+        self._is_picture = is_picture
 
     def draw(self) -> None:
         """Compute the matrices for the current scene, and schedule a repaint."""
@@ -50,7 +60,7 @@ class ActivationsView(NetworkView):
             self.matrices = Matrices.from_scene(
                 scene, view_state.order, view_state.readout, self._studio.selection.row, inverse
             )
-        options = [("Φ, the activations", False), ("Φ⁺, transposed", True)]
+        options = [("Φ, the units' responses", False), ("Φ⁺, its pseudo-inverse", True)]
         self.matrix_choice.set_options(options, bool(self.matrices and self.matrices.is_inverse))
         self.matrix_choice.setVisible(bool(self.matrices and self.matrices.has_all_rows))
         self.update()
@@ -73,7 +83,7 @@ class ActivationsView(NetworkView):
         left = min(max(map(metrics.horizontalAdvance, labels)) + 2 * em, 0.25 * self.width())
         free_width = self.width() - left - 0.5 * em - 2
         free_height = self.height() - (4.8 if outputs else 3) * em
-        sums_width = min(5 * em * len(matrices.sums.columns), max(0.22, 2 / (4 + columns)) * free_width)
+        sums_width = min(5 * em * len(matrices.sums.columns), max(0.26, 2 / (4 + columns)) * free_width)
         weights_height = min(1.5 * em * outputs, max(0.3, outputs / max(1, outputs + rows)) * free_height)
         phi_width = min(free_width - sums_width, 6 * em * columns)
         phi_height = min(free_height - weights_height + em, 2 * em * rows)
@@ -90,15 +100,18 @@ class ActivationsView(NetworkView):
         with QPainter(self) as painter:
             if not heat_maps:
                 painter.setPen(QColor(theme.muted))
-                painter.drawText(self.rect(), CENTRE, "A network's activations and weights are shown here.")
+                painter.drawText(
+                    self.rect(), CENTRE, "Train a network to see how strongly each unit responds to each row."
+                )
             for name, heat_map in heat_maps.items():
-                box = heat_map.box
+                box, title = heat_map.box, heat_map.matrix.title
                 if name == "weights":
                     title_box = QRectF(box.left(), box.top() - 1.1 * em, self.width(), em)
+                    title += "" if self._is_picture else " (double-click one to change it)"
                 else:
                     title_box = QRectF(box.left(), 0, box.width(), em)
                 painter.setPen(QColor(theme.muted))
-                draw_elided_text(painter, title_box, heat_map.matrix.title, CENTRE if name == "sums" else LEFT)
+                draw_elided_text(painter, title_box, title, CENTRE if name == "sums" else LEFT)
                 heat_map.paint(painter, theme)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for name, heat_map in heat_maps.items():

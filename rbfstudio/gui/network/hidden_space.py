@@ -133,7 +133,7 @@ class HiddenSpaceView(NetworkView):
         unit_options: list[tuple[str, object]] = [(format_symbol("φ", unit), unit) for unit in range(units)]
         projections: list[tuple[str, object]] = [("main directions", "variance")]
         if has_weights:
-            projections.insert(0, ("along the weights", "weights"))
+            projections.insert(0, ("weighted sums", "weights"))
         horizontal, vertical = projection if isinstance(projection, tuple) else (None, projection)
         self.choices[1].set_options(projections + unit_options, vertical)
         self.choices[0].set_options(unit_options, horizontal)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from PySide6.QtCore import QTimer
 
 from rbfstudio.errors import counted
 from rbfstudio.gui.controllers.studio import Studio
@@ -55,12 +56,15 @@ class LiveMap(NetworkView):
         self.setLayout(stack)
         pictures.register_view(self, name)
         studio.opened.connect(self._reset)
-        self._view_state.current_row_changed.connect(self._follow_current_row)
+        # The row may change many times in one turn of the event loop, and the other views should not wait for the map.
+        self._row_timer = QTimer(self, singleShot=True, interval=0)
+        self._row_timer.timeout.connect(self._follow_current_row)
+        self._view_state.current_row_changed.connect(self._row_timer.start)
 
     @property
     def busy(self) -> bool:
         """Whether the image of the network's output is still to be drawn."""
-        return any(panel.response.busy for panel in self.panels)
+        return self._row_timer.isActive() or any(panel.response.busy for panel in self.panels)
 
     @property
     def picture_title(self) -> str:

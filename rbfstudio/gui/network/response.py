@@ -76,8 +76,7 @@ class ResponseLayer(QObject):
         elif not plane.has_two_inputs:
             self._draw_curves(plane)
         elif rough:
-            # Two maps side by side share one frame's work.
-            self._show(plane, self._prepare(plane, ROUGH_BUDGET / (2 if plane.split else 1), is_rough=True)())
+            self._show(plane, self._prepare(plane, ROUGH_BUDGET, is_rough=True)())
             self._debounce.start()
         elif self._plot.isVisible():
             self._worker.start(self._prepare(plane, FINE_BUDGET), partial(self._show, plane))
@@ -101,11 +100,13 @@ class ResponseLayer(QObject):
             plot.getAxis("left").setWidth(4 * plot.fontMetrics().height() if is_stacked else None)
 
     def _prepare(self, plane: Plane, budget: float, is_rough: bool = False) -> Callable[[], Surface]:
-        """Return a function that computes the surface in view, and touches no Qt object. A rough one has no contours."""
+        """Return a function that computes the surface in view, in any thread. A rough one has no contours."""
         plot, scene, section, model = self._plot, plane.scene, plane.section, plane.scene.model
         assert section and model
         size = max(MIN_IMAGE_SIZE, int(plot.box.width())), max(MIN_IMAGE_SIZE, int(plot.box.height()))
         readout, spans = self._view_state.readout, plot.spans
+        if plane.split:  # Two maps side by side share the work.
+            budget /= 2
         has_contours = self._view_state.shows("contours") and not is_rough
 
         def compute_outputs(points: Array) -> Array:

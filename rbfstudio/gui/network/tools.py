@@ -15,7 +15,7 @@ from rbfstudio.gui.widgets.markers import marker_icon
 from rbfstudio.project import edits, painting
 
 TOOLS = {
-    "select": ("cursor", "Click a row or a centre; drag to move the map."),
+    "select": ("cursor", "Click a row or a centre. Drag a centre to move it, or drag anywhere else to move the map."),
     "brush": ("paint-brush", "Drag to spray new rows."),
     "place": ("map-pin", "Click to add one row."),
     "move": ("arrows-out-cardinal", "Drag a row, or the selected rows."),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
 from PySide6.QtCore import QMargins, QPoint, QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QImage, QPainter, QRegion
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QImage, QPainter, QPen, QRegion
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractItemView,
@@ -154,12 +154,31 @@ def _resize(view: QWidget, size: QSize) -> None:
 
 
 def _paint_plot(plot: QGraphicsView, painter: QPainter, box: QRect) -> None:
-    """Paint a plot in export mode. Otherwise pyqtgraph draws its markers from small bitmaps, which would be blurred."""
-    items = [item for item in plot.items() if hasattr(item, "setExportMode")]
-    for item in items:
-        item.setExportMode(True, {"antialias": True})
-    if isinstance(plot, pg.PlotWidget):
-        plot.scene().prepareForPaint()
-    QGraphicsView.render(plot, painter, QRectF(box))
-    for item in items:
-        item.setExportMode(False)
+    """Paint a plot as sharply as the painter allows, with lines as thick as they look on the screen.
+
+    Outside export mode, pyqtgraph draws its markers from small bitmaps. Its pens are cosmetic, which means that their
+    widths are in the device's own pixels, so on a fine bitmap they would be hairlines.
+    """
+    with ExitStack() as undo:
+        for item in plot.items():
+            if hasattr(item, "setExportMode"):
+                item.setExportMode(True, {"antialias": True})
+                undo.callback(item.setExportMode, False)
+            if isinstance(item, pg.AxisItem):  # It keeps a recording of itself.
+                item.picture = None
+                undo.callback(setattr, item, "picture", None)
+        pens = {id(pen): pen for item in plot.items() for pen in _find_cosmetic_pens(item)}
+        for pen in pens.values():
+            undo.callback(pen.setWidthF, pen.widthF())
+            pen.setWidthF(pen.widthF() * painter.device().devicePixelRatioF())
+        if isinstance(plot, pg.PlotWidget):
+            plot.scene().prepareForPaint()
+        QGraphicsView.render(plot, painter, QRectF(box))
+
+
+def _find_cosmetic_pens(item: object) -> list[QPen]:
+    """Return the cosmetic pens that a pyqtgraph item keeps: as attributes, among its options, or for each marker."""
+    values = [*vars(item).values(), *getattr(item, "opts", {}).values()]
+    if isinstance(item, pg.ScatterPlotItem):
+        values += list(item.data["pen"])
+    return [value for value in values if isinstance(value, QPen) and value.isCosmetic()]

@@ -79,7 +79,7 @@ def test_every_view_draws_derived_inputs_with_or_without_the_table(open_grouped,
     for name in user.window.views.names:
         assert not user.turn_to(name).grab().isNull()
 
-    user.studio.project.mark_saved(tmp_path / "p.rbf", user.studio.state, len(user.studio.project.runs), "")
+    user.studio.project.record_save(tmp_path / "p.rbf", user.studio.project.to_document(), "")
     user.open(tmp_path / "m.rbf")
     user.window.grab()
     assert not len(user.frame)

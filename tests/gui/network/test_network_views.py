@@ -1,23 +1,10 @@
-from xml.etree import ElementTree
-
 import numpy as np
 import polars as pl
 import pytest
-from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
-from PySide6.QtGui import QImage, QWheelEvent
+from PySide6.QtCore import QEvent, QPointF
 from PySide6.QtWidgets import QApplication
 
 from rbfstudio.data.inference.roles import with_targets
-from rbfstudio.gui.controllers.progress import TrainingProgress
-from rbfstudio.project.selection import Selection
-
-
-def scroll(widget, at, notches):
-    at, none = QPointF(at), Qt.KeyboardModifier.NoModifier
-    turn = QPoint(), QPoint(0, 120 * notches)
-    QApplication.sendEvent(
-        widget, QWheelEvent(at, at, *turn, Qt.MouseButton.NoButton, none, Qt.ScrollPhase.NoScrollPhase, False)
-    )
 
 
 @pytest.mark.parametrize(
@@ -104,69 +91,8 @@ def test_the_map_rings_the_errors_and_the_contributions_add_up_to_a_curve(launch
     assert sorted(user.window.map.plot.layers["errors"][0].getData()[0]) == sorted(user.frame["x1"].filter(wrong))
     user.sample("curve")
     panel, bias = user.window.map, user.studio.state.model.network.bias
-    contributions = sum(item.getData()[1] for item in panel.response.contributions.layers["response"])
+    contributions = sum(item.getData()[1] for item in panel.picture.panels[0].response.contributions.layers["response"])
     assert contributions + bias == pytest.approx(panel.plot.layers["response"][0].getData()[1][::2])
-
-
-def test_thousands_of_units_and_hundreds_of_inputs_are_grouped_and_zoom_apart(launch, tmp_path, rng):
-    x = rng.normal(size=(2000, 500)).round(2)
-    pl.DataFrame(x).with_columns(target=pl.Series(rng.choice(list("abc"), 2000))).write_parquet(
-        tmp_path / "wide.parquet"
-    )
-    user = launch(str(tmp_path / "wide.parquet"))
-    diagram = user.window.diagram.view
-    user.studio.project.edit_recipe(preset="pnn", widths=5.0)
-    user.studio.project.add_run(TrainingProgress(user.studio.state).run_unscored())
-    user.wait()
-    layout = diagram.compute_layout()
-    assert sorted(unit for node in layout.units for unit in node.members) == list(range(2000))
-    assert sum(len(node.members) for node in layout.inputs) == 500
-    assert all(diagram.rect().contains(node.box.toRect()) for node in (*layout.inputs, *layout.units))
-
-    unit = diagram.layers[1].shown[1234]
-    user.click(diagram, layout.get_tile_rect(unit).center().toPoint())
-    assert user.studio.selection == Selection(unit=unit)
-    scroll(diagram, layout.get_tile_rect(unit).center(), 18)
-    assert [unit] in [node.members for node in diagram.compute_layout().units]
-    shown = diagram.layers[1].shown
-    user.qtbot.mousePress(diagram, Qt.MouseButton.LeftButton, pos=diagram.rect().center())
-    user.qtbot.mouseMove(diagram, diagram.rect().center() - QPoint(0, 90))
-    user.qtbot.mouseRelease(diagram, Qt.MouseButton.LeftButton)
-    assert diagram.layers[1].shown[0] in shown[1:]
-    user.double_click(diagram, layout.inputs[1].box.center().toPoint())
-    assert diagram.layers[0].shown == layout.inputs[1].members
-    user.click(user.window.diagram.fit_button)
-    assert diagram.compute_layout() == layout
-
-
-def test_units_sort_by_class_or_by_importance(user):
-    diagram = user.window.diagram.view
-    assert (np.diff(diagram.units.centre_predictions[diagram.layers[1].shown]) >= 0).all()
-    user.pick(user.window.diagram.order, "by importance")
-    assert (np.diff(diagram.units.importance[diagram.layers[1].shown]) <= 0).all()
-
-
-@pytest.mark.parametrize("name", ["Network diagram", "Map", "Hidden space", "Activations", "Inspector"])
-def test_every_view_saves_and_copies_as_a_picture(user, tmp_path, name):
-    user.studio.select(Selection(unit=1))
-    if name in user.window.views.names:
-        user.turn_to(name)
-    view = user.window.pictures.visible_views()[name]
-
-    def use_context_menu(text):
-        view.customContextMenuRequested.emit(QPoint(5, 5))
-        user.choose_from_menu(text)
-
-    use_context_menu("Copy Picture")
-    assert QApplication.clipboard().image().size().width() == 2 * view.width()
-    for suffix in ("png", "svg"):
-        user.will_answer(tmp_path / f"view.{suffix}")
-        use_context_menu("Save Picture As…")
-    image, drawing = QImage(str(tmp_path / "view.png")), ElementTree.parse(tmp_path / "view.svg").getroot()
-    assert image.size() == view.size() * 2
-    assert len({image.pixel(x, image.height() // 2) for x in range(image.width())}) > 1
-    assert "Adelie" in "".join(drawing.itertext()) or name == "Inspector"
-    assert len(drawing.findall(".//{*}image")) < 12
 
 
 def test_the_map_shows_any_of_several_targets(launch, tmp_path, rng):

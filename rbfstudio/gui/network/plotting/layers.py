@@ -71,6 +71,7 @@ def make_row_markers(
         colours[known] = to_scale_steps(y_true[known], scale) if scale else y_true[known]
     looks, look_indices = np.unique(colours + 1j * nearness[order], return_inverse=True)
     full_size = _choose_marker_size(len(points), theme)
+    rim_opacity = float(np.interp(len(points), [100, 1500], [0.85, 0.5])) if scale else 0.85
     styles = np.empty((len(looks), 4), object)
     for style, index, near in zip(styles, looks.real.astype(int).tolist(), looks.imag.tolist(), strict=True):
         if scene.classes and index >= 0:
@@ -80,7 +81,7 @@ def make_row_markers(
         opacity = _FAINTEST_OPACITY + (1 - _FAINTEST_OPACITY) * near
         # A row that is predicted well has the colour of the surface under it, so only its rim shows where it is.
         rim = choose_ink(index) if scale else QColor(theme.surface)
-        pen = pg.mkPen(with_alpha(rim, 0.8 * opacity), width=max(0.7, full_size / 11) if scale else 0.7)
+        pen = pg.mkPen(with_alpha(rim, rim_opacity * opacity), width=max(0.7, full_size / 11) if scale else 0.7)
         size *= full_size * (_FAINTEST_SIZE + (1 - _FAINTEST_SIZE) * near)
         style[:] = symbol, size, pen, pg.mkBrush(with_alpha(colour, opacity))
     symbols, sizes, rims, brushes = styles[look_indices].T

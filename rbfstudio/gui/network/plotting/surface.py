@@ -1,4 +1,4 @@
-"""Drawing a map: its shading, its boundaries and its labelled contours, in the colours that the key and the rows use."""
+"""Drawing a map: its shading, its boundaries and its labelled contours, in the colours of the key and the rows."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any

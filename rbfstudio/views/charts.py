@@ -152,13 +152,13 @@ def _build_classification_charts(score: Score) -> list[Chart]:
     curves = [curve for curve in curves if len(curve.points)]
     result, rows = [], name_scored_rows(score).capitalize()
     if curves:
-        areas = score.auc[[curve.place for curve in curves]]
-        caption = f"{rows}. AUC is {' to '.join(dict.fromkeys(f'{area:.2f}' for area in (areas.min(), areas.max())))}"
+        areas = score.auc[np.array([curve.place for curve in curves])]
+        caption = f"{rows}. AUC is {' to '.join(dict.fromkeys(f'{area:.3f}' for area in (areas.min(), areas.max())))}"
         if len(curves) < np.count_nonzero(class_sizes):
             caption += f" for the {len(curves)} largest classes"
         caption += ": 1 is the top left corner, and 0.5 is guessing."
         x, y = "false alarms (false positive rate)", "share found (recall)"
-        result.append(Chart("ROC", x, y, (diagonal, *curves), (), "Finds against false alarms (ROC)", caption))
+        result.append(Chart("ROC", x, y, (diagonal, *curves), (), "Rows found against false alarms (ROC)", caption))
     if len(score.calibration):
         series = diagonal, Series("calibration", "joined", score.calibration)
         heading = "Can the probabilities be believed?"

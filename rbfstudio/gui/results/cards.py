@@ -55,12 +55,16 @@ class CardGrid(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
+        self._arrangement: object = None
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, _BOTTOM_MARGIN)
         self._grid.setSpacing(_SPACING)
 
     def arrange(self, cards: Sequence[tuple[QWidget, int]], width: int, height: int, zoom: float) -> None:
         """Show only these cards, each with the number of columns that it spans, in a visible area of this size."""
+        if (arrangement := (list(cards), width, height, zoom)) == self._arrangement:
+            return
+        self._arrangement = arrangement
         while item := self._grid.takeAt(0):
             if (widget := item.widget()) and all(widget is not card for card, _ in cards):
                 widget.hide()

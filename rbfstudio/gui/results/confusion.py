@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QSize, Qt
-from PySide6.QtGui import QColor, QPainter, QResizeEvent
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QPushButton, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from rbfstudio.errors import counted
@@ -28,6 +28,7 @@ _MAX_FONT_SCALE, _FONT_SHARE_OF_ROW = 1.5, 0.8
 _MAX_NAME_SHARE = 0.3
 """The names of the rows take at most this share of the width."""
 
+_ELIDE = Qt.TextElideMode.ElideMiddle
 _PADDING = 6
 _MANY_CLASSES = 10
 """A matrix with more classes needs the width of two plots."""
@@ -110,13 +111,14 @@ class ConfusionMatrix(Grid):
         """Paint one cell. Among many classes a zero is left out, so that the mistakes stand out."""
         theme, counts = self._studio.theme, self._model.counts
         count, is_right = int(counts[index.row(), index.column()]), index.row() == index.column()
-        gap = 1 if len(counts) > _MANY_CLASSES else 3
+        has_many = len(counts) > _MANY_CLASSES
+        gap = 1 if has_many else 3
         box = option.rect.adjusted(0, 0, -gap, -gap)
         colour = QColor(theme.stripe)
         if count:
             # With few classes one scale is fair. With many, the mistakes would all be too faint on it.
             largest = (
-                self._largest_wrong if gap == 1 and not is_right else max(self._largest_right, self._largest_wrong)
+                self._largest_wrong if has_many and not is_right else max(self._largest_right, self._largest_wrong)
             )
             alpha = _MIN_ALPHA + (_MAX_ALPHA - _MIN_ALPHA) * count / largest
             colour = with_alpha(theme.accent if is_right else theme.danger, alpha)
@@ -125,59 +127,62 @@ class ConfusionMatrix(Grid):
         font.setPixelSize(self._font_pixels)
         painter.setFont(font)
         painter.setPen(theme.text if count else theme.faint)
-        if count or gap > 1:
+        if count or not has_many:
             painter.drawText(box, Qt.AlignmentFlag.AlignCenter, f"{count:,}")
         if option.state & QStyle.StateFlag.State_Selected:
             painter.setPen(theme.text)
             painter.drawRect(box.adjusted(0, 0, -1, -1))
 
     def _fit(self) -> None:
-        """Size the cells, their text and the headers to the space that there is."""
-        model, top, left = self._model, self.horizontalHeader(), self.verticalHeader()
-        if not (n_classes := len(model.names)):
+        """Size the cells, their text and the headers to the available space. Scroll only if that is too little."""
+        n_classes, line_height = len(self._model.names), self.fontMetrics().height() + _PADDING
+        if not n_classes:
             return
+        row_height = max(_MIN_ROW_PIXELS, (self.height() - line_height) // n_classes)
         normal_pixels = self.fontInfo().pixelSize()
-        top_height = self.fontMetrics().height() + _PADDING
-        row_height = max(_MIN_ROW_PIXELS, (self.height() - top_height) // n_classes)
-        header_pixels = int(
-            np.clip(_FONT_SHARE_OF_ROW * row_height, _MIN_FONT_PIXELS, max(normal_pixels, _MIN_FONT_PIXELS))
-        )
-        sheet = (
-            f"QHeaderView {{ font-size: {header_pixels}px; }} QHeaderView::section {{ padding: 0 2px; border: none; }}"
-        )
-        for header in (top, left):
-            if header.styleSheet() != sheet:
-                header.setStyleSheet(sheet)
-            header.setIconSize(QSize(header_pixels, header_pixels))
-        metrics = left.fontMetrics()
-        names = [" ".join(name.split()) for name in model.names]
-        full_tops, full_lefts = ([f"{word} {name}" for name in names] for word in ("predicted", "actually"))
-        is_roomy = (max(map(metrics.horizontalAdvance, full_tops)) + 2 * _PADDING) * (n_classes + 1) <= self.width()
-        tops, names = (full_tops, full_lefts) if is_roomy else (names, names)
-        name_width = max(map(metrics.horizontalAdvance, names)) + 2 * _PADDING
-        left_width = min(name_width, int(_MAX_NAME_SHARE * self.width()))
-        count_width = metrics.horizontalAdvance(f"{model.counts.max():,}") + _PADDING
-        # If the names do not fit above their columns, the classes' markers tie the columns to the rows.
-        top_names = _elide_all(metrics, tops, (self.width() - left_width) // n_classes - _PADDING)
-        model.has_markers = len(set(top_names)) < n_classes or "" in top_names
-        marker_width = self.fontMetrics().height() + _PADDING if model.has_markers else 0
-        scroll_bar = self.verticalScrollBar().sizeHint().width() * (row_height * n_classes > self.height() - top_height)
-        column_width = max(count_width, (self.width() - left_width - marker_width - scroll_bar) // n_classes)
-        model.headers = {
-            Qt.Orientation.Horizontal: [""] * n_classes if model.has_markers else top_names,
-            Qt.Orientation.Vertical: _elide_all(metrics, names, left_width - 2 * _PADDING + 1),
-        }
+        header_pixels = max(_MIN_FONT_PIXELS, int(min(_FONT_SHARE_OF_ROW * row_height, normal_pixels)))
+        metrics = self._style_headers(header_pixels)
+        left_width = self._name_headers(metrics)
+
+        is_too_high = row_height * n_classes > self.height() - line_height
+        width = self.width() - left_width - is_too_high * self.verticalScrollBar().sizeHint().width()
+        count_width = metrics.horizontalAdvance(f"{self._model.counts.max():,}") + _PADDING
+        column_width = max(count_width, width // n_classes)
         fitting = min(_FONT_SHARE_OF_ROW * row_height, header_pixels * column_width / count_width)
         self._font_pixels = max(header_pixels, int(min(fitting, _MAX_FONT_SCALE * normal_pixels)))
-        top.setFixedHeight(top_height)
-        left.setFixedWidth(left_width + marker_width)
-        top.setDefaultSectionSize(column_width)
-        left.setDefaultSectionSize(row_height)
+
+        with_properties(self.horizontalHeader(), fixedHeight=line_height, defaultSectionSize=column_width)
+        with_properties(self.verticalHeader(), fixedWidth=left_width, defaultSectionSize=row_height)
+        can_scroll = is_too_high or column_width * n_classes > width
+        policy = Qt.ScrollBarPolicy.ScrollBarAsNeeded if can_scroll else Qt.ScrollBarPolicy.ScrollBarAlwaysOff
+        with_properties(self, verticalScrollBarPolicy=policy, horizontalScrollBarPolicy=policy)
         self.updateGeometries()
 
+    def _style_headers(self, pixels: int) -> QFontMetrics:
+        """Set the size of the headers' text, and return its metrics."""
+        sheet = f"QHeaderView {{ font-size: {pixels}px; }} QHeaderView::section {{ padding: 0 4px; border: none; }}"
+        for header in (self.horizontalHeader(), self.verticalHeader()):
+            if header.styleSheet() != sheet:
+                header.setStyleSheet(sheet)
+        return self.verticalHeader().fontMetrics()
 
-def _elide_all(metrics: Any, names: list[str], width: int) -> list[str]:
-    return [metrics.elidedText(name, Qt.TextElideMode.ElideRight, width) for name in names]
+    def _name_headers(self, metrics: QFontMetrics) -> int:
+        """Choose the fullest names that fit, and return the width that those of the rows need."""
+        model, n_classes = self._model, len(self._model.names)
+        tops = lefts = [" ".join(name.split()) for name in model.names]
+        longest = max(tops, key=metrics.horizontalAdvance)
+        if (metrics.horizontalAdvance(f"predicted {longest}") + 2 * _PADDING) * (n_classes + 1) <= self.width():
+            tops, lefts = [f"predicted {name}" for name in tops], [f"actually {name}" for name in lefts]
+        name_width = min(max(map(metrics.horizontalAdvance, lefts)) + 1, int(_MAX_NAME_SHARE * self.width()))
+        left_width = name_width + 2 * _PADDING
+        room = (self.width() - left_width) // n_classes - _PADDING
+        # If the names do not fit above their columns, the classes' markers tie the columns to the rows.
+        model.has_markers = max(map(metrics.horizontalAdvance, tops)) > room
+        model.headers = {
+            Qt.Orientation.Horizontal: [""] * n_classes if model.has_markers else tops,
+            Qt.Orientation.Vertical: [metrics.elidedText(name, _ELIDE, name_width) for name in lefts],
+        }
+        return left_width + model.has_markers * (self.fontMetrics().height() + _PADDING)
 
 
 class _CountDelegate(QStyledItemDelegate):

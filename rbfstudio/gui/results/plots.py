@@ -1,10 +1,11 @@
 """The first section of the Results page: the diagnoses and the plots."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from rbfstudio.gui.controllers.jobs import Worker
@@ -58,12 +59,14 @@ class PlotsPanel(QScrollArea):
         for signal in (self.target_choice.activated, studio.theme_changed, studio.changed):
             signal.connect(self._draw)
         studio.trainer.ticked.connect(self._update_placeholder)
+        studio.opened.connect(lambda: self.verticalScrollBar().setValue(0))
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._draw()
 
-    def hideEvent(self, event: QEvent) -> None:
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
         self.target_choice.hide()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -91,12 +94,15 @@ class PlotsPanel(QScrollArea):
 
     def _show(self, run: Run | None, plots: RunPlots) -> None:
         """Draw each plot on a card, adding cards as they are needed."""
+        if len(self.views) < len(plots.charts):
+            # Making a card takes 30 ms, so the window gets a turn after each.
+            self.views.append(with_properties(PlotCard(), parent=self._grid))
+            self._worker.start(partial(replace, plots), partial(self._show, run))
+            plots = RunPlots()
         self._cards = []
         if run and plots.confusion is not None:
             self.confusion.display(plots.confusion, run.model.target.outputs, plots.which_rows)
             self._cards.append((self.confusion, 2 if self.confusion.is_wide else 1))
-        while len(self.views) < len(plots.charts):
-            self.views.append(with_properties(PlotCard(), parent=self._grid))
         for view, chart in zip(self.views, plots.charts, strict=False):
             view.draw(chart, self._studio.theme)
             self._cards.append((view, 1))

@@ -117,7 +117,7 @@ def test_plots_are_built_when_shown_and_follow_the_run(start, graded):
     rarer = score.target.labels[score.second_class]
     _, curve = roc.plot.getPlotItem().items
     assert curve.getData()[1].tolist() == score.roc(rarer)[:, 1].tolist()
-    assert f"AUC is {score.auc[0]:.2f}" in roc.caption.text()
+    assert f"AUC is {score.auc[0]:.3f}" in roc.caption.text()
     user.studio.edit("Target", lambda table: with_targets(table, ["<b>heat</b>"]))
     user.press("train")
     user.press("dark")

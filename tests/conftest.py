@@ -173,3 +173,17 @@ def train_grouped(regroup):
         return regroup(model, model.encoder.encode(model.encoder.read(frame)), y, tail)
 
     return train_grouped
+
+
+@pytest.fixture(scope="session")
+def make_claims():
+    """Give a function that makes a table of costs, which jump for smokers whose bmi is above 30."""
+
+    def make_claims(seed=0, rows=400):
+        rng = np.random.default_rng(seed)
+        age, bmi, smokes = rng.integers(18, 65, rows), rng.normal(30, 6, rows).round(1), rng.random(rows) < 0.3
+        cost = 250 * age + smokes * (12_000 + 20_000 * (bmi > 30)) + rng.normal(0, 1000, rows)
+        idle = {"height": rng.normal(170, 9, rows).round(1), "region": rng.choice(["east", "west"], rows)}
+        return pl.DataFrame({**idle, "age": age, "bmi": bmi, "smoker": np.where(smokes, "yes", "no"), "cost": cost})
+
+    return make_claims

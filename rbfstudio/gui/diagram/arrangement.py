@@ -18,6 +18,7 @@ class Arrangement:
 
     layers: list[Layer] = field(default_factory=lambda: [Layer(), Layer(), Layer()])
     _summary: Summary | None = None
+    _order: Order = "auto"
     _room: int = 0
     _bundles: list[Bundle] = field(default_factory=list)
     _opened: list[int] = field(default_factory=list)
@@ -26,32 +27,29 @@ class Arrangement:
     def bundles(self) -> list[Bundle]:
         """The bundles to show as cards, or none if the units in view are shown as plain tiles."""
         layer = self.layers[1]
-        is_opened = layer.shown == self._opened
-        if not (self._bundles and self._summary and (layer.is_zoomed or is_opened)):
+        if not (self._bundles and self._summary and (layer.is_zoomed or self._is_open)):
             return self._bundles
-        return bundle_singly(self._summary, layer.shown, self._room) if is_opened or layer.span <= self._room else []
+        has_cards = self._is_open or layer.span <= self._room
+        return bundle_singly(self._summary, layer.shown, self._room) if has_cards else []
 
     @property
     def is_zoomed(self) -> bool:
         """Whether only a part of the network is in view, or a bundle is open."""
-        return any(layer.is_zoomed for layer in self.layers) or bool(
-            self._opened and self.layers[1].shown == self._opened
-        )
+        return self._is_open or any(layer.is_zoomed for layer in self.layers)
+
+    @property
+    def _is_open(self) -> bool:
+        return bool(self._opened) and self.layers[1].shown == self._opened
 
     def refill(self, units: Units, order: Order, readout: Readout, room: int) -> None:
         """Put the members of the layers in order, with the units in at most `room` bundles if `order` calls for any."""
-        input_layer, unit_layer, output_layer = self.layers
-        order, ranked_units = units.resolve_order(order), units.sort_indices(order).tolist()
-        self._summary, self._room = units.summary, room
-        if not (units.summary and units.count) or order in ("class", "number"):
-            self._bundles = []
-        elif order == "importance":
-            self._bundles = bundle_singly(units.summary, ranked_units, room)
-        else:
-            self._bundles = (bundle_by_rows if order == "rows" else bundle_by_groups)(units.summary, room)
-        unit_layer.set_members([unit for bundle in self._bundles for unit in bundle.units] or ranked_units)
-        if not self._bundles or unit_layer.shown != self._opened:
-            self._opened = []
+        input_layer, _, output_layer = self.layers
+        order = units.resolve_order(order)
+        if order != self._order or (self._is_open and units.summary is not self._summary):
+            self.show_all()
+        self._summary, self._order, self._room = units.summary, order, room
+        if not self._is_open:  # Another size may give other bundles, which must not replace the open one.
+            self._bundle_units(units)
 
         inputs = list(range(len(units.model.encoder.used_fields)))
         input_layer.is_ranked = len(units.inputs) > 2  # Two inputs keep the order of the map's axes.
@@ -75,3 +73,13 @@ class Arrangement:
         self._opened = []
         for layer in self.layers:
             layer.set_range(0, len(layer.members))
+
+    def _bundle_units(self, units: Units) -> None:
+        ranked = units.sort_indices(self._order).tolist()
+        if not (units.summary and units.count) or self._order in ("class", "number"):
+            self._bundles = []
+        elif self._order == "importance":
+            self._bundles = bundle_singly(units.summary, ranked, self._room)
+        else:
+            self._bundles = (bundle_by_rows if self._order == "rows" else bundle_by_groups)(units.summary, self._room)
+        self.layers[1].set_members([unit for bundle in self._bundles for unit in bundle.units] or ranked)

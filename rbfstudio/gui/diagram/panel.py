@@ -52,7 +52,7 @@ class DiagramPanel(QFrame):
         self.retrain_button.clicked.connect(train)
         self.solve_button.clicked.connect(network_editor.solve)
         self.fit_button.clicked.connect(self.view.zoom_to_fit)
-        self.order.activated.connect(self._on_order_chosen)
+        self.order.activated.connect(lambda: studio.view_state.sort(cast(Order, self.order.value)))
         self.threshold.edited.connect(
             lambda value: studio.project.edit_readout(replace(studio.state.readout, threshold=value))
         )
@@ -67,11 +67,6 @@ class DiagramPanel(QFrame):
     def toggle_threshold(self) -> None:
         """Switch the threshold on the displayed outputs on or off."""
         self._set_readout(self._studio.state.readout, self._studio.state.readout.threshold is None)
-
-    def _on_order_chosen(self) -> None:
-        order = cast(Order, self.order.value)
-        self.view.zoom_to_fit()
-        self._studio.view_state.sort(order)
 
     def _set_readout(self, readout: Readout, use_threshold: bool) -> None:
         """Apply `readout`, with its default threshold or with none."""

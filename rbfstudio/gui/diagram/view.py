@@ -100,7 +100,7 @@ class Diagram(QWidget):
     def zoom_to_fit(self) -> None:
         """Zoom every layer out to show all its members."""
         self.arrangement.show_all()
-        self.viewport_changed.emit()
+        self._refill_layers()
 
     def zoom(self, factor: float) -> None:
         """Zoom the hidden layer by `factor`, keeping the selected unit in view."""
@@ -112,7 +112,7 @@ class Diagram(QWidget):
         scene, unit, summary = self._view_state.scene, self._view_state.unit, self.units.summary if self.units else None
         bundle = bundle or self._find_bundle(unit)
         effect = bundle.effect if bundle else None
-        if not effect and summary and unit is not None and (not bundle or unit in bundle.units):
+        if not effect and summary and unit is not None:
             effect = summary.describe_unit(unit)
         if scene and effect and effect.n_rows:
             self._studio.select(Selection(rows=tuple(np.flatnonzero(effect.rule.matches(scene.values)).tolist())))
@@ -158,11 +158,11 @@ class Diagram(QWidget):
             point, layout, notches = event.position(), self.compute_layout(), event.angleDelta().y() / 120
             layer, unit = self._find_layer_and_node(layout, point)[0], layout.unit_at(point)
             anchor = point.y() / self.height() if unit is None else (layer.shown.index(unit) + 0.5) / len(layer.shown)
-            if not layer.is_ranked:
+            if layer.is_ranked:
+                self._scroll(layer, notches)
+            else:
                 layer.zoom(_WHEEL_ZOOM**notches, anchor)
-            elif notches > 0 or len((layout.inputs if layer is self.layers[0] else layout.outputs)[-1].members) > 1:
-                layer.skip(-_SCROLL_MEMBERS * notches)
-            self.viewport_changed.emit()
+                self.viewport_changed.emit()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         """Begin to pan with the left button. Another button selects the unit under the pointer."""
@@ -236,6 +236,8 @@ class Diagram(QWidget):
             self.zoom(0.5 if key == Key.Key_Minus else 2)
         elif key in (Key.Key_Return, Key.Key_Enter):
             self.open_bundle()
+        elif key in (Key.Key_PageUp, Key.Key_PageDown) and self.layers[0].is_ranked and not event.modifiers():
+            self._scroll(self.layers[0], 1 if key == Key.Key_PageUp else -1)
         elif key == Key.Key_Escape and self.arrangement.is_zoomed:
             self.zoom_to_fit()
         elif key in (Key.Key_Delete, Key.Key_Backspace):
@@ -264,6 +266,13 @@ class Diagram(QWidget):
             if link
             else ""
         )
+
+    def _scroll(self, layer: Layer, notches: float) -> None:
+        """Scroll a ranked layer up, or down for as long as it has folded members."""
+        layout = self.compute_layout()
+        if notches > 0 or len((layout.inputs if layer is self.layers[0] else layout.outputs)[-1].members) > 1:
+            layer.skip(-_SCROLL_MEMBERS * notches)
+            self.viewport_changed.emit()
 
     def _find_bundle(self, unit: int | None) -> Bundle | None:
         return next((bundle for bundle in self.arrangement.bundles if unit in bundle.units), None)

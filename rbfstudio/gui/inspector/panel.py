@@ -1,34 +1,27 @@
 """The inspector, which lists the numbers of the selected unit or row, or of the point under the mouse."""
 
-from typing import Any
-
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRectF, Qt, QTimer
-from PySide6.QtGui import QColor, QFont, QPainter
-from PySide6.QtWidgets import QFrame, QHeaderView, QSizePolicy, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtCore import QModelIndex, QTimer
+from PySide6.QtWidgets import QFrame, QHeaderView, QSizePolicy
 
 from rbfstudio.errors import counted
 from rbfstudio.gui.controllers.network_editor import NetworkEditor
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.theme import with_alpha
+from rbfstudio.gui.inspector.table import DETAIL, NAME, VALUE, LineDelegate, LineModel, WholeLines
 from rbfstudio.gui.widgets import pictures
 from rbfstudio.gui.widgets.basic import ComboBox, ElidedLabel, column, escape_html, label, row, with_properties
-from rbfstudio.gui.widgets.grid import LEFT, RIGHT, ROOT, Grid, Index, Role
-from rbfstudio.gui.widgets.markers import marker_icon
+from rbfstudio.gui.widgets.grid import Grid
 from rbfstudio.project.selection import Selection
 from rbfstudio.views.inspector import (
     InspectorLine,
-    apply_typed_value,
     inspect_forward_pass,
     inspect_rows,
     inspect_unit,
-    parse_typed_number,
 )
 from rbfstudio.views.summary.bundles import caption_unit, explain_unit, format_share
 from rbfstudio.views.summary.effects import name_rows
 from rbfstudio.views.units import ForwardPass, format_symbol
 
-_EDITABLE_PARTS = ("centre", "width", "weight")
 _THROTTLE_MS = 60
 """The time between refreshes while the mouse moves, or during a drag or playback."""
 _MAX_MEASURED_LINES = 60
@@ -41,100 +34,6 @@ _HINT = (
     "Click a unit, in any view, to see which rows it answers to. Click a row to see how its prediction adds up.\n\n"
     "A unit is one of the network's building blocks: it responds to rows by how near they are to its centre."
 )
-_NAME, _VALUE, _DETAIL = range(3)
-
-
-def _is_editable(line: InspectorLine, column: int) -> bool:
-    return column == _VALUE and line.part in _EDITABLE_PARTS
-
-
-class _LineModel(QAbstractTableModel):
-    """A Qt model of the inspector's lines, each with a name, a value and a detail."""
-
-    def __init__(self, parent: Grid, studio: Studio, network_editor: NetworkEditor) -> None:
-        super().__init__(parent)
-        self._view, self._studio, self._network_editor = parent, studio, network_editor
-        self.lines: list[InspectorLine] = []
-
-    def show(self, lines: list[InspectorLine]) -> None:
-        """Replace the lines. If there are as many as before, the view keeps its position and any open editor."""
-        if len(lines) == len(self.lines):
-            self.lines = lines
-            self._view.viewport().update()
-        else:
-            self.beginResetModel()
-            self.lines = lines
-            self.endResetModel()
-
-    def rowCount(self, parent: Index = ROOT) -> int:
-        return 0 if parent.isValid() else len(self.lines)
-
-    def columnCount(self, parent: Index = ROOT) -> int:
-        return 0 if parent.isValid() else 3
-
-    def flags(self, index: Index) -> Qt.ItemFlag:
-        flags = super().flags(index)
-        return flags | Qt.ItemFlag.ItemIsEditable if _is_editable(self.lines[index.row()], index.column()) else flags
-
-    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        line = self.lines[index.row()]
-        if role == Role.ToolTipRole:
-            return escape_html("Double-click to edit." if _is_editable(line, index.column()) else line.name)
-        if role == Role.EditRole:
-            return f"{line.number:.6g}"
-        return (line.name, line.value, line.detail)[index.column()] if role == Role.DisplayRole else None
-
-    def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
-        """Apply a typed centre, width or weight to the selected unit, and return whether it was accepted."""
-        line, unit, model = self.lines[index.row()], self._studio.view_state.unit, self._studio.state.model
-        if value == self.data(index, role) or unit is None or not model:
-            return False
-
-        def apply() -> None:
-            number = parse_typed_number(value)
-            if line.part == "weight":
-                self._network_editor.set_weight(unit, line.index, number)
-            else:
-                self._network_editor.edit(f"Type {line.part}", lambda _: apply_typed_value(model, unit, line, number))
-
-        return self._studio.attempt(apply)
-
-
-class _LineDelegate(QStyledItemDelegate):
-    """Draws headings in bold, a bar under each contribution, and editable numbers in the accent colour."""
-
-    def __init__(self, parent: Grid, studio: Studio, lines: _LineModel) -> None:
-        super().__init__(parent)
-        self._view, self._studio, self._lines = parent, studio, lines
-
-    def paint(self, painter: QPainter, _option: QStyleOptionViewItem, index: Index) -> None:
-        """Paint one cell of an inspector line, with its bar or class marker."""
-        line, column, theme = self._lines.lines[index.row()], index.column(), self._studio.theme
-        box, is_heading = QRectF(self._view.visualRect(index)), line.part == "heading"
-        if is_heading:
-            painter.fillRect(box, QColor(theme.stripe))
-        elif index == self._view.currentIndex() and self._view.hasFocus():
-            painter.fillRect(box, QColor(theme.selected))
-        if column == _VALUE and line.bar:
-            bar = QRectF(box.center().x(), box.bottom() - 3, line.bar * box.width() / 2, 3)
-            painter.fillRect(bar.normalized(), with_alpha(theme.accent if line.bar > 0 else theme.muted, 0.7))
-        box.adjust(6, 0, -4, 0)
-        if column == _NAME and line.class_index is not None:
-            marker_icon(line.class_index).paint(painter, box.adjusted(-3, 1, 0, -1).toRect(), LEFT)
-            box.adjust(box.height() - 4, 0, 0, 0)
-        font = QFont(self._view.font())
-        font.setBold(is_heading and (column == _NAME or bool(line.number)))
-        painter.setFont(font)
-        if (column == _DETAIL or is_heading) and not font.bold():
-            colour = theme.muted
-        elif _is_editable(line, column):
-            colour = theme.accent
-        else:
-            colour = theme.text
-        painter.setPen(QColor(colour))
-        text = " ".join((line.name, line.value, line.detail)[column].split())
-        text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(box.width()))
-        painter.drawText(box, LEFT if column == _NAME else RIGHT, text)
 
 
 class Inspector(QFrame):
@@ -152,18 +51,19 @@ class Inspector(QFrame):
         self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.caption.setContentsMargins(6, 0, 6, 2)
         self.table = with_properties(Grid("Inspector"), alternatingRowColors=False, tabKeyNavigation=False)
-        self._model = _LineModel(self.table, studio, network_editor)
+        self._model = LineModel(self.table, studio, network_editor)
         self.table.attach(self._model)
-        self.table.setItemDelegate(_LineDelegate(self.table, studio, self._model))
-        self.table.horizontalHeader().setSectionResizeMode(_NAME, QHeaderView.ResizeMode.Stretch)
+        self.table.setItemDelegate(LineDelegate(self.table, studio, self._model))
+        self.table.horizontalHeader().setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
         self.table.horizontalHeader().hide()
         self.table.verticalHeader().hide()
         self._hint.setContentsMargins(6, 2, 6, 2)
         self.output.setMinimumContentsLength(11)
         self.setProperty("role", "card")
         heading = row(self.title, self.output, margins=(6, 0, 8, 0))
-        layout = column(heading, self.caption, self.table, self._hint, None, margins=(4, 0, 0, 2), spacing=2)
-        layout.setStretchFactor(self.table, 100)
+        self._holder = WholeLines(self.table)
+        layout = column(heading, self.caption, self._holder, self._hint, None, margins=(4, 5, 0, 2), spacing=2)
+        layout.setStretchFactor(self._holder, 100)
         self.setLayout(layout)
         pictures.register_view(self.table, "Inspector")
         self._chosen_output: int | None = None
@@ -263,7 +163,7 @@ class Inspector(QFrame):
         self._hint.setText(_HINT)
         self.title.setVisible(bool(title))
         self.output.setVisible(len(output_names) > 1)
-        self.table.setVisible(bool(lines))
+        self._holder.setVisible(bool(lines))
         self._hint.setVisible(not lines)
 
     def _show_caption(self) -> None:
@@ -280,9 +180,10 @@ class Inspector(QFrame):
         metrics, measured = self.fontMetrics(), self.lines[:_MAX_MEASURED_LINES]
         self.table.verticalHeader().setMinimumSectionSize(0)
         self.table.verticalHeader().setDefaultSectionSize(metrics.height() + 4)
+        self._holder.fit_table()
         texts_by_section = {
-            _VALUE: ["−0.00000", *(line.value for line in measured)],
-            _DETAIL: [line.detail for line in measured],
+            VALUE: ["−0.00000", *(line.value for line in measured)],
+            DETAIL: [line.detail for line in measured],
         }
         max_width = round(_MAX_COLUMN_FRACTION * self.width())
         for section, texts in texts_by_section.items():

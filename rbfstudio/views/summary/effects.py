@@ -191,7 +191,7 @@ class Summary:
         ]
 
     def rate_activations(self, activations: Array) -> Array:
-        """Rate each unit's activation, (units,), from 0 for its weakest response in the sample to 1 for its strongest."""
+        """Rate each unit's activation, (units,), from 0 for its least response in the sample to 1 for its most."""
         low, high = self._response_ranges
         return np.asarray(((activations * self._directions - low) / np.maximum(high - low, 1e-100)).clip(0, 1))
 

@@ -81,7 +81,7 @@ def compute_output_scales(model: Model, predictions: Array) -> Array:
     if model.target.labels:
         return np.ones(predictions.shape[1])
     stds, sizes = predictions.std(axis=0), abs(predictions).max(axis=0)
-    return np.where(stds > ROUNDING * sizes, stds, np.maximum(sizes, 1))
+    return np.asarray(np.where(stds > ROUNDING * sizes, stds, np.maximum(sizes, 1)))
 
 
 def measure_inputs(model: Model, values: Array, predictions: Array) -> tuple[InputEffect, ...]:

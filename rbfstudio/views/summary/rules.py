@@ -54,7 +54,10 @@ class Condition:
         if self.is_missing:
             return np.asarray(np.isnan(column))
         if self.levels is not None:
-            return np.isin(column, list(self.levels))
+            # A missing value takes the code after the last level. A look-up stays fast with many rows and levels.
+            n_levels = len(self.field.levels)
+            passes = np.isin(np.arange(n_levels + 1), list(self.levels))
+            return np.asarray(passes[np.fmin(column, n_levels).astype(int)])
         return np.asarray((self.low < column) & (column <= self.high))
 
     def intersect(self, other: "Condition") -> "Condition":

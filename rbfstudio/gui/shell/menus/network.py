@@ -34,7 +34,9 @@ def define_entries(window: Workspace) -> Entries:
         return model is not None and len(model.target.labels) == 2
 
     return [
-        Entry("train", "&Train", window.train, "Ctrl+R; F5", "play", lambda: not studio.trainer.busy),
+        Entry(
+            "train", "&Train", window.train, "Ctrl+R; F5", "play", lambda: not studio.trainer.busy or studio.is_scoring
+        ),
         Entry("stop", "&Stop", studio.stop, "Ctrl+.", "stop", can_stop),
         Entry("live", "&Live", live_mode.toggle, "Ctrl+L", "lightning", checked=lambda: live_mode.enabled),
         Entry("reset recipe", "&Reset Settings to Auto", lambda: studio.project.reset_recipe()),
@@ -52,6 +54,12 @@ def define_entries(window: Workspace) -> Entries:
             shows="Build",
         ),
         Entry("open card", "O&pen the Unit's Card", diagram.view.open_bundle, enabled=has_card, shows="diagram"),
+        Entry(
+            "show all",
+            "Show the W&hole Network",
+            diagram.view.zoom_to_fit,
+            enabled=lambda: diagram.view.arrangement.is_zoomed,
+        ),
         "-",
         Entry("add unit", "&Add Unit", window.map.mouse.add_unit, "Ctrl+U", enabled=can_edit_network, shows="Build"),
         Entry(
@@ -79,7 +87,7 @@ def define_entries(window: Workspace) -> Entries:
         ),
         Entry(
             "threshold",
-            "Outputs Through a T&hreshold",
+            "Outputs Through a Threshol&d",
             diagram.toggle_threshold,
             enabled=lambda: studio.state.model,
             checked=lambda: studio.state.readout.threshold is not None,

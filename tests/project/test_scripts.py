@@ -43,7 +43,7 @@ def assert_repeats(project, run, capsys):
     process = subprocess.run(
         to_shell_command(document, run), shell=True, capture_output=True, text=True, env=os.environ | {"PATH": path}
     )
-    assert process.stdout == f"{run.score}\n", process.stderr
+    assert process.stdout == "\n".join([*run.verdict.sentences, "", f"Score: {run.score}\n"]), process.stderr
 
 
 def test_roles_kinds_reading_and_odd_names_are_repeated(plant, capsys):

@@ -84,7 +84,7 @@ def _warn_of_clumps(score: Score) -> Iterator[Caution]:
     if (clumps := score.new_clumps) is None:
         return
     if not score.target.labels:
-        is_worse = np.any(clumps.error_bound > _NOTICEABLE_RATIO * score.error_bound)
+        is_worse = bool(np.any(clumps.error_bound > _NOTICEABLE_RATIO * score.error_bound))
         figure = listed(map(format_bound, np.ravel(clumps.error_bound)), MAX_NAMED_TARGETS + 1)
     elif find_ranked_class(score) is not None:
         is_worse = 1 - clumps.second_class_auc > _NOTICEABLE_RATIO * (1 - score.second_class_auc)

@@ -8,6 +8,7 @@ from contourpy import contour_generator
 
 from rbfstudio.plugin.types import Array
 from rbfstudio.views.maps import Map
+from rbfstudio.views.plane import Plane
 from rbfstudio.views.scene import Scene
 
 _KEY_CONTOURS, _MIN_CONTOURS = 10, 4
@@ -29,8 +30,14 @@ _PROBABILITIES, _PROBABILITIES_OF_MANY = (0.9, 0.7), (0.9,)
 _MIN_LABELLED_LENGTH, _MIN_NAMED_AREA = 0.25, 0.012
 """A shorter contour or a smaller region has no label. The map's sides count as 1."""
 
+_MAX_LABELS = 10
+"""The levels share this many labels, though each can have one."""
+
 _LABEL_PLACES, _AVOIDED_ROWS = 16, 500
 """A label is offered this many places, which are ranked by their distance from at most this many rows."""
+
+_MIN_POSITIONAL = 1e-7
+"""A smaller number is written with an exponent."""
 
 _CLEARANCE = 0.08
 """A label needs no more room than this, as a fraction of the map's sides."""
@@ -47,7 +54,7 @@ class Contour:
     lines
         The lines, each (points, 2).
     places
-        For each line that is long enough, the points at which its label can go, (places, 2), best first.
+        For each of the longest lines, the points at which its label can go, (places, 2), best first.
     """
 
     level: float
@@ -70,8 +77,10 @@ def trace_boundaries(grid: Map) -> list[Array]:
     return lines
 
 
-def trace_contours(grid: Map, scene: Scene, rows: Array) -> list[Contour]:
-    """Trace a numeric output at round levels, or the predicted class's probability. Labels avoid the points `rows`."""
+def trace_contours(grid: Map, plane: Plane) -> list[Contour]:
+    """Trace a numeric output at round levels, or the predicted class's probability. Labels avoid the rows."""
+    scene = plane.scene
+    rows = plane.locate_rows(scene.plotted_rows)
     rows = rows[np.isfinite(rows).all(axis=1)]
     if scene.colour_range:
         heights, levels = grid.value, choose_levels(*_measure_range(grid, rows), scene.colour_range)
@@ -83,9 +92,11 @@ def trace_contours(grid: Map, scene: Scene, rows: Array) -> list[Contour]:
     else:
         return []
     rows = rows[:: 1 + len(rows) // _AVOIDED_ROWS]
+    heights = np.ma.masked_where(_find_steps(grid, plane), heights)
     contours = []
     for level, text, lines in zip(levels, texts, _trace(grid, heights, levels), strict=True):
-        places = [_find_label_places(grid, line, rows) for line in lines]
+        longest = sorted(lines, key=len, reverse=True)[: max(1, _MAX_LABELS // len(levels))]
+        places = [_find_label_places(grid, line, rows) for line in longest]
         contours.append(Contour(level, text, lines, [points for points in places if len(points)]))
     return contours
 
@@ -120,7 +131,10 @@ def choose_levels(low: float, high: float, colour_range: tuple[float, float]) ->
 
 def format_round_number(number: float) -> str:
     """Format a round number in full, with separators between the thousands and without floating-point noise."""
-    return f"{number + 0.0:,.12g}".replace("-", "−")  # Adding 0.0 turns −0 into 0.
+    text = f"{number + 0.0:,.12g}"  # Adding 0.0 turns −0 into 0.
+    if _MIN_POSITIONAL <= abs(number) < 1:
+        text = np.format_float_positional(float(text))
+    return text.replace("-", "−")
 
 
 def _measure_range(grid: Map, rows: Array) -> tuple[float, float]:
@@ -131,9 +145,19 @@ def _measure_range(grid: Map, rows: Array) -> tuple[float, float]:
     return float(values.min()), float(values.max())
 
 
+def _find_steps(grid: Map, plane: Plane) -> Array:
+    """Mark the cells where a category's next level starts. The surface jumps there, and the contours would pile up."""
+    across, down = (
+        (np.diff(ticks.round(), prepend=ticks[0].round()) != 0) & bool(field.levels)
+        for ticks, field in zip(grid.ticks, plane.fields, strict=True)
+    )
+    return np.asarray(down[:, None] | across)
+
+
 def _trace(grid: Map, heights: Array, levels: list[float]) -> list[list[Array]]:
     """Return the lines of each level of `heights`, which has a value for each of the map's cells."""
-    generator = contour_generator(*grid.ticks, heights, line_type="Separate")
+    x, y = grid.ticks
+    generator = contour_generator(x, y, heights, line_type="Separate")
     return [[np.asarray(line) for line in generator.lines(level)] for level in levels]
 
 

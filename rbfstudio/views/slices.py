@@ -40,15 +40,10 @@ def compute_nearness(plane: Plane) -> Array:
     The distance is taken over the inputs that are not plotted, each weighted by its importance to the network. A
     missing value adds nothing, so a row that was just painted is near.
     """
-    scene = plane.scene
-    held = list_held_inputs(plane) + ([plane.split.field] if plane.split else [])
-    if not (held and scene.has_weights and len(scene.plotted_rows)):
-        return np.ones(len(scene.plotted_rows))
-    values = np.ma.masked_invalid(scene.values[np.ix_(scene.plotted_rows, held)])
-    steps = values - np.ma.masked_invalid(plane.row.values[held])
-    is_category = [bool(scene.fields[field].levels) for field in held]
-    steps = np.ma.where(is_category, _LEVEL_DISTANCE * (steps != 0), steps / values.std(axis=0)).filled(0)
-    distances = np.linalg.norm(steps * _get_importance(plane)[held], axis=1)
+    if not (plane.scene.has_weights and len(plane.scene.plotted_rows)):
+        return np.ones(len(plane.scene.plotted_rows))
+    steps, fields = _measure_from_slice(plane) if plane.axes else _measure_from_projection(plane)
+    distances = np.linalg.norm(steps * _get_importance(plane)[fields], axis=1)
     near = max(_MIN_NEAR_DISTANCE, float(np.quantile(distances, _NEAR_FRACTION)))
     return np.asarray(np.interp(distances, [near, near + _FADE_DISTANCE], [1, 0]))
 
@@ -64,6 +59,8 @@ def split_by_category(plane: Plane) -> list[Plane]:
     field, codes = scene.fields[held[0]], scene.values[scene.plotted_rows, held[0]]
     if not field.levels:
         return [plane]
+    if not len(codes):  # A model that was saved alone has no rows to count.
+        codes = np.flatnonzero(field.is_known_level)
     levels, counts = np.unique(codes[~np.isnan(codes)], return_counts=True)
     pair, current = levels[np.argsort(-counts, kind="stable")[:2]], plane.row.values[held[0]]
     if len(pair) < 2:
@@ -71,13 +68,11 @@ def split_by_category(plane: Plane) -> list[Plane]:
     if not (np.isnan(current) or current in pair):
         pair[1] = current
     first, second = map(int, pair)
-    return [
-        replace(
-            plane.with_row(replace(plane.row, values=plane.row.with_cells({field.name: field.levels[own]}).values)),
-            split=Split(held[0], own, other),
-        )
-        for own, other in ((first, second), (second, first))
-    ]
+    planes = []
+    for own, other in ((first, second), (second, first)):
+        row = replace(plane.row, values=plane.row.with_cells({field.name: field.levels[own]}).values)
+        planes.append(replace(plane.with_row(row), split=Split(held[0], own, other)))
+    return planes
 
 
 def describe_slice(plane: Plane) -> list[str]:
@@ -103,6 +98,24 @@ def format_held_value(plane: Plane, index: int) -> str:
         for words in (" ".join(words.split()) for words in (field.name, field.format_value(value)))
     )
     return f"{name} missing" if np.isnan(value) else f"{name} = {text}"
+
+
+def _measure_from_slice(plane: Plane) -> tuple[Array, Array]:
+    """Return the rows' steps from the current row in standard deviations, (rows, held inputs), and those inputs."""
+    scene = plane.scene
+    held = np.array(list_held_inputs(plane) + ([plane.split.field] if plane.split else []), int)
+    values = np.ma.masked_invalid(scene.values[np.ix_(scene.plotted_rows, held)])
+    steps = values - np.ma.masked_invalid(plane.row.values[held])
+    is_category = [bool(scene.fields[field].levels) for field in held]
+    return np.where(is_category, _LEVEL_DISTANCE * (steps.filled(0) != 0), (steps / values.std(axis=0)).filled(0)), held
+
+
+def _measure_from_projection(plane: Plane) -> tuple[Array, Array]:
+    """Return the encoded rows' steps from the plane in standard deviations, (rows, inputs), and each input's field."""
+    section, model, x = plane.section, plane.scene.model, plane.scene.plotted_inputs
+    assert section and model
+    std = x.std(axis=0)
+    return (x - section.to_inputs(section.project(x))) / np.where(std > 0, std, np.inf), model.encoder.sources
 
 
 def _name_row(plane: Plane) -> str:

@@ -176,7 +176,7 @@ class HiddenSpaceView(NetworkView):
         grid = compute_decision_map(
             space.compute_outputs, scene, self._view_state.readout, self.plot.spans, size, budget
         )
-        Surface.trace(grid, scene).draw(self.plot, scene, self._studio.theme)
+        Surface.trace(grid).draw(self.plot, scene, self._studio.theme)
 
     def _select_nearest_row(self, position: QPointF) -> None:
         """Select the row at a clicked position, or clear the selection if none is near."""

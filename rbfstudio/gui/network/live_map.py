@@ -1,5 +1,6 @@
 """The map itself, without its tools: the key, one or two plots, and the caption."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -33,6 +34,9 @@ class LiveMap(NetworkView):
     ----------
     panels
         The main plot, and the one that shows another level of a category beside it.
+    is_held
+        Returns whether the mouse is dragging or painting on a plot. The key and the caption then keep their height,
+        or the plot would move under the pointer.
     """
 
     def __init__(self, studio: Studio, name: str = "Live map", is_compact: bool = True) -> None:
@@ -40,6 +44,7 @@ class LiveMap(NetworkView):
         self._is_compact, self._is_picture = is_compact, False
         self._fitted_axes: tuple[list[str], bool] | None = None
         self._outline_radius = 1.0
+        self.is_held: Callable[[], bool] = lambda: False
         self.legend, self.caption = Legend(studio), Caption()
         self.panels = MapPanel(studio, "Decision map"), MapPanel(studio, "Decision map for the other level")
         self.plot, second = (panel.plot for panel in self.panels)
@@ -106,8 +111,10 @@ class LiveMap(NetworkView):
             panel.draw(shown, outlined, self._outline_radius, rough or view_state.is_preview)
         if plane:
             is_shaded = plane.has_two_inputs and plane.scene.has_weights
+            self.legend.keeps_height = self.is_held()
             self.legend.set_contents(plane.scene, self._list_layers(plane), plane.has_two_inputs, is_shaded)
-            self._write_caption(planes[0])
+            if not self.is_held():
+                self._write_caption(planes[0])
         else:
             self.legend.set_contents(None)
             self.caption.set_wordings([""])

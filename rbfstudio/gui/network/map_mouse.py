@@ -61,6 +61,11 @@ class MapMouse(QObject):
         studio.scene_changed.connect(self._cancel_press)
 
     @property
+    def is_dragging(self) -> bool:
+        """Whether a unit is being dragged."""
+        return self._handle is not None and self._press_pixel is None
+
+    @property
     def _plot(self) -> Plot:
         return self._panel.plot
 

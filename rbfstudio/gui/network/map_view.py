@@ -41,6 +41,7 @@ class MapView(NetworkView):
         self.setLayout(row(self.tools.toolbar, stack, spacing=7))
         self.paint_overlay = PaintOverlay(studio, self.plot, self.tools, is_live)
         self.mouse = MapMouse(studio, network_editor, picture.panels)
+        picture.is_held = lambda: self.mouse.is_dragging or self.paint_overlay.is_stroking
         fit_button.clicked.connect(self.fit)
         self.tools.chosen.connect(lambda: studio.view_state.set_painting(self.tools.tool != "select"))
 

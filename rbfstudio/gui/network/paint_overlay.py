@@ -60,6 +60,11 @@ class PaintOverlay(QWidget):
         studio.changed.connect(self._on_project_changed)
         tools.chosen.connect(lambda: self.setVisible(tools.tool != "select"))
 
+    @property
+    def is_stroking(self) -> bool:
+        """Whether a stroke is being drawn."""
+        return bool(self._stroke)
+
     def eventFilter(self, _watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
             self.resize(self._plot.viewport().size())

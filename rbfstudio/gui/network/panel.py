@@ -137,7 +137,7 @@ class MapPanel(QWidget):
         centres = layers.make_centre_markers(plane.centres, theme) if view_state.shows("centres") else []
         plot.set_layer("centres", centres)
         errors = []
-        if view_state.shows("errors") and view_state.shows("rows"):
+        if len(scene.wrong_rows) and view_state.shows("errors") and view_state.shows("rows"):
             errors = layers.make_error_rings(plane.locate_rows(scene.wrong_rows), theme, len(scene.plotted_rows))
         plot.set_layer("errors", errors)
         draft = view_state.playback_frame.after if view_state.playback_frame else None

@@ -114,7 +114,7 @@ class ResponseLayer(QObject):
 
         def compute() -> Surface:
             grid = compute_decision_map(compute_outputs, scene, readout, spans, size, budget)
-            return Surface.trace(grid, scene, plane.locate_rows(scene.plotted_rows) if has_contours else None)
+            return Surface.trace(grid, plane if has_contours else None)
 
         return compute
 

@@ -100,6 +100,14 @@ def test_a_contour_lies_where_the_model_predicts_its_label(costs):
     assert not any(box.intersects(other) for i, box in enumerate(boxes) for other in boxes[:i])
 
 
+def test_contours_do_not_pile_up_between_two_levels(costs):
+    view = costs.window.map
+    costs.pick(view.axes.choices[1], "smoker")
+    _, *contours = view.plot.layers["response"]
+    heights = np.concatenate([item.getData()[1] for item in contours])
+    assert np.mean(abs(heights - 0.5) < 0.02) < 0.1
+
+
 def test_a_dominant_category_splits_the_map(costs):
     view = costs.window.map
     left, right = view.picture.panels
@@ -177,6 +185,25 @@ def test_the_caption_and_the_key_are_never_cut_off(user):
         texts.add(caption.text())
     assert len(texts) > 1
     assert "other input" not in caption.text()
+
+
+def test_the_plot_stays_still_during_a_drag_that_lengthens_the_key(launch, tmp_path, rng):
+    x, y = rng.normal([[0] * 20 + [4] * 20], 0.3, (2, 40))
+    names = np.repeat(["the first of two classes", "the second of two classes"], 20)
+    pl.DataFrame({"x": x, "y": y, "class": names}).write_csv(tmp_path / "long.csv")
+    user = launch(str(tmp_path / "long.csv"))
+    user.train(preset="classic", units=1, tail="bias")
+    view = user.window.map
+    user.window.views.setFixedWidth(740)
+    user.wait()
+    user.hold(view.plane.centres[0], (1, 1), (0, 0))
+    user.let_go()
+    before = view.plot.mapTo(view, view.plot.rect().topLeft()), view.plot.size()
+    user.hold(view.plane.centres[0], (1, 1), (2, 2))
+    assert len(user.studio.view_state.scene.wrong_rows)
+    assert (view.plot.mapTo(view, view.plot.rect().topLeft()), view.plot.size()) == before
+    user.let_go()
+    assert view.plot.height() < before[1].height()
 
 
 def test_layers_are_hidden_from_the_key_and_the_menu(launch):

@@ -58,7 +58,8 @@ class LabelLayer(QGraphicsItem):
     def lay_out(self) -> list[tuple[Label, str, QRectF]]:
         """Return each label that has room, with its text as it is drawn and its rectangle."""
         labels = [label for group in self.groups.values() for label in group]
-        em = QFontMetricsF(self._get_font()).height()
+        plain, bold = (QFontMetricsF(self._get_font(is_bold)) for is_bold in (False, True))
+        em = plain.height()
         area, placed = self.boundingRect().adjusted(1, 1, -1, -1), list[tuple[Label, str, QRectF]]()
         marks = [
             QRectF(point.x() - em / 4, point.y() - em / 4, em / 2, em / 2)
@@ -67,7 +68,7 @@ class LabelLayer(QGraphicsItem):
             for point in self._to_pixels(label.places)
         ]
         for label in labels:
-            metrics = QFontMetricsF(self._get_font(label.is_bold))
+            metrics = bold if label.is_bold else plain
             text = metrics.elidedText(" ".join(label.text.split()), Qt.TextElideMode.ElideRight, _MAX_TEXT_WIDTH * em)
             taken = list(marks)
             for other, _, box in placed:
@@ -82,13 +83,14 @@ class LabelLayer(QGraphicsItem):
     def boundingRect(self) -> QRectF:
         return QRectF(self._box.rect())
 
-    def paint(self, painter: QPainter, *_: object) -> None:  # type: ignore[override]
+    def paint(self, painter: QPainter, *_: object) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        plain, bold = self._get_font(False), self._get_font(True)
         for label, text, box in self.lay_out():
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(label.fill)
             painter.drawRoundedRect(box, 3, 3)
-            painter.setFont(self._get_font(label.is_bold))
+            painter.setFont(bold if label.is_bold else plain)
             painter.setPen(label.ink)
             painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
 
@@ -104,7 +106,7 @@ class LabelLayer(QGraphicsItem):
         transform = self._box.childTransform()
         return (transform.map(QPointF(x, y)) for x, y in points[np.isfinite(points).all(axis=1)])
 
-    def _get_font(self, is_bold: bool = False) -> QFont:
+    def _get_font(self, is_bold: bool) -> QFont:
         font = QFont(self._box.getViewWidget().font())
         font.setPointSizeF(_FONT_SCALE * font.pointSizeF())
         font.setBold(is_bold)

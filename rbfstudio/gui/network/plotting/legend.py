@@ -65,13 +65,22 @@ def make_errors_entry(scene: Scene) -> list[Entry]:
 
 
 class Legend(QWidget):
-    """The classes or the colour scale on the left, and the layers on the right, on as many lines as they need."""
+    """The classes or the colour scale on the left, and the layers on the right, on as many lines as they need.
+
+    Attributes
+    ----------
+    boxes
+        Each entry that is shown, with its rectangle.
+    keeps_height
+        Whether the key must stay as high as it is. Entries that need another line are then left out.
+    """
 
     def __init__(self, studio: Studio) -> None:
         super().__init__(accessibleName="Key", mouseTracking=True)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self._studio = studio
         self.boxes: list[tuple[Entry, QRectF]] = []
+        self.keeps_height = False
         self.set_contents(None)
 
     def set_contents(
@@ -150,13 +159,21 @@ class Legend(QWidget):
         layers = self._flow(
             self._layers, boxes[-1][1].topRight() + QPointF(0.8 * em, 0) if boxes else QPointF(), 0.6 * em
         )
-        if boxes and layers and layers[-1][1].top() > boxes[-1][1].top():  # They stay together, on a new line.
+        # If they do not fit beside the colours, they stay together on a new line.
+        if boxes and layers and layers[-1][1].top() > boxes[-1][1].top() and not self._is_last_line(boxes[-1][1]):
             layers = self._flow(self._layers, QPointF(0, boxes[-1][1].bottom()), 0.6 * em)
         shift = self.width() - 2 - max((box.right() for _, box in layers), default=0)
         self.boxes = boxes + [(entry, box.translated(max(0, shift), 0)) for entry, box in layers]
-        self.setFixedHeight(round(self.boxes[-1][1].bottom()) if self.boxes else em + 2)
+        if self.keeps_height:
+            self.boxes = [(entry, box) for entry, box in self.boxes if box.bottom() <= self.height()]
+        else:
+            self.setFixedHeight(round(self.boxes[-1][1].bottom()) if self.boxes else em + 2)
         self.setAccessibleDescription(", ".join(entry.text for entry, _ in self.boxes))
         self.update()
+
+    def _is_last_line(self, box: QRectF) -> bool:
+        """Return whether no line can be added under this one."""
+        return self.keeps_height and box.bottom() >= self.height()
 
     def _flow(self, entries: Sequence[Entry], start: QPointF, gap: float) -> list[tuple[Entry, QRectF]]:
         """Set entries like words in a paragraph."""

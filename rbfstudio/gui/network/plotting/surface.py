@@ -17,6 +17,7 @@ from rbfstudio.gui.theme import DARK, LIGHT, Theme, class_rgb, rgb, scale_to_uni
 from rbfstudio.plugin.types import Array
 from rbfstudio.views.contours import Contour, locate_regions, trace_boundaries, trace_contours
 from rbfstudio.views.maps import Map
+from rbfstudio.views.plane import Plane
 from rbfstudio.views.scene import Scene
 
 SCALE_COLOURS = viridis_rgb(np.linspace(0, 1, 128)).round().astype(np.uint8)
@@ -39,11 +40,11 @@ class Surface:
     regions: dict[int, Array] = field(default_factory=dict)
 
     @staticmethod
-    def trace(grid: Map, scene: Scene, rows: Array | None = None) -> "Surface":
-        """Trace a map's boundaries, and its contours too if given the points of the `rows` that their labels avoid."""
-        if rows is None:
+    def trace(grid: Map, plane: Plane | None = None) -> "Surface":
+        """Trace a map's boundaries. If given the plane that it lies in, also trace its contours."""
+        if plane is None:
             return Surface(grid, trace_boundaries(grid))
-        return Surface(grid, trace_boundaries(grid), trace_contours(grid, scene, rows), locate_regions(grid, scene))
+        return Surface(grid, trace_boundaries(grid), trace_contours(grid, plane), locate_regions(grid, plane.scene))
 
     def draw(self, plot: Plot, scene: Scene, theme: Theme) -> None:
         """Replace the plot's "response" layer, and the labels of its contours and regions."""

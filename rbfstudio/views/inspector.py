@@ -119,7 +119,10 @@ def _list_centre(units: Units, unit: int, has_widths: bool) -> list[InspectorLin
     if np.isinf(_get_widths(network, unit)).any():
         inputs = np.flatnonzero(is_used).tolist()
         return [heading, *(list_field(i) if encoder.is_number[i] else list_input(i) for i in inputs)]
-    return [heading, *map(list_field, np.unique(encoder.sources, return_index=True)[1])]
+    first_inputs = np.unique(encoder.sources, return_index=True)[1]
+    if units.is_large and units.inputs:  # This is the diagram's order.
+        first_inputs = first_inputs[np.argsort([-effect.importance for effect in units.inputs], kind="stable")]
+    return [heading, *map(list_field, first_inputs)]
 
 
 def _list_group(model: Model, unit: int) -> list[InspectorLine]:

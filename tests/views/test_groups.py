@@ -82,7 +82,7 @@ def test_a_width_in_the_tables_units_follows_the_slope_at_the_centre(scene, unit
 
 def test_the_inspector_lists_only_the_input_of_a_one_input_unit_and_names_its_group(scene):
     lines = inspect_unit(scene, ON_HEAT, Readout())
-    assert [line.name for line in lines[1:4]] == ["heat", "Width, in scaled units", "σ"]
+    assert [line.name for line in lines[1:4]] == ["heat", "Width, on the scaled inputs", "σ"]
     values = {line.name: line.value for line in lines}
     assert (values["Group 3 of 4"], values["basis"], values["σ"]) == ("", "gaussian", "0.6")
     widths = apply_typed_value(scene.model, ON_HEAT, lines[3], 0.9).widths[ON_HEAT]

@@ -47,8 +47,10 @@ class Arrangement:
         order = units.resolve_order(order)
         if order != self._order or (self._is_open and units.summary is not self._summary):
             self.show_all()
+        # Another size may give other bundles, which must not change the units that were zoomed in on.
+        is_pinned = units.summary and units.summary is self._summary and (self._is_open or self.layers[1].is_zoomed)
         self._summary, self._order, self._room = units.summary, order, room
-        if not self._is_open:  # Another size may give other bundles, which must not replace the open one.
+        if not is_pinned:
             self._bundle_units(units)
 
         inputs = list(range(len(units.model.encoder.used_fields)))

@@ -9,12 +9,15 @@ from rbfstudio.gui.diagram.links import make_curve
 from rbfstudio.gui.theme import Theme, with_alpha
 from rbfstudio.views.units import Units
 
+_MAX_THICK_FANS = 4
+"""Only this many inputs have thick lines to every unit. Qt is many times slower at a line wider than a pixel."""
+
 
 def draw_input_links(painter: QPainter, theme: Theme, units: Units, layout: Layout, selected: int | None) -> None:
     """Draw every input's lines, and stress those to the rules that name it, or to the selected unit if it uses it."""
     sources, field_positions = np.unique(units.model.encoder.sources, return_inverse=True)
     ends = [node.left for node in layout.units]
-    if layout.tail and len(layout.tail.members) > 1:
+    if layout.tail and len(layout.tail.members) > 1 and not layout.cards:  # Lines must not run behind cards.
         ends.append(layout.tail.left)
     # Each entry is a point, and the positions of the inputs whose lines to it are stressed.
     stressed: list[tuple[QPointF, set[int]]] = []
@@ -27,11 +30,12 @@ def draw_input_links(painter: QPainter, theme: Theme, units: Units, layout: Layo
 
     # The more lines there are, the fainter each is.
     alpha = float(np.clip(4 / np.sqrt(1 + len(layout.inputs) * len(ends)), 0.25, 0.8)) * (0.3 if stressed else 1)
-    for node, strength in zip(layout.inputs, _compute_strengths(units, layout), strict=True):
+    for i, (node, strength) in enumerate(zip(layout.inputs, _compute_strengths(units, layout), strict=True)):
         width, opacity = 1.0, 1.0
         if strength is not None:
-            width, opacity = theme.zoom * (0.7 + (2.6 if layout.cards else 1.3) * strength), 0.55 + 0.65 * strength
-        _draw_fan(painter, node, ends, with_alpha(theme.faint, alpha * opacity), width)
+            width, opacity = theme.zoom * (0.7 + (2.6 if layout.cards else 1.3) * strength), 0.5 + 0.75 * strength
+        fan_width = width if i < _MAX_THICK_FANS else min(width, 1)
+        _draw_fan(painter, node, ends, with_alpha(theme.faint, alpha * opacity), fan_width)
         named = [end for end, positions in stressed if positions.intersection(node.members)]
         _draw_fan(painter, node, named, with_alpha(theme.muted, 0.5 if layout.cards else 0.9), width)
 

@@ -182,10 +182,12 @@ def get_tail_label(units: Units) -> str:
     return "products + bias" if tail.n_products else "bias"
 
 
-def count_bundles(size: QSize, metrics: QFontMetrics) -> int:
+def count_bundles(size: QSize, metrics: QFontMetrics, are_tall: bool) -> int:
     """Return how many bundles a diagram of this size has room for."""
     line_height = metrics.height()
-    return count_cards(size.height() - (_TOP_MARGIN + _BOTTOM_MARGIN + _TAIL_HEIGHT) * line_height, line_height)
+    return count_cards(
+        size.height() - (_TOP_MARGIN + _BOTTOM_MARGIN + _TAIL_HEIGHT) * line_height, line_height, are_tall
+    )
 
 
 def label_node(names: Sequence[str], members: list[int], layer: Layer) -> str:

@@ -123,7 +123,7 @@ class Diagram(QWidget):
         """Show the units of a bundle, which is by default that of the selected unit."""
         if bundle := bundle or self._find_bundle(self._view_state.unit):
             self.arrangement.open(bundle)
-            self.viewport_changed.emit()
+            self._refill_layers()
 
     def paintEvent(self, _event: QPaintEvent) -> None:
         theme, view_state, units = self._studio.theme, self._view_state, self.units
@@ -329,15 +329,23 @@ class Diagram(QWidget):
         self._thumbnail_cache = None
         self.units = self._view_state.scene.units if self._view_state.scene else None
         self._refill_layers()
+        self._reveal_selected()
 
     def _refill_layers(self) -> None:
         """Arrange the network for the present size, and put the cards' words where a screen reader finds them."""
-        if self.units:
-            room = count_bundles(self.size(), self.fontMetrics())
-            self.arrangement.refill(self.units, self._view_state.order, self._view_state.readout, room)
+        metrics, view_state = self.fontMetrics(), self._view_state
+        for are_tall in (False, True):  # Long titles take two lines, which leaves room for fewer cards.
+            if not self.units:
+                break
+            room = count_bundles(self.size(), metrics, are_tall)
+            self.arrangement.refill(self.units, view_state.order, view_state.readout, room)
+            if not (
+                self.arrangement.bundles and any(card.is_title_cut(metrics) for card in self.compute_layout().cards)
+            ):
+                break
         bundles = self.arrangement.bundles if self.units else []
         self.setAccessibleDescription(" ".join(f"{b.title}: {b.claim} {b.detail}." for b in bundles))
-        self._reveal_selected()
+        self.viewport_changed.emit()
 
     def _on_selection(self) -> None:
         self._chosen_rule = None

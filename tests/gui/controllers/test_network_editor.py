@@ -46,7 +46,7 @@ def test_the_weights_and_the_views_follow_a_drag_and_undo_takes_it_back(moons):
     run = studio.state.run
     assert run.model.network.coefficients == pytest.approx(preview.network.coefficients)
     assert (run.score.on, run.score.accuracy) == ("training", rbf.evaluate(run.model, user.frame).accuracy)
-    assert "on the training rows, after editing by hand" in user.status
+    assert "on training rows, edited by hand" in user.status
     assert studio.selection.unit == 2
     user.press("undo")
     assert studio.state is before

@@ -148,3 +148,11 @@ def test_of_many_classes_those_that_the_cards_favour_come_first(open_trained, rn
         : len(layout.cards)
     ]
     assert sum(len(node.members) for node in layout.outputs) == 12
+
+
+def test_a_long_rule_takes_two_lines_and_is_not_cut(open_trained, make_claims):
+    names = {"smoker": "has smoked in the last five years", "bmi": "body mass index (kg per m²)"}
+    diagram = open_trained(make_claims().rename(names), preset="quick", units=60).window.diagram.view
+    cards = diagram.compute_layout().cards
+    assert cards[0].title_lines[0] == "has smoked in the last five years = yes,"
+    assert not any(card.is_title_cut(diagram.fontMetrics()) for card in cards)

@@ -120,9 +120,8 @@ def test_previews_measure_nothing_again(scene):
 
 
 def test_without_rows_the_rules_come_from_made_up_ones_and_have_no_counts(scene):
-    first = bundle_by_rows(
-        build_scene(replace(scene.table, frame=scene.table.frame[:0]), "regression", scene.model).units.summary, 5
-    )[0]
+    empty = replace(scene.table, frame=scene.table.frame[:0])
+    first = bundle_by_rows(build_scene(empty, "regression", scene.model).units.summary, 5)[0]
     assert first.title.startswith("smoker = yes, bmi above")
     assert not first.detail
 

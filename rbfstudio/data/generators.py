@@ -47,6 +47,14 @@ def curve(rows: Rows = 120, noise: Noise = 0.12, seed: Seed = 0) -> pl.DataFrame
     return pl.DataFrame({"x": x.round(3), "y": y.round(3)})
 
 
+def cliff(rows: Rows = 240, noise: Noise = 0.1, seed: Seed = 0) -> pl.DataFrame:
+    """Generate a regression problem: a wave in x1 and the logarithm of x2, with a step at x1 = 6. x3 has no effect."""
+    rng = np.random.default_rng(seed)
+    x1, x2, x3 = rng.uniform(0, 10, (rows, 3)).round(2).T
+    y = np.sin(0.6 * x1 - 2 * np.log1p(2 * x2)) + 2 * (x1 > 6) + noise * rng.normal(size=rows)
+    return pl.DataFrame({"x1": x1, "x2": x2, "x3": x3, "y": y.round(3)})
+
+
 def _sample_classes(
     path: Callable[[Array, Array], Array], class_count: int, rows: int, noise: float, seed: int
 ) -> pl.DataFrame:
@@ -62,5 +70,5 @@ def _sample_classes(
 
 
 GENERATORS: dict[str, Callable[..., pl.DataFrame]] = {
-    generator.__name__: generator for generator in (xor, moons, rings, spirals, blobs, curve)
+    generator.__name__: generator for generator in (xor, moons, rings, spirals, blobs, curve, cliff)
 }

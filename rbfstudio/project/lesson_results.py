@@ -9,7 +9,9 @@ import numpy as np
 
 from rbfstudio.core.network import Network
 from rbfstudio.core.stream import map_steps
+from rbfstudio.core.training_domain import count_copied_rows
 from rbfstudio.evaluation.baselines import run_comparison
+from rbfstudio.evaluation.metrics import rmse
 from rbfstudio.evaluation.sweep import run_sweep
 from rbfstudio.evaluation.trials import Trials
 from rbfstudio.plugin.step import Step, Steps
@@ -18,6 +20,7 @@ from rbfstudio.project.manual_edits import ManualEdit
 from rbfstudio.project.state import Run, State
 from rbfstudio.views import experiments
 from rbfstudio.views.charts import Chart, build_trials_chart
+from rbfstudio.views.learned_distances import plot_distances, plot_learned_curve
 from rbfstudio.views.scene import build_scene
 
 # A page's text can quote the value of a basis function at one in this many points of its curve.
@@ -55,7 +58,9 @@ def compute_page_result(page: Page, state: State, run: Run) -> Steps[PageResult]
             weights = [state.readout.with_weight(run.model.target, row, len(row) - 1, value) for row, value in rows]
             return replace(network, coefficients=np.array(weights))
 
-        edited_run = yield from ManualEdit(state).finish(set_weights, manual_weights=True)
+        edited_run = yield from map_steps(
+            ManualEdit(state).finish(set_weights, manual_weights=True), _hide_from_playback
+        )
         state = replace(state, run=edited_run)
     experiment = _run_experiment(state, **(page.measure or {}))
     chart, table_rows, measurements = yield from map_steps(experiment, _hide_from_playback)
@@ -67,8 +72,8 @@ def compute_page_result(page: Page, state: State, run: Run) -> Steps[PageResult]
 def compute_text_values(state: State) -> dict[str, Any]:
     """Compute the values that any page's text can quote, by the names of their placeholders.
 
-    `sums` and `weights` belong to the last output as it is shown. `wrong` counts the misclassified training rows, and
-    `phi` holds the activations of the hidden units.
+    `sums` and `weights` belong to the last output as it is shown. `wrong` counts the misclassified training rows,
+    `copied_rows` counts the centres that are training rows, and `phi` holds the activations of the hidden units.
     """
     assert state.run
     model = state.run.model
@@ -77,7 +82,9 @@ def compute_text_values(state: State) -> dict[str, Any]:
     network = model.network
     x = scene.encode_rows(slice(None))
     weights = state.readout.to_displayed(model.target, network.coefficients)[:, -1]
-    return {
+    errors = {} if model.target.labels else {"training_rmse": float(rmse(scene.y_true, scene.predicted)[0])}
+    return errors | {
+        "copied_rows": count_copied_rows(network.centres, x) if network.units else 0,
         "rows": len(x),
         "units": network.units,
         "wrong": int((scene.predicted != scene.y_true).sum()),
@@ -92,15 +99,28 @@ def compute_text_values(state: State) -> dict[str, Any]:
 def _run_experiment(
     state: State, kind: str = "", **settings: Any
 ) -> Steps[tuple[Chart | None, list[tuple[str, ...]], Mapping[str, Any]]]:
-    """Run a page's experiment, whose `kind` is `bases`, `separability`, `sweep`, `compare`, or empty for none.
+    """Run a page's experiment, whose `kind` may be empty for none.
 
-    The result is a chart, the rows of a small table, and more values for the page's text.
+    The kinds are `bases`, `curve`, `distances`, `groups`, `separability`, `sweep` and `compare`. The result is a
+    chart, the rows of a small table, and more values for the page's text.
     """
     if not kind:
         return None, [], {}
     if kind == "bases":
         chart = experiments.plot_basis_shapes(**settings)
         return chart, [], {"at": {series.name: series.points[::_CURVE_STRIDE, 1] for series in chart.series}}
+    assert state.run
+    if kind == "distances":
+        chart = plot_distances(state.run.model, state.build_dataset().values)
+        return chart, [], {"span": {series.name: series.points[-1, 1] for series in chart.series}}
+    if kind == "curve":
+        chart = plot_learned_curve(state.run.model, state.build_dataset().values, **settings)
+        percentages = chart.series[-1].points[:, 1]
+        return chart, [], {"first_fifth": percentages[len(percentages) // 5] / 100}
+    if kind == "groups":
+        groups = enumerate(state.run.model.network.hidden.groups, start=1)
+        lines = [(str(number), f"{len(group):,}", str(group.basis.method)) for number, group in groups]
+        return None, [("group", "units", "basis"), *lines], {}
     if kind == "separability":
         chart = yield from experiments.measure_separability(state.build_folds().dataset, state.recipe, **settings)
         shares = chart.series[0].points[:, 1] / 100
@@ -114,7 +134,7 @@ def _run_experiment(
     measurements = {"best": trials.best, "scores": list(trials.scores.values())}
     if kind == "sweep":
         return build_trials_chart(trials), [], measurements
-    table_rows: list[tuple[str, ...]] = [("model", "correct", "training", "a row")]
+    table_rows: list[tuple[str, ...]] = [("model", "correct", "to train", "per row")]
     for name, score, *times in trials.details()[1:]:
         short_name = name.split()[-1] if "-" in name else name
         table_rows.append((short_name, score.split()[0], *times))

@@ -1,7 +1,7 @@
 """The lessons, which are TOML files. Each page names a table, a recipe and what to look at."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from rbfstudio.data.inference.roles import infer_table, with_targets
+from rbfstudio.evaluation.splits import Split
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.method import parse_method
 from rbfstudio.project.samples import Sample, load_samples
@@ -32,8 +33,10 @@ class Page:
         A sample such as `moons:rows=60`, or columns by name with the target last.
     recipe
         The settings to train with.
-    view
-        The title of the view to show.
+    split
+        How rows are held out for the score, as the fields of `Split`.
+    views
+        The only views of the Build page to show, such as "map", "diagram" or "training".
     signed, threshold
         How the outputs are shown; see `Readout`.
     weights
@@ -41,7 +44,7 @@ class Page:
     unit, row
         The unit or the row to select.
     step
-        Where playback stops: the kind of event, and which one of that kind, from 0.
+        Where playback stops: the kind of event or the stage, and which one of those, from 0.
     measure
         The `kind` of an experiment to run, and its settings.
     """
@@ -49,7 +52,8 @@ class Page:
     text: str
     table: str | Mapping[str, list[float]]
     recipe: Mapping[str, Any] = field(default_factory=dict)
-    view: str = "Map"
+    split: Mapping[str, Any] = field(default_factory=dict)
+    views: Sequence[str] = ("map",)
     signed: bool = False
     threshold: float | None = None
     weights: tuple[float, ...] = ()
@@ -66,7 +70,14 @@ class Page:
         else:
             target = list(self.table)[-1]
             table = with_targets(infer_table(pl.DataFrame(self.table), target.upper()), [target])
-        return State(table, Recipe.from_settings(self.recipe), readout=Readout(self.signed, self.threshold))
+        readout = Readout(self.signed, self.threshold)
+        return State(table, Recipe.from_settings(self.recipe), split=Split(**self.split), readout=readout)
+
+    def has_same_state(self, other: "Page") -> bool:
+        """Return whether two pages build the same state, so that one training serves both."""
+        return all(
+            getattr(self, key) == getattr(other, key) for key in ("table", "recipe", "split", "signed", "threshold")
+        )
 
 
 @dataclass(frozen=True)
@@ -93,6 +104,6 @@ def load_lessons() -> dict[str, Lesson]:
         for page in defaults.pop("page"):
             recipe = defaults.get("recipe", {}) | page.get("recipe", {})
             pages.append(Page(**(defaults | page | {"recipe": recipe})))
-        name = file.name.removesuffix(".toml").partition("-")[2]  # The file of `widths` is `8-widths.toml`.
+        name = file.name.removesuffix(".toml").partition("-")[2]  # The file of `widths` is `08-widths.toml`.
         lessons_by_name[name] = Lesson(title, tuple(pages))
     return lessons_by_name

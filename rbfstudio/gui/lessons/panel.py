@@ -1,10 +1,11 @@
 """A lesson's dock. Each page opens its own table and network in the real window, and says what to see there."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QPushButton, QScrollArea, QWidget
+from PySide6.QtWidgets import QApplication, QDockWidget, QPushButton, QScrollArea
 
 from rbfstudio.gui.controllers.navigator import Navigator
 from rbfstudio.gui.controllers.player import Player
@@ -14,12 +15,24 @@ from rbfstudio.gui.widgets.basic import TextTable, card, column, label, row, wit
 from rbfstudio.gui.widgets.chart import ChartView
 from rbfstudio.gui.widgets.outdated import OutdatedMark
 from rbfstudio.project.lesson_results import PageResult, compute_page_result
-from rbfstudio.project.lessons import Lesson, load_lessons
+from rbfstudio.project.lessons import Lesson, Page, load_lessons
 from rbfstudio.project.selection import Selection
-from rbfstudio.project.state import Document, State
+from rbfstudio.project.state import Document, Run, State
+from rbfstudio.views.charts import Chart
 
-_MAX_HEIGHT_FRACTION = 0.5
-"""The largest part of the window's height that a page may claim, so that the table below it keeps some room."""
+_WIDTH, _CHART_HEIGHT = 380, 250
+_MAX_ZOOM = 1.3
+"""With larger text than this the panel gets no wider, so that the views keep their room."""
+_TEXT_SCALE = 1.1
+"""A lesson is read at length, and often from a projector, so its text is this much larger than the window's."""
+
+
+class _Training(NamedTuple):
+    """The training of a page, which the next page uses too if it has the same table and settings."""
+
+    page: Page
+    progress: TrainingProgress
+    run: Run
 
 
 class LessonPanel(QDockWidget):
@@ -33,14 +46,15 @@ class LessonPanel(QDockWidget):
         Asks the user about unsaved work, and returns whether it may be replaced.
     """
 
-    def __init__(
-        self, studio: Studio, player: Player, navigator: Navigator, may_discard: Callable[[], bool]
-    ) -> None:
+    def __init__(self, studio: Studio, player: Player, navigator: Navigator, may_discard: Callable[[], bool]) -> None:
         super().__init__("Lesson")
         with_properties(self, objectName="lesson", visible=False)
+        self.setFeatures(QDockWidget.DockWidgetFeature.DockWidgetClosable)
         self._studio, self._player, self._navigator, self._may_discard = studio, player, navigator, may_discard
         self.lesson: Lesson | None = None
         self.page_index = 0
+        self._trained: _Training | None = None
+        self._chart: Chart | None = None
         self.title, self.text, self._count = label(role="title", wrap=True), label(wrap=True), label(role="hint")
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.listing, self.outdated = TextTable("Measured"), OutdatedMark(self)
@@ -48,7 +62,7 @@ class LessonPanel(QDockWidget):
         self.chart: ChartView | None = None
         self.back_button, self.next_button = QPushButton("Back"), QPushButton("Next")
         self.next_button.setProperty("role", "lead")
-        self._page_layout = column(self.title, self.text, self.listing, None, margins=(10, 0, 10, 0))
+        self._page_layout = column(self.title, self.text, self.listing, None, margins=(10, 4, 10, 8), spacing=10)
         self._scroll = with_properties(QScrollArea(), widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
         self._scroll.setWidget(card(self._page_layout))
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -59,7 +73,7 @@ class LessonPanel(QDockWidget):
         self.next_button.clicked.connect(self._advance)
         studio.opened.connect(self._on_opened)
         studio.changed.connect(self._update_outdated_mark)
-        studio.theme_changed.connect(lambda: QTimer.singleShot(0, self, self._fit_height))
+        studio.theme_changed.connect(self._apply_theme)
         studio.trainer.ticked.connect(lambda: self.next_button.setEnabled(not studio.trainer.busy))
 
     def start_lesson(self, lesson: Lesson) -> None:
@@ -67,7 +81,7 @@ class LessonPanel(QDockWidget):
         self._open_page(lesson, 0)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self.lesson = None
+        self.lesson = self._trained = None
         self._navigator.restore()
         super().closeEvent(event)
 
@@ -93,9 +107,18 @@ class LessonPanel(QDockWidget):
         if not lesson:
             return
         studio, page = self._studio, lesson.pages[page_index]
-        studio.progress = progress = TrainingProgress(page.build_state())
+        if self._trained and self._trained.page.has_same_state(page):
+            _, progress, earlier_run = self._trained
+        else:
+            progress, earlier_run = TrainingProgress(page.build_state()), None
+        studio.progress = progress
 
-        def on_done(result: PageResult) -> None:
+        def work() -> tuple[Run, PageResult]:
+            run = earlier_run or progress.run()
+            return run, progress.follow(compute_page_result(page, progress.state, run))
+
+        def on_done(run: Run, result: PageResult) -> None:
+            self._trained = _Training(page, progress, run)
             # Users are meant to experiment with a lesson's network, so only a change to its table counts as unsaved.
             has_unedited_lesson = self.lesson and not studio.state.revision
             if not (has_unedited_lesson or self._may_discard()):
@@ -104,17 +127,15 @@ class LessonPanel(QDockWidget):
             self._scored_state = result.state if "{score" in page.text else None
             studio.set_document(Document(result.state, sample=lesson.sample), progress)
             studio.scene_worker.finish()
-            self._navigator.show_only("Build", (page.view.lower(), "diagram", "training", "inspector"))
+            self._navigator.show_only("Build", page.views)
             studio.select(Selection(page.unit, () if page.row is None else (page.row,)))
             if page.step:
                 event, occurrence = page.step
-                steps = [i for i, moment in enumerate(self._player.frames) if moment.event == event]
+                steps = [i for i, moment in enumerate(self._player.frames) if event in (moment.event, moment.stage)]
                 self._player.seek(steps[occurrence])
             self._show_page(lesson, result)
 
-        studio.trainer.start(
-            lambda: progress.follow(compute_page_result(page, progress.state, progress.run())), on_done
-        )
+        studio.trainer.start(work, lambda results: on_done(*results))
 
     def _show_page(self, lesson: Lesson, result: PageResult) -> None:
         """Show the page's text, with its table of results and its chart if it has them."""
@@ -131,38 +152,34 @@ class LessonPanel(QDockWidget):
         if result.table_rows:
             self.listing.fill(result.table_rows[0], result.table_rows[1:])
             self.listing.fit_columns()
-            self.listing.setFixedHeight((line_height + 6) * len(result.table_rows) + 4)
+            self.listing.setFixedHeight((line_height + 6) * len(result.table_rows) + 8)
         if result.chart and not self.chart:
             self.chart = ChartView()
             self.chart.title.hide()
             self._page_layout.insertWidget(2, self.chart)
-        if self.chart:
-            with_properties(self.chart, visible=bool(result.chart), fixedHeight=9 * line_height)
-            if result.chart:
-                self.chart.draw(result.chart, self._studio.theme)
+        self._chart = result.chart
+        self._draw_chart()
+        self._scroll.verticalScrollBar().setValue(0)
         self.show()
         self.next_button.setEnabled(True)
         self.next_button.setFocus()
-        self._fit_height()
+
+    def _apply_theme(self) -> None:
+        self.setMinimumWidth(round(_WIDTH * min(self._studio.theme.zoom, _MAX_ZOOM)))
+        for part in (self.title, self.text):
+            part.setStyleSheet(f"font-size: {_TEXT_SCALE * QApplication.font().pointSizeF():.1f}pt")
+        self._draw_chart()
+
+    def _draw_chart(self) -> None:
+        theme = self._studio.theme
+        if self.chart:
+            with_properties(self.chart, visible=bool(self._chart), fixedHeight=round(_CHART_HEIGHT * theme.zoom))
+            if self._chart:
+                self.chart.draw(self._chart, theme)
 
     def _update_outdated_mark(self) -> None:
         """Mark a page that quotes scores, once the project is no longer as the page set it up."""
         self.outdated.display(self._studio.state.changed_since(self._scored_state) if self._scored_state else "")
-
-    def _fit_height(self) -> None:
-        """Make the dock tall enough for the whole page, up to a limit."""
-        if isinstance(window := self.parent(), QMainWindow):
-            parts: list[QWidget] = [self.title, self.text, self.listing]
-            if self.chart:
-                parts.append(self.chart)
-            heights = [
-                max(part.heightForWidth(self.width() - 22), part.minimumHeight())
-                for part in parts
-                if not part.isHidden()
-            ]
-            needed = sum(heights) + 8 * len(heights)
-            self._scroll.setMinimumHeight(min(needed, round(_MAX_HEIGHT_FRACTION * window.height())))
-            window.resizeDocks([self], [1], Qt.Orientation.Vertical)
 
     def _on_opened(self) -> None:
         if not (self.lesson and self._studio.project.sample == self.lesson.sample):

@@ -3,6 +3,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QMessageBox
 
+from rbfstudio.evaluation.splits import Split
 from rbfstudio.plugin.authoring import create_plugin_file
 from rbfstudio.plugin.discovery import current_registry
 
@@ -216,6 +217,7 @@ def test_a_built_in_is_benched_and_copied_but_not_changed(user):
 
 def test_one_button_ranks_a_basis_and_its_tuned_values_can_be_adopted(user):
     user.studio.project.edit_recipe(preset="classic", units=6)
+    user.studio.project.edit_split(Split(hold_out=0.3))
     workshop = create_plugin(user, "bump")
     replace_code(user, workshop, "= 1.0)", "= 9.5)")
     view = workshop.bench.ranking

@@ -208,10 +208,6 @@ class Project:
         self._saved = replace(document, is_unsaved=False)
         self._on_change()
 
-    def mark_saved(self, path: Path, state: State, run_count: int, checksum: str) -> None:
-        """Record that `state` and that many runs were saved to `path`."""
-        self.record_save(path, Document(state, tuple(self.runs[:run_count])), checksum)
-
     def _set_state(self, state: State) -> None:
         self.state = state
         self._on_change()

@@ -221,12 +221,13 @@ class Studio(QObject):
         self.trainer.start(progress.run, on_scored)
 
     def stop(self) -> None:
-        """Stop any training, study or refit.
-
-        A finished network stays, without its score. Of an unfinished one, the best so far is added to the runs.
-        """
+        """Stop any training, study or refit."""
         self.study_worker.cancel()
         self.refit_worker.cancel()
+        self.stop_training()
+
+    def stop_training(self) -> None:
+        """Stop training. A finished network stays unscored. Of an unfinished one, the best so far joins the runs."""
         progress = self.progress
         if not (self.trainer.busy and progress):
             return

@@ -46,7 +46,7 @@ class VerdictHeader(QFrame):
         layout.setStretch(1, 1)
         self.setLayout(layout)
         self.train_button.clicked.connect(train)
-        self.stop_button.clicked.connect(studio.stop)
+        self.stop_button.clicked.connect(studio.stop_training)
         studio.changed.connect(self._refresh)
         studio.trainer.ticked.connect(self._refresh)
         studio.theme_changed.connect(self._apply_theme)

@@ -243,8 +243,8 @@ def test_a_stopped_sweep_keeps_what_it_has(start, plant, qtbot):
 @pytest.mark.usefixtures("quick_mlp")
 def test_compare_lists_four_models_until_another_table_is_opened(start, graded):
     user = start(graded[:60])
-    compare = open_tab(user, "Compare").compare
-    user.click(compare.button)
+    compare = user.window.results.compare
+    user.press("start comparison")
     assert column(compare.listing, 0) == ["RBF network", "single-layer perceptron", "MLP", "SVM"]
     assert column(compare.listing, 1)[0] == user.studio.state.run.score.headline
     user.window.storage.may_discard = lambda: True

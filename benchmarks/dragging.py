@@ -64,6 +64,8 @@ def main():
             window.studio.project.edit_recipe(**recipe)
             window.train()
             settle(window)
+            if not window.studio.view_state.shows("centres"):  # Many centres are hidden at first.
+                window.studio.view_state.toggle_layer("centres")
             rate, *waits = drag(window, frames)
             times = " | ".join(f"{1000 * wait:,.0f} ms" for wait in waits)
             print(f"| {rows:,} | {recipe['preset']}, {recipe['units']:,} units | {rate:.0f} | {times} |", flush=True)

@@ -102,7 +102,9 @@ def class_colour(class_index: int, alpha: float = 1.0) -> QColor:
 
 def class_marker(class_index: int) -> str:
     """Return the name of the pyqtgraph symbol of a class."""
-    return _MARKERS[class_index % len(_MARKERS)]
+    # Each round of the colours skips a marker, so that no two of the first 26 classes that share a marker look alike
+    # to colour-blind eyes.
+    return _MARKERS[(class_index + class_index // len(CLASS_COLOURS)) % len(_MARKERS)]
 
 
 def with_alpha(colour: str | QColor, alpha: float) -> QColor:

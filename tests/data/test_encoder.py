@@ -192,3 +192,14 @@ def test_a_time_is_shown_only_if_the_column_and_the_value_have_one():
     shown = [timed.format_value(days) for days in (1, 1.5, 1 + 61 / 86_400, NAN)]
     assert shown == ["1970-01-02", "1970-01-02 12:00", "1970-01-02 00:01:01", "missing"]
     assert Field("when", "date").format_value(1.25) == "1970-01-02"
+
+
+def test_the_note_on_missing_values_says_what_fills_each_kind_of_column():
+    values = np.array([[1, 0], [NAN, 1], [3, NAN], [4, NAN], [6, 1], [2, 0]])
+    dataset = Dataset((Field("size"), shops(2)), values, Target(("sales",), ()), np.arange(6.0)[:, None], np.arange(6))
+    encoder, notes = fit_encoder(dataset, "none")
+    assert [note for note in notes if note.code == "filled-gaps"] == [
+        "Filled 1 missing value in 'size' with the column's average. "
+        "Filled 2 missing values in 'shop' with a mix of the column's labels, in their usual proportions."
+    ]
+    assert encoder.encode(values)[2, 1:] == pytest.approx(encoder.encode(values)[[0, 1], 1:].mean(axis=0))

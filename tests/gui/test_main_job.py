@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QMessageBox
+from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
 import rbfstudio as rbf
 from rbfstudio.project.samples import load_samples
@@ -28,7 +28,8 @@ def test_open_train_save_predict(user, graded, graded_csv, tmp_path):
     assert not user.window.commands["predict"].isEnabled()
     user.studio.project.edit_recipe(effort=0.02)
     user.click(user.window.training.button)
-    assert user.status.startswith(str(rbf.cross_validate(graded, effort=0.02)))
+    assert user.studio.state.run.score.accuracy == rbf.cross_validate(graded, effort=0.02).accuracy
+    assert user.status.startswith(user.studio.state.run.verdict.brief)
 
     user.will_answer(tmp_path / "work")
     user.press("save")
@@ -39,7 +40,7 @@ def test_open_train_save_predict(user, graded, graded_csv, tmp_path):
     new.write_csv(tmp_path / "new.csv")
     user.will_answer(tmp_path / "new.csv")
     user.press("predict")
-    shown = user.window.reports.predictions
+    shown = user.window.predict.predictions
     assert shown.isVisible()
     assert [shown.rows.index(row, 0).data() for row in range(40)] == model.predict(new).tolist()
     user.will_answer(tmp_path / "out.csv")
@@ -63,7 +64,7 @@ def test_a_sample_with_no_recipe_opens_trained_by_auto_at_the_default_effort(lau
 
 
 def test_with_too_few_rows_the_score_is_labelled_as_on_the_training_rows(launch):
-    assert launch("xor").status.startswith("100.0% correct on the training rows")
+    assert launch("xor").status.startswith("100% correct on training rows")
 
 
 @pytest.mark.usefixtures("cheap_samples")
@@ -84,19 +85,25 @@ def test_a_model_saved_alone_opens_and_predicts(user, graded, graded_csv, tmp_pa
     assert user.window.map.plot.layers["response"]
     user.will_answer(graded_csv)
     user.press("predict")
-    assert user.window.reports.predictions.rows.rowCount() == 300
+    assert user.window.predict.predictions.rows.rowCount() == 300
 
 
 @pytest.mark.filterwarnings("ignore:.*QDragEnterEvent:DeprecationWarning")  # Older Qt has only the QPoint form.
-def test_a_dropped_file_opens(user, graded_csv):
+@pytest.mark.parametrize("page", ["Build", "Results", "Predict", "Plugins"])
+def test_a_file_dropped_on_any_page_opens_on_the_build_page(user, graded_csv, page):
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(graded_csv)])
-    at = user.window.map.plot.mapTo(user.window, user.window.map.plot.rect().center())
+    shown = user.go_to(page)
+    boxes = [box for box in shown.findChildren(QWidget) if box.isVisible() and box.acceptDrops()]
+    target = boxes[0] if boxes else shown
+    at = target.mapTo(user.window, target.rect().center())
     event_arguments = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
     for event in (QDragEnterEvent(at, *event_arguments), QDropEvent(QPointF(at), *event_arguments)):
         QApplication.sendEvent(user.window.windowHandle(), event)
+        assert event.isAccepted()
     user.wait()
     assert user.studio.state.table.name == "graded.csv"
+    assert user.window.data.isVisible()
 
 
 def test_a_file_that_cannot_be_read_changes_nothing(user, tmp_path):

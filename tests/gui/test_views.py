@@ -30,9 +30,8 @@ def test_a_row_chosen_on_the_map_is_highlighted_in_the_table(launch):
 @pytest.mark.usefixtures("cheap_samples")
 def test_a_cell_of_the_confusion_matrix_finds_its_rows(launch):
     user = launch("iris")
-    reports, score = user.window.reports, user.studio.state.run.score
-    user.click(reports.tabs, reports.tabs.tabRect(0).center())
-    user.click_cell(reports.results.matrix, 1, 2)
+    score = user.studio.state.run.score
+    user.click_cell(user.go_to("Results").matrix, 1, 2)
     rows = sorted(user.window.data.cells.cell_model.highlighted_rows)
     assert len(rows) == score.confusion[1, 2] > 0
     assert set(user.studio.state.table.frame["species"][rows]) == {"versicolor"}
@@ -61,34 +60,15 @@ def test_odd_tables_are_drawn_and_their_text_stays_text(user, tmp_path, rng, inp
     assert "<i>" not in "".join(user.window.map.plot.getAxis(side).labelText for side in ("left", "bottom"))
 
 
-def test_everything_fits_a_small_screen_and_has_a_name(user):
+@pytest.mark.parametrize("page", ["Build", "Results", "Predict", "Plugins"])
+def test_every_page_fits_a_small_screen_and_names_its_controls(user, page):
     window = user.window
-    assert not window.reports.expanded
     for fold in window.training.sections.values():
         fold.button.setChecked(True)
-    window.reports.set_expanded(True)
-    user.wait()
+    user.go_to(page)
     assert window.minimumSizeHint().width() < 1100
     assert window.minimumSizeHint().height() < 700
     for kind in (QComboBox, QLineEdit, QAbstractButton):
         for widget in window.findChildren(kind):
             if widget.isVisible() and not widget.objectName().startswith("qt_") and type(widget) is not QAbstractButton:
                 assert widget.accessibleName() or (isinstance(widget, QToolButton | QAbstractButton) and widget.text())
-
-
-def test_the_layout_and_the_colours_are_remembered(launch):
-    user = launch()
-    user.press("dark")
-    user.window.docks[2].close()
-    assert user.window.close()
-    user = launch()
-    assert user.window.grab().toImage().pixelColor(600, 5).lightness() < 50
-    assert not user.window.docks[2].isVisible()
-    user.press("reset layout")
-    assert user.window.docks[2].isVisible()
-
-
-def test_presentation_mode_enlarges_the_text(user):
-    before = user.window.diagram.view.fontMetrics().height()
-    user.press("presentation")
-    assert user.window.diagram.view.fontMetrics().height() > 1.2 * before

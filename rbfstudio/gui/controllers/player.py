@@ -163,7 +163,9 @@ class Player(QObject):
             self._timer.stop()
             self.position = None
             self.moved.emit()
-        if self._awaiting_recording and not (studio.trainer.busy or studio.scene_worker.busy):
+        # The frames are there as soon as the network is, while the trainer is still busy with its score.
+        is_recording = studio.trainer.busy and not self.frames
+        if self._awaiting_recording and not (is_recording or studio.scene_worker.busy):
             self._awaiting_recording = False
             self.seek(0)
 

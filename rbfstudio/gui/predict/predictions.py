@@ -18,6 +18,8 @@ _EMPTY_TEXT = (
     "unlike the training rows."
 )
 _PROBABILITY_DECIMALS = 4
+_MAX_LEADING_PROBABILITIES = 3
+"""More columns of probabilities than this would push the file's own columns out of view."""
 
 
 class PredictionsPanel(QStackedWidget):
@@ -65,9 +67,11 @@ class PredictionsPanel(QStackedWidget):
 
 
 def _arrange_columns(result: Predictions) -> list[pl.Series]:
-    """Put the predictions and any warning first, then the file's own columns, then the classes' probabilities."""
+    """Put what the model added before the file's own columns, except for the probabilities of many classes."""
     columns = result.frame.get_columns()
     added = columns[-result.added_columns :]
     probabilities = [cells.round(_PROBABILITY_DECIMALS) for cells in added if cells.name.startswith("probability_")]
     predictions = [cells for cells in added if not cells.name.startswith("probability_")]
+    if len(probabilities) <= _MAX_LEADING_PROBABILITIES:
+        return predictions + probabilities + columns[: -result.added_columns]
     return predictions + columns[: -result.added_columns] + probabilities

@@ -59,6 +59,7 @@ class Actions(dict[str, QAction]):
             studio.selection_changed,
             studio.predictions_changed,
             studio.import_changed,
+            studio.view_state.layers_changed,
             window.player.moved,
             window.build.panes_changed,
         ):

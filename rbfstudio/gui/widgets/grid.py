@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 from PySide6.QtGui import QLinearGradient, QPainter, QPaintEvent
-from PySide6.QtWidgets import QHeaderView, QTableView
+from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
 
 from rbfstudio.gui.theme import with_alpha
 from rbfstudio.gui.widgets.basic import escape_html, with_properties
@@ -147,9 +147,12 @@ class Grid(QTableView):
 
     def __init__(self, name: str) -> None:
         super().__init__()
+        self._cover = QFrame(self)
+        self._cover.setProperty("role", "card")
         with_properties(self, accessibleName=name, alternatingRowColors=True, showGrid=False, wordWrap=False)
         # Scrolling by whole columns never cuts off the first digits of a number.
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerItem)
+        self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerItem)
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideRight)
 
@@ -161,12 +164,24 @@ class Grid(QTableView):
             header.setSelectionModel(QItemSelectionModel(model, header))
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
-        """Keep the first column whole at the end of the scroll bar too, where Qt would align the last one instead."""
+        """Keep the first row and column whole at the end of a scroll bar, where Qt would align the last instead."""
         super().scrollContentsBy(dx, dy)
-        if dx:
-            self.horizontalHeader().setOffsetToSectionPosition(self.horizontalScrollBar().value())
-            self.updateEditorGeometries()
-            self.viewport().update()
+        for header, bar in (
+            (self.horizontalHeader(), self.horizontalScrollBar()),
+            (self.verticalHeader(), self.verticalScrollBar()),
+        ):
+            if bar.value() == bar.maximum():
+                header.setOffsetToSectionPosition(bar.value())
+                self.updateEditorGeometries()
+                self.viewport().update()
+
+    def updateGeometries(self) -> None:
+        """Cover the strip at the bottom that is too low for a whole row."""
+        super().updateGeometries()
+        area = self.viewport().geometry()
+        row_height = max(1, self.verticalHeader().defaultSectionSize())
+        height = area.height() % row_height if area.height() > row_height else 0
+        self._cover.setGeometry(0, area.bottom() + 1 - height, area.right() + 1, height)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         """Fade out a column that the right edge cuts, so that part of a number is not read as the whole of it."""

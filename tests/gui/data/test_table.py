@@ -203,3 +203,12 @@ def test_a_new_table_is_typed_in_cell_by_cell(user):
     user.window.grab()
     user.type_over(0, 2, "yes")
     assert user.frame.rows() == [(1.5, None, "yes")]
+
+
+def test_training_scrolls_to_the_predictions_without_cutting_a_column(user):
+    cells = user.window.data.cells
+    (last,) = cells.cell_model.prediction_columns
+    assert 0 < cells.columnViewportPosition(last) <= cells.viewport().width() - cells.columnWidth(last)
+    for position in range(cells.horizontalScrollBar().maximum(), -1, -1):
+        cells.horizontalScrollBar().setValue(position)
+        assert cells.columnViewportPosition(cells.columnAt(0)) == 0

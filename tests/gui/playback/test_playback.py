@@ -66,10 +66,9 @@ def test_the_steps_play_pause_scrub_and_close(launch):
     user.qtbot.keyClick(bar.slider, Qt.Key.Key_End)
     assert studio.view_state.scene.has_weights
 
-    reports = user.window.reports
-    reports.show_page(reports.steps)
-    user.click(reports.steps.viewport(), reports.steps.visualItemRect(reports.steps.currentItem()).center())
-    user.qtbot.keyClick(reports.steps, Qt.Key.Key_Home)
+    steps = user.window.steps
+    user.click(steps.viewport(), steps.visualItemRect(steps.currentItem()).center())
+    user.qtbot.keyClick(steps, Qt.Key.Key_Home)
     assert player.position == 0
     user.type_over(0, 0, "0.5")
     assert not bar.isVisible()

@@ -1,5 +1,6 @@
 """Exporting the model from the window."""
 
+import html
 import runpy
 
 
@@ -15,7 +16,7 @@ def test_every_format_is_exported_from_the_menu(user, tmp_path):
         assert user.message.startswith(f"Saved {path}.")
     model, rows = user.studio.state.model, user.frame.head(20)
     assert runpy.run_path(tmp_path / "m.py")["predict"](rows).tolist() == model.predict(rows).tolist()
-    assert user.studio.state.run.score.verdict in (tmp_path / "m.html").read_text(encoding="utf-8")
+    assert html.escape(user.studio.state.run.verdict.quality) in (tmp_path / "m.html").read_text(encoding="utf-8")
 
 
 def test_another_suffix_gets_the_right_one_added(user, tmp_path):
@@ -24,7 +25,7 @@ def test_another_suffix_gets_the_right_one_added(user, tmp_path):
 
 
 def test_a_model_saved_alone_keeps_its_score_for_the_report(user, tmp_path):
-    verdict = user.studio.state.run.score.verdict
+    verdict = html.escape(user.studio.state.run.verdict.quality)
     user.window.storage.save_model(tmp_path / "alone.rbf")
     user.wait()
     user.open(tmp_path / "alone.rbf")

@@ -27,13 +27,18 @@ def shown_import_settings(user):
 def test_the_import_bar_shows_what_was_decided_and_changes_it(user, tmp_path):
     (tmp_path / "t.csv").write_text("Mesures été\n\ntaille;catégorie\n1,500;é\n2,250;à\n3,750;é\n", encoding="cp1252")
     user.open(tmp_path / "t.csv")
+    bar = user.window.import_bar
+    assert bar.summary.text() == "Read t.csv, with 3 notes on what was skipped or assumed."
+    assert (shown_import_settings(user), bar.notes.isVisible(), user.message) == ([], False, "")
+    user.click(bar.details_button)
     assert shown_import_settings(user) == [
         "Header: line 3",
         "Separator: semicolon",
         "Decimal: comma",
         "Encoding: cp1252",
     ]
-    assert "line 1 ('Mesures été')" in user.message
+    assert bar.notes.isVisible()
+    assert "line 1 ('Mesures été')" in bar.notes.toPlainText()
     user.pick(user.window.import_bar.choices["decimal"], "Decimal: point")
     assert user.frame["taille"].to_list() == [1500, 2250, 3750]
     user.press("undo")
@@ -45,6 +50,7 @@ def test_another_sheet_is_chosen(user, tmp_path):
         for name in ("First", "Second"):
             pl.DataFrame({name: [1.5, 2, 3], "y": [4, 5, 6]}).write_excel(book, name)
     user.open(tmp_path / "t.xlsx")
+    user.press("import")
     user.pick(user.window.import_bar.choices["sheet"], "Sheet: Second")
     assert user.frame.columns == ["Second", "y"]
 
@@ -55,6 +61,23 @@ def test_a_file_that_was_refused_can_be_tried_with_other_settings(user, tmp_path
     assert "Cannot read t.csv" in user.message
     user.pick(user.window.import_bar.choices["separator"], "Separator: :")
     assert user.frame.row(1) == ("y,3,4,5", 2)
+
+
+def test_it_starts_on_the_last_project_while_that_exists(launch, tmp_path, graded_csv):
+    user = launch(None)
+    assert user.studio.project.sample.name == "penguins"
+    user.sample("xor")
+    user.will_answer(tmp_path / "work")
+    user.press("save")
+    user.open(graded_csv)
+    user.window.close()
+    assert launch(None).studio.project.path == tmp_path / "work.rbf"
+    (tmp_path / "work.rbf").write_text("?")
+    user = launch(None)
+    assert (user.studio.project.sample.name, "work.rbf is damaged" in user.message) == ("penguins", True)
+    (tmp_path / "work.rbf").unlink()
+    user = launch(None)
+    assert (user.studio.project.sample.name, user.message) == ("penguins", "")
 
 
 def test_recent_files_open_again(launch, graded_csv):
@@ -102,32 +125,6 @@ def test_saving_the_model_alone_says_when_it_holds_training_rows(launch, tmp_pat
     user.press("save model")
     assert "4 of the 4 centres are themselves training rows" in user.message
     assert rbf.load(tmp_path / "m.rbf").predict([[0, 1]]) == 1
-
-
-def test_predictions_are_cleared_when_the_model_is_replaced(user, tmp_path):
-    user.frame.write_csv(tmp_path / "new.csv")
-    user.will_answer(tmp_path / "new.csv")
-    user.press("predict")
-    assert user.window.reports.predictions.isVisible()
-    user.press("train")
-    assert not user.window.reports.predictions.isVisible()
-    assert not user.window.commands["save predictions"].isEnabled()
-
-
-def test_a_row_is_typed_in_by_hand(user):
-    user.press("try")
-    form = user.window.reports.typed_row
-    for box, cell in zip(form.boxes.values(), user.frame.row(200), strict=False):
-        box.setText(str(cell))
-    assert (form.answer.text(), form.warning.text()) == ("species: Gentoo", "")
-    form.boxes["island"].setText("Mars")
-    user.retype(form.boxes["bill length (mm)"], "4000")
-    assert form.warning.text() == (
-        "Doubtful: bill length (mm) is outside its training range of 32.1 to 59.6; "
-        "far from every centre; unseen island."
-    )
-    user.retype(form.boxes["bill length (mm)"], "long")
-    assert form.answer.text() == "No prediction"
 
 
 def save_sample(name, path):

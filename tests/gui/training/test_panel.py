@@ -85,10 +85,13 @@ def test_what_cannot_apply_is_greyed_with_the_reason(user):
     assert not panel.methods["widths"].choice.isEnabled()
     assert panel.methods["widths"].help.text() == "This basis is the same at any width."
     user.pick(panel.target, "x2")
+    for name in ("balanced", "per_class"):
+        assert not panel.fields[name].isEnabled()
+        assert panel.helps[name].text() == "A numeric target has no classes."
     solvers = panel.methods["solver"].choice
     assert not solvers.model().item(solvers.findText("perceptron (only for classification)")).isEnabled()
     user.press("train")
-    assert user.status.startswith("RMSE")
+    assert user.status.startswith("Within ±")
 
 
 def test_stop_keeps_the_last_model_and_adds_the_best_so_far_to_runs(user, qtbot):
@@ -100,7 +103,7 @@ def test_stop_keeps_the_last_model_and_adds_the_best_so_far_to_runs(user, qtbot)
     assert user.window.status.bar.isVisible()
     user.press("stop")
     assert user.studio.state.run is last
-    runs = user.window.reports.run_list
+    runs = user.window.results.run_list
     assert runs.topLevelItem(0).text(3) == "stopped early"
     runs.itemActivated.emit(runs.topLevelItem(0), 0)
     assert user.studio.state.model.recipe.solver == "endless"
@@ -175,15 +178,19 @@ def test_rarer_presets_sit_under_more(user):
 def test_auto_takes_an_effort_and_says_what_stops_its_search(user):
     panel = user.window.training
     user.pick(panel.preset, "Auto")
+    user.click(panel.sections["Effort"].button)
     user.retype(panel.fields["effort"].editor, "0.05")
     user.press("train")
     assert len(user.studio.state.model.curve)
     assert panel.sections["Widths"].summary.text() == "auto (learned)"
-    user.pick(unfold(user, "Weights", "solver").choice, "pinv")
-    assert panel.fields["effort"].isVisible()
+    solver = unfold(user, "Weights", "solver")
+    assert solver.formula.text() == "p = softmax(Σ wⱼ·φⱼ(x) + tail)"
+    user.pick(solver.choice, "pinv")
+    assert panel.fields["effort"].isEnabled()
     user.studio.project.edit_recipe(spread=0.5)
-    assert not panel.fields["effort"].isVisible()
-    assert "as Quick does, since the search would override the spread" in describe_preset(user.studio.state.recipe)
+    assert not panel.fields["effort"].isEnabled()
+    assert panel.helps["effort"].text() == "Only the search of the Auto preset has an effort."
+    assert "You have fixed the spread, which leaves Auto nothing to search" in describe_preset(user.studio.state.recipe)
 
 
 def test_auto_names_a_basis_only_if_the_model_has_no_other(user, train_grouped):
@@ -192,16 +199,37 @@ def test_auto_names_a_basis_only_if_the_model_has_no_other(user, train_grouped):
     assert form.choice.currentText() == "auto (gaussian)"
     run = user.studio.state.run
     user.pick(panel.preset, "Auto")
-    assert (form.choice.currentText(), heading.text()) == ("auto (searched)", "auto")
+    assert (form.choice.currentText(), heading.text()) == ("auto (best of several)",) * 2
     assert "among the built-in bases" in form.help.text()
     assert not panel.basis_preview.isVisible()
     project.add_run(replace(run, recipe=project.state.recipe))
-    assert heading.text() == "auto (gaussian)"
+    assert heading.text() == form.choice.currentText() == "auto (gaussian)"
+    assert form.formula.text() == current_registry().method("basis", "gaussian").plugin.formula
     project.add_run(replace(run, recipe=project.state.recipe, model=train_grouped(user.frame, "class")))
     user.wait()
     assert heading.text() == "auto (mixed)"
+    assert "This network uses " in form.help.text()
 
 
 def test_a_presets_hint_names_the_settings_that_override_it():
     recipe = Recipe("classic", units=4, widths="global", solver="ridge")
-    assert "Your own units, widths and solver, set below" in describe_preset(recipe)
+    assert "Your own settings below change its number of units, widths and solver." in describe_preset(recipe)
+
+
+def test_a_section_says_what_its_value_is_a_value_of(launch):
+    sections = launch("xor").window.training.sections
+    assert (sections["Scaling"].summary.text(), sections["Centres"].summary.text()) == ("not scaled", "4 units")
+
+
+def test_a_second_target_is_added_and_removed_beside_the_first(launch):
+    user = launch("penguins")
+    targets = user.window.training.targets
+    assert not targets.add_button.isEnabled()
+    user.pick(targets.choice, "body mass (g)")
+    user.click(targets.add_button)
+    user.choose_from_menu("bill depth (mm)")
+    assert targets.choice.currentText() == "bill depth (mm), body mass (g)"
+    assert user.train().target.names == ("bill depth (mm)", "body mass (g)")
+    user.click(targets.add_button)
+    user.choose_from_menu("body mass (g)")
+    assert user.studio.state.table.names("target") == ["bill depth (mm)"]

@@ -66,6 +66,7 @@ class Wanderer:
             self.type_keys: 8,
             self.check_views: 8,
             self.undo_or_redo: 4,
+            self.turn_page: 8,
             self.choose_tool: 3,
             self.open_document: 2,
             self.rewrite_plugin: 2,
@@ -119,6 +120,11 @@ class Wanderer:
     def train_or_stop(self):
         self.user.window.commands[self.random.choice(["train", "train", "train", "stop", "step"])].trigger()
 
+    def turn_page(self):
+        pages = self.user.window.pages
+        name = self.log[-1] = self.random.choice([*pages.names, "Build", "Build"])
+        self.make_gesture(pages.tabs, QPointF(pages.tabs.tabRect(pages.names.index(name)).center()), "click")
+
     def undo_or_redo(self):
         self.user.window.commands[self.random.choice(["undo", "undo", "redo"])].trigger()
 
@@ -163,8 +169,11 @@ class Wanderer:
 
     def use_mouse(self):
         window = self.user.window
-        areas = [window.views, window.views, window.diagram, window.data, window.inspector, window.reports]
-        area = self.random.choice([*areas, window.step_bar, window.lesson, window.training])
+        areas = [window.pages.currentWidget()] * 6
+        if window.build.isVisible():
+            areas = [window.views, window.views, window.diagram, window.data, window.inspector, window.training]
+            areas += [window.steps, window.step_bar]
+        area = self.random.choice([*areas, window.lesson, window.import_bar])
         position = QPoint(int(self.random.random() * area.width()), int(self.random.random() * area.height()))
         widget = area.childAt(position) if area.isVisible() else None
         if widget and widget.isEnabled() and widget.property("text") not in ("Folder", "Next Lesson"):
@@ -218,8 +227,11 @@ class Wanderer:
         assert scene.table is state.table
         assert (scene.units and scene.units.model) is state.model
         assert view_state.playback_frame or not view_state.is_preview
-        assert bool(view_state.playback_frame) == window.step_bar.isVisible()
-        assert window.diagram.view.units is view_state.scene.units
+        assert bool(view_state.playback_frame) == window.step_bar.isVisibleTo(window.build)
+        assert window.pages.names[window.pages.currentIndex()] == window.navigator.page
+        assert window.predict.predictions.warnings.isHidden() or studio.predictions.warnings
+        if window.diagram.isVisible():
+            assert window.diagram.view.units is view_state.scene.units
         if scene.model and len(state.table):
             with collecting_warnings():
                 values = extract_values(state.table, scene.fields, state.model.encoder.used_fields)

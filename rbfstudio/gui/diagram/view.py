@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from rbfstudio.gui.controllers.network_editor import NetworkEditor
@@ -184,7 +184,8 @@ class Diagram(QWidget):
                 self.viewport_changed.emit()
         elif self.units:
             layout = self.compute_layout()
-            QToolTip.showText(event.globalPosition().toPoint(), escape_html(self.get_tooltip(layout, point)), self)
+            if QToolTip.isVisible() or not layout.cards:  # A card's long tooltip waits until the mouse rests.
+                QToolTip.showText(event.globalPosition().toPoint(), escape_html(self.get_tooltip(layout, point)), self)
             if (unit := layout.unit_at(point)) != self._hovered:
                 self._hovered = unit
                 self.update()
@@ -221,6 +222,13 @@ class Diagram(QWidget):
                 link.output
             ]
             self.inline_editor.ask(point, weight, partial(self._network_editor.set_weight, column, link.output))
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ToolTip and isinstance(event, QHelpEvent) and self.units:
+            text = self.get_tooltip(self.compute_layout(), QPointF(event.pos()))
+            QToolTip.showText(event.globalPos(), escape_html(text), self)
+            return True
+        return super().event(event)
 
     def leaveEvent(self, _event: QEvent) -> None:
         self._hovered = None

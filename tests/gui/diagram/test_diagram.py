@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 import pytest
-from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
+from PySide6.QtGui import QHelpEvent, QWheelEvent
+from PySide6.QtWidgets import QApplication, QToolTip
 
 from rbfstudio.gui.controllers.progress import TrainingProgress
 from rbfstudio.project.selection import Selection
@@ -45,7 +45,10 @@ def test_the_interaction_shows_with_no_click_and_a_click_selects_its_rows(insure
     assert diagram.fontMetrics().horizontalAdvance(card.bundle.title) < card.title_box.width()
     assert card.bundle.title in diagram.accessibleDescription()
     assert all(diagram.rect().contains(node.box.toRect()) for node in (*layout.inputs, *layout.units))
-    assert diagram.get_tooltip(layout, layout.inputs[0].box.center()).startswith("smoker: ")
+    at = layout.inputs[0].box.center().toPoint()
+    QApplication.sendEvent(diagram, QHelpEvent(QEvent.Type.ToolTip, at, diagram.mapToGlobal(at)))
+    assert QToolTip.text().startswith("<qt>smoker: ")
+    QToolTip.hideText()
     assert diagram.compute_links(layout)[-1].bundle is card.bundle
     assert [field.name for field in insurer.window.map.plane.fields] == ["age", "bmi"]
 
@@ -156,3 +159,15 @@ def test_a_long_rule_takes_two_lines_and_is_not_cut(open_trained, make_claims):
     cards = diagram.compute_layout().cards
     assert cards[0].title_lines[0] == "has smoked in the last five years = yes,"
     assert not any(card.is_title_cut(diagram.fontMetrics()) for card in cards)
+
+
+def test_playback_shows_plain_tiles_and_keeps_the_order_of_the_inputs(insurer):
+    diagram = insurer.window.diagram.view
+    inputs = diagram.layers[0].members
+    for _ in range(3):
+        insurer.press("step")
+    assert insurer.studio.view_state.playback_frame
+    assert not diagram.compute_layout().cards
+    assert diagram.layers[0].members == inputs
+    insurer.press("close steps")
+    assert diagram.compute_layout().cards

@@ -67,9 +67,10 @@ class DetailsPanel(QFrame):
         run = self._studio.state.run
         self._content.setVisible(run is not None)
         self._placeholder.setVisible(run is None)
-        if run and run is not self._run and self.isVisible():
-            self._run = run
-            self._show_run(run)
+        if run is not self._run:
+            self._run = run if self.isVisible() else None
+            if self._run:
+                self._show_run(self._run)
 
     def _show_run(self, run: Run) -> None:
         """Fill in the three columns. The metrics of a large score are computed in a worker."""

@@ -59,7 +59,7 @@ class PlotsPanel(QScrollArea):
         for signal in (self.target_choice.activated, studio.theme_changed, studio.changed):
             signal.connect(self._draw)
         studio.trainer.ticked.connect(self._update_placeholder)
-        studio.opened.connect(lambda: self.verticalScrollBar().setValue(0))
+        studio.opened.connect(self._reset)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -74,6 +74,11 @@ class PlotsPanel(QScrollArea):
         if event.type() in (QEvent.Type.Resize, QEvent.Type.HideToParent, QEvent.Type.ShowToParent):
             self._arrange()
         return super().eventFilter(watched, event)
+
+    def _reset(self) -> None:
+        """Let go of the previous project's run, even while this section is hidden."""
+        self._drawn = ()
+        self.verticalScrollBar().setValue(0)
 
     def _draw(self) -> None:
         """Compute the run's plots, in a worker if the score is large, and then show them."""

@@ -124,7 +124,9 @@ class _StudyPanel(QFrame):
         self._results.setVisible(bool(study))
         self.placeholder.setVisible(not study)
         self._place_controls(in_middle=not (study or progress))
-        if study and self.isVisible() and (study, studio.theme) != self._drawn:
+        if not study:
+            self._drawn = ()
+        elif self.isVisible() and (study, studio.theme) != self._drawn:
             self._drawn, trials = (study, studio.theme), study.trials
             is_slow = any(score.is_large for score in trials.scores.values())
             self._worker.start_or_run(partial(_describe_trials, trials), lambda parts: self._draw(*parts), is_slow)

@@ -70,7 +70,8 @@ class Plane:
     row
         The row that the slice goes through. A projection of a typical row goes through the mean instead.
     split
-        Which of two maps this is, if there are two. The other's rows and centres have NaN as their positions.
+        Which of two maps this is, if there are two. The rows of all other levels, and the centres of the other
+        map's level, have NaN as their positions.
     """
 
     scene: Scene
@@ -170,7 +171,7 @@ class Plane:
             amplitudes[1] += _ROW_BAND_HEIGHT
         points = np.asarray(self.get_coordinates(rows) + jitter * amplitudes)
         if self.split:
-            points[self.scene.values[rows, self.split.field] == self.split.other_level] = np.nan
+            points[self.scene.values[rows, self.split.field] != self.split.level] = np.nan
         return points
 
     @cached

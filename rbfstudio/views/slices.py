@@ -103,7 +103,7 @@ def format_held_value(plane: Plane, index: int) -> str:
 def _measure_from_slice(plane: Plane) -> tuple[Array, Array]:
     """Return the rows' steps from the current row in standard deviations, (rows, held inputs), and those inputs."""
     scene = plane.scene
-    held = np.array(list_held_inputs(plane) + ([plane.split.field] if plane.split else []), int)
+    held = np.array(list_held_inputs(plane), int)
     values = np.ma.masked_invalid(scene.values[np.ix_(scene.plotted_rows, held)])
     steps = values - np.ma.masked_invalid(plane.row.values[held])
     is_category = [bool(scene.fields[field].levels) for field in held]

@@ -61,6 +61,7 @@ class LiveMap(NetworkView):
         self.setLayout(stack)
         pictures.register_view(self, name)
         studio.opened.connect(self._reset)
+        studio.scene_changed.connect(self._release_if_hidden)
         # The row may change many times in one turn of the event loop, and the other views should not wait for the map.
         self._row_timer = QTimer(self, singleShot=True, interval=0)
         self._row_timer.timeout.connect(self._follow_current_row)
@@ -112,7 +113,7 @@ class LiveMap(NetworkView):
         if plane:
             is_shaded = plane.has_two_inputs and plane.scene.has_weights
             self.legend.keeps_height = self.is_held()
-            self.legend.set_contents(plane.scene, self._list_layers(plane), plane.has_two_inputs, is_shaded)
+            self.legend.set_contents(plane.scene, self._list_layers(planes[0]), plane.has_two_inputs, is_shaded)
             if not self.is_held():
                 self._write_caption(planes[0])
         else:
@@ -126,6 +127,12 @@ class LiveMap(NetworkView):
 
     def _reset(self) -> None:
         self._fitted_axes = None
+
+    def _release_if_hidden(self) -> None:
+        """Clear a hidden map of a scene that has been replaced, or it would keep that table in memory."""
+        for panel in self.panels:
+            if panel.plane and not self.isVisible():
+                panel.draw(None, np.empty(0, int), 1, rough=False)
 
     def _follow_current_row(self) -> None:
         """Redraw the slice through a new current row, unless every input is plotted or it is drawn already."""
@@ -203,14 +210,19 @@ def _can_outline(plane: Plane) -> bool:
 def _make_rows_entry(plane: Plane) -> Entry:
     """Return the key's entry for the rows, which counts them if some are not drawn."""
     scene, notes = plane.scene, ["The rows of the table, coloured by their true values."]
-    missing = int(np.isnan(scene.values[np.ix_(scene.plotted_rows, np.array(plane.axes, int))]).any(axis=1).sum())
-    drawn = len(scene.plotted_rows) - missing
-    text = counted(drawn, "row") if missing else "rows"
-    if len(scene.plotted_rows) < len(scene.table):
-        text = f"{drawn:,} of {len(scene.table):,} rows"
+    rows = scene.plotted_rows
+    if len(rows) < len(scene.table):
         notes.append("Only a random sample is drawn.")
+    if split := plane.split:
+        rows = rows[np.isin(scene.values[rows, split.field], [split.level, split.other_level])]
+        if len(rows) < len(scene.plotted_rows):
+            notes.append(f"Select a row with another {scene.fields[split.field].name} to see the rows like it.")
+    missing = int(np.isnan(scene.values[np.ix_(rows, np.array(plane.axes, int))]).any(axis=1).sum())
     if missing:
         notes.append(f"The map leaves out {counted(missing, 'row')} with a missing value on an axis.")
+    text = counted(len(rows) - missing, "row") if missing else "rows"
+    if len(rows) < len(scene.table):
+        text = f"{len(rows) - missing:,} of {len(scene.table):,} rows"
     if any(plane.is_jittered):
         text += ", jittered"
         notes.append("Rows with the same value are spread a little, so that they do not hide each other.")

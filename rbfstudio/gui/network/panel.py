@@ -45,7 +45,7 @@ class MapPanel(QWidget):
         self._nearness = np.empty(0)
         self.plot = Plot(name)
         self.heading = with_properties(ElidedLabel("title"), alignment=Qt.AlignmentFlag.AlignCenter, visible=False)
-        plots = column(self.plot, spacing=2)
+        plots = column(self.plot, spacing=8)
         plots.setStretchFactor(self.plot, 5)
         stack = column(self.heading, plots, spacing=0)
         stack.setStretchFactor(plots, 1)

@@ -128,6 +128,24 @@ def test_a_dominant_category_splits_the_map(costs):
     assert view.caption.text().endswith("Distant rows fade.")
 
 
+def test_a_third_level_is_left_out_until_one_of_its_rows_is_selected(launch, tmp_path, rng):
+    x, y = rng.normal(size=(2, 120))
+    sites = np.repeat([0, 1, 2], [50, 40, 30])
+    table = {"x": x, "y": y, "site": np.array(list("abc"))[sites], "z": x + y + 20 * sites}
+    pl.DataFrame(table).write_csv(tmp_path / "sites.csv")
+    user = launch(str(tmp_path / "sites.csv"))
+    user.train(preset="classic", units=0, tail="linear")
+    view = user.window.map
+
+    def list_panels():
+        return [(panel.heading.text(), len(panel.plot.layers["rows"][0].data)) for panel in view.picture.panels]
+
+    assert list_panels() == [("site = a", 50), ("site = b", 40)]
+    assert find_entry(view.legend, layer="rows")[0].text == "90 of 120 rows"
+    user.click_cell(user.window.data.cells, 110, 0)
+    assert list_panels() == [("site = a", 50), ("site = c", 30)]
+
+
 def test_a_centre_is_dragged_in_the_second_map_and_painting_joins_the_two(costs):
     right, left_button = costs.window.map.picture.panels[1], Qt.MouseButton.LeftButton
     unit, viewport = int(np.flatnonzero(np.isfinite(right.centres[:, 0]))[0]), right.plot.viewport()
@@ -285,3 +303,6 @@ def test_a_hidden_map_draws_nothing_and_catches_up(user):
     user.wait_until(lambda: not view.busy)
     assert view.plot.layers["response"]
     assert view.caption.text().startswith("Held at row 6")
+    view.hide()
+    user.sample("xor")
+    assert view.panels[0].plane is None

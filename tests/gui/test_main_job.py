@@ -139,7 +139,7 @@ def test_closing_asks_before_work_is_lost(user, graded_csv, tmp_path, answers, c
 
 def test_the_map_shows_what_the_model_predicts(launch):
     user = launch("blobs")
-    (image,) = user.window.map.plot.layers["response"]
+    image, *_ = user.window.map.plot.layers["response"]
     frame, model = user.studio.state.table.frame, user.studio.state.model
     class_means = frame.group_by("class").mean().sort("class")
     assert model.predict(class_means).tolist() == ["A", "B", "C", "D"]

@@ -18,6 +18,7 @@ _EMPTY_TEXT = (
     "unlike the training rows."
 )
 _PROBABILITY_DECIMALS = 4
+_WARNING_CHARACTERS = 38
 _MAX_LEADING_PROBABILITIES = 3
 """More columns of probabilities than this would push the file's own columns out of view."""
 
@@ -44,8 +45,15 @@ class PredictionsPanel(QStackedWidget):
         self.choose.clicked.connect(choose_file)
         self.save.clicked.connect(save)
         studio.predictions_changed.connect(self._refresh)
-        studio.theme_changed.connect(self.grid.fit_to_contents)
+        studio.theme_changed.connect(self._fit_columns)
         self._refresh()
+
+    def _fit_columns(self) -> None:
+        """Size the columns. The warnings get a fixed width, since a sample of the rows would miss most of them."""
+        self.grid.fit_to_contents()
+        for i, cells in enumerate(self.rows.series):
+            if cells.name == "warning":
+                self.grid.setColumnWidth(i, _WARNING_CHARACTERS * self.fontMetrics().averageCharWidth())
 
     def _refresh(self) -> None:
         """Show the predictions and their warnings together, or else why there are none."""
@@ -55,7 +63,7 @@ class PredictionsPanel(QStackedWidget):
         self.setCurrentWidget(self._table if result else self.empty)
         if result:
             self.caption.setText(f"{counted(len(result.frame), 'row')} of {result.source.name}")
-            self.grid.fit_to_contents()
+            self._fit_columns()
         title, text = "Predict every row of a file", _EMPTY_TEXT
         if predictor.source and predictor.error:
             title, text = f"Could not predict {predictor.source.name}", predictor.error

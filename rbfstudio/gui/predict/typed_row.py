@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QApplication,
@@ -67,7 +67,9 @@ class TypedRowPanel(QFrame):
         heading = row(label("One row", "title"), self.origin, self.reset_button, spacing=10)
         top = column(heading, self.answer, self.probabilities, margins=(0, 0, 10, 0), spacing=8)
         # The warning is below the form, so that the box being typed in does not move when it appears.
-        layout = column(top, self._scroll, row(self.warning, margins=(0, 0, 10, 0)), margins=(14, 8, 4, 10), spacing=12)
+        layout = column(
+            top, self._scroll, row(self.warning, margins=(0, 0, 10, 0)), None, margins=(14, 8, 4, 10), spacing=12
+        )
         layout.setStretch(1, 1)
         self.setLayout(layout)
 
@@ -75,6 +77,7 @@ class TypedRowPanel(QFrame):
         studio.changed.connect(self._refresh)
         studio.view_state.current_row_changed.connect(self._on_row_changed)
         studio.theme_changed.connect(self._enlarge_answer)
+        studio.theme_changed.connect(lambda: QTimer.singleShot(0, self, self._fit_form))
 
     def take_focus(self) -> None:
         """Put the cursor in the first box."""
@@ -139,6 +142,12 @@ class TypedRowPanel(QFrame):
             more.clicked.connect(partial(self._show_more, model), Qt.ConnectionType.QueuedConnection)
             grid.addWidget(more, grid.rowCount(), 0, 1, 3)
         self._scroll.setWidget(card(column(grid, None)))
+        self._fit_form()
+
+    def _fit_form(self) -> None:
+        """Make a short form no higher than it needs, so that the warning stands right under it."""
+        if form := self._scroll.widget():
+            self._scroll.setMaximumHeight(form.sizeHint().height())
 
     def _build_box(self, field: Field) -> QWidget:
         """Create the editor of one input, which for a category has a drop-down list of its levels."""

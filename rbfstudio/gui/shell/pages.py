@@ -61,4 +61,5 @@ class Pages(QStackedWidget):
             title = f"{name} ({badge})" if badge else name
             if title != self.tabs.tabText(i):
                 self.tabs.setTabText(i, title)
+                self.switcher.updateGeometry()  # Otherwise the toolbar would learn of the new width only later.
                 self.titles_changed.emit()

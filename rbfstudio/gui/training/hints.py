@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from rbfstudio.data.fields import format_number
 from rbfstudio.errors import counted, listed
 from rbfstudio.model.recipe import Recipe
@@ -20,6 +22,7 @@ _OVERRIDABLE = {
     "solver": "solver",
 }
 """The settings that a preset's description may speak of, each in the words that a sentence uses."""
+CLUSTERING_IN_SEARCH = "For Auto this is only a start: the final centres are learned."
 _SCALINGS = {"none": "not scaled", "standard": "standardised", "range": "0 to 1"}
 
 
@@ -53,7 +56,9 @@ def describe_search(kind: Kind, state: State, picked: object) -> Description | N
         return Description("learned", f"{help} A softmax turns its sums into probabilities.", f"p = softmax({sums})")
     link = state.run.model.network.link if state.run and not state.outdated_reason else None
     if link and link.is_exponential.any():
-        return Description("learned", f"{help} A skewed target is modelled by its logarithm.", f"y = exp({sums}) − c")
+        help, sums = f"{help} A skewed target is modelled by its logarithm.", f"exp({sums}) − c"
+    if link and np.isfinite(link.floor).any():
+        sums = f"max({format_number(link.floor.max())}, {sums})"
     return Description("learned", help, f"y = {sums}")
 
 

@@ -194,6 +194,9 @@ class TrainingPanel(QFrame):
         for kind, method in self.methods.items():
             search = hints.describe_search(kind, state, chosen.get(kind)) if refines else None
             method.display(getattr(recipe, kind), getattr(preset, kind), chosen.get(kind), state.task, search)
+        if refines:
+            clustering_help = self.methods["clustering"].help
+            clustering_help.setText(f"{clustering_help.text()} {hints.CLUSTERING_IN_SEARCH}")
         for title, name in _SECTIONS.items():
             self.sections[title].summary.setText(self._summary(name, state, chosen, refines))
         self._preview_basis()

@@ -183,6 +183,7 @@ def test_auto_takes_an_effort_and_says_what_stops_its_search(user):
     user.press("train")
     assert len(user.studio.state.model.curve)
     assert panel.sections["Widths"].summary.text() == "auto (learned)"
+    assert panel.methods["clustering"].help.text().endswith("the final centres are learned.")
     solver = unfold(user, "Weights", "solver")
     assert solver.formula.text() == "p = softmax(Σ wⱼ·φⱼ(x) + tail)"
     user.pick(solver.choice, "pinv")

@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QPushButton
 
@@ -63,6 +63,7 @@ class PluginList(QFrame):
 
     def _fill(self, entries: list[PluginEntry]) -> None:
         self.view.clear()
+        self.view.setIconSize(QSize(1, 1) * self.fontMetrics().height())
         self.entries_by_row = {}
         for heading, group in groupby(entries, _choose_heading):
             item = QListWidgetItem(heading, self.view)

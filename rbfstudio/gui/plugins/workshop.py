@@ -4,8 +4,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QKeyEvent, QKeySequence, QShowEvent
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QHideEvent, QKeyEvent, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from rbfstudio.errors import StudioError
@@ -96,20 +96,20 @@ class Workshop(QWidget):
             self._reloader.reload()
 
     def showEvent(self, _event: QShowEvent) -> None:
+        self.window().installEventFilter(self)
         self._refresh()
 
-    def event(self, event: QEvent) -> bool:
-        """Take the page's own shortcuts before the window's menus can."""
-        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent) and self._find_command(event):
-            event.accept()
-            return True
-        return super().event(event)
+    def hideEvent(self, _event: QHideEvent) -> None:
+        self.window().removeEventFilter(self)
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if command := self._find_command(event):
+    def eventFilter(self, _window: QObject, event: QEvent) -> bool:
+        """While this page is on screen, take its shortcuts before the window's menus can, wherever the focus is."""
+        if not (isinstance(event, QKeyEvent) and (command := self._find_command(event))):
+            return False
+        event.accept()
+        if event.type() == QEvent.Type.KeyPress:
             command()
-        else:
-            super().keyPressEvent(event)
+        return True
 
     def _find_command(self, event: QKeyEvent) -> Callable[[], object] | None:
         """Return what a key does on this page. Save is left to the project unless the code is being edited."""

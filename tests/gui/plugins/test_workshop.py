@@ -98,6 +98,16 @@ def test_the_map_is_beside_the_editor_and_follows_the_plugin(user):
     assert pane.map.grab().toImage() != before
 
 
+def test_the_pages_shortcuts_hold_wherever_the_focus_is_and_only_on_that_page(user):
+    window, bar = user.window, user.window.plugins.workshop.new_plugin_bar
+    user.qtbot.keyClick(window, Qt.Key.Key_N, CTRL)
+    assert (bar.isVisible(), len(user.frame)) == (True, 100)
+    user.go_to("Build")
+    user.qtbot.keyClick(window, Qt.Key.Key_N, CTRL)
+    user.wait()
+    assert not len(user.frame)
+
+
 def test_leaving_unsaved_code_for_another_plugin_asks_first(user):
     workshop = create_plugin(user, "bump")
     replace_code(user, workshop, "heavy", "long", save=False)

@@ -88,7 +88,8 @@ class MapPanel(QWidget):
         if not plane:
             return
         theme, centres = self._get_theme(plane), self.centres
-        labelled = list(range(len(centres))) if len(centres) <= _MAX_LABELLED_CENTRES else []
+        is_dragged = self._view_state.is_preview and not frame  # Placing every label would slow each frame.
+        labelled = list(range(len(centres))) if len(centres) <= _MAX_LABELLED_CENTRES and not is_dragged else []
         if unit is not None and unit < len(centres):
             centre, labelled = centres[[unit]], [unit, *(other for other in labelled if other != unit)]
             neighbours = plane.centres[frame.find_neighbours()[0] if frame else []]

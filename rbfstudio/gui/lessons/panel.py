@@ -81,7 +81,7 @@ class LessonPanel(QDockWidget):
         self._open_page(lesson, 0)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self.lesson = self._trained = None
+        self.lesson = self._trained = self._scored_state = None
         self._navigator.restore()
         super().closeEvent(event)
 

@@ -244,6 +244,8 @@ def test_one_button_ranks_a_basis_and_its_tuned_values_can_be_adopted(user):
     assert view.caption.text().startswith("Out of date: the settings changed. Of 10 others")
     replace_code(user, workshop, "1 + r**2", "1 + r**4")
     assert view.caption.text().startswith("Out of date: the plugin changed.")
+    user.sample("xor")
+    assert (view.listing.topLevelItemCount(), view.caption.text()[:10]) == (0, "Press Rank")
 
 
 def test_the_editor_indents_and_colours(user):

@@ -70,6 +70,7 @@ class RankingView(QWidget):
         self.button.clicked.connect(self._start_or_stop)
         self.adopt_button.clicked.connect(lambda: self.values_chosen.emit(self._tuned_values))
         studio.study_worker.ticked.connect(self._refresh)
+        studio.opened.connect(self._reset)
         studio.theme_changed.connect(self._fill_table)
         self._fill_table()
 
@@ -134,6 +135,11 @@ class RankingView(QWidget):
 
         # The result needs no callback, because `_refresh` reads it from the progress at each tick.
         studio.study_worker.start(work, lambda _: None, self._on_error)
+
+    def _reset(self) -> None:
+        """Forget the ranking of a table that has been closed."""
+        self._progress, self._ranked_inputs, self._error = None, {}, ""
+        self._refresh()
 
     def _on_error(self, message: str) -> None:
         self._error = message

@@ -25,6 +25,7 @@ class ViewSplitter(QSplitter):
 
     def __init__(self, diagram: QWidget, views: QWidget) -> None:
         super().__init__(Qt.Orientation.Vertical, handleWidth=6, childrenCollapsible=False)
+        self._halves = diagram, views
         self.addWidget(diagram)
         self.addWidget(views)
         self.diagram_fraction = DEFAULT_DIAGRAM_FRACTION
@@ -46,7 +47,7 @@ class ViewSplitter(QSplitter):
     def minimumSizeHint(self) -> QSize:
         """Ask only for the width of the stacked halves, since they are stacked again when the space narrows."""
         hint = super().minimumSizeHint()
-        return QSize(max(self.widget(i).minimumSizeHint().width() for i in range(self.count())), hint.height())
+        return QSize(max(half.minimumSizeHint().width() for half in self._halves), hint.height())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

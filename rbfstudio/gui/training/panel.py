@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import cast
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFormLayout, QFrame, QLabel, QPushButton, QScrollArea, QWidget
@@ -231,7 +230,7 @@ class TrainingPanel(QFrame):
         if name == "units" and recipe.centres:
             return f"{len(recipe.centres):,} given"
         if name in self.methods:
-            return self.methods[cast(Kind, name)].choice.itemText(0)
+            return self.methods[name].choice.itemText(0)
         return "auto" if name not in chosen else f"auto ({hints.summarise_setting(name, chosen[name])})"
 
     def _preview_basis(self) -> None:

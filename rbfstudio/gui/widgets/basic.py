@@ -17,7 +17,9 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QSizePolicy,
+    QStyle,
     QStyledItemDelegate,
+    QStyleOptionComboBox,
     QTreeWidget,
     QTreeWidgetItem,
     QWidget,
@@ -164,6 +166,19 @@ class ComboBox(QComboBox):
     def showPopup(self) -> None:
         self.view().setMinimumWidth(min(500, self.view().sizeHintForColumn(0) + 16))
         super().showPopup()
+
+    def paintEvent(self, _event: QPaintEvent) -> None:
+        """Paint as usual, but end a text that does not fit with an ellipsis."""
+        option = QStyleOptionComboBox()
+        self.initStyleOption(option)
+        control = QStyle.ComplexControl.CC_ComboBox
+        field = self.style().subControlRect(control, option, QStyle.SubControl.SC_ComboBoxEditField, self)
+        option.currentText = self.fontMetrics().elidedText(
+            self.currentText(), Qt.TextElideMode.ElideRight, field.width()
+        )
+        with QPainter(self) as painter:
+            self.style().drawComplexControl(control, option, painter, self)
+            self.style().drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option, painter, self)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # Scrolling the panel must not change a setting on the way.

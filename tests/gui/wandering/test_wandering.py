@@ -37,7 +37,16 @@ SETTINGS = {
 PLUGIN_BODIES = ["1 / (1 + r**2)", "1 / (1 + r**4)", "1 / (1 + r", "1 / r", "r[0]"]
 TEXTS = ["0", "1.5", "-3", "1e9", "A", "<b>", "2024-01-02", " "]
 KEYS = [Qt.Key.Key_Delete, Qt.Key.Key_Escape, Qt.Key.Key_Down, Qt.Key.Key_Plus, Qt.Key.Key_Return]
-SKIPPED_COMMANDS = ("quit", "plugin folder", "lesson separability", "lesson rivals", "export .onnx", "export .xlsx")
+SKIPPED_COMMANDS = (
+    "quit",
+    "plugin folder",
+    "lesson separability",
+    "lesson rivals",
+    "lesson auto",
+    "rank plugin",
+    "export .onnx",
+    "export .xlsx",
+)
 """These are slow, or act outside the window."""
 
 

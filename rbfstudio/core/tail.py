@@ -113,10 +113,6 @@ class PolynomialTail:
         """Return the tail of another degree on the same inputs."""
         return replace(self, name=next(name for name, tail_degree in TAIL_DEGREES.items() if tail_degree == degree))
 
-    def select_inputs(self, indices: Array) -> "PolynomialTail":
-        """Return the tail of the same degree on only these inputs."""
-        return PolynomialTail(self.name, len(indices), self._categories[indices])
-
     def compute_columns(self, x: Array, origin: Array | float = 0, out: Array | None = None) -> Array:
         """Compute the columns for the rows `x − origin`, (rows, n_columns), in `out` if that is given."""
         if out is None:
@@ -179,26 +175,15 @@ class PolynomialTail:
         """Convert coefficients of the columns of `x` to those of `x − origin`. This undoes `uncentre`."""
         return self.uncentre(coefficients, -origin)
 
-    def unscale(self, coefficients: Array, scales: Array) -> Array:
-        """Convert coefficients of the columns of `x / scales` to those of the same polynomial in `x`."""
-        converted = coefficients.copy()
-        converted[len(converted) - self.n_columns :] /= self.compute_columns(scales[None]).T
-        return converted
-
-    def convert_from(self, other: "PolynomialTail", coefficients: Array, indices: Array | None = None) -> Array:
-        """Convert another tail's coefficients to this one's. New terms get 0, and terms that it lacks are dropped.
-
-        If the other tail is on only some of the inputs, `indices` says which, in increasing order.
-        """
+    def convert_from(self, other: "PolynomialTail", coefficients: Array) -> Array:
+        """Convert another tail's coefficients to this one's. New terms get 0, and terms that it lacks are dropped."""
         start = len(coefficients) - other.n_columns
-        inputs = range(other.n_inputs) if indices is None else indices.tolist()
         rows = {term: row for row, term in enumerate(self.terms, start)}
         converted = np.zeros((start + self.n_columns, coefficients.shape[1]))
         converted[:start] = coefficients[:start]
         for term, values in zip(other.terms, coefficients[start:], strict=True):
-            row = rows.get(tuple(inputs[i] for i in term))
-            if row is not None:
-                converted[row] = values
+            if term in rows:
+                converted[rows[term]] = values
         return converted
 
     def check_precision(self, x: Array) -> None:

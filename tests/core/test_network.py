@@ -127,7 +127,6 @@ def test_pruning_finds_the_units_that_matter(wave, rng):
     design = network.design_matrix(x)
     outputs = design @ weights
     selection = select_columns(design.T @ design, design.T @ outputs, required=np.array([40]))
-    columns, gains = zip(*islice(selection, 4), strict=True)
+    columns = list(islice(selection, 4))
     assert columns[0] == 40
     assert sorted(columns[1:]) == [3, 17, 29]
-    assert sum(gains) == pytest.approx((outputs**2).sum())

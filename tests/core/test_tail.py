@@ -22,18 +22,14 @@ def bowl(x):
 
 
 @pytest.mark.parametrize("name", TAIL_DEGREES)
-def test_centring_scaling_and_adding_inputs_keep_the_polynomial(rng, name):
+def test_centring_and_raising_the_degree_keep_the_polynomial(rng, name):
     tail, x = PolynomialTail(name, 4, np.array([-1, 1, 1, -1])), rng.normal(size=(9, 4))
-    coefficients, origin, scales = rng.normal(size=(tail.n_columns, 2)), rng.normal(size=4), rng.uniform(1, 3, 4)
+    coefficients, origin = rng.normal(size=(tail.n_columns, 2)), rng.normal(size=4)
     columns = tail.compute_columns(x)
     assert_allclose(columns @ tail.uncentre(coefficients, origin), tail.compute_columns(x - origin) @ coefficients)
     assert_allclose(tail.centre(tail.uncentre(coefficients, origin), origin), coefficients)
-    assert_allclose(columns @ tail.unscale(coefficients, scales), tail.compute_columns(x / scales) @ coefficients)
-
-    indices = np.array([0, 2])
-    smaller = tail.select_inputs(indices)
-    own = coefficients[: smaller.n_columns]
-    assert_allclose(columns @ tail.convert_from(smaller, own, indices), smaller.compute_columns(x[:, indices]) @ own)
+    quadratic = tail.with_degree(2)
+    assert_allclose(quadratic.compute_columns(x) @ quadratic.convert_from(tail, coefficients), columns @ coefficients)
 
 
 def test_a_response_surface_has_the_textbook_coefficients(wave):

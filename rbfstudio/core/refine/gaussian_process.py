@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rbfstudio.core.geometry import squared_distances
+from rbfstudio.core.refine.parameter_vector import split_vector
 from rbfstudio.core.stream import allow_stop
 from rbfstudio.core.tiles import TILE_CELLS, map_blocks
 from rbfstudio.plugin.basis import Basis
@@ -54,8 +55,7 @@ class Settings(NamedTuple):
 
     def unflatten(self, vector: Array) -> "Settings":
         """Return settings of the same shapes as these, as views of `vector`."""
-        parts = np.split(vector, np.cumsum([part.size for part in self])[:-1])
-        return Settings(*(new.reshape(old.shape) for new, old in zip(parts, self, strict=True)))
+        return Settings(*split_vector(vector, self))
 
     def bend(self, shapes: Array) -> Array:
         """Compute u, (rows, inputs), from u₀ and the u_k, (rows, inputs, 1 + shapes)."""

@@ -11,8 +11,8 @@ _MIN_NORM2 = 1e-15
 """A column is taken to keep at least this share of its squared norm, since less would be only rounding."""
 
 
-def select_columns(gram: Array, cross: Array, required: Array) -> Iterator[tuple[int, float]]:
-    """Yield the columns in the order of their choice, each with the fall in the sum of squared errors that it brings.
+def select_columns(gram: Array, cross: Array, required: Array) -> Iterator[int]:
+    """Yield the columns in the order of their choice.
 
     This is a Cholesky factorisation of the Gram matrix that pivots on the most useful column. The clustering method
     `ols` selects by Gram-Schmidt on the columns themselves, which keeps twice the digits but takes 1.8 times as long.
@@ -39,4 +39,4 @@ def select_columns(gram: Array, cross: Array, required: Array) -> Iterator[tuple
         cholesky[step] = (gram[column] - cholesky[:step, column] @ cholesky[:step]) / pivot
         residual_cross -= np.outer(residual_cross[:, column] / pivot, cholesky[step])
         norms2 -= cholesky[step] ** 2
-        yield column, float(gains[column])
+        yield column

@@ -95,8 +95,7 @@ class _Student:
 
     def _select_units(self) -> Iterator[int]:
         """Yield the units in the order of forward selection, which takes the tail's columns first."""
-        columns = (column for column, _ in select_columns(self.gram, self.cross, self.tail_columns))
-        return islice(columns, len(self.tail_columns), None)
+        return islice(select_columns(self.gram, self.cross, self.tail_columns), len(self.tail_columns), None)
 
 
 def distil(problem: Problem, blend: Blend, max_units: int) -> Steps[Network]:

@@ -15,6 +15,8 @@ _ROUNDING = 1e-9
 """Values that differ by less than this share of their range, as two cosines of one weekday may, are the same."""
 _MAX_QUANTILE_RAMPS, _MIN_RAMPS_PER_INPUT = 400, 3
 """A wide table gets fewer ramps for each input, so that there are about this many in all."""
+_MIN_THRESHOLDS = 4
+"""Thresholds get what the quantiles leave of that number, and at least this many for each input."""
 _MIN_SPLIT_ROWS, _MIN_SPLIT_GAIN = 8, 12
 """A threshold needs so many rows on each side, and must explain so many times a row's variance."""
 _MAX_RISE, _MIN_RISE = 1.5, 0.03
@@ -70,6 +72,7 @@ def place_ramps(problem: Problem, per_input: int, n_thresholds: int = 0, rank_sh
     is_number = problem.encoder.is_number
     n_numbers = max(1, is_number[problem.inputs].sum())
     per_input = int(np.clip(_MAX_QUANTILE_RAMPS // n_numbers, _MIN_RAMPS_PER_INPUT, per_input))
+    n_thresholds = min(n_thresholds, max(_MIN_THRESHOLDS, _MAX_QUANTILE_RAMPS // n_numbers - per_input))
     parts = []
     for j in problem.inputs:
         column = x[:, j] if np.ptp(x[:, j]) else problem.x[:, j]

@@ -60,8 +60,7 @@ def narrow_wide_problem(problem: Problem) -> Problem:
     A small table validates on the rows that it screens. So it keeps only inputs that chance cannot explain, or the
     luckiest of many would make noise look predictable. A large table screens without its validation rows.
     """
-    rows = problem.validation if problem.is_small else np.flatnonzero(problem.folds)[:_SCREENING_ROWS]
-    scores, threshold = _screen(problem, rows)
+    scores, threshold = _screen(problem, problem.training[:_SCREENING_ROWS])
     best = np.sort(np.argsort(-scores)[:MAX_CURVED_INPUTS])
     is_telling = scores[best] > threshold
     if problem.is_small or 0 < is_telling.sum() <= _MAX_KEPT_SHARE * MAX_CURVED_INPUTS:

@@ -133,7 +133,7 @@ def _get_usable_bases(problem: Problem, role: str) -> tuple[Basis, ...]:
 
 def _choose_rows(problem: Problem) -> Array:
     """Return the rows to condition on: all of a small table, or a sample without the validation rows."""
-    return problem.validation if problem.is_small else np.flatnonzero(problem.folds)[: MAX_SMALL_ROWS // 2]
+    return problem.training if problem.is_small else problem.training[: MAX_SMALL_ROWS // 2]
 
 
 def _scale_evaluations(problem: Problem, evaluations: int) -> int:

@@ -26,9 +26,7 @@ def fit_linear(problem: Problem) -> Steps[Candidate]:
         products = tail.compute_columns(points, problem.typical)[:, tail.n_links : tail.n_links + tail.n_products]
         return np.hstack([points[:, problem.inputs] - problem.typical[problem.inputs], products])
 
-    rows = problem.validation
-    if not problem.is_small:
-        rows = np.flatnonzero(problem.folds)[: max(len(rows), _MAX_CELLS // (len(problem.inputs) + tail.n_products))]
+    rows = problem.training[: max(len(problem.validation), _MAX_CELLS // (len(problem.inputs) + tail.n_products))]
     x, n_inputs = expand(problem.x[rows]), len(problem.inputs)
     scales = np.r_[standardise_inputs(problem, problem.x[rows])[1], x[:, n_inputs:].std(axis=0)]
     scales[scales == 0] = 1

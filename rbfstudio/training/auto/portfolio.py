@@ -3,11 +3,12 @@
 from rbfstudio.core.side_by_side import run_side_by_side
 from rbfstudio.core.stream import scale_progress
 from rbfstudio.plugin.step import Steps
+from rbfstudio.plugin.types import Array
 from rbfstudio.training.auto import input_maps, kriging, stacking
 from rbfstudio.training.auto.input_selection import MAX_CURVED_INPUTS, narrow_wide_problem
 from rbfstudio.training.auto.linear import fit_linear
 from rbfstudio.training.auto.problem import Candidate, Problem
-from rbfstudio.training.auto.refined import Member, Refinery
+from rbfstudio.training.auto.refined import Refinery
 from rbfstudio.training.auto.solved import fit_solved
 
 MAX_DESIGN_ROWS = 400
@@ -64,33 +65,18 @@ def _train_on_small(problem: Problem, smooth: kriging.Fit | None) -> Steps[list[
     if len(problem) < _MIN_ROWS_TO_REFINE:
         return candidates + (yield from run_side_by_side(streams))
 
-    refinery = Refinery.prepare(problem)
-    folds = range(refinery.budget.n_folds)
-    others = [refinery.train_member(fold) for fold in folds[1:]]
-    if problem.effort >= _MIN_ALIGNED_EFFORT and len(problem.inputs) <= _MAX_ALIGNED_INPUTS:
-        others += [refinery.train_member(fold, is_aligned=True) for fold in folds]
-    # The first network's checkpoints are shown while the slow kriging runs beside it.
-    first = refinery.train_member(0, is_shown=True)
-    results = yield from scale_progress(0.1, 1, run_side_by_side([first, *streams, *others]))
-    candidates += _average_by_kind(refinery, [each for each in results if isinstance(each, Member)])
-    return candidates + [each for each in results if isinstance(each, Candidate)]
+    free, *aligned = _list_refinements(Refinery.prepare(problem), may_align=problem.effort >= _MIN_ALIGNED_EFFORT)
+    # The free networks' checkpoints are shown while the slow kriging runs beside them.
+    return candidates + (yield from scale_progress(0.1, 1, run_side_by_side([free, *streams, *aligned])))
 
 
 def _train_on_large(problem: Problem) -> Steps[list[Candidate]]:
     """Refine free and aligned networks, and solve for many more units in the metric that a free one learned."""
     refinery = Refinery.prepare(problem)
-    folds = range(refinery.budget.n_folds)
-    streams = [refinery.train_member(fold, is_shown=fold == 0) for fold in folds]
-    if len(problem.inputs) <= _MAX_ALIGNED_INPUTS:
-        streams += [refinery.train_member(fold, is_aligned=True) for fold in folds]
-    members = yield from scale_progress(0, 0.75, run_side_by_side(streams))
-    candidates = _average_by_kind(refinery, members)
-
-    # If a small network overfitted early, the table is too noisy for many more units to help.
-    losses = members[0].curve[:, 2]
-    if not len(losses) or losses.argmin() >= _MIN_BEST_CHECKPOINT or problem.recipe.solver or problem.recipe.units:
-        learned = members[0].network.hidden.groups[0]
-        candidates.append((yield from scale_progress(0.75, 0.9, fit_solved(problem, learned))))
+    candidates = yield from scale_progress(0, 0.75, run_side_by_side(_list_refinements(refinery, may_align=True)))
+    free = candidates[0]
+    if free.learned is not None and _should_solve(problem, free.curve[:, 2]):
+        candidates.append((yield from scale_progress(0.75, 0.9, fit_solved(problem, free.learned, refinery.ramps))))
 
     is_narrow = not problem.is_classification and len(problem.inputs) <= kriging.MAX_SMOOTH_INPUTS
     if is_narrow and min(stacking.compute_loss(problem, each) for each in candidates) < _MAX_PRECISE_LOSS:
@@ -98,11 +84,24 @@ def _train_on_large(problem: Problem) -> Steps[list[Candidate]]:
     return candidates
 
 
-def _average_by_kind(refinery: Refinery, members: list[Member]) -> list[Candidate]:
-    """Average the free networks, which come first, and then any aligned ones."""
-    n_folds = refinery.budget.n_folds
-    kinds = {"refined networks": members[:n_folds], "aligned networks": members[n_folds:]}
-    return [refinery.average(kind, name) for name, kind in kinds.items() if kind]
+def _should_solve(problem: Problem, validation_losses: Array) -> bool:
+    """Decide whether many solved units are worth their time, given the first refined network's learning curve.
+
+    Several outputs share the cost of solving. For one, longer refinement gains more, unless there is effort to spare.
+    If the small network overfitted early, the table is too noisy for many more units to help.
+    """
+    if problem.recipe.solver or problem.recipe.units or not len(validation_losses):
+        return True
+    is_still_learning = validation_losses.argmin() >= _MIN_BEST_CHECKPOINT
+    return bool(is_still_learning and (problem.n_free_outputs > 1 or problem.effort > 1))
+
+
+def _list_refinements(refinery: Refinery, may_align: bool) -> list[Steps[Candidate]]:
+    """Return the stream that trains the free networks, and then any that trains aligned ones."""
+    streams = [refinery.train(is_aligned=False)]
+    if may_align and len(refinery.problem.inputs) <= _MAX_ALIGNED_INPUTS:
+        streams.append(refinery.train(is_aligned=True))
+    return streams
 
 
 def _fit_smooth(problem: Problem) -> Steps[Candidate]:

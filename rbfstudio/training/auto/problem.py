@@ -113,17 +113,29 @@ class Problem:
 
     @cached
     def folds(self) -> Array:
-        """Each row's fold, stratified by class. A large table's candidates are all compared on fold 0."""
+        """Each row's fold, stratified by class."""
         n_folds = _SMALL_FOLDS if self.is_small else max(_LARGE_FOLDS, len(self) // _MAX_VALIDATION_ROWS)
         labels = self.y.argmax(axis=1) if self.is_classification else np.zeros(len(self))
         folds = np.empty(len(self), int)
         folds[np.argsort(labels, kind="stable")] = np.arange(len(self)) % n_folds
         return folds
 
+    @property
+    def n_validation_folds(self) -> int:
+        """How many of the first folds the candidates are compared on. One of two classes says little about a model."""
+        if self.is_small:
+            return _SMALL_FOLDS
+        return 2 if self.is_classification and self.n_free_outputs == 1 else 1
+
     @cached
     def validation(self) -> Array:
         """The indices of the rows on which the candidates are compared."""
-        return np.arange(len(self)) if self.is_small else np.flatnonzero(self.folds == 0)
+        return np.flatnonzero(self.folds < self.n_validation_folds)
+
+    @cached
+    def training(self) -> Array:
+        """The indices of the rows for a candidate that is one model. In a small table, it must leave each out in turn."""
+        return self.validation if self.is_small else np.flatnonzero(self.folds >= self.n_validation_folds)
 
     def take(self, rows: Array | slice) -> "Problem":
         """Return the problem with only these rows."""
@@ -172,8 +184,8 @@ class Candidate:
         Finds groups of units that can express it. None of their centres is a training row.
     links
         Its slope along each input, (inputs, outputs), if it is a linear model.
-    curve
-        Its learning curve, if it was trained by gradient descent.
+    curve, learned
+        If it was trained by gradient descent, its first network's learning curve and units.
     """
 
     name: str
@@ -182,6 +194,7 @@ class Candidate:
     offer_units: Callable[[], Steps[list[UnitGroup]]]
     links: Array | None = None
     curve: Array = field(default_factory=lambda: np.empty((0, 3)))
+    learned: UnitGroup | None = None
 
 
 def offer(groups: list[UnitGroup]) -> Steps[list[UnitGroup]]:

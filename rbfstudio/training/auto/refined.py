@@ -8,8 +8,9 @@ from rbfstudio.core.geometry import squared_distances
 from rbfstudio.core.group import UnitGroup
 from rbfstudio.core.network import Network
 from rbfstudio.core.refine.gradient_descent import Schedule, SplitRows, refine
+from rbfstudio.core.refine.parameter_vector import split_vector
 from rbfstudio.core.refine.ramps import Ramps
-from rbfstudio.core.refine.trainable import Parameters, TrainableNetwork
+from rbfstudio.core.refine.trainable import Parameters, TrainableEnsemble
 from rbfstudio.core.stream import map_steps, scale_progress
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
@@ -35,25 +36,12 @@ class Budget:
     """The size of each member, the length of its training, and the number of folds that get members."""
 
     ramps_per_input: int
+    thresholds: int
     units: int
     steps: int
     batch_size: int
     rate: float
     n_folds: int
-
-
-@dataclass(frozen=True, eq=False)
-class Member:
-    """One trained network, with its outputs for the rows of the `fold` that it did not learn from.
-
-    `additive` holds the weights of the ramps' heights, which are added to the network's outputs.
-    """
-
-    network: Network
-    additive: Array
-    fold: int
-    held_out: Array
-    curve: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,62 +57,63 @@ class Refinery:
     @staticmethod
     def prepare(problem: Problem) -> "Refinery":
         budget = _choose_budget(problem)
-        ramps = input_maps.place_ramps(problem, budget.ramps_per_input, n_thresholds=2 * budget.ramps_per_input // 3)
+        ramps = input_maps.place_ramps(problem, budget.ramps_per_input, n_thresholds=budget.thresholds)
         heights = ramps.compute_heights(problem.x)
         mean_heights = heights.mean(axis=0, dtype=float).astype(np.float32)
         heights -= mean_heights
         return Refinery(problem, budget, ramps, heights, mean_heights)
 
-    def train_member(self, fold: int, is_aligned: bool = False, is_shown: bool = False) -> Steps[Member]:
-        """Train a network on all the rows but one fold.
+    def train(self, is_aligned: bool) -> Steps[Candidate]:
+        """Train a network on all the rows but one fold, for each fold of the budget, and return their mean (bagging).
 
         An aligned network keeps one dimension for each input, which suits thresholds and rules. Any other learns a
-        free linear map, which suits oblique directions. Only the former has additive weights.
-        If it `is_shown`, its best checkpoints are the steps' values.
+        free linear map, which suits oblique directions. Only the former has additive weights. Of the latter, the first
+        network's best checkpoints are the steps' values.
         """
-        problem, rng = self.problem, self.problem.make_rng(fold, is_aligned)
+        problem, folds = self.problem, range(self.budget.n_folds)
         rows = SplitRows(
             self.heights,
             problem.targets,
             problem.row_weights,
-            np.flatnonzero(problem.folds != fold),
-            np.flatnonzero(problem.folds == fold),
+            [np.flatnonzero(problem.folds != fold) for fold in folds],
+            [np.flatnonzero(problem.folds == fold) for fold in folds],
         )
-        initial = yield from scale_progress(0, 0.05, self._initialise(rows.training, is_aligned, rng))
+        rng, starts = problem.make_rng(is_aligned), []
+        for training in rows.training:
+            starts.append((yield from scale_progress(0, 0, self._initialise(training, is_aligned, rng))))
+        starts = [start.keep_units(min(len(each.centres) for each in starts)) for start in starts]
         basis = problem.plan.bases["smooth" if is_aligned else "heavy"]
-        trainable = TrainableNetwork(self.ramps, self.mean_heights, basis, problem.is_classification, initial)
-
-        def freeze() -> Network:
-            coefficients = np.vstack([trainable.parameters.weights, trainable.parameters.bias], dtype=float)
-            return problem.build_network([trainable.to_group(problem.typical)], coefficients)
+        ensemble = TrainableEnsemble(self.ramps, self.mean_heights, basis, problem.is_classification, starts)
 
         def attach_network(step: Step) -> Step:
-            if not is_shown:
+            if is_aligned:
                 return Step(None, "Refining more networks", step.progress, stage=step.stage)
-            return step if step.value is None else replace(step, value=freeze())
+            return step if step.value is None else replace(step, value=self._freeze(ensemble, 0))
 
-        descent = refine(trainable, rows, self._make_schedule(initial, is_aligned), rng)
-        curve = yield from scale_progress(0.05, 1, map_steps(descent, attach_network))
-        held_out = trainable.compute_outputs(self.heights[rows.validation])
-        return Member(freeze(), trainable.parameters.additive.astype(float), fold, held_out, curve)
-
-    def average(self, members: list[Member], name: str) -> Candidate:
-        """Return the mean of some members as a candidate (bagging)."""
-        problem, additive = self.problem, np.mean([member.additive for member in members], axis=0)
+        descent = refine(ensemble, rows, self._make_schedule(starts[0], is_aligned), rng)
+        curve = yield from map_steps(descent, attach_network)
         held_out = np.zeros(problem.targets.shape)
-        for member in members:
-            held_out[problem.folds == member.fold] = member.held_out
+        outputs = ensemble.compute_outputs([self.heights[each] for each in rows.validation])
+        held_out[np.concatenate(rows.validation)] = np.vstack(outputs)
+        networks = [self._freeze(ensemble, fold) for fold in folds]
+        additive = ensemble.parameters.additive.mean(axis=0, dtype=float)
 
         def predict(x: Array) -> Array:
-            outputs = np.mean([member.network.outputs(x) for member in members], axis=0)
+            outputs = np.mean([network.outputs(x) for network in networks], axis=0)
             return np.asarray(outputs + (self.ramps.compute_heights(x) - self.mean_heights) @ additive)
 
         def offer_units() -> Steps[list[UnitGroup]]:
-            groups = (member.network.hidden.groups[0] for member in members)
-            cleared = [placement.clear_group(problem, group, problem.make_rng()) for group in groups]
+            cleared = [placement.clear_group(problem, each.hidden.groups[0], problem.make_rng()) for each in networks]
             return offer([*cleared, self._offer_knot_units(additive)])
 
-        return Candidate(name, held_out[problem.validation], predict, offer_units, curve=members[0].curve)
+        name = "aligned networks" if is_aligned else "refined networks"
+        learned = networks[0].hidden.groups[0]
+        return Candidate(name, held_out[problem.validation], predict, offer_units, curve=curve, learned=learned)
+
+    def _freeze(self, ensemble: TrainableEnsemble, member: int) -> Network:
+        """Return a member as a network, without its additive weights."""
+        coefficients = np.vstack([ensemble.parameters.weights[member], ensemble.parameters.bias[member]], dtype=float)
+        return self.problem.build_network([ensemble.to_group(member, self.problem.typical)], coefficients)
 
     def _offer_knot_units(self, additive: Array) -> UnitGroup:
         """Offer a one-input unit at each end of each ramp that has an `additive` weight.
@@ -188,7 +177,7 @@ class Refinery:
         """Give each kind of parameter its learning rate and its decay."""
         problem, budget = self.problem, self.budget
         rates, decays = np.zeros((2, sum(array.size for array in initial)), np.float32)
-        rate, decay = initial.unflatten(rates), initial.unflatten(decays)
+        rate, decay = Parameters(*split_vector(rates, initial)), Parameters(*split_vector(decays, initial))
         if is_aligned:
             rate.additive[:], decay.additive[:] = 0.6 if problem.is_classification else 0.2, 0.04
         else:
@@ -210,15 +199,16 @@ def _choose_budget(problem: Problem) -> Budget:
     n_rows, effort = len(problem), problem.effort
     n_outputs = problem.y.shape[1]
     if problem.is_small:
-        budget = Budget(8, min(48, n_rows // 3), int(np.clip(0.8 * n_rows, 300, 700)), 128, 0.025, n_folds=5)
+        budget = Budget(5, 5, min(96, n_rows // 2), int(np.clip(n_rows / 2, 200, 500)), 128, 0.05, n_folds=5)
     elif problem.is_classification:
         # A class says less than a number does, so two small networks on different rows beat one large one.
-        steps = min(n_rows / 5, np.clip(n_rows / 30, min(960 + 20 * n_outputs, 1500), 4000))
-        budget = Budget(12, int(np.clip(12 * n_outputs, 96, 400)), int(steps), 256, 0.07, n_folds=2)
+        steps = min(n_rows / 3, np.clip(n_rows / 30, 1400, 4000))
+        budget = Budget(12, 24, int(np.clip(12 * n_outputs, 96, 400)), int(steps), 256, 0.07, n_folds=2)
     else:
-        budget = Budget(12, 224, int(min(n_rows / 4, np.clip(n_rows / 20, 1400, 8000))), 256, 0.055, n_folds=1)
+        budget = Budget(12, 24, 224, int(min(n_rows / 2.5, np.clip(n_rows / 20, 2400, 8000))), 256, 0.055, n_folds=1)
     if not problem.is_small:
-        budget = replace(budget, n_folds=int(np.clip(round(budget.n_folds * effort**0.5), 1, problem.folds.max() + 1)))
+        n_folds = np.clip(round(budget.n_folds * effort**0.5), problem.n_validation_folds, problem.folds.max() + 1)
+        budget = replace(budget, n_folds=int(n_folds))
     units = max(2, round(budget.units * effort**0.2))
     steps = max(_MIN_STEPS, round(budget.steps * effort ** (0.4 if effort > 1 else 0.6)))
     return replace(budget, units=min(units, problem.recipe.units or units), steps=steps)

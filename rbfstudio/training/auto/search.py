@@ -30,7 +30,7 @@ from rbfstudio.training.repeats import Repeats
 from rbfstudio.training.training_result import TrainingResult
 
 MAX_ROWS = 500_000
-"""Larger tables are sampled. At an effort of 1, gradient descent makes only six passes over this many rows."""
+"""Larger tables are sampled. At an effort of 1, gradient descent makes only about four passes over this many rows."""
 
 _MAX_SEPARATE_TARGETS = 12
 """Up to this many numeric targets each get a search of their own. More share one, or the wait would be too long."""

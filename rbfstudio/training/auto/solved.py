@@ -8,6 +8,7 @@ from rbfstudio.core.geometry import squared_distances
 from rbfstudio.core.group import UnitGroup
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import Network
+from rbfstudio.core.refine.ramps import Ramps
 from rbfstudio.core.stream import hide_values, scale_progress
 from rbfstudio.core.tail import PolynomialTail
 from rbfstudio.core.weights import solve_weights
@@ -17,10 +18,10 @@ from rbfstudio.plugin.types import Array
 from rbfstudio.training.auto import placement
 from rbfstudio.training.auto.problem import Candidate, Problem, offer
 
-_UNITS, _UNITS_PER_OUTPUT, _MAX_UNITS, _MIN_ROWS_PER_UNIT = 600, 20, 1100, 3
+_UNITS, _UNITS_PER_OUTPUT, _MAX_UNITS, _MIN_ROWS_PER_UNIT = 600, 60, 1600, 3
 """The number of units at an effort of 1, which grows with the outputs, and the fewest rows for each."""
-_CLUSTERED_ROWS_PER_UNIT = 5
-_MAX_ROWS = 50_000
+_CLUSTERED_ROWS_PER_UNIT = 3
+_MAX_ROWS, _SCALING_ROWS = 50_000, 1000
 _WIDTH_IN_SPACINGS = 4
 """The units' width, as a multiple of the median distance from a centre to the next."""
 
@@ -47,12 +48,20 @@ def _fit_network(problem: Problem, metric: UnitGroup, rows: Array, n_units: int)
     return network
 
 
-def fit_solved(problem: Problem, learned: UnitGroup) -> Steps[Candidate]:
-    """Fit many units on the rows outside the validation fold, in the mean metric of a `learned` group."""
+def fit_solved(problem: Problem, learned: UnitGroup, ramps: Ramps) -> Steps[Candidate]:
+    """Fit many units on the training rows. The metric is half a `learned` group's, and half that of its `ramps`.
+
+    The learned metric alone has dropped the detail that a small network could not use, and that many units can.
+    """
     assert learned.projection is not None
-    projection = learned.projection / np.exp(np.log(learned.widths).mean(axis=0))
-    metric = replace(learned, projection=projection, basis=problem.plan.bases["rough"])
-    rows = np.flatnonzero(problem.folds)[:_MAX_ROWS]
+    rows = problem.training[:_MAX_ROWS]
+    features = ramps.curves(problem.x[rows[:_SCALING_ROWS]])
+    halves = (
+        learned.projection / np.exp(np.log(learned.widths).mean(axis=0)),
+        ramps.convert_projection(ramps.to_positions),
+    )
+    projection = np.hstack([half / np.sqrt((features @ half).var(axis=0).sum() + 1e-300) for half in halves])
+    metric = replace(learned, projection=projection, widths=np.ones(len(learned)), basis=problem.plan.bases["rough"])
     usual = min(_UNITS + _UNITS_PER_OUTPUT * problem.y.shape[1], _MAX_UNITS)
     n_units = max(min(round(usual * problem.effort**0.4), len(rows) // _MIN_ROWS_PER_UNIT), problem.recipe.units or 0)
     network = yield from _fit_network(problem, metric, rows, n_units)

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from rbfstudio.core.calibration import softmax
 from rbfstudio.core.refine.gaussian_process import GaussianProcess, is_positive_definite
 from rbfstudio.core.refine.ramps import Ramps
-from rbfstudio.core.refine.trainable import Parameters, TrainableNetwork
+from rbfstudio.core.refine.trainable import Parameters, TrainableEnsemble
 from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.discovery import current_registry
 
@@ -34,11 +34,11 @@ def finite_differences(loss, array):
     return gradient
 
 
-def make_network(basis, is_classifier, outputs, rng):
+def make_ensemble(basis, is_classifier, outputs, rng):
     shapes = (3, 2), (6,), (6, 2), (5, 3), (5, 2), (5, outputs), (6, outputs), (outputs,)
-    initial = Parameters(*(0.5 * rng.normal(size=shape) for shape in shapes))
-    initial.centres[:] = rng.uniform(0.1, 1.9, (5, 3))
-    return TrainableNetwork(RAMPS, np.full(6, 0.4), get_basis(basis), is_classifier, initial)
+    members = [Parameters(*(0.5 * rng.normal(size=shape) for shape in shapes)) for _ in range(2)]
+    members = [member._replace(centres=rng.uniform(0.1, 1.9, (5, 3))) for member in members]
+    return TrainableEnsemble(RAMPS, np.full(6, 0.4), get_basis(basis), is_classifier, members)
 
 
 def make_process(rng, bases, outputs=2):
@@ -52,27 +52,27 @@ def make_process(rng, bases, outputs=2):
 
 
 @pytest.mark.parametrize("basis", ["gaussian", "inverse-quadratic", "thin-plate", "laplacian", "wendland"])
-@pytest.mark.parametrize(("is_classifier", "outputs"), [(False, 1), (False, 2), (True, 3)])
+@pytest.mark.parametrize(("is_classifier", "outputs"), [(False, 1), (False, 2), (True, 2), (True, 3)])
 def test_backpropagation_matches_finite_differences(basis, is_classifier, outputs, rng):
-    network = make_network(basis, is_classifier, outputs, rng)
-    heights, weights = RAMPS.compute_heights(rng.normal(size=(9, 4))).astype(float) - 0.4, rng.random(9)
-    targets = np.eye(outputs)[rng.integers(outputs, size=9)] if is_classifier else rng.normal(size=(9, outputs))
+    ensemble, weights = make_ensemble(basis, is_classifier, outputs, rng), rng.random((2, 9))
+    heights = RAMPS.compute_heights(rng.normal(size=(18, 4))).astype(float).reshape(2, 9, 6) - 0.4
+    targets = np.eye(outputs)[rng.integers(outputs, size=(2, 9))] if is_classifier else rng.normal(size=(2, 9, outputs))
 
     def loss():
-        got = network.compute_outputs(heights)
-        losses = -targets * np.log(softmax(got)) if is_classifier else (got - targets) ** 2 / 2
-        return weights @ losses.sum(axis=1) + 0.1 * abs(network.parameters.additive).sum()
+        got, wanted = np.vstack(ensemble.compute_outputs(heights)), np.vstack(targets)
+        losses = -wanted * np.log(softmax(got)) if is_classifier else (got - wanted) ** 2 / 2
+        return weights.ravel() @ losses.sum(axis=1) + 0.1 * abs(ensemble.parameters.additive).sum()
 
-    gradient = network.compute_gradient(heights, targets, weights, sparsity=0, lasso=0.1)
-    assert_allclose(gradient, finite_differences(loss, network.vector), rtol=1e-3, atol=1e-4)
+    gradient = ensemble.compute_gradient(heights, targets, weights, sparsity=0, lasso=0.1)
+    assert_allclose(gradient, finite_differences(loss, ensemble.vectors), rtol=1e-3, atol=1e-4)
 
 
 def test_a_trained_network_becomes_the_same_units_in_the_tables_own_terms(rng):
-    network, x = make_network("gaussian", False, 2, rng), rng.uniform(-3, 3, (20, 4))
-    parameters, heights = network.parameters, RAMPS.compute_heights(x) - 0.4
-    group = network.to_group(np.full(4, 7.0))
+    ensemble, x = make_ensemble("gaussian", False, 2, rng), rng.uniform(-3, 3, (20, 4))
+    parameters, heights = Parameters(*(part[1] for part in ensemble.parameters)), RAMPS.compute_heights(x) - 0.4
+    group = ensemble.to_group(1, np.full(4, 7.0))
     sums = group.basis.at(group.radii(x)) @ parameters.weights + heights @ parameters.additive + parameters.bias
-    assert_allclose(sums, network.compute_outputs(heights), atol=1e-5)
+    assert_allclose(sums, ensemble.compute_outputs([heights, heights])[1], atol=1e-5)
     assert (group.centres[:, 1] == 7).all()
 
 

@@ -20,7 +20,7 @@ _N_CHECKPOINTS = 12
 """How many times the validation loss is measured. The early checkpoints are the closest together."""
 
 _PATIENCE, _CLEAR_RISE = 3, 1.005
-"""Training stops early once, for every member, so many checkpoints in a row are above its lowest loss by this factor."""
+"""Training stops early once so many checkpoints in a row are above each member's lowest loss by this factor."""
 
 _AVERAGED_SHARE = 0.1
 """A checkpoint is a moving average of the parameters over about this share of the steps (Polyak averaging)."""

@@ -134,7 +134,7 @@ class Problem:
 
     @cached
     def training(self) -> Array:
-        """The indices of the rows for a candidate that is one model. In a small table, it must leave each out in turn."""
+        """The indices of the rows that a lone model learns from. In a small table, it must leave each out in turn."""
         return self.validation if self.is_small else np.flatnonzero(self.folds >= self.n_validation_folds)
 
     def take(self, rows: Array | slice) -> "Problem":

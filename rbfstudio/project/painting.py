@@ -10,7 +10,7 @@ from rbfstudio.data.table import Table
 from rbfstudio.errors import StudioError
 from rbfstudio.plugin.types import Array
 from rbfstudio.project import edits
-from rbfstudio.views.plane import Plane
+from rbfstudio.views.maps.plane import Plane
 
 # Rounding to this many digits removes the floating-point noise in a number such as 0.1 + 0.2.
 _SIGNIFICANT_DIGITS = 14

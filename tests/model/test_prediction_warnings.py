@@ -8,7 +8,7 @@ import pytest
 
 import rbfstudio as rbf
 from rbfstudio.errors import collecting_warnings
-from rbfstudio.views.plane import Plane
+from rbfstudio.views.maps.plane import Plane
 from rbfstudio.views.scene import build_scene
 
 

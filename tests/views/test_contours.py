@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from rbfstudio.views.contours import choose_levels, format_round_number, trace_boundaries
-from rbfstudio.views.maps import Map
+from rbfstudio.views.maps.contours import choose_levels, format_round_number, trace_boundaries
+from rbfstudio.views.maps.responses import Map
 
 
 @pytest.mark.parametrize(

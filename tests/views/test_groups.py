@@ -12,9 +12,9 @@ from rbfstudio.data.sources import as_table
 from rbfstudio.evaluation.diagnostics import measure_unit_activity
 from rbfstudio.project.edits import set_role
 from rbfstudio.views.inspector import apply_typed_value, inspect_forward_pass, inspect_unit
-from rbfstudio.views.maps import compute_unit_thumbnails
+from rbfstudio.views.maps.plane import Plane
+from rbfstudio.views.maps.responses import compute_unit_thumbnails
 from rbfstudio.views.matrices import Matrices
-from rbfstudio.views.plane import Plane
 from rbfstudio.views.playback import build_frames
 from rbfstudio.views.readout import Readout
 from rbfstudio.views.scene import build_scene

@@ -9,8 +9,8 @@ from rbfstudio.errors import StudioError
 from rbfstudio.plugin.types import Array
 from rbfstudio.project.selection import Selection
 from rbfstudio.views.current_row import Cell, CurrentRow
-from rbfstudio.views.map_layers import Layer, is_shown_by_default
-from rbfstudio.views.plane import Plane
+from rbfstudio.views.maps.layers import Layer, is_shown_by_default
+from rbfstudio.views.maps.plane import Plane
 from rbfstudio.views.playback import PlaybackFrame
 from rbfstudio.views.readout import Readout
 from rbfstudio.views.scene import Scene

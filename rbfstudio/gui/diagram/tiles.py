@@ -9,8 +9,8 @@ from PySide6.QtGui import QImage
 from rbfstudio.gui.diagram.layout import Node
 from rbfstudio.gui.theme import to_qimage
 from rbfstudio.plugin.types import Array
-from rbfstudio.views.maps import compute_unit_thumbnails
-from rbfstudio.views.plane import Plane, compute_spans
+from rbfstudio.views.maps.plane import Plane, compute_spans
+from rbfstudio.views.maps.responses import compute_unit_thumbnails
 
 _MIN_THUMBNAIL_SIZE = 9
 """A tile with fewer pixels than this on a side is a plain colour."""

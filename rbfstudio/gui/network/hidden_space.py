@@ -16,9 +16,9 @@ from rbfstudio.gui.network.view import NetworkView
 from rbfstudio.gui.widgets import pictures
 from rbfstudio.gui.widgets.basic import ComboBox, column, label, row, with_properties
 from rbfstudio.project.selection import Selection
-from rbfstudio.views.hidden_space import HiddenSpace, ProjectionChoice
-from rbfstudio.views.maps import FINE_BUDGET, ROUGH_BUDGET, compute_decision_map
-from rbfstudio.views.plane import compute_spans
+from rbfstudio.views.maps.hidden_space import HiddenSpace, ProjectionChoice
+from rbfstudio.views.maps.plane import compute_spans
+from rbfstudio.views.maps.responses import FINE_BUDGET, ROUGH_BUDGET, compute_decision_map
 from rbfstudio.views.units import format_symbol
 
 _DEBOUNCE_MS = 60

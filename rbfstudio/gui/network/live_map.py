@@ -15,8 +15,8 @@ from rbfstudio.gui.network.view import NetworkView
 from rbfstudio.gui.widgets import pictures
 from rbfstudio.gui.widgets.basic import column, escape_html, row
 from rbfstudio.plugin.types import Array
-from rbfstudio.views.plane import Plane
-from rbfstudio.views.slices import describe_slice, format_held_value, list_held_inputs, split_by_category
+from rbfstudio.views.maps.plane import Plane
+from rbfstudio.views.maps.slices import describe_slice, format_held_value, list_held_inputs, split_by_category
 
 _MAX_LISTED_INPUTS = 30
 """The caption's tooltip lists at most this many of the inputs that are held."""

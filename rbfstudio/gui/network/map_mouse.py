@@ -15,8 +15,8 @@ from rbfstudio.gui.network.panel import MapPanel
 from rbfstudio.gui.network.plotting.plot import CLICK_RADIUS, Plot
 from rbfstudio.plugin.types import Array
 from rbfstudio.project.selection import Selection
-from rbfstudio.views.plane import Plane
-from rbfstudio.views.section import Section
+from rbfstudio.views.maps.plane import Plane
+from rbfstudio.views.maps.section import Section
 from rbfstudio.views.units import format_symbol
 
 _GRAB_RADIUS = 8

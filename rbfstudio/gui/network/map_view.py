@@ -13,7 +13,7 @@ from rbfstudio.gui.network.paint_overlay import PaintOverlay
 from rbfstudio.gui.network.tools import MapTools
 from rbfstudio.gui.network.view import NetworkView
 from rbfstudio.gui.widgets.basic import column, row, with_properties
-from rbfstudio.views.plane import Plane
+from rbfstudio.views.maps.plane import Plane
 
 
 class MapView(NetworkView):

@@ -16,7 +16,7 @@ from rbfstudio.gui.widgets.markers import draw_marker
 from rbfstudio.plugin.types import Array
 from rbfstudio.project import edits, painting
 from rbfstudio.project.selection import Selection
-from rbfstudio.views.plane import Plane
+from rbfstudio.views.maps.plane import Plane
 
 _GRAB_RADIUS = 12
 """How near to a row, in pixels, a press with the Move tool must be to grab it."""

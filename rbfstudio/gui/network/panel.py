@@ -15,8 +15,8 @@ from rbfstudio.gui.theme import Theme
 from rbfstudio.gui.widgets.basic import ElidedLabel, column, with_properties
 from rbfstudio.plugin.types import Array
 from rbfstudio.training.training_result import PartialNetwork
-from rbfstudio.views.plane import Plane
-from rbfstudio.views.slices import compute_nearness, format_held_value
+from rbfstudio.views.maps.plane import Plane
+from rbfstudio.views.maps.slices import compute_nearness, format_held_value
 
 _MAX_SELECTION_RINGS = 2000
 """A larger selection is subsampled before its rows are ringed."""

@@ -14,8 +14,8 @@ from rbfstudio.gui.network.plotting.plot import Plot
 from rbfstudio.gui.network.plotting.surface import Surface
 from rbfstudio.gui.widgets.markers import unit_colours
 from rbfstudio.plugin.types import Array
-from rbfstudio.views.maps import FINE_BUDGET, ROUGH_BUDGET, compute_decision_map, compute_response_curves
-from rbfstudio.views.plane import Plane
+from rbfstudio.views.maps.plane import Plane
+from rbfstudio.views.maps.responses import FINE_BUDGET, ROUGH_BUDGET, compute_decision_map, compute_response_curves
 
 MIN_IMAGE_SIZE = 16
 """The smallest width and height of an image, in pixels. A plot that is not laid out yet may have no size."""

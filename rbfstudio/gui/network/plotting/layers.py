@@ -18,7 +18,7 @@ from rbfstudio.gui.network.plotting.surface import choose_ink, get_scale_colour,
 from rbfstudio.gui.theme import Theme, class_colour, class_marker, with_alpha
 from rbfstudio.gui.widgets.markers import marker_scale
 from rbfstudio.plugin.types import Array
-from rbfstudio.views.maps import ResponseCurves
+from rbfstudio.views.maps.responses import ResponseCurves
 from rbfstudio.views.scene import Scene
 from rbfstudio.views.units import format_symbol
 

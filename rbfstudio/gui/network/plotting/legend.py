@@ -16,8 +16,8 @@ from rbfstudio.gui.widgets.basic import escape_html
 from rbfstudio.gui.widgets.grid import LEFT
 from rbfstudio.gui.widgets.markers import draw_marker
 from rbfstudio.plugin.types import Array
-from rbfstudio.views.contours import format_round_number
-from rbfstudio.views.map_layers import Layer
+from rbfstudio.views.maps.contours import format_round_number
+from rbfstudio.views.maps.layers import Layer
 from rbfstudio.views.scene import Scene
 
 # Lengths are in line heights (`em`).

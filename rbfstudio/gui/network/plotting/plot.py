@@ -17,7 +17,7 @@ from rbfstudio.gui.network.plotting.labels import GROUPS, LabelLayer
 from rbfstudio.gui.theme import Theme
 from rbfstudio.gui.widgets.basic import escape_html, with_properties
 from rbfstudio.plugin.types import Array
-from rbfstudio.views.plane import Span
+from rbfstudio.views.maps.plane import Span
 
 LAYERS = ("response", "spokes", "widths", "rows", "errors", "centres", "selected")
 """The names of the layers, from the bottom to the top."""

@@ -15,9 +15,9 @@ from rbfstudio.gui.network.plotting.labels import Label
 from rbfstudio.gui.network.plotting.plot import Plot
 from rbfstudio.gui.theme import DARK, LIGHT, Theme, class_rgb, rgb, scale_to_unit, viridis_rgb, with_alpha
 from rbfstudio.plugin.types import Array
-from rbfstudio.views.contours import Contour, locate_regions, trace_boundaries, trace_contours
-from rbfstudio.views.maps import Map
-from rbfstudio.views.plane import Plane
+from rbfstudio.views.maps.contours import Contour, locate_regions, trace_boundaries, trace_contours
+from rbfstudio.views.maps.plane import Plane
+from rbfstudio.views.maps.responses import Map
 from rbfstudio.views.scene import Scene
 
 SCALE_COLOURS = viridis_rgb(np.linspace(0, 1, 128)).round().astype(np.uint8)

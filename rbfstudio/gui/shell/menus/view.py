@@ -6,7 +6,7 @@ from typing import get_args
 from rbfstudio.gui.shell.menus.entries import Entries, Entry, Submenu
 from rbfstudio.gui.shell.menus.network import DIAGRAM_CONTEXT_MENU
 from rbfstudio.gui.shell.workspace import Workspace
-from rbfstudio.views.map_layers import Layer
+from rbfstudio.views.maps.layers import Layer
 from rbfstudio.views.units import ORDER_NAMES, Order
 
 MAP_CONTEXT_MENU = (*DIAGRAM_CONTEXT_MENU, "rows", "errors", "centres", "widths", "contours", "split")

@@ -11,10 +11,10 @@ from rbfstudio.core.network import Network
 from rbfstudio.core.tiles import split_rows
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.types import Array
-from rbfstudio.views.plane import Span
+from rbfstudio.views.maps.plane import Span
+from rbfstudio.views.maps.section import Section
 from rbfstudio.views.readout import Readout
 from rbfstudio.views.scene import Scene
-from rbfstudio.views.section import Section
 
 FINE_BUDGET = 1.5e8
 """The work that a map may take at rest, counted in evaluations of one unit at one cell."""

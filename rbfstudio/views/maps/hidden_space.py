@@ -8,7 +8,7 @@ import numpy as np
 from rbfstudio.errors import counted
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.types import Array
-from rbfstudio.views.section import find_principal_directions
+from rbfstudio.views.maps.section import find_principal_directions
 from rbfstudio.views.units import format_symbol
 
 ProjectionChoice = tuple[int, int] | Literal["weights", "variance"]

@@ -7,8 +7,8 @@ import numpy as np
 from contourpy import contour_generator
 
 from rbfstudio.plugin.types import Array
-from rbfstudio.views.maps import Map
-from rbfstudio.views.plane import Plane
+from rbfstudio.views.maps.plane import Plane
+from rbfstudio.views.maps.responses import Map
 from rbfstudio.views.scene import Scene
 
 _KEY_CONTOURS, _MIN_CONTOURS = 10, 4

@@ -9,7 +9,7 @@ from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.data.encoder import Encoder
 from rbfstudio.data.input_codes import LEVEL_SCORE
 from rbfstudio.plugin.types import Array
-from rbfstudio.views.outlines import straighten, trace_ellipses, trace_outlines
+from rbfstudio.views.maps.outlines import straighten, trace_ellipses, trace_outlines
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,8 +10,8 @@ from rbfstudio.model.model import Model
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array
 from rbfstudio.views.current_row import CurrentRow
+from rbfstudio.views.maps.section import Section
 from rbfstudio.views.scene import Scene
-from rbfstudio.views.section import Section
 
 Span = tuple[float, float]
 

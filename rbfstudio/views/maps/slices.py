@@ -6,7 +6,7 @@ import numpy as np
 
 from rbfstudio.errors import counted
 from rbfstudio.plugin.types import Array
-from rbfstudio.views.plane import Plane, Split
+from rbfstudio.views.maps.plane import Plane, Split
 
 _NEAR_FRACTION = 0.2
 """At least this fraction of the rows counts as near the slice. With many inputs, every row is far from it."""

@@ -125,13 +125,13 @@ class RBFClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
             return float(super().score(X, y, sample_weight))
         with collecting_warnings():
             rows, y_true = read_y_true(as_table({target.names[0]: labels}, target.kinds), target)
-        right = self._outputs(X).argmax(axis=1)[rows] == y_true
+        right = self.model_.decide(self._outputs(X))[rows] == y_true
         return float(np.average(right, weights=None if sample_weight is None else np.asarray(sample_weight)[rows]))
 
     def predict(self, X: Source) -> Array:
         """Predict each row's class."""
-        best = self._outputs(X).argmax(axis=1)
-        return np.asarray(self.classes_[best])
+        outputs = self._outputs(X)
+        return np.asarray(self.classes_[self.model_.decide(outputs)])
 
     def predict_proba(self, X: Source) -> Array:
         """Predict the probabilities, (rows, classes), in the order of `classes_`."""

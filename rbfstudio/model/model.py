@@ -2,7 +2,7 @@
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +21,14 @@ from rbfstudio.data.table import Table, make_unique_name
 from rbfstudio.data.targets import Target
 from rbfstudio.data.writers.overwriting import check_output, describe_by_suffix
 from rbfstudio.errors import StudioError, warn
-from rbfstudio.model import archive, prediction_warnings, records
+from rbfstudio.model import archive, decisions, prediction_warnings, records
+from rbfstudio.model.intervals import DEFAULT_LEVEL, Intervals, check_level
+from rbfstudio.model.intervals_record import read_intervals, write_intervals
 from rbfstudio.model.network_record import read_network, write_network
 from rbfstudio.model.prediction_warnings import PredictionWarning
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.model.schema import as_record, read_floats, read_indices, read_notes, read_value, require
+from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.method import format_location
 from rbfstudio.plugin.types import Array
 from rbfstudio.plugin.versions import SavedBasis
@@ -55,6 +58,8 @@ class Model:
         The lowest and highest training values, which are also used for warnings.
     notes
         What the user should know about the data and the training.
+    intervals
+        What `predict_interval` needs, or None. They hold only for this network.
     """
 
     network: Network
@@ -68,6 +73,7 @@ class Model:
     input_ranges: Ranges
     target_ranges: Ranges
     notes: tuple[Note, ...] = ()
+    intervals: Intervals | None = None
 
     def __repr__(self) -> str:
         return f"<Model of {', '.join(self.target.names)}: {self.recipe}>"
@@ -82,6 +88,54 @@ class Model:
         """The reason why a loaded model cannot predict (a basis is missing or has changed), or an empty string."""
         bases = (group.basis for group in self.network.hidden.groups)
         return next(filter(None, (basis.unavailable_reason for basis in bases if isinstance(basis, SavedBasis))), "")
+
+    @property
+    def no_intervals_reason(self) -> str:
+        """The reason why `predict_interval` cannot be used, or an empty string if it can."""
+        if self.target.labels:
+            return "This model predicts classes, so it has probabilities instead of intervals."
+        if self.intervals:
+            return ""
+        notes = {note.code: note for note in self.notes}
+        if "edited-by-hand" in notes:
+            return "This model has no intervals, because it was edited by hand. Train it again to get them."
+        return notes.get("no-intervals") or (
+            "This model has no intervals, because an earlier release saved it. Train it again to get them."
+        )
+
+    @cached
+    def class_costs(self) -> Array | None:
+        """The cost of missing each class, in the order of `classes`, or None if the model has no costs."""
+        return decisions.order_costs(self.recipe.costs, self.target)
+
+    def with_costs(self, costs: decisions.Costs) -> "Model":
+        """Return a model that decides by other costs. The network and its probabilities stay the same.
+
+        Parameters
+        ----------
+        costs
+            The cost of missing each class, such as `{"bad": 5}`. A class that is left out costs 1. A list gives every
+            class's cost, in the order of `classes`. None predicts the likeliest class.
+        """
+        recipe = replace(self.recipe, costs=decisions.name_costs(costs, self.target))
+        notes = [note for note in self.notes if note.code != decisions.BALANCED_NOTE.code]
+        if recipe.costs and recipe.balanced:
+            notes.append(decisions.BALANCED_NOTE)
+        return replace(self, recipe=recipe, notes=tuple(notes))
+
+    def with_threshold(self, label: object, threshold: float) -> "Model":
+        """Return a model of two classes that predicts `label` whenever its probability is above `threshold`."""
+        return self.with_costs(decisions.costs_from_threshold(threshold, self._find_class_of_two(label)))
+
+    def threshold(self, label: object) -> float:
+        """Return the probability above which a model of two classes predicts `label`."""
+        return decisions.threshold_from_costs(self.class_costs, self._find_class_of_two(label))
+
+    def decide(self, outputs: Array) -> Array:
+        """Return the index of the class to predict, (rows,): the cheapest or, with no costs, the likeliest."""
+        if self.class_costs is None:
+            return np.asarray(outputs.argmax(axis=1))
+        return decisions.choose_classes(self.network.probabilities(outputs), self.class_costs)
 
     def predict(self, rows: Source) -> Array:
         """Predict the target for new rows, with a warning about any row whose prediction is unreliable.
@@ -104,6 +158,30 @@ class Model:
         if not self.target.labels:
             raise StudioError("This model predicts numbers, so it has no class probabilities.")
         return self.network.probabilities(self.outputs(rows))
+
+    def predict_interval(self, rows: Source, level: float = DEFAULT_LEVEL) -> Array:
+        """Predict the range in which a new measurement of the target will fall.
+
+        Parameters
+        ----------
+        rows
+            New rows, in any form that `predict` takes.
+        level
+            The share of measurements that should fall inside, between 0 and 1.
+
+        Returns
+        -------
+        numpy.ndarray
+            The low and the high ends, (rows, 2), or (rows, targets, 2) for several targets. A model that has no
+            intervals raises a `StudioError` that says why.
+        """
+        check_level(level)
+        if self.no_intervals_reason:
+            raise StudioError(self.no_intervals_reason)
+        values = self.encoder.read(rows)
+        self._compute_outputs_and_warn(values)
+        bounds = self.compute_bounds_from_values(values, level)
+        return bounds[:, 0] if len(self.target.names) == 1 else bounds
 
     def outputs(self, rows: Source) -> Array:
         """Compute the values of the output layer, (rows, outputs): after any link, but before any softmax."""
@@ -143,6 +221,12 @@ class Model:
         """Compute the outputs for values that the encoder has already read, (rows, fields), and give no warnings."""
         return self._compute_finite_outputs(self.encoder.encode(values))
 
+    def compute_bounds_from_values(self, values: Array, level: float = DEFAULT_LEVEL) -> Array:
+        """Compute the intervals for values that are already read, (rows, targets, 2), and give no warnings."""
+        if not self.intervals:
+            raise StudioError(self.no_intervals_reason)
+        return self.intervals.compute_bounds(self.network, self.encoder.encode(values), level)
+
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write the model alone, with no table, as a .rbf file. It warns first if centres are training rows.
 
@@ -176,6 +260,7 @@ class Model:
             "target_ranges": self.target_ranges.to_array(),
             **records.write_encoder(self.encoder),
             **write_network(self.network),
+            **write_intervals(self.intervals, self.network),
         }
 
     @staticmethod
@@ -202,7 +287,9 @@ class Model:
             Ranges(*read_floats(record, "input_ranges", 2, len(encoder.fields), unchecked=True)),
             Ranges(*read_floats(record, "target_ranges", 2, len(target.names), unchecked=True)),
             read_notes(record),
+            read_intervals(record, network, encoder, target, file),
         )
+        decisions.name_costs(model.recipe.costs, target)
         require(0 <= model.domain.reach <= records.MAX_DISTANCE, "'reach' is out of range")
         require(np.isfinite(model.curve[:, 0]).all(), "'curve' has a missing value in its passes")
         if not model.unusable_reason:
@@ -210,6 +297,12 @@ class Model:
             typical = encoder.encode(np.full((1, len(encoder.fields)), np.nan))
             require(np.isfinite(network.outputs(typical)).all(), "its network gives no finite value for a typical row")
         return model
+
+    def _find_class_of_two(self, label: object) -> int:
+        index, n_classes = decisions.find_class(self.target, label), len(self.target.labels)
+        if n_classes != 2:
+            raise StudioError(f"A threshold lies between two classes, and this model has {n_classes:,}. Use costs.")
+        return index
 
     def _compute_outputs_and_warn(self, values: Array) -> tuple[Array, list[PredictionWarning]]:
         """Compute the outputs, and warn about rows whose predictions are unreliable. Return the warnings too."""
@@ -243,9 +336,9 @@ class Model:
         return outputs
 
     def _convert_to_predictions(self, outputs: Array) -> Array:
-        """Return the label with the largest output or, for regression, the outputs, as a vector if there is one."""
+        """Return the labels that are decided on or, for regression, the outputs, as a vector if there is one."""
         if self.target.labels:
-            return np.asarray(self.target.classes[outputs.argmax(axis=1)])
+            return np.asarray(self.target.classes[self.decide(outputs)])
         return outputs[:, 0] if outputs.shape[1] == 1 else outputs
 
     def _build_prediction_columns(self, outputs: Array) -> list[pl.Series]:

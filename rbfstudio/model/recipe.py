@@ -5,7 +5,7 @@ module does not import NumPy, so that `--help` stays instant.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from inspect import signature
 from numbers import Real
 from typing import Annotated, Any, Literal
@@ -21,6 +21,9 @@ MAX_UNITS = 10_000
 _WIDTH_RANGE = Range(1e-150, 1e150, exclusive=True)
 """Outside it, the square of a width overflows or vanishes."""
 
+COST_RANGE = 1e-12, 1e12
+"""A probability is not precise enough for costs beyond these to mean anything."""
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -32,6 +35,9 @@ class Recipe:
         Rows in the table's own units, to use as the centres.
     clustering, widths, basis, solver
         A method each, written `name` or `name:key=value,…`. `widths` may instead be one number, in scaled units.
+    costs
+        What it costs to miss each class, by its label as text. A class that is left out costs 1. Costs change which
+        class is predicted, and never the network or its probabilities.
 
     The other settings carry their own descriptions.
     """
@@ -74,6 +80,7 @@ class Recipe:
         "One width for all units, in place of the rule: the distance at which a Gaussian falls to ½, as in MATLAB.",
     ] = None
     seed: Annotated[int, Range(0, 2**63 - 1), "The same data, settings and seed give the same network."] = 0
+    costs: Mapping[str, float] | None = field(default=None, hash=False)
 
     def __post_init__(self) -> None:
         for name, parameter in SETTINGS.items():
@@ -84,6 +91,7 @@ class Recipe:
                 raise StudioError(f"'{name}' must be a method's name or a plugin, not {value!r}.")
         self._check_widths()
         self._check_centres()
+        object.__setattr__(self, "costs", read_costs(self.costs))
 
     @staticmethod
     def from_settings(settings: Mapping[str, object]) -> "Recipe":
@@ -94,7 +102,7 @@ class Recipe:
         settings
             Values by name. NumPy scalars, plugins, any form of rows for `centres` and a width as text are converted.
         """
-        names = [field.name for field in fields(Recipe)]
+        names = [each.name for each in fields(Recipe)]
         for name in settings:
             if name not in names:
                 raise unknown_name_error("setting", name, names)
@@ -108,6 +116,8 @@ class Recipe:
         shown = self.settings()
         if self.centres:
             shown["centres"] = "given"
+        if self.costs:
+            shown["costs"] = ",".join(f"{label}:{cost:.4g}" for label, cost in self.costs.items())
         return " ".join(f"{name}={format_value(value)}" for name, value in shown.items())
 
     def _check_widths(self) -> None:
@@ -129,9 +139,41 @@ class Recipe:
 SETTINGS: dict[str, Parameter] = {
     name: from_signature(declared)
     for name, declared in signature(Recipe).parameters.items()
-    if name != "centres" and name not in KIND_NAMES
+    if name not in ("centres", "costs") and name not in KIND_NAMES
 }
 """The settings that are one plain value each, with their types, limits and descriptions."""
+
+
+def read_costs(costs: Any) -> dict[str, float] | None:
+    """Check a mapping of costs, and return a copy whose labels are text, as in a file. No costs give None."""
+    if costs is None:
+        return None
+    if not hasattr(costs, "items"):
+        raise StudioError(f"'costs' must give a cost for each class by name, such as {{'bad': 5}}, not {costs!r}.")
+    result = {}
+    for label, cost in costs.items():
+        name = format_label(label)
+        if isinstance(cost, bool) or not isinstance(cost, Real) or not float(cost) > 0:
+            raise StudioError(f"The cost of missing '{name}' must be a number above 0, not {_as_scalar(cost)!r}.")
+        if not COST_RANGE[0] <= float(cost) <= COST_RANGE[1]:
+            raise StudioError(f"The cost of missing '{name}' must be from {COST_RANGE[0]:g} to {COST_RANGE[1]:g}.")
+        if name in result:
+            raise StudioError(f"The class '{name}' is given two costs.")
+        result[name] = float(cost)
+    return result or None
+
+
+def format_label(label: object) -> str:
+    """Write a class's label as a table's cell shows it: True as `true`, and both 2 and 2.0 as `2`."""
+    label = _as_scalar(label)
+    if isinstance(label, bool):
+        return str(label).lower()
+    return str(label).removesuffix(".0") if isinstance(label, float) else str(label)
+
+
+def _as_scalar(value: Any) -> Any:
+    """Convert a NumPy scalar to Python's own, and leave anything else as it is."""
+    return value.item() if getattr(value, "shape", None) == () else value
 
 
 def _plain(name: str, value: Any) -> Any:
@@ -147,8 +189,7 @@ def _plain(name: str, value: Any) -> Any:
         return tuple(
             as_table(value).frame.to_dicts() if has_column_names(value) else map(tuple, as_matrix(value).tolist())
         )
-    if getattr(value, "shape", None) == ():  # A NumPy scalar.
-        value = value.item()
+    value = _as_scalar(value)
     if name == "widths" and isinstance(value, str) and value.lstrip("+-.")[:1].isdigit():
         try:
             return float(value)

@@ -1,0 +1,181 @@
+"""The reasons for a prediction: each column's Shapley share of its difference from that of typical rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from rbfstudio.core.blas import single_blas
+from rbfstudio.core.network import Network
+from rbfstudio.data.encoder import Encoder
+from rbfstudio.data.fields import Field, format_number
+from rbfstudio.data.ranges import Ranges
+from rbfstudio.data.table import make_unique_name
+from rbfstudio.data.targets import Target
+from rbfstudio.errors import StudioError, quoted
+from rbfstudio.model.shapley import ShapleySampler
+from rbfstudio.model.typical_rows import make_typical_rows
+from rbfstudio.plugin.cached import cached
+from rbfstudio.plugin.types import Array
+
+TOP_REASONS = 3
+"""How many reasons a row gets as text."""
+
+_MAX_TYPICAL_ROWS, _MIN_TYPICAL_ROWS = 32, 16
+"""More rows are more precise, and slower in proportion."""
+
+_MAX_NARROW_COLUMNS = 10
+"""Up to this many columns, the larger number of typical rows is affordable."""
+
+
+@dataclass(frozen=True, eq=False)
+class Reasons:
+    """Why some rows have their predictions. For each row, `base` and the `shares` add up to it.
+
+    Attributes
+    ----------
+    fields, values
+        The input columns, and the rows' values in them, (rows, fields).
+    base
+        The mean prediction for typical rows, (rows,).
+    shares
+        What each column adds to it, (rows, fields).
+    is_probability
+        Whether the prediction is the probability of a class.
+    """
+
+    fields: tuple[Field, ...]
+    values: Array
+    base: Array
+    shares: Array
+    is_probability: bool
+
+    def to_frame(self) -> pl.DataFrame:
+        """Return `base`, and then the shares under their columns' names. A column named `base` becomes `base_2`."""
+        names = [field.name for field in self.fields]
+        names = [make_unique_name(name, names) if name == "base" else name for name in names]
+        return pl.DataFrame({"base": self.base, **dict(zip(names, self.shares.T, strict=True))})
+
+    def describe_largest(self, row: int) -> list[str | None]:
+        """Describe a row's largest shares, such as `smoker = yes: +23,600`, with None for any that it lacks."""
+        shares = self.shares[row]
+        largest = [i for i in np.argsort(-abs(shares), kind="stable")[:TOP_REASONS].tolist() if shares[i]]
+        texts = [
+            f"{describe_value(self.fields[i], self.values[row, i])}: {format_share(shares[i], self.is_probability)}"
+            for i in largest
+        ]
+        return [*texts, *[None] * (TOP_REASONS - len(texts))]
+
+
+@dataclass(frozen=True, eq=False)
+class Explainer:
+    """Finds the reasons for a model's predictions. It needs no training row."""
+
+    network: Network
+    encoder: Encoder
+    target: Target
+    input_ranges: Ranges
+
+    def choose_outputs(self, label: object, decisions: Array | None) -> Array | int:
+        """Return the index of the output that `label` names or, with no label, that of each row's predicted class."""
+        names, labels = self.target.outputs, self.target.labels
+        if label is None:
+            if decisions is not None:
+                return decisions
+            if len(names) > 1:
+                raise StudioError(f"This model has several targets. Name one with label=: {quoted(names)}.")
+            return 0
+        for candidates in (labels, names):
+            if np.isscalar(label) and label in candidates:
+                return list(candidates).index(label)  # type: ignore[arg-type]
+        kind = "class" if labels else "target"
+        raise StudioError(f"This model has no {kind} '{label}'. It has {quoted(names)}.")
+
+    def explain(self, values: Array, outputs: Array, chosen: Array | int) -> Reasons:
+        """Explain one output of each row.
+
+        Parameters
+        ----------
+        values
+            The rows as the encoder has read them, (rows, fields).
+        outputs
+            The network's outputs for them, (rows, outputs).
+        chosen
+            The index of the target or class to explain: one for each row, or one for all.
+        """
+        chosen = np.broadcast_to(chosen, len(values))
+        end = self._convert_outputs(outputs)[np.arange(len(values)), chosen]
+        shares = np.zeros(values.shape)
+        with single_blas():
+            shares[:, self.used_columns] = self.sampler.compute_shares(
+                self._predict_chosen, self.encoder.encode(values), self._typical_predictions, end, chosen
+            )
+        base = self._typical_predictions.mean(axis=0)[chosen]
+        if len(failed := np.flatnonzero(~np.isfinite(base + shares.sum(axis=1)))):
+            raise StudioError(
+                f"Row {failed[0] + 1} cannot be explained: the network gives no finite value between it and a "
+                "typical row."
+            )
+        return Reasons(self.encoder.fields, values, base, shares, bool(self.target.labels))
+
+    def build_reason_columns(self, values: Array, outputs: Array, decisions: Array | None) -> list[pl.Series]:
+        """Build `reason_1` to `reason_3` for the predicted classes, or for each target with its name after them."""
+        names, columns = self.target.names, []
+        for index, name in enumerate(names):
+            reasons = self.explain(values, outputs, index if decisions is None else decisions)
+            texts = [reasons.describe_largest(row) for row in range(len(values))]
+            suffix = f"_{name}" if len(names) > 1 else ""
+            for i in range(TOP_REASONS):
+                columns.append(pl.Series(f"reason_{i + 1}{suffix}", [row[i] for row in texts], pl.String))
+        return columns
+
+    @cached
+    def used_columns(self) -> Array:
+        """The indices of the fields that the network depends on. The others have a share of exactly 0."""
+        return np.unique(self.encoder.sources[_find_used_inputs(self.network)])
+
+    @cached
+    def sampler(self) -> ShapleySampler:
+        """The coalitions of the used columns, with the encoded typical rows as their background."""
+        used, sources = self.used_columns, self.encoder.sources
+        count = _MAX_TYPICAL_ROWS if len(used) <= _MAX_NARROW_COLUMNS else _MIN_TYPICAL_ROWS
+        background = self.encoder.encode(make_typical_rows(self.encoder, self.input_ranges, count))
+        return ShapleySampler(background, np.where(np.isin(sources, used), np.searchsorted(used, sources), -1))
+
+    @cached
+    def _typical_predictions(self) -> Array:
+        return self._convert_outputs(self.network.outputs(self.sampler.background))
+
+    def _convert_outputs(self, outputs: Array) -> Array:
+        return self.network.probabilities(outputs) if self.target.labels else outputs
+
+    def _predict_chosen(self, x: Array, chosen: Array) -> Array:
+        return np.asarray(self._convert_outputs(self.network.outputs(x))[np.arange(len(x)), chosen])
+
+
+def describe_value(field: Field, value: float) -> str:
+    """Describe one cell, such as `smoker = yes`. A level that the model did not learn is unknown, as a gap is."""
+    text = "" if np.isnan(value) else field.format_value(value)
+    return f"{field.name} = {text}" if text else f"{field.name} is unknown"
+
+
+def format_share(share: float, is_probability: bool) -> str:
+    """Format a share with its sign, to three digits. That of a probability is in percentage points."""
+    if is_probability:
+        return f"{100 * share:+.1f} points"
+    return ("+" if share > 0 else "") + format_number(float(f"{share:.3g}"))
+
+
+def _find_used_inputs(network: Network) -> Array:
+    """Return a mask of the inputs that a unit measures distances along, or that the tail has a term for."""
+    is_used = np.zeros(network.tail.n_inputs, bool)
+    for group in network.hidden.groups:
+        dimensions = np.isfinite(group.widths_by_dimension).any(axis=0)
+        features = dimensions if group.projection is None else group.projection[:, dimensions].any(axis=1)
+        is_used[features if group.curves is None else group.curves.inputs[features]] = True
+    if network.links is not None:
+        is_used |= network.links.any(axis=1)
+    if network.quadratic is not None:
+        for factors in network.tail.factors:
+            is_used[factors[network.quadratic.any(axis=1)]] = True
+    return is_used

@@ -1,0 +1,138 @@
+"""Shapley values: how much of the change from a background's mean to a row's own value each column accounts for.
+
+A *coalition* is a set of columns that take the row's values, while the others take those of a background row. With
+few columns every coalition is evaluated on every background row. With more, each background row is turned into the
+row one column at a time, in a fixed random order and then in the reverse order (antithetic permutation sampling).
+That pair is exact for a function whose columns interact at most in twos, and the shares always add up.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from rbfstudio.core.stream import allow_stop
+from rbfstudio.core.tiles import TILE_CELLS, map_blocks, split_rows
+from rbfstudio.plugin.cached import cached
+from rbfstudio.plugin.types import Array
+
+MAX_EXACT_COLUMNS = 5
+"""Up to here, all 2ⁿ coalitions cost about as much as the sampled ones do for 20 columns."""
+
+_BLOCK_COALITIONS = 2**13
+"""A thread takes rows with about this many coalitions at a time, which is some hundredths of a second's work."""
+
+_MIN_TILE_COALITIONS = 64
+"""However wide the table is, the function is called with at least this many coalitions."""
+
+
+@dataclass(frozen=True, eq=False)
+class ShapleySampler:
+    """The coalitions to evaluate, which are the same for every row.
+
+    Attributes
+    ----------
+    background
+        The rows to compare with, (background rows, inputs).
+    columns
+        For each input, the index of its column, or −1 if the function ignores it. A column's inputs change together.
+    max_exact_columns
+        With more columns than this, the values are estimated.
+    """
+
+    background: Array
+    columns: Array
+    max_exact_columns: int = MAX_EXACT_COLUMNS
+
+    @cached
+    def n_columns(self) -> int:
+        """The number of columns that share the change."""
+        return int(self.columns.max()) + 1
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether every coalition is evaluated."""
+        return self.n_columns <= self.max_exact_columns
+
+    def compute_shares(
+        self, function: Callable[[Array, Array], Array], x: Array, start: Array, end: Array, chosen: Array
+    ) -> Array:
+        """Compute each column's share for each row, on all cores.
+
+        Parameters
+        ----------
+        function
+            Maps inputs, (n, inputs), and the index of an output for each, (n,), to those outputs' values, (n,).
+        x
+            The rows to explain, (rows, inputs).
+        start
+            Every output's value at the background rows, (background rows, outputs).
+        end, chosen
+            For each row of `x`, the value and the index of the output to explain, (rows,).
+
+        Returns
+        -------
+        The shares, (rows, columns). A row sums to `end` less the mean of its output's `start`.
+        """
+        shares = np.zeros((len(x), self.n_columns))
+        if not self.n_columns:
+            return shares
+        n_walks, n_steps = len(self._ranks), self._n_steps
+
+        def compute_block(block: slice) -> Array:
+            rows, outputs = x[block], chosen[block]
+            values = np.empty((len(rows), n_walks, n_steps + 2))
+            values[:, :, 0] = np.tile(start[:, outputs].T, n_walks // len(start))
+            values[:, :, 1:-1] = self._evaluate(function, rows, outputs).reshape(len(rows), n_walks, n_steps)
+            values[:, :, -1] = end[block, None]
+            if self.is_exact:
+                return np.asarray(values.mean(axis=1) @ self._exact_weights)
+            return np.asarray(np.take_along_axis(np.diff(values), self._ranks[None], axis=2).mean(axis=1))
+
+        height = _BLOCK_COALITIONS // max(1, n_walks * n_steps)
+        blocks = split_rows(len(x), height)
+        for block, part in zip(blocks, map_blocks(compute_block, len(x), height), strict=True):
+            shares[block] = part
+        return shares
+
+    def _evaluate(self, function: Callable[[Array, Array], Array], rows: Array, outputs: Array) -> Array:
+        """Evaluate every coalition but the empty and the full one, a tile at a time, (rows, walks × steps)."""
+        count = len(self._ranks) * self._n_steps
+        values = np.empty((len(rows), count))
+        for tile in split_rows(count, max(_MIN_TILE_COALITIONS, TILE_CELLS // rows.size)):
+            allow_stop()
+            walks, steps = np.divmod(np.arange(tile.start, tile.stop), self._n_steps)
+            if self.is_exact:
+                is_member = ((steps[:, None] + 1) >> self.columns.clip(0)) & 1 == 1
+            else:
+                is_member = self._input_ranks[walks] <= steps[:, None]
+            mixed = np.where(is_member, rows[:, None], self.background[walks % len(self.background)])
+            found = function(mixed.reshape(-1, rows.shape[1]), outputs.repeat(len(walks)))
+            values[:, tile] = found.reshape(len(rows), -1)
+        return values
+
+    @cached
+    def _n_steps(self) -> int:
+        """The number of coalitions that lie between a background row and the row, in one walk."""
+        return int(2**self.n_columns - 2 if self.is_exact else self.n_columns - 1)
+
+    @cached
+    def _ranks(self) -> Array:
+        """For each walk, the step at which each column joins, (walks, columns). If exact, only its length matters."""
+        ranks = np.random.default_rng(0).random((len(self.background), self.n_columns)).argsort(axis=1)
+        return ranks if self.is_exact else np.vstack([ranks, self.n_columns - 1 - ranks])
+
+    @cached
+    def _input_ranks(self) -> Array:
+        """The same for each input, (walks, inputs)."""
+        return self._ranks[:, self.columns].astype(np.int32)
+
+    @cached
+    def _exact_weights(self) -> Array:
+        """The weight of each coalition's value in each column's share, (2ⁿ, n). Bit i of its index is column i."""
+        n = self.n_columns
+        is_member = (np.arange(2**n)[:, None] >> np.arange(n)) & 1 == 1
+        n_others = is_member.sum(axis=1, keepdims=True) - is_member
+        weights = np.array([1 / (n * math.comb(n - 1, size)) for size in range(n)])
+        return np.where(is_member, 1, -1) * weights[n_others]

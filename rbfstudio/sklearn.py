@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import date
 from inspect import Parameter, Signature, signature
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +20,7 @@ from rbfstudio.data.sources import Source, as_table
 from rbfstudio.data.table import Column, Table
 from rbfstudio.errors import StudioError, collecting_warnings
 from rbfstudio.evaluation.true_values import read_y_true
+from rbfstudio.model.intervals import DEFAULT_LEVEL
 from rbfstudio.model.recipe import PresetName, Recipe
 from rbfstudio.plugin.choices import Task
 from rbfstudio.plugin.types import Array
@@ -58,7 +60,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
-    def _train(self, X: Source, y: Source, task: Task) -> None:
+    def _train(self, X: Source, y: Source, task: Task, sample_weight: Source) -> None:
         """Validate `X` as scikit-learn expects, and train `model_` with this estimator's settings."""
         rows = self._validated_rows(X, reset=True)
         if hasattr(rows, "columns"):
@@ -66,14 +68,19 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
                 [str(name) for name in getattr(y, "keys", list)()]
             )
             rows = _with_numeric_inputs(as_table(rows, hints=ParsingHints(rules=rules)))
-        self.model_ = train(rows, y, task=task, **self.get_params(deep=False))
+        weight = np.full(len(rows), sample_weight) if isinstance(sample_weight, Real) else sample_weight
+        self.model_ = train(rows, y, task=task, weight=weight, **self.get_params(deep=False))
 
     def _outputs(self, X: Source) -> Array:
-        """Compute the network's outputs. Rows in the form that `fit` saw skip scikit-learn's slow validation."""
-        if not self._matches_fit(X):
-            check_is_fitted(self, "model_")
-            X = self._validated_rows(X, reset=False)
-        return self.model_.outputs(X)
+        rows = self._new_rows(X)
+        return self.model_.outputs(rows)
+
+    def _new_rows(self, X: Source) -> Source:
+        """Validate rows to predict. Those in the form that `fit` saw skip scikit-learn's slow validation."""
+        if self._matches_fit(X):
+            return X
+        check_is_fitted(self, "model_")
+        return self._validated_rows(X, reset=False)
 
     def _matches_fit(self, X: Source) -> bool:
         """Whether `X` is laid out just as in `fit`. That spares scikit-learn's slow checks."""
@@ -105,15 +112,15 @@ class RBFClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     `X` may hold missing values, categories and dates. After `fit`, `model_` is the `rbfstudio.Model`.
     """
 
-    def fit(self, X: Source, y: Source) -> Self:
-        """Train on the rows `X` and their labels `y`."""
+    def fit(self, X: Source, y: Source, sample_weight: Source = None) -> Self:
+        """Train on the rows `X` and their labels `y`. A row whose `sample_weight` is 0 is left out."""
         labels = column_or_1d(self._validated_targets(y), warn=True)
         check_classification_targets(labels)
         classes = np.unique(labels)
         if any(isinstance(label, str) and not label.strip() for label in classes):
             raise StudioError("y holds an empty label. Leave those rows out, or give their class a name.")
-        self._train(X, {_target_name(y): labels}, "classification")
-        # Spellings of one label have become one class, and marks for a missing label none.
+        self._train(X, {_target_name(y): labels}, "classification", sample_weight)
+        # Spellings of one label have become one class. Marks for a missing label, and rows of weight 0, make none.
         learned = self.model_.target.classes
         self.classes_ = classes if len(learned) == len(classes) else learned.astype(classes.dtype)
         return self
@@ -129,7 +136,7 @@ class RBFClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         return float(np.average(right, weights=None if sample_weight is None else np.asarray(sample_weight)[rows]))
 
     def predict(self, X: Source) -> Array:
-        """Predict each row's class."""
+        """Predict each row's class: the likeliest or, with `costs`, the one of least expected cost."""
         outputs = self._outputs(X)
         return np.asarray(self.classes_[self.model_.decide(outputs)])
 
@@ -142,19 +149,24 @@ class RBFClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 class RBFRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
     """An RBF network that predicts one number or several. The parameters are those of `RBFClassifier`."""
 
-    def fit(self, X: Source, y: Source) -> Self:
-        """Train on the rows `X` and their targets `y`, of shape (rows,) or (rows, targets)."""
+    def fit(self, X: Source, y: Source, sample_weight: Source = None) -> Self:
+        """Train on the rows `X` and their targets `y`, (rows,) or (rows, targets), each row by its `sample_weight`."""
         numbers = self._validated_targets(y).astype(float)
         if numbers.ndim == 1:
-            self._train(X, {_target_name(y): numbers}, "regression")
+            self._train(X, {_target_name(y): numbers}, "regression", sample_weight)
         else:
-            self._train(X, y if hasattr(y, "columns") else numbers, "regression")
+            self._train(X, y if hasattr(y, "columns") else numbers, "regression", sample_weight)
         self._shape = numbers.shape[1:]
         return self
 
     def predict(self, X: Source) -> Array:
         """Predict the targets, in the shape that `y` had."""
         return self._outputs(X).reshape(-1, *self._shape)
+
+    def predict_interval(self, X: Source, level: float = DEFAULT_LEVEL) -> Array:
+        """Predict where a share `level` of new measurements will fall: the shape of `predict`, and then (low, high)."""
+        rows = self._new_rows(X)
+        return self.model_.predict_interval(rows, level).reshape(-1, *self._shape, 2)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -28,6 +28,7 @@ from rbfstudio.data.ranges import compute_min_max
 from rbfstudio.data.sources import Source, as_table, has_column_names
 from rbfstudio.data.table import ColumnFormat, Table
 from rbfstudio.data.targets import Target, clean_target_column, encode_targets
+from rbfstudio.data.weights import Weight, mark_complete_rows, read_row_weights, read_weight_array
 from rbfstudio.errors import StudioError, counted
 from rbfstudio.plugin.choices import Task
 from rbfstudio.plugin.types import Array
@@ -60,7 +61,7 @@ class Dataset:
     notes
         What was skipped or reinterpreted. They quote no cell, because they are saved in the model.
     weights
-        The sample weights, (rows,), or None if all rows count equally.
+        The row weights, (rows,), all above 0, or None if all rows count equally.
     table
         The table that the rows come from, or None if the inputs were an array of numbers.
     """
@@ -106,8 +107,10 @@ class Dataset:
 
     @property
     def baseline(self) -> Array:
-        """The best constant prediction: the most frequent class, or each target's mean."""
-        return np.asarray(np.bincount(self.y_true).argmax() if self.target.labels else self.y_true.mean(axis=0))
+        """The best constant prediction: the most frequent class, or each target's mean, by weight."""
+        if self.target.labels:
+            return np.asarray(np.bincount(self.y_true, self.weights).argmax())
+        return np.asarray(np.average(self.y_true, axis=0, weights=self.weights))
 
 
 @fork_safe
@@ -117,7 +120,7 @@ def make_dataset(
     target: str | Sequence[str] | None,
     task: Task | None,
     rules: Rules | None = None,
-    weight: str | None = None,
+    weight: Weight = None,
     group: str | None = None,
 ) -> Dataset:
     """Build a dataset from a table that includes its target, or from inputs and a separate `y`.
@@ -135,7 +138,7 @@ def make_dataset(
     rules
         The rules for interpreting cells. By default all are on.
     weight
-        The name of a column of sample weights.
+        The name of a column of row weights, or one weight for each row.
     group
         The name of a column that only groups the rows for cross-validation, and so is not an input.
 
@@ -161,19 +164,19 @@ def make_dataset(
     task = task or _guess_task_from_y(y, target_columns)
     if not isinstance(inputs, Table):
         names = [f"x{i + 1}" for i in range(inputs.shape[1])]
-        if weight:
-            raise StudioError(f"An array has no column '{weight}' of weights. Give a table or a frame.")
+        if isinstance(weight, str):
+            raise StudioError(f"An array has no column '{weight}' of weights. Give the weights themselves.")
         if inputs.dtype != object:
-            return _from_array(inputs, names, target_columns, task, input_rules)
+            return _from_array(inputs, names, target_columns, task, input_rules, weight)
         inputs = infer_table(matrix_to_frame(inputs, names), hints=ParsingHints(rules=input_rules))
 
     table = with_targets(inputs, [])
-    table = with_group(with_weight(table, weight), group)
+    table = with_group(_with_weight_column(table, weight), group)
     table = ignore_subjects(table, [column.cells for column in target_columns])
     table = _ignore_copies_of_targets(table, raw_targets)
     target_notes = [note for column in target_columns for note in column.notes]
     table = replace(table, notes=(*table.notes, *target_notes))
-    return _from_table_and_targets(table, target_columns, task, data, rules)
+    return _from_table_and_targets(table, target_columns, task, data, rules, weight)
 
 
 def dataset_from_table(table: Table, task: Task | None = None) -> Dataset:
@@ -204,7 +207,7 @@ def _from_one_table(
     target: str | Sequence[str] | None,
     task: Task | None,
     rules: Rules,
-    weight: str | None,
+    weight: Weight,
     group: str | None,
 ) -> Dataset:
     """Build a dataset from a source that holds both the inputs and the targets."""
@@ -212,16 +215,23 @@ def _from_one_table(
         raise StudioError("An array has no target column. Give the targets too: train(x, y).")
     if isinstance(data, Table) and rules.disabled:
         raise StudioError("This table has been read already. Give 'literal' to read_table or open_table.")
-    table = with_weight(as_table(data, hints=ParsingHints(rules=rules)), weight)
+    table = _with_weight_column(as_table(data, hints=ParsingHints(rules=rules)), weight)
     if target is not None:
         table = with_targets(table, [str(name) for name in np.atleast_1d(np.array(target, object))])
     table = with_group(table, group)
+    if isinstance(weight, str) and not table.names("weight"):
+        raise StudioError(f"'{table.column(weight).name}' is given two roles. Choose one.")
     target_columns = _get_target_columns(table)
     task = task or table.task
     if task == "classification" and not isinstance(data, str | PathLike | Table):
         frame = as_frame(data)
         target_columns = [_restore_labels(column, frame[column.cells.name]) for column in target_columns]
-    return _from_table_and_targets(table, target_columns, task, data, rules)
+    return _from_table_and_targets(table, target_columns, task, data, rules, weight)
+
+
+def _with_weight_column(table: Table, weight: Weight) -> Table:
+    """Give the role `weight` to the column that `weight` names, if it is a name."""
+    return with_weight(table, weight) if isinstance(weight, str) else table
 
 
 def _restore_labels(column: TypedColumn, original: pl.Series) -> TypedColumn:
@@ -253,11 +263,12 @@ def _are_equal(first: pl.Series, second: pl.Series) -> bool:
 
 
 def _from_array(
-    inputs: Array, names: list[str], target_columns: list[TypedColumn], task: Task, rules: Rules
+    inputs: Array, names: list[str], target_columns: list[TypedColumn], task: Task, rules: Rules, weight: Weight
 ) -> Dataset:
     """Build a dataset from an array of numbers, without making a table of it."""
     rules.check_columns(names)
-    target, y_true, rows, notes = encode_targets(target_columns, task)
+    weights = None if weight is None else read_weight_array(weight, _mark_rows_with_targets(target_columns))
+    target, y_true, rows, notes = _encode_kept_targets(target_columns, task, np.ones(len(inputs), bool), weights)
     values = inputs if len(rows) == len(inputs) else inputs[rows]
     low, high = (end.tolist() for end in compute_min_max(values))
     searched = [
@@ -269,13 +280,34 @@ def _from_array(
         fields[i] = Field(names[i], column_format=ColumnFormat(missing=codes))
         notes.append(make_missing_codes_note(names[i], codes, int(np.isin(values[:, i], codes).sum())))
     notes = [*public_notes(note for column in target_columns for note in column.notes), *notes]
-    return Dataset(
-        tuple(fields), replace_codes_with_nan(values, codes_by_column), target, y_true, rows, notes=tuple(notes)
-    )
+    values, weights = replace_codes_with_nan(values, codes_by_column), None if weights is None else weights[rows]
+    return Dataset(tuple(fields), values, target, y_true, rows, notes=tuple(notes), weights=weights)
+
+
+def _mark_rows_with_targets(target_columns: list[TypedColumn]) -> Array:
+    return mark_complete_rows([column.cells for column in target_columns], len(target_columns[0].cells))
+
+
+def _encode_kept_targets(
+    target_columns: list[TypedColumn], task: Task, keep: Array, weights: Array | None
+) -> tuple[Target, Array, Array, list[Note]]:
+    """Do as `encode_targets` does, for only the rows that `keep` marks and whose weight is not 0."""
+    notes = []
+    if weights is not None:
+        # A row with no target is kept here, to be counted among those that have none.
+        is_weightless = keep & (weights == 0) & _mark_rows_with_targets(target_columns)
+        if is_weightless.any():
+            notes.append(Note("zero-weights", f"Left out {counted(int(is_weightless.sum()), 'row')} of weight 0."))
+            keep = keep & ~is_weightless
+    if keep.all():
+        return encode_targets(target_columns, task)
+    kept_columns = [replace(column, cells=column.cells.filter(keep)) for column in target_columns]
+    target, y_true, rows, target_notes = encode_targets(kept_columns, task)
+    return target, y_true, np.flatnonzero(keep)[rows], notes + target_notes
 
 
 def _from_table_and_targets(
-    table: Table, target_columns: list[TypedColumn], task: Task, source: Source, rules: Rules
+    table: Table, target_columns: list[TypedColumn], task: Task, source: Source, rules: Rules, weight: Weight = None
 ) -> Dataset:
     """Build a dataset from the input columns of `table`, which was made from `source`, and these targets."""
     notes = public_notes(table.notes)
@@ -286,16 +318,14 @@ def _from_table_and_targets(
         if subtotals:
             keep[subtotals] = False
             notes.append(make_subtotals_note("row", [row + 1 for row in subtotals]))
-    weights = read_row_weights(table)
-    if weights is not None:
-        keep &= weights > 0
-        text = f"Rows are weighted by '{table.names('weight')[0]}' in training, but count equally in the score."
-        notes.append(Note("row-weights", text))
-    if not keep.all():
-        target_columns = [replace(column, cells=column.cells.filter(keep)) for column in target_columns]
+    weights = None
+    if weight is not None and not isinstance(weight, str):
+        weights = read_weight_array(weight, keep & _mark_rows_with_targets(target_columns))
+    elif names := table.names("weight"):
+        weights = read_row_weights(table, keep & _mark_rows_with_targets(target_columns))
+        notes.append(Note("row-weights", f"Rows are weighted by '{names[0]}', in training and in the score."))
 
-    target, y_true, rows_with_target, target_notes = encode_targets(target_columns, task)
-    rows = np.flatnonzero(keep)[rows_with_target]
+    target, y_true, rows, target_notes = _encode_kept_targets(target_columns, task, keep, weights)
     subset = table if len(rows) == len(table) else replace(table, frame=table.frame[rows])
     fields = tuple(
         Field.from_column(column, subset.frame[column.name]) for column in table.columns if column.role == "input"
@@ -307,14 +337,3 @@ def _from_table_and_targets(
     notes += target_notes
     weights = None if weights is None else weights[rows]
     return Dataset(fields, extract_values(subset, fields), target, y_true, rows, offered, tuple(notes), weights, table)
-
-
-def read_row_weights(table: Table) -> Array | None:
-    """Return the sample weights, or None if no column has the role `weight`. A missing weight counts as 1."""
-    names = table.names("weight")
-    if not names:
-        return None
-    cells = table.frame[names[0]]
-    if not cells.dtype.is_numeric() or (cells < 0).any():
-        raise StudioError(f"The weights in '{cells.name}' must be numbers of at least 0.")
-    return cells.cast(pl.Float64).fill_null(1).to_numpy()

@@ -62,11 +62,14 @@ class Ranges:
         -------
         The indices of such rows, by the index of each column that has any.
         """
-        floor, ceiling = self._limits
-        floor = floor if signed else self._unsigned_floor
+        floor, ceiling = self.get_limits(signed)
         low, high = compute_min_max(values) if len(values) > 1 else (values, values)
         columns = ((low < floor) | (high > ceiling)).nonzero()[-1].tolist()
         return {i: np.flatnonzero((values[:, i] < floor[i]) | (values[:, i] > ceiling[i])) for i in columns}
+
+    def get_limits(self, signed: bool = False) -> tuple[Array, Array]:
+        """Return the floors and ceilings beyond which `find_well_outside` finds a value, with NaN for none."""
+        return self._limits if signed else (self._unsigned_floor, self._limits[1])
 
     @cached
     def _limits(self) -> tuple[Array, Array]:

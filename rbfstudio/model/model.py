@@ -13,28 +13,24 @@ from rbfstudio.core.network import Network
 from rbfstudio.core.training_domain import TrainingDomain
 from rbfstudio.data.encoder import Encoder
 from rbfstudio.data.forks import fork_safe
-from rbfstudio.data.inference.type_inference import look_up_kind
 from rbfstudio.data.notes import Note
 from rbfstudio.data.ranges import Ranges
 from rbfstudio.data.sources import Source
-from rbfstudio.data.table import Table, make_unique_name
 from rbfstudio.data.targets import Target
 from rbfstudio.data.writers.overwriting import check_output, describe_by_suffix
 from rbfstudio.errors import StudioError, warn
-from rbfstudio.model import archive, decisions, prediction_warnings, records
+from rbfstudio.model import annotation, archive, decisions, prediction_warnings, records
 from rbfstudio.model.intervals import DEFAULT_LEVEL, Intervals, check_level
 from rbfstudio.model.intervals_record import read_intervals, write_intervals
 from rbfstudio.model.network_record import read_network, write_network
 from rbfstudio.model.prediction_warnings import PredictionWarning
+from rbfstudio.model.reasons import Explainer
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.model.schema import as_record, read_floats, read_indices, read_notes, read_value, require
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.method import format_location
 from rbfstudio.plugin.types import Array
 from rbfstudio.plugin.versions import SavedBasis
-
-_PROBABILITY_DECIMALS = 6
-"""`annotate` rounds the probabilities to this many decimals."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,7 +82,8 @@ class Model:
     @property
     def unusable_reason(self) -> str:
         """The reason why a loaded model cannot predict (a basis is missing or has changed), or an empty string."""
-        bases = (group.basis for group in self.network.hidden.groups)
+        networks = filter(None, [self.network, self.intervals and self.intervals.scale.draws])
+        bases = (group.basis for network in networks for group in network.hidden.groups)
         return next(filter(None, (basis.unavailable_reason for basis in bases if isinstance(basis, SavedBasis))), "")
 
     @property
@@ -100,7 +97,8 @@ class Model:
         if "edited-by-hand" in notes:
             return "This model has no intervals, because it was edited by hand. Train it again to get them."
         return notes.get("no-intervals") or (
-            "This model has no intervals, because an earlier release saved it. Train it again to get them."
+            "This model has no intervals: its training was stopped, or an earlier release saved it. "
+            "Train it again to get them."
         )
 
     @cached
@@ -192,30 +190,67 @@ class Model:
         return self.network.hidden.activations(self.encoder.encode(self.encoder.read(rows)))
 
     @fork_safe
-    def annotate(self, rows: Source) -> pl.DataFrame:
+    def explain(self, rows: Source, label: object = None) -> pl.DataFrame:
+        """Share each row's prediction among the input columns, by Shapley values against typical rows.
+
+        Parameters
+        ----------
+        rows
+            New rows, in any form that `predict` takes.
+        label
+            The class whose probability is explained, by default each row's predicted class. With several targets, the
+            name of the one to explain.
+
+        Returns
+        -------
+        polars.DataFrame
+            `base`, then each input column's share. A row sums to its prediction, or to its class's probability.
+        """
+        values = self.encoder.read(rows)
+        outputs, _ = self._compute_outputs_and_warn(values)
+        chosen = self.explainer.choose_outputs(label, self.decide(outputs) if self.target.labels else None)
+        return self.explainer.explain(values, outputs, chosen).to_frame()
+
+    @cached
+    def explainer(self) -> Explainer:
+        """What computes the Shapley shares."""
+        return Explainer(self.network, self.encoder, self.target, self.input_ranges)
+
+    @fork_safe
+    def annotate(self, rows: Source, level: float = DEFAULT_LEVEL, reasons: bool = False) -> pl.DataFrame:
         """Return the rows with their predictions added as columns.
 
         Parameters
         ----------
         rows
             New rows, in any form that `predict` takes.
+        level
+            The level of the intervals, as in `predict_interval`.
+        reasons
+            Whether to add the three largest shares of each prediction, as text.
 
         Returns
         -------
         polars.DataFrame
-            The rows as given, then `prediction`, each class's probability and, if any row needs one, a `warning`.
+            The rows as given; `prediction`; `prediction_low` and `prediction_high` if the model has intervals, or each
+            class's probability; any reasons; and, if any row needs one, a `warning`.
         """
-        table = self.encoder.to_table(rows)
+        check_level(level)
+        table, target = self.encoder.to_table(rows), self.target
         values = self.encoder.read(table)
         outputs, warnings = self._compute_outputs_and_warn(values)
-        warnings += self._find_cell_warnings(table, values)
-        columns = self._build_prediction_columns(outputs)
+        warnings += prediction_warnings.check_cells(self.encoder, table, values)
+        columns = annotation.build_prediction_columns(target, self._convert_to_predictions(outputs))
+        if self.intervals:
+            columns += annotation.build_bound_columns(target, self.compute_bounds_from_values(values, level))
+        if target.labels:
+            columns += annotation.build_probability_columns(target, self.network.probabilities(outputs))
+        if reasons:
+            classes = self.decide(outputs) if target.labels else None
+            columns += self.explainer.build_reason_columns(values, outputs, classes)
         if warnings:
             columns.append(prediction_warnings.as_column(warnings, len(values)))
-        frame = table.frame
-        for column in columns:
-            frame = frame.with_columns(column.alias(make_unique_name(column.name, frame.columns)))
-        return frame
+        return annotation.append_columns(table.frame, columns)
 
     def compute_outputs_from_values(self, values: Array) -> Array:
         """Compute the outputs for values that the encoder has already read, (rows, fields), and give no warnings."""
@@ -340,35 +375,6 @@ class Model:
         if self.target.labels:
             return np.asarray(self.target.classes[self.decide(outputs)])
         return outputs[:, 0] if outputs.shape[1] == 1 else outputs
-
-    def _build_prediction_columns(self, outputs: Array) -> list[pl.Series]:
-        """Build a column of predictions for each target, and a column of probabilities for each class."""
-        target = self.target
-        if len(target.names) > 1:
-            columns = {f"prediction_{name}": column for name, column in zip(target.names, outputs.T, strict=True)}
-        else:
-            columns = {"prediction": self._convert_to_predictions(outputs)}
-        if target.labels:
-            probabilities = self.network.probabilities(outputs).round(_PROBABILITY_DECIMALS)
-            for name, column in zip(target.outputs, probabilities.T, strict=True):
-                columns[f"probability_{name}"] = column
-        return [pl.Series(name, column) for name, column in columns.items()]
-
-    def _find_cell_warnings(self, table: Table, values: Array) -> list[PredictionWarning]:
-        """Find the rows with a category that was not seen in training, or with an input that could not be read."""
-        warnings = []
-        for field, is_unseen in self.encoder.find_unseen_levels(table, values).items():
-            if is_unseen.any():
-                text = f"unseen {field.name}"
-                if "" in field.levels:  # A level that was dropped for being rare has no name.
-                    text += " (or too rare to learn)"
-                warnings.append(PredictionWarning(text, np.flatnonzero(is_unseen)))
-        for note in table.notes:
-            if note.code != "unreadable-cells" or note.rows is None:
-                continue
-            if look_up_kind(self.encoder.kinds, note.column):  # Only the model's own inputs matter.
-                warnings.append(PredictionWarning(f"unreadable {note.column}", note.rows))
-        return warnings
 
 
 def load(path: str | os.PathLike[str]) -> Model:

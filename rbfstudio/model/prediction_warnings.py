@@ -7,7 +7,10 @@ import polars as pl
 
 from rbfstudio.core.training_domain import TrainingDomain
 from rbfstudio.data.encoder import Encoder
+from rbfstudio.data.fields import Field
+from rbfstudio.data.inference.type_inference import look_up_kind
 from rbfstudio.data.ranges import Ranges
+from rbfstudio.data.table import Table
 from rbfstudio.data.targets import Target
 from rbfstudio.errors import listed, warn
 from rbfstudio.plugin.types import Array
@@ -46,9 +49,8 @@ def _describe_outside_inputs(encoder: Encoder, ranges: Ranges, outside: dict[int
     """Make a warning for each of the first few fields in `outside`, and one for all the others."""
     warnings = []
     for i in list(outside)[:_MAX_NAMED]:
-        field = encoder.fields[i]
-        span = field.format_range(ranges.low[i], ranges.high[i])
-        warnings.append(PredictionWarning(f"{field.name} is outside its training range of {span}", outside[i]))
+        text = describe_outside_input(encoder.fields[i], ranges.low[i], ranges.high[i])
+        warnings.append(PredictionWarning(text, outside[i]))
     if others := list(outside.values())[_MAX_NAMED:]:
         rows = np.unique(np.concatenate(others))
         warnings.append(PredictionWarning("other inputs are outside their training ranges", rows))
@@ -59,19 +61,42 @@ def check_outputs(target: Target, ranges: Ranges, outputs: Array) -> list[Predic
     """Find the numeric predictions that are well outside the target's training range."""
     outside = {} if target.labels else ranges.find_well_outside(outputs, signed=True)
     return [
-        PredictionWarning(
-            f"the prediction is outside the training range of {target.names[i]}, "
-            f"{target.fields[i].format_range(ranges.low[i], ranges.high[i])}",
-            rows,
-        )
+        PredictionWarning(describe_outside_prediction(target.fields[i], ranges.low[i], ranges.high[i]), rows)
         for i, rows in outside.items()
     ]
+
+
+def describe_outside_input(field: Field, low: float, high: float) -> str:
+    """Word the warning for an input that is outside its training range."""
+    return f"{field.name} is outside its training range of {field.format_range(low, high)}"
+
+
+def describe_outside_prediction(field: Field, low: float, high: float) -> str:
+    """Word the warning for a prediction that is outside its target's training range."""
+    return f"the prediction is outside the training range of {field.name}, {field.format_range(low, high)}"
 
 
 def check_distances(domain: TrainingDomain, x: Array) -> list[PredictionWarning]:
     """Find the encoded rows that are far from every centre."""
     rows = domain.find_far_rows(x)
     return [PredictionWarning("far from every centre", rows)] if len(rows) else []
+
+
+def check_cells(encoder: Encoder, table: Table, values: Array) -> list[PredictionWarning]:
+    """Find the rows with a category that was not seen in training, or with an input that could not be read."""
+    warnings = []
+    for field, is_unseen in encoder.find_unseen_levels(table, values).items():
+        if is_unseen.any():
+            text = f"unseen {field.name}"
+            if "" in field.levels:  # A level that was dropped for being rare has no name.
+                text += " (or too rare to learn)"
+            warnings.append(PredictionWarning(text, np.flatnonzero(is_unseen)))
+    for note in table.notes:
+        if note.code != "unreadable-cells" or note.rows is None:
+            continue
+        if look_up_kind(encoder.kinds, note.column):  # Only the model's own inputs matter.
+            warnings.append(PredictionWarning(f"unreadable {note.column}", note.rows))
+    return warnings
 
 
 def as_column(warnings: list[PredictionWarning], rows: int) -> pl.Series:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rbfstudio.core.network import Network
-from rbfstudio.data.dataset import read_row_weights
+from rbfstudio.data.weights import read_row_weights
 from rbfstudio.errors import StudioError
 from rbfstudio.evaluation.cross_validation import score_model
 from rbfstudio.evaluation.score import Score
@@ -52,7 +52,7 @@ class ManualEdit:
 
     def preview(self, network: Network) -> Scene:
         """Return the scene that previews `network` in one frame of a drag."""
-        return self._scene.with_model(replace(self.model, network=network), keep_order=True)
+        return self._scene.with_model(replace(self.model, network=network, intervals=None), keep_order=True)
 
     def finish(self, change: NetworkChange, manual_weights: bool | None = None) -> Steps[Run]:
         """Apply a change to the network, refit its output weights unless they are the user's own, and score it.
@@ -95,7 +95,8 @@ class ManualEdit:
     def _score_on_training_rows(self, model: Model) -> Score:
         """Score an edited model on the training rows. No row counts as held out, because the user saw them all."""
         scene = self._scene
-        rows = np.flatnonzero(~np.isnan(scene.y_true).any(axis=1))
+        weights, is_scored = self._refitting.row_weights, ~np.isnan(scene.y_true).any(axis=1)
+        rows = np.flatnonzero(is_scored if weights is None else is_scored & (weights > 0))
         y_true = scene.y_true[rows]
         if model.target.labels:
             # A class that the model does not know becomes -1.

@@ -6,6 +6,7 @@ from rbfstudio.core.stream import run_steps
 from rbfstudio.data.dataset import make_dataset
 from rbfstudio.data.inference.rules import Rules, Switches
 from rbfstudio.data.sources import Source
+from rbfstudio.data.weights import Weight
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.training.pipeline import train_stepwise
@@ -18,7 +19,7 @@ def train(
     y: Source = None,
     *,
     target: ColumnNames = None,
-    weight: str | None = None,
+    weight: Weight = None,
     literal: Switches = None,
     **settings: object,
 ) -> Model:
@@ -33,12 +34,13 @@ def train(
     target
         The name of the column to predict, or several names for several numeric outputs.
     weight
-        The name of a column of row weights.
+        How much each row counts: the name of a column, which is then not an input, or one number for each row.
     literal
         The rules of reading to turn off, as in `read_table`.
     **settings
         The settings of a recipe: preset, task, scale, units, centres, clustering, per_class, widths, basis,
-        normalised, solver, tail, seed, effort, balanced and spread. The preset chooses whatever is left unset.
+        normalised, solver, tail, seed, effort, balanced, spread and costs. The preset chooses whatever is left unset.
+        `costs={"bad": 5}` makes missing a "bad" cost five times another error, and `predict` minimise the cost.
 
     Returns
     -------

@@ -10,7 +10,20 @@ from pathlib import Path
 from rbfstudio.data.writers.atomic import remove_own_drafts
 from rbfstudio.errors import StudioError, unknown_name_error
 
-COMMANDS = ("train", "predict", "evaluate", "export", "sweep", "compare", "runs", "inspect", "plugins", "desktop")
+COMMANDS = (
+    "train",
+    "predict",
+    "explain",
+    "decide",
+    "evaluate",
+    "export",
+    "sweep",
+    "compare",
+    "runs",
+    "inspect",
+    "plugins",
+    "desktop",
+)
 _TYPO_SIMILARITY = 0.75
 """A word this like a command is taken for a typing mistake, unless a file has that name."""
 

@@ -54,8 +54,41 @@ def as_pandas(frame):
 @pytest.mark.parametrize("kind", [RBFClassifier, RBFRegressor])
 def test_they_pass_scikit_learns_checks(kind):
     results = check_estimator(kind(effort=0.01), on_skip=None, on_fail=None)
-    assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
+    failures = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
+    # A row that is repeated and one that is weighted are drawn differently as centres and as validation rows.
+    assert {name: error for name, error in failures.items() if "sample_weight_equivalence" not in name} == {}
     assert sum(result["status"] == "passed" for result in results) > 45
+
+
+@pytest.mark.filterwarnings("ignore::rbfstudio.StudioWarning")
+def test_a_weight_equals_repeating_the_row_where_nothing_is_drawn_at_random(wave, rng):
+    (x, y), weights = wave, rng.integers(4, size=300)
+    estimator = RBFRegressor("classic", scale="none", centres=x[:9], widths=1.0, solver="pinv")
+    weighted = estimator.fit(x, y, sample_weight=weights).predict(x)
+    np.testing.assert_allclose(estimator.fit(x.repeat(weights, axis=0), y.repeat(weights)).predict(x), weighted)
+
+
+def test_a_class_of_no_weight_is_not_a_class(wave):
+    x, labels = wave[0], np.array(["a", "b", "c"] * 100)
+    fitted = RBFClassifier("classic").fit(x, labels, sample_weight=labels != "a")
+    assert fitted.classes_.tolist() == ["b", "c"]
+    assert set(fitted.predict(x)) == {"b", "c"}
+
+
+def test_costs_decide_a_classifiers_predictions(wave):
+    x, y = wave[0], wave[1] > 0
+    fitted = RBFClassifier("quick", units=4, costs={True: 9}).fit(x, y)
+    np.testing.assert_array_equal(fitted.predict(x), fitted.predict_proba(x)[:, 1] > 0.1)
+    assert fitted.score(x, y) == np.mean(fitted.predict(x) == y)
+
+
+@pytest.mark.parametrize("shape", [(), (1,), (2,)])
+def test_a_regressors_intervals_take_the_shape_of_its_predictions(wave, shape):
+    x, y = wave[0], np.c_[wave[1], wave[0][:, 0] ** 2][:, : sum(shape) or 1].reshape(-1, *shape)
+    fitted = RBFRegressor("quick", units=9).fit(x, y)
+    bounds = fitted.predict_interval(x, level=0.5)
+    assert bounds.shape == (300, *shape, 2)
+    assert 0.4 < np.mean((bounds[..., 0] <= y) & (y <= bounds[..., 1])) < 0.7
 
 
 def test_they_take_every_setting_of_a_recipe():

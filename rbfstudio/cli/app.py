@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from rbfstudio.cli.options import Options, with_options
+from rbfstudio.cli.options import Options, Weight, with_options
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 plugins = typer.Typer(no_args_is_help=True, help="List, start and check plugins.", rich_markup_mode=None)
@@ -16,6 +16,8 @@ Data = Annotated[
     str, Argument(metavar="DATA", help="A table's file, a sample's name such as iris, or - for piped text.")
 ]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A .rbf file.")]
+ModelOutput = Annotated[Path | None, Option("--output", "-o", help="The .rbf file to write.")]
+TableOutput = Annotated[Path | None, Option("--output", "-o", help="A .csv, .tsv, .xlsx or .parquet file.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Force = Annotated[bool, Option("--force", help="Replace a file that is no earlier output, or is write-protected.")]
 with_training_options = with_options("columns", "recipe", "split", "reading")
@@ -47,7 +49,7 @@ def studio(
 def train(
     options: Options,
     data: Data,
-    output: Annotated[Path | None, Option("--output", "-o", help="The .rbf file to write.")] = None,
+    output: ModelOutput = None,
     report: Annotated[
         bool, Option("--report", help="Also print the metrics, the confusion matrix and the importances.")
     ] = False,
@@ -61,27 +63,60 @@ def train(
 
 
 @app.command()
-@with_options("reading")
+@with_options("decision", "reading")
 def predict(
     options: Options,
     model: ModelFile,
     data: Data,
-    output: Annotated[Path | None, Option("--output", "-o", help="A .csv, .tsv, .xlsx or .parquet file.")] = None,
+    output: TableOutput = None,
+    level: Annotated[
+        float | None,
+        Option(metavar="SHARE", help="The share of new measurements that an interval should hold; 0.9 if unset."),
+    ] = None,
+    reasons: Annotated[bool, Option("--reasons", help="Add the three main reasons for each prediction.")] = False,
     force: Force = False,
 ) -> None:
     """Write the rows with their predictions, as CSV by default."""
-    from rbfstudio.cli import models
+    from rbfstudio.cli import predictions
 
-    models.predict(model, data, options["reading"], output, force)
+    predictions.predict(model, data, options, output, level, reasons, force)
 
 
 @app.command()
-@with_options("reading")
-def evaluate(options: Options, model: ModelFile, data: Data, as_json: Json = False) -> None:
+@with_options("decision", "reading")
+def explain(
+    options: Options,
+    model: ModelFile,
+    data: Data,
+    output: TableOutput = None,
+    row: Annotated[int | None, Option(metavar="NUMBER", help="Print only this row's reasons, counting from 1.")] = None,
+    label: Annotated[
+        str | None, Option(metavar="NAME", help="The class or target to explain; the predicted class if unset.")
+    ] = None,
+    force: Force = False,
+) -> None:
+    """Show how much each column adds to a prediction."""
+    from rbfstudio.cli import predictions
+
+    predictions.explain(model, data, options, output, row, label, force)
+
+
+@app.command()
+@with_options("decision")
+def decide(options: Options, model: ModelFile, output: ModelOutput = None, force: Force = False) -> None:
+    """Show or change a model's costs or threshold, with no training."""
+    from rbfstudio.cli import predictions
+
+    predictions.decide(model, options, output, force)
+
+
+@app.command()
+@with_options("decision", "reading")
+def evaluate(options: Options, model: ModelFile, data: Data, weight: Weight = None, as_json: Json = False) -> None:
     """Score a model on rows whose target is known."""
     from rbfstudio.cli import models
 
-    models.evaluate(model, data, options["reading"], as_json)
+    models.evaluate(model, data, options, weight, as_json)
 
 
 @app.command()
@@ -114,7 +149,7 @@ def sweep(
 @app.command()
 @with_training_options
 def compare(options: Options, data: Data, as_json: Json = False) -> None:
-    """Score a network beside other models: a perceptron, a multilayer one (MLP) and an SVM."""
+    """Score a network beside regression, a random forest and other models."""
     from rbfstudio.cli import studies
 
     studies.compare(data, options, as_json)

@@ -16,6 +16,8 @@ from rbfstudio.data.inference.kinds import convert_cells
 from rbfstudio.data.inference.numbers import parse_plain_numbers
 from rbfstudio.data.table import Column, Table
 from rbfstudio.errors import counted, quoted
+from rbfstudio.model.decisions import NO_COSTS, describe_costs, name_costs
+from rbfstudio.model.model import Model
 from rbfstudio.project.files import find_outdated_reason, open_document
 from rbfstudio.project.state import format_outdated_warning
 
@@ -39,6 +41,8 @@ def show(file: str, reading: Mapping[str, object], as_json: bool) -> None:
     if run and result:
         summary |= {"verdict": asdict(result.verdict), "recipe": run.model.recipe.settings(), "score": result.metrics}
         summary["stale"] = changed or None
+        summary["costs"] = name_costs(run.model.recipe.costs, run.model.target)
+        summary["intervals"] = run.model.intervals is not None
     say_notes(table.notes, [*(run.model.notes if run else ()), *document.state.missing_plugin_messages])
     if as_json:
         print(json.dumps(summary, default=str))
@@ -56,6 +60,7 @@ def show(file: str, reading: Mapping[str, object], as_json: bool) -> None:
         print("", *filter(None, [format_outdated_warning(changed), *result.verdict.sentences]), "", sep="\n")
         if result.score_line:
             print(f"Score: {result.score_line}")
+        print(_describe_answers(run.model))
         print(f"Recipe: {run.model.recipe}")
     print()
     lines = [("column", "kind", "role", "missing", "mean", "")]
@@ -64,6 +69,15 @@ def show(file: str, reading: Mapping[str, object], as_json: bool) -> None:
         lines.append((column["name"], column["kind"], column["role"], column["missing"], mean, column["why"]))
     # A model that was saved alone has no rows to count or average.
     print_columns(lines if len(table) else [line[:3] for line in lines])
+
+
+def _describe_answers(model: Model) -> str:
+    """Say how a model chooses its class, or whether it has intervals."""
+    if model.target.labels:
+        return f"Costs: {describe_costs(model.recipe.costs, model.target) or NO_COSTS}"
+    if not model.intervals:
+        return f"Intervals: {model.no_intervals_reason}"
+    return f"Intervals: At any level, calibrated on {counted(model.intervals.rows, 'held-out error')}."
 
 
 def _column_summary(table: Table, column: Column) -> dict[str, Any]:

@@ -1,27 +1,27 @@
-"""The commands `train`, `predict`, `evaluate` and `export`."""
+"""The commands `train`, `evaluate` and `export`."""
 
 import json
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from rbfstudio.cli.costs import load_with_options, parse_costs
 from rbfstudio.cli.options import Options
 from rbfstudio.cli.terminal import capturing_output, input_source, print_columns, say, say_notes, with_progress
 from rbfstudio.data.fields import format_number
 from rbfstudio.data.writers.overwriting import check_output
-from rbfstudio.data.writers.tables import find_writer, write_csv, write_frame
 from rbfstudio.errors import StudioError, counted, quoted
 from rbfstudio.evaluation import api
 from rbfstudio.evaluation.score import Score
 from rbfstudio.evaluation.verdict import Verdict, make_verdict
 from rbfstudio.export import formats
-from rbfstudio.export.earlier_predictions import describe_unless_predictions
 from rbfstudio.export.report.summary import ReportSummary, save_with_summary, summarise
 from rbfstudio.model import archive
+from rbfstudio.model.decisions import describe_costs, name_costs
 from rbfstudio.model.model import Model, describe_unless_model, load
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.project.files import open_document, open_rows, read_test_split, refuse_overwriting
@@ -40,23 +40,30 @@ def state_from_options(data: str, options: Options) -> State:
             raise StudioError(f"Write --kind as COLUMN=KIND, not '{text}'.")
         name, _, kinds[name] = text.rpartition("=")
     table = apply_column_options(document, kinds=kinds, **columns)
+    costs = settings.pop("costs", None)
     defaults = State(table, Recipe()) if settings.pop("fresh") else document.state
     if split.pop("in_order") and split.setdefault("time", True) is not True:
         raise StudioError("Give either --time or --in-order, not both.")
     test = split.pop("test", None)
     chosen = replace(read_test_split(test, table), **split) if test else defaults.split.with_changes(split)
-    return State(table, Recipe.from_settings(defaults.recipe.settings() | settings), split=chosen)
+    state = State(table, Recipe.from_settings(defaults.recipe.settings() | settings), split=chosen)
+    if not (costs or state.recipe.costs):
+        return state
+    # A project's own costs for another target are dropped, but those that are typed must fit.
+    target = state.build_dataset().target
+    recipe = (
+        replace(state.recipe, costs=name_costs(parse_costs(costs), target)) if costs else state.build_recipe(target)
+    )
+    return replace(state, recipe=recipe)
 
 
 def train(data: str, options: Options, output: Path | None, report: bool, as_json: bool, force: bool) -> None:
     """Train and score a network, print the result, and save the model if there is an `output`."""
     if output:
         refuse_overwriting(output, input_source(data), options["split"].get("test"))
-        if not archive.is_rbf_file(output):
-            raise StudioError(f"A model's file must end in .rbf, and {output} does not.")
     with capturing_output():
         if output:
-            check_output(output, describe_unless_model, force)
+            check_model_output(output, force)
         state = state_from_options(data, options)
         run = with_progress(state.train())
     model, score, verdict = run.model, run.score, run.verdict
@@ -76,33 +83,26 @@ def train(data: str, options: Options, output: Path | None, report: bool, as_jso
         say(f"Diagnosis: {diagnosis}")
     inputs = counted(len(model.encoder.used_fields), "input")
     say(f"\nMethod: {score.method}" if report else f"Method: {score.method}")
+    if model.recipe.costs:
+        say(f"Costs: {describe_costs(model.recipe.costs, model.target)}")
     say(f"Recipe: {model.recipe}")
     say(f"Learned {quoted(model.target.names)} from {inputs} and {counted(model.rows, 'row')} in {run.seconds:.1f} s.")
     say(f"Saved {output}." if output else "Add -o FILE.rbf to keep the model.")
 
 
-def predict(model_file: Path, data: str, reading: Mapping[str, object], output: Path | None, force: bool) -> None:
-    """Write the rows of `data` with their predictions, to `output` or else to the standard output."""
-    if output:
-        refuse_overwriting(output, input_source(data), model_file)
-        find_writer(output)
-        check_output(output, describe_unless_predictions, force)
-    with capturing_output():
-        model = load(model_file)
-        frame = model.annotate(open_rows(input_source(data), model.encoder.kinds, **reading))
-    if output:
-        write_frame(frame, output)
-        say(f"Wrote {counted(len(frame), 'row')} to {output}.")
-    else:
-        write_csv(frame, sys.stdout.buffer)
-        sys.stdout.buffer.flush()
+def check_model_output(output: Path, force: bool) -> None:
+    """Raise an error unless a model may be saved as `output`."""
+    if not archive.is_rbf_file(output):
+        raise StudioError(f"A model's file must end in .rbf, and {output} does not.")
+    check_output(output, describe_unless_model, force)
 
 
-def evaluate(model_file: Path, data: str, reading: Mapping[str, object], as_json: bool) -> None:
+def evaluate(model_file: Path, data: str, options: Options, weight: str | None, as_json: bool) -> None:
     """Print a saved model's score on the rows of `data`."""
     with capturing_output():
-        model = load(model_file)
-        score = api.evaluate(model, open_rows(input_source(data), model.encoder.kinds | model.target.kinds, **reading))
+        model = load_with_options(model_file, options)
+        rows = open_rows(input_source(data), model.encoder.kinds | model.target.kinds, **options["reading"])
+        score = api.evaluate(model, rows, weight=weight)
     verdict = make_verdict(score)
     if as_json:
         print(json.dumps(_summary(model, score, verdict)))

@@ -21,6 +21,16 @@ Names = list[str] | None
 _RULES = "missing-codes, missing-labels, limits, percent, spellings, subtotals, merged-cells, comment-names or all"
 
 
+Costs = Annotated[
+    Names,
+    Option(
+        metavar="CLASS=COST",
+        help="What missing a class costs, where other errors cost 1, such as bad=5. Repeat for several, or give none.",
+    ),
+]
+Weight = Annotated[str | None, Option(metavar="COLUMN", help="The column that says how much each row counts.")]
+
+
 def _reading(
     sheet: Annotated[str | None, Option(metavar="NAME|NUMBER", help="The sheet of a workbook to read.")] = None,
     header: Annotated[int | None, Option(metavar="LINE", help="The header's line, from 1; 0 for none.")] = None,
@@ -38,9 +48,19 @@ def _columns(
     ignore: Annotated[Names, Option(metavar="COLUMN", help="A column not to learn from.")] = None,
     use: Annotated[Names, Option(metavar="COLUMN", help="An input that would otherwise be ignored.")] = None,
     kind: Annotated[Names, Option(metavar="COLUMN=KIND", help="KIND is number, category, date or text.")] = None,
-    weight: Annotated[str | None, Option(metavar="COLUMN", help="How much each row counts in training.")] = None,
+    weight: Weight = None,
 ) -> None:
     """Declare the options that set the columns' kinds and roles."""
+
+
+def _decision(
+    costs: Costs = None,
+    threshold: Annotated[
+        str | None,
+        Option(metavar="CLASS=PROBABILITY", help="Of two classes, predict this one above this probability."),
+    ] = None,
+) -> None:
+    """Declare the options that change how a saved model chooses a class."""
 
 
 def _split(
@@ -68,6 +88,7 @@ def _recipe() -> Iterator[inspect.Parameter]:
         if kind == "widths":
             help += " Or a number: one width for all units, on the scale of the scaled inputs."
         yield _option(kind, str | None, Option(metavar="NAME[:KEY=VALUE,...]", help=help))
+    yield inspect.signature(_decision).parameters["costs"]
     yield _option("fresh", bool, Option("--fresh", help="Ignore the recipe and split of a sample or a project."), False)
 
 
@@ -80,6 +101,7 @@ _GROUPS: dict[str, Group] = {
     "reading": inspect.signature(_reading).parameters,
     "columns": inspect.signature(_columns).parameters,
     "recipe": {parameter.name: parameter for parameter in _recipe()},
+    "decision": inspect.signature(_decision).parameters,
     "split": inspect.signature(_split).parameters,
 }
 

@@ -21,6 +21,8 @@ from rbfstudio.plugin.types import Array
 Costs = Mapping[Any, float] | Sequence[float] | Array | None
 """The cost of missing each class: by label, where a class that is left out costs 1, or in the order of the labels."""
 
+NO_COSTS = "Every error costs 1. The likeliest class is predicted."
+
 BALANCED_NOTE = Note(
     "balanced-costs",
     "'balanced' already favours the rare classes, and the costs favour their classes on top of that. "
@@ -48,7 +50,7 @@ def find_class(target: Target, label: object) -> int:
 def name_costs(costs: Costs, target: Target) -> dict[str, float] | None:
     """Check costs against a target, and return those that are not 1 by their classes' names, or None if all are 1."""
     if isinstance(costs, list | tuple | np.ndarray):
-        if len(costs) not in (0, len(target.labels)) and target.labels:
+        if target.labels and len(costs) not in (0, len(target.labels)):
             raise StudioError(f"Give a cost for each of the {len(target.labels):,} classes, or give them by name.")
         costs = dict(zip(target.outputs, costs, strict=False))
     given = read_costs(costs)

@@ -4,72 +4,33 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from rbfstudio.core.network import Network
-from rbfstudio.core.training_domain import TrainingDomain
-from rbfstudio.data.encoder import Encoder
 from rbfstudio.data.forks import fork_safe
-from rbfstudio.data.notes import Note
-from rbfstudio.data.ranges import Ranges
 from rbfstudio.data.sources import Source
-from rbfstudio.data.targets import Target
 from rbfstudio.data.writers.overwriting import check_output, describe_by_suffix
 from rbfstudio.errors import StudioError, warn
-from rbfstudio.model import annotation, archive, decisions, prediction_warnings, records
-from rbfstudio.model.intervals import DEFAULT_LEVEL, Intervals, check_level
-from rbfstudio.model.intervals_record import read_intervals, write_intervals
-from rbfstudio.model.network_record import read_network, write_network
+from rbfstudio.model import annotation, archive, decisions, prediction_warnings
+from rbfstudio.model.intervals import DEFAULT_LEVEL, check_level
+from rbfstudio.model.parts import ModelParts
 from rbfstudio.model.prediction_warnings import PredictionWarning
 from rbfstudio.model.reasons import Explainer
-from rbfstudio.model.recipe import Recipe
-from rbfstudio.model.schema import as_record, read_floats, read_indices, read_notes, read_value, require
 from rbfstudio.plugin.cached import cached
-from rbfstudio.plugin.method import format_location
 from rbfstudio.plugin.types import Array
-from rbfstudio.plugin.versions import SavedBasis
+
+
+class _Answers(NamedTuple):
+    outputs: Array
+    bounds: Array | None
+    warnings: list[PredictionWarning]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model:
-    """A trained network, with the encoder for its inputs and the target that gives meaning to its outputs.
-
-    Attributes
-    ----------
-    recipe
-        The settings, with every choice that training made filled in.
-    rows
-        The number of training rows.
-    baseline
-        The best constant prediction for those rows: the index of the most frequent class, or each target's mean.
-    domain
-        The region around the centres in which the training rows lay. A row outside it gets a warning.
-    curve
-        The learning curve, with a row for each validation check of gradient descent: the passes over the data, the
-        training loss and the validation loss. It is empty if the network was not refined.
-    input_ranges, target_ranges
-        The lowest and highest training values, which are also used for warnings.
-    notes
-        What the user should know about the data and the training.
-    intervals
-        What `predict_interval` needs, or None. They hold only for this network.
-    """
-
-    network: Network
-    encoder: Encoder
-    target: Target
-    recipe: Recipe
-    rows: int
-    baseline: Array
-    domain: TrainingDomain
-    curve: Array
-    input_ranges: Ranges
-    target_ranges: Ranges
-    notes: tuple[Note, ...] = ()
-    intervals: Intervals | None = None
+class Model(ModelParts):
+    """A trained network that predicts, bounds and explains new rows. `ModelParts` lists its attributes."""
 
     def __repr__(self) -> str:
         return f"<Model of {', '.join(self.target.names)}: {self.recipe}>"
@@ -78,13 +39,6 @@ class Model:
     def classes(self) -> Array | None:
         """The sorted labels, which is the order of outputs and probabilities; None for regression."""
         return self.target.classes if self.target.labels else None
-
-    @property
-    def unusable_reason(self) -> str:
-        """The reason why a loaded model cannot predict (a basis is missing or has changed), or an empty string."""
-        networks = filter(None, [self.network, self.intervals and self.intervals.scale.draws])
-        bases = (group.basis for network in networks for group in network.hidden.groups)
-        return next(filter(None, (basis.unavailable_reason for basis in bases if isinstance(basis, SavedBasis))), "")
 
     @property
     def no_intervals_reason(self) -> str:
@@ -174,16 +128,14 @@ class Model:
             intervals raises a `StudioError` that says why.
         """
         check_level(level)
-        if self.no_intervals_reason:
+        bounds = self._compute_and_warn(self.encoder.read(rows), level).bounds if self.intervals else None
+        if bounds is None:
             raise StudioError(self.no_intervals_reason)
-        values = self.encoder.read(rows)
-        self._compute_outputs_and_warn(values)
-        bounds = self.compute_bounds_from_values(values, level)
         return bounds[:, 0] if len(self.target.names) == 1 else bounds
 
     def outputs(self, rows: Source) -> Array:
         """Compute the values of the output layer, (rows, outputs): after any link, but before any softmax."""
-        return self._compute_outputs_and_warn(self.encoder.read(rows))[0]
+        return self._compute_and_warn(self.encoder.read(rows)).outputs
 
     def activations(self, rows: Source) -> Array:
         """Compute the activations of the hidden units, Φ, (rows, units)."""
@@ -207,7 +159,7 @@ class Model:
             `base`, then each input column's share. A row sums to its prediction, or to its class's probability.
         """
         values = self.encoder.read(rows)
-        outputs, _ = self._compute_outputs_and_warn(values)
+        outputs = self._compute_and_warn(values).outputs
         chosen = self.explainer.choose_outputs(label, self.decide(outputs) if self.target.labels else None)
         return self.explainer.explain(values, outputs, chosen).to_frame()
 
@@ -238,11 +190,11 @@ class Model:
         check_level(level)
         table, target = self.encoder.to_table(rows), self.target
         values = self.encoder.read(table)
-        outputs, warnings = self._compute_outputs_and_warn(values)
+        outputs, bounds, warnings = self._compute_and_warn(values, level)
         warnings += prediction_warnings.check_cells(self.encoder, table, values)
         columns = annotation.build_prediction_columns(target, self._convert_to_predictions(outputs))
-        if self.intervals:
-            columns += annotation.build_bound_columns(target, self.compute_bounds_from_values(values, level))
+        if bounds is not None:
+            columns += annotation.build_bound_columns(target, bounds)
         if target.labels:
             columns += annotation.build_probability_columns(target, self.network.probabilities(outputs))
         if reasons:
@@ -254,7 +206,10 @@ class Model:
 
     def compute_outputs_from_values(self, values: Array) -> Array:
         """Compute the outputs for values that the encoder has already read, (rows, fields), and give no warnings."""
-        return self._compute_finite_outputs(self.encoder.encode(values))
+        x = self.encoder.encode(values)
+        outputs = self.network.outputs(x)
+        prediction_warnings.require_finite(self.network, self.domain, x, outputs)
+        return outputs
 
     def compute_bounds_from_values(self, values: Array, level: float = DEFAULT_LEVEL) -> Array:
         """Compute the intervals for values that are already read, (rows, targets, 2), and give no warnings."""
@@ -280,69 +235,18 @@ class Model:
         with archive.writing(Path(path), model="model") as writer:
             writer.put("model", self.to_record())
 
-    def to_record(self) -> archive.Record:
-        """Convert the model to the plain values and arrays that are saved in a file."""
-        return {
-            "recipe": self.recipe.settings(),
-            "target": as_record(self.target),
-            "rows": self.rows,
-            "baseline": self.baseline,
-            "reach": self.domain.reach,
-            "curve": self.curve,
-            "notes": self.notes,
-            "note_codes": [note.code for note in self.notes],
-            "input_ranges": self.input_ranges.to_array(),
-            "target_ranges": self.target_ranges.to_array(),
-            **records.write_encoder(self.encoder),
-            **write_network(self.network),
-            **write_intervals(self.intervals, self.network),
-        }
-
-    @staticmethod
-    def from_record(record: archive.Record, file: str) -> "Model":
-        """Rebuild a model from a saved record, and check it. `file` is the name to use in messages.
-
-        The plugins of its bases need not be installed: see `unusable_reason`.
-        """
-        encoder, target = records.read_encoder(record), records.read_target(record)
-        network = read_network(record, encoder, target, file)
-        if target.labels:
-            baseline = read_indices(record, "baseline", below=len(target.labels))
-        else:
-            baseline = read_floats(record, "baseline", len(target.names))
-        model = Model(
-            network,
-            encoder,
-            target,
-            Recipe.from_settings(read_value(record, "recipe", dict[str, Any])),
-            read_value(record, "rows", int),
-            baseline,
-            TrainingDomain(network.centres, read_value(record, "reach", float)),
-            read_floats(record, "curve", None, 3, unchecked=True),
-            Ranges(*read_floats(record, "input_ranges", 2, len(encoder.fields), unchecked=True)),
-            Ranges(*read_floats(record, "target_ranges", 2, len(target.names), unchecked=True)),
-            read_notes(record),
-            read_intervals(record, network, encoder, target, file),
-        )
-        decisions.name_costs(model.recipe.costs, target)
-        require(0 <= model.domain.reach <= records.MAX_DISTANCE, "'reach' is out of range")
-        require(np.isfinite(model.curve[:, 0]).all(), "'curve' has a missing value in its passes")
-        if not model.unusable_reason:
-            # Predicting a row of missing values reveals bad numbers on loading, instead of at the first use.
-            typical = encoder.encode(np.full((1, len(encoder.fields)), np.nan))
-            require(np.isfinite(network.outputs(typical)).all(), "its network gives no finite value for a typical row")
-        return model
-
     def _find_class_of_two(self, label: object) -> int:
         index, n_classes = decisions.find_class(self.target, label), len(self.target.labels)
         if n_classes != 2:
             raise StudioError(f"A threshold lies between two classes, and this model has {n_classes:,}. Use costs.")
         return index
 
-    def _compute_outputs_and_warn(self, values: Array) -> tuple[Array, list[PredictionWarning]]:
-        """Compute the outputs, and warn about rows whose predictions are unreliable. Return the warnings too."""
-        x = self.encoder.encode(values)
-        outputs = self._compute_finite_outputs(x)
+    def _compute_and_warn(self, values: Array, level: float | None = None) -> _Answers:
+        """Compute the outputs and, given a level, any intervals. Warn about rows whose predictions are unreliable."""
+        x, network = self.encoder.encode(values), self.network
+        sums = network.sums(x)
+        outputs = sums if network.link is None else network.link.apply(sums)
+        prediction_warnings.require_finite(network, self.domain, x, outputs)
         warnings = [
             *prediction_warnings.check_inputs(self.encoder, self.input_ranges, values),
             *prediction_warnings.check_distances(self.domain, x),
@@ -350,25 +254,8 @@ class Model:
         ]
         for warning in warnings:
             warning.warn()
-        return outputs, warnings
-
-    def _compute_finite_outputs(self, x: Array) -> Array:
-        """Compute the outputs for encoded rows. If one is not finite, raise an error about the row or the basis."""
-        outputs = self.network.outputs(x)
-        if np.count_nonzero(np.isfinite(outputs)) < outputs.size:  # For one row, this is faster than `all`.
-            row = np.argwhere(~np.isfinite(outputs))[0, 0]
-            hidden = self.network.hidden
-            is_invalid = ~np.isfinite(hidden.activations(x[row, None])[0])
-            group = hidden.get_group(int(is_invalid.argmax())) if len(hidden) else hidden.groups[0]
-            plugin = group.basis.method.plugin
-            if not len(self.domain.find_far_rows(x[row, None])):
-                raise plugin.make_error(f"gave NaN or an infinity for row {row + 1}")
-            location = "" if plugin.built_in else format_location(plugin.file, plugin.line)
-            raise StudioError(
-                f"Row {row + 1} cannot be predicted: it lies so far from the training rows that the {plugin} "
-                f"gives no finite value{location}."
-            )
-        return outputs
+        bounds = self.intervals.compute_bounds(network, x, level, sums) if level and self.intervals else None
+        return _Answers(outputs, bounds, warnings)
 
     def _convert_to_predictions(self, outputs: Array) -> Array:
         """Return the labels that are decided on or, for regression, the outputs, as a vector if there is one."""

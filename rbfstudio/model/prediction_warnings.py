@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from rbfstudio.core.network import Network
 from rbfstudio.core.training_domain import TrainingDomain
 from rbfstudio.data.encoder import Encoder
 from rbfstudio.data.fields import Field
@@ -12,7 +13,8 @@ from rbfstudio.data.inference.type_inference import look_up_kind
 from rbfstudio.data.ranges import Ranges
 from rbfstudio.data.table import Table
 from rbfstudio.data.targets import Target
-from rbfstudio.errors import listed, warn
+from rbfstudio.errors import StudioError, listed, warn
+from rbfstudio.plugin.method import format_location
 from rbfstudio.plugin.types import Array
 
 _MAX_NAMED = 6
@@ -97,6 +99,23 @@ def check_cells(encoder: Encoder, table: Table, values: Array) -> list[Predictio
         if look_up_kind(encoder.kinds, note.column):  # Only the model's own inputs matter.
             warnings.append(PredictionWarning(f"unreadable {note.column}", note.rows))
     return warnings
+
+
+def require_finite(network: Network, domain: TrainingDomain, x: Array, outputs: Array) -> None:
+    """Raise an error about the row or the basis, if an output for the encoded rows `x` is not finite."""
+    if np.count_nonzero(np.isfinite(outputs)) == outputs.size:  # For one row, this is faster than `all`.
+        return
+    row, hidden = np.argwhere(~np.isfinite(outputs))[0, 0], network.hidden
+    is_invalid = ~np.isfinite(hidden.activations(x[row, None])[0])
+    group = hidden.get_group(int(is_invalid.argmax())) if len(hidden) else hidden.groups[0]
+    plugin = group.basis.method.plugin
+    if not len(domain.find_far_rows(x[row, None])):
+        raise plugin.make_error(f"gave NaN or an infinity for row {row + 1}")
+    location = "" if plugin.built_in else format_location(plugin.file, plugin.line)
+    raise StudioError(
+        f"Row {row + 1} cannot be predicted: it lies so far from the training rows that the {plugin} "
+        f"gives no finite value{location}."
+    )
 
 
 def as_column(warnings: list[PredictionWarning], rows: int) -> pl.Series:

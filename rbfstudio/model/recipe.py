@@ -151,11 +151,11 @@ def read_costs(costs: Any) -> dict[str, float] | None:
     if not hasattr(costs, "items"):
         raise StudioError(f"'costs' must give a cost for each class by name, such as {{'bad': 5}}, not {costs!r}.")
     result = {}
-    for label, cost in costs.items():
-        name = format_label(label)
-        if isinstance(cost, bool) or not isinstance(cost, Real) or not float(cost) > 0:
-            raise StudioError(f"The cost of missing '{name}' must be a number above 0, not {_as_scalar(cost)!r}.")
-        if not COST_RANGE[0] <= float(cost) <= COST_RANGE[1]:
+    for label, given in costs.items():
+        name, cost = format_label(label), _as_scalar(given)
+        if isinstance(cost, bool) or not isinstance(cost, int | float) or not cost > 0:
+            raise StudioError(f"The cost of missing '{name}' must be a number above 0, not {cost!r}.")
+        if not COST_RANGE[0] <= cost <= COST_RANGE[1]:
             raise StudioError(f"The cost of missing '{name}' must be from {COST_RANGE[0]:g} to {COST_RANGE[1]:g}.")
         if name in result:
             raise StudioError(f"The class '{name}' is given two costs.")

@@ -101,7 +101,7 @@ class ManualEdit:
         if model.target.labels:
             # A class that the model does not know becomes -1.
             y_true = np.where(y_true < len(model.target.labels), y_true, -1)[:, 0].astype(int)
-        score = score_model(model, scene.values[rows], y_true, rows)
+        score = score_model(model, scene.values[rows], y_true, rows, None if weights is None else weights[rows])
         return replace(score, on="training", where="the training rows, after editing by hand")
 
     @cached

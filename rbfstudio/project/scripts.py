@@ -76,6 +76,7 @@ def to_shell_command(document: Document, run: Run) -> str:
     options = origin.options | run.recipe.settings() | run.split.settings()
     options["test"] = run.split.file or None
     options["kind"] = [f"{name}={kind}" for name, kind in options.pop("kinds", {}).items()]
+    options["costs"] = [f"{label}={cost!r}".removesuffix(".0") for label, cost in options.pop("costs", {}).items()]
     if options.get("time") is True:
         options["in_order"] = options.pop("time")
     arguments = ["rbfstudio", "train", origin.name]

@@ -11,17 +11,18 @@ from rbfstudio.data.forks import fork_safe
 from rbfstudio.data.frames import as_frame, as_target_columns
 from rbfstudio.data.inference.rules import Rules
 from rbfstudio.data.sources import Source, as_table, has_column_names, read_new_rows
-from rbfstudio.data.table import get_learned_kinds
+from rbfstudio.data.table import Table, get_learned_kinds
+from rbfstudio.data.weights import Weight
 from rbfstudio.errors import StudioError, counted, warn
 from rbfstudio.evaluation.baselines import run_comparison
-from rbfstudio.evaluation.cross_validation import compute_full_score, make_learner, score_model
+from rbfstudio.evaluation.cross_validation import compute_full_score, make_learner, record_intervals, score_model
 from rbfstudio.evaluation.diagnoses import Diagnosis, train_and_diagnose
 from rbfstudio.evaluation.folds import Folds, make_folds
 from rbfstudio.evaluation.score import Score
 from rbfstudio.evaluation.splits import SPLIT_SETTINGS, Split
 from rbfstudio.evaluation.sweep import run_sweep
 from rbfstudio.evaluation.trials import Trials
-from rbfstudio.evaluation.true_values import read_y_true
+from rbfstudio.evaluation.true_values import apply_weights, read_y_true
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.training.api import ColumnNames
@@ -41,7 +42,7 @@ def cross_validate(data: Source, y: Source = None, *, target: ColumnNames = None
 
     Returns
     -------
-    The score, with its metrics, its baseline and each input's permutation importance.
+    The score, with its metrics, its baseline, each input's permutation importance and the intervals' record.
     """
     folds, recipe = _parse_settings(data, y, target, settings, thorough=settings.get("folds") != "auto")
     return run_steps(compute_full_score(folds, make_learner(recipe)))
@@ -79,9 +80,10 @@ def sweep(
 
 
 def compare(data: Source, y: Source = None, *, target: ColumnNames = None, **settings: object) -> Trials:
-    """Score and time a recipe, a single-layer perceptron, an MLP and an SVM, on the same split.
+    """Score and time a recipe beside scikit-learn's models, on the same split, and say which differences are clear.
 
-    The arguments are those of `cross_validate`.
+    They are linear or logistic regression, a quadratic for a small design, a random forest, gradient boosting, an SVM,
+    an MLP and a single-layer perceptron. The arguments are those of `cross_validate`.
     """
     return run_steps(run_comparison(*_parse_settings(data, y, target, settings)))
 
@@ -96,7 +98,7 @@ def diagnose(data: Source, y: Source = None, *, target: ColumnNames = None, **se
 
 
 @fork_safe
-def evaluate(model: Model, data: Source, y: Source = None) -> Score:
+def evaluate(model: Model, data: Source, y: Source = None, *, weight: Weight = None) -> Score:
     """Score a trained model on rows whose targets are known.
 
     Parameters
@@ -105,12 +107,18 @@ def evaluate(model: Model, data: Source, y: Source = None) -> Score:
         The rows. They must hold the target column, unless `y` is given.
     y
         The targets. Several are matched by name if they have the model's names, and otherwise by position.
+    weight
+        How much each row counts: the name of a column of `data`, or a number for each row.
 
     Returns
     -------
-    The score on the rows that have a target. The others are left out with a warning.
+    The score on the rows that have a target, with the record of any intervals. Other rows are left out with a warning.
     """
     target = model.target
+    if isinstance(weight, str):
+        if not has_column_names(data):
+            raise StudioError(f"An array has no column '{weight}' of weights. Give a weight for each row instead.")
+        data = read_new_rows(data, model.encoder.kinds | (target.kinds if y is None else {}))
     if y is None:
         if not has_column_names(data):
             raise StudioError("An array has no target column. Give the targets too: evaluate(model, x, y).")
@@ -126,7 +134,9 @@ def evaluate(model: Model, data: Source, y: Source = None) -> Score:
     if len(values) != len(target_table):
         raise StudioError(f"There are {counted(len(values), 'row')} of inputs, but {len(target_table):,} of targets.")
     rows, y_true = read_y_true(target_table, target)
-    return score_model(model, values[rows], y_true, rows)
+    rows, y_true, weights = apply_weights(data if isinstance(data, Table) else target_table, weight, rows, y_true)
+    score = score_model(model, values[rows], y_true, rows, weights)
+    return replace(score, intervals=record_intervals(model, values[rows], y_true, weights))
 
 
 def _parse_settings(

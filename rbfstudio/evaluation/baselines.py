@@ -1,142 +1,127 @@
-"""Comparing the network with three scikit-learn models, on the same folds and the same encoded inputs."""
+"""Comparing the network with scikit-learn's models, on the same folds and with the same weights and costs."""
 
-from collections.abc import Callable
-from itertools import product
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
 from rbfstudio.data.dataset import Dataset
 from rbfstudio.data.encoder import Encoder
 from rbfstudio.errors import StudioError
+from rbfstudio.evaluation.baseline_models import inputs, linear, textbook, trees
+from rbfstudio.evaluation.baseline_models.inputs import Transform
 from rbfstudio.evaluation.cross_validation import make_learner
 from rbfstudio.evaluation.folds import Folds
-from rbfstudio.evaluation.metrics import row_losses
-from rbfstudio.evaluation.predictors import Learner, Predictor
-from rbfstudio.evaluation.trials import Trials, run_trials
+from rbfstudio.evaluation.predictors import Learner, Predict, Predictor
+from rbfstudio.evaluation.trials import COMPARED, Trials, run_trials
+from rbfstudio.model.decisions import choose_classes, order_costs
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
 
-Fit = Callable[[Array, Array, int], Steps[Any]]
-"""A function that fits an estimator, given x, y and a seed. y is (rows,) classes or (rows, targets) numbers."""
+TEXTBOOK_MODELS = ("single-layer perceptron", "MLP", "SVM")
+"""The models that a course sets beside an RBF network."""
 
-_PERCEPTRON_EPOCHS = 50
-_MAX_MLP_EPOCHS = 500
-_MLP_PATIENCE = 10
-"""The MLP stops after more epochs than this without improvement, as in scikit-learn."""
-
-_MIN_BATCHES_PER_EPOCH, _MIN_BATCH_SIZE, _MAX_BATCH_SIZE = 8, 16, 200
-"""Small tables get small batches, because they would otherwise take a single step in each epoch."""
-
-_MAX_SVM_ROWS = 10_000
-_MAX_SVM_TUNING_ROWS = 2000
-"""An SVM's training time grows at least as the square of the rows, so it is fitted and tuned on samples."""
-
-_SVM_GRID = tuple(product((1, 10, 100), (1, 0.25, 4)))
-"""The pairs to try of C and a factor for γ, which multiplies 1 / the inputs' total variance."""
-
-_SVM_TUNING_SHARE = 0.75
-"""The share of the progress bar that the grid search takes."""
+_Fit = Callable[[Dataset, int], Steps[Predict]]
+"""A function that fits a model, given the training rows and a seed."""
 
 
-def run_comparison(folds: Folds, recipe: Recipe) -> Steps[Trials]:
-    """Score the recipe, a single-layer perceptron, an MLP and an SVM on the same folds."""
+def run_comparison(folds: Folds, recipe: Recipe, names: Sequence[str] = ()) -> Steps[Trials]:
+    """Score the recipe and other models on the same folds: those `names`, or else all that suit the table."""
+    dataset = folds.dataset
+    costs = order_costs(recipe.costs, dataset.target)
     yield Step(caption="Loading scikit-learn")
-    # These take a second to load. Importing them here keeps that out of other commands and out of the training times.
-    from sklearn import linear_model, multioutput, neural_network, svm  # noqa: F401
+    # These take a second to load. Importing them here keeps that out of the training times.
+    from sklearn import ensemble, linear_model, multioutput, neural_network, svm  # noqa: F401
 
     encoders: list[Encoder] = []
     learners = [("RBF network", make_learner(recipe, lambda model: encoders.append(model.encoder)))]
-    svm_name = f"SVM (at most {_MAX_SVM_ROWS:,} rows)" if len(folds.dataset) > _MAX_SVM_ROWS else "SVM"
-    baselines = {"single-layer perceptron": _fit_perceptron, "MLP": _fit_mlp, svm_name: _fit_svm}
-    learners += [(name, _make_baseline_learner(fit, encoders, recipe.seed % 2**32)) for name, fit in baselines.items()]
-    return (yield from run_trials(folds, "model", learners))
+    models = _list_models(dataset, encoders)
+    n_training_rows = len(dataset) - (0 if folds.test else int(np.count_nonzero(folds.fold == folds.n_tested - 1)))
+    for name in names or models:
+        fit, max_rows = models[name]
+        label = f"{name} (about {max_rows:,} rows)" if n_training_rows > max_rows else name
+        learners.append((label, _make_baseline_learner(fit, costs, recipe.seed % 2**32)))
+    # One model that cannot be fitted to an odd table should not cost the user the others.
+    return (yield from run_trials(folds, COMPARED, learners, optional=[label for label, _ in learners[1:]]))
 
 
-def _make_baseline_learner(fit: Fit, encoders: list[Encoder], seed: int) -> Learner:
-    """Make a learner that fits an estimator to the network's encoded inputs, with numeric targets standardised.
+def _list_models(dataset: Dataset, encoders: list[Encoder]) -> dict[str, tuple[_Fit, int]]:
+    """List the models that suit a dataset, each with the most rows that it learns from.
 
     `encoders` is still empty now. The network is scored first, and adds its encoder for each fold.
     """
-    fold_encoders = iter(encoders)
+    kind, linear_rows = "logistic" if dataset.target.labels else "linear", linear.limit_linear_rows(dataset)
+    models: dict[str, tuple[_Fit, int]] = {f"{kind} regression": (partial(_fit_plain, _fit_linear), linear_rows)}
+    if linear.is_small_design(dataset):
+        models["quadratic regression"] = partial(_fit_plain, partial(_fit_linear, quadratic=True)), linear_rows
+    models["random forest"] = partial(_fit_plain, trees.fit_forest), trees.limit_forest_rows(dataset)
+    models["gradient boosting"] = partial(_fit_plain, trees.fit_boosting), trees.limit_boosting_rows(dataset)
+    for name, fit, max_rows in (
+        ("SVM", textbook.fit_svm, textbook.MAX_SVM_ROWS),
+        ("MLP", textbook.fit_mlp, textbook.MAX_ROWS),
+        ("single-layer perceptron", textbook.fit_perceptron, textbook.MAX_ROWS),
+    ):
+        models[name] = partial(_fit_encoded, fit, iter(encoders), max_rows), max_rows
+    return models
+
+
+def _make_baseline_learner(fit: _Fit, costs: Array | None, seed: int) -> Learner:
+    """Make a learner that fits a model, and decides by the same costs as the network."""
 
     def learn(dataset: Dataset) -> Steps[Predictor]:
-        encoder = next(fold_encoders)
-        y = dataset.y_true
-        if dataset.target.labels:
-            if not np.ptp(y):
-                raise StudioError("The training rows of one fold are all of the same class.")
-            mean, scale = 0, np.array(1)
-        else:
-            std = y.std(axis=0)
-            mean, scale = y.mean(axis=0), np.where(std > 0, std, 1)
-            y = (y - mean) / scale
-        estimator = yield from fit(encoder.encode(dataset.values), y, seed)
-        return lambda values: (_predict(estimator, encoder.encode(values), y) * scale + mean, None)
+        if dataset.target.labels and not np.ptp(dataset.y_true):
+            raise StudioError("The training rows of one fold are all of the same class.")
+        predict = yield from fit(dataset, seed)
+        if costs is None:
+            return Predictor(predict)
+
+        def decide(values: Array) -> tuple[Array, Array]:
+            probabilities = predict(values)[1]
+            assert probabilities is not None
+            return choose_classes(probabilities, costs), probabilities
+
+        return Predictor(decide, tuple(costs.tolist()))
 
     return learn
 
 
-def _predict(estimator: Any, x: Array, y_train: Array) -> Array:
-    """Predict with a scikit-learn estimator, and give the result as many dimensions as `y_train`."""
-    return np.asarray(estimator.predict(x)).reshape(len(x), *y_train.shape[1:])
-
-
-def _fit_perceptron(x: Array, y: Array, seed: int) -> Steps[Any]:
-    """Fit a perceptron. For regression this is least squares, to which the delta rule converges."""
-    from sklearn.linear_model import LinearRegression, Perceptron
-
+def _fit_linear(train: Dataset, seed: int, quadratic: bool = False) -> Steps[Transform]:
     yield Step(caption="Fitting")
-    if y.ndim == 1:
-        return Perceptron(max_iter=_PERCEPTRON_EPOCHS, tol=None, random_state=seed).fit(x, y)
-    return LinearRegression().fit(x, y)
+    return linear.fit_linear(train, quadratic)
 
 
-def _fit_mlp(x: Array, y: Array, seed: int) -> Steps[Any]:
-    """Fit an MLP one epoch at a time, so that it can be stopped. The test for convergence is scikit-learn's."""
-    from sklearn.neural_network import MLPClassifier, MLPRegressor
+def _fit_plain(fit: Callable[[Dataset, int], Steps[Transform]], train: Dataset, seed: int) -> Steps[Predict]:
+    """Fit a model that encodes the table's columns in its own way."""
+    compute_outputs = inputs.find_constant_model(train) or (yield from fit(train, seed))
 
-    batch_size = min(len(x), int(np.clip(len(x) // _MIN_BATCHES_PER_EPOCH, _MIN_BATCH_SIZE, _MAX_BATCH_SIZE)))
-    estimator_class = MLPClassifier if y.ndim == 1 else MLPRegressor
-    mlp = estimator_class(batch_size=batch_size, random_state=np.random.RandomState(seed))
-    fit_options = {"classes": np.unique(y)} if y.ndim == 1 else {}
-    if y.shape[1:] == (1,):
-        y = y[:, 0]
-    best_loss, n_stalled = np.inf, 0
-    for epoch in range(_MAX_MLP_EPOCHS):
-        yield Step(caption=f"Pass {epoch + 1}", progress=epoch / _MAX_MLP_EPOCHS)
-        mlp.partial_fit(x, y, **fit_options)
-        n_stalled = 0 if mlp.loss_ < best_loss - mlp.tol else n_stalled + 1
-        best_loss = min(best_loss, mlp.loss_)
-        if n_stalled > _MLP_PATIENCE:
-            break
-    return mlp
+    def predict(values: Array) -> tuple[Array, Array | None]:
+        outputs = compute_outputs(values)
+        return (outputs.argmax(axis=1), outputs) if train.target.labels else (outputs, None)
+
+    return predict
 
 
-def _fit_svm(x: Array, y: Array, seed: int) -> Steps[Any]:
-    """Fit an SVM with a Gaussian kernel. A grid search chooses C and γ, validating on a quarter of its rows."""
-    from sklearn.multioutput import MultiOutputRegressor
-    from sklearn.svm import SVC, SVR
+def _fit_encoded(
+    fit: Callable[[Array, Array, Array, int], Steps[textbook.Fitted]],
+    encoders: Iterator[Encoder],
+    max_rows: int,
+    train: Dataset,
+    seed: int,
+) -> Steps[Predict]:
+    """Fit a model to the inputs as the network encodes them in the same fold, with numeric targets standardised."""
+    encoder, n_classes = next(encoders), len(train.target.labels)
+    train = inputs.sample_rows(train, max_rows, seed)
+    assert train.weights is not None
+    y, restore = (train.y_true, np.asarray) if n_classes else inputs.standardise(train.y_true)
+    model = yield from fit(encoder.encode(train.values), y, train.weights, seed)
+    compute_outputs = inputs.predict_in_blocks(lambda values: model.outputs(encoder.encode(values)), train)
 
-    def fit(rows: Array, cost: float, gamma_factor: float) -> Any:
-        settings = {"C": cost, "gamma": gamma_factor / (x.var(axis=0).sum() or 1)}
-        estimator = SVC(**settings) if y.ndim == 1 else MultiOutputRegressor(SVR(**settings))
-        return estimator.fit(x[rows], y[rows])
+    def predict(values: Array) -> tuple[Array, Array | None]:
+        outputs = compute_outputs(values)
+        if not n_classes:
+            return restore(outputs), None
+        classes = np.unique(y)
+        return classes[outputs.argmax(axis=1)], inputs.to_all_classes(model.calibrate(outputs), classes, n_classes)
 
-    order = np.random.default_rng(seed).permutation(len(x))
-    if y.ndim == 1:
-        # One row of each class goes first, so that no sample is left with a single class.
-        first_of_class = order[np.unique(y[order], return_index=True)[1]]
-        order = np.concatenate([first_of_class, order[~np.isin(order, first_of_class)]])
-    tuning = order[:_MAX_SVM_TUNING_ROWS]
-    train, validation = np.split(tuning, [len(tuning) - len(tuning) // 4])
-    errors = {}
-    if len(validation):
-        for i, (cost, gamma_factor) in enumerate(_SVM_GRID):
-            yield Step(caption=f"Trying C = {cost}", progress=_SVM_TUNING_SHARE * i / len(_SVM_GRID))
-            y_pred = _predict(fit(train, cost, gamma_factor), x[validation], y)
-            errors[cost, gamma_factor] = row_losses(y[validation], y_pred).mean()
-    yield Step(caption="Fitting", progress=_SVM_TUNING_SHARE)
-    best = min(errors, key=errors.__getitem__, default=_SVM_GRID[0])
-    return fit(order[:_MAX_SVM_ROWS], *best)
+    return predict

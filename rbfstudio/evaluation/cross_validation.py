@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,11 +11,12 @@ from rbfstudio.core.stream import map_steps, scale_progress
 from rbfstudio.data.dataset import Dataset
 from rbfstudio.errors import StudioError
 from rbfstudio.evaluation import importance
+from rbfstudio.evaluation.baseline_models.linear import fit_linear
 from rbfstudio.evaluation.folds import Folds, make_folds
-from rbfstudio.evaluation.linear import predict_linearly
 from rbfstudio.evaluation.predictors import Learner, Predictor
 from rbfstudio.evaluation.score import Score
-from rbfstudio.evaluation.significance import compare_with_linear
+from rbfstudio.evaluation.score.coverage import LEVELS, Coverage, measure_coverage
+from rbfstudio.evaluation.score.significance import compare_with_linear
 from rbfstudio.evaluation.splits import Split
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
@@ -29,6 +30,9 @@ _FOLD_COST = 0.8
 _TRAINING_SHARE_WITH_TEST_FILE = 0.95
 """For the progress bar: a test file needs no more training, so scoring it is quick."""
 
+_MAX_INTERVAL_ROWS = 20_000
+"""The intervals are checked on about this many rows at most, which gives their record to a fifth of a percent."""
+
 
 class FinalModelStep(Step):
     """The step whose value is the model from all the rows. It comes before any scoring, so it can be shown at once."""
@@ -41,24 +45,26 @@ def train_and_score(dataset: Dataset, recipe: Recipe, folds: Folds | None = None
     model = yield from scale_progress(0, share, train_stepwise(dataset, recipe))
     yield FinalModelStep(model, "Trained on all the rows", share, stage="score")
     if not folds.n_tested:
-        score = score_model(model, dataset.values, dataset.y_true, dataset.rows)
+        score = score_model(model, dataset.values, dataset.y_true, dataset.rows, dataset.weights)
         return model, replace(score, on="training", repetitive=folds.repetitive, pure_error=folds.pure_error)
 
     def reuse_model(_: Dataset) -> Steps[Predictor]:
         yield Step(caption="Predicting")
-        return partial(_predict, model)
+        return _as_predictor(model)
 
     learner = make_learner(recipe) if folds.test is None else reuse_model
     return model, (yield from scale_progress(share, 1, compute_full_score(folds, learner)))
 
 
 def compute_full_score(folds: Folds, learn: Learner) -> Steps[Score]:
-    """Compute the held-out score with the inputs' importance, a linear model's score, and any score on new clumps."""
+    """Compute the held-out score in full, with a linear model's score and any score on new clumps."""
     share = folds.n_tested / max(1, _count_trainings(folds))
-    score = yield from scale_progress(0, share, score_held_out(folds, learn, with_importance=True))
+    score = yield from scale_progress(0, share, score_held_out(folds, learn, in_full=True))
     yield Step(caption="Comparing with a linear model", progress=share, stage="score")
-    linear_outputs = np.concatenate([predict_linearly(train, test.values) for train, test, _ in folds.iter_parts()])
-    score = replace(score, linear=compare_with_linear(score, linear_outputs))
+    outputs = np.concatenate([fit_linear(train)(test.values) for train, test, _ in folds.iter_parts()])
+    score = replace(score, linear=compare_with_linear(score, outputs))
+    if score.linear and score.target.labels:
+        score = replace(score, linear_probabilities=outputs.astype(np.float32))
     if folds.by_clump is None:
         return score
     steps = map_steps(
@@ -77,17 +83,21 @@ def make_learner(recipe: Recipe, on_trained: Callable[[Model], object] = lambda 
     def learn(dataset: Dataset) -> Steps[Predictor]:
         model = yield from train_stepwise(dataset, recipe)
         on_trained(model)
-        return partial(_predict, model)
+        return _as_predictor(model)
 
     return learn
 
 
-def score_held_out(folds: Folds, learn: Learner, with_importance: bool = False) -> Steps[Score]:
-    """Train on each fold's training rows, and score the predictions for all the held-out rows together."""
+def score_held_out(folds: Folds, learn: Learner, in_full: bool = False) -> Steps[Score]:
+    """Train on each fold's training rows, and score the predictions for all the held-out rows together.
+
+    A score `in_full` also has the inputs' importance and the intervals' record.
+    """
     dataset, n_folds = folds.dataset, folds.n_tested
     if not n_folds:
         raise StudioError("The table has too few different rows to hold any out.")
-    fold_results, fold_probabilities, shuffled_losses = [], [], []
+    fold_results, fold_probabilities, shuffled_losses, fold_weights = [], [], [], []
+    checks: list[_IntervalCheck | None] = []
     training_time = prediction_time = 0.0
     for fold, (train, test, groups) in enumerate(folds.iter_parts()):
         label = f"Fold {fold + 1} of {n_folds}" if n_folds > 1 else "Hold-out"
@@ -96,9 +106,9 @@ def score_held_out(folds: Folds, learn: Learner, with_importance: bool = False) 
             return replace(step, value=None, caption=f"{label}. {step.caption}", stage="score")
 
         started_at = time.perf_counter()
-        predict = yield from scale_progress(fold / n_folds, (fold + 1) / n_folds, map_steps(learn(train), label_step))
+        model = yield from scale_progress(fold / n_folds, (fold + 1) / n_folds, map_steps(learn(train), label_step))
         trained_at = time.perf_counter()
-        y_pred, probabilities = predict(test.values)
+        y_pred, probabilities = model.predict(test.values)
         prediction_time += time.perf_counter() - trained_at
         training_time += trained_at - started_at
 
@@ -108,16 +118,19 @@ def score_held_out(folds: Folds, learn: Learner, with_importance: bool = False) 
         fold_results.append((test.rows, test.y_true, y_pred, np.broadcast_to(guess, y_pred.shape), groups))
         if probabilities is not None:
             fold_probabilities.append(probabilities)
-        if with_importance:
-            losses = importance.compute_shuffled_losses(predict, train, test, n_folds, is_single_group)
-            shuffled_losses.append(losses * len(test))
+        fold_weights.append(np.ones(len(test)) if test.weights is None else test.weights)
+        if in_full:
+            losses = importance.compute_shuffled_losses(model.predict, train, test, n_folds, is_single_group)
+            shuffled_losses.append(losses * fold_weights[-1].sum())
+            checks.append(_check_intervals(model, test.values, test.y_true, groups, fold_weights[-1], n_folds))
 
     rows, y_true, y_pred, y_baseline, groups = map(np.concatenate, zip(*fold_results, strict=True))
+    weights = np.concatenate(fold_weights)
     input_names: tuple[str, ...] = ()
     importances = None
     if shuffled_losses:
         input_names = tuple(field.name for field in dataset.fields)
-        importances = importance.compute_importance(np.sum(shuffled_losses, axis=0) / len(rows), dataset.target)
+        importances = importance.compute_importance(np.sum(shuffled_losses, axis=0) / weights.sum(), dataset.target)
     return Score(
         target=dataset.target,
         on="held-out" if folds.test is None else "test",
@@ -138,10 +151,13 @@ def score_held_out(folds: Folds, learn: Learner, with_importance: bool = False) 
         training_time=training_time / n_folds,
         prediction_time=prediction_time / len(rows),
         pure_error=folds.pure_error,
+        weights=weights if np.ptp(weights) else None,
+        costs=model.costs,
+        intervals=_record_intervals(checks),
     )
 
 
-def score_model(model: Model, values: Array, y_true: Array, rows: Array) -> Score:
+def score_model(model: Model, values: Array, y_true: Array, rows: Array, weights: Array | None = None) -> Score:
     """Score a trained model on the given rows.
 
     Parameters
@@ -152,15 +168,57 @@ def score_model(model: Model, values: Array, y_true: Array, rows: Array) -> Scor
         Class indices, (rows,), or numbers, (rows, targets).
     rows
         The indices of these rows in their table.
+    weights
+        Their weights, or None if all count equally.
     """
-    y_pred, probabilities = _predict(model, values)
+    predictor = _as_predictor(model)
+    y_pred, probabilities = predictor.predict(values)
     y_baseline = np.broadcast_to(model.baseline, y_pred.shape)
-    return Score(model.target, "given", 0, rows, y_true, y_pred, y_baseline, probabilities=probabilities)
+    score = Score(model.target, "given", 0, rows, y_true, y_pred, y_baseline, probabilities=probabilities)
+    return replace(score, weights=weights, costs=predictor.costs)
 
 
-def _predict(model: Model, values: Array) -> tuple[Array, Array | None]:
-    """Return the predicted numbers, or the predicted class indices with the classes' probabilities."""
-    outputs = model.compute_outputs_from_values(values)
-    if not model.target.labels:
-        return outputs, None
-    return outputs.argmax(axis=1), model.network.probabilities(outputs).astype(np.float32)
+def record_intervals(model: Model, values: Array, y_true: Array, weights: Array | None) -> tuple[Coverage, ...]:
+    """Measure a trained model's intervals on the given rows. The result is empty if it has none."""
+    weights = np.ones(len(values)) if weights is None else weights
+    check = _check_intervals(_as_predictor(model), values, y_true, np.arange(len(values)), weights, 1)
+    return _record_intervals([check])
+
+
+class _IntervalCheck(NamedTuple):
+    """One fold's intervals, (rows, levels, targets, 2), with what is needed to measure them."""
+
+    bounds: Array
+    y_true: Array
+    groups: Array
+    weights: Array
+
+
+def _check_intervals(
+    model: Predictor, values: Array, y_true: Array, groups: Array, weights: Array, n_folds: int
+) -> _IntervalCheck | None:
+    """Compute a model's intervals at each level, for its fold or for a sample of a large one."""
+    if model.compute_bounds is None:
+        return None
+    rows = np.random.default_rng(0).permutation(len(values))[: max(1, _MAX_INTERVAL_ROWS // n_folds)]
+    bounds = np.stack([model.compute_bounds(values[rows], level) for level in LEVELS], axis=1)
+    return _IntervalCheck(bounds, y_true[rows], groups[rows], weights[rows] * len(values) / len(rows))
+
+
+def _record_intervals(checks: list[_IntervalCheck | None]) -> tuple[Coverage, ...]:
+    """Measure the intervals of all the folds together. A fold whose model has none is left out."""
+    if not any(checks):
+        return ()
+    bounds, y_true, groups, weights = map(np.concatenate, zip(*filter(None, checks), strict=True))
+    return tuple(measure_coverage(level, bounds[:, i], y_true, groups, weights) for i, level in enumerate(LEVELS))
+
+
+def _as_predictor(model: Model) -> Predictor:
+    def predict(values: Array) -> tuple[Array, Array | None]:
+        outputs = model.compute_outputs_from_values(values)
+        if not model.target.labels:
+            return outputs, None
+        return model.decide(outputs), model.network.probabilities(outputs).astype(np.float32)
+
+    costs = () if model.class_costs is None else tuple(model.class_costs.tolist())
+    return Predictor(predict, costs, model.compute_bounds_from_values if model.intervals else None)

@@ -1,19 +1,20 @@
 """Diagnosing common problems of a trained model, such as overfitting, and suggesting a fix for each."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
 
 from rbfstudio.data.dataset import Dataset
-from rbfstudio.data.fields import format_number
 from rbfstudio.errors import quoted
 from rbfstudio.evaluation.cross_validation import score_model, train_and_score
 from rbfstudio.evaluation.diagnostics import find_leaks, measure_unit_activity
 from rbfstudio.evaluation.folds import Folds
-from rbfstudio.evaluation.metrics import row_losses
 from rbfstudio.evaluation.score import Score
-from rbfstudio.evaluation.significance import beats_guessing
+from rbfstudio.evaluation.score.criteria import compute_guess_losses, compute_losses
+from rbfstudio.evaluation.score.predictions import Criterion
+from rbfstudio.evaluation.score.significance import beats_guessing
+from rbfstudio.evaluation.score.text import format_headline
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.parameters import format_value
@@ -22,6 +23,9 @@ from rbfstudio.training.presets import PRESETS
 
 _VALIDATING_PRESETS = ("auto", "quick", "pnn", "grnn")
 """The presets that choose by validation how closely to fit."""
+
+_KEPT_SETTINGS = ("task", "seed", "effort", "balanced", "costs")
+"""The settings that say what the user wants, and so stay when every choice is left to auto."""
 
 _MIN_SAMPLE_ROWS, _SAMPLE_ROWS_PER_UNIT = 2000, 20
 """The sample of rows grows with the network, so that a unit does not look idle only because its rows were left out."""
@@ -93,6 +97,7 @@ def train_and_diagnose(folds: Folds, recipe: Recipe) -> Steps[tuple[Model, Score
         *_diagnose_inputs(sample),
         *_diagnose_units(model, sample, recipe),
         *_diagnose_score(model, score, sample, recipe),
+        *_diagnose_intervals(score),
     )
     return model, score, diagnoses
 
@@ -161,10 +166,14 @@ def _diagnose_score(model: Model, score: Score, sample: Dataset, recipe: Recipe)
     """Check for overfitting, and for a score that is no better than the baseline."""
     if score.on == "training":
         return
-    held_out_loss = row_losses(score.truth, score.predicted).mean(axis=0)
-    baseline_loss = row_losses(score.truth, score.guessed).mean(axis=0)
-    training_score = score_model(model, sample.values, sample.y_true, sample.rows)
-    training_loss = row_losses(training_score.truth, training_score.predicted).mean(axis=0)
+    # Costs can change with no training, so the findings are of the likeliest class, and stay true.
+    score = score.with_costs(None) if score.costs else score
+    training_score = score_model(model.with_costs(None), sample.values, sample.y_true, sample.rows, sample.weights)
+    criterion: Criterion = "accuracy" if model.target.labels else "RMSE"
+    held_out_loss, training_loss = (
+        np.average(compute_losses(each, criterion), axis=0, weights=each.weights) for each in (score, training_score)
+    )
+    baseline_loss = np.average(compute_guess_losses(score, criterion), axis=0, weights=score.weights)
 
     overfits = (
         (held_out_loss > _OVERFIT_RATIO * training_loss)
@@ -173,20 +182,25 @@ def _diagnose_score(model: Model, score: Score, sample: Dataset, recipe: Recipe)
     )
     changes = _defer_to_validation(recipe, "units", "centres", "clustering", "widths", "spread", "solver")
     if changes and overfits.any():
-        if model.target.labels:
-            fit = f"{training_score.accuracy:.1%} correct"
-        else:
-            fit = f"RMSE {', '.join(map(format_number, np.ravel(training_score.rmse)))}"
-        finding = f"The network overfits: {fit} on its training rows, but {score.headline} on unseen rows."
+        fit = format_headline(replace(training_score, on="training"), criterion)
+        unseen = format_headline(score, criterion)
+        finding = f"The network overfits: {fit} on its training rows, but {unseen} on unseen rows."
         yield Diagnosis("overfitting", finding, "Let validation choose how closely to fit", changes)
 
     if not beats_guessing(score).any():
         finding = f"The network is not clearly better than guessing: {score.headline} ({score.baseline_text})."
-        unset = dict.fromkeys(f.name for f in fields(Recipe) if f.name not in ("task", "seed", "effort", "balanced"))
+        unset = dict.fromkeys(f.name for f in fields(Recipe) if f.name not in _KEPT_SETTINGS)
         if changes := _select_changes(recipe, **(unset | {"preset": "auto"})):
             yield Diagnosis("baseline", finding, "Leave every choice to auto", changes)
         else:
             yield Diagnosis("baseline", finding, "Check the target, and add more rows or more relevant inputs")
+
+
+def _diagnose_intervals(score: Score) -> Iterator[Diagnosis]:
+    """Check for intervals that held clearly less often than they promise."""
+    if score.coverage and score.coverage.falls_short.any():
+        fix = "Ask for a higher level than you need, or train on more rows like those that were scored"
+        yield Diagnosis("intervals", f"The intervals are too narrow. {score.coverage_text}", fix)
 
 
 def _defer_to_validation(recipe: Recipe, *names: str) -> dict[str, object]:

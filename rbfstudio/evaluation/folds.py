@@ -18,7 +18,7 @@ from rbfstudio.evaluation.splits import DEFAULT_FOLDS, DEFAULT_HOLD_OUT, Split
 from rbfstudio.evaluation.structure.clumps import find_clumps
 from rbfstudio.evaluation.structure.dependence import find_drift_column, find_subject_column
 from rbfstudio.evaluation.structure.pure_error import compute_pure_error
-from rbfstudio.evaluation.true_values import read_y_true
+from rbfstudio.evaluation.true_values import apply_weights, read_y_true
 from rbfstudio.plugin.types import Array
 from rbfstudio.training.repeats import Repeats
 
@@ -303,12 +303,17 @@ def _use_test_table(folds: Folds, table: Table) -> Folds:
     dataset = folds.dataset
     with collecting_warnings() as warnings:
         rows, y_true = read_y_true(table, dataset.target)
+        weight_names = dataset.table.names("weight") if dataset.table else []
+        weight_name = next((name for name in weight_names if name in table.frame.columns), None)
+        rows, y_true, weights = apply_weights(table, weight_name, rows, y_true)
         values = extract_values(table, dataset.fields)[rows]
     # The score goes into reports, so each note takes its public form.
     warnings = [note.public if isinstance(note, Note) else note for note in warnings]
     n_copies = int(np.isin(hash_rows(values), hash_rows(dataset.values)).sum())
     if n_copies:
         warnings.append(f"{n_copies:,} of the test rows have the same inputs as a training row.")
+    if dataset.weights is not None and weights is None:
+        warnings.append("The test rows have no column of weights, so they count equally.")
     summary = f"The network was trained on the table, and tested on {counted(len(rows), 'other row')}."
-    test = replace(dataset, values=values, y_true=y_true, rows=rows)
+    test = replace(dataset, values=values, y_true=y_true, rows=rows, weights=weights)
     return replace(folds, n_tested=1, where=table.name, how=" ".join([summary, *warnings]), test=test, n_seen=n_copies)

@@ -11,7 +11,7 @@ from rbfstudio.core.tiles import split_rows
 from rbfstudio.data.dataset import Dataset
 from rbfstudio.data.targets import Target
 from rbfstudio.evaluation.metrics import row_losses
-from rbfstudio.evaluation.predictors import Predictor
+from rbfstudio.evaluation.predictors import Predict
 from rbfstudio.plugin.types import Array
 
 _MIN_ROWS, _MAX_ROWS, _PREDICTIONS = 1000, 8000, 60_000
@@ -34,7 +34,7 @@ _PROBABILITY_FLOOR = 0.01
 """A probability counts as at least this times its class's share of the rows, since the log of 0 is infinite."""
 
 
-def compute_shuffled_losses(predict: Predictor, train: Dataset, test: Dataset, n_folds: int, is_single: bool) -> Array:
+def compute_shuffled_losses(predict: Predict, train: Dataset, test: Dataset, n_folds: int, is_single: bool) -> Array:
     """Compute the mean loss on one fold, first unchanged and then with each input shuffled: (1 + inputs, targets).
 
     A small fold is repeated, so that one lucky shuffle counts for little. A fold that `is_single`, one run or subject,
@@ -49,7 +49,7 @@ def compute_shuffled_losses(predict: Predictor, train: Dataset, test: Dataset, n
     if is_single:
         replacements = rng.choice(train.values, len(sample))
     else:
-        replacements = test.values[np.resize(rng.permutation(len(test)), len(sample))]
+        replacements = test.values[_draw_replacements(test, len(sample), rng)]
     columns = np.arange(n_inputs)
     if n_measured < n_inputs:
         columns = _screen_columns(predict, sample.values[:_SCREENING_ROWS], replacements[:_SCREENING_ROWS], rng)
@@ -75,16 +75,27 @@ def compute_importance(mean_losses: Array, target: Target) -> Array:
 
 
 def _sample_rows(test: Dataset, n_rows: int, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Draw about `n_rows` rows, as many of each class, so that a rare one counts. Return weights that undo this."""
+    """Draw about `n_rows` rows, as many of each class, so that a rare one counts.
+
+    Return their indices, and weights that undo this and include the rows' own.
+    """
     classes = test.y_true if test.target.labels else np.zeros(len(test), np.intp)
     labels, sizes = np.unique(classes, return_counts=True)
     per_class = max(1, n_rows // len(labels))
     indices = np.concatenate([np.resize(rng.permutation(np.flatnonzero(classes == c)), per_class) for c in labels])
     order = rng.permutation(len(indices))
-    return indices[order], np.repeat(sizes, per_class)[order]
+    weights = np.repeat(sizes, per_class) * (1 if test.weights is None else test.weights[indices])
+    return indices[order], weights[order]
 
 
-def _screen_columns(predict: Predictor, values: Array, replacements: Array, rng: np.random.Generator) -> Array:
+def _draw_replacements(test: Dataset, n_rows: int, rng: np.random.Generator) -> Array:
+    """Draw the rows whose values are shuffled in, each as often as its weight says."""
+    if test.weights is None:
+        return np.resize(rng.permutation(len(test)), n_rows)
+    return rng.choice(len(test), n_rows, p=test.weights / test.weights.sum())
+
+
+def _screen_columns(predict: Predict, values: Array, replacements: Array, rng: np.random.Generator) -> Array:
     """Find the columns that move the outputs most, by group testing: every block that holds one has an effect."""
     n_inputs = values.shape[1]
     effects = np.full(n_inputs, np.inf)
@@ -98,7 +109,7 @@ def _screen_columns(predict: Predictor, values: Array, replacements: Array, rng:
     return np.argsort(-effects, kind="stable")[:_SCREENED_COLUMNS]
 
 
-def _predict_shuffled(predict: Predictor, values: Array, replacements: Array, masks: Array) -> Iterator[Array]:
+def _predict_shuffled(predict: Predict, values: Array, replacements: Array, masks: Array) -> Iterator[Array]:
     """For each mask of columns, yield the numbers or probabilities that are predicted with those columns replaced."""
     for batch in split_rows(len(masks), max(1, _BATCH_CELLS // values.size)):
         shuffled = np.where(masks[batch, None], replacements, values)

@@ -19,7 +19,7 @@ from rbfstudio.plugin.parameters import Parameter, format_value
 from rbfstudio.plugin.step import Steps
 from rbfstudio.training.presets import PRESETS
 
-_SETTINGS = [field.name for field in fields(Recipe) if field.name not in ("task", "centres")]
+_SETTINGS = [field.name for field in fields(Recipe) if field.name not in ("task", "centres", "costs")]
 _FACTORS = (0.25, 0.5, 1, 2, 4)
 _SUGGESTED_VALUES: dict[str, Iterable[object]] = {
     "units": (5, 10, 20, 40, 80),

@@ -1,13 +1,15 @@
-"""Reading the true target values, `y_true`, from a table that a trained model is scored on."""
+"""Reading the true target values, `y_true`, and any weights from a table that a model is scored on."""
 
 import numpy as np
 import polars as pl
 
 from rbfstudio.data.fields import check_no_infinity, extract_values
 from rbfstudio.data.inference.missing_codes import find_missing_codes, make_missing_codes_note, replace_codes_with_nan
+from rbfstudio.data.inference.roles import with_weight
 from rbfstudio.data.ranges import compute_min_max
 from rbfstudio.data.table import Table
 from rbfstudio.data.targets import Target
+from rbfstudio.data.weights import Weight, read_row_weights, read_weight_array
 from rbfstudio.errors import StudioError, counted, quoted, warn
 from rbfstudio.plugin.types import Array
 
@@ -37,6 +39,21 @@ def read_y_true(table: Table, target: Target) -> tuple[Array, Array]:
     if not known.all():
         warn(f"Left out {counted(int((~known).sum()), 'row')} with no {quoted(target.names)}.")
     return np.flatnonzero(known), y_true[known]
+
+
+def apply_weights(table: Table, weight: Weight, rows: Array, y_true: Array) -> tuple[Array, Array, Array | None]:
+    """Return those of the `rows` whose weight is above 0, with their true values and their weights."""
+    if weight is None:
+        return rows, y_true, None
+    is_used = np.zeros(len(table), bool)
+    is_used[rows] = True
+    if isinstance(weight, str):
+        weights = read_row_weights(with_weight(table, weight), is_used)
+        assert weights is not None
+    else:
+        weights = read_weight_array(weight, is_used)
+    is_kept = weights[rows] > 0
+    return rows[is_kept], y_true[is_kept], weights[rows[is_kept]]
 
 
 def _blank_new_missing_codes(y_true: Array, target: Target) -> Array:

@@ -13,10 +13,10 @@ import rbfstudio as rbf
 from rbfstudio.core.stream import run_steps
 from rbfstudio.data.dataset import make_dataset
 from rbfstudio.evaluation import metrics
+from rbfstudio.evaluation.baseline_models.linear import fit_linear
 from rbfstudio.evaluation.cross_validation import FinalModelStep
 from rbfstudio.evaluation.diagnoses import train_and_diagnose
 from rbfstudio.evaluation.folds import make_folds
-from rbfstudio.evaluation.linear import predict_linearly
 from rbfstudio.evaluation.splits import Split
 from rbfstudio.evaluation.verdict.wording import format_bound, format_index, format_share
 from rbfstudio.model.recipe import Recipe
@@ -170,17 +170,17 @@ def test_the_linear_models_agree_with_scikit_learn(rng):
     x = rng.normal(size=(200, 4)) * [1, 10, 100, 0.1]
     y = x[:, 0] + x[:, 1] / 10 + rng.normal(size=200)
     ridge = make_pipeline(StandardScaler(), RidgeCV(200 * np.logspace(-8, 1, 19))).fit(x, y)
-    assert predict_linearly(make_dataset(x, y, None, None), x)[:, 0] == pytest.approx(ridge.predict(x))
+    assert fit_linear(make_dataset(x, y, None, None))(x)[:, 0] == pytest.approx(ridge.predict(x))
     classes = np.digitize(y, [-1, 1])
     logistic = make_pipeline(StandardScaler(), LogisticRegression(tol=1e-8)).fit(x, classes)
-    ours = predict_linearly(make_dataset(x, classes, None, "classification"), x)
+    ours = fit_linear(make_dataset(x, classes, None, "classification"))(x)
     assert ours == pytest.approx(logistic.predict_proba(x), abs=2e-3)
 
 
 def test_the_linear_model_takes_categories_gaps_and_constants():
     table = pl.DataFrame({"site": list("abc") * 10, "gap": [None, 1.5] * 15, "y": [1.5, 7.5, 2.5] * 10})
     dataset = make_dataset(table, None, "y", "regression")
-    assert predict_linearly(dataset, dataset.values) == pytest.approx(dataset.y_true, abs=1e-4)
+    assert fit_linear(dataset)(dataset.values) == pytest.approx(dataset.y_true, abs=1e-4)
 
 
 @pytest.mark.parametrize("n_right", [0, 1, 45, 60])

@@ -10,7 +10,7 @@ from typing import Literal
 from rbfstudio.errors import listed
 from rbfstudio.evaluation.diagnoses import Diagnosis
 from rbfstudio.evaluation.score import Score
-from rbfstudio.evaluation.significance import beats_guessing
+from rbfstudio.evaluation.score.significance import beats_guessing
 from rbfstudio.evaluation.verdict import quality
 from rbfstudio.evaluation.verdict.cautions import Caution, list_cautions
 

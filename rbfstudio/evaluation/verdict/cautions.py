@@ -7,8 +7,10 @@ import numpy as np
 
 from rbfstudio.errors import counted, listed
 from rbfstudio.evaluation.diagnoses import Diagnosis
+from rbfstudio.evaluation.metrics import quantile
 from rbfstudio.evaluation.score import Score
-from rbfstudio.evaluation.significance import beats_guessing, find_ranked_class
+from rbfstudio.evaluation.score.significance import beats_guessing, find_ranked_class, saves_cost
+from rbfstudio.evaluation.score.text import format_mean_cost
 from rbfstudio.evaluation.verdict.quality import MAX_NAMED_TARGETS
 from rbfstudio.evaluation.verdict.wording import format_bound, format_index, format_share
 
@@ -64,7 +66,10 @@ def list_cautions(score: Score, diagnoses: Sequence[Diagnosis]) -> Iterator[Caut
         names = listed(np.array(score.target.names)[~is_useful], MAX_NAMED_TARGETS)
         yield Caution(f"For {names} it is not clearly better than guessing the average.", True)
     if is_useful.any():
+        if score.costs and not saves_cost(score):
+            yield Caution("It has learned something, but at these costs that makes little difference.", True)
         yield from _warn_of_clumps(score)
+    yield from _warn_of_intervals(score)
     if outliers := by_name.get("outliers"):
         yield Caution(f"{outliers.finding.removesuffix('.')}: check for a typing error.", True)
     yield from _warn_of_few_rows(score)
@@ -86,6 +91,9 @@ def _warn_of_clumps(score: Score) -> Iterator[Caution]:
     if not score.target.labels:
         is_worse = bool(np.any(clumps.error_bound > _NOTICEABLE_RATIO * score.error_bound))
         figure = listed(map(format_bound, np.ravel(clumps.error_bound)), MAX_NAMED_TARGETS + 1)
+    elif score.costs:
+        is_worse = clumps.cost > _NOTICEABLE_RATIO * score.cost
+        figure = f"a cost of {format_mean_cost(score, clumps.cost)}"
     elif find_ranked_class(score) is not None:
         is_worse = 1 - clumps.second_class_auc > _NOTICEABLE_RATIO * (1 - score.second_class_auc)
         figure = f"AUC {format_index(clumps.second_class_auc)}"
@@ -96,10 +104,23 @@ def _warn_of_clumps(score: Score) -> Iterator[Caution]:
         yield Caution(f"Many rows are near copies of each other: for a row with no near copy, expect {figure}.", True)
 
 
+def _warn_of_intervals(score: Score) -> Iterator[Caution]:
+    """Say how often the intervals held, if that is clearly less often than they promise."""
+    if (coverage := score.coverage) and coverage.falls_short.any():
+        worst = int(np.where(coverage.falls_short, coverage.held, 1).argmin())
+        target = f" for {score.target.names[worst]}" if len(score.target.names) > 1 else ""
+        yield Caution(
+            f"Its {coverage.level:.0%} intervals{target} are too narrow: they held for "
+            f"{format_share(coverage.held[worst])} of the scored rows.",
+            True,
+        )
+
+
 def _warn_of_few_rows(score: Score) -> Iterator[Caution]:
+    sought = score.positive_class if score.costs else find_ranked_class(score)
     if len(score.rows) < _FEW_ROWS:
         yield Caution(f"With only {counted(len(score.rows), 'row')} to test on, these figures are rough.", False)
-    elif (ranked := find_ranked_class(score)) is not None and (n := int((score.truth == ranked).sum())) < _FEW_CASES:
+    elif sought is not None and (n := int((score.truth == sought).sum())) < _FEW_CASES:
         yield Caution(f"With only {counted(n, 'case')} to test on, these figures are rough.", False)
 
 
@@ -109,24 +130,27 @@ def _warn_of_classes(score: Score) -> Iterator[Caution]:
     if (ranked := find_ranked_class(score)) is not None:
         if score.recall[ranked] < score.accuracy - _WEAK_RECALL_GAP:
             found = int(score.confusion[ranked, ranked])
-            share, count = format_share(sizes[ranked] / len(score.rows)), f"only {found:,}" if found else "none"
+            share, count = format_share(score.class_shares[ranked]), f"only {found:,}" if found else "none"
             yield Caution(
                 f"Just {share} of the rows are '{names[ranked]}', and its predicted class finds {count} of those "
-                f"{sizes[ranked]:,}, so go by its probabilities.",
+                f"{sizes[ranked]:,}, so go by its probabilities, or set a cost for missing one.",
                 False,
             )
         return
     recalls = np.where(sizes >= _MIN_CLASS_ROWS, score.recall, 1)
     weakest = int(recalls.argmin())
-    if recalls[weakest] < score.accuracy - _WEAK_RECALL_GAP:
-        yield Caution(f"It misses {format_share(1 - recalls[weakest])} of the rows that are '{names[weakest]}'.", False)
+    leading = score.recall[score.positive_class] if score.costs else score.accuracy
+    if recalls[weakest] < leading - _WEAK_RECALL_GAP:
+        subject = "At these costs it" if score.costs else "It"
+        missed = format_share(1 - recalls[weakest])
+        yield Caution(f"{subject} misses {missed} of the rows that are '{names[weakest]}'.", False)
 
 
 def _warn_of_large_errors(score: Score) -> Iterator[Caution]:
     """Say how bad the worst errors are, if the bound would not lead one to expect them."""
     if len(score.rows) < _MIN_ROWS_FOR_TAIL or len(score.target.names) > 1:
         return
-    tail = float(np.quantile(abs(score.predicted - score.truth), 1 - _TAIL_SHARE))
+    tail = float(quantile(abs(score.predicted - score.truth), 1 - _TAIL_SHARE, score.weights)[0])
     if tail > _HEAVY_TAIL_RATIO * score.error_bound and tail > _MIN_TAIL_OF_BASELINE * score.baseline:
         yield Caution(
             f"A few misses are much larger: one row in fifty is off by about {format_bound(tail)[1:]} or more.", False

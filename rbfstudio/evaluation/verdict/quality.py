@@ -6,8 +6,11 @@ import numpy as np
 
 from rbfstudio.errors import counted, listed
 from rbfstudio.evaluation import metrics
-from rbfstudio.evaluation.score import COVERAGE, WIDE_RANGE, Score, format_percent_range
-from rbfstudio.evaluation.significance import beats_guessing, find_ranked_class
+from rbfstudio.evaluation.score import Score
+from rbfstudio.evaluation.score.criteria import measure_catch
+from rbfstudio.evaluation.score.predictions import COVERAGE
+from rbfstudio.evaluation.score.significance import beats_guessing, find_ranked_class, saves_cost
+from rbfstudio.evaluation.score.text import WIDE_RANGE, format_cost, format_mean_cost, format_percent_range
 from rbfstudio.evaluation.verdict.wording import format_bound, format_index, format_share
 from rbfstudio.plugin.types import Array
 
@@ -19,14 +22,13 @@ _MIN_ROWS_FOR_BOUND = 9
 _MIN_ROWS_FOR_FIRM_BOUND = 100
 """With fewer rows, the bound rests on a handful of errors."""
 
-_FLAGGED_SHARES = {"tenth": 0.1, "fifth": 0.2, "third": 1 / 3, "half": 0.5}
-"""What is caught is counted in the first of these parts of the rows that could hold the whole class."""
-
 
 def describe_quality(score: Score) -> str:
     """Say how well the model predicts the scored rows, which it did not learn from."""
     if not score.target.labels:
         text = _describe_errors(score)
+    elif score.costs:
+        text = _describe_decisions(score)
     elif (ranked := find_ranked_class(score)) is not None:
         text = _describe_ranking(score, ranked)
     else:
@@ -41,6 +43,12 @@ def describe_quality(score: Score) -> str:
 def describe_briefly(score: Score) -> str:
     """Give the main figure in a few words, with the rows that it is of."""
     rows = "training rows" if score.on == "training" else _name_rows(score) or "held-out rows"
+    if score.costs and score.on != "training":
+        positive = score.positive_class
+        cost = f"Costs {format_mean_cost(score, score.cost)} a row on {rows}"
+        if not score.class_shares[positive]:
+            return cost
+        return f"{cost}, and catches {format_share(score.recall[positive])} of '{score.target.outputs[positive]}'"
     if score.target.labels:
         if score.on != "training" and (ranked := find_ranked_class(score)) is not None:
             return f"AUC {format_index(score.second_class_auc)} for '{score.target.outputs[ranked]}' on {rows}"
@@ -70,7 +78,7 @@ def describe_comparison(score: Score) -> str:
     outcomes = np.array([comparison.outcome for comparison in score.linear])
     figures = _format_linear(score)
     is_useful = beats_guessing(score)
-    if not is_useful.any():
+    if not is_useful.any() or (score.costs and not saves_cost(score)):
         if (outcomes < 0).any():
             return f"That is not clearly better than {guessing}, and {linear} does better ({figures})."
         return f"That is not clearly better than {guessing}."
@@ -114,13 +122,25 @@ def _describe_errors(score: Score) -> str:
     return f"predicts {listed(bounds)} {often} (R² {listed(map(format_index, np.ravel(score.r2)))})"
 
 
+def _describe_decisions(score: Score) -> str:
+    """Say what is caught, how many rows are flagged to catch it, and what the mistakes cost."""
+    positive, rows = score.positive_class, "the rows" if _name_rows(score) else "new rows"
+    name, other_costs = score.target.outputs[positive], np.unique(np.delete(score.costs, positive))
+    others = " to ".join(dict.fromkeys(map(format_cost, other_costs[[0, -1]])))
+    cost = (
+        f"its mistakes cost {format_mean_cost(score, score.cost)} a row, at {format_cost(score.costs[positive])} for a "
+        f"missed '{name}' and {others} for {'a false alarm' if len(score.costs) == 2 else 'any other'}"
+    )
+    flagged = format_share(float(np.average(score.predicted == positive, weights=score.weights)))
+    if not score.class_shares[positive]:
+        return f"flags {flagged} of {rows} as '{name}'; {cost}"
+    auc = f" (AUC {format_index(score.second_class_auc)})" if positive == score.rare_class else ""
+    return f"catches {format_share(score.recall[positive])} of '{name}' by flagging {flagged} of {rows}{auc}; {cost}"
+
+
 def _describe_ranking(score: Score, ranked: int) -> str:
     """Give a class's AUC, and how much of it the rows with the highest probabilities hold."""
-    is_positive = score.truth == ranked
-    share = float(is_positive.mean())
-    part, flagged = next((item for item in _FLAGGED_SHARES.items() if item[1] >= share), ("half", 0.5))
-    curve = score.roc(score.target.labels[ranked])
-    caught = float(np.interp(flagged, curve @ [1 - share, share], curve[:, 1]))
+    part, caught = measure_catch(score, ranked)
     rows = "the rows" if _name_rows(score) else "new rows"
     return (
         f"ranks {rows} by their chance of {score.target.names[0]} = {score.target.outputs[ranked]} "
@@ -130,11 +150,14 @@ def _describe_ranking(score: Score, ranked: int) -> str:
 
 def _describe_guessing(score: Score) -> str:
     """Name the baseline, with its figure in the terms of the first sentence."""
+    if score.costs:
+        cheapest = score.target.outputs[score.cheapest_class]
+        return f"always predicting '{cheapest}' ({format_mean_cost(score, score.baseline_cost)} a row)"
     if score.target.labels:
         if find_ranked_class(score) is not None:
             return "guessing (AUC 0.50)"
         return f"always guessing the commonest class ({_format_accuracy(score, score.baseline)})"
-    bounds = metrics.error_bound(score.truth, score.guessed, COVERAGE)
+    bounds = metrics.error_bound(score.truth, score.guessed, COVERAGE, score.weights)
     # If the gain is all in the worst tenth of the rows, this figure would seem to contradict the sentence.
     if len(bounds) > 1 or (beats_guessing(score) & (bounds <= score.error_bound)).any():
         return "guessing the average"
@@ -153,6 +176,8 @@ def _format_linear(score: Score) -> str:
     values = [comparison.value for comparison in comparisons]
     if comparisons[0].metric == "accuracy":
         return _format_accuracy(score, values[0])
+    if comparisons[0].metric == "cost":
+        return format_mean_cost(score, values[0])
     figures = _format_span(values) if len(values) > MAX_NAMED_TARGETS else listed(map(format_index, values))
     return f"{comparisons[0].metric} {figures}"
 

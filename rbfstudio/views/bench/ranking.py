@@ -6,18 +6,15 @@ flatter the score. Two methods are then compared row by row, and tie unless one 
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from typing import Literal
-
-import numpy as np
 
 from rbfstudio.core.stream import map_steps, scale_progress
 from rbfstudio.data.dataset import Dataset
 from rbfstudio.errors import counted, listed
 from rbfstudio.evaluation.cross_validation import make_learner
 from rbfstudio.evaluation.folds import Folds
-from rbfstudio.evaluation.metrics import row_losses
 from rbfstudio.evaluation.predictors import Learner, Predictor
 from rbfstudio.evaluation.score import Score
+from rbfstudio.evaluation.score.significance import Outcome, compare_paired
 from rbfstudio.evaluation.splits import Split
 from rbfstudio.evaluation.sweep import vary_recipe
 from rbfstudio.evaluation.trials import Trials, run_trials
@@ -25,19 +22,10 @@ from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.plugin.method import Method
 from rbfstudio.plugin.step import Step, Steps
-from rbfstudio.plugin.types import Array
 from rbfstudio.views.bench.tuning import has_searchable_parameters, tune_basis
-
-Outcome = Literal["better", "tie", "worse"]
 
 _VERBS: dict[Outcome, str] = {"worse": "beats", "tie": "ties with", "better": "loses to"}
 """What the method under test does to a rival with each outcome."""
-_SIGNIFICANCE = 0.005
-"""The one-sided p-value of a clear difference. It is strict, because about ten rivals are compared at once."""
-_MIN_RELATIVE_DIFFERENCE = 0.02
-"""Mean losses within this share of each other, which is 1% of the RMSE, tie however consistent the difference is."""
-_ROUNDING_LOSS = 1e-12
-"""A difference below this share of the loss of guessing is rounding error."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,10 +108,11 @@ def rank_methods(folds: Folds, recipe: Recipe, split: Split, method: Method) -> 
 
     def to_ranking(trials: Trials) -> Ranking:
         scores = trials.scores
-        outcomes.update({rival: compare_paired(scores[rival], scores[name]) for rival in scores.keys() - outcomes})
+        for rival in scores.keys() - outcomes:
+            outcomes[rival] = compare_paired(scores[rival], scores[name], n_comparisons=len(rivals))
         lines = (
             RankedMethod(each, scores[each], outcomes[each], Counter(used[each]).most_common(1)[0][0])
-            for each in sorted(scores, key=lambda each: _compute_row_losses(scores[each]).mean())
+            for each in trials.ranks
         )
         return Ranking(tuple(lines), trials.skipped)
 
@@ -134,32 +123,3 @@ def rank_methods(folds: Folds, recipe: Recipe, split: Split, method: Method) -> 
     learners = [(start.plugin.name, make_tuning_learner(start)) for start in starts]
     trials = run_trials(folds, kind, learners, optional=[rival.name for rival in rivals])
     return to_ranking((yield from map_steps(trials, attach_ranking)))
-
-
-def compare_paired(score: Score, other: Score) -> Outcome:
-    """Say whether `score` is clearly better or worse than `other`, which must be of the same rows.
-
-    This is Wilcoxon's signed-rank test of the differences in loss, summed over each group of dependent rows. Unlike a
-    t-test, it is not blinded by a few enormous errors. For classes it amounts to McNemar's test.
-    """
-    from scipy.stats import wilcoxon  # SciPy is slow to load, and needed only here.
-
-    losses, other_losses = _compute_row_losses(score), _compute_row_losses(other)
-    differences = losses - other_losses
-    gap = differences.mean()
-    if not abs(gap) > _MIN_RELATIVE_DIFFERENCE * min(losses.mean(), other_losses.mean()) + _ROUNDING_LOSS:
-        return "tie"
-    if score.groups is not None and np.ptp(score.groups):
-        differences = np.bincount(score.groups, differences)
-    test = wilcoxon(differences[differences != 0], alternative="greater" if gap > 0 else "less")
-    if test.pvalue > _SIGNIFICANCE:
-        return "tie"
-    return "worse" if gap > 0 else "better"
-
-
-def _compute_row_losses(score: Score) -> Array:
-    """Compute each row's loss: 1 for a wrong class, or the squared error relative to that of guessing the mean."""
-    losses = row_losses(score.truth, score.predicted)
-    if not score.target.labels:
-        losses = losses / np.maximum(np.square(score.baseline), 1e-300)
-    return np.asarray(np.nan_to_num(losses.mean(axis=1), nan=1e300, posinf=1e300))

@@ -121,7 +121,8 @@ def _step_outwards(parameter: Parameter, losses: dict[Value, float]) -> float | 
 def _compute_loss(score: Score) -> float:
     """Compute the Brier score, which separates values better than a count of mistakes, or the relative RMSE."""
     if score.probabilities is not None:
-        loss = np.mean((score.probabilities - np.eye(len(score.target.labels))[score.truth]) ** 2)
+        errors = np.square(score.probabilities - np.eye(len(score.target.labels))[score.truth])
+        loss = np.average(errors.mean(axis=1), weights=score.weights)
     else:
         loss = np.mean(score.rmse / np.maximum(score.baseline, 1e-150))
     return float(np.nan_to_num(loss, nan=np.inf))

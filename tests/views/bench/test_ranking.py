@@ -6,12 +6,13 @@ import pytest
 from rbfstudio.core.stream import run_steps
 from rbfstudio.data.targets import Target
 from rbfstudio.evaluation.score import Score
+from rbfstudio.evaluation.score.significance import compare_paired
 from rbfstudio.evaluation.splits import Split
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.project.samples import load_samples
 from rbfstudio.project.state import State
-from rbfstudio.views.bench.ranking import compare_paired, rank_methods
+from rbfstudio.views.bench.ranking import rank_methods
 from rbfstudio.views.bench.tuning import tune_basis
 
 RECIPE = Recipe(preset="classic", units=10)

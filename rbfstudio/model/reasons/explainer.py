@@ -12,9 +12,10 @@ from rbfstudio.data.fields import Field, format_number
 from rbfstudio.data.ranges import Ranges
 from rbfstudio.data.table import make_unique_name
 from rbfstudio.data.targets import Target
-from rbfstudio.errors import StudioError, quoted
-from rbfstudio.model.shapley import ShapleySampler
-from rbfstudio.model.typical_rows import make_typical_rows
+from rbfstudio.errors import StudioError, quoted, unknown_name_error
+from rbfstudio.model.decisions import find_class
+from rbfstudio.model.reasons.shapley import ShapleySampler
+from rbfstudio.model.reasons.typical_rows import make_typical_rows
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array
 
@@ -78,18 +79,18 @@ class Explainer:
 
     def choose_outputs(self, label: object, decisions: Array | None) -> Array | int:
         """Return the index of the output that `label` names or, with no label, that of each row's predicted class."""
-        names, labels = self.target.outputs, self.target.labels
+        names = self.target.names
         if label is None:
             if decisions is not None:
                 return decisions
             if len(names) > 1:
                 raise StudioError(f"This model has several targets. Name one with label=: {quoted(names)}.")
             return 0
-        for candidates in (labels, names):
-            if np.isscalar(label) and label in candidates:
-                return list(candidates).index(label)  # type: ignore[arg-type]
-        kind = "class" if labels else "target"
-        raise StudioError(f"This model has no {kind} '{label}'. It has {quoted(names)}.")
+        if self.target.labels:
+            return find_class(self.target, label)
+        if str(label) not in names:
+            raise unknown_name_error("target", str(label), names)
+        return names.index(str(label))
 
     def explain(self, values: Array, outputs: Array, chosen: Array | int) -> Reasons:
         """Explain one output of each row.

@@ -1,0 +1,1 @@
+"""The reasons for a prediction, as Shapley shares of the input columns."""

@@ -9,7 +9,6 @@ from typing import cast
 import numpy as np
 import polars as pl
 
-from rbfstudio.data.dataset import read_row_weights
 from rbfstudio.data.fields import cells_to_text
 from rbfstudio.data.inference.cleaning import replace_codes_with_null
 from rbfstudio.data.inference.dates import find_ambiguous_date
@@ -18,6 +17,7 @@ from rbfstudio.data.inference.numbers import detect_decimal_mark, find_ambiguous
 from rbfstudio.data.inference.roles import with_guessed_task, with_targets, with_weight
 from rbfstudio.data.readers.formats import read_table
 from rbfstudio.data.table import Column, Kind, Role, Table, make_unique_name, name_key, validate_column_name
+from rbfstudio.data.weights import read_row_weights
 from rbfstudio.errors import StudioError, counted, warn
 from rbfstudio.plugin.types import Array
 
@@ -75,13 +75,14 @@ def set_cells(table: Table, rows: Rows, name: str, texts: Sequence[str | None] |
 
 
 def insert_rows(table: Table, before: int, count: int) -> Table:
-    """Insert `count` empty rows at the index `before`."""
+    """Insert `count` rows at the index `before`. They are empty, but for a weight of 1 if rows have weights."""
     if count <= 0:
         return table
     frame = table.frame
+    ones = [pl.Series(name, [1]).cast(frame[name].dtype).new_from_index(0, count) for name in table.names("weight")]
     return replace(
         table,
-        frame=pl.concat([frame[:before], frame.clear(count), frame[before:]], rechunk=False),
+        frame=pl.concat([frame[:before], frame.clear(count).with_columns(ones), frame[before:]], rechunk=False),
         lineage=table.lineage if before == len(table) else object(),
     )
 

@@ -10,7 +10,7 @@ import numpy as np
 from rbfstudio.core.network import Network
 from rbfstudio.core.stream import map_steps
 from rbfstudio.core.training_domain import count_copied_rows
-from rbfstudio.evaluation.baselines import run_comparison
+from rbfstudio.evaluation.baselines import TEXTBOOK_MODELS, run_comparison
 from rbfstudio.evaluation.metrics import rmse
 from rbfstudio.evaluation.sweep import run_sweep
 from rbfstudio.evaluation.trials import Trials
@@ -128,14 +128,14 @@ def _run_experiment(
     folds = state.build_folds()
     trials: Trials
     if kind == "compare":
-        trials = yield from run_comparison(folds, state.recipe)
+        trials = yield from run_comparison(folds, state.recipe, TEXTBOOK_MODELS)
     else:
         trials = yield from run_sweep(folds, state.recipe, **settings)
     measurements = {"best": trials.best, "scores": list(trials.scores.values())}
     if kind == "sweep":
         return build_trials_chart(trials), [], measurements
     table_rows: list[tuple[str, ...]] = [("model", "correct", "to train", "per row")]
-    for name, score, *times in trials.details()[1:]:
+    for name, score, _, *times in trials.details()[1:]:
         short_name = name.split()[-1] if "-" in name else name
         table_rows.append((short_name, score.split()[0], *times))
     return None, table_rows, measurements

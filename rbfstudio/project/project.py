@@ -8,9 +8,10 @@ from pathlib import Path
 from rbfstudio.data.table import Table
 from rbfstudio.evaluation.diagnoses import Diagnosis
 from rbfstudio.evaluation.splits import Split
+from rbfstudio.model.decisions import Costs, name_costs
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.project.edits import set_role
-from rbfstudio.project.state import Document, Run, State, Study, StudyKind
+from rbfstudio.project.state import Document, Run, State, Study, StudyKind, merge_runs
 from rbfstudio.views.readout import Readout
 
 
@@ -72,8 +73,7 @@ class Project:
     @property
     def all_runs(self) -> list[Run]:
         """The runs, including the current one. A run made by hand or in Live mode joins `runs` only when replaced."""
-        runs = [*self.runs, self.state.run] if self.state.run else self.runs
-        return list(dict.fromkeys(runs))
+        return merge_runs(self.runs, self.state.run)
 
     def to_document(self, run: Run | None = None) -> Document:
         """Return an immutable snapshot of the project, which is safe to pass to another thread.
@@ -89,6 +89,8 @@ class Project:
 
     def apply(self, description: str, after: State) -> None:
         """Make `after` the current state, as a new step of undo. During a gesture, the steps are merged."""
+        if after.recipe.costs and (after.task != "classification" or _has_other_target(self.state.table, after.table)):
+            after = replace(after, recipe=replace(after.recipe, costs=None))
         if self._gesture_start is None or len(self.undo_stack) <= self._gesture_start:
             self.undo_stack.append(Edit(description, self.state, after))
         self.redo_stack.clear()
@@ -135,6 +137,17 @@ class Project:
         recipe = Recipe.from_settings(self.state.recipe.settings() | settings)
         self.use_recipe(f"Change {' and '.join(settings).replace('_', ' ')}", recipe)
 
+    def edit_costs(self, costs: Costs, description: str = "Change costs") -> None:
+        """Change what missing each of the current model's classes costs. The run follows by `use_costed_run`."""
+        assert self.state.run
+        self.use_recipe(description, replace(self.state.recipe, costs=name_costs(costs, self.state.run.model.target)))
+
+    def use_costed_run(self, run: Run) -> None:
+        """Replace the current run by `run`, its form for the recipe's costs. This is not a step of undo."""
+        old = self.state
+        new = replace(old, run=run, recipe=replace(old.recipe, costs=run.recipe.costs))
+        self._update_states(lambda state: new if state is old else state)
+
     def edit_split(self, split: Split) -> None:
         """Change how the rows are split for scoring."""
         if split != self.state.split:
@@ -167,7 +180,9 @@ class Project:
 
         That work is another network, or edits that can be redone.
         """
-        return self.state is not since and (self.state.run is not since.run or bool(self.redo_stack))
+        run = self.state.run
+        has_same_network = run.has_network_of(since.run) if run else since.run is None
+        return self.state is not since and (not has_same_network or bool(self.redo_stack))
 
     def add_run(self, run: Run, use: bool = True) -> None:
         """Add a run to the history. If `use` is true, also make it the current one."""
@@ -184,12 +199,10 @@ class Project:
 
         @cache  # A state that two edits share must stay one object.
         def update(state: State) -> State:
-            return replace(state, run=new) if state.run is old else state
+            return replace(state, run=new) if old.has_network_of(state.run) else state
 
-        self.runs = [new if run is old else run for run in self.runs]
-        for stack in (self.undo_stack, self.redo_stack):
-            stack[:] = [Edit(edit.description, update(edit.before), update(edit.after)) for edit in stack]
-        self._set_state(update(self.state))
+        self.runs = [new if old.has_network_of(run) else run for run in self.runs]
+        self._update_states(update)
 
     def set_study(self, kind: StudyKind, study: Study) -> None:
         """Keep a sweep or a comparison, in place of the previous one."""
@@ -200,7 +213,10 @@ class Project:
         """Make an earlier run the current one, with its recipe and its split."""
         if run is not self.state.run or (run.recipe, run.split) != (self.state.recipe, self.state.split):
             self.runs = self.all_runs
-            self.apply("Restore run", replace(self.state, run=run, recipe=run.recipe, split=run.split))
+            after = replace(self.state, run=run, recipe=run.recipe, split=run.split)
+            if not after.can_decide:  # Its costs are of another target's classes.
+                after = replace(after, recipe=replace(run.recipe, costs=None))
+            self.apply("Restore run", after)
 
     def record_save(self, path: Path, document: Document, checksum: str) -> None:
         """Record that the snapshot `document` was saved to `path`. The project may have changed since."""
@@ -208,6 +224,18 @@ class Project:
         self._saved = replace(document, is_unsaved=False)
         self._on_change()
 
+    def _update_states(self, update: Callable[[State], State]) -> None:
+        """Pass the current state, and each one in the undo history, through `update`."""
+        for stack in (self.undo_stack, self.redo_stack):
+            stack[:] = [Edit(edit.description, update(edit.before), update(edit.after)) for edit in stack]
+        self._set_state(update(self.state))
+
     def _set_state(self, state: State) -> None:
         self.state = state
         self._on_change()
+
+
+def _has_other_target(before: Table, after: Table) -> bool:
+    """Return whether another column has become the target. A target that was only renamed is the same one."""
+    added = set(after.names("target")) - set(before.names("target"))
+    return not after.names("target") or bool(added & set(before.frame.columns))

@@ -16,7 +16,7 @@ from rbfstudio.model.recipe import Recipe
 from rbfstudio.model.schema import as_record, read_dataclass, read_notes, read_value, require
 from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.project.score_records import read_score, read_studies, write_score, write_study
-from rbfstudio.project.state import Document, Run, State, find_plugin_versions
+from rbfstudio.project.state import Document, Run, State, find_plugin_versions, merge_runs
 from rbfstudio.views.readout import Readout
 
 _DTYPES_WHEN_EMPTY = {"number": pl.Float64, "date": pl.Date}
@@ -31,7 +31,7 @@ def save_document(path: Path, document: Document, origin: archive.Record | None 
     """Write a whole project as a .rbf file. For a backup, `origin` says where the work came from."""
     state, studies = document.state, document.studies
     # A network that was edited by hand is not among the runs.
-    runs = list(dict.fromkeys([*document.runs, *filter(None, [state.run])]))
+    runs = merge_runs(document.runs, state.run)
     current = runs.index(state.run) if state.run else None
     with archive.writing(path, None if current is None else f"runs/{current}/model", "project") as writer:
         if origin:

@@ -9,7 +9,7 @@ from rbfstudio.evaluation.score import Score
 from rbfstudio.evaluation.splits import Split
 from rbfstudio.evaluation.trials import Trials
 from rbfstudio.model import archive
-from rbfstudio.model.recipe import Recipe
+from rbfstudio.model.recipe import COST_RANGE, Recipe
 from rbfstudio.model.records import read_target
 from rbfstudio.model.schema import as_record, read_dataclass, read_floats, read_indices, read_value, require
 from rbfstudio.project.state import Study, StudyKind
@@ -33,15 +33,27 @@ def read_score(saved: archive.Record, target: Target) -> Score:
             arrays[key] = read_indices(saved, key, rows, low=low, below=classes)
         else:
             arrays[key] = read_floats(saved, key, rows, targets)
-    if saved.get("probabilities") is not None:
-        arrays["probabilities"] = read_floats(saved, "probabilities", rows, classes, low=0, high=_MAX_PROBABILITY)
+    for key in ("probabilities", "linear_probabilities"):
+        if saved.get(key) is not None:
+            arrays[key] = read_floats(saved, key, rows, classes, low=0, high=_MAX_PROBABILITY)
+    if saved.get("weights") is not None:
+        arrays["weights"] = read_floats(saved, "weights", rows, low=0)
+        require(arrays["weights"].min() > 0, "a scored row has no weight")
     if saved.get("groups") is not None:
         arrays["groups"] = read_indices(saved, "groups", rows)
     if saved.get("rises") is not None:
         arrays["rises"] = read_floats(saved, "rises", len(saved["inputs"]), targets, unchecked=True)
     if saved.get("pure_error") is not None:
         arrays["pure_error"] = read_floats(saved, "pure_error", targets, low=0)
-    return read_dataclass(Score, saved, target=target, **arrays)
+    score = read_dataclass(Score, saved, target=target, **arrays)
+    low, high = COST_RANGE
+    has_sound_costs = len(score.costs) in (0, classes) and all(low <= cost <= high for cost in score.costs)
+    require(has_sound_costs, "a score's costs do not fit its classes")
+    for level, held, error, width in score.intervals:
+        is_complete = not classes and len(held) == len(error) == len(width) == targets
+        is_in_range = all(0 <= share <= 1 for share in (level, *held, *error)) and min(width, default=0) >= 0
+        require(is_complete and is_in_range, "the record of the intervals does not fit the targets")
+    return score
 
 
 def write_study(writer: archive.Writer, kind: StudyKind, study: Study, splits: Sequence[Split]) -> None:

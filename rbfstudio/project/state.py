@@ -1,13 +1,14 @@
 """The immutable values that a project is made of."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from rbfstudio.data.dataset import Dataset, dataset_from_table
 from rbfstudio.data.table import Table
+from rbfstudio.data.targets import Target
 from rbfstudio.evaluation.diagnoses import Diagnosis, train_and_diagnose
 from rbfstudio.evaluation.folds import Folds, make_folds
 from rbfstudio.evaluation.score import Score
@@ -91,6 +92,38 @@ class Run:
             return self.verdict.brief
         return "stopped early" if self.seconds else "not scored"
 
+    @property
+    def has_saved_costs(self) -> bool:
+        """Whether the model still has the costs of the score that was saved with it, if one was."""
+        summary, costs = self.saved_summary, self.model.class_costs
+        if not (summary and summary.details):
+            return True
+        return bool((summary.metrics or {}).get("costs", []) == ([] if costs is None else costs.tolist()))
+
+    def has_network_of(self, other: "Run | None") -> bool:
+        """Return whether `other` is this run, but for its costs and for whether its score has arrived."""
+        return other is not None and other.model.network is self.model.network and other.by_hand == self.by_hand
+
+    def with_costs(self, costs: Mapping[str, float] | None) -> "Run":
+        """Return the run as it decides by other costs, leaving out those of classes that it does not know."""
+        model = self.model.with_costs(_select_costs(costs, self.model.target))
+        score = self.score
+        if score and score.probabilities is not None:
+            score = score.with_costs(model.class_costs)
+        return replace(self, model=model, score=score, recipe=replace(self.recipe, costs=model.recipe.costs))
+
+
+def merge_runs(runs: Sequence[Run], current: Run | None) -> list[Run]:
+    """Return the runs with the `current` one among them, in the place of any earlier form of it."""
+    if not current:
+        return list(runs)
+    return list(dict.fromkeys([*(current if run.has_network_of(current) else run for run in runs), current]))
+
+
+def _select_costs(costs: Mapping[str, float] | None, target: Target) -> dict[str, float] | None:
+    """Return the costs of those classes that the target has, if there are any."""
+    return {name: cost for name, cost in (costs or {}).items() if target.labels and name in target.outputs} or None
+
 
 StudyKind = Literal["sweep", "comparison"]
 
@@ -140,6 +173,26 @@ class State:
         return self.run.model if self.run and not self.run.model.unusable_reason else None
 
     @property
+    def can_decide(self) -> bool:
+        """Whether the run predicts the classes of the table's target, so that the recipe's costs apply to it."""
+        if not self.run:
+            return False
+        target = self.run.model.target
+        return target.task == self.task == "classification" and list(target.names) == self.table.names("target")
+
+    @property
+    def has_pending_costs(self) -> bool:
+        """Whether the run has yet to be brought into line with the recipe's costs. That needs no training."""
+        return bool(self.run and self.can_decide and self.run.model.recipe.costs != self.recipe.costs)
+
+    @property
+    def can_be_scored(self) -> bool:
+        """Whether the network is finished and up to date, and lacks only its score."""
+        run = self.run
+        is_finished = run is not None and not (run.has_score or run.by_hand or run.seconds)
+        return is_finished and len(self.table) > 0 and not (self.outdated_reason or self.missing_plugin_messages)
+
+    @property
     def missing_plugin_messages(self) -> list[str]:
         """A message for each plugin that the model or the recipe needs, and that is not installed."""
         messages = []
@@ -168,17 +221,24 @@ class State:
     @property
     def score_outdated_reason(self) -> str:
         """`outdated_reason` or else, for a model that was saved alone, what had changed by the time it was saved."""
-        summary = self.run.saved_summary if self.run else None
-        return self.outdated_reason or (summary.outdated if summary else "")
+        if self.outdated_reason or not (self.run and (summary := self.run.saved_summary)):
+            return self.outdated_reason
+        # The rows are gone, so a saved score cannot follow the costs as a run's own does.
+        return summary.outdated or ("" if self.run.has_saved_costs else "costs")
 
     def changed_since(self, earlier: "Run | Study | State") -> str:
-        """Return what has changed since `earlier`: "data", "settings", "split", a kind of plugin, or ""."""
+        """Return what has changed since `earlier`: "data", "settings", "split", a kind of plugin, or "".
+
+        Other costs outdate only a study, for which the answer is then "costs". A run follows them.
+        """
         if earlier.revision != self.revision:
             return "data"
-        if earlier.recipe != self.recipe:
+        if vars(earlier.recipe) | {"costs": None} != vars(self.recipe) | {"costs": None}:
             return "settings"
         if earlier.split != self.split:
             return "split"
+        if isinstance(earlier, Study) and earlier.recipe.costs != self.recipe.costs:
+            return "costs"
         if not isinstance(earlier, Run):
             return ""
         if any(map(is_superseded, earlier.model.network.hidden.bases)):
@@ -197,14 +257,19 @@ class State:
         """Split the dataset into folds for scoring."""
         return make_folds(self.build_dataset(), self.split, self.recipe.seed)
 
+    def build_recipe(self, target: Target) -> Recipe:
+        """Return the recipe to train with, which has no cost for a class that the table has lost."""
+        return replace(self.recipe, costs=_select_costs(self.recipe.costs, target))
+
     def train(self) -> Steps[Run]:
         """Train, score and diagnose a model, as a stream of steps whose result is the run."""
         start = time.perf_counter()
-        registry = current_registry()
-        model, score, diagnoses = yield from registry.run_pinned(train_and_diagnose(self.build_folds(), self.recipe))
+        registry, folds = current_registry(), self.build_folds()
+        recipe = self.build_recipe(folds.dataset.target)
+        model, score, diagnoses = yield from registry.run_pinned(train_and_diagnose(folds, recipe))
         seconds = time.perf_counter() - start
         plugins = find_plugin_versions(model, registry)
-        return Run(model, score, self.recipe, self.revision, seconds, self.split, diagnoses, plugins=plugins)
+        return Run(model, score, recipe, self.revision, seconds, self.split, diagnoses, plugins=plugins)
 
 
 def format_outdated_warning(changed: str) -> str:

@@ -97,14 +97,14 @@ class TrainingProgress(JobProgress):
 
     def run_unscored(self) -> Run:
         """Train a network without scoring it, which is quicker."""
-        state = self.state
-        steps = current_registry().run_pinned(train_stepwise(state.build_dataset(), state.recipe))
+        dataset = self.state.build_dataset()
+        steps = current_registry().run_pinned(train_stepwise(dataset, self.state.build_recipe(dataset.target)))
         return self.make_unscored_run(self.follow(steps))
 
     def make_unscored_run(self, model: Model, seconds: float = 0, plugins: tuple[Plugin, ...] = ()) -> Run:
         """Make a run of a model from this training. Only one that was stopped early is given its `seconds`."""
         state = self.state
-        return Run(model, None, state.recipe, state.revision, seconds, state.split, plugins=plugins)
+        return Run(model, None, state.build_recipe(model.target), state.revision, seconds, state.split, plugins=plugins)
 
     def _record_step(self, step: Step) -> None:
         self.history.add(step)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -114,6 +115,7 @@ class Studio(QObject):
         self.scene_worker = Worker(self, self.failed.emit)
         self.study_worker = Worker(self, self.failed.emit)
         self.refit_worker = Worker(self, self.failed.emit)
+        self._costs_worker = Worker(self, self.failed.emit)
         self.predictor = FilePredictor(self)
         self.predictor.changed.connect(self.predictions_changed)
         self.trainer.ticked.connect(self._show_finished_network)
@@ -152,8 +154,9 @@ class Studio(QObject):
         run, progress = self.state.run, self.progress
         if not (self.trainer.busy and progress and run) or run.score:
             return False
-        # Live mode scores its network by training once more with the same table and settings.
-        return run is progress.result or (run is progress.state.run and not progress.state.outdated_reason)
+        # A network is scored afterwards, as in Live mode, by training once more with the same table and settings.
+        is_retrained = run.has_network_of(progress.state.run) and not progress.state.outdated_reason
+        return is_retrained or run.has_network_of(progress.result)
 
     def attempt(self, change: Callable[[], object]) -> bool:
         """Call `change`, show the user its warnings or its `StudioError`, and return whether it succeeded."""
@@ -220,6 +223,12 @@ class Studio(QObject):
 
         self.trainer.start(progress.run, on_scored)
 
+    def score(self) -> None:
+        """Score the current network, if it lacks only that. This is neither a new run nor a step of undo."""
+        if (run := self.state.run) and self.state.can_be_scored:
+            self.notified.emit("")
+            self.train(partial(self.project.replace_run, run))
+
     def stop(self) -> None:
         """Stop any training, study or refit."""
         self.study_worker.cancel()
@@ -283,6 +292,8 @@ class Studio(QObject):
 
     def _on_change(self, is_new_document: bool = False) -> None:
         """Drop what the change has made invalid, notify the widgets, and rebuild the scene if it needs that."""
+        if self._apply_costs():
+            return
         previous, state = self._previous_state, self.state
         self._previous_state = state
         run_changed = state.run is not previous.run
@@ -304,6 +315,18 @@ class Studio(QObject):
                 lambda: build_scene(state.table, state.task, model), self._set_scene, self._on_scene_error, delay
             )
 
+    def _apply_costs(self) -> bool:
+        """Bring the run into line with the recipe's costs. Return whether that has changed the project already."""
+        state, run = self.state, self.state.run
+        if not (run and state.has_pending_costs):
+            self._costs_worker.cancel()
+            return False
+        is_slow = bool(run.score and run.score.is_large)
+        self._costs_worker.start_or_run(
+            partial(run.with_costs, state.recipe.costs), self.project.use_costed_run, is_slow
+        )
+        return not is_slow
+
     def _set_scene(self, scene: Scene | None) -> None:
         self.view_state.project_scene = scene
         self.scene_changed.emit()
@@ -318,6 +341,6 @@ def _have_same_units(one: Run | None, other: Run | None) -> bool:
     """Return whether the networks are the same, or one was made from the other by hand and kept its units."""
     if not (one and other):
         return False
-    if one.model is other.model:
+    if one.has_network_of(other):
         return True
     return bool(one.by_hand or other.by_hand) and one.model.network.units == other.model.network.units

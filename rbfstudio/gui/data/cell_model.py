@@ -1,5 +1,6 @@
 """The Qt model of the editable table: the data, the predictions beside the target, and a spare row to type in."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -21,6 +22,11 @@ from rbfstudio.views.scene import Scene
 _READ_ONLY = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 _EDITABLE = _READ_ONLY | Qt.ItemFlag.ItemIsEditable
 _OWN_ROLES = {int(role) for role in (Role.DisplayRole, Role.DecorationRole, Role.ForegroundRole, Role.BackgroundRole)}
+
+_DIGITS_OF_SPREAD = 3
+"""Predictions and errors get as many decimals as give the target's standard deviation this many digits."""
+_MAX_DECIMALS, _MAX_PLAIN_NUMBER = 7, 1e12
+"""Beyond these, a number is written with an exponent."""
 
 
 class CellModel(FrameModel):
@@ -45,6 +51,7 @@ class CellModel(FrameModel):
         self.class_indices: dict[str, int] = {}
         self._column_roles: dict[str, str] = {}
         self.prediction_columns: list[int] = []
+        self._decimals: dict[str, int | None] = {}
 
     def collect_columns(self, with_predictions: bool) -> list[pl.Series]:
         """Return the columns to show for the project's current state, and update their roles and the classes."""
@@ -63,6 +70,8 @@ class CellModel(FrameModel):
             if len(cells) != len(table):
                 cells = cells.clear(len(table))
             added.append(cells.alias(make_unique_name(cells.name, table.frame.columns)))
+        decimals = [_choose_decimals(values) for values in scene.y_true[scene.plotted_rows].T]
+        self._decimals = {cells.name: decimals[index // 2] for index, cells in enumerate(added)}
         after_targets = table.frame.columns.index(targets[-1]) + 1 if targets else 0
         return series[:after_targets] + added + series[after_targets:]
 
@@ -95,9 +104,9 @@ class CellModel(FrameModel):
             return None if class_index is None else marker_icon(class_index)
         if role == Role.DisplayRole:
             value = self.value(row, column)
-            return (
-                format_number(value) if column_role == "prediction" and isinstance(value, float) else format_cell(value)
-            )
+            if column_role == "prediction" and isinstance(value, float):
+                return _format_prediction(value, self._decimals.get(self.series[column].name))
+            return format_cell(value)
         return self._choose_background(row, column, column_role)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
@@ -138,7 +147,7 @@ class CellModel(FrameModel):
             true_class = self._get_class_name(row, column - 1)
             if true_class not in ("", value):
                 return QColor(theme.alarm)
-        if value is None and column_role in ("input", "target"):
+        if value is None and column_role in ("input", "target", "weight"):
             return QColor(theme.caution)
         table_row, highlighted = self.source_row(row), self.highlighted_rows
         position = highlighted.searchsorted(table_row)
@@ -153,3 +162,20 @@ class CellModel(FrameModel):
         """Return a cell's value, spelled as the name of a class."""
         value = self.value(row, column)
         return str(value).lower() if isinstance(value, bool) else format_cell(value, exact=True)
+
+
+def _choose_decimals(y_true: Array) -> int | None:
+    """Return the decimals for a target's predictions and errors, or None if no fixed number suits its values."""
+    values = y_true[np.isfinite(y_true)]
+    spread = float(values.std()) if len(values) else 0
+    if not 0 < spread < _MAX_PLAIN_NUMBER:
+        return None
+    decimals = max(0, _DIGITS_OF_SPREAD - 1 - math.floor(math.log10(spread)))
+    return decimals if decimals <= _MAX_DECIMALS else None
+
+
+def _format_prediction(value: float, decimals: int | None) -> str:
+    """Write a prediction or an error so that the digits of its column line up."""
+    if decimals is None or not abs(value) < _MAX_PLAIN_NUMBER:
+        return format_number(value)
+    return f"{round(value, decimals) + 0:.{decimals}f}"  # Adding 0 turns −0.0 into 0.0.

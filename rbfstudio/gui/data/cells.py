@@ -49,6 +49,8 @@ class CellTable(Grid):
         self.cell_model = CellModel(self, studio)
         self.attach(self.cell_model)
         header = self.horizontalHeader()
+        # A name that is aligned to the left must not touch one before it that is aligned to the right.
+        header.setStyleSheet("QHeaderView::section { padding-left: 12px; }")
         header.sectionPressed.disconnect()  # A click sorts, so it must not also select the column.
         header.sectionEntered.disconnect()
         header.sectionClicked.connect(self._cycle_sort)

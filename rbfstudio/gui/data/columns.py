@@ -34,7 +34,7 @@ _CHOICE_HELP = {
     "text": "Free text, such as names or remarks.",
     "input": "The network predicts from this column.",
     "target": "The network predicts this column. Several numeric columns can be targets together.",
-    "weight": "How much each row counts in training.",
+    "weight": "How much each row counts, in training and in the score: 2 counts double, and 0 leaves the row out.",
     "ignored": "Training does not use this column.",
 }
 _MAX_BARS = 14
@@ -163,7 +163,7 @@ class _HistogramDelegate(QStyledItemDelegate):
         super().paint(painter, option, index)
         model = index.model()
         assert isinstance(model, ColumnModel)
-        bars, area = model.get_histogram(index.row()), QRectF(option.rect).adjusted(5, 4, -3, -4)
+        bars, area = model.get_histogram(index.row()), QRectF(option.rect).adjusted(2, 4, -8, -4)
         colour = QColor(index.data(Role.ForegroundRole))
         colour.setAlphaF(0.65)
         for i, height in enumerate(bars * area.height()):
@@ -198,7 +198,7 @@ class ColumnList(Grid):
         self.verticalHeader().setDefaultSectionSize(metrics.height() + 8)
         self.horizontalHeader().setMinimumSectionSize(0)
         self.setColumnWidth(KIND, metrics.height() + 9)
-        for section, widest in ((ROLE, "ignored ▾"), (HISTOGRAM, "000000"), (MISSING, _HEADINGS[MISSING])):
+        for section, widest in ((ROLE, "ignored ▾"), (HISTOGRAM, "0000000"), (MISSING, _HEADINGS[MISSING])):
             self.setColumnWidth(section, metrics.horizontalAdvance(widest) + 11)
 
     def start_renaming(self, name: str) -> None:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from html import escape
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QWidget
+from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QSizePolicy, QWidget
 
+from rbfstudio.errors import counted
 from rbfstudio.gui.theme import Theme, class_colour
-from rbfstudio.gui.widgets.basic import label
+from rbfstudio.gui.widgets.basic import label, with_properties
 from rbfstudio.gui.widgets.chart import ChartView
 from rbfstudio.views.charts import Chart
 
@@ -46,19 +47,22 @@ class PlotCard(ChartView):
             if series.place is not None
         ]
         self.legend.setText(" &nbsp; ".join(entries))
-        self.legend.setVisible(bool(entries))
+        self.legend.setVisible(len(entries) > 1)
         super().draw(chart, theme)
 
 
 class CardGrid(QWidget):
-    """Cards in rows of equal height. As many rows as fit fill the visible area, and any others lie below it."""
+    """Cards in rows of equal height. As many rows as fit fill the visible area, and `more_button` leads to the rest."""
 
     def __init__(self) -> None:
         super().__init__()
         self._arrangement: object = None
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, _BOTTOM_MARGIN)
-        self._grid.setSpacing(_SPACING)
+        self._grid.setHorizontalSpacing(_SPACING)
+        self._grid.setVerticalSpacing(_SPACING // 2)
+        self.more_button = with_properties(QPushButton(self), visible=False)
+        self.more_button.setProperty("role", "link")
 
     def arrange(self, cards: Sequence[tuple[QWidget, int]], width: int, height: int, zoom: float) -> None:
         """Show only these cards, each with the number of columns that it spans, in a visible area of this size."""
@@ -74,27 +78,36 @@ class CardGrid(QWidget):
         if n_cells <= min(max_columns, _MAX_SINGLE_ROW):
             visible_rows = 1
         n_columns = max(1, min(max_columns, math.ceil(n_cells / visible_rows)))
-        n_rows = self._place(cards, n_columns)
-        if n_rows > visible_rows:  # The headings of the next row show, as a sign that there is more.
-            pitch = (height - self.fontMetrics().height() - 1) / visible_rows
+        n_rows, n_below = self._place(cards, n_columns, visible_rows)
+        self.more_button.setText(f"{counted(n_below, 'more plot')} below ↓")
+        self.more_button.setVisible(n_below > 0)
+        gap = self._grid.verticalSpacing()
+        button_height = self.more_button.sizeHint().height() + gap if n_below else 0
+        if n_below:  # The button ends the visible area, so that no card is cut by its edge.
+            pitch = (height - button_height + gap / 2) / visible_rows
         else:
-            pitch = min((height - _BOTTOM_MARGIN + _SPACING) / n_rows, _MAX_CARD_HEIGHT * zoom)
-        pitch = int(max(pitch, _MIN_CARD_HEIGHT * zoom + _SPACING))
-        self.setFixedHeight(n_rows * pitch - _SPACING + _BOTTOM_MARGIN)
+            pitch = min((height - _BOTTOM_MARGIN + gap) / n_rows, _MAX_CARD_HEIGHT * zoom)
+        pitch = int(max(pitch, _MIN_CARD_HEIGHT * zoom + gap))
+        self.setFixedHeight(n_rows * pitch - gap + button_height + _BOTTOM_MARGIN)
 
-    def _place(self, cards: Sequence[tuple[QWidget, int]], n_columns: int) -> int:
-        """Put the cards into equal columns, row by row, and return the number of rows."""
-        line = position = 0
+    def _place(self, cards: Sequence[tuple[QWidget, int]], n_columns: int, visible_rows: int) -> tuple[int, int]:
+        """Put the cards into equal columns, row by row. Return the numbers of rows, and of cards out of sight."""
+        line = position = n_below = 0
+        for index in range(self._grid.rowCount()):
+            self._grid.setRowStretch(index, 0)
         for card, wanted in cards:
             span = min(wanted, n_columns)
             if position + span > n_columns:
                 line, position = line + 1, 0
+            is_below = line >= visible_rows
             card.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-            self._grid.addWidget(card, line, position, 1, span)
+            self._grid.addWidget(card, line + is_below, position, 1, span)
+            self._grid.setRowStretch(line + is_below, 1)
             card.show()
             position += span
+            n_below += is_below
+        if n_below:
+            self._grid.addWidget(self.more_button, visible_rows, 0, 1, n_columns, Qt.AlignmentFlag.AlignCenter)
         for index in range(self._grid.columnCount()):
             self._grid.setColumnStretch(index, index < n_columns)
-        for index in range(self._grid.rowCount()):
-            self._grid.setRowStretch(index, index <= line)
-        return line + 1
+        return line + 1, n_below

@@ -28,6 +28,12 @@ _MAX_FONT_SCALE, _FONT_SHARE_OF_ROW = 1.5, 0.8
 _MAX_NAME_SHARE = 0.3
 """The names of the rows take at most this share of the width."""
 
+_MIN_LINES_FOR_SHARE = 4
+"""A cell that is this many lines of text high also gives its count as a share of the actual class."""
+
+_MAX_ROW_LINES = 11
+"""Higher rows would look like slabs."""
+
 _ELIDE = Qt.TextElideMode.ElideMiddle
 _PADDING = 6
 _MANY_CLASSES = 10
@@ -127,7 +133,13 @@ class ConfusionMatrix(Grid):
         font.setPixelSize(self._font_pixels)
         painter.setFont(font)
         painter.setPen(theme.text if count else theme.faint)
-        if count or not has_many:
+        line_height = self.fontMetrics().height()
+        total = counts[index.row()].sum()
+        if total and min(box.width(), box.height()) >= _MIN_LINES_FOR_SHARE * line_height:
+            painter.drawText(box.translated(0, -line_height // 2), Qt.AlignmentFlag.AlignCenter, f"{count:,}")
+            painter.setFont(self.font())
+            painter.drawText(box.translated(0, line_height), Qt.AlignmentFlag.AlignCenter, f"{count / total:.0%}")
+        elif count or not has_many:
             painter.drawText(box, Qt.AlignmentFlag.AlignCenter, f"{count:,}")
         if option.state & QStyle.StateFlag.State_Selected:
             painter.setPen(theme.text)
@@ -139,6 +151,7 @@ class ConfusionMatrix(Grid):
         if not n_classes:
             return
         row_height = max(_MIN_ROW_PIXELS, (self.height() - line_height) // n_classes)
+        row_height = min(row_height, _MAX_ROW_LINES * line_height)
         normal_pixels = self.fontInfo().pixelSize()
         header_pixels = max(_MIN_FONT_PIXELS, int(min(_FONT_SHARE_OF_ROW * row_height, normal_pixels)))
         metrics = self._style_headers(header_pixels)

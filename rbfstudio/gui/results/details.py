@@ -9,11 +9,10 @@ from PySide6.QtWidgets import QFrame, QLayout, QScrollArea, QWidget
 from rbfstudio.export.report.description import describe_network
 from rbfstudio.gui.controllers.jobs import Worker
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.results.text import Placeholder, TrainButton, selectable_label
+from rbfstudio.gui.results.text import Placeholder, TrainButton, format_setting, selectable_label
 from rbfstudio.gui.widgets.basic import TextTable, card, column, label, row, with_properties
 from rbfstudio.gui.widgets.markers import marker_icon
 from rbfstudio.model.recipe import Recipe
-from rbfstudio.plugin.parameters import format_value
 from rbfstudio.project.state import Run
 from rbfstudio.views.charts import name_scored_rows
 
@@ -122,5 +121,5 @@ def _tabulate_recipe(run: Run) -> list[tuple[str, str, str]]:
     lines = []
     for name, value in used.items():
         chooser = "the preset" if name not in given else "default" if defaults.get(name) == given[name] else "you"
-        lines.append((name.replace("_", " "), chooser, "given" if name == "centres" else format_value(value)))
+        lines.append((name.replace("_", " "), chooser, format_setting(name, value)))
     return lines

@@ -7,7 +7,9 @@ from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar, QWidget
 
 from rbfstudio.gui.controllers.navigator import Navigator
 from rbfstudio.gui.controllers.studio import Studio
+from rbfstudio.gui.results.decision.panel import DecisionPanel
 from rbfstudio.gui.results.details import DetailsPanel
+from rbfstudio.gui.results.intervals import IntervalsPanel
 from rbfstudio.gui.results.plots import PlotsPanel
 from rbfstudio.gui.results.runs import RunsPanel
 from rbfstudio.gui.results.split_form import SplitForm
@@ -32,11 +34,21 @@ class ResultsPage(QFrame):
         self.verdict = VerdictHeader(studio, train)
         self.split_form = SplitForm(studio, lambda: files.choose_table("Choose the rows to score on"))
         self.plots = PlotsPanel(studio, navigator, train)
+        self.decision = DecisionPanel(studio, navigator, train)
+        self.intervals = IntervalsPanel(studio, train)
         self.details = DetailsPanel(studio, train)
         self.compare = ComparePanel(studio)
         self.sweep = SweepPanel(studio)
         self.runs_panel = RunsPanel(studio, train)
-        self.sections: tuple[QWidget, ...] = self.plots, self.details, self.compare, self.sweep, self.runs_panel
+        self.sections: tuple[QWidget, ...] = (
+            self.plots,
+            self.decision,
+            self.intervals,
+            self.details,
+            self.compare,
+            self.sweep,
+            self.runs_panel,
+        )
         self.diagnoses, self.matrix = self.plots.diagnoses, self.plots.confusion.matrix
         self.run_list = self.runs_panel.listing
 
@@ -58,6 +70,12 @@ class ResultsPage(QFrame):
         studio.changed.connect(self._refresh)
         self._refresh()
 
+    @property
+    def has_classes(self) -> bool:
+        """Whether the page is about classes: those of the current run, or else of the table's target."""
+        state = self._studio.state
+        return (state.run.model.target.task if state.run else state.task) == "classification"
+
     def show_panel(self, section: QWidget) -> None:
         """Bring this page on screen, with one of its `sections` in view."""
         self.tabs.setCurrentIndex(self.sections.index(section))
@@ -66,6 +84,10 @@ class ResultsPage(QFrame):
     def show_score(self) -> None:
         """Bring the verdict and the plots on screen."""
         self.show_panel(self.plots)
+
+    def show_decision(self) -> None:
+        """Bring the costs and the threshold on screen."""
+        self.show_panel(self.decision)
 
     def show_diagnoses(self) -> None:
         """Bring the diagnoses on screen, or say that there are none."""
@@ -83,4 +105,15 @@ class ResultsPage(QFrame):
     def _refresh(self) -> None:
         state = self._studio.state
         self.verdict.setVisible(state.run is not None)
-        mark_pictures(self.plots, state.score_outdated_reason)
+        for section in (self.plots, self.intervals):
+            mark_pictures(section, state.score_outdated_reason)
+        mark_pictures(self.decision, state.outdated_reason)
+        # Classes have a decision, and numbers have intervals. Each of the two tabs takes the other's place.
+        shown, hidden = (self.decision, self.intervals) if self.has_classes else (self.intervals, self.decision)
+        if not self.tabs.isTabVisible(self.sections.index(shown)) or self.tabs.isTabVisible(
+            self.sections.index(hidden)
+        ):
+            self.tabs.setTabVisible(self.sections.index(shown), True)
+            if self._stack.currentWidget() is hidden:
+                self.tabs.setCurrentIndex(self.sections.index(shown))
+            self.tabs.setTabVisible(self.sections.index(hidden), False)

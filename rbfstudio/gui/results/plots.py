@@ -60,6 +60,7 @@ class PlotsPanel(QScrollArea):
             signal.connect(self._draw)
         studio.trainer.ticked.connect(self._update_placeholder)
         studio.opened.connect(self._reset)
+        self._grid.more_button.clicked.connect(self._scroll_to_more)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -79,6 +80,9 @@ class PlotsPanel(QScrollArea):
         """Let go of the previous project's run, even while this section is hidden."""
         self._drawn = ()
         self.verticalScrollBar().setValue(0)
+
+    def _scroll_to_more(self) -> None:
+        self.verticalScrollBar().setValue(self._grid.y() + self._grid.more_button.geometry().bottom())
 
     def _draw(self) -> None:
         """Compute the run's plots, in a worker if the score is large, and then show them."""
@@ -130,6 +134,8 @@ class PlotsPanel(QScrollArea):
             heading, text = "Scoring…", f"The plots will show {_WILL_SHOW}"
         elif studio.trainer.busy:
             heading, text = "Training…", f"This page will show {_WILL_SHOW.replace(' it ', ' the network ', 1)}"
+        elif studio.state.can_be_scored:
+            heading, text = "This network has not been scored", f"Score it to see {_WILL_SHOW}"
         elif studio.state.run:
             heading, text = "This network has no plots", f"Train with a table of rows to see {_WILL_SHOW}"
         else:

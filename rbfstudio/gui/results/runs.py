@@ -6,9 +6,8 @@ from PySide6.QtWidgets import QApplication, QFrame, QPushButton, QTreeWidgetItem
 
 from rbfstudio.gui.controllers.jobs import Worker
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.results.text import Placeholder, TrainButton
+from rbfstudio.gui.results.text import Placeholder, TrainButton, format_setting
 from rbfstudio.gui.widgets.basic import TextTable, column, row, with_properties
-from rbfstudio.plugin.parameters import format_value
 from rbfstudio.project.scripts import to_python_script, to_shell_command
 from rbfstudio.project.state import Document, Run
 
@@ -63,7 +62,7 @@ class RunsPanel(QFrame):
         all_settings = [run.recipe.settings() for run in runs]
         differing = []
         for name in dict.fromkeys(name for settings in all_settings for name in settings):
-            if name != "centres" and len({settings.get(name) for settings in all_settings}) > 1:
+            if name != "centres" and any(each.get(name) != all_settings[0].get(name) for each in all_settings):
                 differing.append(name)
         lines = []
         for number, (run, settings) in enumerate(zip(runs, all_settings, strict=True), start=1):
@@ -74,7 +73,7 @@ class RunsPanel(QFrame):
             if run.by_hand:
                 differences = "edited by hand"
             else:
-                differences = " ".join(f"{name}={format_value(settings.get(name))}" for name in differing)
+                differences = " ".join(f"{name}={format_setting(name, settings.get(name))}" for name in differing)
             has_headline = run.score and run.score.on != "training"
             lines.append(
                 (

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QProgressBar, QPushButton, QWidget
 
 from rbfstudio.evaluation.baselines import run_comparison
@@ -14,7 +14,7 @@ from rbfstudio.gui.controllers.jobs import Worker
 from rbfstudio.gui.controllers.progress import JobProgress
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.results.cards import PlotCard
-from rbfstudio.gui.results.text import Placeholder, selectable_label
+from rbfstudio.gui.results.text import Placeholder, scale_font, selectable_label
 from rbfstudio.gui.widgets.basic import ComboBox, ElidedLabel, TextTable, column, label, row, with_properties
 from rbfstudio.gui.widgets.outdated import OutdatedMark
 from rbfstudio.plugin.step import Steps
@@ -22,6 +22,10 @@ from rbfstudio.project.state import State, Study, StudyKind
 from rbfstudio.views.charts import Chart, build_trials_chart
 
 Work = Callable[[State], Steps[Trials]]
+
+_CONCLUSION_SCALE = 1.15
+_MAX_LIST_SHARE, _SCROLL_BAR_ROOM = 0.66, 14
+_SHORT_HEADINGS = {"time to train": "to train", "time to predict a row": "to predict a row"}
 
 
 class _StudyPanel(QFrame):
@@ -68,9 +72,10 @@ class _StudyPanel(QFrame):
         self.outdated = with_properties(OutdatedMark(self), wordWrap=False)
         self._conclusion_row = row(self.conclusion, spacing=12)
         self._conclusion_row.setStretch(0, 1)
-        self._columns = row(column(self._conclusion_row, self.listing, spacing=10), spacing=28)
-        self._columns.setStretch(0, 1)
-        self._results = with_properties(QWidget(), layout=self._columns)
+        self._columns = row(self.listing, spacing=28)
+        results = column(self._conclusion_row, self._columns, spacing=14)
+        results.setStretch(1, 1)
+        self._results = with_properties(QWidget(), layout=results)
         self._controls = with_properties(QWidget(), layout=row(*controls, self.button, spacing=8))
         self._bar = row(self.outdated, self._progress_bar, self._status, spacing=12)
         layout = column(self._bar, self._results, self.placeholder, margins=(18, 12, 18, 8), spacing=12)
@@ -99,6 +104,19 @@ class _StudyPanel(QFrame):
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._refresh()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_listing()
+
+    def _fit_listing(self) -> None:
+        """Give the list the width that it needs, within a limit, and the plot the rest."""
+        listing = self.listing
+        widths = [
+            max(listing.sizeHintForColumn(i), listing.header().sectionSizeHint(i)) for i in range(listing.columnCount())
+        ]
+        needed = sum(map(listing.columnWidth, range(len(widths) - 1))) + sum(widths[-1:]) + _SCROLL_BAR_ROOM
+        listing.setFixedWidth(min(needed, int(_MAX_LIST_SHARE * self.width())))
 
     def _follow_job(self) -> None:
         """Put the trials into the project as they finish, so that a study that is stopped keeps what it has."""
@@ -148,7 +166,10 @@ class _StudyPanel(QFrame):
     def _draw(self, conclusion: str, table: list[tuple[str, ...]], chart: Chart) -> None:
         """List and plot the trials. The chart is created when it is first needed."""
         self.conclusion.setText(conclusion)
-        self.listing.fill(table[0], table[1:])
+        scale_font(self.conclusion, _CONCLUSION_SCALE, self._studio.theme)
+        self.listing.fill([_SHORT_HEADINGS.get(name, name) for name in table[0]], table[1:])
+        self.listing.resizeColumnToContents(len(table[0]) - 1)
+        self._fit_listing()
         if not self.view:
             self.view = PlotCard()
             self._columns.addWidget(self.view, 1)
@@ -161,7 +182,14 @@ def _describe_trials(trials: Trials) -> tuple[str, list[tuple[str, ...]], Chart]
 
 def _compare(state: State) -> Steps[Trials]:
     """Score the recipe and the baseline models on the project's split."""
-    return run_comparison(state.build_folds(), state.recipe)
+    folds = state.build_folds()
+    return run_comparison(folds, state.build_recipe(folds.dataset.target))
+
+
+def _sweep(setting: str, values: list[str], state: State) -> Steps[Trials]:
+    """Score the recipe with each of the values of one setting, on the project's split."""
+    folds = state.build_folds()
+    return run_sweep(folds, state.build_recipe(folds.dataset.target), setting, values)
 
 
 class ComparePanel(_StudyPanel):
@@ -169,8 +197,8 @@ class ComparePanel(_StudyPanel):
 
     def __init__(self, studio: Studio) -> None:
         text = (
-            "Compare scores the current settings beside a single-layer perceptron, a multilayer perceptron (MLP) and "
-            "a support vector machine (SVM), all on the same held-out rows."
+            "Compare scores the current settings beside linear or logistic regression, a random forest, gradient "
+            "boosting and others, all on the same held-out rows. It says which differences are more than chance."
         )
         super().__init__(
             studio, "comparison", "Compare", "Would another kind of model do better?", text, lambda: _compare
@@ -230,7 +258,7 @@ class SweepPanel(_StudyPanel):
         setting = str(self.setting.value)
         # A comma separates values, unless it is followed by another key=value of the same method.
         values = re.sub(r",(?![\w-]+=)", " ", self.values.text()).split()
-        return lambda state: run_sweep(state.build_folds(), state.recipe, setting, values)
+        return partial(_sweep, setting, values)
 
     def _use_value(self) -> None:
         """Put the value of the current line into the recipe."""

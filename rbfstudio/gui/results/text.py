@@ -1,13 +1,16 @@
 """The large and the selectable text of the Results page, and what an empty section shows."""
 
 from collections.abc import Callable
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QLabel, QPushButton, QWidget
 
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.theme import Theme
+from rbfstudio.gui.training.hints import summarise_costs
 from rbfstudio.gui.widgets.basic import column, label, row, with_properties
+from rbfstudio.plugin.parameters import format_value
 
 _HEADING_SCALE = 1.4
 
@@ -22,6 +25,13 @@ def selectable_label(text: str = "", role: str = "") -> QLabel:
     return with_properties(
         label(text, role, wrap=True), textInteractionFlags=Qt.TextInteractionFlag.TextSelectableByMouse
     )
+
+
+def format_setting(name: str, value: Any) -> str:
+    """Write one setting of a recipe for a table."""
+    if name == "costs":
+        return summarise_costs(value) or "equal"
+    return "given" if name == "centres" else format_value(value)
 
 
 class TrainButton(QPushButton):

@@ -22,7 +22,7 @@ _SCORING_DETAIL = "Scoring checks its predictions on rows that were held out of 
 
 
 class VerdictHeader(QFrame):
-    """The current run's verdict in large type, with the progress of scoring and a button to train again if needed."""
+    """The current run's verdict in large type, with the progress of scoring, and a button to score or train."""
 
     def __init__(self, studio: Studio, train: Callable[[], None]) -> None:
         super().__init__()
@@ -33,19 +33,24 @@ class VerdictHeader(QFrame):
         self._shown_icon: object = None
         self.outdated = with_properties(OutdatedMark(self), wordWrap=False)
         self.train_button, self.stop_button = QPushButton("Train Again"), QPushButton("Stop Scoring")
-        self.train_button.setProperty("role", "lead")
+        self.score_button = with_properties(
+            QPushButton("Score It"), toolTip="Check this network's predictions on rows that are held out of training"
+        )
+        for button in (self.train_button, self.score_button):
+            button.setProperty("role", "lead")
         self.progress_bar = with_properties(
             QProgressBar(), maximum=1000, textVisible=False, accessibleName="Progress", fixedWidth=220
         )
         # These sit beside the first sentence, so that the page below does not jump when they appear.
         top = row(self.lead, spacing=12)
         top.setStretch(0, 1)
-        for widget in (self.outdated, self.progress_bar, self.train_button, self.stop_button):
+        for widget in (self.outdated, self.progress_bar, self.train_button, self.score_button, self.stop_button):
             top.addWidget(widget, alignment=Qt.AlignmentFlag.AlignVCenter)
         layout = row(self._icon, column(top, self.body, spacing=5), margins=(18, 18, 18, 10), spacing=12)
         layout.setStretch(1, 1)
         self.setLayout(layout)
         self.train_button.clicked.connect(train)
+        self.score_button.clicked.connect(studio.score)
         self.stop_button.clicked.connect(studio.stop_training)
         studio.changed.connect(self._refresh)
         studio.trainer.ticked.connect(self._refresh)
@@ -78,7 +83,9 @@ class VerdictHeader(QFrame):
         if progress:
             self.progress_bar.setValue(round(self.progress_bar.maximum() * progress.fraction_done))
         self.stop_button.setVisible(is_scoring)
-        needs_training = bool(studio.state.outdated_reason) or not run.has_score
+        can_be_scored = not progress and studio.state.can_be_scored
+        self.score_button.setVisible(can_be_scored)
+        needs_training = bool(studio.state.outdated_reason) or not (run.has_score or can_be_scored)
         self.train_button.setVisible(needs_training and not progress and len(studio.state.table) > 0)
 
     def _show_icon(self, name: str) -> None:

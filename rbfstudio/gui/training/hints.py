@@ -1,5 +1,6 @@
 """The sentences and summaries with which the training panel explains its settings."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -106,6 +107,18 @@ def summarise_setting(name: str, value: object) -> str:
     if name == "units" and isinstance(value, int):
         return counted(value, "unit")
     return short_text(value)
+
+
+def summarise_costs(costs: Mapping[str, float] | None) -> str:
+    """Write the costs that are not 1, as in "missing 'bad': 5"."""
+    parts = [f"'{name}': {format_number(cost)}" for name, cost in (costs or {}).items()]
+    return f"missing {', '.join(parts)}" if parts else ""
+
+
+def summarise_weights(state: State) -> str:
+    """Say how much each row counts, for a section's heading."""
+    names = state.table.names("weight")
+    return f"weighted by {names[0]}" if names else "all count equally"
 
 
 def short_text(value: object) -> str:

@@ -4,17 +4,17 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QFormLayout, QFrame, QLabel, QPushButton, QScrollArea, QWidget
 
 from rbfstudio.gui.controllers.latest_request import LatestRequest
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.training import hints
+from rbfstudio.gui.training import hints, row_weights
 from rbfstudio.gui.training.basis_preview import BasisPreview, Shape
 from rbfstudio.gui.training.collapsible import Collapsible
 from rbfstudio.gui.training.method_form import MethodForm
 from rbfstudio.gui.training.targets import TargetChooser
-from rbfstudio.gui.widgets.basic import ComboBox, card, column, label, row, with_properties
+from rbfstudio.gui.widgets.basic import ComboBox, ElidedLabel, card, column, escape_html, label, row, with_properties
 from rbfstudio.gui.widgets.fields import ParameterField, make_form_layout
 from rbfstudio.model.recipe import SETTINGS, Recipe
 from rbfstudio.plugin.choices import Task
@@ -45,6 +45,9 @@ _SHOWN_WHEN_UNSET = {"effort": 1.0, "balanced": False}
 class TrainingPanel(QFrame):
     """The target, the preset, a collapsible section for each stage of training, and the Train button."""
 
+    decision_requested = Signal()
+    """The user wants to change the costs, which is done on the Results page."""
+
     def __init__(self, studio: Studio, train: Callable[[], None]) -> None:
         super().__init__()
         self._studio = studio
@@ -54,8 +57,13 @@ class TrainingPanel(QFrame):
         self.targets, self.preset = TargetChooser(studio), ComboBox("Preset")
         self.target = self.targets.choice
         self._guess_hint, self._preset_hint = label("", "hint", True), label("", "hint", True)
+        self.costs, self.weight = ElidedLabel(), row_weights.WeightChooser(studio)
+        self.costs_button = with_properties(QPushButton("Change"), accessibleName="Change the costs")
+        self.costs_button.setProperty("role", "link")
+        self.costs_button.clicked.connect(self.decision_requested)
+        self._costs_row = row(self.costs, self.costs_button)
         self._shows_all_presets = False
-        top = self._build_top()
+        top = self._top = self._build_top()
 
         self.basis_preview, self._heading_preview = BasisPreview(studio, 76, 40), BasisPreview(studio, 26, 15)
         self._shape_request: LatestRequest[Shape | None] = LatestRequest(
@@ -87,12 +95,13 @@ class TrainingPanel(QFrame):
         return next(filter(None, errors), "")
 
     def _build_top(self) -> QFormLayout:
-        """Build the part of the form that is always shown: the target, the task and the preset."""
+        """Build the part of the form that is always shown: the target, the task, any costs, and the preset."""
         top = make_form_layout()
         top.setContentsMargins(2, 2, 2, 8)
         top.addRow("Target", self.targets)
         self._add_fields(top, "task")
         top.addRow(self._guess_hint)
+        top.addRow("Costs", self._costs_row)
         top.addRow("Preset", self.preset)
         top.addRow(self._preset_hint)
         self.preset.activated.connect(self._on_preset)
@@ -101,9 +110,12 @@ class TrainingPanel(QFrame):
     def _build_sections(self) -> dict[str, Collapsible]:
         """Build a collapsible section for each stage of training, by its title."""
         sections = {
-            title: Collapsible(title, self._heading_preview if title == "Basis" else None) for title in _SECTIONS
+            title: Collapsible(title, self._heading_preview if title == "Basis" else None)
+            for title in ("Rows", *_SECTIONS)
         }
-        scaling, centres, widths, basis, weights, effort = (section.form for section in sections.values())
+        rows, scaling, centres, widths, basis, weights, effort = (section.form for section in sections.values())
+        rows.addRow("Weighted by", self.weight)
+        rows.addRow(label(row_weights.HELP, "hint", wrap=True))
         self._add_fields(scaling, "scale")
         self._add_fields(centres, "units")
         self._add_method(centres, "clustering", "Method")
@@ -183,7 +195,12 @@ class TrainingPanel(QFrame):
         refines = recipe.preset == "auto" and not list_settings_blocking_refinement(recipe)
         self._list_presets(recipe, state.task)
         self._guess_hint.setText(hints.explain_guesses(state))
-        self._guess_hint.setVisible(bool(self._guess_hint.text()))
+        # Once there is a network, the guesses have been accepted, and their reasons only take up room.
+        self._guess_hint.setVisible(bool(self._guess_hint.text()) and not state.run)
+        self.target.setToolTip(escape_html(f"The column to predict. {self._guess_hint.text()}".strip()))
+        self.costs.setText(hints.summarise_costs(recipe.costs))
+        self._top.setRowVisible(self._costs_row, bool(recipe.costs))
+        self.sections["Rows"].summary.setText(hints.summarise_weights(state))
 
         chosen = hints.automatic_choices(state)
         for name, field in self.fields.items():

@@ -15,7 +15,7 @@ class TargetChooser(QWidget):
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._studio = studio
-        self.choice = with_properties(ComboBox("Target"), toolTip="The column to predict")
+        self.choice = ComboBox("Target")
         self.menu = QMenu("Add a &Target", self)
         self.add_button = with_properties(QPushButton("Add"), accessibleName="Add a target")
         self.add_button.setProperty("role", "small")

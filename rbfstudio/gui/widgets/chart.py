@@ -18,7 +18,7 @@ from rbfstudio.gui.widgets import pictures
 from rbfstudio.gui.widgets.basic import ElidedLabel, column, escape_html, with_properties
 from rbfstudio.views.charts import Chart, Series
 
-_TICK_DENSITY = {"bottom": 1, "left": 1.5}
+_TICK_DENSITY = {"bottom": 1, "left": 1.5, "right": 1}
 """The density of ticks, relative to pyqtgraph's default. Numbers need less space when they are stacked vertically."""
 _MAX_AXIS_LABEL_LENGTH = 40
 """The number of characters at which the name of an axis is cut."""
@@ -36,12 +36,14 @@ _DOT_ALPHAS = (1, 0.65, 0.35)
 
 
 class _Axis(pg.AxisItem):  # type: ignore[misc]
-    """An axis that writes large numbers as 20,000, not as 2e+04."""
+    """An axis that writes large numbers as 20,000, not as 2e+04, and negative ones with a true minus sign."""
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        if spacing >= 1 and all(abs(value) < _MAX_PLAIN_TICK for value in values):
-            return [f"{round(value, 1) + 0:,.10g}" for value in values]
-        return list(super().tickStrings(values, scale, spacing))
+        if spacing * scale >= 1 and all(abs(value * scale) < _MAX_PLAIN_TICK for value in values):
+            texts = [f"{round(value * scale, 1) + 0:,.10g}" for value in values]
+        else:
+            texts = super().tickStrings(values, scale, spacing)
+        return [text.replace("-", "−") for text in texts]
 
 
 class ChartView(QWidget):
@@ -52,6 +54,7 @@ class ChartView(QWidget):
         self.chart: Chart | None = None
         self.title = with_properties(ElidedLabel("title"), alignment=Qt.AlignmentFlag.AlignCenter)
         self.plot = pg.PlotWidget(enableMenu=False, axisItems={side: _Axis(side) for side in _TICK_DENSITY})
+        self.plot.hideAxis("right")
         self.plot.hideButtons()
         self.plot.setMouseEnabled(False, False)
         self.plot.setRenderHints(QPainter.RenderHint.Antialiasing)
@@ -59,7 +62,7 @@ class ChartView(QWidget):
         with_properties(self.plot, acceptDrops=False, minimumWidth=60, focusPolicy=Qt.FocusPolicy.NoFocus)
         self.plot.viewport().setAcceptDrops(False)
         # This is done only once, because turning SI prefixes off on an axis that has a label applies a prefix.
-        for side in ("bottom", "left"):
+        for side in _TICK_DENSITY:
             self.plot.getAxis(side).enableAutoSIPrefix(False)
         self.column = column(self.title, self.plot, spacing=0)
         self.setLayout(self.column)
@@ -123,8 +126,8 @@ class ChartView(QWidget):
     def _label_ticks(self) -> None:
         """Label the ticks of a categorical axis with elided names. Bars that do not fit stay below the bottom edge."""
         chart, metrics = self.chart, self.fontMetrics()
-        has_bars = bool(chart and chart.series[0].style == "bars")
-        self.plot.invertY(has_bars)
+        is_horizontal = bool(chart and any(series.style in ("bars", "ranges") for series in chart.series))
+        self.plot.invertY(is_horizontal)
         if not (chart and chart.ticks):
             return
 
@@ -132,7 +135,7 @@ class ChartView(QWidget):
             return [metrics.elidedText(name, Qt.TextElideMode.ElideRight, width) for name in names]
 
         total = len(chart.ticks)
-        if has_bars:
+        if is_horizontal:
             # The plot itself may not have been laid out yet, and then its height is that of an earlier size.
             self.column.activate()
             shown = min(total, max(1, int(self.plot.height() / (_BAR_LINES * metrics.height())) - 2))
@@ -163,7 +166,15 @@ def _build_plot_items(series: Series, theme: Theme, colour: str) -> list[Any]:
         return [pg.PlotCurveItem(x, y, pen=pg.mkPen(theme.faint, style=Qt.PenStyle.DashLine), antialias=True)]
     if series.style == "bars":
         height = _MAX_BAR_HEIGHT * min(1, len(x) / _FULL_BAR_COUNT)
-        return [pg.BarGraphItem(x0=0, x1=x, y=y, height=height, brush=colour, pen=pg.mkPen(None))]
+        brushes = [colour if length > 0 else theme.border for length in x]
+        return [pg.BarGraphItem(x0=0, x1=x, y=y, height=height, brushes=brushes, pen=pg.mkPen(None))]
+    if series.style == "ranges":
+        colour = {"better": theme.accent, "worse": theme.danger}.get(series.name, theme.muted)
+        left, right = np.broadcast_to(0 if series.spread is None else series.spread.T, (2, len(x)))
+        return [
+            pg.ErrorBarItem(x=x, y=y, left=left, right=right, pen=pg.mkPen(colour, width=3 * theme.zoom)),
+            pg.ScatterPlotItem(x, y, size=11 * theme.zoom, pen=None, brush=colour, antialias=True),
+        ]
     if series.style == "mark":
         pen = pg.mkPen(theme.text, width=2)
         return [pg.ScatterPlotItem(x, y, size=10 * theme.zoom, pen=pen, brush=theme.surface, antialias=True)]

@@ -14,6 +14,15 @@ def define_entries(window: Workspace) -> Entries:
     def is_trained() -> bool:
         return studio.state.run is not None
 
+    def has_numbers() -> bool:
+        return not results.has_classes
+
+    def has_costs() -> bool:
+        return bool(studio.state.recipe.costs and studio.state.can_decide)
+
+    def can_score() -> bool:
+        return studio.state.can_be_scored and not studio.trainer.busy
+
     def start(study: SweepPanel | ComparePanel) -> None:
         results.show_panel(study)
         study.start()
@@ -21,9 +30,14 @@ def define_entries(window: Workspace) -> Entries:
     return [
         Entry("plots", "Verdict and &Plots", results.show_score),
         Entry("diagnoses", "&Diagnoses", results.show_diagnoses),
+        Entry("intervals", "&Intervals", partial(results.show_panel, results.intervals), enabled=has_numbers),
         Entry("method", "Method and &Numbers", partial(results.show_panel, results.details)),
         Entry("copy verdict", "Copy the &Verdict", results.verdict.copy, enabled=is_trained),
         "-",
+        Entry("decision", "Decision: Costs and T&hreshold", results.show_decision, enabled=lambda: results.has_classes),
+        Entry("equal costs", "Make the Costs &Equal", results.decision.reset, enabled=has_costs),
+        "-",
+        Entry("score", "Score This Networ&k", studio.score, enabled=can_score),
         Entry("split", "Choose the &Rows to Score On", results.choose_split),
         Entry("test file", "Score on a &Test File…", results.split_form.choose_test_file, shows="Results"),
         "-",

@@ -11,6 +11,7 @@ from rbfstudio.core.editing import unit_edits
 from rbfstudio.core.network import Network
 from rbfstudio.data.fields import format_number
 from rbfstudio.errors import StudioError
+from rbfstudio.model.intervals import DEFAULT_LEVEL
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.parameters import Parameter, Range
 from rbfstudio.plugin.types import Array
@@ -121,7 +122,7 @@ def _list_centre(units: Units, unit: int, has_widths: bool) -> list[InspectorLin
         return [heading, *(list_field(i) if encoder.is_number[i] else list_input(i) for i in inputs)]
     first_inputs = np.unique(encoder.sources, return_index=True)[1]
     if units.is_large and units.inputs:  # This is the diagram's order.
-        first_inputs = first_inputs[np.argsort([-effect.importance for effect in units.inputs], kind="stable")]
+        first_inputs = first_inputs[units.rank_inputs()]
     return [heading, *map(list_field, first_inputs)]
 
 
@@ -205,7 +206,8 @@ def inspect_forward_pass(units: Units, reading: ForwardPass, readout: Readout, o
     elif class_index is not None:
         prediction = f"{reading.predictions[class_index]:.1%}"
     lines = [InspectorLine("Sum", _format_signed(total), prediction, "heading", number=total)]
-    if (formula := format_link(network.link, output)) != "Σ":
+    formula = format_link(network.link, output)
+    if formula != "Σ" and not math.isclose(value, total):  # A floor that the sum is above needs no mention.
         lines.insert(0, InspectorLine(f"{format_number(value)} = {formula}", part="heading", number=value))
     # The bars are scaled to the units, or to the tail if there are none.
     largest = abs(contributions[: network.units or None]).max() or 1
@@ -220,6 +222,19 @@ def inspect_forward_pass(units: Units, reading: ForwardPass, readout: Readout, o
         part: Part = "unit" if is_unit else ""
         lines.append(InspectorLine(name, text, detail, part, column, contribution, bar, unit_class))
     return lines
+
+
+def describe_prediction(model: Model, reading: ForwardPass, output: int) -> str:
+    """Say what the model predicts for a point: a class with its chance, or a numeric `output` with its interval."""
+    if (chosen := reading.predicted_class) is not None:
+        names, likeliest = model.target.outputs, int(reading.outputs.argmax())
+        text = f"Predicts {names[chosen]} ({reading.predictions[chosen]:.0%})"
+        return text if chosen == likeliest else f"{text}: {names[likeliest]} is likelier, but costs less to miss"
+    numbers = [reading.predictions[output]]
+    if model.intervals:
+        numbers += list(model.compute_bounds_from_values(reading.values[None], DEFAULT_LEVEL)[0, output])
+    value, *ends = (format_number(number).replace("-", "−") for number in numbers)
+    return f"Predicts {value}" + (f"\n{DEFAULT_LEVEL:.0%} interval: {' to '.join(ends)}" if ends else "")
 
 
 def inspect_rows(scene: Scene, rows: Array) -> list[InspectorLine]:

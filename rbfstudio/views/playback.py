@@ -59,7 +59,8 @@ class PlaybackFrame:
             hidden, no_tail, np.zeros((len(hidden), len(model.network.target_std))), model.network.target_std
         )
         return final.with_model(
-            replace(model, network=network, encoder=after.encoder), "centres" if after.widths is None else "widths"
+            replace(model, network=network, encoder=after.encoder, intervals=None),
+            "centres" if after.widths is None else "widths",
         )
 
     def find_neighbours(self) -> tuple[Array, Array]:

@@ -1,5 +1,6 @@
 """The rows and the model, prepared once for all the views."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -149,6 +150,14 @@ class Scene:
         nearest = np.argsort(r, kind="stable")[:count]
         return rows[nearest], r[nearest], len(rows) < len(self.values)
 
+    def with_importances(self, shares: Mapping[str, float]) -> "Scene":
+        """Return the scene with its inputs ranked by a score's `shares`, by name, as they are in the verdict."""
+        if not (self.units and self.units.inputs and any(shares.values())):
+            return self
+        inputs = tuple(replace(each, importance=shares.get(each.field.name, 0)) for each in self.units.inputs)
+        units = replace(self.units, inputs=inputs)
+        return replace(self, units=units, axes=_rank_axes_by_importance(units) if self.model else self.axes)
+
     def with_model(self, model: Model | None, learned: Learned = "weights", keep_order: bool = False) -> "Scene":
         """Return a scene of the same rows with another model, for a preview during a drag or playback.
 
@@ -240,8 +249,8 @@ def build_scene(table: Table, task: Task, model: Model | None) -> Scene:
     if given_model:
         summary = Summary.measure(given_model, *((values, plotted_rows) if model else (values[:0], plotted_rows[:0])))
         units = Units.from_model(given_model, x, summary=summary)
-    if model and summary:
-        axes = _rank_axes_by_importance(summary)
+    if model and units and summary:
+        axes = _rank_axes_by_importance(units)
     else:
         axes = _rank_axes(fields, usable_indices, values[plotted_rows], y_true[plotted_rows, 0], bool(classes))
     scene = Scene(table, model, units, fields, values, axes, classes, y_true, plotted_rows, x)
@@ -254,12 +263,14 @@ def build_scene(table: Table, task: Task, model: Model | None) -> Scene:
 def _predict(model: Model, x: Array) -> Array:
     """Predict class indices, (rows, 1), or numbers, (rows, targets), from encoded rows."""
     outputs = model.network.outputs(x)
-    return outputs.argmax(axis=1)[:, None] if model.target.labels else outputs
+    return model.decide(outputs)[:, None] if model.target.labels else outputs
 
 
-def _rank_axes_by_importance(summary: Summary) -> list[int]:
+def _rank_axes_by_importance(units: Units) -> list[int]:
     """Order the used fields by importance, after the best two numeric ones, which keep the table's order."""
-    ranked, fields = summary.ranked_sources, summary.model.encoder.fields
+    summary, encoder = units.summary, units.model.encoder
+    assert summary
+    ranked, fields = np.unique(encoder.sources)[units.rank_inputs()].tolist(), encoder.fields
     numeric = [i for i in ranked if fields[i].kind != "category"]
     # A column of 0 and 1 would put all the rows on two lines.
     numeric.sort(key=lambda i: len(np.unique(summary.values[:, i])) <= 2)

@@ -12,7 +12,7 @@ from rbfstudio.plugin.types import Array
 from rbfstudio.views.summary.effects import Summary
 from rbfstudio.views.summary.inputs import InputEffect
 
-Order = Literal["auto", "rows", "importance", "group", "class", "number"]
+Order = Literal["auto", "rows", "profile", "importance", "group", "class", "number"]
 Learned = Literal["centres", "widths", "weights"]
 
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -20,6 +20,7 @@ _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 ORDER_NAMES: dict[Order, str] = {
     "auto": "Automatically",
     "rows": "By Kind of Row",
+    "profile": "By Each Class's Rule",
     "importance": "By Share",
     "group": "By Group",
     "class": "By Class or Prediction",
@@ -32,6 +33,9 @@ MAX_UNSORTED_UNITS = 4
 
 _MAX_SMALL_UNITS, _MAX_SMALL_INPUTS = 12, 10
 """A textbook network with at most this many units and input columns can be read unit by unit."""
+
+_MAX_SHARED_CLASSES, _MIN_RULES_FIT = 5, 0.6
+"""With more classes, one set of rules that explains less than this share says little, so each class gets its own."""
 
 _IMPORTANCE_ROWS = 500
 """The importance of the units is estimated from at most this many rows."""
@@ -84,7 +88,7 @@ class Units:
         """Summarise a model's units over the encoded rows `x`, which may be empty."""
         network = model.network
         outputs = network.outputs(network.centres)
-        predictions = outputs.argmax(axis=1) if model.target.labels else outputs[:, 0]
+        predictions = model.decide(outputs) if model.target.labels else outputs[:, 0]
         if summary:
             return Units(model, predictions, summary.shares, learned, summary, summary.inputs)
         sample = x[:: 1 + len(x) // _IMPORTANCE_ROWS]
@@ -97,6 +101,10 @@ class Units:
         if other and other.model.encoder.used_fields == self.model.encoder.used_fields:
             return replace(self, inputs=other.inputs)
         return self
+
+    def rank_inputs(self) -> list[int]:
+        """Return the positions of the `inputs`, the most important first."""
+        return sorted(range(len(self.inputs)), key=lambda i: (-self.inputs[i].importance, -self.inputs[i].swing))
 
     @property
     def count(self) -> int:
@@ -118,6 +126,7 @@ class Units:
         """List the orders that apply to these units."""
         applies: dict[Order, object] = {
             "rows": self.summary and self.count and self.summary.rule_sets,
+            "profile": self.summary and self.count and self.summary.class_rules,
             "group": self.summary and len(self.model.network.hidden.groups) > 1,
         }
         return [order for order in get_args(Order) if order != "auto" and applies.get(order, True)]
@@ -127,7 +136,10 @@ class Units:
         orders = self.list_orders()
         if order in orders:
             return order
-        return "rows" if self.is_large and "rows" in orders else "class"
+        if not (self.is_large and self.summary and "rows" in orders):
+            return "class"
+        has_many_classes = "profile" in orders and len(self.summary.class_rules) > _MAX_SHARED_CLASSES
+        return "profile" if has_many_classes and self.summary.fits[-1] < _MIN_RULES_FIT else "rows"
 
     def sort_indices(self, by: Order) -> Array:
         """Return the indices of the units in display order.
@@ -179,6 +191,8 @@ class ForwardPass:
         The network's outputs: after any link, but before any softmax.
     predictions
         The class probabilities, or the predicted numbers.
+    predicted_class
+        The index of the class that the model's costs lead to, or None for a numeric target.
     """
 
     values: Array
@@ -186,6 +200,7 @@ class ForwardPass:
     contributions: Array
     outputs: Array
     predictions: Array
+    predicted_class: int | None
 
     @staticmethod
     def from_row(model: Model, x: Array, values: Array | None = None) -> "ForwardPass":
@@ -199,4 +214,5 @@ class ForwardPass:
         predictions = network.probabilities(outputs) if model.target.labels else outputs
         if values is None:
             values = model.encoder.decode(x[None])[0]
-        return ForwardPass(values, design_row[: network.units], contributions, outputs[0], predictions[0])
+        decision = int(model.decide(outputs)[0]) if model.target.labels else None
+        return ForwardPass(values, design_row[: network.units], contributions, outputs[0], predictions[0], decision)

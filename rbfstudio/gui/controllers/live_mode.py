@@ -56,7 +56,7 @@ class LiveMode(QObject):
                 progress = TrainingProgress(state)
                 studio.progress = self._unscored_progress = progress
                 studio.trainer.start(progress.run_unscored, self._on_network, self._on_error)
-        elif state.run is self._unscored_run:
+        elif state.run.has_network_of(self._unscored_run):
             self._attempted_state = state
             studio.train(self._on_score)
 
@@ -76,8 +76,9 @@ class LiveMode(QObject):
             self._studio.project.amend(replace(state, run=run))
 
     def _on_score(self, run: Run) -> None:
-        if self._studio.state.run is self._unscored_run:
-            self._studio.project.amend(replace(self._studio.state, run=run))
+        state = self._studio.state
+        if state.run and state.run.has_network_of(self._unscored_run):
+            self._studio.project.amend(replace(state, run=run))
 
     def _on_error(self, message: str) -> None:
         """Report the error in the status bar.

@@ -144,7 +144,7 @@ class Player(QObject):
         state, recording = self._studio.state, self._studio.recording
         run = None
         if recording and state.run and not state.outdated_reason:
-            is_current = recording.state.table is state.table and recording.state.recipe == state.recipe
+            is_current = recording.state.table is state.table and state.changed_since(recording.state) != "settings"
             run = recording.result if is_current else None
         if run is not self._recorded_run:
             self.close()

@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from rbfstudio.errors import StudioError
 from rbfstudio.plugin.types import Array
 from rbfstudio.project.selection import Selection
+from rbfstudio.project.state import Run
 from rbfstudio.views.current_row import Cell, CurrentRow
 from rbfstudio.views.maps.layers import Layer, is_shown_by_default
 from rbfstudio.views.maps.plane import Plane
@@ -78,6 +79,7 @@ class ViewState(QObject):
         self._are_axes_final = False
         self._layer_choices: dict[Layer, bool] = {}
         self.is_painting = False
+        self._run: Run | None = None
 
     @property
     def selection(self) -> Selection:
@@ -181,6 +183,13 @@ class ViewState(QObject):
             self.readout = readout
             self.changed.emit()
 
+    def set_run(self, run: Run | None) -> None:
+        """Follow the project's run. When it gets its score, the inputs take the order that the verdict gives them."""
+        if run is not self._run:
+            self._run = run
+            if self._rank_inputs() and not self.is_preview:
+                self.show(None)
+
     def show(self, preview: Scene | None, frame: PlaybackFrame | None = None) -> None:
         """Show a preview, or return to the project's own scene.
 
@@ -213,6 +222,7 @@ class ViewState(QObject):
     def show_new_scene(self) -> None:
         """Show `project_scene` after it has been replaced. The plane is rebuilt, since the rows may have changed."""
         self.plane = None
+        self._rank_inputs()
         has_changed = self._update_current_row()
         self.show(None)
         if has_changed:
@@ -225,6 +235,13 @@ class ViewState(QObject):
         self.order = "auto"
         self._axis_targets = None
         self._output = 0
+
+    def _rank_inputs(self) -> bool:
+        """Rank the inputs of the project's scene by its run's score, if it has one. Return whether that was done."""
+        scene, run = self.project_scene, self._run
+        if scene and scene.units and run and run.score and run.model.network is scene.units.model.network:
+            self.project_scene = scene.with_importances(run.score.importance_shares)
+        return self.project_scene is not scene
 
     def _choose_row(self, choice: int | dict[str, Cell] | None) -> None:
         self._row_choice = choice

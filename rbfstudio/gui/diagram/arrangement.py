@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from rbfstudio.gui.diagram.layer import Layer
 from rbfstudio.views.readout import Readout
-from rbfstudio.views.summary.bundles import Bundle, bundle_by_groups, bundle_by_rows, bundle_singly
+from rbfstudio.views.summary.bundles import Bundle, bundle_by_classes, bundle_by_groups, bundle_by_rows, bundle_singly
 from rbfstudio.views.summary.effects import Summary
 from rbfstudio.views.units import Order, Units
 
@@ -20,6 +20,7 @@ class Arrangement:
     _summary: Summary | None = None
     _order: Order = "auto"
     _room: int = 0
+    _first_class: int = 0
     _bundles: list[Bundle] = field(default_factory=list)
     _opened: list[int] = field(default_factory=list)
 
@@ -35,7 +36,7 @@ class Arrangement:
     @property
     def is_zoomed(self) -> bool:
         """Whether only a part of the network is in view, or a bundle is open."""
-        return self._is_open or any(layer.is_zoomed for layer in self.layers)
+        return self._is_open or bool(self._first_class) or any(layer.is_zoomed for layer in self.layers)
 
     @property
     def _is_open(self) -> bool:
@@ -53,11 +54,9 @@ class Arrangement:
         if not is_pinned:
             self._bundle_units(units)
 
-        inputs = list(range(len(units.model.encoder.used_fields)))
         input_layer.is_ranked = len(units.inputs) > 2  # Two inputs keep the order of the map's axes.
-        if input_layer.is_ranked:
-            inputs.sort(key=lambda i: -units.inputs[i].importance)
-        input_layer.set_members(inputs)
+        n_inputs = len(units.model.encoder.used_fields)
+        input_layer.set_members(units.rank_inputs() if input_layer.is_ranked else list(range(n_inputs)))
 
         outputs = list(range(len(readout.get_output_names(units.model.target))))
         favoured = [bundle.effect.output for bundle in self._bundles if bundle.effect]
@@ -65,14 +64,23 @@ class Arrangement:
         output_layer.set_members(list(dict.fromkeys(favoured + outputs)) if output_layer.is_ranked else outputs)
 
     def open(self, bundle: Bundle) -> None:
-        """Show a bundle's units: the strongest as cards of their own or, for the weak rest, all as tiles."""
-        if bundle.units and not bundle.is_unit:
+        """Show a bundle's units: the strongest as cards of their own or, for the weak rest, all as tiles.
+
+        The bundle of the other classes brings the next of them into view instead.
+        """
+        if self.holds_classes(bundle):
+            self._first_class += len(self._bundles) - 1
+        elif bundle.units and not bundle.is_unit:
             self._opened = [] if bundle.is_rest else bundle.units
             self.layers[1].zoom_to(bundle.units)
 
+    def holds_classes(self, bundle: Bundle) -> bool:
+        """Return whether this is the bundle of the classes for which there is no room."""
+        return self._order == "profile" and bundle.is_rest and bundle in self._bundles
+
     def show_all(self) -> None:
         """Close any open bundle, and zoom every layer out."""
-        self._opened = []
+        self._opened, self._first_class = [], 0
         for layer in self.layers:
             layer.set_range(0, len(layer.members))
 
@@ -82,6 +90,10 @@ class Arrangement:
             self._bundles = []
         elif self._order == "importance":
             self._bundles = bundle_singly(units.summary, ranked, self._room)
+        elif self._order == "profile":
+            if not self._room < len(units.summary.class_rules) > self._first_class:
+                self._first_class = 0
+            self._bundles = bundle_by_classes(units.summary, self._room, self._first_class)
         else:
             self._bundles = (bundle_by_rows if self._order == "rows" else bundle_by_groups)(units.summary, self._room)
         self.layers[1].set_members([unit for bundle in self._bundles for unit in bundle.units] or ranked)

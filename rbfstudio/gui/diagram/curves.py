@@ -36,7 +36,7 @@ def draw_curve(painter: QPainter, theme: Theme, box: QRectF, units: Units, effec
     outputs = np.argsort(-swings)[: 1 if effect.field.levels else _MAX_LINES].tolist()
     if len(labels) == 2:
         outputs = [find_notable_class(units.model)]
-    height = area.height() * (effect.importance / (max(other.importance for other in units.inputs) or 1)) ** 0.5
+    height = area.height() * (effect.swing / (max(other.swing for other in units.inputs) or 1)) ** 0.5
     for output in reversed(outputs):
         curve, colour = effect.curve[:, output], class_colour(output) if labels else QColor(theme.accent)
         swing = swings.max() if labels else swings[output]

@@ -202,6 +202,8 @@ class Drawing:
         symbol = "=" if self.units.model.network.link else "Σ ="  # After a link, an output is no longer the sum.
         for node in nodes:
             output = node.members[0] if sums is None else max(node.members, key=sums.__getitem__)
+            if reading and reading.predicted_class is not None and reading.predicted_class in node.members:
+                output = reading.predicted_class
             class_index, is_single = self.readout.get_class_index(target, output), len(node.members) == 1
             self._draw_node(node, self._get_output_colour(output) if is_single or reading else QColor(self.theme.muted))
             if class_index is not None and (is_single or reading):
@@ -222,7 +224,7 @@ class Drawing:
                 prediction = f"{reading.predictions[class_index]:.0%}"
             else:
                 prediction = "" if has_two_lines else f"= {total}"
-            is_losing_class = class_index is not None and len(names) > 1 and sums[output] < sums.max()
+            is_losing_class = class_index is not None and len(names) > 1 and output != reading.predicted_class
             shift = QPointF(0, line_height / 2 if has_two_lines else 0)
             colour = self.theme.muted if is_losing_class else self.theme.text
             self._draw_text(node.right - shift, 6, names[output], colour, suffix=f" {prediction}")

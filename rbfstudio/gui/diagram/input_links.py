@@ -45,7 +45,7 @@ def _compute_strengths(units: Units, layout: Layout) -> list[float | None]:
     largest = max((effect.importance for effect in units.inputs), default=0)
     if len(units.inputs) <= 2 or not largest:
         return [None] * len(layout.inputs)
-    return [max(units.inputs[i].importance for i in node.members) / largest for node in layout.inputs]
+    return [(max(units.inputs[i].importance for i in node.members) / largest) ** 0.5 for node in layout.inputs]
 
 
 def _draw_fan(painter: QPainter, start: Node, ends: list[QPointF], colour: QColor, width: float) -> None:

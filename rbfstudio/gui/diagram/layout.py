@@ -20,12 +20,15 @@ _MAX_LABEL_FRACTION = 0.29
 _MAX_UNITS_FRACTION = 0.46
 """The units take at most this fraction of the width between the inputs and the outputs."""
 
-_MAX_LABEL_FRACTION_BESIDE_CARDS = 0.2
+_MAX_LABEL_FRACTION_BESIDE_CARDS = 0.22
 _CARD_FRACTION, _MAX_CARD_WIDTH = 0.76, 32
 """Cards take this fraction of the width between the inputs and the outputs, up to this many line heights."""
 
 _TOP_MARGIN, _BOTTOM_MARGIN, _TAIL_HEIGHT = 1.35, 0.25, 1.4
 """The room for the headings, under the diagram, and for the tail's node, in line heights."""
+
+_MAX_RANKED_NODES = 15
+"""However tall the diagram is, the rest of a ranked layer is folded after this many nodes."""
 
 _MAX_UNIT_GROUPS = 8
 """Units that are not grouped by class are split into at most this many boxes."""
@@ -103,7 +106,7 @@ class Layout:
         right = _measure_labels(metrics, outputs, output_groups, output_layer) + 4 * line_height
         if bundles and units.summary:
             right = max(right, max(map(metrics.horizontalAdvance, format_means(units.summary))) + 1.8 * line_height)
-        right = min(max(right, (7 if bundles else 7.5) * line_height), max_margin)
+        right = min(max(right, (7.5 if not bundles else 5 if units.has_classes else 7) * line_height), max_margin)
         area = QRectF(left, _TOP_MARGIN * line_height, size.width() - left - right, height)
 
         has_tail = units.model.network.tail.n_columns > 0
@@ -203,6 +206,7 @@ def _group_members(layer: Layer, n_lines: float) -> list[list[int]]:
     shown = layer.shown
     count = min(len(shown), max(2, int(n_lines)))
     if layer.is_ranked:
+        count = min(count, _MAX_RANKED_NODES)
         return [*([member] for member in shown[: count - 1]), shown[count - 1 :]]
     return [group.tolist() for group in np.array_split(shown, count)]
 

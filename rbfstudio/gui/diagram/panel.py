@@ -88,7 +88,7 @@ class DiagramPanel(QFrame):
         shows_legend = units and units.learned == "weights" and not (changed_part or has_manual_weights)
         self._legend.setText(self._describe_links() if shows_legend else "")
         if units:
-            names = {"rows": "kind of row", "importance": "share"}
+            names = {"rows": "kind of row", "profile": "class's rule", "importance": "share"}
             if not units.model.target.labels:
                 names["class"] = "centre" if units.model.network.centres.shape[1] == 1 else "prediction"
             options = ((f"by {names.get(order, order)}", order) for order in units.list_orders())
@@ -98,14 +98,16 @@ class DiagramPanel(QFrame):
 
     def _describe_links(self) -> str:
         """Return the legend that says what the links show at present."""
-        summary, bundles = self.view.units.summary if self.view.units else None, self.view.arrangement.bundles
-        if summary and bundles:
+        units, bundles = self.view.units, self.view.arrangement.bundles
+        if units and (summary := units.summary) and bundles:
             if bundles[0].is_unit:
                 return "The rows that each unit answers to, and what it adds there"
             if not bundles[0].effect:
                 return "Each kind of unit, and its share of the work"
-            fit = format_share(summary.fits[len(bundles) - 2])
             made_up = "" if len(summary.all_values) else " (on made-up rows)"
+            if units.resolve_order(self._studio.view_state.order) == "profile":
+                return f"The rule that best marks out each class, clearest first{made_up}"
+            fit = format_share(summary.fits[len(bundles) - 2])
             return f"{len(bundles)} rules explain {fit} of how its predictions vary{made_up}"
         if self._studio.view_state.pointer is not None:
             return "Lines: what each unit adds at the pointer"

@@ -14,6 +14,7 @@ from rbfstudio.gui.widgets.grid import Grid
 from rbfstudio.project.selection import Selection
 from rbfstudio.views.inspector import (
     InspectorLine,
+    describe_prediction,
     inspect_forward_pass,
     inspect_rows,
     inspect_unit,
@@ -47,7 +48,7 @@ class Inspector(QFrame):
             ComboBox("Output to explain"),
             label(role="hint", wrap=True),
         )
-        self.caption = with_properties(label(wrap=True), accessibleName="Rows that the unit answers to")
+        self.caption = with_properties(label(wrap=True), accessibleName="Summary of the selection")
         self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.caption.setContentsMargins(6, 0, 6, 2)
         self.table = with_properties(Grid("Inspector"), alternatingRowColors=False, tabKeyNavigation=False)
@@ -135,7 +136,7 @@ class Inspector(QFrame):
         if not (reading or selection.rows) and scene and scene.model and current and current.source == "user":
             place, x = "Values that you set", scene.model.encoder.encode(current.values[None])[0]
             reading = ForwardPass.from_row(scene.model, x, current.values) if scene.has_weights else None
-        self._show_caption()
+        prediction = ""
         if scene and view_state.unit is not None:
             lines = inspect_unit(scene, view_state.unit, view_state.readout)
             if scene.units and scene.units.summary:
@@ -145,10 +146,12 @@ class Inspector(QFrame):
             output_names = view_state.readout.get_output_names(scene.units.model.target)
             output = self._chosen_output
             if output is None or output >= len(output_names):
-                output = int(reading.outputs.argmax()) if scene.classes and len(output_names) > 1 else 0
+                output = (reading.predicted_class or 0) if len(output_names) > 1 else 0
             self.output.set_options(zip(output_names, range(len(output_names)), strict=True), output)
             title = f"{place}: {output_names[0]}" if len(output_names) == 1 else place
             lines = inspect_forward_pass(scene.units, reading, view_state.readout, output)
+            if view_state.readout.threshold is None:
+                prediction = describe_prediction(scene.units.model, reading, output)
         elif selection.cell and studio.state.run:
             true_class, predicted_class = (studio.state.run.model.target.outputs[i] for i in selection.cell)
             title = counted(len(studio.selected_rows()), "scored row")
@@ -157,6 +160,7 @@ class Inspector(QFrame):
             title = f"Row {selection.rows[0] + 1:,}" if selection.row is not None else f"{len(selection.rows):,} rows"
             if scene and scene.model and (lines := inspect_rows(scene, np.array(selection.rows))):
                 title = counted(len(selection.rows), name_rows(scene.model, len(scene.values)))
+        self._show_caption(prediction)
         self._model.show(lines)
         self._resize_columns()
         self.title.setText(title)
@@ -166,14 +170,17 @@ class Inspector(QFrame):
         self._holder.setVisible(bool(lines))
         self._hint.setVisible(not lines)
 
-    def _show_caption(self) -> None:
-        """Say which rows the selected unit answers to. During a drag the text is from before it, and so is greyed."""
-        view_state, text = self._studio.view_state, ""
+    def _show_caption(self, prediction: str) -> None:
+        """Give a point's prediction, or the rows that the selected unit answers to, which are greyed during a drag."""
+        view_state, text = self._studio.view_state, prediction
+        self.caption.setToolTip("")
         summary = view_state.scene.units.summary if view_state.scene and view_state.scene.units else None
         if summary and view_state.unit is not None:
             text = caption_unit(summary, view_state.unit)
             self.caption.setToolTip(escape_html(explain_unit(summary, view_state.unit)))
-        with_properties(self.caption, text=text, enabled=not view_state.is_preview, visible=bool(text))
+        with_properties(
+            self.caption, text=text, enabled=bool(prediction) or not view_state.is_preview, visible=bool(text)
+        )
 
     def _resize_columns(self) -> None:
         """Fit the columns of numbers to their first lines, and let a heading with no value span all the columns."""

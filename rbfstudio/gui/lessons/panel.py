@@ -127,6 +127,8 @@ class LessonPanel(QDockWidget):
             self._scored_state = result.state if "{score" in page.text else None
             studio.set_document(Document(result.state, sample=lesson.sample), progress)
             studio.scene_worker.finish()
+            if studio.view_state.shows("interval"):  # No page speaks of it.
+                studio.view_state.toggle_layer("interval")
             self._navigator.show_only("Build", page.views)
             studio.select(Selection(page.unit, () if page.row is None else (page.row,)))
             if page.step:
@@ -166,8 +168,9 @@ class LessonPanel(QDockWidget):
 
     def _apply_theme(self) -> None:
         self.setMinimumWidth(round(_WIDTH * min(self._studio.theme.zoom, _MAX_ZOOM)))
+        points = _TEXT_SCALE * self._studio.theme.zoom * QApplication.font().pointSizeF()
         for part in (self.title, self.text):
-            part.setStyleSheet(f"font-size: {_TEXT_SCALE * QApplication.font().pointSizeF():.1f}pt")
+            part.setStyleSheet(f"font-size: {points:.1f}pt")
         self._draw_chart()
 
     def _draw_chart(self) -> None:

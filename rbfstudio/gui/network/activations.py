@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QToolTip
 
 from rbfstudio.data.fields import format_number
@@ -23,6 +23,10 @@ _MAX_MEASURED_LABELS = 40
 """Only this many of the outputs' names are measured to size the left margin."""
 _MAX_OUTLINED_ROWS = 30
 """Only this many of the selected rows are outlined."""
+_MAX_TEXT_SCALE = 1.8
+"""A small matrix in a large view is enlarged by at most this factor."""
+_LABEL_EMS, _TITLE_EMS = 6, 5
+"""About the width of the rows' labels, and the height of the titles, in lines of text."""
 
 
 class ActivationsView(NetworkView):
@@ -73,7 +77,7 @@ class ActivationsView(NetworkView):
         matrices = self.matrices
         if not matrices:
             return {}
-        metrics = self.fontMetrics()
+        metrics = QFontMetrics(self._choose_font())
         em = metrics.height()
         rows, columns = matrices.phi.values.shape
         outputs = len(matrices.weights.rows)
@@ -84,7 +88,7 @@ class ActivationsView(NetworkView):
         free_width = self.width() - left - 0.5 * em - 2
         free_height = self.height() - (4.8 if outputs else 3) * em
         sums_width = min(5 * em * len(matrices.sums.columns), max(0.26, 2 / (4 + columns)) * free_width)
-        weights_height = min(1.5 * em * outputs, max(0.3, outputs / max(1, outputs + rows)) * free_height)
+        weights_height = min(2 * em * outputs, max(0.3, outputs / max(1, outputs + rows)) * free_height)
         phi_width = min(free_width - sums_width, 6 * em * columns)
         phi_height = min(free_height - weights_height + em, 2 * em * rows)
         phi = QRectF(left, 2.2 * em, phi_width, phi_height)
@@ -96,8 +100,10 @@ class ActivationsView(NetworkView):
         return {name: heat_map for name, heat_map in heat_maps.items() if heat_map.matrix.values.size}
 
     def paintEvent(self, _event: QPaintEvent) -> None:
-        heat_maps, theme, em = self.lay_out_heat_maps(), self._studio.theme, self.fontMetrics().height()
+        heat_maps, theme = self.lay_out_heat_maps(), self._studio.theme
         with QPainter(self) as painter:
+            painter.setFont(self._choose_font())
+            em = painter.fontMetrics().height()
             if not heat_maps:
                 painter.setPen(QColor(theme.muted))
                 painter.drawText(
@@ -166,6 +172,17 @@ class ActivationsView(NetworkView):
             self.inline_editor.ask(
                 heat_map.cell_rect(output, j).center(), heat_map.matrix.values[output, j], set_weight
             )
+
+    def _choose_font(self) -> QFont:
+        """Return the font, enlarged as far as a small matrix leaves room, so that it can be read from across a room."""
+        font, em = self.font(), self.fontMetrics().height()
+        if matrices := self.matrices:
+            rows, columns = matrices.phi.values.shape
+            width = _LABEL_EMS + 5 * (columns + len(matrices.sums.columns))
+            height = _TITLE_EMS + 2 * (rows + len(matrices.weights.rows))
+            scale = min(self.width() / (width * em), self.height() / (height * em), _MAX_TEXT_SCALE)
+            font.setPointSizeF(max(1, scale) * font.pointSizeF())
+        return font
 
     def _hit_test(self, position: QPointF) -> tuple[str, HeatMap, tuple[int, int]] | None:
         """Return the key of the heat map at a position, the heat map, and the row and the column of the cell."""

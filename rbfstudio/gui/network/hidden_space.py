@@ -2,7 +2,6 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, QTimer
-from PySide6.QtWidgets import QToolButton
 
 from rbfstudio.data.fields import Field
 from rbfstudio.gui.controllers.studio import Studio
@@ -14,7 +13,7 @@ from rbfstudio.gui.network.plotting.surface import Surface
 from rbfstudio.gui.network.response import MIN_IMAGE_SIZE
 from rbfstudio.gui.network.view import NetworkView
 from rbfstudio.gui.widgets import pictures
-from rbfstudio.gui.widgets.basic import ComboBox, column, label, row, with_properties
+from rbfstudio.gui.widgets.basic import ComboBox, column, label, row
 from rbfstudio.project.selection import Selection
 from rbfstudio.views.maps.hidden_space import HiddenSpace, ProjectionChoice
 from rbfstudio.views.maps.plane import compute_spans
@@ -51,8 +50,7 @@ class HiddenSpaceView(NetworkView):
         self.plot, self.legend, self.caption = Plot("Hidden space"), Legend(studio), Caption()
         self.choices = ComboBox("Unit on the horizontal axis"), ComboBox("Unit on the vertical axis")
         self._against = label("against", "hint")
-        fit_button = with_properties(QToolButton(), text="Fit", toolTip="Show all the rows.")
-        self.controls.setLayout(row(self.choices[1], self._against, self.choices[0], fit_button))
+        self.controls.setLayout(row(self.choices[1], self._against, self.choices[0], self._make_fit_button(self.fit)))
         self.choices[1].setMinimumContentsLength(14)
         self.setLayout(column(self.legend, self.plot, self.caption, margins=(8, 0, 0, 0), spacing=2))
         pictures.register_view(self, "Hidden space")
@@ -60,7 +58,6 @@ class HiddenSpaceView(NetworkView):
         self._debounce.timeout.connect(self._draw_regions)
         for choice in self.choices:
             choice.activated.connect(self._apply_chosen_axes)
-        fit_button.clicked.connect(self.fit)
         self.plot.clicked.connect(self._select_nearest_row)
         self.plot.box.sigRangeChanged.connect(lambda *_: self._debounce.start())
         self.plot.box.sigResized.connect(lambda *_: self._debounce.start())

@@ -14,9 +14,12 @@ from rbfstudio.gui.network.plotting.legend import Entry, Legend, make_errors_ent
 from rbfstudio.gui.network.view import NetworkView
 from rbfstudio.gui.widgets import pictures
 from rbfstudio.gui.widgets.basic import column, escape_html, row
+from rbfstudio.model.intervals import DEFAULT_LEVEL
 from rbfstudio.plugin.types import Array
 from rbfstudio.views.maps.plane import Plane
+from rbfstudio.views.maps.responses import find_cutoff
 from rbfstudio.views.maps.slices import describe_slice, format_held_value, list_held_inputs, split_by_category
+from rbfstudio.views.summary.bundles import format_share
 
 _MAX_LISTED_INPUTS = 30
 """The caption's tooltip lists at most this many of the inputs that are held."""
@@ -84,9 +87,12 @@ class LiveMap(NetworkView):
     def prepare_picture(self, is_picture: bool) -> None:
         """Redraw for a picture, whose key has no hints and no hidden layers, or for the screen again."""
         self._is_picture = is_picture
-        self.draw()
-        for panel in self.panels:
-            if is_picture:
+        if self._row_timer.isActive():
+            self._follow_current_row()
+        if plane := self.panels[0].plane:
+            self._write_key(plane)
+        if is_picture:
+            for panel in self.panels:
                 panel.response.draw_for_picture()
 
     def fit(self) -> None:
@@ -111,9 +117,7 @@ class LiveMap(NetworkView):
         for panel, shown in zip(self.panels, [*planes, None, None], strict=False):
             panel.draw(shown, outlined, self._outline_radius, rough or view_state.is_preview)
         if plane:
-            is_shaded = plane.has_two_inputs and plane.scene.has_weights
-            self.legend.keeps_height = self.is_held()
-            self.legend.set_contents(plane.scene, self._list_layers(planes[0]), plane.has_two_inputs, is_shaded)
+            self._write_key(planes[0])
             if not self.is_held():
                 self._write_caption(planes[0])
         else:
@@ -163,6 +167,11 @@ class LiveMap(NetworkView):
             self._outline_radius = plane.choose_outline_radius(units) if len(units) else 1
         return units[: frame.unit] if frame else units
 
+    def _write_key(self, plane: Plane) -> None:
+        is_shaded = plane.has_two_inputs and plane.scene.has_weights
+        self.legend.keeps_height = self.is_held()
+        self.legend.set_contents(plane.scene, self._list_layers(plane), plane.has_two_inputs, is_shaded)
+
     def _list_layers(self, plane: Plane) -> list[Entry]:
         """Return the key's entries for the layers that this plane has."""
         if self._is_compact:
@@ -171,6 +180,9 @@ class LiveMap(NetworkView):
         entries = [_make_rows_entry(plane)] if len(scene.plotted_rows) else []
         if shows("rows"):
             entries += make_errors_entry(scene)
+        if plane.shows_target and scene.model and scene.model.intervals:
+            tooltip = f"The band should hold {DEFAULT_LEVEL:.0%} of new measurements. Results says how often it did."
+            entries.append(Entry(f"{DEFAULT_LEVEL:.0%} interval", tooltip, layer="interval"))
         if len(plane.centres):
             can_drag = shows("centres") and not (self._is_picture or self._view_state.playback_frame)
             tooltip = (
@@ -188,11 +200,19 @@ class LiveMap(NetworkView):
     def _write_caption(self, plane: Plane) -> None:
         """Say where the other inputs are held, and what else the map alters."""
         scene, notes = plane.scene, []
+        has_threshold = self._view_state.readout.threshold is not None
+        if scene.model and scene.has_weights and scene.model.class_costs is not None and not has_threshold:
+            cutoff = find_cutoff(scene.model)
+            notes.append(
+                f"Boundary: {format_share(cutoff[0])} chance of {scene.classes[cutoff[1]]}."
+                if cutoff
+                else "The regions follow your costs."
+            )
         if any(panel.has_faint_rows for panel in self.panels):
             notes.append("Distant rows fade.")
         if not len(scene.table) and not scene.model:
             notes.append("Paint rows with the brush, or type or paste them into the table.")
-        if self._view_state.readout.threshold is not None and scene.has_weights:
+        if has_threshold and scene.has_weights:
             notes.append("The threshold changes what is shown, not what is predicted.")
         self.caption.set_wordings([" ".join([wording, *notes]).strip() for wording in describe_slice(plane)])
         held = [format_held_value(plane, field) for field in list_held_inputs(plane)[:_MAX_LISTED_INPUTS]]

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QToolButton
-
 from rbfstudio.gui.controllers.network_editor import NetworkEditor
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.network.axes import AxisChooser
@@ -12,7 +10,7 @@ from rbfstudio.gui.network.map_mouse import MapMouse
 from rbfstudio.gui.network.paint_overlay import PaintOverlay
 from rbfstudio.gui.network.tools import MapTools
 from rbfstudio.gui.network.view import NetworkView
-from rbfstudio.gui.widgets.basic import column, row, with_properties
+from rbfstudio.gui.widgets.basic import column, row
 from rbfstudio.views.maps.plane import Plane
 
 
@@ -32,17 +30,13 @@ class MapView(NetworkView):
         self.picture = picture = LiveMap(studio, "Map", is_compact=False)
         self.plot, self.legend, self.caption = picture.plot, picture.legend, picture.caption
         self.axes, self.tools = AxisChooser(studio.view_state), MapTools(studio, self)
-        fit_button = with_properties(
-            QToolButton(), text="Fit", toolTip="Show all the rows. Drag the map to move it; scroll to zoom."
-        )
-        self.controls.setLayout(row(self.axes, fit_button))
+        self.controls.setLayout(row(self.axes, self._make_fit_button(self.fit)))
         stack = column(picture, self.tools.options, spacing=3)
         stack.setStretchFactor(picture, 1)
         self.setLayout(row(self.tools.toolbar, stack, spacing=7))
         self.paint_overlay = PaintOverlay(studio, self.plot, self.tools, is_live)
         self.mouse = MapMouse(studio, network_editor, picture.panels)
         picture.is_held = lambda: self.mouse.is_dragging or self.paint_overlay.is_stroking
-        fit_button.clicked.connect(self.fit)
         self.tools.chosen.connect(lambda: studio.view_state.set_painting(self.tools.tool != "select"))
 
     @property

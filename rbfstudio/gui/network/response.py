@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QBoxLayout
 
@@ -14,7 +15,7 @@ from rbfstudio.gui.network.plotting.plot import Plot
 from rbfstudio.gui.network.plotting.surface import Surface
 from rbfstudio.gui.widgets.markers import unit_colours
 from rbfstudio.plugin.types import Array
-from rbfstudio.views.maps.plane import Plane
+from rbfstudio.views.maps.plane import Plane, Span
 from rbfstudio.views.maps.responses import FINE_BUDGET, ROUGH_BUDGET, compute_decision_map, compute_response_curves
 
 MIN_IMAGE_SIZE = 16
@@ -23,6 +24,8 @@ _DEBOUNCE_MS = 100
 """The full-resolution image is computed when the view and the network have been still for this long."""
 _PICTURE_BUDGET = FINE_BUDGET / 6
 """The work allowed for a picture's surface, which is computed in the GUI thread. Its lines are sharp at any size."""
+_MAX_PLAIN_TICK = 1e11
+"""The ticks of an axis get no longer than this number, since larger ones are written with an exponent."""
 _MIN_STACKED_HEIGHT = 440
 """In less height than this, the contributions go beside the main plot, since neither would be 200 pixels high."""
 
@@ -42,6 +45,7 @@ class ResponseLayer(QObject):
         self._studio, self._view_state, self._plot, self._stack = studio, studio.view_state, plot, stack
         self.contributions: Plot | None = None
         self._plane: Plane | None = None
+        self._fine_spans: list[Span] | None = None
         self._worker = Worker(studio, studio.failed.emit)
         self._debounce = QTimer(self, singleShot=True, interval=_DEBOUNCE_MS)
         self._debounce.timeout.connect(self.draw)
@@ -58,7 +62,7 @@ class ResponseLayer(QObject):
 
     def set_plane(self, plane: Plane | None, rough: bool) -> None:
         """Draw the output over another plane, or clear it."""
-        self._plane = plane
+        self._plane, self._fine_spans = plane, None
         self.draw(rough)
 
     def draw(self, rough: bool = False) -> None:
@@ -79,12 +83,12 @@ class ResponseLayer(QObject):
             self._show(plane, self._prepare(plane, ROUGH_BUDGET, is_rough=True)())
             self._debounce.start()
         elif self._plot.isVisible():
-            self._worker.start(self._prepare(plane, FINE_BUDGET), partial(self._show, plane))
+            self._worker.start(self._prepare(plane, FINE_BUDGET), partial(self._show, plane, is_fine=True))
 
     def draw_for_picture(self) -> None:
-        """Draw the surface at once, for the plot's present size."""
+        """Draw the surface at once, unless the fine one on the screen still covers the plot."""
         plane = self._plane
-        if plane and plane.scene.has_weights and plane.has_two_inputs:
+        if plane and plane.scene.has_weights and plane.has_two_inputs and self._fine_spans != self._plot.spans:
             self._show(plane, self._prepare(plane, _PICTURE_BUDGET)())
 
     def arrange_plots(self) -> None:
@@ -96,8 +100,12 @@ class ResponseLayer(QObject):
         self._stack.setDirection(QBoxLayout.Direction.TopToBottom if is_stacked else QBoxLayout.Direction.LeftToRight)
         self._plot.showAxis("bottom", not is_stacked)
         # The vertical axes need the same width, or the two plots would not line up.
-        for plot in (self._plot, self.contributions):
-            plot.getAxis("left").setWidth(4 * plot.fontMetrics().height() if is_stacked else None)
+        plots, metrics = (self._plot, self.contributions), self._plot.fontMetrics()
+        largest = max(abs(end) for plot in plots for end in plot.spans[1])
+        width = metrics.horizontalAdvance(f"-{min(largest, _MAX_PLAIN_TICK):,.0f}") + 2 * metrics.height()
+        width = max(width, 4 * metrics.height())
+        for plot in plots:
+            plot.getAxis("left").setWidth(width if is_stacked else None)
 
     def _prepare(self, plane: Plane, budget: float, is_rough: bool = False) -> Callable[[], Surface]:
         """Return a function that computes the surface in view, in any thread. A rough one has no contours."""
@@ -118,7 +126,8 @@ class ResponseLayer(QObject):
 
         return compute
 
-    def _show(self, plane: Plane, surface: Surface) -> None:
+    def _show(self, plane: Plane, surface: Surface, is_fine: bool = False) -> None:
+        self._fine_spans = list(surface.grid.spans) if is_fine else None
         surface.draw(self._plot, plane.scene, self._studio.theme)
 
     def _draw_curves(self, plane: Plane) -> None:
@@ -126,9 +135,13 @@ class ResponseLayer(QObject):
         scene, readout, theme = plane.scene, self._view_state.readout, self._studio.theme
         assert plane.section and scene.units
         curves = compute_response_curves(plane.section, scene, readout, self._plot.spans[0])
-        self._plot.set_layer(
-            "response", layers.make_output_curves(curves, bool(scene.classes), readout.threshold, theme)
-        )
+        self._plot.set_layer("response", layers.make_output_curves(curves, bool(scene.classes), theme))
+        band = []
+        if curves.bounds is not None and self._view_state.shows("interval"):
+            low, high = curves.bounds.T
+            outline = np.nan_to_num(np.c_[np.r_[curves.x, curves.x[::-1]], np.r_[low, high[::-1]]])
+            band = layers.make_band(self._plot.clip_near_view(outline[None])[0], theme)
+        self._plot.set_layer("interval", band)
         if self.contributions:
             colours = unit_colours(scene.units, scene, theme)
             self.contributions.label_axes(theme, plane.fields[0], Field("what each unit adds, w·φ"))
@@ -137,6 +150,7 @@ class ResponseLayer(QObject):
             self.contributions.box.setYRange(
                 curves.contributions.min(initial=0), curves.contributions.max(initial=1e-9)
             )
+            self.arrange_plots()
 
     def _show_contributions(self, shown: bool) -> None:
         """Show or hide the plot of the units' contributions."""

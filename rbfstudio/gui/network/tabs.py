@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from functools import cache
 
-from PySide6.QtWidgets import QFrame, QTabBar
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtWidgets import QBoxLayout, QFrame, QTabBar
 
 from rbfstudio.gui.controllers.network_editor import NetworkEditor
 from rbfstudio.gui.controllers.studio import Studio
@@ -38,7 +39,8 @@ class NetworkTabs(QFrame):
         for name in self._factories:
             self.tabs.addTab(name)
         self.current: NetworkView = self.map
-        self._heading = row(self.tabs, None, self.map.controls)
+        self._heading = row(self.tabs, spacing=3)
+        self._heading.addWidget(self.map.controls, alignment=Qt.AlignmentFlag.AlignRight)
         self._body = column(self._heading, margins=(4, 2, 8, 5), spacing=3)
         self._body.addWidget(self.map, 1)
         self.setProperty("role", "card")
@@ -56,13 +58,22 @@ class NetworkTabs(QFrame):
         """Switch to the view with this name."""
         self.tabs.setCurrentIndex(self.names.index(name))
 
+    def event(self, event: QEvent) -> bool:
+        """Put the view's controls on a line of their own whenever they would be squeezed beside the tabs."""
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):
+            needed = self.tabs.sizeHint().width() + self.current.controls.sizeHint().width() + self._heading.spacing()
+            fits = needed <= self.rect().marginsRemoved(self._body.contentsMargins()).width()
+            direction = QBoxLayout.Direction.LeftToRight if fits else QBoxLayout.Direction.TopToBottom
+            self._heading.setDirection(direction)
+        return super().event(event)
+
     def _on_tab_changed(self, index: int) -> None:
         """Show the tab's view and its controls. A view is built when it is first shown."""
         self.current.hide()
         self.current.controls.hide()
         self.current = view = self._factories[self.names[index]]()
         if not view.parent():
-            self._heading.addWidget(view.controls)
+            self._heading.addWidget(view.controls, alignment=Qt.AlignmentFlag.AlignRight)
             self._body.addWidget(view, 1)
         view.controls.show()
         view.show()

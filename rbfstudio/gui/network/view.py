@@ -1,9 +1,13 @@
 """The base class of the views under the diagram. To add one, subclass it and list it in `tabs.py`."""
 
+from collections.abc import Callable
+
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QFrame, QToolButton, QWidget
 
 from rbfstudio.gui.controllers.studio import Studio
+from rbfstudio.gui.widgets.basic import icon, with_properties
 
 
 class NetworkView(QFrame):
@@ -23,6 +27,20 @@ class NetworkView(QFrame):
         for signal in (studio.view_state.changed, studio.theme_changed):
             signal.connect(lambda: self.draw() if self.isVisible() else None)
         studio.selection_changed.connect(lambda: self.draw_selected() if self.isVisible() else None)
+
+    def _make_fit_button(self, fit: Callable[[], None]) -> QToolButton:
+        """Make the button that undoes a pan or a zoom."""
+        tip = "Zoom to fit all the rows. Drag the plot to move it; scroll to zoom."
+        button = with_properties(QToolButton(self.controls), accessibleName="Zoom to fit", toolTip=tip)
+
+        def restyle() -> None:
+            button.setIcon(icon("corners-out", self._studio.theme))
+            button.setIconSize(QSize(16, 16) * self._studio.theme.zoom)
+
+        restyle()
+        self._studio.theme_changed.connect(restyle)
+        button.clicked.connect(fit)
+        return button
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

@@ -12,6 +12,7 @@ from rbfstudio.gui.widgets.basic import column, escape_html, icon, row, with_pro
 from rbfstudio.plugin.discovery import user_folder
 from rbfstudio.plugin.method import KIND_NAMES, Kind
 
+_WIDTH = 185
 _HEADINGS: dict[Kind, str] = {
     "basis": "Bases",
     "clustering": "Clustering methods",
@@ -62,6 +63,7 @@ class PluginList(QFrame):
             self.chosen.emit(self.entries_by_row[self.view.row(item)])
 
     def _fill(self, entries: list[PluginEntry]) -> None:
+        self.setFixedWidth(round(_WIDTH * self._studio.theme.zoom))
         self.view.clear()
         self.view.setIconSize(QSize(1, 1) * self.fontMetrics().height())
         self.entries_by_row = {}

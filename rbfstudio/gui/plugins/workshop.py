@@ -23,7 +23,6 @@ from rbfstudio.gui.widgets.basic import column, row, with_properties
 from rbfstudio.plugin.method import Kind, Method, Plugin, format_method, parse_method, parse_method_name
 
 _GAP = 6
-_LIST_WIDTH = 180
 _CODE_SHARE, _MAP_SHARE = 0.48, 0.55
 """At first the code gets this share of the width beside the list, and the map this share of the height."""
 
@@ -37,7 +36,6 @@ class Workshop(QWidget):
         self._should_train_after_reload = False
 
         self.listing = PluginList(studio)
-        self.listing.setFixedWidth(round(_LIST_WIDTH * studio.theme.zoom))
         self.welcome = Welcome()
         self.source_pane = SourcePane(studio, drafts)
         self.map_pane = MapPane(studio)

@@ -12,6 +12,8 @@ _MAX_VIEW_GROWTH = 1.25
 """The views then grow by at most this factor, so the diagram never disappears."""
 _MIN_ASPECT_SIDE_BY_SIDE = 1.8
 """In a space this many times wider than high, as in a presentation, each half would be a thin strip if stacked."""
+_DIAGRAM_SHARE_SIDE_BY_SIDE = 0.54
+"""The diagram then gets this part of the width, since its cards hold text and a map can be any size."""
 _MIN_LINES_SIDE_BY_SIDE = 55
 """The width, in heights of a line of text, that the diagram and the map need to stand side by side."""
 
@@ -35,7 +37,8 @@ class ViewSplitter(QSplitter):
         """Set the diagram's part of the height, from 0 to 1, and resize both halves."""
         self.diagram_fraction = diagram_fraction
         if self.orientation() == Qt.Orientation.Horizontal:
-            self.setSizes([self.width()] * 2)
+            share = _DIAGRAM_SHARE_SIDE_BY_SIDE
+            self.setSizes([round(share * self.width()), round((1 - share) * self.width())])
             return
         available = self.height() - self.handleWidth()
         views_height = round((1 - diagram_fraction) * available)

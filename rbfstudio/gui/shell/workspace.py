@@ -56,6 +56,7 @@ class Workspace(QMainWindow):
         self._settings = QSettings(str(state_folder / "window.ini"), QSettings.Format.IniFormat, self)
 
         self.studio = studio = Studio(self)
+        studio.changed.connect(lambda: studio.view_state.set_run(studio.state.run))
         self.navigator = navigator = Navigator(self)
         self.appearance = Appearance(studio, self._settings)
         self.appearance.apply()
@@ -105,6 +106,7 @@ class Workspace(QMainWindow):
 
         self.lesson = LessonPanel(studio, self.player, navigator, self.files.may_discard)
         self.plugin_bar = PluginBar(studio, self.plugins, recovery_folder)
+        self.training.decision_requested.connect(self.results.show_decision)
         self.status.results_button.clicked.connect(self.results.show_score)
         self.status.diagnoses_button.clicked.connect(self.results.show_diagnoses)
 

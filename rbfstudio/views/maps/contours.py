@@ -27,6 +27,9 @@ _FEW_CLASSES = 4
 _PROBABILITIES, _PROBABILITIES_OF_MANY = (0.9, 0.7), (0.9,)
 """The contours of the predicted class's probability, in the order in which they get labels."""
 
+_PROBABILITIES_OF_DEAREST, _MAX_NAME_LENGTH = (0.5, 0.9, 0.1), 14
+"""With costs, the predicted class may be an unlikely one. So the contours are of the dearest class, and name it."""
+
 _MIN_LABELLED_LENGTH, _MIN_NAMED_AREA = 0.25, 0.012
 """A shorter contour or a smaller region has no label. The map's sides count as 1."""
 
@@ -78,13 +81,18 @@ def trace_boundaries(grid: Map) -> list[Array]:
 
 
 def trace_contours(grid: Map, plane: Plane) -> list[Contour]:
-    """Trace a numeric output at round levels, or the predicted class's probability. Labels avoid the rows."""
+    """Trace a numeric output at round levels, or a class's probability. Labels avoid the rows."""
     scene = plane.scene
     rows = plane.locate_rows(scene.plotted_rows)
     rows = rows[np.isfinite(rows).all(axis=1)]
     if scene.colour_range:
         heights, levels = grid.value, choose_levels(*_measure_range(grid, rows), scene.colour_range)
         texts = [format_round_number(level) for level in levels]
+    elif grid.probability is not None and scene.model and (costs := scene.model.class_costs) is not None:
+        heights, levels = grid.probability, list(_PROBABILITIES_OF_DEAREST)
+        name = scene.classes[costs.argmax()]
+        name = name if len(name) <= _MAX_NAME_LENGTH else f"{name[: _MAX_NAME_LENGTH - 1]}…"
+        texts = [f"{level:.0%} {name}" for level in levels]
     elif grid.probability is not None:
         heights = grid.probability
         levels = list(_PROBABILITIES if len(scene.classes) <= _FEW_CLASSES else _PROBABILITIES_OF_MANY)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from rbfstudio.views.scene import Scene
 
-Layer = Literal["rows", "errors", "centres", "widths", "contours", "split"]
+Layer = Literal["rows", "errors", "centres", "widths", "contours", "interval", "split"]
 """The "widths" are the units' outlines, and "split" is the second map for another level of a category."""
 
 _MAX_CENTRES, _MAX_OUTLINES, _MAX_ERRORS = 100, 20, 40

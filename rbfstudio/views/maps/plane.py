@@ -153,7 +153,7 @@ class Plane:
             return 1
         sample = slice(None, None, 1 + len(scene.plotted_rows) // _FIDELITY_ROWS)
         outputs = scene.model.network.outputs(section.to_inputs(section.project(scene.plotted_inputs[sample])))
-        return float((outputs.argmax(axis=1) == scene.plotted_predictions[sample, 0]).mean())
+        return float((scene.model.decide(outputs) == scene.plotted_predictions[sample, 0]).mean())
 
     def get_coordinates(self, rows: Array) -> Array:
         """Return the exact coordinates of the rows with these indices, (rows, 2)."""

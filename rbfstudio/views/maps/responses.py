@@ -7,8 +7,9 @@ import numpy as np
 
 from rbfstudio.core.group import UnitGroup
 from rbfstudio.core.hidden import HiddenLayer
-from rbfstudio.core.network import Network
 from rbfstudio.core.tiles import split_rows
+from rbfstudio.model.decisions import threshold_from_costs
+from rbfstudio.model.intervals import DEFAULT_LEVEL
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.types import Array
 from rbfstudio.views.maps.plane import Span
@@ -58,13 +59,13 @@ class Map:
     value
         The index of the predicted class, or the numeric output.
     confidence
-        The highest class probability minus the second highest, or 1 for a numeric output. With a threshold, it is 0
-        where no output passes.
+        The highest class probability minus the second highest, after weighting by any costs, or 1 for a numeric output.
+        With a threshold, it is 0 where no output passes.
     margin
-        What is 0 on the boundaries, if there are any: the highest output minus the second highest, or minus the
+        What is 0 on the boundaries, if there are any: the best class's lead over the next, or the output minus the
         threshold if `is_thresholded`.
     probability
-        The probability of the predicted class, if the map shows one.
+        The probability of the predicted class or, with costs, of the class that is dearest to miss, if the map has one.
     """
 
     spans: Sequence[Span]
@@ -90,12 +91,18 @@ class ResponseCurves:
         The input's values, and the class probabilities or the numeric output at each.
     units, contributions
         The units that contribute most, and what each adds to one output, w·φ(x), as (points, units).
+    bounds
+        The low and the high end of the prediction interval, (points, 2), if the model has intervals.
+    cutoff
+        The height of a line at which the decision changes, and the class whose curve it applies to, if any.
     """
 
     x: Array
     predictions: Array
     units: Array
     contributions: Array
+    bounds: Array | None = None
+    cutoff: tuple[float, int | None] | None = None
 
 
 def compute_decision_map(
@@ -152,19 +159,31 @@ def compute_response_curves(section: Section, scene: Scene, readout: Readout, sp
     weights = readout.to_displayed(target, network.weights)
     unit_outputs: Array | int = scene.output
     if target.labels and not readout.merges_classes(target):
-        unit_outputs = network.outputs(network.centres).argmax(axis=1)
+        unit_outputs = scene.model.decide(network.outputs(network.centres))
     contributions = network.hidden.activations(x) * weights[np.arange(network.units), unit_outputs]
     units = np.argsort(-abs(contributions).max(axis=0), kind="stable")[:_MAX_UNIT_CURVES]
+    bounds, cutoff = None, None
     if not target.labels:
         predictions = outputs[:, [scene.output]]
+        cutoff = None if readout.threshold is None else (readout.threshold, None)
+        if intervals := scene.model.intervals:
+            bounds = intervals.compute_bounds(network, x, DEFAULT_LEVEL)[:, scene.output]
     elif readout.threshold is None:
-        predictions = network.probabilities(outputs)
+        predictions, cutoff = network.probabilities(outputs), find_cutoff(scene.model)
     else:
         is_above = readout.to_displayed(target, outputs) > readout.threshold
         if readout.merges_classes(target):
             is_above = np.c_[~is_above, is_above]
         predictions = is_above.astype(float)
-    return ResponseCurves(positions, predictions, units, contributions[:, units])
+    return ResponseCurves(positions, predictions, units, contributions[:, units], bounds, cutoff)
+
+
+def find_cutoff(model: Model) -> tuple[float, int] | None:
+    """Return the probability above which the dearer of two classes is predicted, and that class, if there are costs."""
+    costs = model.class_costs
+    if costs is None or len(costs) != 2:
+        return None
+    return threshold_from_costs(costs, int(costs.argmax())), int(costs.argmax())
 
 
 def compute_unit_thumbnails(section: Section, model: Model, units: Array, spans: Sequence[Span], size: int) -> Array:
@@ -214,7 +233,7 @@ def _compute_layers(model: Model, readout: Readout, outputs: Array) -> tuple[Arr
     """Compute those arrays of a `Map` that apply, in their order there, from the outputs, (cells, outputs)."""
     target, threshold, certain = model.target, readout.threshold, np.ones(len(outputs))
     if threshold is None:
-        return _compute_class_layers(model.network, outputs) if target.labels else (outputs[:, 0], certain)
+        return _compute_class_layers(model, outputs) if target.labels else (outputs[:, 0], certain)
     shown = readout.to_displayed(target, outputs)
     margin = (shown.max(axis=1) if target.labels else shown[:, 0]) - threshold
     if readout.merges_classes(target):
@@ -222,10 +241,16 @@ def _compute_layers(model: Model, readout: Readout, outputs: Array) -> tuple[Arr
     return shown.argmax(axis=1) if target.labels else shown[:, 0], certain * (margin > 0), margin
 
 
-def _compute_class_layers(network: Network, outputs: Array) -> tuple[Array, ...]:
-    """Compute a map's value, confidence, margin and probability from each cell's two highest outputs."""
-    cells, first, others = np.arange(len(outputs)), outputs.argmax(axis=1), outputs.copy()
+def _compute_class_layers(model: Model, outputs: Array) -> tuple[Array, ...]:
+    """Compute a map's value, confidence, margin and probability from each cell's best class and its runner-up."""
+    cells, first, costs = np.arange(len(outputs)), model.decide(outputs), model.class_costs
+    shares = probabilities = model.network.probabilities(outputs)
+    scores, contoured = outputs, probabilities[cells, first]
+    if costs is not None:
+        shares = probabilities * costs / (probabilities @ costs)[:, None]
+        scores, contoured = np.log(np.maximum(shares, np.finfo(shares.dtype).tiny)), probabilities[:, costs.argmax()]
+    others = scores.copy()
     others[cells, first] = -np.inf
-    second, probabilities = others.argmax(axis=1), network.probabilities(outputs)
-    highest = probabilities[cells, first]
-    return first, highest - probabilities[cells, second], outputs[cells, first] - outputs[cells, second], highest
+    second = others.argmax(axis=1)
+    confidence, margin = (values[cells, first] - values[cells, second] for values in (shares, scores))
+    return first, confidence, margin, contoured

@@ -1,4 +1,4 @@
-"""Bundles of units, each under a description: by the rows that they answer to, by their group, or one by one."""
+"""Bundles of units, each under a description: by the rows that they answer to, by class, by group, or one by one."""
 
 import math
 from dataclasses import dataclass
@@ -10,10 +10,14 @@ from rbfstudio.errors import counted, listed
 from rbfstudio.plugin.basis import SIGNATURE_RADII
 from rbfstudio.plugin.types import Array
 from rbfstudio.views.summary.effects import Effect, Summary
+from rbfstudio.views.summary.inputs import find_notable_class
 from rbfstudio.views.units import format_symbol
 
 _MIXED_PROBABILITY = 0.15
-"""Rows whose favoured class is less likely than this, on average, are said to be of mixed classes."""
+"""Rows whose likeliest class is less likely than this, on average, are said to be of mixed classes."""
+
+_MAX_NAMED = 5
+"""The bundle of the other classes names this many of them."""
 
 _POINTED_DROP = 0.03
 """A basis that has fallen by this share of its height at a tenth of a width is pointed, not rounded."""
@@ -57,22 +61,43 @@ def bundle_by_rows(summary: Summary, max_bundles: int) -> list[Bundle]:
     Overlapping units cancel each other, so the claim is of the whole network, and not of the bundle's units alone.
     """
     # The first set has two rules, and each later one has one more.
-    index, target, bundles = min(max_bundles - 2, len(summary.rule_sets) - 1), summary.model.target, []
-    for effect, units in zip(summary.rule_sets[index], summary.members[index], strict=True):
-        name, mean, change = target.outputs[effect.output], effect.mean[effect.output], effect.change[effect.output]
+    index = min(max_bundles - 2, len(summary.rule_sets) - 1)
+    pairs = zip(summary.rule_sets[index], summary.members[index], strict=True)
+    return [_bundle_rule(summary, effect, units, may_be_mixed=True) for effect, units in pairs]
+
+
+def bundle_by_classes(summary: Summary, max_bundles: int, first: int = 0) -> list[Bundle]:
+    """Give each class a bundle under its own rule, from the `first`. The last gathers those that have no room."""
+    pairs = list(zip(summary.class_rules, summary.class_members, strict=True))
+    if len(pairs) <= max_bundles:
+        return [_bundle_rule(summary, *pair) for pair in pairs]
+    stop = first + max_bundles - 1
+    others, names = pairs[stop:] + pairs[:first], summary.model.target.outputs
+    units = [unit for _, members in others for unit in members]
+    title, detail = f"{len(others)} other classes", ", ".join(names[effect.output] for effect, _ in others[:_MAX_NAMED])
+    detail += ", …" * (len(others) > _MAX_NAMED)
+    rest = Bundle(units, title, "", detail, "", np.zeros(len(names)), is_rest=True)
+    return [*(_bundle_rule(summary, *pair) for pair in pairs[first:stop]), rest]
+
+
+def _bundle_rule(summary: Summary, effect: Effect, units: list[int], may_be_mixed: bool = False) -> Bundle:
+    """Describe what the whole network does on the rows of a rule. Of two classes, every rule names the same one."""
+    target = summary.model.target
+    output = find_notable_class(summary.model) if len(target.labels) == 2 else effect.output
+    name, mean, change = target.outputs[output], effect.mean[output], effect.change[output]
+    if target.labels:
+        is_mixed = may_be_mixed and effect.mean.max() < _MIXED_PROBABILITY
+        claim = "mixed classes" if is_mixed else f"{mean:.0%} chance of {name}"
+        averages = f"gives {name} a chance of {mean:.0%} on average, against {mean - change:.0%}"
+    else:
         claim = format_claim(summary, effect)
-        if target.labels:
-            claim = f"{claim} ({mean:.0%})" if mean >= _MIXED_PROBABILITY else "mixed classes"
-            averages = f"gives {name} a chance of {mean:.0%} on average, against {mean - change:.0%}"
-        else:
-            here, overall = (format_amount(summary, number, effect.output) for number in (mean, mean - change))
-            averages = f"predicts {name} = {here} on average, against {overall}"
-        explanation = f"{effect.rule}\nFor these rows the network {averages} for all rows."
-        if units:
-            explanation += f"\nThat is the work of all the units. The card holds the {len(units):,} most active here."
-        rows, strengths = summary.format_rows(effect), _compute_strengths(summary, effect)
-        bundles.append(Bundle(units, str(effect.rule), claim, rows, explanation, strengths, effect))
-    return bundles
+        here, overall = (format_amount(summary, number, output) for number in (mean, mean - change))
+        averages = f"predicts {name} = {here} on average, against {overall}"
+    explanation = f"{effect.rule}\nFor these rows the network {averages} for all rows."
+    if units:
+        explanation += f"\nThat is the work of all the units. The card holds the {len(units):,} most active here."
+    rows, strengths = summary.format_rows(effect), _compute_strengths(summary, effect)
+    return Bundle(units, str(effect.rule), claim, rows, explanation, strengths, effect)
 
 
 def bundle_singly(summary: Summary, units: list[int], max_bundles: int) -> list[Bundle]:

@@ -1,6 +1,6 @@
 """What a network, or one of its units, does on the rows that a rule picks out."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from rbfstudio.model.model import Model
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array
 from rbfstudio.views.summary.inputs import (
+    ROUNDING,
     InputEffect,
     compute_output_scales,
     find_notable_class,
@@ -26,6 +27,9 @@ _MAX_CELLS = 4_000_000
 
 _UNITS_DESCRIBED_AHEAD = MAX_RULES
 """The strongest units are described in the worker. Any other takes a few milliseconds when it is first asked for."""
+
+_MIN_PROFILED_CLASSES, _MAX_PROFILED_CLASSES = 3, 60
+"""From the first number of classes, each gets a rule of its own. Beyond the second, only the commonest do."""
 
 _LOOSE_FIT = 0.4
 """A rule that explains less than this share of the variance of a unit's activation describes it only roughly."""
@@ -96,7 +100,7 @@ class Summary:
             with np.errstate(all="ignore"):
                 if not np.isfinite(summary.predictions.var(axis=0)).all():
                     return None
-                _ = summary.inputs, summary.fits, summary.members, summary._response_ranges
+                _ = summary.inputs, summary.fits, summary.members, summary.class_members, summary._response_ranges
                 for unit in np.argsort(-summary.shares)[:_UNITS_DESCRIBED_AHEAD].tolist():
                     summary.describe_unit(unit)
         except StudioError:  # A user's basis may fail away from the rows. The map then fails too, and reports it.
@@ -154,10 +158,7 @@ class Summary:
     def rule_sets(self) -> list[list[Effect]]:
         """Ever finer ways to divide the rows by what the network predicts. Each lists the largest effect first."""
         stages = self._search.grow_tree(self.predictions / self.scales, self.ranked_sources, MAX_RULES)
-        overall, effects = self.predictions.mean(axis=0), {}
-        for rule in {rule for stage in stages for rule in stage}:
-            mean = self.predictions[rule.matches(self.values)].mean(axis=0)
-            effects[rule] = Effect(rule, self._count(rule), mean, mean - overall, self._choose_output(mean - overall))
+        effects = {rule: self._measure_rule(rule) for rule in {rule for stage in stages for rule in stage}}
 
         def rank(effect: Effect) -> float:
             output = find_notable_class(self.model) if len(self.model.target.labels) == 2 else effect.output
@@ -167,19 +168,32 @@ class Summary:
 
     @cached
     def members(self) -> list[list[list[int]]]:
-        """For each rule of each of the `rule_sets`, the units that answer to its rows more than to the others'.
+        """For each rule of each of the `rule_sets`, the units that answer to its rows more than to the others'."""
+        return [
+            self._assign_units(effects, np.array([effect.rule.matches(self.values) for effect in effects]))
+            for effects in self.rule_sets
+        ]
 
-        Those that do most to bring about the rule's effect come first.
+    @cached
+    def class_rules(self) -> list[Effect]:
+        """For each of several classes, the rule that best picks out the rows that it is given. The best fit is first.
+
+        Unlike the rules of a set, these may overlap, and need not cover every row.
         """
-        network, members = self.model.network, []
-        for effects in self.rule_sets:
-            masks = np.array([effect.rule.matches(self.values) for effect in effects])
-            rises = masks @ self._activations / masks.sum(axis=1, keepdims=True) - self._activations.mean(axis=0)
-            homes = (rises * self._directions).argmax(axis=0)
-            changes = np.array([effect.change for effect in effects]) / self.scales
-            pushes = rises * (changes @ (network.weights / (1 if self.model.target.labels else self._sum_stds)).T)
-            members.append([order[homes[order] == i].tolist() for i, order in enumerate(np.argsort(-pushes))])
-        return members
+        if len(self.model.target.labels) < _MIN_PROFILED_CLASSES:
+            return []
+        fits = []
+        for output in np.argsort(-self.predictions.mean(axis=0), kind="stable")[:_MAX_PROFILED_CLASSES].tolist():
+            rule, fit = self._search.find_peak(self.predictions[:, output], self.ranked_sources)
+            if rule.conditions and np.ptp(self.predictions[:, output]) > ROUNDING:
+                fits.append((fit, replace(self._measure_rule(rule), output=output)))
+        return [effect for _, effect in sorted(fits, key=lambda pair: -pair[0])]
+
+    @cached
+    def class_members(self) -> list[list[int]]:
+        """For each of the `class_rules`, the units that answer to its class's rows more than to the other classes'."""
+        effects = self.class_rules
+        return self._assign_units(effects, self.predictions.T[[effect.output for effect in effects]]) if effects else []
 
     @cached
     def fits(self) -> list[float]:
@@ -205,6 +219,23 @@ class Summary:
     def format_rows(self, effect: Effect) -> str:
         """Return a text such as `145 training rows`, or "" if there is no table."""
         return "" if effect.n_rows is None else counted(effect.n_rows, name_rows(self.model, len(self.all_values)))
+
+    def _measure_rule(self, rule: Rule) -> Effect:
+        mean = self.predictions[rule.matches(self.values)].mean(axis=0)
+        change = mean - self.predictions.mean(axis=0)
+        return Effect(rule, self._count(rule), mean, change, self._choose_output(change))
+
+    def _assign_units(self, effects: list[Effect], weights: Array) -> list[list[int]]:
+        """Give each unit to the effect whose rows it answers to most. The rows' `weights` are (effects, rows).
+
+        Those that do most to bring about the effect come first.
+        """
+        rises = weights @ self._activations / weights.sum(axis=1, keepdims=True) - self._activations.mean(axis=0)
+        homes = (rises * self._directions).argmax(axis=0)
+        changes = np.array([effect.change for effect in effects]) / self.scales
+        scale = 1 if self.model.target.labels else self._sum_stds
+        pushes = rises * (changes @ (self.model.network.weights / scale).T)
+        return [order[homes[order] == i].tolist() for i, order in enumerate(np.argsort(-pushes))]
 
     def _measure_unit(self, unit: int) -> Effect:
         network, encoder = self.model.network, self.model.encoder

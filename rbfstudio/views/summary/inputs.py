@@ -34,8 +34,10 @@ class InputEffect:
     Attributes
     ----------
     importance
+        The column's share of the importance: that of the model's score if it has one, or else its `swing`.
+    swing
         How far the predictions move when only this column changes, as a root mean square. It includes interactions
-        (it is the root of Sobol's total effect), and the columns' importances sum to 1.
+        (it is the root of Sobol's total effect), and the columns' swings sum to 1.
     grid, curve
         Values of the column, (points,), and the mean prediction or class probabilities at each, (points, outputs).
         Both are empty if the column was not measured, or has no effect.
@@ -43,13 +45,14 @@ class InputEffect:
 
     field: Field
     importance: float
+    swing: float
     grid: Array
     curve: Array
 
     def describe(self, model: Model) -> str:
         """Say how much the column matters, and between which values it moves the output that it moves most."""
         text = f"{self.field.name}: {self.importance:.0%} of the inputs' importance"
-        if len(self.grid) < 2 or not self.importance:
+        if len(self.grid) < 2 or not self.swing:
             return text
         swings = np.ptp(self.curve, axis=0)
         output = find_notable_class(model) if len(model.target.labels) == 2 else int(swings.argmax())
@@ -110,7 +113,9 @@ def measure_inputs(model: Model, values: Array, predictions: Array) -> tuple[Inp
         if ROUNDING < swing < np.inf:
             results[source] = float(swing), grid[~np.isnan(grid)], outputs.mean(axis=1)[~np.isnan(grid)]
     total = sum(swing for swing, _, _ in results.values()) or 1
-    return tuple(InputEffect(encoder.fields[i], swing / total, *curve) for i, (swing, *curve) in results.items())
+    return tuple(
+        InputEffect(encoder.fields[i], swing / total, swing / total, *curve) for i, (swing, *curve) in results.items()
+    )
 
 
 def make_up_rows(model: Model) -> Array:

@@ -1,5 +1,7 @@
 """The network diagram: its cards, its folded inputs and its zoom."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -146,11 +148,45 @@ def test_of_many_classes_those_that_the_cards_favour_come_first(open_trained, rn
     x = rng.uniform(0, 1, (600, 3))
     letters = np.array(list("abcdefghijkl"))[(4 * x[:, 0]).astype(int) * 3 + (3 * x[:, 1]).astype(int)]
     user = open_trained(pl.DataFrame(x).with_columns(target=pl.Series(letters)), preset="quick", units=36)
+    user.pick(user.window.diagram.order, "by kind of row")
     layout = user.window.diagram.view.compute_layout()
     assert [[card.bundle.effect.output] for card in layout.cards] == [node.members for node in layout.outputs][
         : len(layout.cards)
     ]
     assert sum(len(node.members) for node in layout.outputs) == 12
+
+
+def test_many_classes_get_a_rule_each_and_the_last_card_turns_to_the_next_ones(open_trained, rng):
+    x = rng.uniform(0, 1, (700, 14))
+    classes = np.arange(700) % 14
+    x[np.arange(700), classes] += 3
+    frame = pl.DataFrame(x).with_columns(target=pl.Series([f"class {i}" for i in classes]))
+    user = open_trained(frame, preset="quick", units=28)
+    diagram, seen = user.window.diagram.view, []
+    assert user.window.diagram.order.currentText() == "by class's rule"
+    while len(seen) < 14:
+        *cards, rest = diagram.compute_layout().cards
+        assert sorted(diagram.layers[1].members) == list(range(28))
+        assert rest.bundle.title == f"{14 - len(cards)} other classes"
+        seen += [card.bundle for card in cards]
+        user.click(diagram, rest.title_box.center().toPoint())
+    numbers = [bundle.claim.rpartition(" chance of class ")[2] for bundle in seen]
+    assert sorted(map(int, numbers)) == list(range(14))
+    assert all(bundle.title.startswith(f"column_{i} above") for bundle, i in zip(seen, numbers, strict=True))
+    user.click(diagram, diagram.compute_layout().cards[-1].title_box.center().toPoint())
+    user.keys(Qt.Key.Key_Escape)
+    assert diagram.compute_layout().cards[0].bundle.title == seen[0].title
+
+
+def test_the_inputs_take_the_order_of_the_verdict_when_the_score_arrives(insurer):
+    diagram, state = insurer.window.diagram.view, insurer.studio.state
+    names = [field.name for field in state.model.encoder.used_fields]
+    before = [names[i] for i in diagram.layers[0].members]
+    score = TrainingProgress(state).run().score
+    rises = np.array([[1.0 + before.index(name)] for name in score.inputs])
+    insurer.studio.project.amend(replace(state, run=replace(state.run, score=replace(score, rises=rises))))
+    insurer.wait()
+    assert [names[i] for i in diagram.layers[0].members] == before[::-1]
 
 
 def test_a_long_rule_takes_two_lines_and_is_not_cut(open_trained, make_claims):

@@ -122,3 +122,12 @@ def test_a_lesson_asks_before_it_replaces_unsaved_work(user):
     user.press("lesson bases")
     assert user.frame[0, 0] == 40
     assert not user.window.lesson.isVisible()
+
+
+def test_presentation_mode_enlarges_the_text_of_a_lesson(user):
+    user.press("lesson bases")
+    text = user.window.lesson.text
+    before = text.fontMetrics().height()
+    assert not user.window.map.plot.layers["interval"]
+    user.press("presentation")
+    assert text.fontMetrics().height() > 1.2 * before

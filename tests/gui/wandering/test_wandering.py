@@ -245,7 +245,7 @@ class Wanderer:
             with collecting_warnings():
                 values = extract_values(state.table, scene.fields, state.model.encoder.used_fields)
                 outputs = state.model.network.outputs(state.model.encoder.encode(values))
-            expected = outputs.argmax(axis=1)[:, None] if scene.classes else outputs
+            expected = state.model.decide(outputs)[:, None] if scene.classes else outputs
             assert scene.predicted == pytest.approx(expected, nan_ok=True)
         if state.run and state.run.by_hand:
             assert not state.run.score or state.run.score.on == "training"

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPainterPath
+from PySide6.QtWidgets import QGraphicsPathItem
 
 # isort: split
 # pyqtgraph is imported after PySide6, because it would otherwise prefer PyQt.
@@ -24,6 +25,8 @@ from rbfstudio.views.units import format_symbol
 
 Items = list[Any]
 
+BAND_OPACITY = 0.16
+"""A band is this faint, so that the rows and the curve show through it."""
 _FADE_STEPS = 2
 """Rows fade in this many steps, so that many of them can share a brush."""
 _FAINTEST_OPACITY, _FAINTEST_SIZE = 0.3, 0.75
@@ -150,16 +153,26 @@ def make_spokes(starts: Array, ends: Array, theme: Theme, clusters: Array | None
     return items
 
 
-def make_output_curves(curves: ResponseCurves, is_classification: bool, threshold: float | None, theme: Theme) -> Items:
-    """Make a curve for each output along one input and, for a regression, a dashed line at any threshold."""
+def make_output_curves(curves: ResponseCurves, is_classification: bool, theme: Theme) -> Items:
+    """Make a curve for each output along one input, and a dashed line where the decision changes."""
     items = []
     for index, output in enumerate(curves.predictions.T):
         pen = pg.mkPen(class_colour(index) if is_classification else theme.accent, width=2.4 * theme.zoom)
         items.append(pg.PlotCurveItem(curves.x, output, pen=pen, antialias=True))
-    if threshold is not None and not is_classification:
-        line = np.array([[curves.x[0], threshold], [curves.x[-1], threshold]])
-        items += _make_lines(line[None], pg.mkPen(theme.muted, style=Qt.PenStyle.DashLine))
+    if curves.cutoff:
+        height, class_index = curves.cutoff
+        line = np.array([[curves.x[0], height], [curves.x[-1], height]])
+        colour = theme.muted if class_index is None else class_colour(class_index)
+        items += _make_lines(line[None], pg.mkPen(colour, style=Qt.PenStyle.DashLine))
     return items
+
+
+def make_band(outline: Array, theme: Theme) -> Items:
+    """Make the band of a prediction interval from its outline, (points, 2)."""
+    band = QGraphicsPathItem(pg.arrayToQPath(*outline.T))
+    band.setPen(pg.mkPen(None))
+    band.setBrush(with_alpha(theme.accent, BAND_OPACITY))
+    return [band]
 
 
 def make_contribution_curves(curves: ResponseCurves, colours: Array, selected_unit: int | None, theme: Theme) -> Items:

@@ -10,8 +10,9 @@ from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from rbfstudio.gui.controllers.studio import Studio
+from rbfstudio.gui.network.plotting.layers import BAND_OPACITY
 from rbfstudio.gui.network.plotting.surface import SCALE_COLOURS, shade_classes
-from rbfstudio.gui.theme import to_qimage
+from rbfstudio.gui.theme import to_qimage, with_alpha
 from rbfstudio.gui.widgets.basic import escape_html
 from rbfstudio.gui.widgets.grid import LEFT
 from rbfstudio.gui.widgets.markers import draw_marker
@@ -117,7 +118,7 @@ class Legend(QWidget):
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):
             entry = self._find_entry(QPointF(event.pos())) or Entry("")
-            hint = f"\nClick to {'hide' if self._is_on(entry) else 'show'} them." if entry.layer else ""
+            hint = f"\nClick to {'hide' if self._is_on(entry) else 'show'}." if entry.layer else ""
             QToolTip.showText(event.globalPos(), escape_html(entry.tooltip + hint), self)
             return True
         return super().event(event)
@@ -218,6 +219,9 @@ class Legend(QWidget):
         elif entry.layer == "errors":
             painter.setPen(QPen(QColor(theme.danger), 1.3))
             painter.drawEllipse(centre, 0.3 * em, 0.3 * em)
+        elif entry.layer == "interval":
+            box = QRectF(centre.x() - 0.45 * em, centre.y() - 0.33 * em, 0.9 * em, 0.66 * em)
+            painter.fillRect(box, with_alpha(theme.accent, 1.5 * BAND_OPACITY))
         elif entry.layer == "widths":
             painter.drawEllipse(centre, 0.42 * em, 0.3 * em)
         else:

@@ -19,7 +19,7 @@ from rbfstudio.gui.widgets.basic import escape_html, with_properties
 from rbfstudio.plugin.types import Array
 from rbfstudio.views.maps.plane import Span
 
-LAYERS = ("response", "spokes", "widths", "rows", "errors", "centres", "selected")
+LAYERS = ("interval", "response", "spokes", "widths", "rows", "errors", "centres", "selected")
 """The names of the layers, from the bottom to the top."""
 CLICK_RADIUS = 10
 """How near to a row or a centre, in pixels, a click must be to select it."""
@@ -149,7 +149,8 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             self.labels.set_group(group)
 
     def clear_response(self) -> None:
-        """Remove the network's output, with its labels."""
+        """Remove the network's output, with its band and its labels."""
+        self.set_layer("interval")
         self.set_layer("response")
         for group in ("regions", "contours"):
             self.labels.set_group(group)

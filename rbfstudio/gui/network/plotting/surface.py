@@ -57,6 +57,7 @@ class Surface:
             items += _join_lines(contour.lines, pg.mkPen(with_alpha(ink, 0.55 if scene.colour_range else 0.2)))
             labels += [Label(contour.text, places, ink, fill) for places in contour.places]
         items += _join_lines(self.boundaries, pg.mkPen(theme.muted))
+        plot.set_layer("interval")
         plot.set_layer("response", items)
         plot.labels.set_group("contours", labels)
         ink, fill = QColor(theme.text), with_alpha(theme.surface, 0.85)

@@ -131,7 +131,9 @@ class RankingView(QWidget):
 
         def work() -> Ranking:
             with registry.pinned():
-                return progress.follow(rank_methods(state.build_folds(), state.recipe, state.split, method))
+                folds = state.build_folds()
+                recipe = state.build_recipe(folds.dataset.target)
+                return progress.follow(rank_methods(folds, recipe, state.split, method))
 
         # The result needs no callback, because `_refresh` reads it from the progress at each tick.
         studio.study_worker.start(work, lambda _: None, self._on_error)

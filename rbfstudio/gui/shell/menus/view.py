@@ -9,7 +9,7 @@ from rbfstudio.gui.shell.workspace import Workspace
 from rbfstudio.views.maps.layers import Layer
 from rbfstudio.views.units import ORDER_NAMES, Order
 
-MAP_CONTEXT_MENU = (*DIAGRAM_CONTEXT_MENU, "rows", "errors", "centres", "widths", "contours", "split")
+MAP_CONTEXT_MENU = (*DIAGRAM_CONTEXT_MENU, "rows", "errors", "centres", "widths", "contours", "interval", "split")
 
 
 def define_entries(window: Workspace) -> Entries:
@@ -38,12 +38,13 @@ def define_entries(window: Workspace) -> Entries:
             for number, name in enumerate(window.views.names, start=1)
         ),
         "-",
-        Entry("fit", "&Fit Map to Rows", window.map.fit, "Ctrl+0", shows="map"),
+        Entry("fit", "Zoom the Map to &Fit", window.map.fit, "Ctrl+0", shows="map"),
         make_layer_entry("rows", "Show the &Rows"),
         make_layer_entry("errors", "Circle the Training &Errors"),
         make_layer_entry("centres", "Show the Ce&ntres"),
         make_layer_entry("widths", "Outline the &Widths"),
         make_layer_entry("contours", "Show the Conto&urs"),
+        make_layer_entry("interval", "Show the Inter&val Around a Curve"),
         make_layer_entry("split", "Split the Map &by a Dominant Category"),
         "-",
         Submenu("order", "&Sort Units", [make_sort_entry(order) for order in get_args(Order)]),

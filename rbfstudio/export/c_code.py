@@ -7,7 +7,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from sympy.printing.c import C99CodePrinter
 
-from rbfstudio.export.columns import list_input_columns
+from rbfstudio.data.fields import Field
+from rbfstudio.data.ranges import Ranges
+from rbfstudio.export.columns import format_training_range, list_input_columns
 from rbfstudio.export.printing import (
     CODE_WIDTH,
     FullPrecisionFloats,
@@ -15,10 +17,12 @@ from rbfstudio.export.printing import (
     fill_template,
     format_headline,
     format_numbers,
+    format_remark,
 )
 from rbfstudio.export.symbolic.computation import build_computation
 from rbfstudio.export.symbolic.expressions import Expression
 from rbfstudio.export.symbolic.steps import (
+    LEVEL,
     VALUES,
     Computation,
     Distances,
@@ -42,17 +46,12 @@ _KIND_DESCRIPTIONS = {
 
 
 def render(model: Model) -> bytes:
-    """Return the source of a C file that defines `rbf_predict` and, for classes, `rbf_probabilities`."""
+    """Return the source of a C file that defines `rbf_predict`, and the other functions in docs/exports.md."""
     forward_pass, target = build_computation(model), model.target
     tables = _arrange_tables(forward_pass)
     table_sizes = {name: len(values) for name, values in tables.items()}
     vector_sizes = _find_largest_sizes(forward_pass)
-    sizes = {VALUES: len(model.encoder.fields)} | table_sizes | vector_sizes
-    public_functions = fill_template(
-        "classes.c.txt" if target.labels else "numbers.c.txt",
-        decision_steps=_format_body(forward_pass.decision_steps, sizes),
-        probability_steps=_format_body(forward_pass.probability_steps, sizes, "probabilities"),
-    )
+    sizes = {VALUES: len(model.encoder.fields), LEVEL: 1} | table_sizes | vector_sizes
     return fill_template(
         "model.c.txt",
         headline=format_headline(model),
@@ -62,8 +61,14 @@ def render(model: Model) -> bytes:
         outputs=len(target.names),
         classes=len(target.labels),
         tables="\n".join(_format_table(name, values) for name, values in tables.items()),
-        network_steps=_format_body(forward_pass.steps, sizes, "outputs"),
-        public_functions=public_functions,
+        has_intervals=int(bool(model.intervals)),
+        encoded=sizes["x"],
+        sums=sizes["sums"],
+        input_steps=_format_body(forward_pass.input_steps, sizes, "x"),
+        sum_steps=_format_body(forward_pass.sum_steps, sizes, "sums"),
+        link_steps=_format_body(forward_pass.link_steps, sizes, "outputs"),
+        input_check_steps=_format_body(forward_pass.input_check_steps, sizes),
+        public_functions=_format_public_functions(model, forward_pass, sizes),
     ).encode()
 
 
@@ -91,6 +96,23 @@ class _CPrinter(FullPrecisionFloats, PositiveTermsFirst, C99CodePrinter):  # typ
         return f"isnan({self._print(condition.args[0])})"
 
     _print_Integer = _print_Zero = FullPrecisionFloats._print_Float
+
+
+def _format_public_functions(model: Model, forward_pass: Computation, sizes: Mapping[str, int]) -> str:
+    """Format the functions that depend on what the model predicts."""
+    if model.target.labels:
+        return fill_template(
+            "classes.c.txt",
+            decision_steps=_format_body(forward_pass.steps_from_outputs_to_best, sizes),
+            probability_steps=_format_body(forward_pass.probability_steps, sizes, "probabilities"),
+        )
+    intervals = fill_template(
+        "intervals.c.txt" if model.intervals else "no_intervals.c.txt",
+        encoded=sizes["x"],
+        interval_steps=_format_body(forward_pass.level_steps + forward_pass.interval_steps, sizes, "low", "high"),
+    )
+    checks = _format_body(forward_pass.output_check_steps, sizes)
+    return fill_template("numbers.c.txt", intervals=intervals, output_check_steps=checks)
 
 
 def _find_largest_sizes(steps: Iterable[Step]) -> dict[str, int]:
@@ -144,8 +166,9 @@ def _format_step(step: Step, sizes: Mapping[str, int]) -> list[str]:
             ]
         case Reduce(_, "sum"):
             return [f"{result}[0] = 0;", for_j, f"    {result}[0] += {operand}[j];"]
-        case Reduce(_, "max"):
-            return [f"{result}[0] = {operand}[0];", for_j, f"    {result}[0] = fmax({result}[0], {operand}[j]);"]
+        case Reduce(_, "min" | "max" as reduction):
+            extreme = f"f{reduction}({result}[0], {operand}[j])"
+            return [f"{result}[0] = {operand}[0];", for_j, f"    {result}[0] = {extreme};"]
         case Reduce(_, reduction):
             comparison = ">" if reduction == "argmax" else "<"
             is_better = f"{operand}[j] {comparison} {operand}[(int){result}[0]]"
@@ -187,18 +210,27 @@ def _format_table(name: str, values: Array) -> str:
 
 
 def _format_legend(model: Model) -> Iterator[str]:
-    """Yield the lines of the opening comment that name each input and output, and list the codes of their levels."""
+    """Yield the lines of the opening comment: each input and output with its range or its codes, and any remark."""
     used_names = {field.name for field in model.encoder.used_fields}
     for i, column in enumerate(list_input_columns(model.encoder)):
         meaning = _KIND_DESCRIPTIONS[column.kind] if column.name in used_names else "not used"
-        yield f"inputs[{i}]  {_quote(column.name)}, {meaning}"
+        yield f"inputs[{i}]  {_quote(column.name)}, {meaning}{_format_range(column, model.input_ranges, i)}"
         yield from _format_codes(column.levels)
     yield ""
-    meaning = "the code of a class:" if model.target.labels else "a number"
-    for i, name in enumerate(model.target.names):
-        yield f"outputs[{i}]  {_quote(name)}, {meaning}"
     if model.target.labels:
+        yield f"outputs[0]  {_quote(model.target.names[0])}, the code of a class:"
         yield from _format_codes(model.target.outputs)
+    else:
+        for i, field in enumerate(model.target.fields):
+            yield f"outputs[{i}]  {_quote(field.name)}, a number{_format_range(field, model.target_ranges, i)}"
+    if remark := format_remark(model):
+        yield ""
+        yield from textwrap.wrap(_quote(remark)[1:-1], CODE_WIDTH)
+
+
+def _format_range(field: Field, ranges: Ranges, index: int) -> str:
+    span = format_training_range(field, ranges, index)
+    return span and f"; trained on {span}"
 
 
 def _format_codes(levels: Iterable[str]) -> list[str]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from rbfstudio.data.encoder import Encoder
 from rbfstudio.data.fields import Field
+from rbfstudio.data.ranges import Ranges
 from rbfstudio.data.warps import unwarp
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.types import Array
@@ -26,17 +27,23 @@ def list_input_columns(encoder: Encoder) -> list[Field]:
     return [replace(field, levels=tuple(filter(None, field.levels))) for field in encoder.fields]
 
 
+def format_training_range(field: Field, ranges: Ranges, index: int) -> str:
+    """Format a column's range, or return "" if it has none or is constant, which would give its cells away."""
+    low, high = ranges.low[index], ranges.high[index]
+    return field.format_range(low, high) if low < high else ""
+
+
 def make_synthetic_rows(model: Model, count: int) -> tuple[Array, Array]:
-    """Make rows that lie near the network's centres but on none of them, and compute the model's outputs.
+    """Make rows that lie near the network's centres but on none of them, for an export and for the model.
 
     The last row has a missing value, unless the model uses only one column.
 
     Returns
     -------
-    values : (count, input columns)
+    export_values : (count, input columns)
         The rows as an export takes them: numbers, days since 1970, and the export's codes for categories.
-    outputs : (count, outputs)
-        The network's outputs.
+    model_values : (count, input columns)
+        The same rows as the model's encoder would read them.
     """
     encoder = model.encoder
     rng = np.random.default_rng(0)
@@ -55,13 +62,15 @@ def make_synthetic_rows(model: Model, count: int) -> tuple[Array, Array]:
             model_values[:, i] = kept_codes[export_codes]
         else:
             column = raw[:, np.searchsorted(encoder.sources, i)]
+            if (low := model.input_ranges.low[i]) < (high := model.input_ranges.high[i]):
+                column = column.clip(low, high)  # An example should not need a warning.
             decimals = _DECIMALS - int(np.log10(np.ptp(column) or 1))
             if encoder.fields[i].kind == "date":
                 decimals = 2 if encoder.fields[i].has_time else 0  # A hundredth of a day is a whole number of seconds.
             export_values[:, i] = model_values[:, i] = [round(number, decimals) for number in column.tolist()]
     if len(encoder.used_fields) > 1:
         export_values[-1, encoder.sources[0]] = model_values[-1, encoder.sources[0]] = np.nan
-    return export_values, model.compute_outputs_from_values(model_values)
+    return export_values, model_values
 
 
 def compute_error_scale(model: Model) -> Array:

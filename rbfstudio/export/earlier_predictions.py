@@ -18,6 +18,8 @@ _MAX_SPREADSHEET_DIGITS = 15
 """A spreadsheet keeps at most this many significant digits."""
 _MIN_DISTINCT_VALUES = 12
 """Up to one computed number in five has only 15 digits by chance, but never so many different ones at once."""
+_REASON_PATTERN = r"^$|: [-+−]?[\d,.]+(e[-+]?\d+)?( points)?$"
+"""Matches a reason, such as `smoker = yes: +23,600`, or the empty cell of a row that has fewer."""
 
 
 def describe_unless_predictions(path: Path) -> str:
@@ -62,6 +64,12 @@ def _ends_in_predictions(frame: pl.DataFrame) -> bool:
     names = frame.columns
     if re.fullmatch(r"warning(_\d+)?", names[-1]):
         names.pop()
+    while re.fullmatch(r"reason_[123](_.+)?", names[-1], re.DOTALL):
+        if not frame[names.pop()].str.contains(_REASON_PATTERN).all():
+            return False
+    while _ends_in_interval(names):
+        if not _are_computed_bounds(frame[names.pop()], frame[names.pop()]):
+            return False
     probability_names = []
     while names[-1].startswith("probability_"):
         probability_names.append(names.pop())
@@ -73,6 +81,23 @@ def _ends_in_predictions(frame: pl.DataFrame) -> bool:
     if probability_names:
         return _are_computed_probabilities(frame.select(probability_names))
     return _are_computed_numbers(frame[names[-1]].cast(pl.Float64))
+
+
+def _ends_in_interval(names: list[str]) -> bool:
+    """Return whether the last two names are those of an interval's ends, for a prediction that comes earlier.
+
+    Any of the three names may have been given a number, to tell it from a column of the rows.
+    """
+    low = len(names) > 2 and re.fullmatch(r"(prediction.*)_low(_\d+)?", names[-2], re.DOTALL)
+    if not (low and re.fullmatch(rf"{re.escape(low[1])}_high(_\d+)?", names[-1])):
+        return False
+    return any(re.fullmatch(rf"{re.escape(low[1])}(_\d+)?", name) for name in names[:-2])
+
+
+def _are_computed_bounds(*ends: pl.Series) -> bool:
+    """Return whether the ends of intervals are computed numbers, or else all at a limit of the target, such as 0."""
+    numbers = [end.cast(pl.Float64) for end in ends]
+    return all(_are_computed_numbers(end) or (end.n_unique() == 1 and not end.null_count()) for end in numbers)
 
 
 def _are_computed_probabilities(probabilities: pl.DataFrame) -> bool:

@@ -55,9 +55,10 @@ class ExportFormat:
         A comment line in the format's language, with `{}` for its text. If given, the file ends with a checksum.
     optional_package
         A package that the module needs, and that is not installed with RBF Studio.
+    shows_summary
+        Whether the file shows the verdict and the score. `render` then also takes the `ReportSummary`.
     is_report
-        Whether the file only describes the model. It then holds no centres or weights, and `render` also takes the
-        `ReportSummary`.
+        Whether the file only describes the model, and so holds no centres or weights.
     """
 
     title: str
@@ -66,6 +67,7 @@ class ExportFormat:
     describe_existing: Callable[[Path], str] | None = None
     comment: str = ""
     optional_package: str = ""
+    shows_summary: bool = False
     is_report: bool = False
 
 
@@ -86,6 +88,7 @@ _FORMAT_TABLE = {
         title="Workbook with live formulas",
         module="rbfstudio.export.workbook.writer",
         describe_existing=describe_unless_exported_workbook,
+        shows_summary=True,
     ),
     ".onnx": ExportFormat(
         title="ONNX",
@@ -98,6 +101,7 @@ _FORMAT_TABLE = {
         module="rbfstudio.export.report.writer",
         signature=rb'<!DOCTYPE html>.*</h1>\s*<p class="muted">' + HEADLINE_PATTERN,
         comment="<!-- {} -->\n",
+        shows_summary=True,
         is_report=True,
     ),
 }
@@ -123,7 +127,7 @@ def export_model(
     path
         The file to write: .py, .c, .xlsx, .onnx, or .html for a report.
     score
-        The score to show in a report, from `cross_validate` or `evaluate`.
+        The score to show in a report or a workbook, from `cross_validate` or `evaluate`.
     force
         Replace any existing file. Otherwise a file is replaced only if it is empty or an unedited export, and is not
         write-protected.
@@ -158,7 +162,7 @@ def write_export(model: Model, path: Path, get_summary: Callable[[], ReportSumma
     path
         The file to write. Its suffix chooses the format.
     get_summary
-        Returns the score and the data summary. It is called only for a report.
+        Returns the score and the data summary. It is called only for a report or a workbook.
     """
     export_format = _find_format(path)
     if model.unusable_reason:
@@ -170,10 +174,8 @@ def write_export(model: Model, path: Path, get_summary: Callable[[], ReportSumma
         )
     with atomic_write(path) as file:
         module = import_module(export_format.module)
-        if export_format.is_report:
-            content = module.render(model, get_summary())
-        else:
-            content = module.render(model)
+        content = module.render(model, get_summary()) if export_format.shows_summary else module.render(model)
+        if not export_format.is_report:
             _warn_of_rounding(model)
         file.write(append_checksum(content, export_format.comment))
 

@@ -20,10 +20,13 @@ from rbfstudio.export.printing import (
     fill_template,
     format_headline,
     format_numbers,
+    format_remark,
 )
 from rbfstudio.export.symbolic.computation import build_computation
 from rbfstudio.export.symbolic.expressions import Expression
+from rbfstudio.export.symbolic.ranges import list_input_warnings, list_output_warnings
 from rbfstudio.export.symbolic.steps import (
+    Computation,
     Distances,
     Formula,
     Gather,
@@ -34,6 +37,7 @@ from rbfstudio.export.symbolic.steps import (
     SortedCumulativeSum,
     Step,
 )
+from rbfstudio.model.intervals import DEFAULT_LEVEL
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.types import Array
 
@@ -51,13 +55,8 @@ _DISTANCE_HELPERS = {
 
 
 def render(model: Model) -> bytes:
-    """Return the source of a Python module that defines `predict`, `outputs` and, for classes, `predict_proba`."""
+    """Return the source of a Python module that defines `predict`, and the other functions in docs/exports.md."""
     forward_pass, target = build_computation(model), model.target
-    public_functions = fill_template(
-        "classes.py.txt" if target.labels else "numbers.py.txt",
-        decision_steps=_format_body(forward_pass.decision_steps),
-        probability_steps=_format_body(forward_pass.probability_steps),
-    )
     tables = [_format_table(name, values) for name, values in forward_pass.tables.items()]
     helpers = {}
     for step in forward_pass:
@@ -69,6 +68,7 @@ def render(model: Model) -> bytes:
     return fill_template(
         "model.py.txt",
         headline=format_headline(model),
+        remark=_format_remark(model),
         columns=_format_columns(model),
         all_column_names=_format_list(model.encoder.offered),
         targets=_format_list(target.names),
@@ -76,8 +76,12 @@ def render(model: Model) -> bytes:
         missing_markers=_format_list(sorted(MISSING_MARKERS)),
         label_key_source=inspect.getsource(label_key),
         batch_size=_choose_batch_size(max(step.size for step in forward_pass)),
-        public_functions=public_functions,
-        network_steps=_format_body(forward_pass.steps),
+        range_warnings=_format_list(list_input_warnings(model) + list_output_warnings(model)),
+        public_functions=_format_public_functions(model, forward_pass),
+        input_steps=_format_body(forward_pass.input_steps),
+        sum_steps=_format_body(forward_pass.sum_steps),
+        link_steps=_format_body(forward_pass.link_steps),
+        input_check_steps=_format_body(forward_pass.input_check_steps),
         distance_helper="".join(helpers.values()),
         tables="\n\n".join(tables),
     ).encode()
@@ -119,11 +123,36 @@ class _NumPyPrinter(FullPrecisionFloats, PositiveTermsFirst, NumPyPrinter):  # t
     _print_erfc = _print_erf
 
 
+def _format_public_functions(model: Model, forward_pass: Computation) -> str:
+    """Format the functions that depend on what the model predicts."""
+    if model.target.labels:
+        return fill_template(
+            "classes.py.txt",
+            decision_steps=_format_body(forward_pass.steps_from_outputs_to_best),
+            probability_steps=_format_body(forward_pass.probability_steps),
+        )
+    intervals = fill_template(
+        "intervals.py.txt" if model.intervals else "no_intervals.py.txt",
+        level=DEFAULT_LEVEL,
+        reason=repr(str(model.no_intervals_reason)),
+        level_steps=_format_body(forward_pass.level_steps),
+        interval_steps=_format_body(forward_pass.interval_steps),
+    )
+    checks = _format_body(forward_pass.output_check_steps)
+    return fill_template("numbers.py.txt", intervals=intervals, output_check_steps=checks)
+
+
 def _choose_batch_size(longest_vector: int) -> int:
     """Choose how many rows the exported code predicts at once."""
     if longest_vector <= _MAX_SMALL_WIDTH:
         return _SMALL_ARRAY_SIZE // longest_vector
     return _WIDE_BATCH_SIZE
+
+
+def _format_remark(model: Model) -> str:
+    """Format the remark on costs or missing intervals as a comment. `repr` keeps a label from ending the line."""
+    remark = repr(str(format_remark(model)))[1:-1]
+    return "".join(f"# {line}\n" for line in textwrap.wrap(remark, CODE_WIDTH))
 
 
 def _format_columns(model: Model) -> str:
@@ -170,8 +199,8 @@ def _format_operation(operation: Operation) -> str:
 
 
 def _name_distance_function(distances: Distances) -> str:
-    """Return `squared_distances`, with the group's number if its table of centres has one."""
-    return f"squared_distances{distances.centres.removeprefix('CENTRES')}"
+    """Return `squared_distances`, with any prefix and number that its table of centres has."""
+    return distances.centres.lower().replace("centres", "squared_distances")
 
 
 def _format_table(name: str, values: Array) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 from rbfstudio.errors import counted
 from rbfstudio.export.symbolic.expressions import Expression
+from rbfstudio.model.decisions import describe_costs
 from rbfstudio.model.model import Model
 
 CODE_WIDTH = 116
@@ -47,6 +48,14 @@ def format_headline(model: Model) -> str:
     else:
         predicted = "a number"
     return f"An RBF network of {counted(network.units, 'unit')} that predicts {predicted}, exported by RBF Studio."
+
+
+def format_remark(model: Model) -> str:
+    """Return what to know before using an export, if anything: its costs, or why it has no intervals.
+
+    It may hold the user's labels, so it needs escaping.
+    """
+    return describe_costs(model.class_costs, model.target) if model.target.labels else model.no_intervals_reason
 
 
 def format_numbers(numbers: Iterable[float], separator: str, indent: str = "    ") -> str:

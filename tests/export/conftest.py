@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from functools import cache
 from itertools import cycle
+from typing import NamedTuple
 
 import numpy as np
 import openpyxl
@@ -28,7 +29,9 @@ from rbfstudio.data.dataset import make_dataset
 from rbfstudio.data.scaling import fit_encoder
 from rbfstudio.data.sources import as_table
 from rbfstudio.errors import collecting_warnings
+from rbfstudio.export.symbolic.ranges import list_input_warnings, list_output_warnings
 from rbfstudio.export.workbook import writer as workbook
+from rbfstudio.model.intervals import DEFAULT_LEVEL, ErrorScale, Intervals, RampSum
 
 STRICT = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
 RUN_PYTHON = """
@@ -36,14 +39,31 @@ import pickle, runpy, sys, warnings
 sys.modules.update(dict.fromkeys(["rbfstudio", "scipy", "sympy", "polars", "pandas"]))
 warnings.simplefilter("error", RuntimeWarning)
 answers = []
-for file, rows in pickle.load(sys.stdin.buffer):
+for file, rows, level in pickle.load(sys.stdin.buffer):
     try:
-        module = runpy.run_path(file)
-        answers.append((module["predict"](rows), module.get("predict_proba", lambda rows: None)(rows)))
+        module, probabilities, bounds = runpy.run_path(file), None, None
+        if "predict_proba" in module:
+            probabilities = module["predict_proba"](rows)
+        elif "_compute_bounds" in module:
+            bounds = module["predict_interval"](rows, level)
+        answers.append((module["predict"](rows), probabilities, bounds, module["range_warnings"](rows)))
     except Exception as error:
         answers.append(repr(error))
 pickle.dump(answers, sys.stdout.buffer)
 """
+
+
+class Answer(NamedTuple):
+    """What an export says of some rows. Each row's warnings are joined by semicolons."""
+
+    predicted: object
+    probabilities: object
+    bounds: object
+    warnings: list
+
+
+def list_range_warnings(texts):
+    return [[part for part in (text or "").split("; ") if "training range" in part] for text in texts]
 
 
 @dataclass
@@ -52,11 +72,12 @@ class Case:
 
     model: rbf.Model
     rows: dict
+    level: float = DEFAULT_LEVEL
 
     def check(self, answer):
-        """Assert that an export's (predictions, probabilities) are the model's own. Text is an export's error."""
+        """Assert that an export's `Answer` is the model's own. Text is an export's error."""
         assert isinstance(answer, tuple), answer
-        predicted, probabilities = answer
+        predicted, probabilities, bounds, warnings = answer
         tolerance = (
             OUTPUT_TOLERANCE if self.model.network.uses_float32 else 1e-7
         )  # The model itself may work in float32.
@@ -71,6 +92,16 @@ class Case:
             else:
                 assert np.array(predicted).tolist() == expected.tolist()
                 np.testing.assert_allclose(probabilities, self.model.predict_proba(self.rows), rtol=0, atol=tolerance)
+            annotated = self.model.annotate(self.rows)
+            expected_warnings = annotated.get_column("warning", default=[None] * len(annotated))
+            assert list_range_warnings(warnings) == list_range_warnings(expected_warnings)
+            assert (bounds is None) == (self.model.intervals is None)
+            if bounds is not None:
+                ends, draws = self.model.predict_interval(self.rows, self.level), self.model.intervals.scale.draws
+                assert np.shape(bounds) == ends.shape
+                tolerance = OUTPUT_TOLERANCE if draws and draws.uses_float32 else tolerance
+                errors = abs(np.array(bounds) - ends).max(axis=-1)
+                assert (errors <= tolerance * (scale + np.diff(ends)[..., 0]) + 1e-13).all()
 
 
 def find_program(name):
@@ -93,7 +124,7 @@ def run_python(cases, folder):
     jobs = []
     for i, case in enumerate(cases):
         export(case.model, folder / f"{i}.py")
-        jobs.append((str(folder / f"{i}.py"), case.rows))
+        jobs.append((str(folder / f"{i}.py"), case.rows, case.level))
     done = subprocess.run(
         [sys.executable, "-I", "-c", RUN_PYTHON], input=pickle.dumps(jobs), stdout=subprocess.PIPE, check=True
     )
@@ -120,7 +151,7 @@ def to_c_input(cell, codes):
 
 def run_c(cases, folder):
     for i, case in enumerate(cases):
-        source, labels = folder / f"{i}.c", case.model.classes
+        source = folder / f"{i}.c"
         export(case.model, source)
         command = [find_program("cc"), *STRICT, "-O1", "-shared", "-fPIC", source, "-o", folder / f"{i}.so", "-lm"]
         if (built := subprocess.run(command, capture_output=True, text=True)).returncode:
@@ -130,15 +161,41 @@ def run_c(cases, folder):
         inputs, outputs = read_legend(source.read_text(encoding="utf-8"))
         columns = [[to_c_input(cell, codes) for cell in case.rows[name]] for name, codes in inputs]
         rows = np.column_stack(columns).astype(float)
-        _, class_codes = outputs[0]
-        answers = np.empty((len(rows), len(outputs)))
-        probabilities = np.empty((len(rows), len(class_codes)))
-        for row, answer, row_probabilities in zip(rows, answers, probabilities, strict=True):
-            library.rbf_predict(row.ctypes, answer.ctypes)
-            if labels is not None:
-                library.rbf_probabilities(row.ctypes, row_probabilities.ctypes)
-        answers = answers[:, 0] if len(outputs) == 1 else answers
-        yield (answers, None) if labels is None else (labels[answers.astype(int)], probabilities)
+        yield call_c(library, case, rows, len(outputs))
+
+
+def call_c(library, case, rows, n_outputs):
+    labels, answers = case.model.classes, np.empty((len(rows), n_outputs))
+    probabilities = np.empty((len(rows), len(case.model.target.labels)))
+    bounds = np.empty((len(rows), 2, n_outputs))
+    marks = np.zeros((len(rows), rows.shape[1] + n_outputs), np.intc)
+    for i, row in enumerate(rows):
+        library.rbf_predict(row.ctypes, answers[i].ctypes)
+        count = library.rbf_check_inputs(row.ctypes, marks[i].ctypes)
+        assert count == library.rbf_check_inputs(row.ctypes, None)
+        if labels is None:
+            count += library.rbf_check_outputs(answers[i].ctypes, marks[i, len(row) :].ctypes)
+            ends = bounds[i, 0].ctypes, bounds[i, 1].ctypes
+            assert library.rbf_predict_interval(row.ctypes, ctypes.c_double(90), *ends) == 0
+            assert np.isnan(bounds[i]).all()
+            has_intervals = library.rbf_predict_interval(row.ctypes, ctypes.c_double(case.level), *ends)
+            assert has_intervals == np.isfinite(bounds[i]).all()
+        else:
+            library.rbf_probabilities(row.ctypes, probabilities[i].ctypes)
+        assert count == marks[i].sum()
+    warnings = join_marked(list_input_warnings(case.model) + list_output_warnings(case.model), marks)
+    if labels is not None:
+        return Answer(labels[answers[:, 0].astype(int)], probabilities, None, warnings)
+    bounds = drop_lone_target(bounds.swapaxes(1, 2)) if has_intervals else None
+    return Answer(drop_lone_target(answers), None, bounds, warnings)
+
+
+def join_marked(texts, marks):
+    return ["; ".join(texts[i] or "no training range" for i in np.flatnonzero(row)) for row in marks]
+
+
+def drop_lone_target(array):
+    return array[:, 0] if array.shape[1] == 1 else array
 
 
 def run_onnx(cases, folder):
@@ -156,8 +213,17 @@ def run_onnx(cases, folder):
                 else np.array([[to_number(cell)] for cell in case.rows[tensor.name]], float)
                 for tensor in session.get_inputs()
             }
-        predicted, *probabilities = session.run(None, feed)
-        yield predicted, probabilities[0] if probabilities else None
+        results, metadata = session.run(None, feed), session.get_modelmeta().custom_metadata_map
+        # An input may have taken an output's name, which then ends in a number.
+        named = {
+            re.sub(r"_2$", "", tensor.name): array for tensor, array in zip(session.get_outputs(), results, strict=True)
+        }
+        texts = json.loads(metadata["input_warnings"]) + json.loads(metadata["prediction_warnings"])
+        marks = np.column_stack([named[name] for name in ("inputs_outside", "prediction_outside") if name in named])
+        bounds = (
+            np.stack([named["prediction_low"], named["prediction_high"]], -1) if "prediction_low" in named else None
+        )
+        yield Answer(results[0], results[1] if "probabilities" in named else None, bounds, join_marked(texts, marks))
 
 
 def recalculate_workbooks(paths):
@@ -181,17 +247,26 @@ def run_workbook(cases, folder):
                 cell.value = value
                 if isinstance(value, str):
                     cell.data_type = "s"
+        if case.model.intervals:
+            ((sheet, address),) = book.defined_names["interval_level"].destinations
+            book[sheet][address] = case.level
         book.save(path)
     for case, book in zip(cases, recalculate_workbooks(paths), strict=True):
-        *rows, empty = (row[len(case.rows) :] for row in book["Predict"].iter_rows(min_row=2, values_only=True))
+        headings, *rows, empty = (row[len(case.rows) :] for row in book["Predict"].values)
         checks = next(cells for name, *cells in zip(*book["Check"].values, strict=True) if name == "check")
         outputs = len(case.model.target.outputs)
         if checks != ["ok"] * workbook.CHECK_ROWS or empty[0]:
             yield f"The checks say {checks}, and an empty row {empty[0]}."
         elif case.model.classes is None:
-            yield [row[:outputs] if outputs > 1 else row[0] for row in rows], None
+            bounds = None
+            if headings[outputs + 1]:
+                ends = np.array([row[outputs + 1 : 3 * outputs + 1] for row in rows])
+                bounds = drop_lone_target(ends.reshape(len(rows), outputs, 2))
+            predicted = drop_lone_target(np.array([row[:outputs] for row in rows]))
+            yield Answer(predicted, None, bounds, [row[outputs] for row in rows])
         else:
-            yield [row[0] for row in rows], [row[1 : 1 + outputs] for row in rows]
+            probabilities, warnings = [row[1 : 1 + outputs] for row in rows], [row[1 + outputs] for row in rows]
+            yield Answer([row[0] for row in rows], probabilities, None, warnings)
 
 
 RUNNERS = {".py": run_python, ".c": run_c, ".xlsx": run_workbook, ".onnx": run_onnx}
@@ -201,8 +276,8 @@ RUNNERS = {".py": run_python, ".c": run_c, ".xlsx": run_workbook, ".onnx": run_o
 def agree(request, tmp_path):
     """A function that asserts that one format gives the model's own answers, for each named (model, rows)."""
 
-    def agree(named):
-        cases = [Case(*pair) for pair in named.values()]
+    def agree(named, level=DEFAULT_LEVEL):
+        cases = [Case(*pair, level) for pair in named.values()]
         for name, case, answer in zip(named, cases, RUNNERS[request.param](cases, tmp_path), strict=True):
             try:
                 case.check(answer)
@@ -256,6 +331,24 @@ def make_groups(x, sizes, ramps, dimensions, bases):
     yield UnitGroup(centres(3), np.array([[1e-6, np.inf], [1, 2], [np.inf, 1]]), bases[0], np.eye(n_inputs, 2))
 
 
+def make_intervals(x, bases):
+    """Intervals for three targets with every part: ignored inputs, a network of draws, and limits on either side."""
+    rng, n_inputs = np.random.default_rng(0), x.shape[1]
+
+    def ramps(columns, count):
+        low = rng.normal(size=count)
+        return RampSum(rng.integers(columns, size=count), low, low + 1.5, rng.normal(0, 0.2, (count, 3)))
+
+    hidden = HiddenLayer(tuple(make_groups(x, (3, 2), 4, 2, bases)))
+    draws = Network(hidden, PolynomialTail("bias", n_inputs), rng.normal(0, 0.1, (len(hidden) + 1, 6)), np.ones(6))
+    widths = np.where(np.arange(n_inputs) % 3, 6.0, np.inf)
+    noise = np.full(3, -1.0), ramps(n_inputs, 9), ramps(3, 4)
+    scale = ErrorScale(rng.random(3), *noise, x[:5] + 0.1, widths, ramps(1, 3), draws, rng.random((6, 3)))
+    factors = np.cumsum(rng.random((4, 3, 2)), axis=0) * [-1, 1]
+    limits = np.array([[-0.9, np.inf], [0.1, 0.6], [-np.inf, 1.5]])
+    return Intervals(scale, np.array([0, 0.5, 0.8, 0.95]), factors, limits, rows=100)
+
+
 def make_rich_model(classes=0, rows=400, shops=50, sizes=(5, 9), ramps=12, dimensions=3):
     """Build a model with derived inputs, groups, curves and, for numbers, a link. Return it with some rows for it."""
     rng, columns = np.random.default_rng(0), make_shop_table(rows, shops)
@@ -283,6 +376,7 @@ def make_rich_model(classes=0, rows=400, shops=50, sizes=(5, 9), ramps=12, dimen
     model = replace(
         models[0], network=network, encoder=encoder, domain=domain, recipe=replace(models[0].recipe, basis=None)
     )
+    model = replace(model, intervals=None if classes else make_intervals(x, bases))
     new_rows = {name: cells[:12] for name, cells in columns.items()}
     new_rows["shop"][8:11] = "unseen", max(encoder.fields[2].levels), "s9"
     new_rows["site"][9], new_rows["member"][10], new_rows["fee"][11] = "east", "no", 7.0

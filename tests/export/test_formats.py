@@ -15,6 +15,7 @@ import pytest
 from scipy import special
 
 import rbfstudio as rbf
+from rbfstudio.evaluation.verdict import make_verdict
 from rbfstudio.export import formats
 from rbfstudio.export.workbook import writer as workbook
 
@@ -75,18 +76,63 @@ def test_a_workbook_works_as_it_is_written_and_holds_no_training_row(wave, tmp_p
 
     book, altered, stale = recalculate([tmp_path / f"{name}.xlsx" for name in ("m", "altered", "stale")])
     assert stale["Predict"]["C2"].value == pytest.approx(model.predict([[1.5, stale["Predict"]["B2"].value]])[0])
-    heading, *rows = (row[:6] for row in book["Check"].values)
-    assert heading == ("=a", "<r>b</r>", "prediction", "warning", "expected prediction", "check")
+    heading, *rows = (row[:10] for row in book["Check"].values)
+    answers = ("prediction", "prediction_low", "prediction_high")
+    expected = (f"expected {name}" for name in answers)
+    assert heading == ("=a", "<r>b</r>", answers[0], "warning", *answers[1:], *expected, "check")
     inputs = np.array([row[:2] for row in rows], float)
     np.testing.assert_allclose([row[2] for row in rows], model.predict(inputs), atol=1e-6)
     assert np.nanmax(abs(inputs[:, None] - x[:, :2]), axis=2)[:-1].min() > 0.01
-    assert {row[5] for row in rows} == {"ok"}
-    assert {row[5] for row in altered["Check"].values} == {"check", "DIFFERS"}
+    assert {row[9] for row in rows} == {"ok"}
+    assert {row[9] for row in altered["Check"].values} == {"check", "DIFFERS"}
     assert [altered["Predict"][cell].value or "" for cell in ("D2", "D3")] == [
         "a cell is not understood, and counts as missing",
         "",
     ]
     assert not [name for name in zipfile.ZipFile(tmp_path / "m.xlsx").namelist() if "vba" in name.lower()]
+
+
+def test_the_workbooks_check_covers_the_intervals(model, tmp_path, recalculate):
+    (path := tmp_path / "m.xlsx").write_bytes(workbook.render(model, rows=4))
+    book = openpyxl.load_workbook(path)
+    next(row for row in book["Network"].rows if row[0].value == "SCALE_UNIT")[1].value *= 1.1
+    book.save(path)
+    assert [row[10] for row in recalculate([path])[0]["Check"].values] == ["check", *["DIFFERS"] * 5]
+
+
+def test_the_first_sheet_names_the_target_the_score_and_the_ranges(plant, tmp_path):
+    table = plant.rename({"flow": "=1+1"})
+    settings = {"target": "amount", "preset": "classic", "units": 6}
+    model, score = rbf.train(table, **settings), rbf.cross_validate(table, **settings)
+    rbf.export_model(model, tmp_path / "m.xlsx", score=score)
+    sheet = openpyxl.load_workbook(tmp_path / "m.xlsx").worksheets[0]
+    lines = dict(sheet.values)
+    assert sheet["A1"].value == "Model of amount"
+    assert lines["Verdict"] == "\n".join(make_verdict(score).sentences)
+    assert score.headline in lines["Score"]
+    assert score.coverage_text in lines["Intervals"]
+    assert lines["site"] == "NE, north and south"
+    for name in ("=1+1", "heat", "amount"):
+        ends = [float(end) for end in lines[name].split(" to ")]
+        assert ends == pytest.approx([table[name].min(), table[name].max()], abs=0.1)
+    assert all(cell.data_type != "f" for row in sheet.rows for cell in row)
+
+
+def test_the_range_of_a_constant_column_is_not_given_away(wave, tmp_path):
+    model = rbf.train(np.c_[np.full(300, 123.456), wave[0]], wave[1], preset="classic", units=3)
+    for suffix in (".py", ".c", ".xlsx"):
+        rbf.export_model(model, path := tmp_path / f"m{suffix}")
+        text = str(list(openpyxl.load_workbook(path).active.values)) if suffix == ".xlsx" else path.read_text("utf-8")
+        assert "123.456" not in text
+
+
+def test_the_first_sheet_gives_the_costs_and_claims_no_score_that_it_lacks(graded, tmp_path):
+    model = rbf.train(graded, target="grade", preset="classic", units=6, costs={"low": 3})
+    rbf.export_model(model, tmp_path / "m.xlsx")
+    lines = dict(openpyxl.load_workbook(tmp_path / "m.xlsx").worksheets[0].values)
+    assert "has no held-out score" in lines["Verdict"]
+    assert "Score" not in lines
+    assert lines["Costs"].startswith("Missing 'low' costs 3")
 
 
 def test_a_reader_that_calculates_nothing_sees_the_examples_answers(graded, tmp_path):

@@ -15,9 +15,11 @@ from rbfstudio.data.inference.labels import ignores_case, label_key
 from rbfstudio.data.table import make_unique_name
 from rbfstudio.export.columns import list_input_columns
 from rbfstudio.export.onnx.operators import GraphBuilder
-from rbfstudio.export.printing import format_headline
+from rbfstudio.export.printing import format_headline, format_remark
 from rbfstudio.export.symbolic.computation import build_computation
+from rbfstudio.export.symbolic.ranges import list_input_warnings, list_output_warnings
 from rbfstudio.export.symbolic.steps import (
+    LEVEL,
     VALUES,
     Computation,
     Distances,
@@ -29,6 +31,7 @@ from rbfstudio.export.symbolic.steps import (
     SortedCumulativeSum,
     Step,
 )
+from rbfstudio.model.intervals import DEFAULT_LEVEL
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.types import Array
 
@@ -40,7 +43,7 @@ _LEVELS_PER_PATTERN = 200
 
 
 def render(model: Model) -> bytes:
-    """Return a serialised ONNX model that maps raw inputs to `prediction` and, for classes, `probabilities`."""
+    """Return a serialised ONNX model that maps raw inputs to `prediction` and the others in docs/exports.md."""
     forward_pass, columns = build_computation(model), list_input_columns(model.encoder)
     column_names = [column.name for column in columns]
     # Generated names start with more underscores than any column's name does, so that the two cannot collide.
@@ -49,6 +52,8 @@ def render(model: Model) -> bytes:
 
     inputs = _add_inputs(graph, columns)
     _add_tables(graph, forward_pass)
+    if model.intervals:
+        graph.tensors[LEVEL] = graph.add_constant([DEFAULT_LEVEL], LEVEL)
     for step in forward_pass:
         graph.tensors[step.name] = _add_step(graph, step, forward_pass)
     outputs = _add_outputs(graph, model, column_names)
@@ -62,9 +67,17 @@ def render(model: Model) -> bytes:
         opset_imports=opsets,
         ir_version=ir_version,
         producer_name="RBF Studio",
-        doc_string=format_headline(model),
+        doc_string=f"{format_headline(model)} {format_remark(model)}".strip(),
     )
-    metadata = {"inputs": column_names, "targets": model.target.names, "classes": model.target.labels}
+    metadata = {
+        "inputs": column_names,
+        "targets": model.target.names,
+        "classes": model.target.labels,
+        "costs": None if model.class_costs is None else model.class_costs.tolist(),
+        "level": DEFAULT_LEVEL if model.intervals else None,
+        "input_warnings": list_input_warnings(model),
+        "prediction_warnings": list_output_warnings(model),
+    }
     helper.set_model_props(onnx_model, {name: json.dumps(value) for name, value in metadata.items()})
     return bytes(onnx_model.SerializeToString())
 
@@ -105,15 +118,26 @@ def _add_outputs(graph: GraphBuilder, model: Model, column_names: list[str]) -> 
         reshaped = graph.add_node("Reshape", tensor, shape, name=make_unique_name(name, column_names))
         return helper.make_tensor_value_info(reshaped, dtype, ["rows", *row_shape])
 
-    target = model.target
+    def add_marks(name: str, vector: str, *row_shape: int) -> ValueInfoProto:
+        marks = graph.add_node("Cast", graph.tensors[vector], to=TensorProto.BOOL)
+        return add_output(name, marks, *row_shape, dtype=TensorProto.BOOL)
+
+    target, input_marks = model.target, add_marks("inputs_outside", "inputs_outside", len(column_names))
     if not target.labels:
         row_shape = [len(target.names)] if len(target.names) > 1 else []
-        return [add_output("prediction", graph.tensors["outputs"], *row_shape)]
+        ends = ("low", "high") if model.intervals else ()
+        return [
+            add_output("prediction", graph.tensors["outputs"], *row_shape),
+            input_marks,
+            add_marks("prediction_outside", "outputs_outside", *row_shape),
+            *(add_output(f"prediction_{end}", graph.tensors[end], *row_shape) for end in ends),
+        ]
     labels = target.classes.astype(object) if target.classes.dtype.kind == "U" else target.classes
     best_label = graph.add_gather(graph.add_constant(labels), graph.tensors["best"])
     return [
         add_output("prediction", best_label, dtype=helper.np_dtype_to_tensor_dtype(labels.dtype)),
         add_output("probabilities", graph.tensors["probabilities"], len(labels)),
+        input_marks,
     ]
 
 
@@ -187,9 +211,10 @@ def _add_step(graph: GraphBuilder, step: Step, forward_pass: Computation) -> str
             return add_distances(graph, operand, forward_pass.tables[centres], forward_pass.tables[widths])
         case Reduce(_, "sum"):
             return graph.add_node("ReduceSum", operand, graph.add_constant([1]))
-        case Reduce(_, "max"):
-            # ReduceMax is avoided because the two opsets give it its axes in different ways.
-            return graph.add_node("TopK", operand, graph.add_constant([1]), outputs=2, axis=1)
+        case Reduce(_, "min" | "max" as reduction):
+            # ReduceMin and ReduceMax are avoided because the two opsets give them their axes in different ways.
+            one, is_max = graph.add_constant([1]), int(reduction == "max")
+            return graph.add_node("TopK", operand, one, outputs=2, axis=1, largest=is_max)
         case Reduce(_, reduction):
             index = graph.add_node("ArgMax" if reduction == "argmax" else "ArgMin", operand, axis=1)
             return graph.add_node("Cast", index, to=_DOUBLE)

@@ -17,6 +17,7 @@ from rbfstudio.data.table import Column, Table
 from rbfstudio.errors import StudioError, listed, quoted
 from rbfstudio.evaluation.score import Score
 from rbfstudio.evaluation.verdict import Verdict, make_verdict
+from rbfstudio.export.report.intervals_and_costs import build_cost_charts, describe_score_decisions, tabulate_coverage
 from rbfstudio.model import archive
 from rbfstudio.model.model import Model
 from rbfstudio.model.schema import read_dataclass, read_floats, read_value, require
@@ -34,6 +35,10 @@ _MAX_MATRIX_CLASSES = 40
 _MAX_PLOTTED_TARGETS = 4
 _RECORD_NAME = "evidence"
 _OUTDATED = "Out of date. The {} changed after the network was trained. This page is of the network as it was trained."
+_OUTDATED_COSTS = (
+    "Out of date. The costs changed after the score was measured. "
+    "The verdict and the score are of the earlier costs, and not of the decisions that this model now makes."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +55,10 @@ class ReportSummary:
         A line on each column, if the table was at hand.
     outdated
         What has changed since training.
+    coverage_text, coverage
+        How often the intervals held, if the score says: as a sentence, and as a table with a line for each level.
+    decision
+        For classes, sentences on what the score's decisions catch and what they cost.
     """
 
     verdict: Verdict
@@ -61,10 +70,15 @@ class ReportSummary:
     columns: Rows | None = None
     outdated: str = ""
     metrics: dict[str, Any] | None = None
+    coverage_text: str = ""
+    coverage: Rows | None = None
+    decision: tuple[str, ...] = ()
 
     @property
     def outdated_warning(self) -> str:
         """The sentences that go above the verdict if something has changed since training, or an empty text."""
+        if self.outdated == "costs":
+            return _OUTDATED_COSTS
         return _OUTDATED.format(self.outdated) if self.outdated else ""
 
 
@@ -94,6 +108,9 @@ def summarise(
     """
     if score is None and not edited and (kept := load_summary(model, source)):
         return replace(kept, outdated=outdated or kept.outdated)
+    if score and score.target == model.target and score.probabilities is not None:
+        costs = () if model.class_costs is None else tuple(model.class_costs.tolist())
+        score = score if score.costs == costs else score.with_costs(costs)
     summary = ReportSummary(verdict or make_verdict(score, edited=edited), outdated=outdated)
     if table and outdated != "data":
         heading = ("column", "kind", "role", "missing", "values")
@@ -119,7 +136,10 @@ def summarise(
         method=method,
         details=score.details(),
         confusion=tuple(map(tuple, score.confusion.tolist())) if has_matrix else None,
-        charts=tuple(plots),
+        charts=(*plots, *build_cost_charts(score)),
+        coverage_text=score.coverage_text,
+        coverage=tabulate_coverage(score),
+        decision=describe_score_decisions(score),
     )
 
 

@@ -10,16 +10,20 @@ from rbfstudio.errors import StudioError, counted, listed
 from rbfstudio.export.columns import list_input_columns
 from rbfstudio.export.printing import fill_template, format_headline
 from rbfstudio.export.report.description import describe_network, tabulate_groups
+from rbfstudio.export.report.intervals_and_costs import COST_TITLE
 from rbfstudio.export.report.notation import format_operation, format_symbol
 from rbfstudio.export.report.summary import ReportSummary
 from rbfstudio.export.report.svg import draw_chart
-from rbfstudio.export.symbolic.computation import build_computation
+from rbfstudio.export.symbolic.computation import build_prediction
 from rbfstudio.export.symbolic.expressions import Expression, R
 from rbfstudio.export.symbolic.tracing import trace_basis
+from rbfstudio.model.decisions import describe_costs
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.parameters import format_value as setting_text
 from rbfstudio.views.charts import Chart, Series, build_charts
+from rbfstudio.views.charts.decision import THRESHOLD_TITLE
+from rbfstudio.views.charts.intervals import HELD_TITLE, WIDTH_TITLE
 
 _METRICS_HELP = {
     "classification": "Precision is how often that answer is right, and recall is how much of the class is found. "
@@ -27,6 +31,8 @@ _METRICS_HELP = {
     "regression": "MAE is the average size of an error. R² is the share of the variation that is explained: "
     "1 is perfect, and 0 is no better than the average.",
 }
+_SECTION_CHARTS = (COST_TITLE, THRESHOLD_TITLE, HELD_TITLE, WIDTH_TITLE)
+"""The titles of the plots that stand in the section Costs or Intervals."""
 _MAX_FULL_SIZE_CLASSES = 12
 """The confusion matrix of more classes than this is set in a smaller font."""
 _BASIS_PLOT_RADII = np.linspace(0, 4, 161)
@@ -34,8 +40,8 @@ _BASIS_PLOT_RADII = np.linspace(0, 4, 161)
 
 
 def render(model: Model, summary: ReportSummary) -> bytes:
-    """Return the report's HTML: the verdict, then the score, plots, data, recipe, network and formula."""
-    plots = [*summary.charts, *build_charts(model, None)]
+    """Return the report's HTML: the verdict, intervals or costs, score, plots, data, recipe, network and formula."""
+    plots = [*(chart for chart in summary.charts if chart.title not in _SECTION_CHARTS), *build_charts(model, None)]
     if model.network.units:
         plots += map(_make_basis_chart, model.network.hidden.bases)
     return fill_template(
@@ -43,6 +49,7 @@ def render(model: Model, summary: ReportSummary) -> bytes:
         title=escape(f"Model of {listed(model.target.names)}"),
         headline=format_headline(model),
         verdict="\n".join(_format_verdict(summary)),
+        intervals_or_costs="\n".join((_format_costs if model.target.labels else _format_intervals)(model, summary)),
         score="\n".join(_format_score(model, summary)),
         plots="\n".join(map(draw_chart, plots)),
         rows=counted(model.rows, "row"),
@@ -64,6 +71,40 @@ def _format_verdict(summary: ReportSummary) -> Iterator[str]:
     yield "</div>"
 
 
+def _format_intervals(model: Model, summary: ReportSummary) -> Iterator[str]:
+    """Yield the HTML of the section Intervals: their record, or why there is none."""
+    yield "<h2>Intervals</h2>"
+    if not model.intervals:
+        yield f"<p>{escape(model.no_intervals_reason)}</p>"
+        return
+    record = summary.coverage_text or "No score says how often they held."
+    yield f"<p>Each prediction comes with an interval in which a new measurement should fall. {escape(record)}</p>"
+    yield from _format_section_charts(summary)
+    if summary.coverage:
+        first = int(len(model.target.names) == 1)  # A lone target needs no naming.
+        yield _format_table([line[first:] for line in summary.coverage], numeric_columns=range(1 - first, 4))
+        yield '<p class="muted"><small>The share that held is given ± one standard error.</small></p>'
+
+
+def _format_costs(model: Model, summary: ReportSummary) -> Iterator[str]:
+    """Yield the HTML of the section Costs, if there are costs or a threshold to choose."""
+    costs = describe_costs(model.class_costs, model.target)
+    is_current = summary.outdated != "costs"
+    if costs or (summary.decision and is_current):
+        yield "<h2>Costs</h2>"
+        yield f"<p>{escape(costs or 'All mistakes cost the same, so the likeliest class is predicted.')}</p>"
+    if summary.decision and is_current:
+        yield f"<p>{escape(' '.join(summary.decision))}</p>"
+        yield from _format_section_charts(summary)
+
+
+def _format_section_charts(summary: ReportSummary) -> Iterator[str]:
+    charts = [chart for chart in summary.charts if chart.title in _SECTION_CHARTS]
+    if charts:
+        charts.sort(key=lambda chart: chart.title != COST_TITLE)
+        yield f'<div class="plots">{"".join(map(draw_chart, charts))}</div>'
+
+
 def _format_score(model: Model, summary: ReportSummary) -> Iterator[str]:
     """Yield the HTML of the section Score, if there is one: the method, the metrics and the confusion matrix."""
     if not summary.details:
@@ -72,7 +113,7 @@ def _format_score(model: Model, summary: ReportSummary) -> Iterator[str]:
     if summary.score_line:
         yield f"<p>{escape(summary.score_line)}.</p>"
     yield f'<p class="muted">{escape(summary.method)}</p><div class="side">'
-    yield _format_table(summary.details, numeric_columns=range(1, 5))
+    yield _format_table(summary.details, numeric_columns=range(1, len(summary.details[0])))
     if summary.confusion:
         yield from _format_confusion_matrix(model.target.outputs, summary.confusion)
     yield f'</div><p class="muted"><small>{_METRICS_HELP[model.target.task]}</small></p>'
@@ -117,6 +158,7 @@ def _make_basis_chart(basis: Basis) -> Chart:
 def _format_recipe(model: Model) -> Iterator[str]:
     """Yield the HTML of each setting. Centres that the user gave are not listed, since they may be training rows."""
     settings = dict(model.recipe.settings())
+    settings.pop("costs", None)  # They have a section of their own.
     if model.recipe.centres:
         settings["centres"] = "given"
     for name, value in settings.items():
@@ -134,7 +176,7 @@ def _format_formula(model: Model) -> Iterator[str]:
             cautions.append(f"{error} {basis.method.plugin.formula}")
             return sp.Function("basis")(R)
 
-    forward_pass = build_computation(model, trace_or_name)
+    forward_pass = build_prediction(model, trace_or_name)
     for caution in cautions:
         yield f'<p class="caution">{escape(caution)}</p>'
     yield '<div class="scroll"><table class="formula">'

@@ -1,15 +1,16 @@
 """The steps of the encoder, from the columns' values to the network's inputs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import sympy as sp
 
 from rbfstudio.data.encoder import Encoder
+from rbfstudio.data.fields import Field
 from rbfstudio.data.input_codes import CYCLES, GAP, LEVEL_SCORE
 from rbfstudio.export.symbolic.builder import HUGE, Builder
 from rbfstudio.export.symbolic.expressions import Expression, IsNaN
-from rbfstudio.export.symbolic.steps import VALUES, Gather, Lookup, Step
+from rbfstudio.export.symbolic.steps import VALUES, Lookup, Step
 
 Case = tuple[Expression, Expression]
 """A result and its condition. In a list of cases, the first whose condition holds decides."""
@@ -20,9 +21,8 @@ def encoder_steps(builder: Builder, encoder: Encoder) -> Iterator[Step]:
     x, raw = sp.Symbol("x"), sp.Symbol(VALUES)
     builder.add_table("FILL", np.where(encoder.codes == GAP, 1.0, encoder.fill))
     if not np.array_equal(encoder.sources, np.arange(len(encoder.fields))):
-        builder.add_table("SOURCE", encoder.sources)
         description = "Each input of the network takes its column's value."
-        yield builder.make_step("x", len(encoder.sources), Gather(VALUES, "SOURCE"), description)
+        yield builder.make_gather("x", VALUES, "SOURCE", encoder.sources, description)
         raw = x
     level_counts = np.array([column.is_known_level.sum() for column in encoder.fields])[encoder.sources]
     if level_counts.any():
@@ -45,6 +45,16 @@ def encoder_steps(builder: Builder, encoder: Encoder) -> Iterator[Step]:
         yield builder.make_formula("x", scaled, "The inputs are scaled.")
 
 
+def list_missing_conditions(builder: Builder, columns: Sequence[Field], raw: Expression) -> list[Expression]:
+    """Return the conditions under which a value of one of the `columns` is missing: it is NaN, or a code for that."""
+    conditions = [IsNaN(raw)]
+    missing_codes = [column.column_format.missing if column.kind == "number" else () for column in columns]
+    for i in range(max(map(len, missing_codes))):
+        table = [codes[i] if i < len(codes) else HUGE for codes in missing_codes]
+        conditions.append(sp.Eq(raw, builder.add_table(f"MISSING{i + 1}", table)))
+    return conditions
+
+
 def _score_steps(builder: Builder, encoder: Encoder, raw: Expression) -> Iterator[Step]:
     """Yield the steps that end in `score`. All scores are in one table, whose first entry serves the other inputs."""
     is_score = encoder.codes == LEVEL_SCORE
@@ -62,13 +72,8 @@ def _score_steps(builder: Builder, encoder: Encoder, raw: Expression) -> Iterato
 
 def _missing_cases(builder: Builder, encoder: Encoder, raw: Expression) -> tuple[list[Case], str]:
     """Return the cases of a missing value and of the codes that stand for one, and their description."""
-    fill = sp.Symbol("FILL")
-    cases = [(fill, IsNaN(raw))]
-    columns = [encoder.fields[source] for source in encoder.sources]
-    missing_codes = [column.column_format.missing if column.kind == "number" else () for column in columns]
-    for i in range(max(map(len, missing_codes))):
-        table = [codes[i] if i < len(codes) else HUGE for codes in missing_codes]
-        cases.append((fill, sp.Eq(raw, builder.add_table(f"MISSING{i + 1}", table))))
+    conditions = list_missing_conditions(builder, [encoder.fields[source] for source in encoder.sources], raw)
+    cases = [(sp.Symbol("FILL"), condition) for condition in conditions]
     subject = "A missing value, or a code that stands for one," if len(cases) > 1 else "A missing value"
     return cases, f"{subject} is replaced by a typical value."
 

@@ -15,6 +15,8 @@ from rbfstudio.plugin.types import Array
 
 VALUES = "values"
 """The vector that the steps start from: each input column's number, days since 1970, or category's code."""
+LEVEL = "level"
+"""The vector of one element that holds the level of the intervals, such as 0.9."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ class Reduce:
     """The reduction of a vector to one number. Indices count from 0, and the first index wins a tie."""
 
     operand: str
-    reduction: Literal["sum", "max", "argmin", "argmax"]
+    reduction: Literal["sum", "min", "max", "argmin", "argmax"]
 
 
 @dataclass(frozen=True)
@@ -99,26 +101,66 @@ class Step:
         return {self.operation.operand}
 
 
+Steps = tuple[Step, ...]
+
+RESULTS = frozenset({"outputs", "probabilities", "best", "low", "high", "inputs_outside", "outputs_outside"})
+"""The vectors that an export hands to its user."""
+
+
 @dataclass(frozen=True, eq=False)
 class Computation:
-    """All the steps of a model, and the constants that they refer to.
+    """All the steps of a model, in stages, and the constants that they refer to. A stage that it lacks is empty.
 
     Attributes
     ----------
-    steps
-        The steps from `values` to the vector `outputs`.
-    decision_steps
-        The steps from `outputs` to `best`, the index of the predicted class. Empty for regression.
-    probability_steps
-        The steps from `outputs` to `probabilities`. Empty for regression.
     tables
         The constant arrays, by name.
+    input_steps, sum_steps, link_steps
+        From `values` to the encoded inputs `x`, from those to the network's `sums`, and from those to `outputs`.
+    probability_steps
+        For classes, from `outputs` to `probabilities`.
+    decision_steps
+        For classes, from one of those two to `best`, the index of the predicted class.
+    level_steps
+        From `level` to `low_factor` and `high_factor`, which are the same for every row.
+    interval_steps
+        From `x`, `sums` and those factors to `low` and `high`, the ends of each target's interval.
+    input_check_steps
+        From `values` to `inputs_outside`, which is 1 for a column that is well outside its training range, or else 0.
+    output_check_steps
+        For numbers, from `outputs` to `outputs_outside`, which says the same of each prediction.
     """
 
-    steps: tuple[Step, ...]
-    decision_steps: tuple[Step, ...]
-    probability_steps: tuple[Step, ...]
     tables: Mapping[str, Array]
+    input_steps: Steps
+    sum_steps: Steps
+    link_steps: Steps
+    probability_steps: Steps = ()
+    decision_steps: Steps = ()
+    level_steps: Steps = ()
+    interval_steps: Steps = ()
+    input_check_steps: Steps = ()
+    output_check_steps: Steps = ()
+
+    @property
+    def row_steps(self) -> Steps:
+        """All the steps but the `level_steps`, in an order in which they can run."""
+        return (
+            self.input_steps
+            + self.sum_steps
+            + self.link_steps
+            + self.probability_steps
+            + self.decision_steps
+            + self.interval_steps
+            + self.input_check_steps
+            + self.output_check_steps
+        )
+
+    @property
+    def steps_from_outputs_to_best(self) -> Steps:
+        """The `decision_steps`, after the `probability_steps` if they need those."""
+        needs_probabilities = any("probabilities" in step.operands for step in self.decision_steps)
+        return self.probability_steps + self.decision_steps if needs_probabilities else self.decision_steps
 
     def __iter__(self) -> Iterator[Step]:
-        return iter((*self.steps, *self.decision_steps, *self.probability_steps))
+        return iter(self.level_steps + self.row_steps)

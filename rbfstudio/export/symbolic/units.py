@@ -10,12 +10,11 @@ import numpy as np
 import sympy as sp
 
 from rbfstudio.core.curves import Curves
-from rbfstudio.core.geometry import Distances as DistanceCalculator
 from rbfstudio.core.group import UnitGroup
 from rbfstudio.core.network import Network
 from rbfstudio.export.symbolic.builder import HUGE, Builder
 from rbfstudio.export.symbolic.expressions import Expression, R
-from rbfstudio.export.symbolic.steps import Distances, Formula, Gather, Product, Reduce, Step
+from rbfstudio.export.symbolic.steps import Formula, Reduce, Step
 from rbfstudio.plugin.basis import Basis
 
 _MIN_ACTIVATION_SUM = 1e-290
@@ -48,16 +47,14 @@ def hidden_layer_steps(builder: Builder, network: Network, trace: Callable[[Basi
         yield builder.make_step("phi", len(group), Formula(phi), f"The basis, {group.basis.method}.")
         if hidden.normalised:
             yield from _normalising_steps(builder, len(group))
-        builder.add_table(f"WEIGHTS{suffix}", network.weights[hidden.slices[i]])
-        description = "The units' weighted sum, for each output."
-        yield builder.make_step(f"weighted{suffix}", len(network.bias), Product("phi", f"WEIGHTS{suffix}"), description)
+        weights, description = network.weights[hidden.slices[i]], "The units' weighted sum, for each output."
+        yield builder.make_product(f"weighted{suffix}", "phi", f"WEIGHTS{suffix}", weights, description)
 
 
 def _curve_steps(builder: Builder, curves: Curves, suffix: str) -> Iterator[Step]:
     """Yield the steps from the inputs `x` to `features`, with the suffix."""
     name = f"features{suffix}"
-    builder.add_table(f"INPUT{suffix}", curves.inputs)
-    yield builder.make_step(name, len(curves), Gather("x", f"INPUT{suffix}"), "Each feature takes one of the inputs.")
+    yield builder.make_gather(name, "x", f"INPUT{suffix}", curves.inputs, "Each feature takes one of the inputs.")
     if np.isfinite([curves.low, curves.high]).any():
         low = builder.add_table(f"LOW{suffix}", curves.low.clip(-HUGE, HUGE))
         high = builder.add_table(f"HIGH{suffix}", curves.high.clip(-HUGE, HUGE))
@@ -71,19 +68,13 @@ def _distance_steps(builder: Builder, group: UnitGroup, point: str, suffix: str)
     """Yield the steps from the vector `point`, which holds the group's features, to `r2`."""
     units = f"the units of group {suffix}" if suffix else "the units"
     if group.projection is not None:
-        builder.add_table(f"PROJECTION{suffix}", group.projection)
-        product = Product(point, f"PROJECTION{suffix}")
-        yield builder.make_step("z", group.n_dimensions, product, f"All {units} share a linear map.")
+        description = f"All {units} share a linear map."
+        yield builder.make_product("z", point, f"PROJECTION{suffix}", group.projection, description)
         point = "z"
-    centres = group.project(group.centres)
-    builder.add_table(f"CENTRES{suffix}", centres)
-    builder.add_table(f"WIDTHS{suffix}", group.widths.reshape(len(group), -1))
-    has_narrow_units = DistanceCalculator(centres, group.widths).has_narrow_units
-    distances = Distances(point, f"CENTRES{suffix}", f"WIDTHS{suffix}", has_narrow_units)
     description = f"The squared distance to each unit's centre{suffix and f' in group {suffix}'}, in its own widths."
     if np.isinf(group.widths).any():
         description += " A unit ignores the directions in which its width has no limit."
-    yield builder.make_step("r2", len(group), distances, description)
+    yield builder.make_distances(point, suffix, group.project(group.centres), group.widths, description)
 
 
 def _normalising_steps(builder: Builder, units: int) -> Iterator[Step]:

@@ -10,6 +10,7 @@ from xlsxwriter.utility import xl_col_to_name
 
 from rbfstudio.export.symbolic.expressions import Expression, IsNaN
 from rbfstudio.export.symbolic.steps import (
+    RESULTS,
     Computation,
     Distances,
     Formula,
@@ -33,6 +34,17 @@ _MAX_EXP_ARGUMENT = 709
 """EXP overflows beyond this. In a spreadsheet that is an error, even where 1/∞ should give 0."""
 _LOOKUP_WIDTH = 1000
 """A table for a lookup is wrapped into rows of this length, since it may be longer than a sheet is wide."""
+
+
+FormulaColumn = tuple[str, str]
+"""A column's heading, and the formula of each of its cells."""
+
+
+@dataclass(frozen=True)
+class CellFormula:
+    """A formula among plain values. Its own type keeps the user's text from ever being taken for one."""
+
+    text: str
 
 
 @dataclass(frozen=True)
@@ -68,7 +80,7 @@ class CellRange:
 
 @dataclass
 class NetworkSheet:
-    """The content of the sheet Network, which holds the constants that the formulas read.
+    """The content of the sheet Network, which holds all that is the same for every row.
 
     Attributes
     ----------
@@ -108,9 +120,9 @@ class NetworkSheet:
 
 
 def find_inlinable_steps(forward_pass: Computation) -> set[int]:
-    """Return the indices of the steps that need no cells, since only the next formula reads them, and only once."""
-    steps, indices = list(forward_pass), set()
-    needed_later = {"outputs", "best", "probabilities"}
+    """Return the indices of the `row_steps` that need no cells, since only the next formula reads them, and once."""
+    steps, indices = forward_pass.row_steps, set()
+    needed_later = set(RESULTS)
     for i in reversed(range(len(steps) - 1)):
         step, reader = steps[i : i + 2]
         needed_later.discard(reader.name)
@@ -151,7 +163,7 @@ def format_step(step: Step, vectors: Mapping[str, CellRange | list[str]], networ
             sign, widths = ("/", widths) if widths in table_ranges else ("*", f"INVERSE_{widths}")
             for centre, width in zip(table_ranges[centres], table_ranges[widths], strict=True):
                 yield f"SUMPRODUCT((({operand}-{centre}){sign}{width})^2)"
-        case Reduce(_, "sum" | "max" as reduction):
+        case Reduce(_, "sum" | "min" | "max" as reduction):
             yield f"{reduction.upper()}({operand})"
         case Reduce(_, reduction):
             extreme = "MAX" if reduction == "argmax" else "MIN"

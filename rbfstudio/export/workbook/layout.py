@@ -8,12 +8,28 @@ from rbfstudio.data.table import make_unique_name
 from rbfstudio.data.writers.tables import MAX_SHEET_COLUMNS
 from rbfstudio.errors import StudioError
 from rbfstudio.export.columns import list_input_columns
-from rbfstudio.export.symbolic.steps import VALUES, Computation
-from rbfstudio.export.workbook.formulas import CellRange, NetworkSheet, find_inlinable_steps, format_step
+from rbfstudio.export.symbolic.steps import LEVEL, VALUES, Computation
+from rbfstudio.export.workbook.answers import (
+    build_answers,
+    build_warning_columns,
+    count_answers,
+    count_warning_columns,
+    find_warning_index,
+)
+from rbfstudio.export.workbook.formulas import (
+    CellFormula,
+    CellRange,
+    FormulaColumn,
+    NetworkSheet,
+    find_inlinable_steps,
+    format_step,
+)
 from rbfstudio.model.model import Model
 
 UNIX_EPOCH_SERIAL = 25569
 """The number that a spreadsheet stores for the date 1970-01-01."""
+LEVEL_NAME = "interval_level"
+"""The name of the cell in which the user sets the level of the intervals."""
 
 _MAX_FORMULA_LENGTH = 8000
 """Excel allows 8,192 characters in a formula. The rest is room for row numbers and the test for an empty row."""
@@ -21,9 +37,6 @@ _MAX_EXACT_NUMBER = 1e15
 """A spreadsheet keeps 15 digits, so a longer numeric level is matched as text."""
 _MAX_SHOWN_RESULTS = 2000
 """With more intermediate results than this, nobody reads them, so steps are merged to save columns."""
-
-FormulaColumn = tuple[str, str]
-"""A column's heading, and the formula of each of its cells."""
 
 
 @dataclass(frozen=True)
@@ -34,33 +47,37 @@ class RowLayout:
     ----------
     inputs
         The input columns, which the user fills in.
-    answers
-        The predictions, any probabilities, and lastly the warning.
+    answers, warning_index
+        The predictions, any probabilities, the warning, whose index is given, and the ends of any intervals.
     intermediates
         The steps that lead from the inputs to the answers.
     first_intermediate
         The index of the first intermediate column.
     level_ranges
         For the index of each categorical input, the cells that list its levels.
+    input_marks
+        The cells that are 1 for each input that is well outside its training range.
     """
 
     inputs: list[Field]
     answers: list[FormulaColumn]
+    warning_index: int
     intermediates: list[FormulaColumn]
     first_intermediate: int
     level_ranges: dict[int, CellRange]
+    input_marks: CellRange
 
 
 def count_columns(model: Model, forward_pass: Computation) -> int:
     """Count the spreadsheet columns that one row needs."""
-    # The intermediates are the flag "in use", the parsed inputs, and the steps.
+    # The intermediates are the flag "in use", the parsed inputs, the steps, and the warnings.
     inlined = _choose_inlined_steps(forward_pass)
-    results = sum(step.size for i, step in enumerate(forward_pass) if i not in inlined)
-    return _find_first_intermediate(model) + 1 + len(model.encoder.fields) + results
+    results = sum(step.size for i, step in enumerate(forward_pass.row_steps) if i not in inlined)
+    return _find_first_intermediate(model) + 1 + len(model.encoder.fields) + results + count_warning_columns(model)
 
 
 def build_layout(model: Model, forward_pass: Computation, network_sheet: NetworkSheet) -> RowLayout:
-    """Build the formulas of one row, and add the levels and class labels that they read to `network_sheet`."""
+    """Build the formulas of one row, and add the texts and the shared results that they read to `network_sheet`."""
     columns = list_input_columns(model.encoder)
     used_names = {field.name for field in model.encoder.used_fields}
     input_cells = CellRange(0, len(columns))
@@ -79,8 +96,9 @@ def build_layout(model: Model, forward_pass: Computation, network_sheet: Network
             formula = f'IF(ISBLANK({input_cells[i]}),"",0)'
         intermediates.append((f"{VALUES} {i + 1}", formula))
     vectors = {VALUES: CellRange(first_intermediate + 1, len(columns))}
+    vectors |= _add_level_steps(forward_pass, network_sheet)
     inlined, pending = _choose_inlined_steps(forward_pass), dict[str, list[str]]()
-    for index, step in enumerate(forward_pass):
+    for index, step in enumerate(forward_pass.row_steps):
         formulas = list(format_step(step, vectors | pending, network_sheet))
         pending = {step.name: formulas} if index in inlined else {}
         if not pending:
@@ -88,9 +106,9 @@ def build_layout(model: Model, forward_pass: Computation, network_sheet: Network
             intermediates += [(f"{step.name} {i + 1}", formula) for i, formula in enumerate(formulas)]
     _check_formula_length(model, intermediates)
 
-    answers = _build_answers(model, vectors, network_sheet)
-    has_unread_cell = f"COUNTA({input_cells})>COUNT({vectors[VALUES]})"
-    answers.append(("warning", f'IF({has_unread_cell},"a cell is not understood, and counts as missing","")'))
+    first_warning = first_intermediate + 1 + len(intermediates)
+    intermediates += build_warning_columns(model, vectors, network_sheet, first_warning)
+    answers = build_answers(model, vectors, network_sheet, CellRange(first_intermediate + len(intermediates), 1))
 
     def blank_unless_in_use(formula: str) -> str:
         return f'IF({in_use},{formula},"")'
@@ -99,12 +117,25 @@ def build_layout(model: Model, forward_pass: Computation, network_sheet: Network
     answers = [(make_unique_name(heading, column_names), blank_unless_in_use(formula)) for heading, formula in answers]
     intermediates = [(heading, blank_unless_in_use(formula)) for heading, formula in intermediates]
     intermediates.insert(0, ("in use", f"COUNTA({input_cells})>0"))
-    return RowLayout(columns, answers, intermediates, first_intermediate, level_ranges)
+    warning_index, input_marks = find_warning_index(model), vectors["inputs_outside"]
+    return RowLayout(columns, answers, warning_index, intermediates, first_intermediate, level_ranges, input_marks)
+
+
+def _add_level_steps(forward_pass: Computation, network_sheet: NetworkSheet) -> dict[str, CellRange]:
+    """Put the steps that follow the level of the intervals on `network_sheet`, and return their results' cells."""
+    if not forward_pass.level_steps:
+        return {}
+    level = CellFormula(f"IF(AND({LEVEL_NAME}>0,{LEVEL_NAME}<1),{LEVEL_NAME},NA())")
+    vectors = {LEVEL: network_sheet.add_row(LEVEL, [level])}
+    for step in forward_pass.level_steps:
+        formulas = list(map(CellFormula, format_step(step, vectors, network_sheet)))
+        vectors[step.name] = network_sheet.add_row(step.name, formulas)
+    return vectors
 
 
 def _choose_inlined_steps(forward_pass: Computation) -> set[int]:
     """Return the indices of the steps that are written into the next step's formulas, and get no columns."""
-    is_large = sum(step.size for step in forward_pass) > _MAX_SHOWN_RESULTS
+    is_large = sum(step.size for step in forward_pass.row_steps) > _MAX_SHOWN_RESULTS
     return find_inlinable_steps(forward_pass) if is_large else set()
 
 
@@ -113,10 +144,7 @@ def _find_first_intermediate(model: Model) -> int:
 
     It leaves room for the answers twice, so that the sheet Check can show the expected ones with the same formulas.
     """
-    answers = len(model.target.outputs) + 1  # The extra one is the warning.
-    if model.target.labels:
-        answers += 1  # The predicted label comes before the probabilities.
-    return len(model.encoder.fields) + 2 * answers + 1
+    return len(model.encoder.fields) + 2 * count_answers(model) + 1
 
 
 def _check_formula_length(model: Model, intermediates: list[FormulaColumn]) -> None:
@@ -128,17 +156,6 @@ def _check_formula_length(model: Model, intermediates: list[FormulaColumn]) -> N
             f"The {plugins} makes a formula of {longest:,} characters, and a "
             f"spreadsheet allows about {_MAX_FORMULA_LENGTH:,}. Export to .py, .c or .onnx."
         )
-
-
-def _build_answers(model: Model, vectors: dict[str, CellRange], network_sheet: NetworkSheet) -> list[FormulaColumn]:
-    """Build the columns of the predicted numbers, or of the predicted label and its probabilities."""
-    target = model.target
-    if not target.labels:
-        headings = [f"prediction_{name}" for name in target.names] if len(target.names) > 1 else ["prediction"]
-        return [(heading, vectors["outputs"][i]) for i, heading in enumerate(headings)]
-    labels = network_sheet.add_row("Classes", target.labels)
-    answers = [("prediction", f"INDEX({labels},1,{vectors['best']}+1)")]
-    return answers + [(f"probability_{name}", vectors["probabilities"][i]) for i, name in enumerate(target.outputs)]
 
 
 def _format_number_parsing(cell: str, column: Field) -> str:

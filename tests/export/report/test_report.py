@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -54,10 +55,45 @@ def test_it_has_the_data_recipe_score_plots_and_formula(scored, plant, tmp_path)
         assert text in page.text
     assert page.text.index("nine new rows in ten") < page.text.index(score.method) < page.text.index("solverpinv")
     titles = [plot.get("aria-label") for plot in page.plots]
-    assert titles == [*(chart.heading for chart in build_charts(model, score)), "The basis, gaussian"]
-    assert len(titles) == 4
-    dots = np.array([[float(dot.get("cx")), float(dot.get("cy"))] for dot in page.plots[0].iter("circle")])
+    assert sorted(titles) == sorted([*(chart.heading for chart in build_charts(model, score)), "The basis, gaussian"])
+    assert len(titles) == 6
+    actual = page.plots[titles.index("Predicted against actual")]
+    dots = np.array([[float(dot.get("cx")), float(dot.get("cy"))] for dot in actual.iter("circle")])
     assert -np.corrcoef(dots.T)[0, 1] == pytest.approx(np.corrcoef(score.truth.T, score.predicted.T)[0, 1], abs=0.02)
+
+
+def test_the_record_of_the_intervals_follows_the_verdict(scored):
+    model, score = scored
+    page = Page(model, summarise(model, score))
+    section = page.text.partition("\nIntervals\n")[2].partition("\nScore\n")[0]
+    assert score.coverage_text in section
+    assert all(f"{each.level:.0%}{each.held[0]:.1%} ± " in section for each in score.intervals)
+    assert len(score.intervals) == 6
+    assert page.plots[0].get("aria-label") == "How often the intervals held"
+    assert "No score says how often they held" in Page(model, summarise(model)).text
+
+
+def test_the_costs_and_their_curve_are_those_of_the_model(rng):
+    x = rng.normal(size=(300, 2))
+    y = np.where(x[:, 0] + rng.normal(size=300) > 1, "<b>ad", "good")
+    model, score = rbf.train(x, y, **QUICK).with_costs({"<b>ad": 4}), rbf.cross_validate(x, y, **QUICK)
+    summary, decided = summarise(model, score), score.with_costs({"<b>ad": 4})
+    page = Page(model, summary)
+    for text in (
+        "Missing '<b>ad' costs 4",
+        decided.headline,
+        f"the mistakes cost {decided.cost:.3g} a row",
+        "in use: 20%",
+    ):
+        assert text in page.text
+    assert "<b>ad" not in page.source
+    _, mark = next(chart for chart in summary.charts if chart.title == "Cost").series
+    np.testing.assert_allclose(mark.points, [[20, decided.cost]])
+
+    text = Page(model.with_costs({"<b>ad": 9}), replace(summary, outdated="costs")).text
+    assert "Missing '<b>ad' costs 9" in text
+    assert "are of the earlier costs" in text
+    assert "in use: 20%" not in text
 
 
 def test_a_plot_has_its_caption_and_its_marked_point():

@@ -8,7 +8,7 @@ import polars as pl
 from rbfstudio.core.blas import single_blas
 from rbfstudio.core.network import Network
 from rbfstudio.data.encoder import Encoder
-from rbfstudio.data.fields import Field, format_number
+from rbfstudio.data.fields import Field
 from rbfstudio.data.ranges import Ranges
 from rbfstudio.data.table import make_unique_name
 from rbfstudio.data.targets import Target
@@ -140,7 +140,7 @@ class Explainer:
         """The coalitions of the used columns, with the encoded typical rows as their background."""
         used, sources = self.used_columns, self.encoder.sources
         count = _MAX_TYPICAL_ROWS if len(used) <= _MAX_NARROW_COLUMNS else _MIN_TYPICAL_ROWS
-        background = self.encoder.encode(make_typical_rows(self.encoder, self.input_ranges, count))
+        background = self.encoder.encode(make_typical_rows(self.encoder, self.input_ranges, self.network.centres, count))
         return ShapleySampler(background, np.where(np.isin(sources, used), np.searchsorted(used, sources), -1))
 
     @cached
@@ -154,17 +154,22 @@ class Explainer:
         return np.asarray(self._convert_outputs(self.network.outputs(x))[np.arange(len(x)), chosen])
 
 
+def format_cell_value(field: Field, value: float) -> str:
+    """Format one cell. A level that the model did not learn is unknown to it, just as a missing value is."""
+    return ("" if np.isnan(value) else field.format_value(value)) or "unknown"
+
+
 def describe_value(field: Field, value: float) -> str:
-    """Describe one cell, such as `smoker = yes`. A level that the model did not learn is unknown, as a gap is."""
-    text = "" if np.isnan(value) else field.format_value(value)
-    return f"{field.name} = {text}" if text else f"{field.name} is unknown"
+    """Describe one cell, such as `smoker = yes`."""
+    return f"{field.name} = {format_cell_value(field, value)}"
 
 
 def format_share(share: float, is_probability: bool) -> str:
     """Format a share with its sign, to three digits. That of a probability is in percentage points."""
     if is_probability:
         return f"{100 * share:+.1f} points"
-    return ("+" if share > 0 else "") + format_number(float(f"{share:.3g}"))
+    rounded = float(f"{share:.3g}")
+    return f"{rounded:+,.0f}" if 1000 <= abs(rounded) < 1e12 else f"{rounded:+.3g}"
 
 
 def _find_used_inputs(network: Network) -> Array:

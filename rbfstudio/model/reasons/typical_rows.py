@@ -2,13 +2,14 @@
 
 They are a Latin hypercube: each column's distribution is cut into equally likely slices, with one in each row. A number
 follows the beta distribution that has its training range, mean and standard deviation. A category has only real
-levels, in their training proportions, and never the mix of levels that stands in for a missing value.
+levels, in their training proportions, and never the mix of levels that stands in for a missing value. Where the
+network is told which cells are missing, as many are missing as among its centres.
 """
 
 import numpy as np
 
 from rbfstudio.data.encoder import Encoder
-from rbfstudio.data.input_codes import LEVEL_SCORE, NUMBER
+from rbfstudio.data.input_codes import GAP, LEVEL_SCORE, NUMBER
 from rbfstudio.data.ranges import Ranges
 from rbfstudio.data.warps import unwarp, warp
 from rbfstudio.plugin.types import Array
@@ -26,26 +27,32 @@ _SHUFFLES = 64
 """Each column takes the best of this many orders: the one that is least correlated with the columns before it."""
 
 
-def make_typical_rows(encoder: Encoder, ranges: Ranges, count: int) -> Array:
+def make_typical_rows(encoder: Encoder, ranges: Ranges, centres: Array, count: int) -> Array:
     """Make `count` rows of values, (count, fields), that are the same every time. A field with no input is NaN."""
     values = np.full((count, len(encoder.fields)), np.nan)
     rng = np.random.default_rng(0)
     covariance = np.zeros((count, count))
     for source in np.unique(encoder.sources).tolist():
         inputs = np.flatnonzero(encoder.sources == source)
-        field = encoder.fields[source]
-        if inputs[0] in encoder.lone_gaps:
-            values[:, source] = encoder.fill[inputs[0]]
-            continue
-        if field.levels:
-            column = _spread_levels(encoder, source, inputs, count)
-        else:
-            (index,) = inputs[encoder.codes[inputs] == NUMBER]
-            column = _spread_numbers(encoder, index, ranges.low[source], ranges.high[source], count)
-            if field.kind == "date" and not field.has_time:
-                column = column.round()
+        gaps = centres[:, inputs[encoder.codes[inputs] == GAP]].clip(0, 1)
+        n_known = count - round(count * gaps.mean()) if gaps.size else count
+        column = np.full(count, np.nan)
+        if n_known:
+            column[:n_known] = _spread_values(encoder, ranges, source, inputs, n_known)
         values[:, source] = _shuffle_uncorrelated(column, covariance, rng)
     return values
+
+
+def _spread_values(encoder: Encoder, ranges: Ranges, source: int, inputs: Array, count: int) -> Array:
+    """Return `count` values of the field `source`, none of them missing. `inputs` are the indices of its inputs."""
+    field = encoder.fields[source]
+    if inputs[0] in encoder.lone_gaps:
+        return np.full(count, encoder.fill[inputs[0]])
+    if field.levels:
+        return _spread_levels(encoder, source, inputs, count)
+    (index,) = inputs[encoder.codes[inputs] == NUMBER]
+    numbers = _spread_numbers(encoder, index, ranges.low[source], ranges.high[source], count)
+    return numbers.round() if field.kind == "date" and not field.has_time else numbers
 
 
 def _spread_numbers(encoder: Encoder, index: int, low: float, high: float, count: int) -> Array:
@@ -84,10 +91,11 @@ def _spread_levels(encoder: Encoder, source: int, inputs: Array, count: int) -> 
 
 def _shuffle_uncorrelated(column: Array, covariance: Array, rng: np.random.Generator) -> Array:
     """Shuffle a column so that it is nearly uncorrelated with the earlier ones, and add it to their `covariance`."""
-    if not np.ptp(column):
+    _, ranks = np.unique(column, return_inverse=True)
+    if not ranks.any():
         return column
     orders = rng.random((_SHUFFLES, len(column))).argsort(axis=1)
-    centred = (column - column.mean()) / np.ptp(column)
+    centred = ranks - ranks.mean()
     candidates = centred[orders] / np.linalg.norm(centred)
     best = ((candidates @ covariance) * candidates).sum(axis=1).argmin()
     covariance += np.outer(candidates[best], candidates[best])

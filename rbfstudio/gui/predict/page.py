@@ -1,43 +1,71 @@
-"""The Predict page, which answers for one typed row or for a whole file."""
+"""The Predict page, which answers for one row, typed or chosen, and for a whole file."""
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QSplitter, QStackedWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from rbfstudio.gui.controllers.studio import Studio
+from rbfstudio.gui.predict.case import Case
 from rbfstudio.gui.predict.empty_state import EmptyState
 from rbfstudio.gui.predict.predictions import PredictionsPanel
+from rbfstudio.gui.predict.reasons import ReasonsPanel
+from rbfstudio.gui.predict.similar_rows import SimilarRowsPanel
 from rbfstudio.gui.predict.typed_row import TypedRowPanel
 from rbfstudio.gui.widgets.file_dialogs import FileDialogs
 
-_EMPTY_TEXT = "Once a network is trained, this page predicts a row that you type in, or every row of another file."
-_SHARES = [3600, 6400]
-"""The parts of the width, out of 10,000, for the typed row and for the file."""
+_EMPTY_TEXT = (
+    "Once a network is trained, this page predicts a row that you type in, or every row of another file, and gives "
+    "the reasons for each."
+)
+_FILE_SHARES = [5800, 4200]
+"""The parts of the height, out of 10,000, for one row's reasons and for a file's rows."""
 
 
 class PredictPage(QStackedWidget):
-    """The typed row beside a file's predictions or, while there is no model, the button that trains one."""
+    """One row beside its reasons and a file's predictions or, while there is no model, the button that trains one."""
 
     def __init__(self, studio: Studio, files: FileDialogs, train: Callable[[], None]) -> None:
         super().__init__()
         self.setAccessibleName("Predict")
         self._studio = studio
+        self.case = case = Case(self, studio)
         self.empty = EmptyState("Predict new rows", _EMPTY_TEXT, "Train")
-        self.typed_row = TypedRowPanel(studio)
-        self.predictions = PredictionsPanel(studio, files.predict, files.save_predictions)
-        self._content = QSplitter(handleWidth=6, childrenCollapsible=False)
-        self._content.addWidget(self.typed_row)
-        self._content.addWidget(self.predictions)
-        self._content.setSizes(_SHARES)
+        self.typed_row = TypedRowPanel(studio, case)
+        self.reasons, self.similar = ReasonsPanel(studio, case), SimilarRowsPanel(studio, case)
+        self.predictions = PredictionsPanel(studio, case, files.predict, files.save_predictions)
+        why = _split(Qt.Orientation.Horizontal, {self.reasons: 5500, self.similar: 4500})
+        self._answers = _split(Qt.Orientation.Vertical, dict(zip((why, self.predictions), _FILE_SHARES, strict=True)))
+        self._content = _split(Qt.Orientation.Horizontal, {self.typed_row: 2800, self._answers: 7200})
         self.addWidget(self.empty)
         self.addWidget(self._content)
         self.empty.button.clicked.connect(train)
+        self.reasons.chart.column_clicked.connect(self.typed_row.focus_input)
+        self.predictions.expanded.connect(lambda: self._answers.setSizes(_FILE_SHARES))
         studio.changed.connect(self._refresh)
+        studio.scene_changed.connect(self._refresh)
         studio.trainer.ticked.connect(self._refresh)
 
+    def showEvent(self, _event: QShowEvent) -> None:
+        self.case.set_active(True)
+
+    def hideEvent(self, _event: QHideEvent) -> None:
+        self.case.set_active(False)
+
     def _refresh(self) -> None:
-        state, is_training = self._studio.state, self._studio.trainer.busy
+        state, scene, is_training = self._studio.state, self._studio.scene, self._studio.trainer.busy
         self.setCurrentWidget(self._content if state.model else self.empty)
+        self.similar.setVisible(bool(scene and scene.model and len(scene.values)))
         self.empty.text.setText(state.run.model.unusable_reason if state.run else _EMPTY_TEXT)
         self.empty.button.setText("Training…" if is_training else "Train")
         self.empty.button.setEnabled(not is_training)
+
+
+def _split(orientation: Qt.Orientation, shares: dict[QWidget, int]) -> QSplitter:
+    """Make a splitter of these panels, each with its part of 10,000."""
+    splitter = QSplitter(orientation, handleWidth=6, childrenCollapsible=False)
+    for panel in shares:
+        splitter.addWidget(panel)
+    splitter.setSizes(list(shares.values()))
+    return splitter

@@ -1,85 +1,167 @@
 """The predictions for the rows of a file, with their warnings."""
 
 from collections.abc import Callable
+from functools import partial
 
+import numpy as np
 import polars as pl
-from PySide6.QtWidgets import QPushButton, QStackedWidget
+from PySide6.QtCore import QModelIndex, Signal
+from PySide6.QtWidgets import QCheckBox, QFrame, QProgressBar, QPushButton, QSizePolicy
 
 from rbfstudio.errors import counted
 from rbfstudio.gui.controllers.predictions import Predictions
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.predict.empty_state import EmptyState
-from rbfstudio.gui.widgets.basic import ElidedLabel, card, column, label, row, set_style_property, with_properties
-from rbfstudio.gui.widgets.grid import FrameModel, Grid
+from rbfstudio.gui.predict.case import Case
+from rbfstudio.gui.widgets.basic import ElidedLabel, column, label, row, set_style_property, with_properties
+from rbfstudio.gui.widgets.grid import FrameModel, Grid, Index, Role
 from rbfstudio.gui.widgets.note_list import NoteList
+from rbfstudio.views.predict.answer import count_decimals, format_decimals
 
-_EMPTY_TEXT = (
-    "Choose a table with the same input columns, in any order. Each row gets its prediction, and a warning if it is "
-    "unlike the training rows."
-)
-_PROBABILITY_DECIMALS = 4
-_WARNING_CHARACTERS = 38
+_EMPTY_TEXT = "Drop a table with the same input columns here, to predict every row of it."
+_WIDE_CHARACTERS = 40
+"""The width of a column of warnings or reasons. A sample of the rows would miss the longest."""
 _MAX_LEADING_PROBABILITIES = 3
 """More columns of probabilities than this would push the file's own columns out of view."""
+_SAMPLED_ROWS = 1000
+"""The decimals of the predictions are chosen from this many rows."""
 
 
-class PredictionsPanel(QStackedWidget):
-    """A read-only table of a file's rows and their predictions or, until there are any, the button to choose a file."""
+class _PredictionModel(FrameModel):
+    """Shows the numbers that the model added with even decimals. They are copied and saved with all their digits."""
 
-    def __init__(self, studio: Studio, choose_file: Callable[[], None], save: Callable[[], None]) -> None:
+    def __init__(self, parent: Grid) -> None:
+        super().__init__(parent)
+        self.formats: dict[str, Callable[[float], str]] = {}
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> object:
+        if role == Role.DisplayRole and (write := self.formats.get(self.series[index.column()].name)):
+            return write(self.value(index.row(), index.column()))
+        return super().data(index, role)
+
+
+class PredictionsPanel(QFrame):
+    """A read-only table of a file's rows and their predictions. Until there is a file, it is one line with a button.
+
+    Attributes
+    ----------
+    expanded
+        Emitted when the table appears, and needs room.
+    """
+
+    expanded = Signal()
+
+    def __init__(self, studio: Studio, case: Case, choose_file: Callable[[], None], save: Callable[[], None]) -> None:
         super().__init__()
         self.setAccessibleName("Predictions")
-        self._studio = studio
-        self.empty = EmptyState("", "", "Choose a File…")
+        self.setProperty("role", "card")
+        self._studio, self._case = studio, case
         self.caption, self.warnings = ElidedLabel("hint"), NoteList("Warnings", "caution")
-        self.choose, self.save = QPushButton("Another File…"), QPushButton("Save Predictions…")
+        self.error = with_properties(label(role="fault", wrap=True), minimumWidth=1)
+        self.progress = with_properties(
+            QProgressBar(), accessibleName="Finding the reasons", textVisible=False, fixedWidth=110
+        )
+        self.reasons = with_properties(
+            QCheckBox("Top three reasons"), toolTip="Add the inputs that move each prediction most, as three columns"
+        )
+        self.choose, self.save = QPushButton(), QPushButton("Save Predictions…")
         self.save.setProperty("role", "lead")
         self.grid = with_properties(Grid("Predictions"), objectName="predictions")
-        self.rows = FrameModel(self.grid)
+        self.rows = _PredictionModel(self.grid)
         self.grid.attach(self.rows)
-        heading = row(label("A file", "title"), self.caption, self.choose, self.save, spacing=10)
-        self._table = card(column(heading, self.warnings, self.grid, margins=(14, 8, 10, 4), spacing=8))
-        self.addWidget(self.empty)
-        self.addWidget(self._table)
-        self.empty.button.clicked.connect(choose_file)
+        title = label("A file", "title")
+        heading = row(title, self.caption, self.progress, self.reasons, self.choose, self.save, spacing=10)
+        self.setLayout(column(heading, self.error, self.warnings, self.grid, margins=(14, 8, 10, 8), spacing=6))
+
         self.choose.clicked.connect(choose_file)
         self.save.clicked.connect(save)
+        self.reasons.clicked.connect(studio.predictor.set_reasons)
+        self.grid.selectionModel().currentRowChanged.connect(self._choose_row)
+        self.grid.clicked.connect(self._choose_row)
+        case.answered.connect(self._follow_case)
+        studio.predictor.worker.ticked.connect(self._show_progress)
         studio.predictions_changed.connect(self._refresh)
         studio.theme_changed.connect(self._fit_columns)
         self._refresh()
 
+    def _choose_row(self, index: QModelIndex) -> None:
+        # Gaining the focus makes the first cell current without selecting it, which must not replace typed values.
+        is_chosen = self.grid.selectionModel().hasSelection() or self.grid.underMouse()
+        if is_chosen and index.isValid() and index.row() != self._case.file_row:
+            self._case.choose_file_row(index.row())
+
+    def _follow_case(self) -> None:
+        if self._case.file_row is None:
+            self.grid.clearSelection()
+
     def _fit_columns(self) -> None:
-        """Size the columns. The warnings get a fixed width, since a sample of the rows would miss most of them."""
         self.grid.fit_to_contents()
+        result = self._studio.predictions
+        added = [cells.name for cells in result.added_columns] if result else []
         for i, cells in enumerate(self.rows.series):
-            if cells.name == "warning":
-                self.grid.setColumnWidth(i, _WARNING_CHARACTERS * self.fontMetrics().averageCharWidth())
+            if cells.name in added and cells.name.startswith(("warning", "reason_")):
+                longest = max(cells.head(_SAMPLED_ROWS).drop_nulls(), key=len, default="")
+                limit = _WIDE_CHARACTERS * self.fontMetrics().averageCharWidth()
+                width = self.fontMetrics().horizontalAdvance(longest) + 24 if longest else limit
+                self.grid.setColumnWidth(i, min(width, limit) if cells.name.startswith("warning") else width)
+
+    def _show_progress(self) -> None:
+        predictor = self._studio.predictor
+        with_properties(self.progress, visible=predictor.is_explaining, value=round(100 * predictor.progress))
+        self.save.setEnabled(bool(predictor.predictions) and not predictor.worker.busy)
 
     def _refresh(self) -> None:
         """Show the predictions and their warnings together, or else why there are none."""
         predictor, result = self._studio.predictor, self._studio.predictions
+        self.rows.formats = _choose_formats(result) if result else {}
         self.rows.show(_arrange_columns(result) if result else [])
         self.warnings.display(result.warnings if result else ())
-        self.setCurrentWidget(self._table if result else self.empty)
+        caption = _EMPTY_TEXT
         if result:
-            self.caption.setText(f"{counted(len(result.frame), 'row')} of {result.source.name}")
+            level = f", with {result.level:.0%} intervals" if result.model.intervals else ""
+            caption = f"{counted(len(result.frame), 'row')} of {result.source.name}{level}. Choose one to see why."
             self._fit_columns()
-        title, text = "Predict every row of a file", _EMPTY_TEXT
-        if predictor.source and predictor.error:
-            title, text = f"Could not predict {predictor.source.name}", predictor.error
+            if self._case.file_row is not None and not self.grid.currentIndex().isValid():
+                self.grid.setCurrentIndex(self.rows.index(self._case.file_row, 0))
         elif predictor.source:
-            title, text = f"Predicting {predictor.source.name}…", ""
-        self.empty.title.setText(title)
-        self.empty.text.setText(text)
-        set_style_property(self.empty.text, "role", "fault" if predictor.error else "hint")
+            name = predictor.source.name
+            caption = f"Could not predict {name}" if predictor.error else f"Predicting {name}…"
+        self.caption.setText(caption)
+        error = predictor.error or predictor.reasons_error
+        with_properties(self.error, text=error, visible=bool(error))
+        self.reasons.setChecked(predictor.wants_reasons)
+        self._show_progress()
+        self._set_expanded(bool(predictor.source and not predictor.error))
+
+    def _set_expanded(self, is_expanded: bool) -> None:
+        was_expanded = not self.grid.isHidden()
+        for part in (self.grid, self.reasons, self.save):
+            part.setVisible(is_expanded)
+        self.choose.setText("Another File…" if is_expanded else "Choose a File…")
+        set_style_property(self.choose, "role", "" if is_expanded else "lead")
+        policy = QSizePolicy.Policy
+        self.setSizePolicy(policy.Preferred, policy.Preferred if is_expanded else policy.Fixed)
+        if is_expanded and not was_expanded:
+            self.expanded.emit()
+
+
+def _choose_formats(result: Predictions) -> dict[str, Callable[[float], str]]:
+    """Return how to write each column of probabilities or numeric predictions. Bounds follow their prediction."""
+    formats: dict[str, Callable[[float], str]] = {}
+    for cells in result.added_columns:
+        if cells.name.startswith("probability_"):
+            formats[cells.name] = "{:.1%}".format
+        elif cells.dtype.is_float() and not result.model.target.labels:
+            sample = cells.head(_SAMPLED_ROWS).to_numpy()
+            decimals = count_decimals(np.ptp(sample) or abs(sample[0]), 3) if len(sample) else 0
+            own = partial(format_decimals, decimals=decimals)
+            formats[cells.name] = formats.get(cells.name.removesuffix("_low").removesuffix("_high"), own)
+    return formats
 
 
 def _arrange_columns(result: Predictions) -> list[pl.Series]:
     """Put what the model added before the file's own columns, except for the probabilities of many classes."""
-    columns = result.frame.get_columns()
-    added = columns[-result.added_columns :]
-    probabilities = [cells.round(_PROBABILITY_DECIMALS) for cells in added if cells.name.startswith("probability_")]
-    predictions = [cells for cells in added if not cells.name.startswith("probability_")]
+    added, own = result.added_columns, result.table.frame.get_columns()
+    probabilities = [cells for cells in added if cells.name.startswith("probability_")]
     if len(probabilities) <= _MAX_LEADING_PROBABILITIES:
-        return predictions + probabilities + columns[: -result.added_columns]
-    return predictions + columns[: -result.added_columns] + probabilities
+        return added + own
+    return [cells for cells in added if not cells.name.startswith("probability_")] + own + probabilities

@@ -1,6 +1,6 @@
 """The probabilities of a few classes, as bars."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
@@ -24,10 +24,14 @@ class ProbabilityBars(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self._studio = studio
         self.bars: Sequence[tuple[int, str, float | None]] = ()
+        self.thresholds: Mapping[int, float] = {}
 
-    def display(self, bars: Sequence[tuple[int, str, float | None]]) -> None:
-        """Show the classes, each given as its index, its name and its probability, or None if that is unknown."""
-        self.bars = bars
+    def display(self, bars: Sequence[tuple[int, str, float | None]], thresholds: Mapping[int, float]) -> None:
+        """Show the classes, each given as its index, its name and its probability, or None if that is unknown.
+
+        `thresholds` are the probabilities that a class must pass to be predicted, by its index. Each gets a mark.
+        """
+        self.bars, self.thresholds = bars, thresholds
         self.setAccessibleDescription(", ".join(f"{name}: {share:.1%}" for _, name, share in bars if share is not None))
         self.setVisible(bool(bars))
         self.updateGeometry()
@@ -58,3 +62,6 @@ class ProbabilityBars(QWidget):
                 ):
                     painter.setBrush(colour)
                     painter.drawRoundedRect(QRectF(name_width + _GAP, line.center().y() - 4, width, 8), 4, 4)
+                if class_index in self.thresholds:
+                    x = name_width + _GAP + self.thresholds[class_index] * track_width
+                    painter.fillRect(QRectF(x - 1, line.center().y() - 7, 2, 14), QColor(theme.text))

@@ -140,7 +140,9 @@ class Explainer:
         """The coalitions of the used columns, with the encoded typical rows as their background."""
         used, sources = self.used_columns, self.encoder.sources
         count = _MAX_TYPICAL_ROWS if len(used) <= _MAX_NARROW_COLUMNS else _MIN_TYPICAL_ROWS
-        background = self.encoder.encode(make_typical_rows(self.encoder, self.input_ranges, self.network.centres, count))
+        background = self.encoder.encode(
+            make_typical_rows(self.encoder, self.input_ranges, self.network.centres, count)
+        )
         return ShapleySampler(background, np.where(np.isin(sources, used), np.searchsorted(used, sources), -1))
 
     @cached

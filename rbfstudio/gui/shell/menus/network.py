@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from rbfstudio.gui.shell.menus.entries import Entries, Entry
+from rbfstudio.gui.controllers.predictions import LEVELS
+from rbfstudio.gui.shell.menus.entries import Entries, Entry, Submenu
 from rbfstudio.gui.shell.workspace import Workspace
 
 DIAGRAM_CONTEXT_MENU = ("select rows", "open card", "add unit", "delete unit", "prune", "solve", "signed", "threshold")
@@ -15,7 +16,13 @@ def define_entries(window: Workspace) -> Entries:
     player, live_mode = window.player, window.live_mode
 
     def can_stop() -> bool:
-        return studio.trainer.busy or studio.study_worker.busy or studio.refit_worker.busy
+        workers = studio.trainer, studio.study_worker, studio.refit_worker
+        return any(worker.busy for worker in workers) or studio.predictor.is_explaining
+
+    def stop() -> None:
+        if studio.predictor.is_explaining:
+            studio.predictor.set_reasons(False)
+        studio.stop()
 
     def can_edit_network() -> bool:
         return bool(studio.state.model and not view_state.playback_frame)
@@ -37,7 +44,7 @@ def define_entries(window: Workspace) -> Entries:
         Entry(
             "train", "&Train", window.train, "Ctrl+R; F5", "play", lambda: not studio.trainer.busy or studio.is_scoring
         ),
-        Entry("stop", "&Stop", studio.stop, "Ctrl+.", "stop", can_stop),
+        Entry("stop", "&Stop", stop, "Ctrl+.", "stop", can_stop),
         Entry("live", "&Live", live_mode.toggle, "Ctrl+L", "lightning", checked=lambda: live_mode.enabled),
         Entry("reset recipe", "&Reset Settings to Auto", lambda: studio.project.reset_recipe()),
         "-",
@@ -92,4 +99,50 @@ def define_entries(window: Workspace) -> Entries:
             enabled=lambda: studio.state.model,
             checked=lambda: studio.state.readout.threshold is not None,
         ),
+        "-",
+        Submenu(
+            "explain", "E&xplain Predictions", _define_explaining_entries(window), enabled=lambda: studio.state.model
+        ),
+    ]
+
+
+def _define_explaining_entries(window: Workspace) -> list[Entry]:
+    """Return the entries for the controls of the Predict page."""
+    studio, predictor, case = window.studio, window.studio.predictor, window.predict.case
+
+    def count_outputs() -> int:
+        return len(studio.state.model.target.outputs) if studio.state.model else 0
+
+    def explain_next() -> None:
+        shown = case.waterfall.output if case.waterfall else case.output or 0
+        case.choose_output((shown + 1) % count_outputs())
+
+    def define_level(level: float) -> Entry:
+        return Entry(
+            f"level {level:.0%}",
+            f"{level:.0%} Intervals",
+            partial(predictor.set_level, level),
+            enabled=lambda: studio.state.model and studio.state.model.intervals,
+            checked=lambda: predictor.level == level,
+            shows="Predict",
+        )
+
+    return [
+        Entry(
+            "file reasons",
+            "Add the Top Three &Reasons to the File",
+            lambda: predictor.set_reasons(not predictor.wants_reasons),
+            enabled=lambda: studio.predictions,
+            checked=lambda: predictor.wants_reasons,
+            shows="Predict",
+        ),
+        Entry(
+            "explain next",
+            "Explain the &Next Class or Target",
+            explain_next,
+            enabled=lambda: count_outputs() > 1,
+            shows="Predict",
+        ),
+        Entry("reset row", "Reset the &Typed Row", case.reset, enabled=lambda: studio.state.model, shows="Predict"),
+        *map(define_level, LEVELS),
     ]

@@ -149,6 +149,7 @@ def regroup():
             network=Network(hidden, tail, coefficients, targets.std(axis=0), sharpness, link),
             recipe=replace(model.recipe, preset="auto", units=len(hidden), basis=None, solver=None, tail=tail.name),
             domain=TrainingDomain.from_rows(hidden.centres, x),
+            intervals=None,
         )
 
     return regroup

@@ -22,7 +22,7 @@ from rbfstudio.model import annotation
 from rbfstudio.model.decisions import NO_COSTS, describe_costs
 from rbfstudio.model.intervals import DEFAULT_LEVEL
 from rbfstudio.model.model import Model, load
-from rbfstudio.model.reasons import describe_value, format_share
+from rbfstudio.model.reasons.explainer import describe_value, format_share
 from rbfstudio.project.files import open_document, open_rows, refuse_overwriting
 
 

@@ -43,7 +43,8 @@ def place_centres(
         sigma = width or float(np.sqrt(x.var(axis=0).sum())) * k ** (-1 / x.shape[1]) or 1.0
         return HiddenLayer.single(np.asarray(centres, float), np.full(len(centres), sigma), basis).activations(rows)
 
-    yield Step(caption=f"Placing {counted(k, 'centre')} by {method.plugin.name}", stage="centres")
+    how = "on the rows" if method.plugin.every_row else f"by the method '{method.plugin.name}'"
+    yield Step(caption=f"Placing {counted(k, 'centre')} {how}", stage="centres")
     centres = None
     for step in method.steps(x=x, k=k, rng=rng, targets=targets, activate=activate):
         if step.value is not None:

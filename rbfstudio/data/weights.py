@@ -25,15 +25,19 @@ def read_row_weights(table: Table, is_used: Array | None = None) -> Array | None
         return None
     if is_used is None:
         is_used = mark_complete_rows([table.frame[name] for name in table.names("target")], len(table))
-    return _check_weights(table.frame[names[0]], is_used, f"The weights in '{names[0]}'")
+    try:
+        return _check_weights(table.frame[names[0]], is_used, f"The weights in '{names[0]}'")
+    except StudioError as error:
+        # A weight is missing if it was text among numbers, or a code such as 999. Only the notes know which.
+        raise StudioError(" ".join([str(error), *(note for note in table.notes if note.column == names[0])])) from None
 
 
 def read_weight_array(weights: object, is_used: Array) -> Array:
     """Check weights that were given apart from the rows. Rows that `is_used` does not mark get 0."""
-    array = np.asarray(weights)
+    array = np.asarray(weights, object if isinstance(weights, list | tuple) else None)
     if array.shape != is_used.shape:
-        given = f"{len(array):,} are given" if array.ndim == 1 else f"these have the shape {array.shape}"
-        raise StudioError(f"Give a column's name, or a weight for each of {counted(len(is_used), 'row')}: {given}.")
+        given = f"the shape {array.shape}" if array.ndim > 1 else counted(array.size, "weight")
+        raise StudioError(f"Give a column's name, or a weight for each of {counted(len(is_used), 'row')}, not {given}.")
     return _check_weights(as_series("weight", array), is_used, "The weights")
 
 

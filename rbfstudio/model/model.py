@@ -17,7 +17,7 @@ from rbfstudio.model import annotation, archive, decisions, prediction_warnings
 from rbfstudio.model.intervals import DEFAULT_LEVEL, check_level
 from rbfstudio.model.parts import ModelParts
 from rbfstudio.model.prediction_warnings import PredictionWarning
-from rbfstudio.model.reasons import Explainer
+from rbfstudio.model.reasons.explainer import Explainer
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array
 

@@ -4,13 +4,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from rbfstudio.export.report.intervals_and_costs import COST_TITLE
 from rbfstudio.plugin.types import Array
 from rbfstudio.project.state import Run
 from rbfstudio.views.charts import Chart, build_charts, name_scored_rows
 from rbfstudio.views.charts.decision import THRESHOLD_TITLE, Tradeoff, describe_decision
 from rbfstudio.views.charts.intervals import HELD_TITLE, WIDTH_TITLE, build_interval_charts
 
-_OF_OTHER_SECTIONS = THRESHOLD_TITLE, HELD_TITLE, WIDTH_TITLE
+_OF_OTHER_SECTIONS = THRESHOLD_TITLE, COST_TITLE, HELD_TITLE, WIDTH_TITLE
 """The titles of the charts that the window shows under Decision and Intervals, and not among the other plots."""
 
 

@@ -274,6 +274,8 @@ class State:
 
 def format_outdated_warning(changed: str) -> str:
     """Return the warning to show beside a score, given what has `changed`. It is empty if nothing has."""
+    if changed == "costs":  # The model itself is as good as it was.
+        return "Scored at other costs."
     return f"Out of date: the {changed} changed." if changed else ""
 
 

@@ -79,6 +79,7 @@ def train_stepwise(dataset: Dataset, recipe: Recipe) -> Steps[Model]:
             input_ranges.keep_columns(_mark_numeric_fields(result.encoder)),
             target_ranges,
             (*notes, *result.notes, *privacy_notes),
+            intervals=result.intervals,
         )
 
     def attach_model(step: Step) -> Step:

@@ -113,6 +113,8 @@ class Plan:
     ----------
     refines
         Whether to run the `auto` search.
+    hides_rows
+        Whether the centres must be kept away from the training rows, as `auto` promises even without its search.
     widths
         A width rule, one width for all the units, or None to search for that width.
     bases, default_bases
@@ -120,6 +122,7 @@ class Plan:
     """
 
     refines: bool
+    hides_rows: bool
     scale: Scale
     units: int
     clustering: Method
@@ -228,6 +231,7 @@ def make_plan(recipe: Recipe, task: Task, n_rows: int, n_inputs: int, n_classes:
     defaults = {role: Basis(registry.method("basis", name)) for role, name in _AUTO_BASES.items() if refines}
     return Plan(
         refines=refines,
+        hides_rows=recipe.preset == "auto",
         scale=recipe.scale or "standard",
         units=units,
         clustering=clustering,

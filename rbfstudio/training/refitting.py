@@ -114,6 +114,7 @@ class Refitting:
             domain=domain,
             curve=model.curve[:0],
             notes=(*notes, *privacy_notes, _EDITED_NOTE),
+            intervals=None,
         )
 
     @cached

@@ -24,6 +24,7 @@ from rbfstudio.plugin.method import Method
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
 from rbfstudio.training.auto.placement import move_off_rows
+from rbfstudio.training.intervals.held_out import SolvedNetwork, fit_stage_intervals
 from rbfstudio.training.presets import Plan
 from rbfstudio.training.training_result import PartialNetwork, TrainingResult
 from rbfstudio.training.width_search import search_width
@@ -67,7 +68,7 @@ def train_in_stages(dataset: Dataset, recipe: Recipe, plan: Plan, row_weights: A
         yield Step(PartialNetwork(encoder, centres), f"{counted(len(centres), 'centre')} given", stage="centres")
     elif not plan.units:
         centres = np.empty((0, x.shape[1]))
-    elif plan.normalised and plan.clustering.plugin.every_row and plan.units >= len(x) and recipe.preset != "auto":
+    elif plan.normalised and plan.clustering.plugin.every_row and plan.units >= len(x) and not plan.hides_rows:
         centres = x.copy()  # In a weighted mean a repeated row counts again, so it keeps its own unit.
     else:
         if plan.widths is None and "activate" in plan.clustering.plugin.engine_arguments:
@@ -79,7 +80,7 @@ def train_in_stages(dataset: Dataset, recipe: Recipe, plan: Plan, row_weights: A
         centres = yield from scale_progress(
             0.1, 0.3, map_steps(clustering_steps, lambda s: _attach_partial_network(s, sample, encoder))
         )
-        if recipe.preset == "auto":
+        if plan.hides_rows:
             centres = move_off_rows(centres, x[distinct_rows(x, len(x), rng)], rng)
         if len(centres) < (recipe.units or 0):
             text = f"Made {counted(len(centres), 'unit')}, not {recipe.units:,}: no more distinct centres were found."
@@ -111,7 +112,8 @@ def train_in_stages(dataset: Dataset, recipe: Recipe, plan: Plan, row_weights: A
     solver_steps = solve_weights(plan.solver, hidden, tail, all_x, all_targets, task, rng, row_weights)
     network, solution = yield from scale_progress(progress, 1, map_steps(solver_steps, attach_result))
     solver = plan.solver.plugin.with_settings({**plan.solver.values, **solution.chosen})
-    return make_result(network, solver)
+    intervals = fit_stage_intervals(SolvedNetwork(network, solver, solution, dataset, all_x, row_weights), recipe.seed)
+    return replace(make_result(network, solver), intervals=intervals)
 
 
 def _collect_settings(recipe: Recipe, plan: Plan, network: Network, solver: Method) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import numpy as np
 from rbfstudio.core.network import Network
 from rbfstudio.data.encoder import Encoder
 from rbfstudio.data.notes import Note
+from rbfstudio.model.intervals import Intervals
 from rbfstudio.plugin.method import Method
 from rbfstudio.plugin.types import Array
 
@@ -25,6 +26,8 @@ class TrainingResult:
         The settings of the recipe that training filled in, by name.
     curve
         The learning curve, as in `Model.curve`.
+    intervals
+        The prediction intervals. Only the last result of a regression has them.
     """
 
     network: Network
@@ -33,6 +36,7 @@ class TrainingResult:
     settings: Mapping[str, Any]
     notes: Sequence[Note]
     curve: Array = field(default_factory=lambda: np.empty((0, 3)))
+    intervals: Intervals | None = None
 
 
 @dataclass(frozen=True, eq=False)

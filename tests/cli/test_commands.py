@@ -34,13 +34,14 @@ def test_options_reach_the_recipe(run):
     found = json.loads(run("inspect m.rbf --json"))
     assert found["target"] == ["heat", "amount"]
     assert {"units": 9, "widths": 1.5, "basis": "matern:nu=2.5", "seed": 4}.items() <= found["recipe"].items()
-    assert run("predict m.rbf plant.csv").partition("\n")[0].endswith("prediction_heat,prediction_amount")
+    assert run("predict m.rbf plant.csv").split(",")[4:6] == ["prediction_heat", "prediction_amount"]
 
 
 def test_an_earlier_prediction_column_is_kept(run):
     run("train plant.csv --preset classic -o m.rbf")
     run("predict m.rbf plant.csv -o once.csv")
-    assert run("predict m.rbf once.csv").partition("\n")[0].endswith("amount,prediction,prediction_2")
+    names = ["prediction", "prediction_low", "prediction_high"]
+    assert run("predict m.rbf once.csv").splitlines()[0].split(",")[4:] == [*names, *(f"{name}_2" for name in names)]
 
 
 @pytest.mark.parametrize("name", load_samples())

@@ -26,7 +26,8 @@ from rbfstudio.project.records import save_project
 def test_each_split_scores_as_in_python(run, options, split):
     found = json.loads(run(f"train plant.csv --preset classic --json {options}"))
     assert rbf.cross_validate("plant.csv", preset="classic", **split).summary().items() <= found.items()
-    assert list(found["plots"]) == ["Predicted against actual", "Residuals", "Importance"]
+    plots = ["Predicted against actual", "Residuals", "Intervals held", "Interval width", "Importance"]
+    assert list(found["plots"]) == plots
 
 
 def test_the_report_has_the_classes_the_confusion_and_the_importance(run):
@@ -56,7 +57,9 @@ def test_sweep_and_compare(run):
     assert [trial["units"] for trial in swept] == [3, 30]
     assert swept[1]["rmse"] == rbf.cross_validate("plant.csv", preset="classic", units=30).rmse
     lines = run("compare iris --preset classic --hold-out 0.5").splitlines()
-    assert [line.split()[0] for line in lines] == ["model", "RBF", "single-layer", "MLP", "SVM"]
+    names = ["model", "RBF", "logistic", "random", "gradient", "SVM", "MLP", "single-layer"]
+    assert [line.split()[0] for line in lines] == names
+    assert "against the network" in lines[0]
 
 
 def test_a_project_lists_its_runs_and_brings_its_split(run, tmp_path):

@@ -35,8 +35,8 @@ def test_evaluate_speaks_of_the_given_rows(run):
     assert json.loads(run("evaluate model.rbf plant.csv --json"))["verdict"]["comparison"].startswith("That beats")
 
 
-def test_a_verdict_needs_no_scikit_learn():
+def test_training_and_predicting_need_no_scikit_learn():
     code = """import sys, numpy as np, rbfstudio as rbf
 x = np.random.default_rng(0).random((60, 2))
-assert rbf.cross_validate(x, x[:, 0] > 0.5, preset="quick").linear and "sklearn" not in sys.modules"""
+assert len(rbf.train(x, x[:, 0] ** 2, preset="quick").annotate(x, reasons=True)) and "sklearn" not in sys.modules"""
     subprocess.run([sys.executable, "-c", code], check=True)

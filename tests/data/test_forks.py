@@ -46,7 +46,7 @@ def work():
         "classes": rbf.train(x, sites, **QUICK).predict(x),
         "auto": rbf.train(frame, target="site", effort=0.01).predict(frame),
         "file": rbf.train("plant.csv", **QUICK).predict("plant.csv"),
-        "reasons": model.explain(frame[:2]).to_numpy(),
+        "reasons": model.explain(frame[:2]).rows(),
         "intervals": model.predict_interval(frame),
         "costs": rbf.load("classes.rbf").with_costs({1: 9}).predict(x),
         "weights": rbf.train(x, y, weight=abs(y), **QUICK).predict(x),

@@ -55,8 +55,14 @@ def test_wrong_weights_are_named(weights, message):
         rbf.train(table.select("x").to_numpy(), table["y"], weight=weights)
 
 
+@pytest.mark.parametrize("cell", ["heavy", "999"])
+def test_a_weight_that_was_read_as_missing_is_quoted(plant, cell):
+    with pytest.raises(rbf.StudioError, match=f"row 1 has .*{cell}"):
+        rbf.train(plant.with_columns(trust=pl.Series([cell] * 3 + ["1", "2", "3"] * 99)), weight="trust")
+
+
 def test_weights_that_do_not_fit_the_table_are_refused(plant):
-    with pytest.raises(rbf.StudioError, match="each of 300 rows: 2 are given"):
+    with pytest.raises(rbf.StudioError, match="each of 300 rows, not 2 weights"):
         rbf.train(plant, weight=[1, 2])
     with pytest.raises(rbf.StudioError, match="'amount' is given two roles"):
         rbf.train(plant, target="amount", weight="amount")

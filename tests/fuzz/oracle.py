@@ -10,6 +10,7 @@ import rbfstudio as rbf
 from rbfstudio.errors import collecting_warnings
 from rbfstudio.export import formats
 from rbfstudio.export.report.summary import summarise
+from rbfstudio.model.decisions import describe_costs
 from rbfstudio.project import backups
 from rbfstudio.project.files import open_document
 from rbfstudio.project.project import Project
@@ -106,6 +107,13 @@ def _use_run(run, state, scratch):
         model.encoder.decode(model.network.centres)
         with suppress(rbf.StudioError):
             model.annotate(state.table)
+        with suppress(rbf.StudioError):
+            typical = {field.name: [None] for field in model.encoder.fields}
+            assert np.isfinite(model.explain(typical, model.target.outputs[0]).to_numpy()).all()
+        if model.intervals:
+            bounds = model.compute_bounds_from_values(np.full((1, len(model.encoder.fields)), np.nan))
+            assert (bounds[..., 0] <= bounds[..., 1]).all()
+        _show(model.no_intervals_reason, describe_costs(model.recipe.costs, model.target))
         model.save(scratch, force=True)
 
 

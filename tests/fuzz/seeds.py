@@ -12,6 +12,7 @@ import scipy.sparse
 
 from rbfstudio.core.editing.unit_edits import resize_unit
 from rbfstudio.core.stream import run_steps
+from rbfstudio.data.dataset import dataset_from_table
 from rbfstudio.data.inference.roles import infer_table, with_targets
 from rbfstudio.data.writers.tables import write_frame
 from rbfstudio.evaluation.diagnoses import Diagnosis
@@ -130,7 +131,9 @@ def _write_archives(folder):
         return replace(state, run=replace(run, score=score, seconds=1.0, diagnoses=(advice,)))
 
     table = infer_table(plant(24))
-    classes = trained(State(table, Recipe("quick", units=4), split=Split(test=infer_table(plant(10)), file="test.csv")))
+    costs = {dataset_from_table(table).target.outputs[0]: 3}
+    recipe = Recipe("quick", units=4, costs=costs)
+    classes = trained(State(table, recipe, split=Split(test=infer_table(plant(10)), file="test.csv")))
     edited = run_steps(ManualEdit(classes).finish(lambda network: resize_unit(network, 0, 2)))
     save_project(folder / "classes.rbf", replace(classes, run=edited, readout=Readout(True, 0.5)), [classes.run])
     recipe = Recipe("classic", units=3, tail="linear", scale="warped", basis="multiquadric:c=2")
@@ -141,3 +144,4 @@ def _write_archives(folder):
             state.run.model, summarise(state.run.model, state.run.score, state.table), folder / f"{name}.rbf"
         )
     (folder / "refined.rbf").write_bytes((TESTS / "project/formats/refined-1.rbf").read_bytes())
+    (folder / "intervals.rbf").write_bytes((TESTS / "project/formats/intervals-2.rbf").read_bytes())

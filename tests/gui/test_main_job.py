@@ -88,11 +88,9 @@ def test_a_model_saved_alone_opens_and_predicts(user, graded, graded_csv, tmp_pa
     assert user.window.predict.predictions.rows.rowCount() == 300
 
 
-@pytest.mark.filterwarnings("ignore:.*QDragEnterEvent:DeprecationWarning")  # Older Qt has only the QPoint form.
-@pytest.mark.parametrize("page", ["Build", "Results", "Predict", "Plugins"])
-def test_a_file_dropped_on_any_page_opens_on_the_build_page(user, graded_csv, page):
+def drop(user, path, page):
     data = QMimeData()
-    data.setUrls([QUrl.fromLocalFile(graded_csv)])
+    data.setUrls([QUrl.fromLocalFile(path)])
     shown = user.go_to(page)
     boxes = [box for box in shown.findChildren(QWidget) if box.isVisible() and box.acceptDrops()]
     target = boxes[0] if boxes else shown
@@ -102,8 +100,26 @@ def test_a_file_dropped_on_any_page_opens_on_the_build_page(user, graded_csv, pa
         QApplication.sendEvent(user.window.windowHandle(), event)
         assert event.isAccepted()
     user.wait()
+
+
+@pytest.mark.filterwarnings("ignore:.*QDragEnterEvent:DeprecationWarning")  # Older Qt has only the QPoint form.
+@pytest.mark.parametrize("page", ["Build", "Results", "Plugins"])
+def test_a_dropped_file_opens_on_the_build_page(user, graded_csv, page):
+    drop(user, graded_csv, page)
     assert user.studio.state.table.name == "graded.csv"
     assert user.window.data.isVisible()
+
+
+@pytest.mark.filterwarnings("ignore:.*QDragEnterEvent:DeprecationWarning")  # Older Qt has only the QPoint form.
+def test_a_table_dropped_on_the_predict_page_is_predicted_if_there_is_a_model(user, graded_csv, tmp_path):
+    before = user.studio.state
+    user.frame.head(7).write_csv(tmp_path / "new.csv")
+    drop(user, tmp_path / "new.csv", "Predict")
+    assert user.studio.state is before
+    assert len(user.studio.predictions.frame) == 7
+    user.open(tmp_path / "new.csv")
+    drop(user, graded_csv, "Predict")
+    assert user.studio.state.table.name == "graded.csv"
 
 
 def test_a_file_that_cannot_be_read_changes_nothing(user, tmp_path):

@@ -150,7 +150,7 @@ class GaussianProcess:
                 noise = 10 * noise
         weights = factor.T @ (factor @ targets)
         left_out = targets - weights / np.einsum("ij,ij->j", factor, factor)[:, None]
-        return Posterior(self, settings, u, weights, features.T @ weights, left_out)
+        return Posterior(self, settings, u, weights, features.T @ weights, left_out, noise, factor)
 
     def compute_joint_covariance(self, settings: Settings, u: Array, others: Array) -> Array:
         """Compute the constant and the joint parts of the covariance, (rows of `u`, rows of `others`)."""
@@ -247,6 +247,8 @@ class Posterior:
         The weights of the additive features.
     left_out
         Each of those rows' prediction from all the others (leave-one-out).
+    noise, factor
+        Each of those rows' noise variance, and L⁻¹, where LLᵀ = K. No variance here includes the overall factor.
     """
 
     process: GaussianProcess
@@ -255,6 +257,8 @@ class Posterior:
     weights: Array
     additive_weights: Array
     left_out: Array
+    noise: Array
+    factor: Array
 
     def predict(self, shapes: Array) -> Array:
         """Compute the mean, (rows, outputs), at rows that are given as in `GaussianProcess.shapes`."""
@@ -267,6 +271,20 @@ class Posterior:
             )
 
         return np.vstack([*map_blocks(predict_block, len(shapes), 2 * TILE_CELLS // len(self.u))])
+
+    def compute_left_out_variance(self) -> Array:
+        """Compute the variance of the response at each row, without its noise, given all the other rows."""
+        return np.asarray(np.maximum(1 / np.einsum("ij,ij->j", self.factor, self.factor) - self.noise, 0))
+
+    def compute_covariance(self, shapes: Array, n_first: int) -> tuple[Array, Array]:
+        """Compute the covariance of the response at some rows with that at the first of them, and its variance."""
+        process, settings, u = self.process, self.settings, self.settings.bend(shapes)
+        features, known = (process.compute_additive_features(settings, rows)[0] for rows in (u, self.u))
+        explained = (process.compute_joint_covariance(settings, u, self.u) + features @ known.T) @ self.factor.T
+        covariance = process.compute_joint_covariance(settings, u, u[:n_first]) + features @ features[:n_first].T
+        prior = process.compute_joint_covariance(settings, u[:1], u[:1])[0] + np.square(features).sum(axis=1)
+        variance = np.maximum(prior - np.square(explained).sum(axis=1), 0)
+        return covariance - explained @ explained[:n_first].T, variance
 
     def measure_additive_effects(self) -> Array:
         """Compute the variance of each input's additive part over the rows, (inputs,)."""

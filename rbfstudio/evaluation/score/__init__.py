@@ -212,7 +212,7 @@ class Score(Predictions):
             columns |= {name: list(map(format_number, np.ravel(values))) for name, values in numbers.items()}
             if coverage := self.coverage:
                 columns[f"{coverage.level:.0%} intervals held"] = _format_cells(np.array(coverage.held), ".1%")
-                columns["their width"] = list(map(format_number, coverage.width))
+                columns["median width"] = list(map(format_number, coverage.width))
         return [tuple(columns), *zip(*columns.values(), strict=True)]
 
     def summary(self) -> dict[str, Any]:

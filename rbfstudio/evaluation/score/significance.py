@@ -14,7 +14,10 @@ from rbfstudio.plugin.types import Array
 Outcome = Literal["better", "tie", "worse"]
 
 _SIGNIFICANCE = 0.05
-"""Equal models are told apart at most this often, however many comparisons are made at once (Bonferroni)."""
+"""Equal models are told apart about this often, however many comparisons are made at once (Bonferroni)."""
+
+_RATIO_FOR_RANKS, _SHARE_FOR_RANKS = 2, 0.5
+"""Ranks are tested if two mean squared errors differ by this ratio. As a second try, they get this share of that."""
 
 _MAX_CHANCE_SHARE = 0.25
 """A gain over guessing of more than this share of its loss is never put down to chance."""
@@ -154,20 +157,21 @@ def _compare_losses(
 ) -> Array:
     """Return, for each column of two models' row losses, 1 if ours are clearly lower, −1 if theirs are, or else 0.
 
-    This is a paired t-test. A few enormous squared errors would blind it, so for those it is also run on the
-    differences' signed ranks (Wilcoxon's test), which counts only if it agrees with the mean.
+    This is a paired t-test. A few enormous squared errors would blind it, so where one mean is far above the other,
+    it is also run on the differences' signed ranks (Wilcoxon's test). Ranks alone would favour a model that is
+    usually a little closer and sometimes far off.
     """
     gains = theirs - ours
-    mean_gain = _average(score, gains)
+    mean_gain, larger = _average(score, gains), np.maximum(_average(score, ours), _average(score, theirs))
     p_values = _compute_p_values(gains, score.groups, score.weights)
-    if criterion == "RMSE":
+    is_far_apart = larger > _RATIO_FOR_RANKS * (larger - abs(mean_gain))
+    if criterion == "RMSE" and is_far_apart.any():
         totals = metrics.sum_by_group(gains if score.weights is None else gains * score.weights[:, None], score.groups)
         ranks = np.sign(totals) * (1 + abs(totals).argsort(axis=0).argsort(axis=0))
         agrees = ranks.mean(axis=0) * np.sign(mean_gain) > 0
         # With n differences, even the most one-sided ranks come about by chance twice in 2ⁿ times.
         rank_p_values = np.maximum(_compute_p_values(ranks), 2 * 0.5 ** np.count_nonzero(totals, axis=0))
-        p_values = 2 * np.minimum(p_values, np.where(agrees, rank_p_values, 1))
-    larger = np.maximum(_average(score, ours), _average(score, theirs))
+        p_values = np.minimum(p_values, np.where(is_far_apart & agrees, rank_p_values / _SHARE_FOR_RANKS, 1))
     matters = abs(mean_gain) > np.maximum(_MIN_GAIN_SHARE * larger, least_gain)
     return np.where(matters & (p_values < _SIGNIFICANCE / n_tests), np.sign(mean_gain), 0)
 

@@ -66,7 +66,9 @@ def describe_coverage(score: Predictions, coverage: Coverage) -> str:
     rows = "the rows" if score.on == "given" else f"the {score.on} rows"
     held = join_by_target(score, [f"{share:.1%}" for share in coverage.held])
     widths = join_by_target(score, [float(f"{width:.3g}") for width in coverage.width])
-    return f"On {rows}, the {coverage.level:.0%} intervals held {held}, with a typical width of {widths}."
+    if len(coverage.held) > 1:
+        return f"On {rows}, the {coverage.level:.0%} intervals held {held}. Their median widths were {widths}."
+    return f"The {coverage.level:.0%} intervals held for {held} of {rows}, and their median width was {widths}."
 
 
 def join_by_target(score: Predictions, values: Iterable[str | float]) -> str:

@@ -9,22 +9,21 @@ from rbfstudio.views.charts.decision import Tradeoff, describe_decision, format_
 
 COST_TITLE = "Cost"
 
+_PLOTTED_MULTIPLE = 8
+"""The curve ends at this multiple of the threshold or the class's share, so that a rare class's dip can be seen."""
+
 
 def tabulate_coverage(score: Score) -> list[tuple[str, ...]] | None:
-    """Return a heading, and a line on how often the intervals of each target and level held; or None."""
+    """Return a heading with the levels, and lines on how often each target's intervals held and on their width."""
     if not score.intervals:
         return None
-    lines = [
-        (
-            name,
-            f"{each.level:.0%}",
-            f"{each.held[i]:.1%} ± {100 * each.error[i]:.1f}",
-            format_number(float(f"{each.width[i]:.3g}")),
-        )
-        for i, name in enumerate(score.target.names)
-        for each in score.intervals
-    ]
-    return [("target", "promised", "held", "typical width"), *lines]
+    lines = [("promised", *(f"{each.level:.0%}" for each in score.intervals))]
+    for i, name in enumerate(score.target.names):
+        prefix = f"{name}: " if len(score.target.names) > 1 else ""
+        held = (f"{each.held[i]:.1%} ± {100 * each.error[i]:.1f}" for each in score.intervals)
+        widths = (format_number(float(f"{each.width[i]:.3g}")) for each in score.intervals)
+        lines += [(f"{prefix}held", *held), (f"{prefix}typical width", *widths)]
+    return lines
 
 
 def describe_score_decisions(score: Score) -> tuple[str, ...]:
@@ -40,6 +39,7 @@ def build_cost_charts(score: Score) -> list[Chart]:
         return []
     curve, threshold = tradeoff.curve, tradeoff.curve.threshold_of(score.costs)
     stops = np.union1d(tradeoff.stops, threshold)
+    stops = stops[stops <= _PLOTTED_MULTIPLE * max(threshold, curve.positives)]
     points = np.column_stack([100 * stops, curve.cost(score.costs)[[curve.index(stop) for stop in stops]]])
     series = (
         Series("cost", "line", points),

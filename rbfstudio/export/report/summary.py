@@ -56,7 +56,7 @@ class ReportSummary:
     outdated
         What has changed since training.
     coverage_text, coverage
-        How often the intervals held, if the score says: as a sentence, and as a table with a line for each level.
+        How often the intervals held, if the score says: as a sentence, and as a table with a column for each level.
     decision
         For classes, sentences on what the score's decisions catch and what they cost.
     """
@@ -73,6 +73,11 @@ class ReportSummary:
     coverage_text: str = ""
     coverage: Rows | None = None
     decision: tuple[str, ...] = ()
+
+    @property
+    def score_sentence(self) -> str:
+        """The `score_line` as a sentence, or an empty text."""
+        return self.score_line and f"{self.score_line[0].upper()}{self.score_line[1:]}."
 
     @property
     def outdated_warning(self) -> str:

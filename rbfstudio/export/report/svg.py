@@ -14,6 +14,8 @@ _WIDTH, _HEIGHT = 400, 290
 _TOP_MARGIN, _RIGHT_MARGIN, _BOTTOM_MARGIN = 10, 16, 44
 _CHARACTER_WIDTH = 6.4
 """The approximate width of one character of a tick label, in pixels."""
+_MARK_ABOVE, _MARK_BELOW = 10, 18
+"""How far the baseline of a marked point's label lies above or below it, in pixels."""
 
 _MAX_BARS = 14
 """A bar chart shows only its first bars, so that their labels do not overlap."""
@@ -81,7 +83,7 @@ def draw_chart(chart: Chart) -> str:
     for series in chart.series:
         colour = _choose_colour(series, lines)
         if series.style == "mark":
-            elements.append(_draw_mark(area, series))
+            elements.append(_draw_mark(area, series, points))
         else:
             elements += _draw_series(area, series.style, series.points[:max_points], colour)
         if series in lines and len(lines) > 1:
@@ -95,11 +97,15 @@ def draw_chart(chart: Chart) -> str:
     return f'<figure>{caption}{svg}<p class="key">{"".join(legend)}</p></figure>'
 
 
-def _draw_mark(area: _PlotArea, series: Series) -> str:
-    """Ring a series's one point, and write its name above, on the side that has more room."""
+def _draw_mark(area: _PlotArea, series: Series, points: Array) -> str:
+    """Ring a series's one point, and write its name on the side that has more room, clear of the other `points`."""
     x, y = area.to_pixels(series.points)[0]
-    side = "left" if x > (area.left + _WIDTH) / 2 else "right"
-    label = f'<text class="{side}" x="{x}" y="{max(y - 10, _TOP_MARGIN):.1f}">{escape(series.name)}</text>'
+    side, direction = ("left", -1) if x > (area.left + _WIDTH) / 2 else ("right", 1)
+    across, down = (area.to_pixels(points) - [x, y]).T
+    beside = down[(direction * across > 0) & (abs(across) < _CHARACTER_WIDTH * len(series.name))]
+    is_below = (beside < 0).sum() > (beside > 0).sum() and y + _MARK_BELOW < _HEIGHT - _BOTTOM_MARGIN
+    baseline = y + _MARK_BELOW if is_below else max(y - _MARK_ABOVE, _TOP_MARGIN)
+    label = f'<text class="{side} note" x="{x}" y="{baseline:.1f}">{escape(series.name)}</text>'
     return f'<circle class="mark" cx="{x}" cy="{y}" r="5"/>{label}'
 
 

@@ -81,8 +81,7 @@ def _format_intervals(model: Model, summary: ReportSummary) -> Iterator[str]:
     yield f"<p>Each prediction comes with an interval in which a new measurement should fall. {escape(record)}</p>"
     yield from _format_section_charts(summary)
     if summary.coverage:
-        first = int(len(model.target.names) == 1)  # A lone target needs no naming.
-        yield _format_table([line[first:] for line in summary.coverage], numeric_columns=range(1 - first, 4))
+        yield _format_table(summary.coverage, numeric_columns=range(1, len(summary.coverage[0])))
         yield '<p class="muted"><small>The share that held is given ± one standard error.</small></p>'
 
 
@@ -111,7 +110,7 @@ def _format_score(model: Model, summary: ReportSummary) -> Iterator[str]:
         return
     yield "<h2>Score</h2>"
     if summary.score_line:
-        yield f"<p>{escape(summary.score_line)}.</p>"
+        yield f"<p>{escape(summary.score_sentence)}</p>"
     yield f'<p class="muted">{escape(summary.method)}</p><div class="side">'
     yield _format_table(summary.details, numeric_columns=range(1, len(summary.details[0])))
     if summary.confusion:

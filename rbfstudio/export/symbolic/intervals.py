@@ -31,7 +31,10 @@ def level_steps(builder: Builder, intervals: Intervals) -> Iterator[Step]:
 
 def interval_steps(builder: Builder, intervals: Intervals, link: Link | None) -> Iterator[Step]:
     """Yield the steps from `x`, `sums` and the two factors to `low` and `high`."""
-    limits, description = find_sum_limits(intervals.limits, link), "An interval's centre is the sum, kept possible."
+    limits, description = (
+        find_sum_limits(intervals.limits, link),
+        "An interval is centred on the sum, within any limits.",
+    )
     yield _make_clip(builder.with_prefix("CENTRE_"), "centre", "sums", limits, description)
     yield from _scale_steps(builder, intervals.scale)
     for end in _ENDS:

@@ -45,7 +45,7 @@ def _describe_quality(model: Model, summary: ReportSummary) -> Iterator[Line]:
     is_doubtful = summary.verdict.grade in ("poor", "unknown")
     yield Line("Verdict", "\n".join(summary.verdict.sentences), value_style="caution" if is_doubtful else "verdict")
     if summary.score_line:
-        yield Line("Score", f"{summary.score_line}.")
+        yield Line("Score", summary.score_sentence)
     if remark := format_remark(model):
         yield Line("Costs" if model.target.labels else "Intervals", remark)
     if model.intervals:

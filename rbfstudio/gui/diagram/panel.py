@@ -18,7 +18,11 @@ from rbfstudio.views.summary.bundles import format_share
 from rbfstudio.views.units import MAX_UNSORTED_UNITS, Order
 
 _THRESHOLD = Parameter(
-    "threshold", float, 0.0, Range(-1e100, 1e100), help="An output shows as 1 above it, or else as 0."
+    "threshold",
+    float,
+    0.0,
+    Range(-1e100, 1e100),
+    help="An output shows as 1 above it, or else as 0. No prediction changes.",
 )
 
 
@@ -36,7 +40,7 @@ class DiagramPanel(QFrame):
             chip.setProperty("role", "chip")
         self.threshold, self._threshold_label = (
             with_properties(ParameterField(_THRESHOLD), maximumWidth=64),
-            label("threshold", "hint"),
+            label("display threshold", "hint"),
         )
         self.fit_button = with_properties(QToolButton(), text="Show All", toolTip="Go back to the whole network (Esc).")
         self.order.setMinimumContentsLength(12)

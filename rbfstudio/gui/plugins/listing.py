@@ -21,6 +21,16 @@ _HEADINGS: dict[Kind, str] = {
 }
 
 
+class _WholeLinesList(QListWidget):
+    """A list that leaves a margin in place of a last line that would be cut."""
+
+    def updateGeometries(self) -> None:
+        spare = self.contentsRect().height() % max(1, self.sizeHintForRow(0))
+        if spare != self.viewportMargins().bottom():
+            self.setViewportMargins(0, 0, 0, spare)
+        super().updateGeometries()
+
+
 class PluginList(QFrame):
     """Every plugin, under headings, with the user's own first. `chosen` is emitted with the entry that is picked."""
 
@@ -33,7 +43,7 @@ class PluginList(QFrame):
         self._shown: tuple[list[PluginEntry], object] | None = None
         self.entries_by_row: dict[int, PluginEntry] = {}
         self.view = with_properties(
-            QListWidget(), accessibleName="Plugins", horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff
+            _WholeLinesList(), accessibleName="Plugins", horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff
         )
         self.view.setProperty("role", "index")
         self.new_button = with_properties(QPushButton("New Plugin…"), toolTip="Start from working code (Ctrl+N)")

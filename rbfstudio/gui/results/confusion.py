@@ -68,6 +68,8 @@ class _ConfusionModel(QAbstractTableModel):
             return f"{count:,}"
         if role in (Role.ToolTipRole, Role.AccessibleTextRole):
             text = f"{counted(count, 'row')} of {self.names[actual]}, predicted as {self.names[predicted]}"
+            if count:
+                text += f": {count / self.counts[actual].sum():.0%} of that class"
             return escape_html(text) if role == Role.ToolTipRole else text
         return None
 

@@ -22,7 +22,7 @@ _CLASS_TERMS = (
 )
 _NUMBER_TERMS = (
     "RMSE is the root mean square error and MAE the mean absolute error, both in the target's units. R² is the share "
-    "of the target's variance that is explained. The baseline always guesses the mean."
+    "of the target's variance that is explained. Guessing means always predicting the mean."
 )
 _NO_CURVE = "There is no learning curve, since no gradient steps were needed."
 
@@ -50,8 +50,8 @@ class DetailsPanel(QFrame):
             column(label("The recipe", "title"), recipe_hint, self.recipe),
         ]
         layout = row(*columns, margins=(18, 12, 18, 8), spacing=28)
-        for index in range(len(columns)):
-            layout.setStretch(index, 1)
+        for index, stretch in enumerate((6, 5, 5)):
+            layout.setStretch(index, stretch)
         self._content = with_properties(QWidget(), layout=layout)
         text = "Train a network to see its score in numbers, how that was measured, and the settings that were used."
         self._placeholder = Placeholder(studio, "How was it measured?", text, TrainButton(studio, train))
@@ -81,6 +81,8 @@ class DetailsPanel(QFrame):
         self.recipe.fill(("setting", "chosen by", "value"), _tabulate_recipe(run))
 
         def fill_metrics(lines: Sequence[tuple[str, ...]]) -> None:
+            if not has_classes:  # There are more metrics than targets, so each metric gets a line.
+                lines = list(zip(*lines, strict=False))
             self.metrics.fill(lines[0], lines[1:])
             self.metrics.setHeaderHidden(len(lines) == 1)
             for index in range(len(lines) - 1 if has_classes else 0):

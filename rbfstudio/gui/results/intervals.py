@@ -5,7 +5,6 @@ from collections.abc import Callable
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
-from rbfstudio.data.fields import format_number
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.results.cards import PlotCard
 from rbfstudio.gui.results.text import Placeholder, TrainButton, selectable_label
@@ -72,10 +71,11 @@ class IntervalsPanel(QFrame):
         output = max(0, min(self.target_choice.currentIndex(), len(records) - 1))
         self.target_choice.set_options(zip(run.model.target.names, range(len(records)), strict=False), output)
         self.target_choice.setVisible(len(records) > 1)
-        self.record.setText(run.score.coverage_text if run.score else "This record was saved with the model.")
+        scored = run.score or run.saved_summary
+        self.record.setText(scored.coverage_text if scored else "")
         held, widths = (chart.series[-1].points for chart in records[output])
         lines = [
-            (f"{level:.0f}%", f"{share:.1f}%", format_number(float(f"{width:.3g}")))
+            (f"{level:.0f}%", f"{share:.1f}%", f"{float(f'{width:.3g}'):,.12g}")
             for (level, share), (_, width) in zip(held, widths, strict=False)
         ]
         self.listing.fill(("promised", "held", "median width"), lines)

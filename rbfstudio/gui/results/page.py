@@ -52,7 +52,9 @@ class ResultsPage(QFrame):
         self.diagnoses, self.matrix = self.plots.diagnoses, self.plots.confusion.matrix
         self.run_list = self.runs_panel.listing
 
-        self.tabs = with_properties(QTabBar(), drawBase=False, expanding=False, accessibleName="Sections of Results")
+        self.tabs = with_properties(
+            QTabBar(), drawBase=False, expanding=False, usesScrollButtons=False, accessibleName="Sections of Results"
+        )
         self._stack = QStackedWidget()
         for section in self.sections:
             self.tabs.addTab(section.accessibleName())
@@ -117,3 +119,4 @@ class ResultsPage(QFrame):
             if self._stack.currentWidget() is hidden:
                 self.tabs.setCurrentIndex(self.sections.index(shown))
             self.tabs.setTabVisible(self.sections.index(hidden), False)
+            self.tabs.updateGeometry()

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QProgressBar, QPushButton, QWidget
 
@@ -23,9 +24,9 @@ from rbfstudio.views.charts import Chart, build_trials_chart
 
 Work = Callable[[State], Steps[Trials]]
 
-_CONCLUSION_SCALE = 1.15
-_MAX_LIST_SHARE, _SCROLL_BAR_ROOM = 0.66, 14
-_SHORT_HEADINGS = {"time to train": "to train", "time to predict a row": "to predict a row"}
+_CONCLUSION_SCALE, _MAX_PARAGRAPHS = 1.15, 4
+_PLOT_ROOM, _MIN_LINES = 350, 3
+"""The pixels that the controls and the plot need above the list, and the fewest lines that the list then shows."""
 
 
 class _StudyPanel(QFrame):
@@ -70,14 +71,15 @@ class _StudyPanel(QFrame):
             QProgressBar(), maximum=1000, textVisible=False, accessibleName="Progress", fixedWidth=160
         )
         self.outdated = with_properties(OutdatedMark(self), wordWrap=False)
-        self._conclusion_row = row(self.conclusion, spacing=12)
-        self._conclusion_row.setStretch(0, 1)
-        self._columns = row(self.listing, spacing=28)
-        results = column(self._conclusion_row, self._columns, spacing=14)
-        results.setStretch(1, 1)
+        self._summary = column(self.conclusion, None, spacing=12)
+        self._columns = row(self._summary, spacing=36)
+        self._columns.setStretch(0, 1)
+        results = column(self._columns, self.listing, spacing=8)
+        results.setStretch(0, 1)
         self._results = with_properties(QWidget(), layout=results)
         self._controls = with_properties(QWidget(), layout=row(*controls, self.button, spacing=8))
         self._bar = row(self.outdated, self._progress_bar, self._status, spacing=12)
+        self._bar.setStretchFactor(self._status, 1)
         layout = column(self._bar, self._results, self.placeholder, margins=(18, 12, 18, 8), spacing=12)
         layout.setStretch(1, 1)
         layout.setStretch(2, 1)
@@ -110,13 +112,12 @@ class _StudyPanel(QFrame):
         self._fit_listing()
 
     def _fit_listing(self) -> None:
-        """Give the list the width that it needs, within a limit, and the plot the rest."""
+        """Give the list the height of as many whole lines as leave the plot enough room."""
         listing = self.listing
-        widths = [
-            max(listing.sizeHintForColumn(i), listing.header().sectionSizeHint(i)) for i in range(listing.columnCount())
-        ]
-        needed = sum(map(listing.columnWidth, range(len(widths) - 1))) + sum(widths[-1:]) + _SCROLL_BAR_ROOM
-        listing.setFixedWidth(min(needed, int(_MAX_LIST_SHARE * self.width())))
+        if n_lines := listing.topLevelItemCount():
+            header, line = listing.header().sizeHint().height(), listing.sizeHintForRow(0)
+            room = self.height() - _PLOT_ROOM * self._studio.theme.zoom - header
+            listing.setFixedHeight(header + line * min(n_lines, max(_MIN_LINES, int(room // line))) + 2)
 
     def _follow_job(self) -> None:
         """Put the trials into the project as they finish, so that a study that is stopped keeps what it has."""
@@ -165,14 +166,13 @@ class _StudyPanel(QFrame):
 
     def _draw(self, conclusion: str, table: list[tuple[str, ...]], chart: Chart) -> None:
         """List and plot the trials. The chart is created when it is first needed."""
-        self.conclusion.setText(conclusion)
+        self.conclusion.setText(re.sub(r"(?<=\.) (?=[A-Z])", "\n\n", conclusion, count=_MAX_PARAGRAPHS - 1))
         scale_font(self.conclusion, _CONCLUSION_SCALE, self._studio.theme)
-        self.listing.fill([_SHORT_HEADINGS.get(name, name) for name in table[0]], table[1:])
-        self.listing.resizeColumnToContents(len(table[0]) - 1)
+        self.listing.fill(table[0], table[1:])
         self._fit_listing()
         if not self.view:
             self.view = PlotCard()
-            self._columns.addWidget(self.view, 1)
+            self._columns.addWidget(self.view, 2)
         self.view.draw(chart, self._studio.theme)
 
 
@@ -224,7 +224,7 @@ class SweepPanel(_StudyPanel):
         super().__init__(studio, "sweep", "Sweep", heading, text, self._prepare_sweep, *controls)
         self.setting, self.values = setting, values
         self.use_button = with_properties(QPushButton("Use the Selected Value"), enabled=False)
-        self._conclusion_row.addWidget(self.use_button)
+        self._summary.addWidget(self.use_button, alignment=Qt.AlignmentFlag.AlignLeft)
         self._default_values: dict[str, str] = {}
         setting.activated.connect(self._suggest_values)
         values.returnPressed.connect(self.start)

@@ -17,7 +17,9 @@ _HEADING_SCALE = 1.4
 
 def scale_font(widget: QWidget, scale: float, theme: Theme) -> None:
     """Size a widget's text relative to the window's. This takes a style sheet, since the window's overrides fonts."""
-    widget.setStyleSheet(f"* {{ font-size: {QApplication.font().pointSizeF() * theme.zoom * scale:.1f}pt; }}")
+    sheet = f"* {{ font-size: {QApplication.font().pointSizeF() * theme.zoom * scale:.1f}pt; }}"
+    if sheet != widget.styleSheet():
+        widget.setStyleSheet(sheet)
 
 
 def selectable_label(text: str = "", role: str = "") -> QLabel:

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QFrame, QProgressBar, QPushButton
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QFontMetrics
+from PySide6.QtWidgets import QApplication, QFrame, QProgressBar, QPushButton, QWidget
 
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.results.text import scale_font, selectable_label
 from rbfstudio.gui.widgets.basic import column, icon, label, row, with_properties
 from rbfstudio.gui.widgets.outdated import OutdatedMark
 
-_LEAD_SCALE, _BODY_SCALE = 1.6, 1.15
-"""The sizes of the first sentence and of the others, relative to the window's text."""
+_LEAD_SCALES, _BODY_SCALE = (1.6, 1.45, 1.3), 1.15
+"""The sizes of the first sentence and of the others, relative to the window's text. A long first one is smaller."""
 
 _ICON_LINES = 2
 """The size of the icon, in lines of the window's text."""
@@ -31,6 +32,8 @@ class VerdictHeader(QFrame):
         self.lead, self.body = selectable_label(role="title"), selectable_label()
         self._icon = with_properties(label(), alignment=Qt.AlignmentFlag.AlignTop)
         self._shown_icon: object = None
+        self._fitted: object = None
+        self.lead.installEventFilter(self)
         self.outdated = with_properties(OutdatedMark(self), wordWrap=False)
         self.train_button, self.stop_button = QPushButton("Train Again"), QPushButton("Stop Scoring")
         self.score_button = with_properties(
@@ -42,7 +45,8 @@ class VerdictHeader(QFrame):
             QProgressBar(), maximum=1000, textVisible=False, accessibleName="Progress", fixedWidth=220
         )
         # These sit beside the first sentence, so that the page below does not jump when they appear.
-        top = row(self.lead, spacing=12)
+        top, self._top_strut = row(self.lead, spacing=12), QWidget()
+        top.addWidget(self._top_strut)
         top.setStretch(0, 1)
         for widget in (self.outdated, self.progress_bar, self.train_button, self.score_button, self.stop_button):
             top.addWidget(widget, alignment=Qt.AlignmentFlag.AlignVCenter)
@@ -63,10 +67,32 @@ class VerdictHeader(QFrame):
         QApplication.clipboard().setText(" ".join(filter(None, texts)))
         self._studio.notified.emit("Copied the verdict.")
 
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Fit the first sentence again whenever the room for it changes."""
+        if event.type() == QEvent.Type.Resize:
+            self._fit_lead()
+        return False
+
     def _apply_theme(self) -> None:
-        scale_font(self.lead, _LEAD_SCALE, self._studio.theme)
         scale_font(self.body, _BODY_SCALE, self._studio.theme)
         self._refresh()
+
+    def _fit_lead(self) -> None:
+        """Give the first sentence the largest size that keeps it on one line, so that the page below stays still."""
+        theme, room = self._studio.theme, self.lead.width()
+        if (key := (self.lead.text(), room, theme)) == self._fitted:
+            return
+        self._fitted, font = key, QApplication.font()
+        points = font.pointSizeF() * theme.zoom
+        font.setBold(True)
+        for scale in _LEAD_SCALES:
+            font.setPointSizeF(round(points * scale, 1))
+            metrics = QFontMetrics(font)
+            if scale == _LEAD_SCALES[0]:
+                self._top_strut.setFixedSize(0, metrics.height())
+            if metrics.horizontalAdvance(self.lead.text()) < room:
+                break
+        scale_font(self.lead, scale, theme)
 
     def _refresh(self) -> None:
         studio, run = self._studio, self._studio.state.run
@@ -75,6 +101,7 @@ class VerdictHeader(QFrame):
         is_scoring, progress = studio.is_scoring, studio.progress if studio.trainer.busy else None
         lead, *others = (_SCORING, _SCORING_DETAIL) if is_scoring else run.verdict.sentences
         self.lead.setText(lead)
+        self._fit_lead()
         self.body.setText(" ".join(others))
         self.body.setVisible(bool(others))
         self._show_icon("hourglass" if is_scoring else _ICONS[run.verdict.grade])

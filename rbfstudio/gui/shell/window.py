@@ -22,7 +22,7 @@ class _FileDrops(QObject):
         self._open_file = open_file
 
     def eventFilter(self, _watched: QObject, event: QEvent) -> bool:
-        """Accept a drag that carries a file, and open the first file when it is dropped."""
+        """Accept a drag that carries a file, and hand on the first file when it is dropped."""
         if not isinstance(event, QDropEvent):  # The events of entering and moving are drop events too.
             return False
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
@@ -53,7 +53,7 @@ class Window(Workspace):
         super().__init__(state_folder or user_state_path("rbfstudio", appauthor=False))
         self.commands = Actions(self)
         self.setAcceptDrops(True)
-        self._file_drops = _FileDrops(self, self.files.open)
+        self._file_drops = _FileDrops(self, self._take_dropped_file)
         self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "rbfstudio.svg")))
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self._restore_geometry()
@@ -84,6 +84,13 @@ class Window(Workspace):
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self.windowHandle().installEventFilter(self._file_drops)
+
+    def _take_dropped_file(self, path: Path) -> None:
+        """Open a file. On the Predict page of a trained model, predict a table's rows instead."""
+        if self.navigator.is_on("Predict") and self.studio.state.model and path.suffix.lower() != ".rbf":
+            self.storage.predict(path)
+        else:
+            self.files.open(path)
 
     def _update_title(self) -> None:
         project = self.studio.project

@@ -20,7 +20,7 @@ from rbfstudio.views.charts import Chart, Series
 
 _TICK_DENSITY = {"bottom": 1, "left": 1.5, "right": 1}
 """The density of ticks, relative to pyqtgraph's default. Numbers need less space when they are stacked vertically."""
-_MAX_AXIS_LABEL_LENGTH = 40
+_MAX_AXIS_LABEL_LENGTH = 56
 """The number of characters at which the name of an axis is cut."""
 _MAX_PLAIN_TICK = 1e9
 """From this size, a tick is written with an exponent."""

@@ -6,6 +6,7 @@
 2. `portfolio` trains candidates of four kinds: `linear`, `kriging`, `refined` and `solved`.
 3. `stacking` weighs them by their predictions for rows that they did not learn from.
 4. `distillation` fits one small network to that blend, at `synthetic` points.
+5. `intervals` collects its held-out errors and, for an experiment, `draws` from the posterior.
 
 `input_maps` holds the inputs' curves, and `placement` finds centres that are not training rows.
 """

@@ -40,6 +40,15 @@ _SIZE_STEP = 1.15
 
 
 @dataclass(frozen=True, eq=False)
+class Distilled:
+    """The network, the units that it was chosen from, and the blend's outputs less its own at some test points."""
+
+    network: Network
+    offered: HiddenLayer
+    misfit: Array
+
+
+@dataclass(frozen=True, eq=False)
 class _Student:
     """The least-squares problem of fitting the units on offer to the blend, and a test of any solution.
 
@@ -98,8 +107,8 @@ class _Student:
         return islice(select_columns(self.gram, self.cross, self.tail_columns), len(self.tail_columns), None)
 
 
-def distil(problem: Problem, blend: Blend, max_units: int) -> Steps[Network]:
-    """Return one network that predicts the problem's `targets` almost as the blend does.
+def distil(problem: Problem, blend: Blend, max_units: int) -> Steps[Distilled]:
+    """Find one network that predicts the problem's `targets` almost as the blend does.
 
     The blend's linear part becomes the tail's links as it is, since fitted links could run wild beyond the rows.
     """
@@ -149,7 +158,7 @@ def distil(problem: Problem, blend: Blend, max_units: int) -> Steps[Network]:
     caption = f"Kept {len(kept):,} of the {len(hidden):,} units"
     formula = f"forward selection; they add {change:.2g} to a validation loss of {blend.loss:.4g}"
     yield Step(network, caption, 1, formula=formula, stage="choice")
-    return network
+    return Distilled(network, hidden, test_outputs + shift - network.sums(test_points))
 
 
 def _choose_points(problem: Problem, hidden: HiddenLayer) -> tuple[Array, Array]:

@@ -24,7 +24,9 @@ from rbfstudio.plugin.types import Array
 from rbfstudio.training.auto import assembly, kriging, outliers, placement, portfolio, stacking, target_scale
 from rbfstudio.training.auto.distillation import distil
 from rbfstudio.training.auto.input_selection import narrow_for_pilot, select_inputs
+from rbfstudio.training.auto.intervals import Validation, fit_auto_intervals, validate
 from rbfstudio.training.auto.problem import Problem
+from rbfstudio.training.intervals.limits import find_limits
 from rbfstudio.training.presets import Plan
 from rbfstudio.training.repeats import Repeats
 from rbfstudio.training.training_result import TrainingResult
@@ -45,6 +47,7 @@ class _Outcome:
     network: Network
     curve: Array
     mistyped: Array
+    validation: Validation | None
 
 
 def search_network(dataset: Dataset, recipe: Recipe, plan: Plan, row_weights: Array) -> Steps[TrainingResult]:
@@ -92,18 +95,21 @@ def search_network(dataset: Dataset, recipe: Recipe, plan: Plan, row_weights: Ar
         parts[i] = step.value
         return replace(step, value=make_result())
 
-    curves = []
+    curves, validations = [], []
     for i, problem in enumerate(problems):
         steps = map_steps(_search_problem(problem, MAX_UNITS // len(problems)), attach_result)
         outcome = yield from scale_progress(i / len(problems), (i + 1) / len(problems), steps)
         parts[i] = outcome.problem, outcome.network
         curves.append(outcome.curve)
+        if outcome.validation:
+            validations.append(outcome.validation)
         if len(outcome.mistyped):
             rows = np.sort(dataset.rows[outcome.mistyped])
             notes.append(_note_mistyped(dataset.target.names[i], rows, "what the other rows predict"))
     result = make_result()
     notes += _note_ignored_columns(encoder, result.network)
-    return replace(result, curve=max(curves, key=len))
+    intervals = fit_auto_intervals(result.network, validations, find_limits(dataset.target, y)) if validations else None
+    return replace(result, curve=max(curves, key=len), intervals=intervals)
 
 
 def _search_problem(problem: Problem, max_units: int) -> Steps[_Outcome]:
@@ -127,8 +133,9 @@ def _search_problem(problem: Problem, max_units: int) -> Steps[_Outcome]:
     terms = (f"{share:.2f} × {each.name}" for share, each in zip(blend.shares, blend.candidates, strict=True))
     caption = f"Weighed {counted(len(candidates), 'model')} on rows that they did not learn from"
     yield Step(None, caption, 0.8, formula=f"o = {' + '.join(terms)}", stage="choice")
-    network = yield from scale_progress(0.8, 1, map_steps(distil(problem, blend, max_units), attach_problem))
-    return _Outcome(problem, network, max((each.curve for each in candidates), key=len), mistyped)
+    distilled = yield from scale_progress(0.8, 1, map_steps(distil(problem, blend, max_units), attach_problem))
+    validation = None if problem.is_classification else validate(problem, blend, distilled, smooth)
+    return _Outcome(problem, distilled.network, max((each.curve for each in candidates), key=len), mistyped, validation)
 
 
 def _prepare(problem: Problem) -> Steps[tuple[Problem, kriging.Fit | None]]:

@@ -1,5 +1,6 @@
 """What a decision between classes catches, wrongly flags and costs: as curves, and in plain words."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,9 @@ import numpy as np
 from rbfstudio.errors import counted
 from rbfstudio.evaluation.score import Score
 from rbfstudio.evaluation.score.decisions import ThresholdCurve
-from rbfstudio.evaluation.score.text import format_cost
+from rbfstudio.evaluation.score.text import format_mean_cost
+from rbfstudio.model.decisions import costs_from_threshold
+from rbfstudio.model.recipe import COST_RANGE
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array
 from rbfstudio.views.charts.chart import Chart, Series, name_scored_rows
@@ -17,11 +20,17 @@ THRESHOLD_TITLE = "Threshold"
 _MAX_RARE_SHARE = 0.1
 """The useful thresholds of a rarer class are so low that they need finer steps."""
 
+_MIN_FLAGGED_SHARE = 0.1
+"""Precision jumps about at random once the flagged rows are fewer than this share of the class's own rows."""
+
 _PERCENTS = np.arange(1, 100) / 100
 _RARE_STOPS = np.concatenate(
     [[1e-4, 2e-4, 4e-4, 6.3e-4, 1e-3, 1.6e-3, 2e-3, 2.5e-3, 4e-3, 5e-3, 6.3e-3, 8e-3], np.arange(5, 25) / 500]
 )
 """Round thresholds below 5%, each on or very near a point of a `ThresholdCurve`."""
+
+_MIN_HIGHEST_STOP = 0.6
+"""For a rare class the thresholds end where no row is flagged any more, but they always pass the usual 50%."""
 
 _STOPS_BELOW_SHARE = 20
 """The lowest threshold on offer is the class's own share divided by this, where nearly every row is flagged."""
@@ -77,18 +86,26 @@ class Tradeoff:
         return bool(self.curve.positives < _MAX_RARE_SHARE)
 
     @cached
+    def precision(self) -> Array:
+        """The precision at each of the curve's thresholds, or NaN where too few rows are flagged to tell it."""
+        curve = self.curve
+        return np.where(curve.flagged >= _MIN_FLAGGED_SHARE * curve.positives, curve.precision, np.nan)
+
+    @cached
     def stops(self) -> Array:
         """The round thresholds that the user can move between, rising."""
         if not self.is_rare:
             return _PERCENTS
         stops = np.concatenate([_RARE_STOPS, _PERCENTS[_RARE_STOPS[-1] < _PERCENTS]])
-        return np.asarray(stops[stops >= self.curve.positives / _STOPS_BELOW_SHARE])
+        curve = self.curve
+        highest = curve.thresholds[curve.flagged > 0].max(initial=_MIN_HIGHEST_STOP)
+        return np.asarray(stops[(stops >= curve.positives / _STOPS_BELOW_SHARE) & (stops <= highest)])
 
     def to_chart(self) -> Chart:
         """Plot recall, precision and false alarms at each of the `stops`."""
         curve = self.curve
         indices = [curve.index(stop) for stop in self.stops]
-        shares = {"recall": curve.recall, "precision": curve.precision}
+        shares = {"recall": curve.recall, "precision": self.precision}
         shares["false alarms"] = curve.false_alarms / curve.negatives
         series = []
         for name, values in shares.items():
@@ -125,13 +142,14 @@ class Tradeoff:
 
         mean_costs = sizes * costs / sizes.sum()  # What it costs to miss every row of each class.
         cost = costs @ (sizes - confusion.diagonal()) / sizes.sum()
-        others = [f"{format_cost(mean_costs.min())} for always predicting '{self.names[mean_costs.argmax()]}'"]
+        decimals = _count_decimals(cost or mean_costs.min())
+        others = [f"{mean_costs.min():,.{decimals}f} for always predicting '{self.names[mean_costs.argmax()]}'"]
         if costs[0] != costs[1]:
             usual = self.curve.cost(costs.tolist())[self.curve.index(0.5)]
-            others.insert(0, f"{format_cost(usual)} at the usual threshold of 50%")
+            others.insert(0, f"{usual:,.{decimals}f} at the usual threshold of 50%")
         return (
             f"Catches {describe_flagged(positive)}, and wrongly flags {describe_flagged(negative)}.",
-            f"On {self.which_rows}, the mistakes cost {format_cost(cost)} a row, against {' and '.join(others)}.",
+            f"On {self.which_rows}, the mistakes cost {cost:,.{decimals}f} a row, against {' and '.join(others)}.",
         )
 
 
@@ -149,16 +167,27 @@ def describe_decision(score: Score) -> tuple[str, str]:
             f"and wrongly flags {counted(int(confusion[:, index].sum() - caught), 'other row')}."
         )
     reason = "No class costs more to miss." if score.costs else "No class is missed more often."
+    cost, baseline = (format_mean_cost(score, each) for each in (score.cost, score.baseline_cost))
     return lead, (
-        f"{reason} On {name_scored_rows(score)}, all the mistakes cost {format_cost(score.cost)} a row, against "
-        f"{format_cost(score.baseline_cost)} for always predicting '{names[score.cheapest_class]}'."
+        f"{reason} On {name_scored_rows(score)}, all the mistakes cost {cost} a row, against "
+        f"{baseline} for always predicting '{names[score.cheapest_class]}'."
     )
+
+
+def move_threshold(costs: Array, threshold: float, positive: int) -> Array:
+    """Return the two costs that decide at `threshold`. The smaller of `costs` is kept, so they stay in its units."""
+    return np.asarray((costs.min() * np.array(costs_from_threshold(threshold, positive))).clip(*COST_RANGE))
 
 
 def format_share(share: float) -> str:
     """Write a threshold as a percentage, to three digits or to as many as keep it from reading 100%."""
     percent = 100 * share
     return f"{percent:.3g}%" if percent < 99.9 else f"{percent:.8g}%"
+
+
+def _count_decimals(cost: float) -> int:
+    """Count the decimals that show two digits of a mean cost."""
+    return max(0, 1 - math.floor(math.log10(cost)))
 
 
 def _format_rate(share: float) -> str:

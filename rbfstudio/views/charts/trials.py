@@ -56,8 +56,8 @@ def _plot_differences(trials: Trials) -> Chart:
     score = trials.scores[trials.reference]
     of_target = f", for {score.target.names[0]}" if len(score.target.names) > 1 else ""
     caption = (
-        f"The dashed line is the network, on the same {name_scored_rows(score)}. Each bar is the likely range of a "
-        "difference: blue is clearly better, red is clearly worse, and grey is no clear difference."
+        f"The dashed line is the network, on the same {name_scored_rows(score)}. A bar is a difference's likely range. "
+        "Blue is clearly better, red is clearly worse, and grey is neither."
     )
     ticks = tuple(str(name).partition(" (")[0] for name in names)
     heading = f"Each model against the network{of_target}: right is better"

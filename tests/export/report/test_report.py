@@ -67,8 +67,8 @@ def test_the_record_of_the_intervals_follows_the_verdict(scored):
     page = Page(model, summarise(model, score))
     section = page.text.partition("\nIntervals\n")[2].partition("\nScore\n")[0]
     assert score.coverage_text in section
-    assert all(f"{each.level:.0%}{each.held[0]:.1%} ± " in section for each in score.intervals)
-    assert len(score.intervals) == 6
+    assert "promised50%70%80%90%95%99%held" in section
+    assert re.findall(r"(\d+\.\d%) ± \d\.\d", section) == [f"{each.held[0]:.1%}" for each in score.intervals]
     assert page.plots[0].get("aria-label") == "How often the intervals held"
     assert "No score says how often they held" in Page(model, summarise(model)).text
 

@@ -16,20 +16,6 @@ from rbfstudio.gui.widgets.pictures import Pictures
 
 
 @pytest.fixture
-def start(launch, tmp_path):
-    """Return a function that opens a table and trains on it with a fast preset."""
-
-    def start(frame, **settings):
-        frame.write_csv(tmp_path / "table.csv")
-        user = launch(str(tmp_path / "table.csv"))
-        user.studio.project.edit_recipe(**{"preset": "classic"} | settings)
-        user.press("train")
-        return user
-
-    return start
-
-
-@pytest.fixture
 def quick_mlp(monkeypatch):
     """Make the baseline MLP stop after a few passes. Training it to convergence would take most of a test's time."""
     from sklearn import neural_network
@@ -241,12 +227,31 @@ def test_a_stopped_sweep_keeps_what_it_has(start, plant, qtbot):
 
 
 @pytest.mark.usefixtures("quick_mlp")
-def test_compare_lists_four_models_until_another_table_is_opened(start, graded):
+def test_compare_lists_and_plots_the_other_models_until_another_table_is_opened(start, graded):
     user = start(graded[:60])
     compare = user.window.results.compare
     user.press("start comparison")
-    assert column(compare.listing, 0) == ["RBF network", "single-layer perceptron", "MLP", "SVM"]
+    assert column(compare.listing, 0)[:4] == [
+        "RBF network",
+        "logistic regression",
+        "random forest",
+        "gradient boosting",
+    ]
+    trials, chart = compare.trials, compare.view.chart
+    assert compare.conclusion.text().split() == trials.conclusion.split()
+    assert (compare.view.plot.height() >= 200, compare.listing.verticalScrollBar().maximum()) == (True, 0)
+    plotted = {
+        chart.ticks[int(line)]: (series.name, pytest.approx([gain, gain - below, gain + above]))
+        for series in chart.series[1:]
+        for (gain, line), (below, above) in zip(series.points, series.spread, strict=True)
+    }
+    assert plotted == {
+        name: (trials.outcomes[name], [100 * end for end in difference])
+        for name, difference in trials.differences.items()
+    }
     assert column(compare.listing, 1)[0] == user.studio.state.run.score.headline
+    user.studio.project.edit_costs({"high": 3})
+    assert (compare.outdated.text(), user.studio.state.outdated_reason) == ("Scored at other costs.", "")
     user.window.storage.may_discard = lambda: True
     user.sample("xor")
     assert (compare.trials, compare.view.isVisible()) == (None, False)

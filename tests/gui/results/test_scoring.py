@@ -3,6 +3,7 @@
 import threading
 
 import pytest
+from PySide6.QtCore import Qt
 
 from rbfstudio.core.editing.unit_edits import resize_unit
 from rbfstudio.errors import StudioError
@@ -78,8 +79,35 @@ def test_stop_keeps_the_finished_network(user, scoring):
     assert "The network is finished" in user.message
     assert "no held-out score" in verdict.lead.text()
     scoring.finish()
-    user.click(verdict.train_button)
-    assert user.studio.state.run.score.on == "held-out"
+    assert not verdict.train_button.isVisible()
+    user.click(verdict.score_button)
+    run = user.studio.state.run
+    assert (run.score.on, user.studio.project.all_runs, list_undo_steps(user)) == ("held-out", [run], ["Train"])
+    assert (run.model.network.coefficients == model.network.coefficients).all()
+    assert not verdict.score_button.isVisible()
+
+
+def test_an_unscored_network_that_is_out_of_date_is_trained_again_instead(user, scoring):
+    verdict = user.window.results.verdict
+    user.window.navigator.show("Results")
+    user.click(verdict.stop_button)
+    user.studio.project.edit_recipe(units=5)
+    assert (verdict.score_button.isVisible(), verdict.train_button.isVisible()) == (False, True)
+    assert not user.window.commands["score"].isEnabled()
+
+
+def test_a_cost_typed_meanwhile_decides_at_once_and_then_in_the_score(user, scoring):
+    studio, decision = user.studio, user.window.results.decision
+    user.window.results.show_decision()
+    assert decision.no_record.heading.text() == "Scoring…"
+    decision.form.fields["high"].setFocus()
+    decision.form.fields["high"].selectAll()
+    user.keys("4", Qt.Key.Key_Return)
+    assert (studio.state.model.recipe.costs, studio.is_scoring) == ({"high": 4}, True)
+    scoring.finish()
+    assert (studio.state.run.score.costs, len(studio.project.all_runs), decision.plot.isVisible()) == ((4, 1), 1, True)
+    user.press("undo")
+    assert (studio.state.run.score.costs, studio.state.model.recipe.costs) == ((), None)
 
 
 def test_a_failure_in_scoring_keeps_the_network(user, scoring):

@@ -123,6 +123,7 @@ def test_a_damaged_layout_gives_the_default_panes(launch, tmp_path):
 def test_a_badge_never_pushes_a_button_off_the_toolbar(launch):
     user = launch("xor")
     commands = user.window.commands
+    user.window.pages.tabs.addTab("Another page")
     user.window.navigator.set_badge("Plugins", "1,000 broken, and more")
     user.wait()
     assert user.window.pages.tabs.tabText(3) == "Plugins (1,000 broken, and more)"

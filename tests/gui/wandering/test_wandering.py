@@ -77,6 +77,8 @@ class Wanderer:
             self.undo_or_redo: 4,
             self.turn_page: 8,
             self.choose_tool: 3,
+            self.use_decision_panel: 4,
+            self.predict_file: 2,
             self.open_document: 2,
             self.rewrite_plugin: 2,
             self.choose_target: 1,
@@ -147,6 +149,30 @@ class Wanderer:
         actions = self.user.window.map.tools.actions
         names = [*actions] + ["select"] * 5
         actions[self.random.choice(names)].trigger()
+
+    def use_decision_panel(self):
+        """Type a cost, or drag the threshold."""
+        self.user.window.commands["decision"].trigger()
+        self.pass_time(0)
+        panel = self.user.window.results.decision
+        editors = [editor for editor in panel.findChildren(QLineEdit) if editor.isVisible() and editor.isEnabled()]
+        if editors and self.random.random() < 0.6:
+            editor = self.random.choice(editors)
+            editor.setFocus()
+            editor.selectAll()
+            self.user.qtbot.keyClicks(editor, self.random.choice([*TEXTS, "5", "5", "0.2"]))
+            self.user.qtbot.keyClick(editor, Qt.Key.Key_Return)
+        elif panel.plot.isVisible():
+            position = QPoint(int(self.random.random() * panel.plot.width()), panel.plot.height() // 2)
+            widget = panel.plot.childAt(position) or panel.plot
+            self.make_gesture(widget, QPointF(widget.mapFrom(panel.plot, position)), "drag")
+
+    def predict_file(self):
+        """Predict a copy of the open table, so that the Predict page has rows to explain."""
+        path = self.data_folder / f"rows{len(self.log)}.csv"
+        self.user.frame.write_csv(path)
+        self.user.window.navigator.show("Predict")
+        self.user.window.storage.predict(path)
 
     def choose_target(self):
         choice = self.user.window.training.target
@@ -247,7 +273,11 @@ class Wanderer:
                 outputs = state.model.network.outputs(state.model.encoder.encode(values))
             expected = state.model.decide(outputs)[:, None] if scene.classes else outputs
             assert scene.predicted == pytest.approx(expected, nan_ok=True)
+        if state.run and state.run.score and state.run.score.target.labels:
+            costs = state.run.model.class_costs
+            assert list(state.run.score.costs) == ([] if costs is None else costs.tolist())
         if state.run and state.run.by_hand:
+            assert not state.run.model.intervals
             assert not state.run.score or state.run.score.on == "training"
         if state.run and state.run.revision != state.revision:
             assert window.status.outdated.isVisible()

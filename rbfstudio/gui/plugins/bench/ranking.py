@@ -1,11 +1,13 @@
 """The bench's Ranking tab: a method's score on the open data, beside those of the built-in methods of its kind."""
 
+import time
 from dataclasses import dataclass
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QProgressBar, QPushButton, QWidget
 
+from rbfstudio.errors import counted
 from rbfstudio.gui.controllers.progress import JobProgress
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.theme import class_colour
@@ -24,6 +26,19 @@ _EXPLANATION = (
     "With the Auto preset this can take many minutes. The Quick preset is far faster."
 )
 _OUTCOME_COLUMN = 2
+
+_MIN_MEASURED_SECONDS = 5
+"""The time that a ranking has left is estimated only after this long."""
+
+
+def describe_wait(seconds: float, fraction_done: float, preset: str) -> str:
+    """Say how long a ranking has left, and how to make a long one shorter."""
+    if seconds < _MIN_MEASURED_SECONDS or not fraction_done:
+        return "Ranking…"
+    minutes = round(seconds * (1 - fraction_done) / fraction_done / 60)
+    if not minutes:
+        return "Under a minute left."
+    return f"About {counted(minutes, 'minute')} left." + " The Quick preset is far faster." * (preset == "auto")
 
 
 @dataclass
@@ -158,10 +173,11 @@ class RankingView(QWidget):
         self.adopt_button.setVisible(not is_running and bool(self._tuned_values))
         self._progress_bar.setVisible(is_running)
         self._progress_label.setVisible(is_running)
-        self.caption.setVisible(not is_running)
         if progress and is_running:
             self._progress_bar.setValue(round(self._progress_bar.maximum() * progress.fraction_done))
             self._progress_label.setText(progress.caption)
+            seconds = time.perf_counter() - progress.started
+            self.caption.setText(describe_wait(seconds, progress.fraction_done, self._studio.state.recipe.preset))
         elif ranking:
             sentences = (format_outdated_warning(self._find_changed_input()), ranking.conclusion, *ranking.skipped)
             self.caption.setText(" ".join(sentences).strip())

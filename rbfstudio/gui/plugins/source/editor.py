@@ -89,6 +89,11 @@ class CodeEditor(QPlainTextEdit):
         else:
             super().keyPressEvent(event)
 
+    def setReadOnly(self, is_read_only: bool) -> None:
+        """Also wrap the long lines of code that can only be read, so that none is cut off."""
+        super().setReadOnly(is_read_only)
+        self.setLineWrapMode(self.LineWrapMode.WidgetWidth if is_read_only else self.LineWrapMode.NoWrap)
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._fit_gutter()

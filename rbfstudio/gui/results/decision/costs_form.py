@@ -9,9 +9,10 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit, QScrollArea
 from rbfstudio.errors import StudioError
 from rbfstudio.gui.widgets.basic import ElidedLabel, card, column, label, set_style_property, with_properties
 from rbfstudio.gui.widgets.markers import marker_icon
-from rbfstudio.model.decisions import costs_from_threshold, threshold_from_costs
+from rbfstudio.model.decisions import threshold_from_costs
 from rbfstudio.model.recipe import read_costs
 from rbfstudio.plugin.types import Array
+from rbfstudio.views.charts.decision import move_threshold
 
 _MAX_FIELDS = 100
 """More fields would take a noticeable time to make."""
@@ -65,7 +66,7 @@ class CostsForm(QScrollArea):
             grid.addWidget(marker, grid.rowCount() - 1, 0)
             field.editingFinished.connect(lambda field=field, index=index: self._commit(field, index))
         if len(self._names) == 2:
-            field = self.threshold = self._add_field(grid, f"So predict '{self._names[self._positive]}' above (%)")
+            field = self.threshold = self._add_field(grid, f"Threshold for '{self._names[self._positive]}' (%)")
             field.editingFinished.connect(lambda: self._commit(field, None))
         layout = column(grid, None, margins=(0, 0, 4, 0))
         if len(self._names) > _MAX_FIELDS:
@@ -102,6 +103,7 @@ class CostsForm(QScrollArea):
         except StudioError as error:
             self._show_error(field, str(error))
         else:
+            self._costs = np.array(costs)
             self._fill()
             self.edited.emit(costs)
 
@@ -113,8 +115,8 @@ class CostsForm(QScrollArea):
         if index is None:
             if not 0 < number < 100:
                 raise StudioError("The threshold must be between 0 and 100%.")
-            return costs_from_threshold(number / 100, self._positive)
-        read_costs({self._names[index]: number})
+            return move_threshold(self._costs, number / 100, self._positive).tolist()
+        read_costs({self._names[index]: number})  # This raises an error if it cannot be a cost.
         return [number if i == index else cost for i, cost in enumerate(self._costs.tolist())]
 
     def _show_error(self, faulty: QLineEdit | None, message: str) -> None:

@@ -15,10 +15,11 @@ from rbfstudio.gui.results.decision.costs_form import CostsForm
 from rbfstudio.gui.results.decision.threshold_plot import ThresholdPlot
 from rbfstudio.gui.results.text import Placeholder, TrainButton, scale_font, selectable_label
 from rbfstudio.gui.widgets.basic import column, label, row, with_properties
-from rbfstudio.model.decisions import costs_from_threshold, describe_costs
+from rbfstudio.model.decisions import describe_costs
 from rbfstudio.plugin.types import Array
 from rbfstudio.project.run_plots import DecisionRecord, build_decision_record
 from rbfstudio.project.state import Run
+from rbfstudio.views.charts.decision import move_threshold
 
 _ABOUT = "Only the ratios matter. The predictions change at once, everywhere, with no training."
 _EMPTY = "Train a network, and then say here which mistakes cost most, or move the threshold between two classes."
@@ -48,7 +49,7 @@ class DecisionPanel(QFrame):
         heading = row(label("What does a mistake cost?", "title"), None, self.reset_button)
         self._left = column(heading, label(_ABOUT, "hint", wrap=True), self.form, self.form.error_label, None)
         self._left.setStretch(2, 1000)
-        self._right = column(self.lead, self.body, self.no_record, spacing=4)
+        self._right = column(self.lead, self.body, self.no_record, self.confusion, spacing=4)
         self._right.setStretch(2, 1)
         self.body.setContentsMargins(0, 0, 0, 10)
         layout = row(self._left, self._right, margins=(18, 14, 18, 10), spacing=32)
@@ -146,7 +147,7 @@ class DecisionPanel(QFrame):
             self.plot.show_costs(costs)
 
     def _preview(self, threshold: float) -> None:
-        self._dragged_costs = np.array(costs_from_threshold(threshold, self._record.positive))
+        self._dragged_costs = move_threshold(self._record.costs, threshold, self._record.positive)
         self._show_costs(self._dragged_costs)
 
     def _end_drag(self, is_kept: bool) -> None:

@@ -57,14 +57,14 @@ class ThresholdPlot(PlotCard):
             return
         self._tradeoff, self._theme = tradeoff, theme
         caption = f"{tradeoff.which_rows.capitalize()}. Drag the line, or use the arrow keys."
-        x_label, heading = f"threshold for '{tradeoff.name}'", "What each threshold catches and costs"
+        x_label, heading = f"flag as '{tradeoff.name}' above this probability", "What each threshold catches and costs"
         self.draw(Chart(THRESHOLD_TITLE, x_label, "recall and precision (%)", (), (), heading, caption), theme)
         colours = {"recall": class_colour(tradeoff.curve.positive).name(), "precision": theme.heat, "cost": theme.text}
         x, name = self._to_axis(tradeoff.curve.thresholds), escape(tradeoff.name)
         items = self._items = {
             "flagged": pg.LinearRegionItem(brush=with_alpha(theme.accent, 0.07), pen=pg.mkPen(None), movable=False),
             "recall": pg.PlotCurveItem(x, 100 * tradeoff.curve.recall, antialias=True),
-            "precision": pg.PlotCurveItem(x, 100 * tradeoff.curve.precision, antialias=True, connect="finite"),
+            "precision": pg.PlotCurveItem(x, 100 * tradeoff.precision, antialias=True, connect="finite"),
             "cost": pg.PlotCurveItem(antialias=True),
             "line": pg.InfiniteLine(),
             "dots": pg.ScatterPlotItem(size=10 * theme.zoom, pen=pg.mkPen(theme.surface, width=2), antialias=True),
@@ -100,8 +100,9 @@ class ThresholdPlot(PlotCard):
         self.plot.getAxis("right").setScale(scale)
         left, right = self.plot.viewRange()[0]
         x, index = float(np.clip(self._to_axis(self._threshold), left, right)), tradeoff.curve.index(self._threshold)
-        heights = 100 * tradeoff.curve.recall[index], 100 * tradeoff.curve.precision[index], cost[index] / scale
-        items["dots"].setData([x] * len(heights), heights, brush=self._dot_brushes)
+        heights = 100 * tradeoff.curve.recall[index], 100 * tradeoff.precision[index], cost[index] / scale
+        dots = [(y, brush) for y, brush in zip(heights, self._dot_brushes, strict=True) if np.isfinite(y)]
+        items["dots"].setData([{"pos": (x, y), "brush": brush} for y, brush in dots])
         items["flagged"].setRegion((x, right))
         items["line"].setValue(x)
         items["label"].setText(f"◂ {format_share(self._threshold)} ▸")

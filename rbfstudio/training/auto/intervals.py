@@ -1,0 +1,109 @@
+"""The intervals of an `auto` network, from the predictions that its candidates made for rows that they did not see."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rbfstudio.core.geometry import nearest_centres
+from rbfstudio.core.hidden import HiddenLayer
+from rbfstudio.core.network import Network
+from rbfstudio.model.intervals import Intervals, measure_distances
+from rbfstudio.plugin.types import Array
+from rbfstudio.training.auto import assembly, placement, synthetic
+from rbfstudio.training.auto.distillation import Distilled
+from rbfstudio.training.auto.draws import Draws, fit_draws
+from rbfstudio.training.auto.kriging import Fit
+from rbfstudio.training.auto.problem import Problem
+from rbfstudio.training.auto.stacking import Blend
+from rbfstudio.training.intervals.fitting import MAX_ROWS, Coverage, HeldOut, fit_intervals
+
+_MAX_ANCHORS, _ANCHOR_ROWS = 100, 500
+"""The anchors are the centres that are nearest to the most of so many rows."""
+_OPTIMISM_ROWS, _OPTIMISM_ROWS_PER_INPUT = 4, 2
+"""In an experiment of n rows the errors are multiplied by 1 + (these rows) / n. Leaving one row out does not undo its
+part in the choice of the inputs, the scale and the kriging settings, so its error is too small by about that much."""
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """A problem's errors at the first of its validation rows, (rows, outputs), as standardised `targets`."""
+
+    problem: Problem
+    errors: Array
+    draws: Draws | None
+
+
+def validate(problem: Problem, blend: Blend, distilled: Distilled, smooth: Fit | None) -> Validation:
+    """Collect the blend's held-out errors, and add those of distillation. `smooth` is an experiment's smooth process."""
+    targets = problem.targets[problem.validation]
+    errors = targets - blend.offset
+    for factor, candidate in zip(blend.factors, blend.candidates, strict=True):
+        held_out = candidate.held_out
+        if held_out is problem.targets:  # It reproduces its few rows, so the mean of the others stands in for it.
+            held_out = (targets.sum(axis=0) - targets) / max(1, len(targets) - 1)
+        errors -= factor * held_out
+    draws = None
+    if smooth:
+        errors *= 1 + (_OPTIMISM_ROWS + _OPTIMISM_ROWS_PER_INPUT * len(problem.inputs)) / max(len(problem), 10)
+        if problem.y.shape[1] == 1 and len(problem.inputs) and all(each.links is None for each in blend.candidates):
+            draws = fit_draws(smooth, distilled.offered, distilled.network.units)
+    errors = errors[:MAX_ROWS]
+    return Validation(problem, errors + np.resize(distilled.misfit, errors.shape), draws)
+
+
+def fit_auto_intervals(network: Network, validations: Sequence[Validation], limits: Array) -> Intervals | None:
+    """Fit the intervals of the assembled network. Return None if there is only one row."""
+    if min(len(each.errors) for each in validations) < 2:
+        return None
+    coverage, held_out = _find_coverage(network, validations), []
+    for each in validations:
+        problem, draws = each.problem, each.draws
+        rows = problem.validation[: len(each.errors)]
+        x, std = problem.x[rows], problem.target_scaling[1]
+        actual = problem.link.invert(problem.y[rows]) if problem.link else problem.y[rows]
+        distances = measure_distances(x, coverage.anchors, coverage.widths)
+        uncertainty = (draws.left_out_variance[rows], draws.uncertain_share) if draws else (None, 0)
+        for errors, values in zip((each.errors * std).T, actual.T, strict=True):
+            held_out.append(HeldOut(x, values - errors, values, problem.row_weights[rows], distances, *uncertainty))
+    return fit_intervals(network, held_out, coverage, limits)
+
+
+def _find_coverage(network: Network, validations: Sequence[Validation]) -> Coverage:
+    """Choose the anchors among the centres, measure distances in the inputs that are used, and join the draws."""
+    problem = validations[0].problem
+    x, is_used = problem.x[:_ANCHOR_ROWS], assembly.find_used_inputs(network)
+    widths = _choose_widths(problem, is_used)
+    if network.units:
+        counts = np.bincount(nearest_centres(x / widths, network.centres / widths)[0])
+        anchors = network.centres[np.argsort(-counts, kind="stable")[: min(_MAX_ANCHORS, np.count_nonzero(counts))]]
+    else:
+        anchors = placement.move_off_rows(problem.typical[None], problem.distinct, problem.make_rng())
+    drawn = {i: each.draws.network for i, each in enumerate(validations) if each.draws}
+    if not drawn:
+        return Coverage(anchors, widths)
+
+    # The draws already tell how uncertain the gaps between the runs are, so no point in those counts as far.
+    gaps = synthetic.make_points(problem, _ANCHOR_ROWS, synthetic.choose_mixing_rate(problem), problem.make_rng())
+    targets = [i for i, part in drawn.items() for _ in part.bias]
+    return Coverage(anchors, widths, measure_distances(gaps, anchors, widths).max(), _join([*drawn.values()]), targets)
+
+
+def _choose_widths(problem: Problem, is_used: Array) -> Array:
+    """Return widths that standardise the used numbers, ignore the unused inputs, and make the data's radius 1."""
+    offsets = problem.x[:MAX_ROWS] - problem.typical
+    sizes = abs(offsets).max(axis=0)
+    is_used = is_used & (sizes > 0)
+    stds = sizes * np.sqrt(np.square(offsets / np.where(is_used, sizes, np.inf)).mean(axis=0))
+    scales = np.where(is_used, np.where(problem.encoder.is_number, stds, 1), np.inf)
+    return np.asarray(scales * (np.linalg.norm(stds / scales) or 1))
+
+
+def _join(networks: list[Network]) -> Network:
+    """Put networks whose tail is a bias side by side, each with its own units and outputs."""
+    from scipy.linalg import block_diag
+
+    hidden = HiddenLayer(tuple(group for each in networks for group in each.hidden.groups))
+    bias = np.concatenate([each.bias for each in networks])
+    coefficients = np.vstack([block_diag(*(each.weights for each in networks)), bias])
+    return Network(hidden, networks[0].tail, coefficients, np.ones(len(bias)))

@@ -18,6 +18,7 @@ from .evaluation.score import Score as Score
 from .evaluation.trials import Trials as Trials
 from .evaluation.verdict import Verdict as Verdict
 from .evaluation.verdict import make_verdict as make_verdict
+from .explore.experiments.plans import plan as plan
 from .export.formats import export_model as export_model
 from .model.model import Model as Model
 from .model.model import load as load

@@ -162,7 +162,8 @@ def compute_response_curves(section: Section, scene: Scene, readout: Readout, sp
         unit_outputs = scene.model.decide(network.outputs(network.centres))
     contributions = network.hidden.activations(x) * weights[np.arange(network.units), unit_outputs]
     units = np.argsort(-abs(contributions).max(axis=0), kind="stable")[:_MAX_UNIT_CURVES]
-    bounds, cutoff = None, None
+    bounds = None
+    cutoff: tuple[float, int | None] | None = None
     if not target.labels:
         predictions = outputs[:, [scene.output]]
         cutoff = None if readout.threshold is None else (readout.threshold, None)

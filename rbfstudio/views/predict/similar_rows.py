@@ -49,7 +49,7 @@ def find_similar_rows(scene: Scene, values: Array, own_row: int | None, output: 
     `own_row` is the index of the given row, if it is one of the table's. `output` is the numeric target to sum up.
     """
     assert scene.model
-    is_candidate = ~np.isnan(scene.y_true).any(axis=1)
+    is_candidate: Array = np.asarray(~np.isnan(scene.y_true).any(axis=1))
     if own_row is not None:
         is_candidate[own_row : own_row + 1] = False
     if not is_candidate.any():
@@ -78,7 +78,7 @@ def find_similar_rows(scene: Scene, values: Array, own_row: int | None, output: 
 
 def _measure_distances(scene: Scene, values: Array, used: list[int], weights: Array) -> Array:
     """Compute the weighted sum of the inputs' differences, each from 0 to 1. Two missing values are alike."""
-    sample = np.ma.masked_invalid(scene.values[np.ix_(scene.plotted_rows, used)])
+    sample = np.ma.masked_invalid(scene.values[np.ix_(scene.plotted_rows, np.array(used))])
     spans = _UNLIKE_STDS * sample.std(axis=0).filled(0)
     # Level codes differ by at least 1, so a span of 1 makes all different levels equally unlike.
     spans[(spans == 0) | [bool(scene.fields[i].levels) for i in used]] = 1

@@ -55,7 +55,8 @@ class CostsForm(QScrollArea):
         self._fill()
 
     def _build_fields(self) -> None:
-        grid = QGridLayout(horizontalSpacing=6, verticalSpacing=6)
+        grid = QGridLayout()
+        grid.setSpacing(6)
         grid.setColumnStretch(1, 1)
         for field in (*self.fields.values(), *filter(None, [self.threshold])):
             field.blockSignals(True)  # A field that loses the focus as it is deleted must not edit the new classes.
@@ -115,7 +116,7 @@ class CostsForm(QScrollArea):
         if index is None:
             if not 0 < number < 100:
                 raise StudioError("The threshold must be between 0 and 100%.")
-            return move_threshold(self._costs, number / 100, self._positive).tolist()
+            return list(map(float, move_threshold(self._costs, number / 100, self._positive)))
         read_costs({self._names[index]: number})  # This raises an error if it cannot be a cost.
         return [number if i == index else cost for i, cost in enumerate(self._costs.tolist())]
 

@@ -117,7 +117,7 @@ def auc_placements(is_positive: Array, probabilities: Array, weights: Array | No
     """
     ranks, counts = _sum_by_probability(is_positive, probabilities, weights)
     negatives_below, positives_below = ((counts.cumsum(axis=0) - counts / 2) / counts.sum(axis=0)).T
-    return np.where(is_positive, negatives_below[ranks], 1 - positives_below[ranks])
+    return np.asarray(np.where(is_positive, negatives_below[ranks], 1 - positives_below[ranks]))
 
 
 def calibration_curve(y_true: Array, probabilities: Array, weights: Array | None = None) -> Array:

@@ -40,7 +40,7 @@ def find_class(target: Target, label: object) -> int:
     matches = [i for i, name in enumerate(names) if name_key(name) == name_key(text)]
     if not matches and not isinstance(target.labels[0], str):
         with suppress(ValueError):
-            number = float({"false": 0, "true": 1}.get(text.lower(), text))  # type: ignore[arg-type]
+            number = float({"false": 0, "true": 1}.get(text.lower(), text))
             matches = [i for i, each in enumerate(target.labels) if each == number]
     if len(matches) != 1:
         raise unknown_name_error(f"class of '{target.names[0]}'", text, names)

@@ -21,6 +21,9 @@ from rbfstudio.model.reasons.explainer import Explainer
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array
 
+NO_INTERVALS_CODE = "no-intervals"
+"""The code of a note that says why a model of numbers has no intervals."""
+
 
 class _Answers(NamedTuple):
     outputs: Array
@@ -50,7 +53,7 @@ class Model(ModelParts):
         notes = {note.code: note for note in self.notes}
         if "edited-by-hand" in notes:
             return "This model has no intervals, because it was edited by hand. Train it again to get them."
-        return notes.get("no-intervals") or (
+        return notes.get(NO_INTERVALS_CODE) or (
             "This model has no intervals: its training was stopped, or an earlier release saved it. "
             "Train it again to get them."
         )

@@ -62,7 +62,7 @@ class ModelParts:
     @property
     def unusable_reason(self) -> str:
         """The reason why a loaded model cannot predict (a basis is missing or has changed), or an empty string."""
-        networks = filter(None, [self.network, self.intervals and self.intervals.scale.draws])
+        networks = filter(None, [self.network, self.intervals.scale.draws if self.intervals else None])
         bases = (group.basis for network in networks for group in network.hidden.groups)
         return next(filter(None, (basis.unavailable_reason for basis in bases if isinstance(basis, SavedBasis))), "")
 

@@ -46,8 +46,8 @@ def read_score(saved: archive.Record, target: Target) -> Score:
     if saved.get("pure_error") is not None:
         arrays["pure_error"] = read_floats(saved, "pure_error", targets, low=0)
     score = read_dataclass(Score, saved, target=target, **arrays)
-    low, high = COST_RANGE
-    has_sound_costs = len(score.costs) in (0, classes) and all(low <= cost <= high for cost in score.costs)
+    least, most = COST_RANGE
+    has_sound_costs = len(score.costs) in (0, classes) and all(least <= cost <= most for cost in score.costs)
     require(has_sound_costs, "a score's costs do not fit its classes")
     for level, held, error, width in score.intervals:
         is_complete = not classes and len(held) == len(error) == len(width) == targets

@@ -15,7 +15,8 @@ from rbfstudio.data.input_choice import MAX_LEVELS
 from rbfstudio.data.notes import Note
 from rbfstudio.data.ranges import Ranges
 from rbfstudio.errors import StudioError, counted, quoted
-from rbfstudio.model.model import Model
+from rbfstudio.model.decisions import name_costs
+from rbfstudio.model.model import NO_INTERVALS_CODE, Model
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
@@ -23,6 +24,11 @@ from rbfstudio.training import presets
 from rbfstudio.training.auto.search import search_network
 from rbfstudio.training.stages import MAX_CLUSTERED_ROWS, train_in_stages
 from rbfstudio.training.training_result import TrainingResult
+
+_NO_INTERVALS_NOTE = Note(
+    NO_INTERVALS_CODE,
+    "This model has no intervals, because its rows could not be predicted from each other to measure its errors.",
+)
 
 
 def train_stepwise(dataset: Dataset, recipe: Recipe) -> Steps[Model]:
@@ -42,6 +48,7 @@ def train_stepwise(dataset: Dataset, recipe: Recipe) -> Steps[Model]:
     """
     task, baseline = dataset.target.task, dataset.baseline
     plan = presets.make_plan(recipe, task, len(dataset), len(dataset.fields), len(dataset.target.labels))
+    costs = name_costs(recipe.costs, dataset.target)
     _check_memory(dataset, plan)
     notes = [*dataset.notes, *_note_skipped_refinement(recipe, plan)]
     yield Step(caption=f"Preparing {counted(len(dataset), 'row')}", stage="inputs")
@@ -67,7 +74,7 @@ def train_stepwise(dataset: Dataset, recipe: Recipe) -> Steps[Model]:
             tail=network.tail.name,
             **result.settings,
         )
-        return Model(
+        model = Model(
             network,
             result.encoder,
             dataset.target,
@@ -81,6 +88,7 @@ def train_stepwise(dataset: Dataset, recipe: Recipe) -> Steps[Model]:
             (*notes, *result.notes, *privacy_notes),
             intervals=result.intervals,
         )
+        return model.with_costs(costs)
 
     def attach_model(step: Step) -> Step:
         return replace(step, value=build_model(step.value)) if isinstance(step.value, TrainingResult) else step
@@ -96,6 +104,8 @@ def train_stepwise(dataset: Dataset, recipe: Recipe) -> Steps[Model]:
             "Training produced numbers too large to compute with. "
             "Check the table for extreme values, and scale the inputs."
         )
+    if not (dataset.target.labels or result.intervals):
+        result = replace(result, notes=[*result.notes, _NO_INTERVALS_NOTE])
     return build_model(result)
 
 

@@ -77,11 +77,13 @@ def test_a_sweep_that_cannot_run_says_why(plant, setting, values, message):
         rbf.sweep(plant, setting=setting, values=values, preset="quick")
 
 
-def test_only_the_single_layer_fails_on_rings():
+def test_only_the_linear_models_fail_on_rings():
     table = rbf.open_table("rings:rows=160")
-    scores = rbf.compare(table, preset="quick", hold_out=0.4).scores
-    assert list(scores) == ["RBF network", "single-layer perceptron", "MLP", "SVM"]
-    assert [score.accuracy > 0.85 for score in scores.values()] == [True, False, True, True]
+    trials = rbf.compare(table, preset="quick", hold_out=0.4)
+    scores, linear = trials.scores, {"logistic regression", "single-layer perceptron"}
+    assert set(scores) == {"RBF network", "random forest", "gradient boosting", "SVM", "MLP"} | linear
+    assert {name for name, score in scores.items() if score.accuracy <= 0.85} == linear
+    assert {name for name, outcome in trials.outcomes.items() if outcome != "tie"} == linear
     assert len({tuple(score.rows) for score in scores.values()}) == 1
     assert scores["RBF network"].accuracy == rbf.cross_validate(table, preset="quick", hold_out=0.4).accuracy
 

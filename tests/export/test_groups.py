@@ -1,5 +1,6 @@
 """Every format writes derived inputs, several groups of units, their curves and the link."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -46,7 +47,7 @@ def test_each_of_a_thousand_levels_matches_in_another_spelling(agree, rich_model
 
 def test_equal_curves_are_computed_once(rich_model):
     tables = build_computation(rich_model()[0]).tables
-    assert [name for name in tables if name.startswith("INPUT")] == ["INPUT1", "INPUT3"]
+    assert [name for name in tables if re.fullmatch(r"INPUT\d*", name)] == ["INPUT1", "INPUT3"]
 
 
 def test_a_large_workbook_takes_one_column_for_a_gaussian_unit_or_a_ramp(rich_model):

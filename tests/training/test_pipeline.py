@@ -88,7 +88,9 @@ def test_missing_values_are_filled_from_the_training_rows_alone(plant):
         {"flow": 1.0, "heat": incomplete["heat"].mean(), "site": "NE"},
     )
     assert_allclose(model.predict([row, filled | {"heat": 2.0}])[0], model.predict(filled)[0], atol=1e-4)
-    assert any("68 missing values in 'heat' and 'site'" in note for note in model.notes)
+    (note,) = (note for note in model.notes if note.code == "filled-gaps")
+    assert "34 missing values in 'heat' with the column's average" in note
+    assert "34 missing values in 'site' with a mix of the column's labels" in note
 
 
 def test_training_leaves_the_callers_arrays_alone(wave):

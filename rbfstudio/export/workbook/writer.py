@@ -21,7 +21,7 @@ from rbfstudio.export.workbook.answers import compute_expected_answers, compute_
 from rbfstudio.export.workbook.formulas import ROW_PLACEHOLDER, CellFormula, CellRange, NetworkSheet
 from rbfstudio.export.workbook.layout import LEVEL_NAME, UNIX_EPOCH_SERIAL, RowLayout, build_layout, count_columns
 from rbfstudio.model.intervals import DEFAULT_LEVEL
-from rbfstudio.model.model import Model
+from rbfstudio.model.model import NO_INTERVALS_CODE, Model
 from rbfstudio.plugin.types import Array
 
 CHECK_ROWS = 5
@@ -44,7 +44,7 @@ _LEVEL_VALIDATION = {
     "error_message": "The level must lie between 0% and 100%, such as 95%.",
 }
 _NO_ROOM_FOR_INTERVALS = Note(
-    "no-intervals",
+    NO_INTERVALS_CODE,
     "This workbook has no intervals, because a sheet has too few columns for them. The other exports have them.",
 )
 

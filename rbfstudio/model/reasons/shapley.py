@@ -135,4 +135,4 @@ class ShapleySampler:
         is_member = (np.arange(2**n)[:, None] >> np.arange(n)) & 1 == 1
         n_others = is_member.sum(axis=1, keepdims=True) - is_member
         weights = np.array([1 / (n * math.comb(n - 1, size)) for size in range(n)])
-        return np.where(is_member, 1, -1) * weights[n_others]
+        return np.asarray(np.where(is_member, 1, -1) * weights[n_others])

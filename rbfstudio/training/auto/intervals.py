@@ -35,7 +35,7 @@ class Validation:
 
 
 def validate(problem: Problem, blend: Blend, distilled: Distilled, smooth: Fit | None) -> Validation:
-    """Collect the blend's held-out errors, and add those of distillation. `smooth` is an experiment's smooth process."""
+    """Collect the blend's held-out errors, and add those of distillation. `smooth` is an experiment's process."""
     targets = problem.targets[problem.validation]
     errors = targets - blend.offset
     for factor, candidate in zip(blend.factors, blend.candidates, strict=True):

@@ -85,7 +85,7 @@ class _TargetFit:
 
 
 def fit_intervals(network: Network, held_out: Sequence[HeldOut], coverage: Coverage, limits: Array) -> Intervals | None:
-    """Fit a network's intervals to each target's held-out errors. Return None if those are too large to compute with."""
+    """Fit a network's intervals to each target's held-out errors. Return None if those overflow."""
     sum_limits, may_vary = find_sum_limits(limits, network.link), len(held_out) <= _MAX_NOISE_TARGETS
     if not all(np.isfinite(each.predicted - each.actual + each.distances).all() for each in held_out):
         return None

@@ -16,7 +16,7 @@ _NEAR_WHOLE, _MIN_ROWS_NEAR_WHOLE, _MIN_ROWS_AT_WHOLE = 0.95, 5, 2
 
 def find_limits(target: Target, y: Array) -> Array:
     """Find the lowest and the highest value that each target can take, (targets, 2), from its values `y`."""
-    limits = []
+    limits: list[tuple[float, float]] = []
     for field, column in zip(target.fields, y.T, strict=True):
         low, high = column.min(), column.max()
         if low >= 0:

@@ -95,7 +95,7 @@ def _choose_columns(columns: Array, log_sizes: Array, n_bins: int) -> list[int]:
 
 
 def _place_ramps(columns: Array, chosen: list[int], n_bins: int) -> RampSum:
-    """Place ramps between the means of each chosen column's bins, which are no row's own values unless many share one."""
+    """Place ramps between the means of each chosen column's bins, so that no knot is the value of one row alone."""
     parts = []
     for column in chosen:
         values = np.sort(columns[:, column])

@@ -81,8 +81,8 @@ def test_the_costs_and_their_curve_are_those_of_the_model(rng):
     page = Page(model, summary)
     for text in (
         "Missing '<b>ad' costs 4",
-        decided.headline,
-        f"the mistakes cost {decided.cost:.3g} a row",
+        f"Cost {decided.headline.removeprefix('cost ')} on held-out rows",
+        f"the mistakes cost {decided.cost:.2f} a row",
         "in use: 20%",
     ):
         assert text in page.text

@@ -75,8 +75,10 @@ def test_other_kinds_keep_their_values_and_meet_only_rivals_that_suit_the_task()
 
 def test_equally_good_methods_tie():
     rng = np.random.default_rng(1)
-    outcomes = [compare_paired(*map(make_score, rng.normal(size=(2, 100)))) for _ in range(100)]
-    assert outcomes.count("tie") >= 96
+    pairs = [tuple(map(make_score, rng.normal(size=(2, 100)))) for _ in range(600)]
+    assert sum(compare_paired(*pair) != "tie" for pair in pairs) <= 0.05 * len(pairs)
+    # A ranking compares about ten rivals at once, so each must differ more clearly.
+    assert sum(compare_paired(*pair, n_comparisons=10) != "tie" for pair in pairs) <= 0.01 * len(pairs)
 
 
 @pytest.mark.parametrize(("factor", "outcome"), [(1, "tie"), (1.005, "tie"), (1.03, "worse"), (0.97, "better")])

@@ -17,6 +17,7 @@ from rbfstudio.model.schema import as_record, read_dataclass, read_notes, read_v
 from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.project.score_records import read_score, read_studies, write_score, write_study
 from rbfstudio.project.state import Document, Run, State, find_plugin_versions, merge_runs
+from rbfstudio.views.explore.remembered import Remembered
 from rbfstudio.views.readout import Readout
 
 _DTYPES_WHEN_EMPTY = {"number": pl.Float64, "date": pl.Date}
@@ -59,6 +60,7 @@ def save_document(path: Path, document: Document, origin: archive.Record | None 
                 "runs": entries,
                 "current": current,
                 "readout": asdict(state.readout),
+                "remembered": [asdict(settings) for settings in state.remembered],
             },
         )
         for i, each in enumerate(splits):
@@ -94,7 +96,8 @@ def open_archive(path: Path) -> Document:
         if not reader.manifest["project"]:
             model = Model.from_record(reader.get(reader.manifest["model"]), path.name)
             return _document_for_model(model, read_summary(reader, "evidence", model), path)
-        saved: archive.Record = {"splits": [{"file": ""}], "readout": {}} | reader.get(reader.manifest["project"])
+        defaults: archive.Record = {"splits": [{"file": ""}], "readout": {}, "remembered": []}
+        saved = defaults | reader.get(reader.manifest["project"])
         # A copy that was kept against a crash has a name that means nothing to the user.
         name = read_value(reader.get("origin"), "name", str) if reader.has("origin") else path.name
         splits = [
@@ -112,6 +115,7 @@ def open_archive(path: Path) -> Document:
             if run.score and run.score.on != "test" and run.revision == revision and not run.by_hand:
                 require(run.score.rows.max() < len(table), "a score is of rows that the table does not have")
         state = State(table, recipe, None if current is None else runs[current], revision, {}, splits[0], readout)
+        state = replace(state, remembered=read_value(saved, "remembered", tuple[Remembered, ...]))
         return Document(state, tuple(runs), path, None, path, studies=read_studies(reader, splits))
 
 

@@ -26,6 +26,7 @@ from rbfstudio.plugin.registry import Registry
 from rbfstudio.plugin.step import Steps
 from rbfstudio.plugin.versions import is_superseded
 from rbfstudio.project.samples import Sample
+from rbfstudio.views.explore.remembered import Remembered
 from rbfstudio.views.readout import Readout
 
 
@@ -152,6 +153,8 @@ class State:
         The settings with which a sample's generator made the table.
     readout
         How the outputs are shown.
+    remembered
+        The settings of the inputs that were remembered on the Explore page.
     """
 
     table: Table
@@ -161,6 +164,7 @@ class State:
     generator_settings: Mapping[str, object] = field(default_factory=dict)
     split: Split = field(default_factory=Split)
     readout: Readout = field(default_factory=Readout)
+    remembered: tuple[Remembered, ...] = ()
 
     @property
     def task(self) -> Task:

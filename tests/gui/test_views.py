@@ -60,7 +60,7 @@ def test_odd_tables_are_drawn_and_their_text_stays_text(user, tmp_path, rng, inp
     assert "<i>" not in "".join(user.window.map.plot.getAxis(side).labelText for side in ("left", "bottom"))
 
 
-@pytest.mark.parametrize("page", ["Build", "Results", "Predict", "Plugins"])
+@pytest.mark.parametrize("page", ["Build", "Results", "Explore", "Predict", "Plugins"])
 def test_every_page_fits_a_small_screen_and_names_its_controls(user, page):
     window = user.window
     for fold in window.training.sections.values():

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import polars as pl
 from PySide6.QtCore import QObject, Signal
 
 from rbfstudio.data.table import ReadSettings, Table
@@ -122,6 +123,10 @@ class Storage(QObject):
         """Save the table, with the user's edits."""
         frame = self.studio.state.table.frame
         self._write(path, lambda path: write_frame(frame, path), [self.studio.project.source])
+
+    def save_frame(self, build_frame: Callable[[], pl.DataFrame], path: Path) -> None:
+        """Save the numbers behind a view. `build_frame` is called in the background."""
+        self._write(path, lambda path: write_frame(build_frame(), path), [self.studio.project.source])
 
     def save_predictions(self, path: Path) -> None:
         """Save the latest predictions, if there are any."""

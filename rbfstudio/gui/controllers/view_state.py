@@ -259,7 +259,9 @@ class ViewState(QObject):
         if isinstance(choice, int) and choice < len(scene.values):
             self.current_row = CurrentRow.from_table(scene, choice)
         elif isinstance(choice, dict):
-            self.current_row = CurrentRow.typical(scene).with_cells(choice)
+            # The choice was made from the previous row, and finding a typical one is slow on a wide table.
+            base = previous if previous and previous.fields is scene.fields else CurrentRow.typical(scene)
+            self.current_row = base.with_cells(choice)
         else:
             self.current_row = CurrentRow.typical(scene)
         return not self.current_row.is_same(previous)

@@ -1,7 +1,7 @@
 """What a part of the page shows while it has no content."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QPushButton
+from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from rbfstudio.gui.widgets.basic import column, label, row
 
@@ -21,4 +21,9 @@ class EmptyState(QFrame):
         text_row = row(None, self.text, None)
         for i, stretch in enumerate((1, 2, 1)):
             text_row.setStretch(i, stretch)
-        self.setLayout(column(None, self.title, text_row, row(None, self.button, None), None, spacing=12))
+        self._layout = column(None, self.title, text_row, row(None, self.button, None), None, spacing=12)
+        self.setLayout(self._layout)
+
+    def add_below(self, widget: QWidget) -> None:
+        """Add a widget under the button, such as a link to another way of starting."""
+        self._layout.insertLayout(self._layout.count() - 1, row(None, widget, None))

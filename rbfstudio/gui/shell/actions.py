@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
-from rbfstudio.gui.shell.menus import edit, evaluate, file, network, plugins, table, view
+from rbfstudio.gui.shell.menus import edit, evaluate, explore, file, network, plugins, table, view
 from rbfstudio.gui.shell.menus import help as help_menu
 from rbfstudio.gui.shell.menus import window as window_menu
 from rbfstudio.gui.shell.menus.entries import Entry, Submenu
@@ -22,6 +22,7 @@ _MENUS = {
     "&Table": table.define_entries,
     "&Network": network.define_entries,
     "Ev&aluate": evaluate.define_entries,
+    "Expl&ore": explore.define_entries,
     "&Plugins": plugins.define_entries,
     "&View": view.define_entries,
     "&Window": window_menu.define_entries,

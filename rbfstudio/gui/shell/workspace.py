@@ -15,6 +15,7 @@ from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.data.import_bar import ImportBar
 from rbfstudio.gui.data.panel import DataPanel
 from rbfstudio.gui.diagram.panel import DiagramPanel
+from rbfstudio.gui.explore.page import ExplorePage
 from rbfstudio.gui.inspector.panel import Inspector
 from rbfstudio.gui.lessons.panel import LessonPanel
 from rbfstudio.gui.network.tabs import NetworkTabs
@@ -92,6 +93,7 @@ class Workspace(QMainWindow):
 
         self.build = BuildPage(navigator, self.player, panes, self.views, self.step_bar)
         self.results = ResultsPage(studio, navigator, self.files, self.train)
+        self.explore = ExplorePage(studio, navigator, self.files, self.train)
         self.predict = PredictPage(studio, self.files, self.train)
         self.plugins = PluginsPage(studio, navigator, recovery_folder)
         self.pages = Pages(
@@ -99,6 +101,7 @@ class Workspace(QMainWindow):
             {
                 "&Build": self.build,
                 "&Results": self.results,
+                "E&xplore": self.explore,
                 "Pre&dict": self.predict,
                 "Pl&ugins": self.plugins,
             },

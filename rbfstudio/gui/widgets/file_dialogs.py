@@ -3,8 +3,10 @@
 import json
 import os
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
+import polars as pl
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QWidget
 
@@ -88,6 +90,12 @@ class FileDialogs:
     def save_table(self) -> None:
         """Ask for a file, and save the table to it."""
         self.ask_and_write("Save the table", _TABLE_FILTERS, f"{self.project_stem}-edited", self._storage.save_table)
+
+    def save_frame(self, name: str, build_frame: Callable[[], pl.DataFrame]) -> None:
+        """Ask for a file, and save the numbers behind the view called `name` to it."""
+        suggested_name = f"{self.project_stem}-{name.lower().replace(' ', '-')}"
+        write = partial(self._storage.save_frame, build_frame)
+        self.ask_and_write("Save the table", _TABLE_FILTERS, suggested_name, write)
 
     def save_predictions(self) -> None:
         """Ask for a file, and save the latest predictions to it."""

@@ -7,7 +7,7 @@ import pytest
 
 from rbfstudio.gui.controllers.navigator import VIEWS
 
-PAGES = ["Build", "Results", "Predict", "Plugins"]
+PAGES = ["Build", "Results", "Explore", "Predict", "Plugins"]
 DEFAULT_PANES = {"data", "diagram", "views", "training", "inspector"}
 
 

@@ -9,12 +9,13 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-PAGES = ["Build", "Results", "Predict", "Plugins"]
+PAGES = ["Build", "Results", "Explore", "Predict", "Plugins"]
 STAYS = None
 SHORTCUTS = {
     # Each has its command, and the page that it goes to.
     "Alt+B": ("page Build", "Build"),
     "Alt+R": ("page Results", "Results"),
+    "Alt+X": ("page Explore", "Explore"),
     "Alt+D": ("page Predict", "Predict"),
     "Alt+U": ("page Plugins", "Plugins"),
     "Ctrl+O": ("open", STAYS),

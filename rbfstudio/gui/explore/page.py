@@ -1,0 +1,150 @@
+"""The Explore page, which builds each of its parts when that is first needed."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QComboBox, QFrame, QPushButton, QSplitter, QStackedWidget, QTabBar, QWidget
+
+from rbfstudio.gui.controllers.navigator import Navigator
+from rbfstudio.gui.controllers.studio import Studio
+from rbfstudio.gui.explore.exploration import Exploration
+from rbfstudio.gui.predict.empty_state import EmptyState
+from rbfstudio.gui.widgets.basic import ComboBox, column, label, row, with_properties
+from rbfstudio.gui.widgets.file_dialogs import FileDialogs
+from rbfstudio.gui.widgets.outdated import OutdatedMark
+
+if TYPE_CHECKING:
+    from rbfstudio.gui.explore.profiler.panel import ProfilerPanel
+
+_NEEDS_MODEL = {
+    "Profiler": (
+        "See what each input does",
+        "Once a network is trained, this page draws a curve for each input. Drag one, and the others follow. "
+        "It also finds the settings that give the best result.",
+    ),
+    "What matters": (
+        "See which inputs matter",
+        "Once a network is trained, this page shares the prediction's variation among the inputs, and draws the "
+        "surface of any two that act together.",
+    ),
+}
+"""The tabs that need a model, each with the title and the text that it shows until there is one."""
+_PLANNING_TAB = "Next runs"
+
+
+class ExplorePage(QFrame):
+    """A row of tabs, with the choice of a target or class, above the chosen tab's panels."""
+
+    def __init__(self, studio: Studio, navigator: Navigator, files: FileDialogs, train: Callable[[], None]) -> None:
+        super().__init__()
+        self.setAccessibleName("Explore")
+        self._studio, self._navigator, self._files, self._train = studio, navigator, files, train
+        self.exploration = exploration = Exploration(self, studio)
+        self._builders: dict[str, Callable[[], QWidget]] = {
+            "Profiler": self._build_profiler_tab,
+        }
+        self._built: dict[str, QWidget] = {}
+        self.tabs = with_properties(
+            QTabBar(), drawBase=False, expanding=False, usesScrollButtons=False, accessibleName="Ways to explore"
+        )
+        for name in self._builders:
+            self.tabs.addTab(name)
+        self.outdated = with_properties(OutdatedMark(self), wordWrap=False)
+        self.train_button = with_properties(QPushButton("Train Again"), visible=False)
+        self.train_button.setProperty("role", "link")
+        self._output_label, self.output = label(role="hint"), ComboBox("Target or class")
+        self.output.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.output.setMaximumWidth(260)
+        self._stack = QStackedWidget()
+
+        controls = row(self.outdated, self.train_button, self._output_label, self.output, spacing=10)
+        heading = with_properties(QFrame(), layout=row(self.tabs, None, controls, margins=(4, 2, 12, 0)))
+        heading.setProperty("role", "sections")
+        self.setProperty("role", "card")
+        self.setLayout(column(heading, self._stack, spacing=0))
+
+        self.tabs.currentChanged.connect(self._refresh)
+        self.train_button.clicked.connect(train)
+        self.output.activated.connect(exploration.set_output)
+        for signal in (studio.changed, studio.trainer.ticked, exploration.model_changed, exploration.output_changed):
+            signal.connect(self._refresh)
+
+    @property
+    def tab(self) -> str:
+        """The name of the chosen tab."""
+        return list(self._builders)[self.tabs.currentIndex()]
+
+    @cached_property
+    def profiler(self) -> "ProfilerPanel":
+        """The curves of the inputs, with the remembered settings."""
+        from rbfstudio.gui.explore.profiler.panel import ProfilerPanel
+
+        return ProfilerPanel(self.exploration, self._files)
+
+    @cached_property
+    def empty(self) -> EmptyState:
+        """What a tab shows while it lacks a model."""
+        empty = EmptyState("", "", "Train")
+        empty.button.clicked.connect(self._train)
+        if _PLANNING_TAB in self._builders:
+            plan = QPushButton("No data yet? Plan an experiment")
+            plan.setProperty("role", "link")
+            plan.clicked.connect(lambda: self.show_tab(_PLANNING_TAB))
+            empty.add_below(plan)
+        self._stack.addWidget(empty)
+        return empty
+
+    def show_tab(self, name: str) -> None:
+        """Bring this page on screen, at the tab called `name`."""
+        self.tabs.setCurrentIndex(list(self._builders).index(name))
+        self._navigator.show("Explore")
+
+    def showEvent(self, _event: QShowEvent) -> None:
+        self.exploration.set_active(True)
+        self._refresh()
+
+    def hideEvent(self, _event: QHideEvent) -> None:
+        self.exploration.set_active(False)
+
+    def _build_profiler_tab(self) -> QWidget:
+        splitter = QSplitter(Qt.Orientation.Horizontal, handleWidth=6, childrenCollapsible=False)
+        splitter.addWidget(self.profiler)
+        splitter.setSizes([7450, 2550])
+        return splitter
+
+    def _refresh(self) -> None:
+        if not self.isVisible():
+            return
+        tab, model = self.tab, self.exploration.model
+        if tab in _NEEDS_MODEL and not model:
+            self._show_empty(*_NEEDS_MODEL[tab])
+        else:
+            if tab not in self._built:
+                self._built[tab] = self._builders[tab]()
+                self._stack.addWidget(self._built[tab])
+            self._stack.setCurrentWidget(self._built[tab])
+
+        shows_model = bool(model and tab in _NEEDS_MODEL)
+        changed = self._studio.state.outdated_reason if shows_model else ""
+        self.outdated.display(changed)
+        self.train_button.setVisible(bool(changed) and not self._studio.trainer.busy)
+        names = self.exploration.output_names if shows_model else ()
+        self.output.set_options([(" ".join(name.split()), i) for i, name in enumerate(names)], self.exploration.output)
+        self._output_label.setText("Class" if model and model.target.labels else "Target")
+        for widget in (self._output_label, self.output):
+            widget.setVisible(len(names) > 1)
+
+    def _show_empty(self, title: str, text: str) -> None:
+        studio, empty = self._studio, self.empty
+        if studio.state.run and not studio.scene_worker.busy:
+            text = studio.state.run.model.unusable_reason or (
+                "The network was trained for another target, or on columns that the table no longer has."
+            )
+        empty.title.setText(title)
+        empty.text.setText(text)
+        empty.button.setText("Training…" if studio.trainer.busy else "Train")
+        empty.button.setEnabled(not studio.trainer.busy)
+        self._stack.setCurrentWidget(empty)

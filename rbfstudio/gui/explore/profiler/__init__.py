@@ -1,0 +1,1 @@
+"""The profiler: a curve for each input, with a line to drag."""

@@ -1,0 +1,1 @@
+"""What the Explore page shows, as plain data."""

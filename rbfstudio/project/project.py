@@ -129,7 +129,8 @@ class Project:
             recipe = self.state.recipe
             if table.names("target") != self.state.table.names("target"):
                 recipe = replace(recipe, task=None)  # The task was chosen for the former target.
-            after = replace(self.state, table=table, recipe=recipe, revision=self._last_revision)
+            goal = self.state.goal.follow_rename(self.state.table.frame.columns, table.frame.columns)
+            after = replace(self.state, table=table, recipe=recipe, revision=self._last_revision, goal=goal)
             self.apply(description, replace(after, generator_settings=generated or after.generator_settings))
 
     def edit_recipe(self, **settings: object) -> None:

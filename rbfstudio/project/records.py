@@ -17,6 +17,7 @@ from rbfstudio.model.schema import as_record, read_dataclass, read_notes, read_v
 from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.project.score_records import read_score, read_studies, write_score, write_study
 from rbfstudio.project.state import Document, Run, State, find_plugin_versions, merge_runs
+from rbfstudio.views.explore.goal_spec import GoalSpec
 from rbfstudio.views.explore.remembered import Remembered
 from rbfstudio.views.readout import Readout
 
@@ -61,6 +62,7 @@ def save_document(path: Path, document: Document, origin: archive.Record | None 
                 "current": current,
                 "readout": asdict(state.readout),
                 "remembered": [asdict(settings) for settings in state.remembered],
+                "goal": asdict(state.goal),
             },
         )
         for i, each in enumerate(splits):
@@ -96,7 +98,7 @@ def open_archive(path: Path) -> Document:
         if not reader.manifest["project"]:
             model = Model.from_record(reader.get(reader.manifest["model"]), path.name)
             return _document_for_model(model, read_summary(reader, "evidence", model), path)
-        defaults: archive.Record = {"splits": [{"file": ""}], "readout": {}, "remembered": []}
+        defaults: archive.Record = {"splits": [{"file": ""}], "readout": {}, "remembered": [], "goal": {}}
         saved = defaults | reader.get(reader.manifest["project"])
         # A copy that was kept against a crash has a name that means nothing to the user.
         name = read_value(reader.get("origin"), "name", str) if reader.has("origin") else path.name
@@ -116,6 +118,7 @@ def open_archive(path: Path) -> Document:
                 require(run.score.rows.max() < len(table), "a score is of rows that the table does not have")
         state = State(table, recipe, None if current is None else runs[current], revision, {}, splits[0], readout)
         state = replace(state, remembered=read_value(saved, "remembered", tuple[Remembered, ...]))
+        state = replace(state, goal=read_value(saved, "goal", GoalSpec))
         return Document(state, tuple(runs), path, None, path, studies=read_studies(reader, splits))
 
 

@@ -26,6 +26,7 @@ from rbfstudio.plugin.registry import Registry
 from rbfstudio.plugin.step import Steps
 from rbfstudio.plugin.versions import is_superseded
 from rbfstudio.project.samples import Sample
+from rbfstudio.views.explore.goal_spec import GoalSpec
 from rbfstudio.views.explore.remembered import Remembered
 from rbfstudio.views.readout import Readout
 
@@ -155,6 +156,8 @@ class State:
         How the outputs are shown.
     remembered
         The settings of the inputs that were remembered on the Explore page.
+    goal
+        What the best settings and the next runs aim for, with the inputs' ranges.
     """
 
     table: Table
@@ -165,6 +168,7 @@ class State:
     split: Split = field(default_factory=Split)
     readout: Readout = field(default_factory=Readout)
     remembered: tuple[Remembered, ...] = ()
+    goal: GoalSpec = field(default_factory=GoalSpec)
 
     @property
     def task(self) -> Task:

@@ -60,6 +60,8 @@ class Studio(QObject):
         The worker that trains. `progress` is the progress of its latest job.
     study_worker
         The worker for sweeps and comparisons. `study_progress` is the progress of its latest job.
+    search_worker
+        The worker for the best settings and the next runs. `search_progress` is the progress of its latest job.
     refit_worker
         The worker that refits the network after an edit by hand.
     scene_worker
@@ -101,6 +103,7 @@ class Studio(QObject):
         self.project = Project(Document(empty_state), self._on_change)
         self.progress: TrainingProgress | None = None
         self.study_progress: JobProgress | None = None
+        self.search_progress: JobProgress | None = None
         self.recording: TrainingProgress | None = None
         self.import_attempt: ImportAttempt | None = None
         self.theme = LIGHT
@@ -114,6 +117,7 @@ class Studio(QObject):
         self.trainer = Worker(self, self.failed.emit)
         self.scene_worker = Worker(self, self.failed.emit)
         self.study_worker = Worker(self, self.failed.emit)
+        self.search_worker = Worker(self, self.failed.emit)
         self.refit_worker = Worker(self, self.failed.emit)
         self._costs_worker = Worker(self, self.failed.emit)
         self.predictor = FilePredictor(self)
@@ -189,6 +193,7 @@ class Studio(QObject):
         self._unshown_training = None
         self.trainer.cancel()
         self.study_worker.cancel()
+        self.search_worker.cancel()
         self.project = Project(document, self._on_change)
         self.progress = self.import_attempt = None
         self.predictor.clear()
@@ -230,8 +235,9 @@ class Studio(QObject):
             self.train(partial(self.project.replace_run, run))
 
     def stop(self) -> None:
-        """Stop any training, study or refit."""
+        """Stop any training, study, search or refit."""
         self.study_worker.cancel()
+        self.search_worker.cancel()
         self.refit_worker.cancel()
         self.stop_training()
 

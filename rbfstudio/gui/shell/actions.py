@@ -68,6 +68,7 @@ class Actions(dict[str, QAction]):
         for signal in (
             studio.trainer.ticked,
             studio.study_worker.ticked,
+            studio.search_worker.ticked,
             studio.refit_worker.ticked,
             studio.scene_changed,
         ):

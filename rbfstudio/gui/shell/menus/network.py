@@ -16,7 +16,7 @@ def define_entries(window: Workspace) -> Entries:
     player, live_mode = window.player, window.live_mode
 
     def can_stop() -> bool:
-        workers = studio.trainer, studio.study_worker, studio.refit_worker
+        workers = studio.trainer, studio.study_worker, studio.search_worker, studio.refit_worker
         return any(worker.busy for worker in workers) or studio.predictor.is_explaining
 
     def stop() -> None:

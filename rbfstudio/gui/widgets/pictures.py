@@ -31,7 +31,7 @@ def register_view(widget: QWidget, name: str) -> None:
     """
 
     def show_context_menu(position: QPoint) -> None:
-        if pictures := _find_pictures(widget):
+        if pictures := find_pictures(widget):
             pictures.menu(widget, widget.actions()).popup(widget.mapToGlobal(position))
 
     widget.setProperty("picture", name)
@@ -98,7 +98,7 @@ class Pictures(QObject):
         writer.start(write, lambda _: self._studio.notified.emit(f"Saved {path}."))
 
 
-def _find_pictures(widget: QWidget) -> Pictures | None:
+def find_pictures(widget: QWidget) -> Pictures | None:
     """Return the `Pictures` of the window that holds `widget`."""
     ancestor: QObject | None = widget
     while ancestor:

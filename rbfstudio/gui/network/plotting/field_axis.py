@@ -58,7 +58,7 @@ class FieldAxis(pg.AxisItem):  # type: ignore[misc]
             least_step = max(1, least_step)
         elif least_step < 1 and self.orientation == "bottom":
             least_step *= 1 + metrics.horizontalAdvance(" 00:00:00") / room
-        return [_place_dates(low, high, least_step)]
+        return [place_dates(low, high, least_step)]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> Any:
         """Label the ticks with numbers, dates or the names of levels."""
@@ -80,7 +80,7 @@ class FieldAxis(pg.AxisItem):  # type: ignore[misc]
         return QFontMetrics(self.style["tickFont"] or self.font())
 
 
-def _place_dates(low: float, high: float, least_step: float) -> tuple[float, list[float]]:
+def place_dates(low: float, high: float, least_step: float) -> tuple[float, list[float]]:
     """Return the first round step of at least `least_step`, and its multiples in a range. All are in days."""
     steps = [(unit, count) for unit, counts in _DATE_STEPS.items() for count in counts]
     unit, count = next((step for step in steps if step[1] * _DAYS_PER_UNIT[step[0]] >= least_step), steps[-1])

@@ -1,8 +1,8 @@
 """Networks with learned curves, whose every parameter gradient descent can change, and their backpropagation.
 
 With h(x) the heights of the ramps, each gives o(x) = Wᵀφ(r²) + Vᵀh(x) + b, where r²ᵢ = Σⱼ sᵢⱼ (zⱼ − cᵢⱼ)², z = h(x)P
-and cᵢ = h(tᵢ)P. The row of P for ramp k of input j is rise_k · exp(g_k) · A_j + D_k: a direction A that the input's ramps
-share, a gain g that makes its curve steeper or flatter, and a detour D that turns it.
+and cᵢ = h(tᵢ)P. The row of P for ramp k of input j is rise_k · exp(g_k) · A_j + D_k: a direction A that the input's
+ramps share, a gain g that makes its curve steeper or flatter, and a detour D that turns it.
 
 This is the only forward pass besides `Network`'s, because backpropagation needs its intermediate arrays.
 """

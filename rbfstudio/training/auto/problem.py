@@ -21,6 +21,8 @@ from rbfstudio.training.presets import Plan
 MAX_SMALL_ROWS = 2500
 """Up to this many rows, every row serves for validation. Beyond, a share of them is enough."""
 
+_MAX_MEDIUM_ROWS = 6000
+"""Up to this many rows of two classes, two folds in ten would hold too few mistakes to tell the candidates apart."""
 _SMALL_FOLDS, _LARGE_FOLDS = 5, 10
 _MAX_VALIDATION_ROWS = 5000
 _MAX_POINT_CELLS, _MIN_POINTS = 10_000_000, 400
@@ -125,7 +127,9 @@ class Problem:
         """How many of the first folds the candidates are compared on. One of two classes says little about a model."""
         if self.is_small:
             return _SMALL_FOLDS
-        return 2 if self.is_classification and self.n_free_outputs == 1 else 1
+        if not self.is_classification or self.n_free_outputs > 1:
+            return 1
+        return 4 if len(self) <= _MAX_MEDIUM_ROWS else 2
 
     @cached
     def validation(self) -> Array:

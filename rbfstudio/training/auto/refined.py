@@ -42,6 +42,7 @@ class Budget:
     batch_size: int
     rate: float
     n_folds: int
+    weight_decay: float = 0.04
 
 
 @dataclass(frozen=True, eq=False)
@@ -189,7 +190,7 @@ class Refinery:
         rate.gains[:] = 1 if problem.is_small else 1.5
         rate.centres[:], rate.log_precisions[:], rate.bias[:] = 0.4, 1, 0.3
         rate.weights[:] = 3 if problem.is_classification else 0.5
-        decay.detours[:], decay.weights[:] = 0.3, 0.04
+        decay.detours[:], decay.weights[:] = 0.3, budget.weight_decay
         sparsity, lasso = (0.0, _LASSO) if is_aligned else (_SPARSITY, 0.0)
         return Schedule(budget.steps, budget.batch_size, budget.rate * rates, budget.rate * decays, sparsity, lasso)
 
@@ -201,9 +202,12 @@ def _choose_budget(problem: Problem) -> Budget:
     if problem.is_small:
         budget = Budget(5, 5, min(96, n_rows // 2), int(np.clip(n_rows / 2, 200, 500)), 128, 0.05, n_folds=5)
     elif problem.is_classification:
-        # A class says less than a number does, so two small networks on different rows beat one large one.
+        # A class says less than a number does, so small networks on different rows beat one large one.
         steps = min(n_rows / 3, np.clip(n_rows / 30, 1400, 4000))
         budget = Budget(12, 24, int(np.clip(12 * n_outputs, 96, 400)), int(steps), 256, 0.07, n_folds=2)
+        if problem.n_validation_folds > budget.n_folds:  # More members share the same work, and are held back more.
+            n_folds = problem.n_validation_folds
+            budget = replace(budget, steps=int(0.7 * steps), batch_size=128, n_folds=n_folds, weight_decay=0.12)
     else:
         budget = Budget(12, 24, 224, int(min(n_rows / 2.5, np.clip(n_rows / 20, 2400, 8000))), 256, 0.055, n_folds=1)
     if not problem.is_small:

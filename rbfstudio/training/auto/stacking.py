@@ -59,11 +59,13 @@ def stack(problem: Problem, candidates: list[Candidate]) -> Blend:
     candidates = [
         each for each, loss, ratio in zip(candidates, losses, max_ratios, strict=True) if loss <= ratio * min(losses)
     ]
-    blend = _fit_blend(problem, candidates)
+    linear = [each for each in candidates if each.links is not None]
+    radial = [each for each in candidates if each.links is None]
+    # On a logarithmic scale a straight line grows exponentially, so even a small share of it can ruin an unusual row.
+    blend = _fit_blend(problem, radial if problem.link and radial else candidates)
     while blend.shares.min() < _MIN_SHARE:
         blend = _fit_blend(problem, [c for i, c in enumerate(blend.candidates) if i != blend.shares.argmin()])
-    linear = [each for each in candidates if each.links is not None]
-    if linear and len(candidates) > 1:
+    if linear and radial:
         alone = _fit_blend(problem, linear)
         if _count_nats(problem, alone.loss) <= _count_nats(problem, blend.loss) + _LINEAR_PREFERENCE:
             return alone

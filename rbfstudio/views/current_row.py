@@ -70,10 +70,11 @@ class CurrentRow:
 
 
 def _find_typical_value(field: Field, column: Array) -> float:
-    """Return a column's most frequent level, or its lower median, which is always a value that a row has."""
-    column = column[~np.isnan(column)]
-    if not len(column):
+    """Return a column's most frequent level or its lower median, or NaN if most rows have no value there."""
+    is_missing = np.isnan(column)
+    if not len(column) or is_missing.mean() > 0.5:
         return np.nan
+    column = column[~is_missing]
     if field.levels:
         return float(np.bincount(column.astype(int)).argmax())
     return float(np.quantile(column, 0.5, method="lower"))

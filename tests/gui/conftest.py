@@ -74,6 +74,7 @@ class User:
         self.click(editor)
         editor.selectAll()
         self.keys(Qt.Key.Key_Delete, text)
+        self.wait()
 
     def pick(self, choice, text):
         """Choose the option with this text in a combo box."""

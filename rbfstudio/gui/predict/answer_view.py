@@ -44,6 +44,7 @@ class AnswerView(QWidget):
 
         self.level.activated.connect(lambda index: studio.predictor.set_level(LEVELS[index]))
         case.answered.connect(self._refresh)
+        studio.changed.connect(self._refresh)  # The diagnoses arrive after the model.
         studio.theme_changed.connect(self._enlarge_headline)
 
     def _enlarge_headline(self) -> None:
@@ -65,7 +66,8 @@ class AnswerView(QWidget):
         if not answer:
             bars = self.probabilities.bars if model.target.labels else ()
             self.probabilities.display([(index, name, None) for index, name, _ in bars], {})
-            self.remark.setMinimumHeight(self.remark.height())
+            if self.remark.isVisible() and self.remark.text():  # Otherwise its height is not that of any text.
+                self.remark.setMinimumHeight(self.remark.height())
             self.remark.clear()
             return
         costs = model.class_costs
@@ -73,7 +75,13 @@ class AnswerView(QWidget):
         thresholds = {i: threshold_from_costs(costs, i) for i in range(2)} if has_threshold else {}
         self.probabilities.display(answer.list_classes(), thresholds)
         remark = answer.describe_decision() if model.target.labels else _describe_other_targets(answer, target)
+        remark = "\n".join(filter(None, [self._doubt_interval(), remark]))
         with_properties(self.remark, text=remark, visible=bool(remark), minimumHeight=0)
+
+    def _doubt_interval(self) -> str:
+        """Return the run's finding that its intervals hold less often than they promise, if it has one."""
+        run = self._studio.state.run
+        return next((each.finding for each in run.diagnoses if each.name == "intervals"), "") if run else ""
 
 
 def _describe_interval(answer: Answer, target: int) -> str:

@@ -19,8 +19,8 @@ _EMPTY_TEXT = (
     "Once a network is trained, this page predicts a row that you type in, or every row of another file, and gives "
     "the reasons for each."
 )
-_FILE_SHARES = [5800, 4200]
-"""The parts of the height, out of 10,000, for one row's reasons and for a file's rows."""
+_SHARES = [5600, 4400]
+"""The parts of the room, out of 10,000, for one row's reasons and for a table that is below or beside them."""
 
 
 class PredictPage(QStackedWidget):
@@ -35,14 +35,14 @@ class PredictPage(QStackedWidget):
         self.typed_row = TypedRowPanel(studio, case)
         self.reasons, self.similar = ReasonsPanel(studio, case), SimilarRowsPanel(studio, case)
         self.predictions = PredictionsPanel(studio, case, files.predict, files.save_predictions)
-        why = _split(Qt.Orientation.Horizontal, {self.reasons: 5500, self.similar: 4500})
-        self._answers = _split(Qt.Orientation.Vertical, dict(zip((why, self.predictions), _FILE_SHARES, strict=True)))
-        self._content = _split(Qt.Orientation.Horizontal, {self.typed_row: 2800, self._answers: 7200})
+        self._why = _split(Qt.Orientation.Vertical, self.reasons, self.similar, _SHARES)
+        self._answers = _split(Qt.Orientation.Vertical, self._why, self.predictions, _SHARES)
+        self._content = _split(Qt.Orientation.Horizontal, self.typed_row, self._answers, [2800, 7200])
         self.addWidget(self.empty)
         self.addWidget(self._content)
         self.empty.button.clicked.connect(train)
         self.reasons.chart.column_clicked.connect(self.typed_row.focus_input)
-        self.predictions.expanded.connect(lambda: self._answers.setSizes(_FILE_SHARES))
+        self.predictions.expanded.connect(self._make_room_for_file)
         studio.changed.connect(self._refresh)
         studio.scene_changed.connect(self._refresh)
         studio.trainer.ticked.connect(self._refresh)
@@ -53,6 +53,12 @@ class PredictPage(QStackedWidget):
     def hideEvent(self, _event: QHideEvent) -> None:
         self.case.set_active(False)
 
+    def _make_room_for_file(self, has_file: bool) -> None:
+        """Give the foot of the page to a file's rows, and move the similar rows from there to beside the reasons."""
+        self._why.setOrientation(Qt.Orientation.Horizontal if has_file else Qt.Orientation.Vertical)
+        for splitter in (self._why, self._answers):
+            splitter.setSizes(_SHARES)
+
     def _refresh(self) -> None:
         state, scene, is_training = self._studio.state, self._studio.scene, self._studio.trainer.busy
         self.setCurrentWidget(self._content if state.model else self.empty)
@@ -62,10 +68,10 @@ class PredictPage(QStackedWidget):
         self.empty.button.setEnabled(not is_training)
 
 
-def _split(orientation: Qt.Orientation, shares: dict[QWidget, int]) -> QSplitter:
-    """Make a splitter of these panels, each with its part of 10,000."""
+def _split(orientation: Qt.Orientation, first: QWidget, second: QWidget, shares: list[int]) -> QSplitter:
+    """Make a splitter of two panels, each with its share of 10,000."""
     splitter = QSplitter(orientation, handleWidth=6, childrenCollapsible=False)
-    for panel in shares:
-        splitter.addWidget(panel)
-    splitter.setSizes(list(shares.values()))
+    splitter.addWidget(first)
+    splitter.addWidget(second)
+    splitter.setSizes(shares)
     return splitter

@@ -13,7 +13,8 @@ from rbfstudio.gui.controllers.predictions import Predictions
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.predict.case import Case
 from rbfstudio.gui.widgets.basic import ElidedLabel, column, label, row, set_style_property, with_properties
-from rbfstudio.gui.widgets.grid import FrameModel, Grid, Index, Role
+from rbfstudio.gui.widgets.grid import FrameModel, Grid, Index, Role, format_cell
+from rbfstudio.gui.widgets.markers import marker_icon
 from rbfstudio.gui.widgets.note_list import NoteList
 from rbfstudio.views.predict.answer import count_decimals, format_decimals
 
@@ -27,13 +28,17 @@ _SAMPLED_ROWS = 1000
 
 
 class _PredictionModel(FrameModel):
-    """Shows the numbers that the model added with even decimals. They are copied and saved with all their digits."""
+    """Marks each predicted class, and shows the model's numbers with even decimals. They are saved with every digit."""
 
     def __init__(self, parent: Grid) -> None:
         super().__init__(parent)
         self.formats: dict[str, Callable[[float], str]] = {}
+        self.classes: tuple[str, ...] = ()
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> object:
+        if role == Role.DecorationRole and index.column() == 0:
+            predicted = format_cell(self.value(index.row(), 0), exact=True)
+            return marker_icon(self.classes.index(predicted)) if predicted in self.classes else None
         if role == Role.DisplayRole and (write := self.formats.get(self.series[index.column()].name)):
             return write(self.value(index.row(), index.column()))
         return super().data(index, role)
@@ -45,10 +50,10 @@ class PredictionsPanel(QFrame):
     Attributes
     ----------
     expanded
-        Emitted when the table appears, and needs room.
+        Emitted with True when the table appears and needs room, and with False when it goes.
     """
 
-    expanded = Signal()
+    expanded = Signal(bool)
 
     def __init__(self, studio: Studio, case: Case, choose_file: Callable[[], None], save: Callable[[], None]) -> None:
         super().__init__()
@@ -65,7 +70,9 @@ class PredictionsPanel(QFrame):
         )
         self.choose, self.save = QPushButton(), QPushButton("Save Predictions…")
         self.save.setProperty("role", "lead")
-        self.grid = with_properties(Grid("Predictions"), objectName="predictions")
+        self.grid = with_properties(
+            Grid("Predictions"), objectName="predictions", selectionBehavior=Grid.SelectionBehavior.SelectRows
+        )
         self.rows = _PredictionModel(self.grid)
         self.grid.attach(self.rows)
         title = label("A file", "title")
@@ -113,6 +120,7 @@ class PredictionsPanel(QFrame):
         """Show the predictions and their warnings together, or else why there are none."""
         predictor, result = self._studio.predictor, self._studio.predictions
         self.rows.formats = _choose_formats(result) if result else {}
+        self.rows.classes = result.model.target.outputs if result and result.model.target.labels else ()
         self.rows.show(_arrange_columns(result) if result else [])
         self.warnings.display(result.warnings if result else ())
         caption = _EMPTY_TEXT
@@ -140,8 +148,8 @@ class PredictionsPanel(QFrame):
         set_style_property(self.choose, "role", "" if is_expanded else "lead")
         policy = QSizePolicy.Policy
         self.setSizePolicy(policy.Preferred, policy.Preferred if is_expanded else policy.Fixed)
-        if is_expanded and not was_expanded:
-            self.expanded.emit()
+        if is_expanded != was_expanded:
+            self.expanded.emit(is_expanded)
 
 
 def _choose_formats(result: Predictions) -> dict[str, Callable[[float], str]]:

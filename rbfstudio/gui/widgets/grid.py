@@ -24,6 +24,7 @@ _MEASURED_ROWS = 12
 _MAX_MEASURED_COLUMNS = 200
 _MAX_COLUMN_CHARACTERS = 28
 """The widest that a column is made by default."""
+_FADED_CHARACTERS = 6
 
 
 def format_cell(value: object, exact: bool = False) -> str:
@@ -190,9 +191,12 @@ class Grid(QTableView):
         last = self.columnAt(viewport.width() - 1)
         left = self.columnViewportPosition(last)
         if left > 0 and left + self.columnWidth(last) > viewport.width():
+            is_text = self.model().headerData(last, Qt.Orientation.Horizontal, Role.TextAlignmentRole) == LEFT
+            if is_text:  # The beginning of a text misleads nobody.
+                left = max(left, viewport.width() - _FADED_CHARACTERS * self.fontMetrics().averageCharWidth())
             background = self.palette().base().color()
             fade = QLinearGradient(left, 0, viewport.width(), 0)
-            fade.setStops([(0, with_alpha(background, 0.5)), (1, background)])
+            fade.setStops([(0, with_alpha(background, 0 if is_text else 0.5)), (1, background)])
             with QPainter(viewport) as painter:
                 painter.fillRect(viewport.rect().adjusted(left, 0, 0, 0), fade)
 
@@ -214,8 +218,8 @@ class Grid(QTableView):
         rows = range(0, model.rowCount(), max(1, model.rowCount() // _MEASURED_ROWS))
         max_width = _MAX_COLUMN_CHARACTERS * metrics.averageCharWidth()
         for column in range(min(model.columnCount(), _MAX_MEASURED_COLUMNS)):
-            has_icon = rows and model.index(0, column).data(Role.DecorationRole)
-            icon_width = metrics.height() + 4 if has_icon else 0
+            has_icon = any(model.index(row, column).data(Role.DecorationRole) for row in rows[:2])
+            icon_width = metrics.height() + 8 if has_icon else 0
             widths = [metrics.horizontalAdvance(model.index(row, column).data()) + icon_width for row in rows]
             widths.append(metrics.horizontalAdvance(model.headerData(column, Qt.Orientation.Horizontal)))
             self.setColumnWidth(column, min(max(widths) + 20, max_width))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from rbfstudio.core.tiles import TILE_CELLS, map_blocks
 from rbfstudio.data.fields import Field
@@ -31,15 +32,18 @@ class SimilarRows:
     ----------
     rows
         Their indices in the table, the nearest first.
-    targets, inputs
-        By column name, the text for the given row and then for each of `rows`. The most important input comes first.
+    frame
+        The given row and then each of `rows`. The `n_targets` targets come first, and then the inputs by importance.
+    classes
+        The names of the target's classes, if it has any.
     summary
         A sentence on the targets of those rows.
     """
 
     rows: list[int]
-    targets: dict[str, list[str]]
-    inputs: dict[str, list[str]]
+    frame: pl.DataFrame
+    n_targets: int
+    classes: tuple[str, ...]
     summary: str
 
 
@@ -64,16 +68,18 @@ def find_similar_rows(scene: Scene, values: Array, own_row: int | None, output: 
     target = scene.model.target
     fields = [Field(target.names[0], "category", scene.classes)] if target.labels else target.fields
     own = np.full(len(fields), np.nan) if own_row is None else scene.y_true[own_row]
-    targets = {
-        field.name: [format_cell_value(field, y) for y in (own[i], *scene.y_true[rows, i])]
-        for i, field in enumerate(fields)
-    }
-    inputs = {
-        scene.fields[i].name: [format_cell_value(scene.fields[i], v) for v in (values[i], *scene.values[rows, i])]
-        for i in used
-    }
+    columns = [_to_series(field, np.r_[own[i], scene.y_true[rows, i]]) for i, field in enumerate(fields)]
+    columns += [_to_series(scene.fields[i], np.r_[values[i], scene.values[rows, i]]) for i in used]
     output = 0 if target.labels else output
-    return SimilarRows(rows.tolist(), targets, inputs, _summarise(fields[output], scene.y_true[rows, output]))
+    summary = _summarise(fields[output], scene.y_true[rows, output])
+    return SimilarRows(rows.tolist(), pl.DataFrame(columns), len(fields), scene.classes, summary)
+
+
+def _to_series(field: Field, values: Array) -> pl.Series:
+    """Make a column of numbers, or of the texts of levels or dates. A missing value is null."""
+    if field.kind == "number":
+        return pl.Series(field.name, values, pl.Float64, nan_to_null=True)
+    return pl.Series(field.name, [None if np.isnan(v) else field.format_value(v) for v in values], pl.String)
 
 
 def _measure_distances(scene: Scene, values: Array, used: list[int], weights: Array) -> Array:

@@ -15,11 +15,11 @@ def test_the_empty_page_has_the_button_that_fills_it(user, graded_csv):
     page = user.go_to("Predict")
     assert not page.typed_row.isVisible()
     user.click(page.empty.button)
-    assert page.typed_row.answer.text().startswith("grade: ")
+    assert page.typed_row.answer.headline.text().startswith("grade: ")
     user.will_answer(graded_csv)
-    user.click(page.predictions.empty.button)
+    user.click(page.predictions.choose)
     assert page.predictions.grid.isVisible()
-    assert page.predictions.caption.text() == "300 rows of graded.csv"
+    assert page.predictions.caption.text() == "300 rows of graded.csv. Choose one to see why."
 
 
 def test_the_typed_row_starts_from_the_selected_row(user):
@@ -29,9 +29,9 @@ def test_the_typed_row_starts_from_the_selected_row(user):
         f"{cell:g}" if isinstance(cell, float) else str(cell) for cell in user.frame.select(list(form.boxes)).row(200)
     ]
     assert form.origin.text().startswith("row 201 of the table")
-    assert (form.answer.text(), form.warning.isVisible()) == ("species: Gentoo", False)
+    assert (form.answer.headline.text(), form.warning.isVisible()) == ("species: Gentoo", False)
     expected = user.studio.state.model.predict_proba(user.frame[200])[0]
-    assert [share for _, _, share in form.probabilities.bars] == pytest.approx(np.sort(expected)[::-1], abs=1e-6)
+    assert [share for _, _, share in form.answer.probabilities.bars] == pytest.approx(np.sort(expected)[::-1], abs=1e-6)
 
 
 def test_typing_sets_the_current_row_and_reset_gives_it_up(user):
@@ -39,6 +39,7 @@ def test_typing_sets_the_current_row_and_reset_gives_it_up(user):
     form, view_state = user.window.predict.typed_row, user.studio.view_state
     typical = view_state.current_row.cells
     user.keys("52.50")
+    user.wait()
     assert form.boxes["bill length (mm)"].text() == "52.50"
     assert view_state.current_row.cells == typical | {"bill length (mm)": 52.5}
     user.press("train")
@@ -57,7 +58,7 @@ def test_a_doubtful_or_unreadable_row_says_why(user):
         "far from every centre; unseen island."
     )
     user.retype(form.boxes["bill length (mm)"], "long")
-    assert form.answer.text() == "No prediction"
+    assert form.answer.headline.text() == "No prediction"
     assert form.warning.text() == "'bill length (mm)' must be a number, but 'long' is not one."
     user.window.grab()
     user.click(form.reset_button)
@@ -81,11 +82,11 @@ def test_many_inputs_get_their_boxes_a_batch_at_a_time(monkeypatch, launch):
     monkeypatch.setattr(typed_row, "_BOXES_AT_A_TIME", 4)
     user = launch()
     form = user.go_to("Predict").typed_row
-    answer = form.answer.text()
+    answer = form.answer.headline.text()
     assert len(form.boxes) == 4
     (more,) = (button for button in form.findChildren(QPushButton) if button.text() == "Show More (3 other inputs)")
     user.click(more)
-    assert (len(form.boxes), form.answer.text()) == (7, answer)
+    assert (len(form.boxes), form.answer.headline.text()) == (7, answer)
 
 
 def test_warnings_stay_with_their_predictions(user, tmp_path):
@@ -98,7 +99,8 @@ def test_warnings_stay_with_their_predictions(user, tmp_path):
     user.train(units=5)
     user.press("undo")
     assert (panel.rows.rowCount(), panel.warnings.isVisible()) == (5, True)
-    assert panel.rows.headerData(1, Qt.Orientation.Horizontal) == "warning"
+    added = ["prediction", "probability_Adelie", "probability_Chinstrap", "probability_Gentoo", "warning"]
+    assert [panel.rows.headerData(i, Qt.Orientation.Horizontal) for i in range(5)] == added
     user.sample("xor")
     assert not (panel.grid.isVisible() or panel.warnings.isVisible())
     assert not user.window.commands["save predictions"].isEnabled()
@@ -107,6 +109,6 @@ def test_warnings_stay_with_their_predictions(user, tmp_path):
 def test_a_file_that_cannot_be_predicted_says_why_in_place(user, graded_csv):
     user.will_answer(graded_csv)
     user.press("predict")
-    empty = user.window.predict.predictions.empty
-    assert (empty.isVisible(), empty.title.text()) == (True, "Could not predict graded.csv")
-    assert "bill length (mm)" in empty.text.text()
+    panel = user.window.predict.predictions
+    assert (panel.error.isVisible(), panel.caption.text()) == (True, "Could not predict graded.csv")
+    assert "bill length (mm)" in panel.error.text()

@@ -126,6 +126,19 @@ def test_a_badge_never_pushes_a_button_off_the_toolbar(launch):
     user.window.pages.tabs.addTab("Another page")
     user.window.navigator.set_badge("Plugins", "1,000 broken, and more")
     user.wait()
-    assert user.window.pages.tabs.tabText(3) == "Plugins (1,000 broken, and more)"
+    assert user.window.pages.tabs.tabText(PAGES.index("Plugins")) == "Plugins (1,000 broken, and more)"
     assert commands.toolbar.sizeHint().width() <= commands.toolbar.width()
     assert commands.toolbar.widgetForAction(commands["lessons"]).isVisible()
+
+
+@pytest.mark.parametrize("sample", ["xor", "curve"])
+def test_no_page_or_section_makes_the_window_larger_than_a_small_screen(launch, sample):
+    user = launch(sample)
+    window = user.window
+    window.resize(1366, 690)  # A title bar and a task bar take the rest.
+    for name in PAGES:
+        user.go_to(name)
+    for section in window.results.sections:
+        window.results.show_panel(section)
+        user.wait()
+    assert window.size().toTuple() == (1366, 690)

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt, QTimer
 from PySide6.QtGui import QMouseEvent, QWheelEvent
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
+from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit, QMessageBox
 from shiboken6 import isValid
 
 from rbfstudio.data.fields import extract_values
@@ -79,6 +79,8 @@ class Wanderer:
             self.choose_tool: 3,
             self.use_decision_panel: 4,
             self.predict_file: 2,
+            self.use_predict_page: 5,
+            self.turn_section: 3,
             self.open_document: 2,
             self.rewrite_plugin: 2,
             self.choose_target: 1,
@@ -162,7 +164,7 @@ class Wanderer:
             editor.selectAll()
             self.user.qtbot.keyClicks(editor, self.random.choice([*TEXTS, "5", "5", "0.2"]))
             self.user.qtbot.keyClick(editor, Qt.Key.Key_Return)
-        elif panel.plot.isVisible():
+        elif panel.plot and panel.plot.isVisible():
             position = QPoint(int(self.random.random() * panel.plot.width()), panel.plot.height() // 2)
             widget = panel.plot.childAt(position) or panel.plot
             self.make_gesture(widget, QPointF(widget.mapFrom(panel.plot, position)), "drag")
@@ -173,6 +175,30 @@ class Wanderer:
         self.user.frame.write_csv(path)
         self.user.window.navigator.show("Predict")
         self.user.window.storage.predict(path)
+
+    def use_predict_page(self):
+        """Type in a box, choose a row of the file, a level or a class, ask for every row's reasons, or reset."""
+        self.user.window.navigator.show("Predict")
+        self.pass_time(1)
+        page = self.user.window.predict
+        form, file = page.typed_row, page.predictions
+        boxes = list(form.boxes.values())[:3]
+        controls = [*boxes, form.answer.level, page.reasons.output, form.reset_button, file.reasons, file.grid]
+        if usable := [control for control in controls if control.isVisible() and control.isEnabled()]:
+            control = self.random.choice(usable)
+            self.log[-1] = f"use {type(control).__name__} {control.accessibleName()!r} on Predict"
+            control.setFocus()
+            if control in boxes:
+                control.selectAll()
+                self.user.qtbot.keyClicks(control, self.random.choice(TEXTS))
+            else:
+                is_button = isinstance(control, QAbstractButton)
+                self.user.qtbot.keyClick(control, Qt.Key.Key_Space if is_button else Qt.Key.Key_Down)
+
+    def turn_section(self):
+        results = self.user.window.results
+        shown = [section for i, section in enumerate(results.sections) if results.tabs.isTabVisible(i)]
+        results.show_panel(self.random.choice(shown))
 
     def choose_target(self):
         choice = self.user.window.training.target
@@ -265,6 +291,8 @@ class Wanderer:
         assert bool(view_state.playback_frame) == window.step_bar.isVisibleTo(window.build)
         assert window.pages.names[window.pages.currentIndex()] == window.navigator.page
         assert window.predict.predictions.warnings.isHidden() or studio.predictions.warnings
+        if window.predict.isVisible() and (answer := window.predict.case.answer):
+            assert answer.model is state.model
         if window.diagram.isVisible():
             assert window.diagram.view.units is view_state.scene.units
         if scene.model and len(state.table):

@@ -113,4 +113,4 @@ def _drop_class(chart: Chart, index: int) -> Chart:
     """Remove one of two classes' curves from a chart. The other needs no key, since its axis then names it."""
     kept = tuple(series for series in chart.series if series.place != index)
     name = next((series.name for series in kept if series.place is not None), None)
-    return replace(chart, series=kept, y=f"share of '{name}' caught (recall)") if name else chart
+    return replace(chart, series=kept, y=f"share of '{name}' caught") if name else chart

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from enum import IntEnum
 
 from PySide6.QtCore import QObject, Signal
 
@@ -16,6 +17,15 @@ from rbfstudio.views.playback import PlaybackFrame
 from rbfstudio.views.readout import Readout
 from rbfstudio.views.scene import Scene
 from rbfstudio.views.units import ForwardPass, Order
+
+
+class _Chooser(IntEnum):
+    """What chose the map's axes. Only a later member chooses them again."""
+
+    TABLE = 0
+    NETWORK = 1
+    SCORE = 2
+    USER = 3
 
 
 class ViewState(QObject):
@@ -75,8 +85,7 @@ class ViewState(QObject):
         # The map's axes are remembered by name, together with the targets that they were chosen for.
         self._axis_names: list[str] = []
         self._axis_targets: list[str] | None = None
-        # Until the user or a network has chosen them, the axes are only a guess from the table.
-        self._are_axes_final = False
+        self._axis_chooser = _Chooser.TABLE
         self._layer_choices: dict[Layer, bool] = {}
         self.is_painting = False
         self._run: Run | None = None
@@ -125,7 +134,7 @@ class ViewState(QObject):
         if scene := self.scene:
             self._axis_targets = scene.table.names("target")
             self._axis_names = [scene.fields[axis].name for axis in axes]
-            self._are_axes_final = True
+            self._axis_chooser = _Chooser.USER
             self.plane = Plane.from_scene(scene, axes, self.current_row)
             self.changed.emit()
 
@@ -269,7 +278,8 @@ class ViewState(QObject):
     def _choose_axes(self) -> tuple[int, ...]:
         """Return the previous axes if the target and their columns still exist, and otherwise the best two.
 
-        The first network chooses again, unless the user has chosen the axes or is painting on them.
+        The first network chooses again, and so does the first score, since it ranks the inputs as the verdict does.
+        Neither does if the user has chosen the axes or is painting on them.
         """
         scene = self.scene
         if not scene:
@@ -277,10 +287,13 @@ class ViewState(QObject):
         axis_by_name = {scene.fields[axis].name: axis for axis in scene.axes}
         targets = scene.table.names("target")
         best_axes = tuple(scene.axes[:2])
-        has_network = bool(scene.model and not self.is_preview)
-        is_first_network = has_network and not self._are_axes_final
-        self._are_axes_final |= has_network
-        if self._axis_targets == targets and (self.is_painting or not is_first_network):
+        chooser, run = _Chooser.TABLE, self._run
+        if scene.model and not self.is_preview:
+            is_scored = run and run.score and not run.by_hand and run.model.network is scene.model.network
+            chooser = _Chooser.SCORE if is_scored else _Chooser.NETWORK
+        knows_better = chooser > self._axis_chooser
+        self._axis_chooser = max(chooser, self._axis_chooser)
+        if self._axis_targets == targets and (self.is_painting or not knows_better):
             names = self._axis_names
             if len(names) == 2 and set(names) <= set(axis_by_name):
                 return tuple(axis_by_name[name] for name in names)
@@ -288,5 +301,5 @@ class ViewState(QObject):
                 return () if scene.model and len(scene.axes) > 2 else best_axes
         self._axis_targets = targets if axis_by_name else None
         self._axis_names = [scene.fields[axis].name for axis in best_axes]
-        self._are_axes_final = has_network
+        self._axis_chooser = chooser
         return best_axes

@@ -149,8 +149,10 @@ class DiagramCanvas(QWidget):
             return "No units yet."
         if state.run and not state.model:
             return "The network cannot be shown until its basis plugin is available."
-        if state.run or self._studio.trainer.busy:
+        if state.run:
             return ""
+        if self._studio.trainer.busy:
+            return "Training… The network appears here as soon as it is ready."
         return "Press Train, and the network appears here."
 
     def _get_thumbnails(self, layout: Layout) -> Array:

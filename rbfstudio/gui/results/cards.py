@@ -1,10 +1,11 @@
 """A plot under its heading and caption, and the grid that holds such cards."""
 
-import math
 from collections.abc import Sequence
 from html import escape
+from itertools import count
+from typing import NamedTuple
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, QRect, QSize, Qt
 from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QSizePolicy, QWidget
 
 from rbfstudio.errors import counted
@@ -14,14 +15,13 @@ from rbfstudio.gui.widgets.chart import ChartView
 from rbfstudio.views.charts import Chart
 
 _MAX_LEGEND_CHARACTERS = 24
-_MIN_CARD_WIDTH, _MIN_CARD_HEIGHT = 400, 300
+_MIN_CARD_WIDTH, _MIN_CARD_HEIGHT = 400, 250
 """In pixels, before the zoom. This height leaves over 200 for the plot itself."""
 
 _MAX_CARD_HEIGHT = 640
-_MAX_SINGLE_ROW = 3
-"""So few cards share one row, however high the window is."""
+_MAX_COLUMNS = 3
 
-_SPACING, _BOTTOM_MARGIN = 22, 10
+_SPACING, _BOTTOM_MARGIN = 22, 4
 
 
 class PlotCard(ChartView):
@@ -51,8 +51,16 @@ class PlotCard(ChartView):
         super().draw(chart, theme)
 
 
+class GridCard(NamedTuple):
+    """A card for the grid: whether it needs two columns and the whole height, and whether it lists bars."""
+
+    widget: QWidget
+    is_large: bool = False
+    has_bars: bool = False
+
+
 class CardGrid(QWidget):
-    """Cards in rows of equal height. As many rows as fit fill the visible area, and `more_button` leads to the rest."""
+    """Cards in rows of equal height. One or two rows fill the visible area, and `more_button` leads to the rest."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -64,50 +72,55 @@ class CardGrid(QWidget):
         self.more_button = with_properties(QPushButton(self), visible=False)
         self.more_button.setProperty("role", "link")
 
-    def arrange(self, cards: Sequence[tuple[QWidget, int]], width: int, height: int, zoom: float) -> None:
-        """Show only these cards, each with the number of columns that it spans, in a visible area of this size."""
+    def arrange(self, cards: Sequence[GridCard], width: int, height: int, zoom: float) -> None:
+        """Show only these cards, in a visible area of this size."""
         if (arrangement := (list(cards), width, height, zoom)) == self._arrangement:
             return
         self._arrangement = arrangement
         while item := self._grid.takeAt(0):
-            if (widget := item.widget()) and all(widget is not card for card, _ in cards):
+            if (widget := item.widget()) and all(widget is not card.widget for card in cards):
                 widget.hide()
-        n_cells = sum(span for _, span in cards)
+        gap = self._grid.verticalSpacing()
+        min_pitch = _MIN_CARD_HEIGHT * zoom + gap
         max_columns = max(1, int(width // (_MIN_CARD_WIDTH * zoom)))
-        visible_rows = max(1, int((height + _SPACING) // (_MIN_CARD_HEIGHT * zoom + _SPACING)))
-        if n_cells <= min(max_columns, _MAX_SINGLE_ROW):
-            visible_rows = 1
-        n_columns = max(1, min(max_columns, math.ceil(n_cells / visible_rows)))
-        n_rows, n_below = self._place(cards, n_columns, visible_rows)
+        max_rows = max(1, int((height - _BOTTOM_MARGIN + gap) // min_pitch))
+        n_columns, visible_rows, boxes = _pack(cards, max_columns, max_rows)
+        n_rows = max((box.bottom() + 1 for box in boxes), default=1)
+        n_below = sum(box.top() >= visible_rows for box in boxes)
         self.more_button.setText(f"{counted(n_below, 'more plot')} below ↓")
         self.more_button.setVisible(n_below > 0)
-        gap = self._grid.verticalSpacing()
         button_height = self.more_button.sizeHint().height() + gap if n_below else 0
         if n_below:  # The button ends the visible area, so that no card is cut by its edge.
+            self._grid.addWidget(self.more_button, visible_rows, 0, 1, n_columns, Qt.AlignmentFlag.AlignCenter)
             pitch = (height - button_height + gap / 2) / visible_rows
         else:
             pitch = min((height - _BOTTOM_MARGIN + gap) / n_rows, _MAX_CARD_HEIGHT * zoom)
-        pitch = int(max(pitch, _MIN_CARD_HEIGHT * zoom + gap))
-        self.setFixedHeight(n_rows * pitch - gap + button_height + _BOTTOM_MARGIN)
-
-    def _place(self, cards: Sequence[tuple[QWidget, int]], n_columns: int, visible_rows: int) -> tuple[int, int]:
-        """Put the cards into equal columns, row by row. Return the numbers of rows, and of cards out of sight."""
-        line = position = n_below = 0
+        for (widget, _, _), box in zip(cards, boxes, strict=True):
+            widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+            self._grid.addWidget(widget, box.top() + (box.top() >= visible_rows), box.left(), box.height(), box.width())
+            widget.show()
         for index in range(self._grid.rowCount()):
-            self._grid.setRowStretch(index, 0)
-        for card, wanted in cards:
-            span = min(wanted, n_columns)
-            if position + span > n_columns:
-                line, position = line + 1, 0
-            is_below = line >= visible_rows
-            card.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-            self._grid.addWidget(card, line + is_below, position, 1, span)
-            self._grid.setRowStretch(line + is_below, 1)
-            card.show()
-            position += span
-            n_below += is_below
-        if n_below:
-            self._grid.addWidget(self.more_button, visible_rows, 0, 1, n_columns, Qt.AlignmentFlag.AlignCenter)
+            is_button = n_below > 0 and index == visible_rows
+            self._grid.setRowStretch(index, index < n_rows + (n_below > 0) and not is_button)
         for index in range(self._grid.columnCount()):
             self._grid.setColumnStretch(index, index < n_columns)
-        return line + 1, n_below
+        self.setFixedHeight(n_rows * int(max(pitch, min_pitch)) - gap + button_height + _BOTTOM_MARGIN)
+
+
+def _pack(cards: Sequence[GridCard], max_columns: int, max_rows: int) -> tuple[int, int, list[QRect]]:
+    """Give each card a box of cells. Return the numbers of columns and of rows in sight, and the boxes.
+
+    There are two rows in sight if that shows every card. The spare cells then go to the bars and to the first cards.
+    """
+    n_columns = max(1, min(max_columns, _MAX_COLUMNS, sum(1 + card.is_large for card in cards)))
+    sizes = [QSize(min(1 + card.is_large, n_columns), 1) for card in cards]
+    n_spare = 2 * n_columns - len(cards)
+    has_two_rows = max_rows > 1 and 0 <= n_spare < n_columns and not any(card.is_large for card in cards)
+    if has_two_rows:
+        for i in sorted(range(n_columns), key=lambda i: not cards[i].has_bars)[:n_spare]:
+            sizes[i].setHeight(2)
+    boxes: list[QRect] = []
+    for size in sizes:
+        places = (QRect(QPoint(x, y), size) for y in count() for x in range(n_columns - size.width() + 1))
+        boxes.append(next(box for box in places if not any(map(box.intersects, boxes))))
+    return n_columns, 1 + has_two_rows, boxes

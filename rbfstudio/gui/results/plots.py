@@ -6,12 +6,12 @@ from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QScrollArea, QWidget
+from PySide6.QtWidgets import QScrollArea
 
 from rbfstudio.gui.controllers.jobs import Worker
 from rbfstudio.gui.controllers.navigator import Navigator
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.results.cards import CardGrid, PlotCard
+from rbfstudio.gui.results.cards import CardGrid, GridCard, PlotCard
 from rbfstudio.gui.results.confusion import ConfusionCard
 from rbfstudio.gui.results.diagnoses import DiagnosesPanel
 from rbfstudio.gui.results.text import Placeholder, TrainButton
@@ -19,7 +19,7 @@ from rbfstudio.gui.widgets.basic import ComboBox, card, column, with_properties
 from rbfstudio.project.run_plots import RunPlots, build_run_plots
 from rbfstudio.project.state import Run
 
-_MARGINS = (18, 14, 18, 0)
+_MARGINS = (18, 10, 18, 0)
 _SPACING = 12
 _WILL_SHOW = "how well it predicts rows that it has not seen, where it goes wrong, and which inputs matter."
 
@@ -41,7 +41,7 @@ class PlotsPanel(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._studio, self._worker = studio, Worker(studio, studio.failed.emit)
         self._drawn: tuple[object, ...] = ()
-        self._cards: list[tuple[QWidget, int]] = []
+        self._cards: list[GridCard] = []
         self.views: list[PlotCard] = []
         self.target_choice = with_properties(ComboBox("Target to plot"), minimumContentsLength=14, visible=False)
         self.diagnoses = DiagnosesPanel(studio, train)
@@ -111,10 +111,10 @@ class PlotsPanel(QScrollArea):
         self._cards = []
         if run and plots.confusion is not None:
             self.confusion.display(plots.confusion, run.model.target.outputs, plots.which_rows)
-            self._cards.append((self.confusion, 2 if self.confusion.is_wide else 1))
+            self._cards.append(GridCard(self.confusion, is_large=self.confusion.is_wide))
         for view, chart in zip(self.views, plots.charts, strict=False):
             view.draw(chart, self._studio.theme)
-            self._cards.append((view, 1))
+            self._cards.append(GridCard(view, has_bars=chart.series[0].style == "bars"))
         self._grid.setVisible(bool(self._cards))
         self._arrange()
         self._update_placeholder()

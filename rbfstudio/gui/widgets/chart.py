@@ -20,8 +20,8 @@ from rbfstudio.views.charts import Chart, Series
 
 _TICK_DENSITY = {"bottom": 1, "left": 1.5, "right": 1}
 """The density of ticks, relative to pyqtgraph's default. Numbers need less space when they are stacked vertically."""
-_MAX_AXIS_LABEL_LENGTH = 56
-"""The number of characters at which the name of an axis is cut."""
+_AXIS_NAME_MARGIN = 2
+"""The name of an axis is elided to the plot's size, less this many lines of text."""
 _MAX_PLAIN_TICK = 1e9
 """From this size, a tick is written with an exponent."""
 _BAR_LINES = 1.25
@@ -52,6 +52,7 @@ class ChartView(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.chart: Chart | None = None
+        self._axis_names: dict[str, str] = {}
         self.title = with_properties(ElidedLabel("title"), alignment=Qt.AlignmentFlag.AlignCenter)
         self.plot = pg.PlotWidget(enableMenu=False, axisItems={side: _Axis(side) for side in _TICK_DENSITY})
         self.plot.hideAxis("right")
@@ -97,10 +98,12 @@ class ChartView(QWidget):
         self.plot.getPlotItem().layout.setRowFixedHeight(0, self.fontMetrics().height() if legend else 0)
         self.plot.enableAutoRange()
         self._label_ticks()
+        self._fit_axis_names()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._label_ticks()
+        self._fit_axis_names()
 
     def _build_mark_label(self, mark: Series, chart: Chart, theme: Theme) -> Any:
         """Label a mark by a vertical line, with the text at its top on the side that has more room."""
@@ -121,7 +124,17 @@ class ChartView(QWidget):
         axis.setTickDensity(_TICK_DENSITY[side] / theme.zoom**2)
         axis.setTicks(None)
         style = {"color": theme.muted, "font-size": f"{self.font().pointSizeF()}pt"}
-        axis.setLabel(escape_html(name[:_MAX_AXIS_LABEL_LENGTH]), **style)
+        axis.setLabel(escape_html(name), **style)
+        self._axis_names[side] = name
+
+    def _fit_axis_names(self) -> None:
+        """Elide each axis's name, if it is longer than the plot."""
+        metrics = self.fontMetrics()
+        for side, name in self._axis_names.items():
+            axis, size = self.plot.getAxis(side), self.plot.width() if side == "bottom" else self.plot.height()
+            room = size - round(_AXIS_NAME_MARGIN * metrics.height())
+            if (text := escape_html(metrics.elidedText(name, Qt.TextElideMode.ElideRight, room))) != axis.labelText:
+                axis.setLabel(text, **axis.labelStyle)
 
     def _label_ticks(self) -> None:
         """Label the ticks of a categorical axis with elided names. Bars that do not fit stay below the bottom edge."""

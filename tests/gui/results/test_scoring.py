@@ -2,12 +2,14 @@
 
 import threading
 
+import polars as pl
 import pytest
 from PySide6.QtCore import Qt
 
 from rbfstudio.core.editing.unit_edits import resize_unit
 from rbfstudio.errors import StudioError
 from rbfstudio.evaluation import cross_validation
+from rbfstudio.evaluation.score import Score
 from rbfstudio.plugin.step import Step
 from rbfstudio.project.files import open_document
 
@@ -62,7 +64,8 @@ def test_the_network_comes_first_and_its_score_joins_the_same_step_of_undo(user,
     assert "being scored" in page.verdict.lead.text()
     assert user.window.player.frames
     scoring.finish()
-    assert (studio.state.model, studio.scene, studio.is_scoring) == (model, scene, False)
+    assert (studio.state.model, studio.is_scoring) == (model, False)
+    assert studio.scene.predicted is scene.predicted  # The score ranks the inputs, and nothing is computed again.
     assert page.verdict.lead.text().startswith("Gets grade right")
     assert (list_undo_steps(user), studio.project.runs) == (["Train"], [studio.state.run])
     user.press("undo")
@@ -188,3 +191,20 @@ def test_predictions_and_their_warnings_follow_the_model(user, graded, tmp_path)
     user.train(preset="classic")
     assert user.studio.predictions is None
     assert "new.csv" in user.studio.predictor.error
+
+
+@pytest.mark.parametrize(("has_chosen", "axes"), [(False, ["c", "d"]), (True, ["a", "b"])])
+def test_the_score_turns_the_map_to_the_inputs_of_the_verdict(launch, monkeypatch, tmp_path, rng, has_chosen, axes):
+    a, b, c, d = rng.normal(size=(4, 100))
+    pl.DataFrame({"a": a, "b": b, "c": c, "d": d, "y": a + b}).write_csv(tmp_path / "sum.csv")
+    user = launch(str(tmp_path / "sum.csv"))
+    user.studio.project.edit_recipe(preset="classic", units=0, tail="linear")
+    monkeypatch.setattr(Score, "importance_shares", {"c": 0.6, "d": 0.4})
+    scoring, view_state = Scoring(user, monkeypatch), user.studio.view_state
+    user.press("train", wait=False)
+    user.wait_until(lambda: bool(user.studio.scene.model))
+    assert [field.name for field in view_state.plane.fields] == ["a", "b"]
+    if has_chosen:
+        view_state.set_axes(view_state.plane.axes)
+    scoring.finish()
+    assert [field.name for field in view_state.plane.fields] == axes

@@ -13,16 +13,18 @@ from rbfstudio.plugin.types import Array
 from rbfstudio.training.auto import assembly, placement, synthetic
 from rbfstudio.training.auto.distillation import Distilled
 from rbfstudio.training.auto.draws import Draws, fit_draws
-from rbfstudio.training.auto.kriging import Fit
+from rbfstudio.training.auto.kriging import Fit, measure_optimism
 from rbfstudio.training.auto.problem import Problem
 from rbfstudio.training.auto.stacking import Blend
 from rbfstudio.training.intervals.fitting import MAX_ROWS, Coverage, HeldOut, fit_intervals
 
 _MAX_ANCHORS, _ANCHOR_ROWS = 100, 500
 """The anchors are the centres that are nearest to the most of so many rows."""
-_OPTIMISM_ROWS, _OPTIMISM_ROWS_PER_INPUT = 4, 2
-"""In an experiment of n rows the errors are multiplied by 1 + (these rows) / n. Leaving one row out does not undo its
-part in the choice of the inputs, the scale and the kriging settings, so its error is too small by about that much."""
+_MAX_SHORT_ROWS = 150
+"""Up to so many rows, kriging's settings can overfit badly, and the gaps between the rows matter in any table."""
+_ROWS_PER_SETTING, _MIN_COUNTED_ROWS = 0.5, 10
+"""An experiment of n rows has its errors multiplied by 1 + (this for each kriging setting) / n. Leaving a row out does
+not undo its part in the choice of the inputs, the scale, the basis and the bends."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +36,16 @@ class Validation:
     draws: Draws | None
 
 
-def validate(problem: Problem, blend: Blend, distilled: Distilled, smooth: Fit | None) -> Validation:
-    """Collect the blend's held-out errors, and add those of distillation. `smooth` is an experiment's process."""
+def validate(problem: Problem, blend: Blend, distilled: Distilled, smooth: Fit | None, was_refined: bool) -> Validation:
+    """Collect the blend's held-out errors, and add those of distillation.
+
+    Parameters
+    ----------
+    smooth
+        The smooth process, if the table may be an experiment.
+    was_refined
+        Whether networks were trained too, since that process alone did not find the response.
+    """
     targets = problem.targets[problem.validation]
     errors = targets - blend.offset
     for factor, candidate in zip(blend.factors, blend.candidates, strict=True):
@@ -45,8 +55,12 @@ def validate(problem: Problem, blend: Blend, distilled: Distilled, smooth: Fit |
         errors -= factor * held_out
     draws = None
     if smooth:
-        errors *= 1 + (_OPTIMISM_ROWS + _OPTIMISM_ROWS_PER_INPUT * len(problem.inputs)) / max(len(problem), 10)
-        if problem.y.shape[1] == 1 and len(problem.inputs) and all(each.links is None for each in blend.candidates):
+        # The smooth process stands for every curved candidate. The linear model has only its penalty to overfit.
+        is_curved, is_short = [each.links is None for each in blend.candidates], len(problem) <= _MAX_SHORT_ROWS
+        if is_short and smooth.n_fitted and any(is_curved):
+            errors += blend.shares[is_curved].sum() * measure_optimism(smooth)
+        errors *= 1 + _ROWS_PER_SETTING * len(smooth.settings.flatten()) / max(len(problem), _MIN_COUNTED_ROWS)
+        if (is_short or not was_refined) and all(is_curved) and problem.y.shape[1] == 1 and len(problem.inputs):
             draws = fit_draws(smooth, distilled.offered, distilled.network.units)
     errors = errors[:MAX_ROWS]
     return Validation(problem, errors + np.resize(distilled.misfit, errors.shape), draws)

@@ -24,8 +24,11 @@ _SMOOTH_RELEVANCE_SD, _ROUGH_RELEVANCE_SD = 1.5, 0.4
 _NOISY_START, _EXACT_START = np.log(1e-2), np.log(1e-6)
 _COST_PER_BEND = 1.0
 """The loss, in nats, that each shape of bend must make up for."""
+_MIN_NOISE_FOR_INVERSE = 1e-10
+"""With less noise for the amplitude, weights from an inverse bias every prediction, so the equations are solved."""
 
 _PILOT_ROWS, _PILOT_EVALUATIONS = 250, 20
+_OPTIMISM_FOLDS, _OPTIMISM_EVALUATIONS = 5, 20
 _MAX_UNITS, _MAX_CLASS_UNITS, _UNITS_PER_ROW, _MIN_UNITS = 800, 450, 3, 60
 """The number of units that are offered for a joint part, at an effort of 1."""
 _POINTS_PER_CENTRE = 3
@@ -47,7 +50,16 @@ class Fit:
     n_fitted: int = 0
 
     def condition(self) -> Posterior:
-        return self.process.condition(self.settings, slice(None))
+        """Condition the process on all its rows."""
+        process, settings = self.process, self.settings
+        posterior = process.condition(settings, slice(None))
+        if posterior.noise.min() > _MIN_NOISE_FOR_INVERSE * np.exp(settings.amplitudes).sum():
+            return posterior
+        u = posterior.u
+        features = process.compute_additive_features(settings, u)[0]
+        covariance = process.compute_joint_covariance(settings, u, u) + features @ features.T
+        weights = np.linalg.solve(covariance + np.diag(posterior.noise), process.targets)
+        return replace(posterior, weights=weights, additive_weights=features.T @ weights)
 
     def predict(self, posterior: Posterior, x: Array) -> Array:
         return np.asarray(posterior.predict(self.input_map(x)) + self.problem.mean_target)
@@ -121,6 +133,26 @@ def make_candidate(fit: Fit, name: str) -> Candidate:
     else:
         held_out = fit.predict(posterior, problem.x[problem.validation])
     return Candidate(name, held_out, lambda x: fit.predict(posterior, x), lambda: _offer_units(fit, posterior))
+
+
+def measure_optimism(fit: Fit) -> Array:
+    """Compute how each row's leave-one-out error changes once it has no say in the settings either, (rows, outputs).
+
+    The settings are fitted again without each fold of the rows, starting from those for all the rows.
+    """
+    process, rows = fit.process, np.arange(len(fit.rows))
+    changes = fit.condition().left_out
+    for fold in range(_OPTIMISM_FOLDS):
+        is_held = rows % _OPTIMISM_FOLDS == fold
+        others = replace(
+            process,
+            shapes=process.shapes[~is_held],
+            targets=process.targets[~is_held],
+            row_weights=process.row_weights[~is_held],
+        )
+        _, settings = others.fit(fit.settings, [slice(None)], _OPTIMISM_EVALUATIONS)
+        changes[is_held] -= process.condition(settings, slice(None)).left_out[is_held]
+    return changes
 
 
 def _get_usable_bases(problem: Problem, role: str) -> tuple[Basis, ...]:

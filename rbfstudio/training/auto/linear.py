@@ -51,7 +51,9 @@ def fit_linear(problem: Problem) -> Steps[Candidate]:
     errors = np.where(freedoms.min(axis=0) > 1e-7, [(each**2).sum() for each in residuals], np.inf)
     best = len(errors) - 1 - int(errors[::-1].argmin())
 
-    slopes = x.T @ (scores @ ((shrinkages[best] / eigenvalues)[:, None] * projected)) / scales[:, None]
+    # The scores of a tall table are not quite orthogonal, so going back through them would magnify their rounding.
+    directions = x.T @ vectors / eigenvalues**0.5 if is_wide else vectors
+    slopes = directions @ ((shrinkages[best] / eigenvalues**0.5)[:, None] * projected) / scales[:, None]
     links = np.zeros((problem.x.shape[1], targets.shape[1]))
     links[problem.inputs] = slopes[:n_inputs]
 

@@ -134,8 +134,9 @@ def _search_problem(problem: Problem, max_units: int) -> Steps[_Outcome]:
     caption = f"Weighed {counted(len(candidates), 'model')} on rows that they did not learn from"
     yield Step(None, caption, 0.8, formula=f"o = {' + '.join(terms)}", stage="choice")
     distilled = yield from scale_progress(0.8, 1, map_steps(distil(problem, blend, max_units), attach_problem))
-    validation = None if problem.is_classification else validate(problem, blend, distilled, smooth)
-    return _Outcome(problem, distilled.network, max((each.curve for each in candidates), key=len), mistyped, validation)
+    curve = max((each.curve for each in candidates), key=len)
+    validation = None if problem.is_classification else validate(problem, blend, distilled, smooth, len(curve) > 0)
+    return _Outcome(problem, distilled.network, curve, mistyped, validation)
 
 
 def _prepare(problem: Problem) -> Steps[tuple[Problem, kriging.Fit | None]]:

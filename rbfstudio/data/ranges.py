@@ -35,7 +35,7 @@ class Ranges:
         """Compute the ranges of an array, (rows, columns), that has NaN for missing values."""
         low, high = compute_min_max(values)
         with np.errstate(all="ignore"):
-            step = 10 ** (np.floor(np.log10(high - low)) + 1 - _SIGNIFICANT_DIGITS)
+            step = _choose_step(low, high)
             rounded_low = np.floor(low / step + _ROUNDING_TOLERANCE) * step
             rounded_high = np.ceil(high / step - _ROUNDING_TOLERANCE) * step
         return Ranges(np.where(high > low, rounded_low, low), np.where(high > low, rounded_high, high))
@@ -82,6 +82,20 @@ class Ranges:
         """The lower limits, raised to 0 for the columns that had no negative values."""
         floor = self._limits[0]
         return np.where(self.low >= 0, np.maximum(floor, 0), floor)
+
+
+def round_inwards(low: Array, high: Array) -> Ranges:
+    """Round the ends of ranges inwards, so that every value between them lies within the exact range."""
+    with np.errstate(all="ignore"):
+        step = _choose_step(low, high)
+        counts = np.ceil(low / step - _ROUNDING_TOLERANCE), np.floor(high / step + _ROUNDING_TOLERANCE)
+        ends = np.where(step < 1, counts / np.round(1 / step), counts * step)  # 3 / 10 is 0.3, but 3 * 0.1 is not.
+    return Ranges(*np.where(high > low, np.clip(ends, low, high), [low, high]))
+
+
+def _choose_step(low: Array, high: Array) -> Array:
+    """Return the power of ten to which the ends of each range are rounded."""
+    return np.asarray(10 ** (np.floor(np.log10(high - low)) + 1 - _SIGNIFICANT_DIGITS))
 
 
 def compute_min_max(values: Array) -> tuple[Array, Array]:

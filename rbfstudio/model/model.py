@@ -169,7 +169,7 @@ class Model(ModelParts):
     @cached
     def explainer(self) -> Explainer:
         """What computes the Shapley shares."""
-        return Explainer(self.network, self.encoder, self.target, self.input_ranges)
+        return Explainer(self.network, self.encoder, self.target, self.input_summary.marginals)
 
     @fork_safe
     def annotate(self, rows: Source, level: float = DEFAULT_LEVEL, reasons: bool = False) -> pl.DataFrame:

@@ -12,11 +12,13 @@ from rbfstudio.data.notes import Note
 from rbfstudio.data.ranges import Ranges
 from rbfstudio.data.targets import Target
 from rbfstudio.model import archive, decisions, records
+from rbfstudio.model.distribution.summary import InputSummary, read_summary, write_summary
 from rbfstudio.model.intervals import DEFAULT_LEVEL, Intervals
 from rbfstudio.model.intervals_record import read_intervals, write_intervals
 from rbfstudio.model.network_record import read_network, write_network
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.model.schema import as_record, read_floats, read_indices, read_notes, read_value, require
+from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array
 from rbfstudio.plugin.versions import SavedBasis
 
@@ -44,6 +46,8 @@ class ModelParts:
         What the user should know about the data and the training.
     intervals
         What `predict_interval` needs, or None. They hold only for this network.
+    measured_inputs
+        The summary of the training inputs, or None if the model was saved without one. Use `input_summary`.
     """
 
     network: Network
@@ -58,6 +62,12 @@ class ModelParts:
     target_ranges: Ranges
     notes: tuple[Note, ...] = ()
     intervals: Intervals | None = None
+    measured_inputs: InputSummary | None = None
+
+    @cached
+    def input_summary(self) -> InputSummary:
+        """How the inputs were distributed: as measured in training, or else as estimated from the network."""
+        return self.measured_inputs or InputSummary.estimate(self.encoder, self.input_ranges, self.network.centres)
 
     @property
     def unusable_reason(self) -> str:
@@ -82,6 +92,7 @@ class ModelParts:
             **records.write_encoder(self.encoder),
             **write_network(self.network),
             **write_intervals(self.intervals, self.network),
+            **write_summary(self.measured_inputs),
         }
 
     @classmethod
@@ -109,6 +120,7 @@ class ModelParts:
             Ranges(*read_floats(record, "target_ranges", 2, len(target.names), unchecked=True)),
             read_notes(record),
             read_intervals(record, network, encoder, target, file),
+            read_summary(record, encoder),
         )
         decisions.name_costs(model.recipe.costs, target)
         require(0 <= model.domain.reach <= records.MAX_DISTANCE, "'reach' is out of range")

@@ -13,9 +13,10 @@ from rbfstudio.data.dataset import Dataset
 from rbfstudio.data.encoder import Encoder
 from rbfstudio.data.input_choice import MAX_LEVELS
 from rbfstudio.data.notes import Note
-from rbfstudio.data.ranges import Ranges
+from rbfstudio.data.ranges import Ranges, compute_min_max
 from rbfstudio.errors import StudioError, counted, quoted
 from rbfstudio.model.decisions import name_costs
+from rbfstudio.model.distribution.summary import InputSummary
 from rbfstudio.model.model import NO_INTERVALS_CODE, Model
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.step import Step, Steps
@@ -53,7 +54,8 @@ def train_stepwise(dataset: Dataset, recipe: Recipe) -> Steps[Model]:
     notes = [*dataset.notes, *_note_skipped_refinement(recipe, plan)]
     yield Step(caption=f"Preparing {counted(len(dataset), 'row')}", stage="inputs")
 
-    input_ranges = Ranges.from_values(dataset.values)
+    extremes = np.stack(compute_min_max(dataset.values))
+    input_ranges, input_summary = Ranges.from_values(extremes), InputSummary.from_dataset(dataset, extremes)
     target_ranges = Ranges.from_values(np.full((1, 1), np.nan) if dataset.target.labels else dataset.y_true)
     domain = TrainingDomain(np.empty((0, 0)), 0)
     privacy_notes: list[Note] = []
@@ -87,6 +89,7 @@ def train_stepwise(dataset: Dataset, recipe: Recipe) -> Steps[Model]:
             target_ranges,
             (*notes, *result.notes, *privacy_notes),
             intervals=result.intervals,
+            measured_inputs=input_summary,
         )
         return model.with_costs(costs)
 

@@ -9,11 +9,11 @@ from rbfstudio.core.blas import single_blas
 from rbfstudio.core.network import Network
 from rbfstudio.data.encoder import Encoder
 from rbfstudio.data.fields import Field
-from rbfstudio.data.ranges import Ranges
 from rbfstudio.data.table import make_unique_name
 from rbfstudio.data.targets import Target
 from rbfstudio.errors import StudioError, quoted, unknown_name_error
 from rbfstudio.model.decisions import find_class
+from rbfstudio.model.distribution.marginals import Marginals
 from rbfstudio.model.reasons.shapley import ShapleySampler
 from rbfstudio.model.reasons.typical_rows import make_typical_rows
 from rbfstudio.plugin.cached import cached
@@ -75,7 +75,7 @@ class Explainer:
     network: Network
     encoder: Encoder
     target: Target
-    input_ranges: Ranges
+    marginals: Marginals
 
     def choose_outputs(self, label: object, decisions: Array | None) -> Array | int:
         """Return the index of the output that `label` names or, with no label, that of each row's predicted class."""
@@ -140,9 +140,7 @@ class Explainer:
         """The coalitions of the used columns, with the encoded typical rows as their background."""
         used, sources = self.used_columns, self.encoder.sources
         count = _MAX_TYPICAL_ROWS if len(used) <= _MAX_NARROW_COLUMNS else _MIN_TYPICAL_ROWS
-        background = self.encoder.encode(
-            make_typical_rows(self.encoder, self.input_ranges, self.network.centres, count)
-        )
+        background = self.encoder.encode(make_typical_rows(self.encoder, self.marginals, count))
         return ShapleySampler(background, np.where(np.isin(sources, used), np.searchsorted(used, sources), -1))
 
     @cached

@@ -23,8 +23,8 @@ _PRODUCTS_PER_VALUE = 40
 _MAX_COLUMNS = 100
 """Of more columns than this, only those most correlated with the predictions are measured."""
 
-_MADE_UP_ROWS, _BETA_CONCENTRATION = 1000, 5
-"""Made-up numbers follow a beta distribution. At this concentration its range is five standard deviations wide."""
+_MADE_UP_ROWS = 1000
+"""A model that has no table is measured on this many made-up rows."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,22 +119,9 @@ def measure_inputs(model: Model, values: Array, predictions: Array) -> tuple[Inp
 
 
 def make_up_rows(model: Model) -> Array:
-    """Draw values, (rows, fields), for a model that has no table. Each column has its training range and centre."""
-    encoder, ranges, rng = model.encoder, model.input_ranges, np.random.default_rng(0)
-    typical = encoder.decode(encoder.encode(np.full((1, len(encoder.fields)), np.nan)))[0]
-    centres = encoder.decode(model.network.centres) if model.network.units else typical[None]
-    values = rng.choice(centres, _MADE_UP_ROWS)  # These remain for a column whose range was not saved.
-    for source in np.unique(encoder.sources):
-        one_hots = (encoder.sources == source) & (encoder.codes >= 0)
-        low, high = ranges.low[source], ranges.high[source]
-        if encoder.fill[one_hots].sum() > 0:  # A missing category is filled with its levels' frequencies.
-            shares = encoder.fill[one_hots] / encoder.fill[one_hots].sum()
-            values[:, source] = rng.choice(encoder.codes[one_hots], _MADE_UP_ROWS, p=shares)
-        elif low < high and not encoder.fields[source].levels:
-            mean = np.clip(np.nan_to_num((typical[source] - low) / (high - low), nan=0.5), 0.01, 0.99)
-            fractions = rng.beta(_BETA_CONCENTRATION * mean, _BETA_CONCENTRATION * (1 - mean), _MADE_UP_ROWS)
-            values[:, source] = low + (high - low) * fractions
-    return values
+    """Draw values, (rows, fields), for a model that has no table. Each column has its training distribution."""
+    fractions = np.random.default_rng(0).random((_MADE_UP_ROWS, len(model.encoder.fields)))
+    return model.input_summary.marginals.compute_values(model.encoder, fractions)
 
 
 def _choose_grid(field: Field, column: Array) -> tuple[Array, Array]:

@@ -18,7 +18,12 @@ from .evaluation.score import Score as Score
 from .evaluation.trials import Trials as Trials
 from .evaluation.verdict import Verdict as Verdict
 from .evaluation.verdict import make_verdict as make_verdict
+from .explore.api import InfeasibleError as InfeasibleError
+from .explore.api import optimise as optimise
+from .explore.api import profile as profile
+from .explore.api import sensitivity as sensitivity
 from .explore.experiments.plans import plan as plan
+from .explore.sensitivity import Sensitivity as Sensitivity
 from .export.formats import export_model as export_model
 from .model.model import Model as Model
 from .model.model import load as load

@@ -11,6 +11,7 @@ import numpy as np
 
 from rbfstudio.core.blas import single_blas
 from rbfstudio.core.stream import allow_stop
+from rbfstudio.data.ranges import MARGIN
 from rbfstudio.data.table import make_unique_name
 from rbfstudio.errors import StudioError, quoted, unknown_name_error
 from rbfstudio.explore.factors import MAX_WHOLE, Factor, find_factor
@@ -171,6 +172,14 @@ class Space:
         values = values[~self._is_beyond_ranges(values)]
         return bool(len(values) and (region.measure_distances(values) <= 1).mean() >= _MIN_FILLED_SHARE)
 
+    @cached
+    def limits(self) -> tuple[Array, Array]:
+        """The lowest and the highest value of each factor that the data vouch for: a row's spacing beyond its range."""
+        low, high = np.array([(factor.low, factor.high) for factor in self.factors]).T
+        spacing = (high - low) * min(1 / max(self.model.rows, 1), MARGIN)
+        floor = np.where(low >= 0, np.maximum(low - spacing, 0), low - spacing)
+        return np.fmin(floor, self.model.input_ranges.low), np.fmax(high + spacing, self.model.input_ranges.high)
+
     def is_outside(self, values: Array) -> Array:
         """Return a mask of the settings that are beyond a range, or combine values as no training rows did."""
         is_outside = self._is_beyond_ranges(values)
@@ -218,14 +227,8 @@ class Space:
         return self.model.network.probabilities(outputs) if self.model.target.labels else outputs
 
     def _is_beyond_ranges(self, values: Array) -> Array:
-        low, high = self._limits
+        low, high = self.limits
         return np.asarray(((values < low) | (values > high)).any(axis=1))
-
-    @cached
-    def _limits(self) -> tuple[Array, Array]:
-        """The ranges, rounded outwards where that is known, so that every training row lies within them."""
-        low, high = np.array([(factor.low, factor.high) for factor in self.factors]).T
-        return np.fmin(low, self.model.input_ranges.low), np.fmax(high, self.model.input_ranges.high)
 
     def _make_unique(self, name: str, *taken: str) -> str:
         return make_unique_name(name, [*(factor.name for factor in self.factors), *taken])

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -14,6 +15,9 @@ from rbfstudio.views.current_row import Cell, CurrentRow
 from rbfstudio.views.explore.remembered import Remembered, choose_name
 from rbfstudio.views.scene import Scene
 from rbfstudio.views.summary.inputs import find_notable_class
+
+Layer = Literal["interval", "rows", "interactions"]
+"""What the profiler can show besides its curves."""
 
 
 class Exploration(QObject):
@@ -31,6 +35,8 @@ class Exploration(QObject):
         The names of the inputs that neither a drag nor the optimiser may move.
     output
         The index of the chosen target or class among `output_names`.
+    hidden_layers
+        The layers that the user has turned off.
     """
 
     model_changed = Signal()
@@ -38,6 +44,7 @@ class Exploration(QObject):
     settings_changed = Signal()
     """An input's value has changed. This is emitted for every frame of a drag."""
     locks_changed = Signal()
+    layers_changed = Signal()
     output_changed = Signal()
     remembered_changed = Signal()
 
@@ -48,8 +55,9 @@ class Exploration(QObject):
         self.row: CurrentRow | None = None
         self.locked: frozenset[str] = frozenset()
         self.output = 0
+        self.hidden_layers: set[Layer] = set()
         self.remembered: tuple[Remembered, ...] = ()
-        self._is_active = False
+        self.is_active = False
         self._target: Target | None = None
         studio.opened.connect(self.unlock_all)
         studio.changed.connect(self._follow_remembered)
@@ -78,7 +86,7 @@ class Exploration(QObject):
 
     def set_active(self, is_active: bool) -> None:
         """Say whether the page is on screen. A hidden page lets go of a scene as soon as it is replaced."""
-        self._is_active = is_active
+        self.is_active = is_active
         self._follow_scene()
         self._follow_current_row()
 
@@ -119,6 +127,11 @@ class Exploration(QObject):
             self.output = output
             self.output_changed.emit()
 
+    def toggle_layer(self, layer: Layer) -> None:
+        """Hide a layer of the profiler, or show it again."""
+        self.hidden_layers ^= {layer}
+        self.layers_changed.emit()
+
     def remember(self, name: str = "", cells: Mapping[str, Cell] | None = None) -> None:
         """Keep the present settings with the project, after changing any that `cells` gives."""
         if self.model:
@@ -145,7 +158,7 @@ class Exploration(QObject):
         scene = self.studio.scene
         if scene is self.scene:
             return
-        scene = scene if scene and scene.model and self._is_active else None
+        scene = scene if scene and scene.model and self.is_active else None
         if scene is self.scene:
             return
         self.scene, self.row = scene, self.studio.view_state.current_row if scene else None
@@ -158,6 +171,6 @@ class Exploration(QObject):
 
     def _follow_current_row(self) -> None:
         row = self.studio.view_state.current_row
-        if self._is_active and self.scene and row and row is not self.row and row.fields is self.scene.fields:
+        if self.is_active and self.scene and row and row is not self.row and row.fields is self.scene.fields:
             self.row = row
             self.settings_changed.emit()

@@ -17,6 +17,7 @@ from rbfstudio.gui.widgets.file_dialogs import FileDialogs
 from rbfstudio.gui.widgets.outdated import OutdatedMark
 
 if TYPE_CHECKING:
+    from rbfstudio.gui.explore.best_settings.panel import BestSettingsPanel
     from rbfstudio.gui.explore.profiler.panel import ProfilerPanel
 
 _NEEDS_MODEL = {
@@ -85,6 +86,13 @@ class ExplorePage(QFrame):
         return ProfilerPanel(self.exploration, self._files)
 
     @cached_property
+    def best_settings(self) -> "BestSettingsPanel":
+        """The goal, and the settings that best meet it."""
+        from rbfstudio.gui.explore.best_settings.panel import BestSettingsPanel
+
+        return BestSettingsPanel(self.exploration, self._files)
+
+    @cached_property
     def empty(self) -> EmptyState:
         """What a tab shows while it lacks a model."""
         empty = EmptyState("", "", "Train")
@@ -112,6 +120,7 @@ class ExplorePage(QFrame):
     def _build_profiler_tab(self) -> QWidget:
         splitter = QSplitter(Qt.Orientation.Horizontal, handleWidth=6, childrenCollapsible=False)
         splitter.addWidget(self.profiler)
+        splitter.addWidget(self.best_settings)
         splitter.setSizes([7450, 2550])
         return splitter
 

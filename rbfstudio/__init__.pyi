@@ -23,6 +23,7 @@ from .explore.api import optimise as optimise
 from .explore.api import profile as profile
 from .explore.api import sensitivity as sensitivity
 from .explore.experiments.plans import plan as plan
+from .explore.experiments.suggestions import suggest as suggest
 from .explore.sensitivity import Sensitivity as Sensitivity
 from .export.formats import export_model as export_model
 from .model.model import Model as Model

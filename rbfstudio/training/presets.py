@@ -65,7 +65,7 @@ _PNN = Preset(
     task="classification",
 )
 
-_AUTO_BASES = {
+AUTO_BASES = {
     "smooth": "gaussian",
     "firm": "matern:nu=2.5",
     "medium": "matern:nu=1.5",
@@ -228,7 +228,7 @@ def make_plan(recipe: Recipe, task: Task, n_rows: int, n_inputs: int, n_classes:
     if not units and TAIL_DEGREES[tail] < 0:
         raise StudioError("A network with no units needs a tail: choose 'linear'.")
 
-    defaults = {role: Basis(registry.method("basis", name)) for role, name in _AUTO_BASES.items() if refines}
+    defaults = {role: Basis(registry.method("basis", name)) for role, name in AUTO_BASES.items() if refines}
     return Plan(
         refines=refines,
         hides_rows=recipe.preset == "auto",

@@ -134,7 +134,7 @@ def optimise(
     -------
     polars.DataFrame
         A row for each answer, with the best first: the inputs, and then each target with its `_low` and `_high`, or
-        the class and its probabilities. If nothing meets the constraints, an `InfeasibleError` says how near one can get.
+        the class and its probabilities. If nothing meets the constraints, `InfeasibleError` says how near one can get.
     """
     problem = read_problem(Space(model), maximise, minimise, match, subject_to, fix, bounds, label, extrapolate, level)
     best = run_steps(find_best_settings(problem, answers, seed))

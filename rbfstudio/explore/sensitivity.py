@@ -79,11 +79,15 @@ class Sensitivity:
         }
 
     def __str__(self) -> str:
+        return "\n\n".join([self.format_tables(), *self.notes])
+
+    def format_tables(self) -> str:
+        """Format the shares, and any strong pairs, as tables of text."""
         shares = [(name, f"{self.first[name]:.1%}", f"{total:.1%}") for name, total in self.total.items()]
         tables = [format_columns([(f"share of {self.response}", "first", "total"), *shares])]
         if pairs := [(" × ".join(pair), f"{share:.1%}") for pair, share in self.strongest_pairs.items()]:
             tables.append(format_columns([("pair", "together"), *pairs]))
-        return "\n\n".join([*tables, *self.notes])
+        return "\n\n".join(tables)
 
     def to_frame(self) -> pl.DataFrame:
         """Return `column`, `first` and `total`, with a row for each input."""

@@ -7,8 +7,12 @@ import numpy as np
 
 from rbfstudio.explore.factors import Factor
 from rbfstudio.explore.optimiser.problem import Problem
+from rbfstudio.model.distribution.region import Region
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array
+
+REACH = 0.9
+"""An optimum lies on the very edge of the region, where few rows do, so it is kept within this share of the reach."""
 
 _END_SHARE = 0.15
 """Of the uniform draws, this share lies at each end of a range, where optima often are."""
@@ -18,6 +22,9 @@ _MIN_STEP, _MAX_STEP = 0.01, 0.4
 
 _MUTATED_FACTORS = 1.5
 """A mutation changes about this many factors, or else all the numbers at once."""
+
+_PULL = 0.99
+"""A mutation that leaves the region is pulled back to this share of its edge."""
 
 _PROJECTIONS = 8
 """Settings are projected on the equalities and clipped to the bounds this many times in turn."""
@@ -100,6 +107,12 @@ class Box:
         indices = np.concatenate([self.categories, self.numbers[self.is_whole & (self.width <= _FEW_VALUES)]])
         return np.asarray(indices[self.matters[indices]])
 
+    @cached
+    def clusters(self) -> Region | None:
+        """The region, if settings must stay near its clusters."""
+        space = self.problem.space
+        return None if self.problem.extrapolate or space.fills_ranges else space.region
+
     def draw(self, count: int) -> Array:
         """Draw settings: as the training rows were distributed, near their clusters, and uniformly."""
         space, rng = self.problem.space, self.rng
@@ -135,7 +148,7 @@ class Box:
         for i in self.categories:
             changed = np.flatnonzero(rng.random(len(parents)) < rate / 2)
             children[changed, i] = self.factors[i].from_unit(rng.random(len(changed)))
-        return self.repair(children)
+        return self.repair(self._pull_into_region(children))
 
     def list_neighbours(self, setting: Array) -> Array:
         """List the settings that differ from this one in one level, or by a step in one or two whole numbers."""
@@ -172,6 +185,26 @@ class Box:
         steps = (values[:, None, self.numbers[is_used]] - others[:, self.numbers[is_used]]) / self.width[is_used]
         changes = values[:, None, categories] != others[:, categories]
         return np.asarray(np.sqrt(np.square(steps).sum(axis=2) + changes.sum(axis=2)))
+
+    def find_parts(self, values: Array) -> Array:
+        """Label each setting, (rows, labels), by its choices and its cluster, which a local search seldom changes."""
+        if not self.clusters:
+            return values[:, self.choices]
+        return np.column_stack([values[:, self.choices], self.clusters.find_nearest_anchors(values)[0]])
+
+    def _pull_into_region(self, values: Array) -> Array:
+        """Move the numbers of each setting that has left the region towards its cluster, to about the region's edge."""
+        if self.clusters:
+            values[:, self.numbers] = values[:, self.numbers].clip(self.low, self.high)
+            nearest, distances = self.clusters.find_nearest_anchors(values)
+            inner = values.copy()
+            inner[:, self.numbers] = self.clusters.place_at_anchors(values, nearest)[:, self.numbers]
+            # The locks and the levels keep even `inner` at some distance, which adds to that of the numbers.
+            floors = self.clusters.measure_distances(inner) ** 2
+            room, used = (_PULL * REACH) ** 2 - floors, np.maximum(distances**2 - floors, 1e-12)
+            shares = np.sqrt(np.where(room > 0, np.minimum(room / used, 1), 1))[:, None]
+            values[:, self.numbers] += (1 - shares) * (inner - values)[:, self.numbers]
+        return values
 
     def _project(self, numbers: Array, is_free: Array) -> Array:
         """Clip `numbers` to the bounds, and move the free ones towards the equalities, each by its range."""

@@ -9,7 +9,7 @@ import numpy as np
 from rbfstudio.core.stream import allow_stop
 from rbfstudio.explore.expressions import Constraint, Expression
 from rbfstudio.explore.goals import Goal
-from rbfstudio.explore.optimiser.box import Box
+from rbfstudio.explore.optimiser.box import REACH, Box
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array
 
@@ -28,7 +28,7 @@ _RESPONSE_MARGIN = 2e-4
 MATCH_TOLERANCE = 2e-3
 """A prediction equals a value if it is within this share of its scale."""
 
-_LOCKED_REACH = 0.5
+_LOCKED_REACH = 0.3
 """Where locks and bounds keep all settings far from the data, the others may still move by this share of the reach."""
 
 
@@ -97,9 +97,9 @@ class Program:
         """Add up how far each trial lies outside the limits, (rows,). It is 0 for one that is feasible."""
         return sum((limit.compute_violations(trials) for limit in self.limits), np.zeros(len(trials)))
 
-    def compute_merits(self, trials: Trials) -> Array:
+    def compute_merits(self, trials: Trials, strictness: float = 1.0) -> Array:
         """Compute the loss plus a penalty for violations, which is low where it is worth searching."""
-        return np.asarray(self.loss(trials) + _PENALTY * self.compute_violations(trials))
+        return np.asarray(self.loss(trials) + strictness * _PENALTY * self.compute_violations(trials))
 
     def choose_best(self, trials: Trials) -> Trials:
         """Return the feasible trial with the least loss or, if there is none, the one that is nearest to feasible."""
@@ -168,9 +168,9 @@ class Scaler:
         if problem.extrapolate or not region:
             return ()
         limits = []
-        if not problem.space.fills_ranges:
+        if self.box.clusters:
             nearest = region.measure_distances(self.sample.values).min()
-            reach = 1.0 if nearest < 1 else float(np.hypot(nearest, _LOCKED_REACH))
+            reach = max(REACH, float(np.hypot(nearest, _LOCKED_REACH)))
             limits.append(
                 Limit(lambda trials: region.measure_distances(trials.values), -np.inf, reach, _RESPONSE_MARGIN)
             )

@@ -55,7 +55,7 @@ def find_best_settings(problem: Problem, answers: int = DEFAULT_ANSWERS, seed: i
 
 
 def _draw_sample(problem: Problem, rng: np.random.Generator) -> Scaler:
-    """Sample the problem's box. The data's linear relations are kept, unless the locks or the constraints break them."""
+    """Sample the problem's box. The data's linear relations are kept, unless locks or constraints break them."""
     region = problem.space.region
     box = Box(problem, rng, keeps_relations=not problem.extrapolate)
     values = box.draw(_SAMPLE_ROWS)

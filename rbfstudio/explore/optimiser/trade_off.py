@@ -14,7 +14,8 @@ from rbfstudio.explore.optimiser.program import Limit, Measure, Program, Trials
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
 
-_POINTS = 15
+_POINTS, _MAX_CUTS = 15, 20
+"""The curve has this many points, unless so many cuts have found fewer."""
 
 _TIE_BREAK = 1e-3
 """While one objective is minimised, the other has this weight, so that it gives up nothing for no gain."""
@@ -35,17 +36,24 @@ def trace_trade_off(program: Program, losses: list[Measure], found: Trials) -> S
     for i in range(2):
         found = yield from scale_progress(i / 4, (i + 1) / 4, search_box(favour(i), found, "Finding the curve's ends"))
     curve = _keep_front(favour(0).choose_best(found) + favour(1).choose_best(found), losses)
-    tried = set()
-    for done in range(_POINTS - 2):
-        yield Step(caption="Tracing the trade-off", progress=(1 + done / _POINTS) / 2)
+    tried: list[tuple[int, float]] = []
+    for done in range(_MAX_CUTS):
+        yield Step(caption="Tracing the trade-off", progress=(1 + done / _MAX_CUTS) / 2)
         points = np.column_stack([loss(curve) for loss in losses])
-        gaps = abs(np.diff(points, axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-300)
+        spans = np.ptp(points, axis=0)
+        gaps = abs(np.diff(points, axis=0)) / spans
         middles = (points[1:] + points[:-1]) / 2
         cuts = [(gaps[i, axis], axis, middles[i, axis]) for i, axis in np.ndindex(gaps.shape)]
-        if not (cuts := [cut for cut in cuts if cut[1:] not in tried]):
+        # A gap that was cut near its middle, and is still there, is a jump in the curve.
+        cuts = [
+            (gap, axis, middle)
+            for gap, axis, middle in cuts
+            if not any(held == axis and abs(cut - middle) <= gap * spans[axis] / 4 for held, cut in tried)
+        ]
+        if len(curve) == _POINTS or not cuts:
             break
         _, held, middle = max(cuts)
-        tried.add((held, middle))
+        tried.append((held, middle))
         between = favour(1 - held).with_limit(Limit(losses[held], -np.inf, middle, margin=_MIN_GAIN / 10))
         point = search_again(between, found)
         if program.is_feasible(point):

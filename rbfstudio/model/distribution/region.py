@@ -93,10 +93,14 @@ class Region:
         reach = np.sqrt(optimism * np.sort(distances2)[int(_REACH_QUANTILE * n_rows)])
         return replace(region, anchors=averaging @ features, reach=float(reach)) if reach > 0 else None
 
+    def find_nearest_anchors(self, values: Array) -> tuple[Array, Array]:
+        """Return the index of each row's nearest anchor, and the distance to it as a multiple of the reach."""
+        nearest, distances2 = nearest_centres(self._whiten(self._compute_features(values)), self._whitened_anchors)
+        return nearest, np.sqrt(distances2) / self.reach
+
     def measure_distances(self, values: Array) -> Array:
-        """Compute each row's distance from its nearest anchor, as a multiple of the reach, (rows,)."""
-        _, distances2 = nearest_centres(self._whiten(self._compute_features(values)), self._whitened_anchors)
-        return np.asarray(np.sqrt(distances2) / self.reach)
+        """Compute each row's distance from the nearest anchor, (rows,). Above 1, it is outside."""
+        return self.find_nearest_anchors(values)[1]
 
     def measure_relations(self, values: Array) -> Array:
         """Compute how far each row is from each relation, (rows, relations). Between −1 and 1, the relation holds."""

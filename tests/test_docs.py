@@ -1,4 +1,5 @@
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -30,7 +31,7 @@ def test_the_examples_run(page, plant, tmp_path, monkeypatch):
         if isinstance(plugin, Plugin):
             check(plugin)
     for line in re.findall(r"^(rbfstudio \w[^#\n]*)", "".join(blocks(page, "sh")), re.MULTILINE):
-        assert subprocess.run([sys.executable, "-m", *line.split()], capture_output=True).returncode == 0, line
+        assert subprocess.run([sys.executable, "-m", *shlex.split(line)], capture_output=True).returncode == 0, line
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from rbfstudio.cli.options import Options, Weight, with_options
+from rbfstudio.cli.options import Names, Options, Weight, with_options
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 plugins = typer.Typer(no_args_is_help=True, help="List, start and check plugins.", rich_markup_mode=None)
@@ -20,6 +20,8 @@ ModelOutput = Annotated[Path | None, Option("--output", "-o", help="The .rbf fil
 TableOutput = Annotated[Path | None, Option("--output", "-o", help="A .csv, .tsv, .xlsx or .parquet file.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Force = Annotated[bool, Option("--force", help="Replace a file that is no earlier output, or is write-protected.")]
+Label = Annotated[str | None, Option(metavar="NAME", help="The class, or one of several targets.")]
+Level = Annotated[float, Option(metavar="SHARE", help="The share of new measurements that an interval should hold.")]
 with_training_options = with_options("columns", "recipe", "split", "reading")
 
 
@@ -108,6 +110,86 @@ def decide(options: Options, model: ModelFile, output: ModelOutput = None, force
     from rbfstudio.cli import predictions
 
     predictions.decide(model, options, output, force)
+
+
+@app.command()
+def profile(
+    model: ModelFile,
+    at: Annotated[
+        Names, Option(metavar="INPUT=VALUE", help="Where to hold an input; a typical value if unset.")
+    ] = None,
+    inputs: Annotated[Names, Option("--input", metavar="INPUT", help="Show only this input's curve.")] = None,
+    label: Label = None,
+    level: Level = 0.9,
+    points: Annotated[int, Option(metavar="NUMBER", help="The most points on a curve.")] = 11,
+    output: TableOutput = None,
+    as_json: Json = False,
+    force: Force = False,
+) -> None:
+    """Show how the prediction changes along each input."""
+    from rbfstudio.cli import exploration
+
+    exploration.profile(
+        model,
+        at=at,
+        inputs=inputs,
+        label=label,
+        level=level,
+        points=points,
+        output=output,
+        as_json=as_json,
+        force=force,
+    )
+
+
+@app.command()
+def sensitivity(
+    model: ModelFile, label: Label = None, output: TableOutput = None, as_json: Json = False, force: Force = False
+) -> None:
+    """Show which inputs, and which pairs of them, matter most."""
+    from rbfstudio.cli import exploration
+
+    exploration.sensitivity(model, label, output, as_json, force)
+
+
+@app.command()
+def optimise(
+    model: ModelFile,
+    maximise: Annotated[Names, Option(metavar="SUM", help="A target, an input, P(CLASS), or a sum of them.")] = None,
+    minimise: Annotated[Names, Option(metavar="SUM", help="The same. Two goals give their trade-off.")] = None,
+    match: Annotated[Names, Option(metavar="SUM=VALUE", help="A value to come as near to as possible.")] = None,
+    subject_to: Annotated[Names, Option(metavar="CONSTRAINT", help="Such as 'strength >= 60'.")] = None,
+    fix: Annotated[Names, Option(metavar="INPUT=VALUE", help="An input to hold.")] = None,
+    bounds: Annotated[Names, Option(metavar="INPUT=LOW..HIGH", help="A range, or levels with commas between.")] = None,
+    label: Annotated[str | None, Option(metavar="CLASS", help="The class that the target's name stands for.")] = None,
+    extrapolate: Annotated[bool, Option("--extrapolate", help="Let the answers leave the data.")] = False,
+    answers: Annotated[int, Option(metavar="NUMBER", help="The most distinct answers to give.")] = 5,
+    level: Level = 0.9,
+    seed: Annotated[int, Option(metavar="NUMBER", help="The seed of the search.")] = 0,
+    output: TableOutput = None,
+    as_json: Json = False,
+    force: Force = False,
+) -> None:
+    """Find the settings of the inputs that best meet a goal."""
+    from rbfstudio.cli import exploration
+
+    exploration.optimise(
+        model,
+        maximise=maximise,
+        minimise=minimise,
+        match=match,
+        subject_to=subject_to,
+        fix=fix,
+        bounds=bounds,
+        label=label,
+        extrapolate=extrapolate,
+        answers=answers,
+        level=level,
+        seed=seed,
+        output=output,
+        as_json=as_json,
+        force=force,
+    )
 
 
 @app.command()

@@ -56,8 +56,8 @@ class _PlotArea:
         return np.asarray(bottom_left + shares * (top_right - bottom_left)).round(1)
 
 
-def draw_chart(chart: Chart) -> str:
-    """Draw a chart as an HTML `<figure>` with its title, its SVG plot and its legend."""
+def draw_chart(chart: Chart, y_range: Array | None = None) -> str:
+    """Draw a chart as an HTML `<figure>` with its title, plot and legend. Plots may share a vertical `y_range`."""
     has_bars = chart.series[0].style == "bars"
     max_points = _MAX_BARS if has_bars else None
     points = np.vstack([series.points[:max_points] for series in chart.series])
@@ -68,25 +68,32 @@ def draw_chart(chart: Chart) -> str:
         y_bottom, y_top = len(points) - 0.4, -0.6
         y_title_width = 0
     else:
-        x_ticks, y_ticks = _choose_ticks(points[:, 0]), _choose_ticks(points[:, 1])
+        x_ticks, y_ticks = _choose_ticks(points[:, 0]), _choose_ticks(points[:, 1] if y_range is None else y_range)
         y_labels = _format_ticks(y_ticks)
         y_bottom, y_top = y_ticks[0], y_ticks[-1]
         y_title_width = 18
     left = 14 + _CHARACTER_WIDTH * max(map(len, y_labels)) + y_title_width
-    area = _PlotArea(np.array([x_ticks[0], y_bottom]), np.array([x_ticks[-1], y_top]), left)
+    x_left, x_right, x_labels = x_ticks[0], x_ticks[-1], _format_ticks(x_ticks)
+    if chart.ticks and not has_bars:
+        x_ticks, x_left, x_right = np.arange(len(chart.ticks)), -0.5, len(chart.ticks) - 0.5
+        room = int((_WIDTH - _RIGHT_MARGIN - left) / len(chart.ticks) / _CHARACTER_WIDTH)
+        x_labels = [_truncate(name, max(room, 2)) for name in chart.ticks]
+    area = _PlotArea(np.array([x_left, y_bottom]), np.array([x_right, y_top]), left)
 
-    elements = _draw_x_ticks(area, x_ticks)
+    elements = _draw_x_ticks(area, x_ticks, x_labels)
     elements += _draw_y_ticks(area, y_ticks, y_labels, with_grid=not has_bars)
     elements += _draw_axis_titles(area, chart)
     lines = [series for series in chart.series if series.style == "line"]
     legend = []
     for series in chart.series:
         colour = _choose_colour(series, lines)
+        if series.spread is not None and series.style in ("guide", "dots"):
+            elements.append(_draw_spread(area, series.points, series.spread, colour, series.style == "guide"))
         if series.style == "mark":
             elements.append(_draw_mark(area, series, points))
         else:
             elements += _draw_series(area, series.style, series.points[:max_points], colour)
-        if series in lines and len(lines) > 1:
+        if series in lines and len(lines) > 1 and series.name:
             legend.append(f'<span><i style="background:{colour}"></i>{escape(series.name)}</span>')
 
     title = escape(chart.heading or chart.title)
@@ -109,12 +116,23 @@ def _draw_mark(area: _PlotArea, series: Series, points: Array) -> str:
     return f'<circle class="mark" cx="{x}" cy="{y}" r="5"/>{label}'
 
 
-def _draw_x_ticks(area: _PlotArea, ticks: Array) -> list[str]:
+def _draw_spread(area: _PlotArea, points: Array, spread: Array, colour: str, is_band: bool) -> str:
+    """Draw how far values reach below and above the points, (points, 2): as a band, or as a bar through each."""
+    lows = area.to_pixels(points - spread[:, [0]] * [0, 1])
+    highs = area.to_pixels(points + spread[:, [1]] * [0, 1])
+    if is_band:
+        outline = " ".join(f"{x},{y}" for x, y in [*lows, *highs[::-1]])
+        return f'<polygon class="band" fill="{colour}" points="{outline}"/>'
+    path = "".join(f"M{x} {low}V{high}" for (x, low), (_, high) in zip(lows, highs, strict=True))
+    return f'<path class="band" stroke="{colour}" stroke-width="14" d="{path}"/>'
+
+
+def _draw_x_ticks(area: _PlotArea, ticks: Array, labels: Sequence[str]) -> list[str]:
     """Draw a vertical grid line and a label at each tick."""
     positions = area.to_pixels(np.column_stack([ticks, np.full(len(ticks), area.low[1])]))
     return [
-        f'<path class="grid" d="M{x} {y}V{_TOP_MARGIN}"/><text x="{x}" y="{y + 16}">{text}</text>'
-        for (x, y), text in zip(positions, _format_ticks(ticks), strict=True)
+        f'<path class="grid" d="M{x} {y}V{_TOP_MARGIN}"/><text x="{x}" y="{y + 16}">{escape(text)}</text>'
+        for (x, y), text in zip(positions, labels, strict=True)
     ]
 
 

@@ -7,9 +7,11 @@ import numpy as np
 import sympy as sp
 
 from rbfstudio.errors import StudioError, counted, listed
+from rbfstudio.explore.space import Space
 from rbfstudio.export.columns import list_input_columns
 from rbfstudio.export.printing import fill_template, format_headline
 from rbfstudio.export.report.description import describe_network, tabulate_groups
+from rbfstudio.export.report.input_effects import MAX_RESPONSES, describe_profiles, measure_effects
 from rbfstudio.export.report.intervals_and_costs import COST_TITLE
 from rbfstudio.export.report.notation import format_operation, format_symbol
 from rbfstudio.export.report.summary import ReportSummary
@@ -40,7 +42,7 @@ _BASIS_PLOT_RADII = np.linspace(0, 4, 161)
 
 
 def render(model: Model, summary: ReportSummary) -> bytes:
-    """Return the report's HTML: the verdict, intervals or costs, score, plots, data, recipe, network and formula."""
+    """Return the report's HTML: the verdict, intervals or costs, score, effects, plots, data and the network itself."""
     plots = [*(chart for chart in summary.charts if chart.title not in _SECTION_CHARTS), *build_charts(model, None)]
     if model.network.units:
         plots += map(_make_basis_chart, model.network.hidden.bases)
@@ -51,6 +53,7 @@ def render(model: Model, summary: ReportSummary) -> bytes:
         verdict="\n".join(_format_verdict(summary)),
         intervals_or_costs="\n".join((_format_costs if model.target.labels else _format_intervals)(model, summary)),
         score="\n".join(_format_score(model, summary)),
+        effects="\n".join(_format_effects(model)),
         plots="\n".join(map(draw_chart, plots)),
         rows=counted(model.rows, "row"),
         data=_format_table(summary.columns or _summarise_columns(model), numeric_columns=(3,)),
@@ -116,6 +119,29 @@ def _format_score(model: Model, summary: ReportSummary) -> Iterator[str]:
     if summary.confusion:
         yield from _format_confusion_matrix(model.target.outputs, summary.confusion)
     yield f'</div><p class="muted"><small>{_METRICS_HELP[model.target.task]}</small></p>'
+
+
+def _format_effects(model: Model) -> Iterator[str]:
+    """Yield the HTML of the section on the inputs: for each response, the Sobol shares and the profiles."""
+    yield "<h2>What the inputs do</h2>"
+    try:
+        space = Space(model)
+        responses, help_text = list(measure_effects(space)), describe_profiles(space)
+    except StudioError as error:  # A user's basis may fail away from the rows.
+        yield f'<p class="caution">{escape(str(error))}</p>'
+        return
+    yield f"<p>The tables share out the prediction's variance (Sobol indices). {escape(help_text)}</p>"
+    for note in dict.fromkeys(note for effects in responses for note in effects.shares.notes):
+        yield f'<p class="caution">{escape(note)}</p>'
+    for effects in responses:
+        yield f'<h3>{escape(effects.shares.response)}</h3><div class="side">'
+        tables = filter(None, [effects.tabulate_shares(), effects.tabulate_pairs()])
+        yield from (_format_table(table, numeric_columns=(1, 2)) for table in tables)
+        charts = "".join(draw_chart(chart, effects.y_range) for chart in effects.charts)
+        yield f'</div><div class="plots profiles">{charts}</div>'
+    if len(space.responses) > MAX_RESPONSES:
+        kind = "classes" if model.target.labels else "targets"
+        yield f'<p class="muted">These are the first {MAX_RESPONSES} of {len(space.responses):,} {kind}.</p>'
 
 
 def _format_confusion_matrix(class_names: Sequence[str], matrix: Sequence[Sequence[int]]) -> Iterator[str]:

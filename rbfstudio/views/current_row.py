@@ -35,14 +35,8 @@ class CurrentRow:
 
     @staticmethod
     def typical(scene: Scene) -> "CurrentRow":
-        """Return each number's median and each category's most frequent level, or with no rows what is imputed."""
-        rows = scene.values[scene.plotted_rows]
-        if not len(rows) and scene.model:
-            encoder = scene.model.encoder
-            filled = encoder.encode(np.full((1, len(scene.fields)), np.nan))
-            return CurrentRow(scene.fields, encoder.decode(filled)[0], "typical")
-        values = [_find_typical_value(field, column) for field, column in zip(scene.fields, rows.T, strict=True)]
-        return CurrentRow(scene.fields, np.array(values), "typical")
+        """Return the scene's typical row."""
+        return CurrentRow(scene.fields, scene.typical_values, "typical")
 
     @staticmethod
     def from_table(scene: Scene, row: int) -> "CurrentRow":
@@ -67,17 +61,6 @@ class CurrentRow:
         if other is None or (self.source, self.row, self.fields) != (other.source, other.row, other.fields):
             return False
         return np.array_equal(self.values, other.values, equal_nan=True)
-
-
-def _find_typical_value(field: Field, column: Array) -> float:
-    """Return a column's most frequent level or its lower median, or NaN if most rows have no value there."""
-    is_missing = np.isnan(column)
-    if not len(column) or is_missing.mean() > 0.5:
-        return np.nan
-    column = column[~is_missing]
-    if field.levels:
-        return float(np.bincount(column.astype(int)).argmax())
-    return float(np.quantile(column, 0.5, method="lower"))
 
 
 def _to_cell(field: Field, value: float) -> Cell:

@@ -9,6 +9,7 @@ import numpy as np
 from rbfstudio.data.fields import MAX_MAGNITUDE, Field, cells_to_text, extract_values
 from rbfstudio.data.table import Table
 from rbfstudio.errors import collecting_warnings
+from rbfstudio.explore.space import Space
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.choices import Task
@@ -50,6 +51,8 @@ class Scene:
         or, without one, the pair that predicts the target best.
     y_true
         The targets, (rows, targets), as indices into `classes` or as numbers, with NaN for a missing value.
+    typical_values
+        A typical value for each field, (fields,).
     plotted_rows
         The indices of the rows to plot: all of them, or a random sample.
     plotted_inputs, plotted_predictions
@@ -68,6 +71,7 @@ class Scene:
     axes: list[int]
     classes: tuple[str, ...]
     y_true: Array
+    typical_values: Array
     plotted_rows: Array
     plotted_inputs: Array
     plotted_predictions: Array | None = None
@@ -123,6 +127,10 @@ class Scene:
         rmse = np.linalg.norm(errors) / max(1, len(errors)) ** 0.5
         rounding = 1e-9 * np.ptp(self.colour_range or 0)  # Without this, an exact fit would have rows marked as wrong.
         return np.asarray(self.plotted_rows[errors > _OUTLIER_RMSES * rmse + rounding])
+
+    def has_model_and_rows_of(self, other: "Scene | None") -> bool:
+        """Return whether `other` differs from this scene only in how it ranks or shows things."""
+        return other is not None and other.model is self.model and other.values is self.values
 
     def encode_rows(self, rows: Array | slice) -> Array:
         """Encode these rows as the model's inputs."""
@@ -253,11 +261,36 @@ def build_scene(table: Table, task: Task, model: Model | None) -> Scene:
         axes = _rank_axes_by_importance(units)
     else:
         axes = _rank_axes(fields, usable_indices, values[plotted_rows], y_true[plotted_rows, 0], bool(classes))
-    scene = Scene(table, model, units, fields, values, axes, classes, y_true, plotted_rows, x)
+    typical = _find_typical_values(fields, values[plotted_rows], model)
+    scene = Scene(table, model, units, fields, values, axes, classes, y_true, typical, plotted_rows, x)
     if not model:
         return scene
     predicted = _predict(model, model.encoder.encode(values))
     return replace(scene, plotted_predictions=predicted[plotted_rows], predicted=predicted)
+
+
+def _find_typical_values(fields: tuple[Field, ...], rows: Array, model: Model | None) -> Array:
+    """Return each field's typical value in these rows, or with no rows what is imputed.
+
+    No row need be like all the medians at once, as in a mixture. Then the nearest values within the data are returned.
+    """
+    if model and not len(rows):
+        return np.asarray(model.encoder.decode(model.encoder.encode(np.full((1, len(fields)), np.nan)))[0])
+    values = np.array([_find_typical_value(field, column) for field, column in zip(fields, rows.T, strict=True)])
+    if model and (space := Space(model)).is_outside(values[None])[0]:
+        return np.where(np.isnan(values + space.typical), values, space.typical)
+    return values
+
+
+def _find_typical_value(field: Field, column: Array) -> float:
+    """Return a column's most frequent level or its lower median, or NaN if most rows have no value there."""
+    is_missing = np.isnan(column)
+    if not len(column) or is_missing.mean() > 0.5:
+        return np.nan
+    column = column[~is_missing]
+    if field.levels:
+        return float(np.bincount(column.astype(int)).argmax())
+    return float(np.quantile(column, 0.5, method="lower"))
 
 
 def _predict(model: Model, x: Array) -> Array:

@@ -1,6 +1,7 @@
 """The state that the parts of the Explore page share."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
 
@@ -8,6 +9,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from rbfstudio.data.targets import Target
+from rbfstudio.errors import StudioError
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.model.model import Model
 from rbfstudio.plugin.types import Array
@@ -31,6 +33,8 @@ class Exploration(QObject):
         The scene whose model is explored, or None if no model fits the table.
     row
         The settings. During a drag it runs ahead of the current row, so that hidden views do not slow the drag.
+    is_active, is_dragging
+        Whether the page is on screen, and whether `row` is ahead.
     locked
         The names of the inputs that neither a drag nor the optimiser may move.
     output
@@ -57,7 +61,7 @@ class Exploration(QObject):
         self.output = 0
         self.hidden_layers: set[Layer] = set()
         self.remembered: tuple[Remembered, ...] = ()
-        self.is_active = False
+        self.is_active = self.is_dragging = False
         self._target: Target | None = None
         studio.opened.connect(self.unlock_all)
         studio.changed.connect(self._follow_remembered)
@@ -98,12 +102,12 @@ class Exploration(QObject):
     def drag_to(self, values: Array) -> None:
         """Show a frame of a drag, given a value for each of the scene's fields. `end_drag` tells the other pages."""
         if self.row and not np.array_equal(values, self.row.values, equal_nan=True):
-            self.row = CurrentRow(self.row.fields, values, "user")
+            self.row, self.is_dragging = CurrentRow(self.row.fields, values, "user"), True
             self.settings_changed.emit()
 
     def end_drag(self) -> None:
         """Make the settings the current row of every page."""
-        if self.row and self.row is not self.studio.view_state.current_row:
+        if self.row and self.is_dragging:
             self.set_settings(self.row.cells)
 
     def reset_settings(self) -> None:
@@ -162,15 +166,26 @@ class Exploration(QObject):
         if scene is self.scene:
             return
         self.scene, self.row = scene, self.studio.view_state.current_row if scene else None
+        self.is_dragging = False
         if model := self.model:
             if model.target != self._target:
                 self._target = model.target
-                self.output = find_notable_class(model) if len(model.target.labels) == 2 else 0
+                self.output = _choose_output(model, self.row)
             self._set_locks(self.locked & {field.name for field in model.encoder.used_fields})
         self.model_changed.emit()
 
     def _follow_current_row(self) -> None:
         row = self.studio.view_state.current_row
         if self.is_active and self.scene and row and row is not self.row and row.fields is self.scene.fields:
-            self.row = row
+            self.row, self.is_dragging = row, False
             self.settings_changed.emit()
+
+
+def _choose_output(model: Model, row: CurrentRow | None) -> int:
+    """Return the rarer of two classes, the predicted one of more, or else the first target."""
+    if len(model.target.labels) == 2:
+        return find_notable_class(model)
+    if model.target.labels and row:
+        with suppress(StudioError):  # The profiler reports it.
+            return int(model.decide(model.compute_outputs_from_values(row.values[None]))[0])
+    return 0

@@ -18,7 +18,9 @@ from rbfstudio.gui.widgets.outdated import OutdatedMark
 
 if TYPE_CHECKING:
     from rbfstudio.gui.explore.best_settings.panel import BestSettingsPanel
+    from rbfstudio.gui.explore.next_runs.panel import NextRunsPanel
     from rbfstudio.gui.explore.profiler.panel import ProfilerPanel
+    from rbfstudio.gui.explore.what_matters.panel import WhatMattersPanel
 
 _NEEDS_MODEL = {
     "Profiler": (
@@ -46,6 +48,8 @@ class ExplorePage(QFrame):
         self.exploration = exploration = Exploration(self, studio)
         self._builders: dict[str, Callable[[], QWidget]] = {
             "Profiler": self._build_profiler_tab,
+            "What matters": lambda: self.what_matters,
+            "Next runs": lambda: self.next_runs,
         }
         self._built: dict[str, QWidget] = {}
         self.tabs = with_properties(
@@ -93,6 +97,22 @@ class ExplorePage(QFrame):
         return BestSettingsPanel(self.exploration, self._files)
 
     @cached_property
+    def what_matters(self) -> "WhatMattersPanel":
+        """The shares of the inputs, beside the surface of a pair."""
+        from rbfstudio.gui.explore.what_matters.panel import WhatMattersPanel
+
+        panel = WhatMattersPanel(self.exploration, self._files)
+        panel.input_chosen.connect(self._show_curve)
+        return panel
+
+    @cached_property
+    def next_runs(self) -> "NextRunsPanel":
+        """The plan of an experiment, its results so far, and the runs to make next."""
+        from rbfstudio.gui.explore.next_runs.panel import NextRunsPanel
+
+        return NextRunsPanel(self._studio, self._files, self.show_tab, self._train)
+
+    @cached_property
     def empty(self) -> EmptyState:
         """What a tab shows while it lacks a model."""
         empty = EmptyState("", "", "Train")
@@ -100,15 +120,24 @@ class ExplorePage(QFrame):
         if _PLANNING_TAB in self._builders:
             plan = QPushButton("No data yet? Plan an experiment")
             plan.setProperty("role", "link")
-            plan.clicked.connect(lambda: self.show_tab(_PLANNING_TAB))
+            plan.clicked.connect(self.plan_experiment)
             empty.add_below(plan)
         self._stack.addWidget(empty)
         return empty
+
+    def shows_model(self, tab: str) -> bool:
+        """Return whether the tab called `tab` is on screen, and has a model to show."""
+        return self._navigator.is_on("Explore") and self.tab == tab and self.exploration.model is not None
 
     def show_tab(self, name: str) -> None:
         """Bring this page on screen, at the tab called `name`."""
         self.tabs.setCurrentIndex(list(self._builders).index(name))
         self._navigator.show("Explore")
+
+    def plan_experiment(self) -> None:
+        """Bring on screen the form that plans a new experiment."""
+        self.show_tab(_PLANNING_TAB)
+        self.next_runs.start_planning()
 
     def showEvent(self, _event: QShowEvent) -> None:
         self.exploration.set_active(True)
@@ -123,6 +152,10 @@ class ExplorePage(QFrame):
         splitter.addWidget(self.best_settings)
         splitter.setSizes([7450, 2550])
         return splitter
+
+    def _show_curve(self, name: str) -> None:
+        self.show_tab("Profiler")
+        self.profiler.canvas.show_input(name)
 
     def _refresh(self) -> None:
         if not self.isVisible():

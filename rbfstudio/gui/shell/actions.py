@@ -63,6 +63,10 @@ class Actions(dict[str, QAction]):
             studio.view_state.layers_changed,
             window.player.moved,
             window.build.panes_changed,
+            window.navigator.changed,
+            window.explore.tabs.currentChanged,
+            window.explore.exploration.model_changed,
+            window.predict.case.answered,
         ):
             signal.connect(self._refresh)
         for signal in (

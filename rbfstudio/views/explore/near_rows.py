@@ -21,7 +21,7 @@ class NearRows:
     """A sample of the table's rows, prepared for measuring their distances from a setting.
 
     With d a row's distance from the setting in all the inputs but those that a plot varies, and h the bandwidth, the
-    row's opacity is exp(−d² / 2h²). Each input counts by its importance, so one that does nothing hides no row.
+    row's opacity is exp(−d² / h²). Each input counts by its importance, so one that does nothing hides no row.
 
     Attributes
     ----------
@@ -73,7 +73,7 @@ class NearRows:
         -------
         For each slice, the indices of the rows in the table, and their opacities from 0 to 1, faintest first.
         """
-        terms = self._measure_terms(setting[self.columns]) / (2 * self.bandwidth**2)
+        terms = self._measure_terms(setting[self.columns]) / self.bandwidth**2
         total, by_field = terms.sum(axis=0), dict(zip(self.columns.tolist(), terms, strict=True))
         found = []
         for varied in slices:
@@ -95,7 +95,7 @@ class NearRows:
         stds, point = self.stds[:, None], point[:, None]
         with np.errstate(all="ignore"):
             offsets = self.values - point
-            squares = np.where(stds > 0, np.minimum(offsets / stds, 1e3).clip(-1e3) ** 2, 2.0 * (offsets != 0))
+            squares = np.where(stds > 0, (offsets / stds).clip(-1e3, 1e3) ** 2, 2.0 * (offsets != 0))
         gaps = np.isnan(offsets)
         if gaps.any():
             squares[gaps] = 2.0 * (np.isnan(self.values) != np.isnan(point))[gaps]

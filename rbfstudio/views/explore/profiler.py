@@ -15,11 +15,18 @@ from rbfstudio.views.explore.near_rows import NearRows
 from rbfstudio.views.predict.answer import count_decimals, format_decimals
 from rbfstudio.views.scene import Scene
 
-_CURVE_POINTS, _SAVED_POINTS = 41, 101
+_ALL_POINTS, _MAX_CURVE_POINTS = 520, 101
+"""The curves share this many points, so a few wide plots are as smooth as many narrow ones."""
+_WIDE_TABLE, _WIDE_CURVE_POINTS = 1000, 21
+"""With more columns than this, a curve has only this many points."""
 _INTERACTING_INPUTS = 2
 """Each curve is drawn again for a low and a high value of this many other inputs."""
 _MAX_ROWS = 400
 """The plots share this many rows."""
+_RUG_HEIGHT = 0.018
+"""How far the rows of a class are jittered up and down, as a probability."""
+_GOLDEN_RATIO = 0.6180339887
+_MIN_ODDS = 1e-9
 _MARGIN = 0.04
 """The room above and below a vertical axis's range, as a fraction of it."""
 _MAX_GROWTH = 1.0
@@ -67,15 +74,26 @@ class Profiler:
         """Whether the responses are the probabilities of classes."""
         return bool(self.scene.classes)
 
+    @property
+    def has_many_classes(self) -> bool:
+        """Whether there are more than two classes. Each then has a curve, which leaves no room for interactions."""
+        return self.has_classes and len(self.space.responses) > 2
+
+    @property
+    def can_show_interactions(self) -> bool:
+        """Whether there are interactions, and the plots and the memory have room for them."""
+        return len(self.space.order) > 1 and len(self.space.factors) <= _WIDE_TABLE and not self.has_many_classes
+
     def get_axis(self, factor: int) -> Axis:
         """Return an input's axis."""
         return Axis(self.space.factors[factor])
 
     def compute_frame(self, setting: Array, factors: Sequence[int], level: float, has_interactions: bool) -> Frame:
         """Compute the curves of some inputs through a setting, with intervals at `level`."""
-        interactions = _INTERACTING_INPUTS if has_interactions else 0
-        profile = compute_profile(self.space, setting, factors, _CURVE_POINTS, level, interactions)
-        limit = _MAX_ROWS // max(len(factors), 1) // (1 if self.has_classes else min(len(self.spans), 2))
+        interactions = _INTERACTING_INPUTS if has_interactions and self.can_show_interactions else 0
+        points = min(_ALL_POINTS // len(factors), _count_points(setting))
+        profile = compute_profile(self.space, setting, factors, points, level, interactions)
+        limit = _MAX_ROWS // len(factors) // (1 if self.has_classes else min(len(self.spans), 2))
         return Frame(profile, level, self.near_rows.find(setting, [[factor] for factor in factors], limit))
 
     def fit_ranges(self, frame: Frame, ranges: Array | None = None) -> Array:
@@ -86,7 +104,9 @@ class Profiler:
         low, high = self.spans.T
         profile, length = frame.profile, high - low
         shown = [self.spans.T]
-        if not self.has_classes:
+        if self.has_many_classes:
+            shown += [(high + 2 * _RUG_HEIGHT)[None]]
+        elif not self.has_classes:
             shown += [profile.prediction[None], *(curve.predictions[~curve.is_outside] for curve in profile.curves)]
             shown += [] if profile.bounds is None or profile.is_outside else [profile.bounds.T]
         values = np.vstack(shown).clip(low - _MAX_GROWTH * length, high + _MAX_GROWTH * length)
@@ -94,6 +114,34 @@ class Profiler:
         if ranges is not None:
             low, high = np.minimum(low, ranges[:, 0]), np.maximum(high, ranges[:, 1])
         return np.column_stack([low, high])
+
+    def align_interactions(self, curve: Curve, value: float, response: int) -> Array:
+        """Shift a curve's interaction curves to meet it at the input's `value`, (curves, points).
+
+        Where two inputs only add up, the curves then coincide, so what fans out is the interaction alone. A
+        probability is shifted in log odds.
+        """
+        others, own = curve.interactions[:, :, response], curve.predictions[:, response]
+        if self.has_classes:
+            others, own = (
+                np.log((p + _MIN_ODDS) / (1 - p + _MIN_ODDS)) for p in (others.astype(float), own.astype(float))
+            )
+        gaps = own - others
+        shifts = gaps.mean(axis=1) if np.isnan(value) else np.array([np.interp(value, curve.grid, gap) for gap in gaps])
+        shifted = others + shifts[:, None]
+        return np.asarray(1 / (1 + np.exp(-shifted)) if self.has_classes else shifted)
+
+    def place_rows(self, rows: Array, response: int) -> tuple[Array, Array]:
+        """Return the heights at which to draw rows of the table, and their classes, or −1 for a numeric target.
+
+        Of two classes, the plotted one lies along the top and the other along the bottom. More all lie along the top.
+        """
+        if not self.has_classes:
+            return self.scene.y_true[rows, response], np.full(len(rows), -1)
+        classes = self.scene.y_true[rows, 0]
+        inset = _RUG_HEIGHT * spread_evenly(7 * rows)
+        heights = 1 + 2 * _RUG_HEIGHT + inset if self.has_many_classes else (classes == response) + inset
+        return np.where(np.isnan(classes), np.nan, heights), np.nan_to_num(classes).astype(int)
 
     def decide(self, probabilities: Array) -> int:
         """Return the class that the model predicts, given each class's probability."""
@@ -119,7 +167,7 @@ class Profiler:
     def build_table(self, setting: Array, factors: Sequence[int], level: float) -> pl.DataFrame:
         """Return the curves as one long table, with a row for each point of each input's curve."""
         space, parts = self.space, []
-        for curve in compute_profile(space, setting, factors, _SAVED_POINTS, level).curves:
+        for curve in compute_profile(space, setting, factors, _count_points(setting), level).curves:
             factor = space.factors[curve.factor]
             columns = {"input": [factor.name] * len(curve.grid), "value": factor.to_series(curve.grid).cast(pl.String)}
             for i, name in enumerate(space.responses):
@@ -132,15 +180,13 @@ class Profiler:
         return table.cast({"value": pl.Float64}) if are_numbers else table
 
 
-def align_interactions(curve: Curve, value: float, response: int) -> Array:
-    """Shift a curve's interaction curves to meet it at the input's `value`, (curves, points).
+def spread_evenly(rows: Array) -> Array:
+    """Return a jitter from −1 to 1 for each of these rows of the table, which is always the same for a row."""
+    return np.asarray(2 * (rows * _GOLDEN_RATIO % 1) - 1)
 
-    Where two inputs only add up, the curves then coincide. What fans out is the interaction alone.
-    """
-    others, own = curve.interactions[:, :, response], curve.predictions[:, response]
-    gaps = own - others
-    shifts = gaps.mean(axis=1) if np.isnan(value) else np.array([np.interp(value, curve.grid, gap) for gap in gaps])
-    return np.asarray(others + shifts[:, None])
+
+def _count_points(setting: Array) -> int:
+    return _MAX_CURVE_POINTS if len(setting) <= _WIDE_TABLE else _WIDE_CURVE_POINTS
 
 
 def _measure_spans(scene: Scene, space: Space) -> Array:

@@ -1,11 +1,13 @@
 """The lines on a map: its decision boundaries, and its contours with the places where their labels can go."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from contourpy import contour_generator
 
+from rbfstudio.data.fields import Field
 from rbfstudio.plugin.types import Array
 from rbfstudio.views.maps.plane import Plane
 from rbfstudio.views.maps.responses import Map
@@ -99,10 +101,17 @@ def trace_contours(grid: Map, plane: Plane) -> list[Contour]:
         texts = [f"{level:.0%}" for level in levels]
     else:
         return []
+    return trace_levels(grid, plane.fields, heights, dict(zip(levels, texts, strict=True)), rows)
+
+
+def trace_levels(
+    grid: Map, fields: Sequence[Field], heights: Array, levels: Mapping[float, str], rows: Array
+) -> list[Contour]:
+    """Trace `heights`, which lie on a map of two fields, at each level. Its text avoids the `rows`, (rows, 2)."""
     rows = rows[:: 1 + len(rows) // _AVOIDED_ROWS]
-    heights = np.ma.masked_where(_find_steps(grid, plane), heights)
+    heights = np.ma.masked_where(_find_steps(grid, fields), heights)
     contours = []
-    for level, text, lines in zip(levels, texts, _trace(grid, heights, levels), strict=True):
+    for (level, text), lines in zip(levels.items(), _trace(grid, heights, list(levels)), strict=True):
         longest = sorted(lines, key=len, reverse=True)[: max(1, _MAX_LABELS // len(levels))]
         places = [_find_label_places(grid, line, rows) for line in longest]
         contours.append(Contour(level, text, lines, [points for points in places if len(points)]))
@@ -153,11 +162,11 @@ def _measure_range(grid: Map, rows: Array) -> tuple[float, float]:
     return float(values.min()), float(values.max())
 
 
-def _find_steps(grid: Map, plane: Plane) -> Array:
+def _find_steps(grid: Map, fields: Sequence[Field]) -> Array:
     """Mark the cells where a category's next level starts. The surface jumps there, and the contours would pile up."""
     across, down = (
         (np.diff(ticks.round(), prepend=ticks[0].round()) != 0) & bool(field.levels)
-        for ticks, field in zip(grid.ticks, plane.fields, strict=True)
+        for ticks, field in zip(grid.ticks, fields, strict=True)
     )
     return np.asarray(down[:, None] | across)
 

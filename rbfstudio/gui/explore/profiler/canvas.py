@@ -51,6 +51,7 @@ class ProfilerCanvas(QWidget):
         self.is_picture = False
         self._hovered: int | None = None
         self._shows_focus = False
+        self._wanted = ""
         # A press on a value may be a click, to type it, or the start of a drag from that point.
         self._press: QPointF | None = None
         self._drag_offset: float | None = None
@@ -108,6 +109,15 @@ class ProfilerCanvas(QWidget):
             self.first, self.current, self._shows_focus = self.order.index(factor), factor, True
             self.lay_out()
             self._describe()
+
+    def show_input(self, name: str) -> None:
+        """Choose an input by its name, as soon as the model is prepared, and take the focus."""
+        profiler = self._live.profiler
+        self._wanted = "" if profiler else name
+        for factor in self.order:
+            if profiler and profiler.space.factors[factor].name == name:
+                self.choose_input(factor)
+                self.setFocus()
 
     def toggle_lock(self) -> None:
         """Lock the current input, or unlock it."""
@@ -236,6 +246,8 @@ class ProfilerCanvas(QWidget):
         self.editor.hide()
         self.levels.close()
         self.lay_out()
+        if self._wanted:
+            self.show_input(self._wanted)
 
     def _drag_to(self, box: InputBox, value: float) -> None:
         if self.drawing and not self.drawing.is_locked(box):

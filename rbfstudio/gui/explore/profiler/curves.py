@@ -8,6 +8,10 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
 
+# isort: split
+# pyqtgraph is imported after PySide6, because it would otherwise prefer PyQt.
+from pyqtgraph import arrayToQPath
+
 from rbfstudio.explore.profiles import Curve
 from rbfstudio.gui.explore.painting import choose_response_colour, draw_dot, make_pen, to_polygon
 from rbfstudio.gui.theme import Theme, with_alpha
@@ -15,12 +19,15 @@ from rbfstudio.gui.widgets.markers import draw_marker
 from rbfstudio.plugin.types import Array
 from rbfstudio.views.explore.axis import Axis
 
-BAND_OPACITY, INTERACTION_OPACITY, ROW_OPACITY = 0.15, 0.4, 0.6
+BAND_OPACITY, INTERACTION_OPACITY, ROW_OPACITY = 0.14, 0.35, 0.6
 _OPACITY_STEPS = 12
 _ROW_SIZE = 5.0
 """The width of a row's marker, in pixels."""
 _MAX_MARKED_POINTS = 12
 """An input that takes no more whole values than this has a dot at each."""
+_MIN_INTERACTION_PIXELS = 4
+_MAX_BARS = 80
+"""A category with more levels than this is drawn in hairlines, which take far less time."""
 _OVERSHOOT = 3.0
 """Points are held within this many heights of a plot, because Qt is slow to draw very long lines."""
 
@@ -61,7 +68,7 @@ class PlotPainter:
         for start, stop in _split_runs(curve.is_outside):
             if curve.is_outside[start]:
                 stretch = QRectF(edges[start], self.box.top(), edges[stop] - edges[start], self.box.height())
-                self.painter.fillRect(stretch, self.theme.frame)
+                self.painter.fillRect(stretch, with_alpha(self.theme.frame, 0.6))
 
     def draw_band(self, curve: Curve, response: int) -> None:
         """Draw the interval: as a band around a curve or, for a category, as a bar at each level."""
@@ -71,6 +78,10 @@ class PlotPainter:
         painter.setBrush(with_alpha(self._get_colour(response), BAND_OPACITY))
         if not self.axis.factor.is_category:
             painter.drawPolygon(to_polygon(np.r_[x, x[::-1]], np.r_[low, high[::-1]]))
+            return
+        if len(x) > _MAX_BARS:
+            painter.setPen(make_pen(painter.brush().color(), 0))
+            self._draw_segments(x, low, x, high)
             return
         width = self._measure_level()
         for middle, bottom, top in zip(x.tolist(), low.tolist(), high.tolist(), strict=True):
@@ -93,11 +104,13 @@ class PlotPainter:
             else:
                 painter.drawImage(QPointF(left - size, top - size), _stamp(index, step, size, self.theme.muted, ratio))
 
-    def draw_interactions(self, grid: Array, curves: Array, response: int) -> None:
-        """Draw faint curves, (curves, points). For a category they are dashes beside each level's own."""
-        x, painter = self.to_x(grid), self.painter
+    def draw_interactions(self, curve: Curve, curves: Array, response: int) -> None:
+        """Draw those of the faint `curves`, (curves, points), that visibly part from the response's own."""
+        x, own, painter = self.to_x(curve.grid), curve.predictions[:, response], self.painter
         painter.setPen(make_pen(with_alpha(self._get_colour(response), INTERACTION_OPACITY)))
         for y in self.to_y(curves):
+            if abs(y - self.to_y(own)).max() < _MIN_INTERACTION_PIXELS:
+                continue
             if self.axis.factor.is_category:
                 self._draw_levels(x, y)
             else:
@@ -108,8 +121,8 @@ class PlotPainter:
         painter, colour, zoom = self.painter, self._get_colour(response), self.theme.zoom
         x, y = self.to_x(curve.grid), self.to_y(curve.predictions[:, response])
         pens = (
-            make_pen(colour, zoom * (2.3 if is_bold else 1.5)),
-            make_pen(with_alpha(colour, 0.75), zoom * 1.3, (3, 2.5)),
+            make_pen(colour, zoom * (2.4 if is_bold else 1.7)),
+            make_pen(with_alpha(colour, 0.8), zoom * 1.5, (3, 2.2)),
         )
         if self.axis.factor.is_category:
             for pen, chosen in zip(pens, (~curve.is_outside, curve.is_outside), strict=True):
@@ -130,8 +143,13 @@ class PlotPainter:
     def _draw_levels(self, x: Array, y: Array) -> None:
         """Draw a short level line at each point."""
         half = self._measure_level() / 2
-        for middle, height in zip(x.tolist(), y.tolist(), strict=True):
-            self.painter.drawLine(QPointF(middle - half, height), QPointF(middle + half, height))
+        if len(self.axis.factor.codes) > _MAX_BARS:
+            self.painter.setPen(make_pen(self.painter.pen().color(), 0))
+        self._draw_segments(x - half, y, x + half, y)
+
+    def _draw_segments(self, start_x: Array, start_y: Array, end_x: Array, end_y: Array) -> None:
+        x, y = np.column_stack([start_x, end_x]).ravel(), np.column_stack([start_y, end_y]).ravel()
+        self.painter.strokePath(arrayToQPath(x, y, connect="pairs"), self.painter.pen())
 
     def _measure_level(self) -> float:
         """Return the width of a level's bar."""

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, qGray
 
 from rbfstudio.explore.profiles import Curve
 from rbfstudio.gui.explore.painting import (
@@ -23,20 +23,20 @@ from rbfstudio.gui.explore.painting import (
 from rbfstudio.gui.explore.profiler.curves import PlotPainter
 from rbfstudio.gui.explore.profiler.layout import InputBox
 from rbfstudio.gui.explore.profiler.live_profile import LiveProfile
-from rbfstudio.gui.theme import Theme, with_alpha
+from rbfstudio.gui.theme import LIGHT, Theme, with_alpha
 from rbfstudio.gui.widgets.basic import icon
 from rbfstudio.gui.widgets.grid import LEFT, RIGHT
 from rbfstudio.plugin.types import Array
 from rbfstudio.views.explore.axis import choose_ticks, format_tick
 from rbfstudio.views.explore.comparison import get_letter
-from rbfstudio.views.explore.profiler import Frame, Profiler, align_interactions
+from rbfstudio.views.explore.profiler import Frame, Profiler, spread_evenly
 
 _MIN_DRAWN_PROBABILITY = 0.02
 """A class that stays less likely than this all along an input has no curve there, unless it is the chosen one."""
+_LIGHT_GREY = 145
+"""On a colour that is lighter than this, from 0 to 255, text is dark."""
 _MAX_MARKED_SETTINGS = 6
 """Only this many of the remembered settings, the latest, are marked in the plots."""
-_GOLDEN_RATIO = 0.6180339887
-"""Its multiples spread evenly, which gives each row a jitter of its own that never changes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +76,7 @@ class Drawing:
                 if box.starts_band:
                     self._paint_vertical_axis(plot, response, ticks)
                 if curve and near_rows:
-                    painter.setClipRect(area)
+                    painter.setClipRect(area.adjusted(-4, 0, 4, 0))  # A row at the end of the axis stays whole.
                     self._paint_curves(plot, curve, near_rows, response)
                     painter.setClipping(False)
                 self._paint_remembered(plot, box, response)
@@ -158,9 +158,10 @@ class Drawing:
             pill = gutter.translated(0, predicted - 0.6 * em)
             pill.setLeft(pill.right() - QFontMetricsF(font).horizontalAdvance(text) - 0.5 * em)
             painter.setFont(font)
-            draw_pill(painter, pill, text, choose_response_colour(self.theme, response, profiler.has_classes), "white")
+            colour = choose_response_colour(self.theme, response, profiler.has_classes)
+            draw_pill(painter, pill, text, colour, LIGHT.text if qGray(colour.rgb()) > _LIGHT_GREY else "white")
         name = profiler.space.responses[response]
-        if profiler.has_classes and len(profiler.space.responses) > 2:
+        if profiler.has_many_classes:
             name = "probability"
         painter.save()
         painter.translate(0, area.bottom())
@@ -176,18 +177,12 @@ class Drawing:
             plot.draw_band(curve, response)
         if "rows" not in hidden:
             rows, opacities = near_rows
-            jitter = 2 * (rows * _GOLDEN_RATIO % 1) - 1
-            if scene.classes:  # Rows of the chosen class lie along the top, and the others along the bottom.
-                classes = scene.y_true[rows, 0]
-                targets = abs((classes == response) - 0.02 * (1 + np.sin(rows))) + 0 * classes
-                classes = np.nan_to_num(classes).astype(int)
-            else:
-                targets, classes = scene.y_true[rows, response], np.full(len(rows), -1)
-            plot.draw_rows(scene.values[rows, curve.factor], targets, classes, opacities, jitter)
+            targets, classes = self.profiler.place_rows(rows, response)
+            plot.draw_rows(scene.values[rows, curve.factor], targets, classes, opacities, spread_evenly(rows))
         if len(curve.interactions) and "interactions" not in hidden:
-            shifted = align_interactions(curve, self.live.setting[curve.factor], response)
-            plot.draw_interactions(curve.grid, shifted.clip(0, 1) if scene.classes else shifted, response)
-        if scene.classes and curve.predictions.shape[1] > 2:
+            shifted = self.profiler.align_interactions(curve, self.live.setting[curve.factor], response)
+            plot.draw_interactions(curve, shifted, response)
+        if self.profiler.has_many_classes:
             for other in np.flatnonzero(curve.predictions.max(axis=0) > _MIN_DRAWN_PROBABILITY).tolist():
                 if other != response:
                     plot.draw_curve(curve, other, is_bold=False)

@@ -10,9 +10,8 @@ from rbfstudio.views.explore.axis import Axis
 
 _MIN_WIDTH, _MIN_HEIGHT, _MIN_STACKED_HEIGHT = 8.4, 9.0, 7.0
 """The least size of a plot. Those of several targets may be lower, so that they can be seen together."""
-_MAX_WIDTH, _MAX_HEIGHT = 40.0, 26.0
 _BEST_ASPECT = 1.15
-_HEADER, _FOOTER, _GAP, _ROW_GAP, _BAND_GAP = 1.5, 1.75, 0.85, 0.6, 0.5
+_HEADER, _FOOTER, _GAP, _ROW_GAP, _BAND_GAP = 1.5, 1.75, 1.1, 0.9, 0.6
 _MAX_INPUTS = 12
 """More curves than this could not be taken in at once, or redrawn at the speed of a drag."""
 
@@ -73,7 +72,7 @@ def lay_out(area: QRectF, em: float, axes: Sequence[tuple[int, Axis]], rows: int
         bands = math.ceil(places / columns)
         band_height = (area.height() / em + _BAND_GAP) / bands - _BAND_GAP
         width = (area.width() / em + _GAP) / columns - _GAP
-        return min(width, _MAX_WIDTH), min((band_height - _measure_band(rows, 0)) / rows, _MAX_HEIGHT)
+        return width, (band_height - _measure_band(rows, 0)) / rows
 
     def measure_quality(columns: int) -> float:
         width, height = measure_plot(columns)

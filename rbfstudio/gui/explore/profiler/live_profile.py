@@ -95,7 +95,7 @@ class LiveProfile(QObject):
     def _prepare(self) -> None:
         """Prepare the exploration's model in the background, unless only its score has arrived."""
         scene, shown = self.exploration.scene, self.profiler.scene if self.profiler else None
-        if scene and shown and scene.model is shown.model and scene.values is shown.values:
+        if scene and scene.has_model_and_rows_of(shown):
             self._follow_settings()
             return
         self._preparer.cancel()
@@ -118,7 +118,7 @@ class LiveProfile(QObject):
         if not (row and self.profiler):
             return
         self._glide.stop()
-        is_drag = row is not self.exploration.studio.view_state.current_row
+        is_drag = self.exploration.is_dragging
         if not is_drag:
             self._compare()
         if np.array_equal(row.values, self.setting, equal_nan=True):

@@ -151,7 +151,7 @@ class ProfilerPanel(QFrame):
             if len(profiler.near_rows.rows)
             else None,
             "interactions": Entry("thin line", "interactions", with_alpha(colour, 1.5 * INTERACTION_OPACITY))
-            if len(self.canvas.order) > 1
+            if profiler.can_show_interactions
             else None,
         }
         for layer, entry in layers.items():

@@ -1,5 +1,6 @@
 """Drawing a map: its shading, its boundaries and its labelled contours, in the colours of the key and the rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -48,20 +49,26 @@ class Surface:
 
     def draw(self, plot: Plot, scene: Scene, theme: Theme) -> None:
         """Replace the plot's "response" layer, and the labels of its contours and regions."""
-        items, labels = [_make_image(self.grid, scene, theme)], []
+        self.draw_in_colours(plot, scene.colour_range, scene.classes, theme)
+
+    def draw_in_colours(
+        self, plot: Plot, colour_range: tuple[float, float] | None, classes: Sequence[str], theme: Theme
+    ) -> None:
+        """Draw on the colour scale of this range or, with none, in the colours of these classes."""
+        items, labels = [_make_image(self.grid, colour_range, theme)], []
         for contour in self.contours:
             ink, fill = QColor(theme.muted), with_alpha(theme.surface, 0.8)
-            if scene.colour_range:
-                step = int(to_scale_steps(np.array(contour.level), scene.colour_range))
+            if colour_range:
+                step = int(to_scale_steps(np.array(contour.level), colour_range))
                 ink, fill = choose_ink(step), get_scale_colour(step)
-            items += _join_lines(contour.lines, pg.mkPen(with_alpha(ink, 0.55 if scene.colour_range else 0.2)))
+            items += _join_lines(contour.lines, pg.mkPen(with_alpha(ink, 0.55 if colour_range else 0.2)))
             labels += [Label(contour.text, places, ink, fill) for places in contour.places]
         items += _join_lines(self.boundaries, pg.mkPen(theme.muted))
         plot.set_layer("interval")
         plot.set_layer("response", items)
         plot.labels.set_group("contours", labels)
         ink, fill = QColor(theme.text), with_alpha(theme.surface, 0.85)
-        names = [Label(scene.classes[i], places, ink, fill, is_bold=True) for i, places in self.regions.items()]
+        names = [Label(classes[i], places, ink, fill, is_bold=True) for i, places in self.regions.items()]
         plot.labels.set_group("regions", names)
 
 
@@ -91,9 +98,9 @@ def adapt_to_scale(theme: Theme) -> Theme:
     return replace(theme, text="#ffffff", surface=DARK.frame, danger=_DANGER_ON_SCALE)
 
 
-def _make_image(grid: Map, scene: Scene, theme: Theme) -> Any:
-    if scene.colour_range:
-        pixels = SCALE_COLOURS[to_scale_steps(grid.value, scene.colour_range)]
+def _make_image(grid: Map, colour_range: tuple[float, float] | None, theme: Theme) -> Any:
+    if colour_range:
+        pixels = SCALE_COLOURS[to_scale_steps(grid.value, colour_range)]
         pixels[grid.confidence == 0] = rgb(theme.faint)
     else:
         pixels = shade_classes(grid.value, grid.confidence, theme)

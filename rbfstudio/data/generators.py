@@ -55,6 +55,37 @@ def cliff(rows: Rows = 240, noise: Noise = 0.1, seed: Seed = 0) -> pl.DataFrame:
     return pl.DataFrame({"x1": x1, "x2": x2, "x3": x3, "y": y.round(3)})
 
 
+REACTION_FACTORS = {"heat": (50.0, 90.0), "time": (10, 60), "catalyst": ["A", "B", "C"]}
+"""The factors of the sample `reaction`, as `plan` takes them."""
+
+_CATALYSTS = {"A": (78, 0.9), "B": (90, 1.0), "C": (84, 1.35)}
+"""Each catalyst's highest yield, and the factor by which it multiplies the impurity."""
+
+
+def run_reaction(settings: pl.DataFrame, noise: float = 1.0, seed: int = 0) -> pl.DataFrame:
+    """Carry out runs of the made-up experiment behind the sample `reaction`, and return them with their results.
+
+    The `yield` is a hill on which more heat needs less time. The `impurity` rises with both.
+
+    Parameters
+    ----------
+    settings
+        The `heat`, `time` and `catalyst` of each run. Other columns are dropped.
+    noise, seed
+        At a `noise` of 1, a measurement of the yield is off by about 0.3, and one of the impurity by about 1%.
+    """
+    runs = settings.select(list(REACTION_FACTORS))
+    heat, time = (runs["heat"].to_numpy() - 78) / 20, (runs["time"].to_numpy() - 40) / 25
+    top, dirtiness = np.reshape([_CATALYSTS.get(name, (np.nan, np.nan)) for name in runs["catalyst"]], (-1, 2)).T
+    yields = top * np.exp(-0.2 * heat**2 - 0.12 * time**2 - 0.08 * heat * time)
+    impurities = 3.1 * dirtiness * np.exp(0.6 * heat + 0.3 * time)
+    errors = noise * np.random.default_rng([seed, len(runs)]).normal(size=(2, len(runs)))
+    return runs.with_columns(
+        pl.Series("yield", (yields + 0.3 * errors[0]).round(1)),
+        pl.Series("impurity", (impurities * (1 + 0.01 * errors[1])).round(2)),
+    )
+
+
 def _sample_classes(
     path: Callable[[Array, Array], Array], class_count: int, rows: int, noise: float, seed: int
 ) -> pl.DataFrame:

@@ -31,6 +31,8 @@ class Sample:
         Where the data came from.
     recipe
         The settings that the sample opens with.
+    targets
+        The columns to predict, if not just the last.
     """
 
     name: str
@@ -38,6 +40,7 @@ class Sample:
     about: str
     credit: str
     recipe: dict[str, Any] = field(default_factory=dict)
+    targets: list[str] = field(default_factory=list)
 
     @property
     def parameters(self) -> dict[str, Parameter]:
@@ -46,7 +49,7 @@ class Sample:
         return {name: from_signature(parameter) for name, parameter in declared.items()}
 
     def load_table(self, settings: Mapping[str, object] | None = None) -> Table:
-        """Load the sample's table, or generate it with `settings`. The last column is the target."""
+        """Load the sample's table, or generate it with `settings`."""
         parameters = self.parameters
         values = {}
         for name, value in (settings or {}).items():
@@ -57,7 +60,7 @@ class Sample:
             frame = GENERATORS[self.name](**values)
         else:
             frame = pl.read_csv((_FOLDER / f"{self.name}.csv").read_bytes(), infer_schema_length=None)
-        return with_targets(infer_table(frame, self.title), frame.columns[-1:])
+        return with_targets(infer_table(frame, self.title), self.targets or frame.columns[-1:])
 
 
 @cache

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose
@@ -53,7 +54,7 @@ def test_every_sample_trains_by_name_and_is_credited(run, name):
     verdict = run(f"train {name} {options} -o m.rbf")
     assert ("training rows" if name == "xor" else "held-out rows") in verdict
     score = json.loads(run(f"evaluate m.rbf {name} --json"))
-    assert score["accuracy"] > 0.95 if score["task"] == "classification" else score["r2"] > 0.5
+    assert score["accuracy"] > 0.95 if score["task"] == "classification" else np.min(score["r2"]) > 0.5
     assert load_samples()[name].credit in run(f"inspect {name}")
 
 

@@ -95,7 +95,7 @@ def parse_constraint(text: str, names: Iterable[str]) -> Constraint:
     if len(sides) == 1:
         raise parser.fail("It needs a comparison: <=, >= or =.")
     if len(sides) == 2:
-        expression, low, high = _compare(*sides, directions)
+        expression, low, high = _compare(sides[0], sides[1], directions)
     elif directions in ("<<", ">>") and not (sides[0].terms or sides[2].terms):
         first, expression, last = sides if directions == "<<" else sides[::-1]
         low, high = first.constant, last.constant

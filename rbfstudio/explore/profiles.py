@@ -1,11 +1,12 @@
 """Slices through a model: how the responses change with one factor or with two, while the others are held."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
+from rbfstudio.data.input_codes import CYCLES
 from rbfstudio.errors import StudioError
 from rbfstudio.explore.factors import to_frame
 from rbfstudio.explore.space import Space
@@ -16,6 +17,11 @@ from rbfstudio.plugin.types import Array
 DEFAULT_POINTS = 41
 
 _MAX_POINTS = 10_000
+
+_MAX_BATCH_CELLS = 2**21
+"""The curves of a very wide table are split into batches of about this many values, which bounds the memory."""
+
+_MIN_POINTS_PER_CYCLE = 4
 
 _INTERACTION_QUANTILES = np.array([0.1, 0.9])
 """An interaction is shown by moving another factor to these quantiles."""
@@ -114,7 +120,11 @@ def compute_profile(
     check_level(level)
     _check_points(points)
     factors = space.order if factors is None else factors
-    grids = [space.factors[i].make_grid(points) for i in factors]
+    if len(factors) > 1 and len(factors) * points * len(setting) > _MAX_BATCH_CELLS:
+        halves = factors[: len(factors) // 2], factors[len(factors) // 2 :]
+        first, second = (compute_profile(space, setting, half, points, level, interactions) for half in halves)
+        return replace(first, curves=first.curves + second.curves)
+    grids = [_make_grid(space, setting, i, points) for i in factors]
     lines = [_vary(setting, i, grid) for i, grid in zip(factors, grids, strict=True)]
     values = np.vstack([setting, *lines])
     predictions, bounds = space.predict_with_bounds(values, level)
@@ -135,11 +145,30 @@ def compute_surface(space: Space, setting: Array, first: int, second: int, point
     _check_points(points)
     if first == second:
         raise StudioError(f"A surface needs two different inputs, and both are '{space.factors[first].name}'.")
-    x, y = space.factors[first].make_grid(points), space.factors[second].make_grid(points)
+    x, y = (_make_grid(space, setting, i, points) for i in (first, second))
     values = _vary(setting, first, np.tile(x, len(y)))
     values[:, second] = np.repeat(y, len(x))
     predictions = space.predict(values).reshape(len(y), len(x), -1)
     return Surface((first, second), x, y, predictions, space.is_outside(values).reshape(len(y), len(x)))
+
+
+def _make_grid(space: Space, setting: Array, index: int, points: int) -> Array:
+    """Choose the values along one factor.
+
+    A grid of dates that is too coarse to follow the time of day, or the day of the week, would zigzag. So it moves in
+    whole days or weeks from the setting instead.
+    """
+    factor, encoder = space.factors[index], space.model.encoder
+    grid = factor.make_grid(points)
+    if factor.field.kind != "date" or not factor.varies or np.isnan(setting[index]):
+        return grid
+    step, codes = (factor.high - factor.low) / (points - 1), encoder.codes[encoder.sources == index]
+    periods = [cycle.days for cycle in CYCLES if cycle.sine in codes and cycle.days.is_integer()]
+    if not (period := max((days for days in periods if days < _MIN_POINTS_PER_CYCLE * step), default=0)):
+        return grid
+    step = period * np.ceil(step / period)
+    aligned = np.arange(factor.low + (setting[index] - factor.low) % period, factor.high, step)
+    return aligned if len(aligned) > 1 else grid
 
 
 def _vary(setting: Array, factor: int, grid: Array) -> Array:

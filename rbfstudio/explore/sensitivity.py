@@ -39,7 +39,7 @@ _STRONG_CORRELATION, _CHANCE_STDS = 0.6, 3.0
 
 _MAX_SHOWN_PAIRS = 5
 
-_MIN_RELATIVE_STD = 1e-9
+_MIN_RELATIVE_STD = 1e-13
 """A response whose standard deviation is less than this share of its size is constant."""
 
 

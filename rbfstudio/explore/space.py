@@ -28,7 +28,7 @@ from rbfstudio.plugin.types import Array
 _SCREENING_PREDICTIONS, _MIN_SCREENING_ROWS, _MAX_SCREENING_ROWS = 4096, 8, 256
 """The inputs are ranked on about this many predictions in all, with between so many for each input."""
 
-_FILL_TRIALS, _MIN_FILLED_SHARE = 512, 0.75
+_FILL_TRIALS, _MIN_FILLED_SHARE = 512, 0.7
 """The training rows fill their ranges, as a planned experiment does, if this share of uniform draws is near them."""
 
 _EDGE_TOLERANCE = 1e-3

@@ -14,6 +14,7 @@ from rbfstudio.explore.factors import to_frame
 from rbfstudio.explore.goals import Goal
 from rbfstudio.explore.optimiser.problem import Problem
 from rbfstudio.model.annotation import append_columns
+from rbfstudio.model.prediction_warnings import check_outputs
 from rbfstudio.plugin.types import Array
 
 
@@ -102,12 +103,15 @@ def _predict(problem: Problem, settings: Array) -> BestSettings:
     goal_values = np.column_stack([goal.expression.evaluate(columns) for goal in problem.goals])
     notes = []
     if is_outside.any():
-        numbers = np.flatnonzero(is_outside) + 1
-        subject = f"Answer {numbers[0]} lies" if len(numbers) == 1 else f"Answers {listed(numbers)} lie"
-        if is_outside.all():
-            subject = "The answer lies" if len(numbers) == 1 else "The answers lie"
+        rows = np.flatnonzero(is_outside)
+        subject = f"{_name_answers(rows, len(settings))} {'lies' if len(rows) == 1 else 'lie'}"
         cause = "" if problem.extrapolate else ", because of what is fixed, bounded or constrained"
         notes.append(Note("outside-data", f"{subject} outside the data{cause}. Confirm a prediction there by a run."))
+    elif not problem.space.fills_ranges:  # The best of a planned experiment is often better than all of its runs.
+        model = problem.space.model
+        for warning in check_outputs(model.target, model.target_ranges, predictions):
+            subject = _name_answers(warning.rows, len(settings)).lower()
+            notes.append(Note("outside-targets", f"For {subject}, {warning.text}. Confirm it by a run."))
     return BestSettings(problem, settings, predictions, bounds, goal_values, is_outside, notes=tuple(notes))
 
 
@@ -123,6 +127,12 @@ def _note_cut_bounds(problem: Problem, setting: Array) -> list[Note]:
     ]
     text = f"The search stopped where the data end, short of the bounds of {quoted(names)}. Extrapolate to go further."
     return [Note("bounds-cut", text)] if names else []
+
+
+def _name_answers(rows: Array, count: int) -> str:
+    """Name some of `count` answers by their numbers, unless they are all of them."""
+    plural = "s" if len(rows) > 1 else ""
+    return f"The answer{plural}" if len(rows) == count else f"Answer{plural} {listed(rows + 1)}"
 
 
 def _say_where(problem: Problem) -> str:

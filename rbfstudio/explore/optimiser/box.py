@@ -11,7 +11,7 @@ from rbfstudio.model.distribution.region import Region
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array
 
-REACH = 0.9
+REACH = 0.8
 """An optimum lies on the very edge of the region, where few rows do, so it is kept within this share of the reach."""
 
 _END_SHARE = 0.15

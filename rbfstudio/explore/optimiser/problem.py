@@ -100,9 +100,12 @@ def read_problem(
     if label is not None:
         space.find_response(label)
     target = space.model.target
-    names = [*space.names, *target.names] if target.labels else space.names
+    others = {factor.name: factor.field.kind for factor in space.factors if factor.field.kind != "number"}
+    names = [*space.names, *others, *(target.names if target.labels else ())]
 
     def resolve(expression: Expression) -> Expression:
+        if name := next((name for name in expression.terms if name in others), ""):
+            raise StudioError(f"'{name}' is a {others[name]}, so it cannot be in a sum. Fix it, or give it bounds.")
         return _name_class(expression, space, label) if target.labels else expression
 
     goals = read_goals(names, maximise, minimise, match)

@@ -26,7 +26,7 @@ _RESPONSE_MARGIN = 2e-4
 """A search aims this far inside a constraint on a prediction, so that the network's rounding cannot break it."""
 
 MATCH_TOLERANCE = 2e-3
-"""A prediction equals a value if it is within this share of its scale."""
+"""A goal to match a value is reached within this share of its scale."""
 
 _LOCKED_REACH = 0.3
 """Where locks and bounds keep all settings far from the data, the others may still move by this share of the reach."""
@@ -125,7 +125,8 @@ class Scaler:
         values = expression.evaluate(columns)
         # Quantiles ignore the few wild predictions far from the data.
         spread = np.ptp(np.quantile(values, [0.05, 0.95])) / 3
-        return float(next(scale for scale in (spread, values.std(), spreads, sizes, 1) if scale > 1e-6 * sizes))
+        rounding = max(1e-6 * spreads, 1e-13 * sizes)
+        return float(next(scale for scale in (spread, values.std(), spreads, sizes, 1) if scale > rounding))
 
     def make_loss(self, goals: tuple[Goal, ...]) -> Measure:
         """Make the loss of one objective: its only goal's, or the sum of the squared misses of its matches."""
@@ -146,7 +147,7 @@ class Scaler:
         if self.box.problem.is_on_inputs(constraint):
             margin, tolerance = _INPUT_TOLERANCE / 10, _INPUT_TOLERANCE
         else:
-            margin, tolerance = _RESPONSE_MARGIN, MATCH_TOLERANCE if low == high else 0
+            margin, tolerance = _RESPONSE_MARGIN, _RESPONSE_MARGIN if low == high else 0
         return Limit(
             lambda trials: constraint.expression.evaluate(trials.columns) / scale, low, high, margin, tolerance
         )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -88,17 +88,18 @@ class _UnitCube:
         first, at = self.locate(start), self.linearise
         # An equality that these numbers cannot change, or that repeats another, would make SLSQP's matrix singular.
         rows = _find_independent_rows(at(first).eq[1])
+        constraints: list[Any] = [
+            {"type": "ineq", "fun": lambda u: at(u).ineq[0], "jac": lambda u: at(u).ineq[1]},
+            {"type": "eq", "fun": lambda u: at(u).eq[0][rows], "jac": lambda u: at(u).eq[1][rows]},
+        ]
         with suppress(_OutOfPoints):
-            minimize(
+            minimize(  # type: ignore[call-overload]
                 lambda point: loss(point)[0].item(),
                 first,
                 jac=lambda point: loss(point)[1].flatten(),
                 method="SLSQP",
                 bounds=[(0, 1)] * len(first),
-                constraints=[
-                    {"type": "ineq", "fun": lambda u: at(u).ineq[0], "jac": lambda u: at(u).ineq[1]},
-                    {"type": "eq", "fun": lambda u: at(u).eq[0][rows], "jac": lambda u: at(u).eq[1][rows]},
-                ],
+                constraints=constraints,
                 options={"ftol": _LOSS_TOLERANCE},
             )
 

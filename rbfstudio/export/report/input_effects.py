@@ -22,7 +22,7 @@ MAX_RESPONSES = 4
 _MAX_SHARES, _MAX_PROFILES = 12, 6
 """For each, it lists this many inputs, and draws this many."""
 
-_MAX_LEVELS = 8
+_MAX_LEVELS = 6
 """A category with more levels shows its commonest."""
 
 _DATE_TICKS = 3
@@ -42,7 +42,9 @@ class InputEffects:
     def tabulate_shares(self) -> list[tuple[str, ...]]:
         """Return a heading, and a line for each of the most important inputs."""
         first, total = self.shares.first, self.shares.total
-        lines = [(name, f"{first[name]:.1%}", f"{total[name]:.1%}") for name in list(total)[:_MAX_SHARES]]
+        lines: list[tuple[str, ...]] = [
+            (name, f"{first[name]:.1%}", f"{total[name]:.1%}") for name in list(total)[:_MAX_SHARES]
+        ]
         if others := list(total)[_MAX_SHARES:]:
             sums = (f"{sum(shares[name] for name in others):.1%}" for shares in (first, total))
             lines.append((f"{len(others):,} more, added up", *sums))
@@ -85,6 +87,7 @@ def _build_chart(space: Space, curve: Curve, response: int) -> Chart:
     factor, x, y = space.factors[curve.factor], curve.grid, curve.predictions[:, response]
     spread = None if curve.bounds is None else (curve.bounds[:, response] - y[:, None]) * [-1, 1]
     ticks: tuple[str, ...] = ()
+    x_title = factor.name
 
     def make_series(style: Literal["dots", "guide", "line"], rows: Array, colour: int = 0) -> Series:
         own_spread = None if spread is None or style == "line" else spread[rows]
@@ -94,6 +97,8 @@ def _build_chart(space: Space, curve: Curve, response: int) -> Chart:
         shares = space.model.input_summary.marginals.level_shares[curve.factor][list(factor.codes)]
         shown = np.sort(np.argsort(-shares, kind="stable")[:_MAX_LEVELS])
         ticks, x = tuple(map(factor.field.format_value, x[shown])), np.searchsorted(shown, np.arange(len(x)))
+        if len(shown) < len(shares):
+            x_title += f" ({len(shown)} commonest of {len(shares):,})"
         is_outside = curve.is_outside[shown]
         series = [make_series("dots", shown[~is_outside]), make_series("dots", shown[is_outside], _GREY)]
     else:
@@ -103,4 +108,4 @@ def _build_chart(space: Space, curve: Curve, response: int) -> Chart:
         stretches = np.split(np.arange(len(x)), np.flatnonzero(np.diff(curve.is_outside)) + 1)
         series = [make_series("guide", np.arange(len(x)))]
         series += [make_series("line", rows) for rows in stretches if not curve.is_outside[rows[0]]]
-    return Chart(factor.name, factor.name, space.responses[response], tuple(series), ticks)
+    return Chart(f"Profile of {factor.name}", x_title, space.responses[response], tuple(series), ticks)

@@ -2,7 +2,8 @@
 
 A row is inside if it keeps the linear relations that all training rows kept, such as parts that add up to 100, and lies
 near the mean of some cluster of them. The distance is Mahalanobis's for the numbers, so that a step across a
-correlation counts for more than a step along it. A different level of a category adds to it.
+correlation counts for more, except that a step along one never counts for less than its length in standard deviations.
+A different level of a category adds to it.
 """
 
 from dataclasses import dataclass, replace
@@ -23,8 +24,9 @@ _MAX_ROWS, _MIN_ROWS = 1024, 10
 _ROWS_PER_CLUSTER, _MIN_CLUSTER_ROWS, _CLUSTERING_PASSES = 10, 5, 3
 """The usual and the least size of a cluster, and the passes of k-means that find them."""
 
-_MAX_VARIANCE_SHARE = 0.5
-"""A column is left out if one row makes more of its variance than this: its correlations would give that row away."""
+_MAX_VARIANCE_SHARE, _MAX_DROPPED_SHARE = 0.5, 0.05
+"""Correlations would give away a row that makes more of a column's variance than this. So the row is left out or, if
+that would drop more than this share of the rows, the column is."""
 
 _REACH_QUANTILE = 0.95
 """This share of the rows lies inside. The rest are too lonely to vouch for their surroundings."""
@@ -69,11 +71,9 @@ class Region:
         rng = np.random.default_rng(0)
         values = values[distinct_rows(values, _MAX_ROWS, rng)] if len(values) else values
         columns = np.flatnonzero(marginals.quantiles[0] < marginals.quantiles[-1])[:MAX_NUMBERS]
-        numbers, n_rows = values[:, columns], len(values)
-        is_known = ~np.isnan(numbers)
-        mean = np.where(is_known, numbers, 0).sum(axis=0) / np.maximum(is_known.sum(axis=0), 1)
-        deviations = np.where(is_known, numbers - mean, 0)
-        squares = deviations**2
+        values = _drop_outliers(values, columns)
+        mean, deviations = _centre(values[:, columns])
+        squares, n_rows = deviations**2, len(values)
         is_kept = squares.max(axis=0, initial=0) < _MAX_VARIANCE_SHARE * squares.sum(axis=0)
         if n_rows < _MIN_ROWS or not is_kept.any():
             return None
@@ -146,7 +146,7 @@ class Region:
     @cached
     def _whitening(self) -> Array:
         variances, axes, is_relation = self._axes
-        return np.asarray(axes[:, ~is_relation] / np.sqrt(variances[~is_relation]))
+        return np.asarray(axes[:, ~is_relation] / np.sqrt(np.minimum(variances[~is_relation], 1)))
 
     @cached
     def _whitened_anchors(self) -> Array:
@@ -163,6 +163,24 @@ class Region:
     def _whiten(self, features: Array) -> Array:
         count = len(self.columns)
         return np.hstack([features[:, :count] @ self._whitening, features[:, count:]])
+
+
+def _centre(numbers: Array) -> tuple[Array, Array]:
+    """Return each column's mean and the deviations from it, which are 0 for a missing value."""
+    is_known = ~np.isnan(numbers)
+    mean = np.where(is_known, numbers, 0).sum(axis=0) / np.maximum(is_known.sum(axis=0), 1)
+    return mean, np.where(is_known, numbers - mean, 0)
+
+
+def _drop_outliers(values: Array, columns: Array) -> Array:
+    """Drop the rows that make most of some column's variance, for as long as they are only a few."""
+    min_rows = (1 - _MAX_DROPPED_SHARE) * len(values)
+    while True:
+        squares = _centre(values[:, columns])[1] ** 2
+        is_kept = (squares <= _MAX_VARIANCE_SHARE * squares.sum(axis=0)).all(axis=1)
+        if is_kept.all() or is_kept.sum() < min_rows:
+            return values
+        values = values[is_kept]
 
 
 def _choose_levels(level_shares: tuple[Array, ...]) -> Array:

@@ -8,6 +8,8 @@ import numpy as np
 
 import rbfstudio as rbf
 from rbfstudio.errors import collecting_warnings
+from rbfstudio.explore.profiles import compute_profile
+from rbfstudio.explore.space import Space
 from rbfstudio.export import formats
 from rbfstudio.export.report.summary import summarise
 from rbfstudio.model.decisions import describe_costs
@@ -110,6 +112,9 @@ def _use_run(run, state, scratch):
         with suppress(rbf.StudioError):
             typical = {field.name: [None] for field in model.encoder.fields}
             assert np.isfinite(model.explain(typical, model.target.outputs[0]).to_numpy()).all()
+        with suppress(rbf.StudioError):
+            space = Space(model)
+            assert np.isfinite(compute_profile(space, space.typical, points=3).prediction).all()
         if model.intervals:
             bounds = model.compute_bounds_from_values(np.full((1, len(model.encoder.fields)), np.nan))
             assert (bounds[..., 0] <= bounds[..., 1]).all()

@@ -24,7 +24,8 @@ class Page(HTMLParser):
         self.tags, self.attributes, self.text = set(), set(), ""
         self.source = report.render(model, summary).decode()
         self.feed(self.source)
-        self.plots = [ElementTree.fromstring(svg) for svg in re.findall("<svg.*?</svg>", self.source, re.DOTALL)]
+        drawings = [ElementTree.fromstring(svg) for svg in re.findall("<svg.*?</svg>", self.source, re.DOTALL)]
+        self.plots = [svg for svg in drawings if not svg.get("aria-label").startswith("Profile of")]
 
     def handle_starttag(self, tag, attributes):
         self.tags.add(tag)

@@ -55,7 +55,8 @@ def train_stepwise(dataset: Dataset, recipe: Recipe) -> Steps[Model]:
     yield Step(caption=f"Preparing {counted(len(dataset), 'row')}", stage="inputs")
 
     extremes = np.stack(compute_min_max(dataset.values))
-    input_ranges, input_summary = Ranges.from_values(extremes), InputSummary.from_dataset(dataset, extremes)
+    input_ranges = Ranges.from_values(extremes)
+    input_summary = InputSummary.from_values(dataset.fields, dataset.values, extremes)
     target_ranges = Ranges.from_values(np.full((1, 1), np.nan) if dataset.target.labels else dataset.y_true)
     domain = TrainingDomain(np.empty((0, 0)), 0)
     privacy_notes: list[Note] = []

@@ -1,12 +1,12 @@
 """The summary of a model's training inputs, and its record in a .rbf file."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from rbfstudio.data.dataset import Dataset
 from rbfstudio.data.encoder import Encoder
-from rbfstudio.data.fields import MAX_MAGNITUDE
+from rbfstudio.data.fields import MAX_MAGNITUDE, Field
 from rbfstudio.data.ranges import Ranges
 from rbfstudio.model.archive import Record
 from rbfstudio.model.distribution.marginals import QUANTILE_LEVELS, Marginals
@@ -29,13 +29,13 @@ class InputSummary:
     region: Region | None
 
     @staticmethod
-    def from_dataset(dataset: Dataset, extremes: Array) -> "InputSummary":
-        """Summarise the training rows, whose minima and maxima are `extremes`, (2, fields)."""
-        sample = dataset.values
+    def from_values(fields: Sequence[Field], values: Array, extremes: Array) -> "InputSummary":
+        """Summarise the training rows, (rows, fields), whose minima and maxima are `extremes`, (2, fields)."""
+        sample = values
         if len(sample) > _MAX_SAMPLE_ROWS:
             sample = sample[np.random.default_rng(0).choice(len(sample), _MAX_SAMPLE_ROWS, replace=False)]
         sample = np.asfortranarray(sample, float)
-        marginals = Marginals.from_values(dataset.fields, dataset.values, sample, extremes.astype(float))
+        marginals = Marginals.from_values(fields, values, sample, extremes.astype(float))
         return InputSummary(marginals, Region.from_values(sample, marginals))
 
     @staticmethod

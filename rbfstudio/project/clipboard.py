@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import zip_longest
 
 import numpy as np
@@ -23,7 +23,14 @@ def format_cells(frame: pl.DataFrame, names: bool) -> str:
     return buffer.getvalue().decode()
 
 
-def paste(table: Table, text: str, rows: Array, names: Sequence[str], selected: tuple[int, int] = (1, 1)) -> Table:
+def paste(
+    table: Table,
+    text: str,
+    rows: Array,
+    names: Sequence[str],
+    selected: tuple[int, int] = (1, 1),
+    set_cells: Callable[[Table, Array, str, pl.Series], Table] = edits.set_cells,
+) -> Table:
     """Paste tab-separated text into a table, adding rows and columns where it does not fit.
 
     Parameters
@@ -36,6 +43,8 @@ def paste(table: Table, text: str, rows: Array, names: Sequence[str], selected: 
         The row indices and column names that may be pasted over, in the order that they are shown.
     selected
         How many rows and columns are selected. If the text is a single cell, it fills them all.
+    set_cells
+        The edit that puts texts into some rows of one column.
 
     Returns
     -------
@@ -61,7 +70,7 @@ def paste(table: Table, text: str, rows: Array, names: Sequence[str], selected: 
     for cells, name in zip_longest(columns, names[: len(columns)]):
         if name is None:
             table = edits.insert_column(table, len(table.columns))
-        table = edits.set_cells(table, rows, name or table.columns[-1].name, cells)
+        table = set_cells(table, rows, name or table.columns[-1].name, cells)
     return table
 
 

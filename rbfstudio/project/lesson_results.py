@@ -18,6 +18,7 @@ from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.project.lessons import Page
 from rbfstudio.project.manual_edits import ManualEdit
 from rbfstudio.project.state import Run, State
+from rbfstudio.training.pipeline import train_stepwise
 from rbfstudio.views import experiments
 from rbfstudio.views.charts import Chart, build_trials_chart
 from rbfstudio.views.learned_distances import plot_distances, plot_learned_curve
@@ -64,9 +65,24 @@ def compute_page_result(page: Page, state: State, run: Run) -> Steps[PageResult]
         state = replace(state, run=edited_run)
     experiment = _run_experiment(state, **(page.measure or {}))
     chart, table_rows, measurements = yield from map_steps(experiment, _hide_from_playback)
-    text = _MinusSignFormatter().vformat(page.text, (), {**compute_text_values(state), **measurements})
-    paragraphs = [" ".join(paragraph.split()) for paragraph in text.split("\n\n")]
-    return PageResult(state, "\n\n".join(paragraphs), chart, table_rows)
+    return PageResult(state, _fill_text(page, {**compute_text_values(state), **measurements}), chart, table_rows)
+
+
+def compute_experiment_result(page: Page, state: State) -> Steps[PageResult]:
+    """Play out a page's designed experiment from its own `state`, and fill in the numbers in its text."""
+    from rbfstudio.project.experiment_lesson import play_experiment  # It loads SciPy, which would slow the launch.
+
+    state, values = yield from map_steps(play_experiment(state, **(page.experiment or {})), _hide_from_playback)
+    if "profiler" in page.views:
+        # The page quotes no score, and scoring would take several times as long as training.
+        model = yield from map_steps(train_stepwise(state.build_dataset(), state.recipe), _hide_from_playback)
+        state = replace(state, run=Run(model, None, state.recipe, state.revision, 0))
+    return PageResult(state, _fill_text(page, values), None, [])
+
+
+def _fill_text(page: Page, values: Mapping[str, Any]) -> str:
+    text = _MinusSignFormatter().vformat(page.text, (), values)
+    return "\n\n".join(" ".join(paragraph.split()) for paragraph in text.split("\n\n"))
 
 
 def compute_text_values(state: State) -> dict[str, Any]:

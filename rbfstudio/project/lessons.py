@@ -37,6 +37,8 @@ class Page:
         How rows are held out for the score, as the fields of `Split`.
     views
         The only views of the Build page to show, such as "map", "diagram" or "training".
+    centres
+        Whether the map shows the centres, however many there are.
     signed, threshold
         How the outputs are shown; see `Readout`.
     weights
@@ -47,6 +49,9 @@ class Page:
         Where playback stops: the kind of event or the stage, and which one of those, from 0.
     measure
         The `kind` of an experiment to run, and its settings.
+    experiment
+        The settings of `play_experiment`. The page then shows views of the Explore page, and has a network only if
+        one of them is the profiler.
     """
 
     text: str
@@ -54,6 +59,7 @@ class Page:
     recipe: Mapping[str, Any] = field(default_factory=dict)
     split: Mapping[str, Any] = field(default_factory=dict)
     views: Sequence[str] = ("map",)
+    centres: bool = False
     signed: bool = False
     threshold: float | None = None
     weights: tuple[float, ...] = ()
@@ -61,6 +67,7 @@ class Page:
     row: int | None = None
     step: tuple[str, int] | None = None
     measure: Mapping[str, Any] | None = None
+    experiment: Mapping[str, Any] | None = None
 
     def build_state(self) -> State:
         """Build the page's state, which is not yet trained."""

@@ -168,7 +168,8 @@ def make_rows(table: Table, settings: pl.DataFrame) -> pl.DataFrame:
 def mark_failed(table: Table, rows: Collection[int] | Array) -> Table:
     """Return the table with "failed" in the `status` column of these rows. The column is added if need be."""
     column = table.find("status")
-    if column is None or column.role == "target" or table.frame[column.name].dtype != pl.String:
+    is_in_use = column is not None and (column.role == "target" or (column.role, column.reason) == ("input", "chosen"))
+    if column is None or is_in_use or table.frame[column.name].dtype != pl.String:
         column = Column(make_unique_name("status", table.frame.columns), "text", "ignored", "it records failed runs")
         empty = pl.Series(column.name, [None] * len(table), pl.String)
         table = replace(table, frame=table.frame.with_columns(empty), columns=(*table.columns, column))

@@ -23,7 +23,7 @@ def find_best_run(beliefs: Beliefs) -> int | None:
     if len(experiment.goals) != 1:
         return None
     losses = experiment.goals[0].loss(experiment.columns)
-    rows = np.flatnonzero(_find_feasible(beliefs) & experiment.region.contains(experiment.settings) & ~np.isnan(losses))
+    rows = np.flatnonzero(find_feasible(beliefs) & experiment.region.contains(experiment.settings) & ~np.isnan(losses))
     return int(rows[losses[rows].argmin()]) if len(rows) else None
 
 
@@ -57,7 +57,7 @@ def make_notes(beliefs: Beliefs) -> Iterator[Note]:
         else:
             reason = f"Every run so far gave the same {quoted(unknown)}"
             yield Note("constant-response", f"{reason}. Until one differs, new runs fill the gaps between the others.")
-    elif experiment.constraints and not _find_feasible(beliefs).any():
+    elif experiment.constraints and not find_feasible(beliefs).any():
         texts = listed(constraint.text for constraint in experiment.constraints)
         yield Note("infeasible", f"No run so far meets {texts}.")
 
@@ -102,7 +102,7 @@ def _describe_gain(beliefs: Beliefs, goal: Goal, settings: Array, best: int) -> 
     return f"{chance} chance to {'get nearer than' if goal.kind == 'match' else 'beat'} {format_number(value)}"
 
 
-def _find_feasible(beliefs: Beliefs) -> Array:
+def find_feasible(beliefs: Beliefs) -> Array:
     """Mark the finished runs whose results meet the constraints."""
     experiment = beliefs.experiment
     is_feasible = experiment.results.is_finished.copy()

@@ -7,6 +7,8 @@ from PySide6.QtCore import QObject, Signal
 HOME_PAGE = "Build"
 VIEWS = ("data", "diagram", "map", "hidden space", "activations", "training", "inspector", "steps")
 """The views of the Build page."""
+EXPLORE_VIEWS = {"Profiler": ("profiler", "best settings"), "Next runs": ("goal", "runs", "history")}
+"""The views of the Explore page that a lesson can show, by their tab."""
 
 
 class Navigator(QObject):
@@ -18,6 +20,8 @@ class Navigator(QObject):
         The name of the page on screen.
     only_views
         The views that the Build page is limited to, or None while it has the user's own layout.
+    explore_views
+        The same for the Explore page.
     badges
         A short text to show after a page's name, by the page's name.
     """
@@ -31,6 +35,7 @@ class Navigator(QObject):
         super().__init__(parent)
         self.page = self._previous_page = self._page_before_limit = HOME_PAGE
         self.only_views: tuple[str, ...] | None = None
+        self.explore_views: tuple[str, ...] | None = None
         self.badges: dict[str, str] = {}
 
     def is_on(self, page: str) -> bool:
@@ -54,8 +59,10 @@ class Navigator(QObject):
         """Show `page`, and limit the Build page to `views` until `restore` is called.
 
         The map, the hidden space and the activations share a pane, which turns to the first of them in `views`.
+        If `page` is "Explore", the views are some of `EXPLORE_VIEWS`, and the Build page shows only the data.
         """
         views = tuple(views)
+        self.explore_views, views = (views, ("data",)) if page == "Explore" else (None, views)
         if unknown := set(views) - set(VIEWS):
             raise ValueError(f"There is no view called {min(unknown)!r}. The views are {', '.join(VIEWS)}.")
         if self.only_views is None:
@@ -68,7 +75,7 @@ class Navigator(QObject):
     def restore(self) -> None:
         """Bring back the page and the views from before `show_only`."""
         if self.only_views is not None:
-            self.only_views = None
+            self.only_views = self.explore_views = None
             self.show(self._page_before_limit)
 
     def set_badge(self, page: str, text: str) -> None:

@@ -179,15 +179,17 @@ class Studio(QObject):
         """Apply `change` to the table as an undo step named `description`, and return whether it succeeded."""
         return self.attempt(lambda: self.project.edit_table(description, change(self.state.table)))
 
-    def set_document(self, document: Document, recording: TrainingProgress | None = None) -> None:
+    def set_document(self, document: Document, recording: TrainingProgress | None = None, train: bool = True) -> None:
         """Replace the open project, without asking about unsaved work.
 
         Parameters
         ----------
         document
-            The document to open. If it is a sample with no network, training starts.
+            The document to open.
         recording
             The training that produced the document's network, for playback.
+        train
+            Whether to start training, if the document is a sample with no network.
         """
         self.writer.finish()
         self._unshown_training = None
@@ -203,7 +205,7 @@ class Studio(QObject):
         for signal in (self.opened, self.scene_changed, self.selection_changed, self.import_changed):
             signal.emit()
         self._on_change(is_new_document=True)
-        if document.sample and not document.state.run:
+        if train and document.sample and not document.state.run:
             self.train()
 
     def train(self, on_done: Callable[[Run], None] | None = None) -> None:

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QComboBox, QFrame, QPushButton, QSplitter, QStackedWidget, QTabBar, QWidget
 
-from rbfstudio.gui.controllers.navigator import Navigator
+from rbfstudio.gui.controllers.navigator import EXPLORE_VIEWS, Navigator
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.explore.exploration import Exploration
 from rbfstudio.gui.predict.empty_state import EmptyState
@@ -71,6 +71,8 @@ class ExplorePage(QFrame):
         self.setProperty("role", "card")
         self.setLayout(column(heading, self._stack, spacing=0))
 
+        self._limit: tuple[str, ...] | None = None
+        navigator.changed.connect(self._follow_lesson)
         self.tabs.currentChanged.connect(self._refresh)
         self.train_button.clicked.connect(train)
         self.output.activated.connect(exploration.set_output)
@@ -156,6 +158,19 @@ class ExplorePage(QFrame):
     def _show_curve(self, name: str) -> None:
         self.show_tab("Profiler")
         self.profiler.canvas.show_input(name)
+
+    def _follow_lesson(self) -> None:
+        """Show only the views that a lesson speaks of or, after it, all of them again."""
+        previous, views = self._limit, self._navigator.explore_views
+        if views == previous:
+            return
+        self._limit = views
+        self.tabs.setVisible(not views)
+        for tab, names in EXPLORE_VIEWS.items():
+            if views and views[0] in names:
+                self.tabs.setCurrentIndex(list(self._builders).index(tab))
+        for name, pane in self.next_runs.experiment.panes.items():
+            pane.setVisible(not views or name in views)
 
     def _refresh(self) -> None:
         if not self.isVisible():

@@ -14,7 +14,7 @@ from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.widgets.basic import TextTable, card, column, label, row, with_properties
 from rbfstudio.gui.widgets.chart import ChartView
 from rbfstudio.gui.widgets.outdated import OutdatedMark
-from rbfstudio.project.lesson_results import PageResult, compute_page_result
+from rbfstudio.project.lesson_results import PageResult, compute_experiment_result, compute_page_result
 from rbfstudio.project.lessons import Lesson, Page, load_lessons
 from rbfstudio.project.selection import Selection
 from rbfstudio.project.state import Document, Run, State
@@ -113,23 +113,27 @@ class LessonPanel(QDockWidget):
             progress, earlier_run = TrainingProgress(page.build_state()), None
         studio.progress = progress
 
-        def work() -> tuple[Run, PageResult]:
+        def work() -> tuple[Run | None, PageResult]:
+            if page.experiment:
+                return None, progress.follow(compute_experiment_result(page, progress.state))
             run = earlier_run or progress.run()
             return run, progress.follow(compute_page_result(page, progress.state, run))
 
-        def on_done(run: Run, result: PageResult) -> None:
-            self._trained = _Training(page, progress, run)
+        def on_done(run: Run | None, result: PageResult) -> None:
+            self._trained = _Training(page, progress, run) if run else None
             # Users are meant to experiment with a lesson's network, so only a change to its table counts as unsaved.
             has_unedited_lesson = self.lesson and not studio.state.revision
             if not (has_unedited_lesson or self._may_discard()):
                 return
             self.lesson, self.page_index = lesson, page_index
             self._scored_state = result.state if "{score" in page.text else None
-            studio.set_document(Document(result.state, sample=lesson.sample), progress)
+            studio.set_document(Document(result.state, sample=lesson.sample), progress if run else None, train=False)
             studio.scene_worker.finish()
             if studio.view_state.shows("interval"):  # No page speaks of it.
                 studio.view_state.toggle_layer("interval")
-            self._navigator.show_only("Build", page.views)
+            if page.centres and not studio.view_state.shows("centres"):
+                studio.view_state.toggle_layer("centres")
+            self._navigator.show_only("Explore" if page.experiment else "Build", page.views)
             studio.select(Selection(page.unit, () if page.row is None else (page.row,)))
             if page.step:
                 event, occurrence = page.step

@@ -15,6 +15,7 @@ from rbfstudio.gui.widgets.chart import ChartView
 from rbfstudio.views.charts import Chart
 
 _MAX_LEGEND_CHARACTERS = 24
+_KEY_MARKS = {"dots": "●"}
 _MIN_CARD_WIDTH, _MIN_CARD_HEIGHT = 400, 250
 """In pixels, before the zoom. This height leaves over 200 for the plot itself."""
 
@@ -41,7 +42,7 @@ class PlotCard(ChartView):
         """Replace the card's contents by `chart`."""
         self.caption.setText(chart.caption)
         entries = [
-            f'<span style="color: {class_colour(series.place).name()}">━</span>&nbsp;'
+            f'<span style="color: {class_colour(series.place).name()}">{_KEY_MARKS.get(series.style, "━")}</span>&nbsp;'
             + escape(series.name[:_MAX_LEGEND_CHARACTERS]).replace(" ", "&nbsp;")
             for series in chart.series
             if series.place is not None

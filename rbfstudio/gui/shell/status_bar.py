@@ -80,6 +80,9 @@ class StatusBar(QStatusBar):
             return "Release the mouse to keep the change, or press Escape to cancel it."
         if studio.state.run:
             return _summarise_run(studio.state.run)
+        table = studio.state.table
+        if len(table) and (targets := table.names("target")) and not table.frame[targets[0]].count():
+            return "The rows await their results. Enter some, and press Train."
         return "Choose the target, which is the column to predict, and press Train."
 
 

@@ -201,6 +201,6 @@ def _build_plot_items(series: Series, theme: Theme, colour: str) -> list[Any]:
     if series.style != "line":
         size = float(np.interp(len(x), _DOT_COUNTS, _DOT_SIZES))
         alpha = float(np.interp(len(x), _DOT_COUNTS, _DOT_ALPHAS))
-        brush = pg.mkBrush(with_alpha(colour, alpha))
+        brush = pg.mkBrush(with_alpha(colour if series.place is None else class_colour(series.place), alpha))
         items.append(pg.ScatterPlotItem(x, y, size=size * theme.zoom, pen=None, brush=brush, antialias=True))
     return items

@@ -75,7 +75,8 @@ def list_model_columns(space: Space, response: int) -> GoalColumns:
     """Describe what a goal for a model may name. By default it maximises the `response` with this index."""
     usual = dict(zip(space.responses, space.response_ranges.mean(axis=1).tolist(), strict=True))
     factors = tuple(factor for factor in space.factors if factor.varies)
-    return GoalColumns(factors, usual, space.names, space.responses[response])
+    ends = dict(zip(space.responses, space.bound_names, strict=False))
+    return GoalColumns(factors, usual, space.names, space.responses[response], ends)
 
 
 def find_answers(

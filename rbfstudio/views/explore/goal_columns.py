@@ -4,15 +4,17 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from rbfstudio.data.table import name_key
 from rbfstudio.errors import StudioError
 from rbfstudio.explore.expressions import parse_constraint, parse_expression
 from rbfstudio.explore.factors import Factor, read_number
+from rbfstudio.plugin.cached import cached
 from rbfstudio.views.explore.goal_spec import GoalSpec, Objective, Range
 
+_SIGNS_BY_TITLE = {"At Least": ">=", "At Most": "<=", "Equal To": "="}
 _COMPARISON = re.compile(r"(?:<=|>=|==|[<>=≤≥])(?=[^<>=≤≥]*$)")
 """The last comparison of a constraint. What is compared ends just before it."""
 
@@ -29,17 +31,21 @@ class GoalColumns:
         Everything that an objective or a constraint may name.
     default
         The response that is maximised until the user sets an objective.
+    interval_ends
+        The names of the low and the high end of each response's interval, if it has one.
     """
 
     factors: tuple[Factor, ...]
     responses: Mapping[str, float]
     names: tuple[str, ...]
     default: str
+    interval_ends: Mapping[str, tuple[str, str]] = field(default_factory=dict)
 
-    @property
+    @cached
     def usual_values(self) -> dict[str, float]:
         """A usual value of each response and each numeric input, by name."""
-        inputs = {factor.name: factor.typical for factor in self.factors if factor.name in self.names}
+        names = set(self.names)
+        inputs = {factor.name: factor.typical for factor in self.factors if factor.name in names}
         return {**self.responses, **inputs}
 
     def get_objectives(self, goal: GoalSpec) -> tuple[Objective, ...]:
@@ -84,6 +90,15 @@ class GoalColumns:
     def write_constraint(self, name: str, comparison: str) -> str:
         """Return a constraint that compares a column with a usual value of it."""
         return f"{self._quote(name)} {comparison} {self.write_value(name)}"
+
+    def list_constraints(self, name: str) -> dict[str, str]:
+        """Return the constraints on a column that a menu offers, by their titles."""
+        offered = {title: self.write_constraint(name, sign) for title, sign in _SIGNS_BY_TITLE.items()}
+        if name in self.interval_ends:
+            low, high = map(self._quote, self.interval_ends[name])
+            offered["At Least, with Its Whole Interval"] = f"{low} >= {self.write_value(name)}"
+            offered["At Most, with Its Whole Interval"] = f"{high} <= {self.write_value(name)}"
+        return offered
 
     def add_term(self, constraint: str, name: str) -> str:
         """Return a constraint with one more column in its sum."""

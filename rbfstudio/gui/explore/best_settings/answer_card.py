@@ -14,6 +14,8 @@ from rbfstudio.views.explore.answers import Answer, Answers, Prediction
 # Sizes are in lines of text.
 _PADDING, _HEADLINE, _LINE, _GAP = 0.45, 1.4, 1.2, 0.5
 _HEADLINE_SCALE = 1.15
+_MIN_HALF = 0.35
+"""Where two texts share a width, each gets at least this part of it."""
 _MIN_BAR = 2.5
 """A prediction's name is elided, so as to leave its bar at least this long."""
 
@@ -116,9 +118,13 @@ class AnswerCard(QAbstractButton):
         )
         gap = _GAP * em
         name_width = max(em, min(name_width, line.width() - value_width - interval_width - 3 * gap - _MIN_BAR * em))
-        self._write(painter, QRectF(line.left(), line.top(), name_width, line.height()), prediction.name, theme.muted)
         value_box = QRectF(line.left() + name_width + gap, line.top(), value_width, line.height())
-        self._write(painter, value_box, prediction.value, theme.text, RIGHT)
+        if len(self.answer.predictions) == 1 and self.answer.headline == f"{prediction.name} {prediction.value}":
+            value_box.moveRight(line.left() - gap)  # The headline has said it, so the bar gets the room.
+        else:
+            name_box = QRectF(line.left(), line.top(), name_width, line.height())
+            self._write(painter, name_box, prediction.name, theme.muted)
+            self._write(painter, value_box, prediction.value, theme.text, RIGHT)
         self._write(painter, line, prediction.interval, theme.muted, RIGHT)
 
         left, right, y = value_box.right() + 1.5 * gap, line.right() - interval_width - 1.5 * gap, line.center().y()
@@ -140,14 +146,21 @@ class AnswerCard(QAbstractButton):
             return
         painter.setPen(make_pen(with_alpha(theme.accent, 0.25)))
         painter.drawLine(line.topLeft() + QPointF(0, gap / 2), line.topRight() + QPointF(0, gap / 2))
-        n_lines, width = (len(inputs) + 1) // 2, line.width() / 2 - gap
-        for i, (name, value) in enumerate(inputs):
-            side, place = divmod(i, n_lines)
-            box = QRectF(line.left(), line.top(), width, line.height())
-            box.translate(side * (width + 2 * gap), gap + place * line.height())
-            value_width = min(self._measure(value), 0.7 * width)
-            self._write(painter, box.adjusted(width - value_width, 0, 0, 0), value, theme.text, RIGHT)
-            self._write(painter, box.adjusted(0, 0, -value_width - gap / 2, 0), name, theme.muted)
+        n_lines = (len(inputs) + 1) // 2
+        halves = inputs[:n_lines], inputs[n_lines:]
+        # Each half gets a share of the width that suits its longest line.
+        needs = [
+            max((self._measure(f"{name}  {value}") for name, value in half), default=line.width()) for half in halves
+        ]
+        share = min(max(needs[0] / sum(needs), _MIN_HALF), 1 - _MIN_HALF)
+        left, widths = line.left(), [(line.width() - 2 * gap) * part for part in (share, 1 - share)]
+        for half, width in zip(halves, widths, strict=True):
+            for place, (name, value) in enumerate(half):
+                box = QRectF(left, line.top() + gap + place * line.height(), width, line.height())
+                value_width = min(self._measure(value), (1 - _MIN_HALF) * width)
+                self._write(painter, box.adjusted(width - value_width, 0, 0, 0), value, theme.text, RIGHT)
+                self._write(painter, box.adjusted(0, 0, -value_width - gap / 2, 0), name, theme.muted)
+            left += width + 2 * gap
 
     def _summarise(self, width: float) -> str:
         """List as many whole inputs as fit, of those in which the answers differ."""

@@ -30,14 +30,14 @@ class AnswerList(QWidget):
         self.answers: Answers | None = None
         self.chosen = 0
         self.cards: list[AnswerCard] = []
-        self.title, self.warning, self.notes = ElidedLabel("title"), Message("chip"), Message("hint")
+        self.title, self.warning, self.key = ElidedLabel("title"), Message("chip"), Message("hint")
         self.remember_button = make_button("Remember", "link", "Keep this answer, to compare it with other settings")
         self.save_button = make_button("Save…", "link", "Save all the answers as a table")
         self.chart = with_properties(PointChart(), visible=False)
         self.chart.title.hide()
         self._cards = column(spacing=6)
         heading = row(self.title, self.remember_button, self.save_button, spacing=12)
-        self.setLayout(column(heading, self.warning, self.chart, self._cards, self.notes))
+        self.setLayout(column(heading, self.warning, self.chart, self._cards, self.key))
         self.hide()
         self.chart.point_chosen.connect(self._pick)
         studio.theme_changed.connect(self._draw_chart)
@@ -56,12 +56,11 @@ class AnswerList(QWidget):
         self.chart.setVisible(bool(answers and answers.trade_off))
         if not answers:
             return
-        count, notes = len(answers.answers), list(answers.found.notes)
+        count = len(answers.answers)
         self.chosen = count // 2 if answers.trade_off else 0
-        self.warning.display("" if answers.found.is_feasible else notes.pop(0))
-        if any(each.interval for each in answers.answers[0].predictions):
-            notes.append(f"A bar spans the {answers.level:.0%} interval for a new measurement.")
-        self.notes.display(" ".join(notes))
+        self.warning.display(" ".join(answers.found.notes))
+        has_intervals = answers.found.bounds is not None
+        self.key.display(f"A bar spans the {answers.level:.0%} interval for a new measurement." * has_intervals)
         if not answers.found.is_feasible:
             self.title.setText("The nearest settings")
         else:

@@ -14,7 +14,7 @@ from rbfstudio.gui.explore.goal.form import GoalForm
 from rbfstudio.gui.explore.goal.parts import Message, make_scrolling
 from rbfstudio.gui.explore.goal.search_button import SearchButton
 from rbfstudio.gui.widgets.basic import column, label, with_properties
-from rbfstudio.gui.widgets.file_dialogs import FileDialogs, commit_typing
+from rbfstudio.gui.widgets.file_dialogs import FileDialogs
 from rbfstudio.gui.widgets.outdated import mark_pictures
 from rbfstudio.model.model import Model
 from rbfstudio.views.current_row import Cell
@@ -63,10 +63,7 @@ class BestSettingsPanel(QFrame):
 
     def run(self) -> None:
         """Start the search, as soon as the model is ready, unless the goal has an error."""
-        focused = self.focusWidget()
-        commit_typing()
-        if focused and focused.isVisible():
-            focused.setFocus()
+        self.form.commit_typing()
         space, columns, studio = self._space, self.form.columns, self._studio
         self._is_requested = self._preparer.busy
         if self._is_requested or self.form.error or not (space and columns):

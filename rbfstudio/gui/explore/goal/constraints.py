@@ -11,7 +11,6 @@ from rbfstudio.gui.explore.goal.parts import Message, discard, make_box, make_re
 from rbfstudio.gui.widgets.basic import column, row, with_properties
 from rbfstudio.views.explore.goal_columns import GoalColumns
 
-_COMPARISONS = {"At &Least": "≥", "At &Most": "≤", "&Equal To": "="}
 _MAX_MENU_COLUMNS = 100
 """A longer menu would be of no use. Any column can still be typed."""
 
@@ -62,8 +61,8 @@ class ConstraintLine(QWidget):
                 self.menu.addAction(f"+ {title}", partial(self._write, columns.add_term(self.text, name)))
                 continue
             submenu = self.menu.addMenu(title)
-            for words, comparison in _COMPARISONS.items():
-                submenu.addAction(words, partial(self._write, columns.write_constraint(name, comparison)))
+            for words, constraint in columns.list_constraints(name).items():
+                submenu.addAction(words, partial(self._write, constraint))
 
     def _write(self, text: str) -> None:
         """Put a constraint in the box, with its number selected to be typed over."""

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.explore.goal.constraints import ConstraintList
@@ -11,6 +11,7 @@ from rbfstudio.gui.explore.goal.objectives import ObjectiveLine
 from rbfstudio.gui.explore.goal.parts import Message, make_button
 from rbfstudio.gui.explore.goal.ranges import RangeList
 from rbfstudio.gui.widgets.basic import column, label, row
+from rbfstudio.gui.widgets.file_dialogs import commit_typing
 from rbfstudio.views.explore.goal_columns import GoalColumns
 from rbfstudio.views.explore.goal_spec import GoalSpec, Objective
 
@@ -71,6 +72,13 @@ class GoalForm(QWidget):
         """Say what the goal may name, and check it again."""
         self.columns = columns
         self._refresh()
+
+    def commit_typing(self) -> None:
+        """Commit the text that is still being typed, and leave the cursor where it is."""
+        box = QApplication.focusWidget()
+        commit_typing()
+        if box and box.isVisible():
+            box.setFocus()
 
     def _follow_goal(self) -> None:
         if self._goal != self._shown:

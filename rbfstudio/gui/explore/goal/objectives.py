@@ -17,7 +17,7 @@ _KINDS = [("Maximise", "maximise"), ("Minimise", "minimise"), ("Match", "match")
 class _ColumnBox(ComboBox):
     """A list of columns, in which a sum of them can also be typed."""
 
-    paintEvent = QComboBox.paintEvent  # noqa: N815 (its own box draws the text)
+    paintEvent = QComboBox.paintEvent
 
 
 class ObjectiveLine(QWidget):

@@ -22,6 +22,12 @@ Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Force = Annotated[bool, Option("--force", help="Replace a file that is no earlier output, or is write-protected.")]
 Label = Annotated[str | None, Option(metavar="NAME", help="The class, or one of several targets.")]
 Level = Annotated[float, Option(metavar="SHARE", help="The share of new measurements that an interval should hold.")]
+Maximise = Annotated[Names, Option(metavar="SUM", help="A target, an input, P(CLASS), or a sum of them.")]
+Minimise = Annotated[Names, Option(metavar="SUM", help="The same. Two goals give their trade-off.")]
+Match = Annotated[Names, Option(metavar="SUM=VALUE", help="A value to come as near to as possible.")]
+SubjectTo = Annotated[Names, Option(metavar="CONSTRAINT", help="Such as 'strength >= 60'.")]
+Fix = Annotated[Names, Option(metavar="INPUT=VALUE", help="An input to hold.")]
+Bounds = Annotated[Names, Option(metavar="INPUT=LOW..HIGH", help="A range, or levels with commas between.")]
 with_training_options = with_options("columns", "recipe", "split", "reading")
 
 
@@ -155,12 +161,12 @@ def sensitivity(
 @app.command()
 def optimise(
     model: ModelFile,
-    maximise: Annotated[Names, Option(metavar="SUM", help="A target, an input, P(CLASS), or a sum of them.")] = None,
-    minimise: Annotated[Names, Option(metavar="SUM", help="The same. Two goals give their trade-off.")] = None,
-    match: Annotated[Names, Option(metavar="SUM=VALUE", help="A value to come as near to as possible.")] = None,
-    subject_to: Annotated[Names, Option(metavar="CONSTRAINT", help="Such as 'strength >= 60'.")] = None,
-    fix: Annotated[Names, Option(metavar="INPUT=VALUE", help="An input to hold.")] = None,
-    bounds: Annotated[Names, Option(metavar="INPUT=LOW..HIGH", help="A range, or levels with commas between.")] = None,
+    maximise: Maximise = None,
+    minimise: Minimise = None,
+    match: Match = None,
+    subject_to: SubjectTo = None,
+    fix: Fix = None,
+    bounds: Bounds = None,
     label: Annotated[str | None, Option(metavar="CLASS", help="The class that the target's name stands for.")] = None,
     extrapolate: Annotated[bool, Option("--extrapolate", help="Let the answers leave the data.")] = False,
     answers: Annotated[int, Option(metavar="NUMBER", help="The most distinct answers to give.")] = 5,
@@ -186,6 +192,66 @@ def optimise(
         answers=answers,
         level=level,
         seed=seed,
+        output=output,
+        as_json=as_json,
+        force=force,
+    )
+
+
+@app.command()
+def plan(
+    factors: Annotated[
+        list[str], Argument(metavar="FACTOR...", help="Such as heat=50.0..80.0, whole numbers stirs=1..8, or kind=A,B.")
+    ],
+    runs: Annotated[int | None, Option(metavar="NUMBER", help="How many runs; five for each factor if unset.")] = None,
+    target: Annotated[Names, Option(metavar="NAME", help="An empty column for a result; repeat for several.")] = None,
+    seed: Annotated[int, Option(metavar="NUMBER", help="Another seed gives another plan.")] = 0,
+    output: TableOutput = None,
+    force: Force = False,
+) -> None:
+    """Plan the first runs of an experiment, as a table to fill in."""
+    from rbfstudio.cli import experiments
+
+    experiments.plan(factors, runs, target, seed, output, force)
+
+
+@app.command()
+@with_options("reading")
+def suggest(
+    options: Options,
+    data: Data,
+    target: Annotated[Names, Option(metavar="COLUMN", help="A column of results; repeat for several.")] = None,
+    maximise: Maximise = None,
+    minimise: Minimise = None,
+    match: Match = None,
+    subject_to: SubjectTo = None,
+    fix: Fix = None,
+    bounds: Bounds = None,
+    ignore: Annotated[Names, Option(metavar="COLUMN", help="A column that is no factor.")] = None,
+    runs: Annotated[int, Option(metavar="NUMBER", help="How many different runs to suggest.")] = 1,
+    seed: Annotated[int, Option(metavar="NUMBER", help="The seed of the search.")] = 0,
+    add: Annotated[bool, Option("--add", help="Add the runs to the end of DATA, with empty results.")] = False,
+    output: TableOutput = None,
+    as_json: Json = False,
+    force: Force = False,
+) -> None:
+    """Suggest the next runs of an experiment: for a goal, or to learn the most."""
+    from rbfstudio.cli import experiments
+
+    experiments.suggest(
+        data,
+        options,
+        target=target,
+        maximise=maximise,
+        minimise=minimise,
+        match=match,
+        subject_to=subject_to,
+        fix=fix,
+        bounds=bounds,
+        ignore=ignore,
+        runs=runs,
+        seed=seed,
+        add=add,
         output=output,
         as_json=as_json,
         force=force,

@@ -55,7 +55,7 @@ def plan(
     if not isinstance(factors, Mapping) or not factors:
         raise StudioError("Name at least one factor, as in {'heat': (50.0, 80.0), 'catalyst': ['A', 'B']}.")
     targets = [target] if isinstance(target, str) else list(target or ())
-    _check_names([*factors, *targets])
+    check_names([*factors, *targets])
     runs = read_count(default_runs(len(factors)) if runs is None else runs, "The number of runs", 1, MAX_RUNS)
     seed = read_count(seed, "The seed", 0, 2**32 - 1)
     bounds = [list(each) if isinstance(each, range) else each for each in factors.values()]
@@ -76,21 +76,20 @@ def default_runs(n_factors: int) -> int:
 
 
 def parse_factor(text: str) -> tuple[Any, Any] | list[Any]:
-    """Read a factor's values as a command spells them: `50.0..80.0`, whole numbers `1..8`, or levels `A, B`."""
-    if ends := re.fullmatch(r"([^,]*?[^.,])\.\.([^,]+)", text):
-        return _parse_value(ends[1]), _parse_value(ends[2])
-    if "," not in text:
+    """Read a factor's values as a command spells them: `50.0..80.0`, whole numbers `1..8`, or levels `A, B`.
+
+    An end that is left out is None.
+    """
+    if "," in text and ".." not in text:
+        levels = [level.strip() for level in text.split(",") if level.strip()]
+        numbers = list(map(_parse_value, levels))
+        has_codes = any(re.match(r"0[0-9]", level) for level in levels)
+        return numbers if all(isinstance(each, int | float) for each in numbers) and not has_codes else levels
+    if len(ends := text.split("..")) != 2 or "..." in text:
         raise StudioError(
             f"Cannot read {short_repr(text)}. Write a range as 50.0..80.0, whole numbers as 1..8, or levels as A,B."
         )
-    levels = [level.strip() for level in text.split(",") if level.strip()]
-    numbers = list(map(_parse_value, levels))
-    return (
-        numbers
-        if all(str(number) == level for number, level in zip(numbers, levels, strict=True))
-        and all(isinstance(number, int | float) for number in numbers)
-        else levels
-    )
+    return _parse_value(ends[0]), _parse_value(ends[1])
 
 
 def read_count(value: Any, what: str, low: int, high: int) -> int:
@@ -104,10 +103,11 @@ def _parse_value(text: str) -> Any:
     for parse in (int, float, dt.date.fromisoformat, dt.datetime.fromisoformat):
         with suppress(ValueError):
             return parse(text.strip())
-    return text.strip()
+    return text.strip() or None
 
 
-def _check_names(names: list[Any]) -> None:
+def check_names(names: list[Any]) -> None:
+    """Raise an error unless every column has a name of its own."""
     seen = set()
     for name in names:
         if not isinstance(name, str) or not name.strip():

@@ -23,7 +23,12 @@ _APART, _SAME = 0.1, 5e-4
 """Distances between coded settings, where a range is 3.5 long: that of different runs, and that of a repeat."""
 _SCORE_FLOOR = -50
 """Below this, scores are squeezed into a span of some tens, so that each penalty outweighs any difference in them."""
-_FAILURE_PENALTY, _CROWDING_PENALTY, _REPEAT_PENALTY = 1e3, 2e3, 4e3
+_RISK_PENALTY, _FAILURE_PENALTY, _CROWDING_PENALTY, _REPEAT_PENALTY = 1e3, 2e3, 4e3, 8e3
+_RECENT_RUNS, _SAFE = 5, 0.8
+"""After a failure among so many runs, success must be forecast at this, on its scale from −1 to 1.
+
+Otherwise, a search for an optimum on the edge of a failing region would bisect that edge, and lose every other run.
+"""
 _FAILURE_AVERSION = 3
 """The chance of success is raised to this power, since the surrogates promise most where they have had no result."""
 
@@ -34,7 +39,8 @@ def make_score(criterion: Criterion, beliefs: Beliefs, finished: Array, unfinish
     From bad to worse, those are: where a run is likely to fail, beside a pending or failed run, and at a finished run.
     Each is allowed only if nothing better is left. A pending or failed run is never repeated.
     """
-    coding = beliefs.experiment.coding
+    experiment, coding = beliefs.experiment, beliefs.experiment.coding
+    safe = _SAFE if experiment.results.is_failed[~experiment.is_pending][-_RECENT_RUNS:].any() else 0
     finished_tree, unfinished_tree = KDTree(coding(finished)), KDTree(coding(unfinished))
 
     def score(settings: Array) -> Array:
@@ -45,7 +51,7 @@ def make_score(criterion: Criterion, beliefs: Beliefs, finished: Array, unfinish
         if beliefs.success:
             forecast = beliefs.success.predict(settings)
             scores = scores + _FAILURE_AVERSION * forecast.compute_log_chance(0, np.inf)
-            penalties += _FAILURE_PENALTY * (forecast.median < 0)
+            penalties += _FAILURE_PENALTY * (forecast.median < 0) + _RISK_PENALTY * (forecast.median < safe)
         scores = np.nan_to_num(scores, nan=-np.inf)
         scores = np.maximum(scores, _SCORE_FLOOR) - np.log1p(np.maximum(_SCORE_FLOOR - scores, 0))
         gaps = unfinished_tree.query(inputs, distance_upper_bound=_APART)[0]

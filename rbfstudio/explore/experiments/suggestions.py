@@ -19,6 +19,7 @@ from rbfstudio.explore.experiments.beliefs import Beliefs, fit_beliefs
 from rbfstudio.explore.experiments.criteria import choose_criterion
 from rbfstudio.explore.experiments.experiment import read_experiment
 from rbfstudio.explore.experiments.plans import read_count
+from rbfstudio.explore.experiments.region import count_decimals, round_to
 from rbfstudio.explore.experiments.runs import add_runs as add_runs
 from rbfstudio.explore.experiments.runs import mark_failed as mark_failed
 from rbfstudio.explore.experiments.runs import with_failures
@@ -191,6 +192,9 @@ def _predict_results(beliefs: Beliefs, settings: Array) -> pl.DataFrame:
         if surrogate := beliefs.find(name):
             interval = surrogate.predict_interval(settings, LEVEL, with_noise=not is_class)
             values = np.column_stack([surrogate.predict(settings).median, interval])
+            # Digits that are far finer than the narrowest interval would only mislead.
+            decimals = count_decimals(max(np.ptp(interval, axis=1).min(), 1e-12 * abs(values).max()) / 10)
+            values = round_to(values.ravel(), decimals).reshape(values.shape)
         for suffix, column in zip(
             ("expected", "low", "high"), (values.clip(0, 1) if is_class else values).T, strict=True
         ):

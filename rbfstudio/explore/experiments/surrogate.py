@@ -25,6 +25,8 @@ _LOG_SCALES = (1.0, 0.1)
 """A logarithmic warp starts to bend at these shares of the way from the response's short end to its mean."""
 _COST_OF_WARP = 1.0
 """The loss, in nats, that a warp must make up for."""
+_NOISE_ALLOWANCE, _NOISE_STEPS = 1.0, (16, 8, 4, 2, 1, 0.5, 0.25)
+"""The loss, in nats, that more noise may cost, and the steps of a bisection for the logarithm of its variance."""
 
 _MAX_FITTED_ROWS, _MAX_KNOWN_ROWS, _MAX_ASSUMED_ROWS = 200, 1100, 400
 """The cost grows with the cube of the rows. So many choose the settings, are conditioned on, and are assumed."""
@@ -179,13 +181,26 @@ def fit_surrogate(coding: Coding, settings: Array, values: Array, better: int = 
             warped = _choose_best([refit(plain, warp, firm) for warp in warps])
             fits += [warped, refit(warped, warped.warp, smooth)]
     best = _choose_best(fits)
-    posterior = best.process.condition(best.settings, slice(None))
+    posterior = best.process.condition(_raise_noise(best, fitted), slice(None))
     deviation = np.sqrt(abs(np.vdot(posterior.weights, best.process.targets)) / len(rows))
     return Surrogate(coding, best.warp, best.warp(values).mean(), deviation, posterior, len(rows))
 
 
 def _choose_best(fits: list[_Fit]) -> _Fit:
     return min(fits, key=lambda fit: fit.loss)
+
+
+def _raise_noise(fit: _Fit, rows: slice) -> Settings:
+    """Return a fit's settings with the most noise that the runs leave plausible.
+
+    A few runs can nearly always be explained as exact, and a process that does so promises more than it can keep.
+    """
+    settings, limit = fit.settings, fit.process.compute_loss(fit.settings, [rows])[0] + _NOISE_ALLOWANCE
+    for step in _NOISE_STEPS:
+        noisier = settings._replace(noise=settings.noise + step)
+        if noisier.noise[0] < 0 and fit.process.compute_loss(noisier, [rows])[0] < limit:
+            settings = noisier
+    return settings
 
 
 def _propose_warps(values: Array, better: int) -> list[Warp]:

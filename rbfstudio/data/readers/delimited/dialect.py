@@ -12,7 +12,7 @@ from rbfstudio.data.readers.source import ReadRequest
 # Two special separators. The first stands for any run of spaces and tabs, and the second is not found in text.
 ALIGNED = " "
 ONE_COLUMN = "\x1f"
-_SEPARATORS_BY_NAME = {
+SEPARATORS_BY_NAME = {
     "tab": "\t",
     "\\t": "\t",
     "space": ALIGNED,
@@ -40,14 +40,14 @@ class Dialect:
     @property
     def separator_name(self) -> str:
         """The separator as `read_table` takes it: a name such as `tab`, or else the character."""
-        names = (name for name, character in _SEPARATORS_BY_NAME.items() if character == self.separator)
+        names = (name for name, character in SEPARATORS_BY_NAME.items() if character == self.separator)
         return next(names, self.separator)
 
 
 def find_dialect(request: ReadRequest, head: Sequence[str]) -> Dialect:
     """Detect the dialect from the first lines of a file, unless the user has set the separator."""
     if request.separator is not None:
-        separator = _SEPARATORS_BY_NAME.get(request.separator, request.separator)
+        separator = SEPARATORS_BY_NAME.get(request.separator, request.separator)
         if len(separator.encode()) != 1 or separator in '"\r\n':
             raise request.make_error(f"the separator must be one plain character, 'tab' or 'space', not '{separator}'")
         return Dialect(separator)

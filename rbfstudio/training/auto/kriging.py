@@ -51,6 +51,8 @@ class Fit:
 
     def condition(self) -> Posterior:
         """Condition the process on all its rows."""
+        from scipy.linalg import cho_solve
+
         process, settings = self.process, self.settings
         posterior = process.condition(settings, slice(None))
         if posterior.noise.min() > _MIN_NOISE_FOR_INVERSE * np.exp(settings.amplitudes).sum():
@@ -58,7 +60,7 @@ class Fit:
         u = posterior.u
         features = process.compute_additive_features(settings, u)[0]
         covariance = process.compute_joint_covariance(settings, u, u) + features @ features.T
-        weights = np.linalg.solve(covariance + np.diag(posterior.noise), process.targets)
+        weights = cho_solve((np.linalg.cholesky(covariance + np.diag(posterior.noise)), True), process.targets)
         return replace(posterior, weights=weights, additive_weights=features.T @ weights)
 
     def predict(self, posterior: Posterior, x: Array) -> Array:

@@ -59,22 +59,29 @@ def stack(problem: Problem, candidates: list[Candidate]) -> Blend:
     candidates = [
         each for each, loss, ratio in zip(candidates, losses, max_ratios, strict=True) if loss <= ratio * min(losses)
     ]
+    blend = _blend_useful(problem, candidates)
     linear = [each for each in candidates if each.links is not None]
     radial = [each for each in candidates if each.links is None]
+    if not (linear and radial):
+        return blend
+    alone = _fit_blend(problem, linear)
+    if _count_nats(problem, alone.loss) <= _count_nats(problem, blend.loss) + _LINEAR_PREFERENCE:
+        return alone
     # On a logarithmic scale a straight line grows exponentially, so even a small share of it can ruin an unusual row.
-    blend = _fit_blend(problem, radial if problem.link and radial else candidates)
-    while blend.shares.min() < _MIN_SHARE:
-        blend = _fit_blend(problem, [c for i, c in enumerate(blend.candidates) if i != blend.shares.argmin()])
-    if linear and radial:
-        alone = _fit_blend(problem, linear)
-        if _count_nats(problem, alone.loss) <= _count_nats(problem, blend.loss) + _LINEAR_PREFERENCE:
-            return alone
-    return blend
+    return _blend_useful(problem, radial) if problem.link else blend
 
 
 def compute_loss(problem: Problem, candidate: Candidate) -> float:
     """Compute one candidate's validation loss, after calibration if it predicts classes."""
     return _fit_blend(problem, [candidate]).loss
+
+
+def _blend_useful(problem: Problem, candidates: list[Candidate]) -> Blend:
+    """Blend the candidates, and drop the one with the smallest share for as long as that is too small."""
+    blend = _fit_blend(problem, candidates)
+    while blend.shares.min() < _MIN_SHARE:
+        blend = _fit_blend(problem, [c for i, c in enumerate(blend.candidates) if i != blend.shares.argmin()])
+    return blend
 
 
 def _count_nats(problem: Problem, loss: float) -> float:

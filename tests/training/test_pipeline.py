@@ -70,7 +70,7 @@ def test_quick_beats_classic(plant):
 def test_units_and_offsets_of_columns_do_not_matter(plant):
     moved = plant.with_columns(pl.col("flow") * 1e-170, pl.col("heat") + 1e6, pl.col("amount") + 1e9)
     # Gradient steps magnify the rounding of the moved numbers.
-    for preset, tolerance in (("quick", 1e-3), ("auto", 0.06)):
+    for preset, tolerance in (("quick", 1e-3), ("auto", 0.02)):
         one, other = (rbf.train(table, preset=preset).predict(table) for table in (moved, plant))
         assert_allclose(one - 1e9, other, atol=tolerance)
 

@@ -12,7 +12,7 @@ from rbfstudio.training.auto.stacking import stack
 
 def blend_names(rng, is_logarithmic, linear_error, radial_error):
     """Stack a linear and a radial candidate whose errors are independent, and of these sizes."""
-    link = Link(np.array([True]), np.zeros(1)) if is_logarithmic else None
+    link = Link(np.array([True]), np.zeros(1), np.zeros(1)) if is_logarithmic else None
     y = np.exp(rng.normal(size=(500, 1)))
     problem = Problem(SimpleNamespace(), None, None, False, y, y, np.ones(len(y)), np.arange(1), link)
     linear, radial = (problem.targets + rng.normal(0, size, y.shape) for size in (linear_error, radial_error))

@@ -68,7 +68,7 @@ def stack(problem: Problem, candidates: list[Candidate]) -> Blend:
     if _count_nats(problem, alone.loss) <= _count_nats(problem, blend.loss) + _LINEAR_PREFERENCE:
         return alone
     # On a logarithmic scale a straight line grows exponentially, so even a small share of it can ruin an unusual row.
-    return _blend_useful(problem, radial) if problem.link else blend
+    return _blend_useful(problem, radial) if _is_logarithmic(problem) else blend
 
 
 def compute_loss(problem: Problem, candidate: Candidate) -> float:
@@ -82,6 +82,10 @@ def _blend_useful(problem: Problem, candidates: list[Candidate]) -> Blend:
     while blend.shares.min() < _MIN_SHARE:
         blend = _fit_blend(problem, [c for i, c in enumerate(blend.candidates) if i != blend.shares.argmin()])
     return blend
+
+
+def _is_logarithmic(problem: Problem) -> bool:
+    return problem.link is not None and bool(problem.link.is_exponential.all())
 
 
 def _count_nats(problem: Problem, loss: float) -> float:
@@ -154,7 +158,7 @@ def _correct_logarithm_bias(problem: Problem, outputs: Array) -> Array:
 
     It is the logarithm of Σy / Σŷ on the validation rows, shrunk towards 0 by its standard error.
     """
-    if not problem.link or not problem.link.is_exponential.all():
+    if problem.link is None or not _is_logarithmic(problem):
         return np.zeros(outputs.shape[1])
     weights, shift = problem.row_weights[problem.validation], problem.link.shift
     actual, predicted = problem.y[problem.validation] + shift, problem.convert_to_table_units(outputs) + shift

@@ -50,6 +50,8 @@ def work():
         "profile": rbf.profile(model)["site"].rows(),
         "shares": rbf.sensitivity(model).total,
         "best": rbf.optimise(model, maximise="amount", answers=1).rows(),
+        "plan": rbf.plan({"flow": (0.0, 1.0), "site": ["north", "east"]}).rows(),
+        "next": rbf.suggest(frame[:20], target="amount", maximise="amount").rows(),
         "intervals": model.predict_interval(frame),
         "costs": rbf.load("classes.rbf").with_costs({1: 9}).predict(x),
         "weights": rbf.train(x, y, weight=abs(y), **QUICK).predict(x),

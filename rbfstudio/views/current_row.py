@@ -1,5 +1,6 @@
 """The current row, which fixes every slice, profile and explanation."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
@@ -46,7 +47,8 @@ class CurrentRow:
     @property
     def cells(self) -> dict[str, Cell]:
         """The values by column name. Unlike `values`, they keep their meaning when another model is trained."""
-        return {field.name: _to_cell(field, value) for field, value in zip(self.fields, self.values, strict=True)}
+        pairs = zip(self.fields, self.values.tolist(), strict=True)
+        return {field.name: _to_cell(field, value) for field, value in pairs}
 
     def with_cells(self, cells: Mapping[str, Cell]) -> "CurrentRow":
         """Return a copy with these columns changed. A level that the model does not know counts as missing."""
@@ -64,7 +66,7 @@ class CurrentRow:
 
 
 def _to_cell(field: Field, value: float) -> Cell:
-    if np.isnan(value):
+    if math.isnan(value):
         return None
     return field.levels[int(value)] if field.levels else float(value)
 

@@ -251,7 +251,7 @@ def build_scene(table: Table, task: Task, model: Model | None) -> Scene:
 
     n_plotted = min(len(table), _MAX_PLOTTED_ROWS)
     plotted_rows = np.sort(np.random.default_rng(0).choice(len(table), n_plotted, replace=False))
-    usable_indices = [fields.index(field) for field in usable]
+    usable_indices = np.unique(model.encoder.sources).tolist() if model else list(range(len(fields)))
     x = model.encoder.encode(values[plotted_rows]) if model else np.empty((0, 0))
     units = summary = None
     if given_model:

@@ -1,5 +1,6 @@
 """The reasons for a prediction: each column's Shapley share of its difference from that of typical rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,7 @@ from rbfstudio.data.targets import Target
 from rbfstudio.errors import StudioError, quoted, unknown_name_error
 from rbfstudio.model.decisions import find_class
 from rbfstudio.model.distribution.marginals import Marginals
+from rbfstudio.model.reasons.mixed_rows import RowMixer
 from rbfstudio.model.reasons.shapley import ShapleySampler
 from rbfstudio.model.reasons.typical_rows import make_typical_rows
 from rbfstudio.plugin.cached import cached
@@ -106,12 +108,21 @@ class Explainer:
         """
         chosen = np.broadcast_to(chosen, len(values))
         end = self._convert_outputs(outputs)[np.arange(len(values)), chosen]
+        x, start = self.encoder.encode(values), self._typical_predictions.T[chosen]
+
+        def prepare(rows: slice) -> Callable[[Array, Array], Array]:
+            compute_outputs, n_rows = self._mixer.prepare(x[rows]), rows.stop - rows.start
+
+            def predict(is_own: Array, backgrounds: Array) -> Array:
+                predictions = self._convert_outputs(compute_outputs(is_own, backgrounds))
+                return np.asarray(predictions.reshape(n_rows, len(is_own), -1)[np.arange(n_rows), :, chosen[rows]])
+
+            return predict
+
         shares = np.zeros(values.shape)
         with single_blas():
-            shares[:, self.used_columns] = self.sampler.compute_shares(
-                self._predict_chosen, self.encoder.encode(values), self._typical_predictions, end, chosen
-            )
-        base = self._typical_predictions.mean(axis=0)[chosen]
+            shares[:, self.used_columns] = self._sampler.compute_shares(prepare, start, end, self._mixer.width)
+        base = start.mean(axis=1)
         if len(failed := np.flatnonzero(~np.isfinite(base + shares.sum(axis=1)))):
             raise StudioError(
                 f"Row {failed[0] + 1} cannot be explained: the network gives no finite value between it and a "
@@ -136,22 +147,24 @@ class Explainer:
         return np.unique(self.encoder.sources[_find_used_inputs(self.network)])
 
     @cached
-    def sampler(self) -> ShapleySampler:
-        """The coalitions of the used columns, with the encoded typical rows as their background."""
+    def _sampler(self) -> ShapleySampler:
+        n_columns = len(self.used_columns)
+        return ShapleySampler(_MAX_TYPICAL_ROWS if n_columns <= _MAX_NARROW_COLUMNS else _MIN_TYPICAL_ROWS, n_columns)
+
+    @cached
+    def _mixer(self) -> RowMixer:
+        """What mixes rows with the typical ones. An unused input goes with the first column, where it does nothing."""
         used, sources = self.used_columns, self.encoder.sources
-        count = _MAX_TYPICAL_ROWS if len(used) <= _MAX_NARROW_COLUMNS else _MIN_TYPICAL_ROWS
-        background = self.encoder.encode(make_typical_rows(self.encoder, self.marginals, count))
-        return ShapleySampler(background, np.where(np.isin(sources, used), np.searchsorted(used, sources), -1))
+        typical = make_typical_rows(self.encoder, self.marginals, self._sampler.n_background)
+        columns = np.where(np.isin(sources, used), np.searchsorted(used, sources), 0)
+        return RowMixer(self.network, self.encoder.encode(typical), columns)
 
     @cached
     def _typical_predictions(self) -> Array:
-        return self._convert_outputs(self.network.outputs(self.sampler.background))
+        return self._convert_outputs(self.network.outputs(self._mixer.background))
 
     def _convert_outputs(self, outputs: Array) -> Array:
         return self.network.probabilities(outputs) if self.target.labels else outputs
-
-    def _predict_chosen(self, x: Array, chosen: Array) -> Array:
-        return np.asarray(self._convert_outputs(self.network.outputs(x))[np.arange(len(x)), chosen])
 
 
 def format_cell_value(field: Field, value: float) -> str:

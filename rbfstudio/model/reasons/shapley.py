@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rbfstudio.core.stream import allow_stop
-from rbfstudio.core.tiles import TILE_CELLS, map_blocks, split_rows
+from rbfstudio.core.tiles import BLOCK_CELLS, map_blocks, split_rows
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array
 
@@ -24,7 +24,7 @@ _BLOCK_COALITIONS = 2**13
 """A thread takes rows with about this many coalitions at a time, which is some hundredths of a second's work."""
 
 _MIN_TILE_COALITIONS = 64
-"""However wide the table is, the function is called with at least this many coalitions."""
+"""However wide the table is, at least this many coalitions are evaluated at once."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,22 +33,15 @@ class ShapleySampler:
 
     Attributes
     ----------
-    background
-        The rows to compare with, (background rows, inputs).
-    columns
-        For each input, the index of its column, or −1 if the function ignores it. A column's inputs change together.
+    n_background, n_columns
+        The number of rows to compare with, and of columns that share the change.
     max_exact_columns
         With more columns than this, the values are estimated.
     """
 
-    background: Array
-    columns: Array
+    n_background: int
+    n_columns: int
     max_exact_columns: int = MAX_EXACT_COLUMNS
-
-    @cached
-    def n_columns(self) -> int:
-        """The number of columns that share the change."""
-        return int(self.columns.max()) + 1
 
     @property
     def is_exact(self) -> bool:
@@ -56,60 +49,53 @@ class ShapleySampler:
         return self.n_columns <= self.max_exact_columns
 
     def compute_shares(
-        self, function: Callable[[Array, Array], Array], x: Array, start: Array, end: Array, chosen: Array
+        self, prepare: Callable[[slice], Callable[[Array, Array], Array]], start: Array, end: Array, width: int
     ) -> Array:
         """Compute each column's share for each row, on all cores.
 
         Parameters
         ----------
-        function
-            Maps inputs, (n, inputs), and the index of an output for each, (n,), to those outputs' values, (n,).
-        x
-            The rows to explain, (rows, inputs).
-        start
-            Every output's value at the background rows, (background rows, outputs).
-        end, chosen
-            For each row of `x`, the value and the index of the output to explain, (rows,).
+        prepare
+            Gives the function for a block of the rows. That takes some coalitions, (coalitions, columns), and the
+            index of each one's background row, and returns their values, (rows, coalitions).
+        start, end
+            For each row, the values with no column, (rows, background rows), and with all the columns, (rows,).
+        width
+            The number of values that the function holds for each row and coalition.
 
         Returns
         -------
-        The shares, (rows, columns). A row sums to `end` less the mean of its output's `start`.
+        The shares, (rows, columns). A row sums to its `end` less the mean of its `start`.
         """
-        shares = np.zeros((len(x), self.n_columns))
         if not self.n_columns:
-            return shares
+            return np.zeros((len(end), 0))
         n_walks, n_steps = len(self._ranks), self._n_steps
 
         def compute_block(block: slice) -> Array:
-            rows, outputs = x[block], chosen[block]
-            values = np.empty((len(rows), n_walks, n_steps + 2))
-            values[:, :, 0] = np.tile(start[:, outputs].T, n_walks // len(start))
-            values[:, :, 1:-1] = self._evaluate(function, rows, outputs).reshape(len(rows), n_walks, n_steps)
+            n_rows = block.stop - block.start
+            values = np.empty((n_rows, n_walks, n_steps + 2))
+            values[:, :, 0] = np.tile(start[block], n_walks // self.n_background)
+            values[:, :, 1:-1] = self._evaluate(prepare(block), n_rows, width).reshape(n_rows, n_walks, n_steps)
             values[:, :, -1] = end[block, None]
             if self.is_exact:
                 return np.asarray(values.mean(axis=1) @ self._exact_weights)
             return np.asarray(np.take_along_axis(np.diff(values), self._ranks[None], axis=2).mean(axis=1))
 
-        height = _BLOCK_COALITIONS // max(1, n_walks * n_steps)
-        blocks = split_rows(len(x), height)
-        for block, part in zip(blocks, map_blocks(compute_block, len(x), height), strict=True):
-            shares[block] = part
-        return shares
+        height = _BLOCK_COALITIONS // (n_walks * max(1, n_steps))
+        return np.vstack([np.empty((0, self.n_columns)), *map_blocks(compute_block, len(end), height)])
 
-    def _evaluate(self, function: Callable[[Array, Array], Array], rows: Array, outputs: Array) -> Array:
+    def _evaluate(self, function: Callable[[Array, Array], Array], n_rows: int, width: int) -> Array:
         """Evaluate every coalition but the empty and the full one, a tile at a time, (rows, walks × steps)."""
         count = len(self._ranks) * self._n_steps
-        values = np.empty((len(rows), count))
-        for tile in split_rows(count, max(_MIN_TILE_COALITIONS, TILE_CELLS // rows.size)):
+        values = np.empty((n_rows, count))
+        for tile in split_rows(count, max(_MIN_TILE_COALITIONS, BLOCK_CELLS // (n_rows * width))):
             allow_stop()
             walks, steps = np.divmod(np.arange(tile.start, tile.stop), self._n_steps)
             if self.is_exact:
-                is_member = ((steps[:, None] + 1) >> self.columns.clip(0)) & 1 == 1
+                is_member = ((steps[:, None] + 1) >> np.arange(self.n_columns)) & 1 == 1
             else:
-                is_member = self._input_ranks[walks] <= steps[:, None]
-            mixed = np.where(is_member, rows[:, None], self.background[walks % len(self.background)])
-            found = function(mixed.reshape(-1, rows.shape[1]), outputs.repeat(len(walks)))
-            values[:, tile] = found.reshape(len(rows), -1)
+                is_member = self._ranks[walks] <= steps[:, None]
+            values[:, tile] = function(is_member, walks % self.n_background)
         return values
 
     @cached
@@ -120,13 +106,8 @@ class ShapleySampler:
     @cached
     def _ranks(self) -> Array:
         """For each walk, the step at which each column joins, (walks, columns). If exact, only its length matters."""
-        ranks = np.random.default_rng(0).random((len(self.background), self.n_columns)).argsort(axis=1)
+        ranks = np.random.default_rng(0).random((self.n_background, self.n_columns)).argsort(axis=1)
         return ranks if self.is_exact else np.vstack([ranks, self.n_columns - 1 - ranks])
-
-    @cached
-    def _input_ranks(self) -> Array:
-        """The same for each input, (walks, inputs)."""
-        return self._ranks[:, self.columns].astype(np.int32)
 
     @cached
     def _exact_weights(self) -> Array:

@@ -91,7 +91,7 @@ def describe_comparison(score: Score) -> str:
         return f"That beats {guessing}, but {linear} does about as well ({figures})."
     if not (outcomes > 0).any():
         return f"That beats {guessing}, but {linear} does better{_name_targets(score, outcomes < 0)} ({figures})."
-    return f"That beats {guessing}, but {linear} ({figures}) only{_name_targets(score, outcomes > 0)}."
+    return f"That beats {guessing}, but it beats {linear} ({figures}) only{_name_targets(score, outcomes > 0)}."
 
 
 def _name_rows(score: Score) -> str:

@@ -1,5 +1,6 @@
 """The intervals of an `auto` network, from the predictions that its candidates made for rows that they did not see."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -18,8 +19,10 @@ from rbfstudio.training.auto.problem import Problem
 from rbfstudio.training.auto.stacking import Blend
 from rbfstudio.training.intervals.fitting import MAX_ROWS, Coverage, HeldOut, fit_intervals
 
-_MAX_ANCHORS, _ANCHOR_ROWS = 100, 500
-"""The anchors are the centres that are nearest to the most of so many rows."""
+_ANCHOR_ROWS, _LLOYD_ROUNDS, _MIN_ROWS_PER_ANCHOR = 2500, 5, 3
+"""The anchors are the means of √n clusters of at most so many rows. A network's own centres may be too few to show
+where the rows lay, or lie between them."""
+_GAP_POINTS = 500
 _MAX_SHORT_ROWS = 150
 """Up to so many rows, kriging's settings can overfit badly, and the gaps between the rows matter in any table."""
 _ROWS_PER_SETTING, _MIN_COUNTED_ROWS = 0.5, 10
@@ -84,23 +87,30 @@ def fit_auto_intervals(network: Network, validations: Sequence[Validation], limi
 
 
 def _find_coverage(network: Network, validations: Sequence[Validation]) -> Coverage:
-    """Choose the anchors among the centres, measure distances in the inputs that are used, and join the draws."""
+    """Measure distances in the inputs that are used, place the anchors, and join the draws."""
     problem = validations[0].problem
-    x, is_used = problem.x[:_ANCHOR_ROWS], assembly.find_used_inputs(network)
-    widths = _choose_widths(problem, is_used)
-    if network.units:
-        counts = np.bincount(nearest_centres(x / widths, network.centres / widths)[0])
-        anchors = network.centres[np.argsort(-counts, kind="stable")[: min(_MAX_ANCHORS, np.count_nonzero(counts))]]
-    else:
-        anchors = placement.move_off_rows(problem.typical[None], problem.distinct, problem.make_rng())
+    widths = _choose_widths(problem, assembly.find_used_inputs(network))
+    anchors = _place_anchors(problem, widths)
     drawn = {i: each.draws.network for i, each in enumerate(validations) if each.draws}
     if not drawn:
         return Coverage(anchors, widths)
 
     # The draws already tell how uncertain the gaps between the runs are, so no point in those counts as far.
-    gaps = synthetic.make_points(problem, _ANCHOR_ROWS, synthetic.choose_mixing_rate(problem), problem.make_rng())
+    gaps = synthetic.make_points(problem, _GAP_POINTS, synthetic.choose_mixing_rate(problem), problem.make_rng())
     targets = [i for i, part in drawn.items() for _ in part.bias]
     return Coverage(anchors, widths, measure_distances(gaps, anchors, widths).max(), _join([*drawn.values()]), targets)
+
+
+def _place_anchors(problem: Problem, widths: Array) -> Array:
+    """Find the anchors by k-means from the first rows, which are in random order. None is on or near a row."""
+    x = problem.distinct[:_ANCHOR_ROWS]
+    anchors = x[: math.isqrt(len(x))]
+    for _ in range(_LLOYD_ROUNDS):
+        is_member = nearest_centres(x / widths, anchors / widths)[0] == np.arange(len(anchors))[:, None]
+        sizes = is_member.sum(axis=1)
+        is_kept = sizes >= min(_MIN_ROWS_PER_ANCHOR, sizes.max())
+        anchors = is_member[is_kept] @ x / sizes[is_kept, None]
+    return placement.move_off_rows(anchors, problem.distinct, problem.make_rng())
 
 
 def _choose_widths(problem: Problem, is_used: Array) -> Array:

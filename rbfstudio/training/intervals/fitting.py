@@ -119,8 +119,13 @@ def _fit_target(held_out: HeldOut, sum_limits: Array, may_vary: bool) -> _Target
     has_draws = held_out.draw_variance is not None
     uncertainty = held_out.distances**2 if held_out.draw_variance is None else held_out.draw_variance
     noise, factor = _split_variance(sizes, weights, uncertainty, held_out.expected_share)
-    other_variance = factor * uncertainty
-    model = fit_noise(np.c_[held_out.x, centres], sizes, weights, noise, other_variance) if may_vary else None
+    columns = np.c_[held_out.x, centres]
+    model = fit_noise(columns, sizes, weights, noise, factor * uncertainty) if may_vary else None
+    if model and factor:
+        # Uneven noise may have passed for uncertainty, which would keep the intervals wide where there is little.
+        shape = np.exp(model.left_out) / np.exp(model.left_out).mean()
+        noise, factor = _split_variance(sizes, weights, uncertainty, held_out.expected_share, shape)
+        model = fit_noise(columns, sizes, weights, noise, factor * uncertainty)
     noise_variance = np.exp(2 * model.left_out) if model else noise**2
     return _TargetFit(
         unit,
@@ -128,17 +133,19 @@ def _fit_target(held_out: HeldOut, sum_limits: Array, may_vary: bool) -> _Target
         model.curves if model else None,
         0 if has_draws else factor**0.5,
         factor if has_draws else 0,
-        compute_factors(errors / np.sqrt(noise_variance + other_variance), weights),
+        compute_factors(errors / np.sqrt(noise_variance + factor * uncertainty), weights),
     )
 
 
-def _split_variance(sizes: Array, weights: Array, uncertainty: Array, expected_share: float) -> tuple[float, float]:
-    """Find the noise and the factor for which √(noise² + factor · uncertainty) is the likeliest Laplace scale."""
+def _split_variance(
+    sizes: Array, weights: Array, uncertainty: Array, expected_share: float, shape: Array | float = 1
+) -> tuple[float, float]:
+    """Find the noise and factor for which √((noise · shape)² + factor · uncertainty) is the likeliest Laplace scale."""
     typical = np.sqrt(uncertainty).mean() ** 2
     if not typical > 0:
         return float(weights @ sizes / len(sizes)), 0
     shares = _UNCERTAIN_SHARES
-    scales = np.sqrt(1 + np.outer(shares, uncertainty / typical - 1))
+    scales = np.sqrt(shape**2 + np.outer(shares, uncertainty / typical - shape**2))
     multiples = (sizes / scales) @ weights / len(sizes)
     losses = len(sizes) * np.log(multiples) + np.log(scales) @ weights + _SHARE_PENALTY * abs(shares - expected_share)
     best = losses.argmin()

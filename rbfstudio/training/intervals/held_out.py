@@ -25,6 +25,8 @@ _MANY_ROWS_PER_WEIGHT = 20
 """With this many rows for each weight, leaving a row out adds about 5% to its error, which a formula gives well."""
 _MAX_DUPLICATE_SHARE = 0.02
 """If more rows than this are copies, leaving one out at a time would give away too many answers."""
+_FEW_ROWS, _FEW_ROWS_PER_WEIGHT = 100, 2
+"""With fewer rows by both counts, the search for the width and the penalty can overfit the leave-one-out errors."""
 _FOLDS, _ENOUGH_REFITTED_ROWS = 8, 250
 """The weights are found again without one of so many folds at a time, until so many rows have been predicted."""
 _PATCH_ROWS, _PATCH_CORE_ROWS, _PATCHES = 200, 25, 16
@@ -97,7 +99,8 @@ def _predict_held_out(
     repeats = Repeats.from_dataset(solved.dataset)
     groups = np.arange(len(y)) if repeats.are_observations else repeats.group
     has_duplicates = groups.max() + 1 < (1 - _MAX_DUPLICATE_SHARE) * len(y)
-    if solved.solution.left_out and not has_duplicates:
+    has_few_rows = n_rows < min(_FEW_ROWS, _FEW_ROWS_PER_WEIGHT * n_weights)
+    if solved.solution.left_out and not (has_duplicates or has_few_rows):
         rows, predicted = solved.solution.left_out
         order = rng.permutation(len(rows))[: len(sample)]
         rows, predicted = rows[order], predicted[order]

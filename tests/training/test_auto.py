@@ -77,7 +77,7 @@ def test_probabilities_are_calibrated(rng):
     x = rng.normal(size=(4000, 3))
     true = 1 / (1 + np.exp(-2 * x[:, 0] * x[:, 1]))
     model = rbf.train(x[:2000], rng.random(2000) < true[:2000])
-    assert abs(model.predict_proba(x[2000:])[:, 1] - true[2000:]).mean() < 0.06
+    assert abs(model.predict_proba(x[2000:])[:, 1] - true[2000:]).mean() < 0.055
 
 
 @pytest.mark.parametrize("basis", ["multiquadric", "cubic", "laplacian", "own"])

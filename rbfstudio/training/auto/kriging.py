@@ -27,6 +27,9 @@ _COST_PER_BEND = 1.0
 _MIN_NOISE_FOR_INVERSE = 1e-10
 """With less noise for the amplitude, weights from an inverse bias every prediction, so the equations are solved."""
 
+_MIN_UNEXPLAINED = 0.98
+"""A process that leaves more than this share of the variance has found nothing."""
+
 _PILOT_ROWS, _PILOT_EVALUATIONS = 250, 20
 _OPTIMISM_FOLDS, _OPTIMISM_EVALUATIONS = 5, 20
 _MAX_UNITS, _MAX_CLASS_UNITS, _UNITS_PER_ROW, _MIN_UNITS = 800, 450, 3, 60
@@ -72,7 +75,7 @@ def fit_pilot(problem: Problem) -> Fit:
     input_map = input_maps.map_by_ramps(problem, input_maps.place_ramps(problem, 8, rank_share=0.2))
     rows = np.arange(min(len(problem), _PILOT_ROWS))
     fit = _set_up(problem, input_map, rows, _get_usable_bases(problem, "medium"), relevance_sd=1, has_curves=False)
-    return _optimise(fit, fit.settings, len(rows), 1, _PILOT_EVALUATIONS)
+    return _optimise_or_restart(fit, fit.settings, len(rows), 1, _PILOT_EVALUATIONS)
 
 
 def fit_smooth(problem: Problem, is_thorough: bool) -> Steps[Fit]:
@@ -91,7 +94,7 @@ def fit_smooth(problem: Problem, is_thorough: bool) -> Steps[Fit]:
     fits: list[Fit] = []
     for start in starts:
         yield Step(caption="Fitting a smooth surface by marginal likelihood", progress=0.2 * len(fits), stage="widths")
-        fits.append(_optimise(blank, start, block, 1, evaluations))
+        fits.append(_optimise_or_restart(blank, start, block, 1, evaluations))
     best = min(fits, key=lambda fit: fit.loss)
 
     if is_thorough and (rougher := _get_usable_bases(problem, "firm")) != smoothest:
@@ -122,7 +125,8 @@ def fit_rough(problem: Problem, input_map: InputMap) -> Steps[Fit]:
         # Rows that repeat can confirm a pattern with no smoothness at all, which only narrow units would see.
         starts.append(fit.settings._replace(scales=fit.settings.scales + 2.5))
     block, evaluations = round(block * problem.effort**0.15), _scale_evaluations(problem, 35)
-    return min((_optimise(fit, start, block, n_blocks, evaluations) for start in starts), key=lambda each: each.loss)
+    fits = [_optimise_or_restart(fit, start, block, n_blocks, evaluations) for start in starts]
+    return min(fits, key=lambda each: each.loss)
 
 
 def make_candidate(fit: Fit, name: str) -> Candidate:
@@ -201,6 +205,19 @@ def _optimise(fit: Fit, start: Settings, block_rows: int, max_blocks: int, evalu
     size = min(block_rows, n_rows // n_blocks)
     loss, settings = fit.process.fit(start, [slice(i * size, (i + 1) * size) for i in range(n_blocks)], evaluations)
     return replace(fit, settings=settings, loss=loss, n_fitted=n_blocks * size)
+
+
+def _optimise_or_restart(fit: Fit, start: Settings, block_rows: int, max_blocks: int, evaluations: int) -> Fit:
+    """Fit the settings, and if the process then predicts no better than the mean, try again from much more noise.
+
+    From too little noise, the search can overshoot a noisy pattern to where all is noise, and the loss has no slope.
+    """
+    first, targets = _optimise(fit, start, block_rows, max_blocks, evaluations), fit.process.targets[:_PILOT_ROWS]
+    errors = fit.process.condition(first.settings, slice(_PILOT_ROWS)).left_out - targets
+    if not first.n_fitted or (errors**2).sum() <= _MIN_UNEXPLAINED * (targets**2).sum():
+        return first
+    second = _optimise(fit, fit.process.prior_mean._replace(noise=np.zeros(1)), block_rows, max_blocks, evaluations)
+    return min(first, second, key=lambda each: each.loss)
 
 
 def _offer_units(fit: Fit, posterior: Posterior) -> Steps[list[UnitGroup]]:

@@ -28,11 +28,14 @@ MIN_NOTABLE_SHARE = 0.005
 _LEADING_COLUMNS, _LEADING_ROWS = 12, 4096
 """This many of the most important columns are measured on this many settings."""
 
+_MAX_NARROW_COLUMNS = 30
+"""A wider table is slow to predict, so its leading columns and their pairs get half as many."""
+
 _MINOR_COLUMNS, _MINOR_ROWS, _TRAILING_ROWS = 100, 256, 16
 """The columns after them, up to this rank, get fewer, and the rest fewer still. A small share has a small error."""
 
-_PAIRED_COLUMNS, _PAIR_PREDICTIONS = 10, 2**16
-"""The pairs among this many columns share about this many predictions."""
+_PAIRED_COLUMNS, _PAIR_SAMPLES = 10, 16
+"""The pairs among this many columns share as many predictions as this many leading columns would take."""
 
 _STRONG_CORRELATION, _CHANCE_STDS = 0.6, 3.0
 """A correlation is strong above this, if it is also this many standard errors from 0."""
@@ -168,7 +171,7 @@ def _measure_variances(space: Space) -> Steps[_Variances]:
     paired = sorted(ranked[:_LEADING_COLUMNS], key=lambda column: -interactions[column])[:_PAIRED_COLUMNS]
     pairs = {pair: np.zeros(len(overall)) for pair in combinations(sorted(paired), 2)}
     measured = [pair for pair in pairs if used.issuperset(pair)]
-    rows = min(len(a), 2 ** int(np.log2(_PAIR_PREDICTIONS / max(len(measured), 1))))
+    rows = min(len(a), 2 ** int(np.log2(_PAIR_SAMPLES * len(a) / max(len(measured), 1))))
     for done, (i, j) in enumerate(measured):
         yield Step(caption="Varying pairs of inputs", progress=0.6 + 0.4 * done / len(measured))
         joint = compute_changes([i, j], rows) - changes[i][:rows] - changes[j][:rows]
@@ -182,8 +185,9 @@ def _draw_samples(space: Space, ranked: list[int]) -> tuple[Array, Array]:
     from scipy.stats import qmc  # It is slow to import.
 
     rng, leading = np.random.default_rng(0), ranked[:_MINOR_COLUMNS]
-    fractions = rng.random((2, _LEADING_ROWS, len(ranked)))
-    sequence = qmc.Sobol(2 * len(leading), seed=rng).random(_LEADING_ROWS)
+    rows = _LEADING_ROWS // 2 if len(ranked) > _MAX_NARROW_COLUMNS else _LEADING_ROWS
+    fractions = rng.random((2, rows, len(ranked)))
+    sequence = qmc.Sobol(2 * len(leading), seed=rng).random(rows)
     fractions[0][:, leading], fractions[1][:, leading] = sequence[:, ::2], sequence[:, 1::2]
     encoder, marginals = space.model.encoder, space.model.input_summary.marginals
     a, b = (encoder.encode(marginals.compute_values(encoder, sample)) for sample in fractions)

@@ -31,6 +31,12 @@ _SCREENING_PREDICTIONS, _MIN_SCREENING_ROWS, _MAX_SCREENING_ROWS = 4096, 8, 256
 _FILL_TRIALS, _MIN_FILLED_SHARE = 512, 0.7
 """The training rows fill their ranges, as a planned experiment does, if this share of uniform draws is near them."""
 
+_WELL_INSIDE = 0.5
+"""Within this share of the region's reach, a setting has room to move in every direction."""
+
+_ROUNDING = 1e-9
+"""A value that is within this share of its range from the low end is at that end, which is often 0."""
+
 _EDGE_TOLERANCE = 1e-3
 """A setting that passes the edge of the region by less than this share, as an optimum may, is still inside."""
 
@@ -144,15 +150,7 @@ class Space:
         """The medians and the commonest levels or, if those lie outside the data, the nearest setting inside."""
         setting = np.array([factor.typical for factor in self.factors], float)
         if self.region and self.is_outside(setting[None])[0]:
-            count = len(self.region.anchors)
-            anchors = self.region.place_at_anchors(np.tile(setting, (count, 1)), np.arange(count))
-            candidates = np.vstack([self.region.keep_relations(setting[None]), anchors])
-            for i, factor in enumerate(self.factors):
-                column = candidates[:, i]
-                is_allowed = not factor.is_category or np.isin(column, factor.codes)
-                candidates[:, i] = np.where(is_allowed, factor.snap(column), factor.typical)
-            steps = (candidates - setting)[:, self.region.columns] / self.region.std
-            setting = candidates[np.lexsort([np.square(steps).sum(axis=1), self.is_outside(candidates)])[0]]
+            setting = self._move_inside(self.region, setting)
         setting.flags.writeable = False
         return setting
 
@@ -222,6 +220,24 @@ class Space:
         if is_whole := bool(marginals.is_whole[source] and max(-low, high) < MAX_WHOLE):
             low, median, high = np.round([low, median, high]).tolist()
         return Factor(field, low, high, median, is_whole)
+
+    def _move_inside(self, region: Region, setting: Array) -> Array:
+        """Move a setting to the nearest cluster of rows, and then give it back those of its values that fit there."""
+        count = len(region.anchors)
+        anchors = region.place_at_anchors(np.tile(setting, (count, 1)), np.arange(count))
+        candidates = np.vstack([region.keep_relations(setting[None]), anchors])
+        for i, factor in enumerate(self.factors):
+            column = candidates[:, i]
+            is_allowed = not factor.is_category or np.isin(column, factor.codes)
+            column = np.where(column - factor.low < _ROUNDING * (factor.high - factor.low), factor.low, column)
+            candidates[:, i] = np.where(is_allowed, factor.snap(column), factor.typical)
+        steps = (candidates - setting)[:, region.columns] / region.std
+        moved = candidates[np.lexsort([np.square(steps).sum(axis=1), self.is_outside(candidates)])[:1]]
+        for i in region.columns:
+            restored = np.where(np.arange(len(setting)) == i, setting, moved)
+            if region.measure_distances(restored)[0] < _WELL_INSIDE and not self.is_outside(restored)[0]:
+                moved = restored
+        return np.asarray(moved[0])
 
     def _convert_outputs(self, outputs: Array) -> Array:
         return self.model.network.probabilities(outputs) if self.model.target.labels else outputs

@@ -34,6 +34,8 @@ _MAX_PAIRED = 10
 
 _MAX_NEIGHBOURS = 1024
 
+_MAX_NARROW_FACTORS = 30
+
 _MIN_SHARE = 1e-3
 """An input that causes less than this share of a response's variance does not matter to it."""
 
@@ -70,6 +72,11 @@ class Box:
     def categories(self) -> Array:
         """The indices of the categories that vary."""
         return np.flatnonzero([len(factor.codes) > 1 for factor in self.factors])
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether so many factors vary that every prediction and gradient is slow, and a search must do less."""
+        return len(self.numbers) + len(self.categories) > _MAX_NARROW_FACTORS
 
     @cached
     def low(self) -> Array:
@@ -152,12 +159,13 @@ class Box:
 
     def list_neighbours(self, setting: Array) -> Array:
         """List the settings that differ from this one in one level, or by a step in one or two whole numbers."""
-        wholes = self.numbers[self.is_whole]
+        wholes, categories = self.numbers[self.is_whole], self.categories
+        if self.is_wide:
+            wholes, categories = wholes[self.matters[wholes]], categories[self.matters[categories]]
         steps: list[dict[int, float]] = [{i: step} for i in wholes for step in (-1, 1)]
-        steps += [
-            {i: code - setting[i]} for i in self.categories for code in self.factors[i].codes if code != setting[i]
-        ]
-        steps += [{i: a, j: b} for i, j in combinations(wholes[:_MAX_PAIRED], 2) for a in (-1, 1) for b in (-1, 1)]
+        steps += [{i: code - setting[i]} for i in categories for code in self.factors[i].codes if code != setting[i]]
+        paired = () if self.is_wide else wholes[:_MAX_PAIRED]
+        steps += [{i: a, j: b} for i, j in combinations(paired, 2) for a in (-1, 1) for b in (-1, 1)]
         if len(steps) > _MAX_NEIGHBOURS:
             steps = [steps[i] for i in self.rng.choice(len(steps), _MAX_NEIGHBOURS, replace=False)]
         neighbours = np.tile(setting, (len(steps), 1))

@@ -30,17 +30,14 @@ class _Effort(NamedTuple):
     starts: int
 
 
-_WIDE_BOX = 30
-"""With more factors than this, every prediction and gradient is slow, so a search makes less effort."""
-
 _FIRST_EFFORT, _WIDE_FIRST_EFFORT = _Effort(96, 24, 8), _Effort(16, 16, 2)
-_REPEATED_EFFORT, _WIDE_REPEATED_EFFORT = _Effort(32, 9, 2), _Effort(4, 4, 1)
+_REPEATED_EFFORT, _WIDE_REPEATED_EFFORT = _Effort(32, 9, 1), _Effort(4, 4, 1)
 
 
 def search_box(program: Program, sample: Trials, caption: str) -> Steps[Trials]:
     """Search from a sample of the box, and return the sample with the good trials that were found."""
     yield Step(caption=caption, progress=0)
-    effort = _WIDE_FIRST_EFFORT if _is_wide(program) else _FIRST_EFFORT
+    effort = _WIDE_FIRST_EFFORT if program.box.is_wide else _FIRST_EFFORT
     parents = _evolve(program, sample, effort)
     found, starts = sample + parents, _choose_starts(program, parents, effort.starts)
     for i in range(len(starts)):
@@ -54,7 +51,7 @@ def search_box(program: Program, sample: Trials, caption: str) -> Steps[Trials]:
 
 def search_again(program: Program, found: Trials) -> Trials:
     """Solve a program that is much like the one for which these trials were `found`, and return its best trial."""
-    effort = _WIDE_REPEATED_EFFORT if _is_wide(program) else _REPEATED_EFFORT
+    effort = _WIDE_REPEATED_EFFORT if program.box.is_wide else _REPEATED_EFFORT
     parents = _evolve(program, found, effort)
     starts = _choose_starts(program, parents, effort.starts)
     return program.choose_best(sum((improve(program, starts[[i]]) for i in range(len(starts))), found + parents))
@@ -101,10 +98,6 @@ def _keep_away(program: Program, settings: Array) -> Limit:
     """Make the limit that keeps trials distinct from these settings."""
     differences = program.box.measure_differences
     return Limit(lambda trials: differences(trials.values, settings) / MIN_DIFFERENCE, 1, np.inf, margin=0.01)
-
-
-def _is_wide(program: Program) -> bool:
-    return len(program.box.numbers) + len(program.box.categories) > _WIDE_BOX
 
 
 def _choose_starts(program: Program, trials: Trials, count: int) -> Trials:

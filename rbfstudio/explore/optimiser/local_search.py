@@ -5,8 +5,8 @@ import numpy as np
 from rbfstudio.explore.optimiser.program import Program, Trials
 from rbfstudio.explore.optimiser.slsqp import adjust_numbers
 
-_MAX_STEPS = 12
-"""The most moves to a neighbour."""
+_MAX_STEPS, _MIN_GAIN = 12, 2e-3
+"""The moves to a neighbour end after this many, or after one that lowers the merit by less than this."""
 
 _COMBINED_STEPS = (2, 4, 8, 16)
 """The best so many steps are also tried together, which is what a table of many categories needs."""
@@ -46,7 +46,7 @@ def _step_to_neighbours(program: Program, best: Trials) -> Trials:
     """Move to the best neighbour for as long as that is better. Return `best` itself if none is."""
     box = program.box
     for _ in range(_MAX_STEPS):
-        neighbours = program.evaluate(box.list_neighbours(best.values[0]))
+        neighbours = program.evaluate(np.vstack([best.values, box.list_neighbours(best.values[0])]))
         ranked = neighbours.values[np.argsort(program.compute_merits(neighbours))[: max(_COMBINED_STEPS)]]
         combined = np.tile(best.values, (len(_COMBINED_STEPS), 1))
         for setting, count in zip(combined, _COMBINED_STEPS, strict=True):
@@ -55,5 +55,7 @@ def _step_to_neighbours(program: Program, best: Trials) -> Trials:
         chosen = program.choose_best(best + neighbours + program.evaluate(box.repair(combined)))
         if np.array_equal(chosen.values, best.values, equal_nan=True):
             break
-        best = chosen
+        gain, best = program.compute_merits(best) - program.compute_merits(chosen), chosen
+        if 0 <= gain[0] < _MIN_GAIN and program.is_feasible(best):
+            break
     return best

@@ -9,7 +9,7 @@ import numpy as np
 from rbfstudio.explore.optimiser.program import Program, Trials
 from rbfstudio.plugin.types import Array
 
-_MAX_NUMBERS = 30
+_MAX_NUMBERS = 24
 """Gradients are taken in this many numbers, the most important."""
 
 _DIFFERENCE_STEP = 5e-4

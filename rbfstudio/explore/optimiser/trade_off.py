@@ -14,8 +14,11 @@ from rbfstudio.explore.optimiser.program import Limit, Measure, Program, Trials
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
 
-_POINTS, _MAX_CUTS = 15, 20
-"""The curve has this many points, unless so many cuts have found fewer."""
+_POINTS, _WIDE_POINTS = 15, 7
+"""The curve has this many points, or fewer for a wide table."""
+
+_SPARE_CUTS = 3
+"""So many more cuts are allowed than there are points, because some find no new point."""
 
 _TIE_BREAK = 1e-3
 """While one objective is minimised, the other has this weight, so that it gives up nothing for no gain."""
@@ -37,8 +40,9 @@ def trace_trade_off(program: Program, losses: list[Measure], found: Trials) -> S
         found = yield from scale_progress(i / 4, (i + 1) / 4, search_box(favour(i), found, "Finding the curve's ends"))
     curve = _keep_front(favour(0).choose_best(found) + favour(1).choose_best(found), losses)
     tried: list[tuple[int, float]] = []
-    for done in range(_MAX_CUTS):
-        yield Step(caption="Tracing the trade-off", progress=(1 + done / _MAX_CUTS) / 2)
+    count = _WIDE_POINTS if program.box.is_wide else _POINTS
+    for done in range(count + _SPARE_CUTS):
+        yield Step(caption="Tracing the trade-off", progress=(1 + done / (count + _SPARE_CUTS)) / 2)
         points = np.column_stack([loss(curve) for loss in losses])
         spans = np.ptp(points, axis=0)
         gaps = abs(np.diff(points, axis=0)) / spans
@@ -50,7 +54,7 @@ def trace_trade_off(program: Program, losses: list[Measure], found: Trials) -> S
             for gap, axis, middle in cuts
             if not any(held == axis and abs(cut - middle) <= gap * spans[axis] / 4 for held, cut in tried)
         ]
-        if len(curve) == _POINTS or not cuts:
+        if len(curve) == count or not cuts:
             break
         _, held, middle = max(cuts)
         tried.append((held, middle))

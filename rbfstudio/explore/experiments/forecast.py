@@ -87,7 +87,7 @@ class Forecast:
 
 def _compute_log_unit_improvement(z: Array) -> Array:
     """Compute ln(φ(z) + z Φ(z)). Far below 0, where the sum underflows, it is φ(z) times a factor near 1 / z²."""
-    log_density = -(z**2 + np.log(2 * np.pi)) / 2
     above, below = np.maximum(z, -1), np.minimum(z, -1)
+    direct = np.log(np.exp(-(above**2) / 2) / np.sqrt(2 * np.pi) + above * ndtr(above))
     factor = np.where(below < -1e3, below**-2.0, 1 + below * np.sqrt(np.pi / 2) * erfcx(-below / 2**0.5))
-    return np.where(z > -1, np.log(np.exp(log_density) + above * ndtr(above) + 1e-300), log_density + np.log(factor))
+    return np.where(z > -1, direct, np.log(factor / np.sqrt(2 * np.pi)) - below**2 / 2)

@@ -5,6 +5,8 @@ import numpy as np
 from rbfstudio.plugin.types import Array
 
 _MIN_VALUES, _MAX_SPREAD_RUNS = 5, 20
+_MIN_DISTANCE = 0.3
+"""Runs count as spread out at this distance between their inputs, which have a deviation of about 1."""
 _MIN_JUMP, _MIN_JUMP_IF_GOOD = 10, 1000
 """A wild value is this many times further out than any other. A result that is sought gets the benefit of the doubt."""
 
@@ -27,7 +29,7 @@ def find_wild_values(inputs: Array, values: Array, better: int) -> Array:
     if len(rows) < _MIN_VALUES:
         return is_wild
     # A search crowds its runs round the best, where they hardly differ. Those would make all the rest look wild.
-    typical = values[rows[_choose_spread_out(inputs[rows], min(_MAX_SPREAD_RUNS, max(_MIN_VALUES, len(rows) // 2)))]]
+    typical = values[rows[_choose_spread_out(inputs[rows])]]
     centre = np.median(typical)
     if not (usual := np.median(abs(typical - centre))):
         return is_wild
@@ -41,11 +43,13 @@ def find_wild_values(inputs: Array, values: Array, better: int) -> Array:
     return is_wild
 
 
-def _choose_spread_out(inputs: Array, count: int) -> list[int]:
-    """Choose rows by farthest-point sampling."""
+def _choose_spread_out(inputs: Array) -> list[int]:
+    """Choose rows by farthest-point sampling, until only rows beside the chosen ones are left."""
     rows, distances = [0], np.full(len(inputs), np.inf)
-    while len(rows) < count:
-        distances = np.minimum(distances, np.square(inputs - inputs[rows[-1]]).sum(axis=1))
+    while len(rows) < _MAX_SPREAD_RUNS:
+        distances = np.minimum(distances, np.linalg.norm(inputs - inputs[rows[-1]], axis=1))
         distances[rows] = -1
+        if distances.max() < _MIN_DISTANCE and len(rows) >= _MIN_VALUES:
+            break
         rows.append(int(distances.argmax()))
     return rows

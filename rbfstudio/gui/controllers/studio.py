@@ -275,9 +275,9 @@ class Studio(QObject):
         return np.array(selection.rows, int)
 
     def close(self) -> None:
-        """Finish any file that is being written, and cancel all other jobs."""
+        """Finish any file that is being written, and cancel all other jobs, including those that the pages own."""
         self.writer.finish()
-        for worker in self.findChildren(Worker):
+        for worker in (self.parent() or self).findChildren(Worker):
             worker.close()
 
     def _show_finished_network(self) -> None:

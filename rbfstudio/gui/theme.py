@@ -14,6 +14,9 @@ from rbfstudio.views.charts import CLASS_COLOURS
 
 RESOURCES = Path(str(files("rbfstudio_resources")))
 
+_HEADING_SCALE = 1.4
+"""How much larger than other text the heading of an empty page is."""
+
 # With seven markers and ten colours, a combination repeats only after seventy classes.
 _MARKERS = ("o", "s", "t1", "d", "t", "p", "star")
 # These colours are evenly spaced along viridis, a perceptually uniform colour map.
@@ -79,8 +82,9 @@ class Theme:
         assert isinstance(app, QApplication)
         app.setPalette(palette)
         sheet = Template((RESOURCES / "window.qss").read_text(encoding="utf-8"))
-        rules = sheet.substitute(asdict(self), icons=(RESOURCES / "icons").as_posix())
-        app.setStyleSheet(f"* {{ font-size: {base_font_points * self.zoom:.1f}pt; }}\n{rules}")
+        points, icons = base_font_points * self.zoom, (RESOURCES / "icons").as_posix()
+        rules = sheet.substitute(asdict(self), icons=icons, heading_size=f"{_HEADING_SCALE * points:.1f}pt")
+        app.setStyleSheet(f"* {{ font-size: {points:.1f}pt; }}\n{rules}")
 
 
 LIGHT = Theme(

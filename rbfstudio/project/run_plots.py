@@ -59,7 +59,8 @@ def build_run_plots(run: Run | None, output: int = 0) -> RunPlots:
         charts = [*summary.charts, *charts]
     else:
         plots = RunPlots()
-    charts = [chart for chart in charts if chart.title not in _OF_OTHER_SECTIONS]
+    # A lone bar has nothing to be compared with.
+    charts = [chart for chart in charts if chart.title not in _OF_OTHER_SECTIONS and len(chart.ticks) != 1]
     if plots.confusion is not None:
         # What matters most comes straight after the mistakes, so that it is on screen in a small window.
         charts.sort(key=lambda chart: chart.series[0].style != "bars")

@@ -198,7 +198,9 @@ class ColumnList(Grid):
         self.verticalHeader().setDefaultSectionSize(metrics.height() + 8)
         self.horizontalHeader().setMinimumSectionSize(0)
         self.setColumnWidth(KIND, metrics.height() + 9)
-        for section, widest in ((ROLE, "ignored ▾"), (HISTOGRAM, "0000000"), (MISSING, _HEADINGS[MISSING])):
+        # The histograms give up some width to the counts of missing values, so that the names keep theirs.
+        histogram = "0000000" if self.isColumnHidden(MISSING) else _HEADINGS[HISTOGRAM]
+        for section, widest in ((ROLE, "ignored ▾"), (HISTOGRAM, histogram), (MISSING, _HEADINGS[MISSING])):
             self.setColumnWidth(section, metrics.horizontalAdvance(widest) + 11)
 
     def start_renaming(self, name: str) -> None:
@@ -220,7 +222,10 @@ class ColumnList(Grid):
         if table is not self.column_model.table:
             self.column_model.refresh()
             # With nothing missing, the room is better spent on the columns' names.
-            self.setColumnHidden(MISSING, not any(cells.null_count() for cells in table.frame.iter_columns()))
+            is_complete = not any(cells.null_count() for cells in table.frame.iter_columns())
+            if is_complete != self.isColumnHidden(MISSING):
+                self.setColumnHidden(MISSING, is_complete)
+                self.fit_to_contents()
 
     def _show_menu(self, index: QModelIndex) -> None:
         """Open the menu of kinds or the menu of roles, if the cell shows one of the two."""

@@ -49,7 +49,9 @@ class DataPanel(QSplitter):
 
     def _update_caption(self) -> None:
         table, sample = self._studio.state.table, self._studio.project.sample
-        self.caption.setText(f"{counted(len(table), 'row')} · {counted(len(table.columns), 'column')} · {table.name}")
+        run = self._studio.state.run
+        rows = "Saved without its rows" if run and run.saved_summary and not len(table) else counted(len(table), "row")
+        self.caption.setText(f"{rows} · {counted(len(table.columns), 'column')} · {table.name}")
         self.caption.setToolTip(escape_html(f"{sample.about}\n{sample.credit}" if sample else "\n".join(table.notes)))
 
     def _split_height(self) -> None:

@@ -23,9 +23,10 @@ class AxisChooser(QWidget):
         self.choices = ComboBox("Column on the horizontal axis"), ComboBox("Column on the vertical axis")
         self._against, self.output = label("against", "hint"), ComboBox("Target to map")
         self.setLayout(row(self.output, self.choices[1], self._against, self.choices[0]))
-        for side, choice in enumerate(self.choices):
+        for choice in (self.output, *self.choices):
             choice.setMinimumContentsLength(13)
             choice.setMinimumWidth(70)
+        for side, choice in enumerate(self.choices):
             choice.activated.connect(lambda _, side=side: self._on_choice(side))
         self.output.activated.connect(view_state.set_output)
 

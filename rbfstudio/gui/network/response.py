@@ -135,7 +135,7 @@ class ResponseLayer(QObject):
         scene, readout, theme = plane.scene, self._view_state.readout, self._studio.theme
         assert plane.section and scene.units
         curves = compute_response_curves(plane.section, scene, readout, self._plot.spans[0])
-        self._plot.set_layer("response", layers.make_output_curves(curves, bool(scene.classes), theme))
+        self._plot.set_layer("response", layers.make_output_curves(curves, bool(scene.classes), theme), above="rows")
         band = []
         if curves.bounds is not None and self._view_state.shows("interval"):
             low, high = curves.bounds.T

@@ -35,7 +35,7 @@ class MapPane(QFrame):
             title, status = f"Training with {name}…" if is_in_recipe else "Training…", ""
         elif not (state.run and is_in_recipe):
             title = "The network that you have now" if state.run else "There is no network yet"
-            status = f"Press Train with It to try {name}."
+            status = f"Press “Train with It” to try {name}."
         elif state.outdated_reason:
             title = format_outdated_warning(state.outdated_reason).rstrip(".")
             status = "Train again, or turn on Live to follow every change."

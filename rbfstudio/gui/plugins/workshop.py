@@ -18,13 +18,20 @@ from rbfstudio.gui.plugins.map_pane import MapPane
 from rbfstudio.gui.plugins.new_plugin_bar import NewPluginBar
 from rbfstudio.gui.plugins.reloader import Reloader
 from rbfstudio.gui.plugins.source.pane import SourcePane
-from rbfstudio.gui.plugins.welcome import Welcome
+from rbfstudio.gui.predict.empty_state import EmptyState
 from rbfstudio.gui.widgets.basic import column, row, with_properties
 from rbfstudio.plugin.method import Kind, Method, Plugin, format_method, parse_method, parse_method_name
 
 _GAP = 6
 _CODE_SHARE, _MAP_SHARE = 0.48, 0.55
 """At first the code gets this share of the width beside the list, and the map this share of the height."""
+
+_WELCOME = (
+    "A plugin is a few lines of Python that replace one part of the network: the shape of its units (the basis), where "
+    "they go, how wide they are, or how their weights are found.\n\n"
+    "Your code will appear here, beside a map of what it does on your data and a ranking against the built-in methods. "
+    "To read a built-in one first, pick it from the list."
+)
 
 
 class Workshop(QWidget):
@@ -36,7 +43,7 @@ class Workshop(QWidget):
         self._should_train_after_reload = False
 
         self.listing = PluginList(studio)
-        self.welcome = Welcome()
+        self.welcome = EmptyState("Try an idea of your own", _WELCOME, "Write a Basis…")
         self.source_pane = SourcePane(studio, drafts)
         self.map_pane = MapPane(studio)
         self.bench = Bench(studio)

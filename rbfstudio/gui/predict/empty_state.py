@@ -12,7 +12,7 @@ class EmptyState(QFrame):
     def __init__(self, title: str, text: str, button_text: str) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self.title, self.text = label(title, "title", wrap=True), label(text, "hint", wrap=True)
+        self.title, self.text = label(title, "heading", wrap=True), label(text, "hint", wrap=True)
         self.button = QPushButton(button_text)
         self.button.setProperty("role", "lead")
         for part in (self.title, self.text):

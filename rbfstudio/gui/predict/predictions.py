@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 import polars as pl
-from PySide6.QtCore import QModelIndex, Signal
+from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QFrame, QProgressBar, QPushButton, QSizePolicy
 
 from rbfstudio.errors import counted
@@ -75,6 +75,8 @@ class PredictionsPanel(QFrame):
         )
         self.rows = _PredictionModel(self.grid)
         self.grid.attach(self.rows)
+        # The ends of an interval differ only in the ends of their names.
+        self.grid.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
         title = label("A file", "title")
         heading = row(title, self.caption, self.progress, self.reasons, self.choose, self.save, spacing=10)
         self.setLayout(column(heading, self.error, self.warnings, self.grid, margins=(14, 8, 10, 8), spacing=6))

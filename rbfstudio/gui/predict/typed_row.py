@@ -26,7 +26,7 @@ from rbfstudio.model.model import Model
 
 _BOXES_AT_A_TIME = 100
 """Making boxes for thousands of inputs at once would stall the window. The rest wait behind a button."""
-_MAX_NAME_CHARACTERS = 21
+_MAX_NAME_CHARACTERS = 25
 
 
 class _LevelBox(QComboBox):

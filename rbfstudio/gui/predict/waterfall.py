@@ -13,7 +13,7 @@ from rbfstudio.gui.widgets.pictures import register_view
 from rbfstudio.views.predict.waterfall import Waterfall, WaterfallStep
 
 _MIN_HEIGHT = 200
-_MIN_LINE, _MAX_LINE = 1.45, 2.7
+_MIN_LINE, _MAX_LINE = 1.45, 4
 """The least and the most height of a bar's line, in lines of text."""
 _MAX_STEPS = 14
 """More bars than this are no longer taken in at a glance."""

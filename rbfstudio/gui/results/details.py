@@ -54,7 +54,7 @@ class DetailsPanel(QFrame):
             layout.setStretch(index, stretch)
         self._content = with_properties(QWidget(), layout=layout)
         text = "Train a network to see its score in numbers, how that was measured, and the settings that were used."
-        self._placeholder = Placeholder(studio, "How was it measured?", text, TrainButton(studio, train))
+        self._placeholder = Placeholder("How was it measured?", text, TrainButton(studio, train))
         self.setLayout(column(self._content, self._placeholder))
         studio.changed.connect(self._refresh)
 

@@ -35,7 +35,7 @@ class IntervalsPanel(QFrame):
         self._columns.setStretch(0, 2)
         self._content = with_properties(QWidget(), layout=self._columns)
         self.train_button = TrainButton(studio, train)
-        self.placeholder = Placeholder(studio, "", "", self.train_button)
+        self.placeholder = Placeholder("", "", self.train_button)
         self.setLayout(column(self._content, self.placeholder))
         for signal in (studio.changed, studio.theme_changed, studio.trainer.ticked, self.target_choice.activated):
             signal.connect(self._refresh)

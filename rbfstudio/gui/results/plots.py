@@ -48,7 +48,7 @@ class PlotsPanel(QScrollArea):
         self._grid = CardGrid()
         self.confusion = with_properties(ConfusionCard(studio, navigator), parent=self._grid, visible=False)
         self.train_button = TrainButton(studio, train)
-        self.placeholder = Placeholder(studio, "", "", self.train_button)
+        self.placeholder = Placeholder("", "", self.train_button)
         layout = column(self.diagnoses, self._grid, self.placeholder, margins=_MARGINS, spacing=_SPACING)
         layout.setAlignment(self._grid, Qt.AlignmentFlag.AlignTop)
         layout.setStretch(1, 1)

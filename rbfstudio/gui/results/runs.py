@@ -31,7 +31,7 @@ class RunsPanel(QFrame):
         layout = column(row(*self.buttons.values(), None), self.listing, margins=(18, 12, 18, 8), spacing=12)
         self._content = with_properties(QWidget(), layout=layout)
         text = "Each network that you train is listed here, so that you can compare them and go back to any of them."
-        self._placeholder = Placeholder(studio, "No runs yet", text, TrainButton(studio, train))
+        self._placeholder = Placeholder("No runs yet", text, TrainButton(studio, train))
         self.setLayout(column(self._content, self._placeholder))
         self.listing.itemActivated.connect(lambda item: studio.project.restore_run(self._get_run(item)))
         studio.changed.connect(self._refresh)

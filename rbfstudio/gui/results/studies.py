@@ -63,7 +63,7 @@ class _StudyPanel(QFrame):
         self.view: PlotCard | None = None
         self._running: tuple[JobProgress, State] | None = None
         self._drawn: tuple[object, ...] = ()
-        self.placeholder, self.button = Placeholder(studio, heading, text), QPushButton(name)
+        self.placeholder, self.button = Placeholder(heading, text), QPushButton(name)
         self.button.setProperty("role", "lead")
         self.conclusion, self._status = selectable_label(), ElidedLabel("hint")
         self.listing = with_properties(TextTable(f"{name}: scores"), allColumnsShowFocus=True)

@@ -12,8 +12,6 @@ from rbfstudio.gui.training.hints import summarise_costs
 from rbfstudio.gui.widgets.basic import column, label, row, with_properties
 from rbfstudio.plugin.parameters import format_value
 
-_HEADING_SCALE = 1.4
-
 
 def scale_font(widget: QWidget, scale: float, theme: Theme) -> None:
     """Size a widget's text relative to the window's. This takes a style sheet, since the window's overrides fonts."""
@@ -50,9 +48,9 @@ class TrainButton(QPushButton):
 class Placeholder(QWidget):
     """Says what a section will show, in the middle of it, above the `controls` that fill it."""
 
-    def __init__(self, studio: Studio, heading: str, text: str, *controls: QWidget) -> None:
+    def __init__(self, heading: str, text: str, *controls: QWidget) -> None:
         super().__init__()
-        self.heading, self.text = label(heading, "title", wrap=True), label(text, "hint", wrap=True)
+        self.heading, self.text = label(heading, "heading", wrap=True), label(text, "hint", wrap=True)
         for each in (self.heading, self.text):
             each.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.controls = row(None, *controls, None)
@@ -61,5 +59,3 @@ class Placeholder(QWidget):
         for index, stretch in enumerate((1, 2, 1)):
             layout.setStretch(index, stretch)
         self.setLayout(layout)
-        scale_font(self.heading, _HEADING_SCALE, studio.theme)
-        studio.theme_changed.connect(lambda: scale_font(self.heading, _HEADING_SCALE, studio.theme))

@@ -13,7 +13,7 @@ from rbfstudio.gui.widgets.basic import column, with_properties
 
 _DEFAULT_PANES = frozenset({"data", "diagram", "map", "training", "inspector"})
 _PRESENTATION_PANES = frozenset({"diagram", "map"})
-_DEFAULT_SHARES = {"columns": [2450, 5400, 2150], "left": [6400, 3600], "right": [6550, 3450]}
+_DEFAULT_SHARES = {"columns": [2450, 5400, 2150], "left": [6400, 3600], "right": [6850, 3150]}
 """The parts of each splitter, out of 10,000. Qt keeps their proportions if they exceed the real sizes in pixels."""
 
 

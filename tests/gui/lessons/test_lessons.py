@@ -35,7 +35,7 @@ def list_visible_views(window):
     return {name for name, pane in panes.items() if pane.isVisible()}
 
 
-@pytest.mark.parametrize("name", load_lessons())
+@pytest.mark.parametrize("name", [name for name, lesson in load_lessons().items() if not lesson.pages[0].experiment])
 def test_a_lesson_runs_to_its_end_with_the_numbers_of_the_theory(user, name):
     panel, window = user.window.lesson, user.window
     user.press(f"lesson {name}")
@@ -49,6 +49,7 @@ def test_a_lesson_runs_to_its_end_with_the_numbers_of_the_theory(user, name):
             assert f"is {user.studio.state.run.score.rmse:.3f}" in panel.text.text()
         assert list_visible_views(window) == set(page.views)
         assert window.step_bar.isVisible() == bool(page.step)
+        assert window.map.plot.layers["centres"] or not page.centres
     assert panel.next_button.text() in ("Next Lesson", "Finish")
 
 

@@ -85,7 +85,7 @@ def test_the_map_is_beside_the_editor_and_follows_the_plugin(user):
     assert editor.mapToGlobal(editor.rect().topRight()).x() < pane.mapToGlobal(pane.rect().topLeft()).x()
     assert min(pane.map.plot.height(), workshop.bench.curves.views[0].plot.height()) >= 200
     assert not editor.horizontalScrollBar().maximum()
-    assert pane.status.text() == "Press Train with It to try bump."
+    assert pane.status.text() == "Press “Train with It” to try bump."
     user.wait_until(lambda: not pane.map.busy)
     before = pane.map.grab().toImage()
     replace_code(user, workshop, "1 + r**2", "1 + r**6", save=False)
@@ -245,7 +245,7 @@ def test_one_button_ranks_a_basis_and_its_tuned_values_can_be_adopted(user):
     replace_code(user, workshop, "1 + r**2", "1 + r**4")
     assert view.caption.text().startswith("Out of date: the plugin changed.")
     user.sample("xor")
-    assert (view.listing.topLevelItemCount(), view.caption.text()[:10]) == (0, "Press Rank")
+    assert (view.listing.topLevelItemCount(), view.caption.text()[:24]) == (0, "“Rank on My Data” trains")
 
 
 def test_the_editor_indents_and_colours(user):

@@ -46,6 +46,11 @@ def test_a_row_of_a_file_is_refused_by_the_costs_and_says_why(graded_user, grade
 
     user.click(page.predictions.reasons, QPoint(8, page.predictions.reasons.height() // 2))
     assert user.studio.predictions.frame["reason_1"][row].startswith(page.reasons.chart.steps[0].name)
+    user.press("reasons")
+    assert not page.predictions.reasons.isChecked()
+    assert "reason_1" not in user.studio.predictions.frame
+    user.press("reset row")
+    assert page.typed_row.origin.text() == "a typical row"
 
 
 def test_the_similar_rows_are_listed_with_their_own_cells(graded_user):
@@ -77,6 +82,9 @@ def test_the_interval_follows_the_level_and_goes_with_an_edit_by_hand(curve_user
     assert page.case.answer.bounds == pytest.approx(expected)
     assert view.interval.text().startswith("interval: ")
 
+    user.press("level 50%")
+    assert (view.level.currentText(), page.case.answer.level) == ("50%", 0.5)
+
     user.window.network_editor.edit("Resize", lambda network: resize_unit(network, 0, 2))
     user.wait()
     assert np.isfinite(page.case.answer.outputs).all()
@@ -90,3 +98,11 @@ def test_a_column_that_is_mostly_empty_is_empty_in_the_typical_row(launch, grade
     user.train(preset="quick")
     boxes = user.go_to("Predict").typed_row.boxes
     assert (boxes["site"].text(), bool(boxes["flow"].text())) == ("", True)
+
+
+def test_closing_the_window_cancels_the_pages_jobs(curve_user):
+    case = curve_user.go_to("Predict").case
+    case.edit("x", "1")
+    assert case.worker.busy
+    assert curve_user.window.close()
+    assert not case.worker.busy

@@ -132,13 +132,13 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         points = np.stack([starts, advance(starts, ends), advance(ends, starts)], axis=2).reshape(len(lines), -1, 2)
         return np.asarray(np.hstack([points, lines[:, -1:]]).clip(low, high))
 
-    def set_layer(self, layer: str, items: Sequence[Any] = ()) -> None:
-        """Replace the items of a layer. With no items, the layer is cleared."""
+    def set_layer(self, layer: str, items: Sequence[Any] = (), above: str = "") -> None:
+        """Replace the items of a layer, or clear it. They are drawn just `above` another layer, if one is named."""
         for item in self.layers[layer]:
             self.box.removeItem(item)
         self.layers[layer] = list(items)
         for item in items:
-            item.setZValue(LAYERS.index(layer))
+            item.setZValue(LAYERS.index(above) + 0.5 if above else LAYERS.index(layer))
             self.box.addItem(item, ignoreBounds=True)
 
     def clear_layers(self) -> None:

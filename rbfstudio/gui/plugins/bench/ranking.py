@@ -19,8 +19,8 @@ from rbfstudio.project.state import format_outdated_warning
 from rbfstudio.views.bench.ranking import Ranking, rank_methods
 
 _EXPLANATION = (
-    "Press Rank on My Data to train your settings with this plugin and with each built-in one of its kind, and to "
-    "score them all on the same held-out rows.\n\n"
+    "“Rank on My Data” trains your settings with this plugin and with each built-in one of its kind, and "
+    "scores them all on the same held-out rows.\n\n"
     "Each basis first has its parameters tuned, on the training rows alone. "
     "A difference that could be luck is called a tie.\n\n"
     "With the Auto preset this can take many minutes. The Quick preset is far faster."

@@ -18,6 +18,8 @@ from rbfstudio.gui.plugins.source.highlighter import highlight
 from rbfstudio.gui.widgets.basic import with_properties
 
 _INDENT = " " * 4
+_CONTROL_KEY = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.MetaModifier
+"""On macOS, Qt calls the Control key Meta. What it calls Control is Command, and Command+Tab switches applications."""
 
 
 class CodeEditor(QPlainTextEdit):
@@ -72,7 +74,7 @@ class CodeEditor(QPlainTextEdit):
         key, cursor = event.key(), self.textCursor()
         before_cursor = cursor.block().text()[: cursor.positionInBlock()]
         is_after_indent = before_cursor.isspace() and before_cursor.endswith(_INDENT)
-        if key == Qt.Key.Key_Tab and event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+        if key == Qt.Key.Key_Tab and event.modifiers() & _CONTROL_KEY:
             QWidget.focusNextPrevChild(self.window(), True)
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and event.modifiers() & Qt.KeyboardModifier.ControlModifier:
             event.ignore()  # The page trains on Ctrl+Return.

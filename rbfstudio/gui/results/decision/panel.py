@@ -44,7 +44,7 @@ class DecisionPanel(QFrame):
         self.reset_button = QPushButton("Make them equal")
         self.reset_button.setProperty("role", "link")
         self.lead, self.body = selectable_label(role="title"), selectable_label()
-        self.no_record = Placeholder(studio, "", "")
+        self.no_record = Placeholder("", "")
 
         heading = row(label("What does a mistake cost?", "title"), None, self.reset_button)
         self._left = column(heading, label(_ABOUT, "hint", wrap=True), self.form, self.form.error_label, None)
@@ -56,7 +56,7 @@ class DecisionPanel(QFrame):
         layout.setStretch(0, 3)
         layout.setStretch(1, 8)
         self._content = with_properties(QWidget(), layout=layout)
-        self.placeholder = Placeholder(studio, "Which mistakes matter most?", _EMPTY, TrainButton(studio, train))
+        self.placeholder = Placeholder("Which mistakes matter most?", _EMPTY, TrainButton(studio, train))
         self.setLayout(column(self._content, self.placeholder))
 
         self.form.edited.connect(self._set_costs)

@@ -50,8 +50,11 @@ def main() -> None:
             sys.exit(launch(*arguments))
         from rbfstudio.cli.app import app
 
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="replace", line_buffering=True)
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                # Windows would write redirected output in its ANSI code page, which lacks most letters.
+                encoding = "utf-8" if sys.platform == "win32" else None
+                stream.reconfigure(encoding=encoding, errors="replace", line_buffering=True)
         if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
             signal.signal(signal.SIGTERM, _terminate)
         app(arguments, prog_name="rbfstudio")

@@ -1,7 +1,6 @@
 """The command `inspect`."""
 
 import json
-import shlex
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
@@ -19,6 +18,7 @@ from rbfstudio.errors import counted, quoted
 from rbfstudio.model.decisions import NO_COSTS, describe_costs, name_costs
 from rbfstudio.model.model import Model
 from rbfstudio.project.files import find_outdated_reason, open_document
+from rbfstudio.project.quoting import quote_for_shell
 from rbfstudio.project.state import format_outdated_warning
 
 
@@ -53,7 +53,7 @@ def show(file: str, reading: Mapping[str, object], as_json: bool) -> None:
     print(f"{table.name}: {counted(summary['rows'], 'row')}, {goal}{reason}")
     if decided:
         given = [(option, each) for option, value in decided.items() for each in np.atleast_1d(value)]
-        print("Read with", *(f"--{option} {shlex.quote(str(value))}" for option, value in given))
+        print("Read with", *(f"--{option} {quote_for_shell(str(value))}" for option, value in given))
     if document.sample:
         print(document.sample.about, f"Credit: {document.sample.credit}", sep="\n")
     if run and result:

@@ -1,7 +1,6 @@
 """The commands `plugins list`, `plugins new` and `plugins check`."""
 
 import json
-import shlex
 from pathlib import Path
 
 from rbfstudio.cli.terminal import capturing_output, print_columns, say
@@ -9,6 +8,7 @@ from rbfstudio.errors import StudioError
 from rbfstudio.plugin import authoring, contracts
 from rbfstudio.plugin.discovery import current_registry, user_folder
 from rbfstudio.plugin.method import KIND_NAMES
+from rbfstudio.project.quoting import quote_for_shell
 
 
 def show(as_json: bool) -> None:
@@ -40,7 +40,7 @@ def new(kind: str, name: str, copy: str | None = None) -> None:
     with capturing_output():
         path = authoring.create_plugin_file(authoring.parse_kind(kind), name, copy)
     print(path)
-    say(f"It works as it is. Edit it, and try it with: rbfstudio plugins check {shlex.quote(str(path))}")
+    say(f"It works as it is. Edit it, and try it with: rbfstudio plugins check {quote_for_shell(str(path))}")
 
 
 def check(file: Path) -> None:

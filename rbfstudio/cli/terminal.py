@@ -1,6 +1,5 @@
 """Results go to the standard output; messages and progress go to the standard error."""
 
-import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
@@ -12,6 +11,7 @@ from rbfstudio.data.notes import Note, public_notes
 from rbfstudio.errors import collecting_warnings
 from rbfstudio.evaluation.trials import format_columns
 from rbfstudio.plugin.step import Steps
+from rbfstudio.project.quoting import quote_for_shell
 
 T = TypeVar("T")
 
@@ -30,7 +30,7 @@ def say_notes(of_table: Sequence[Note], of_model: Sequence[str] = ()) -> None:
     """Print a table's notes in full, each with the option that overrules it, and then what a model adds to them."""
     for note in of_table:
         switch = switch_for(note)
-        say(f"Note: {note}" + (f" To turn that off: --literal {shlex.quote(switch)}" if switch else ""))
+        say(f"Note: {note}" + (f" To turn that off: --literal {quote_for_shell(switch)}" if switch else ""))
     already_printed = public_notes(of_table)
     for text in of_model:
         if text not in already_printed:

@@ -1,6 +1,7 @@
 """Recognising an earlier file of predictions by its content, so that only such a file is overwritten unasked."""
 
 import re
+from codecs import BOM_UTF8
 from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
@@ -41,7 +42,7 @@ def _read_if_our_layout(path: Path) -> pl.DataFrame | None:
         return _read_sheet_if_our_layout(BytesIO(content))
     separator = "\t" if suffix == ".tsv" else ","
     frame = pl.read_csv(content, separator=separator, infer_schema=False)
-    return frame if frame.write_csv(separator=separator).encode() == content else None
+    return frame if frame.write_csv(separator=separator).encode() == content.removeprefix(BOM_UTF8) else None
 
 
 def _read_sheet_if_our_layout(content: BytesIO) -> pl.DataFrame | None:

@@ -1,6 +1,5 @@
 """Writing a Python script, or a shell command, that repeats a run."""
 
-import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.method import format_method
 from rbfstudio.plugin.parameters import format_value
 from rbfstudio.project.files import open_document
+from rbfstudio.project.quoting import quote_for_shell
 from rbfstudio.project.state import Document, Run, State
 from rbfstudio.project.tables import apply_column_options
 
@@ -69,7 +69,7 @@ def to_python_script(document: Document, run: Run) -> str:
 
 
 def to_shell_command(document: Document, run: Run) -> str:
-    """Return a command for a POSIX shell that repeats a run. The arguments are those of `to_python_script`."""
+    """Return a command for this system's shell that repeats a run. The arguments are those of `to_python_script`."""
     if run.recipe.centres:
         raise StudioError("The command line has no option for a list of centres. Copy this run as Python instead.")
     origin = _find_table_origin(document, run)
@@ -85,7 +85,7 @@ def to_shell_command(document: Document, run: Run) -> str:
     for name, value in options.items():
         if value is not None:
             arguments += _format_option(name, value)
-    return f"{origin.comment}{shlex.join(arguments)}\n"
+    return f"{origin.comment}{' '.join(map(quote_for_shell, arguments))}\n"
 
 
 def _format_option(name: str, value: Any) -> list[str]:

@@ -1,9 +1,9 @@
 """The training pipeline: make a plan, train in stages or by the `auto` search, and build the model."""
 
-import os
 from dataclasses import replace
 
 import numpy as np
+import psutil
 
 from rbfstudio.core.stream import map_steps
 from rbfstudio.core.tail import estimate_columns
@@ -176,5 +176,5 @@ def _check_memory(dataset: Dataset, plan: presets.Plan) -> None:
 
 
 def _get_physical_memory() -> float:
-    """Return the computer's memory in bytes, or infinity on a system that does not tell."""
-    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else np.inf
+    """Return the computer's memory in bytes."""
+    return float(psutil.virtual_memory().total)

@@ -1,5 +1,6 @@
 """Writing a frame as CSV, TSV, an Excel workbook or Parquet."""
 
+from codecs import BOM_UTF8
 from collections.abc import Callable
 from datetime import date
 from functools import partial
@@ -50,6 +51,15 @@ def write_csv(frame: pl.DataFrame, file: BinaryIO, separator: str = ",", names: 
         block = escaped.slice(start, _CSV_BLOCK_ROWS)
         text = block.write_csv(separator=separator, include_header=names and start == 0)
         file.write(text.encode())
+
+
+def _write_csv_file(frame: pl.DataFrame, file: BinaryIO, separator: str = ",") -> None:
+    """Write a CSV file, with a byte order mark if any text is not ASCII. Without one, Excel garbles such text."""
+    columns = [pl.Series(frame.columns, dtype=pl.String), *map(simplify_dtype, frame)]
+    texts = (cells for cells in columns if cells.dtype == pl.String)
+    if any((cells.str.len_bytes() > cells.str.len_chars()).any() for cells in texts):
+        file.write(BOM_UTF8)
+    write_csv(frame, file, separator)
 
 
 def _write_parquet(frame: pl.DataFrame, file: BinaryIO) -> None:
@@ -112,8 +122,8 @@ def _prepare_for_workbook(cells: pl.Series) -> pl.Series:
 
 
 _WRITERS: dict[str, Callable[[pl.DataFrame, BinaryIO], None]] = {
-    ".csv": write_csv,
-    ".tsv": partial(write_csv, separator="\t"),
+    ".csv": _write_csv_file,
+    ".tsv": partial(_write_csv_file, separator="\t"),
     ".xlsx": _write_workbook,
     ".parquet": _write_parquet,
 }

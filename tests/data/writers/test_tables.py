@@ -72,3 +72,13 @@ def test_a_failed_write_leaves_the_old_file_intact(tmp_path, name, frame, cause)
     with pytest.raises(StudioError, match=cause):
         write_frame(frame, tmp_path / name)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize(
+    ("name", "label", "is_marked"), [("site", "Bern", False), ("site", "Zürich", True), ("Größe", "Bern", True)]
+)
+def test_excel_is_told_the_encoding_where_it_matters(tmp_path, name, label, is_marked):
+    frame, path = pl.DataFrame({name: ["Basel", label], "y": [1.5, 2.5]}), tmp_path / "sites.csv"
+    write_frame(frame.cast({name: pl.Categorical}), path)
+    assert path.read_bytes().startswith(b"\xef\xbb\xbf") == is_marked
+    assert_frame_equal(pl.read_csv(path), frame)

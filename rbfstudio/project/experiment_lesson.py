@@ -20,6 +20,10 @@ _BATCH = 3
 """The runs in each round, which is also what the window suggests by default."""
 
 
+def _format_ends(ends: Any) -> tuple[str, str]:
+    return f"{ends[0]:g}", f"{ends[1]:g}"
+
+
 def play_experiment(
     state: State, subject_to: str, rounds: int = 0, has_results: bool = True
 ) -> Steps[tuple[State, Mapping[str, Any]]]:
@@ -42,7 +46,7 @@ def play_experiment(
     and the `best` run, each by column and with its `row`.
     """
     ranges = (
-        Range(name, levels=tuple(each)) if isinstance(each, list) else Range(name, *(f"{end:g}" for end in each))
+        Range(name, levels=tuple(each)) if isinstance(each, list) else Range(name, *_format_ends(each))
         for name, each in REACTION_FACTORS.items()
     )
     table, goal = state.table, GoalSpec(constraints=(subject_to,), ranges=tuple(ranges))

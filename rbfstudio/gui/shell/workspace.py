@@ -147,7 +147,10 @@ class Workspace(QMainWindow):
     def _show_new_table(self) -> None:
         """Go to the table that has been opened, if the other pages would have nothing to show for it."""
         if not (self.studio.state.run or self.studio.project.sample):
-            self.navigator.show("Build")
+            if self.studio.state.goal.ranges:  # It is an experiment that is under way.
+                self.explore.show_tab("Next runs")
+            else:
+                self.navigator.show("Build")
 
     def _restore_geometry(self) -> None:
         """Restore the size and position that the window last had, or else fit it to the screen."""

@@ -31,6 +31,8 @@ def commit_typing() -> None:
     """
     if widget := QApplication.focusWidget():
         widget.clearFocus()
+        if widget.isVisible() and not QApplication.focusWidget():  # So typing can go on after Ctrl+S.
+            widget.setFocus()
 
 
 class FileDialogs:

@@ -115,8 +115,7 @@ def _choose_inputs(space: Space) -> list[int]:
 
 def _choose_responses(space: Space, problem: Problem) -> list[int]:
     """Return the responses that the problem names and then, for numbers, the others."""
-    named = {name for each in (*problem.goals, *problem.constraints) for name in each.expression.terms}
-    is_named = [name in named for name in space.responses]
+    is_named = [name in problem.named for name in space.responses]
     order = sorted(range(len(is_named)), key=lambda i: not is_named[i])
     count = sum(is_named) if space.model.target.labels and any(is_named) else len(order)
     return order[: min(count, _MAX_RESPONSES)]

@@ -166,6 +166,7 @@ class AnswerCard(QAbstractButton):
         """List as many whole inputs as fit, of those in which the answers differ."""
         shared = set.intersection(*(set(answer.inputs) for answer in self._answers.answers))
         parts = [" ".join(each) for each in self.answer.inputs if each not in shared]
+        parts = [part for part in parts if part != self.answer.headline] or parts
         text = " · ".join(parts)
         while len(parts) > 1 and self._measure(text) > width:
             parts.pop()

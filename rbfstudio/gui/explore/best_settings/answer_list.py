@@ -15,7 +15,8 @@ from rbfstudio.gui.widgets.basic import ElidedLabel, column, row, with_propertie
 from rbfstudio.views.charts import Series
 from rbfstudio.views.explore.answers import Answer, Answers
 
-_CHART_HEIGHT = 250
+_MIN_CHART_HEIGHT, _MAX_CHART_HEIGHT, _CHART_SHAPE = 250, 400, 0.74
+"""The height of a trade-off's chart is this part of its width, within these pixels."""
 
 
 class AnswerList(QWidget):
@@ -60,7 +61,7 @@ class AnswerList(QWidget):
         self.chosen = count // 2 if answers.trade_off else 0
         self.warning.display(" ".join(answers.found.notes))
         has_intervals = answers.found.bounds is not None
-        self.key.display(f"A bar spans the {answers.level:.0%} interval for a new measurement." * has_intervals)
+        self.key.display(f"Bars are {answers.level:.0%} intervals for a new measurement." * has_intervals)
         if not answers.found.is_feasible:
             self.title.setText("The nearest settings")
         else:
@@ -73,6 +74,11 @@ class AnswerList(QWidget):
             card.show()
         self.cards[0].setChecked(True)
         self._draw_chart()
+
+    def fit_chart(self, width: int) -> None:
+        """Make the chart of a trade-off as high as suits a panel of this width."""
+        least = _MIN_CHART_HEIGHT * self._studio.theme.zoom
+        self.chart.setFixedHeight(round(max(least, min(_CHART_SHAPE * width, _MAX_CHART_HEIGHT))))
 
     def _pick_card(self, card: AnswerCard, _is_checked: bool = True) -> None:
         card.setChecked(True)
@@ -89,5 +95,4 @@ class AnswerList(QWidget):
         if self.answers and (chart := self.answers.trade_off):
             theme, points = self._studio.theme, chart.series[0].points
             self.chart.points, self.chart.chosen = points, self.chosen
-            self.chart.setFixedHeight(round(_CHART_HEIGHT * theme.zoom))
             self.chart.draw(replace(chart, series=(*chart.series, Series("", "mark", points[[self.chosen]]))), theme)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QTimer
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QCheckBox, QFrame
 
 from rbfstudio.explore.space import Space
@@ -23,6 +24,7 @@ from rbfstudio.views.explore.axis import Axis
 from rbfstudio.views.explore.goal_spec import GoalSpec
 
 _MIN_WIDTH = 300
+_HINT = "The answers appear here, and the profiler moves to the best. To hold an input, lock it in the profiler."
 _LAYOUT_DELAY_MS = 20
 """Time for the layouts to make room for the answers, before they are scrolled into view."""
 
@@ -44,8 +46,9 @@ class BestSettingsPanel(QFrame):
         self.inside = QCheckBox("Stay where the data can vouch for it")
         self.inside.setToolTip("Keep to settings like those of the training rows. Elsewhere the model only guesses.")
         self.outdated, self.list = Message("chip"), AnswerList(studio)
+        self._hint = Message("hint")
         self._preparer = Worker(self, self.search.error.display)
-        parts = self.form, self.inside, self.search, self.outdated, self.list
+        parts = self.form, self.inside, self.search, self._hint, self.outdated, self.list
         self._scroll = make_scrolling(column(label("Best settings", "title"), *parts, None, margins=(12, 10, 12, 10)))
         self.setLayout(column(self._scroll))
 
@@ -83,6 +86,9 @@ class BestSettingsPanel(QFrame):
         """Ask for a file, and save the answers to it."""
         if self.list.answers:
             self._files.save_frame("Best settings", self.list.answers.found.to_frame)
+
+    def resizeEvent(self, _event: QResizeEvent) -> None:
+        self.list.fit_chart(self.width())
 
     def _follow_model(self) -> None:
         """Drop the answers of another model, and prepare the new one in the background."""
@@ -125,6 +131,7 @@ class BestSettingsPanel(QFrame):
         values = zip(factors, row.values if row and locked else (), strict=False)
         locks = [f"{factor.name} = {Axis(factor).format(value)}" for factor, value in values if factor.name in locked]
         self.form.remark.display(f"Locked in the profiler: {', '.join(locks)}" if locks else "")
+        self._hint.display("" if self.list.answers else _HINT)
         changed = ""
         if self._asked and self._asked != question:
             changed = "locks" if self._asked[:2] == question[:2] else "goal"

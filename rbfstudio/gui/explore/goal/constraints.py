@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import islice
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from rbfstudio.gui.explore.goal.parts import Message, discard, make_box, make_remove_button
@@ -30,6 +30,7 @@ class ConstraintLine(QWidget):
         )
         self.menu_button.setProperty("role", "link")
         self.remove_button = make_remove_button("Remove the constraint")
+        self.remove_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setLayout(column(row(self.box, self.menu_button, self.remove_button, spacing=2), self.error, spacing=2))
         self._name_buttons()
 
@@ -46,6 +47,8 @@ class ConstraintLine(QWidget):
     def _name_buttons(self) -> None:
         name = "Add a column to the sum" if self.text else "Choose a column to constrain"
         with_properties(self.menu_button, text="+" if self.text else "Choose ▾", accessibleName=name, toolTip=name)
+        # Tab goes from a typed constraint straight to the next box.
+        self.menu_button.setFocusPolicy(Qt.FocusPolicy.NoFocus if self.text else Qt.FocusPolicy.TabFocus)
         self.remove_button.setVisible(bool(self.text))
 
     def _fill_menu(self) -> None:
@@ -101,6 +104,12 @@ class ConstraintList(QWidget):
             line.columns = columns
             line.box.setPlaceholderText(f"such as {columns.write_constraint(columns.default, '>=')}")
             line.error.display(columns.check_constraint(line.text) if line.text else "", [line.box])
+
+    def remove_emptied_lines(self) -> None:
+        """Remove the lines whose text has been deleted."""
+        for line in self.lines[:-1]:
+            if not line.text:
+                self._remove(line)
 
     def _add_line(self, columns: GoalColumns, text: str = "") -> None:
         line = ConstraintLine(columns)

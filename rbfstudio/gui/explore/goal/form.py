@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QWidget
 
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.explore.goal.constraints import ConstraintList
@@ -47,8 +47,8 @@ class GoalForm(QWidget):
         heading = row(label("Subject to", "hint"), None, self.add_button, margins=(0, 2, 0, 0))
         self.setLayout(column(self.first, self.second, heading, self.constraints, self.remark, self.ranges))
 
-        for part in (self.first, self.second):
-            part.edited.connect(self._commit_objectives)
+        for line in (self.first, self.second):
+            line.edited.connect(self._commit_objectives)
         for part in (self.first, self.second, self.constraints):
             # The signal waits its turn, since a box says that Enter was pressed before it commits its text.
             part.entered.connect(self.entered, Qt.ConnectionType.QueuedConnection)
@@ -74,11 +74,9 @@ class GoalForm(QWidget):
         self._refresh()
 
     def commit_typing(self) -> None:
-        """Commit the text that is still being typed, and leave the cursor where it is."""
-        box = QApplication.focusWidget()
+        """Commit the text that is still being typed, and tidy the form."""
         commit_typing()
-        if box and box.isVisible():
-            box.setFocus()
+        self.constraints.remove_emptied_lines()
 
     def _follow_goal(self) -> None:
         if self._goal != self._shown:

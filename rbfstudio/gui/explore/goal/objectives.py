@@ -3,6 +3,7 @@
 from typing import cast
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from rbfstudio.gui.explore.goal.parts import Message, make_box, make_remove_button
@@ -17,7 +18,8 @@ _KINDS = [("Maximise", "maximise"), ("Minimise", "minimise"), ("Match", "match")
 class _ColumnBox(ComboBox):
     """A list of columns, in which a sum of them can also be typed."""
 
-    paintEvent = QComboBox.paintEvent
+    def paintEvent(self, event: QPaintEvent) -> None:
+        QComboBox.paintEvent(self, event)  # Its own box draws the text.
 
 
 class ObjectiveLine(QWidget):

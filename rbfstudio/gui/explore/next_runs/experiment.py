@@ -1,5 +1,6 @@
 """The loop of an experiment: enter results, say what is sought, and add the runs that are suggested."""
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
@@ -177,8 +178,8 @@ class ExperimentView(QSplitter):
         self._hint.display(_HOW_TO_ENTER if history and history.pending else "")
         self.runs.show_history(history)
         self.progress.display(history)
-        if history and history.pending and not self.runs.currentIndex().isValid():
-            self.runs.go_to(min(history.pending))
+        if history and not self.runs.currentIndex().isValid():
+            self.runs.go_to(min(history.pending, default=history.best_row or 0))
         if self._is_requested:
             self.suggest()
 
@@ -188,6 +189,8 @@ class ExperimentView(QSplitter):
         self.notes.display(message)
 
     def _show_suggestions(self, suggestions: Suggestions) -> None:
+        said = self.history.notes if self.history else ()
+        suggestions = replace(suggestions, notes=tuple(note for note in suggestions.notes if note not in said))
         self.suggested.display(suggestions, len(self._studio.state.table) + 1)
         self.suggested.add_button.setFocus()
 

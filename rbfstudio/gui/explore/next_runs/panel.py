@@ -74,6 +74,5 @@ class NextRunsPanel(QStackedWidget):
     def _open_plan(self, state: State) -> None:
         if self._files.may_discard():
             self._studio.set_document(Document(state, is_unsaved=True))
-            self._show_tab("Next runs")
             self.experiment.runs.go_to(0)
             self.experiment.runs.setFocus()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from typing import cast
 
 from PySide6.QtCore import Qt, Signal
@@ -117,7 +118,7 @@ class PlanForm(QFrame):
             box.textChanged.connect(self._on_edited)
             box.returnPressed.connect(self.make_plan)
         self.make_button.clicked.connect(self.make_plan)
-        studio.theme_changed.connect(lambda: self.chart.chart and self.chart.draw(self.chart.chart, studio.theme))
+        studio.theme_changed.connect(lambda: self._show_preview(self.chart.chart))
 
     def make_plan(self) -> None:
         """Make the plan in the background, or show what it lacks."""
@@ -131,20 +132,11 @@ class PlanForm(QFrame):
     def _add_line(self, line: FactorLine) -> None:
         self._lines.addWidget(line)
         line.show()
-        previous = self.lines[-1].levels if self.lines else None
-        for part in (
-            line.name,
-            line.kind,
-            line.low,
-            line.high,
-            line.levels,
-            self.responses,
-            self.runs,
-            self.make_button,
-        ):
-            if previous:
-                QWidget.setTabOrder(previous, part)
-            previous = part
+        before = [each.levels for each in self.lines[-1:]]
+        after = self.responses, self.runs, self.make_button, self.back_button
+        order: list[QWidget] = [*before, line.name, line.kind, line.low, line.high, line.levels, *after]
+        for first, second in pairwise(order):
+            QWidget.setTabOrder(first, second)
         self.lines.append(line)
         line.edited.connect(self._on_edited)
         line.remove_button.clicked.connect(partial(self._remove_line, line))

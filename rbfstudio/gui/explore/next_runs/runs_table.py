@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QAction, QColor, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QAction, QColor, QKeyEvent, QKeySequence, QResizeEvent
+from PySide6.QtWidgets import QApplication, QStyledItemDelegate, QWidget
 
 from rbfstudio.data.table import Table
 from rbfstudio.gui.controllers.studio import Studio
@@ -17,12 +17,11 @@ from rbfstudio.project import clipboard, edits
 from rbfstudio.project.run_results import discard_results, find_next_result, set_results
 from rbfstudio.views.explore.run_history import RunHistory
 
+_ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+
 
 class RunsModel(FrameModel):
     """The table's cells. An empty result says whether it is awaited or failed, and the best run has a star."""
-
-    typed = Signal(int, str)
-    """The user has typed into this row of this column."""
 
     def __init__(self, parent: Grid, studio: Studio) -> None:
         super().__init__(parent)
@@ -68,9 +67,7 @@ class RunsModel(FrameModel):
         if value == self.data(index, Role.EditRole):
             return False
         row, name = index.row(), self.series[index.column()].name
-        if is_accepted := self._studio.edit("Edit cell", lambda table: set_results(table, [row], name, [value])):
-            self.typed.emit(row, name)
-        return is_accepted
+        return self._studio.edit("Edit cell", lambda table: set_results(table, [row], name, [value]))
 
     def _alignment(self, column: int) -> Qt.AlignmentFlag:
         """Centre text, which keeps it apart from the numbers before it."""
@@ -78,6 +75,21 @@ class RunsModel(FrameModel):
 
     def _is_best(self, row: int) -> bool:
         return bool(self.history and self.history.best_row == row)
+
+
+class _PromptDelegate(QStyledItemDelegate):
+    """Commits a cell at once on Enter. Qt would do it later, and keys typed meanwhile would land in the same cell."""
+
+    def __init__(self, view: "RunsTable") -> None:
+        super().__init__(view)
+        self._view = view
+
+    def eventFilter(self, editor: QObject, event: QEvent) -> bool:
+        is_press = event.type() == QEvent.Type.KeyPress
+        if is_press and isinstance(event, QKeyEvent) and isinstance(editor, QWidget) and event.key() in _ENTER_KEYS:
+            self._view.finish_cell(editor)
+            return True
+        return super().eventFilter(editor, event)
 
 
 class RunsTable(Grid):
@@ -91,6 +103,7 @@ class RunsTable(Grid):
         self._studio = studio
         self.runs_model = RunsModel(self, studio)
         self.attach(self.runs_model)
+        self.setItemDelegate(_PromptDelegate(self))
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self._commands: dict[QKeySequence.StandardKey, Callable[[], None]] = {
             QKeySequence.StandardKey.Copy: self.copy,
@@ -102,7 +115,6 @@ class RunsTable(Grid):
             action = QAction(text, self)
             action.triggered.connect(command)
             self.addAction(action)
-        self.runs_model.typed.connect(self._advance, Qt.ConnectionType.QueuedConnection)
         studio.theme_changed.connect(self.fit_to_contents)
 
     def show_table(self, table: Table | None) -> None:
@@ -172,6 +184,12 @@ class RunsTable(Grid):
         """Delete the selected runs."""
         self._studio.edit("Delete rows", lambda table: edits.delete_rows(table, self._get_selection()[0]))
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Keep the current run in view, as when suggestions take some of the height."""
+        super().resizeEvent(event)
+        if event.size().height() < event.oldSize().height():
+            self.scrollTo(self.currentIndex())
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         for keys, command in self._commands.items():
             if event.matches(keys):
@@ -179,11 +197,13 @@ class RunsTable(Grid):
                 return
         super().keyPressEvent(event)
 
-    def _advance(self, row: int, name: str) -> None:
-        """Go on to the next awaited result, unless the user has gone elsewhere by a click or by Tab."""
-        table, index, history = self._studio.state.table, self.currentIndex(), self.runs_model.history
-        has_stayed = index.row() == row and self.runs_model.series[index.column()].name == name
-        if has_stayed and (place := find_next_result(table, row, index.column(), history.failed if history else ())):
+    def finish_cell(self, editor: QWidget) -> None:
+        """Commit an editor and, if that changed a result, go on to the next that is awaited."""
+        before, index, history = self._studio.state.table, self.currentIndex(), self.runs_model.history
+        self.commitData(editor)
+        self.closeEditor(editor, QStyledItemDelegate.EndEditHint.NoHint)
+        table, failed = self._studio.state.table, history.failed if history else ()
+        if table is not before and (place := find_next_result(table, index.row(), index.column(), failed)):
             self.setCurrentIndex(self.runs_model.index(*place))
 
     def _get_selection(self) -> tuple[Array, list[str]]:

@@ -111,9 +111,11 @@ def test_a_round_of_an_experiment_with_a_failed_run(user, view):
 def test_whole_numbers_typed_as_results_train_a_regression_without_the_awaited_rows(user, view):
     type_result(user, "lots")
     assert "'lots' is not a number" in user.message
-    for row in range(8):
-        for text in (str(row % 2), str(row)):
-            type_result(user, text)
+    for text in (str(number) for row in range(8) for number in (row % 2, row)):
+        # No event is processed between the keys, as when they are typed faster than the window paints.
+        user.qtbot.keyClick(QApplication.focusWidget(), text)
+        user.qtbot.keyClick(QApplication.focusWidget(), ENTER)
+    assert user.frame["impurity"][:8].to_list() == list(range(8))
     user.studio.project.edit_recipe(preset="quick")
     user.click(view.model_button)
     assert user.studio.state.model.target.task == "regression"
@@ -130,8 +132,10 @@ def test_the_goal_and_the_ranges_survive_saving_and_guide_the_runs(user, view, t
     user.press("save")
     goal = user.studio.state.goal
     user.sample("xor")
+    user.go_to("Build")
     user.open(tmp_path / "reaction.rbf")
     assert user.studio.state.goal == goal
+    assert view.isVisible()
     user.press("suggest runs")
     suggestions = view.suggested.suggestions
     assert suggestions.settings["heat"].is_between(85, 95).all()

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import get_args
 
+import numpy as np
+
 from rbfstudio.data.targets import Target
 from rbfstudio.evaluation.score import Score
 from rbfstudio.evaluation.splits import Split
@@ -40,7 +42,8 @@ def read_score(saved: archive.Record, target: Target) -> Score:
         arrays["weights"] = read_floats(saved, "weights", rows, low=0)
         require(arrays["weights"].min() > 0, "a scored row has no weight")
     if saved.get("groups") is not None:
-        arrays["groups"] = read_indices(saved, "groups", rows)
+        # Only which rows share a group matters, and a huge number would size an array.
+        arrays["groups"] = np.unique(read_indices(saved, "groups", rows), return_inverse=True)[1]
     if saved.get("rises") is not None:
         arrays["rises"] = read_floats(saved, "rises", len(saved["inputs"]), targets, unchecked=True)
     if saved.get("pure_error") is not None:

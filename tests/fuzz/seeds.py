@@ -143,5 +143,5 @@ def _write_archives(folder):
         save_with_summary(
             state.run.model, summarise(state.run.model, state.run.score, state.table), folder / f"{name}.rbf"
         )
-    (folder / "refined.rbf").write_bytes((TESTS / "project/formats/refined-1.rbf").read_bytes())
-    (folder / "intervals.rbf").write_bytes((TESTS / "project/formats/intervals-2.rbf").read_bytes())
+    for name in ("refined-1.rbf", "intervals-2.rbf", "costs-2.rbf"):
+        (folder / name).write_bytes((TESTS / "project/formats" / name).read_bytes())

@@ -74,6 +74,29 @@ def test_the_file_and_its_fault_are_named(changed, name, key, change, cause):
     assert cause in str(raised.value)
 
 
+def test_the_numbers_of_a_score_s_groups_do_not_matter(changed):
+    (run,) = open_document(changed(SCORE, "groups", lambda groups: groups + 2**60, "intervals-2.rbf")).runs
+    assert str(run.score) == str(open_document(FIXTURES / "intervals-2.rbf").runs[0].score)
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "change", "cause"),
+    [
+        (MODEL, "intervals_levels", lambda levels: levels[::-1], "do not rise"),
+        (MODEL, "intervals_factors", lambda factors: -factors, "ends before it starts"),
+        (MODEL, "intervals_limits", lambda limits: limits[:1], "'intervals_limits' has the shape"),
+        (MODEL, "intervals_anchors", lambda anchors: anchors[:0], "'intervals_anchors' is empty"),
+        (MODEL, "intervals_noise_by_input_columns", lambda columns: columns + 9, "out of range"),
+        (MODEL, "intervals_draw_weights", lambda weights: weights[1:], "has the shape"),
+        (MODEL, "intervals_log_noise", lambda noise: noise + 1e9, "interval for a typical row is not finite"),
+        (SCORE, "intervals", [[0.9, [2, 2], [0, 0], [1, 1]]], "the record of the intervals"),
+    ],
+)
+def test_damaged_intervals_are_named(changed, name, key, change, cause):
+    with pytest.raises(rbf.StudioError, match=cause):
+        open_document(changed(name, key, change, "intervals-2.rbf"))
+
+
 @pytest.mark.parametrize(
     ("key", "change", "cause"),
     [

@@ -122,6 +122,25 @@ def test_a_model_with_groups_curves_derived_inputs_and_a_link_predicts_as_it_did
     assert_allclose(model.predict(FIXTURES / "groups-2-predictions.csv"), rows["prediction"], rtol=1e-4)
 
 
+@pytest.mark.filterwarnings("ignore::rbfstudio.StudioWarning")
+def test_a_project_with_intervals_and_their_record_opens_whole():
+    (run,) = open_document(FIXTURES / "intervals-2.rbf").runs
+    rows = {"flow": [-1.0, 3.0], "heat": [0.5, None]}
+    expected = [[[0.3021, 0.3023], [0.349, 0.7487]], [[0.3548, 0.5072], [-1.3728, 1.3989]]]
+    assert_allclose(run.model.predict_interval(rows, 0.8), expected, atol=1e-4)
+    assert run.model.intervals.scale.draws.units == 269
+    assert run.model.measured_inputs is not None
+    assert_allclose([run.score.coverage.held, run.score.coverage.width], [[0.9625] * 2, [0.01656, 2.2657]], rtol=1e-3)
+
+
+def test_a_project_with_costs_and_row_weights_opens_whole():
+    document = open_document(FIXTURES / "costs-2.rbf")
+    table, (run,) = document.state.table, document.runs
+    assert (table.names("weight"), document.state.recipe.costs) == (["trust"], {"bad": 4})
+    assert [(model.predict(table) == "bad").sum() for model in (run.model, run.model.with_costs(None))] == [48, 24]
+    assert_allclose([run.score.cost, run.score.with_costs([4, 1]).linear[0].value], [0.37736, 0.49057], rtol=1e-4)
+
+
 def test_a_project_with_edited_runs_a_test_file_and_a_readout_opens_whole():
     document = open_document(FIXTURES / "edited-1.rbf")
     state, runs = document.state, document.runs

@@ -86,7 +86,8 @@ class Exploration(QObject):
     @property
     def fixed(self) -> dict[str, Cell]:
         """The values of the locked inputs."""
-        return {name: cell for name, cell in self.settings.items() if name in self.locked}
+        fields = self.row.fields if self.row and self.locked else ()
+        return self._read_cells([i for i, field in enumerate(fields) if field.name in self.locked])
 
     def set_active(self, is_active: bool) -> None:
         """Say whether the page is on screen. A hidden page lets go of a scene as soon as it is replaced."""
@@ -107,8 +108,8 @@ class Exploration(QObject):
 
     def end_drag(self) -> None:
         """Make the settings the current row of every page."""
-        if self.row and self.is_dragging:
-            self.set_settings(self.row.cells)
+        if self.row and self.is_dragging and (current := self.studio.view_state.current_row):
+            self.set_settings(self._read_cells(np.flatnonzero(self.row.values != current.values).tolist()))
 
     def reset_settings(self) -> None:
         """Move the inputs that are not locked back to the selected row, or to a typical one."""
@@ -147,6 +148,11 @@ class Exploration(QObject):
     def set_remembered(self, description: str, remembered: Sequence[Remembered]) -> None:
         """Replace the remembered settings, as a step of undo named `description`."""
         self.studio.project.apply(description, replace(self.studio.state, remembered=tuple(remembered)))
+
+    def _read_cells(self, indices: list[int]) -> dict[str, Cell]:
+        """Return the settings of only these fields. Reading all those of a wide table would slow a drag."""
+        row = self.row
+        return CurrentRow(tuple(row.fields[i] for i in indices), row.values[indices], "user").cells if row else {}
 
     def _set_locks(self, locked: frozenset[str]) -> None:
         if locked != self.locked:

@@ -1,5 +1,7 @@
 """Small things that the Explore page's views paint in the same way."""
 
+from itertools import pairwise
+
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen, QPolygonF
 
@@ -15,6 +17,7 @@ from rbfstudio.views.explore.axis import Axis, choose_ticks, format_tick
 CENTRE = Qt.AlignmentFlag.AlignCenter
 SMALL_TEXT = 0.88
 """The size of ticks and other minor text, relative to the window's font."""
+_MAX_TICKS = 8
 
 
 def choose_response_colour(theme: Theme, response: int, has_classes: bool) -> QColor:
@@ -79,15 +82,24 @@ def label_axis(axis: Axis, font: QFont, length: float) -> list[tuple[float, str]
         if room < 1.8 * em and max(len(axis.format(code)) for code in factor.codes) * em / 2 > room:
             return []
         return [(axis.locate(code), elide(axis.format(code), font, room)) for code in factor.codes]
-    widest = max(metrics.horizontalAdvance(axis.format(end)) for end in (factor.low, factor.high))
-    count = max(2, int(length / (widest + em)))
-    if factor.field.kind == "date":
-        least_step = max((factor.high - factor.low) / count, float(factor.is_whole))
-        days = [day for day in place_dates(factor.low, factor.high, least_step)[1] if day <= factor.high]
-        texts = [axis.format(day) for day in days]
-        for ending in ("-01", "-01"):  # The first days of months, or of years, are named by those alone.
-            if all(text.endswith(ending) for text in texts):
-                texts = [text.removesuffix(ending) for text in texts]
-        return list(zip(map(axis.locate, days), texts, strict=True))
-    ticks = choose_ticks(factor.low, factor.high, min(count, 8), float(factor.is_whole))
-    return [(axis.locate(tick), format_tick(tick, max(-factor.low, factor.high))) for tick in ticks]
+    for count in range(_MAX_TICKS, 1, -1):
+        ticks = _place_ticks(axis, count)
+        room = length * min((after - before for (before, _), (after, _) in pairwise(ticks)), default=1)
+        if room > max((metrics.horizontalAdvance(text) for _, text in ticks), default=0) + 0.7 * em:
+            break
+    return ticks
+
+
+def _place_ticks(axis: Axis, count: int) -> list[tuple[float, str]]:
+    """Return the place and the text of the round numbers or dates that cut an axis into at most `count` parts."""
+    factor = axis.factor
+    if factor.field.kind == "number":
+        ticks = choose_ticks(factor.low, factor.high, count, float(factor.is_whole))
+        return [(axis.locate(tick), format_tick(tick, max(-factor.low, factor.high))) for tick in ticks]
+    least_step = max((factor.high - factor.low) / count, float(factor.is_whole))
+    days = [day for day in place_dates(factor.low, factor.high, least_step)[1] if day <= factor.high]
+    texts = [axis.format(day) for day in days]
+    for _ in range(2):  # The first days of months, or of years, are named by those alone.
+        if all(text.endswith("-01") for text in texts):
+            texts = [text.removesuffix("-01") for text in texts]
+    return list(zip(map(axis.locate, days), texts, strict=True))

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from rbfstudio.explore.factors import to_frame
+from rbfstudio.model.annotation import append_columns
 from rbfstudio.plugin.types import Array
 from rbfstudio.views.current_row import CurrentRow
 from rbfstudio.views.explore.profiler import Profiler
@@ -47,7 +48,7 @@ class Comparison:
         """Return the headers, and a line for each of the settings, with these responses and the inputs that differ."""
         profiler, space = self.profiler, self.profiler.space
         is_same = ((self.settings == self.settings[0]) | (np.isnan(self.settings) & np.isnan(self.settings[0]))).all(0)
-        factors = [i for i in space.order if not is_same[i]][:_MAX_SHOWN_INPUTS]
+        factors = [i for i in profiler.order if not is_same[i]][:_MAX_SHOWN_INPUTS]
         headers = ["settings", *(text for i in responses for text in (space.responses[i], "against now"))]
         lines = [
             [
@@ -63,14 +64,14 @@ class Comparison:
     def to_frame(self) -> pl.DataFrame:
         """Return every input and prediction of each of the settings."""
         space = self.profiler.space
-        used = sorted(space.order)
+        used = sorted(self.profiler.order)
         inputs = to_frame([space.factors[i] for i in used], self.settings[:, used])
         added = [pl.Series("settings", self.names)]
         for i, name in enumerate(space.responses):
             added.append(pl.Series(f"predicted {name}", self.predictions[:, i]))
             if self.bounds is not None:
                 added += [pl.Series(f"{end} {name}", self.bounds[:, i, j]) for j, end in enumerate(("low", "high"))]
-        return pl.concat([pl.DataFrame(added), inputs], how="horizontal")
+        return append_columns(inputs, added)
 
     def _format_response(self, index: int, response: int) -> tuple[str, str]:
         """Return a prediction with its interval, and its difference from the present one."""

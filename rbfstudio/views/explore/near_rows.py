@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array
 from rbfstudio.views.scene import Scene
 
@@ -90,13 +91,33 @@ class NearRows:
     def _measure_terms(self, point: Array) -> Array:
         """Return each input's part of the squared distance from `point`, (columns, rows).
 
-        Another level, or a value that only one of the two lacks, is as far as two rows usually are: 2 variances.
+        Two numbers are as far apart as their values or their ranks are, whichever is more. So in a skewed column, the
+        crowded end is not all one place. Another level, or a value that only one of the two lacks, is as far as two
+        rows usually are: 2 variances.
         """
         stds, point = self.stds[:, None], point[:, None]
+        ranks = self._rank(point)
         with np.errstate(all="ignore"):
             offsets = self.values - point
-            squares = np.where(stds > 0, (offsets / stds).clip(-1e3, 1e3) ** 2, 2.0 * (offsets != 0))
+            lengths = np.maximum(abs(offsets / stds).clip(max=1e3), abs(self._row_ranks - ranks))
+            squares = np.where(stds > 0, lengths**2, 2.0 * (offsets != 0))
         gaps = np.isnan(offsets)
         if gaps.any():
             squares[gaps] = 2.0 * (np.isnan(self.values) != np.isnan(point))[gaps]
         return np.asarray(squares * self.weights[:, None])
+
+    def _rank(self, values: Array) -> Array:
+        """Convert values, (columns, any), to their mid-ranks among the rows, scaled to a variance of about 1."""
+        ranks = [
+            np.searchsorted(ordered, column, "left") + np.searchsorted(ordered, column, "right")
+            for ordered, column in zip(self._sorted_values, values, strict=True)
+        ]
+        return np.reshape(ranks, values.shape) * (np.sqrt(3) / max(len(self.rows), 1))
+
+    @cached
+    def _sorted_values(self) -> Array:
+        return np.sort(self.values, axis=1)
+
+    @cached
+    def _row_ranks(self) -> Array:
+        return self._rank(self.values)

@@ -53,12 +53,15 @@ class Profiler:
 
     Attributes
     ----------
+    order
+        The inputs that vary, the most important first.
     spans
         The usual range of each target, or of a probability, (responses, 2).
     """
 
     scene: Scene
     space: Space
+    order: tuple[int, ...]
     near_rows: NearRows
     spans: Array
 
@@ -67,7 +70,12 @@ class Profiler:
         """Prepare a scene that has a model. This is slow enough to belong in a background job."""
         assert scene.model
         space = Space(scene.model)
-        return Profiler(scene, space, NearRows.from_scene(scene, space.order), _measure_spans(scene, space))
+        _ = space.responses  # On a wide table, naming them would stall the first painting.
+        if len(space.factors) <= _WIDE_TABLE:
+            order = space.order
+        else:  # Ranking every input takes a pass through the network for each. The scene has screened them already.
+            order = tuple(i for i in np.argsort(-scene.importances, kind="stable").tolist() if space.factors[i].varies)
+        return Profiler(scene, space, order, NearRows.from_scene(scene, order), _measure_spans(scene, space))
 
     @property
     def has_classes(self) -> bool:
@@ -82,7 +90,7 @@ class Profiler:
     @property
     def can_show_interactions(self) -> bool:
         """Whether there are interactions, and the plots and the memory have room for them."""
-        return len(self.space.order) > 1 and len(self.space.factors) <= _WIDE_TABLE and not self.has_many_classes
+        return len(self.order) > 1 and len(self.space.factors) <= _WIDE_TABLE and not self.has_many_classes
 
     def get_axis(self, factor: int) -> Axis:
         """Return an input's axis."""

@@ -72,7 +72,7 @@ class ProfilerCanvas(QWidget):
     @property
     def order(self) -> tuple[int, ...]:
         """All the inputs that vary, the most important first."""
-        return self._live.profiler.space.order if self._live.profiler else ()
+        return self._live.profiler.order if self._live.profiler else ()
 
     def lay_out(self) -> None:
         """Choose the inputs and the targets that fit, and place them. A picture keeps those of the screen."""
@@ -159,10 +159,13 @@ class ProfilerCanvas(QWidget):
         return super().event(event)
 
     def paintEvent(self, _event: QPaintEvent) -> None:
-        if self.drawing:
-            with QPainter(self) as painter:
+        with QPainter(self) as painter:
+            if self.drawing:
                 focused = self.current if self._shows_focus and self.hasFocus() else None
                 self.drawing.paint(painter, self._hovered, focused)
+            elif not (self._live.profiler or self._live.error):
+                painter.setPen(self._exploration.studio.theme.muted)
+                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "Ranking the inputs…")
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         self._shows_focus |= event.reason() in (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, qGray
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QIcon, QPainter, qGray
 
 from rbfstudio.explore.profiles import Curve
 from rbfstudio.gui.explore.painting import (
@@ -79,7 +79,6 @@ class Drawing:
                     painter.setClipRect(area.adjusted(-4, 0, 4, 0))  # A row at the end of the axis stays whole.
                     self._paint_curves(plot, curve, near_rows, response)
                     painter.setClipping(False)
-                self._paint_remembered(plot, box, response)
             self._paint_header(painter, box, is_active)
             self._paint_line(painter, box, is_active, box.factor == focused and not self.is_picture)
 
@@ -107,6 +106,15 @@ class Drawing:
     @cached_property
     def _small(self) -> QFont:
         return scale_font(self.font, SMALL_TEXT)
+
+    @cached_property
+    def _padlocks(self) -> dict[str, QIcon]:
+        theme = self.theme
+        return {
+            "locked": icon("lock-simple-fill", theme),
+            "active": icon("lock-simple-open", theme),
+            "idle": icon("lock-simple-open", theme, theme.faint),
+        }
 
     @cached_property
     def _ticks(self) -> dict[int, list[tuple[QRectF, str]]]:
@@ -199,7 +207,7 @@ class Drawing:
             y = np.clip(plot.to_y(comparison.predictions[i, response]), plot.box.top(), plot.box.bottom())
             if not np.isnan(x):
                 painter.setPen(make_pen(self.theme.muted))
-                painter.setBrush(with_alpha(self.theme.surface, 0.9))
+                painter.setBrush(QColor(self.theme.surface))
                 painter.drawEllipse(QPointF(x, y), side / 2, side / 2)
                 painter.drawText(QRectF(x - side, y - side, 2 * side, 2 * side), CENTRE, get_letter(i - 1))
 
@@ -207,10 +215,13 @@ class Drawing:
         theme, is_locked = self.theme, self.is_locked(box)
         painter.setFont(self._bold)
         painter.setPen(QColor(theme.muted if is_locked else theme.text))
-        room = box.header.adjusted(0, 0, -box.lock.width() * (is_locked or is_active), 0)
-        painter.drawText(room, LEFT, elide(box.axis.factor.name, self._bold, room.width()))
-        if is_locked or is_active:
-            padlock = icon("lock-simple-fill", theme) if is_locked else icon("lock-simple-open", theme, theme.muted)
+        name = box.axis.factor.name
+        has_room = QFontMetricsF(self._bold).horizontalAdvance(name) < box.header.width() - box.lock.width()
+        has_padlock = is_locked or is_active or (has_room and not self.is_picture)
+        room = box.header.adjusted(0, 0, -box.lock.width() * has_padlock, 0)
+        painter.drawText(room, LEFT, elide(name, self._bold, room.width()))
+        if has_padlock:
+            padlock = self._padlocks["locked" if is_locked else "active" if is_active else "idle"]
             margin = 0.25 * self._em
             padlock.paint(painter, box.lock.adjusted(margin, margin, -margin, -margin).toRect())
 
@@ -230,13 +241,11 @@ class Drawing:
             x = round(min(max(x, box.footer.left() + 1), box.footer.right() - 1) - 0.5) + 0.5
             top = box.plots[0].top()
             painter.fillRect(QRectF(x - 0.5, top, 1, pill.top() - top), colour)
-        for response, area in zip(self.responses, box.plots, strict=True) if frame else ():
-            assert frame
-            y = round(self._locate_prediction(self._make_plot(painter, box, area, response), frame, response) - 0.5)
-            colour = choose_response_colour(theme, response, self.profiler.has_classes)
-            painter.fillRect(QRectF(area.left(), y, area.width(), 1), with_alpha(colour, 0.28))
-            if not np.isnan(x):
-                draw_dot(painter, QPointF(x, y + 0.5), theme.zoom * (6 if is_movable else 5), colour, theme.surface)
+        for response, area in zip(self.responses, box.plots, strict=True):
+            plot = self._make_plot(painter, box, area, response)
+            self._paint_remembered(plot, box, response)
+            if frame:
+                self._paint_prediction(plot, frame, response, x, theme.zoom * (6 if is_movable else 5))
         painter.setFont(self._bold)
         if is_locked:
             draw_pill(painter, pill, text, theme.line, theme.muted)
@@ -248,6 +257,14 @@ class Drawing:
             painter.setPen(make_pen(theme.accent, 1.5))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawRoundedRect(pill.adjusted(-2, -2, 2, 2), 7, 7)
+
+    def _paint_prediction(self, plot: PlotPainter, frame: Frame, response: int, x: float, radius: float) -> None:
+        """Paint a level line at the prediction, and a dot where it meets the input's line, if the input has one."""
+        y = round(self._locate_prediction(plot, frame, response) - 0.5)
+        colour = choose_response_colour(self.theme, response, self.profiler.has_classes)
+        plot.painter.fillRect(QRectF(plot.box.left(), y, plot.box.width(), 1), with_alpha(colour, 0.28))
+        if not np.isnan(x):
+            draw_dot(plot.painter, QPointF(x, y + 0.5), radius, colour, self.theme.surface)
 
     def _locate_prediction(self, plot: PlotPainter, frame: Frame, response: int) -> float:
         """Return the height of the prediction, or that of the plot's nearer edge."""

@@ -1,4 +1,4 @@
-"""Where the profiler's plots go. All lengths are in line heights (`em`), so they follow the font."""
+"""Where the profiler's plots go. Lengths are in line heights (`em`), so that they follow the font."""
 
 import math
 from collections.abc import Sequence
@@ -10,7 +10,8 @@ from rbfstudio.views.explore.axis import Axis
 
 _MIN_WIDTH, _MIN_HEIGHT, _MIN_STACKED_HEIGHT = 8.4, 9.0, 7.0
 """The least size of a plot. Those of several targets may be lower, so that they can be seen together."""
-_BEST_ASPECT = 1.15
+_GOOD_HEIGHT_PIXELS, _BEST_ASPECT = 200, 1.15
+"""A grid whose plots are this high is preferred. After that, the one whose plots come nearest to this shape."""
 _HEADER, _FOOTER, _GAP, _ROW_GAP, _BAND_GAP = 1.5, 1.75, 1.1, 0.9, 0.6
 _MAX_INPUTS = 12
 """More curves than this could not be taken in at once, or redrawn at the speed of a drag."""
@@ -74,9 +75,11 @@ def lay_out(area: QRectF, em: float, axes: Sequence[tuple[int, Axis]], rows: int
         width = (area.width() / em + _GAP) / columns - _GAP
         return width, (band_height - _measure_band(rows, 0)) / rows
 
-    def measure_quality(columns: int) -> float:
+    def measure_quality(columns: int) -> tuple[bool, float]:
         width, height = measure_plot(columns)
-        return min(width / _BEST_ASPECT, height) + 0.05 * width
+        return width >= _MIN_WIDTH and height * em >= _GOOD_HEIGHT_PIXELS, min(
+            width / _BEST_ASPECT, height
+        ) + 0.05 * width
 
     columns = max(range(1, places + 1), key=measure_quality)
     width, height = (max(length, 1.0) for length in measure_plot(columns))

@@ -119,7 +119,7 @@ class SurfacePanel(QFrame):
         if profiler is not self._profiler:
             self._show_message("A surface needs two inputs that vary." if profiler and not pair else "")
         self._profiler, self.pair = profiler, pair
-        listed = dict.fromkeys([*profiler.space.order[:_MAX_LISTED_INPUTS], *pair]) if profiler and pair else ()
+        listed = dict.fromkeys([*profiler.order[:_MAX_LISTED_INPUTS], *pair]) if profiler and pair else ()
         options = [(" ".join(profiler.space.factors[i].name.split()), i) for i in listed if profiler]
         for choice, factor in zip((self.across, self.up), pair or (None, None), strict=True):
             choice.set_options(options, factor)

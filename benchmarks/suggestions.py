@@ -5,6 +5,7 @@
 It needs `pip install smt`. Both start from the same plan of 5 runs for each input, and then choose 10 more for each
 input, one at a time. A distance is the best value found minus the minimum, and the median of the seeds is shown.
 EGO is slow, so `--cache` keeps its results in a JSON file. `suggest` was designed on `DESIGNED_ON` and on no other.
+Some bounds are shifted from the usual ones, since a minimum at round coordinates would favour our rounded runs.
 """
 
 import argparse
@@ -107,7 +108,7 @@ DESIGNED_ON = {
     rosenbrock: [(-2, 2)] * 2,
     camel: [(-3, 3), (-2, 2)],
     goldstein_price: [(-2, 2)] * 2,
-    ackley: [(-4, 6)] * 2,
+    ackley: [(-4.1, 6.2)] * 2,
     franke: [(0, 9)] * 2,
 }
 SET_ASIDE = {
@@ -116,10 +117,10 @@ SET_ASIDE = {
     beale: [(-4.5, 4.5)] * 2,
     mccormick: [(-1.5, 4), (-3, 4)],
     michalewicz: [(0, np.pi)] * 2,
-    levy: [(-10, 10)] * 2,
-    ishigami: [(-np.pi, np.pi)] * 3,
+    levy: [(-9.3, 10)] * 2,
+    ishigami: [(-2.9, np.pi)] * 3,
     styblinski_tang: [(-5, 5)] * 3,
-    dette_pepelyshev: [(0, 1)] * 3,
+    dette_pepelyshev: [(0, 0.93)] * 3,
 }
 
 

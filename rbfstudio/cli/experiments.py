@@ -85,7 +85,7 @@ def suggest(
             **arguments,
         )
         suggestions = with_progress(steps)
-    say_notes([*(note for note in table.notes if note), *suggestions.notes])
+    say_notes([*table.notes, *suggestions.notes])
     if as_json:
         runs = suggestions.to_frame().to_dicts()
         print(json.dumps({"summary": suggestions.summary, "runs": runs, "notes": suggestions.notes}, default=str))

@@ -96,8 +96,7 @@ def count_needed_results(experiment: Experiment) -> int:
 def fit_beliefs(experiment: Experiment) -> Steps[Beliefs]:
     """Fit a surrogate to each response, to each goal and constraint that combines them, and to the failures."""
     results, coding, settings = experiment.results, experiment.coding, experiment.settings
-    expressions = [each.expression for each in (*experiment.goals, *experiment.constraints)]
-    expressions += [Expression(name, {name: 1.0}) for name in experiment.responses]
+    expressions = experiment.expressions + [Expression(name, {name: 1.0}) for name in experiment.responses]
     by_key = {_make_key(each): each for each in expressions if experiment.names_response(each)}
     surrogates = {}
     for i, (key, expression) in enumerate(by_key.items()):
@@ -105,7 +104,7 @@ def fit_beliefs(experiment: Experiment) -> Steps[Beliefs]:
         values = expression.evaluate(experiment.columns)
         rows = np.flatnonzero(~np.isnan(values))
         if len(rows) >= count_needed_results(experiment) and _vary(values[rows]):
-            better, is_class = experiment.find_better_end(expression), not results.classes.isdisjoint(expression.terms)
+            better, is_class = experiment.find_better_end(expression), len(np.unique(values[rows])) == 2
             surrogates[key] = fit_surrogate(coding, settings[rows], values[rows], better, is_class)
     success = None
     if results.is_failed.any() and results.is_finished.any():

@@ -1,7 +1,7 @@
 """The criteria by which a run is chosen (acquisition functions). Each scores settings on a logarithmic scale."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -16,6 +16,10 @@ _N_REFERENCES = 200
 _MAX_RIVALS, _N_STARTS = 2000, 5
 _BEYOND_BEST = 0.1
 """The ideal of a goal lies beyond its best value so far, by this share of its range."""
+NEAR, _POLISHING = 0.6, 0.05
+"""Distances between coded settings, where a range is 3.5 long: that of one hill, and that of a mere adjustment."""
+_BOLDNESS = 3
+"""After an adjustment, the next run looks for another hill, with the surrogates' deviations this many times wider."""
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
@@ -68,11 +72,18 @@ def choose_criterion(beliefs: Beliefs, runs: Array, is_failed: Array, drawn: Arr
         return Criterion("feasibility", beliefs.compute_log_feasibility, runs[:0])
     losses = np.column_stack([predict_loss(beliefs, goal, rivals) for goal in experiment.goals])
     thresholds, order = _set_thresholds(experiment, losses, len(runs))
+    best = experiment.coding(rivals[order[:1]])
+    is_bold = _was_polishing(experiment.coding(runs), best)
 
     def score_improvement(x: Array) -> Array:
         total = beliefs.compute_log_feasibility(x)
         for goal, threshold in zip(experiment.goals, thresholds, strict=True):
-            total += beliefs.predict(goal.expression, x).compute_log_improvement(goal, threshold)
+            forecast = beliefs.predict(goal.expression, x)
+            if is_bold:
+                forecast = replace(forecast, deviation=_BOLDNESS * forecast.deviation)
+            total += forecast.compute_log_improvement(goal, threshold)
+        if is_bold:
+            total[np.linalg.norm(experiment.coding(x) - best, axis=1) < NEAR] = -np.inf
         return total
 
     return Criterion("improvement", score_improvement, rivals[order[:_N_STARTS]])
@@ -105,6 +116,15 @@ def predict_loss(beliefs: Beliefs, goal: Goal, settings: Array) -> Array:
     if goal.kind == "match":
         return np.asarray(abs(values - goal.value))
     return values if goal.kind == "minimise" else -values
+
+
+def _was_polishing(runs: Array, best: Array) -> bool:
+    """Return whether the last of the coded `runs` only adjusted an earlier one, near the best.
+
+    A surrogate that is too sure of itself would spend every further run on the last digits of a local optimum.
+    """
+    gap = np.linalg.norm(runs[:-1] - runs[-1], axis=1).min(initial=np.inf)
+    return bool(0 < gap < _POLISHING and np.linalg.norm(runs[-1] - best) < NEAR)
 
 
 def _keep_promising(experiment: Experiment, runs: Array, is_failed: Array) -> Array:

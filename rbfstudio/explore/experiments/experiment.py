@@ -12,7 +12,13 @@ from rbfstudio.data.notes import Note
 from rbfstudio.data.table import Column, Table
 from rbfstudio.errors import StudioError, listed, quoted
 from rbfstudio.explore.experiments.region import Region
-from rbfstudio.explore.experiments.runs import Results, find_factor_columns, read_results
+from rbfstudio.explore.experiments.runs import (
+    Results,
+    find_factor_columns,
+    name_rows,
+    read_results,
+    with_unseen_classes,
+)
 from rbfstudio.explore.experiments.surrogate import Coding
 from rbfstudio.explore.experiments.wild_values import find_wild_values
 from rbfstudio.explore.expressions import Constraint, Expression
@@ -22,6 +28,8 @@ from rbfstudio.model.recipe import format_label
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array
 
+_MAX_LEFT_OUT_SHARE = 0.25
+"""Runs with an empty factor are left out, unless they are more than this share of all."""
 _MAX_CODED_LEVELS = 3
 """A column of floats with no more whole values than this, such as −1, 0 and 1, is a range sampled at a few points."""
 
@@ -61,13 +69,17 @@ class Experiment:
         """The factors and the responses of the runs, as an expression reads them."""
         return self.region.by_name(self.settings) | self.results.values
 
+    @property
+    def expressions(self) -> list[Expression]:
+        """The expressions of the goals and of the constraints."""
+        return [goal.expression for goal in self.goals] + [each.expression for each in self.constraints]
+
     @cached
     def responses(self) -> list[str]:
-        """The responses that the goals or constraints name, and any other target that is a number."""
-        expressions = [each.expression for each in (*self.goals, *self.constraints)]
-        named = {name for expression in expressions for name in expression.terms}
-        has_class = not named.isdisjoint(self.results.classes)
-        usual = [name for name in self.results.usual if not (has_class and name in self.results.classes)]
+        """The responses that the goals or constraints name, and those of the other targets."""
+        named = {name for expression in self.expressions for name in expression.terms}
+        covered = {self.results.targets.get(name) for name in named}
+        usual = [name for name in self.results.usual if self.results.targets[name] not in covered]
         return [name for name in self.results.values if name in named or name in usual]
 
     def names_response(self, expression: Expression) -> bool:
@@ -77,9 +89,9 @@ class Experiment:
     def find_better_end(self, expression: Expression) -> int:
         """Return 1 if a goal seeks higher values of this expression, −1 if it seeks lower ones, and otherwise 0."""
         for goal in self.goals:
-            shared = [weight * goal.expression.terms.get(name, 0) for name, weight in expression.terms.items()]
-            if goal.kind != "match" and sum(shared):
-                return int(np.sign(sum(shared))) * (1 if goal.kind == "maximise" else -1)
+            shared = sum(weight * goal.expression.terms.get(name, 0) for name, weight in expression.terms.items())
+            if goal.kind != "match" and shared:
+                return int(np.sign(shared)) * (1 if goal.kind == "maximise" else -1)
         return 0
 
 
@@ -97,7 +109,7 @@ def read_experiment(
         {table.column(str(name)).name: value for name, value in as_mapping(argument, keyword).items()}
         for keyword, argument in (("fix", fix), ("bounds", bounds))
     )
-    results = read_results(table)
+    results = with_unseen_classes(read_results(table), repr([maximise, minimise, match, subject_to]))
     factors, columns, choices = list[Factor](), list[Array](), dict[int, Array]()
     for column in find_factor_columns(table, results, [*fix, *bounds]):
         name, wanted = column.name, bounds.get(column.name)
@@ -105,7 +117,7 @@ def read_experiment(
         if name in fix:
             factor = _fix(factor, fix[name])
         elif not factor.is_category and _lists_choices(factor, wanted, values):
-            choices[len(factors)] = levels = np.unique([factor.read(level) for level in wanted])
+            choices[len(factors)] = levels = np.unique([factor.read(level) for level in bounds[name]])
             factor = replace(factor, is_whole=factor.is_whole and not (levels % 1).any()).narrow(levels[[0, -1]])
         elif wanted is not None:
             factor = factor.narrow(wanted)
@@ -128,12 +140,13 @@ def read_experiment(
 
     settings = np.column_stack(columns)
     rows = np.flatnonzero(~np.isnan(settings).all(axis=1))
-    is_missing = np.isnan(settings[rows])
-    notes = []
-    if is_missing.any():
-        summary = f"A factor is empty in {_name_rows(rows[is_missing.any(axis=1)])}, and was taken to be typical"
-        notes.append(Note("missing-settings", f"{summary}."))
-    settings = np.where(is_missing, [factor.typical for factor in factors], settings[rows])
+    is_incomplete, notes = np.isnan(settings[rows]).any(axis=1), []
+    if is_incomplete.any():
+        summary, outcome = f"A factor is empty in {name_rows(rows[is_incomplete])}", "A typical value was assumed."
+        if is_incomplete.mean() <= _MAX_LEFT_OUT_SHARE:
+            rows, outcome = rows[~is_incomplete], "Such a run is left out."
+        notes.append(Note("missing-settings", f"{summary}. {outcome}"))
+    settings = np.where(np.isnan(settings[rows]), [factor.typical for factor in factors], settings[rows])
     values_by_name = {name: values[rows] for name, values in results.values.items()}
     results = replace(
         results, values=values_by_name, is_finished=results.is_finished[rows], is_failed=results.is_failed[rows]
@@ -192,14 +205,10 @@ def _without_wild_values(experiment: Experiment) -> Experiment:
         better = experiment.find_better_end(Expression(name, {name: 1.0}))
         if name not in results.classes and (is_wild := find_wild_values(inputs, values[name], better)).any():
             rows, examples = experiment.rows[is_wild], listed(f"{value:g}" for value in values[name][is_wild])
-            summary = f"'{name}' is far from every other result in {_name_rows(rows)}"
+            summary = f"'{name}' is far from every other result in {name_rows(rows)}"
             advice = "That counts as a failed run. If it is a slip, correct it."
             notes.append(Note("wild-values", f"{summary}: {examples}. {advice}", f"{summary}.", column=name, rows=rows))
             values[name] = np.where(is_wild, np.nan, values[name])
             is_failed |= is_wild
     results = replace(results, values=values, is_finished=results.is_finished & ~is_failed, is_failed=is_failed)
     return replace(experiment, results=results, notes=tuple(notes))
-
-
-def _name_rows(rows: Array) -> str:
-    return f"row{'s' * (len(rows) > 1)} {listed(f'{row + 1:,}' for row in rows)}"

@@ -90,4 +90,4 @@ def _compute_log_unit_improvement(z: Array) -> Array:
     above, below = np.maximum(z, -1), np.minimum(z, -1)
     direct = np.log(np.exp(-(above**2) / 2) / np.sqrt(2 * np.pi) + above * ndtr(above))
     factor = np.where(below < -1e3, below**-2.0, 1 + below * np.sqrt(np.pi / 2) * erfcx(-below / 2**0.5))
-    return np.where(z > -1, direct, np.log(factor / np.sqrt(2 * np.pi)) - below**2 / 2)
+    return np.asarray(np.where(z > -1, direct, np.log(factor / np.sqrt(2 * np.pi)) - below**2 / 2))

@@ -1,6 +1,7 @@
 """A table of runs: which columns are its factors and responses, and which rows are finished, pending or failed."""
 
 import os
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,8 +18,8 @@ from rbfstudio.data.inference.labels import SPREADSHEET_ERRORS
 from rbfstudio.data.notes import Note
 from rbfstudio.data.readers.formats import read_table
 from rbfstudio.data.sources import Source
-from rbfstudio.data.table import Column, Table, make_unique_name
-from rbfstudio.errors import StudioError
+from rbfstudio.data.table import Column, Table, make_unique_name, name_key
+from rbfstudio.errors import StudioError, listed
 from rbfstudio.plugin.types import Array
 
 _FAILURE = r"(?i)^\W*(?:fail(?:ed|ure|s)?|error|crash(?:ed)?|abort(?:ed)?|diverged)\b"
@@ -37,8 +38,8 @@ class Results:
     ----------
     values
         Each name that a goal may use, with its value in each row, or NaN. A class, `P(label)`, is 1 or 0.
-    classes
-        Which of those names are classes.
+    targets, classes
+        The target that each of those names comes from, and which of them are classes.
     usual
         The names to learn about where no goal says otherwise: a number, or each class but the first of two.
     is_finished, is_failed
@@ -46,6 +47,7 @@ class Results:
     """
 
     values: dict[str, Array]
+    targets: dict[str, str]
     classes: frozenset[str]
     usual: tuple[str, ...]
     is_finished: Array
@@ -54,7 +56,7 @@ class Results:
 
 def read_results(table: Table) -> Results:
     """Read the table's targets, and tell which runs are finished and which failed."""
-    values, classes, usual = dict[str, Array](), set[str](), list[str]()
+    values, targets, classes, usual = dict[str, Array](), dict[str, str](), set[str](), list[str]()
     has_result, is_failed = np.zeros(len(table), bool), np.zeros(len(table), bool)
     if not table.names("target"):
         raise StudioError("Choose the target: the column, or columns, for the result of a run.")
@@ -81,10 +83,30 @@ def read_results(table: Table) -> Results:
             classes.update(labels)
             usual += labels[len(labels) == 2 :] if holds_classes else []
         has_result |= is_filled
+        targets |= dict.fromkeys(values.keys() - targets.keys(), name)
     for column in table.columns:
         if table.frame[column.name].dtype == pl.String and (column.role == "ignored" or _is_remark(column.name)):
             is_failed |= table.frame[column.name].str.contains(_FAILURE).fill_null(False).to_numpy() & ~has_result
-    return Results(values, frozenset(classes), tuple(usual), has_result & ~is_failed, is_failed)
+    return Results(values, targets, frozenset(classes), tuple(usual), has_result & ~is_failed, is_failed)
+
+
+def with_unseen_classes(results: Results, text: str) -> Results:
+    """Add each class, `P(label)`, that a text names and no run has given, if some target has had only one result.
+
+    Once a target has had two classes, a third is more likely a misspelling.
+    """
+    known = {name_key(name) for name in results.values}
+    unseen = [name for name in re.findall(r"\bP\([^()]+\)", text) if name_key(name) not in known]
+    for name in results.usual:
+        values, target = results.values[name], results.targets[name]
+        if unseen and len(np.unique(values[~np.isnan(values)])) <= 1:
+            return replace(
+                results,
+                values=results.values | dict.fromkeys(unseen, 0 * values),
+                targets=results.targets | dict.fromkeys(unseen, target),
+                classes=results.classes.union(unseen),
+            )
+    return results
 
 
 def find_factor_columns(table: Table, results: Results, named: Collection[str] = ()) -> list[Column]:
@@ -131,7 +153,9 @@ def with_failures(table: Table, source: Source) -> Table:
         if len(written[name]) == len(table):
             rows = np.flatnonzero(_is_filled(simplify_dtype(written[name])) & table.frame[name].is_null().to_numpy())
             notes = [note for note in notes if (note.code, note.column) != ("unreadable-cells", name)]
-            notes.append(Note("failed-cells", "", column=name, rows=rows))
+            if len(rows):
+                text = f"'{name}' holds no measurement in {name_rows(rows)}. That counts as a failed run."
+                notes.append(Note("failed-cells", text, column=name, rows=rows))
     return replace(table, notes=tuple(notes))
 
 
@@ -176,6 +200,11 @@ def mark_failed(table: Table, rows: Collection[int] | Array) -> Table:
     return table.with_column(column, table.frame[column.name].clone().scatter(np.array(list(rows), int), "failed"))
 
 
+def name_rows(rows: Array) -> str:
+    """Name rows as a message does, counting from 1: `row 3`, `rows 3 and 8`."""
+    return f"row{'s' * (len(rows) > 1)} {listed(f'{row + 1:,}' for row in rows)}"
+
+
 def _is_filled(cells: pl.Series) -> Array:
     """Mark the cells that hold anything but a sign of waiting. NaN counts as filled."""
     texts = cells_to_text(cells).str.strip_chars(PADDING).str.to_lowercase()
@@ -198,7 +227,7 @@ def _find_unreadable(table: Table, name: str) -> Array:
     for note in table.notes:
         if note.code in ("unreadable-cells", "failed-cells") and note.column == name and note.rows is not None:
             is_unreadable[note.rows[note.rows < len(table)]] = True
-    return is_unreadable & table.frame[name].is_null().to_numpy()
+    return np.asarray(is_unreadable & table.frame[name].is_null().to_numpy())
 
 
 def _is_remark(name: str) -> bool:

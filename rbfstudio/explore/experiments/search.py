@@ -16,8 +16,8 @@ Score = Callable[[Array], Array]
 _N_NEAR_STARTS, _N_CLIMBERS, _N_TRIES = 300, 6, 30
 _STEPS = (0.2, 0.1, 0.05, 0.02, 0.008, 0.003, 0.001)
 """The climbers try steps of about these shares of each range, in turn."""
-_RESOLUTIONS, _ROUNDING_LOSS = (1e-2, 1e-3, 1e-4, 1e-5, 1e-6), 0.02
-"""A setting is rounded to the first of these shares of each range that loses at most so much of its score."""
+_ROUNDING_LOSSES = {1e-2: 0.02, 1e-3: 0.02, 1e-4: 10, 1e-6: 10}
+"""A setting is rounded to the first of these shares of each range that loses at most so much of its log score."""
 
 _APART, _SAME = 0.1, 5e-4
 """Distances between coded settings, where a range is 3.5 long: that of different runs, and that of a repeat."""
@@ -88,8 +88,8 @@ def find_best_setting(
                 climbers[i], heights[i] = settings[scores.argmax()], scores.max()
     if heights.max() == -np.inf:
         return None
-    for resolution in _RESOLUTIONS:
+    for resolution, loss in _ROUNDING_LOSSES.items():
         settings = region.round(climbers[heights.argmax()], resolution, _N_TRIES, rng)
-        if len(settings) and (scores := score(settings)).max() >= heights.max() - _ROUNDING_LOSS:
+        if len(settings) and (scores := score(settings)).max() >= heights.max() - loss:
             return np.asarray(settings[scores.argmax()])
     return np.asarray(climbers[heights.argmax()])

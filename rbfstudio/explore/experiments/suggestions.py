@@ -20,8 +20,6 @@ from rbfstudio.explore.experiments.criteria import choose_criterion
 from rbfstudio.explore.experiments.experiment import read_experiment
 from rbfstudio.explore.experiments.plans import read_count
 from rbfstudio.explore.experiments.region import count_decimals, round_to
-from rbfstudio.explore.experiments.runs import add_runs as add_runs
-from rbfstudio.explore.experiments.runs import mark_failed as mark_failed
 from rbfstudio.explore.experiments.runs import with_failures
 from rbfstudio.explore.experiments.search import find_best_setting, make_score
 from rbfstudio.explore.factors import to_frame
@@ -167,7 +165,7 @@ def run_suggestion(table: Table, *, runs: int = 1, seed: int = 0, **aims: Any) -
     if not len(chosen):
         raise StudioError("Every setting within the bounds has failed, or awaits its result.")
 
-    notes, best = list(wording.make_notes(beliefs)), wording.find_best_run(beliefs)
+    notes, best = list(wording.make_notes(beliefs, chosen)), wording.find_best_run(beliefs)
     if len(chosen) < runs:
         notes.append(Note("few-settings", f"The bounds leave only {counted(len(chosen), 'different run')} to make."))
     return Suggestions(

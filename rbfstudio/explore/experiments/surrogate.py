@@ -220,4 +220,5 @@ def _choose_rows(values: Array, better: int) -> Array:
         priorities[np.argsort(-better * values)[: _MAX_KNOWN_ROWS // 4]] = -1
     priorities[[values.argmin(), values.argmax()]] = -2
     rows = np.argsort(priorities)[:_MAX_KNOWN_ROWS]
-    return np.r_[rows[:2], rng.permutation(rows[2:])]  # With both extremes first, the fitted rows are not all equal.
+    rng.shuffle(rows[2:])  # With both extremes first, the fitted rows are not all equal.
+    return rows

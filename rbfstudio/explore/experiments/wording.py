@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from rbfstudio.data.fields import format_number
 from rbfstudio.data.notes import Note
 from rbfstudio.errors import counted, listed, quoted
 from rbfstudio.explore.experiments.beliefs import Beliefs, count_needed_results
-from rbfstudio.explore.experiments.criteria import Criterion, compute_information, find_unknown, predict_loss
+from rbfstudio.explore.experiments.criteria import NEAR, Criterion, compute_information, find_unknown, predict_loss
 from rbfstudio.explore.experiments.experiment import Experiment
 from rbfstudio.explore.goals import Goal
 from rbfstudio.plugin.types import Array
 
-_NEAR = 0.6
-"""A run refines another within this distance between coded settings, where a range is 3.5 long."""
+_MIN_RUNS_FOR_SHAPE, _MAX_RUNS_FOR_SHAPE = 200, 2000
+"""So many runs show which combinations of the factors occur, and at most so many are used to measure their gaps."""
 
 
 def find_best_run(beliefs: Beliefs) -> int | None:
@@ -45,8 +46,8 @@ def summarise(experiment: Experiment, best: int | None) -> str:
     return f"{listed(counts)}. The best so far is row {experiment.rows[best] + 1:,}, with {described}."
 
 
-def make_notes(beliefs: Beliefs) -> Iterator[Note]:
-    """Yield a note on each thing that keeps the results from guiding the runs as they should."""
+def make_notes(beliefs: Beliefs, chosen: Array) -> Iterator[Note]:
+    """Yield a note on each thing that keeps the results from guiding the `chosen` runs as they should."""
     experiment, n_needed = beliefs.experiment, count_needed_results(beliefs.experiment)
     yield from experiment.notes
     if unknown := find_unknown(beliefs):
@@ -60,6 +61,15 @@ def make_notes(beliefs: Beliefs) -> Iterator[Note]:
     elif experiment.constraints and not find_feasible(beliefs).any():
         texts = listed(constraint.text for constraint in experiment.constraints)
         yield Note("infeasible", f"No run so far meets {texts}.")
+    if len(experiment.settings) >= _MIN_RUNS_FOR_SHAPE:
+        runs = np.unique(experiment.coding(experiment.settings), axis=0)
+        tree, some = KDTree(runs), runs[:: len(runs) // _MAX_RUNS_FOR_SHAPE + 1]
+        if np.max(tree.query(experiment.coding(chosen))[0]) > np.max(tree.query(some, [2])[0]):
+            yield Note(
+                "far-from-runs",
+                "A suggested run is unlike any in the table, so what it will give is a guess. "
+                "If only some combinations of the factors are possible, add bounds or constraints.",
+            )
 
 
 def explain(criterion: Criterion, beliefs: Beliefs, setting: Array, drawn: Array) -> str:
@@ -83,8 +93,9 @@ def explain(criterion: Criterion, beliefs: Beliefs, setting: Array, drawn: Array
         reason = f"Is the most promising way to {experiment.goals[0]}"
     else:
         goal, rival = experiment.goals[0], experiment.settings[best][None]
-        is_near = np.linalg.norm(experiment.coding(settings) - experiment.coding(rival)) < _NEAR
-        reason = f"{'Refines the best run' if is_near else 'Explores'}: {_describe_gain(beliefs, goal, settings, best)}"
+        is_near = np.linalg.norm(experiment.coding(settings) - experiment.coding(rival)) < NEAR
+        purpose = "Refines the best run" if is_near else "Tries somewhere new"
+        reason = f"{purpose}: {_describe_gain(beliefs, goal, settings, best)}"
     return f"{reason}; {feasibility} chance to meet {constraints}." if experiment.constraints else f"{reason}."
 
 

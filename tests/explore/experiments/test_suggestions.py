@@ -7,8 +7,8 @@ from scipy.spatial.distance import cdist, pdist
 import rbfstudio as rbf
 from rbfstudio.core.stream import Stopped, run_steps
 from rbfstudio.data.generators import run_reaction
-from rbfstudio.explore.experiments.runs import with_failures
-from rbfstudio.explore.experiments.suggestions import add_runs, mark_failed, run_suggestion
+from rbfstudio.explore.experiments.runs import add_runs, mark_failed, with_failures
+from rbfstudio.explore.experiments.suggestions import run_suggestion
 
 A, B = pl.col("a"), pl.col("b")
 BOWL = (A - 0.3) ** 2 + (B - 0.6) ** 2
@@ -72,6 +72,28 @@ def test_a_class_is_sought_by_its_probability():
     runs = rbf.suggest(frame, target="y", maximise="P(good)")
     assert runs.select(BOWL).item() < 0.08
     assert runs["P(good)_low"][0] >= 0 and 0.5 < runs["P(good)_expected"][0] <= runs["P(good)_high"][0] <= 1
+
+
+def test_a_class_that_no_run_has_given_yet_can_be_sought():
+    found = ask(PLAN.with_columns(y=pl.lit("bad")), maximise="P(good)")
+    assert found.responses == ["P(good)"] and found.notes[0].code == "constant-response"
+
+
+def test_after_a_mere_adjustment_the_next_run_looks_elsewhere():
+    frame = pl.concat([PLAN, pl.DataFrame({"a": [0.31, 0.305], "b": [0.6, 0.6]})]).with_columns(y=BOWL)
+    assert ask(frame[:-1], minimise="y").settings.select(BOWL).item() < 1e-4
+    assert ask(frame, minimise="y").settings.select(BOWL).item() > 0.02
+
+
+def test_a_run_with_an_empty_factor_is_left_out():
+    found = ask(RUNS.with_columns(a=pl.Series([None, *RUNS["a"][1:]])), minimise="y")
+    assert (found.n_finished, found.notes[0].code) == (9, "missing-settings")
+
+
+def test_a_run_unlike_any_in_a_large_table_is_pointed_out(rng):
+    a = rng.random(200)
+    frame = pl.DataFrame({"a": a, "b": a + 0.02 * rng.normal(size=200)}).with_columns(y=A - B)
+    assert [note.code for note in ask(frame, minimise="y").notes] == ["far-from-runs"]
 
 
 def test_with_no_goal_runs_go_where_least_is_known():

@@ -18,6 +18,8 @@ CENTRE = Qt.AlignmentFlag.AlignCenter
 SMALL_TEXT = 0.88
 """The size of ticks and other minor text, relative to the window's font."""
 _MAX_TICKS = 8
+_MIN_ELIDED_LENGTH = 3
+"""If a level would be cut to fewer characters than this, no level is named."""
 
 
 def choose_response_colour(theme: Theme, response: int, has_classes: bool) -> QColor:
@@ -79,9 +81,14 @@ def label_axis(axis: Axis, font: QFont, length: float) -> list[tuple[float, str]
     em = metrics.height()
     if factor.is_category:
         room = length / len(factor.codes) - em / 4
-        if room < 1.8 * em and max(len(axis.format(code)) for code in factor.codes) * em / 2 > room:
+        if room < em / 2:
             return []
-        return [(axis.locate(code), elide(axis.format(code), font, room)) for code in factor.codes]
+        texts = [elide(axis.format(code), font, room) for code in factor.codes]
+        is_legible = all(
+            len(text) > _MIN_ELIDED_LENGTH or text == axis.format(code)
+            for code, text in zip(factor.codes, texts, strict=True)
+        )
+        return list(zip(map(axis.locate, factor.codes), texts, strict=True)) if is_legible else []
     for count in range(_MAX_TICKS, 1, -1):
         ticks = _place_ticks(axis, count)
         room = length * min((after - before for (before, _), (after, _) in pairwise(ticks)), default=1)

@@ -13,6 +13,8 @@ _DRAG_STEPS, _KEY_STEPS = 1000, 60
 """A drag, and the arrow keys, move by round steps that cut the range into at most this many."""
 _SHOWN_DIGITS = 4
 """A value is written to this many significant digits of its input's range."""
+_MIN_EXPONENTIAL = 1e12
+"""A smaller number keeps every digit before its point. A larger one is written with an exponent."""
 _MIN_GROUPED_NUMBER = 10_000
 """An axis that reaches this has separators between its thousands. A year then has none."""
 
@@ -61,7 +63,8 @@ class Axis:
         if factor.field.kind != "number" or math.isnan(value):
             return " ".join(factor.field.format_value(value).split()) or "missing"
         decimals = _SHOWN_DIGITS - 1 - math.floor(math.log10(factor.high - factor.low))
-        return format_tick(round(value, max(decimals, 0)), max(-factor.low, factor.high))
+        rounded = round(float(value), decimals if abs(value) >= _MIN_EXPONENTIAL else max(decimals, 0))
+        return format_tick(rounded, max(-factor.low, factor.high))
 
     def format_for_typing(self, value: float) -> str:
         """Write a value so that `read` gives it back. A missing value is empty."""

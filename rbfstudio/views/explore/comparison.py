@@ -52,14 +52,13 @@ class Comparison:
         headers = ["settings", *(text for i in responses for text in (space.responses[i], "against now"))]
         lines = [
             [
-                name,
+                name + " (outside the data)" * bool(self.is_outside[i]),
                 *(text for response in responses for text in self._format_response(i, response)),
                 *(profiler.get_axis(factor).format(self.settings[i, factor]) for factor in factors),
-                "outside the data" if self.is_outside[i] else "",
             ]
             for i, name in enumerate(self.names)
         ]
-        return [*headers, *(space.factors[i].name for i in factors), ""], lines
+        return [*headers, *(space.factors[i].name for i in factors)], lines
 
     def to_frame(self) -> pl.DataFrame:
         """Return every input and prediction of each of the settings."""

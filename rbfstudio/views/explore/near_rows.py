@@ -112,7 +112,7 @@ class NearRows:
             np.searchsorted(ordered, column, "left") + np.searchsorted(ordered, column, "right")
             for ordered, column in zip(self._sorted_values, values, strict=True)
         ]
-        return np.reshape(ranks, values.shape) * (np.sqrt(3) / max(len(self.rows), 1))
+        return np.asarray(np.reshape(ranks, values.shape) * np.sqrt(3) / max(len(self.rows), 1))
 
     @cached
     def _sorted_values(self) -> Array:

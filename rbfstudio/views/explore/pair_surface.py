@@ -78,7 +78,9 @@ class PairSurface:
         plausible = np.r_[profiler.spans[response], values[~computed.is_outside]]
         low, high = np.clip([values.min(), values.max()], plausible.min(), plausible.max()).tolist()
         margin = max(_MIN_RELIEF * float(np.ptp(profiler.spans[response])) - (high - low), 0) / 2
-        colour_range = (0.0, 1.0) if profiler.has_classes else (low - margin, high + margin)
+        colour_range = low - margin, high + margin
+        if profiler.has_classes:
+            colour_range = max(colour_range[0], 0), min(colour_range[1], 1)
         spans = [_get_span(axis) for axis in axes]
         grid = Map(spans, False, heights, np.ones_like(heights))
         fields = tuple(
@@ -86,14 +88,18 @@ class PairSurface:
             for each in (axis.factor for axis in axes)
         )
         ((near, opacities),) = profiler.near_rows.find(setting, [pair], _MAX_ROWS)
-        rows = _locate(axes, profiler.scene.values[np.ix_(near, pair)])
+        rows = _locate(axes, profiler.scene.values[np.ix_(near, np.array(pair))])
         is_known = np.isfinite(rows).all(axis=1)
         levels = {
-            level: f"{level:.0%}" if profiler.has_classes else format_tick(level, max(map(abs, colour_range)))
+            level: f"{100 * level:.4g}%" if profiler.has_classes else format_tick(level, max(map(abs, colour_range)))
             for level in choose_ticks(*colour_range, _MAX_CONTOURS)
             if not (profiler.has_classes and round(level, 6) in (0, 1))
         }
         contours = trace_levels(grid, fields, heights, levels, rows[is_known])
+        if any(
+            field.levels for field in fields
+        ):  # Each level has lines of its own, which are too short for the usual labels.
+            contours = [replace(each, places=[line[[len(line) // 4]] for line in each.lines]) for each in contours]
         return PairSurface(
             profiler, response, setting, computed, axes, fields, grid, outside, colour_range, contours,
             rows[is_known], opacities[is_known], float(space.predict(setting[None])[0, response]),

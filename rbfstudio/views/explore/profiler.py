@@ -23,14 +23,16 @@ _INTERACTING_INPUTS = 2
 """Each curve is drawn again for a low and a high value of this many other inputs."""
 _MAX_ROWS = 400
 """The plots share this many rows."""
-_RUG_HEIGHT = 0.018
-"""How far the rows of a class are jittered up and down, as a probability."""
+_RUG_HEIGHT = 0.03
+"""How far from the top or the bottom of a plot the rows of a class lie, as a fraction of its height."""
 _GOLDEN_RATIO = 0.6180339887
 _MIN_ODDS = 1e-9
-_MARGIN = 0.04
-"""The room above and below a vertical axis's range, as a fraction of it."""
+_MARGIN = 0.05
+"""The room above and below the curves, as a fraction of their range."""
+_MIN_LENGTH, _MIN_TOP_PROBABILITY = 0.3, 0.1
+"""An axis spans at least this fraction of its target's usual range, or this probability, so weak effects look weak."""
 _MAX_GROWTH = 1.0
-"""An axis grows to follow the curves by at most this multiple of its first length, at each end."""
+"""An axis follows the curves to at most this multiple of its target's usual range beyond either end of that."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,21 +106,27 @@ class Profiler:
         limit = _MAX_ROWS // len(factors) // (1 if self.has_classes else min(len(self.spans), 2))
         return Frame(profile, level, self.near_rows.find(setting, [[factor] for factor in factors], limit))
 
-    def fit_ranges(self, frame: Frame, ranges: Array | None = None) -> Array:
-        """Return the vertical axes' ranges, (responses, 2), which hold the prediction and the curves within the data.
+    def fit_ranges(self, frame: Frame, marked: Array | None = None, ranges: Array | None = None) -> Array:
+        """Return the vertical axes' ranges, (responses, 2), which hold the curves and their bands within the data.
 
-        Any earlier `ranges` only grow, so that the axes stand still during a drag.
+        They also hold the prediction, and any `marked` ones, (settings, responses). Any earlier `ranges` only grow, so
+        that the axes stand still during a drag. A probability's range starts at 0.
         """
-        low, high = self.spans.T
-        profile, length = frame.profile, high - low
-        shown = [self.spans.T]
-        if self.has_many_classes:
-            shown += [(high + 2 * _RUG_HEIGHT)[None]]
-        elif not self.has_classes:
-            shown += [profile.prediction[None], *(curve.predictions[~curve.is_outside] for curve in profile.curves)]
-            shown += [] if profile.bounds is None or profile.is_outside else [profile.bounds.T]
+        (low, high), length, profile = self.spans.T, np.ptp(self.spans, axis=1), frame.profile
+        shown = [profile.prediction[None], *([] if marked is None else [marked])]
+        for curve in profile.curves:
+            is_shown = ~curve.is_outside | profile.is_outside | self.has_classes
+            shown.append(curve.predictions[is_shown])
+            if curve.bounds is not None:
+                shown += [curve.bounds[~curve.is_outside, :, end] for end in (0, 1)]
         values = np.vstack(shown).clip(low - _MAX_GROWTH * length, high + _MAX_GROWTH * length)
-        low, high = np.fmin.reduce(values) - _MARGIN * length, np.fmax.reduce(values) + _MARGIN * length
+        low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+        if self.has_classes:
+            high = np.ones(len(high)) if self.has_many_classes else np.clip(1.15 * high, _MIN_TOP_PROBABILITY, 1)
+            low, high = -2 * _RUG_HEIGHT * high, (1 + 2.5 * _RUG_HEIGHT) * high
+        else:
+            margin = np.maximum(_MARGIN * (high - low), (_MIN_LENGTH * length - (high - low)) / 2)
+            low, high = low - margin, high + margin
         if ranges is not None:
             low, high = np.minimum(low, ranges[:, 0]), np.maximum(high, ranges[:, 1])
         return np.column_stack([low, high])
@@ -139,16 +147,16 @@ class Profiler:
         shifted = others + shifts[:, None]
         return np.asarray(1 / (1 + np.exp(-shifted)) if self.has_classes else shifted)
 
-    def place_rows(self, rows: Array, response: int) -> tuple[Array, Array]:
-        """Return the heights at which to draw rows of the table, and their classes, or −1 for a numeric target.
+    def place_rows(self, rows: Array, response: int, span: tuple[float, float]) -> tuple[Array, Array]:
+        """Return the heights at which to draw rows on an axis's `span`, and their classes, or −1 for a numeric target.
 
         Of two classes, the plotted one lies along the top and the other along the bottom. More all lie along the top.
         """
         if not self.has_classes:
             return self.scene.y_true[rows, response], np.full(len(rows), -1)
         classes = self.scene.y_true[rows, 0]
-        inset = _RUG_HEIGHT * spread_evenly(7 * rows)
-        heights = 1 + 2 * _RUG_HEIGHT + inset if self.has_many_classes else (classes == response) + inset
+        inset = _RUG_HEIGHT * (0.9 + 0.4 * spread_evenly(7 * rows)) * (span[1] - span[0])
+        heights = np.where((classes == response) | self.has_many_classes, span[1] - inset, span[0] + inset)
         return np.where(np.isnan(classes), np.nan, heights), np.nan_to_num(classes).astype(int)
 
     def decide(self, probabilities: Array) -> int:
@@ -198,8 +206,8 @@ def _count_points(setting: Array) -> int:
 
 
 def _measure_spans(scene: Scene, space: Space) -> Array:
-    """Return each response's range without its rare extremes, which would flatten the curves. None is empty."""
-    spans = np.nan_to_num(np.array(space.response_ranges, float))
+    """Return each response's range without its rare extremes. None is empty."""
+    spans: Array = np.nan_to_num(np.array(space.response_ranges, float))
     for span, column in zip(spans, () if scene.classes else scene.y_true[scene.plotted_rows].T, strict=False):
         if len(known := column[np.isfinite(column)]):
             usual = np.quantile(known, [0.01, 0.99], method="nearest")

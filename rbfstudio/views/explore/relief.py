@@ -101,7 +101,8 @@ def render_relief(heights: Array, outside: Array, camera: Camera, scale: float) 
         start = values.take(previous)
         return np.asarray(start + fractions * (values.take(index) - start))
 
-    walls = np.where(np.arange(columns) <= np.where(is_cut, near, np.inf).argmin(), *np.float32(_WALL_LIGHTS))
+    is_right = np.arange(columns) > np.where(is_cut, near, np.inf).argmin()
+    walls = np.array(_WALL_LIGHTS, np.float32)[is_right.astype(int)]
     lights = np.where(is_wall, walls[:, None], blend(light))
     return Relief(*(array.T[::-1] for array in (is_top, is_wall, blend(z), beyond.take(index), lights)))
 

@@ -9,6 +9,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QImage
 
 from rbfstudio.gui.explore.profiler import live_profile
+from rbfstudio.gui.widgets.slide import lay_out_slide
 from rbfstudio.project.edits import set_role
 from rbfstudio.project.samples import load_samples
 from rbfstudio.project.selection import Selection
@@ -53,13 +54,6 @@ def click_value(user, panel, name):
 @pytest.fixture
 def profiled(launch, plant, tmp_path):
     return explore_table(launch, plant, tmp_path / "plant.csv")
-
-
-def test_the_page_builds_nothing_until_it_is_shown(user):
-    user.window.menuBar().hovered.emit(user.window.commands["profiler"])
-    assert not {"profiler", "what_matters", "empty"} & set(vars(user.window.explore))
-    assert user.window.explore.exploration.scene is None
-    assert len(open_profiler(user).live.frame.profile.curves) == len(user.studio.state.model.encoder.used_fields)
 
 
 @pytest.mark.parametrize("seconds_allowed", [np.inf, 0], ids=["fast model", "slow model"])
@@ -109,7 +103,8 @@ def test_values_are_typed_or_chosen_and_a_bad_one_changes_nothing(profiled):
     panel.grab()
 
 
-def test_the_keys_move_choose_and_lock_the_inputs(profiled):
+def test_the_keys_move_and_lock_inputs_and_the_profiler_glides_to_a_selected_row(profiled, plant, monkeypatch):
+    monkeypatch.setattr(live_profile, "_MAX_FOREGROUND_SECONDS", np.inf)
     user, panel = profiled
     exploration = user.window.explore.exploration
     panel.canvas.setFocus()
@@ -126,10 +121,6 @@ def test_the_keys_move_choose_and_lock_the_inputs(profiled):
     user.click(panel.canvas, flow.lock.center().toPoint())
     assert not exploration.locked
 
-
-def test_the_profiler_glides_to_a_selected_row(profiled, plant, monkeypatch):
-    monkeypatch.setattr(live_profile, "_MAX_FOREGROUND_SECONDS", np.inf)
-    user, panel = profiled
     user.studio.select(Selection(rows=(7,)))
     assert panel.live.is_gliding
     user.wait_until(lambda: not panel.live.is_gliding)
@@ -146,7 +137,7 @@ def test_settings_are_remembered_compared_recalled_and_saved_with_the_project(pr
     exploration.set_settings({"heat": 1.5})
     settle(user)
     headers = [table.headerItem().text(i) for i in range(table.columnCount())]
-    assert headers == ["settings", "amount", "against now", "heat", ""]
+    assert headers == ["settings", "amount", "against now", "heat"]
     name, _, change, heat = (table.topLevelItem(1).text(i) for i in range(4))
     assert (name, heat) == ("A   <b>cold", "0")
     assert float(change.replace("−", "-")) == pytest.approx(-(1.5**2), abs=0.6)
@@ -168,8 +159,9 @@ def test_settings_are_remembered_compared_recalled_and_saved_with_the_project(pr
 
 def test_the_profiler_saves_as_a_table_and_as_a_picture(profiled, tmp_path):
     user, panel = profiled
+    user.click(panel.save_button)
     user.will_answer(tmp_path / "curves.csv")
-    user.press("save profile")
+    user.choose_from_menu("Save Table As…")
     saved = pl.read_csv(tmp_path / "curves.csv", infer_schema_length=None)
     assert saved.columns == ["input", "value", "predicted amount", "low amount", "high amount", "outside the data"]
     assert saved.filter(input="site")["value"].to_list() == ["NE", "north", "south"]
@@ -193,6 +185,8 @@ def test_weak_inputs_wait_on_further_pages(launch, rng, tmp_path):
     assert min(box.plots[0].height() for box in panel.canvas.boxes) >= 200
     while panel.next_button.isVisible():
         user.click(panel.next_button)
+        with lay_out_slide(panel.figure, user.studio.theme):
+            assert tuple(box.factor for box in panel.canvas.boxes) == panel.live.frame.factors
         seen += [panel.live.profiler.space.factors[i].name for i in panel.live.frame.factors]
     assert sorted(seen) == sorted(frame.columns[:-1])
 
@@ -208,7 +202,9 @@ def test_dates_gaps_and_many_levels_are_drawn_and_dragged(launch, sales, tmp_pat
     panel.grab()
 
 
-def test_classes_show_their_probabilities_and_the_decision(user):
+def test_nothing_is_built_until_the_page_is_shown_and_classes_show_their_probabilities(user):
+    user.window.menuBar().hovered.emit(user.window.commands["profiler"])
+    assert not {"profiler", "what_matters", "empty"} & set(vars(user.window.explore))
     panel, model = open_profiler(user), user.studio.state.model
     settings = pl.DataFrame([user.window.explore.exploration.settings])
     assert panel.readout.parts[0][2] == model.predict(settings)[0] == user.window.explore.output.currentText()

@@ -53,9 +53,9 @@ def test_rows_fade_with_their_distance_from_the_slice_and_not_along_it(profiler)
 
 def test_the_vertical_axis_grows_to_hold_the_prediction_and_never_shrinks(profiler):
     middle, corner = (profiler.compute_frame(np.full(3, value), [0], 0.9, False) for value in (0.0, 0.99))
-    grown = profiler.fit_ranges(corner, profiler.fit_ranges(middle))
+    grown = profiler.fit_ranges(corner, ranges=profiler.fit_ranges(middle))
     assert profiler.fit_ranges(middle)[0, 1] < corner.profile.prediction[0] < grown[0, 1]
-    assert (profiler.fit_ranges(middle, grown) == grown).all()
+    assert (profiler.fit_ranges(middle, ranges=grown) == grown).all()
 
 
 def test_a_comparison_is_saved_whatever_the_inputs_are_called(profiler):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QFocusEvent, QFontMetricsF, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QApplication, QMenu, QToolTip, QWidget
 
@@ -14,6 +14,7 @@ from rbfstudio.gui.explore.profiler.layout import InputBox
 from rbfstudio.gui.explore.profiler.live_profile import LiveProfile
 from rbfstudio.gui.widgets.basic import escape_html
 from rbfstudio.gui.widgets.inline_editor import InlineEditor
+from rbfstudio.views.explore.profiler import Profiler
 
 Key = Qt.Key
 _LARGE_STEPS = 5
@@ -48,7 +49,10 @@ class ProfilerCanvas(QWidget):
         self.drawing: Drawing | None = None
         self.first, self.page_size = 0, 1
         self.current: int | None = None
-        self.is_picture = False
+        self._responses = range(1)
+        # A picture resizes the widget and puts it back at once, which must not change what is shown.
+        self._resize_timer = QTimer(self, singleShot=True, interval=0)
+        self._resize_timer.timeout.connect(self.lay_out)
         self._hovered: int | None = None
         self._shows_focus = False
         self._wanted = ""
@@ -75,26 +79,27 @@ class ProfilerCanvas(QWidget):
         return self._live.profiler.order if self._live.profiler else ()
 
     def lay_out(self) -> None:
-        """Choose the inputs and the targets that fit, and place them. A picture keeps those of the screen."""
-        profiler, order, previous = self._live.profiler, self.order, self.drawing
-        self.drawing = None
-        if profiler and order:
+        """Choose the inputs and the targets that fit, and place them."""
+        if (profiler := self._live.profiler) and self.order:
             em, output, count = QFontMetricsF(self.font()).height(), self._exploration.output, len(profiler.spans)
             rows = 1 if profiler.has_classes else min(count, layout.count_rows(self.size().toSizeF(), em))
             start = min(output, count - rows) if output >= rows else 0
-            responses = previous.responses if previous and self.is_picture else range(start, start + rows)
-            area = QRectF(self.rect()).adjusted(measure_gutter(profiler, responses, self.font()), 0, -4, 0)
-            if not self.is_picture:
-                self.page_size = min(layout.count_inputs(area.size(), em, rows), len(order))
-                self.first = min(self.first, len(order) - 1) // self.page_size * self.page_size
-            factors = order[self.first : self.first + self.page_size]
+            self._responses = range(start, start + rows)
+            self.page_size = min(layout.count_inputs(self._find_area(profiler).size(), em, rows), len(self.order))
+            self.first = min(self.first, len(self.order) - 1) // self.page_size * self.page_size
+        self.place_boxes()
+        self.laid_out.emit()
+
+    def place_boxes(self, is_picture: bool = False) -> None:
+        """Fill the widget with the inputs and the targets that were last chosen."""
+        profiler, self.drawing = self._live.profiler, None
+        if profiler and (factors := self.order[self.first : self.first + self.page_size]):
             axes = [(factor, profiler.get_axis(factor)) for factor in factors]
-            boxes = layout.lay_out(area, em, axes, len(responses), self.page_size)
-            theme = self._exploration.studio.theme
-            self.drawing = Drawing(self._live, profiler, theme, self.font(), boxes, responses, self.is_picture)
+            em, theme = QFontMetricsF(self.font()).height(), self._exploration.studio.theme
+            boxes = layout.lay_out(self._find_area(profiler), em, axes, len(self._responses), self.page_size)
+            self.drawing = Drawing(self._live, profiler, theme, self.font(), boxes, self._responses, is_picture)
             self.current = self.current if self.current in factors else factors[0]
             self._live.set_factors(factors)
-        self.laid_out.emit()
         self.update()
 
     def turn_page(self, step: int) -> None:
@@ -150,7 +155,8 @@ class ProfilerCanvas(QWidget):
             QToolTip.showText(event.globalPos(), escape_html(self._explain(QPointF(event.pos()))), self)
             return True
         if event.type() in (QEvent.Type.Resize, QEvent.Type.FontChange):
-            self.lay_out()
+            self.place_boxes()
+            self._resize_timer.start()
         elif event.type() == QEvent.Type.Leave:
             self._hovered = None
             self.update()
@@ -241,6 +247,10 @@ class ProfilerCanvas(QWidget):
     def _current_box(self) -> InputBox | None:
         return next((box for box in self.boxes if box.factor == self.current), None)
 
+    def _find_area(self, profiler: Profiler) -> QRectF:
+        """Return the room for the boxes, which is to the right of the vertical axes."""
+        return QRectF(self.rect()).adjusted(measure_gutter(profiler, self._responses, self.font()), 0, -4, 0)
+
     def _find_box(self, point: QPointF) -> InputBox | None:
         return next((box for box in self.boxes if box.whole.adjusted(-5, 0, 5, 0).contains(point)), None)
 
@@ -281,7 +291,7 @@ class ProfilerCanvas(QWidget):
             self.update()
 
     def _explain(self, point: QPointF) -> str:
-        """Return the tooltip for a point. The plots themselves have none, since it would cover the curves."""
+        """Return the tooltip for a point. A plot has one only to name a category's level."""
         if not (self.drawing and (box := self._find_box(point))):
             return ""
         factor, is_locked = box.axis.factor, self.drawing.is_locked(box)
@@ -294,7 +304,7 @@ class ProfilerCanvas(QWidget):
             return factor.name + trained
         if box.footer.contains(point):
             return "Locked" if is_locked else "Drag the value, or click it to enter one"
-        return ""
+        return box.axis.format(box.axis.pick(box.to_fraction(point))) if factor.is_category else ""
 
     def _describe(self) -> None:
         """Tell a screen reader which input the keys act on."""

@@ -61,6 +61,10 @@ class PlotPainter:
         fractions = (values - self.span[0]) / (self.span[1] - self.span[0])
         return np.asarray(self.box.bottom() - self.box.height() * np.fmin(np.fmax(fractions, -_OVERSHOOT), _OVERSHOOT))
 
+    def locate(self, value: float) -> float:
+        """Return the height of one value of the response, or that of the plot's nearer edge."""
+        return float(self.to_y(np.array(value)).clip(self.box.top(), self.box.bottom()))
+
     def shade_outside(self, curve: Curve) -> None:
         """Grey the stretches in which the curve lies outside the data."""
         x = self.to_x(curve.grid)
@@ -70,10 +74,9 @@ class PlotPainter:
                 stretch = QRectF(edges[start], self.box.top(), edges[stop] - edges[start], self.box.height())
                 self.painter.fillRect(stretch, with_alpha(self.theme.frame, 0.6))
 
-    def draw_band(self, curve: Curve, response: int) -> None:
-        """Draw the interval: as a band around a curve or, for a category, as a bar at each level."""
-        assert curve.bounds is not None
-        painter, x, (low, high) = self.painter, self.to_x(curve.grid), self.to_y(curve.bounds[:, response].T)
+    def draw_band(self, grid: Array, lows: Array, highs: Array, response: int) -> None:
+        """Tint an interval, or the area under a probability: as a band or, for a category, as a bar at each level."""
+        painter, x, low, high = self.painter, self.to_x(grid), self.to_y(lows), self.to_y(highs)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(with_alpha(self._get_colour(response), BAND_OPACITY))
         if not self.axis.factor.is_category:

@@ -136,8 +136,10 @@ class Drawing:
 
     def _label_response(self, plot: PlotPainter) -> list[tuple[float, float]]:
         """Return the value and the height of each tick of a response's axis."""
-        count = int(np.clip(plot.box.height() / self._em / 1.7, 2, 9))
-        ticks = [0, 0.25, 0.5, 0.75, 1] if self.profiler.has_classes else choose_ticks(*plot.span, count)
+        count = int(np.clip(plot.box.height() / self._em / 1.4, 3, 10))
+        ticks = choose_ticks(*plot.span, count)
+        if self.profiler.has_classes:
+            ticks = [tick for tick in ticks if 0 <= tick <= 1]
         return list(zip(ticks, plot.to_y(np.array(ticks)).round().tolist(), strict=True))
 
     def _paint_background(self, plot: PlotPainter, curve: Curve | None, ticks: list[tuple[float, float]]) -> None:
@@ -153,7 +155,7 @@ class Drawing:
         """Paint a response's name and ticks, and its prediction on a patch among them."""
         painter, area, em, frame, profiler = plot.painter, plot.box, self._em, self.live.frame, self.profiler
         gutter = QRectF(1.3 * em, 0, area.left() - 1.3 * em - 0.3 * em, 1.2 * em)
-        predicted = self._locate_prediction(plot, frame, response) if frame else np.inf
+        predicted = plot.locate(frame.profile.prediction[response]) if frame else np.inf
         painter.setFont(self._small)
         painter.setPen(QColor(self.theme.muted))
         for value, y in ticks:
@@ -182,10 +184,12 @@ class Drawing:
     def _paint_curves(self, plot: PlotPainter, curve: Curve, near_rows: tuple[Array, Array], response: int) -> None:
         hidden, scene = self.live.exploration.hidden_layers, self.profiler.scene
         if curve.bounds is not None and "interval" not in hidden:
-            plot.draw_band(curve, response)
+            plot.draw_band(curve.grid, curve.bounds[:, response, 0], curve.bounds[:, response, 1], response)
+        elif scene.classes:
+            plot.draw_band(curve.grid, np.zeros(len(curve.grid)), curve.predictions[:, response], response)
         if "rows" not in hidden:
             rows, opacities = near_rows
-            targets, classes = self.profiler.place_rows(rows, response)
+            targets, classes = self.profiler.place_rows(rows, response, plot.span)
             plot.draw_rows(scene.values[rows, curve.factor], targets, classes, opacities, spread_evenly(rows))
         if len(curve.interactions) and "interactions" not in hidden:
             shifted = self.profiler.align_interactions(curve, self.live.setting[curve.factor], response)
@@ -204,7 +208,7 @@ class Drawing:
         painter.setFont(scale_font(self.font, 0.72, is_bold=True))
         for i in range(1, len(comparison.names))[-_MAX_MARKED_SETTINGS:]:
             x = box.to_x(box.axis.locate(comparison.settings[i, box.factor]))
-            y = np.clip(plot.to_y(comparison.predictions[i, response]), plot.box.top(), plot.box.bottom())
+            y = plot.locate(comparison.predictions[i, response])
             if not np.isnan(x):
                 painter.setPen(make_pen(self.theme.muted))
                 painter.setBrush(QColor(self.theme.surface))
@@ -237,7 +241,7 @@ class Drawing:
         x = box.to_x(box.axis.locate(self.live.setting[box.factor]))
         is_movable = is_active and not is_locked
         if not np.isnan(x):
-            colour = with_alpha(theme.text, 0.9 if is_movable else 0.25 if is_locked else 0.5)
+            colour = with_alpha(theme.text, 0.9 if is_movable else 0.25 if is_locked else 0.4)
             x = round(min(max(x, box.footer.left() + 1), box.footer.right() - 1) - 0.5) + 0.5
             top = box.plots[0].top()
             painter.fillRect(QRectF(x - 0.5, top, 1, pill.top() - top), colour)
@@ -260,15 +264,11 @@ class Drawing:
 
     def _paint_prediction(self, plot: PlotPainter, frame: Frame, response: int, x: float, radius: float) -> None:
         """Paint a level line at the prediction, and a dot where it meets the input's line, if the input has one."""
-        y = round(self._locate_prediction(plot, frame, response) - 0.5)
+        y = round(plot.locate(frame.profile.prediction[response]) - 0.5)
         colour = choose_response_colour(self.theme, response, self.profiler.has_classes)
         plot.painter.fillRect(QRectF(plot.box.left(), y, plot.box.width(), 1), with_alpha(colour, 0.28))
         if not np.isnan(x):
             draw_dot(plot.painter, QPointF(x, y + 0.5), radius, colour, self.theme.surface)
-
-    def _locate_prediction(self, plot: PlotPainter, frame: Frame, response: int) -> float:
-        """Return the height of the prediction, or that of the plot's nearer edge."""
-        return float(plot.to_y(frame.profile.prediction[response]).clip(plot.box.top(), plot.box.bottom()))
 
 
 def measure_gutter(profiler: Profiler, responses: Sequence[int], font: QFont) -> float:

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, QSizeF
 
 from rbfstudio.views.explore.axis import Axis
 
-_MIN_WIDTH, _MIN_HEIGHT, _MIN_STACKED_HEIGHT = 8.4, 9.0, 7.0
+_MIN_WIDTH, _MIN_HEIGHT, _MIN_STACKED_HEIGHT = 10.4, 9.0, 7.0
 """The least size of a plot. Those of several targets may be lower, so that they can be seen together."""
 _GOOD_HEIGHT_PIXELS, _BEST_ASPECT = 200, 1.15
 """A grid whose plots are this high is preferred. After that, the one whose plots come nearest to this shape."""
@@ -62,8 +62,12 @@ def count_rows(size: QSizeF, em: float) -> int:
 def count_inputs(size: QSizeF, em: float, rows: int) -> int:
     """Return how many inputs fit, each with this many rows of plots."""
     columns = int((size.width() / em + _GAP) / (_MIN_WIDTH + _GAP))
-    bands = int((size.height() / em + _BAND_GAP) / (_measure_band(rows, _MIN_HEIGHT) + _BAND_GAP))
-    return min(max(columns, 1) * max(bands, 1), _MAX_INPUTS)
+    good_bands, low_bands = (
+        int((size.height() / em + _BAND_GAP) / (_measure_band(rows, height) + _BAND_GAP))
+        for height in (_GOOD_HEIGHT_PIXELS / em, _MIN_HEIGHT)
+    )
+    # The second band is kept while it can be, so that no input disappears when settings are remembered.
+    return min(max(columns, 1) * max(good_bands, min(low_bands, 2), 1), _MAX_INPUTS)
 
 
 def lay_out(area: QRectF, em: float, axes: Sequence[tuple[int, Axis]], rows: int, places: int) -> list[InputBox]:

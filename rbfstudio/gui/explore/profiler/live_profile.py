@@ -54,6 +54,7 @@ class LiveProfile(QObject):
         self.comparison: Comparison | None = None
         self.error = ""
         self.level = studio.predictor.level
+        self._is_refitting = False
         self._factors: tuple[int, ...] = ()
         self._seconds: deque[float] = deque(maxlen=5)
         self._preparer, self._comparer = Worker(self, self._fail), Worker(self, self._fail)
@@ -83,9 +84,9 @@ class LiveProfile(QObject):
             self._compute()
 
     def refit_ranges(self) -> None:
-        """Let the vertical axes, which otherwise only grow, fit the curves again."""
-        self.ranges = self.profiler.fit_ranges(self.frame) if self.profiler and self.frame else None
-        self.changed.emit()
+        """Let the vertical axes, which otherwise only grow, fit the curves until those have reached the settings."""
+        self._is_refitting = True
+        self._compute()
 
     def finish_glide(self) -> None:
         """Jump to the end of any glide."""
@@ -175,11 +176,16 @@ class LiveProfile(QObject):
             self._fail(str(error))
 
     def _show(self, timed: tuple[Frame, float]) -> None:
-        assert self.profiler
         self.frame, self.error = timed[0], ""
         self._seconds.append(timed[1])
-        self.ranges = self.profiler.fit_ranges(self.frame, self.ranges)
+        self._fit_ranges(None if self._is_refitting else self.ranges)
+        self._is_refitting &= self.is_gliding and self._glide.currentTime() < _GLIDE_MS
         self.changed.emit()
+
+    def _fit_ranges(self, least: Array | None) -> None:
+        if self.profiler and self.frame:
+            marked = self.comparison.predictions[1:] if self.comparison else None
+            self.ranges = self.profiler.fit_ranges(self.frame, marked, least)
 
     def _fail(self, error: str) -> None:
         self.frame, self.error = None, error
@@ -196,5 +202,6 @@ class LiveProfile(QObject):
 
     def _set_comparison(self, comparison: Comparison | None) -> None:
         self.comparison = comparison
+        self._fit_ranges(self.ranges)
         self.compared.emit()
         self.changed.emit()

@@ -50,8 +50,7 @@ class ProfilerFigure(QFrame):
     def prepare_picture(self, is_picture: bool) -> None:
         """Lay out the screen's inputs for a picture, or for the screen again."""
         self._live.finish_glide()
-        self.canvas.is_picture = is_picture
-        self.canvas.lay_out()
+        self.canvas.place_boxes(is_picture)
 
 
 class ProfilerPanel(QFrame):
@@ -117,8 +116,6 @@ class ProfilerPanel(QFrame):
 
     def _show_pages(self) -> None:
         canvas, theme = self.canvas, self._exploration.studio.theme
-        if canvas.is_picture:
-            return
         weaker = max(len(canvas.order) - canvas.first - canvas.page_size, 0)
         self.previous_button.setIcon(icon("caret-left", theme, theme.accent))
         self.previous_button.setVisible(canvas.first > 0)
@@ -156,6 +153,6 @@ class ProfilerPanel(QFrame):
         }
         for layer, entry in layers.items():
             is_on = layer not in self._exploration.hidden_layers
-            if entry and (is_on or not drawing.is_picture):
+            if entry:
                 entries.append(replace(entry, tooltip=_TOOLTIPS[layer], layer=layer, is_on=is_on))
         return [*entries, Entry("dashes", "outside the data", QColor(colour), _TOOLTIPS["outside"])]

@@ -65,7 +65,7 @@ class PredictionReadout(QWidget):
             ]
         widths = [QFontMetricsF(each).horizontalAdvance(text) + gap for text, each, _, gap in texts]
         if sum(widths) + chip_width > self.width():  # The intervals give way first. The bands still show them.
-            texts, widths = ([item for i, item in enumerate(items) if i % 3 < 2] for items in (texts, widths))
+            del texts[2::3], widths[2::3]
         x, baseline = 0.0, (self.height() + QFontMetricsF(large).capHeight()) / 2
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)

@@ -16,8 +16,8 @@ from rbfstudio.views.explore.shares import Bar, format_share
 PALE_OPACITY = 0.35
 _MIN_SCALE = 0.05
 """The width stands for at least this share."""
-_MAX_NAME_SHARE = 0.45
-"""The names take at most this fraction of the width."""
+_MAX_NAME_SHARE, _MAX_PAIR_SHARE = 0.45, 0.68
+"""The names of inputs, and those of pairs, take at most these fractions of the width."""
 
 
 class ShareBars(QWidget):
@@ -38,13 +38,13 @@ class ShareBars(QWidget):
         self._studio, self._hint = studio, hint
         self.bars: Sequence[Bar] = ()
         self.selected: frozenset[str] = frozenset()
-        self._inputs: Sequence[Bar] = ()
+        self._others: Sequence[Bar] = ()
         self._colour, self._line_height = QColor(), 0.0
         self._current: int | None = None
 
-    def display(self, bars: Sequence[Bar], inputs: Sequence[Bar], colour: QColor, line_height: float) -> None:
-        """Show these bars, on the scale that fits those of the `inputs`, so that pairs can be compared with them."""
-        self.bars, self._inputs, self._colour, self._current = bars, inputs, colour, None
+    def display(self, bars: Sequence[Bar], others: Sequence[Bar], colour: QColor, line_height: float) -> None:
+        """Show these bars, on a scale that fits the `others` too, so that the two lists can be compared."""
+        self.bars, self._others, self._colour, self._current = bars, others, colour, None
         self._line_height = line_height
         self.updateGeometry()
         self.setAccessibleDescription(", ".join(f"{bar.text} {format_share(bar.total)}" for bar in bars))
@@ -123,16 +123,20 @@ class ShareBars(QWidget):
                 painter.drawText(line.adjusted(end, 0, 0, 0), LEFT, format_share(bar.total))
 
     def _measure_scale(self, metrics: QFontMetricsF) -> tuple[float, float]:
-        """Return where the bars start, and the length of a share of 1. Short bars leave more room for their names."""
+        """Return where the bars start, and the length of a share of 1, at which this list and the other both fit."""
         em = metrics.height()
-        own_names, input_names = (
-            max((metrics.horizontalAdvance(bar.text) for bar in bars), default=0) + em
-            for bars in (self.bars, self._inputs)
+
+        def measure_names(bars: Sequence[Bar]) -> float:
+            widest = max((metrics.horizontalAdvance(bar.text) for bar in bars), default=0)
+            return min(
+                widest + em, (_MAX_PAIR_SHARE if bars and bars[0].columns[1:] else _MAX_NAME_SHARE) * self.width()
+            )
+
+        scale = min(
+            (self.width() - 3.2 * em - measure_names(bars)) / max([bar.total for bar in bars] + [_MIN_SCALE])
+            for bars in (self.bars, self._others)
         )
-        own_longest, longest = (max((bar.total for bar in bars), default=0) for bars in (self.bars, self._inputs))
-        start, end = min(input_names, _MAX_NAME_SHARE * self.width()), self.width() - 3.2 * em
-        scale = (end - start) / max(longest, own_longest, _MIN_SCALE)
-        return max(start, min(own_names, end - scale * own_longest)), scale
+        return measure_names(self.bars), scale
 
     def _find_bar(self, point: QPointF) -> int | None:
         return next((i for i, bar in enumerate(self.bars) if bar.columns and self.locate(i).contains(point)), None)

@@ -69,13 +69,8 @@ def _label_cells(surface: PairSurface) -> list[Label]:
     values = surface.computed.predictions[..., surface.response]
     if not all(field.levels for field in surface.fields) or values.size > _MAX_LABELLED_CELLS:
         return []
-    steps = to_scale_steps(values, surface.colour_range)
-    return [
-        Label(
-            surface.format_value(value),
-            np.array([[x, y + 0.25]]),
-            choose_ink(steps[y, x]),
-            get_scale_colour(steps[y, x]),
-        )
-        for (y, x), value in np.ndenumerate(values)
-    ]
+    labels = []
+    for (y, x), value in np.ndenumerate(values):
+        step, above_marker = int(to_scale_steps(np.array(value), surface.colour_range)), np.array([[x, y + 0.25]])
+        labels.append(Label(surface.format_value(float(value)), above_marker, choose_ink(step), get_scale_colour(step)))
+    return labels

@@ -114,8 +114,9 @@ class ReliefView(QWidget):
             if ((place >= 0) & (place <= 1)).all():
                 foot = self._to_pixel(np.r_[place, _to_heights(surface, np.array(surface.prediction))])
                 head = foot - QPointF(0, 1.3 * self.fontMetrics().height())
-                painter.setPen(make_pen(LIGHT.text, 1.5 * theme.zoom))
-                painter.drawLine(foot, head)
+                for colour, width in ((LIGHT.text, 3.2), ("white", 1.2)):
+                    painter.setPen(make_pen(colour, width * theme.zoom))
+                    painter.drawLine(foot, head)
                 draw_dot(painter, head, 6 * theme.zoom, "white", LIGHT.text)
 
     def _fit(self) -> tuple[QPointF, float]:

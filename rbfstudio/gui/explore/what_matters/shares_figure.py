@@ -1,7 +1,7 @@
 """The shares of the inputs and of their strongest pairs, with what they mean in words."""
 
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QBoxLayout, QFrame
+from PySide6.QtWidgets import QBoxLayout, QFrame, QWidget
 
 from rbfstudio.explore.sensitivity import Sensitivity
 from rbfstudio.gui.explore.exploration import Exploration
@@ -36,7 +36,7 @@ class SharesFigure(QFrame):
         self.note = with_properties(label(role="chip", wrap=True), minimumWidth=1)
         inputs = column(self.key, self.inputs, None, spacing=4)
         pairs = column(label("The strongest pairs", "title"), self.pairs, self.no_pairs, None, spacing=4)
-        self._parts = column(inputs, pairs, spacing=14)
+        self._parts = column(inputs, with_properties(QWidget(), layout=pairs), spacing=14)
         layout = column(self.summary, self._parts, self.note, spacing=8)
         layout.setStretchFactor(self._parts, 1)
         self.setLayout(layout)
@@ -78,7 +78,7 @@ class SharesFigure(QFrame):
             room, pair_lines = room + 2 * em, 0
         inputs = list_input_bars(shares, min(max(int(room / (_MIN_LINE * em)) - pair_lines, _MIN_BARS), _MAX_BARS))
         line_height = min(max(room / (len(inputs) + pair_lines), em), _MAX_LINE * em)
-        self.inputs.display(inputs, inputs, colour, line_height)
+        self.inputs.display(inputs, pairs, colour, line_height)
         self.pairs.display(pairs, inputs, colour, line_height)
         self.pairs.setVisible(bool(pairs))
         self.no_pairs.setVisible(not pairs)

@@ -70,7 +70,7 @@ def compute_page_result(page: Page, state: State, run: Run) -> Steps[PageResult]
 
 def compute_experiment_result(page: Page, state: State) -> Steps[PageResult]:
     """Play out a page's designed experiment from its own `state`, and fill in the numbers in its text."""
-    from rbfstudio.project.experiment_lesson import play_experiment  # It loads SciPy, which would slow the launch.
+    from rbfstudio.project.experiment.lesson import play_experiment  # It loads SciPy, which would slow the launch.
 
     state, values = yield from map_steps(play_experiment(state, **(page.experiment or {})), _hide_from_playback)
     if "profiler" in page.views:

@@ -1,63 +1,31 @@
-"""A plot under its heading and caption, and the grid that holds such cards."""
+"""The grid that holds the cards of the Results page."""
 
 from collections.abc import Sequence
-from html import escape
 from itertools import count
 from typing import NamedTuple
 
 from PySide6.QtCore import QPoint, QRect, QSize, Qt
-from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy, QWidget
 
 from rbfstudio.errors import counted
-from rbfstudio.gui.theme import Theme, class_colour
-from rbfstudio.gui.widgets.basic import label, with_properties
-from rbfstudio.gui.widgets.chart import ChartView
-from rbfstudio.views.charts import Chart
+from rbfstudio.gui.widgets.basic import with_properties
 
-_MAX_LEGEND_CHARACTERS = 24
-_KEY_MARKS = {"dots": "●"}
 _MIN_CARD_WIDTH, _MIN_CARD_HEIGHT = 400, 250
 """In pixels, before the zoom. This height leaves over 200 for the plot itself."""
 
 _MAX_CARD_HEIGHT = 640
 _MAX_COLUMNS = 3
+_MAX_BARS_IN_LOW_CARD = 7
 
 _SPACING, _BOTTOM_MARGIN = 22, 4
 
 
-class PlotCard(ChartView):
-    """A chart with its heading in plain words, its caption and, if it plots classes, their key."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.caption = label(role="hint", wrap=True)
-        self.legend = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True, alignment=Qt.AlignmentFlag.AlignCenter)
-        self.title.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
-        self.column.insertWidget(1, self.caption)
-        self.column.addWidget(self.legend)
-        self.column.setStretchFactor(self.plot, 1)
-        self.column.setSpacing(2)
-
-    def draw(self, chart: Chart, theme: Theme) -> None:
-        """Replace the card's contents by `chart`."""
-        self.caption.setText(chart.caption)
-        entries = [
-            f'<span style="color: {class_colour(series.place).name()}">{_KEY_MARKS.get(series.style, "━")}</span>&nbsp;'
-            + escape(series.name[:_MAX_LEGEND_CHARACTERS]).replace(" ", "&nbsp;")
-            for series in chart.series
-            if series.place is not None
-        ]
-        self.legend.setText(" &nbsp; ".join(entries))
-        self.legend.setVisible(len(entries) > 1)
-        super().draw(chart, theme)
-
-
 class GridCard(NamedTuple):
-    """A card for the grid: whether it needs two columns and the whole height, and whether it lists bars."""
+    """A card for the grid: whether it needs two columns and the whole height, and how many bars it lists."""
 
     widget: QWidget
     is_large: bool = False
-    has_bars: bool = False
+    n_bars: int = 0
 
 
 class CardGrid(QWidget):
@@ -111,14 +79,15 @@ class CardGrid(QWidget):
 def _pack(cards: Sequence[GridCard], max_columns: int, max_rows: int) -> tuple[int, int, list[QRect]]:
     """Give each card a box of cells. Return the numbers of columns and of rows in sight, and the boxes.
 
-    There are two rows in sight if that shows every card. The spare cells then go to the bars and to the first cards.
+    There are two rows in sight if that shows every card. Spare cells go to a long list of bars first, a short one last.
     """
     n_columns = max(1, min(max_columns, _MAX_COLUMNS, sum(1 + card.is_large for card in cards)))
     sizes = [QSize(min(1 + card.is_large, n_columns), 1) for card in cards]
     n_spare = 2 * n_columns - len(cards)
     has_two_rows = max_rows > 1 and 0 <= n_spare < n_columns and not any(card.is_large for card in cards)
     if has_two_rows:
-        for i in sorted(range(n_columns), key=lambda i: not cards[i].has_bars)[:n_spare]:
+        needs = [1 if card.n_bars > _MAX_BARS_IN_LOW_CARD else -1 if card.n_bars else 0 for card in cards]
+        for i in sorted(range(n_columns), key=lambda i: -needs[i])[:n_spare]:
             sizes[i].setHeight(2)
     boxes: list[QRect] = []
     for size in sizes:

@@ -6,9 +6,9 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.results.cards import PlotCard
 from rbfstudio.gui.results.text import Placeholder, TrainButton, selectable_label
 from rbfstudio.gui.widgets.basic import ComboBox, TextTable, column, label, row, with_properties
+from rbfstudio.gui.widgets.plot_card import PlotCard
 from rbfstudio.project.run_plots import find_interval_charts
 from rbfstudio.project.state import Run
 

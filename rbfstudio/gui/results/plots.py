@@ -11,11 +11,12 @@ from PySide6.QtWidgets import QScrollArea
 from rbfstudio.gui.controllers.jobs import Worker
 from rbfstudio.gui.controllers.navigator import Navigator
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.results.cards import CardGrid, GridCard, PlotCard
+from rbfstudio.gui.results.cards import CardGrid, GridCard
 from rbfstudio.gui.results.confusion import ConfusionCard
 from rbfstudio.gui.results.diagnoses import DiagnosesPanel
 from rbfstudio.gui.results.text import Placeholder, TrainButton
 from rbfstudio.gui.widgets.basic import ComboBox, card, column, with_properties
+from rbfstudio.gui.widgets.plot_card import PlotCard
 from rbfstudio.project.run_plots import RunPlots, build_run_plots
 from rbfstudio.project.state import Run
 
@@ -114,7 +115,7 @@ class PlotsPanel(QScrollArea):
             self._cards.append(GridCard(self.confusion, is_large=self.confusion.is_wide))
         for view, chart in zip(self.views, plots.charts, strict=False):
             view.draw(chart, self._studio.theme)
-            self._cards.append(GridCard(view, has_bars=chart.series[0].style == "bars"))
+            self._cards.append(GridCard(view, n_bars=len(chart.ticks)))
         self._grid.setVisible(bool(self._cards))
         self._arrange()
         self._update_placeholder()

@@ -14,10 +14,10 @@ from rbfstudio.evaluation.trials import Trials
 from rbfstudio.gui.controllers.jobs import Worker
 from rbfstudio.gui.controllers.progress import JobProgress
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.results.cards import PlotCard
 from rbfstudio.gui.results.text import Placeholder, scale_font, selectable_label
 from rbfstudio.gui.widgets.basic import ComboBox, ElidedLabel, TextTable, column, label, row, with_properties
 from rbfstudio.gui.widgets.outdated import OutdatedMark
+from rbfstudio.gui.widgets.plot_card import PlotCard
 from rbfstudio.plugin.step import Steps
 from rbfstudio.project.state import State, Study, StudyKind
 from rbfstudio.views.charts import Chart, build_trials_chart

@@ -69,11 +69,16 @@ def read_history(table: Table, goal: GoalSpec) -> RunHistory:
         frozenset(rows[experiment.is_pending].tolist()),
         frozenset(rows[results.is_failed].tolist()),
         int(results.is_finished.sum()),
-        None if best is None else int(rows[best]),
+        None if best is None or _is_class(experiment.goals[0], experiment) else int(rows[best]),
         wording.summarise(experiment, best),
         experiment.notes,
         *_plot_history(beliefs, columns.default),
     )
+
+
+def _is_class(goal: Goal, experiment: Experiment) -> bool:
+    """Return whether a goal is about a class. A run has the class or not, so no run is the best."""
+    return not experiment.results.classes.isdisjoint(goal.expression.terms)
 
 
 def _list_columns(experiment: Experiment) -> GoalColumns:
@@ -102,7 +107,7 @@ def _plot_history(beliefs: Beliefs, default: str) -> tuple[Chart, Array]:
     is_allowed = is_known & wording.find_feasible(beliefs) & experiment.region.contains(experiment.settings)
     is_drawn = is_known & (np.cumsum(is_known) % -(-is_known.sum() // _MAX_DOTS) == 0)
     series = []
-    if goals and is_allowed.any():
+    if goals and is_allowed.any() and not _is_class(goals[0], experiment):
         records = _find_records(goals[0], experiment, is_allowed)
         is_drawn[records] = True
         x = np.repeat([*points[records, 0], points[is_known, 0].max()], 2)[1:-1]

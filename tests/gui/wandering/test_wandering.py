@@ -43,6 +43,7 @@ SKIPPED_COMMANDS = (
     "lesson separability",
     "lesson rivals",
     "lesson auto",
+    "lesson experiment",
     "rank plugin",
     "export .onnx",
     "export .xlsx",
@@ -78,8 +79,11 @@ class Wanderer:
             self.turn_page: 8,
             self.choose_tool: 3,
             self.use_decision_panel: 4,
+            self.seek_goal: 4,
+            self.plan_experiment: 1,
             self.predict_file: 2,
             self.use_predict_page: 5,
+            self.use_explore_page: 7,
             self.turn_section: 3,
             self.open_document: 2,
             self.rewrite_plugin: 2,
@@ -169,6 +173,31 @@ class Wanderer:
             widget = panel.plot.childAt(position) or panel.plot
             self.make_gesture(widget, QPointF(widget.mapFrom(panel.plot, position)), "drag")
 
+    def seek_goal(self):
+        """Type into the goal form of the best settings or of the next runs, and search."""
+        window = self.user.window
+        command = self.log[-1] = self.random.choice(["best settings", "suggest runs"])
+        window.commands[command].trigger()
+        self.pass_time(self.random.choice([1, 3]))
+        for box in window.explore.findChildren(QLineEdit):
+            if box.accessibleName() == "Constraint" and box.isVisible() and box.isEnabled():
+                name = self.random.choice(self.user.frame.columns)
+                box.setFocus()
+                box.setText(self.random.choice([f"{name} >= 1", f"{name} <= 0.5", f"{name} = 1e9", *TEXTS]))
+                self.user.qtbot.keyClick(box, Qt.Key.Key_Return)
+                break
+        self.pass_time(self.random.choice([0, 3, 10]))
+        window.commands[self.random.choice(["add runs", "remember answer", "fail runs"])].trigger()
+
+    def plan_experiment(self):
+        self.user.window.commands["new experiment"].trigger()
+        form = self.user.window.explore.next_runs.plan_form
+        for line, name in zip(form.lines, "ab", strict=False):
+            for box, text in ((line.name, name), (line.low, self.random.choice(TEXTS[:3])), (line.high, "5")):
+                box.setText(text)
+        form.responses.setText(self.random.choice(["y", "y, z", "a"]))
+        form.make_plan()
+
     def predict_file(self):
         """Predict a copy of the open table, so that the Predict page has rows to explain."""
         path = self.data_folder / f"rows{len(self.log)}.csv"
@@ -194,6 +223,27 @@ class Wanderer:
             else:
                 is_button = isinstance(control, QAbstractButton)
                 self.user.qtbot.keyClick(control, Qt.Key.Key_Space if is_button else Qt.Key.Key_Down)
+
+    def use_explore_page(self):
+        """Drag in the profiler, on a bar or on a surface, or press a key there."""
+        page = self.user.window.explore
+        page.show_tab(self.random.choice(["Profiler", "Profiler", "What matters"]))
+        self.pass_time(self.random.choice([0, 3, 6]))
+        if page.tab == "Profiler":
+            views = [page.profiler.canvas] * 4 + [
+                page.profiler.remember_button,
+                page.profiler.remembered.table.viewport(),
+            ]
+        else:
+            shares, surface = page.what_matters.figure, page.what_matters.surface
+            views = [shares.inputs, shares.pairs, surface.figure.contours.viewport(), surface.figure.relief]
+            views += surface.modes.buttons()
+        if views := [view for view in views if view.isVisible()]:
+            view = self.random.choice(views)
+            self.log[-1] = f"use {type(view).__name__} on Explore"
+            position = QPointF(self.random.random() * view.width(), self.random.random() * view.height())
+            self.make_gesture(view, position, self.random.choice(["click", "drag"]))
+            self.user.qtbot.keyClick(view, self.random.choice([*KEYS, Qt.Key.Key_Left, Qt.Key.Key_Space]))
 
     def turn_section(self):
         results = self.user.window.results
@@ -293,6 +343,12 @@ class Wanderer:
         assert window.predict.predictions.warnings.isHidden() or studio.predictions.warnings
         if window.predict.isVisible() and (answer := window.predict.case.answer):
             assert answer.model is state.model
+        if window.explore.shows_model("Profiler") and (profiler := window.explore.profiler.live.profiler):
+            assert profiler.scene.has_model_and_rows_of(scene)
+        if window.explore.shows_model("What matters") and (
+            surface := window.explore.what_matters.surface.figure.surface
+        ):
+            assert surface.profiler.scene.has_model_and_rows_of(scene)
         if window.diagram.isVisible():
             assert window.diagram.view.units is view_state.scene.units
         if scene.model and len(state.table):

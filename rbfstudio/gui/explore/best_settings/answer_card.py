@@ -132,7 +132,7 @@ class AnswerCard(QAbstractButton):
         low, middle, high = (QPointF(left + place * (right - left), y) for place in prediction.places)
         painter.setPen(make_pen(theme.border))
         painter.drawLine(QPointF(left, y), QPointF(right, y))
-        painter.setPen(QPen(with_alpha(colour, 0.35), 0.45 * em, c=Qt.PenCapStyle.RoundCap))
+        painter.setPen(QPen(with_alpha(colour, 0.45), 0.45 * em, c=Qt.PenCapStyle.RoundCap))
         painter.drawLine(low, high)
         painter.setPen(make_pen(theme.text, 1.2))
         for x in left + prediction.limits * (right - left):

@@ -43,8 +43,8 @@ class BestSettingsPanel(QFrame):
         self._asked: tuple[GoalSpec, str, dict[str, Cell]] | None = None
         self._is_requested = False
         self.form, self.search = GoalForm(studio), SearchButton(studio, "Find the Best Settings")
-        self.inside = QCheckBox("Stay where the data can vouch for it")
-        self.inside.setToolTip("Keep to settings like those of the training rows. Elsewhere the model only guesses.")
+        self.inside = QCheckBox("Stay within the data")
+        self.inside.setToolTip("Keep to settings that the training rows vouch for. Elsewhere the model guesses.")
         self.outdated, self.list = Message("chip"), AnswerList(studio)
         self._hint = Message("hint")
         self._preparer = Worker(self, self.search.error.display)

@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
-from rbfstudio.gui.results.cards import PlotCard
+from rbfstudio.gui.widgets.plot_card import PlotCard
 from rbfstudio.plugin.types import Array
 
 _STEPS_BY_KEY: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}

@@ -20,7 +20,7 @@ from rbfstudio.gui.explore.next_runs.runs_table import RunsTable
 from rbfstudio.gui.explore.next_runs.suggestion_list import SuggestionList
 from rbfstudio.gui.widgets.basic import card, column, label, row, with_properties
 from rbfstudio.gui.widgets.file_dialogs import FileDialogs
-from rbfstudio.project.planning import read_runs
+from rbfstudio.project.experiment.planning import read_runs
 from rbfstudio.views.explore.goal_spec import GoalSpec
 from rbfstudio.views.explore.run_history import RunHistory, read_history
 

@@ -13,9 +13,9 @@ from rbfstudio.explore.experiments.plans import default_runs
 from rbfstudio.gui.controllers.jobs import Worker
 from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.explore.goal.parts import Message, discard, make_box, make_button, make_remove_button, make_scrolling
-from rbfstudio.gui.results.cards import PlotCard
 from rbfstudio.gui.widgets.basic import ComboBox, ElidedLabel, column, label, row, with_properties
-from rbfstudio.project.planning import FactorKind, FactorSpec, build_plan, read_runs, split_names
+from rbfstudio.gui.widgets.plot_card import PlotCard
+from rbfstudio.project.experiment.planning import FactorKind, FactorSpec, build_plan, read_runs, split_names
 from rbfstudio.project.state import State
 from rbfstudio.views.charts import Chart
 from rbfstudio.views.explore.goal_spec import GoalSpec

@@ -14,7 +14,7 @@ from rbfstudio.gui.controllers.studio import Studio
 from rbfstudio.gui.widgets.grid import RIGHT, ROOT, FrameModel, Grid, Index, Role
 from rbfstudio.plugin.types import Array
 from rbfstudio.project import clipboard, edits
-from rbfstudio.project.run_results import discard_results, find_next_result, set_results
+from rbfstudio.project.experiment.results import discard_results, find_next_result, set_results
 from rbfstudio.views.explore.run_history import RunHistory
 
 _ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)

@@ -11,8 +11,8 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent
 # pyqtgraph is imported after PySide6, or it would prefer PyQt.
 import pyqtgraph as pg
 
-from rbfstudio.gui.results.cards import PlotCard
 from rbfstudio.gui.theme import LIGHT, Theme, class_colour, with_alpha
+from rbfstudio.gui.widgets.plot_card import PlotCard
 from rbfstudio.model.decisions import threshold_from_costs
 from rbfstudio.plugin.types import Array
 from rbfstudio.views.charts import Chart

@@ -4,8 +4,8 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from rbfstudio.data.generators import run_reaction
+from rbfstudio.project.experiment.planning import FactorSpec, build_plan
 from rbfstudio.project.lessons import load_lessons
-from rbfstudio.project.planning import FactorSpec, build_plan
 
 FACTORS = [
     FactorSpec("heat", "number", "50", "90"),

@@ -3,9 +3,9 @@ import pytest
 
 from rbfstudio.errors import StudioError
 from rbfstudio.project import clipboard, edits
-from rbfstudio.project.planning import FactorSpec, build_plan, read_runs
+from rbfstudio.project.experiment.planning import FactorSpec, build_plan, read_runs
+from rbfstudio.project.experiment.results import find_next_result, set_results
 from rbfstudio.project.project import Project
-from rbfstudio.project.run_results import find_next_result, set_results
 from rbfstudio.project.state import Document
 from rbfstudio.views.explore.goal_spec import GoalSpec, Range
 from rbfstudio.views.explore.run_history import read_history

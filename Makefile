@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 OLDEST := build/lower-bounds
 
-.PHONY: run test lint lower-bounds libraries
+.PHONY: run test lint lower-bounds windows libraries
 
 run: .venv/installed libraries
 	$(BIN)/rbfstudio $(FILE)
@@ -22,6 +22,11 @@ lower-bounds: libraries
 	$(PYTHON) scripts/lower_bounds.py > $(OLDEST)/constraints.txt
 	$(OLDEST)/bin/pip install --quiet --constraint $(OLDEST)/constraints.txt --editable '.[dev]'
 	OPENBLAS_NUM_THREADS=1 $(OLDEST)/bin/pytest --numprocesses 2 --dist worksteal -rfEs
+
+# The tests on Python for Windows, under Wine. To run only some: make windows TESTS=tests/cli
+windows:
+	@sh scripts/system-packages.sh wine
+	OPENBLAS_NUM_THREADS=1 $(PYTHON) scripts/wine.py -m pytest --timeout 600 -rfEs $(TESTS)
 
 libraries:
 	@sh scripts/system-packages.sh qt

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Install the Debian packages that are missing for `qt`, for `venv`, or for the tests of `exports`.
+# Install the Debian packages that are missing for `qt`, for `venv`, for the tests of `exports`, or for `wine`.
 # Without root, print the command that would.
 # Other systems are left alone: there, `rbfstudio` itself names a library that it cannot load.
 set -eu
@@ -8,6 +8,7 @@ command -v dpkg-query >/dev/null && command -v apt-get >/dev/null || exit 0
 case "$1" in
     qt) wanted=$(cat "$(dirname "$0")/../resources/rbfstudio_resources/qt-packages.txt") ;;
     exports) wanted=$(printf '%s\n' gcc libc6-dev libreoffice-calc) ;;
+    wine) wanted=$(printf '%s\n' wine wine64 gcc-mingw-w64-x86-64-win32 fonts-dejavu-core) ;;
     venv) wanted=python3-venv ;;
 esac
 

@@ -24,6 +24,8 @@ if sys.platform != "win32":
 _DRAFT_NAME = ".rbfstudio-{}.part"
 _RENAME_SECONDS = 60
 """On Windows, a writer closes its draft just before it renames it. This is far more time than that takes."""
+_RETRY_SECONDS = (0.02, 0.08, 0.2, 0.7)
+"""The pauses between tries to rename. Virus scanners and search indexers hold a new file open for a moment."""
 
 _own_drafts: set[Path] = set()
 
@@ -43,15 +45,24 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-            if sys.platform == "win32":  # Windows neither renames an open file nor replaces a write-protected one.
-                file.close()
-                _allow_writing(target)
-            draft.replace(target)
+            if sys.platform == "win32":
+                file.close()  # Windows does not rename an open file.
+                _replace_on_windows(draft, target)
+            else:
+                draft.replace(target)
     except OSError as error:
-        raise StudioError(f"Cannot write {path}: {error.strerror or error}.") from error
+        raise explain_write_error(path, error) from error
     finally:
         _remove(draft)
         _own_drafts.discard(draft)
+
+
+def explain_write_error(path: Path, error: OSError) -> StudioError:
+    """Return the error to show for a failure to write `path`."""
+    message = f"Cannot write {path}: {(error.strerror or str(error)).rstrip('.')}."
+    if sys.platform == "win32" and isinstance(error, PermissionError):
+        message += " If another program, such as Excel, has the file open, close it there and try again."
+    return StudioError(message)
 
 
 def check_file_or_absent(path: Path) -> None:
@@ -76,6 +87,22 @@ def _create_locked(draft: Path) -> BinaryIO:
         if draft.exists():
             return file
         file.close()  # Another writer removed it in the moment before it was locked.
+
+
+def _replace_on_windows(draft: Path, target: Path) -> None:
+    """Rename the draft, although Windows replaces neither a write-protected file nor one that is open."""
+    mode = draft.stat().st_mode
+    _allow_writing(target)
+    try:
+        for pause in _RETRY_SECONDS:
+            with suppress(PermissionError):
+                draft.replace(target)
+                return
+            time.sleep(pause)
+        draft.replace(target)
+    finally:
+        with suppress(OSError):
+            target.chmod(mode)
 
 
 def _remove_leftovers(folder: Path) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from zipfile import ZipFile
 
-from rbfstudio.data.writers.atomic import check_file_or_absent
+from rbfstudio.data.writers.atomic import check_file_or_absent, explain_write_error
 from rbfstudio.errors import StudioError
 
 FileDescriber = Callable[[Path], str]
@@ -46,7 +46,7 @@ def check_output(path: Path, describe_existing: FileDescriber, force: bool = Fal
             return
         description = describe_existing(path) if path.stat().st_size else ""
     except OSError as error:
-        raise StudioError(f"Cannot write {path}: {error.strerror or error}.") from error
+        raise explain_write_error(path, error) from error
     reasons = [f"seems to be {description}"] if description else []
     if is_protected(path):
         reasons.append("is write-protected")

@@ -50,11 +50,11 @@ def fill_merged_cells(
 
 def find_opendocument_merges(path: Path, sheet: str) -> Iterator[CellRange]:
     """Yield the merged ranges of one sheet of an OpenDocument file, because calamine does not report them."""
-    with zipfile.ZipFile(path) as archive:
+    with zipfile.ZipFile(path) as archive, archive.open("content.xml") as content:
         if b"-spanned" not in archive.read("content.xml"):
             return
         name, row, column = None, 0, 0
-        for event, element in iterparse(archive.open("content.xml"), ("start", "end")):
+        for event, element in iterparse(content, ("start", "end")):
             tag = element.tag.removeprefix(_NAMESPACE)
             if event == "start":
                 if tag == "table":

@@ -38,7 +38,7 @@ def run_in_child_process(parse: Callable[P, T], *args: P.args, **kwargs: P.kwarg
             with child.stdin:
                 pickle.dump((parse, args, kwargs), child.stdin)
             result: T | Exception = pickle.load(child.stdout)
-        except (BrokenPipeError, EOFError, pickle.UnpicklingError):
+        except (OSError, EOFError, pickle.UnpicklingError):  # On Windows, a broken pipe is a plain OSError.
             raise ParserError("its parser crashed, or ran out of memory") from None
         finally:
             child.kill()

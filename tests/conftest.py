@@ -1,6 +1,9 @@
 import os
+import sys
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -23,6 +26,8 @@ from rbfstudio.project.edits import set_role
 from rbfstudio.training.auto.problem import Problem
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if sys.platform == "win32":  # There, the offscreen platform finds no fonts by itself.
+    os.environ.setdefault("QT_QPA_FONTDIR", os.environ["WINDIR"] + r"\Fonts")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -32,7 +37,21 @@ def private_home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in ("RBFSTUDIO_PLUGINS", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
             patch.setenv(name, str(home / name.lower()))
+        patch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(home / "local"))
         yield
+
+
+@pytest.fixture
+def make_symlink():
+    """A function that makes a symbolic link, or skips the test where there can be none."""
+
+    def make_symlink(name, target):
+        with suppress(OSError):
+            Path(name).symlink_to(target)
+        if sys.platform == "win32" and not Path(name).is_symlink():
+            pytest.skip("Wine makes no symbolic links, and Windows only in Developer Mode.")
+
+    return make_symlink
 
 
 @pytest.fixture

@@ -35,13 +35,19 @@ def test_centres_that_are_training_rows_are_owned_up_to(run):
     assert run.said == "Wrote m.html.\n"
 
 
+def test_a_link_to_the_model_is_not_written_through(run, make_symlink):
+    make_symlink("link.py", "m.rbf")
+    run(TRAIN)
+    before = Path("m.rbf").read_bytes()
+    assert "is also an input" in run("export m.rbf -o link.py", fails=True)
+    assert Path("m.rbf").read_bytes() == before
+
+
 def test_faults_are_named_and_nothing_is_lost(run):
     run(TRAIN)
     before = Path("m.rbf").read_bytes()
-    Path("link.py").symlink_to("m.rbf")
-    assert "is also an input" in run("export m.rbf -o link.py", fails=True)
     assert "The known endings are .py, .c, .xlsx, .onnx and .html" in run("export m.rbf -o m.js", fails=True)
-    assert "Cannot write nowhere/m.c" in run("export m.rbf -o nowhere/m.c", fails=True)
+    assert f"Cannot write {Path('nowhere/m.c')}" in run("export m.rbf -o nowhere/m.c", fails=True)
     assert "is not a .rbf file" in run("export plant.csv -o m.c", fails=True)
     assert Path("m.rbf").read_bytes() == before
 

@@ -134,8 +134,8 @@ def test_a_write_protected_file_is_kept_even_if_it_is_empty(refused):
         refused(line, "write-protected")
 
 
-def test_a_link_is_judged_by_its_file(refused):
-    Path("link.py").symlink_to("graded.csv")
+def test_a_link_is_judged_by_its_file(refused, make_symlink):
+    make_symlink("link.py", "graded.csv")
     refused("export plant.rbf -o link.py", "graded.csv, seems to be a table")
     assert Path("link.py").is_symlink()
 

@@ -61,7 +61,6 @@ def test_a_save_that_is_killed_leaves_the_old_file_whole(old):
     assert len(open_document(old).state.table) == 150
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="There, a leftover is kept for a minute.")
 def test_a_write_removes_only_the_temporary_files_of_ended_processes(old):
     foreign = old.with_name("film.mp4.part")
     foreign.write_bytes(b"half a download")
@@ -71,7 +70,9 @@ def test_a_write_removes_only_the_temporary_files_of_ended_processes(old):
             drafts = list(old.parent.glob(".rbfstudio-*.part"))
         saver.kill()
     assert len(drafts) == 3
-    assert sum(draft.exists() for draft in drafts) == 1
+    (leftover,) = (draft for draft in drafts if draft.exists())
+    if sys.platform == "win32":  # There, a leftover is kept for a minute.
+        os.utime(leftover, (0, 0))
     with atomic_write(old.with_name("a")):
         pass
     assert list(old.parent.glob("*.part")) == [foreign]

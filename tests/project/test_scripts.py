@@ -1,6 +1,8 @@
 import os
+import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import polars as pl
@@ -30,6 +32,18 @@ def train_run(project, **settings):
     return run
 
 
+def run_in_shell(command):
+    path = f"{sysconfig.get_path('scripts')}{os.pathsep}{os.environ['PATH']}"
+    options = {"capture_output": True, "encoding": "utf-8", "env": os.environ | {"PATH": path}}
+    if sys.platform != "win32":
+        return subprocess.run(command, shell=True, **options)
+    shell = shutil.which("pwsh") or pytest.skip("PowerShell 7 is not installed.")
+    # The flag gives PowerShell a hidden console. Under Wine it runs nothing without one.
+    return subprocess.run(
+        [shell, "-NoProfile", "-Command", command], creationflags=subprocess.CREATE_NO_WINDOW, **options
+    )
+
+
 def assert_repeats(project, run, capsys):
     """Run the Python script, and the command in a real shell, and check that both repeat the run."""
     document, names = project.to_document(run), {}
@@ -39,10 +53,7 @@ def assert_repeats(project, run, capsys):
         run.score.on == "training" and printed.startswith(f"{run.score.accuracy:.1%}")
     )
     assert_array_equal(names["model"].network.weights, run.model.network.weights)
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    process = subprocess.run(
-        to_shell_command(document, run), shell=True, capture_output=True, text=True, env=os.environ | {"PATH": path}
-    )
+    process = run_in_shell(to_shell_command(document, run))
     assert process.stdout == "\n".join([*run.verdict.sentences, "", f"Score: {run.score}\n"]), process.stderr
 
 

@@ -116,6 +116,7 @@ def test_whole_numbers_typed_as_results_train_a_regression_without_the_awaited_r
         user.qtbot.keyClick(QApplication.focusWidget(), text)
         user.qtbot.keyClick(QApplication.focusWidget(), ENTER)
     assert user.frame["impurity"][:8].to_list() == list(range(8))
+    user.wait()
     user.studio.project.edit_recipe(preset="quick")
     user.click(view.model_button)
     assert user.studio.state.model.target.task == "regression"

@@ -17,6 +17,7 @@ from typing import TypeVar
 import numpy as np
 
 from rbfstudio.core.blas import limit_this_thread, single_blas
+from rbfstudio.core.stopwatch import charge_to_caller
 
 T = TypeVar("T")
 
@@ -75,6 +76,7 @@ def _keep_tiles_on_heap() -> None:
 def _map_in_pool(function: Callable[[slice], T], blocks: list[slice]) -> Iterator[T]:
     """Yield the results in order. Only a few blocks are submitted ahead, which bounds the memory."""
     pending: deque[Future[T]] = deque()
+    function = charge_to_caller(function)
     with single_blas():
         try:
             for block in blocks:

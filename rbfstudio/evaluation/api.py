@@ -18,6 +18,7 @@ from rbfstudio.evaluation.baselines import run_comparison
 from rbfstudio.evaluation.cross_validation import compute_full_score, make_learner, record_intervals, score_model
 from rbfstudio.evaluation.diagnoses import Diagnosis, train_and_diagnose
 from rbfstudio.evaluation.folds import Folds, make_folds
+from rbfstudio.evaluation.parallel.threads import count_threads
 from rbfstudio.evaluation.score import Score
 from rbfstudio.evaluation.splits import SPLIT_SETTINGS, Split
 from rbfstudio.evaluation.sweep import run_sweep
@@ -45,7 +46,7 @@ def cross_validate(data: Source, y: Source = None, *, target: ColumnNames = None
     The score, with its metrics, its baseline, each input's permutation importance and the intervals' record.
     """
     folds, recipe = _parse_settings(data, y, target, settings, thorough=settings.get("folds") != "auto")
-    return run_steps(compute_full_score(folds, make_learner(recipe)))
+    return run_steps(compute_full_score(folds, make_learner(recipe), count_threads(folds.dataset, [recipe])))
 
 
 def sweep(

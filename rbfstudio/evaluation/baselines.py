@@ -1,10 +1,11 @@
 """Comparing the network with scikit-learn's models, on the same folds and with the same weights and costs."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 
+from rbfstudio.core.stream import scale_progress
 from rbfstudio.data.dataset import Dataset
 from rbfstudio.data.encoder import Encoder
 from rbfstudio.errors import StudioError
@@ -12,6 +13,7 @@ from rbfstudio.evaluation.baseline_models import inputs, linear, textbook, trees
 from rbfstudio.evaluation.baseline_models.inputs import Transform
 from rbfstudio.evaluation.cross_validation import make_learner
 from rbfstudio.evaluation.folds import Folds
+from rbfstudio.evaluation.parallel.threads import count_baseline_threads, count_threads
 from rbfstudio.evaluation.predictors import Learner, Predict, Predictor
 from rbfstudio.evaluation.trials import COMPARED, Trials, run_trials
 from rbfstudio.model.decisions import choose_classes, order_costs
@@ -22,35 +24,46 @@ from rbfstudio.plugin.types import Array
 TEXTBOOK_MODELS = ("single-layer perceptron", "MLP", "SVM")
 """The models that a course sets beside an RBF network."""
 
-_Fit = Callable[[Dataset, int], Steps[Predict]]
-"""A function that fits a model, given the training rows and a seed."""
+_NETWORK = "RBF network"
+
+_Fit = Callable[[Dataset, int, Encoder], Steps[Predict]]
+"""A function that fits a model, given the training rows, a seed, and the network's encoder for those rows."""
 
 
 def run_comparison(folds: Folds, recipe: Recipe, names: Sequence[str] = ()) -> Steps[Trials]:
     """Score the recipe and other models on the same folds: those `names`, or else all that suit the table."""
     dataset = folds.dataset
     costs = order_costs(recipe.costs, dataset.target)
-    yield Step(caption="Loading scikit-learn")
-    # These take a second to load. Importing them here keeps that out of the training times.
-    from sklearn import ensemble, linear_model, multioutput, neural_network, svm  # noqa: F401
+    models = _list_models(dataset)
+    names = names or list(models)
+    # The network goes first, because some of the others take the inputs as it encodes them in the same fold.
+    network = [(_NETWORK, make_learner(recipe, lambda model: model.encoder))]
+    share = 1 / (1 + len(names))
+    steps = run_trials(folds, Trials(COMPARED, {}), network, (), count_threads(dataset, [recipe]))
+    trials = yield from scale_progress(0, share, steps)
 
-    encoders: list[Encoder] = []
-    learners = [("RBF network", make_learner(recipe, lambda model: encoders.append(model.encoder)))]
-    models = _list_models(dataset, encoders)
+    yield Step(caption="Loading scikit-learn", progress=share)
+    _load_scikit_learn()
     n_training_rows = len(dataset) - (0 if folds.test else int(np.count_nonzero(folds.fold == folds.n_tested - 1)))
-    for name in names or models:
+    learners = {}
+    for name in names:
         fit, max_rows = models[name]
         label = f"{name} (about {max_rows:,} rows)" if n_training_rows > max_rows else name
-        learners.append((label, _make_baseline_learner(fit, costs, recipe.seed % 2**32)))
+        learners[label] = _make_baseline_learner(fit, trials.learned[_NETWORK], costs, recipe.seed % 2**32)
     # One model that cannot be fitted to an odd table should not cost the user the others.
-    return (yield from run_trials(folds, COMPARED, learners, optional=[label for label, _ in learners[1:]]))
+    steps = run_trials(folds, trials, list(learners.items()), learners, count_baseline_threads(dataset))
+    # The warning filters belong to the process, so fits in several threads would put back each other's.
+    with linear.ignoring_advice():
+        return (yield from scale_progress(share, 1, steps))
 
 
-def _list_models(dataset: Dataset, encoders: list[Encoder]) -> dict[str, tuple[_Fit, int]]:
-    """List the models that suit a dataset, each with the most rows that it learns from.
+def _load_scikit_learn() -> None:
+    """Import the models. That takes a second, which is no part of their training times."""
+    from sklearn import ensemble, linear_model, multioutput, neural_network, svm  # noqa: F401
 
-    `encoders` is still empty now. The network is scored first, and adds its encoder for each fold.
-    """
+
+def _list_models(dataset: Dataset) -> dict[str, tuple[_Fit, int]]:
+    """List the models that suit a dataset, each with the most rows that it learns from."""
     kind, linear_rows = "logistic" if dataset.target.labels else "linear", linear.limit_linear_rows(dataset)
     models: dict[str, tuple[_Fit, int]] = {f"{kind} regression": (partial(_fit_plain, _fit_linear), linear_rows)}
     if linear.is_small_design(dataset):
@@ -62,17 +75,21 @@ def _list_models(dataset: Dataset, encoders: list[Encoder]) -> dict[str, tuple[_
         ("MLP", textbook.fit_mlp, textbook.MAX_ROWS),
         ("single-layer perceptron", textbook.fit_perceptron, textbook.MAX_ROWS),
     ):
-        models[name] = partial(_fit_encoded, fit, iter(encoders), max_rows), max_rows
+        models[name] = partial(_fit_encoded, fit, max_rows), max_rows
     return models
 
 
-def _make_baseline_learner(fit: _Fit, costs: Array | None, seed: int) -> Learner:
+def _make_baseline_learner(fit: _Fit, encoders: Sequence[Encoder], costs: Array | None, seed: int) -> Learner:
     """Make a learner that fits a model, and decides by the same costs as the network."""
 
-    def learn(dataset: Dataset) -> Steps[Predictor]:
+    def learn(dataset: Dataset, fold: int) -> Steps[Predictor]:
+        _load_scikit_learn()  # In a new worker process, this comes before the timing, which starts with the stream.
+        return train(dataset, encoders[fold])
+
+    def train(dataset: Dataset, encoder: Encoder) -> Steps[Predictor]:
         if dataset.target.labels and not np.ptp(dataset.y_true):
             raise StudioError("The training rows of one fold are all of the same class.")
-        predict = yield from fit(dataset, seed)
+        predict = yield from fit(dataset, seed, encoder)
         if costs is None:
             return Predictor(predict)
 
@@ -91,7 +108,9 @@ def _fit_linear(train: Dataset, seed: int, quadratic: bool = False) -> Steps[Tra
     return linear.fit_linear(train, quadratic)
 
 
-def _fit_plain(fit: Callable[[Dataset, int], Steps[Transform]], train: Dataset, seed: int) -> Steps[Predict]:
+def _fit_plain(
+    fit: Callable[[Dataset, int], Steps[Transform]], train: Dataset, seed: int, _encoder: Encoder
+) -> Steps[Predict]:
     """Fit a model that encodes the table's columns in its own way."""
     compute_outputs = inputs.find_constant_model(train) or (yield from fit(train, seed))
 
@@ -104,13 +123,13 @@ def _fit_plain(fit: Callable[[Dataset, int], Steps[Transform]], train: Dataset, 
 
 def _fit_encoded(
     fit: Callable[[Array, Array, Array, int], Steps[textbook.Fitted]],
-    encoders: Iterator[Encoder],
     max_rows: int,
     train: Dataset,
     seed: int,
+    encoder: Encoder,
 ) -> Steps[Predict]:
     """Fit a model to the inputs as the network encodes them in the same fold, with numeric targets standardised."""
-    encoder, n_classes = next(encoders), len(train.target.labels)
+    n_classes = len(train.target.labels)
     train = inputs.sample_rows(train, max_rows, seed)
     assert train.weights is not None
     y, restore = (train.y_true, np.asarray) if n_classes else inputs.standardise(train.y_true)

@@ -1,18 +1,22 @@
 """Cross-validation. All of training, with its searches, is repeated on each fold, so no test row affects it."""
 
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from rbfstudio.core.stopwatch import Stopwatch
 from rbfstudio.core.stream import map_steps, scale_progress
 from rbfstudio.data.dataset import Dataset
 from rbfstudio.errors import StudioError
 from rbfstudio.evaluation import importance
 from rbfstudio.evaluation.baseline_models.linear import fit_linear
 from rbfstudio.evaluation.folds import Folds, make_folds
+from rbfstudio.evaluation.parallel.outcomes import Task
+from rbfstudio.evaluation.parallel.tasks import start_tasks
+from rbfstudio.evaluation.parallel.threads import count_threads
 from rbfstudio.evaluation.predictors import Learner, Predictor
 from rbfstudio.evaluation.score import Score
 from rbfstudio.evaluation.score.coverage import LEVELS, Coverage, measure_coverage
@@ -48,18 +52,19 @@ def train_and_score(dataset: Dataset, recipe: Recipe, folds: Folds | None = None
         score = score_model(model, dataset.values, dataset.y_true, dataset.rows, dataset.weights)
         return model, replace(score, on="training", repetitive=folds.repetitive, pure_error=folds.pure_error)
 
-    def reuse_model(_: Dataset) -> Steps[Predictor]:
+    def reuse_model(_train: Dataset, _fold: int) -> Steps[Predictor]:
         yield Step(caption="Predicting")
         return _as_predictor(model)
 
     learner = make_learner(recipe) if folds.test is None else reuse_model
-    return model, (yield from scale_progress(share, 1, compute_full_score(folds, learner)))
+    steps = compute_full_score(folds, learner, count_threads(dataset, [recipe]))
+    return model, (yield from scale_progress(share, 1, steps))
 
 
-def compute_full_score(folds: Folds, learn: Learner) -> Steps[Score]:
+def compute_full_score(folds: Folds, learn: Learner, threads: int = 1) -> Steps[Score]:
     """Compute the held-out score in full, with a linear model's score and any score on new clumps."""
     share = folds.n_tested / max(1, _count_trainings(folds))
-    score = yield from scale_progress(0, share, score_held_out(folds, learn, in_full=True))
+    score = yield from scale_progress(0, share, score_held_out(folds, learn, threads, in_full=True))
     yield Step(caption="Comparing with a linear model", progress=share, stage="score")
     outputs = np.concatenate([fit_linear(train)(test.values) for train, test, _ in folds.iter_parts()])
     score = replace(score, linear=compare_with_linear(score, outputs))
@@ -68,7 +73,8 @@ def compute_full_score(folds: Folds, learn: Learner) -> Steps[Score]:
     if folds.by_clump is None:
         return score
     steps = map_steps(
-        score_held_out(folds.by_clump, learn), lambda step: replace(step, caption=f"New clumps. {step.caption}")
+        score_held_out(folds.by_clump, learn, threads),
+        lambda step: replace(step, caption=f"New clumps. {step.caption}"),
     )
     return replace(score, new_clumps=(yield from scale_progress(share, 1, steps)))
 
@@ -77,55 +83,99 @@ def _count_trainings(folds: Folds) -> int:
     return folds.n_tested + (folds.by_clump.n_tested if folds.by_clump else 0)
 
 
-def make_learner(recipe: Recipe, on_trained: Callable[[Model], object] = lambda model: None) -> Learner:
-    """Make a learner that trains with this recipe, and calls `on_trained` with each model."""
+def make_learner(recipe: Recipe, report: Callable[[Model], object] = lambda model: None) -> Learner:
+    """Make a learner that trains with this recipe. What `report` takes from each model is what it has `learned`."""
 
-    def learn(dataset: Dataset) -> Steps[Predictor]:
+    def learn(dataset: Dataset, _fold: int) -> Steps[Predictor]:
         model = yield from train_stepwise(dataset, recipe)
-        on_trained(model)
-        return _as_predictor(model)
+        return _as_predictor(model)._replace(learned=report(model))
 
     return learn
 
 
-def score_held_out(folds: Folds, learn: Learner, in_full: bool = False) -> Steps[Score]:
+class FoldResult(NamedTuple):
+    """What one fold adds to a score. It holds neither the model nor the inputs, so it is cheap to keep and to send.
+
+    Attributes
+    ----------
+    predictions
+        The held-out rows' indices, true values, predictions, baseline guesses and groups.
+    shuffled_losses, intervals
+        Only for a score in full.
+    """
+
+    predictions: tuple[Array, ...]
+    probabilities: Array | None
+    weights: Array
+    shuffled_losses: Array | None
+    intervals: "_IntervalCheck | None"
+    costs: tuple[float, ...]
+    learned: Any
+    training_time: float
+    prediction_time: float
+
+
+def score_held_out(folds: Folds, learn: Learner, threads: int = 1, in_full: bool = False) -> Steps[Score]:
     """Train on each fold's training rows, and score the predictions for all the held-out rows together.
 
-    A score `in_full` also has the inputs' importance and the intervals' record.
+    `threads` is as for `start_tasks`. A score `in_full` also has the inputs' importance and the intervals' record.
     """
-    dataset, n_folds = folds.dataset, folds.n_tested
-    if not n_folds:
+    with start_tasks(list_fold_tasks(folds, learn, in_full), threads) as streams:
+        return combine_folds(folds, (yield from follow_folds(streams)))
+
+
+def list_fold_tasks(folds: Folds, learn: Learner, in_full: bool = False) -> list[Task[FoldResult]]:
+    """List a task for each fold. Each copies its rows only when it starts."""
+    return [partial(_score_fold, folds, fold, learn, in_full) for fold in range(folds.n_tested)]
+
+
+def follow_folds(streams: Sequence[Steps[FoldResult]]) -> Steps[list[FoldResult]]:
+    """Yield the steps of each fold's task in turn, under the fold's name, and return their results."""
+    if not streams:
         raise StudioError("The table has too few different rows to hold any out.")
-    fold_results, fold_probabilities, shuffled_losses, fold_weights = [], [], [], []
-    checks: list[_IntervalCheck | None] = []
-    training_time = prediction_time = 0.0
-    for fold, (train, test, groups) in enumerate(folds.iter_parts()):
+    results, n_folds = [], len(streams)
+    for fold, stream in enumerate(streams):
         label = f"Fold {fold + 1} of {n_folds}" if n_folds > 1 else "Hold-out"
 
         def label_step(step: Step, label: str = label) -> Step:
-            return replace(step, value=None, caption=f"{label}. {step.caption}", stage="score")
+            return replace(step, caption=f"{label}. {step.caption}", stage="score")
 
-        started_at = time.perf_counter()
-        model = yield from scale_progress(fold / n_folds, (fold + 1) / n_folds, map_steps(learn(train), label_step))
-        trained_at = time.perf_counter()
+        results.append((yield from scale_progress(fold / n_folds, (fold + 1) / n_folds, map_steps(stream, label_step))))
+    return results
+
+
+def _score_fold(folds: Folds, fold: int, learn: Learner, in_full: bool) -> Steps[FoldResult]:
+    """Train on one fold's training rows, and predict its held-out rows."""
+    dataset, n_folds = folds.dataset, folds.n_tested
+    train, test, groups = folds.take_parts(fold)
+    steps = map_steps(learn(train, fold), lambda step: replace(step, value=None))
+    with Stopwatch() as training:
+        model = yield from steps
+    with Stopwatch() as predicting:
         y_pred, probabilities = model.predict(test.values)
-        prediction_time += time.perf_counter() - trained_at
-        training_time += trained_at - started_at
 
-        is_single_group = folds.test is None and not np.ptp(groups)
-        # Leaving one row out of a balanced table makes its class the rarest, so that baseline would always be wrong.
-        guess = dataset.baseline if is_single_group and dataset.target.labels else train.baseline
-        fold_results.append((test.rows, test.y_true, y_pred, np.broadcast_to(guess, y_pred.shape), groups))
-        if probabilities is not None:
-            fold_probabilities.append(probabilities)
-        fold_weights.append(np.ones(len(test)) if test.weights is None else test.weights)
-        if in_full:
-            losses = importance.compute_shuffled_losses(model.predict, train, test, n_folds, is_single_group)
-            shuffled_losses.append(losses * fold_weights[-1].sum())
-            checks.append(_check_intervals(model, test.values, test.y_true, groups, fold_weights[-1], n_folds))
+    is_single_group = folds.test is None and not np.ptp(groups)
+    # Leaving one row out of a balanced table makes its class the rarest, so that baseline would always be wrong.
+    guess = dataset.baseline if is_single_group and dataset.target.labels else train.baseline
+    predictions = test.rows, test.y_true, y_pred, np.broadcast_to(guess, y_pred.shape), groups
+    weights = np.ones(len(test)) if test.weights is None else test.weights
+    losses = check = None
+    if in_full:
+        losses = importance.compute_shuffled_losses(model.predict, train, test, n_folds, is_single_group)
+        losses = losses * weights.sum()
+        check = _check_intervals(model, test.values, test.y_true, groups, weights, n_folds)
+    times = training.seconds, predicting.seconds
+    return FoldResult(predictions, probabilities, weights, losses, check, model.costs, model.learned, *times)
 
-    rows, y_true, y_pred, y_baseline, groups = map(np.concatenate, zip(*fold_results, strict=True))
-    weights = np.concatenate(fold_weights)
+
+def combine_folds(folds: Folds, results: Sequence[FoldResult]) -> Score:
+    """Score the predictions of all the folds together."""
+    dataset, n_folds = folds.dataset, folds.n_tested
+    fold_probabilities = [each.probabilities for each in results if each.probabilities is not None]
+    shuffled_losses = [each.shuffled_losses for each in results if each.shuffled_losses is not None]
+    predictions = [each.predictions for each in results]
+    rows, y_true, y_pred, y_baseline, groups = map(np.concatenate, zip(*predictions, strict=True))
+    weights = np.concatenate([each.weights for each in results])
     input_names: tuple[str, ...] = ()
     importances = None
     if shuffled_losses:
@@ -148,12 +198,12 @@ def score_held_out(folds: Folds, learn: Learner, in_full: bool = False) -> Steps
         rises=importances,
         rises_of="log loss" if dataset.target.labels else "error",
         n_seen=folds.n_seen,
-        training_time=training_time / n_folds,
-        prediction_time=prediction_time / len(rows),
+        training_time=sum(each.training_time for each in results) / n_folds,
+        prediction_time=sum(each.prediction_time for each in results) / len(rows),
         pure_error=folds.pure_error,
         weights=weights if np.ptp(weights) else None,
-        costs=model.costs,
-        intervals=_record_intervals(checks),
+        costs=results[-1].costs,
+        intervals=_record_intervals([each.intervals for each in results]),
     )
 
 

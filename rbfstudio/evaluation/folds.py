@@ -91,14 +91,16 @@ class Folds:
     n_seen: int = 0
 
     def iter_parts(self) -> Iterator[tuple[Dataset, Dataset, Array]]:
-        """Yield each fold's training rows, its test rows, and the groups of the test rows."""
+        """Yield the parts of each fold in turn."""
+        return map(self.take_parts, range(self.n_tested))
+
+    def take_parts(self, fold: int) -> tuple[Dataset, Dataset, Array]:
+        """Return one fold's training rows, its test rows, and the groups of the test rows."""
         if self.test is not None:
-            yield self.dataset, self.test, np.arange(len(self.test))
-            return
-        for fold in range(self.n_tested):
-            is_held_out = self.fold == fold
-            is_training = self.fold < fold if self.forward else ~is_held_out
-            yield self.dataset.take(is_training), self.dataset.take(is_held_out), self.groups[is_held_out]
+            return self.dataset, self.test, np.arange(len(self.test))
+        is_held_out = self.fold == fold
+        is_training = self.fold < fold if self.forward else ~is_held_out
+        return self.dataset.take(is_training), self.dataset.take(is_held_out), self.groups[is_held_out]
 
 
 @fork_safe

@@ -1,7 +1,7 @@
 """The interface through which the network and the baseline models are trained and scored alike."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rbfstudio.data.dataset import Dataset
 from rbfstudio.plugin.step import Steps
@@ -20,12 +20,15 @@ class Predictor(NamedTuple):
         The cost of missing each class that `predict` decides by, if it has any.
     compute_bounds
         A function from input values and a level to intervals, (rows, targets, 2), if the model has any.
+    learned
+        Anything small that the learner reports to its caller, which may be in another process.
     """
 
     predict: Predict
     costs: tuple[float, ...] = ()
     compute_bounds: Callable[[Array, float], Array] | None = None
+    learned: Any = None
 
 
-Learner = Callable[[Dataset], Steps[Predictor]]
-"""A function that trains on a dataset, yields its progress, and returns a predictor."""
+Learner = Callable[[Dataset, int], Steps[Predictor]]
+"""A function that trains on a fold's rows, given its number, yields its progress, and returns a predictor."""

@@ -10,6 +10,7 @@ import numpy as np
 from rbfstudio.errors import StudioError, unknown_name_error
 from rbfstudio.evaluation.cross_validation import make_learner
 from rbfstudio.evaluation.folds import Folds
+from rbfstudio.evaluation.parallel.threads import count_threads
 from rbfstudio.evaluation.trials import Trials, run_trials
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.choices import Scale, Tail, Task
@@ -53,10 +54,11 @@ def run_sweep(folds: Folds, recipe: Recipe, setting: str, values: Iterable[objec
     if setting == "preset":
         # "auto" leaves any other setting unset, but it is also the name of a preset.
         parsed = [value or "auto" for value in parsed]
-    learners = {value: make_learner(vary_recipe(recipe, setting, value)) for value in parsed}
+    recipes = {value: vary_recipe(recipe, setting, value) for value in parsed}
+    learners = [(value, make_learner(each)) for value, each in recipes.items()]
     # A quadratic tail is among the suggested values, but it is refused on very wide tables.
     optional = ("quadratic",) if setting == "tail" and len(learners) > 1 else ()
-    return run_trials(folds, setting, list(learners.items()), optional)
+    return run_trials(folds, Trials(setting, {}), learners, optional, count_threads(folds.dataset, [*recipes.values()]))
 
 
 def vary_recipe(recipe: Recipe, setting: str, value: object) -> Recipe:

@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Callable, Container, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import numpy as np
 
 from rbfstudio.core.stream import map_steps, scale_progress
 from rbfstudio.errors import StudioError, listed
-from rbfstudio.evaluation.cross_validation import score_held_out
+from rbfstudio.evaluation.cross_validation import FoldResult, combine_folds, follow_folds, list_fold_tasks
 from rbfstudio.evaluation.folds import Folds
+from rbfstudio.evaluation.parallel.tasks import start_tasks
 from rbfstudio.evaluation.predictors import Learner
 from rbfstudio.evaluation.score import Score
 from rbfstudio.evaluation.score.criteria import Estimate
@@ -49,11 +50,14 @@ class Trials:
         The score for each value, in the order in which they were tried.
     skipped
         A sentence for each optional value that could not be scored, with the reason.
+    learned
+        For each value, what its learner reported of each fold. It is not saved.
     """
 
     varied: str
     scores: dict[Any, Score]
     skipped: tuple[str, ...] = ()
+    learned: dict[Any, list[Any]] = field(default_factory=dict)
 
     @property
     def criterion(self) -> Criterion:
@@ -166,50 +170,59 @@ class Trials:
 
 
 def run_trials(
-    folds: Folds, varied: str, learners: Sequence[tuple[Any, Learner]], optional: Container[Any] = ()
+    folds: Folds, earlier: Trials, learners: Sequence[tuple[Any, Learner]], optional: Container[Any], threads: int
 ) -> Steps[Trials]:
-    """Score each learner in turn, with the plugins as they are now.
+    """Score each learner on the same folds, with the plugins as they are now.
 
     Parameters
     ----------
-    varied
-        The name of what differs between the learners.
+    earlier
+        The trials to add to, which say what is varied.
     learners
         Each value, with its learner.
     optional
         The values that are skipped if they fail. Any other failure raises.
+    threads
+        As for `start_tasks`. Each fold of each learner is a task.
 
     Returns
     -------
     A stream of steps that returns the trials. After each learner, a step holds the trials so far.
     """
-    return current_registry().run_pinned(_score_each(folds, varied, learners, optional))
+
+    def score_all() -> Steps[Trials]:
+        tasks = [task for _, learn in learners for task in list_fold_tasks(folds, learn)]
+        trials, n_folds = earlier, folds.n_tested
+        with start_tasks(tasks, threads) as streams:
+            for i, (value, _) in enumerate(learners):
+                steps = _add_trial(trials, folds, value, streams[i * n_folds : (i + 1) * n_folds], value in optional)
+                progress = (i + 1) / len(learners)
+                trials = yield from scale_progress(i / len(learners), progress, steps)
+                if trials.scores:
+                    yield Step(trials, progress=progress, stage="score")
+        return trials
+
+    return current_registry().run_pinned(score_all())
 
 
-def _score_each(
-    folds: Folds, varied: str, learners: Sequence[tuple[Any, Learner]], optional: Container[Any]
+def _add_trial(
+    trials: Trials, folds: Folds, value: Any, streams: Sequence[Steps[FoldResult]], is_optional: bool
 ) -> Steps[Trials]:
-    """Score each learner on the same folds. One that fails is skipped if its value is `optional`."""
-    scores: dict[Any, Score] = {}
-    skipped = []
-    for i, (value, learn) in enumerate(learners):
-        name = f"{varied} {format_value(value)}"
-
-        def label_step(step: Step, name: str = name) -> Step:
-            return replace(step, caption=f"Trying {name}. {step.caption}")
-
-        progress = (i + 1) / len(learners)
-        try:
-            scores[value] = yield from scale_progress(
-                i / len(learners), progress, map_steps(score_held_out(folds, learn), label_step)
-            )
-        except StudioError as error:
-            if value not in optional:
-                raise StudioError(f"Cannot try {name}. {error}") from None
-            skipped.append(f"Skipped {name}. {error}")
-        if scores:
-            yield Step(Trials(varied, dict(scores), tuple(skipped)), progress=progress, stage="score")
-    return Trials(varied, scores, tuple(skipped))
+    """Follow one value's folds, and return the trials with its score, or with the reason why it was skipped."""
+    name = f"{trials.varied} {format_value(value)}"
+    try:
+        results = yield from map_steps(
+            follow_folds(streams), lambda step: replace(step, caption=f"Trying {name}. {step.caption}")
+        )
+    except StudioError as error:
+        if not is_optional:
+            raise StudioError(f"Cannot try {name}. {error}") from None
+        return replace(trials, skipped=(*trials.skipped, f"Skipped {name}. {error}"))
+    return replace(
+        trials,
+        scores=trials.scores | {value: combine_folds(folds, results)},
+        learned=trials.learned | {value: [each.learned for each in results]},
+    )
 
 
 def _name_model(label: str) -> str:

@@ -16,6 +16,9 @@ from rbfstudio.plugin.contracts import check_on_load
 from rbfstudio.plugin.decorators import plugin_collector
 from rbfstudio.plugin.method import Plugin, PluginError, describe_exception, find_error_line, format_location
 
+USER_MODULE_PREFIX = "rbfstudio_user_plugin_"
+"""The start of the module name that a file of the user's folder runs under."""
+
 
 @dataclass(frozen=True)
 class LoadFailure:
@@ -96,7 +99,7 @@ def _find_source_file(name: str) -> str:
 
 def _execute_file(path: Path) -> ModuleType:
     """Run a file as a fresh module. The ordinary loader would use stale bytecode after a quick edit."""
-    module = ModuleType(f"rbfstudio_user_plugin_{path.stem}")
+    module = ModuleType(USER_MODULE_PREFIX + path.stem)
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
     exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))

@@ -154,11 +154,8 @@ def _mark_numeric_fields(encoder: Encoder) -> Array:
     return is_numeric
 
 
-def _check_memory(dataset: Dataset, plan: presets.Plan) -> None:
-    """Raise an error before any work is done, if training would need more memory than the computer has.
-
-    The estimate counts the copies of the encoded rows, the targets, and the square matrices of the solver's threads.
-    """
+def estimate_memory(dataset: Dataset, plan: presets.Plan) -> int:
+    """Estimate the bytes that training needs: copies of the encoded rows, the targets, and the solver's matrices."""
     n_inputs = sum(min(len(field.levels), MAX_LEVELS) or 1 for field in dataset.fields)
     n_outputs = len(dataset.target.outputs)
     n_columns = plan.units + estimate_columns(plan.tail, n_inputs)
@@ -166,8 +163,12 @@ def _check_memory(dataset: Dataset, plan: presets.Plan) -> None:
     row_cells = n_copies * min(len(dataset), MAX_CLUSTERED_ROWS) * (n_inputs + n_outputs)
     target_cells = len(dataset) * n_outputs
     solver_cells = 0 if plan.solver.plugin.low_memory else (2 * THREADS + 4) * n_columns**2
-    needed = np.dtype(float).itemsize * (row_cells + target_cells + solver_cells)
-    available = _get_physical_memory()
+    return np.dtype(float).itemsize * (row_cells + target_cells + solver_cells)
+
+
+def _check_memory(dataset: Dataset, plan: presets.Plan) -> None:
+    """Raise an error before any work is done, if training would need more memory than the computer has."""
+    needed, available = estimate_memory(dataset, plan), _get_physical_memory()
     if needed > available:
         raise StudioError(
             f"This needs about {needed / 1e9:,.1f} GB of memory, and the computer has {available / 1e9:,.1f} GB. "

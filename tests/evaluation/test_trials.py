@@ -54,8 +54,9 @@ def test_every_suggested_value_makes_a_recipe():
     suggested = suggest_sweeps(recipe, "regression")
     assert {"units", "basis", "basis.nu", "solver.alpha", "widths.p"} <= set(suggested)
     assert "perceptron" not in suggested["solver"]
+    folds = make_folds(make_dataset(np.arange(40.0).reshape(20, 2), np.sin(np.arange(20)), None, None), Split(2), 0)
     for setting, values in suggested.items():
-        run_sweep(None, recipe, setting, values.split()).close()
+        run_sweep(folds, recipe, setting, values.split()).close()
     assert vary_recipe(recipe, "solver.alpha", 0.5).solver == "ridge:alpha=0.5"
 
 

@@ -4,6 +4,8 @@ It sees the plain columns, standardised or one-hot encoded, and none of the netw
 """
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -76,8 +78,15 @@ def fit_logistic(x: Array, classes: Array, weights: Array | None, n_classes: int
     return lambda x: inputs.to_all_classes(model.predict_proba(x), model.classes_, n_classes)
 
 
-def fit_quietly(model: Any, x: Array, y: Array, weights: Array | None, **options: Any) -> Any:
-    """Fit a model without scikit-learn's advice, such as to iterate longer, which the user could not act on."""
+@contextmanager
+def ignoring_advice() -> Iterator[None]:
+    """Hide scikit-learn's advice, such as to iterate longer, which the user could not act on."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", category=UserWarning, module="sklearn")
+        yield
+
+
+def fit_quietly(model: Any, x: Array, y: Array, weights: Array | None, **options: Any) -> Any:
+    """Fit a model without scikit-learn's advice."""
+    with ignoring_advice():
         return model.fit(x, y, sample_weight=weights, **options)

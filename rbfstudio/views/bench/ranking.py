@@ -12,6 +12,7 @@ from rbfstudio.data.dataset import Dataset
 from rbfstudio.errors import counted, listed
 from rbfstudio.evaluation.cross_validation import make_learner
 from rbfstudio.evaluation.folds import Folds
+from rbfstudio.evaluation.parallel.threads import count_threads
 from rbfstudio.evaluation.predictors import Learner, Predictor
 from rbfstudio.evaluation.score import Score
 from rbfstudio.evaluation.score.significance import Outcome, compare_paired
@@ -93,16 +94,15 @@ def rank_methods(folds: Folds, recipe: Recipe, split: Split, method: Method) -> 
     task = folds.dataset.target.task
     rivals = [p for p in current_registry().of_kind(kind) if p.built_in and p.name != name and p.task in (None, task)]
     recipe = vary_recipe(recipe, "spread", None) if kind == "widths" else recipe
-    used: dict[str, list[str]] = {}
     outcomes: dict[str, Outcome | None] = {name: None}
 
     def make_tuning_learner(start: Method) -> Learner:
-        def learn(dataset: Dataset) -> Steps[Predictor]:
+        def learn(dataset: Dataset, fold: int) -> Steps[Predictor]:
             tuned = start
             if kind == "basis" and has_searchable_parameters(start):
                 tuned = yield from scale_progress(0, 0, tune_basis(start, dataset, recipe, split))
-            used.setdefault(start.plugin.name, []).append(str(tuned).partition(":")[2])
-            return (yield from make_learner(vary_recipe(recipe, kind, str(tuned)))(dataset))
+            predictor = yield from make_learner(vary_recipe(recipe, kind, str(tuned)))(dataset, fold)
+            return predictor._replace(learned=str(tuned).partition(":")[2])
 
         return learn
 
@@ -111,7 +111,7 @@ def rank_methods(folds: Folds, recipe: Recipe, split: Split, method: Method) -> 
         for rival in scores.keys() - outcomes:
             outcomes[rival] = compare_paired(scores[rival], scores[name], n_comparisons=len(rivals))
         lines = (
-            RankedMethod(each, scores[each], outcomes[each], Counter(used[each]).most_common(1)[0][0])
+            RankedMethod(each, scores[each], outcomes[each], Counter(trials.learned[each]).most_common(1)[0][0])
             for each in trials.ranks
         )
         return Ranking(tuple(lines), trials.skipped)
@@ -121,5 +121,6 @@ def rank_methods(folds: Folds, recipe: Recipe, split: Split, method: Method) -> 
 
     starts = [method, *(rival.with_settings({}) for rival in rivals)]
     learners = [(start.plugin.name, make_tuning_learner(start)) for start in starts]
-    trials = run_trials(folds, kind, learners, optional=[rival.name for rival in rivals])
+    threads = count_threads(folds.dataset, [vary_recipe(recipe, kind, str(method))])
+    trials = run_trials(folds, Trials(kind, {}), learners, [rival.name for rival in rivals], threads)
     return to_ranking((yield from map_steps(trials, attach_ranking)))

@@ -127,7 +127,7 @@ class Workspace(QMainWindow):
 
     def train(self) -> None:
         """Start training, unless a setting is invalid or names a missing plugin. In that case, show the reason."""
-        commit_typing()
+        commit_typing(keep_focus=False)  # A text box would take the Ctrl+Z that is meant to undo the training.
         if error := self.training.input_error() or " ".join(self.studio.state.training_blockers):
             self.studio.failed.emit(error)
             if self.training.input_error():

@@ -24,14 +24,14 @@ _MAX_RECENT_FILES = 10
 """The length of the Open Recent menu."""
 
 
-def commit_typing() -> None:
+def commit_typing(keep_focus: bool = True) -> None:
     """Commit the text that is still being typed.
 
     An editor commits when it loses the focus, but toolbar buttons and shortcuts leave the focus where it is.
     """
     if widget := QApplication.focusWidget():
         widget.clearFocus()
-        if widget.isVisible() and not QApplication.focusWidget():  # So typing can go on after Ctrl+S.
+        if keep_focus and widget.isVisible() and not QApplication.focusWidget():  # So typing can go on after Ctrl+S.
             widget.setFocus()
 
 

@@ -110,7 +110,8 @@ class Player(QObject):
         """Train in order to record the steps, but never replace a network that was edited by hand."""
         studio, state = self._studio, self._studio.state
         if state.model and not state.outdated_reason:
-            studio.train(self._on_recorded)  # With a callback, the network in use stays in the project.
+            # With a callback, the network in use stays in the project.
+            studio.train(self._on_recorded, is_scored=False)
         elif state.model and state.run and state.run.by_hand:
             studio.failed.emit(
                 f"The {state.outdated_reason} changed since this network was edited by hand. Train first."

@@ -1,6 +1,7 @@
 """The progress of a background job. The job's thread writes it, and the GUI thread reads it."""
 
 import time
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -86,6 +87,20 @@ class TrainingProgress(JobProgress):
 
     def run(self) -> Run:
         """Train and score a network."""
+        return self.follow(self._train())
+
+    def record(self) -> Run:
+        """Train exactly as `run` does, for the sake of the steps, and stop before the score."""
+
+        def stop_at_network() -> Steps[Run]:
+            with closing(self._train()) as steps:
+                while not self.result:
+                    yield next(steps)
+            return self.result
+
+        return self.follow(stop_at_network())
+
+    def _train(self) -> Steps[Run]:
         registry = current_registry()
 
         def keep_network(step: Step) -> Step:
@@ -93,7 +108,7 @@ class TrainingProgress(JobProgress):
                 self.result = self.make_unscored_run(step.value, plugins=find_plugin_versions(step.value, registry))
             return step
 
-        return self.follow(map_steps(self.state.train(), keep_network))
+        return map_steps(self.state.train(), keep_network)
 
     def run_unscored(self) -> Run:
         """Train a network without scoring it, which is quicker."""

@@ -208,11 +208,11 @@ class Studio(QObject):
         if train and document.sample and not document.state.run:
             self.train()
 
-    def train(self, on_done: Callable[[Run], None] | None = None) -> None:
+    def train(self, on_done: Callable[[Run], None] | None = None, is_scored: bool = True) -> None:
         """Train and score in the background.
 
         The network joins the project as soon as it is finished, as one step of undo, and gets its score later. If
-        `on_done` is given, the project is left alone, and the scored run is passed to that instead.
+        `on_done` is given, the project is left alone, and the run is passed to that instead, scored if `is_scored`.
         """
         if not on_done:
             self.notified.emit("")
@@ -228,7 +228,7 @@ class Studio(QObject):
             elif progress.result:
                 self.project.replace_run(progress.result, run)
 
-        self.trainer.start(progress.run, on_scored)
+        self.trainer.start(progress.run if is_scored else progress.record, on_scored)
 
     def score(self) -> None:
         """Score the current network, if it lacks only that. This is neither a new run nor a step of undo."""

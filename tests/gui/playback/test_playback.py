@@ -3,6 +3,7 @@ import pytest
 from PySide6.QtCore import Qt
 
 from rbfstudio.data.fields import format_number
+from rbfstudio.evaluation import cross_validation
 from rbfstudio.views import history
 
 
@@ -105,12 +106,13 @@ def test_a_users_generators_are_stepped_through_with_no_more_code(launch, tmp_pa
     assert seen[:3] == [(0.5, "t = t / 2"), (0.25, "t = t / 2"), (0.125, "t = t / 2")]
 
 
-def test_a_saved_run_is_trained_again_to_be_stepped_through(launch, tmp_path):
+def test_a_saved_run_is_trained_again_to_be_stepped_through(launch, tmp_path, monkeypatch):
     user = launch("xor")
     user.will_answer(tmp_path / "xor.rbf")
     user.press("save")
     user.open(tmp_path / "xor.rbf")
     assert not user.window.player.frames
+    monkeypatch.delattr(cross_validation, "compute_full_score")  # The steps do not wait for a second score.
     user.press("step")
     assert user.window.player.position == 0
 

@@ -112,7 +112,7 @@ class TypedRowPanel(QFrame):
         self.boxes = {}
         fields = model.encoder.used_fields
         grid.addWidget(label("Change any value", "hint"), 0, 0, 1, 2)
-        if not all(field.levels for field in fields):
+        if any(not field.levels and _describe_range(model, field) for field in fields):
             grid.addWidget(label("in training", "hint"), 0, 2)
         for line, field in enumerate(fields[: self._box_limit], start=1):
             name = with_properties(ElidedLabel(), text=field.name)

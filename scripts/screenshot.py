@@ -12,6 +12,15 @@ from rbfstudio.gui.controllers.jobs import Worker
 from rbfstudio.gui.shell.window import Window
 from rbfstudio.project.selection import Selection
 
+
+def wait_until_idle(window: Window) -> None:
+    """Run the event loop until every view is drawn."""
+    QApplication.processEvents()
+    while window.map.busy or any(worker.busy for worker in window.findChildren(Worker)):
+        time.sleep(0.02)
+        QApplication.processEvents()
+
+
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 app = QApplication([])
 with tempfile.TemporaryDirectory() as home:
@@ -20,10 +29,8 @@ with tempfile.TemporaryDirectory() as home:
     window.resize(1440, 860)
     window.show()
     window.begin()
-    while window.map.busy or any(worker.busy for worker in window.findChildren(Worker)):
-        time.sleep(0.02)
-        app.processEvents()
+    wait_until_idle(window)
     window.studio.select(Selection(rows=(4,)))
-    app.processEvents()
+    wait_until_idle(window)
     window.grab().save(str(Path(__file__).parents[1] / "docs" / "window.png"))
     window.close()

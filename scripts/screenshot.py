@@ -1,4 +1,4 @@
-"""Draw docs/window.png: `python scripts/screenshot.py`."""
+"""Draw docs/window.png and docs/explore.png: `python scripts/screenshot.py`."""
 
 import os
 import tempfile
@@ -33,4 +33,15 @@ with tempfile.TemporaryDirectory() as home:
     window.studio.select(Selection(rows=(4,)))
     wait_until_idle(window)
     window.grab().save(str(Path(__file__).parents[1] / "docs" / "window.png"))
+
+    window.storage.open("reaction")
+    wait_until_idle(window)
+    window.explore.show_tab("Profiler")
+    wait_until_idle(window)
+    window.commands["best settings"].trigger()
+    wait_until_idle(window)
+    window.explore.profiler.live.finish_glide()
+    wait_until_idle(window)
+    window.grab().save(str(Path(__file__).parents[1] / "docs" / "explore.png"))
+    window.storage.may_discard = window.files.may_discard = lambda: True
     window.close()

@@ -161,6 +161,8 @@ def read_table(
         raise request.make_error(f"the header must be a line from 1, or 0 for none, not {header}")
     try:
         raw = _read_file(request) if content is None else _read_text(request)
+    except FileNotFoundError:  # Windows has several wordings for this.
+        raise request.make_error("no such file or directory") from None
     except OSError as error:
         raise request.make_error((error.strerror or str(error)).lower()) from None
     if raw.frame.is_empty():

@@ -44,6 +44,7 @@ def check_output(path: Path, describe_existing: FileDescriber, force: bool = Fal
             raise StudioError(f"Cannot write {path}: there is no folder {path.parent}.")
         if force or not path.exists():
             return
+        path.open("rb").close()  # A file that another program has locked cannot be judged, and `force` would not help.
         description = describe_existing(path) if path.stat().st_size else ""
     except OSError as error:
         raise explain_write_error(path, error) from error

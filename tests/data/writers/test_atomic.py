@@ -5,7 +5,7 @@ import pytest
 
 import rbfstudio as rbf
 from rbfstudio.data.writers.atomic import atomic_write
-from rbfstudio.data.writers.overwriting import is_protected
+from rbfstudio.data.writers.overwriting import check_output, is_protected
 
 only_on_windows = pytest.mark.skipif(sys.platform != "win32", reason="Other systems replace a file that is open.")
 
@@ -39,6 +39,16 @@ def test_a_file_that_is_open_elsewhere_is_left_as_it_is(path, protected):
     with path.open("rb"), pytest.raises(rbf.StudioError, match=r"Cannot write .*t\.csv.* has the file open"):
         write(path)
     assert list_contents(path.parent) == [(b"old", protected)]
+
+
+@only_on_windows
+def test_a_locked_file_is_not_taken_for_one_of_another_kind(path):
+    import _winapi
+
+    handle = _winapi.CreateFile(str(path), _winapi.GENERIC_WRITE, 0, 0, _winapi.OPEN_EXISTING, 0, 0)
+    with pytest.raises(rbf.StudioError, match="has the file open"):
+        check_output(path, lambda _: "a table")
+    _winapi.CloseHandle(handle)
 
 
 @only_on_windows

@@ -129,7 +129,7 @@ def test_each_of_several_targets_gets_its_due(rng):
     y = np.column_stack([x[:, 0], x[:, 1] ** 2, np.zeros(200)]) + 0.2 * rng.normal(size=(200, 3))
     verdict = judge(x, y)
     assert verdict.quality.count("to within ±") == 3
-    assert verdict.comparison.startswith("That beats guessing the average for y1 and y2, but a straight-line model")
+    assert verdict.comparison.startswith("That beats guessing the average for y1 and y2, but it beats a straight-line")
     assert verdict.comparison.endswith("only for y2.")
     assert verdict.caution == "For y3 it is not clearly better than guessing the average."
     assert "over all 6 targets" in judge(x, np.hstack([y, 2 * y])).quality

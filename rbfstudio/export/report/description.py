@@ -31,6 +31,8 @@ def describe_network(model: Model) -> Iterator[str]:
         if len(terms) > 1
         else f"Each output is only {listed(terms or ['0'])}."
     )
+    if model.target.labels and network.sharpness is not None:
+        yield "There is an output for each class, and a softmax turns them into probabilities."
     if link := network.link:
         for name, is_exponential, shift, floor in zip(
             model.target.names, link.is_exponential, link.shift, link.floor, strict=True

@@ -2,7 +2,7 @@
 
 To add a format:
 
-1. Write a module with a function `render(model) -> bytes`. `c_code.py` is a short example.
+1. Write a module with a function `render(model) -> bytes`. `c/writer.py` is a short example.
 2. Add a row to `_FORMAT_TABLE`. The window's menu, the command line and `export_model` all read it.
 
 A format's module is imported only when it is used, because SymPy and the writing libraries are slow to import.
@@ -80,7 +80,7 @@ _FORMAT_TABLE = {
     ),
     ".c": ExportFormat(
         title="C",
-        module="rbfstudio.export.c_code",
+        module="rbfstudio.export.c.writer",
         signature=rb"/\* " + HEADLINE_PATTERN,
         comment="/* {} */\n",
     ),

@@ -183,6 +183,9 @@ def call_c(library, case, rows, n_outputs):
         else:
             library.rbf_probabilities(row.ctypes, probabilities[i].ctypes)
         assert count == marks[i].sum()
+    together = np.empty_like(answers)
+    library.rbf_predict_batch(rows.ctypes, ctypes.c_size_t(len(rows)), together.ctypes)
+    np.testing.assert_allclose(together, answers, rtol=1e-7, atol=1e-7)
     warnings = join_marked(list_input_warnings(case.model) + list_output_warnings(case.model), marks)
     if labels is not None:
         return Answer(labels[answers[:, 0].astype(int)], probabilities, None, warnings)

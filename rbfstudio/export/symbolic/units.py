@@ -17,7 +17,7 @@ from rbfstudio.export.symbolic.expressions import Expression, R
 from rbfstudio.export.symbolic.steps import Formula, Reduce, Step
 from rbfstudio.plugin.basis import Basis
 
-_MIN_ACTIVATION_SUM = 1e-290
+MIN_ACTIVATION_SUM = 1e-290
 """A sum of activations below this has all but underflowed, so it is not divided by."""
 
 
@@ -84,5 +84,5 @@ def _normalising_steps(builder: Builder, units: int) -> Iterator[Step]:
     yield builder.make_step("total", 1, Reduce("phi", "sum"), description)
     yield builder.make_step("nearest", 1, Reduce("r2", "argmin"))
     is_nearest = sp.Eq(builder.add_table("UNIT", np.arange(units)), nearest)
-    normalised = sp.Piecewise((activation / total, abs(total) >= _MIN_ACTIVATION_SUM), (1, is_nearest), (0, True))
+    normalised = sp.Piecewise((activation / total, abs(total) >= MIN_ACTIVATION_SUM), (1, is_nearest), (0, True))
     yield builder.make_formula("phi", normalised)

@@ -18,6 +18,8 @@ COMMANDS = (
     "profile",
     "sensitivity",
     "optimise",
+    "plan",
+    "suggest",
     "evaluate",
     "export",
     "sweep",

@@ -109,14 +109,14 @@ class Profiler:
     def fit_ranges(self, frame: Frame, marked: Array | None = None, ranges: Array | None = None) -> Array:
         """Return the vertical axes' ranges, (responses, 2), which hold the curves and their bands within the data.
 
-        They also hold the prediction, and any `marked` ones, (settings, responses). Any earlier `ranges` only grow, so
-        that the axes stand still during a drag. A probability's range starts at 0.
+        They also hold the prediction, any `marked` ones, (settings, responses), and the curves' usual values outside
+        the data. Any earlier `ranges` only grow, so that the axes stand still during a drag.
+        A probability's range starts at 0.
         """
         (low, high), length, profile = self.spans.T, np.ptp(self.spans, axis=1), frame.profile
         shown = [profile.prediction[None], *([] if marked is None else [marked])]
         for curve in profile.curves:
-            is_shown = ~curve.is_outside | profile.is_outside | self.has_classes
-            shown.append(curve.predictions[is_shown])
+            shown += [curve.predictions[~curve.is_outside], curve.predictions.clip(low, high)]
             if curve.bounds is not None:
                 shown += [curve.bounds[~curve.is_outside, :, end] for end in (0, 1)]
         values = np.vstack(shown).clip(low - _MAX_GROWTH * length, high + _MAX_GROWTH * length)

@@ -1,5 +1,6 @@
 import io
 import json
+import shlex
 import shutil
 from pathlib import Path
 
@@ -135,7 +136,7 @@ def test_a_projects_costs_and_weights_are_scored_again_and_repeated(run, graded)
     document = type(document)(State(state.table, state.recipe, trained), source=document.source)
     command, script = to_shell_command(document, trained), {}
     assert "--weight trust" in command
-    run(command.removeprefix("rbfstudio ") + " -o again.rbf")
+    run(" ".join([*shlex.split(command)[1:], "-o", "again.rbf"]))
     exec(to_python_script(document, trained), script)
     for model in (rbf.load("again.rbf"), script["model"]):
         assert model.recipe == trained.model.recipe

@@ -9,7 +9,6 @@ from scipy.spatial import KDTree
 
 from rbfstudio.explore.experiments.beliefs import Beliefs
 from rbfstudio.explore.experiments.experiment import Experiment
-from rbfstudio.explore.goals import Goal
 from rbfstudio.plugin.types import Array
 
 _N_REFERENCES = 200
@@ -53,8 +52,8 @@ def choose_criterion(beliefs: Beliefs, runs: Array, is_failed: Array, drawn: Arr
         Random settings from the whole region.
     """
     experiment = beliefs.experiment
+    tree = KDTree(experiment.coding(runs if len(runs) else drawn[:1]))
     if find_unknown(beliefs):
-        tree = KDTree(experiment.coding(runs if len(runs) else drawn[:1]))
         return Criterion("gap", lambda x: np.log(tree.query(experiment.coding(x))[0] + 1e-300), runs[:0])
     if not experiment.goals:
 
@@ -70,20 +69,24 @@ def choose_criterion(beliefs: Beliefs, runs: Array, is_failed: Array, drawn: Arr
         rivals = drawn[beliefs.compute_log_feasibility(drawn) > np.log(0.9)]
     if not len(rivals):
         return Criterion("feasibility", beliefs.compute_log_feasibility, runs[:0])
-    losses = np.column_stack([predict_loss(beliefs, goal, rivals) for goal in experiment.goals])
+    losses = np.column_stack([beliefs.predict(goal.expression, rivals).compute_loss(goal) for goal in experiment.goals])
     thresholds, order = _set_thresholds(experiment, losses, len(runs))
     best = experiment.coding(rivals[order[:1]])
     is_bold = _was_polishing(experiment.coding(runs), best)
 
     def score_improvement(x: Array) -> Array:
-        total = beliefs.compute_log_feasibility(x)
+        total, is_better = beliefs.compute_log_feasibility(x), np.zeros(len(x), bool)
         for goal, threshold in zip(experiment.goals, thresholds, strict=True):
             forecast = beliefs.predict(goal.expression, x)
             if is_bold:
                 forecast = replace(forecast, deviation=_BOLDNESS * forecast.deviation)
             total += forecast.compute_log_improvement(goal, threshold)
+            is_better |= forecast.compute_loss(goal) < threshold
+        inputs = experiment.coding(x)
+        # A run beside another is wasted unless it should be the best.
+        total[(tree.query(inputs, distance_upper_bound=_POLISHING)[0] < _POLISHING) & ~is_better] = -np.inf
         if is_bold:
-            total[np.linalg.norm(experiment.coding(x) - best, axis=1) < NEAR] = -np.inf
+            total[np.linalg.norm(inputs - best, axis=1) < NEAR] = -np.inf
         return total
 
     return Criterion("improvement", score_improvement, rivals[order[:_N_STARTS]])
@@ -108,14 +111,6 @@ def compute_information(beliefs: Beliefs, settings: Array, drawn: Array) -> Arra
     """Compute the share of the variance over the region that each run would remove, as a mean over the responses."""
     shares = [each.compute_information(settings, drawn[:_N_REFERENCES]) for each in beliefs.surrogates.values()]
     return np.asarray(np.mean(shares, axis=0))
-
-
-def predict_loss(beliefs: Beliefs, goal: Goal, settings: Array) -> Array:
-    """Predict a goal's loss. At a finished run, that is its result with the noise taken out."""
-    values = beliefs.predict(goal.expression, settings).median
-    if goal.kind == "match":
-        return np.asarray(abs(values - goal.value))
-    return values if goal.kind == "minimise" else -values
 
 
 def _was_polishing(runs: Array, best: Array) -> bool:

@@ -57,6 +57,12 @@ class Forecast:
         """Return the forecast of a measurement, in place of that of the response itself."""
         return replace(self, deviation=np.hypot(self.deviation, self.noise), noise=0)
 
+    def compute_loss(self, goal: Goal) -> Array:
+        """Compute a goal's loss at the likeliest response. At a finished run, that is its result without the noise."""
+        if goal.kind == "match":
+            return np.asarray(abs(self.median - goal.value))
+        return self.median if goal.kind == "minimise" else -self.median
+
     def compute_log_chance(self, low: float, high: float) -> Array:
         """Compute the log probability that the response lies between two values, which may be infinite."""
         lower, upper = ((self.warp(end) - self.mean) / self.deviation for end in (low, high))

@@ -9,7 +9,7 @@ from rbfstudio.data.fields import format_number
 from rbfstudio.data.notes import Note
 from rbfstudio.errors import counted, listed, quoted
 from rbfstudio.explore.experiments.beliefs import Beliefs, count_needed_results
-from rbfstudio.explore.experiments.criteria import NEAR, Criterion, compute_information, find_unknown, predict_loss
+from rbfstudio.explore.experiments.criteria import NEAR, Criterion, compute_information, find_unknown
 from rbfstudio.explore.experiments.experiment import Experiment
 from rbfstudio.explore.goals import Goal
 from rbfstudio.plugin.types import Array
@@ -107,7 +107,7 @@ def _describe_gain(beliefs: Beliefs, goal: Goal, settings: Array, best: int) -> 
         return f"{name} should be about {forecast.median[0].clip(0, 1):.0%}"
     loss, value = goal.loss(experiment.columns)[best], goal.expression.evaluate(experiment.columns)[best]
     if not experiment.names_response(goal.expression):
-        verb = "improves on" if predict_loss(beliefs, goal, settings)[0] < loss else "is no better than"
+        verb = "improves on" if forecast.compute_loss(goal)[0] < loss else "is no better than"
         return f"its {name} {verb} {format_number(value)}"
     chance = _format_chance(forecast.with_noise().compute_log_chance_to_beat(goal, loss)[0])
     return f"{chance} chance to {'get nearer than' if goal.kind == 'match' else 'beat'} {format_number(value)}"

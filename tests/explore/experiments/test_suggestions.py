@@ -85,6 +85,11 @@ def test_after_a_mere_adjustment_the_next_run_looks_elsewhere():
     assert ask(frame, minimise="y").settings.select(BOWL).item() > 0.02
 
 
+def test_an_optimum_in_a_corner_is_not_nearly_repeated():
+    table = search(PLAN, 5, results={"y": (-3 * A - B).exp()}, minimise="y")
+    assert (1, 1) in table["a", "b"].rows() and pdist(table["a", "b"]).min() > 0.01
+
+
 def test_a_run_with_an_empty_factor_is_left_out():
     found = ask(RUNS.with_columns(a=pl.Series([None, *RUNS["a"][1:]])), minimise="y")
     assert (found.n_finished, found.notes[0].code) == (9, "missing-settings")

@@ -60,7 +60,7 @@ class _BlockPrinter(CPrinter):
     def _print_Pow(self, power: Expression) -> str:
         """Print a small whole or half power as a product, since `pow` is not vectorised."""
         base, halves = f"({self._print(power.base)})", 2 * abs(power.exp)
-        if not (halves.is_number and float(halves) in range(3, 17)):
+        if not (halves.is_number and float(halves) in range(1, 17)):
             return str(super()._print_Pow(power))
         product = "*".join([base] * (int(halves) // 2) + [f"sqrt{base}"] * (int(halves) % 2))
         return f"({product})" if power.exp > 0 else f"(1.0/({product}))"

@@ -1,6 +1,6 @@
 """Edits to a table. Each returns a new table, or the same one if nothing would change."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +16,7 @@ from rbfstudio.data.inference.kinds import convert_cells, guess_kind, is_not_mis
 from rbfstudio.data.inference.numbers import detect_decimal_mark, find_ambiguous_number
 from rbfstudio.data.inference.roles import with_guessed_task, with_targets, with_weight
 from rbfstudio.data.readers.formats import read_table
+from rbfstudio.data.notes import Note
 from rbfstudio.data.table import Column, Kind, Role, Table, make_unique_name, name_key, validate_column_name
 from rbfstudio.data.weights import read_row_weights
 from rbfstudio.errors import StudioError, counted, warn
@@ -84,6 +85,7 @@ def insert_rows(table: Table, before: int, count: int) -> Table:
         table,
         frame=pl.concat([frame[:before], frame.clear(count).with_columns(ones), frame[before:]], rechunk=False),
         lineage=table.lineage if before == len(table) else object(),
+        notes=_follow_rows(table, lambda rows: rows + count * (rows >= before)),
     )
 
 
@@ -97,12 +99,22 @@ def delete_rows(table: Table, rows: Rows) -> Table:
     kept = np.ones(last + 1 - first, bool)
     kept[np.asarray(rows) - first] = False
     parts = [frame[:first], frame[first : last + 1].filter(kept), frame[last + 1 :]]
-    return replace(table, frame=pl.concat(parts, rechunk=False), lineage=object())
+    notes = _follow_rows(table, lambda old: (left := np.setdiff1d(old, rows)) - np.unique(rows).searchsorted(left))
+    return replace(table, frame=pl.concat(parts, rechunk=False), lineage=object(), notes=notes)
 
 
 def reorder_rows(table: Table, order: Array) -> Table:
     """Reorder the rows, so that row `order[i]` becomes row `i`."""
-    return replace(table, frame=table.frame[order], lineage=object())
+    notes = _follow_rows(table, lambda rows: np.flatnonzero(np.isin(order, rows)))
+    return replace(table, frame=table.frame[order], lineage=object(), notes=notes)
+
+
+def _follow_rows(table: Table, move: Callable[[Array], Array]) -> tuple[Note, ...]:
+    """Return the table's notes, each still about the same rows after `move` has given those new indices."""
+    return tuple(
+        note if note.rows is None else Note(note.code, note, note.public, column=note.column, rows=move(note.rows))
+        for note in table.notes
+    )
 
 
 def insert_column(table: Table, before: int) -> Table:

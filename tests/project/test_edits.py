@@ -1,5 +1,6 @@
 import contextlib
 import datetime
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -7,6 +8,7 @@ import pytest
 
 import rbfstudio as rbf
 from rbfstudio.data.inference.roles import infer_table
+from rbfstudio.data.notes import Note
 from rbfstudio.errors import StudioError, collecting_warnings
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.project import clipboard, edits
@@ -177,3 +179,17 @@ def test_new_rows_follow_the_format_of_the_training_file(european_file, tmp_path
 
 def test_numbers_that_become_labels_are_spelled_as_in_the_file(european_file):
     assert edits.set_kind(rbf.read_table(european_file), "code", "category", european_file).frame[0, "code"] == "1.10"
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda table: edits.insert_rows(table, 3, 2),
+        lambda table: edits.delete_rows(table, [4, 0, 2]),
+        lambda table: edits.reorder_rows(table, np.roll(np.arange(len(table)), 5)),
+    ],
+)
+def test_a_note_stays_with_its_rows(edit):
+    table = infer_table(pl.DataFrame({"x": np.arange(9) / 2, "y": np.arange(9) ** 0.5}))
+    edited = edit(replace(table, notes=(Note("failed-cells", "Two runs failed.", column="y", rows=np.array([2, 7])),)))
+    assert sorted(edited.frame["x"][edited.notes[0].rows]) == sorted({1.0, 3.5} & set(edited.frame["x"]))

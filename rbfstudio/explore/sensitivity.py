@@ -31,6 +31,9 @@ _LEADING_COLUMNS, _LEADING_ROWS = 12, 4096
 _MAX_NARROW_COLUMNS = 30
 """A wider table is slow to predict, so its leading columns and their pairs get half as many."""
 
+_MAX_SAMPLE_CELLS = 10_000_000
+"""With thousands of columns the settings are halved again, until they hold no more numbers than this."""
+
 _MINOR_COLUMNS, _MINOR_ROWS, _TRAILING_ROWS = 100, 256, 16
 """The columns after them, up to this rank, get fewer, and the rest fewer still. A small share has a small error."""
 
@@ -186,6 +189,8 @@ def _draw_samples(space: Space, ranked: list[int]) -> tuple[Array, Array]:
 
     rng, leading = np.random.default_rng(0), ranked[:_MINOR_COLUMNS]
     rows = _LEADING_ROWS // 2 if len(ranked) > _MAX_NARROW_COLUMNS else _LEADING_ROWS
+    while rows > _MINOR_ROWS and rows * len(ranked) > _MAX_SAMPLE_CELLS:
+        rows //= 2
     fractions = rng.random((2, rows, len(ranked)))
     sequence = qmc.Sobol(2 * len(leading), seed=rng).random(rows)
     fractions[0][:, leading], fractions[1][:, leading] = sequence[:, ::2], sequence[:, 1::2]

@@ -17,7 +17,7 @@ from rbfstudio.core.weights import build_design, solve_weights
 from rbfstudio.model.records import build_tail
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
-from rbfstudio.training.auto import synthetic
+from rbfstudio.training.auto import portfolio, synthetic
 from rbfstudio.training.auto.problem import Problem
 from rbfstudio.training.auto.stacking import Blend
 
@@ -27,6 +27,8 @@ _MIN_REGRESSION_TOLERANCE = 1e-9
 """Where the loss is almost 0, a standardised prediction may still change in its fifth digit."""
 _POINTS_PER_UNIT, _MIN_POINTS, _TEST_POINTS = 4, 2000, 1000
 """The network is fitted on so many points for each unit on offer, and compared with the blend on others."""
+_POINTS_PER_EDGE_POINT = 5
+"""In an experiment whose columns are independent, one made-up point in so many is spread to the edges of the ranges."""
 _RIDGE_PER_LOSS, _MIN_RIDGE, _MAX_RIDGE = 1e-6, 2e-15, 1e-7
 """The ridge penalty, relative to a column's squared norm. It keeps the weights no larger than the precision needs."""
 _MIN_SOLVER_RIDGE = 1e-10
@@ -169,9 +171,12 @@ def _choose_points(problem: Problem, hidden: HiddenLayer) -> tuple[Array, Array]
     rows = problem.x[: 3 * n_points // 4]
     # The centres are among the points, or a unit that is almost 0 at every other point could take any weight.
     made_up = synthetic.make_points(problem, max(n_points - len(rows), n_points // 2), rate, rng)
-    points = np.vstack([rows, made_up, hidden.centres])
     n_test = min(_TEST_POINTS, problem.max_points)
     test_points = synthetic.make_points(problem, n_test, rate, rng)
+    if rate == 1 and portfolio.is_design(problem):
+        for each in (made_up[::_POINTS_PER_EDGE_POINT], test_points[::_POINTS_PER_EDGE_POINT]):
+            each[:] = synthetic.spread_to_edges(problem, each, rng)
+    points = np.vstack([rows, made_up, hidden.centres])
     if len(problem) >= len(rows) + n_test:
         test_points = problem.x[-n_test:]
     return points, test_points

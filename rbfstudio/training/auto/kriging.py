@@ -24,6 +24,9 @@ _SMOOTH_RELEVANCE_SD, _ROUGH_RELEVANCE_SD = 1.5, 0.4
 _NOISY_START, _EXACT_START = np.log(1e-2), np.log(1e-6)
 _COST_PER_BEND = 1.0
 """The loss, in nats, that each shape of bend must make up for."""
+_TEMPERATURE, _MAX_RIVAL_LOSS = 5.0, 9.0
+"""Smooth processes within so many nats of the likeliest are averaged. Each weighs as its likelihood to the power of
+1 / temperature, since settings that were fitted to few rows make the likelihoods differ more than they should."""
 _MIN_NOISE_FOR_INVERSE = 1e-10
 """With less noise for the amplitude, weights from an inverse bias every prediction, so the equations are solved."""
 
@@ -42,7 +45,10 @@ _MIN_ADDITIVE_SHARE = 1e-3
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """A Gaussian process on some `rows`, with its fitted settings and their `loss` on the first `n_fitted`."""
+    """A Gaussian process on some `rows`, with its fitted settings and their `loss` on the first `n_fitted`.
+
+    Its `rivals` are other processes on the same rows that are almost as likely.
+    """
 
     problem: Problem
     input_map: InputMap
@@ -51,6 +57,7 @@ class Fit:
     settings: Settings
     loss: float
     n_fitted: int = 0
+    rivals: tuple["Fit", ...] = ()
 
     def condition(self) -> Posterior:
         """Condition the process on all its rows."""
@@ -109,7 +116,8 @@ def fit_smooth(problem: Problem, is_thorough: bool) -> Steps[Fit]:
         bent = _set_up(problem, input_maps.map_smoothly(problem, poles), rows, best.process.bases, _SMOOTH_RELEVANCE_SD)
         fit = _optimise(bent, best.settings._replace(bends=bent.settings.bends), block, 1, evaluations)
         fits.append(replace(fit, loss=fit.loss + _COST_PER_BEND * len(poles)))
-    return min(fits, key=lambda fit: fit.loss)
+    best, *others = sorted(fits, key=lambda fit: fit.loss)
+    return replace(best, rivals=tuple(fit for fit in others if fit.loss < best.loss + _MAX_RIVAL_LOSS))
 
 
 def fit_rough(problem: Problem, input_map: InputMap) -> Steps[Fit]:
@@ -130,15 +138,22 @@ def fit_rough(problem: Problem, input_map: InputMap) -> Steps[Fit]:
 
 
 def make_candidate(fit: Fit, name: str) -> Candidate:
-    """Condition a process on its rows, and wrap it as a candidate."""
-    problem, posterior = fit.problem, fit.condition()
+    """Condition a process and its rivals on their rows, and wrap their weighted mean as a candidate."""
+    problem, fits = fit.problem, (fit, *fit.rivals)
+    posteriors = [each.condition() for each in fits]
+    weights = [np.exp((fit.loss - each.loss) / _TEMPERATURE) for each in fits]
+
+    def predict(x: Array) -> Array:
+        predictions = [each.predict(posterior, x) for each, posterior in zip(fits, posteriors, strict=True)]
+        return np.asarray(np.average(predictions, axis=0, weights=weights))
+
     if not fit.n_fitted:
         held_out = problem.targets  # So few rows, as of a logic gate, are to be reproduced and not predicted.
     elif problem.is_small:
-        held_out = posterior.left_out + problem.mean_target
+        held_out = np.average([each.left_out for each in posteriors], axis=0, weights=weights) + problem.mean_target
     else:
-        held_out = fit.predict(posterior, problem.x[problem.validation])
-    return Candidate(name, held_out, lambda x: fit.predict(posterior, x), lambda: _offer_units(fit, posterior))
+        held_out = predict(problem.x[problem.validation])
+    return Candidate(name, held_out, predict, lambda: _offer_units(fit, posteriors[0]))
 
 
 def measure_optimism(fit: Fit) -> Array:

@@ -14,6 +14,8 @@ _MAX_REMOTENESS = 1.25
 _TRIAL_ROWS, _TRIAL_POINTS = 1500, 150
 _OVERSHOOT = 0.1
 """A number may land beyond either of the two rows that it is drawn between, by this share of their difference."""
+_EDGE_MARGIN = 0.05
+"""Points that are spread to the edges reach beyond the rows by this share of their range."""
 
 
 def choose_mixing_rate(problem: Problem) -> float:
@@ -38,6 +40,19 @@ def choose_mixing_rate(problem: Problem) -> float:
 def make_points(problem: Problem, count: int, rate: float, rng: np.random.Generator) -> Array:
     """Make `count` points, each a random row in which a share `rate` of the columns is mixed with other rows'."""
     return _mix(problem, problem.x, count, rate, rng)
+
+
+def spread_to_edges(problem: Problem, points: Array, rng: np.random.Generator) -> Array:
+    """Redraw the points' numbers over their whole ranges and a little beyond, most densely at the ends.
+
+    An experiment's runs seldom reach the corners of its ranges, but its model is asked about them.
+    """
+    inputs = problem.inputs[problem.is_continuous[problem.inputs]]
+    low, high = problem.x[:, inputs].min(axis=0), problem.x[:, inputs].max(axis=0)
+    shares = rng.beta(0.5, 0.5, (len(points), len(inputs))) * (1 + 2 * _EDGE_MARGIN) - _EDGE_MARGIN
+    points = points.copy()
+    points[:, inputs] = low + shares * (high - low)
+    return points
 
 
 def _mix(problem: Problem, origins: Array, count: int, rate: float, rng: np.random.Generator) -> Array:

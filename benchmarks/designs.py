@@ -21,54 +21,49 @@ FLOOR = 0.001
 """Added to both errors, as shares of the response's deviation, so that the last digits cannot swing a ratio."""
 
 
-def wing_weight(area, fuel, aspect, sweep, pressure, taper, thickness, load, gross, paint):
-    cosine = np.cos(np.radians(sweep))
-    shape = (aspect / cosine**2) ** 0.6 * taper**0.04 * (100 * thickness / cosine) ** -0.3
-    return 0.036 * area**0.758 * fuel**0.0035 * pressure**0.006 * shape * (load * gross) ** 0.49 + area * paint
+def piston(mass, area, volume, spring, pressure, ambient, gas):
+    force, work = pressure * area + 19.62 * mass - spring * volume / area, pressure * volume * ambient / gas
+    stroke = area / (2 * spring) * (np.sqrt(force**2 + 4 * spring * work) - force)
+    return 2 * np.pi * np.sqrt(mass / (spring + area**2 * work / stroke**2))
 
 
-def goldstein_price(x, y):
-    first = 1 + (x + y + 1) ** 2 * (19 - 14 * x + 3 * x * x - 14 * y + 6 * x * y + 3 * y * y)
-    return first * (30 + (2 * x - 3 * y) ** 2 * (18 - 32 * x + 12 * x * x + 48 * y - 36 * x * y + 27 * y * y))
+def cantilever(width, thickness, modulus, horizontal, vertical):
+    return 4e6 / (modulus * width * thickness) * np.hypot(vertical / thickness**2, horizontal / width**2)
 
 
-def dette_pepelyshev(a, b, c):
-    return 4 * (a - 2 + 8 * b - 8 * b * b) ** 2 + (3 - 4 * b) ** 2 + 16 * np.sqrt(c + 1) * (2 * c - 1) ** 2
+def park(a, b, c, d):
+    return a / 2 * (np.sqrt(1 + (b + c * c) * d / (a * a)) - 1) + (a + 3 * d) * np.exp(1 + np.sin(c))
 
 
-def ackley(*inputs):
-    x = np.array(inputs)
-    return 20 + np.e - 20 * np.exp(-0.2 * np.sqrt((x * x).mean(axis=0))) - np.exp(np.cos(2 * np.pi * x).mean(axis=0))
+def currin(x, y):
+    return (1 - np.exp(-0.5 / y)) * np.polyval([2300, 1900, 2092, 60], x) / np.polyval([100, 500, 4, 20], x)
 
 
-def robot_arm(upper, lower, shoulder, elbow):
-    return abs(upper * np.exp(1j * shoulder) + lower * np.exp(1j * (shoulder + elbow)))
+def lim(x, y):
+    return ((30 + 5 * x * np.sin(5 * x)) * (4 + np.exp(-5 * y)) - 100) / 6
 
 
-def corner_peak(*inputs):
-    return (1 + np.array([0.9, 0.7, 0.5, 0.3, 0.2]) @ np.array(inputs)) ** -6.0
+def gramacy_lee(a, b, c, d):
+    return np.exp(np.sin((0.9 * (a + 0.48)) ** 10)) + b * c + d
 
 
-def forrester(x):
-    return (6 * x - 2) ** 2 * np.sin(12 * x - 4)
+def short_column(strength, moment, force):
+    return 1 - 4 * moment / (1125 * strength) - (force / (75 * strength)) ** 2
 
 
-def himmelblau(x, y):
-    return (x * x + y - 11) ** 2 + (x + y * y - 7) ** 2
+def damped_cosine(x):
+    return np.exp(-1.4 * x) * np.cos(3.5 * np.pi * x)
 
 
 BOUNDS = {
-    wing_weight: (
-        [150, 220, 6, -10, 16, 0.5, 0.08, 2.5, 1700, 0.025],
-        [200, 300, 10, 10, 45, 1, 0.18, 6, 2500, 0.08],
-    ),
-    goldstein_price: ([-2] * 2, [2] * 2),
-    dette_pepelyshev: ([0] * 3, [1] * 3),
-    ackley: ([-2] * 3, [2] * 3),
-    robot_arm: ([0] * 4, [1, 1, 2 * np.pi, 2 * np.pi]),
-    corner_peak: ([0] * 5, [1] * 5),
-    forrester: ([0], [1]),
-    himmelblau: ([-5] * 2, [5] * 2),
+    piston: ([30, 0.005, 0.002, 1000, 90_000, 290, 340], [60, 0.02, 0.01, 5000, 110_000, 296, 360]),
+    cantilever: ([2, 2, 2.6e7, 300, 800], [4, 4, 3.2e7, 700, 1200]),
+    park: ([0.01, 0, 0, 0], [1] * 4),
+    currin: ([0, 0.01], [1] * 2),
+    lim: ([0] * 2, [1] * 2),
+    gramacy_lee: ([0] * 4, [1] * 4),
+    short_column: ([3.5, 1200, 300], [6.5, 2800, 700]),
+    damped_cosine: ([0], [1]),
 }
 
 

@@ -51,7 +51,7 @@ def train_stepwise(dataset: Dataset, recipe: Recipe) -> Steps[Model]:
     plan = presets.make_plan(recipe, task, len(dataset), len(dataset.fields), len(dataset.target.labels))
     costs = name_costs(recipe.costs, dataset.target)
     _check_memory(dataset, plan)
-    notes = [*dataset.notes, *_note_skipped_refinement(recipe, plan)]
+    notes = [*dataset.notes, *_note_skipped_search(recipe, plan)]
     yield Step(caption=f"Preparing {counted(len(dataset), 'row')}", stage="inputs")
 
     extremes = np.stack(compute_min_max(dataset.values))
@@ -97,7 +97,7 @@ def train_stepwise(dataset: Dataset, recipe: Recipe) -> Steps[Model]:
     def attach_model(step: Step) -> Step:
         return replace(step, value=build_model(step.value)) if isinstance(step.value, TrainingResult) else step
 
-    train_network = search_network if plan.refines else train_in_stages
+    train_network = search_network if plan.searches else train_in_stages
     row_weights = compute_row_weights(dataset.y_true, recipe, dataset.weights)
     result = yield from map_steps(train_network(dataset, recipe, plan, row_weights), attach_model)
     network = result.network
@@ -137,11 +137,11 @@ def note_exposed_rows(centres: Array, x: Array) -> list[Note]:
     return [Note("centres-are-rows", text)]
 
 
-def _note_skipped_refinement(recipe: Recipe, plan: presets.Plan) -> list[Note]:
+def _note_skipped_search(recipe: Recipe, plan: presets.Plan) -> list[Note]:
     """Return a note that says why, if the preset is `auto` but the search does not run."""
-    if recipe.preset != "auto" or plan.refines:
+    if recipe.preset != "auto" or plan.searches:
         return []
-    names = presets.list_settings_blocking_refinement(recipe)
+    names = presets.list_settings_blocking_search(recipe)
     return [
         Note("not-refined", f"The network was trained as by 'quick', since the search would override {quoted(names)}.")
     ]
@@ -159,7 +159,7 @@ def estimate_memory(dataset: Dataset, plan: presets.Plan) -> int:
     n_inputs = sum(min(len(field.levels), MAX_LEVELS) or 1 for field in dataset.fields)
     n_outputs = len(dataset.target.outputs)
     n_columns = plan.units + estimate_columns(plan.tail, n_inputs)
-    n_copies = 4 if plan.refines else 2
+    n_copies = 4 if plan.searches else 2
     row_cells = n_copies * min(len(dataset), MAX_CLUSTERED_ROWS) * (n_inputs + n_outputs)
     target_cells = len(dataset) * n_outputs
     solver_cells = 0 if plan.solver.plugin.low_memory else (2 * THREADS + 4) * n_columns**2

@@ -111,7 +111,7 @@ class Plan:
 
     Attributes
     ----------
-    refines
+    searches
         Whether to run the `auto` search.
     hides_rows
         Whether the centres must be kept away from the training rows, as `auto` promises even without its search.
@@ -121,7 +121,7 @@ class Plan:
         The basis for each role in the search, and what that would be if the recipe set none.
     """
 
-    refines: bool
+    searches: bool
     hides_rows: bool
     scale: Scale
     units: int
@@ -136,7 +136,7 @@ class Plan:
     default_bases: Mapping[str, Basis]
 
 
-def list_settings_blocking_refinement(recipe: Recipe) -> list[str]:
+def list_settings_blocking_search(recipe: Recipe) -> list[str]:
     """List the settings that leave the search nothing to choose. With any of them, `auto` trains as `quick` does."""
     names = [name for name in ("centres", "spread", "normalised") if getattr(recipe, name)]
     if recipe.widths and not isinstance(recipe.widths, str):
@@ -207,9 +207,9 @@ def make_plan(recipe: Recipe, task: Task, n_rows: int, n_inputs: int, n_classes:
 
     `n_classes` is 0 for regression.
     """
-    refines = recipe.preset == "auto" and not list_settings_blocking_refinement(recipe)
+    searches = recipe.preset == "auto" and not list_settings_blocking_search(recipe)
     preset, registry = (
-        PRESETS["quick" if recipe.preset == "auto" and not refines else recipe.preset],
+        PRESETS["quick" if recipe.preset == "auto" and not searches else recipe.preset],
         current_registry(),
     )
     basis = Basis(registry.method("basis", recipe.basis or preset.basis))
@@ -228,9 +228,9 @@ def make_plan(recipe: Recipe, task: Task, n_rows: int, n_inputs: int, n_classes:
     if not units and TAIL_DEGREES[tail] < 0:
         raise StudioError("A network with no units needs a tail: choose 'linear'.")
 
-    defaults = {role: Basis(registry.method("basis", name)) for role, name in AUTO_BASES.items() if refines}
+    defaults = {role: Basis(registry.method("basis", name)) for role, name in AUTO_BASES.items() if searches}
     return Plan(
-        refines=refines,
+        searches=searches,
         hides_rows=recipe.preset == "auto",
         scale=recipe.scale or "standard",
         units=units,

@@ -40,7 +40,7 @@ def count_threads(dataset: Dataset, recipes: Sequence[Recipe]) -> int:
         return 1
     if not all(map(_is_vectorised, plans)):
         return 1
-    if any(plan.refines for plan in plans):
+    if any(plan.searches for plan in plans):
         cores = tiles.THREADS // _THREADS_PER_SEARCH if len(dataset) >= _MIN_ROWS_TO_SEARCH else 1
     else:
         cores = tiles.THREADS if len(dataset) * np.mean([plan.units for plan in plans]) >= _MIN_ACTIVATIONS else 1

@@ -11,7 +11,7 @@ from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.method import Kind, parse_method
 from rbfstudio.plugin.parameters import format_value
 from rbfstudio.project.state import State
-from rbfstudio.training.presets import PRESETS, list_settings_blocking_refinement
+from rbfstudio.training.presets import PRESETS, list_settings_blocking_search
 
 _OVERRIDABLE = {
     "centres": "centres",
@@ -75,7 +75,7 @@ def explain_guesses(state: State) -> str:
 
 def describe_preset(recipe: Recipe) -> str:
     """Say what the preset does, and which of the user's own settings override it."""
-    if recipe.preset == "auto" and (fixed := list_settings_blocking_refinement(recipe)):
+    if recipe.preset == "auto" and (fixed := list_settings_blocking_search(recipe)):
         words = listed([_OVERRIDABLE[name] for name in fixed])
         return f"You have fixed the {words}, which leaves Auto nothing to search. It trains as Quick does."
     description = PRESETS[recipe.preset].help

@@ -20,7 +20,7 @@ from rbfstudio.model.recipe import SETTINGS, Recipe
 from rbfstudio.plugin.choices import Task
 from rbfstudio.plugin.method import Kind
 from rbfstudio.project.state import State
-from rbfstudio.training.presets import PRESETS, list_settings_blocking_refinement
+from rbfstudio.training.presets import PRESETS, list_settings_blocking_search
 from rbfstudio.views.slider_range import SliderRange
 
 _SECTIONS = {
@@ -87,7 +87,7 @@ class TrainingPanel(QFrame):
         studio.changed.connect(self._refresh)
         studio.plugins_reloaded.connect(self._refresh)
         studio.opened.connect(self._clear_errors)
-        studio.trainer.ticked.connect(lambda: self.button.setEnabled(not studio.trainer.busy or studio.is_scoring))
+        studio.trainer.ticked.connect(lambda: self.button.setEnabled(studio.can_train))
 
     def input_error(self) -> str:
         """Return the error of the first enabled field that holds an invalid value, or an empty text."""
@@ -192,7 +192,7 @@ class TrainingPanel(QFrame):
         """Show the recipe in the form, with what training chose for each automatic setting."""
         state = self._studio.state
         recipe, preset = state.recipe, PRESETS[state.recipe.preset]
-        refines = recipe.preset == "auto" and not list_settings_blocking_refinement(recipe)
+        searches = recipe.preset == "auto" and not list_settings_blocking_search(recipe)
         self._list_presets(recipe, state.task)
         self._guess_hint.setText(hints.explain_guesses(state))
         # Once there is a network, the guesses have been accepted, and their reasons only take up room.
@@ -208,15 +208,15 @@ class TrainingPanel(QFrame):
             automatic = state.table.task if name == "task" else chosen.get(name)
             field.display(field.parameter.default if value is None else value, automatic)
         for kind, method in self.methods.items():
-            search = hints.describe_search(kind, state, chosen.get(kind)) if refines else None
+            search = hints.describe_search(kind, state, chosen.get(kind)) if searches else None
             method.display(getattr(recipe, kind), getattr(preset, kind), chosen.get(kind), state.task, search)
-        if refines:
+        if searches:
             clustering_help = self.methods["clustering"].help
             clustering_help.setText(f"{clustering_help.text()} {hints.CLUSTERING_IN_SEARCH}")
         for title, name in _SECTIONS.items():
-            self.sections[title].summary.setText(self._summary(name, state, chosen, refines))
+            self.sections[title].summary.setText(self._summary(name, state, chosen, searches))
         self._preview_basis()
-        self._disable_irrelevant(recipe, state.task, refines)
+        self._disable_irrelevant(recipe, state.task, searches)
 
     def _list_presets(self, recipe: Recipe, task: Task) -> None:
         """List the presets, and disable those that do not serve `task`."""
@@ -235,11 +235,11 @@ class TrainingPanel(QFrame):
             )
         self._preset_hint.setText(hints.describe_preset(recipe))
 
-    def _summary(self, name: str, state: State, chosen: Mapping[str, object], refines: bool) -> str:
+    def _summary(self, name: str, state: State, chosen: Mapping[str, object], searches: bool) -> str:
         """Write a section's heading: the setting's value, or else "auto" with what that comes to."""
         recipe = state.recipe
         if name == "effort":
-            return f"{recipe.effort or 1:g} × normal" if refines else "only for Auto"
+            return f"{recipe.effort or 1:g} × normal" if searches else "only for Auto"
         if (value := getattr(recipe, name)) is not None:
             return hints.summarise_setting(name, value)
         if name == "widths" and recipe.spread:
@@ -258,7 +258,7 @@ class TrainingPanel(QFrame):
             self._previewed = key
             self._shape_request.request(partial(Shape.from_method, method) if method else lambda: None)
 
-    def _disable_irrelevant(self, recipe: Recipe, task: Task, refines: bool) -> None:
+    def _disable_irrelevant(self, recipe: Recipe, task: Task, searches: bool) -> None:
         """Grey out the settings that cannot apply, and say why."""
         reasons: dict[Kind, str] = {"clustering": "", "widths": "", "basis": ""}
         if recipe.centres:
@@ -280,7 +280,7 @@ class TrainingPanel(QFrame):
             "balanced": no_classes,
             "spread": "" if recipe.spread else reasons["widths"],
             "normalised": "" if recipe.normalised else reasons["basis"],
-            "effort": "" if refines else "Only the search of the Auto preset has an effort.",
+            "effort": "" if searches else "Only the search of the Auto preset has an effort.",
         }
         for name, reason in field_reasons.items():
             self.fields[name].setEnabled(not reason)

@@ -3,7 +3,7 @@
 `search` is the entry point. It gives each target a `problem`, and runs these stages on it:
 
 1. `outliers` sets mistyped rows aside, `target_scale` may take a logarithm, and `input_selection` drops idle inputs.
-2. `portfolio` trains candidates of four kinds: `linear`, `kriging`, `refined` and `solved`.
+2. `portfolio` trains `candidates` of four kinds: `linear`, `kriged` (by `kriging`), `refined` and `solved`.
 3. `stacking` weighs them by their predictions for rows that they did not learn from.
 4. `distillation` fits one small network to that blend, at `synthetic` points.
 5. `intervals` collects its held-out errors and, for an experiment, `draws` from the posterior.

@@ -5,11 +5,12 @@ from rbfstudio.core.stream import scale_progress
 from rbfstudio.plugin.step import Steps
 from rbfstudio.plugin.types import Array
 from rbfstudio.training.auto import input_maps, kriging, stacking
+from rbfstudio.training.auto.candidates.kriged import make_candidate
+from rbfstudio.training.auto.candidates.linear import fit_linear
+from rbfstudio.training.auto.candidates.refined import Refinery
+from rbfstudio.training.auto.candidates.solved import fit_solved
 from rbfstudio.training.auto.input_selection import MAX_CURVED_INPUTS, narrow_wide_problem
-from rbfstudio.training.auto.linear import fit_linear
 from rbfstudio.training.auto.problem import Candidate, Problem
-from rbfstudio.training.auto.refined import Refinery
-from rbfstudio.training.auto.solved import fit_solved
 
 MAX_DESIGN_ROWS = 400
 """A numeric table of up to this many rows may be an experiment, so the smooth process is fitted thoroughly."""
@@ -41,7 +42,7 @@ def train_candidates(problem: Problem, smooth: kriging.Fit | None) -> Steps[list
     if len(problem.inputs) > MAX_CURVED_INPUTS:
         if problem.is_small:
             fit = yield from kriging.fit_rough(problem, input_maps.map_to_components(problem))
-            candidates.append(kriging.make_candidate(fit, "kriging on principal components"))
+            candidates.append(make_candidate(fit, "kriging on principal components"))
         problem = narrow_wide_problem(problem)
     if len(problem.inputs):
         candidates += yield from _train_on_small(problem, smooth) if problem.is_small else _train_on_large(problem)
@@ -53,7 +54,7 @@ def _train_on_small(problem: Problem, smooth: kriging.Fit | None) -> Steps[list[
     candidates, streams = [], [_fit_rough(problem)]
     if smooth:
         candidates = [
-            kriging.make_candidate(smooth, "smooth kriging"),
+            make_candidate(smooth, "smooth kriging"),
             (yield from scale_progress(0, 0.1, streams.pop())),
         ]
         smooth_loss, rough_loss = (stacking.compute_loss(problem, each) for each in candidates)
@@ -106,10 +107,10 @@ def _list_refinements(refinery: Refinery, may_align: bool) -> list[Steps[Candida
 
 def _fit_smooth(problem: Problem) -> Steps[Candidate]:
     fit = yield from kriging.fit_smooth(problem, is_thorough=False)
-    return kriging.make_candidate(fit, "smooth kriging")
+    return make_candidate(fit, "smooth kriging")
 
 
 def _fit_rough(problem: Problem) -> Steps[Candidate]:
     ramps = input_maps.place_ramps(problem, per_input=8, n_thresholds=4, rank_share=0.3)
     fit = yield from kriging.fit_rough(problem, input_maps.map_by_ramps(problem, ramps))
-    return kriging.make_candidate(fit, "rough kriging")
+    return make_candidate(fit, "rough kriging")

@@ -1,0 +1,1 @@
+"""The kinds of model that `portfolio` trains. Each becomes a `Candidate`, which offers units to the final network."""

@@ -169,7 +169,7 @@ def begin(self, file):
 window.Window.begin = begin
 raise SystemExit(launch.launch())
 """
-    environment = os.environ | {"XDG_STATE_HOME": str(tmp_path)}
+    environment = os.environ | dict.fromkeys(["XDG_STATE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"], str(tmp_path))
     subprocess.run([sys.executable, "-c", program], env=environment, timeout=TIMEOUT_SECONDS, check=True)
     (marker,) = tmp_path.rglob("*.plugins")
     assert "basis 'sleepy' did not answer (hanging.py, line 15)" in marker.read_text()

@@ -162,6 +162,11 @@ class Studio(QObject):
         is_retrained = run.has_network_of(progress.state.run) and not progress.state.outdated_reason
         return is_retrained or run.has_network_of(progress.result)
 
+    @property
+    def can_train(self) -> bool:
+        """Whether a training may start. It may interrupt the scoring of a finished network, but no other training."""
+        return not self.trainer.busy or self.is_scoring
+
     def attempt(self, change: Callable[[], object]) -> bool:
         """Call `change`, show the user its warnings or its `StudioError`, and return whether it succeeded."""
         try:

@@ -46,7 +46,7 @@ def test_a_row_of_a_file_is_refused_by_the_costs_and_says_why(graded_user, grade
 
     user.click(page.predictions.reasons, QPoint(8, page.predictions.reasons.height() // 2))
     assert user.studio.predictions.frame["reason_1"][row].startswith(page.reasons.chart.steps[0].name)
-    user.press("reasons")
+    user.press("file reasons")
     assert not page.predictions.reasons.isChecked()
     assert "reason_1" not in user.studio.predictions.frame
     user.press("reset row")

@@ -113,6 +113,14 @@ def test_a_cost_typed_meanwhile_decides_at_once_and_then_in_the_score(user, scor
     assert (studio.state.run.score.costs, studio.state.model.recipe.costs) == ((), None)
 
 
+def test_modelling_the_runs_does_not_wait_for_the_score_of_an_outdated_network(user, scoring):
+    user.studio.project.edit_recipe(units=5)
+    user.window.explore.show_tab("Next runs")
+    user.window.explore.next_runs.explore_model()
+    scoring.finish()
+    assert (user.studio.state.model.recipe.units, user.studio.state.outdated_reason) == (5, "")
+
+
 def test_a_failure_in_scoring_keeps_the_network(user, scoring):
     model = user.studio.state.model
     scoring.finish(StudioError("A fold failed."))

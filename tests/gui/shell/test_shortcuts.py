@@ -71,6 +71,11 @@ def test_no_two_commands_or_menus_share_a_shortcut(launch):
     assert [key for key, count in Counter(key.toString() for key in keys).items() if count > 1] == []
 
 
+def test_no_command_is_defined_in_two_menus(launch):
+    names = Counter(entry.name for entry in launch("xor").window.commands._entries)
+    assert [name for name, count in names.items() if count > 1] == []
+
+
 @pytest.mark.parametrize("page", PAGES)
 def test_each_shortcut_does_its_job_from_every_page(launch, monkeypatch, page):
     user = launch("moons:rows=40")

@@ -59,7 +59,7 @@ class NextRunsPanel(QStackedWidget):
     def explore_model(self) -> None:
         """Show the profiler and the best settings, and train first unless the network is up to date."""
         state = self._studio.state
-        if (state.outdated_reason or not state.model) and not self._studio.trainer.busy:
+        if (state.outdated_reason or not state.model) and self._studio.can_train:
             self._train()
         self._show_tab("Profiler")
 

@@ -38,7 +38,7 @@ def define_entries(window: Workspace) -> Entries:
         Entry("equal costs", "Make the Costs &Equal", results.decision.reset, enabled=has_costs),
         "-",
         Entry("score", "Score This Networ&k", studio.score, enabled=can_score),
-        Entry("split", "Choose the &Rows to Score On", results.choose_split),
+        Entry("choose split", "Choose the &Rows to Score On", results.choose_split),
         Entry("test file", "Score on a &Test File…", results.split_form.choose_test_file, shows="Results"),
         "-",
         Entry("sweep", "&Sweep a Setting", partial(results.show_panel, results.sweep)),

@@ -4,7 +4,6 @@ from functools import partial
 
 from PySide6.QtWidgets import QApplication
 
-from rbfstudio.gui.controllers.predictions import LEVELS
 from rbfstudio.gui.shell.menus.entries import Entries, Entry, Submenu
 from rbfstudio.gui.shell.workspace import Workspace
 
@@ -12,16 +11,9 @@ from rbfstudio.gui.shell.workspace import Workspace
 def define_entries(window: Workspace) -> Entries:
     """Return the entries of the File menu."""
     studio, storage, files, exports = window.studio, window.storage, window.files, window.exports
-    case, predictor = window.predict.case, studio.predictor
 
     def is_trained() -> bool:
         return studio.state.run is not None
-
-    def make_level_entry(level: float) -> Entry:
-        text = f"{level:.0%}"
-        return Entry(
-            f"level {text}", text, partial(predictor.set_level, level), checked=lambda: predictor.level == level
-        )
 
     return [
         Entry("new", "&New Table", storage.new, "Ctrl+N"),
@@ -56,15 +48,6 @@ def define_entries(window: Workspace) -> Entries:
             "predict", "Pre&dict a File…", files.predict, "Ctrl+P", enabled=lambda: studio.state.model, shows="Predict"
         ),
         Entry("try", "Predict a T&yped Row", window.predict.typed_row.take_focus, "Ctrl+T", shows="Predict"),
-        Entry("reset row", "Reset the Typed Ro&w", case.reset, enabled=lambda: case.is_own, shows="Predict"),
-        Submenu("level", "Leve&l of the Intervals", [make_level_entry(level) for level in LEVELS]),
-        Entry(
-            "reasons",
-            "Add Reasons to a &File's Rows",
-            lambda: predictor.set_reasons(not predictor.wants_reasons),
-            checked=lambda: predictor.wants_reasons,
-            shows="Predict",
-        ),
         Entry("save predictions", "Sa&ve Predictions…", files.save_predictions, enabled=lambda: studio.predictions),
         "-",
         Entry("quit", "&Quit", window.close, "Ctrl+Q"),

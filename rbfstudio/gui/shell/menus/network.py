@@ -41,9 +41,7 @@ def define_entries(window: Workspace) -> Entries:
         return model is not None and len(model.target.labels) == 2
 
     return [
-        Entry(
-            "train", "&Train", window.train, "Ctrl+R; F5", "play", lambda: not studio.trainer.busy or studio.is_scoring
-        ),
+        Entry("train", "&Train", window.train, "Ctrl+R; F5", "play", lambda: studio.can_train),
         Entry("stop", "&Stop", stop, "Ctrl+.", "stop", can_stop),
         Entry("live", "&Live", live_mode.toggle, "Ctrl+L", "lightning", checked=lambda: live_mode.enabled),
         Entry("reset recipe", "&Reset Settings to Auto", lambda: studio.project.reset_recipe()),

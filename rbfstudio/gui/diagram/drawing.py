@@ -229,7 +229,14 @@ class Drawing:
             colour = self.theme.muted if is_losing_class else self.theme.text
             self._draw_text(node.right - shift, 6, names[output], colour, suffix=f" {prediction}")
             if has_two_lines:
-                self._draw_text(node.right + shift, 6, f"{symbol} {total}", self.theme.muted)
+                self._draw_text(node.right + shift, 6, self._fit_sum(symbol, sums[output], node), self.theme.muted)
+
+    def _fit_sum(self, symbol: str, total: float, node: Node) -> str:
+        """Format an output's sum with as many digits as fit beside its node, so that the number is never cut."""
+        room = self.size.width() - node.right.x() - 8
+        numbers = [format_number(total), *(f"{total:.{digits}g}" for digits in (3, 2, 1))]
+        texts = [f"{symbol} {number}".replace("-", "−") for number in numbers]
+        return next((text for text in texts if self.painter.fontMetrics().horizontalAdvance(text) < room), "")
 
     def _format_average(self, output: int) -> str:
         """Give the mean prediction, if the cards' effects are measured from it."""

@@ -165,8 +165,11 @@ class Grid(QTableView):
             header.setSelectionModel(QItemSelectionModel(model, header))
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
-        """Keep the first row and column whole at the end of a scroll bar, where Qt would align the last instead."""
         super().scrollContentsBy(dx, dy)
+        self._align_first_cell()
+
+    def _align_first_cell(self) -> None:
+        """Keep the first row and column whole at the end of a scroll bar, where Qt would align the last instead."""
         for header, bar in (
             (self.horizontalHeader(), self.horizontalScrollBar()),
             (self.verticalHeader(), self.verticalScrollBar()),
@@ -179,6 +182,7 @@ class Grid(QTableView):
     def updateGeometries(self) -> None:
         """Cover the strip at the bottom that is too low for a whole row."""
         super().updateGeometries()
+        self._align_first_cell()
         area = self.viewport().geometry()
         row_height = max(1, self.verticalHeader().defaultSectionSize())
         height = area.height() % row_height if area.height() > row_height else 0

@@ -212,3 +212,14 @@ def test_training_scrolls_to_the_predictions_without_cutting_a_column(user):
     for position in range(cells.horizontalScrollBar().maximum(), -1, -1):
         cells.horizontalScrollBar().setValue(position)
         assert cells.columnViewportPosition(cells.columnAt(0)) == 0
+
+
+def test_the_last_row_stays_whole_when_a_table_that_is_scrolled_to_its_end_is_resized(user):
+    cells = user.window.data.cells
+    for height in (768, 761, 754):
+        user.window.resize(1366, height)
+        user.wait()
+        cells.scrollToBottom()
+        cells.updateGeometries()
+        assert cells.rowViewportPosition(cells.rowAt(0)) == 0
+        assert cells.rowViewportPosition(cells.model().rowCount() - 1) + cells.rowHeight(0) <= cells.viewport().height()

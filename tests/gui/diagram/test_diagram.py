@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
-from PySide6.QtGui import QHelpEvent, QWheelEvent
+from PySide6.QtGui import QHelpEvent, QPainter, QWheelEvent
 from PySide6.QtWidgets import QApplication, QToolTip
 
 from rbfstudio.gui.controllers.progress import TrainingProgress
@@ -207,3 +207,16 @@ def test_playback_shows_plain_tiles_and_keeps_the_order_of_the_inputs(insurer):
     assert diagram.layers[0].members == inputs
     insurer.press("close steps")
     assert diagram.compute_layout().cards
+
+
+def test_a_sum_loses_digits_rather_than_being_cut(launch, monkeypatch):
+    user, texts, draw_text = launch("xor"), [], QPainter.drawText  # One sum of each corner is 0 but for rounding.
+    user.press("presentation")
+    monkeypatch.setattr(QPainter, "drawText", lambda *given: (texts.append(given[-1]), draw_text(*given)))
+    for row in range(4):
+        user.studio.select(Selection(rows=(row,)))
+        user.wait()
+        user.window.diagram.view.grab()
+    sums = [text for text in texts if text.startswith("Σ")]
+    assert len(sums) >= 8
+    assert not any("…" in text for text in sums)

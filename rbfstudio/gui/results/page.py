@@ -52,8 +52,9 @@ class ResultsPage(QFrame):
         self.diagnoses, self.matrix = self.plots.diagnoses, self.plots.confusion.matrix
         self.run_list = self.runs_panel.listing
 
+        # The tabs scroll where a lesson and large text leave no room for them, so that the window need not grow.
         self.tabs = with_properties(
-            QTabBar(), drawBase=False, expanding=False, usesScrollButtons=False, accessibleName="Sections of Results"
+            QTabBar(), drawBase=False, expanding=False, usesScrollButtons=True, accessibleName="Sections of Results"
         )
         self._stack = QStackedWidget()
         for section in self.sections:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QSize, Signal
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QTabBar, QWidget
 
 from rbfstudio.gui.controllers.navigator import Navigator
@@ -52,9 +52,14 @@ class Pages(QStackedWidget):
         """Show the next page if `step` is 1, or the previous one if it is -1."""
         self._navigator.show(self.names[(self.currentIndex() + step) % self.count()])
 
+    def minimumSizeHint(self) -> QSize:
+        """Return the room that the visible page needs. Qt would leave room for the largest of the hidden ones too."""
+        return self.currentWidget().minimumSizeHint()
+
     def _refresh(self) -> None:
         index = self.names.index(self._navigator.page)
         self.setCurrentIndex(index)
+        self.updateGeometry()
         self.tabs.setCurrentIndex(index)
         for i, name in enumerate(self.names):
             badge = self._navigator.badges.get(name)

@@ -142,3 +142,14 @@ def test_no_page_or_section_makes_the_window_larger_than_a_small_screen(launch, 
         window.results.show_panel(section)
         user.wait()
     assert window.size().toTuple() == (1366, 690)
+
+
+def test_a_lesson_fits_a_small_projector_in_presentation_mode(launch):
+    user = launch("moons:rows=60")
+    window = user.window
+    user.press("presentation")
+    user.press("lesson xor-two-units")
+    for name in PAGES:
+        user.go_to(name)
+        assert window.lesson.isVisible()
+        assert window.size().toTuple() == (1366, 768), name

@@ -248,5 +248,8 @@ class _Parser:
             raise self.fail(f"'{character}' has no meaning here. Use columns, numbers, + - * / and <=, >= or =.")
         name = unknown[unknown.lastindex or 0].strip()
         if name_key(name) not in self._names:
-            raise self.fail(str(unknown_name_error("numeric column", name[:_MAX_QUOTED], self._names.values())))
+            message = str(unknown_name_error("numeric column", name[:_MAX_QUOTED], self._names.values()))
+            if text[:start].rstrip().endswith("="):
+                message += " To hold a category at a level, fix it instead."
+            raise self.fail(message)
         return _Token("name", self._names[name_key(name)], *unknown.span())

@@ -167,6 +167,7 @@ def test_a_search_can_be_stopped(cube_model):
         ({"minimise": ["staff", "vans"]}, "At most two"),
         ({"maximise": "outptu"}, "Did you mean 'output'"),
         ({"subject_to": "tool = 1"}, "'tool' is a category"),
+        ({"subject_to": "tool == 'saw'"}, "hold a category at a level, fix it"),
         ({"match": {"speed": "high"}}, "takes a finite number"),
         ({"fix": {"output": 1}}, "no input named 'output'"),
         ({"fix": {"speed": 2}, "bounds": {"speed": (0, 1)}}, "outside its bounds"),

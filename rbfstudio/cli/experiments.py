@@ -8,18 +8,18 @@ from typing import Any
 
 import polars as pl
 
+from rbfstudio.cli.arguments import check_table_output, split_pair
 from rbfstudio.cli.options import Options
 from rbfstudio.cli.terminal import capturing_output, input_source, print_columns, say, say_notes, with_progress
 from rbfstudio.data.fields import cells_to_text
 from rbfstudio.data.table import Table
 from rbfstudio.data.writers.appending import append_rows
-from rbfstudio.data.writers.overwriting import check_output, describe_by_suffix
-from rbfstudio.data.writers.tables import find_writer, write_csv, write_frame
+from rbfstudio.data.writers.tables import write_csv, write_frame
 from rbfstudio.errors import StudioError, counted
 from rbfstudio.explore.experiments import plans
 from rbfstudio.explore.experiments.runs import make_rows, with_failures
 from rbfstudio.explore.experiments.suggestions import Suggestions, run_suggestion
-from rbfstudio.project.files import open_document, refuse_overwriting
+from rbfstudio.project.files import open_document
 from rbfstudio.project.tables import apply_column_options
 
 Texts = Sequence[str] | None
@@ -27,10 +27,8 @@ Texts = Sequence[str] | None
 
 def plan(factors: Texts, runs: int | None, target: Texts, seed: int, output: Path | None, force: bool) -> None:
     """Write a plan to `output`, or else as CSV to the standard output."""
-    if output:
-        find_writer(output)
-        check_output(output, describe_by_suffix, force)
-    pairs = list(_split(factors, "each factor as NAME=LOW..HIGH or NAME=LEVEL,LEVEL"))
+    check_table_output(output, force)
+    pairs = _split(factors, "each factor as NAME=LOW..HIGH or NAME=LEVEL,LEVEL")
     plans.check_names([name for name, _ in pairs])
     bounds = {name: plans.parse_factor(text) for name, text in pairs}
     frame = plans.plan(bounds, runs, target=target or (), seed=seed)
@@ -64,10 +62,7 @@ def suggest(
 
     The other `arguments` go to `run_suggestion` as they are.
     """
-    if output:
-        refuse_overwriting(output, input_source(data))
-        find_writer(output)
-        check_output(output, describe_by_suffix, force)
+    check_table_output(output, force, input_source(data))
     with capturing_output():
         document = open_document(input_source(data), **options["reading"])
         if add and not document.source:
@@ -80,7 +75,7 @@ def suggest(
         steps = run_suggestion(
             table,
             match=dict(_split(match, "--match as NAME=VALUE")),
-            fix=dict(_split(fix, "--fix as FACTOR=VALUE")),
+            fix=dict(_split(fix, "--fix as FACTOR=VALUE", table.frame.columns)),
             bounds=dict(_parse_bounds(table, bounds)),
             **arguments,
         )
@@ -101,18 +96,13 @@ def suggest(
         say(f"Added {count} to {data}.")
 
 
-def _split(texts: Texts, usage: str) -> Iterator[tuple[str, str]]:
-    """Split each `NAME=VALUE` at its last `=`."""
-    for text in texts or ():
-        if "=" not in text:
-            raise StudioError(f"Write {usage}, not '{text}'.")
-        name, _, value = text.rpartition("=")
-        yield name.strip(), value.strip()
+def _split(texts: Texts, usage: str, names: Sequence[str] = ()) -> list[tuple[str, str]]:
+    return [split_pair(text, usage, names) for text in texts or ()]
 
 
 def _parse_bounds(table: Table, texts: Texts) -> Iterator[tuple[str, Any]]:
     """Parse each `FACTOR=LOW..HIGH`, where an end may be left out, or `FACTOR=LEVEL,LEVEL`."""
-    for name, text in _split(texts, "--bounds as FACTOR=LOW..HIGH or FACTOR=LEVEL,LEVEL"):
+    for name, text in _split(texts, "--bounds as FACTOR=LOW..HIGH or FACTOR=LEVEL,LEVEL", table.frame.columns):
         is_category = table.column(name).kind == "category" and table.frame[table.column(name).name].count()
         yield name, [level.strip() for level in text.split(",")] if is_category else plans.parse_factor(text)
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import polars as pl
 
+from rbfstudio.cli.arguments import check_table_output, split_pair
 from rbfstudio.cli.terminal import capturing_output, print_columns, say, say_notes, with_progress
 from rbfstudio.data.fields import format_number
-from rbfstudio.data.writers.overwriting import check_output, describe_by_suffix
-from rbfstudio.data.writers.tables import find_writer, write_frame
+from rbfstudio.data.writers.tables import write_frame
 from rbfstudio.errors import StudioError, counted, listed
 from rbfstudio.explore import api
 from rbfstudio.explore.factors import find_factor, to_frame
@@ -20,7 +20,6 @@ from rbfstudio.explore.optimiser.search import find_best_settings
 from rbfstudio.explore.sensitivity import measure_labelled_sensitivity, measure_sensitivity
 from rbfstudio.explore.space import Space
 from rbfstudio.model.model import load
-from rbfstudio.project.files import refuse_overwriting
 
 Texts = Sequence[str] | None
 
@@ -38,7 +37,7 @@ def profile(
     force: bool,
 ) -> None:
     """Print each input's curve as a table, or write them all as one."""
-    _check_output(output, model_file, force)
+    check_table_output(output, force, model_file)
     with capturing_output():
         space = Space(load(model_file))
         given = _parse_values(space, at, "--at")
@@ -68,7 +67,7 @@ def profile(
 
 def sensitivity(model_file: Path, label: str | None, output: Path | None, as_json: bool, force: bool) -> None:
     """Print the Sobol shares of the target or class `label`, or else of every target."""
-    _check_output(output, model_file, force)
+    check_table_output(output, force, model_file)
     with capturing_output():
         space = Space(load(model_file))
         if label is None and len(space.model.target.names) > 1:
@@ -102,12 +101,12 @@ def optimise(
 
     The other `arguments` go to `read_problem` as they are.
     """
-    _check_output(output, model_file, force)
+    check_table_output(output, force, model_file)
     with capturing_output():
         space = Space(load(model_file))
         problem = read_problem(
             space,
-            match=dict(_split(text, "--match as NAME=VALUE") for text in match or ()),
+            match=dict(split_pair(text, "--match as NAME=VALUE") for text in match or ()),
             fix=_parse_values(space, fix, "--fix"),
             bounds=_parse_bounds(space, bounds),
             **arguments,
@@ -128,7 +127,8 @@ def optimise(
 
 def _parse_values(space: Space, texts: Texts, option: str) -> dict[str, str | None]:
     """Parse each `INPUT=VALUE`. An empty value is missing."""
-    pairs = (_split(text, f"{option} as INPUT=VALUE", space) for text in texts or ())
+    names = [factor.name for factor in space.factors]
+    pairs = (split_pair(text, f"{option} as INPUT=VALUE", names) for text in texts or ())
     return {name: value or None for name, value in pairs}
 
 
@@ -137,7 +137,7 @@ def _parse_bounds(space: Space, texts: Texts) -> dict[str, Any]:
     bounds: dict[str, Any] = {}
     usage = "--bounds as INPUT=LOW..HIGH or INPUT=LEVEL,LEVEL"
     for text in texts or ():
-        name, value = _split(text, usage, space)
+        name, value = split_pair(text, usage, (factor.name for factor in space.factors))
         factor = space.factors[find_factor(space.factors, name)]
         if factor.is_category:
             levels = [value] if value in factor.field.levels else [level.strip() for level in value.split(",")]
@@ -147,15 +147,6 @@ def _parse_bounds(space: Space, texts: Texts) -> dict[str, Any]:
         else:
             raise StudioError(f"Write {usage}, not '{text}'.")
     return bounds
-
-
-def _split(text: str, usage: str, space: Space | None = None) -> tuple[str, str]:
-    """Split `NAME=VALUE`. Either may hold `=`: it is split after an input's name, or else at the last one."""
-    if "=" not in text:
-        raise StudioError(f"Write {usage}, not '{text}'.")
-    names = [factor.name for factor in space.factors if text.startswith(f"{factor.name}=")] if space else []
-    position = max(map(len, names), default=text.rindex("="))
-    return text[:position].strip(), text[position + 1 :].strip()
 
 
 def _stack_curves(curves: dict[str, pl.DataFrame]) -> pl.DataFrame:
@@ -182,13 +173,6 @@ def _format_cell(cell: object) -> str:
 
 def _print_json(value: object) -> None:
     print(json.dumps(value, default=str))
-
-
-def _check_output(output: Path | None, model_file: Path, force: bool) -> None:
-    if output:
-        refuse_overwriting(output, model_file)
-        find_writer(output)
-        check_output(output, describe_by_suffix, force)
 
 
 def _write(frame: pl.DataFrame, output: Path) -> None:

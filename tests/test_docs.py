@@ -12,7 +12,7 @@ from rbfstudio.plugin.contracts import check
 from rbfstudio.plugin.method import Plugin
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
@@ -41,3 +41,11 @@ def test_the_links_lead_somewhere(page):
         assert target.exists()
         if heading:
             assert f"# {heading.replace('-', ' ')}\n" in target.read_text(encoding="utf-8").lower()
+
+
+def test_every_picture_is_shown_and_is_made_by_the_script():
+    pictures = set((ROOT / "docs").rglob("*.png"))
+    texts = {page: page.read_text(encoding="utf-8") for page in PAGES}
+    shown = {page.parent / file for page, text in texts.items() for file in re.findall(r"!\[.+\]\((.+)\)", text)}
+    scenes = (ROOT / "scripts" / "screenshot" / "scenes.py").read_text(encoding="utf-8")
+    assert pictures == shown == {ROOT / "docs" / f"{name}.png" for name in re.findall(r'take\("(.+)"\)', scenes)}

@@ -1,3 +1,4 @@
+import ctypes
 import os
 import sys
 from contextlib import suppress
@@ -52,6 +53,14 @@ def make_symlink():
             pytest.skip("Wine makes no symbolic links, and Windows only in Developer Mode.")
 
     return make_symlink
+
+
+@pytest.fixture
+def needs_dask():
+    """Skip the test where no Dask cluster can start."""
+    if sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version"):
+        pytest.skip("Dask waits for the coarse ticks of Windows' clock, which Wine lacks.")
+    pytest.importorskip("distributed")
 
 
 @pytest.fixture

@@ -148,8 +148,7 @@ def test_a_plugin_itself_survives_cloning(wave, plugin_folder):
     assert cross_val_score(RBFRegressor("quick", basis=hump, units=40), *wave, cv=2).min() > 0.8
 
 
-def test_a_search_on_a_dask_cluster_with_a_users_plugins(plugin_folder):
-    pytest.importorskip("distributed")
+def test_a_search_on_a_dask_cluster_with_a_users_plugins(plugin_folder, needs_dask):
     (plugin_folder / "cauchy.py").write_text(CAUCHY)
     done = subprocess.run([sys.executable, "-c", ON_DASK], capture_output=True, text=True, timeout=120)
     assert done.returncode == 0, done.stderr

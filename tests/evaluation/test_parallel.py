@@ -276,8 +276,7 @@ assert "joblib" not in sys.modules
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
 
 
-def test_a_dask_cluster_takes_folds_and_sweeps_with_a_users_plugins(plugin_folder):
-    pytest.importorskip("distributed")
+def test_a_dask_cluster_takes_folds_and_sweeps_with_a_users_plugins(plugin_folder, needs_dask):
     (plugin_folder / "cauchy.py").write_text(CAUCHY.format(1))
     done = subprocess.run([sys.executable, "-c", ON_DASK], capture_output=True, text=True, timeout=120)
     assert done.returncode == 0, done.stderr

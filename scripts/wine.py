@@ -17,6 +17,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build" / "windows"
 PYTHON = BUILD / "python"
 PACKAGES = PYTHON / "Lib" / "site-packages"
+PROGRAM_FOLDERS = ["", "Scripts", "Library/bin", "Library/mingw-w64/bin", "powershell"]
 PYTHON_VERSION = "3.11"
 COMPILER = "x86_64-w64-mingw32-gcc"
 FONTS = Path("/usr/share/fonts/truetype/dejavu")
@@ -45,7 +46,7 @@ def main() -> None:
         WINEPREFIX=str(BUILD / "wine"),
         WINEDEBUG="-all",
         WINEDLLOVERRIDES="ucrtbase=n,b",  # Microsoft's C library, which comes with Python, in place of Wine's.
-        WINEPATH=";".join(to_windows_path(PYTHON / name) for name in ("", "Scripts", "Library/bin", "powershell")),
+        WINEPATH=";".join(to_windows_path(PYTHON / name) for name in PROGRAM_FOLDERS),
     )
     requirements, installed = list_requirements(), BUILD / "requirements.txt"
     if not installed.exists() or installed.read_text(encoding="utf-8").splitlines() != requirements:
@@ -62,9 +63,9 @@ def list_requirements() -> list[str]:
 
 
 def install_python() -> None:
-    """Install Python and PowerShell for Windows, and make a Windows 10 for them to run in."""
+    """Install Python, PowerShell and a C compiler for Windows, and make a Windows 10 for them to run in."""
     options = ["--quiet", "--yes", "--platform", "win-64", "--channel", "conda-forge"]
-    run("micromamba", "create", *options, "--prefix", PYTHON, f"python={PYTHON_VERSION}", "powershell")
+    run("micromamba", "create", *options, "--prefix", PYTHON, f"python={PYTHON_VERSION}", "powershell", "m2w64-gcc")
     shutil.rmtree(PYTHON / "lib")  # micromamba puts pip there, as for Linux, and Wine would confuse it with Lib.
     run(COMPILER, "-shared", "-x", "c", "-", "-o", PYTHON / "bcryptprimitives.dll", "-ladvapi32", stdin=PROCESS_PRNG)
     # The override keeps Wine from offering to download .NET and a browser.

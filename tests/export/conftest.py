@@ -34,6 +34,7 @@ from rbfstudio.export.workbook import writer as workbook
 from rbfstudio.model.intervals import DEFAULT_LEVEL, ErrorScale, Intervals, RampSum
 
 STRICT = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
+LIBRARY = ["-shared"] if sys.platform == "win32" else ["-shared", "-fPIC"]
 RUN_PYTHON = """
 import pickle, runpy, sys, warnings
 sys.modules.update(dict.fromkeys(["rbfstudio", "scipy", "sympy", "polars", "pandas"]))
@@ -153,11 +154,11 @@ def run_c(cases, folder):
     for i, case in enumerate(cases):
         source = folder / f"{i}.c"
         export(case.model, source)
-        command = [find_program("cc"), *STRICT, "-O1", "-shared", "-fPIC", source, "-o", folder / f"{i}.so", "-lm"]
+        command = [find_program("cc"), *STRICT, "-O1", *LIBRARY, source, "-o", folder / f"{i}.so", "-lm"]
         if (built := subprocess.run(command, capture_output=True, text=True)).returncode:
             yield built.stderr
             continue
-        library = ctypes.CDLL(folder / f"{i}.so")
+        library = ctypes.CDLL(str(folder / f"{i}.so"))
         inputs, outputs = read_legend(source.read_text(encoding="utf-8"))
         columns = [[to_c_input(cell, codes) for cell in case.rows[name]] for name, codes in inputs]
         rows = np.column_stack(columns).astype(float)

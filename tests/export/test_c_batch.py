@@ -4,6 +4,7 @@ import ctypes
 import re
 import shutil
 import subprocess
+import sys
 import warnings
 
 import numpy as np
@@ -15,10 +16,11 @@ from rbfstudio.export.printing import fill_template
 pytestmark = pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
 
 FAST = ["-O3", "-march=native", "-fno-math-errno", "-fno-trapping-math"]
+LIBRARY = ["-shared"] if sys.platform == "win32" else ["-shared", "-fPIC"]
 
 
 def build(source, *flags):
-    command = ["cc", "-pedantic", "-Wall", "-Wextra", "-Werror", *FAST, *flags, "-shared", "-fPIC", source]
+    command = ["cc", "-pedantic", "-Wall", "-Wextra", "-Werror", *FAST, *flags, *LIBRARY, source]
     built = subprocess.run([*command, "-o", f"{source}.so", "-lm"], capture_output=True, text=True)
     if "omp" in built.stderr and "-fopenmp" in flags and source.name not in built.stderr:
         pytest.skip("the compiler has no OpenMP")

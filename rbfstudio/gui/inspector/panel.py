@@ -2,6 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QModelIndex, QTimer
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QSizePolicy
 
 from rbfstudio.errors import counted
@@ -90,6 +91,9 @@ class Inspector(QFrame):
     def busy(self) -> bool:
         """Whether a refresh is waiting."""
         return self._throttle.isActive()
+
+    def resizeEvent(self, _event: QResizeEvent) -> None:
+        self._resize_columns()
 
     def _schedule_refresh(self) -> None:
         if not self.busy:

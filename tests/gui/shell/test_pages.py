@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from rbfstudio.gui.controllers.navigator import VIEWS
+from rbfstudio.gui.inspector.table import VALUE
+from rbfstudio.project.selection import Selection
 
 PAGES = ["Build", "Results", "Explore", "Predict", "Plugins"]
 DEFAULT_PANES = {"data", "diagram", "views", "training", "inspector"}
@@ -153,3 +155,14 @@ def test_a_lesson_fits_a_small_projector_in_presentation_mode(launch):
         user.go_to(name)
         assert window.lesson.isVisible()
         assert window.size().toTuple() == (1366, 768), name
+
+
+def test_the_inspectors_columns_follow_the_width_of_its_pane(launch):
+    """A pane that a lesson has hidden can be 0 pixels wide when its lines are filled."""
+    user = launch("xor")
+    inspector, size = user.window.inspector, user.window.inspector.size()
+    inspector.resize(0, size.height())
+    user.studio.select(Selection(rows=(0,)))
+    inspector.resize(size)
+    widest = max(inspector.fontMetrics().horizontalAdvance(line.value) for line in inspector.lines)
+    assert inspector.table.columnWidth(VALUE) > widest + 10

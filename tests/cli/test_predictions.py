@@ -1,6 +1,5 @@
 import io
 import json
-import shlex
 import shutil
 from pathlib import Path
 
@@ -136,7 +135,7 @@ def test_a_projects_costs_and_weights_are_scored_again_and_repeated(run, graded)
     document = type(document)(State(state.table, state.recipe, trained), source=document.source)
     command, script = to_shell_command(document, trained), {}
     assert "--weight trust" in command
-    run(" ".join([*shlex.split(command)[1:], "-o", "again.rbf"]))
+    run(command.removeprefix("rbfstudio ").replace('"', "") + " -o again.rbf")  # Windows quotes CLASS=COST.
     exec(to_python_script(document, trained), script)
     for model in (rbf.load("again.rbf"), script["model"]):
         assert model.recipe == trained.model.recipe

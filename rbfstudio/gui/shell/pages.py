@@ -54,7 +54,8 @@ class Pages(QStackedWidget):
 
     def minimumSizeHint(self) -> QSize:
         """Return the room that the visible page needs. Qt would leave room for the largest of the hidden ones too."""
-        return self.currentWidget().minimumSizeHint()
+        page = self.currentWidget()
+        return page.minimumSizeHint() if page else QSize()
 
     def _refresh(self) -> None:
         index = self.names.index(self._navigator.page)

@@ -16,7 +16,8 @@ from rbfstudio.export.printing import fill_template
 pytestmark = pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
 
 FAST = ["-O3", "-march=native", "-fno-math-errno", "-fno-trapping-math"]
-LIBRARY = ["-shared"] if sys.platform == "win32" else ["-shared", "-fPIC"]
+# MinGW refuses -fPIC, and its older releases cannot assemble their own code for AVX-512.
+LIBRARY = ["-shared", "-mno-avx512f" if sys.platform == "win32" else "-fPIC"]
 
 
 def build(source, *flags):

@@ -15,8 +15,8 @@ from rbfstudio.data.inference.dates import find_ambiguous_date
 from rbfstudio.data.inference.kinds import convert_cells, guess_kind, is_not_missing, sample_texts
 from rbfstudio.data.inference.numbers import detect_decimal_mark, find_ambiguous_number
 from rbfstudio.data.inference.roles import with_guessed_task, with_targets, with_weight
-from rbfstudio.data.readers.formats import read_table
 from rbfstudio.data.notes import Note
+from rbfstudio.data.readers.formats import read_table
 from rbfstudio.data.table import Column, Kind, Role, Table, make_unique_name, name_key, validate_column_name
 from rbfstudio.data.weights import read_row_weights
 from rbfstudio.errors import StudioError, counted, warn

@@ -83,7 +83,7 @@ class StatusBar(QStatusBar):
         table = studio.state.table
         if len(table) and (targets := table.names("target")) and not table.frame[targets[0]].count():
             return "The rows await their results. Enter some, and press Train."
-        return "Choose the target, which is the column to predict, and press Train."
+        return "Check the target, which is the column to predict, and press Train."
 
 
 def _summarise_run(run: Run) -> str:

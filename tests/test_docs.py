@@ -20,12 +20,14 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "(?:python|sh)")], ids=lambda page: page.name)
-def test_the_examples_run(page, plant, tmp_path, monkeypatch):
+def test_the_examples_run(page, plant, tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)
     for name in ("plant.csv", "plant.xlsx"):
         write_frame(plant, Path(name))
     names = {"rbf": rbf}
     for block in blocks(page, "python"):
+        if "from distributed import" in block:
+            request.getfixturevalue("needs_dask")
         exec(block, names)
     for plugin in names.values():
         if isinstance(plugin, Plugin):

@@ -8,6 +8,7 @@ run: .venv/installed libraries
 	$(BIN)/rbfstudio $(FILE)
 
 test: .venv/installed-dev libraries
+	@$(BIN)/python -m compileall -q rbfstudio plugins
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist worksteal -rfEs
 
 lint: .venv/installed-dev

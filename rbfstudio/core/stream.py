@@ -80,6 +80,16 @@ def hide_values(steps: Steps[T], stage: str, caption: str = "") -> Steps[T]:
     return map_steps(steps, lambda step: Step(None, caption, step.progress, stage=stage, span=step.span))
 
 
+def finish_quietly(steps: Steps[T]) -> T:
+    """Run a stream inside another run, which may still be cancelled, without passing its steps on."""
+    try:
+        while True:
+            next(steps)
+            allow_stop()
+    except StopIteration as end:
+        return end.value  # type: ignore[no-any-return]
+
+
 def allow_stop() -> None:
     """Give the caller of `run_steps` a chance to cancel, from code that cannot yield a step."""
     if report := progress_callback.get():

@@ -12,7 +12,7 @@ from rbfstudio.core.stream import map_steps, scale_progress
 from rbfstudio.data.dataset import Dataset
 from rbfstudio.errors import StudioError
 from rbfstudio.evaluation import importance
-from rbfstudio.evaluation.baseline_models.linear import fit_linear
+from rbfstudio.evaluation.baseline_models.linear import fit_linear_for_verdict
 from rbfstudio.evaluation.folds import Folds, make_folds
 from rbfstudio.evaluation.parallel.outcomes import Task
 from rbfstudio.evaluation.parallel.tasks import start_tasks
@@ -66,7 +66,7 @@ def compute_full_score(folds: Folds, learn: Learner, threads: int = 1) -> Steps[
     share = folds.n_tested / max(1, _count_trainings(folds))
     score = yield from scale_progress(0, share, score_held_out(folds, learn, threads, in_full=True))
     yield Step(caption="Comparing with a linear model", progress=share, stage="score")
-    outputs = np.concatenate([fit_linear(train)(test.values) for train, test, _ in folds.iter_parts()])
+    outputs = np.concatenate([fit_linear_for_verdict(train)(test.values) for train, test, _ in folds.iter_parts()])
     score = replace(score, linear=compare_with_linear(score, outputs))
     if score.linear and score.target.labels:
         score = replace(score, linear_probabilities=outputs.astype(np.float32))

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +15,7 @@ import rbfstudio as rbf
 from rbfstudio.core.stream import run_steps
 from rbfstudio.data.dataset import make_dataset
 from rbfstudio.evaluation import metrics
-from rbfstudio.evaluation.baseline_models.linear import fit_linear
+from rbfstudio.evaluation.baseline_models.linear import fit_linear, fit_linear_for_verdict
 from rbfstudio.evaluation.cross_validation import FinalModelStep
 from rbfstudio.evaluation.diagnoses import train_and_diagnose
 from rbfstudio.evaluation.folds import make_folds
@@ -99,7 +101,7 @@ def test_a_rare_class_is_judged_by_its_auc_and_has_importances(rng):
 def test_a_linear_model_that_is_no_better_than_guessing_is_not_recommended(rng):
     x = rng.normal(size=(100, 2))
     _, score, _ = train(x, rng.normal(size=100), preset="classic", units=70)
-    assert score.r2 < score.linear[0].value < 0
+    assert score.r2 < score.linear[0].value < 0.01
     assert "straight-line" not in rbf.make_verdict(score).comparison
 
 
@@ -177,10 +179,32 @@ def test_the_linear_models_agree_with_scikit_learn(rng):
     assert ours == pytest.approx(logistic.predict_proba(x), abs=2e-3)
 
 
-def test_the_linear_model_takes_categories_gaps_and_constants():
+@pytest.mark.parametrize("n_classes", [0, 2, 4])
+def test_the_verdicts_linear_model_is_that_of_compare(rng, n_classes):
+    x = rng.normal(size=(300, 4)) * [1, 10, 100, 0.1]
+    y = np.c_[x[:, 0] + x[:, 1] / 10, 1000 * x[:, 3]] + rng.normal(size=(300, 2))
+    if n_classes:
+        y = np.digitize(y[:, 0], np.linspace(-1, 1, n_classes - 1))
+    task = "classification" if n_classes else "regression"
+    dataset = make_dataset(x, y, None, task, weight=rng.uniform(0.2, 2, 300))
+    if n_classes > 2:
+        dataset = dataset.take(y != 1)  # A fold may lack a class.
+    expected = fit_linear(dataset)(x)
+    assert (abs(fit_linear_for_verdict(dataset)(x) - expected) <= 0.02 * expected.std(axis=0)).all()
+
+
+@pytest.mark.parametrize("y", ["[i**0.5 for i in range(60)]", "['a', 'b'] * 30"])
+def test_a_verdict_does_not_load_scikit_learn(y):
+    score = f"rbfstudio.cross_validate([[i, i % 7] for i in range(60)], {y}, preset='quick')"
+    code = f"import sys, rbfstudio; assert {score}.linear; print(*sys.modules)"
+    assert "sklearn" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()
+
+
+@pytest.mark.parametrize("fit", [fit_linear, fit_linear_for_verdict])
+def test_the_linear_model_takes_categories_gaps_and_constants(fit):
     table = pl.DataFrame({"site": list("abc") * 10, "gap": [None, 1.5] * 15, "y": [1.5, 7.5, 2.5] * 10})
     dataset = make_dataset(table, None, "y", "regression")
-    assert fit_linear(dataset)(dataset.values) == pytest.approx(dataset.y_true, abs=1e-4)
+    assert fit(dataset)(dataset.values) == pytest.approx(dataset.y_true, abs=1e-4)
 
 
 @pytest.mark.parametrize("n_right", [0, 1, 45, 60])

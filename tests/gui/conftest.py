@@ -237,6 +237,7 @@ def launch(qtbot, tmp_path):
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
     # These two settings match the application's. A collection in a job's thread could destroy a Qt object.
     gc.disable()
+    gc.freeze()  # The collection at the end then looks only at this test's objects.
     switch_interval = sys.getswitchinterval()
     sys.setswitchinterval(SWITCH_INTERVAL_SECONDS)
     windows = []
@@ -263,6 +264,7 @@ def launch(qtbot, tmp_path):
         window.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()
+    gc.unfreeze()
     gc.enable()
     sys.setswitchinterval(switch_interval)
     qtbot.waitUntil(lambda: not any(thread.name == "job" for thread in threading.enumerate()), timeout=TIMEOUT_MS)

@@ -10,10 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from rbfstudio.core.stream import allow_stop
+from rbfstudio.core.hidden import HiddenLayer
+from rbfstudio.core.network import Network
+from rbfstudio.core.stream import allow_stop, finish_quietly
+from rbfstudio.core.tail import PolynomialTail
+from rbfstudio.core.weights import solve_weights
 from rbfstudio.data.dataset import Dataset
 from rbfstudio.evaluation.baseline_models import inputs
 from rbfstudio.evaluation.baseline_models.inputs import Transform
+from rbfstudio.plugin.basis import Basis
+from rbfstudio.plugin.choices import Task
+from rbfstudio.plugin.discovery import current_registry
 from rbfstudio.plugin.types import Array
 
 _MAX_ROWS, _MAX_CELLS = 50_000, 4_000_000
@@ -28,6 +35,9 @@ _ROUNDS, _ITERATIONS_PER_ROUND = 4, 40
 _MAX_DESIGN_ROWS, _MAX_DESIGN_COLUMNS = 200, 12
 """A table within these limits may be a designed experiment, whose usual model is a quadratic response surface."""
 
+_MIN_ENGINE_ROWS, _MAX_ENGINE_WEIGHTS = 12, 600
+"""The engine's solvers need so many rows to choose a penalty, and are slower than scikit-learn's with more weights."""
+
 
 def limit_linear_rows(dataset: Dataset) -> int:
     """Return the most rows that the linear model learns from."""
@@ -40,8 +50,47 @@ def is_small_design(dataset: Dataset) -> bool:
     return is_small and not dataset.target.labels
 
 
+def fit_linear_for_verdict(train: Dataset) -> Transform:
+    """Fit the model of `fit_linear` with the engine's solvers, where they suit.
+
+    Every score needs this model, and importing scikit-learn takes a second and 200 MB.
+    """
+    n_weights = inputs.count_columns(train) * len(train.target.outputs)
+    if len(train) < _MIN_ENGINE_ROWS or n_weights > _MAX_ENGINE_WEIGHTS:
+        return fit_linear(train)
+    train = inputs.sample_rows(train, limit_linear_rows(train), 0)
+    if constant := inputs.find_constant_model(train):
+        return constant
+    encode = inputs.fit_linear_encoding(train)
+    x = encode(train.values)
+    if train.target.labels:
+        classes = np.unique(train.y_true)
+        network = _solve_without_units(train, x, np.equal.outer(train.y_true, classes).astype(float), "classification")
+
+        def predict(x: Array) -> Array:
+            return inputs.to_all_classes(network.probabilities(network.outputs(x)), classes, len(train.target.labels))
+    else:
+        y, restore = inputs.standardise(train.y_true)
+        networks = [_solve_without_units(train, x, column[:, None], "regression") for column in y.T]
+
+        def predict(x: Array) -> Array:
+            return restore(np.hstack([each.outputs(x) for each in networks]))
+
+    return inputs.predict_in_blocks(lambda values: predict(encode(values)), train)
+
+
+def _solve_without_units(train: Dataset, x: Array, targets: Array, task: Task) -> Network:
+    """Fit a network that has only a linear tail, by logistic or ridge regression."""
+    assert train.weights is not None
+    registry, n_inputs = current_registry(), x.shape[1]
+    solver = registry.method("solver", "logistic" if task == "classification" else "ridge")
+    hidden = HiddenLayer.single(np.empty((0, n_inputs)), np.empty(0), Basis(registry.method("basis", "gaussian")))
+    tail, rng = PolynomialTail("linear", n_inputs), np.random.default_rng(0)
+    return finish_quietly(solve_weights(solver, hidden, tail, x, targets, task, rng, train.weights))[0]
+
+
 def fit_linear(train: Dataset, quadratic: bool = False) -> Transform:
-    """Fit a linear model, or a `quadratic` one with every square and product of the columns.
+    """Fit scikit-learn's linear model, or a `quadratic` one with every square and product of the columns.
 
     Returns
     -------

@@ -28,6 +28,9 @@ _DECISIVE_RATIO = 4
 _MIN_GAIN_SHARE, _MIN_GAIN_OF_BASELINE = 0.02, 1e-12
 """Two models tie, however many rows tell them apart, within these shares of the larger loss or of guessing's loss."""
 
+_MIN_GAIN_OVER_GUESSING = 0.02
+"""A linear model is worth recommending only if it takes at least this share off guessing's loss."""
+
 _MIN_GAIN_OVER_LINEAR = 1e-4
 """A linear model also does about as well within this share of guessing's loss, since both R² then read the same."""
 
@@ -142,8 +145,8 @@ def compare_with_linear(score: Predictions, outputs: Array) -> tuple[LinearCompa
     if criterion == "RMSE":
         gain, smaller = their_mean - our_mean, np.minimum(our_mean, their_mean)
         signs = np.where(abs(gain) > np.maximum((_DECISIVE_RATIO - 1) * smaller, least_gain), np.sign(gain), signs)
-    # A linear model that is itself no better than guessing is not worth recommending.
-    outcomes = np.where((signs < 0) & (their_mean >= guess_mean), 0, signs).astype(int).tolist()
+    is_like_guessing = their_mean >= (1 - _MIN_GAIN_OVER_GUESSING) * guess_mean
+    outcomes = np.where((signs < 0) & is_like_guessing, 0, signs).astype(int).tolist()
     if criterion != "RMSE":
         loss = float(their_mean[0])
         return (LinearComparison(criterion, loss if criterion == "cost" else 1 - loss, outcomes[0]),)

@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject, QSettings, Qt
 from PySide6.QtWidgets import QApplication
 
 from rbfstudio.gui.controllers.studio import Studio
-from rbfstudio.gui.theme import DARK, LIGHT
+from rbfstudio.gui.theme import DARK, LIGHT, Theme
 
 _PRESENTATION_ZOOM = 1.35
 """How much presentation mode enlarges text, lines and markers."""
@@ -20,6 +20,7 @@ class Appearance(QObject):
         self._studio, self._settings = studio, settings
         self.scheme = str(settings.value("colours", "system"))
         self.is_presenting = False
+        studio.theme = self._choose_theme()
         QApplication.setStyle("Fusion")
         QApplication.styleHints().colorSchemeChanged.connect(self.apply)
 
@@ -36,11 +37,13 @@ class Appearance(QObject):
 
     def apply(self) -> None:
         """Apply the theme to the whole application, and tell the views to redraw."""
+        self._studio.theme = self._choose_theme()
+        self._studio.theme.apply(QApplication.font().pointSizeF())
+        self._studio.theme_changed.emit()
+
+    def _choose_theme(self) -> Theme:
         if self.scheme == "system":
             is_dark = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
         else:
             is_dark = self.scheme == "dark"
-        zoom = _PRESENTATION_ZOOM if self.is_presenting else 1
-        self._studio.theme = replace(DARK if is_dark else LIGHT, zoom=zoom)
-        self._studio.theme.apply(QApplication.font().pointSizeF())
-        self._studio.theme_changed.emit()
+        return replace(DARK if is_dark else LIGHT, zoom=_PRESENTATION_ZOOM if self.is_presenting else 1)

@@ -1,11 +1,10 @@
 """Starting the application, or explaining what the system lacks to start it."""
 
+import builtins
 import ctypes
-import linecache
 import os
 import signal
 import sys
-from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
 
@@ -23,6 +22,8 @@ must pass it to `sys.setswitchinterval` itself to get the same responsiveness.
 """
 _GARBAGE_COLLECTION_SECONDS = 2.0
 """How often the GUI thread checks whether garbage needs collecting."""
+_M_ARENA_MAX = -8
+"""The option of glibc's `mallopt` that limits the number of heaps."""
 
 
 def launch(file: str | None = None) -> int:
@@ -42,13 +43,16 @@ def launch(file: str | None = None) -> int:
     needs_x11 = sys.platform == "linux" and not names_platform
     if needs_x11 and not os.environ.get("DISPLAY"):
         raise StudioError(_NO_DISPLAY_MESSAGE)
-    # PySide6 reads and keeps the source of every module that is imported after it, which costs time and memory.
-    import_module("rbfstudio.project.files")
+    if sys.platform == "linux":  # Each job's thread would otherwise keep what it frees in a heap of its own.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+    plain_import = builtins.__import__
     try:
         from PySide6.QtCore import QtMsgType, qInstallMessageHandler
         from PySide6.QtWidgets import QApplication
     except ImportError as error:
         raise StudioError(_explain_missing_library(error)) from error
+    # PySide6's import hook, for its unused `__feature__`, would read and keep the source of every later module.
+    builtins.__import__ = plain_import
 
     def on_message(kind: QtMsgType, _context: object, message: str) -> None:
         if kind == QtMsgType.QtFatalMsg:  # Qt aborts as soon as this returns.
@@ -68,7 +72,6 @@ def launch(file: str | None = None) -> int:
     from rbfstudio.gui.shell.window import Window
     from rbfstudio.plugin.calls import get_running_calls
 
-    linecache.clearcache()
     sys.setswitchinterval(SWITCH_INTERVAL_SECONDS)
     # Destroying a Qt object in a job's thread would crash, so garbage is collected only in the GUI thread.
     _collector = GarbageCollector(interval=_GARBAGE_COLLECTION_SECONDS)

@@ -59,7 +59,8 @@ class Window(Workspace):
         self._restore_geometry()
         self.diagram.view.setFocus()
         self.studio.changed.connect(self._update_title)
-        self.studio.theme_changed.emit()
+        # This comes last. Under a style sheet, Qt restyles a whole panel each time that it is put into another.
+        self.appearance.apply()
         self._update_title()
 
     def begin(self, file: str | None = None) -> None:

@@ -60,7 +60,6 @@ class Workspace(QMainWindow):
         studio.changed.connect(lambda: studio.view_state.set_run(studio.state.run))
         self.navigator = navigator = Navigator(self)
         self.appearance = Appearance(studio, self._settings)
-        self.appearance.apply()
         self.storage = Storage(studio)
         self.files = FileDialogs(self, self.storage, self._settings)
         self.exports = Exports(self.files, self.storage)

@@ -7,7 +7,7 @@ import numpy as np
 from rbfstudio.core.geometry import Distances, hash_rows
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import Network
-from rbfstudio.core.stream import allow_stop
+from rbfstudio.core.stream import allow_stop, finish_quietly
 from rbfstudio.core.weights import Inputs, solve_weights
 from rbfstudio.data.dataset import Dataset
 from rbfstudio.errors import StudioError
@@ -166,12 +166,8 @@ def _cross_validate(
         steps = solve_weights(
             solved.solver, hidden, network.tail, x[kept], y[kept], "regression", rng, solved.row_weights[kept]
         )
-        try:
-            while True:  # The steps are not passed on, since they are no part of how the network was made.
-                next(steps)
-                allow_stop()
-        except StopIteration as end:
-            parts.append((held, end.value[0].sums(x[held]), measure_distances(x[held], anchors, coverage.widths)))
+        refitted, _ = finish_quietly(steps)  # Its steps are no part of how the network was made.
+        parts.append((held, refitted.sums(x[held]), measure_distances(x[held], anchors, coverage.widths)))
     rows, predicted, distances = map(np.concatenate, zip(*parts, strict=True))
     return rows, predicted, distances
 

@@ -7,12 +7,17 @@ from rbfstudio.plugin.types import Array
 _SHARPNESS_RANGE = 0.01, 100.0
 """The interval in which `fit_sharpness` searches."""
 
+_FEW_CLASSES = 7
+"""Across so few classes NumPy sums several times faster if the rows, not the classes, are adjacent in memory."""
+
 _BISECTIONS = 10
 """This many halvings narrow that interval to about 1%."""
 
 
 def softmax(outputs: Array) -> Array:
     """Compute the softmax along the second axis."""
+    if outputs.shape[1] <= _FEW_CLASSES:
+        outputs = np.asfortranarray(outputs)
     odds = np.exp(outputs - outputs.max(axis=1, keepdims=True))
     return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 

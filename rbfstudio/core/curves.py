@@ -58,6 +58,11 @@ class Curves:
         return np.asarray(slopes)
 
     @cached
+    def key(self) -> bytes:
+        """A value that is the same for equal curves."""
+        return np.r_[self.inputs, self.low, self.high, self.pivot, self.softness].tobytes()
+
+    @cached
     def _warped(self) -> Array:
         """The indices of the features that have a warp."""
         return np.flatnonzero(self.softness > 0)

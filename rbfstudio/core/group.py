@@ -11,6 +11,9 @@ from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array
 
+SharedFeatures = dict[bytes, Array]
+"""The latest features of some rows, by the key of their curves. The next group often has the same curves."""
+
 _RADII = np.r_[0, np.geomspace(1e-3, 0.25, 5), np.arange(0.5, 4, 0.25), np.geomspace(4, 1e4, 12)][:, None]
 """The distances, in widths, at which the float32 error is probed. They are densest where a basis changes most."""
 
@@ -88,16 +91,24 @@ class UnitGroup:
         np.add.at(jacobian, curves.inputs, rates)
         return np.asarray(np.linalg.norm(jacobian, axis=1))
 
-    def project(self, x: Array) -> Array:
+    def project(self, x: Array, shared: SharedFeatures | None = None) -> Array:
         """Compute z(x), (rows, dimensions). With curves it is not linear, so z(x − t) is not z(x) − z(t)."""
-        features = x if self.curves is None else self.curves(x)
+        features = x
+        if self.curves is not None:
+            shared = {} if shared is None else shared
+            if self.curves.key not in shared:
+                shared.clear()
+                shared[self.curves.key] = self.curves(x)
+            features = shared[self.curves.key]
         return features if self.projection is None else features @ self.projection
 
-    def tiles(self, x: Array, float32: bool = False, normalised: bool = False) -> Iterator[tuple[slice, Array]]:
+    def tiles(
+        self, x: Array, float32: bool = False, normalised: bool = False, shared: SharedFeatures | None = None
+    ) -> Iterator[tuple[slice, Array]]:
         """Yield slices of the rows, each with its activations, (rows, units), in float64 or `float32`."""
         if not len(self):
             return
-        z = self.project(x)
+        z = self.project(x, shared)
         distances = self._distances32 if float32 else self._distances64
         for rows, r2 in distances.tiles(z):
             yield rows, self._normalise(self.basis(r2), z[rows]) if normalised else self.basis(r2)

@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from rbfstudio.core.group import UnitGroup
+from rbfstudio.core.group import SharedFeatures, UnitGroup
 from rbfstudio.core.tiles import BLOCK_CELLS, map_blocks, split_rows
 from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.cached import cached
@@ -136,8 +136,9 @@ class HiddenLayer:
 
     def _fill(self, x: Array, out: Array) -> None:
         """Write the activations into `out`, (rows, units), computing them in its precision."""
+        shared: SharedFeatures = {}
         for group, units in zip(self.groups, self.slices, strict=True):
-            for rows, phi in group.tiles(x, out.dtype == np.float32, self.normalised):
+            for rows, phi in group.tiles(x, out.dtype == np.float32, self.normalised, shared):
                 out[rows, units] = phi
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rbfstudio.core.calibration import softmax
-from rbfstudio.core.group import UnitGroup
+from rbfstudio.core.group import SharedFeatures, UnitGroup
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.link import Link
 from rbfstudio.core.tail import PolynomialTail
@@ -110,8 +110,9 @@ class Network:
 
         def compute_block(block: slice) -> None:
             inputs, part = x[block], sums[block]
+            shared: SharedFeatures = {}
             for group, weights, float32 in parts:
-                for rows, phi in group.tiles(inputs, float32, normalised):
+                for rows, phi in group.tiles(inputs, float32, normalised, shared):
                     if len(parts) == 1:  # Assigning is quicker than adding, which matters for a single row.
                         part[rows] = phi @ weights
                     else:

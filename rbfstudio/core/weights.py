@@ -8,6 +8,7 @@ import numpy as np
 
 from rbfstudio.core.calibration import fit_sharpness
 from rbfstudio.core.geometry import hash_rows
+from rbfstudio.core.group import SharedFeatures
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import Network
 from rbfstudio.core.tail import PolynomialTail
@@ -46,9 +47,10 @@ def build_design(
 
     def fill(rows: Rows, out: Array) -> None:
         part = x[rows]
+        shared: SharedFeatures = {}
         float32 = out.dtype == np.float32 and not hidden.normalised
         for group, columns in zip(hidden.groups, hidden.slices, strict=True):
-            for tile, phi in group.tiles(part, float32, hidden.normalised):
+            for tile, phi in group.tiles(part, float32, hidden.normalised, shared):
                 if not np.isfinite(np.vdot(phi, phi)):
                     raise group.basis.method.plugin.make_error(
                         "gave NaN or an infinity on these rows",

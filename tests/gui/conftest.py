@@ -29,7 +29,7 @@ class User:
     def is_busy(self):
         """Whether a job is running, or a view has yet to redraw."""
         window = self.window
-        return window.map.busy or window.inspector.busy or any(worker.busy for worker in window.findChildren(Worker))
+        return any(each.busy for each in (window.map, window.diagram.view, window.inspector, *window.findChildren(Worker)))
 
     def wait_until(self, condition):
         """Run the event loop until `condition()` is true."""

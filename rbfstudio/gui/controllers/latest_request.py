@@ -56,4 +56,9 @@ class LatestRequest(Generic[T]):
         if not work or (self._worker.busy and self._worker.elapsed < self._max_wait):
             return
         self._pending = None
-        self._worker.start(work, self._on_done)
+        self._worker.start(work, self._deliver)
+
+    def _deliver(self, result: T) -> None:
+        """Start the waiting request first, so that it runs while this result is drawn."""
+        self._start_pending()
+        self._on_done(result)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -24,6 +24,8 @@ from rbfstudio.views.units import Units
 
 _MAX_THUMBNAIL_SIZE = 128
 """A larger tile is scaled up from a thumbnail with this many pixels on a side."""
+_DRAG_INTERVAL_MS = 80
+"""While a unit is dragged on the map, the diagram follows only this often, which leaves the time to the map."""
 
 
 class DiagramCanvas(QWidget):
@@ -49,12 +51,19 @@ class DiagramCanvas(QWidget):
         self._hovered: int | None = None
         self._chosen_rule: Rule | None = None
         self._thumbnail_cache: tuple[object, Array] | None = None
+        self._throttle = QTimer(self, singleShot=True, interval=_DRAG_INTERVAL_MS)
+        self._throttle.timeout.connect(self._take_scene)
         self._view_state.changed.connect(self._on_view_state_changed)
         studio.selection_changed.connect(self._on_selection)
         studio.theme_changed.connect(self._refill_layers)
         studio.trainer.ticked.connect(lambda: self.units or self.update())
         for signal in (self._view_state.pointer_moved, studio.theme_changed, self.viewport_changed):
             signal.connect(self.update)
+
+    @property
+    def busy(self) -> bool:
+        """Whether the latest frame of a drag is still to be shown."""
+        return self._throttle.isActive()
 
     def compute_layout(self) -> Layout:
         """Compute the layout for the current size and zoom."""
@@ -165,7 +174,17 @@ class DiagramCanvas(QWidget):
         return self._thumbnail_cache[1]
 
     def _on_view_state_changed(self) -> None:
+        view_state = self._view_state
+        units = view_state.scene.units if view_state.scene else None
+        is_dragged = view_state.is_preview and not view_state.playback_frame
+        if not (is_dragged and units and self.units and units.model.network.units == self.units.model.network.units):
+            self._take_scene()
+        elif not self.busy:
+            self._throttle.start()
+
+    def _take_scene(self) -> None:
         """Take the units from the new scene, and refill the three layers."""
+        self._throttle.stop()
         self._thumbnail_cache = None
         self.units = self._view_state.scene.units if self._view_state.scene else None
         self._refill_layers()

@@ -24,7 +24,7 @@ from rbfstudio.views.summary.bundles import caption_unit, explain_unit, format_s
 from rbfstudio.views.summary.effects import name_rows
 from rbfstudio.views.units import ForwardPass, format_symbol
 
-_THROTTLE_MS = 60
+_THROTTLE_MS = 100
 """The time between refreshes while the mouse moves, or during a drag or playback."""
 _MAX_MEASURED_LINES = 60
 """Only this many lines are measured to size the columns, since a large network has thousands."""

@@ -20,7 +20,7 @@ from rbfstudio.views.scene import Scene
 FINE_BUDGET = 1.5e8
 """The work that a map may take at rest, counted in evaluations of one unit at one cell."""
 
-ROUGH_BUDGET = 4e6
+ROUGH_BUDGET = 3e6
 """The work that a map may take in one frame of a drag."""
 
 _CELL_COST, _COLUMN_COST = 100, 20

@@ -98,6 +98,7 @@ class Legend(QWidget):
         is_shaded
             Whether the plot shades the classes' regions. Each marker then lies on the shade of its region.
         """
+        before = (self._colours, self._layers, self._is_shaded) if self.keeps_height else None
         self._layers, self._is_shaded = layers, is_shaded
         self._class_count = len(scene.classes) if scene else 0
         tooltip = "Its region is shaded like this, and paler where the network is less sure." if is_shaded else ""
@@ -113,7 +114,8 @@ class Legend(QWidget):
             ]
         elif scene and 0 < len(names) < _MANY_CLASSES and max(map(len, names)) <= _MAX_BARE_NAME:
             self._colours.insert(0, Entry(self._elide(scene.target), scene.target))
-        self._lay_out()
+        if before != (self._colours, layers, is_shaded):  # Nothing changes in most frames of a drag.
+            self._lay_out()
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):

@@ -36,6 +36,8 @@ progress_callback: ContextVar[Callable[[float], None] | None] = ContextVar("prog
 
 def split_rows(n_rows: int, max_height: int) -> list[slice]:
     """Split `n_rows` rows evenly into slices of at most `max_height` rows."""
+    if 0 < n_rows <= max_height:  # This is quicker, which matters for a single row.
+        return [slice(0, n_rows)]
     n_slices = math.ceil(n_rows / max(1, max_height))
     return [slice(n_rows * i // n_slices, n_rows * (i + 1) // n_slices) for i in range(n_slices)]
 

@@ -105,3 +105,13 @@ def test_an_edited_network_still_leaves_a_plane_to_the_tail(wave, rng, edit):
 
 def test_too_few_units_are_fitted_by_the_pseudo_inverse(wave):
     assert exact(*wave, "cubic", units=20).recipe.solver == "pinv"
+
+
+@pytest.mark.parametrize("is_half_flat", [False, True])
+def test_many_rows_give_scipys_interpolant(rng, is_half_flat):
+    x, new = rng.random((1600, 3)), rng.random((200, 3))
+    if is_half_flat:  # Those rows alone cannot determine the tail, so block elimination has no pivot.
+        x[800:, 2] = 0.5
+    y = np.sin(5 * x[:, :2]) + x[:, 2:]
+    model = rbf.train(x, y, preset="exact", basis="thin-plate", scale="none")
+    assert_allclose(model.predict(new), RBFInterpolator(x, y)(new), atol=1e-6)

@@ -10,4 +10,4 @@ def thin_plate(r2: Array) -> Array:
     φ(r) = r² ln r
     """
     # The smallest float keeps the logarithm finite, so that φ(0) is its limit, 0.
-    return np.asarray(0.5 * r2 * np.log(r2 + np.finfo(r2.dtype).tiny))
+    return np.asarray(np.log(r2 + np.finfo(r2.dtype).tiny) * r2 * 0.5)

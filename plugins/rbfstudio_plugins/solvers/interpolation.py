@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import numpy as np
@@ -10,6 +11,9 @@ RANK_TOLERANCE = 1e-8
 
 MAX_RESIDUAL = 1e-3
 """A solution that misses a row by more than this share of the largest target has been ruined by rounding."""
+
+MIN_ROWS_TO_HALVE, MAX_BACKWARD_ERROR = 1500, 1e-13
+"""So many equations are solved on two cores, if that leaves residuals of at most this share of the terms' size."""
 
 
 @solver(least_squares=True)
@@ -26,9 +30,14 @@ def interpolation(design: Design) -> Array:
     _, first, groups = np.unique(x, axis=0, return_index=True, return_inverse=True)
     if len(first) != design.units:
         return solve_by_qr(design, conditions)
-    system = np.vstack([design.matrix(first), conditions])
-    rhs = np.vstack([_mean_targets(design, groups.ravel()), np.zeros((len(conditions), design.targets.shape[1]))])
-    return _solve(system, rhs)
+    order = np.argsort(first)
+    first, targets = first[order], _mean_targets(design, groups.ravel())[order]
+    # The first row holds the conditions' place, since stacking them would copy a large matrix.
+    system = design.matrix(np.r_[first, np.zeros(len(conditions), int)])
+    system[len(first) :] = conditions
+    rhs = np.vstack([targets, np.zeros((len(conditions), targets.shape[1]))])
+    weights = _solve_by_halves(system, rhs) if len(system) >= MIN_ROWS_TO_HALVE else None
+    return _solve(system, rhs) if weights is None else weights
 
 
 def _side_conditions(design: Design, x: Array) -> Array:
@@ -56,6 +65,31 @@ def _mean_targets(design: Design, groups: Array) -> Array:
     """Compute the weighted mean target of each group of equal rows."""
     sums = [np.bincount(groups, design.row_weights * column) for column in design.targets.T]
     return np.column_stack(sums) / np.bincount(groups, design.row_weights)[:, None]
+
+
+def _solve_by_halves(system: Array, rhs: Array) -> Array | None:
+    """Solve by block elimination, most of which two threads can share. Return None if that is less exact than LU.
+
+    The second half of the rows, with the side conditions, is an interpolation problem itself, so it can be the pivot.
+    """
+    n = len(system) // 2
+
+    def eliminate(columns: Array) -> tuple[Array, Array]:
+        with np.errstate(all="ignore"):
+            solved = np.linalg.solve(system[n:, n:], columns)
+            return solved, system[:n, n:] @ solved
+
+    try:
+        with ThreadPoolExecutor(2) as pool:
+            parts = pool.map(eliminate, np.array_split(np.c_[system[n:, :n], rhs[n:]], 2, axis=1))
+            solved, products = map(np.hstack, zip(*parts, strict=True))
+        first_half = np.linalg.solve(system[:n, :n] - products[:, :n], rhs[:n] - products[:, n:])
+    except np.linalg.LinAlgError:
+        return None
+    weights = np.vstack([first_half, solved[:, n:] - solved[:, :n] @ first_half])
+    term_sizes = abs(system[0]).max() * np.linalg.norm(weights, axis=0)
+    allowed = np.minimum(MAX_BACKWARD_ERROR * term_sizes, MAX_RESIDUAL * abs(rhs).max(axis=0))
+    return weights if (abs(system @ weights - rhs) <= allowed).all() else None
 
 
 def _solve(system: Array, rhs: Array) -> Array:

@@ -60,7 +60,7 @@ class Curves:
     @cached
     def key(self) -> bytes:
         """A value that is the same for equal curves."""
-        return np.r_[self.inputs, self.low, self.high, self.pivot, self.softness].tobytes()
+        return np.concatenate([self.inputs, self.low, self.high, self.pivot, self.softness]).tobytes()
 
     @cached
     def _warped(self) -> Array:

@@ -32,7 +32,7 @@ _MAX_LEAVE_ONE_OUT_ROWS = 30
 Such a small experiment cannot spare a fifth of its runs.
 """
 
-_MIN_ROWS_FOR_ONE_FOLD = 2500
+_MIN_ROWS_FOR_ONE_FOLD = 2000
 _MIN_GROUPS_FOR_ONE_FOLD = 100
 """With so many distinct rows, and groups if there are any, a single hold-out replaces k-fold cross-validation."""
 

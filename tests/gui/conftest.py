@@ -29,7 +29,8 @@ class User:
     def is_busy(self):
         """Whether a job is running, or a view has yet to redraw."""
         window = self.window
-        return any(each.busy for each in (window.map, window.diagram.view, window.inspector, *window.findChildren(Worker)))
+        parts = (window.map, window.diagram.view, window.inspector, *window.findChildren(Worker))
+        return any(part.busy for part in parts)
 
     def wait_until(self, condition):
         """Run the event loop until `condition()` is true."""

@@ -82,6 +82,9 @@ class Legend(QWidget):
         self._studio = studio
         self.boxes: list[tuple[Entry, QRectF]] = []
         self.keeps_height = False
+        self._colours: list[Entry] = []
+        self._layers: Sequence[Entry] = ()
+        self._is_shaded = False
         self.set_contents(None)
 
     def set_contents(

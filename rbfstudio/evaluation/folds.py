@@ -36,6 +36,9 @@ _MIN_ROWS_FOR_ONE_FOLD = 2000
 _MIN_GROUPS_FOR_ONE_FOLD = 100
 """With so many distinct rows, and groups if there are any, a single hold-out replaces k-fold cross-validation."""
 
+_MIN_RARE_ROWS_FOR_ONE_FOLD = 100
+"""With fewer rows outside the commonest class, a fifth of them says too little about how many are caught."""
+
 _MIN_ROWS_FOR_CHOSEN_SPLIT = 4
 """A random split that the user asks for needs this many distinct rows."""
 
@@ -123,7 +126,7 @@ def make_folds(dataset: Dataset, split: Split, seed: int, thorough: bool = False
     groups = _group_repeated_rows(dataset)
     n_distinct = int(groups.max()) + 1
     folds = Folds(dataset, np.zeros(len(dataset), np.intp), groups, 0, repetitive=n_distinct < len(dataset) / 2)
-    single_hold_out = n_distinct >= _MIN_ROWS_FOR_ONE_FOLD and not thorough
+    single_hold_out = n_distinct >= _MIN_ROWS_FOR_ONE_FOLD and not thorough and not _has_few_rare_rows(dataset)
     if split.test is not None:
         return _use_test_table(folds, split.test)
     if split.time:
@@ -157,6 +160,13 @@ def make_folds(dataset: Dataset, split: Split, seed: int, thorough: bool = False
     if not _has_enough_rows(folds):
         raise StudioError(f"The split ({split}) leaves a part with too few rows. Choose another.")
     return replace(folds, pure_error=compute_pure_error(dataset))
+
+
+def _has_few_rare_rows(dataset: Dataset) -> bool:
+    """Return whether nearly all the rows are of one class."""
+    if not dataset.target.labels:
+        return False
+    return bool(len(dataset) - np.bincount(dataset.y_true).max() < _MIN_RARE_ROWS_FOR_ONE_FOLD)
 
 
 def _split_automatically(folds: Folds, single_hold_out: bool, seed: int) -> Folds:

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import rbfstudio as rbf
-from rbfstudio.data.dataset import dataset_from_table
+from rbfstudio.data.dataset import dataset_from_table, make_dataset
 from rbfstudio.data.inference.roles import infer_table
 from rbfstudio.evaluation.folds import make_folds
 from rbfstudio.evaluation.splits import Split
@@ -116,3 +116,9 @@ def test_a_table_of_a_few_noisy_cells_is_scored_row_by_row(rng):
     y = ((a + b) % 2 == 0) ^ (rng.random(150) < 0.1)
     frame = pl.DataFrame({"a": np.array(list("pqr"))[a], "b": np.array(list("stu"))[b], "y": y})
     assert rbf.cross_validate(frame, target="y", preset="quick").accuracy > 0.85
+
+
+@pytest.mark.parametrize(("n_rows", "n_rare", "n_tested"), [(1999, 500, 5), (2000, 500, 1), (5000, 99, 5)])
+def test_one_hold_out_needs_enough_rows_and_enough_of_a_rare_class(rng, n_rows, n_rare, n_tested):
+    y = np.where(rng.permutation(n_rows) < n_rare, "fraud", "fine")
+    assert make_folds(make_dataset(rng.normal(size=(n_rows, 4)), y, None, None), Split(), 0).n_tested == n_tested

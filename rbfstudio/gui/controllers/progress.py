@@ -19,6 +19,11 @@ from rbfstudio.views.history import History
 
 T = TypeVar("T")
 
+_FIRST_DRAFT_SECONDS = 0.4
+"""A training that ends sooner than this shows no draft, which would only flicker."""
+_DRAFT_SLOWDOWN = 6
+"""The next draft waits until the training is this many times as old, since showing one takes time from it."""
+
 
 @dataclass(kw_only=True)
 class JobProgress:
@@ -79,11 +84,21 @@ class TrainingProgress(JobProgress):
         The steps that led to the network, for playback.
     result
         The run without its score. It is set as soon as the network is finished, while scoring goes on.
+    draft
+        An unfinished network to show meanwhile: `best_model` as it was at a recent `update_draft`.
     """
 
     state: State
     history: History = field(default_factory=History)
     result: Run | None = None
+    draft: Model | None = None
+    _next_draft_seconds: float = _FIRST_DRAFT_SECONDS
+
+    def update_draft(self) -> None:
+        """Make the best model so far the draft, if a new one is due."""
+        seconds = time.perf_counter() - self.started
+        if self.best_model is not self.draft and seconds >= self._next_draft_seconds:
+            self.draft, self._next_draft_seconds = self.best_model, _DRAFT_SLOWDOWN * seconds
 
     def run(self) -> Run:
         """Train and score a network."""

@@ -16,6 +16,7 @@ from rbfstudio.gui.controllers.predictions import FilePredictor, Predictions
 from rbfstudio.gui.controllers.progress import JobProgress, TrainingProgress
 from rbfstudio.gui.controllers.view_state import ViewState
 from rbfstudio.gui.theme import LIGHT
+from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.types import Array
 from rbfstudio.project.project import Project
@@ -122,7 +123,7 @@ class Studio(QObject):
         self._costs_worker = Worker(self, self.failed.emit)
         self.predictor = FilePredictor(self)
         self.predictor.changed.connect(self.predictions_changed)
-        self.trainer.ticked.connect(self._show_finished_network)
+        self.trainer.ticked.connect(self._follow_training)
 
         # These connections come first, so the view state is up to date when any widget receives the same signal.
         self.view_state = ViewState(self)
@@ -161,6 +162,13 @@ class Studio(QObject):
         # A network is scored afterwards, as in Live mode, by training once more with the same table and settings.
         is_retrained = run.has_network_of(progress.state.run) and not progress.state.outdated_reason
         return is_retrained or run.has_network_of(progress.result)
+
+    @property
+    def draft(self) -> Model | None:
+        """The unfinished network that the scene shows while the first one of this table is being trained."""
+        progress, state = self._unshown_training, self.state
+        is_awaited = progress and progress is self.progress and self.trainer.busy and not state.run
+        return progress.draft if progress and is_awaited and progress.state.table is state.table else None
 
     @property
     def can_train(self) -> bool:
@@ -285,13 +293,16 @@ class Studio(QObject):
         for worker in (self.parent() or self).findChildren(Worker):
             worker.close()
 
-    def _show_finished_network(self) -> None:
-        """Add the network of the latest training to the project, if it is finished and has not been added yet."""
+    def _follow_training(self) -> None:
+        """Add the network of the latest training to the project once it is finished, and until then show a draft."""
         progress = self._unshown_training
         if progress and progress is self.progress and progress.result:
             self._add_trained_run(progress, progress.result)
         elif not self.trainer.busy:
             self._unshown_training = None  # A cancelled thread may still finish its network, which must not appear.
+        elif progress:
+            progress.update_draft()
+        self._update_scene()
 
     def _add_trained_run(self, progress: TrainingProgress, run: Run) -> None:
         """Add a run to the project, and use it unless that would discard what the user did during training."""
@@ -319,11 +330,16 @@ class Studio(QObject):
         self.predictor.set_model(state.model)
         self.changed.emit()
 
-        data_changed = state.table is not previous.table or state.task != previous.task
-        if is_new_document or data_changed or state.model is not self._scene_model:
-            self._scene_model = model = state.model
-            should_debounce = self.scene and not run_changed and len(state.table) > _LARGE_TABLE_ROWS
-            delay = _SCENE_DEBOUNCE_SECONDS if should_debounce else 0
+        has_new_rows = is_new_document or state.table is not previous.table or state.task != previous.task
+        should_debounce = self.scene and not run_changed and len(state.table) > _LARGE_TABLE_ROWS
+        self._update_scene(has_new_rows, _SCENE_DEBOUNCE_SECONDS if should_debounce else 0)
+
+    def _update_scene(self, has_new_rows: bool = False, delay: float = 0) -> None:
+        """Start to build a new scene, if the rows or the model to show have changed."""
+        state = self.state
+        model = state.model or self.draft
+        if has_new_rows or model is not self._scene_model:
+            self._scene_model = model
             self.scene_worker.start(
                 lambda: build_scene(state.table, state.task, model), self._set_scene, self._on_scene_error, delay
             )

@@ -168,7 +168,7 @@ class Exploration(QObject):
         scene = self.studio.scene
         if scene is self.scene:
             return
-        scene = scene if scene and scene.model and self.is_active else None
+        scene = scene if scene and scene.model and self.is_active and not self.studio.draft else None
         if scene is self.scene:
             return
         self.scene, self.row = scene, self.studio.view_state.current_row if scene else None

@@ -184,7 +184,9 @@ class LiveMap(NetworkView):
             tooltip = f"The band should hold {DEFAULT_LEVEL:.0%} of new measurements. Results says how often it did."
             entries.append(Entry(f"{DEFAULT_LEVEL:.0%} interval", tooltip, layer="interval"))
         if len(plane.centres):
-            can_drag = shows("centres") and not (self._is_picture or self._view_state.playback_frame)
+            can_drag = shows("centres") and not (
+                self._is_picture or self._view_state.playback_frame or self._studio.draft
+            )
             tooltip = (
                 "Each unit responds most at its centre. Drag a centre to move it; double-click the map to add one."
             )

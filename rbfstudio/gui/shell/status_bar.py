@@ -59,6 +59,8 @@ class StatusBar(QStatusBar):
             self.text.setText(self._describe_status())
         elif studio.is_scoring:
             self.text.setText("The network is ready. Scoring it on held-out rows…")
+        elif studio.draft:
+            self.text.setText(f"Showing an early network while training goes on. {progress.caption}")
         else:
             self.text.setText(progress.caption)
 

@@ -79,7 +79,7 @@ def by_kriging(x, y, new, noise):
 
 
 def race(function):
-    """Yield our error over kriging's, and both times, for each design."""
+    """Yield our error over kriging's, both times and the number of runs, for each design."""
     n_inputs = len(BOUNDS[function][0])
     new = qmc.scale(np.random.default_rng(0).random((2000, n_inputs)), *BOUNDS[function])
     y_true = function(*new.T)
@@ -92,18 +92,22 @@ def race(function):
                 start = time.perf_counter()
                 errors.append(np.sqrt(np.mean((learn(x, y, new, noise) - y_true) ** 2)) / y_true.std() + FLOOR)
                 seconds.append(time.perf_counter() - start)
-            yield errors[0] / errors[1], *seconds
+            yield errors[0] / errors[1], *seconds, len(x)
 
 
 def main(names):
     print("| function | error ÷ kriging's | worst | our s | kriging's s |\n" + "| --- " * 5 + "|")
-    every = []
+    every, speeds = [], []
     for function in (each for each in BOUNDS if not names or each.__name__ in names):
-        ratios, ours, theirs = np.array([*race(function)]).T
+        ratios, ours, theirs, runs = np.array([*race(function)]).T
         every += list(ratios)
+        speeds += list((theirs / ours)[runs >= 100])
         figures = f"{geometric_mean(ratios):.2f} | {ratios.max():.2f} | {ours.mean():.1f} | {theirs.mean():.1f}"
         print(f"| {function.__name__} | {figures} |", flush=True)
     print(f"| all | {geometric_mean(every):.2f} | {max(every):.2f} | | |")
+    if speeds:
+        spread = f"{min(speeds):.1f} to {max(speeds):.1f} on {len(speeds)} designs"
+        print(f"\nFrom 100 runs up, kriging takes {geometric_mean(speeds):.1f} times as long ({spread}).")
 
 
 if __name__ == "__main__":

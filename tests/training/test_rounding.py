@@ -23,3 +23,13 @@ def test_a_linear_model_of_nearly_equal_columns_keeps_its_precision(rng):
     y = causes.sum(axis=1) + 0.01 * rng.normal(size=500)
     model = rbf.train(x[:35], y[:35])
     assert np.std(model.predict(x[35:]) - y[35:]) < 0.03
+
+
+@pytest.mark.full_effort
+@pytest.mark.parametrize("seed", [2, 5])
+def test_a_response_that_is_curved_in_one_input_and_straight_in_another_keeps_its_precision(rng, seed):
+    runs, new = qmc.LatinHypercube(3, seed=seed).random(75), rng.random((500, 3))
+    y, y_new = (
+        (4.3 + 5.3 * b) / (3.5 + 3 * a) + ((4 + 5.3 * c) / (3.5 + 3 * a)) ** 2 - 5 for a, b, c in (runs.T, new.T)
+    )
+    assert np.std(rbf.train(runs, y).predict(new) - y_new) < 8e-4 * y.std()

@@ -1,10 +1,13 @@
 """The kriged candidates: fitted Gaussian processes, and the radial units that can stand in for them."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from rbfstudio.core.geometry import distinct_rows
 from rbfstudio.core.group import UnitGroup
 from rbfstudio.core.refine.gaussian_process import Posterior
+from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.step import Steps
 from rbfstudio.plugin.types import Array
 from rbfstudio.training.auto import placement, synthetic
@@ -16,6 +19,9 @@ _TEMPERATURE = 5.0
 likelihoods differ more than they should."""
 _MAX_UNITS, _MAX_CLASS_UNITS, _UNITS_PER_ROW, _MIN_UNITS = 800, 450, 3, 60
 """The number of units that are offered for a joint part, at an effort of 1."""
+_MAX_EXACT_ERROR = 1e-6
+_RAISED_SCALE, _MIN_RAISE = 0.1, 3
+"""A tiny scale is raised to at most the first number. That is worth more units if it multiplies one by the second."""
 _POINTS_PER_CENTRE = 3
 _ONE_INPUT_UNITS = 12
 _MIN_ADDITIVE_SHARE = 1e-3
@@ -57,8 +63,7 @@ def _offer_units(fit: Fit, posterior: Posterior) -> Steps[list[UnitGroup]]:
     targets = fit.predict(posterior, points)
 
     groups = []
-    for basis, log_scales in zip(fit.process.bases, settings.scales, strict=True):
-        scales = np.exp(log_scales)
+    for basis, scales in _list_metrics(fit, posterior):
         centres = yield from placement.cluster(problem, points, u * scales, targets, n_units, rng)
         # Very wide units differ so little that only huge weights could tell them apart, and very narrow ones do not
         # reach the rows. So every other unit gets a moderate width.
@@ -72,11 +77,31 @@ def _offer_units(fit: Fit, posterior: Posterior) -> Steps[list[UnitGroup]]:
     return groups
 
 
+def _list_metrics(fit: Fit, posterior: Posterior) -> Iterator[tuple[Basis, Array]]:
+    """Yield each joint part's basis and scales, and raised scales too if it is nearly flat along an input that matters.
+
+    Such a part makes up for a tiny scale with a huge amplitude. Its own units would need weights that cancel in more
+    digits than least squares can find, which shows if the process is nearly exact.
+    """
+    is_exact = _compute_error(fit, posterior) < _MAX_EXACT_ERROR
+    parts = zip(fit.process.bases, np.exp(fit.settings.scales), np.exp(fit.settings.amplitudes), strict=True)
+    for basis, scales, amplitude in parts:
+        yield basis, scales
+        raised = np.maximum(scales, np.minimum(scales * amplitude**0.5, _RAISED_SCALE))
+        if is_exact and (raised > _MIN_RAISE * scales)[raised >= _RAISED_SCALE].any():
+            yield basis, raised
+
+
+def _compute_error(fit: Fit, posterior: Posterior) -> float:
+    """Return the mean squared leave-one-out error, as a share of the targets' variance."""
+    return float(np.mean((posterior.left_out - fit.process.targets) ** 2))
+
+
 def _offer_one_input_units(fit: Fit, posterior: Posterior, projection: Array) -> UnitGroup:
     """Offer evenly spaced units along each input whose additive part matters."""
     problem, input_map, process = fit.problem, fit.input_map, fit.process
     assert input_map.inputs is not None
-    error = np.mean((posterior.left_out - process.targets) ** 2)
+    error = _compute_error(fit, posterior)
     grid_widths = np.full(len(input_map.inputs), np.inf)
     grid_widths[process.is_curved] = fit.settings.grid_widths
     centres, widths = [np.empty((0, problem.x.shape[1]))], [np.empty((0, len(grid_widths)))]

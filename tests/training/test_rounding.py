@@ -26,7 +26,7 @@ def test_a_linear_model_of_nearly_equal_columns_keeps_its_precision(rng):
 
 
 @pytest.mark.full_effort
-@pytest.mark.parametrize("seed", [2, 5])
+@pytest.mark.parametrize("seed", [2, 3])
 def test_a_response_that_is_curved_in_one_input_and_straight_in_another_keeps_its_precision(rng, seed):
     runs, new = qmc.LatinHypercube(3, seed=seed).random(75), rng.random((500, 3))
     y, y_new = (

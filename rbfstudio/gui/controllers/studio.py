@@ -25,7 +25,7 @@ from rbfstudio.project.state import Document, Run, State
 from rbfstudio.views.scene import Scene, build_scene
 
 _LARGE_TABLE_ROWS = 50_000
-"""Building the scene of a larger table takes enough processor time to slow down editing, so it is debounced."""
+"""The scene of a larger table takes enough time to slow down editing, so it is debounced, and never shows a draft."""
 _SCENE_DEBOUNCE_SECONDS = 0.3
 """The pause in editing after which the scene of a large table is built."""
 
@@ -300,7 +300,7 @@ class Studio(QObject):
             self._add_trained_run(progress, progress.result)
         elif not self.trainer.busy:
             self._unshown_training = None  # A cancelled thread may still finish its network, which must not appear.
-        elif progress:
+        elif progress and len(progress.state.table) <= _LARGE_TABLE_ROWS:
             progress.update_draft()
         self._update_scene()
 

@@ -31,6 +31,8 @@ _POINTS_PER_EDGE_POINT = 5
 """In an experiment whose columns are independent, one made-up point in so many is spread to the edges of the ranges."""
 _RIDGE_PER_LOSS, _MIN_RIDGE, _MAX_RIDGE = 1e-6, 2e-15, 1e-7
 """The ridge penalty, relative to a column's squared norm. It keeps the weights no larger than the precision needs."""
+_MIN_SAFE_RIDGE = 1e-13
+"""With a smaller penalty, rounding in the Gram matrix can spoil the weights of many units."""
 _MIN_SOLVER_RIDGE = 1e-10
 """With a chosen solver, the units must not need weights that cancel, since a solver may not reach those."""
 _MIN_POINT_WEIGHT = 0.03
@@ -81,22 +83,36 @@ class _Student:
         divergences = (wanted * np.log(wanted / got)).sum(axis=1)  # Kullback-Leibler
         return coefficients, float(divergences.mean())
 
-    def select_enough(self, tolerance: float, max_units: int) -> Array:
-        """Select units until the loss is within `tolerance` of what all of them give."""
+    def select_enough(self, tolerance: float, max_units: int, is_rounding: bool) -> Array:
+        """Select units until the loss is within `tolerance` of what all of them give.
+
+        If `is_rounding`, more units may give a higher loss, so the reference is the best of all the sizes.
+        """
+        all_units = np.arange(len(self.gram) - len(self.tail_columns))
+        all_loss = self.solve(all_units)[1]
+        tried = []
+        for units in self._grow_selection(max_units):
+            loss = all_loss if len(units) == len(all_units) else self.solve(units)[1]
+            if loss <= tolerance + (0 if is_rounding else all_loss):
+                return units
+            tried.append((loss, units))
+        goal = min(loss for loss, _ in tried) + tolerance
+        return next(units for loss, units in tried if loss <= goal)
+
+    def _grow_selection(self, max_units: int) -> Iterator[Array]:
+        """Yield ever larger selections of units. The last has all of them, or else `max_units`."""
         n_units = len(self.gram) - len(self.tail_columns)
-        goal = self.solve(np.arange(n_units))[1] + tolerance
+        last_size = 0.8 * n_units if n_units <= max_units else max_units
         chosen: list[int] = []
-        next_size = 0 if len(self.tail_columns) else 1
-        selection = self._select_units()
-        while len(chosen) < min(n_units, max_units):
-            if len(chosen) == next_size:
-                if self.solve(np.array(chosen))[1] <= goal:
-                    break
-                next_size = int(_SIZE_STEP * next_size) + 2
-                if next_size >= 0.8 * n_units and n_units <= max_units:
-                    return np.arange(n_units)
-            chosen.append(next(selection))
-        return np.sort(chosen).astype(int)
+        selection, size = self._select_units(), 0 if len(self.tail_columns) else 1
+        while size < last_size:
+            chosen += islice(selection, size - len(chosen))
+            yield np.sort(chosen).astype(int)
+            size = int(_SIZE_STEP * size) + 2
+        if n_units <= max_units:
+            yield np.arange(n_units)
+        else:
+            yield np.sort([*chosen, *islice(selection, max_units - len(chosen))])
 
     def select_exactly(self, count: int, hidden: HiddenLayer) -> Array:
         """Select `count` units. A group of just that size was trained as a whole, so it competes with the selection."""
@@ -145,9 +161,10 @@ def distil(problem: Problem, blend: Blend, max_units: int) -> Steps[Distilled]:
     yield Step(progress=0.7, stage="choice")
 
     tolerance = max(_TOLERANCE * blend.loss / problem.effort**0.5, _MIN_REGRESSION_TOLERANCE)
-    units = (
-        student.select_exactly(recipe.units, hidden) if recipe.units else student.select_enough(tolerance, max_units)
-    )
+    if recipe.units:
+        units = student.select_exactly(recipe.units, hidden)
+    else:
+        units = student.select_enough(tolerance, max_units, is_rounding=ridge < _MIN_SAFE_RIDGE)
     coefficients, change = student.solve(units)
     kept = hidden.select_units(units)
     network = Network(kept, tail, tail.uncentre(coefficients, problem.typical), np.ones(outputs.shape[1]))

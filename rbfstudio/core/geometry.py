@@ -117,6 +117,11 @@ def hash_rows(x: Array) -> Array:
     return np.concatenate([np.empty(0, np.uint64), *map_blocks(hash_block, len(x), TILE_CELLS // max(1, x.shape[1]))])
 
 
+def is_among(keys: Array, others: Array) -> Array:
+    """Return whether each hash of a row is one of the `others`."""
+    return np.isin(keys, others, kind="sort")  # The lookup table of NumPy 2.0 overflows on hashes.
+
+
 def distinct_rows(x: Array, k: int, rng: np.random.Generator) -> Array:
     """Draw `k` rows at random that all differ from each other.
 

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from rbfstudio.core.geometry import hash_rows
+from rbfstudio.core.geometry import hash_rows, is_among
 from rbfstudio.data.dataset import Dataset
 from rbfstudio.data.fields import Field, extract_values
 from rbfstudio.data.forks import fork_safe
@@ -321,7 +321,7 @@ def _use_test_table(folds: Folds, table: Table) -> Folds:
         values = extract_values(table, dataset.fields)[rows]
     # The score goes into reports, so each note takes its public form.
     warnings = [note.public if isinstance(note, Note) else note for note in warnings]
-    n_copies = int(np.isin(hash_rows(values), hash_rows(dataset.values)).sum())
+    n_copies = int(is_among(hash_rows(values), hash_rows(dataset.values)).sum())
     if n_copies:
         warnings.append(f"{n_copies:,} of the test rows have the same inputs as a training row.")
     if dataset.weights is not None and weights is None:

@@ -41,13 +41,14 @@ class BackgroundTask(threading.Thread, Generic[T]):
 
     def __init__(self, work: Callable[[], T]) -> None:
         super().__init__(name="plugin-task", daemon=True)
-        self._work, self._context = work, copy_context()
+        # From Python 3.14, a thread has a `_context` of its own.
+        self._work, self._callers_context = work, copy_context()
         self.result: T | None = None
         self.started_at = time.monotonic()
         self.start()
 
     def run(self) -> None:
-        self.result = self._context.run(self._work)
+        self.result = self._callers_context.run(self._work)
 
     def wait(self, seconds: float) -> T | None:
         """Wait until the task finishes or is `seconds` old, and return its result if it has one."""

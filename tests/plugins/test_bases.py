@@ -9,6 +9,8 @@ from rbfstudio.plugin.basis import Basis
 from rbfstudio.plugin.contracts import check
 from rbfstudio.plugin.discovery import current_registry
 
+pytestmark = pytest.mark.usefixtures("plugin_folder")  # Other tests add plugins to the shared catalogue.
+
 
 def basis(text):
     return Basis(current_registry().method("basis", text))

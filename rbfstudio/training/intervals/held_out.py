@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rbfstudio.core.geometry import Distances, hash_rows
+from rbfstudio.core.geometry import Distances, hash_rows, is_among
 from rbfstudio.core.hidden import HiddenLayer
 from rbfstudio.core.network import Network
 from rbfstudio.core.stream import allow_stop, finish_quietly
@@ -154,13 +154,13 @@ def _cross_validate(
     n_folds = max(_FOLDS, len(x) // _MIN_ROWS)
     folds = (rng.permutation(groups.max() + 1) % n_folds)[groups]
     row_keys, centre_keys = hash_rows(x), hash_rows(network.centres)
-    is_on_row = np.isin(centre_keys, row_keys)
+    is_on_row = is_among(centre_keys, row_keys)
     parts = [(np.empty(0, int), y[:0], np.empty(0))]
     for fold in np.unique(folds):
         held, kept = rng.permutation(np.flatnonzero(folds == fold)), np.flatnonzero(folds != fold)
         if sum(len(rows) for rows, _, _ in parts) >= _ENOUGH_REFITTED_ROWS or not solved.row_weights[kept].any():
             break
-        units = np.flatnonzero(~is_on_row | np.isin(centre_keys, row_keys[kept]))
+        units = np.flatnonzero(~is_on_row | is_among(centre_keys, row_keys[kept]))
         hidden = network.hidden.select_units(units) if len(units) else network.hidden
         anchors = hidden.centres if len(hidden) else coverage.anchors
         steps = solve_weights(

@@ -151,7 +151,7 @@ def test_the_arrow_keys_take_the_units_slider_past_numbers_that_round_alike(user
     assert (user.studio.state.recipe.units, field.editor.text()) == (3, "3")
 
 
-def test_no_field_is_wider_than_the_panel(user):
+def test_no_field_is_wider_than_the_panel(plugin_folder, user):
     panel = user.window.training
     for fold in panel.sections.values():
         fold.button.setChecked(True)

@@ -197,5 +197,5 @@ def _find_period_starts(ordinals: pl.Series, frequency: str) -> pl.Series | None
     elif end:
         shift = _MONTHS.index(end) + 1 - len(_MONTHS)
     starts = (ordinals.fill_null(0).to_numpy() * length + shift).astype(f"datetime64[{unit}]")
-    starts[ordinals.is_null().to_numpy()] = np.datetime64("NaT")
+    starts[ordinals.is_null().to_numpy()] = "NaT"
     return pl.Series(ordinals.name, starts.astype("datetime64[D]" if unit in ("M", "D") else "datetime64[us]"))

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
-from importlib.machinery import SourceFileLoader
-from importlib.util import find_spec
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.util import find_spec, module_from_spec
 from pathlib import Path
 from types import ModuleType
 
@@ -99,8 +99,9 @@ def _find_source_file(name: str) -> str:
 
 def _execute_file(path: Path) -> ModuleType:
     """Run a file as a fresh module. The ordinary loader would use stale bytecode after a quick edit."""
-    module = ModuleType(USER_MODULE_PREFIX + path.stem)
+    name = USER_MODULE_PREFIX + path.stem
+    module = module_from_spec(ModuleSpec(name, SourceFileLoader(name, str(path))))
     module.__file__ = str(path)
-    sys.modules[module.__name__] = module
+    sys.modules[name] = module
     exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
     return module

@@ -37,7 +37,7 @@ def test_classification_metrics_equal_scikit_learn(graded):
 def test_precision_recall_roc_and_calibration_equal_scikit_learn(rng):
     x = rng.normal(size=(400, 2))
     score = rbf.cross_validate(x, np.digitize(x[:, 0] + rng.normal(size=400), [-0.5, 1]), preset="classic", units=5)
-    precision, recall, *_ = metrics.precision_recall_fscore_support(score.truth, score.predicted)
+    precision, recall, *_ = metrics.precision_recall_fscore_support(score.truth, score.predicted, average=None)
     assert_allclose([score.precision, score.recall], [precision, recall])
     one_hot, probabilities = np.eye(3)[score.truth], score.probabilities
     assert_allclose(score.auc, metrics.roc_auc_score(one_hot, probabilities, average=None))

@@ -174,7 +174,8 @@ def test_all_keeps_the_rows_in_order(wave):
 def test_logistic_equals_scikit_learn(rng, classes, c, width, tail):
     x, y = noisy_classes(rng, 300, classes)
     phi, model = gaussians(x, x[:30], width), fit(x, y, f"logistic:c={c}", widths=width, tail=tail)
-    reference = LogisticRegression(C=c, fit_intercept=tail == "bias", solver="newton-cholesky", tol=1e-10).fit(phi, y)
+    reference = LogisticRegression(fit_intercept=tail == "bias", solver="newton-cholesky", tol=1e-10)
+    reference.fit(phi, y, sample_weight=np.full(len(y), c))  # This is the same as its C, which is deprecated.
     assert_allclose(model.predict_proba(x), reference.predict_proba(phi), atol=5e-4)
 
 

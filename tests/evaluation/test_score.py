@@ -42,7 +42,7 @@ def test_precision_recall_roc_and_calibration_equal_scikit_learn(rng):
     one_hot, probabilities = np.eye(3)[score.truth], score.probabilities
     assert_allclose(score.auc, metrics.roc_auc_score(one_hot, probabilities, average=None))
     assert_allclose(score.roc(2).T, metrics.roc_curve(one_hot[:, 2], probabilities[:, 2], drop_intermediate=False)[:2])
-    expected = calibration_curve(one_hot.ravel(), probabilities.ravel(), n_bins=10)
+    expected = calibration_curve(one_hot.ravel(), probabilities.ravel(), n_bins=10, strategy="uniform")
     assert_allclose(score.calibration.T[::-1], expected, atol=1e-6)
 
 

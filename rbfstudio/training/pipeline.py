@@ -22,6 +22,8 @@ from rbfstudio.model.recipe import Recipe
 from rbfstudio.plugin.step import Step, Steps
 from rbfstudio.plugin.types import Array
 from rbfstudio.training import presets
+from rbfstudio.training.auto.input_maps import estimate_ramps
+from rbfstudio.training.auto.input_selection import MAX_CURVED_INPUTS
 from rbfstudio.training.auto.search import search_network
 from rbfstudio.training.stages import MAX_CLUSTERED_ROWS, train_in_stages
 from rbfstudio.training.training_result import TrainingResult
@@ -159,8 +161,11 @@ def estimate_memory(dataset: Dataset, plan: presets.Plan) -> int:
     n_inputs = sum(min(len(field.levels), MAX_LEVELS) or 1 for field in dataset.fields)
     n_outputs = len(dataset.target.outputs)
     n_columns = plan.units + estimate_columns(plan.tail, n_inputs)
-    n_copies = 4 if plan.searches else 2
-    row_cells = n_copies * min(len(dataset), MAX_CLUSTERED_ROWS) * (n_inputs + n_outputs)
+    cells_per_row = (4 if plan.searches else 2) * (n_inputs + n_outputs)
+    if plan.searches:  # It also keeps the height of each ramp, in float32.
+        n_numbers = sum(not field.levels for field in dataset.fields)
+        cells_per_row += estimate_ramps(min(n_numbers, MAX_CURVED_INPUTS)) // 2
+    row_cells = min(len(dataset), MAX_CLUSTERED_ROWS) * cells_per_row
     target_cells = len(dataset) * n_outputs
     solver_cells = 0 if plan.solver.plugin.low_memory else (2 * THREADS + 4) * n_columns**2
     return np.dtype(float).itemsize * (row_cells + target_cells + solver_cells)

@@ -1,14 +1,18 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.svm import SVR
 
 import rbfstudio as rbf
+from rbfstudio.core import tiles
 from rbfstudio.data.dataset import make_dataset
 from rbfstudio.model.model import Model
 from rbfstudio.model.recipe import Recipe
 from rbfstudio.training import pipeline
 from rbfstudio.training.pipeline import train_stepwise
+from rbfstudio.training.presets import make_plan
 
 pytestmark = [
     pytest.mark.full_effort,
@@ -129,6 +133,18 @@ def test_a_job_too_large_for_the_memory_is_refused_before_it_starts(wave, monkey
     monkeypatch.setattr(pipeline, "_get_physical_memory", lambda: 1e9)
     with pytest.raises(rbf.StudioError, match="GB of memory"):
         next(train_stepwise(make_dataset(*wave, None, None), Recipe("quick", units=9000)))
+
+
+def test_the_search_needs_about_the_memory_that_is_estimated(rng, monkeypatch):
+    monkeypatch.setattr(tiles, "THREADS", 2)
+    x = rng.uniform(size=(100_000, 10))
+    dataset, recipe = make_dataset(x, np.sin(9 * x).sum(axis=1), None, None), Recipe(effort=0.01)
+    tracemalloc.start()
+    list(train_stepwise(dataset, recipe))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    estimate = pipeline.estimate_memory(dataset, make_plan(recipe, "regression", len(x), 10, 0))
+    assert estimate / 2 < peak < 2 * estimate
 
 
 def test_dropped_inputs_have_no_effect_at_all(rng):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rbfstudio.core.curves import Curves
+from rbfstudio.core.tiles import TILE_CELLS, split_rows
 from rbfstudio.plugin.cached import cached
 from rbfstudio.plugin.types import Array
 
@@ -66,9 +67,13 @@ class Ramps:
 
     def compute_heights(self, x: Array) -> Array:
         """Compute each ramp's height at the rows `x`, (rows, ramps), in float32."""
-        heights = (x.take(self.inputs, axis=1) - self.low).astype(np.float32)
-        heights /= (self.high - self.low).astype(np.float32)
-        return np.asarray(heights.clip(0, 1, out=heights))
+        heights = np.empty((len(x), len(self)), np.float32)
+        lengths = (self.high - self.low).astype(np.float32)
+        # The subtraction needs float64, and all the rows at once would take four times the result's memory.
+        for tile in split_rows(len(x), TILE_CELLS // len(self)):
+            heights[tile] = x[tile].take(self.inputs, axis=1) - self.low
+            heights[tile] = np.clip(heights[tile] / lengths, 0, 1)
+        return heights
 
     def convert_projection(self, projection: Array) -> Array:
         """Convert a linear map of the heights to the same map of `curves`, up to a constant."""

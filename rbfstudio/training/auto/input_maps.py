@@ -94,6 +94,11 @@ def place_ramps(problem: Problem, per_input: int, n_thresholds: int = 0, rank_sh
     return Ramps(inputs, low, high, rises, _may_extrapolate(problem)[inputs])
 
 
+def estimate_ramps(n_numbers: int) -> int:
+    """Estimate how many ramps a large table's numeric inputs get. Each threshold adds two, and an input has dozens."""
+    return min(30 * n_numbers, _MAX_QUANTILE_RAMPS) + 2 * _MIN_THRESHOLDS * n_numbers
+
+
 def map_by_ramps(problem: Problem, ramps: Ramps) -> InputMap:
     """Map each input to its position."""
     mixing = ramps.convert_projection(ramps.to_positions)[:, :, None]

@@ -54,7 +54,7 @@ def main() -> None:
         install_python()
         install_packages(requirements)
         installed.write_text("\n".join(requirements), encoding="utf-8")
-    os.execvp("wine", ["wine", str(PYTHON / "python.exe"), *sys.argv[1:]])
+    sys.exit(run_python(*sys.argv[1:]))
 
 
 def list_requirements() -> list[str]:
@@ -80,7 +80,14 @@ def install_packages(requirements: list[str]) -> None:
     wheels = ["--platform", "win_amd64", "--python-version", PYTHON_VERSION, "--only-binary", ":all:"]
     run(sys.executable, "-m", "pip", "install", *options, "--target", PACKAGES, *wheels, *requirements)
     offline = ["--no-index", "--no-deps", "--no-build-isolation"]
-    run("wine", PYTHON / "python.exe", "-m", "pip", "install", "--quiet", *offline, "--editable", to_windows_path(ROOT))
+    if run_python("-m", "pip", "install", "--quiet", *offline, "--editable", to_windows_path(ROOT)):
+        sys.exit("The project could not be installed under Wine.")
+
+
+def run_python(*arguments: str) -> int:
+    """Run Python for Windows, and return its exit code. Under Wine 8 it can write to a pipe, but not to a file."""
+    command = ["wine", str(PYTHON / "python.exe"), *arguments]
+    return subprocess.call(["bash", "-o", "pipefail", "-c", '"$@" 2>&1 | cat', "bash", *command])
 
 
 def to_windows_path(path: Path) -> str:

@@ -15,8 +15,8 @@ from rbfstudio.gui.shell.window import Window
 from rbfstudio.project.samples import load_samples
 
 LEFT = Qt.MouseButton.LeftButton
-TIMEOUT_MS = 60_000
-"""Only a test that hangs should ever wait this long, however busy the machine is."""
+TIMEOUT_MS = 180_000
+"""Only a test that hangs should ever wait this long, however busy the machine is, and under Wine too."""
 
 
 class User:

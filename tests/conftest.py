@@ -1,6 +1,7 @@
 import ctypes
 import os
 import sys
+import tracemalloc
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -216,3 +217,17 @@ def make_claims():
         return pl.DataFrame({**idle, "age": age, "bmi": bmi, "smoker": np.where(smokes, "yes", "no"), "cost": cost})
 
     return make_claims
+
+
+@pytest.fixture
+def measure_memory():
+    """Return a function that calls `work()`, and returns its result and the most bytes that it held at once."""
+
+    def measure(work):
+        tracemalloc.start()
+        try:
+            return work(), tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    return measure

@@ -161,8 +161,9 @@ def estimate_memory(dataset: Dataset, plan: presets.Plan) -> int:
     n_inputs = sum(min(len(field.levels), MAX_LEVELS) or 1 for field in dataset.fields)
     n_outputs = len(dataset.target.outputs)
     n_columns = plan.units + estimate_columns(plan.tail, n_inputs)
-    cells_per_row = (4 if plan.searches else 2) * (n_inputs + n_outputs)
-    if plan.searches:  # It also keeps the height of each ramp, in float32.
+    n_copies = 4 if plan.searches else 2
+    cells_per_row = n_copies * (n_inputs + n_outputs)
+    if plan.searches:  # The search also keeps the height of each ramp in float32, which takes half a cell.
         n_numbers = sum(not field.levels for field in dataset.fields)
         cells_per_row += estimate_ramps(min(n_numbers, MAX_CURVED_INPUTS)) // 2
     row_cells = min(len(dataset), MAX_CLUSTERED_ROWS) * cells_per_row

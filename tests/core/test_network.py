@@ -1,4 +1,3 @@
-import tracemalloc
 from dataclasses import replace
 from itertools import islice
 
@@ -97,13 +96,12 @@ def test_a_network_cannot_be_changed(wave):
 
 
 @pytest.mark.parametrize("solver", ["pinv", "ridge", "ridge:alpha=5", "lms:passes=1"])
-def test_memory_does_not_grow_with_rows_times_units(rng, solver, monkeypatch):
+def test_memory_does_not_grow_with_rows_times_units(rng, solver, monkeypatch, measure_memory):
     monkeypatch.setattr(tiles, "THREADS", 2)
     x = rng.normal(size=(80_000, 2))
-    tracemalloc.start()
-    rbf.train(x, x[:, 0] ** 2, preset="classic", centres=x[:250], solver=solver).predict(x)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    _, peak = measure_memory(
+        lambda: rbf.train(x, x[:, 0] ** 2, preset="classic", centres=x[:250], solver=solver).predict(x)
+    )
     assert peak < len(x) * 250 * 8 / 3
 
 

@@ -1,4 +1,3 @@
-import tracemalloc
 from collections import deque
 from dataclasses import replace
 
@@ -90,14 +89,9 @@ def test_centres_follow_a_change_of_units(wave, text, size, offset):
 
 
 @pytest.mark.parametrize("text", CLUSTERINGS)
-def test_clustering_memory_is_not_quadratic_in_the_rows(rng, text):
+def test_clustering_memory_is_not_quadratic_in_the_rows(rng, text, measure_memory):
     x = rng.normal(size=(50_000, 3))
-    tracemalloc.start()
-    try:
-        model = rbf.train(x, x[:, 0] ** 2, preset="classic", clustering=text, units=8)
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+    model, peak = measure_memory(lambda: rbf.train(x, x[:, 0] ** 2, preset="classic", clustering=text, units=8))
     assert model.network.units == 8
     assert peak < 200e6
 

@@ -1,5 +1,3 @@
-import tracemalloc
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -135,14 +133,11 @@ def test_a_job_too_large_for_the_memory_is_refused_before_it_starts(wave, monkey
         next(train_stepwise(make_dataset(*wave, None, None), Recipe("quick", units=9000)))
 
 
-def test_the_search_needs_about_the_memory_that_is_estimated(rng, monkeypatch):
+def test_the_search_needs_about_the_memory_that_is_estimated(rng, monkeypatch, measure_memory):
     monkeypatch.setattr(tiles, "THREADS", 2)
     x = rng.uniform(size=(100_000, 10))
     dataset, recipe = make_dataset(x, np.sin(9 * x).sum(axis=1), None, None), Recipe(effort=0.01)
-    tracemalloc.start()
-    list(train_stepwise(dataset, recipe))
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    _, peak = measure_memory(lambda: list(train_stepwise(dataset, recipe)))
     estimate = pipeline.estimate_memory(dataset, make_plan(recipe, "regression", len(x), 10, 0))
     assert estimate / 2 < peak < 2 * estimate
 

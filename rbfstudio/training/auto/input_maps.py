@@ -17,6 +17,8 @@ _MAX_QUANTILE_RAMPS, _MIN_RAMPS_PER_INPUT = 400, 3
 """A wide table gets fewer ramps for each input, so that there are about this many in all."""
 _MIN_THRESHOLDS = 4
 """Thresholds get what the quantiles leave of that number, and at least this many for each input."""
+_TYPICAL_RAMPS_PER_INPUT = 30
+"""An input of a table with many rows and few columns gets about this many ramps. It serves only to estimate memory."""
 _MIN_SPLIT_ROWS, _MIN_SPLIT_GAIN = 8, 12
 """A threshold needs so many rows on each side, and must explain so many times a row's variance."""
 _MAX_RISE, _MIN_RISE = 1.5, 0.03
@@ -95,8 +97,9 @@ def place_ramps(problem: Problem, per_input: int, n_thresholds: int = 0, rank_sh
 
 
 def estimate_ramps(n_numbers: int) -> int:
-    """Estimate how many ramps a large table's numeric inputs get. Each threshold adds two, and an input has dozens."""
-    return min(30 * n_numbers, _MAX_QUANTILE_RAMPS) + 2 * _MIN_THRESHOLDS * n_numbers
+    """Estimate how many ramps `place_ramps` gives to a large table with this many numeric inputs."""
+    n_threshold_ramps = 2 * _MIN_THRESHOLDS * n_numbers  # A threshold adds a knot on each side of it.
+    return min(_TYPICAL_RAMPS_PER_INPUT * n_numbers, _MAX_QUANTILE_RAMPS) + n_threshold_ramps
 
 
 def map_by_ramps(problem: Problem, ramps: Ramps) -> InputMap:
